@@ -1,0 +1,169 @@
+"""Every setting, with its type, its range and the generic profile's default."""
+
+from typing import Annotated, Literal, NewType
+
+from msgspec import Meta, Struct
+
+from audionorm import limits
+from audionorm.lengths import to_samples
+
+Regex = NewType("Regex", str)
+Encoding = NewType("Encoding", str)
+Shard = NewType("Shard", str)
+Device = NewType("Device", str)
+
+_LONGEST = limits.MAX_HOURS * 3600
+Count = Annotated[int, Meta(ge=1, le=limits.MAX_CLIP_SAMPLES)]
+Index = Annotated[int, Meta(ge=0, le=limits.MAX_CLIP_SAMPLES)]
+Seconds = Annotated[float, Meta(ge=0, le=_LONGEST)]
+Length = Annotated[float, Meta(ge=0.001, le=_LONGEST)]
+Share = Annotated[float, Meta(ge=0, le=1)]
+Amount = Annotated[float, Meta(ge=0, le=10**9)]
+Level = Annotated[float, Meta(ge=-200, le=0)]
+
+Flag = Literal["clipping", "low_bandwidth", "dc_offset", "text_rate", "forced_cut"]
+Column = Literal["path", "speaker", "text", "skip"]
+Code = Literal[
+    "unreadable", "damaged", "missing", "not_audio", "channels", "sample_rate", "sample_format",
+    "too_short", "too_long", "unequal_length", "length_multiple", "silent", "clipping",
+    "low_bandwidth", "dc_offset", "checksum", "stray_file", "stale_cache", "bad_name",
+    "name_collision", "duplicate", "leakage", "pair_mismatch",
+    "bad_row", "no_text", "text_length", "text_rate", "symbols", "speaker_id", "edited_list",
+    "no_clips", "too_few_clips", "partial_batch", "empty_bucket", "incomplete", "low_yield",
+]  # fmt: skip
+
+
+class Chunk(Struct, frozen=True):
+    mode: Literal["auto", "none", "fixed", "silence", "cues"] = "auto"
+    seconds: Length | None = None
+    samples: Count | None = None
+    overlap_seconds: Seconds = 0.0
+    tail: Literal["drop", "pad", "keep", "shift"] = "drop"
+    min_seconds: Seconds | None = None
+    max_seconds: Length | None = None
+    multiple_of: Count = 1
+    margin_seconds: Seconds = 0.1
+    pause_seconds: Length = 0.3
+
+
+class Cues(Struct, frozen=True):
+    language: str | None = None
+    styles: tuple[str, ...] = ()
+    offset_seconds: Annotated[float, Meta(ge=-_LONGEST, le=_LONGEST)] = 0.0
+
+
+class Loudness(Struct, frozen=True):
+    lufs: Annotated[float, Meta(ge=-69, le=0)] | None = None
+    peak_db: Annotated[float, Meta(ge=-80, le=0)] | None = None
+    scope: Literal["clip", "source"] = "clip"
+    max_gain_db: Annotated[float, Meta(ge=0, le=120)] = 30.0
+
+
+class Filters(Struct, frozen=True):
+    min_peak_db: Level | None = -60.0
+    drop: tuple[Flag, ...] = ()
+
+
+class Text(Struct, frozen=True):
+    file: tuple[str, ...] = ()
+    suffix: str | None = None
+    key: Regex | None = None
+    columns: tuple[Column, ...] = ()
+    required: bool = False
+    cleaned: bool = False
+    encoding: Encoding = Encoding("utf-8")
+
+
+class Speaker(Struct, frozen=True):
+    by: Literal["auto", "folder", "none"] = "auto"
+    pattern: Regex | None = None
+    aliases: dict[str, str] = {}
+    names: tuple[str, ...] = ()
+
+
+class Split(Struct, frozen=True):
+    val: Amount = 0.0
+    test: Amount = 0.0
+    by: Literal["source", "speaker", "clip"] = "source"
+    assign: dict[Literal["train", "val", "test"], tuple[str, ...]] = {}
+    seed: int = 0
+
+
+class Trainer(Struct, frozen=True):
+    """The trainer's own settings. Each profile names the keys that it takes."""
+
+    config: str | None = None
+    batch_size: Count | None = None
+    drop_last: bool = False
+    hop_length: Count = 256
+    filter_length: Count = 1024
+    segment_size: Count = 8192
+    add_blank: bool = True
+    n_speakers: Index | None = None
+    min_text_len: Index = 1
+    max_text_len: Count = 190
+    cleaned_text: bool = True
+    text_cleaners: tuple[str, ...] = ("english_cleaners2",)
+    symbols: tuple[str, ...] = ()
+    speakers: tuple[str, ...] = ()
+    frame_sizes: tuple[Count, ...] = (16, 4)
+    seq_len: Count = 1024
+    val_frac: Share = 0.1
+    test_frac: Share = 0.1
+
+
+class Config(Struct, frozen=True):
+    input: str | tuple[str, ...] | None = None
+    output: str | None = None
+    profile: Literal["generic", "vits", "samplernn", "paired"] = "generic"
+    input_list: str | None = None
+    include: tuple[str, ...] = ()
+    exclude: tuple[str, ...] = ()
+
+    sample_rate: Annotated[int, Meta(ge=limits.MIN_RATE, le=limits.MAX_RATE)] = 22050
+    format: Literal["wav", "flac"] = "wav"
+    layout: Literal["flat", "speaker", "hashed"] = "flat"
+    track: Index | str = 0
+    downmix: Literal["auto", "mean"] | Index = "auto"
+    chunk: Chunk = Chunk()
+    cues: Cues = Cues()
+    trim: bool = False
+    loudness: Loudness = Loudness()
+    filters: Filters = Filters()
+    duplicates: Literal["keep", "drop"] = "keep"
+    drop_list: str | None = None
+    on_damage: Literal["fail", "salvage"] = "fail"
+
+    text: Text = Text()
+    speaker: Speaker = Speaker()
+    split: Split = Split()
+    pairs: dict[str, str] = {}
+    pair_key: Regex | None = None
+    trainer: Trainer = Trainer()
+    path_prefix: str | None = None
+    ignore: tuple[Code, ...] = ()
+
+    device: Device = Device("auto")
+    resampler: Literal["auto", "soxr", "torchaudio"] = "auto"
+    decoder: Literal["auto", "ffmpeg"] = "auto"
+    workers: Literal["auto"] | Annotated[int, Meta(ge=1, le=1024)] = "auto"
+    scheduler: str | None = None
+    shard: Shard | None = None
+    timeout_seconds: Length = 120.0
+    max_failed: Share = 0.05
+    prune: bool = False
+    durable: bool = False
+    report: bool = True
+
+    @property
+    def clip_samples(self) -> int | None:
+        """The length of a fixed clip, if one is given."""
+        if self.chunk.samples is not None or self.chunk.seconds is None:
+            return self.chunk.samples
+        return to_samples(self.chunk.seconds, self.sample_rate)
+
+
+def parse_shard(shard: str) -> tuple[int, int]:
+    """The (index, count) of a checked `I/N`."""
+    index, _, count = shard.partition("/")
+    return int(index), int(count)

@@ -1,0 +1,11 @@
+"""Integer arithmetic on lengths."""
+
+
+def rescale(frames: int, rate: int, new_rate: int) -> int:
+    """The length rule: how many samples `frames` at `rate` become at `new_rate`, halves up."""
+    return (2 * frames * new_rate + rate) // (2 * rate)
+
+
+def to_samples(seconds: float, rate: int) -> int:
+    """The whole number of samples nearest to `seconds`."""
+    return int(seconds * rate + 0.5)

@@ -1,0 +1,17 @@
+"""Limits on input, set well above real use, so that a small file cannot demand a vast job."""
+
+MIN_RATE = 1_000
+MAX_RATE = 768_000
+MAX_CHANNELS = 128
+MAX_HOURS = 200
+"""Decoded hours in one file. Clip ids count milliseconds in nine digits, which last 277 hours."""
+
+MAX_CLIP_SAMPLES = 2**31 - 32
+"""What the 32-bit sizes of a WAV header can describe."""
+
+MAX_CONFIG_BYTES = 2**20
+MAX_NESTING = 16
+MAX_LIST_BYTES = 2**31
+MAX_LINE_CHARACTERS = 100_000
+MAX_SIDECAR_BYTES = 2**25
+"""A subtitle or transcript file that belongs to one recording."""

@@ -1,0 +1,1 @@
+"""Readers for transcripts, subtitles and plain lists."""

@@ -1,0 +1,87 @@
+"""Find the audio file that a row of a list means."""
+
+import os
+import re
+from collections import defaultdict
+from collections.abc import Iterable
+
+from audionorm.names import folded, split_extension
+
+Tail = tuple[str, ...]
+
+
+class Matcher:
+    """Matches paths across extensions, slashes, letter case and Unicode forms.
+
+    A row takes the file with which it shares the longest tail of its path, and at least the stem.
+    """
+
+    def __init__(self, paths: Iterable[str], key: str | None = None) -> None:
+        self._key = re.compile(key) if key else None
+        self._by_tail: dict[Tail, list[str]] = defaultdict(list)
+        self._folders: set[str] = set()
+        for path in paths:
+            parts = self._parts(path, has_extension=True)
+            self._by_tail[parts[-1:]].append(path)
+            self._folders.update(parts[-2:-1])
+        for namesakes in [paths for paths in self._by_tail.values() if len(paths) > 1]:
+            for path in namesakes:
+                parts = self._parts(path, has_extension=True)
+                for length in range(2, len(parts) + 1):
+                    self._by_tail[parts[-length:]].append(path)
+
+    def _parts(self, path: str, *, has_extension: bool) -> Tail:
+        path = path.replace("\\", "/")
+        folder, _, name = (split_extension(path)[0] if has_extension else path).rpartition("/")
+        if self._key and (match := self._key.search(name)):
+            name = match[match.lastindex or 0] or name
+        return (
+            *(part for part in folded(folder).split("/") if part not in ("", ".")),
+            folded(name),
+        )
+
+    def find(self, named: str, list_file: str) -> tuple[list[str], int]:
+        """The files that fit best (several if the row is ambiguous), and how many parts fit."""
+        parts = self._parts(named, has_extension=True)
+        whole = self._parts(named, has_extension=False)  # A bare id may hold a dot.
+        if whole[-1:] in self._by_tail:
+            parts = whole
+        length = next((n for n in range(len(parts), 0, -1) if parts[-n:] in self._by_tail), 0)
+        if not length:
+            return [], 0
+        found = self._by_tail[parts[-length:]]
+        if len(found) > 1:
+            found = self._beside(parts, list_file) or found
+        if len(found) > 1:
+            return self._narrow(found, named), length
+        theirs = self._parts(found[0], has_extension=True)
+        same_folder = parts[-2:-1] == theirs[-2:-1]
+        if (
+            len(parts) > 1
+            and not same_folder
+            and parts[-2] in self._folders
+            and parts[-2] not in theirs
+        ):
+            return [], 0  # The row means a namesake in another folder, which is absent.
+        return found, max(length, 1 + same_folder)
+
+    def _beside(self, parts: Tail, list_file: str) -> list[str]:
+        """The files that the row names when it is read from the list's own folder."""
+        home = self._parts(os.path.abspath(list_file), has_extension=False)[:-1]
+        for between in ((), ("wavs",), ("wav",), ("clips",)):
+            if found := self._by_tail.get(home + between + parts):
+                return found
+        return []
+
+    @staticmethod
+    def _narrow(found: list[str], named: str) -> list[str]:
+        if len(found) > 64:
+            return found
+        name = "/" + named.replace("\\", "/").rpartition("/")[2]
+        slashed = {path: path.replace("\\", "/") for path in found}
+        return (
+            [path for path in found if slashed[path].endswith(name)]
+            or [path for path in found if folded(path).endswith(folded(name))]
+            or [path for path in found if split_extension(slashed[path])[0].endswith(name)]
+            or found
+        )

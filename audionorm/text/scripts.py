@@ -1,0 +1,34 @@
+"""Estimates from a text's writing system."""
+
+import re
+
+_HANGUL = re.compile("[\uac00-\ud7a3]")
+_KANA = re.compile("[\u3040-\u30ff]")
+_HAN = re.compile("[\u3400-\u9fff]")
+
+SLOWEST, FASTEST = 3, 35
+"""Letters per second. Read English has 10 to 16."""
+
+
+def cleaned_length(text: str) -> int:
+    """About how many symbols VITS's cleaners make of `text`, from their median growth."""
+    if text.isascii():
+        growth = 1.06
+    elif _KANA.search(text):
+        growth = 2.3
+    elif _HANGUL.search(text):
+        growth = 2.0
+    else:
+        growth = 4.2 if _HAN.search(text) else 1.06
+    return round(len(text) * growth)
+
+
+def odd_text_rate(text: str, seconds: float) -> float | None:
+    """The letters per second, if nobody speaks at that rate. A CJK syllable counts as 2.5."""
+    letters = float(len(text) - text.count(" "))
+    if not text.isascii():
+        letters += 1.5 * sum(len(script.findall(text)) for script in (_HANGUL, _KANA, _HAN))
+    # Two seconds of lead-in and lead-out say nothing about the text.
+    if seconds > 0 and not SLOWEST * (seconds - 2) <= letters <= FASTEST * seconds:
+        return letters / seconds
+    return None

@@ -1,0 +1,66 @@
+"""Read SRT, VTT and ASS subtitles as cues without markup."""
+
+import html
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from audionorm import limits
+from audionorm.errors import ConfigError
+from audionorm.names import split_extension
+from audionorm.text.encoding import numbered_lines, read_text
+
+EXTENSIONS = (".ass", ".ssa", ".vtt", ".srt")
+"""In order of preference: ASS and VTT can name speakers."""
+
+_VOICE = re.compile(r"<v(?:\.[^\s<>]*)?\s+([^<>]+)>")
+_MARKUP = re.compile(r"<rt>[^<]*</rt>|</?[A-Za-z][^<>]*>|<[\d:.]+>|\{[^{}]*\}")
+_BREAKS = re.compile(r"\\[Nnh]|\s")
+
+
+class Cue(NamedTuple):
+    """A subtitle, timed in milliseconds from the container's start."""
+
+    start_ms: int
+    end_ms: int
+    text: str
+    speaker: str | None
+
+
+def read_cues(path: str, encoding: str, styles: Sequence[str] = ()) -> list[Cue]:
+    """The cues that hold text, in time order. `styles` chooses among the styles of ASS."""
+    import pysubs2
+
+    text = read_text(path, encoding, limits.MAX_SIDECAR_BYTES)
+    numbered_lines(text, path)
+    kind = split_extension(path)[1][1:].lower()
+    styled = kind in ("ass", "ssa")
+    if kind == "vtt":
+        text = _cue_blocks(text)
+    try:
+        events = pysubs2.SSAFile.from_string(text, format_=kind, keep_html_tags=True).events
+        spoken = [event for event in events if not (event.is_comment or event.is_drawing)]
+    except Exception as cause:  # pysubs2 lets many kinds of exception out.
+        raise ConfigError(
+            f"{path} cannot be read as {kind.upper()} ({cause}). Save it again in a subtitle editor."
+        ) from None
+    cues = set()
+    for event in spoken:
+        if styled and styles and event.style not in styles:
+            continue
+        voices = {voice.strip() for voice in _VOICE.findall(event.text)}
+        speaker = voices.pop() if len(voices) == 1 else event.name.strip()
+        plain = _BREAKS.sub(" ", _MARKUP.sub("", event.text))
+        if words := " ".join((plain if styled else html.unescape(plain)).split()):
+            cues.add(Cue(event.start, event.end, words, speaker or None))
+    return sorted(cues, key=lambda cue: (*cue[:3], cue.speaker or ""))
+
+
+def _cue_blocks(text: str) -> str:
+    """WebVTT without notes, styles and cue identifiers, which pysubs2 would take for text."""
+    blocks = []
+    for block in re.split(r"\n{2,}", text):
+        before, arrow, after = block.partition("-->")
+        if arrow:
+            blocks.append(before.rpartition("\n")[2] + arrow + after)
+    return "\n\n".join(blocks)

@@ -1,0 +1,73 @@
+"""CSV and TSV with a header, as spreadsheets and Common Voice write them."""
+
+import csv
+from collections.abc import Iterator, Sequence
+
+from audionorm.records import Finding
+from audionorm.text.rows import TextRow, bad_row, find_columns, text_row
+
+_TITLE_ROWS = 10
+_LINES_IN_A_CELL = 20
+
+
+def read_table(file: str, lines: Sequence[tuple[int, str]]) -> Iterator[TextRow | Finding] | None:
+    """The rows under the header, or None if no header names a path and a text or speaker."""
+    for at, (_, line) in enumerate(lines[:_TITLE_ROWS]):
+        for mark in "\t,;|":
+            header = _strict(line, mark) or line.split(mark)
+            columns = find_columns(header)
+            if "path" in columns and len(columns) > 1:
+                return _rows(file, lines[at + 1 :], mark, header, columns)
+    return None
+
+
+def _strict(text: str, mark: str) -> list[str] | None:
+    if '"' not in text:
+        return text.split(mark)
+    try:
+        return next(csv.reader([text], delimiter=mark, strict=True, skipinitialspace=True))
+    except csv.Error:
+        return None
+
+
+def _record(
+    lines: Sequence[tuple[int, str]], at: int, mark: str, width: int
+) -> tuple[list[str], int]:
+    """The fields of the record at `at`, and how many lines it takes.
+
+    A quote that is left open takes in later lines only while they are not rows in their own
+    right: `csv.reader` alone would merge rows after a stray quote.
+    """
+    text = lines[at][1]
+    if fields := _strict(text, mark):
+        return fields, 1
+    for taken, (_, line) in enumerate(lines[at + 1 : at + _LINES_IN_A_CELL], 2):
+        first, *others = line.split(mark)
+        if len(others) >= width - 1 and (mark == "\t" or not set(first) & set(' "')):
+            break
+        text += "\n" + line
+        if (fields := _strict(text, mark)) and len(fields) == width:
+            return fields, taken
+    return lines[at][1].split(mark), 1
+
+
+def _rows(
+    file: str,
+    lines: Sequence[tuple[int, str]],
+    mark: str,
+    header: list[str],
+    columns: dict[str, int],
+) -> Iterator[TextRow | Finding]:
+    width, at = len(header), 0
+    while at < len(lines):
+        number = lines[at][0]
+        fields, taken = _record(lines, at, mark, width)
+        at += taken
+        if fields == header or not any(field.strip() for field in fields):
+            continue
+        if any(field.strip() for field in fields[width:]) or len(fields) <= columns["path"]:
+            problem = f"it has {len(fields)} fields, and the header has {width}"
+            yield bad_row(file, number, problem, f"Put quotes around a text that holds {mark!r}.")
+            continue
+        cells = {name: fields[index] for name, index in columns.items() if index < len(fields)}
+        yield text_row(file, number, cells["path"], cells.get("speaker"), cells.get("text"))
