@@ -1,0 +1,1 @@
+"""Checks of containers, for the damage that decoders pass over in silence."""

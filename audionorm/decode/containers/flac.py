@@ -1,0 +1,61 @@
+"""FLAC: the count in STREAMINFO, held against the last frame."""
+
+import re
+from typing import BinaryIO
+
+from audionorm.decode.containers.survey import Survey
+from audionorm.decode.containers.tags import before_trailers, read_at
+from audionorm.decode.errors import DecodeError
+
+_LAYOUTS = {
+    3: "FL FR FC",
+    5: "FL FR FC BL BR",
+    6: "FL FR FC LFE BL BR",
+    7: "FL FR FC LFE BC SL SR",
+    8: "FL FR FC LFE BL BR SL SR",
+}
+_SYNC = re.compile(rb"\xff[\xf8\xf9]")
+_TAIL_BYTES = 2**18
+
+
+def stream_info(head: bytes) -> tuple[int, int, int, int]:
+    """(rate, channels, bits, frames) from a FLAC file's first 26 bytes. 0 frames is unknown."""
+    packed = int.from_bytes(head[18:26], "big")
+    return packed >> 44, (packed >> 41 & 7) + 1, (packed >> 36 & 31) + 1, packed & (2**36 - 1)
+
+
+def survey_flac(file: BinaryIO, start: int, size: int) -> Survey:
+    """libsndfile stops at STREAMINFO's count, so it gets only files whose last frame agrees."""
+    head = read_at(file, start, 26)
+    if len(head) < 26:
+        raise DecodeError("unreadable", "its FLAC header is incomplete")
+    rate, channels, bits, frames = stream_info(head)
+    end = before_trailers(file, start, size)
+    found = Survey("flac", [(start, end)], layout=tuple(_LAYOUTS.get(channels, "").split()))
+    if frames and rate:
+        found.promised_frames, found.claimed_seconds = frames, frames / rate
+        block = int.from_bytes(head[10:12], "big")
+        reach = min(_TAIL_BYTES, end - start, block * channels * (bits + 1) // 8 + 256)
+        tail = read_at(file, end - reach, reach)
+        ends = (
+            _frame_end(tail[sync.start() : sync.start() + 16], block)
+            for sync in _SYNC.finditer(tail)
+        )
+        found.plain = bits in (8, 16, 24) and frames in ends
+    return found
+
+
+def _frame_end(header: bytes, block: int) -> int | None:
+    """The sample at which a frame ends, read from its header."""
+    if len(header) < 6:
+        return None
+    ones = 8 - (header[4] ^ 0xFF).bit_length()  # The frame's number is coded as UTF-8 codes text.
+    number, after = header[4] & (0x7F >> ones), 4 + max(1, ones)
+    for byte in header[5:after]:
+        number = number << 6 | byte & 0x3F
+    code = header[2] >> 4
+    if code in (6, 7):
+        length = int.from_bytes(header[after : after + code - 5], "big") + 1
+    else:
+        length = 192 if code == 1 else 144 << code if code < 6 else 1 << code
+    return (number if header[1] & 1 else number * block) + length

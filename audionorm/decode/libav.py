@@ -1,0 +1,227 @@
+"""FFmpeg's libraries, in process, through PyAV: lossy audio, video, and whatever else."""
+
+import io
+from collections.abc import Generator, Iterator
+from typing import Any, BinaryIO
+
+import av
+import av.logging
+import numpy as np
+
+from audionorm.decode import demuxers
+from audionorm.decode.containers.survey import Survey
+from audionorm.decode.errors import DecodeError
+from audionorm.decode.pieces import Piece, PieceStream
+from audionorm.decode.stream import BLOCK_FRAMES, Format, Request
+from audionorm.dsp.arrays import Block
+
+_SAMPLE_FORMATS = {
+    "u8": "uint8",
+    "s16": "int16",
+    "s32": "int32",
+    "flt": "float32",
+    "dbl": "float64",
+}
+_EXACT_DURATIONS = ("ape", "wv", "tta", "tak")
+_LONGEST_GAP_SECONDS = 3600
+
+
+def version() -> str:
+    """The version of the FFmpeg inside PyAV."""
+    return str(av.ffmpeg_version_info)
+
+
+class _Slice(io.RawIOBase):
+    """A byte range of a file. It has no name, so FFmpeg judges it by its content."""
+
+    def __init__(self, file: BinaryIO, start: int, end: int) -> None:
+        self._file, self._start, self._size, self._at = file, start, end - start, 0
+
+    def readable(self) -> bool:
+        return True
+
+    def seekable(self) -> bool:
+        return True
+
+    def read(self, size: int = -1) -> bytes:
+        if not 0 <= self._at < self._size:
+            return b""
+        self._file.seek(self._start + self._at)
+        data = self._file.read(min(size, self._size - self._at))
+        self._at += len(data)
+        return data
+
+    def seek(self, offset: int, whence: int = 0) -> int:
+        self._at = offset + (0, self._at, self._size)[whence]
+        return self._at
+
+    def tell(self) -> int:
+        return self._at
+
+
+class LibavStream(PieceStream):
+    """See the module."""
+
+    def __init__(self, file: BinaryIO, survey: Survey, request: Request) -> None:
+        self._file = file
+        av.logging.set_level(av.logging.ERROR)  # Demuxers report holes only in the log.
+        super().__init__(survey, request)
+
+    def _decode(self, start: int, end: int) -> Generator[Piece, None, None]:
+        try:
+            container: Any = av.open(
+                _Slice(self._file, start, end),
+                "r",
+                format=demuxers.FORCED.get(self.survey.container or ""),
+                container_options={
+                    "format_whitelist": demuxers.ALLOWED,
+                    "protocol_whitelist": "none",
+                },
+                metadata_errors="ignore",
+            )
+        except av.FFmpegError as cause:
+            raise DecodeError("unreadable", f"no decoder can open it ({cause.strerror})") from None
+        with container:
+            self.survey.container = self.survey.container or container.format.name.split(",")[0]
+            track = self._track(container)
+            self._claim(container, track)
+            yield from self._gathered(container, track)
+
+    def _track(self, container: Any) -> Any:
+        tracks, wanted = container.streams.audio, self.request.track
+        for index, track in enumerate(tracks):
+            if wanted == index or str(wanted).lower() == (track.language or "").lower():
+                if track.codec_context is None:
+                    raise DecodeError("unreadable", "there is no decoder for its codec")
+                for other in container.streams:
+                    if other is not track:
+                        other.discard = av.stream.Discard.all
+                track.codec_context.options = {"err_detect": "crccheck+explode", "threads": "1"}
+                return track
+        held = ", ".join(
+            f"{at} ({track.language or 'untagged'})" for at, track in enumerate(tracks)
+        )
+        problem = (
+            f"it has no audio track {wanted}, only {held}" if held else "it has no audio track"
+        )
+        raise DecodeError("no_audio", problem)
+
+    def _claim(self, container: Any, track: Any) -> None:
+        if self.survey.claimed_seconds is not None:
+            return
+        if track.duration and track.time_base:
+            self.survey.claimed_seconds = float(track.duration * track.time_base)
+            if container.format.name in _EXACT_DURATIONS:
+                self.survey.promised_frames = round(self.survey.claimed_seconds * track.rate)
+        elif container.duration:
+            self.survey.claimed_seconds = container.duration / av.time_base
+
+    def _frames(self, container: Any, track: Any) -> Iterator[Any]:
+        started = False
+        # A broadcast is recorded from the middle of a packet.
+        lenient = self.survey.container in ("mpegts", "mpeg")
+        logged = av.logging.get_last_error()[0]
+        decode = track.codec_context.decode
+        try:
+            for packet in container.demux(track):
+                try:
+                    frames = decode(packet)
+                except av.FFmpegError as cause:
+                    if started or not lenient:
+                        self.damaged(
+                            f"the packet at byte {packet.pos or 0:,} is bad ({cause.strerror})"
+                        )
+                    continue
+                started = True
+                yield from frames
+        except av.FFmpegError as cause:
+            self.damaged(f"its container breaks off ({cause.strerror})")
+        errors, last = av.logging.get_last_error()
+        if errors > logged and last and last[1] == container.format.name:
+            self.damaged(f"its container is broken ({last[2].strip()})")
+
+    def _gathered(self, container: Any, track: Any) -> Iterator[Piece]:
+        """Frames joined into large blocks, since each conversion to numpy costs more than a frame."""
+        clock = _Clock(container, track) if self.survey.container in demuxers.TIMED else None
+        fifo: Any = None
+        for frame in self._frames(container, track):
+            jump = clock.jump(frame, self.request.timeline) if clock else 0
+            if jump and clock and clock.frames_seen > 1:
+                self.flags.add("timestamp_gap")
+            frame.pts = None
+            if fifo is not None and not (jump and self.request.timeline):
+                try:
+                    fifo.write(frame)
+                except ValueError:  # The rate, layout or sample format has changed.
+                    pass
+                else:
+                    if fifo.samples >= BLOCK_FRAMES:
+                        yield _piece(fifo.read(BLOCK_FRAMES))
+                    continue
+            if fifo is not None and fifo.samples:
+                yield _piece(fifo.read())
+            self.announce(_format(track, frame))
+            fifo = av.AudioFifo()
+            if self.request.timeline and jump < 0:
+                yield _piece(frame)[0][-jump:], frame.sample_rate
+                continue
+            if self.request.timeline:
+                yield from _silence(jump, frame)
+            fifo.write(frame)
+        if fifo is not None and fifo.samples:
+            yield _piece(fifo.read())
+
+
+class _Clock:
+    """Compares each frame's timestamp with the end of the audio before it."""
+
+    def __init__(self, container: Any, track: Any) -> None:
+        self.frames_seen = 0
+        self._tick = float(track.time_base or 0)
+        # A negative start is the codec's lead-in, which lies before the picture and the subtitles.
+        self._expected = max(0, container.start_time or 0) / av.time_base
+        # Vorbis's timestamps wander by up to one of its blocks.
+        self._slack = 0.15 if track.codec_context.name == "vorbis" else demuxers.GAP_SECONDS
+
+    def jump(self, frame: Any, timeline: bool) -> int:
+        """The samples missing before `frame`, or, if negative, those of it that come too early."""
+        rate, samples, pts = frame.sample_rate or 1, frame.samples, frame.pts
+        late = 0.0 if pts is None else pts * self._tick - self._expected
+        self.frames_seen += 1
+        jump = round(late * rate) if abs(late) > self._slack or self.frames_seen == 1 else 0
+        if timeline and late < -1 and self.frames_seen > 1:  # The clock was set back.
+            self._expected += late
+            jump = 0
+        elif timeline:
+            jump = max(jump, -samples)
+        self._expected += (jump + samples) / rate
+        return jump
+
+
+def _silence(frames: int, like: Any) -> Iterator[Piece]:
+    if frames > _LONGEST_GAP_SECONDS * like.sample_rate:
+        raise DecodeError("limit", "its timestamps have a gap of more than an hour")
+    for at in range(0, frames, BLOCK_FRAMES):
+        shape = (min(BLOCK_FRAMES, frames - at), like.layout.nb_channels)
+        yield np.zeros(shape, np.int16), like.sample_rate
+
+
+def _format(track: Any, frame: Any) -> Format:
+    codec = track.codec_context.codec.canonical_name
+    layout = tuple(channel.name for channel in frame.layout.channels)
+    found = Format(codec, "pyav", frame.sample_rate, frame.layout.nb_channels, codec, layout)
+    if found.lossless:
+        return found._replace(sample_format=_SAMPLE_FORMATS.get(frame.format.packed.name, codec))
+    return found
+
+
+def _piece(frame: Any) -> Piece:
+    samples: Block = frame.to_ndarray()
+    block = samples.T if frame.format.is_planar else samples.reshape(frame.samples, -1)
+    if block.dtype == np.uint8:
+        block = (block.astype(np.int16) - 128) << 8
+    elif block.dtype.kind == "i" and block.itemsize > 2:
+        block = np.multiply(block, np.float32(2.0 ** (1 - 8 * block.itemsize)), dtype=np.float32)
+    elif block.dtype == np.float64:
+        block = block.astype(np.float32)
+    return block, frame.sample_rate

@@ -1,0 +1,83 @@
+"""A stream made of pieces whose rate and channels may change, as in joined files."""
+
+from abc import abstractmethod
+from collections.abc import Generator, Iterator
+from contextlib import closing
+
+import numpy as np
+
+from audionorm.decode.containers.survey import Survey
+from audionorm.decode.errors import DecodeError
+from audionorm.decode.stream import Format, Request, Stream, check_limits
+from audionorm.dsp.arrays import Block, as_float
+from audionorm.dsp.soxr_resampler import RateBridge
+
+Piece = tuple[Block, int]
+"""A block and its rate."""
+
+
+class PieceStream(Stream):
+    """Gives later pieces the rate and channels of the first."""
+
+    def __init__(self, survey: Survey, request: Request) -> None:
+        super().__init__(survey, request)
+        self._pieces = self._all_parts()
+        first = next(self._pieces, None)
+        if first is None:
+            reason = "damaged" if self.damage else "no_audio"
+            raise DecodeError(reason, self.damage or "it holds no samples")
+        self._blocks = self._conformed(first)
+
+    @abstractmethod
+    def _decode(self, start: int, end: int) -> Generator[Piece, None, None]:
+        """The pieces of one byte range. Calls `announce` before the first."""
+
+    def announce(self, found: Format) -> None:
+        """Check a format, and adopt it if it is the first."""
+        check_limits(found.rate, found.channels)
+        if not hasattr(self, "format"):
+            self.format = found
+
+    def _all_parts(self) -> Generator[Piece, None, None]:
+        for start, end in self.survey.parts:
+            try:
+                with closing(self._decode(start, end)) as pieces:
+                    yield from pieces
+            except DecodeError as cause:
+                if cause.reason != "unreadable" or not hasattr(self, "format"):
+                    raise
+                self.damaged(f"the part at byte {start:,} cannot be read: {cause.message}")
+
+    def _conformed(self, piece: Piece | None) -> Iterator[Block]:
+        channels, current = self.format.channels, self.format.rate
+        bridge: RateBridge | None = None
+        while piece is not None:
+            block, rate = piece
+            if block.shape[1] != channels:
+                self.flags.add("format_change")
+                block = np.repeat(as_float(block).mean(axis=1, keepdims=True), channels, axis=1)
+            if rate != current:
+                self.flags.add("format_change")
+                if bridge:
+                    yield bridge.flush()
+                same = rate == self.format.rate
+                bridge, current = (
+                    None if same else RateBridge(rate, self.format.rate, channels),
+                    rate,
+                )
+            if bridge:
+                step = max(1, 2**16 * rate // self.format.rate)
+                for at in range(0, len(block), step):
+                    yield bridge.process(as_float(block[at : at + step]))
+            else:
+                yield block
+            piece = next(self._pieces, None)
+        if bridge:
+            yield bridge.flush()
+
+    def _pull(self, frames: int) -> Block | None:
+        return next(self._blocks, None)
+
+    def close(self) -> None:
+        """See `Stream`."""
+        self._pieces.close()

@@ -1,0 +1,105 @@
+"""libsndfile, through soundfile: FLAC, AIFF, AU and other simple files, and well-formed MP3."""
+
+import errno
+import os
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+import soundfile
+from numpy.typing import NDArray
+
+from audionorm.decode.containers.survey import Survey
+from audionorm.decode.errors import DecodeError
+from audionorm.decode.stream import Format, Request, Stream, check_limits
+from audionorm.dsp.arrays import Block
+
+_PCM = {
+    "PCM_S8": ("s8", "int8"), "PCM_U8": ("u8", "uint8"), "PCM_16": ("s16", "int16"),
+    "PCM_24": ("s24", "int24"), "PCM_32": ("s32", "int32"), "FLOAT": ("f32", "float32"),
+    "DOUBLE": ("f64", "float64"),
+}  # fmt: skip
+_CODECS = {"MPEG_LAYER_III": "mp3", "MPEG_LAYER_II": "mp2", "ULAW": "pcm_mulaw", "ALAW": "pcm_alaw"}
+
+
+class _Forward(soundfile.SoundFile):  # type: ignore[misc]
+    """soundfile seeks after each read of a seekable file, which corrupts MP3."""
+
+    def seekable(self) -> bool:
+        return False
+
+
+def _native(path: str) -> str | bytes:
+    """A name that is not UTF-8 opens only as bytes, except on Windows."""
+    path = os.path.abspath(path)  # To libsndfile, "-" is the standard input.
+    return path if os.name == "nt" else os.fsencode(path)
+
+
+def version() -> str:
+    """The version of libsndfile."""
+    return str(soundfile.__libsndfile_version__)
+
+
+class SndfileStream(Stream):
+    """See the module."""
+
+    def __init__(self, path: str, survey: Survey, request: Request) -> None:
+        try:
+            self._sound = sound = _Forward(_native(path))
+        except (soundfile.SoundFileError, TypeError) as cause:  # TypeError: the name ends in .raw.
+            raise DecodeError("unreadable", f"libsndfile cannot open it ({_why(cause)})") from None
+        check_limits(sound.samplerate, sound.channels)
+        super().__init__(survey, request)
+        raw, sample_format = _PCM.get(sound.subtype, ("", sound.subtype.lower()))
+        codec = f"pcm_{raw}" if raw else _CODECS.get(sound.subtype, sample_format)
+        if sound.format == "FLAC":
+            codec = "flac"
+        self.format = Format(
+            codec, "soundfile", sound.samplerate, sound.channels,
+            sample_format if raw else codec, survey.layout,
+        )  # fmt: skip
+        self._dtype = "int16" if raw in ("s8", "u8", "s16") else "float32"
+        self._left = survey.promised_frames = sound.frames
+        survey.claimed_seconds = sound.frames / sound.samplerate
+        self.seekable_frames = sound.frames if raw else None
+
+    def seek(self, frame: int) -> None:
+        """See `Stream`."""
+        super().seek(frame)
+        try:
+            self._sound.seek(frame)
+        except soundfile.SoundFileError as cause:
+            raise DecodeError("damaged", f"it cannot be searched ({_why(cause)})") from None
+        self._left = self._sound.frames - frame
+
+    def _pull(self, frames: int) -> Block | None:
+        if not self._left:  # One more read would take a trailing tag for a broken frame.
+            return None
+        try:
+            block: Block = self._sound.read(min(frames, self._left), self._dtype, always_2d=True)
+        except soundfile.SoundFileError as cause:
+            seconds = self.position / self.format.rate
+            self.damaged(f"decoding fails after {seconds:.1f} s ({_why(cause)})")
+            return None
+        self._left -= len(block)
+        return block if len(block) else None
+
+    def close(self) -> None:
+        """See `Stream`."""
+        self._sound.close()
+
+
+def _why(cause: Any) -> str:
+    return str(getattr(cause, "error_string", cause)).removeprefix("Error : ").rstrip(".")
+
+
+def write_flac(path: str, blocks: Iterable[NDArray[np.int16]], rate: int) -> None:
+    """Write mono 16-bit FLAC."""
+    try:
+        with _Forward(_native(path), "w", rate, 1, "PCM_16", format="FLAC") as sound:
+            for block in blocks:
+                sound.write(block)
+    except (soundfile.SoundFileError, AssertionError) as cause:  # It asserts on a short write.
+        raise OSError(
+            errno.EIO, f"the FLAC encoder failed, as on a full disk: {_why(cause)}", path
+        ) from None

@@ -1,0 +1,142 @@
+"""The one interface behind which the decoders stand."""
+
+from abc import ABC, abstractmethod
+from typing import NamedTuple
+
+import numpy as np
+
+from audionorm import limits
+from audionorm.decode.containers.survey import Survey
+from audionorm.decode.errors import DecodeError
+from audionorm.dsp.arrays import Block, as_float
+
+BLOCK_FRAMES = 2**16
+_LOUDEST_FLOAT = 1e12
+_LOSSLESS = ("pcm_s", "pcm_u", "pcm_f", "flac", "alac", "wavpack", "tta", "tak", "ape", "shorten",
+             "truehd", "mlp", "wmalossless")  # fmt: skip
+
+
+class Request(NamedTuple):
+    """How a file is to be read."""
+
+    track: int | str = 0
+    decoder: str = "auto"
+    salvage: bool = False
+    timeline: bool = False
+    """Fill gaps in the timestamps with silence, so that sample 0 is the container's start."""
+
+
+class Format(NamedTuple):
+    """What a stream holds. `layout` names the channels' positions, where they are known."""
+
+    codec: str
+    decoder: str
+    rate: int
+    channels: int
+    sample_format: str
+    layout: tuple[str, ...] = ()
+
+    @property
+    def lossless(self) -> bool:
+        """Whether the codec keeps samples and length as they were."""
+        return self.codec.startswith(_LOSSLESS)
+
+
+def check_limits(rate: int, channels: int) -> None:
+    """Refuse a format that no recording has."""
+    if not limits.MIN_RATE <= rate <= limits.MAX_RATE:
+        allowed = f"{limits.MIN_RATE:,} to {limits.MAX_RATE:,} Hz"
+        raise DecodeError("limit", f"its rate is {rate:,} Hz, and the limit is {allowed}")
+    if not 1 <= channels <= limits.MAX_CHANNELS:
+        raise DecodeError(
+            "limit", f"it has {channels:,} channels, and the limit is {limits.MAX_CHANNELS}"
+        )
+
+
+class Stream(ABC):
+    """Blocks of one audio track. Damage raises DecodeError or, when salvaging, sets `damage`."""
+
+    format: Format
+    seekable_frames: int | None = None
+    """The length, for a lossless stream that can `seek` to the sample."""
+
+    def __init__(self, survey: Survey, request: Request) -> None:
+        self.survey, self.request = survey, request
+        self.flags = set(survey.flags)
+        self.damage: str | None = None
+        self.position = 0
+        self._rest: Block | None = None
+        self._ended = False
+        if survey.damage:
+            self.damaged(survey.damage)
+
+    @abstractmethod
+    def _pull(self, frames: int) -> Block | None:
+        """The next block, of any size but best of `frames`, or None at the end."""
+
+    @abstractmethod
+    def close(self) -> None:
+        """Release the decoder."""
+
+    def seek(self, frame: int) -> None:
+        """Move to a frame before the first read, where `seekable_frames` is set."""
+        self.position = frame
+
+    def damaged(self, message: str) -> None:
+        """Report damage."""
+        if not self.request.salvage:
+            raise DecodeError("damaged", message)
+        self.damage = self.damage or message
+
+    def read(self, frames: int = BLOCK_FRAMES) -> Block | None:
+        """Exactly `frames` frames, or fewer at the end, and then None."""
+        blocks, missing = [], frames
+        while missing and not self._ended:
+            block, self._rest = self._next(missing) if self._rest is None else self._rest, None
+            if block is None:
+                self._ended = True
+                self._check_end(self.position + frames - missing)
+            elif len(block):
+                if len(block) > missing:
+                    block, self._rest = block[:missing], block[missing:]
+                blocks.append(block)
+                missing -= len(block)
+        if not blocks:
+            return None
+        if len({block.dtype for block in blocks}) > 1:
+            blocks = [as_float(block) for block in blocks]
+        block = self._finite(blocks[0] if len(blocks) == 1 else np.concatenate(blocks))
+        self.position += len(block)
+        self.check_length(self.position / self.format.rate)
+        return block
+
+    def _next(self, frames: int) -> Block | None:
+        try:
+            return self._pull(frames)
+        except OSError as cause:
+            raise DecodeError("unreadable", f"it cannot be read ({cause.strerror})") from None
+
+    @staticmethod
+    def check_length(seconds: float) -> None:
+        """Refuse a length that no recording has."""
+        if seconds > limits.MAX_HOURS * 3600:
+            raise DecodeError("limit", f"it is longer than the limit of {limits.MAX_HOURS} hours")
+
+    def _finite(self, block: Block) -> Block:
+        if block.dtype.kind == "i" or -_LOUDEST_FLOAT < block.min() <= block.max() < _LOUDEST_FLOAT:
+            return block
+        good = np.abs(block) < _LOUDEST_FLOAT
+        seconds = (self.position + int(np.argmin(good.all(axis=1)))) / self.format.rate
+        self.damaged(f"a sample at {seconds:.3f} s is not a usable number (NaN, or out of range)")
+        return np.where(good, block, np.float32(0))
+
+    def _check_end(self, frames: int) -> None:
+        promised = self.survey.promised_frames or 0
+        if frames < promised:
+            self.damaged(f"only {frames:,} of the {promised:,} frames in its header can be decoded")
+        if not frames:
+            raise DecodeError(
+                "damaged" if self.damage else "no_audio", self.damage or "it holds no samples"
+            )
+        if promised and frames > promised:
+            self.flags.add("stale_header")

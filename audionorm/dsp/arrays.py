@@ -1,0 +1,29 @@
+"""The two kinds of array, and the conversion between them."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Block = NDArray[Any]
+"""Decoded audio: frames by channels, int16 or float32."""
+
+Samples = NDArray[np.float32]
+"""Mono audio."""
+
+FULL_SCALE = 32768
+
+
+def scale_of(block: Block) -> float:
+    """The factor that puts a block's full scale at 1."""
+    return 1 / FULL_SCALE if block.dtype.kind == "i" else 1.0
+
+
+def as_float(block: Block) -> Samples:
+    """A float32 copy with full scale at 1."""
+    return np.multiply(block, np.float32(scale_of(block)), dtype=np.float32)
+
+
+def energy(samples: Samples) -> float:
+    """The sum of squares. Unlike BLAS, einsum adds in one order whatever the thread count."""
+    return float(np.einsum("i,i", samples, samples))

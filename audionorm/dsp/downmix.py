@@ -1,0 +1,99 @@
+"""Mix channels to mono without losing the signal."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from audionorm.dsp.arrays import Block, Samples, as_float, scale_of
+
+_DEAD = 10 ** (-35 / 10)
+"""A channel with less than this share of the loudest one's energy is dead."""
+
+_FRONT, _BEHIND = 0.5**0.5, 0.5
+_SURROUND_WEIGHTS = {"FC": 1.0, "FL": _FRONT, "FR": _FRONT, "LFE": 0.0, "LFE2": 0.0}
+"""The mono downmix of ITU-R BS.775."""
+
+_SURVEY_STRIDE = 11
+
+Gram = NDArray[np.float64]
+"""The sum of products of each pair of channels."""
+
+
+class Mix(NamedTuple):
+    """Weights for the channels, their name in sources.jsonl, and the flag that explains them."""
+
+    weights: tuple[float, ...]
+    name: str
+    flag: str | None = None
+
+
+def mean_of(chosen: Sequence[int], channels: int, flag: str | None = None) -> Mix:
+    """The mean of the chosen channels."""
+    weights = tuple((at in chosen) / len(chosen) for at in range(channels))
+    if len(chosen) == channels:
+        return Mix(weights, "mean" if channels > 1 else "mono")
+    noun = "channel" if len(chosen) == 1 else "channels"
+    return Mix(weights, f"{noun} {','.join(map(str, chosen))}", flag)
+
+
+def first_guess(channels: int, layout: Sequence[str]) -> Mix:
+    """The mix that `choose` will probably settle on."""
+    return _surround(layout) or mean_of(range(channels), channels)
+
+
+def _surround(layout: Sequence[str]) -> Mix | None:
+    if len(layout) < 3 or "FC" not in layout:
+        return None
+    return Mix(tuple(_SURROUND_WEIGHTS.get(name, _BEHIND) for name in layout), "surround")
+
+
+def survey(block: Block) -> Gram:
+    """A block's share of the evidence for `choose`."""
+    some = as_float(block[::_SURVEY_STRIDE].T.copy()).astype(np.float64)
+    return np.asarray(np.einsum("ik,jk", some, some))
+
+
+def choose(gram: Gram, layout: Sequence[str]) -> Mix:
+    """The mean, unless channels are dead, cancel, or carry a surround mix."""
+    channels, energies = len(gram), np.diag(gram)
+    loudest = int(np.argmax(energies))
+
+    def share(mix: Mix) -> float:
+        weights = np.array(mix.weights)
+        return float(weights @ gram @ weights / energies[loudest])
+
+    everything = mean_of(range(channels), channels)
+    if not energies[loudest]:
+        return first_guess(channels, layout)
+    live = np.flatnonzero(energies > _DEAD * energies[loudest]).tolist()
+    surround = _surround(layout)
+    if surround and len(live) > 2 and share(everything) < 0.5 and share(surround) > 0.1:
+        return surround
+    mix = mean_of(live, channels, "dead_channel")
+    # Unrelated channels keep 1/n of their mean energy. A quarter of that takes cancellation.
+    if share(mix) < 0.25 * float(energies[live].mean() / energies[loudest]) / len(live):
+        return mean_of([loudest], channels, "antiphase")
+    return mix
+
+
+def downmix(block: Block, mix: Mix, out: Samples) -> None:
+    """Write the mono mix of `block` to `out`."""
+    scale = scale_of(block)
+    used = [at for at, weight in enumerate(mix.weights) if weight]
+    if len(used) == 1:
+        out[:] = block[:, used[0]]
+        scale *= mix.weights[used[0]]
+    elif len({mix.weights[at] for at in used}) == 1:
+        floats = block.astype(np.float32, copy=False)
+        np.add(floats[:, used[0]], floats[:, used[1]], out=out)
+        for at in used[2:]:
+            out += floats[:, at]
+        scale *= mix.weights[used[0]]
+    else:
+        out[:] = 0
+        for at in used:
+            out += block[:, at] * np.float32(mix.weights[at])
+    if scale != 1:
+        out *= np.float32(scale)

@@ -1,0 +1,84 @@
+"""The grid of windows on which a source is resampled.
+
+At rates a and b with g = gcd(a, b), every a/g input frames make exactly b/g output samples. A
+window that starts on such a step, resampled on its own with margins wider than the filter, gives
+the samples that the whole signal would. The grid depends on the two rates alone, so the result is
+the same whichever worker or GPU batch takes a window.
+"""
+
+import math
+from collections.abc import Callable, Iterable, Iterator
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+from audionorm.dsp.arrays import Samples
+from audionorm.lengths import rescale
+
+_WINDOW_FRAMES = 2**19
+_MARGIN_AT_LOWER_RATE = 256
+
+
+class Resampler(Protocol):
+    """Resamples one array, as if silence lay before and after it."""
+
+    def start(self, samples: Samples, rate: int, new_rate: int) -> Callable[[], Samples]:
+        """Begin the work, and return what waits for its result. Results are taken in order."""
+
+
+class Grid(NamedTuple):
+    """Window and margin, in input frames."""
+
+    rate: int
+    new_rate: int
+    window: int
+    margin: int
+
+
+def grid_for(
+    rate: int,
+    new_rate: int,
+    frames: int = _WINDOW_FRAMES,
+    reach: int = _MARGIN_AT_LOWER_RATE,
+) -> Grid:
+    """Windows of about `frames` at the higher rate, and margins of `reach` at the lower one."""
+    step = rate // math.gcd(rate, new_rate)
+    margin = step * math.ceil(reach * max(1, rate / new_rate) / step)
+    window = min(frames, frames * rate // new_rate) // step * step
+    return Grid(rate, new_rate, max(window, margin), margin)
+
+
+def resample_windows(
+    windows: Iterable[Samples], grid: Grid, resampler: Resampler
+) -> Iterator[Samples]:
+    """The output of each window in turn. Only the last window may be short.
+
+    One window is in flight while the next is decoded, so a GPU works alongside the decoder.
+    """
+    if grid.rate == grid.new_rate:
+        yield from windows
+        return
+    nothing = np.empty(0, np.float32)
+    silence = np.zeros(grid.margin, np.float32)
+    waiting: Callable[[], Samples] | None = None
+    source = iter(windows)
+    before, current = nothing, next(source, None)
+    while current is not None:
+        following = next(source, None)
+        after = nothing if following is None else following[: grid.margin]
+        padded = np.concatenate((before, current, after, silence[len(after) :]))
+        done = waiting() if waiting else None
+        waiting = _start(resampler, padded, grid, len(before), len(current))
+        if done is not None:
+            yield done
+        before, current = current[-grid.margin :], following
+    if waiting:
+        yield waiting()
+
+
+def _start(
+    resampler: Resampler, padded: Samples, grid: Grid, lead: int, frames: int
+) -> Callable[[], Samples]:
+    result = resampler.start(padded, grid.rate, grid.new_rate)
+    first = rescale(lead, grid.rate, grid.new_rate)
+    return lambda: result()[first : first + rescale(frames, grid.rate, grid.new_rate)]
