@@ -1,0 +1,142 @@
+"""Keep runs that would disturb each other out of one output.
+
+Each run makes a lease file of its own, and then looks at the others. On one machine a lease is
+live while it is locked. File locks need not reach other machines, so the owner also touches its
+lease every second, and a lease from elsewhere is live while it is seen to change.
+"""
+
+import os
+import random
+import socket
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+
+from audionorm.errors import RunError
+from audionorm.names import hash64
+from audionorm.store import files
+from audionorm.store.output import Output
+
+WHOLE = "run"
+"""The scope of a run that needs the output to itself."""
+
+_TOUCH_SECONDS = 1.0
+_WATCH_SECONDS = 15.0
+_ATTEMPTS = 4
+
+
+def shard_scope(index: int, count: int) -> str:
+    """The scope of one shard."""
+    return f"shard-{index}-of-{count}"
+
+
+def _compatible(scope: str, other: str) -> bool:
+    return (
+        WHOLE not in (scope, other)
+        and scope != other
+        and scope.split("-")[-1] == other.split("-")[-1]
+    )
+
+
+def _host() -> str:
+    return f"{hash64(socket.gethostname()):016x}"
+
+
+@contextmanager
+def _locked(path: str) -> Iterator[bool]:
+    """Try to lock a file. Yields False if another process holds it, and True otherwise."""
+    import filelock
+
+    lock = filelock.FileLock(path, timeout=0, thread_local=False)
+    free = True
+    try:
+        lock.acquire()
+    except filelock.Timeout:
+        free = False
+    except NotImplementedError:  # A file system without locks.
+        open(path, "ab").close()
+    try:
+        yield free
+    finally:
+        lock.release()
+
+
+def _touched(path: str) -> int | None:
+    try:
+        with open(path, "rb") as file:  # Opening makes NFS ask the server.
+            return os.fstat(file.fileno()).st_mtime_ns
+    except FileNotFoundError:
+        return None
+
+
+def _is_live(path: str, host: str, now_ns: int) -> bool:
+    first = _touched(path)
+    if first is None:
+        return False
+    if host == _host():
+        with _locked(path) as free:
+            return not free
+    deadline = time.monotonic() + _WATCH_SECONDS - max(0, now_ns - first) / 1e9
+    while time.monotonic() < deadline:
+        time.sleep(_TOUCH_SECONDS / 4)
+        if (latest := _touched(path)) != first:
+            return latest is not None
+    return False
+
+
+def _rival(folder: str, own: str, scope: str) -> str | None:
+    for name in files.names_in(folder):
+        other, host, *_ = (*name.split("@"), "")
+        if name != own and host and not _compatible(scope, other):
+            now_ns = _touched(os.path.join(folder, own)) or 0  # The file server's clock.
+            if _is_live(os.path.join(folder, name), host, now_ns):
+                return name
+            files.remove(os.path.join(folder, name))
+    return None
+
+
+@contextmanager
+def _lease(path: str) -> Iterator[None]:
+    done = threading.Event()
+
+    def touch() -> None:
+        while not done.wait(_TOUCH_SECONDS):
+            with suppress(OSError):
+                os.utime(path)
+
+    toucher = threading.Thread(target=touch, daemon=True)
+    try:
+        with _locked(path):
+            toucher.start()
+            try:
+                yield
+            finally:
+                done.set()
+                toucher.join()
+    finally:
+        files.remove(path)
+
+
+@contextmanager
+def hold(output: Output, scope: str) -> Iterator[None]:
+    """Hold the output for `scope`. Shards of one count go together; anything else goes alone."""
+    folder = output.private("locks")
+    os.makedirs(folder, exist_ok=True)
+    rival = None
+    for _ in range(_ATTEMPTS):
+        own = f"{scope}@{_host()}@{os.getpid()}@{files.unique()}"
+        with ExitStack() as stack:
+            stack.enter_context(_lease(os.path.join(folder, own)))
+            rival = _rival(folder, own, scope)
+            # A rival that looked between the making and the locking has taken the lease for dead.
+            if rival is None and os.path.exists(os.path.join(folder, own)):
+                yield
+                return
+        time.sleep(random.uniform(0.05, 0.3))  # Two that start together both step back.
+    other, host, process, *_ = (*(rival or "run@").split("@"), "")
+    where = "this machine" if host == _host() else "another machine"
+    raise RunError(
+        f"{output.root} is locked by another audionorm ({other}, process {process} on {where}). "
+        "Wait for it to end, or give another output."
+    )

@@ -1,0 +1,64 @@
+"""Read and write manifest.jsonl and sources.jsonl, a row at a time."""
+
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from typing import TypeVar
+
+import msgspec
+
+from audionorm.errors import AudionormError
+from audionorm.records import ClipRow, Finding, Row, error
+from audionorm.store.files import is_inside
+from audionorm.store.output import MANIFEST, Output
+
+R = TypeVar("R", bound=Row)
+REMAKE = "Run the same `audionorm normalize` command, which makes it again."
+_ENCODER = msgspec.json.Encoder()
+
+
+def encode_rows(rows: Iterable[Row]) -> Iterator[bytes]:
+    """Rows as JSON lines, some hundreds to a chunk."""
+    source = iter(rows)
+    while batch := list(islice(source, 500)):
+        yield _ENCODER.encode_lines(batch)
+
+
+def scan_rows(path: str, kind: type[R]) -> Iterator[R | Finding]:
+    """Each row of a JSONL file, or the finding that says why it is none."""
+    decoder = msgspec.json.Decoder(kind)
+    with open(path, "rb") as file:
+        for number, line in enumerate(file, 1):
+            try:
+                row = decoder.decode(line)
+                if isinstance(row, ClipRow) and not all(is_inside(at) for at, _ in row.files()):
+                    raise ValueError("its path leads out of the folder")
+            except (ValueError, RecursionError) as cause:
+                yield error("bad_row", path, f"The row cannot be read: {cause}.", REMAKE, number)
+            else:
+                yield row
+
+
+def read_rows(path: str, kind: type[R]) -> Iterator[R]:
+    """Each row of a JSONL file. A broken one raises."""
+    for row in scan_rows(path, kind):
+        if isinstance(row, Finding):
+            raise AudionormError(f"{path}, line {row.line}: {row.message} {row.fix}")
+        yield row
+
+
+def missing_clip(path: str) -> Finding:
+    """The finding for a row whose file has gone."""
+    return error("missing", path, "It is in the manifest, but not on disk.", REMAKE)
+
+
+def no_clips(output: Output) -> Finding:
+    """The finding for an empty manifest."""
+    return error("no_clips", output.root, "It holds no clips.", "See the findings in dataset.json.")
+
+
+def clip_rows(output: Output) -> Iterator[ClipRow]:
+    """The manifest of a finished output."""
+    output.require_existing()
+    if found := output.incomplete():
+        raise AudionormError(f"{found.path} is incomplete. {found.fix}")
+    return read_rows(output.path(MANIFEST), ClipRow)

@@ -1,0 +1,39 @@
+"""Clips that `verify` found altered, for the next run to make again."""
+
+import os
+from collections.abc import Iterable
+from contextlib import suppress
+
+import msgspec
+
+from audionorm.store import files
+from audionorm.store.output import Output
+
+
+def identity(status: os.stat_result) -> str:
+    """A mark names one state of a file, so it lapses when the clip is replaced."""
+    return f"{status.st_size}:{status.st_mtime_ns}"
+
+
+def mark(output: Output, paths: Iterable[str]) -> None:
+    """Mark clips. An output that cannot be written to stays unmarked."""
+    with suppress(OSError):
+        marks = {path: identity(os.stat(output.path(path))) for path in paths}
+        if marks and os.path.isdir(output.private("")):
+            target = output.private(f"marks/{files.unique()}.json")
+            files.write_whole(target, msgspec.json.encode(marks), output.private(""))
+
+
+def read_marks(output: Output) -> set[tuple[str, str]]:
+    """Every (path, identity) that is marked."""
+    marks: set[tuple[str, str]] = set()
+    for name in files.names_in(output.private("marks")):
+        with suppress(OSError, ValueError), open(output.private(f"marks/{name}"), "rb") as file:
+            marks.update(msgspec.json.decode(file.read(), type=dict[str, str]).items())
+    return marks
+
+
+def clear_marks(output: Output) -> None:
+    """Forget all marks."""
+    for name in files.names_in(output.private("marks")):
+        files.remove(output.private(f"marks/{name}"))

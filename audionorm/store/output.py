@@ -1,0 +1,116 @@
+"""The layout of an output folder, and its state."""
+
+import os
+import shutil
+from typing import Any
+
+import msgspec
+
+from audionorm.errors import ConfigError
+from audionorm.phrases import some
+from audionorm.records import Finding, error
+from audionorm.store import files
+
+FORMAT_VERSION = 1
+PRIVATE = ".audionorm"
+CLIPS = "clips"
+HELD = f"{PRIVATE}/held"
+"""Clips that a list or filter leaves out. Keeping them spares decoding when that changes."""
+
+MANIFEST, SOURCES, DATASET, REPORT = (
+    "manifest.jsonl",
+    "sources.jsonl",
+    "dataset.json",
+    "report.html",
+)
+_HARMLESS = {PRIVATE, ".DS_Store", "Thumbs.db", "desktop.ini", "lost+found", ".gitkeep"}
+
+
+class Output:
+    """An output folder, which may not exist yet."""
+
+    def __init__(self, root: str) -> None:
+        self.root = os.path.abspath(root)
+        self._prefix = os.path.join(self.root, "")
+
+    def path(self, relative: str) -> str:
+        """The absolute path of something in the folder."""
+        return self._prefix + (relative if os.sep == "/" else relative.replace("/", os.sep))
+
+    def private(self, relative: str) -> str:
+        """The absolute path of something under .audionorm/."""
+        return self.path(f"{PRIVATE}/{relative}")
+
+    def exists(self) -> bool:
+        """Whether audionorm has written here."""
+        return os.path.isdir(self.path(PRIVATE)) or all(
+            os.path.isfile(self.path(name)) for name in (DATASET, MANIFEST, SOURCES)
+        )
+
+    def require_existing(self) -> None:
+        """Refuse a folder that audionorm did not write."""
+        if not self.exists():
+            raise ConfigError(
+                f"{self.root} is not an output of audionorm. Give the folder that holds "
+                "manifest.jsonl, or check any other dataset with `audionorm audit`."
+            )
+
+    def require_free_or_ours(self) -> None:
+        """Refuse to write among someone else's files, or over a later release's."""
+        if os.path.lexists(self.root) and not os.path.isdir(self.root):
+            raise ConfigError(
+                f"output is {self.root}, which is a file. Give a new or empty folder."
+            )
+        others = [name for name in files.names_in(self.root) if name not in _HARMLESS]
+        if others and not os.path.isdir(self.path(PRIVATE)):
+            raise ConfigError(
+                f"output is {self.root}, which holds files that are not audionorm's "
+                f"({some(others, 3)}). Give a new or empty folder."
+            )
+        self.description()
+
+    def description(self) -> dict[str, Any] | None:
+        """The content of dataset.json, or None if it is absent or unreadable."""
+        try:
+            with open(self.path(DATASET), "rb") as file:
+                found = msgspec.json.decode(file.read(), type=dict)
+        except (OSError, ValueError):
+            return None
+        if found.get("format_version") != FORMAT_VERSION:
+            raise ConfigError(
+                f"{self.path(DATASET)} has format version {found.get('format_version')}, and this "
+                f"audionorm reads version {FORMAT_VERSION}. Upgrade audionorm."
+            )
+        return found
+
+    def unfinished(self) -> list[str]:
+        """The runs and shards that changed this output and have not been seen through."""
+        return files.names_in(self.private("incomplete"))
+
+    def incomplete(self) -> Finding | None:
+        """The finding for an output that is not to be trained on yet."""
+        marks = self.unfinished()
+        if marks and all(mark.startswith("shard") for mark in marks):
+            fix = "Let every shard finish, then run `audionorm merge` on it."
+            return error("incomplete", self.root, "Its shards have not been merged.", fix)
+        if marks or self.description() is None or not os.path.isfile(self.path(MANIFEST)):
+            fix = "Let the run finish, or run the same `audionorm normalize` command to carry on."
+            return error(
+                "incomplete", self.root, "The output is incomplete: a run has not finished.", fix
+            )
+        return None
+
+    def mark_unfinished(self, scope: str) -> None:
+        """To be called before a run's first change."""
+        os.makedirs(self.private("incomplete"), exist_ok=True)
+        with open(self.private(f"incomplete/{scope}"), "wb"):
+            files.sync_folder(self.private("incomplete"))
+
+    def mark_finished(self) -> None:
+        """To be called after a run's clean-up."""
+        for mark in self.unfinished():
+            files.remove(self.private(f"incomplete/{mark}"))
+
+    def clear_staging(self, scope: str = "") -> None:
+        """Delete what runs staged and did not use: one shard's, or everyone's."""
+        shutil.rmtree(self.private(f"staging/{scope}"), ignore_errors=True)
