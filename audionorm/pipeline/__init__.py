@@ -1,0 +1,1 @@
+"""A run of `normalize`: discover, plan, make clips, settle the set, and publish it."""

@@ -1,0 +1,91 @@
+"""Join what the shards made. This is the end of a plain run, without its decoding."""
+
+from collections.abc import Sequence
+
+from audionorm.config.convert import flatten
+from audionorm.errors import ConfigError, writing_to
+from audionorm.execute.devices import Choice
+from audionorm.phrases import some
+from audionorm.pipeline.plan import shard_of
+from audionorm.pipeline.run import Run
+from audionorm.profiles.settings import load_settings
+from audionorm.records import Result, error
+from audionorm.store.output import Output
+from audionorm.store.receipts import Receipt, latest_receipts
+
+_PER_MACHINE = (
+    "shard",
+    "workers",
+    "scheduler",
+    "device",
+    "timeout_seconds",
+    "durable",
+    "output",
+    "resampler",
+)
+"""Settings in which shards may differ. The resamplers that they ended up with are compared apart."""
+
+
+def merge(folder: str, *, prune: bool = False) -> Result:
+    """Finish an output whose shards have all finished alike."""
+    output = Output(folder)
+    output.require_existing()
+    with writing_to(output.root):
+        receipts = latest_receipts(output)
+        if not receipts:
+            if any(mark.startswith("shard") for mark in output.unfinished()):
+                return _refusal(output, "No shard has finished.")
+            raise ConfigError(
+                f"{output.root} has no shards to merge. They are made by `normalize --shard I/N`."
+            )
+        count = receipts[-1].shards
+        if absent := sorted(set(range(count)) - {receipt.shard for receipt in receipts}):
+            return _refusal(output, f"These shards have not finished: {_named(absent, count)}.")
+        _require_alike(receipts)
+        given = {
+            key: value for key, value in receipts[-1].settings.items() if key not in _PER_MACHINE
+        }
+        run = Run(load_settings(given, {"output": output.root}, {"prune": True} if prune else {}))
+        if stale := [receipt.shard for receipt in receipts if receipt.inputs != run.inputs]:
+            raise ConfigError(
+                f"These shards saw other input files than there are now: {_named(stale, count)}. "
+                "Run them again."
+            )
+        with run.ledger() as ledger:
+            choice = Choice(receipts[-1].resampler, "the shards used it")
+            if todo := run.outstanding(ledger, run.job(ledger, choice.resampler), failures=True):
+                names = [source.unit.name for source in todo]
+                shards = _named(sorted({shard_of(name, count) for name in names}), count)
+                return _refusal(
+                    output,
+                    f"The sources or clips of {some(names)} have changed since shard {shards} ran.",
+                )
+            return run.finish(ledger, "merge", choice, {"shards": count})
+
+
+def _named(shards: Sequence[int], count: int) -> str:
+    return some([f"{shard}/{count}" for shard in sorted(shards)], 50)
+
+
+def _refusal(output: Output, message: str) -> Result:
+    fix = "Run `audionorm normalize --shard I/N` for each, then merge again."
+    return Result("merge", 1, (error("incomplete", output.root, message, fix),))
+
+
+def _require_alike(receipts: Sequence[Receipt]) -> None:
+    """Hold each shard against the one that finished last."""
+
+    def view(receipt: Receipt) -> dict[str, object]:
+        given = {key: value for key, value in receipt.settings.items() if key not in _PER_MACHINE}
+        return flatten(load_settings(given).describe()) | {"resampler": receipt.resampler}
+
+    last, wanted = receipts[-1], view(receipts[-1])
+    views = {receipt.shard: view(receipt) for receipt in receipts}
+    if others := [shard for shard, theirs in views.items() if theirs != wanted]:
+        theirs = views[others[0]]
+        key = next(key for key in wanted | theirs if theirs.get(key) != wanted.get(key))
+        raise ConfigError(
+            f"Shard {_named(others, last.shards)} had other settings than shard {last.shard}/"
+            f"{last.shards}: {key} was {theirs.get(key)}, not {wanted.get(key)}. Run the shards "
+            "again with the same settings."
+        )

@@ -1,0 +1,117 @@
+"""Where the input's hours went."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from typing import Any
+
+from audionorm.names import split_extension
+from audionorm.phrases import duration
+from audionorm.records import Finding, SourceRow, error, warning
+
+_ENOUGH = 0.7
+_KEPT = "kept"
+
+ADVICE = {
+    "too_short": "Lower chunk.seconds or chunk.min_seconds, or set chunk.tail: pad",
+    "too_long": "Raise chunk.max_seconds, or cut long files at silences or by subtitles",
+    "tail": "Lower chunk.seconds, or set chunk.tail to shift or pad",
+    "silent": "Lower filters.min_peak_db, if this audio is not silence",
+    "trimmed": "Set trim: false, or raise chunk.margin_seconds, if this audio is not silence",
+    "pause": "Raise chunk.margin_seconds or chunk.pause_seconds, if this audio is not silence",
+    "no_cue": "Check the subtitles beside the audio, cues.language and cues.styles",
+    "duplicate": "Set duplicates: keep, to keep them",
+    "no_text": "Add transcripts with text.file, or set text.required: false",
+    "text_length": "Mend the texts, or raise trainer.max_text_len",
+    "filtered": "Check filters.drop and speaker.names, and subtitles for cues that overlap",
+    "drop_list": "Check drop_list",
+    "pair_mismatch": "Check that the roles hold the same names and lengths, or set pair_key",
+}
+
+
+class Tally:
+    """Adds up the rows of sources.jsonl."""
+
+    def __init__(self, rate: int) -> None:
+        self._rate = rate
+        self.statuses = Counter[str]()
+        self._dropped = Counter[str]()
+        self._skipped: dict[str, Counter[str]] = defaultdict(Counter)
+        # By speaker: samples kept and unused, and bytes of the files that were not decoded.
+        self._samples: dict[str | None, Counter[str]] = defaultdict(Counter)
+        self._undecoded: dict[str | None, Counter[str]] = defaultdict(Counter)
+        self._decoded_bytes = 0
+
+    def add(
+        self, row: SourceRow, size: int, speaker: str | None = None, *, timed: bool = True
+    ) -> None:
+        """Count a file. Of a pair, only the first role is `timed`."""
+        self.statuses[row.status] += 1
+        if row.status == "skipped":
+            extension = split_extension(row.source)[1].lower() or "(none)"
+            self._skipped[extension].update(files=1, bytes=size)
+        if row.status == "dropped" and row.reason:
+            self._dropped[row.reason] += 1
+        if timed and row.unused is not None:
+            self._decoded_bytes += size
+            samples = self._samples[speaker]
+            samples[_KEPT] += row.kept_samples or 0
+            for reason, number in row.unused.items():
+                samples[reason] += number
+        elif timed and row.status == "dropped" and row.reason != "filtered":
+            self._undecoded[speaker][str(row.reason)] += size
+
+    @property
+    def failed_share(self) -> float:
+        """Failed files over all audio files."""
+        return self.statuses["failed"] / max(1, self.statuses.total() - self.statuses["skipped"])
+
+    def totals(self) -> dict[str, Any]:
+        """The totals about the input."""
+        samples = sum(self._samples.values(), Counter())
+        seconds = {
+            reason: round(number / self._rate, 3) for reason, number in samples.most_common()
+        }
+        return {
+            "files": self.statuses.total(),
+            **{status: self.statuses[status] for status in ("ok", "dropped", "failed", "skipped")},
+            "input_seconds": round(samples.total() / self._rate, 3),
+            "kept_seconds": seconds.pop(_KEPT, 0.0),
+            "unused_seconds": seconds,
+            "dropped_files": dict(self._dropped.most_common()),
+            "skipped_files": {
+                extension: dict(sums) for extension, sums in sorted(self._skipped.items())
+            },
+        }
+
+    def no_clips(self, path: str) -> Finding:
+        """The finding for a run that yields nothing."""
+        if not self._dropped:
+            return error(
+                "no_clips", path, "No clips were made: every file failed.", "See the failed files."
+            )
+        reason = self._dropped.most_common(1)[0][0]
+        message = f"No clips were made. Most files were left out as {reason}."
+        return error("no_clips", path, message, f"{ADVICE[reason]}.")
+
+    def low_yields(self, path: str) -> Iterator[Finding]:
+        """Warnings for the input, and each speaker, that lost much. Undecoded files count by size."""
+        measured = sum(samples.total() for samples in self._samples.values())
+        per_byte = measured / max(1, self._decoded_bytes)
+        shares = {
+            speaker: self._samples[speaker]
+            + Counter(
+                {reason: int(size * per_byte) for reason, size in self._undecoded[speaker].items()}
+            )
+            for speaker in {*self._samples, *self._undecoded}
+        }
+        named = sorted(speaker for speaker in shares if speaker) if len(shares) > 1 else []
+        wholes = [("the input", sum(shares.values(), Counter()))]
+        for whose, samples in wholes + [(f"speaker {name}", shares[name]) for name in named]:
+            total, kept = samples.total(), samples.pop(_KEPT, 0)
+            if kept < _ENOUGH * total:
+                reason = samples.most_common(1)[0][0]
+                message = (
+                    f"Only {100 * kept // total}% of {whose} was kept: "
+                    f"{duration(samples[reason] / self._rate)} went as {reason}."
+                )
+                yield warning("low_yield", path, message, f"{ADVICE[reason]}.")

@@ -1,0 +1,1 @@
+"""Defaults and rules for each trainer. The same rules judge our output and anyone else's."""

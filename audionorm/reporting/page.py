@@ -1,0 +1,202 @@
+"""Gather what the report shows, in bounded memory, and fill its template."""
+
+import base64
+import hashlib
+import math
+import os
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from typing import Any, NamedTuple
+from urllib.parse import quote
+
+import msgspec
+
+from audionorm.errors import ConfigError
+from audionorm.profiles.settings import Settings
+from audionorm.records import ClipRow, Finding, SourceRow, exit_code_of, grouped, jsonable
+from audionorm.store.output import Output
+from audionorm.text.encoding import read_names
+
+TABLE_ROWS = 20_000
+_TABLE_BYTES = 6_000_000
+_TEXT_CHARACTERS = 300
+_FINDINGS_OF_A_KIND = 50
+_PROBLEM_FILES = 500
+_SPEAKERS = 100
+
+
+class TableRow(NamedTuple):
+    """A clip. `address` is a URL, absolute or relative to the report."""
+
+    id: str
+    address: str
+    seconds: float
+    peak_db: float | None
+    speaker: str | None
+    split: str
+    flags: tuple[str, ...]
+    text: str | None
+    source: str
+
+
+class Page:
+    """The charts count every clip. The table takes flagged clips first, up to its limit."""
+
+    def __init__(
+        self, title: str, settings: Settings, findings: Sequence[Finding], steps: Sequence[str] = ()
+    ) -> None:
+        config, rate = settings.config, settings.config.sample_rate
+        rules = settings.rules
+        self.data: dict[str, Any] = {
+            "title": title,
+            "profile": config.profile,
+            "fit": not exit_code_of(findings),
+            "steps": steps,
+            "findings": [
+                {
+                    "count": len(group),
+                    "items": [found.to_dict() for found in group[:_FINDINGS_OF_A_KIND]],
+                }
+                for group in grouped(findings)
+            ],
+            "durationLimits": [
+                limit / rate for limit in (rules.shortest, rules.longest) if 2 < limit < 2**30
+            ],
+            "levelLimits": []
+            if config.filters.min_peak_db is None
+            else [config.filters.min_peak_db],
+        }
+        self._durations, self._levels = Counter[int](), Counter[int]()
+        self._speakers: dict[str, dict[str, float]] = defaultdict(lambda: defaultdict(float))
+        self._formats: dict[tuple[Any, ...], list[float]] = defaultdict(lambda: [0, 0.0])
+        self._problems: dict[str, list[tuple[str | None, ...]]] = {"failed": [], "dropped": []}
+        self._problem_count = 0
+        self._flagged: list[TableRow] = []
+        self._plain: list[TableRow] = []
+
+    def add_clip(self, row: TableRow) -> None:
+        """Count a clip, and keep it for the table if there is room."""
+        self._durations[round(row.seconds * 100)] += 1
+        if row.peak_db is not None:
+            self._levels[math.floor(row.peak_db)] += 1
+        self._speakers[row.speaker or ""][row.split] += row.seconds
+        kept = self._flagged if row.flags else self._plain
+        if len(kept) < TABLE_ROWS:
+            long = row.text and len(row.text) > _TEXT_CHARACTERS
+            kept.append(row._replace(text=f"{row.text!s:.{_TEXT_CHARACTERS}}…") if long else row)
+
+    def add_format(
+        self, codec: str | None, rate: int, channels: int | None, seconds: float
+    ) -> None:
+        """Count an input file."""
+        sums = self._formats[codec, rate, channels]
+        sums[0] += 1
+        sums[1] += seconds
+
+    def add_problem(self, name: str, status: str, reason: str | None, message: str | None) -> None:
+        """Count a failed or dropped file."""
+        self._problem_count += 1
+        if len(self._problems[status]) < _PROBLEM_FILES:
+            self._problems[status].append((name, status, reason, message))
+
+    def _table(self) -> list[TableRow]:
+        rows = (self._flagged + self._plain)[:TABLE_ROWS]
+        while len(_embedded(rows)) > _TABLE_BYTES:
+            rows = rows[: len(rows) * 3 // 4]
+        return rows
+
+    def render(self) -> bytes:
+        """The page."""
+        speakers = sorted(
+            self._speakers.items(), key=lambda item: (-sum(item[1].values()), item[0])
+        )
+        others: dict[str, float] = defaultdict(float)
+        for _, splits in speakers[_SPEAKERS:]:
+            for split, seconds in splits.items():
+                others[split] += seconds
+        rest = [(f"{len(speakers) - _SPEAKERS:,} others", others)] if others else []
+        data = jsonable(
+            {
+                **self.data,
+                "clips": self._durations.total(),
+                "speakers": speakers[:_SPEAKERS] + rest,
+                "formats": sorted(
+                    ((*kind, *sums) for kind, sums in self._formats.items()),
+                    key=lambda row: -row[-1],
+                )[:30],
+                "problems": self._problems["failed"] + self._problems["dropped"],
+                "problemCount": self._problem_count,
+            }
+        )
+        data |= {
+            "durations": sorted(self._durations.items()),
+            "levels": sorted(self._levels.items()),
+            "table": self._table(),
+        }
+        script = _asset("report.js")
+        allowed = base64.b64encode(hashlib.sha256(script).digest())
+        page = (
+            _asset("report.html")
+            .replace(b"@HASH@", allowed)
+            .replace(b"/*STYLE*/", _asset("report.css"))
+        )
+        return page.replace(b"/*SCRIPT*/", script).replace(b"@DATA@", _embedded(data))
+
+
+def _embedded(value: object) -> bytes:
+    """JSON that cannot end its script element, whatever the text in it."""
+    return msgspec.json.encode(value).replace(b"<", b"\\u003c")
+
+
+def _asset(name: str) -> bytes:
+    with open(os.path.join(os.path.dirname(__file__), name), "rb") as file:
+        return file.read().replace(b"\r\n", b"\n")
+
+
+def page_of_output(
+    output: Output,
+    settings: Settings,
+    description: Mapping[str, Any],
+    findings: Sequence[Finding],
+    clips: Iterable[ClipRow],
+    sources: Iterable[SourceRow],
+) -> bytes:
+    """The report of a finished output."""
+    page, totals = Page(os.path.basename(output.root), settings, findings), description["totals"]
+    page.data |= {
+        "rate": settings.config.sample_rate,
+        "hours": [("kept", totals["kept_seconds"]), *totals["unused_seconds"].items()],
+        "dropped": [],
+    }
+    if drop_list := description["settings"].get("drop_list"):
+        with suppress(
+            ConfigError
+        ):  # A new list replaces the old, so it must hold the old one's rows.
+            page.data["dropped"] = [name for _, name in read_names(drop_list, "utf-8")]
+    for row in clips:
+        address = row.path if row.path.isascii() else quote(row.path)
+        page.add_clip(
+            TableRow(
+                row.id,
+                address,
+                row.duration,
+                row.peak_db,
+                row.speaker,
+                row.split,
+                row.flags,
+                row.text,
+                row.source,
+            )
+        )
+    for source in sources:
+        if source.source_rate and source.source_samples:
+            page.add_format(
+                source.codec,
+                source.source_rate,
+                source.channels,
+                source.source_samples / source.source_rate,
+            )
+        if source.status in ("failed", "dropped"):
+            page.add_problem(source.source, source.status, source.reason, source.message)
+    return page.render()

@@ -1,0 +1,216 @@
+"use strict";
+// Everything from the dataset goes into the page through text nodes, never as markup.
+const data = JSON.parse(document.getElementById("data").textContent);
+const $ = (id) => document.getElementById(id);
+const number = (value) => value.toLocaleString("en");
+const count = (value, noun) => `${number(value)} ${noun}${value === 1 ? "" : "s"}`;
+const sum = (values) => values.reduce((total, value) => total + value, 0);
+const time = (s) =>
+  s >= 3600 ? `${(s / 3600).toFixed(2)} h` : s >= 60 ? `${(s / 60).toFixed(1)} min` : `${s.toFixed(1)} s`;
+
+function make(tag, className, ...children) {
+  const element = document.createElement(tag);
+  element.className = className;
+  element.append(...children.filter((child) => child !== null));
+  return element;
+}
+
+function styled(element, style) {
+  Object.assign(element.style, style);
+  return element;
+}
+
+function showVerdict() {
+  const tally = (severity) => sum(data.findings.filter((g) => g.items[0].severity === severity).map((g) => g.count));
+  const seconds = sum(data.speakers.flatMap(([, splits]) => Object.values(splits)));
+  const facts = [`${data.profile} profile`, count(data.clips, "clip"), time(seconds), data.rate && `${data.rate} Hz`];
+  const warnings = tally("warning") ? `, ${data.fit ? "with" : "and"} ${count(tally("warning"), "warning")}` : "";
+  document.title = `${data.title} · audionorm`;
+  $("title").textContent = data.title;
+  $("subtitle").textContent = ["audionorm", ...facts.filter(Boolean)].join(" · ");
+  $("verdict").className = data.fit ? "fit" : "error";
+  $("verdict").textContent = (data.fit ? "Fit to train on" : `Not fit to train on: ${count(tally("error"), "error")}`) + warnings;
+}
+
+function showFindings() {
+  $("findings").hidden = !data.findings.length;
+  for (const { count: total, items } of data.findings) {
+    const [{ severity, code, fix }] = items;
+    const rows = items.map((item) =>
+      make("li", "", make("code", "", (item.path ?? "") + (item.line ? `, line ${item.line}` : "")),
+        make("div", "", item.message), item.fix === fix ? null : make("div", "fix", item.fix)));
+    if (total > items.length) rows.push(make("li", "muted", `and ${number(total - items.length)} more`));
+    const heading = make("summary", "", make("strong", severity, `${severity} ${code}`), ` (${number(total)}) `, fix);
+    const group = make("details", "", heading, make("ul", "", ...rows));
+    group.open = severity === "error" && total <= 5;
+    $("findings").append(group);
+  }
+  if (data.steps.length) $("findings").append(make("pre", "", data.steps.join("\n")));
+}
+
+// Each row is a label, and its seconds by class.
+function showBars(id, rows, ofWhole) {
+  const totals = rows.map(([, parts]) => sum(Object.values(parts)));
+  const longest = Math.max(...totals), whole = sum(totals);
+  $(id).hidden = !whole;
+  const cells = rows.flatMap(([label, parts], at) => [
+    make("span", "", label),
+    make("div", "bar", ...["kept", "rest", "train", "val", "test"].filter((kind) => parts[kind]).map((kind) =>
+      Object.assign(styled(make("span", kind), { width: `${(100 * parts[kind]) / longest}%` }), { title: `${kind}: ${time(parts[kind])}` }))),
+    make("span", "number", time(totals[at]) + (ofWhole ? ` · ${Math.round((100 * totals[at]) / whole)}%` : "")),
+  ]);
+  $(id).append(make("div", "scroll", make("div", "bars", ...cells)));
+}
+
+function showSpeakers() {
+  showBars("speakers", data.speakers.map(([name, splits]) => [name || "no speaker", splits]), false);
+  const legend = ["train", "val", "test"].flatMap((split) => {
+    const seconds = sum(data.speakers.map(([, splits]) => splits[split] ?? 0));
+    return seconds ? [make("span", split), `${split} ${time(seconds)}\u2003`] : [];
+  });
+  $("speakers").append(make("div", "legend muted", ...legend));
+}
+
+// `counts` are [value, clips] in order. The axis runs from `low` to `high`, in `bins` bars.
+function showHistogram(id, counts, limits, [low, high], bins, unit) {
+  $(id).hidden = !counts.length;
+  const heights = new Array(bins).fill(0), width = (high - low) / bins;
+  for (const [value, clips] of counts) heights[Math.min(bins - 1, Math.floor((value - low) / width + 1e-9))] += clips;
+  const label = (value) => `${+value.toFixed(2)} ${unit}`, tallest = Math.max(...heights);
+  const bars = heights.map((clips, at) =>
+    Object.assign(styled(make("div", ""), { height: clips ? `max(2px, ${(100 * clips) / tallest}%)` : 0 }),
+      { title: `${label(low + at * width)} to ${label(low + (at + 1) * width)}: ${count(clips, "clip")}` }));
+  const lines = limits.map((limit) => {
+    const share = (100 * (limit - low)) / (high - low), text = `limit ${label(limit)}`;
+    return share < 50 ? styled(make("span", "limit", text), { left: `${share}%` })
+      : styled(make("span", "limit right", text), { right: `${100 - share}%` });
+  });
+  const ticks = [low, (low + high) / 2, high].map((value) => make("span", "", label(value)));
+  $(id).append(make("div", "histogram", ...bars, ...lines), make("div", "axis muted", ...ticks));
+}
+
+function showHistograms() {
+  const durations = data.durations.map(([hundredths, clips]) => [hundredths / 100, clips]);
+  const longest = Math.max(durations.at(-1)?.[0] ?? 1, ...data.durationLimits);
+  showHistogram("durations", durations, data.durationLimits, [0, Math.floor(longest / 2 + 1) * 2], 40, "s");
+  const low = Math.floor(Math.min(data.levels[0]?.[0] ?? 0, ...data.levelLimits, -30) / 10 - 0.1) * 10;
+  const high = Math.max(0, data.levels.at(-1)?.[0] ?? 0);
+  showHistogram("levels", data.levels, data.levelLimits, [low, high], Math.min(140, high - low), "dB");
+}
+
+function showTable(id, columns, rows, total = rows.length) {
+  $(id).hidden = !rows.length;
+  const line = (tag, cells) => make("tr", "", ...cells.map((cell, at) => make(tag, columns[at][1], cell ?? "")));
+  const table = make("table", "", line("th", columns.map(([name]) => name)), ...rows.map((row) => line("td", row)));
+  $(id).append(make("div", "scroll", table));
+  if (total > rows.length) $(id).append(make("p", "muted", `${number(total - rows.length)} more are left out here.`));
+}
+
+const PAGE_ROWS = 100;
+const clips = data.table.map(([id, address, seconds, peak, speaker, split, flags, text, source]) =>
+  ({ id, address, seconds, peak, speaker, split, flags: flags.join(" "), text, source, name: source || id }));
+const columns = [
+  ["name", "Clip", "long", (clip) => [clip.name, clip.source ? make("div", "muted", clip.id) : null]],
+  ["seconds", "Seconds", "number", (clip) => [clip.seconds.toFixed(2)]],
+  ["peak", "Peak dB", "number", (clip) => [clip.peak?.toFixed(1) ?? ""]],
+  ["speaker", "Speaker", ""], ["split", "Split", ""], ["flags", "Flags", "flag"], ["text", "Text", "long"],
+].filter(([key]) => clips.some((clip) => clip[key] !== null && clip[key] !== ""));
+const ticked = new Set();
+let shown = clips, page = 0, playing = null;
+
+function stop(label = "Play") {
+  $("player").pause();
+  if (playing) playing.textContent = label;
+  playing = null;
+}
+
+function playButton(clip) {
+  const button = make("button", "play", "Play");
+  button.onclick = () => {
+    const again = playing === button;
+    stop();
+    if (again) return;
+    playing = button;
+    button.textContent = "Stop";
+    $("player").src = clip.address;
+    $("player").play().catch(() => playing === button && stop("Error"));
+  };
+  return button;
+}
+
+function tickBox(clip) {
+  const box = Object.assign(make("input", "tick"), { type: "checkbox", checked: ticked.has(clip.id) });
+  box.setAttribute("aria-label", `Leave out ${clip.id}`);
+  box.onchange = () => {
+    box.checked ? ticked.add(clip.id) : ticked.delete(clip.id);
+    $("download").disabled = !ticked.size;
+    $("download").textContent = `Download drop list${ticked.size ? ` (${ticked.size})` : ""}`;
+  };
+  return box;
+}
+
+function drawClips() {
+  stop();
+  const first = page * PAGE_ROWS, rows = shown.slice(first, first + PAGE_ROWS);
+  $("table").tBodies[0].replaceChildren(...rows.map((clip) =>
+    make("tr", "", data.dropped ? make("td", "", tickBox(clip)) : null, make("td", "", playButton(clip)),
+      ...columns.map(([key, , style, cell]) => make("td", style, ...(cell ? cell(clip) : [clip[key] ?? ""]))))));
+  $("position").textContent = rows.length ? `${number(first + 1)} to ${number(first + rows.length)} of ${number(shown.length)}` : "No clip matches.";
+  $("previous").disabled = page === 0;
+  $("next").disabled = first + PAGE_ROWS >= shown.length;
+}
+
+function filterClips() {
+  const words = $("filter").value.toLowerCase().split(/\s+/).filter(Boolean);
+  const fits = (clip) => {
+    clip.words ??= [clip.id, clip.source, clip.speaker, clip.split, clip.flags, clip.text].join(" ").toLowerCase();
+    return words.every((word) => clip.words.includes(word));
+  };
+  shown = clips.filter((clip) => (clip.flags || !$("flagged").checked) && (!words.length || fits(clip)));
+  page = 0;
+  drawClips();
+}
+
+function sortingHeader([key, label, style]) {
+  const header = make("th", style, make("button", "", label));
+  header.onclick = () => {
+    const sign = header.ariaSort === "ascending" ? -1 : 1;
+    for (const other of header.parentNode.children) other.ariaSort = null;
+    header.ariaSort = sign > 0 ? "ascending" : "descending";
+    const { compare } = new Intl.Collator(undefined, { numeric: true });
+    clips.sort((a, b) => sign * (style === "number" ? a[key] - b[key] : compare(a[key] ?? "", b[key] ?? "")));
+    filterClips();
+  };
+  return header;
+}
+
+function download() {
+  const lines = [...data.dropped, ...[...ticked].sort()].map((line) => `${line}\n`);
+  const href = URL.createObjectURL(new Blob(lines, { type: "text/plain" }));
+  Object.assign(make("a", ""), { href, download: "drop_list.txt" }).click();
+}
+
+function showClips() {
+  $("clips").hidden = !clips.length;
+  $("download").hidden = $("hint").hidden = !data.dropped;
+  $("omitted").textContent = data.clips === clips.length ? "Flagged clips come first."
+    : `The table holds ${number(clips.length)} clips, flagged ones first, and leaves out ${number(data.clips - clips.length)}. The charts count them all.`;
+  $("table").tHead.rows[0].append(...(data.dropped ? [make("th", "", "Drop")] : []), make("th", ""), ...columns.map(sortingHeader));
+  $("filter").oninput = $("flagged").onchange = filterClips;
+  $("previous").onclick = () => { page -= 1; drawClips(); };
+  $("next").onclick = () => { page += 1; drawClips(); };
+  $("download").onclick = download;
+  $("player").onended = () => stop();
+  drawClips();
+}
+
+showVerdict();
+showFindings();
+showBars("hours", (data.hours ?? []).map(([reason, seconds]) => [reason, { [reason === "kept" ? "kept" : "rest"]: seconds }]), true);
+showSpeakers();
+showHistograms();
+showTable("formats", [["Codec", ""], ["Hz", "number"], ["Channels", "number"], ["Files", "number"], ["Audio", "number"]],
+  data.formats.map(([codec, rate, channels, files, seconds]) => [codec, rate, channels, number(files), time(seconds)]));
+showTable("problems", [["File", "long"], ["Status", ""], ["Reason", "long"]],
+  data.problems.map(([name, status, reason, message]) => [name, status, message ? `${reason}: ${message}` : reason]), data.problemCount);
+showClips();
