@@ -1,0 +1,5 @@
+"""`python -m audionorm`."""
+
+from audionorm.cli.main import run
+
+run()

@@ -1,0 +1,94 @@
+"""The public functions. They never print or exit: exit 2 is ConfigError, and exit 4 RunError."""
+
+import os
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from audionorm.records import ClipRow, Result
+
+Path = str | os.PathLike[str]
+
+
+def _paths(given: tuple[Path | Iterable[Path], ...]) -> list[str]:
+    lists = ([item] if isinstance(item, str | os.PathLike) else item for item in given)
+    return [os.fspath(path) for paths in lists for path in paths]
+
+
+def normalize(
+    config: Path | Mapping[str, Any] | None = None, *, dry_run: bool = False, **settings: Any
+) -> Result:
+    """Make verified clips and a manifest. `settings` nest as in the YAML, and win over `config`.
+
+    >>> normalize(input="raw", output="prepared", sample_rate=16000, chunk={"seconds": 8})
+    """
+    from audionorm.pipeline import run
+    from audionorm.profiles.settings import load_settings
+
+    return run.normalize(load_settings(config, settings), dry=dry_run)
+
+
+def probe(*paths: Path | Iterable[Path], quick: bool = False) -> Result:
+    """Describe files, and the audio in folders, under `details["files"]`. `quick` trusts headers."""
+    from audionorm.checks import probe as probing
+
+    return probing.probe(_paths(paths), quick=quick)
+
+
+def verify(output: Path, *, shard: str | None = None) -> Result:
+    """Read every clip again, or those of shard "I/N", and hold it against the manifest."""
+    from audionorm.checks import verify as verifying
+
+    return verifying.verify(os.fspath(output), shard)
+
+
+def audit(
+    *paths: Path | Iterable[Path], quick: bool = False, report: Path | None = None, **settings: Any
+) -> Result:
+    """Judge folders, lists or an output by a profile's rules. `report` is an HTML file to write."""
+    from audionorm.checks import audit as auditing
+
+    page = os.fspath(report) if report else None
+    return auditing.audit(_paths(paths), [settings], quick=quick, report=page)
+
+
+def merge(output: Path, *, prune: bool = False) -> Result:
+    """Finish an output whose shards have all run."""
+    from audionorm.pipeline import merge as merging
+
+    return merging.merge(os.fspath(output), prune=prune)
+
+
+def export(output: Path, format: str, to: Path) -> Result:  # noqa: A002
+    """Write a finished output into the folder `to`, in another toolkit's format."""
+    from audionorm.exporters import export as exporting
+
+    return exporting.export(os.fspath(output), format, os.fspath(to))
+
+
+def report(output: Path) -> Result:
+    """Write an output's report.html again."""
+    from audionorm.reporting.rewrite import rewrite_report
+
+    return rewrite_report(os.fspath(output))
+
+
+def init(profile: str = "generic") -> str:
+    """A short commented config."""
+    from audionorm.profiles.starters import starter_config
+
+    return starter_config(profile)
+
+
+def doctor() -> Result:
+    """What is installed and what works, under `details["checks"]`."""
+    from audionorm.checks import doctor as doctoring
+
+    return doctoring.doctor()
+
+
+def read_manifest(output: Path) -> list[ClipRow]:
+    """The rows of a finished output, given its folder or its manifest.jsonl."""
+    from audionorm.store.manifest import clip_rows
+    from audionorm.store.output import MANIFEST, Output
+
+    return list(clip_rows(Output(os.path.abspath(output).removesuffix(os.sep + MANIFEST))))

@@ -1,0 +1,85 @@
+"""Run a parsed command. Each imports only what it needs."""
+
+import os
+from argparse import Namespace
+from typing import TYPE_CHECKING, Any
+
+from audionorm import api
+from audionorm.errors import ConfigError
+from audionorm.records import Result
+
+if TYPE_CHECKING:
+    from audionorm.pipeline.progress import Watcher
+
+_FLAGS = {
+    "output": "output", "profile": "profile", "sample_rate": "sample_rate", "seconds": "chunk.seconds",
+    "workers": "workers", "device": "device", "shard": "shard",
+}  # fmt: skip
+
+
+def _overrides(arguments: Namespace) -> list[dict[str, Any]]:
+    """Each `--set` in turn, and then the named flags."""
+    layers = []
+    for assignment in arguments.set:
+        from audionorm.config.yaml_text import parse_flag_value
+
+        key, equals, value = assignment.partition("=")
+        if not equals:
+            raise ConfigError(f"--set {assignment} has no value. Write it as KEY=VALUE.")
+        layers.append({key.strip(): parse_flag_value(key.strip(), value)})
+    given = vars(arguments)
+    flags = {key: given[flag] for flag, key in _FLAGS.items() if given.get(flag) is not None}
+    if inputs := given.get("input"):
+        flags["input"] = inputs[0] if len(inputs) == 1 else inputs
+    if given.get("prune"):
+        flags["prune"] = True
+    return [*layers, flags]
+
+
+def _normalize(arguments: Namespace, watcher: "Watcher") -> Result:
+    from audionorm.profiles.settings import load_settings
+
+    if arguments.config and os.path.isdir(arguments.config):
+        raise ConfigError(
+            f"{arguments.config} is a folder, not a config file. Give the input with -i."
+        )
+    settings = load_settings(arguments.config, *_overrides(arguments))
+    from audionorm.pipeline.run import normalize
+
+    return normalize(settings, dry=arguments.dry_run, watcher=watcher)
+
+
+def execute(arguments: Namespace, watcher: "Watcher") -> Result:
+    """The result of the command."""
+    match arguments.command:
+        case "normalize":
+            return _normalize(arguments, watcher)
+        case "probe":
+            from audionorm.checks.probe import probe
+
+            return probe(arguments.paths, quick=arguments.quick, watcher=watcher)
+        case "verify":
+            from audionorm.checks.verify import verify
+
+            return verify(arguments.output, arguments.shard, watcher)
+        case "audit":
+            from audionorm.checks.audit import audit
+
+            overrides = _overrides(arguments)
+            return audit(
+                arguments.paths,
+                overrides,
+                quick=arguments.quick,
+                report=arguments.report,
+                watcher=watcher,
+            )
+        case "merge":
+            return api.merge(arguments.output, prune=arguments.prune)
+        case "export":
+            return api.export(arguments.output, arguments.format, arguments.to)
+        case "report":
+            return api.report(arguments.output)
+        case "init":
+            return Result("init", details={"config": api.init(arguments.profile)})
+        case _:
+            return api.doctor()

@@ -1,0 +1,111 @@
+"""Parse, run, print, and turn every ending into an exit code."""
+
+import json
+import os
+import signal
+import sys
+from collections.abc import Sequence
+from contextlib import closing, suppress
+from typing import Any, NoReturn
+
+from audionorm.cli.arguments import build_parser
+from audionorm.errors import AudionormError
+
+_BUG = 70
+_TO_STDOUT = ("probe", "verify", "audit", "init", "doctor")
+"""The commands whose answer is what they print. The others' summaries are messages."""
+
+
+class _Interrupted(KeyboardInterrupt):
+    def __init__(self, number: int) -> None:
+        self.exit_code = 128 + number
+
+
+def _interrupt(number: int, _: object) -> NoReturn:
+    for each in (signal.SIGINT, signal.SIGTERM):  # The clean-up is short, and must not be cut.
+        signal.signal(each, signal.SIG_IGN)
+    raise _Interrupted(number)
+
+
+def _print_json(content: dict[str, Any]) -> None:
+    print(json.dumps(content, allow_nan=False), flush=True)
+
+
+def _command(argv: Sequence[str]) -> int:
+    parser = build_parser()
+    arguments = parser.parse_args(argv or ["--help"])
+    if arguments.command is None:
+        parser.error("no command is given")
+    from audionorm.cli import commands, progress, summary, terminal
+
+    with closing(progress.Display()) as display:
+        result = commands.execute(arguments, display)
+    with suppress(BrokenPipeError):
+        if arguments.json:
+            _print_json(result.to_dict())
+        else:
+            terminal.show(
+                summary.summary(result), sys.stdout if result.command in _TO_STDOUT else sys.stderr
+            )
+    return result.exit_code
+
+
+def _failure(cause: BaseException, argv: Sequence[str]) -> int:
+    from audionorm.cli.terminal import show
+    from audionorm.names import as_text
+
+    if isinstance(cause, AudionormError):
+        code, message = cause.exit_code, str(cause)
+    elif isinstance(cause, KeyboardInterrupt):
+        code, message = (
+            getattr(cause, "exit_code", 130),
+            "Interrupted. The same command carries on.",
+        )
+    elif isinstance(cause, OSError | MemoryError):
+        code, message = (
+            4,
+            f"Stopped by the system: {cause or 'out of memory'}. Mend that, and run the same command.",
+        )
+    else:
+        code = _BUG
+        message = (
+            f"This is a bug in audionorm: {cause!r}. Please report it, with what --debug prints."
+        )
+    if "--debug" in argv:
+        import traceback
+
+        traceback.print_exception(cause)
+    with suppress(BrokenPipeError):
+        show([("error", f"audionorm: {message}")], sys.stderr)
+        if "--json" in argv:
+            _print_json(
+                {"exit_code": code, "error": as_text(message), "findings": [], "totals": {}}
+            )
+    return code
+
+
+def main(argv: Sequence[str]) -> int:
+    """Run a command line, and return its exit code."""
+    try:
+        return _command(argv)
+    except (Exception, KeyboardInterrupt) as cause:
+        return _failure(cause, argv)
+
+
+def run() -> NoReturn:
+    """The program."""
+    from audionorm.cli.terminal import prepare_streams
+
+    prepare_streams()
+    os.environ["OPENBLAS_NUM_THREADS"] = (
+        "1"  # Workers are the parallelism. This must precede numpy.
+    )
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, _interrupt)
+    code = main(sys.argv[1:])
+    for stream in (sys.stdout, sys.stderr):
+        with suppress(OSError):
+            stream.flush()
+    os._exit(
+        code
+    )  # Everything is closed. Tearing the interpreter down takes longer than a short run.

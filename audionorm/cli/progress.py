@@ -1,0 +1,69 @@
+"""Progress on stderr: a bar on a terminal, and a line now and then elsewhere."""
+
+import sys
+import threading
+import time
+from typing import TYPE_CHECKING
+
+from audionorm.phrases import duration
+
+if TYPE_CHECKING:
+    from rich.progress import Progress
+
+_QUIET_SECONDS = 0.5
+_LINE_SECONDS = 15.0
+
+
+class Display:
+    """Shows nothing for a command that ends quickly. Called from any thread."""
+
+    def __init__(self) -> None:
+        self._on_terminal = sys.stderr.isatty()
+        self._next = time.monotonic() + (_QUIET_SECONDS if self._on_terminal else _LINE_SECONDS)
+        self._bar: Progress | None = None
+        self._lock = threading.Lock()
+
+    def __call__(self, seconds: float, share: float) -> None:
+        if time.monotonic() < self._next:
+            return
+        text = f"{duration(seconds)} of audio"
+        if 0.02 < share < 1:
+            text = f"{duration(seconds)} of about {duration(seconds / share)}"
+        with self._lock:
+            if self._next == float("inf"):
+                return
+            self._next = time.monotonic() + (0.1 if self._on_terminal else _LINE_SECONDS)
+            if self._on_terminal:
+                self._bar = self._bar or _start_bar()
+                self._bar.update(
+                    self._bar.task_ids[0], completed=share, description=text, refresh=True
+                )
+            else:
+                print(f"{share:4.0%}  {text}", file=sys.stderr, flush=True)
+
+    def close(self) -> None:
+        """Take the bar away."""
+        with self._lock:
+            self._next = float("inf")
+            if self._bar:
+                self._bar.stop()
+
+
+def _start_bar() -> "Progress":
+    from rich import progress
+    from rich.console import Console
+
+    bar = progress.Progress(
+        progress.BarColumn(),
+        progress.TaskProgressColumn(),
+        progress.TextColumn("{task.description}"),
+        progress.TimeRemainingColumn(),
+        console=Console(stderr=True),
+        auto_refresh=False,
+        transient=True,
+        redirect_stdout=False,
+        redirect_stderr=False,
+    )
+    bar.add_task("", total=1)
+    bar.start()
+    return bar

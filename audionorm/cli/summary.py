@@ -1,0 +1,180 @@
+"""A result, as a person reads it."""
+
+import os
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Any
+
+from audionorm.cli.terminal import Styled
+from audionorm.phrases import count, duration, size, some
+from audionorm.records import Finding, Result, grouped
+
+_SHOWN = {"error": 10, "warning": 3}
+_FAILED_SHOWN = 20
+_VERDICTS = {
+    0: ("good", "Fit to train on."),
+    1: ("error", "Not fit to train on."),
+    3: ("error", "Done, but too many files failed."),
+}
+
+
+def _near(text: str) -> str:
+    """`text` with paths under the working directory made relative."""
+    here = os.path.join(os.getcwd(), "")
+    return text if len(here) < 4 else f" {text}".replace(f" {here}", " ")[1:]
+
+
+def _findings(findings: Sequence[Finding]) -> Iterator[Styled]:
+    for group in grouped(findings):
+        severity, code = group[0].severity, group[0].code
+        most = _FAILED_SHOWN if code in ("unreadable", "damaged") else _SHOWN[severity]
+        yield ""
+        yield severity, f"{severity}: {code}" + (f" ({len(group):,})" if len(group) > 1 else "")
+        for found in group[:most]:
+            place = (found.path or "") + (f", line {found.line}" if found.line else "")
+            yield _near(f"  {place}: {found.message}")
+        if len(group) > most:
+            yield f"  ... and {len(group) - most:,} more. --json lists them all."
+        yield from (
+            _near(f"  Fix: {fix}") for fix in dict.fromkeys(found.fix for found in group[:most])
+        )
+
+
+def _input_lines(
+    totals: Mapping[str, Any], details: Mapping[str, Any]
+) -> Iterator[tuple[str, str]]:
+    audio, whole = totals["files"] - totals["skipped"], totals["input_seconds"]
+    reused = (
+        f", {details['reused']:,} unchanged since the last run" if details.get("reused") else ""
+    )
+    yield "Input", f"{duration(whole)} in {count(audio, 'audio file')}{reused}"
+    if whole:
+        yield "Kept", f"{duration(totals['kept_seconds'])} ({totals['kept_seconds'] / whole:.0%})"
+    unused, dropped = totals["unused_seconds"], totals["dropped_files"]
+    left = [
+        " ".join([reason, *([duration(unused[reason])] if reason in unused else [])])
+        + (f" ({count(dropped[reason], 'whole file')})" if reason in dropped else "")
+        for reason in unused | dropped
+    ]
+    skipped = [
+        f"{n['files']:,} {kind} ({size(n['bytes'])})" for kind, n in totals["skipped_files"].items()
+    ]
+    yield "Left out", ", ".join(left)
+    yield "Failed", count(totals["failed"], "file") if totals["failed"] else ""
+    yield "Not audio", some(skipped, 8)
+
+
+def _run(result: Result) -> Iterator[Styled]:
+    totals, details = result.totals, result.details
+    if "shard" in details:
+        made = f"{count(totals['clips'], 'clip')} from {count(totals['files'], 'source')}"
+        yield (
+            "strong",
+            f"Shard {details['shard']} has finished: {made}, with {details['resampler']}",
+        )
+    if "input_seconds" not in totals:
+        return
+    dry, length = details.get("dry_run"), details["clip_samples"]
+    clips = count(totals["clips"], "clip") + (f" of {length:,} samples" if length else "")
+    made = f"{clips} at {details['sample_rate']} Hz ({duration(totals['clip_seconds'])})"
+    yield (
+        "strong",
+        _near(f"Dry run: expect about {made}" if dry else f"{made} in {details['output']}"),
+    )
+    lines = [
+        *_input_lines(totals, details),
+        (
+            "Split",
+            ", ".join(f"{name} {n:,}" for name, n in totals["splits"].items())
+            if len(totals["splits"]) > 1
+            else "",
+        ),
+        ("Speakers", f"{totals['speakers'] or ''}"),
+        ("Resampler", f"{details['resampler']} ({details['resampler_reason']})"),
+        (
+            "Disk",
+            f"{size(details['new_bytes'])} to write, {size(details['free_bytes'])} free"
+            if dry
+            else "",
+        ),
+        ("Report", _near(details["report"]) if details.get("report") else ""),
+    ]
+    yield from (f"  {label:<10} {text}" for label, text in lines if text)
+
+
+def _probe(result: Result) -> Iterator[Styled]:
+    yield "strong", f"{'seconds':>10} {'samples':>11} {'Hz':>6} {'ch':>3}  {'codec':<10} file"
+    for row in result.details["files"]:
+        if row["status"] == "ok":
+            flags = f"  [{', '.join(row['flags'])}]" if row["flags"] else ""
+            figures = (
+                f"{row['duration']:10.3f} {row['num_samples']:11} {row['sample_rate']:6} "
+                f"{row['channels']:3}"
+            )
+            yield f"{figures}  {row['codec']:<10} {_near(row['path'])}{flags}"
+    claimed = (
+        ""
+        if all(row["decoded"] or row["reason"] for row in result.details["files"])
+        else ", by their headers"
+    )
+    yield f"{count(result.totals['files'], 'file')}, {duration(result.totals['seconds'])}{claimed}"
+
+
+def _audit(result: Result) -> Iterator[Styled]:
+    files = f"{count(result.totals['files'], 'file')} ({duration(result.totals['seconds'])})"
+    yield "strong", f"Audited {files} by the rules of the {result.details['profile']} profile"
+    if result.details["report"]:
+        yield f"  Report: {result.details['report']}"
+
+
+def _verify(result: Result) -> Iterator[Styled]:
+    yield (
+        "strong",
+        _near(f"Checked {count(result.totals['clips'], 'clip')} in {result.details['output']}"),
+    )
+
+
+def _export(result: Result) -> Iterator[Styled]:
+    if not result.exit_code:
+        written = f"{count(result.totals['files'], 'file')} as {result.details['format']}"
+        yield "strong", _near(f"Exported {written} to {result.details['to']}")
+
+
+def _report(result: Result) -> Iterator[Styled]:
+    if not result.exit_code:
+        yield _near(f"Wrote {result.details['report']}")
+
+
+def _doctor(result: Result) -> Iterator[Styled]:
+    for check in result.details["checks"]:
+        state = "ok" if check["ok"] else "BROKEN" if check["required"] else "absent"
+        yield f"{state:<7} {check['name']:<11} {check['found']}"
+        if check["fix"]:
+            yield f"{'':<20}{check['fix']}"
+
+
+_HEADS: dict[str, Callable[[Result], Iterator[Styled]]] = {
+    "normalize": _run, "merge": _run, "probe": _probe, "audit": _audit, "verify": _verify,
+    "export": _export, "report": _report, "doctor": _doctor,
+    "init": lambda result: iter(result.details["config"].splitlines()),
+}  # fmt: skip
+
+
+def summary(result: Result) -> Iterator[Styled]:
+    """What was done, the findings by kind, the verdict, and what to do next."""
+    yield from _HEADS[result.command](result)
+    yield from _findings(result.findings)
+    if result.notes:
+        yield from ("", *map(_near, result.notes))
+    judges = (
+        result.command in ("normalize", "merge", "verify", "audit")
+        and "shard" not in result.details
+    )
+    if judges and result.exit_code in _VERDICTS:
+        style, verdict = _VERDICTS[result.exit_code]
+        yield ""
+        yield (
+            style,
+            f"By the estimate: {verdict.lower()}" if result.details.get("dry_run") else verdict,
+        )
+    for step in result.next_steps:
+        yield f"  {step}" if step.startswith(("audionorm ", "python ")) else step

@@ -1,0 +1,122 @@
+"""The folder of an export. It replaces and deletes only files that it wrote, and that are unchanged."""
+
+import json
+import os
+import sys
+from collections.abc import Sequence
+from contextlib import suppress
+
+from audionorm.decode.errors import DecodeError
+from audionorm.errors import AudionormError, ConfigError
+from audionorm.exporters.parts import Export, File
+from audionorm.names import folded
+from audionorm.phrases import some
+from audionorm.store import files
+from audionorm.store.marks import identity
+from audionorm.work.clip_file import copy_as_wav
+
+_RECORD = ".audionorm-export"
+
+
+class Folder:
+    """Its record has a line for each file: format, name, and size and time. The line comes first."""
+
+    def __init__(self, export: Export, kind: str) -> None:
+        self._export, self._kind = export, kind
+        self._record = os.path.join(export.folder, _RECORD)
+        self._written: set[tuple[str, str]] = set()
+        with suppress(FileNotFoundError, NotADirectoryError), open(self._record, "rb") as record:
+            for line in record:
+                with suppress(ValueError, TypeError):
+                    earlier, name, state = json.loads(line)
+                    if earlier != kind:
+                        raise ConfigError(
+                            f"{export.folder} holds an export as {earlier}. Give each format a "
+                            "folder of its own."
+                        )
+                    self._written.add((name, state))
+
+    def _path(self, name: str) -> str:
+        return os.path.join(self._export.folder, name)
+
+    def _is_foreign(self, name: str) -> bool:
+        try:
+            return (name, identity(os.lstat(self._path(name)))) not in self._written
+        except FileNotFoundError:
+            return False
+        except NotADirectoryError:
+            return True
+
+    def check(self, wanted: Sequence[File]) -> None:
+        """Refuse, before any change, to write two files to one name or over someone else's."""
+        same = str if sys.platform == "linux" else folded
+        sources = {row.path: row.source for row in self._export.rows}
+        seen: dict[str, File] = {}
+        folders = {
+            same(name[:at]) for name, _ in wanted for at, mark in enumerate(name) if mark == "/"
+        }
+        for file in wanted:
+            first = seen.setdefault(same(file.name), file)
+            if (
+                first is not file
+                or same(file.name) in folders
+                or ".." in file.name.split("/")
+                or os.path.isabs(file.name)
+            ):
+                both = " and ".join(
+                    dict.fromkeys(
+                        sources.get(str(each.content), each.name) for each in (first, file)
+                    )
+                )
+                raise ConfigError(
+                    f"{both} cannot be exported as {file.name}: that name is wanted twice. Rename a "
+                    "source, or leave one out with `exclude`."
+                )
+        if foreign := [name for name, _ in wanted if self._is_foreign(name)]:
+            raise ConfigError(
+                f"{self._export.folder} holds files that this export did not write, or that were edited "
+                f"since: {some(foreign, 3)}. Move them, or give another folder."
+            )
+
+    def write(self, wanted: Sequence[File]) -> None:
+        """Write the files, and delete those of an earlier export that are no longer wanted."""
+        os.makedirs(self._export.folder, exist_ok=True)
+        temporary, lines = self._record + ".tmp", []
+        with open(self._record, "ab") as record:
+            record.write(b"\n")  # In case a crash tore the last line.
+            for file in wanted:
+                files.remove(temporary)
+                self._make(file, temporary)
+                lines.append(
+                    json.dumps([self._kind, file.name, identity(os.stat(temporary))]).encode()
+                    + b"\n"
+                )
+                record.write(lines[-1])
+                record.flush()
+                files.move(temporary, self._path(file.name))
+        files.remove(temporary)
+        for name in {name for name, _ in self._written} - {name for name, _ in wanted}:
+            if (
+                ".." not in name.split("/")
+                and not os.path.isabs(name)
+                and not self._is_foreign(name)
+            ):
+                files.remove(self._path(name))
+                files.remove_empty_parents(self._export.folder, name)
+        files.write_whole(self._record, b"".join(lines))
+
+    def _make(self, file: File, path: str) -> None:
+        if not isinstance(file.content, str):
+            with open(path, "wb") as target:
+                file.content(target)
+            return
+        clip = self._export.output.path(file.content)
+        if file.name.endswith(".wav") and not clip.endswith(".wav"):
+            try:
+                copy_as_wav(clip, path)
+            except DecodeError as fault:
+                raise AudionormError(
+                    f"{clip} cannot be read: {fault.message}. Run `audionorm verify`."
+                ) from None
+        else:
+            files.link_or_copy(clip, path)

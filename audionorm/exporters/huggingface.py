@@ -1,0 +1,38 @@
+"""The `audiofolder` layout of Hugging Face's datasets."""
+
+import json
+from collections.abc import Iterator
+
+from audionorm.exporters.parts import Export, File, extension, text_file
+from audionorm.records import ClipRow
+
+
+def _files(row: ClipRow) -> dict[str, tuple[str, str]]:
+    """For each column of audio, the file's name and the clip."""
+    partners = list((row.paths or {}).items())[1:]
+    named = {f"{role}_file_name": (f"{row.id}.{role}{extension(row)}", at) for role, at in partners}
+    return {"file_name": (row.id + extension(row), row.path), **named}
+
+
+def _line(row: ClipRow) -> str:
+    """No nulls: a column must have one type in every split."""
+    names = {column: name for column, (name, _) in _files(row).items()}
+    return json.dumps(
+        {
+            **names,
+            "id": row.id,
+            "text": row.text or "",
+            "speaker": row.speaker or "",
+            "num_samples": row.num_samples,
+        }
+    )
+
+
+def huggingface(export: Export) -> Iterator[File]:
+    """Always a folder for each split. Otherwise a clip with `test` in its name becomes the dataset."""
+    for split, rows in export.by_split().items():
+        folder = "validation" if split == "val" else split
+        yield from (
+            File(f"{folder}/{name}", clip) for row in rows for name, clip in _files(row).values()
+        )
+        yield text_file(f"{folder}/metadata.jsonl", map(_line, rows))

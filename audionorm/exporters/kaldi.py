@@ -1,0 +1,43 @@
+"""Kaldi's data folders."""
+
+from collections.abc import Iterator
+from itertools import groupby
+
+from audionorm.exporters.parts import Export, File, plain_text, text_file, wav_files
+from audionorm.names import hashed_name, place_of, prefix_of
+from audionorm.records import ClipRow
+
+
+def _speaker(row: ClipRow) -> str:
+    """Word characters only. They all sort after the `-` that joins it to the id, so s1 and s10 work."""
+    name = row.speaker or prefix_of(place_of(row.id)).replace("-", "_")
+    return name if name.replace("_", "").isalnum() else hashed_name(name)
+
+
+def _folder(export: Export, rows: list[ClipRow], at: str) -> Iterator[File]:
+    utterances = sorted(
+        (f"{_speaker(row)}-{row.id}", _speaker(row), row.id, plain_text(row)) for row in rows
+    )
+    yield text_file(
+        f"{at}wav.scp",
+        [f"{name} {export.absolute(f'wavs/{clip}.wav')}" for name, _, clip, _ in utterances],
+    )
+    yield text_file(f"{at}utt2spk", (f"{name} {speaker}" for name, speaker, _, _ in utterances))
+    yield text_file(
+        f"{at}text",
+        (f"{name} {' '.join(text.split())}".rstrip() for name, _, _, text in utterances),
+    )
+    speakers = groupby(utterances, key=lambda utterance: utterance[1])
+    yield text_file(
+        f"{at}spk2utt",
+        (" ".join([speaker, *(each[0] for each in own)]) for speaker, own in speakers),
+    )
+
+
+def kaldi(export: Export) -> Iterator[File]:
+    """All clips at the top, and a folder for each split if there are several."""
+    yield from wav_files(export.rows, "wavs")
+    yield from _folder(export, export.rows, "")
+    splits = export.by_split()
+    for split, rows in splits.items() if len(splits) > 1 else ():
+        yield from _folder(export, rows, f"{split}/")

@@ -1,0 +1,44 @@
+"""A Lhotse CutSet."""
+
+import gzip
+import json
+from collections.abc import Iterator
+from typing import Any, BinaryIO
+
+from audionorm.exporters.parts import Export, File, extension
+from audionorm.records import ClipRow
+
+
+def _cut(row: ClipRow, path: str) -> dict[str, Any]:
+    """Only keys that Lhotse knows: any other breaks loading. The split goes under `custom`."""
+    whole = {"start": 0, "duration": row.duration, "channel": 0}
+    said = {key: value for key, value in (("text", row.text), ("speaker", row.speaker)) if value}
+    return {
+        "id": row.id,
+        **whole,
+        "supervisions": [{"id": row.id, "recording_id": row.id, **whole, **said}],
+        "recording": {
+            "id": row.id,
+            "sources": [{"type": "file", "channels": [0], "source": path}],
+            "sampling_rate": row.sample_rate,
+            "num_samples": row.num_samples,
+            "duration": row.duration,
+            "channel_ids": [0],
+        },
+        "custom": {"split": row.split},
+        "type": "MonoCut",
+    }
+
+
+def lhotse(export: Export) -> Iterator[File]:
+    """cuts.jsonl.gz, of MonoCuts with absolute paths."""
+    names = [f"audio/{row.id}{extension(row)}" for row in export.rows]
+    paths = list(map(export.absolute, names))
+
+    def write(file: BinaryIO) -> None:
+        with gzip.GzipFile("", "wb", fileobj=file, mtime=0) as packed:
+            for row, path in zip(export.rows, paths, strict=True):
+                packed.write(json.dumps(_cut(row, path)).encode() + b"\n")
+
+    yield from (File(name, row.path) for name, row in zip(names, export.rows, strict=True))
+    yield File("cuts.jsonl.gz", write)

@@ -1,0 +1,33 @@
+"""Each clip at its source's relative path, for users whose lists already exist."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+from audionorm.exporters.parts import Export, File
+from audionorm.names import split_extension
+from audionorm.records import ClipRow, SourceRow
+from audionorm.store.manifest import read_rows
+from audionorm.store.output import SOURCES
+
+
+def mirror(export: Export) -> Iterator[File]:
+    """A source that gave several clips gets `_0000`, `_0001` and so on after its stem."""
+    exact = {
+        row.source: bytes.fromhex(row.source_hex).decode("utf-8", "surrogateescape")
+        for row in read_rows(export.output.path(SOURCES), SourceRow)
+        if row.source_hex
+    }
+    clips: dict[str, list[ClipRow]] = defaultdict(list)
+    for row in export.rows:
+        clips[row.source].append(row)
+    for source, rows in clips.items():
+        base = split_extension(exact.get(source, source))[0]
+        for index, row in enumerate(rows):
+            end = f"_{index:04d}.wav" if len(rows) > 1 else ".wav"
+            if row.paths:
+                yield from (
+                    File(f"{role}/{base.partition('/')[2]}{end}", at)
+                    for role, at in row.paths.items()
+                )
+            else:
+                yield File(base + end, row.path)

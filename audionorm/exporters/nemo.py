@@ -1,0 +1,37 @@
+"""NeMo's manifests."""
+
+import json
+import math
+from collections.abc import Iterator
+
+from audionorm.exporters.parts import Export, File, extension, text_file
+from audionorm.records import ClipRow
+
+
+def exact_duration(samples: int, rate: int) -> float:
+    """NeMo reads `int(duration * rate)` samples, which for `samples / rate` can be one short."""
+    duration = samples / rate
+    while int(duration * rate) < samples:
+        duration = math.nextafter(duration, math.inf)
+    return duration
+
+
+def nemo(export: Export) -> Iterator[File]:
+    """A JSONL file for each split, in ASCII."""
+
+    def name(row: ClipRow) -> str:
+        return f"audio/{row.id}{extension(row)}"
+
+    def line(row: ClipRow) -> str:
+        duration = exact_duration(row.num_samples, row.sample_rate)
+        return json.dumps(
+            {
+                "audio_filepath": export.absolute(name(row)),
+                "duration": duration,
+                "text": row.text or "",
+            }
+        )
+
+    yield from (File(name(row), row.path) for row in export.rows)
+    for split, rows in export.by_split().items():
+        yield text_file(f"{split}.jsonl", list(map(line, rows)))

@@ -1,0 +1,77 @@
+"""What formats are given, and what they return."""
+
+import os
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
+from typing import BinaryIO, NamedTuple
+
+from audionorm.errors import ConfigError
+from audionorm.names import raw_bytes
+from audionorm.phrases import count, one_field
+from audionorm.records import SPLITS, ClipRow, Finding, warning
+from audionorm.store.output import Output
+
+
+class File(NamedTuple):
+    """A file of the export: a clip, by its path in the output, or a function that writes it."""
+
+    name: str
+    content: str | Callable[[BinaryIO], object]
+
+
+def text_file(name: str, lines: Iterable[str]) -> File:
+    """A file with these lines."""
+    return File(name, lambda file: file.writelines(raw_bytes(line + "\n") for line in lines))
+
+
+def extension(row: ClipRow) -> str:
+    """`.wav` or `.flac`."""
+    return os.path.splitext(row.path)[1]
+
+
+@dataclass
+class Export:
+    """A finished dataset, and the absolute path of the folder that it goes to."""
+
+    output: Output
+    rows: list[ClipRow]
+    folder: str
+    findings: list[Finding] = field(default_factory=list)
+
+    def by_split(self) -> dict[str, list[ClipRow]]:
+        """The rows of each split that has any."""
+        splits = {split: [row for row in self.rows if row.split == split] for split in SPLITS}
+        return {split: rows for split, rows in splits.items() if rows}
+
+    def transcribed(self) -> list[ClipRow]:
+        """The rows with text, for a format that needs it."""
+        rows = [row for row in self.rows if row.text]
+        if not rows:
+            raise ConfigError(
+                "This format needs transcripts, and no clip has one. Set text.file, and run "
+                "normalize again."
+            )
+        if lacking := len(self.rows) - len(rows):
+            message = f"{count(lacking, 'clip')} without text cannot be in this format."
+            self.findings.append(
+                warning("no_text", self.output.root, message, "Give them text with text.file.")
+            )
+        return rows
+
+    def absolute(self, name: str) -> str:
+        """The path that a file of the export will have."""
+        if not self.folder.isprintable():
+            raise ConfigError(
+                f"This format lists paths, and {self.folder!r} cannot stand in a list. Give another folder."
+            )
+        return os.path.join(self.folder, *name.split("/"))
+
+
+def wav_files(rows: Iterable[ClipRow], folder: str) -> Iterator[File]:
+    """Each row's clip as `<folder>/<id>.wav`."""
+    return (File(f"{folder}/{row.id}.wav", row.path) for row in rows)
+
+
+def plain_text(row: ClipRow) -> str:
+    """A row's text, for a list that is split at pipes and line breaks."""
+    return one_field(row.text or "")

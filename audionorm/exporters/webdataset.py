@@ -1,0 +1,53 @@
+"""WebDataset's tar shards."""
+
+import io
+import tarfile
+from collections.abc import Iterator
+from functools import partial
+from typing import BinaryIO
+
+import msgspec
+
+from audionorm.exporters.parts import Export, File, extension
+from audionorm.records import ClipRow
+
+_SHARD_SAMPLES = 500_000_000
+_SHARD_CLIPS = 10_000
+
+
+def _shards(rows: list[ClipRow]) -> Iterator[list[ClipRow]]:
+    shard, samples = [], 0
+    for row in rows:
+        shard.append(row)
+        samples += row.num_samples * len(row.files())
+        if samples >= _SHARD_SAMPLES or len(shard) == _SHARD_CLIPS:
+            yield shard
+            shard, samples = [], 0
+    if shard:
+        yield shard
+
+
+def _write(export: Export, rows: list[ClipRow], file: BinaryIO) -> None:
+    """A sample's key ends at the first dot, which an id never holds."""
+    with tarfile.open(fileobj=file, mode="w") as tar:
+
+        def add(name: str, content: BinaryIO) -> None:
+            member = tarfile.TarInfo(name)
+            member.size = content.seek(0, io.SEEK_END)
+            content.seek(0)
+            tar.addfile(member, content)
+
+        for row in rows:
+            roles = {f".{role}": at for role, at in (row.paths or {}).items()} or {"": row.path}
+            for role, at in roles.items():
+                with open(export.output.path(at), "rb") as audio:
+                    add(f"{row.id}{role}{extension(row)}", audio)
+            add(f"{row.id}.json", io.BytesIO(msgspec.json.encode(row)))
+            add(f"{row.id}.txt", io.BytesIO((row.text or "").encode()))
+
+
+def webdataset(export: Export) -> Iterator[File]:
+    """Shards of about 1 GB, named by split."""
+    for split, rows in export.by_split().items():
+        for index, shard in enumerate(_shards(rows)):
+            yield File(f"{split}-{index:06d}.tar", partial(_write, export, shard))
