@@ -1,0 +1,54 @@
+# Needs only make and Python 3.11 or later. Each target sets up what it needs in $(VENV).
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+EXTRA ?= $(shell nvidia-smi -L 2>/dev/null | grep -q '^GPU' && echo gpu || echo cpu)
+
+# Values from the command line reach the shell as variables, so spaces and quotes stay text.
+export CONFIG AUDIO
+
+.DEFAULT_GOAL := help
+.PHONY: help normalize test lint bench gpu-check fuzz docker-build docker-normalize docker-test
+
+help: ## List the targets
+	@grep -E '^[a-z-]+:.*## ' Makefile | sed -E 's/:.*## /|/' | awk -F'|' '{printf "  %-17s %s\n", $$1, $$2}'
+
+normalize: $(VENV)/.has-$(EXTRA) ## Prepare a dataset: CONFIG=configs/x.yaml [ARGS=...]. Without CONFIG, a demo
+	@test -n "$$CONFIG" || $(BIN)/python examples/make_untidy_folder.py data/demo-raw
+	@$(BIN)/python -m audionorm normalize "$${CONFIG:-configs/demo.yaml}" $(ARGS)
+
+test: lint ## Run ruff, mypy, import-linter and the tests
+	$(BIN)/python -m pytest -n auto --maxprocesses 8 $(ARGS)
+
+lint: $(VENV)/.has-dev ## Run ruff, mypy and import-linter
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+bench: $(VENV)/.has-dev ## Time audionorm beside its peers, then at scale: [AUDIO=folder] [ARGS="wav albums"]
+	$(BIN)/python -m benchmarks $${AUDIO:+--audio "$$AUDIO"} $(ARGS)
+
+gpu-check: $(VENV)/.has-dev ## Test and time the torchaudio path, on a GPU if there is one
+	$(BIN)/python -m pytest tests/test_resampling.py tests/test_torch_path.py
+	$(BIN)/python -m benchmarks.gpu
+
+fuzz: $(VENV)/.has-dev ## Fuzz the container checks, lists and config for ten minutes
+	$(BIN)/python -m tests.fuzzing 600
+
+docker-build: ## Build the image: [TARGET=gpu] [BASE=image]
+	$(PYTHON) docker/run.py build --target $(or $(TARGET),cpu) $(if $(BASE),--base $(BASE))
+
+docker-normalize: $(VENV)/.has-cpu ## Run CONFIG in the image: [TARGET=gpu] [ARGS=...]
+	$(BIN)/python docker/run.py normalize --target $(or $(TARGET),cpu) "$$CONFIG" $(ARGS)
+
+docker-test: $(VENV)/.has-cpu ## Build the CPU image and run the main job in it: [BASE=image]
+	$(BIN)/python docker/check.py $(if $(BASE),--base $(BASE))
+
+$(BIN)/python:
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("audionorm needs Python 3.11 or later. Pass PYTHON=python3.12, for example.")'
+	$(PYTHON) -m venv $(VENV) || { rm -f $@; exit 1; }
+
+$(VENV)/.has-%: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check -e '.$(if $(filter-out cpu,$*),[$*])'
+	@touch $@
