@@ -1,0 +1,36 @@
+import pytest
+from hypothesis import settings
+
+settings.register_profile("quick", derandomize=True, deadline=None, database=None, max_examples=100)
+settings.load_profile("quick")
+pytest.register_assert_rewrite("tests.kit")
+
+
+@pytest.fixture(autouse=True)
+def _own_folder(tmp_path, monkeypatch):
+    """Each test works in an empty folder, and on the CPU unless it asks for a GPU."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("AUDIONORM_DEVICE", "cpu")
+
+
+@pytest.fixture
+def raw(tmp_path):
+    (tmp_path / "raw").mkdir()
+    return tmp_path / "raw"
+
+
+@pytest.fixture
+def out(tmp_path):
+    return tmp_path / "out"
+
+
+@pytest.fixture
+def run(raw, out):
+    """Normalize `raw` into `out`, at 16 kHz unless a profile or the caller says otherwise."""
+    import audionorm
+
+    def normalize(**settings):
+        rate = {} if "profile" in settings else {"sample_rate": 16000}
+        return audionorm.normalize({"input": raw, "output": out, **rate}, **settings)
+
+    return normalize

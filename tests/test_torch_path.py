@@ -1,0 +1,57 @@
+"""Whole runs through the torchaudio server."""
+
+import os
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import audionorm
+from audionorm.execute.devices import has_nvidia_driver
+from tests import kit
+from tests.kit import clips, manifest, noise, write
+
+ON_A_GPU = [pytest.mark.cuda, pytest.mark.skipif(not has_nvidia_driver(), reason="there is no GPU")]
+
+
+@pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=ON_A_GPU)])
+def test_torchaudio_follows_soxr_and_stays_pinned(raw, out, run, tmp_path, device):
+    kit.fill(raw, 6, 50_001, 48000)
+    write(raw / "long.flac", noise(1_200_000, channels=2), 44100)
+    write(raw / "odd.wav", noise(50_000), 44101)
+    run(output=tmp_path / "soxr")
+    assert run(resampler="torchaudio", device=device, workers=2).details["resampler"] == "torchaudio"
+    first = clips(out)
+    for row, ours, theirs in zip(manifest(out), first, clips(tmp_path / "soxr"), strict=True):
+        assert kit.decibels(kit.rms(ours - theirs) / kit.rms(theirs)) < -55
+        assert np.array_equal(ours, theirs) == (row["source"] == "odd.wav")  # Its kernel would take 2.9 GB.
+
+    for path in out.glob("clips/*"):
+        path.unlink()
+    again = run(workers=1)
+    assert (again.details["resampler"], again.details["decoded"]) == ("torchaudio", 8)
+    assert max(np.abs(a - b).max() for a, b in zip(first, clips(out), strict=True)) <= 1
+    assert run(resampler="soxr").details["decoded"] == 8
+    assert kit.snapshot(out) == kit.snapshot(tmp_path / "soxr")
+
+
+def test_a_gpu_that_is_absent_is_exit_4_and_changes_nothing(raw, out):
+    kit.fill(raw, 1)
+    done = kit.cli("normalize", "-i", raw, "-o", out, "--device", "cuda", env=os.environ | {"CUDA_VISIBLE_DEVICES": ""})
+    assert done.returncode == 4
+    assert "device: cpu" in done.stderr
+    assert not out.exists()
+
+
+def test_a_torchaudio_that_cannot_load_ends_in_advice_or_on_the_cpu(raw, run, tmp_path, monkeypatch):
+    kit.fill(raw, 1)
+    Path("broken").mkdir()
+    Path("broken/torch.py").write_text("")
+    Path("broken/torchaudio.py").write_text("raise OSError('libcudart.so.13: cannot open shared object file')")
+    monkeypatch.syspath_prepend(tmp_path / "broken")
+    monkeypatch.setattr("audionorm.execute.devices.has_nvidia_driver", lambda: True)
+    with pytest.raises(audionorm.RunError, match=r"libcudart.*Install torch and torchaudio together"):
+        run(resampler="torchaudio")
+    result = run(device="auto")
+    assert (result.exit_code, result.details["resampler"]) == (0, "soxr")
+    assert "libcudart" in result.details["resampler_reason"]
