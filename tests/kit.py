@@ -52,13 +52,17 @@ def write(path, samples, rate=16000, subtype=None, **options):
     options.setdefault("format", path.suffix[1:].upper())
     if subtype is None and options["format"] not in ("MP3", "OGG") and samples.dtype.kind == "f":
         samples = np.clip(np.rint(samples * 32768), -32768, 32767).astype(np.int16)
-    soundfile.write(os.fsencode(path) if os.name != "nt" else path, samples, rate, subtype, **options)
+    soundfile.write(
+        os.fsencode(path) if os.name != "nt" else path, samples, rate, subtype, **options
+    )
     return path
 
 
 def fill(folder, count, frames=16000, rate=16000, name="f{:03d}.wav", seed=0):
     """`count` files of different noise."""
-    return [write(Path(folder, name.format(n)), noise(frames, seed + n), rate) for n in range(count)]
+    return [
+        write(Path(folder, name.format(n)), noise(frames, seed + n), rate) for n in range(count)
+    ]
 
 
 def read_wave(path):
@@ -100,7 +104,9 @@ def snapshot(output):
     output = Path(output)
     paths = [*output.glob("*.jsonl"), *output.glob("clips/**/*"), *output.glob("filelists/**/*")]
     return {
-        str(path.relative_to(output)): hashlib.sha256(path.read_bytes().replace(bytes(output), b"")).hexdigest()
+        str(path.relative_to(output)): hashlib.sha256(
+            path.read_bytes().replace(bytes(output), b"")
+        ).hexdigest()
         for path in paths
         if path.is_file()
     }
@@ -116,7 +122,9 @@ def found(result, code=None, severity=None):
 
 
 def cli(*arguments, **options):
-    done = subprocess.run([*PROGRAM, *map(str, arguments)], capture_output=True, text=True, timeout=120, **options)
+    done = subprocess.run(
+        [*PROGRAM, *map(str, arguments)], capture_output=True, text=True, timeout=120, **options
+    )
     assert "Traceback" not in done.stderr, done.stderr
     return done
 
@@ -132,7 +140,9 @@ def shell(script, **options):
     """Run commands as a user would, with this environment's `audionorm` on the PATH."""
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
     env = os.environ | {"PATH": path}
-    return subprocess.run(["sh", "-ec", script], capture_output=True, text=True, env=env, timeout=200, **options)
+    return subprocess.run(
+        ["sh", "-ec", script], capture_output=True, text=True, env=env, timeout=200, **options
+    )
 
 
 def ffmpeg(*arguments):

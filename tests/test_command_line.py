@@ -19,15 +19,33 @@ def test_the_summary_says_what_went_where(raw):
     (raw / "bad\x1b[2J.wav").write_text("no")
     done = cli("normalize", "-i", "raw", "-o", "out", "--sample-rate", 16000, "--seconds", 1)
     assert (done.returncode, done.stdout) == (3, "")
-    for said in ("6 clips of 16,000 samples", "8 s in 5 audio files", "tail 1.5 s", "too_short 0.5 s (1 whole file)", r"raw/bad\x1b[2J.wav", "soxr", "max_failed"):
+    for said in (
+        "6 clips of 16,000 samples",
+        "8 s in 5 audio files",
+        "tail 1.5 s",
+        "too_short 0.5 s (1 whole file)",
+        r"raw/bad\x1b[2J.wav",
+        "soxr",
+        "max_failed",
+    ):
         assert said in done.stderr
 
 
 @pytest.mark.parametrize(
     "arguments",
-    [["normalize"], ["normalize", "--bogus"], ["frobnicate"], ["verify", "."], ["probe", "absent"], ["audit"],
-     ["normalize", "--set", "trim"], ["init", "--profile", "x"], ["export", ".", "--format", "x", "--to", "y"], []],
-)  # fmt: skip
+    [
+        ["normalize"],
+        ["normalize", "--bogus"],
+        ["frobnicate"],
+        ["verify", "."],
+        ["probe", "absent"],
+        ["audit"],
+        ["normalize", "--set", "trim"],
+        ["init", "--profile", "x"],
+        ["export", ".", "--format", "x", "--to", "y"],
+        [],
+    ],
+)
 def test_json_is_one_object_on_bad_usage_too(arguments):
     answer = cli_json(*arguments)
     assert (answer["exit_code"], answer["findings"]) == (2, [])
@@ -46,7 +64,12 @@ def test_probe_decodes_unless_it_is_told_to_be_quick(raw):
     data = write(raw / "a.flac", kit.noise(44100, channels=2), 44100).read_bytes()
     (raw / "hole.flac").write_bytes(data[:30000] + bytes(500) + data[30500:])
     good, bad = cli_json("probe", raw)["files"]
-    assert (good["codec"], good["sample_rate"], good["channels"], good["num_samples"]) == ("flac", 44100, 2, 44100)
+    assert (good["codec"], good["sample_rate"], good["channels"], good["num_samples"]) == (
+        "flac",
+        44100,
+        2,
+        44100,
+    )
     assert bad["reason"] == "damaged"
     assert audionorm.probe(raw, quick=True).exit_code == 0
     assert "44100   2  flac       raw/a.flac" in cli("probe", "raw/a.flac").stdout
@@ -61,7 +84,11 @@ def test_doctor_says_how_to_mend_what_is_missing():
 
 
 def test_help_loads_no_heavy_library_and_names_every_export():
-    done = subprocess.run([sys.executable, "-X", "importtime", "-m", "audionorm", "export", "--help"], capture_output=True, text=True)
+    done = subprocess.run(
+        [sys.executable, "-X", "importtime", "-m", "audionorm", "export", "--help"],
+        capture_output=True,
+        text=True,
+    )
     assert all(name in done.stdout for name in FORMATS)
     assert not any(name in done.stderr for name in ("numpy", "msgspec", "rich"))
 
@@ -83,7 +110,18 @@ def test_a_terminal_gets_a_bar_in_audio_time(raw, tmp_path):
     kit.fill(raw, 3, 160000)
     ours, theirs = pty.openpty()
     env = kit.wrapped_ffmpeg(tmp_path, "sleep 0.3") | {"TERM": "xterm"}
-    command = [*kit.PROGRAM, "normalize", "-i", "raw", "-o", "out", "--set", "decoder=ffmpeg", "--workers", "1"]
+    command = [
+        *kit.PROGRAM,
+        "normalize",
+        "-i",
+        "raw",
+        "-o",
+        "out",
+        "--set",
+        "decoder=ffmpeg",
+        "--workers",
+        "1",
+    ]
     subprocess.run(command, stderr=theirs, env=env, check=True)
     shown = os.read(ours, 2**16).decode()
     assert "━" in shown

@@ -35,7 +35,9 @@ def test_every_expected_row_holds_with_and_without_the_program(out, monkeypatch,
             assert row["reason"] in ("unreadable", "damaged", "no_audio"), row
         else:
             assert row["status"] in ("ok", "dropped"), row
-            assert abs(row["source_samples"] / row["source_rate"] - float(each["seconds"])) <= float(each["tolerance"]), row
+            assert abs(
+                row["source_samples"] / row["source_rate"] - float(each["seconds"])
+            ) <= float(each["tolerance"]), row
 
 
 @pytest.mark.parametrize("decoder", ["auto", pytest.param("ffmpeg", marks=needs_ffmpeg)])
@@ -48,16 +50,22 @@ def test_the_cases_sound_right(out, decoder):
         assert (rows[name]["status"] == "failed") == (each["expect"] == "fail"), rows[name]
         if "clip peak" in also:
             assert clips(out, name)[0].max() / 32768 == pytest.approx(0.5, abs=0.04), name
-            assert bool({"antiphase", "dead_channel"} & set(rows[name]["flags"])) >= ("flagged" in also)
+            assert bool({"antiphase", "dead_channel"} & set(rows[name]["flags"])) >= (
+                "flagged" in also
+            )
         if "scaled down" in also:
             assert made[name]["gain_db"] < 0, name
         if "right pitch" in also:
-            samples = clips(out, name)[0]
             assert "format_change" in rows[name]["flags"]
-            early, late = (np.argmax(np.abs(np.fft.rfft(part))) for part in (samples[2000:10000], samples[-10000:-2000]))
-            assert early == late, name
-    assert made["rifx.wav"]["sha256"] == made["clean.wav"]["sha256"] == made["wav_size_stale.wav"]["sha256"]
-    assert (rows["all_silent.wav"]["reason"], rows["one_sample.wav"]["reason"]) == ("silent", "too_short")
+    assert (
+        made["rifx.wav"]["sha256"]
+        == made["clean.wav"]["sha256"]
+        == made["wav_size_stale.wav"]["sha256"]
+    )
+    assert (rows["all_silent.wav"]["reason"], rows["one_sample.wav"]["reason"]) == (
+        "silent",
+        "too_short",
+    )
 
 
 @pytest.mark.parametrize("endian", ["LITTLE", "BIG"])
@@ -65,22 +73,61 @@ def test_the_cases_sound_right(out, decoder):
 def test_plain_samples_equal_libsndfiles(raw, out, run, subtype, endian):
     path = write(raw / "a.wav", noise(70001, channels=3), subtype=subtype, endian=endian)
     run(downmix=2)
-    assert np.array_equal(clips(out)[0], np.rint(soundfile.read(path, dtype="float32")[0][:, 2] * 32768))
+    assert np.array_equal(
+        clips(out)[0], np.rint(soundfile.read(path, dtype="float32")[0][:, 2] * 32768)
+    )
+
+
+@pytest.mark.parametrize("suffix", ["ogg", "mp3"])
+def test_short_lossy_files_have_their_exact_length_and_no_delay(raw, out, run, suffix):
+    lengths = (300, 1500, 4000, 16001, 70000)
+    paths = [write(raw / f"{frames:05d}.{suffix}", noise(frames, frames)) for frames in lengths]
+    run()
+    assert tuple(map(len, clips(out))) == lengths
+    for path, samples in zip(paths, clips(out), strict=True):
+        assert np.abs(samples - soundfile.read(path)[0] * 32768).max() < 1
 
 
 ENCODINGS = {
-    "wav": [], "flac": [], "mp3": [], "ogg": [], "opus": [], "aiff": [], "au": [], "caf": [], "w64": [],
-    "m4a": ["-movflags", "faststart"], "aac": [], "ac3": [], "mka": ["-c:a", "flac"], "webm": [], "wma": [],
-    "wv": [], "tta": [], "avi": [], "mov": [], "mp2": [], "flv": [], "ulaw.wav": ["-c:a", "pcm_mulaw"],
+    "wav": [],
+    "flac": [],
+    "mp3": [],
+    "ogg": [],
+    "opus": [],
+    "aiff": [],
+    "au": [],
+    "caf": [],
+    "w64": [],
+    "m4a": ["-movflags", "faststart"],
+    "aac": [],
+    "ac3": [],
+    "mka": ["-c:a", "flac"],
+    "webm": [],
+    "wma": [],
+    "wv": [],
+    "tta": [],
+    "avi": [],
+    "mov": [],
+    "mp2": [],
+    "flv": [],
+    "ulaw.wav": ["-c:a", "pcm_mulaw"],
     "bare.mp3": ["-write_xing", "0"],
-}  # fmt: skip
+}
 
 
 @pytest.fixture(scope="module")
 def encoded(tmp_path_factory):
     folder = tmp_path_factory.mktemp("encoded")
     source = write(tmp_path_factory.mktemp("source") / "a.wav", noise(4 * 44100, channels=2), 44100)
-    ffmpeg("-i", source, *(word for suffix, options in ENCODINGS.items() for word in (*options, folder / f"a.{suffix}")))
+    ffmpeg(
+        "-i",
+        source,
+        *(
+            word
+            for suffix, options in ENCODINGS.items()
+            for word in (*options, folder / f"a.{suffix}")
+        ),
+    )
     return folder
 
 
@@ -99,7 +146,9 @@ def test_every_format_is_read_by_content(raw, out, run, encoded):
 def test_a_cut_off_file_of_any_format_fails_and_can_be_salvaged(raw, out, run, encoded):
     for path in encoded.iterdir():
         for percent in (41, 77, 96):
-            (raw / f"{percent}-{path.name}").write_bytes(path.read_bytes()[: path.stat().st_size * percent // 100])
+            (raw / f"{percent}-{path.name}").write_bytes(
+                path.read_bytes()[: path.stat().st_size * percent // 100]
+            )
     run()
     assert [name for name, row in sources(out).items() if row["status"] != "failed"] == []
     result = run(on_damage="salvage")
@@ -111,14 +160,18 @@ def test_a_cut_off_file_of_any_format_fails_and_can_be_salvaged(raw, out, run, e
 
 
 @needs_ffmpeg
-@pytest.mark.parametrize("suffix", ["flac", "mp3", "bare.mp3", "ogg", "opus", "m4a", "aac", "mka", "webm"])
+@pytest.mark.parametrize(
+    "suffix", ["flac", "mp3", "bare.mp3", "ogg", "opus", "m4a", "aac", "mka", "webm"]
+)
 def test_a_hole_or_a_missing_stretch_is_damage(raw, out, run, encoded, suffix):
     data = (encoded / f"a.{suffix}").read_bytes()
     middle = len(data) // 2
     (raw / f"zeros.{suffix}").write_bytes(data[:middle] + bytes(3001) + data[middle + 3001 :])
     (raw / f"missing.{suffix}").write_bytes(data[:middle] + data[middle + 3001 :])
     run()
-    assert {name: row["reason"] for name, row in sources(out).items()} == dict.fromkeys(sources(out), "damaged")
+    assert {name: row["reason"] for name, row in sources(out).items()} == dict.fromkeys(
+        sources(out), "damaged"
+    )
 
 
 @needs_ffmpeg
@@ -127,8 +180,26 @@ def test_joined_files_are_read_whole_or_fail(raw, out, run, encoded):
         (raw / f"twice.{suffix}").write_bytes((encoded / f"a.{suffix}").read_bytes() * 2)
     run()
     for name, row in sources(out).items():
-        assert name in ("twice.wav", "twice.flac") or row["status"] == "ok", row
-        assert row["status"] == "failed" or row["total_samples"] == pytest.approx(128000, abs=2000), row
+        assert name == "twice.wav" or row["status"] == "ok", row
+        assert row["status"] == "failed" or row["total_samples"] == pytest.approx(
+            128000, abs=2000
+        ), row
+
+
+@pytest.mark.parametrize("suffix", ["mp3", "ogg", "flac"])
+def test_a_change_of_rate_and_channels_keeps_pitch_and_length(raw, out, run, suffix):
+    first = write(f"1.{suffix}", tone(1, 44100), 44100)
+    second = write(f"2.{suffix}", np.outer(tone(1, 22050), (1, 1)), 22050)
+    (raw / f"a.{suffix}").write_bytes(first.read_bytes() + second.read_bytes())
+    run()
+    assert (
+        sources(out)[f"a.{suffix}"]["source_samples"],
+        sources(out)[f"a.{suffix}"]["source_rate"],
+    ) == (88200, 44100)
+    assert [np.argmax(np.abs(np.fft.rfft(half))) for half in np.split(clips(out)[0], 2)] == [
+        440,
+        440,
+    ]
 
 
 def test_a_flac_whose_count_is_too_low_is_read_to_its_end(raw, out, run):
@@ -136,10 +207,15 @@ def test_a_flac_whose_count_is_too_low_is_read_to_its_end(raw, out, run):
     data[22:26] = (20000).to_bytes(4, "big")
     (raw / "a.flac").write_bytes(data)
     run()
-    assert (sources(out)["a.flac"]["source_samples"], sources(out)["a.flac"]["flags"]) == (50000, ["stale_header"])
+    assert (sources(out)["a.flac"]["source_samples"], sources(out)["a.flac"]["flags"]) == (
+        50000,
+        ["stale_header"],
+    )
 
 
-@pytest.mark.parametrize("trailer", [b"LIST\4\0\0\0INFO", b"TAG" + b"x" * 125, b"abcd\2\0\0\0hi", bytes(300)])
+@pytest.mark.parametrize(
+    "trailer", [b"LIST\4\0\0\0INFO", b"TAG" + b"x" * 125, b"abcd\2\0\0\0hi", bytes(300)]
+)
 def test_what_follows_a_wavs_samples_is_not_audio(raw, out, run, trailer):
     (raw / "a.wav").write_bytes(write(raw / "a.wav", noise(5000)).read_bytes() + trailer)
     run()
@@ -150,7 +226,21 @@ def test_what_follows_a_wavs_samples_is_not_audio(raw, out, run, trailer):
 @pytest.mark.parametrize("decoder", ["auto", "ffmpeg"])
 def test_track_chooses_by_index_or_language(raw, out, run, tmp_path, decoder):
     one, two = write(tmp_path / "1.wav", tone(1)), write(tmp_path / "2.wav", tone(2))
-    ffmpeg("-i", one, "-i", two, "-map", 0, "-map", 1, "-c:a", "flac", "-metadata:s:a:1", "language=jpn", raw / "a.mkv")
+    ffmpeg(
+        "-i",
+        one,
+        "-i",
+        two,
+        "-map",
+        0,
+        "-map",
+        1,
+        "-c:a",
+        "flac",
+        "-metadata:s:a:1",
+        "language=jpn",
+        raw / "a.mkv",
+    )
     for track, samples in ((0, 16000), (1, 32000), ("jpn", 32000)):
         run(track=track, decoder=decoder)
         assert manifest(out)[0]["num_samples"] == samples
@@ -168,21 +258,50 @@ def test_eight_planar_channels(raw, out, run, tmp_path):
 @pytest.mark.parametrize("decoder", ["auto", pytest.param("ffmpeg", marks=needs_ffmpeg)])
 def test_names_as_they_come(raw, out, run, decoder):
     names = [
-        "UPPER.WAV", "-i.wav", "a:b.flac", "http:x.mp3", "p|q.wav", "100%d.wav", "it's \"so\".wav", "two\nlines.wav",
-        "dots.v1.2.wav", ".hidden.wav", "e\u0301.wav", "\u00e9.wav", "x" * 251 + ".wav", "same.wav", "Same.wav", "same.flac",
-        "x.wav/inner.wav", "back\\slash.ogg", "日本語.wav", "a,,b,.wav", os.fsdecode(b"caf\xe9.flac"), "caf\\xe9.flac",
-    ]  # fmt: skip
+        "UPPER.WAV",
+        "-i.wav",
+        "a:b.flac",
+        "http:x.mp3",
+        "p|q.wav",
+        "100%d.wav",
+        'it\'s "so".wav',
+        "two\nlines.wav",
+        "dots.v1.2.wav",
+        ".hidden.wav",
+        "e\u0301.wav",
+        "\u00e9.wav",
+        "x" * 251 + ".wav",
+        "same.wav",
+        "Same.wav",
+        "same.flac",
+        "x.wav/inner.wav",
+        "back\\slash.ogg",
+        "日本語.wav",
+        "a,,b,.wav",
+        os.fsdecode(b"caf\xe9.flac"),
+        "caf\\xe9.flac",
+    ]
     for at, name in enumerate(names):
         write(raw / name, noise(4000, at))
     write(raw / "no extension", noise(4000, 99), format="FLAC")
     for name in ("._UPPER.WAV", "__MACOSX/a.wav"):
         write(raw / name, noise(10))
     result = run(decoder=decoder)
-    assert (result.exit_code, result.totals["ok"], result.totals["skipped"]) == (0, len(names) + 1, 2)
+    assert [each for each in result.findings if each.code != "duplicate"] == []
+    assert (result.exit_code, result.totals["ok"], result.totals["skipped"]) == (
+        0,
+        len(names) + 1,
+        2,
+    )
     assert len({row["id"] for row in manifest(out)}) == len(names) + 1
-    assert all(len(row["id"]) <= 80 and set(row["id"]) <= set("abcdefghijklmnopqrstuvwxyz0123456789_-") for row in manifest(out))
+    assert all(
+        len(row["id"]) <= 80 and set(row["id"]) <= set("abcdefghijklmnopqrstuvwxyz0123456789_-")
+        for row in manifest(out)
+    )
     escaped = [row for row in kit.json_lines(out / "sources.jsonl") if "source_hex" in row]
-    assert [(row["source"], bytes.fromhex(row["source_hex"])) for row in escaped] == [("caf\\xe9.flac", b"caf\xe9.flac")]
+    assert [(row["source"], bytes.fromhex(row["source_hex"])) for row in escaped] == [
+        ("caf\\xe9.flac", b"caf\xe9.flac")
+    ]
     assert run(decoder=decoder).details["decoded"] == 0
 
 
@@ -191,14 +310,26 @@ def test_links_are_followed_and_traps_do_not_hang(raw, out, run, tmp_path):
     kit.fill(raw / "real", 1)
     kit.fill(tmp_path / "far", 1, seed=5)
     write(tmp_path / "beside.wav", noise(99))
-    for name, target in (("linked", "../far"), ("real/loop", ".."), ("up", ".."), ("a_twin", "real"), ("dangling.wav", "gone"), ("self.wav", "self.wav")):
+    for name, target in (
+        ("linked", "../far"),
+        ("real/loop", ".."),
+        ("up", ".."),
+        ("a_twin", "real"),
+        ("dangling.wav", "gone"),
+        ("self.wav", "self.wav"),
+    ):
         (raw / name).symlink_to(target)
     os.mkfifo(raw / "pipe.wav")
     os.mkfifo(raw / "pipe")
     run()
     assert {name: row["status"] for name, row in sources(out).items()} == {
-        "real/f000.wav": "ok", "linked/f000.wav": "ok", "dangling.wav": "failed", "self.wav": "failed", "pipe.wav": "failed", "pipe": "skipped",
-    }  # fmt: skip
+        "real/f000.wav": "ok",
+        "linked/f000.wav": "ok",
+        "dangling.wav": "failed",
+        "self.wav": "failed",
+        "pipe.wav": "failed",
+        "pipe": "skipped",
+    }
 
 
 @pytest.mark.parametrize("decoder", ["auto", pytest.param("ffmpeg", marks=needs_ffmpeg)])
@@ -225,7 +356,21 @@ def test_playlists_open_nothing(raw, out, run, decoder):
 @pytest.mark.parametrize("decoder", ["auto", pytest.param("ffmpeg", marks=needs_ffmpeg)])
 def test_absurd_headers_are_refused(raw, out, run, decoder):
     def header(rate, channels):
-        return struct.pack("<4sI8sIHHIIHH4sI", b"RIFF", 0, b"WAVEfmt ", 16, 1, channels, rate, 0, channels, 8, b"data", 0)
+        return struct.pack(
+            "<4sI8sIHHIIHH4sI",
+            b"RIFF",
+            0,
+            b"WAVEfmt ",
+            16,
+            1,
+            channels,
+            rate,
+            0,
+            channels,
+            8,
+            b"data",
+            0,
+        )
 
     (raw / "slow.wav").write_bytes(header(1, 1) + bytes(range(250)) * 400)
     (raw / "wide.wav").write_bytes(header(8000, 65535) + bytes(200000))

@@ -37,11 +37,26 @@ def failing_disk(tmp_path_factory):
     if not shutil.which("cc"):
         pytest.skip("there is no C compiler")
     folder = tmp_path_factory.mktemp("disk")
-    subprocess.run(["cc", "-shared", "-fPIC", "-o", folder / "disk.so", kit.ROOT / "tests/failing_disk.c", "-ldl"], check=True)
+    subprocess.run(
+        [
+            "cc",
+            "-shared",
+            "-fPIC",
+            "-o",
+            folder / "disk.so",
+            kit.ROOT / "tests/failing_disk.c",
+            "-ldl",
+        ],
+        check=True,
+    )
 
     def environment(root, at, **more):
         (folder / "counter").write_bytes(bytes(8))
-        faults = {"FAULT_ROOT": f"{root}/", "FAULT_AT": str(at), "FAULT_COUNTER": str(folder / "counter")}
+        faults = {
+            "FAULT_ROOT": f"{root}/",
+            "FAULT_AT": str(at),
+            "FAULT_COUNTER": str(folder / "counter"),
+        }
         return os.environ | faults | more | {"LD_PRELOAD": str(folder / "disk.so")}
 
     environment.calls = lambda: int.from_bytes((folder / "counter").read_bytes(), "little")
@@ -67,14 +82,19 @@ def test_failing_every_write_and_rename_in_turn(raw, out, tmp_path, failing_disk
         assert_consistent(out)
         if done.returncode:  # Some failures are got round: a link by a copy, for one.
             assert (done.returncode, "No space left" in done.stderr) == (4, True), done.stderr
-            assert snapshot(out) == snapshot(tmp_path / "before") or audionorm.verify(out).findings[0].code == "incomplete"
+            assert (
+                snapshot(out) == snapshot(tmp_path / "before")
+                or audionorm.verify(out).findings[0].code == "incomplete"
+            )
         assert audionorm.normalize("c.yaml").exit_code == 0
         assert snapshot(out) == snapshot(tmp_path / "clean"), at
     assert at > 20
 
 
 @pytest.mark.parametrize(("kind", "at"), [("wav", 1), ("flac", 5)])
-def test_a_write_that_goes_wrong_in_silence_is_caught_by_the_read_back(raw, out, failing_disk, kind, at):
+def test_a_write_that_goes_wrong_in_silence_is_caught_by_the_read_back(
+    raw, out, failing_disk, kind, at
+):
     fill(raw, 1)
     done = cli(*NORMALIZE, "--set", f"format={kind}", env=failing_disk(out, at, FAULT_FLIP="1"))
     assert (done.returncode, "read back differs" in done.stderr) == (4, True), done.stderr
@@ -86,7 +106,12 @@ def test_a_real_limit_on_file_size_is_exit_4_and_can_be_resumed(raw, out, kind):
     import resource
 
     fill(raw, 2, 200_000)
-    done = cli(*NORMALIZE, "--set", f"format={kind}", preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (10**5, 10**5)))
+    done = cli(
+        *NORMALIZE,
+        "--set",
+        f"format={kind}",
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (10**5, 10**5)),
+    )
     assert (done.returncode, "same command" in done.stderr) == (4, True)
     assert cli(*NORMALIZE, "--set", f"format={kind}").returncode == 0
 
@@ -95,13 +120,19 @@ def test_twenty_sigkills(raw, out, tmp_path):
     fill(raw, 60, 100_000, 48000)
     chance, kills, rates = random.Random(4), 0, itertools.cycle([16000, 22050])
     for rate in (16000, 22050):
-        audionorm.normalize(input=raw, output=f"clean{rate}", sample_rate=rate, chunk={"seconds": 0.5})
+        audionorm.normalize(
+            input=raw, output=f"clean{rate}", sample_rate=rate, chunk={"seconds": 0.5}
+        )
     while kills < 20:
         rate = next(rates)
         command = [*PROGRAM, *NORMALIZE, "--seconds", "0.5", "--sample-rate", str(rate)]
         for _ in range(2):
             process = subprocess.Popen(command, stderr=subprocess.DEVNULL)
-            wait_for(lambda p=process: p.poll() is not None or list(out.glob(f".audionorm/locks/*@{p.pid}@*")))
+            wait_for(
+                lambda p=process: (
+                    p.poll() is not None or list(out.glob(f".audionorm/locks/*@{p.pid}@*"))
+                )
+            )
             time.sleep(chance.uniform(0, 0.25))
             process.kill()
             kills += process.wait() == -signal.SIGKILL
@@ -113,13 +144,21 @@ def test_twenty_sigkills(raw, out, tmp_path):
 @needs_ffmpeg
 def test_a_crash_and_a_hang_each_cost_one_file(raw, out, tmp_path):
     fill(raw, 8)
-    env = wrapped_ffmpeg(tmp_path, 'case "$*" in *f002*) kill -SEGV $PPID; exit;; *f005*) exec sleep 987;; esac')
+    env = wrapped_ffmpeg(
+        tmp_path, 'case "$*" in *f002*) kill -SEGV $PPID; exit;; *f005*) exec sleep 987;; esac'
+    )
     done = cli(*BY_PROGRAM, "--set", "timeout_seconds=4", env=env)
     failed = {name: row["reason"] for name, row in sources(out).items() if row["status"] != "ok"}
     assert failed == {"f002.wav": "crashed", "f005.wav": "timeout"}
     assert done.returncode == 3
-    assert "f002.wav: It could not be read whole: its decoder crashed (signal SIGSEGV)" in done.stderr
-    assert not [each for each in psutil.process_iter(["cmdline"]) if each.info["cmdline"] == ["sleep", "987"]]
+    assert (
+        "f002.wav: It could not be read whole: its decoder crashed (signal SIGSEGV)" in done.stderr
+    )
+    assert not [
+        each
+        for each in psutil.process_iter(["cmdline"])
+        if each.info["cmdline"] == ["sleep", "987"]
+    ]
 
 
 @needs_ffmpeg
@@ -137,7 +176,13 @@ def stuck(raw, out, tmp_path):
     """A run whose decoder hangs on one file, and all its processes."""
     fill(raw, 6)
     env = wrapped_ffmpeg(tmp_path, 'case "$*" in *f005*) touch stuck; exec sleep 600;; esac')
-    process = subprocess.Popen([*PROGRAM, *BY_PROGRAM, "--json"], env=env, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
+    process = subprocess.Popen(
+        [*PROGRAM, *BY_PROGRAM, "--json"],
+        env=env,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        text=True,
+    )
     wait_for(lambda: Path("stuck").exists() and list(out.glob("clips/*")))
     yield process, psutil.Process(process.pid).children(recursive=True)
     process.kill()
@@ -152,7 +197,9 @@ def has_ended(process):
 
 
 @needs_ffmpeg
-@pytest.mark.parametrize(("number", "code"), [(signal.SIGINT, 130), (signal.SIGTERM, 143), (signal.SIGKILL, -9)])
+@pytest.mark.parametrize(
+    ("number", "code"), [(signal.SIGINT, 130), (signal.SIGTERM, 143), (signal.SIGKILL, -9)]
+)
 def test_a_signal_ends_every_process_and_the_next_run_carries_on(stuck, out, number, code):
     process, children = stuck
     process.send_signal(number)
@@ -162,7 +209,11 @@ def test_a_signal_ends_every_process_and_the_next_run_carries_on(stuck, out, num
     assert len(children) >= 3
     wait_for(lambda: all(map(has_ended, children)), 3)
 
-    assert kit.found(audionorm.verify(out)) == kit.found(audionorm.export(out, "mirror", "m")) == [("incomplete", "out")]
+    assert (
+        kit.found(audionorm.verify(out))
+        == kit.found(audionorm.export(out, "mirror", "m"))
+        == [("incomplete", "out")]
+    )
     with pytest.raises(audionorm.AudionormError, match="incomplete"):
         audionorm.ClipDataset(out)
     answer = kit.cli_json(*BY_PROGRAM)
@@ -174,7 +225,10 @@ def test_a_signal_ends_every_process_and_the_next_run_carries_on(stuck, out, num
 def test_a_live_run_keeps_others_out(stuck):
     for more in ([], ["--shard", "0/2"]):
         done = cli(*NORMALIZE, *more)
-        assert (done.returncode, f"process {stuck[0].pid} on this machine" in done.stderr) == (4, True)
+        assert (done.returncode, f"process {stuck[0].pid} on this machine" in done.stderr) == (
+            4,
+            True,
+        )
 
 
 def test_a_lease_from_another_machine_counts_while_it_is_touched(raw, out, run):

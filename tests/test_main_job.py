@@ -22,7 +22,9 @@ def test_real_recordings_give_exact_clips_and_verify_names_a_changed_one(out):
     paths = sorted((out / "clips").iterdir())
     assert result.exit_code == 0
     assert len(paths) == sum(row["total_samples"] // 128000 for row in sources(out).values()) > 60
-    assert {(len(samples), rate) for samples, rate in map(kit.read_wave, paths)} == {(128000, 16000)}
+    assert {(len(samples), rate) for samples, rate in map(kit.read_wave, paths)} == {
+        (128000, 16000)
+    }
     assert kit.cli("verify", out).returncode == 0
 
     data = bytearray(paths[7].read_bytes())
@@ -30,7 +32,9 @@ def test_real_recordings_give_exact_clips_and_verify_names_a_changed_one(out):
     paths[7].write_bytes(data)
     answer = kit.cli_json("verify", out)
     assert answer["exit_code"] == 1
-    assert [(each["code"], each["path"]) for each in answer["findings"]] == [("checksum", str(paths[7]))]
+    assert [(each["code"], each["path"]) for each in answer["findings"]] == [
+        ("checksum", str(paths[7]))
+    ]
 
 
 def test_a_row_describes_its_file(raw, out, run):
@@ -39,14 +43,27 @@ def test_a_row_describes_its_file(raw, out, run):
     *_, row = manifest(out)
     data = (out / row["path"]).read_bytes()
     samples = kit.read_wave(out / row["path"])[0] / 32768
-    assert re.fullmatch(rf"uber_song_live-[a-z2-7]{{8}}-000002000-000002500-{row['sha256'][:8]}", row["id"])
+    assert re.fullmatch(
+        rf"uber_song_live-[a-z2-7]{{8}}-000002000-000002500-{row['sha256'][:8]}", row["id"]
+    )
     assert row == {
-        "id": row["id"], "path": f"clips/{row['id']}.wav", "sample_rate": 16000, "num_samples": 16000,
-        "duration": 1.0, "source": "Über Song (live).flac", "start_sample": 32000, "pad_samples": 8000,
-        "gain_db": 0.0, "peak_db": pytest.approx(kit.decibels(abs(samples).max()), abs=0.01),
+        "id": row["id"],
+        "path": f"clips/{row['id']}.wav",
+        "sample_rate": 16000,
+        "num_samples": 16000,
+        "duration": 1.0,
+        "source": "Über Song (live).flac",
+        "start_sample": 32000,
+        "pad_samples": 8000,
+        "gain_db": 0.0,
+        "peak_db": pytest.approx(kit.decibels(abs(samples).max()), abs=0.01),
         "rms_db": pytest.approx(kit.decibels(kit.rms(samples)), abs=0.01),
-        "sha256": hashlib.sha256(data).hexdigest(), "split": "train", "speaker": None, "text": None, "flags": [],
-    }  # fmt: skip
+        "sha256": hashlib.sha256(data).hexdigest(),
+        "split": "train",
+        "speaker": None,
+        "text": None,
+        "flags": [],
+    }
     assert len(data) == 44 + 2 * 16000
     assert not samples[8000:].any()
     description = json.loads((out / "dataset.json").read_text())
@@ -72,11 +89,15 @@ def test_rounding_is_half_to_even(raw, out, run):
     assert clips(out)[0].tolist() == [0, 2, 2, 0, -2, 9000]
 
 
-@pytest.mark.parametrize(("rate", "new_rate"), [(44100, 16000), (48000, 22050), (16000, 22050), (35467, 16000)])
+@pytest.mark.parametrize(
+    ("rate", "new_rate"), [(44100, 16000), (48000, 22050), (16000, 22050), (35467, 16000)]
+)
 def test_joined_clips_equal_the_whole_source_resampled_at_once(raw, out, run, rate, new_rate):
     path = write(raw / "a.wav", noise(1_300_007), rate)
     run(sample_rate=new_rate, chunk={"seconds": 3, "tail": "keep"})
-    whole = soxr.resample(np.append(soundfile.read(path, dtype="float32")[0], np.zeros(99, "f4")), rate, new_rate)
+    whole = soxr.resample(
+        np.append(soundfile.read(path, dtype="float32")[0], np.zeros(99, "f4")), rate, new_rate
+    )
     joined = np.concatenate(clips(out))
     assert len(joined) == (2 * 1_300_007 * new_rate + rate) // (2 * rate)
     assert np.abs(joined - np.rint(whole[: len(joined)] * 32768)).max() <= 1
@@ -94,7 +115,9 @@ def test_joined_clips_equal_the_whole_source_resampled_at_once(raw, out, run, ra
 def test_tails_with_overlap(raw, out, run, tail, spans, unused):
     whole = kit.read_wave(write(raw / "a.wav", noise(30000)))[0]
     run(chunk={"seconds": 1, "overlap_seconds": 0.25, "tail": tail})
-    assert [(row["start_sample"], row["num_samples"], row["pad_samples"]) for row in manifest(out)] == spans
+    assert [
+        (row["start_sample"], row["num_samples"], row["pad_samples"]) for row in manifest(out)
+    ] == spans
     assert sources(out)["a.wav"]["unused"] == unused
     for (start, length, pad), samples in zip(spans, clips(out), strict=True):
         assert np.array_equal(samples[: length - pad], whole[start : start + length - pad])
@@ -104,7 +127,10 @@ def test_min_seconds_counts_real_audio_not_padding(raw, out, run):
     write(raw / "a.wav", noise(16000 + 7999))
     write(raw / "b.wav", noise(8000, 1))
     run(chunk={"seconds": 1, "tail": "pad", "min_seconds": 0.5})
-    assert [(row["source"], row["pad_samples"]) for row in manifest(out)] == [("a.wav", 0), ("b.wav", 8000)]
+    assert [(row["source"], row["pad_samples"]) for row in manifest(out)] == [
+        ("a.wav", 0),
+        ("b.wav", 8000),
+    ]
     assert sources(out)["a.wav"]["unused"] == {"too_short": 7999}
 
 
@@ -123,7 +149,10 @@ def test_silent_and_constant_clips_are_dropped(raw, out, run):
     run(chunk={"seconds": 1})
     assert [row["start_sample"] for row in manifest(out)] == [0, 32000]
     assert sources(out)["gap.wav"]["unused"] == {"silent": 16000}
-    assert (sources(out)["constant.wav"]["status"], sources(out)["constant.wav"]["reason"]) == ("dropped", "silent")
+    assert (sources(out)["constant.wav"]["status"], sources(out)["constant.wav"]["reason"]) == (
+        "dropped",
+        "silent",
+    )
 
 
 @pytest.mark.parametrize(
@@ -167,7 +196,11 @@ def test_workers_that_share_a_long_file_give_the_bytes_of_one(raw, out, run, tmp
     kit.fill(raw, 5, 100_000, 48000)
     for workers in (1, 2, 3):
         run(output=tmp_path / f"w{workers}", workers=workers, chunk={"seconds": 2, "tail": "keep"})
-    assert kit.snapshot(tmp_path / "w1") == kit.snapshot(tmp_path / "w2") == kit.snapshot(tmp_path / "w3")
+    assert (
+        kit.snapshot(tmp_path / "w1")
+        == kit.snapshot(tmp_path / "w2")
+        == kit.snapshot(tmp_path / "w3")
+    )
     assert not (tmp_path / "w2/.audionorm/staging").exists()
 
 
@@ -229,7 +262,15 @@ def test_verify_reports_every_fault(raw, out, run):
     rows[2]["path"] = "../raw/f002.wav"
     (out / "manifest.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows[:4]))
     codes = sorted(code for code, _ in found(audionorm.verify(out)))
-    assert codes == ["bad_row", "bad_row", "incomplete", "missing", "stray_file", "stray_file", "stray_file"]
+    assert codes == [
+        "bad_row",
+        "bad_row",
+        "incomplete",
+        "missing",
+        "stray_file",
+        "stray_file",
+        "stray_file",
+    ]
 
 
 def test_the_manifest_is_sorted_when_one_id_starts_with_another(raw, out, run):
@@ -249,7 +290,11 @@ def test_include_exclude_and_input_list(raw, out, run, tmp_path):
     assert list(sources(out)) == ["a/1.wav", "b/1.wav"]
     (tmp_path / "list.txt").write_text(f"a\\2.flac\r\n{raw}/b/1.wav\r\n\r\ngone.wav\r\n")
     run(input_list="list.txt")
-    assert {name: row["status"] for name, row in sources(out).items()} == {"a/2.flac": "ok", "b/1.wav": "ok", "gone.wav": "failed"}
+    assert {name: row["status"] for name, row in sources(out).items()} == {
+        "a/2.flac": "ok",
+        "b/1.wav": "ok",
+        "gone.wav": "failed",
+    }
     (tmp_path / "list.txt").write_text("../elsewhere.wav\n")
     with pytest.raises(audionorm.ConfigError, match=r"line 1.*does not lie under the input"):
         run(input_list="list.txt")

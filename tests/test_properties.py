@@ -32,7 +32,9 @@ def resampled(samples, rate, new_rate, window=2**19):
 
 @given(st.integers(0, 2**40), st.integers(1000, 768000), st.integers(1000, 768000))
 def test_the_length_rule_rounds_halves_up(frames, rate, new_rate):
-    assert rescale(frames, rate, new_rate) == math.floor(Fraction(frames * new_rate, rate) + Fraction(1, 2))
+    assert rescale(frames, rate, new_rate) == math.floor(
+        Fraction(frames * new_rate, rate) + Fraction(1, 2)
+    )
 
 
 @given(st.integers(1, 9000), RATES | st.integers(4000, 50000), RATES, st.integers(1, 5000))
@@ -56,7 +58,10 @@ def test_an_impulse_stays_in_its_place(rate, new_rate, steps):
 
 
 @settings(max_examples=30)
-@given(sizes=st.lists(st.integers(50, 9000), min_size=1, max_size=5), suffix=st.sampled_from(["wav", "flac", "mp3", "ogg"]))
+@given(
+    sizes=st.lists(st.integers(50, 9000), min_size=1, max_size=5),
+    suffix=st.sampled_from(["wav", "flac", "mp3", "ogg"]),
+)
 def test_block_size_never_changes_what_is_decoded(tmp_path_factory, sizes, suffix):
     path = str(write(tmp_path_factory.mktemp("blocks") / f"a.{suffix}", noise(30000, channels=2)))
     with open_audio(path, Request()) as whole, open_audio(path, Request()) as stream:
@@ -97,7 +102,13 @@ def assert_accounted(spans, total, rules):
     return mask
 
 
-@given(st.integers(0, 3000), st.integers(2, 400), st.floats(0, 0.95), st.sampled_from(["drop", "pad", "keep", "shift"]), st.floats(0, 1))
+@given(
+    st.integers(0, 3000),
+    st.integers(2, 400),
+    st.floats(0, 0.95),
+    st.sampled_from(["drop", "pad", "keep", "shift"]),
+    st.floats(0, 1),
+)
 def test_fixed_cutting_accounts_for_every_sample(total, length, overlap, tail, least):
     rules = Rules(length, int(overlap * length), tail, max(2, int(least * length)))
     spans = cut_fixed(0, total, rules)
@@ -105,17 +116,38 @@ def test_fixed_cutting_accounts_for_every_sample(total, length, overlap, tail, l
     assert tail == "keep" or {s.end - s.start + s.pad for s in spans if not s.reason} <= {length}
 
 
-@given(st.lists(st.tuples(st.integers(-200, 5500), st.integers(-10, 900)), max_size=12), st.integers(0, 300), st.sampled_from([1, 64]))
+@given(
+    st.lists(st.tuples(st.integers(-200, 5500), st.integers(-10, 900)), max_size=12),
+    st.integers(0, 300),
+    st.sampled_from([1, 64]),
+)
 def test_cue_cutting_accounts_for_every_sample_and_never_overlaps(cues, margin, multiple):
     rules = Rules(shortest=50, longest=700, margin=margin, multiple_of=multiple)
     spans = cut_cues(sorted((start, start + length) for start, length in cues), 5000, rules)
-    assert assert_accounted(spans, 5000, rules).sum() == sum(s.end - s.start for s in spans if not s.reason)
+    assert assert_accounted(spans, 5000, rules).sum() == sum(
+        s.end - s.start for s in spans if not s.reason
+    )
 
 
-@given(st.lists(st.integers(1, 900), min_size=1, max_size=30), st.integers(2, 4000), st.integers(0, 6000), st.sampled_from([1, 256]))
+@given(
+    st.lists(st.integers(1, 900), min_size=1, max_size=30),
+    st.integers(2, 4000),
+    st.integers(0, 6000),
+    st.sampled_from([1, 256]),
+)
 def test_silence_cutting_keeps_its_hard_limits(runs, shortest, slack, multiple):
-    power = np.concatenate([np.full(frames, 1e-8 if at % 2 else 1e-2) for at, frames in enumerate(runs)])
+    power = np.concatenate(
+        [np.full(frames, 1e-8 if at % 2 else 1e-2) for at, frames in enumerate(runs)]
+    )
     total = len(power) * 10 - 3
-    rules = Rules(shortest=shortest, longest=shortest + slack + multiple, margin=100, pause=300, multiple_of=multiple)
+    rules = Rules(
+        shortest=shortest,
+        longest=shortest + slack + multiple,
+        margin=100,
+        pause=300,
+        multiple_of=multiple,
+    )
     spans = cut_at_silences(Activity(power, 10, total), rules, 1000)
-    assert assert_accounted(spans, total, rules).sum() == sum(s.end - s.start for s in spans if not s.reason)
+    assert assert_accounted(spans, total, rules).sum() == sum(
+        s.end - s.start for s in spans if not s.reason
+    )

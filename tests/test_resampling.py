@@ -7,7 +7,17 @@ from audionorm.dsp.grid import grid_for, resample_windows
 from audionorm.dsp.soxr_resampler import SoxrResampler
 from tests.kit import decibels, noise, rms
 
-PAIRS = [(44100, 16000), (48000, 16000), (44100, 22050), (48000, 22050), (48000, 24000), (22050, 16000), (48000, 44100), (16000, 22050), (16000, 48000)]  # fmt: skip
+PAIRS = [
+    (44100, 16000),
+    (48000, 16000),
+    (44100, 22050),
+    (48000, 22050),
+    (48000, 24000),
+    (22050, 16000),
+    (48000, 44100),
+    (16000, 22050),
+    (16000, 48000),
+]
 
 
 class InProcess:
@@ -25,7 +35,9 @@ class InProcess:
         return lambda: self.batcher.resample([samples], rate, new_rate)[0]
 
 
-@pytest.fixture(scope="module", params=["soxr", "cpu", pytest.param("cuda:0", marks=pytest.mark.cuda)])
+@pytest.fixture(
+    scope="module", params=["soxr", "cpu", pytest.param("cuda:0", marks=pytest.mark.cuda)]
+)
 def resampler(request):
     return SoxrResampler() if request.param == "soxr" else InProcess(request.param)
 
@@ -48,7 +60,9 @@ def test_the_pass_band_is_flat_and_clean(resampler, rate, new_rate):
         wanted = sine(hertz, new_rate)[1000:-1000]
         gain = result @ wanted / (wanted @ wanted)
         assert abs(decibels(gain)) < 0.05
-        assert decibels(rms(result - gain * wanted) * 2**0.5) < -110  # Images, delay and TF32 would show here.
+        assert (
+            decibels(rms(result - gain * wanted) * 2**0.5) < -110
+        )  # Images, delay and TF32 would show here.
 
 
 @pytest.mark.parametrize(("rate", "new_rate"), [pair for pair in PAIRS if pair[0] > pair[1]])

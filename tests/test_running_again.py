@@ -43,7 +43,12 @@ def test_changes_to_the_settings(raw, like_fresh, tmp_path):
     fill(raw, 6)
     like_fresh()
     (tmp_path / "t.txt").write_text("f000|zero\n")
-    for cheap in ({"split": {"val": 2}}, {"layout": "hashed"}, {"text": {"file": "t.txt"}}, {"workers": 1, "durable": True}):
+    for cheap in (
+        {"split": {"val": 2}},
+        {"layout": "hashed"},
+        {"text": {"file": "t.txt"}},
+        {"workers": 1, "durable": True},
+    ):
         assert like_fresh(**cheap) == 0
     for dear in ({"format": "flac"}, {"sample_rate": 8000}, {"loudness": {"lufs": -20}}):
         assert like_fresh(**dear) == 6
@@ -100,7 +105,10 @@ def test_clips_of_a_source_that_has_gone_need_prune(raw, out, run):
     assert audionorm.verify(out).exit_code == 0
 
 
-@pytest.mark.parametrize("settings", [{"chunk": {"seconds": 60}}, {"sample_rate": 22050, "filters": {"drop": ["low_bandwidth"]}}])
+@pytest.mark.parametrize(
+    "settings",
+    [{"chunk": {"seconds": 60}}, {"sample_rate": 22050, "filters": {"drop": ["low_bandwidth"]}}],
+)
 def test_a_run_without_clips_leaves_the_previous_dataset(raw, out, run, settings):
     fill(raw, 2)
     run()
@@ -118,7 +126,11 @@ def test_only_our_own_files_are_deleted_and_input_is_never_written(raw, out, run
     before = {path: path.read_bytes() for path in raw.iterdir()}
     run()
     (out / "clips/favourites").mkdir()
-    theirs = [out / "clips/mine.wav", out / "notes.txt", out / "clips/favourites" / manifest(out)[0]["path"][6:]]
+    theirs = [
+        out / "clips/mine.wav",
+        out / "notes.txt",
+        out / "clips/favourites" / manifest(out)[0]["path"][6:],
+    ]
     for path in theirs:
         path.write_text("mine")
     assert len(kit.found(run(sample_rate=8000, prune=True), "stray_file")) == 2
@@ -132,7 +144,9 @@ def test_an_output_inside_the_input_is_passed_over(raw, run):
     assert run(output=raw / "prepared").totals["files"] == 2
 
 
-def test_a_drop_list_outlives_a_change_of_rate_and_can_be_undone_without_decoding(raw, out, run, tmp_path):
+def test_a_drop_list_outlives_a_change_of_rate_and_can_be_undone_without_decoding(
+    raw, out, run, tmp_path
+):
     fill(raw, 2, 32000)
     run(chunk={"seconds": 1})
     (tmp_path / "drop.txt").write_text(f"{manifest(out)[1]['id']}\r\nno-such-clip\r\n")

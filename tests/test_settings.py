@@ -79,8 +79,14 @@ def test_bad_yaml_names_the_line_and_the_remedy(text, said):
 
 
 def test_the_schema_decides_types_not_yaml():
-    config = from_text("cues: {language: no}\nspeaker: {names: [007, 1.10]}\nmax_failed: 1e-2\ntrim: Yes\ntrack: on")
-    assert (config.cues.language, config.speaker.names, config.track) == ("no", ("007", "1.10"), "on")
+    config = from_text(
+        "cues: {language: no}\nspeaker: {names: [007, 1.10]}\nmax_failed: 1e-2\ntrim: Yes\ntrack: on"
+    )
+    assert (config.cues.language, config.speaker.names, config.track) == (
+        "no",
+        ("007", "1.10"),
+        "on",
+    )
     assert (config.max_failed, config.trim) == (0.01, True)
 
 
@@ -92,9 +98,24 @@ def test_a_config_reads_the_same_as_windows_editors_save_it(encoding):
 
 def test_flags_win_over_the_file_and_the_file_over_the_profile(raw, out):
     kit.fill(raw, 1)
-    Path("c.yaml").write_text("profile: samplernn\ninput: raw\noutput: out\nchunk: {samples: 640}\nsample_rate: 8000")
-    answer = kit.cli_json("normalize", "c.yaml", "--seconds", "0.2", "--set", "trainer.batch_size=2", "--set", "exclude=*.mp3")
-    assert (answer["sample_rate"], answer["clip_samples"], answer["totals"]["clips"]) == (8000, 1600, 5)
+    Path("c.yaml").write_text(
+        "profile: samplernn\ninput: raw\noutput: out\nchunk: {samples: 640}\nsample_rate: 8000"
+    )
+    answer = kit.cli_json(
+        "normalize",
+        "c.yaml",
+        "--seconds",
+        "0.2",
+        "--set",
+        "trainer.batch_size=2",
+        "--set",
+        "exclude=*.mp3",
+    )
+    assert (answer["sample_rate"], answer["clip_samples"], answer["totals"]["clips"]) == (
+        8000,
+        1600,
+        5,
+    )
 
 
 def test_seconds_that_are_rounded_are_said():
@@ -104,7 +125,9 @@ def test_seconds_that_are_rounded_are_said():
     assert "multiple of 64" in settings.notes[0]
 
 
-@pytest.mark.parametrize("path", sorted((kit.ROOT / "configs").glob("*.yaml")), ids=lambda path: path.name)
+@pytest.mark.parametrize(
+    "path", sorted((kit.ROOT / "configs").glob("*.yaml")), ids=lambda path: path.name
+)
 def test_the_examples_load(path):
     assert load_settings(path).config.output
 
@@ -113,5 +136,9 @@ def test_the_examples_load(path):
 def test_what_init_prints_loads_also_with_its_comments_taken_in(profile):
     text = audionorm.init(profile)
     assert from_text(text).profile == profile
-    opened = text.replace("# loudness", "loudness").replace("# split", "split").replace("# text:", "text:")
+    opened = (
+        text.replace("# loudness", "loudness")
+        .replace("# split", "split")
+        .replace("# text:", "text:")
+    )
     assert from_text(opened).profile == profile

@@ -20,11 +20,15 @@ def test_torchaudio_follows_soxr_and_stays_pinned(raw, out, run, tmp_path, devic
     write(raw / "long.flac", noise(1_200_000, channels=2), 44100)
     write(raw / "odd.wav", noise(50_000), 44101)
     run(output=tmp_path / "soxr")
-    assert run(resampler="torchaudio", device=device, workers=2).details["resampler"] == "torchaudio"
+    assert (
+        run(resampler="torchaudio", device=device, workers=2).details["resampler"] == "torchaudio"
+    )
     first = clips(out)
     for row, ours, theirs in zip(manifest(out), first, clips(tmp_path / "soxr"), strict=True):
         assert kit.decibels(kit.rms(ours - theirs) / kit.rms(theirs)) < -55
-        assert np.array_equal(ours, theirs) == (row["source"] == "odd.wav")  # Its kernel would take 2.9 GB.
+        assert np.array_equal(ours, theirs) == (
+            row["source"] == "odd.wav"
+        )  # Its kernel would take 2.9 GB.
 
     for path in out.glob("clips/*"):
         path.unlink()
@@ -37,20 +41,35 @@ def test_torchaudio_follows_soxr_and_stays_pinned(raw, out, run, tmp_path, devic
 
 def test_a_gpu_that_is_absent_is_exit_4_and_changes_nothing(raw, out):
     kit.fill(raw, 1)
-    done = kit.cli("normalize", "-i", raw, "-o", out, "--device", "cuda", env=os.environ | {"CUDA_VISIBLE_DEVICES": ""})
+    done = kit.cli(
+        "normalize",
+        "-i",
+        raw,
+        "-o",
+        out,
+        "--device",
+        "cuda",
+        env=os.environ | {"CUDA_VISIBLE_DEVICES": ""},
+    )
     assert done.returncode == 4
     assert "device: cpu" in done.stderr
     assert not out.exists()
 
 
-def test_a_torchaudio_that_cannot_load_ends_in_advice_or_on_the_cpu(raw, run, tmp_path, monkeypatch):
+def test_a_torchaudio_that_cannot_load_ends_in_advice_or_on_the_cpu(
+    raw, run, tmp_path, monkeypatch
+):
     kit.fill(raw, 1)
     Path("broken").mkdir()
     Path("broken/torch.py").write_text("")
-    Path("broken/torchaudio.py").write_text("raise OSError('libcudart.so.13: cannot open shared object file')")
+    Path("broken/torchaudio.py").write_text(
+        "raise OSError('libcudart.so.13: cannot open shared object file')"
+    )
     monkeypatch.syspath_prepend(tmp_path / "broken")
     monkeypatch.setattr("audionorm.execute.devices.has_nvidia_driver", lambda: True)
-    with pytest.raises(audionorm.RunError, match=r"libcudart.*Install torch and torchaudio together"):
+    with pytest.raises(
+        audionorm.RunError, match=r"libcudart.*Install torch and torchaudio together"
+    ):
         run(resampler="torchaudio")
     result = run(device="auto")
     assert (result.exit_code, result.details["resampler"]) == (0, "soxr")

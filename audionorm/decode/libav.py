@@ -1,6 +1,5 @@
 """FFmpeg's libraries, in process, through PyAV: lossy audio, video, and whatever else."""
 
-import io
 from collections.abc import Generator, Iterator
 from typing import Any, BinaryIO
 
@@ -12,6 +11,7 @@ from audionorm.decode import demuxers
 from audionorm.decode.containers.survey import Survey
 from audionorm.decode.errors import DecodeError
 from audionorm.decode.pieces import Piece, PieceStream
+from audionorm.decode.slices import Slice
 from audionorm.decode.stream import BLOCK_FRAMES, Format, Request
 from audionorm.dsp.arrays import Block
 
@@ -31,34 +31,6 @@ def version() -> str:
     return str(av.ffmpeg_version_info)
 
 
-class _Slice(io.RawIOBase):
-    """A byte range of a file. It has no name, so FFmpeg judges it by its content."""
-
-    def __init__(self, file: BinaryIO, start: int, end: int) -> None:
-        self._file, self._start, self._size, self._at = file, start, end - start, 0
-
-    def readable(self) -> bool:
-        return True
-
-    def seekable(self) -> bool:
-        return True
-
-    def read(self, size: int = -1) -> bytes:
-        if not 0 <= self._at < self._size:
-            return b""
-        self._file.seek(self._start + self._at)
-        data = self._file.read(min(size, self._size - self._at))
-        self._at += len(data)
-        return data
-
-    def seek(self, offset: int, whence: int = 0) -> int:
-        self._at = offset + (0, self._at, self._size)[whence]
-        return self._at
-
-    def tell(self) -> int:
-        return self._at
-
-
 class LibavStream(PieceStream):
     """See the module."""
 
@@ -70,7 +42,7 @@ class LibavStream(PieceStream):
     def _decode(self, start: int, end: int) -> Generator[Piece, None, None]:
         try:
             container: Any = av.open(
-                _Slice(self._file, start, end),
+                Slice(self._file, start, end),
                 "r",
                 format=demuxers.FORCED.get(self.survey.container or ""),
                 container_options={

@@ -87,11 +87,16 @@ def _choose(path: str, file: BinaryIO, request: Request) -> Stream:
         return ProgramStream(path, survey, request)
     if survey.pcm:
         return PcmStream(file, survey, request)
-    if survey.plain and not request.salvage:  # libsndfile gives up at the first fault.
-        from audionorm.decode.sndfile import SndfileStream
+    simple = survey.plain or (survey.vorbis and request.track == 0)
+    if simple and not request.salvage:  # libsndfile gives up at the first fault.
+        from audionorm.decode.sndfile import SndfileStream, VorbisStream
 
         try:
-            return SndfileStream(path, survey, request)
+            return (
+                VorbisStream(file, survey, request)
+                if survey.vorbis
+                else SndfileStream(path, survey, request)
+            )
         except DecodeError as refusal:
             if refusal.reason != "unreadable":
                 raise

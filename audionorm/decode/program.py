@@ -62,13 +62,16 @@ class ProgramStream(PieceStream):
         if start == end:
             raise DecodeError("no_audio", "it holds no samples")
         track = self.request.track
-        source = ffmpeg.input(f"subfile,,start,{start},end,{end},,:file:{self._path}", **reading)
+        # The path goes in last, because ffmpeg-python cannot take one that is not UTF-8.
+        source = ffmpeg.input("PATH", **reading)
         chosen = source[f"a:{track}" if isinstance(track, int) else f"a:m:language:{track}"]
         writing = {"f": "wav", "acodec": "pcm_f32le", "map_metadata": -1}
         if self.request.timeline and self.survey.container in demuxers.TIMED:
             writing["af"] = f"aresample=async=1:first_pts=0:min_hard_comp={demuxers.GAP_SECONDS}"
         program = [find_program(), "-nostdin", "-nostats", "-hide_banner", "-v", "level+info"]
-        return list(ffmpeg.output(chosen, "pipe:1", **writing).compile(program))
+        command: list[str] = ffmpeg.output(chosen, "pipe:1", **writing).compile(program)
+        command[command.index("-i") + 1] = f"subfile,,start,{start},end,{end},,:file:{self._path}"
+        return command
 
     def _decode(self, start: int, end: int) -> Generator[Piece, None, None]:
         command = self._command(start, end)

@@ -1,9 +1,9 @@
-"""libsndfile, through soundfile: FLAC, AIFF, AU and other simple files, and well-formed MP3."""
+"""libsndfile, through soundfile: FLAC, Vorbis, AIFF and other simple files, and well-formed MP3."""
 
 import errno
 import os
-from collections.abc import Iterable
-from typing import Any
+from collections.abc import Generator, Iterable
+from typing import Any, BinaryIO
 
 import numpy as np
 import soundfile
@@ -11,7 +11,9 @@ from numpy.typing import NDArray
 
 from audionorm.decode.containers.survey import Survey
 from audionorm.decode.errors import DecodeError
-from audionorm.decode.stream import Format, Request, Stream, check_limits
+from audionorm.decode.pieces import Piece, PieceStream
+from audionorm.decode.slices import Slice
+from audionorm.decode.stream import BLOCK_FRAMES, Format, Request, Stream, check_limits
 from audionorm.dsp.arrays import Block
 
 _PCM = {
@@ -20,6 +22,13 @@ _PCM = {
     "DOUBLE": ("f64", "float64"),
 }  # fmt: skip
 _CODECS = {"MPEG_LAYER_III": "mp3", "MPEG_LAYER_II": "mp2", "ULAW": "pcm_mulaw", "ALAW": "pcm_alaw"}
+_VORBIS_ORDER = {
+    3: "FL FC FR",
+    5: "FL FC FR BL BR",
+    6: "FL FC FR BL BR LFE",
+    7: "FL FC FR SL SR BC LFE",
+    8: "FL FC FR SL SR BL BR LFE",
+}
 
 
 class _Forward(soundfile.SoundFile):  # type: ignore[misc]
@@ -87,6 +96,28 @@ class SndfileStream(Stream):
     def close(self) -> None:
         """See `Stream`."""
         self._sound.close()
+
+
+class VorbisStream(PieceStream):
+    """FFmpeg gets the length of a Vorbis stream wrong when its audio fits in one page."""
+
+    def __init__(self, file: BinaryIO, survey: Survey, request: Request) -> None:
+        self._file = file
+        super().__init__(survey, request)
+
+    def _decode(self, start: int, end: int) -> Generator[Piece, None, None]:
+        try:
+            with _Forward(Slice(self._file, start, end)) as sound:
+                rate, layout = sound.samplerate, _VORBIS_ORDER.get(sound.channels, "").split()
+                self.announce(
+                    Format("vorbis", "soundfile", rate, sound.channels, "vorbis", tuple(layout))
+                )
+                if len(self.survey.parts) == 1:
+                    self.survey.claimed_seconds = sound.frames / rate
+                while len(block := sound.read(BLOCK_FRAMES, "float32", always_2d=True)):
+                    yield block, rate
+        except soundfile.SoundFileError as cause:
+            raise DecodeError("unreadable", f"libsndfile cannot read it ({_why(cause)})") from None
 
 
 def _why(cause: Any) -> str:

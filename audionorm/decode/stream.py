@@ -138,5 +138,5 @@ class Stream(ABC):
             raise DecodeError(
                 "damaged" if self.damage else "no_audio", self.damage or "it holds no samples"
             )
-        if promised and frames > promised:
+        if promised and frames > promised and len(self.survey.parts) == 1:
             self.flags.add("stale_header")

@@ -14,7 +14,7 @@ CLIPPED_RUNS = 3
 
 _RUNS_PER_BLOCK = 64
 _BINS, _FRAMES = 256, 12
-_EDGES_HZ = (2000, 3000, 4000, 5512, 6000, 8000, 11025)
+_EDGES_HZ = (4000, 5512, 6000, 8000, 11025)
 """Where audio that was once at a lower rate ends."""
 
 

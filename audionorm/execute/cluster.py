@@ -144,7 +144,8 @@ class Cluster:
             if not flying:
                 return
             try:
-                done = self._dask.wait(list(flying), 2, "FIRST_COMPLETED").done
+                with self._client.as_current():
+                    done = self._dask.wait(list(flying), 2, "FIRST_COMPLETED").done
             except TimeoutError:
                 self.workers = self._count_threads()
                 continue

@@ -2,6 +2,7 @@
 
 import html
 import re
+import warnings
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -38,7 +39,8 @@ def read_cues(path: str, encoding: str, styles: Sequence[str] = ()) -> list[Cue]
     if kind == "vtt":
         text = _cue_blocks(text)
     try:
-        events = pysubs2.SSAFile.from_string(text, format_=kind, keep_html_tags=True).events
+        with warnings.catch_warnings(action="ignore"):  # About layers and margins.
+            events = pysubs2.SSAFile.from_string(text, format_=kind, keep_html_tags=True).events
         spoken = [event for event in events if not (event.is_comment or event.is_drawing)]
     except Exception as cause:  # pysubs2 lets many kinds of exception out.
         raise ConfigError(

@@ -3,6 +3,7 @@
 import csv
 from collections.abc import Iterator, Sequence
 
+from audionorm.names import split_extension
 from audionorm.records import Finding
 from audionorm.text.rows import TextRow, bad_row, find_columns, text_row
 
@@ -30,8 +31,16 @@ def _strict(text: str, mark: str) -> list[str] | None:
         return None
 
 
+def _is_row(fields: list[str], opener: list[str], width: int, path: int) -> bool:
+    """Whether a line names audio as the line that left a quote open does."""
+    if len(fields) < width:
+        return False
+    extension = split_extension(opener[path])[1] if path < len(opener) else ""
+    return fields[path].endswith(extension) if extension else not set(fields[path]) & set(' "')
+
+
 def _record(
-    lines: Sequence[tuple[int, str]], at: int, mark: str, width: int
+    lines: Sequence[tuple[int, str]], at: int, mark: str, width: int, path: int
 ) -> tuple[list[str], int]:
     """The fields of the record at `at`, and how many lines it takes.
 
@@ -42,8 +51,7 @@ def _record(
     if fields := _strict(text, mark):
         return fields, 1
     for taken, (_, line) in enumerate(lines[at + 1 : at + _LINES_IN_A_CELL], 2):
-        first, *others = line.split(mark)
-        if len(others) >= width - 1 and (mark == "\t" or not set(first) & set(' "')):
+        if _is_row(line.split(mark), lines[at][1].split(mark), width, path):
             break
         text += "\n" + line
         if (fields := _strict(text, mark)) and len(fields) == width:
@@ -61,7 +69,7 @@ def _rows(
     width, at = len(header), 0
     while at < len(lines):
         number = lines[at][0]
-        fields, taken = _record(lines, at, mark, width)
+        fields, taken = _record(lines, at, mark, width, columns["path"])
         at += taken
         if fields == header or not any(field.strip() for field in fields):
             continue

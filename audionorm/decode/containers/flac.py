@@ -1,6 +1,7 @@
 """FLAC: the count in STREAMINFO, held against the last frame."""
 
 import re
+from itertools import pairwise
 from typing import BinaryIO
 
 from audionorm.decode.containers.survey import Survey
@@ -15,7 +16,9 @@ _LAYOUTS = {
     8: "FL FR FC LFE BL BR SL SR",
 }
 _SYNC = re.compile(rb"\xff[\xf8\xf9]")
+_START = re.compile(rb"fLaC[\0\x80]\0\0\x22")
 _TAIL_BYTES = 2**18
+_SEARCHED_BYTES = 2**27
 
 
 def stream_info(head: bytes) -> tuple[int, int, int, int]:
@@ -42,7 +45,24 @@ def survey_flac(file: BinaryIO, start: int, size: int) -> Survey:
             for sync in _SYNC.finditer(tail)
         )
         found.plain = bits in (8, 16, 24) and frames in ends
+    # A file joined to one of equal length passes the test above, so all but huge ones are searched.
+    if (not found.plain or size < _SEARCHED_BYTES) and (seams := _seams(file, start + 4, end)):
+        return Survey(
+            "flac",
+            list(pairwise([start, *seams, end])),
+            promised_frames=frames,
+            layout=found.layout,
+        )
     return found
+
+
+def _seams(file: BinaryIO, start: int, end: int) -> list[int]:
+    """Where further FLAC files begin."""
+    seams = []
+    for base in range(start, end, _TAIL_BYTES):
+        data = read_at(file, base, _TAIL_BYTES + 7)
+        seams += [base + match.start() for match in _START.finditer(data)]
+    return seams
 
 
 def _frame_end(header: bytes, block: int) -> int | None:

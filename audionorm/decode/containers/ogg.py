@@ -21,7 +21,7 @@ def _checksum(page: bytes) -> int:
 def survey_ogg(file: BinaryIO, start: int, size: int) -> Survey:
     """Split a chain into its links, and check every page."""
     end = before_trailers(file, start, size)
-    found = Survey("ogg", [])
+    found = Survey("ogg", [], vorbis=True)
     open_streams: dict[int, int] = {}
     link_start = at = start
     in_headers = True
@@ -44,6 +44,8 @@ def survey_ogg(file: BinaryIO, start: int, size: int) -> Survey:
             found.parts.append((link_start, at))
             link_start, open_streams = at, {}
         in_headers = bool(kind & _FIRST)
+        if in_headers and (open_streams or not body.startswith(b"\x01vorbis")):
+            found.vorbis = False
         if open_streams.get(serial, number) != number:
             found.note_damage(f"pages are missing before byte {at:,}")
         open_streams[serial] = number + 1

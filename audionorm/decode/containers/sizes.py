@@ -1,6 +1,7 @@
 """Containers that state their own size, so that a cut-off file shows."""
 
 import re
+import struct
 from collections.abc import Callable
 from typing import BinaryIO
 
@@ -88,8 +89,18 @@ def _asf(file: BinaryIO, start: int, size: int) -> int:
     return start + _number(head[at + 40 : at + 48], "little") if at >= 0 else 0
 
 
+def _flv(file: BinaryIO, start: int, size: int) -> int:
+    stated = re.search(rb"filesize\0(.{8})", read_at(file, start, 4096), re.DOTALL)
+    length = struct.unpack(">d", stated[1])[0] if stated else 0
+    return start + int(length) if 0 < length < 2**53 else 0
+
+
+def _mpegts(file: BinaryIO, start: int, size: int) -> int:
+    return size + (start - size) % 188  # Whole packets.
+
+
 PROMISED_END: dict[str, Callable[[BinaryIO, int, int], int]] = {
     "aiff": _aiff, "au": _au, "avi": _avi, "w64": _w64, "caf": _caf, "sphere": _sphere,
-    "mp4": _mp4, "matroska": _matroska, "asf": _asf,
+    "mp4": _mp4, "matroska": _matroska, "asf": _asf, "flv": _flv, "mpegts": _mpegts,
 }  # fmt: skip
 """For each container, the byte that it says it reaches, given (file, start, size)."""

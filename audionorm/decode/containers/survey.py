@@ -43,6 +43,9 @@ class Survey:
     promised_frames: int | None = None
     """A count that decoding must reach."""
 
+    vorbis: bool = False
+    """Whether each part is one Vorbis stream and nothing else."""
+
     claimed_seconds: float | None = None
     layout: tuple[str, ...] = ()
     flags: set[str] = field(default_factory=set)

@@ -1,0 +1,56 @@
+"""Run a whole command, and take its wall time and its largest process."""
+
+import os
+import shutil
+import statistics
+import subprocess
+import sys
+from typing import NamedTuple
+
+AUDIONORM = [sys.executable, "-m", "audionorm"]
+
+# A small process starts the command, since a child's peak memory counts from its parent's.
+_LAUNCH = """
+import os, subprocess, sys, time
+start = time.perf_counter()
+_, status, usage = os.wait4(subprocess.Popen(sys.argv[1:], stdout=subprocess.DEVNULL).pid, 0)
+print(time.perf_counter() - start, usage.ru_maxrss, os.waitstatus_to_exitcode(status))
+"""
+
+
+class Reading(NamedTuple):
+    seconds: float
+    megabytes: float
+
+
+def measure(command, **options):
+    """The peak covers every process that the command waited for. A failure raises."""
+    done = subprocess.run(
+        [sys.executable, "-S", "-c", _LAUNCH, *map(str, command)],
+        capture_output=True,
+        text=True,
+        check=True,
+        **options,
+    )
+    seconds, peak, code = done.stdout.split()
+    if int(code):
+        raise RuntimeError(f"{command} ended with {code}:\n{done.stderr[-2000:]}")
+    return Reading(float(seconds), int(peak) / (1e6 if sys.platform == "darwin" else 1e6 / 1024))
+
+
+def median(readings):
+    return Reading(
+        statistics.median(r.seconds for r in readings), max(r.megabytes for r in readings)
+    )
+
+
+def emptied(folder):
+    """An empty folder, with earlier writes flushed so that they cost the next command nothing."""
+    shutil.rmtree(folder, ignore_errors=True)
+    os.makedirs(folder)
+    os.sync()
+    return folder
+
+
+def verdict(holds):
+    return "met" if holds else "MISSED"

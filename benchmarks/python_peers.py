@@ -1,0 +1,86 @@
+"""The job as it is written with librosa, Lhotse or torchaudio, and decoding alone.
+
+Usage: python python_peers.py TOOL INPUT OUTPUT RATE [CLIP_SECONDS]
+"""
+
+import os
+import sys
+from pathlib import Path
+
+
+def write_clips(samples, path, output, rate, seconds):
+    import soundfile
+
+    length = seconds * rate or len(samples)
+    for index in range(len(samples) // length):
+        soundfile.write(
+            output / f"{path.stem}_{index}.wav",
+            samples[index * length : (index + 1) * length],
+            rate,
+            "PCM_16",
+        )
+
+
+def with_librosa(path, output, rate, seconds):
+    import librosa
+
+    write_clips(librosa.load(path, sr=rate)[0], path, output, rate, seconds)
+
+
+def librosa(paths, *job):
+    import joblib
+
+    joblib.Parallel(-1)(joblib.delayed(with_librosa)(path, *job) for path in paths)
+
+
+def lhotse(paths, output, rate, seconds):
+    from lhotse import CutSet, Recording, RecordingSet
+
+    cuts = CutSet.from_manifests(RecordingSet.from_recordings(map(Recording.from_file, paths)))
+    if seconds:
+        cuts = cuts.cut_into_windows(seconds).filter(lambda cut: cut.duration >= seconds)
+    cuts = CutSet.from_cuts(
+        cut.resample(rate).to_mono(mono_downmix=True)
+        if cut.num_channels > 1
+        else cut.resample(rate)
+        for cut in cuts
+    )
+    cuts.save_audios(output, encoding="PCM_16", num_jobs=os.cpu_count(), progress_bar=False)
+
+
+def torchaudio(paths, output, rate, seconds):
+    """The plain loop: one file at a time, with the filter that audionorm uses."""
+    import soundfile
+    import torch
+    from torchaudio.functional import resample
+
+    from audionorm.dsp.torch_resampler import KAISER
+
+    device = "cuda" if torch.cuda.is_available() else "cpu"
+    for path in paths:
+        samples, its_rate = soundfile.read(path, dtype="float32", always_2d=True)
+        mono = torch.from_numpy(samples).to(device).mean(dim=1)
+        result = resample(mono, its_rate, rate, resampling_method="sinc_interp_kaiser", **KAISER)
+        write_clips(result.cpu().numpy(), path, output, rate, seconds)
+
+
+def decode_one(path):
+    from audionorm.decode.opening import open_audio
+    from audionorm.decode.stream import Request
+
+    with open_audio(str(path), Request()) as stream:
+        while stream.read() is not None:
+            pass
+
+
+def decoding(paths, *_):
+    import multiprocessing
+
+    with multiprocessing.get_context("fork").Pool() as pool:
+        pool.map(decode_one, paths, chunksize=max(1, len(paths) // 64))
+
+
+if __name__ == "__main__":
+    tool, folder, output, rate, seconds = (*sys.argv[1:], 0)[:5]
+    tools = {"librosa": librosa, "lhotse": lhotse, "torchaudio": torchaudio, "decoding": decoding}
+    tools[tool](sorted(Path(folder).iterdir()), Path(output), int(rate), int(seconds))

@@ -1,0 +1,174 @@
+"""Start-up, memory, many files, merging and the report."""
+
+import os
+import shutil
+import time
+import wave
+
+import msgspec
+import numpy as np
+import soundfile
+from msgspec.structs import replace
+
+from benchmarks.measure import AUDIONORM, emptied, measure, median, verdict
+from benchmarks.workloads import WORKLOADS, build
+
+
+def say(what, figure, holds):
+    print(f"  {what}: {figure}: {verdict(holds)}", flush=True)
+
+
+def tiny_files(folder, count, frames=800):
+    """Different files of noise, a thousand to a folder."""
+    random = np.random.default_rng(2)
+    if not (folder / "done").exists():
+        for at in range(count):
+            (folder / f"{at // 1000:03d}").mkdir(parents=True, exist_ok=True)
+            with wave.open(str(folder / f"{at // 1000:03d}/{at}.wav"), "wb") as file:
+                file.setparams((1, 2, 16000, frames, "NONE", ""))
+                file.writeframes(random.integers(-3000, 3000, frames, dtype="<i2").tobytes())
+        (folder / "done").touch()
+    return folder
+
+
+def normalize(folder, output, *more):
+    return [*AUDIONORM, "normalize", "-i", folder, "-o", output, "--sample-rate", 16000, *more]
+
+
+def startup(scratch, _):
+    soundfile.write(scratch / "short.wav", np.random.default_rng(0).normal(0, 0.1, 240000), 48000)
+    seconds = median([measure([*AUDIONORM, "--help"]) for _ in range(9)]).seconds
+    say("--help", f"{seconds:.2f} s, target 0.3", seconds < 0.3)
+    seconds = median(
+        [measure(normalize(scratch / "short.wav", emptied(scratch / "output"))) for _ in range(9)]
+    ).seconds
+    say("one short file", f"{seconds:.2f} s, target 0.8", seconds < 0.8)
+
+
+def memory(scratch, audio):
+    build(WORKLOADS["long"], scratch / "long", audio)
+    speech = [
+        "--set",
+        "chunk={mode: silence, min_seconds: 2, max_seconds: 10}",
+        "--set",
+        "loudness.lufs=-23",
+    ]
+    jobs = {"in 8 s clips": ["--seconds", 8], "whole": [], "at silences, with loudness": speech}
+    for name, options in jobs.items():
+        found = measure(normalize(scratch / "long", emptied(scratch / "output"), *options))
+        say(
+            f"two hours {name}",
+            f"{found.seconds:.1f} s, {found.megabytes:.0f} MB, target 300",
+            found.megabytes < 300,
+        )
+
+
+def files(scratch, _):
+    output, each = scratch / "output", {}
+    for count in (10_000, 100_000):
+        folder = tiny_files(scratch / f"tiny{count}", count)
+        each[count] = measure(normalize(folder, emptied(output)))
+    small, large = (each[count].seconds / count * 1000 for count in each)
+    say(
+        "time for each of 100,000 files and of 10,000",
+        f"{large:.2f} and {small:.2f} ms, target within 20%",
+        large < 1.2 * small,
+    )
+    say(
+        "largest process with 100,000 files",
+        f"{each[100_000].megabytes:.0f} MB, target 500",
+        each[100_000].megabytes < 500,
+    )
+    _time_report(output / "report.html")
+    command = normalize(tiny_files(scratch / "tiny20000", 20_000), emptied(output))
+    measure(command)
+    seconds = median([measure(command) for _ in range(3)]).seconds
+    say("second run over 20,000 files", f"{seconds:.2f} s, target 3", seconds < 3)
+
+
+def _time_report(path):
+    from tests.browser import open_page
+
+    megabytes = path.stat().st_size / 1e6
+    say("report of 100,000 clips", f"{megabytes:.1f} MB, target 10", megabytes < 10)
+    if shutil.which("chromium"):
+        with open_page() as (page, _):
+            start = time.perf_counter()
+            page.goto(path.as_uri())
+            page.wait_for_selector("#table tbody tr")
+            seconds = time.perf_counter() - start
+        say("opening it in Chromium", f"{seconds:.2f} s, target 2", seconds < 2)
+
+
+def report(scratch, audio):
+    """The time that the page takes within a run, by the same function on the same rows."""
+    import audionorm
+
+    build(WORKLOADS["wav"], scratch / "wav", audio)
+    whole = measure(
+        [*AUDIONORM, "normalize", "-i", scratch / "wav", "-o", emptied(scratch / "output")]
+    ).seconds
+    audionorm.report(scratch / "output")
+    start = time.perf_counter()
+    audionorm.report(scratch / "output")
+    share = (time.perf_counter() - start) / whole
+    say("the report's share of the wav run", f"{share:.1%}, target 5%", share < 0.05)
+
+
+def merging(scratch, _):
+    for rows in (1_000_000, 4_000_000):
+        output = emptied(scratch / "output")
+        folder = tiny_files(scratch / f"tiny{rows // 100}", rows // 100)
+        for shard in range(4):
+            measure(
+                normalize(
+                    folder,
+                    output,
+                    "--shard",
+                    f"{shard}/4",
+                    "--set",
+                    "layout=hashed",
+                    "--set",
+                    "split.val=0.02",
+                )
+            )
+        _multiply_clips(output, 100)
+        found = measure([*AUDIONORM, "merge", output])
+        with open(output / "manifest.jsonl", "rb") as manifest:
+            merged = sum(1 for _ in manifest)
+        figure = f"{found.seconds:.0f} s, {found.megabytes:.0f} MB, target 500"
+        say(
+            f"merging {merged:,} rows of {rows // 100:,} sources",
+            figure,
+            found.megabytes < 500 and merged == rows,
+        )
+
+
+def _multiply_clips(output, times):
+    """Make each source stand for a long one: `times` rows, whose files are links to its one clip."""
+    from audionorm.store.journal import Record
+
+    for journal in (output / ".audionorm/journal").iterdir():
+        records = [
+            msgspec.json.decode(line, type=Record) for line in journal.read_bytes().splitlines()
+        ]
+        with open(journal, "wb") as file:
+            for record in records:
+                first, length = record.clips[0], record.clips[0].end
+                clips = [first]
+                for at in range(1, times):
+                    name = f"{first.id[:-29]}-{at * 50:09d}-{at * 50 + 50:09d}{first.id[-9:]}"
+                    path = first.paths[0].replace(first.id, name)
+                    os.link(f"{output}/{first.paths[0]}", f"{output}/{path}")
+                    clips.append(
+                        replace(
+                            first, id=name, paths=(path,), start=at * length, end=(at + 1) * length
+                        )
+                    )
+                long = replace(record.files[0], frames=times * length, samples=times * length)
+                file.write(
+                    msgspec.json.encode(replace(record, files=(long,), clips=tuple(clips))) + b"\n"
+                )
+
+
+PARTS = {each.__name__: each for each in (startup, memory, files, report, merging)}

@@ -1,0 +1,143 @@
+"""Build the image, or run a config in it: with Docker, or with buildah where there is no engine."""
+
+import argparse
+import os
+import shutil
+import subprocess
+import sys
+from contextlib import contextmanager
+from functools import cache
+from pathlib import Path
+
+ROOT = Path(__file__).parent.parent
+
+
+@cache
+def has_docker():
+    if (
+        shutil.which("docker")
+        and subprocess.run(["docker", "info"], capture_output=True).returncode == 0
+    ):
+        return True
+    if not shutil.which("buildah"):
+        sys.exit("Neither a Docker engine nor buildah is available. Install one of them.")
+    return False
+
+
+def build(target, base=None):
+    builder = ["docker", "build"] if has_docker() else ["buildah", "build"]
+    arguments = ["--build-arg", f"BASE={base}"] if base else []
+    return subprocess.call(
+        [
+            *builder,
+            *arguments,
+            "--target",
+            target,
+            "-t",
+            f"audionorm:{target}",
+            "-f",
+            ROOT / "docker/Dockerfile",
+            ROOT,
+        ]
+    )
+
+
+def mounts(config_path):
+    """What a config names, as {path: read-only}. Each keeps its path, so the lists work on the host."""
+    from audionorm.profiles.settings import load_settings
+
+    config = load_settings(config_path).config
+    inputs = [config.input] if isinstance(config.input, str) else config.input or []
+    # Transcripts and subtitles lie beside an input that is a single file.
+    folders = [os.path.dirname(path) if os.path.isfile(path) else path for path in inputs]
+    assigned = [entry for entries in config.split.assign.values() for entry in entries]
+    named = [
+        config_path,
+        *folders,
+        *config.pairs.values(),
+        *config.text.file,
+        config.input_list,
+        config.drop_list,
+        config.trainer.config,
+        *assigned,
+    ]
+    found = {os.path.abspath(path): True for path in named if path and os.path.exists(path)}
+    if config.output:
+        os.makedirs(config.output, exist_ok=True)
+        found = {path: True for path in found if not Path(path).is_relative_to(config.output)}
+        found[config.output] = False
+    return dict(sorted(found.items()))
+
+
+@contextmanager
+def container_command(target, volumes, user=None):
+    """The start of a command line that runs the image's program, without a network."""
+    options = ["--user", user or f"{os.getuid()}:{os.getgid()}"]
+    for path, read_only in volumes.items():
+        if ":" in path:
+            sys.exit(f"{path} cannot be mounted, since it holds a colon. Rename it.")
+        options += ["-v", f"{path}:{path}{':ro' if read_only else ''}"]
+    if has_docker():
+        gpus = ["--gpus", "all"] if target == "gpu" else []
+        yield [
+            "docker",
+            "run",
+            "--rm",
+            "--network",
+            "none",
+            "-w",
+            os.getcwd(),
+            *gpus,
+            *options,
+            f"audionorm:{target}",
+        ]
+        return
+    name = subprocess.check_output(
+        ["buildah", "from", "--pull-never", f"audionorm:{target}"], text=True
+    ).strip()
+    # In a chroot the network cannot be taken away.
+    network = [] if os.environ.get("BUILDAH_ISOLATION") == "chroot" else ["--network", "none"]
+    try:
+        yield [
+            "buildah",
+            "run",
+            *network,
+            "--workingdir",
+            os.getcwd(),
+            *options,
+            name,
+            "--",
+            "tini",
+            "-s",
+            "--",
+            "audionorm",
+        ]
+    finally:
+        subprocess.run(["buildah", "rm", name], capture_output=True)
+
+
+def normalize(target, config, flags, user=None):
+    from audionorm import ConfigError
+
+    try:
+        volumes = mounts(config)
+    except ConfigError as cause:
+        print(f"audionorm: {cause}", file=sys.stderr)
+        return cause.exit_code
+    with container_command(target, volumes, user) as command:
+        return subprocess.call([*command, "normalize", config, *flags])
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__, allow_abbrev=False)
+    parser.add_argument("action", choices=["build", "normalize"])
+    parser.add_argument("--target", choices=["cpu", "gpu"], default="cpu")
+    parser.add_argument("--base")
+    given, rest = parser.parse_known_args()
+    if given.action == "normalize" and not (rest and rest[0]):
+        parser.error("give a config, as in: make docker-normalize CONFIG=configs/vits.yaml")
+    sys.exit(
+        build(given.target, given.base)
+        if given.action == "build"
+        else normalize(given.target, rest[0], rest[1:])
+    )

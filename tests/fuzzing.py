@@ -1,0 +1,145 @@
+"""Mutate good files, and feed them to our own parsers: python -m tests.fuzzing SECONDS [SEED]
+
+A parser may accept its input or refuse it with our own error. Anything else, or taking more than
+a few seconds, is a fault, and the input is left on disk.
+"""
+
+import faulthandler
+import json
+import random
+import shutil
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from audionorm.checks.entries import Collection
+from audionorm.checks.vits_lists import collect_vits_list
+from audionorm.config.schema import Config
+from audionorm.decode.errors import DecodeError
+from audionorm.decode.opening import open_audio, survey_file
+from audionorm.decode.stream import Request
+from audionorm.errors import ConfigError
+from audionorm.profiles.settings import PROFILES, load_settings
+from audionorm.profiles.starters import starter_config
+from audionorm.text.lists import read_list
+from audionorm.text.matching import Matcher
+from audionorm.text.rows import TextRow
+from audionorm.text.subtitles import read_cues
+from tests import kit
+from tests.test_speech import SUBTITLES
+from tests.test_transcripts import FORMATS
+
+PATIENCE_SECONDS = 20
+PIECES = [
+    b"\0", b"\xff" * 4, b"\xff\xff\xff\x7f", bytes(4), b"\1\0\0\0", b"\xff\xfe", b"\xff\xfb\x90",
+    b"\n", b"\t", b": ", b"- ", b"&a ", b"9" * 30,
+    *rb"""OggS data ID3 TAG " ' | , [ { } *a !! \ \ud800 null -1 0 1e999 . ~ --> <""".split(),
+]  # fmt: skip
+
+
+def container(path):
+    with open(path, "rb") as file:
+        plain = survey_file(file, path.stat().st_size).pcm
+    if plain:  # Plain samples are read by our own code too.
+        with open_audio(str(path), Request(salvage=True)) as stream:
+            while stream.read() is not None:
+                pass
+
+
+def transcript(path):
+    for row in read_list(str(path), "cp1252"):
+        if isinstance(row, TextRow):
+            Matcher(["/d/a.wav", "/e/a.wav"]).find(row.path, row.file)
+    collect_vits_list(str(path), Config(), Collection())
+
+
+def subtitles(path):
+    read_cues(str(path), "utf-8")
+
+
+def trainer_json(path):
+    load_settings({"profile": "vits", "trainer": {"config": path}})
+
+
+def seeds(folder):
+    """(parser, suffix, good content)."""
+    sound = kit.noise(3000, channels=2)
+    kinds = dict.fromkeys(["RF64", "FLAC", "MP3", "OGG", "AIFF", "AU", "CAF", "W64", "NIST"])
+    kinds |= {"WAV": "PCM_24", "WAVEX": "FLOAT"}
+    paths = [kit.write(folder / kind, sound, subtype=kinds[kind], format=kind) for kind in kinds]
+    if shutil.which("ffmpeg"):
+        more = [folder / f"a.{suffix}" for suffix in ("m4a", "mka", "wma", "avi", "opus")]
+        kit.ffmpeg("-i", paths[0], *more)
+        paths += more
+    configs = [
+        *(path.read_text() for path in sorted(kit.ROOT.glob("configs/*"))),
+        *map(starter_config, PROFILES),
+    ]
+    data = {"sampling_rate": 22050, "hop_length": 256}
+    fork = json.dumps(
+        {"train": {"batch_size": 4}, "data": data, "speakers": {"a": 0}, "symbols": ["a"]}
+    )
+    return [
+        *((container, "bin", path.read_bytes()) for path in paths),
+        *((transcript, "txt", text.encode()) for text, _ in FORMATS.values()),
+        *((subtitles, kind, text.encode()) for kind, text in SUBTITLES.items()),
+        *((load_settings, "yaml", text.encode()) for text in configs),
+        (trainer_json, "json", fork.encode()),
+    ]
+
+
+def mutated(data, chance):
+    data = bytearray(data)
+    for _ in range(chance.choice([1, 1, 2, 3, 8])):
+        at = chance.randrange(min(len(data), chance.choice([64, 256, len(data)])) + 1)
+        piece = chance.choice(
+            [
+                chance.choice(PIECES),
+                chance.randbytes(1),
+                data[chance.randrange(len(data) + 1) :][:40],
+            ]
+        )
+        match chance.randrange(10):
+            case 0:
+                del data[at:]
+            case 1:
+                del data[at : at + chance.randrange(1, 30)]
+            case 2:
+                data[at:at] = piece * chance.choice([2, 50, 2000])
+            case 3 | 4:
+                data[at:at] = piece
+            case _:
+                data[at : at + len(piece)] = piece
+    return data
+
+
+def fuzz(folder, seed, keep_going):
+    """Returns how many inputs were tried, and how many of them were refused."""
+    chance, cases, tried, refused = random.Random(seed), seeds(folder), 0, 0
+    while keep_going(tried):
+        tried += 1
+        parser, suffix, data = chance.choice(cases)
+        path = folder / f"input.{suffix}"
+        path.write_bytes(mutated(data, chance))
+        try:
+            parser(path)
+        except (ConfigError, DecodeError):
+            refused += 1
+    return tried, refused
+
+
+if __name__ == "__main__":
+    deadline, seed = (
+        time.monotonic() + float(sys.argv[1]),
+        int(sys.argv[2]) if sys.argv[2:] else int(time.time()),
+    )
+    folder = Path(tempfile.mkdtemp(prefix="audionorm-fuzz-"))
+    print(f"Seed {seed}. The latest input is in {folder}.", flush=True)
+
+    def watched(_):
+        faulthandler.dump_traceback_later(PATIENCE_SECONDS, exit=True)
+        return time.monotonic() < deadline
+
+    print("{:,} inputs, {:,} refused, no fault.".format(*fuzz(folder, seed, watched)))
+    shutil.rmtree(folder)
