@@ -51,4 +51,5 @@ $(BIN)/python:
 
 $(VENV)/.has-%: pyproject.toml | $(BIN)/python
 	$(BIN)/python -m pip install --quiet --disable-pip-version-check -e '.$(if $(filter-out cpu,$*),[$*])'
+	@$(BIN)/python -m compileall -q audionorm
 	@touch $@

@@ -204,6 +204,17 @@ def test_workers_that_share_a_long_file_give_the_bytes_of_one(raw, out, run, tmp
     assert not (tmp_path / "w2/.audionorm/staging").exists()
 
 
+@pytest.mark.parametrize("workers", [1, 2])
+def test_a_long_flac_is_exact_in_24_bits_and_fails_when_a_frame_is_missing(raw, out, run, workers):
+    path = write(raw / "long.flac", noise(6_500_000), subtype="PCM_24")
+    run(workers=workers)
+    assert np.array_equal(clips(out)[0], np.rint(soundfile.read(path)[0] * 32768))
+    data = path.read_bytes()
+    first, second = (data.index(b"\xff\xf8\xc5\x0c" + bytes([number])) for number in (100, 101))
+    path.write_bytes(data[:first] + data[second:])
+    assert "damaged" in dict(found(run(workers=workers)))
+
+
 def test_a_shared_file_whose_channels_cancel_is_done_again(raw, out, run):
     write(raw / "long.wav", np.outer(noise(4_500_000), (1, -1)))
     run(workers=2)

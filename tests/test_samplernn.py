@@ -17,14 +17,11 @@ def test_the_fewest_clips(raw, out, run, count, batch, code):
     foreseen, result = run(**settings, dry_run=True), run(**settings)
     audited = audionorm.audit(out / "clips", profile="samplernn", trainer={"batch_size": batch})
     assert foreseen.findings == result.findings
-    assert [each.exit_code for each in (foreseen, result, audited, audionorm.verify(out))] == [
-        code
-    ] * 4
+    results = (foreseen, result, audited, audionorm.verify(out))
+    assert {each.exit_code for each in results} == {code}
     if code:
-        assert (
-            result.findings[0].fix
-            == f"Use a batch size up to {batch - 1} (trainer.batch_size), or set chunk.overlap_seconds: 0.25."
-        )
+        assert f"batch size up to {batch - 1} " in result.findings[0].fix
+        assert result.findings[0].fix.endswith("or set chunk.overlap_seconds: 0.25.")
         assert run(**settings | {"chunk": {"seconds": 1, "overlap_seconds": 0.25}}).exit_code == 0
 
 

@@ -34,6 +34,11 @@ def version() -> str:
 class LibavStream(PieceStream):
     """See the module."""
 
+    codec_options: tuple[tuple[str, str], ...] = (
+        ("err_detect", "crccheck+explode"),
+        ("threads", "1"),
+    )
+
     def __init__(self, file: BinaryIO, survey: Survey, request: Request) -> None:
         self._file = file
         av.logging.set_level(av.logging.ERROR)  # Demuxers report holes only in the log.
@@ -68,7 +73,7 @@ class LibavStream(PieceStream):
                 for other in container.streams:
                     if other is not track:
                         other.discard = av.stream.Discard.all
-                track.codec_context.options = {"err_detect": "crccheck+explode", "threads": "1"}
+                track.codec_context.options = dict(self.codec_options)
                 return track
         held = ", ".join(
             f"{at} ({track.language or 'untagged'})" for at, track in enumerate(tracks)
@@ -88,13 +93,15 @@ class LibavStream(PieceStream):
         elif container.duration:
             self.survey.claimed_seconds = container.duration / av.time_base
 
-    def _frames(self, container: Any, track: Any) -> Iterator[Any]:
+    def _frames(self, container: Any, track: Any, start: int = 0) -> Iterator[Any]:
         started = False
         # A broadcast is recorded from the middle of a packet.
         lenient = self.survey.container in ("mpegts", "mpeg")
         logged = av.logging.get_last_error()[0]
         decode = track.codec_context.decode
         try:
+            if start:
+                container.seek(start, stream=track)
             for packet in container.demux(track):
                 try:
                     frames = decode(packet)

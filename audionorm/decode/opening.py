@@ -20,6 +20,9 @@ from audionorm.decode.signature import identify
 from audionorm.decode.stream import Request, Stream
 
 _SURVEYS = {"wav": survey_wav, "flac": survey_flac, "mp3": survey_mp3, "ogg": survey_ogg}
+_LONG_FLAC_BYTES = 2**22
+"""Under this, opening a file in PyAV costs more than its decoder saves."""
+
 _SIMPLE = ("aiff", "au", "w64", "caf", "sphere")
 _ONE_TRACK = ("wav", "flac", "mp3", *_SIMPLE)
 _TEXT_STARTS = {
@@ -87,6 +90,15 @@ def _choose(path: str, file: BinaryIO, request: Request) -> Stream:
         return ProgramStream(path, survey, request)
     if survey.pcm:
         return PcmStream(file, survey, request)
+    if (
+        survey.container == "flac"
+        and survey.plain
+        and size > _LONG_FLAC_BYTES
+        and not request.salvage
+    ):
+        from audionorm.decode.long_flac import LongFlacStream
+
+        return LongFlacStream(file, survey, request)
     simple = survey.plain or (survey.vorbis and request.track == 0)
     if simple and not request.salvage:  # libsndfile gives up at the first fault.
         from audionorm.decode.sndfile import SndfileStream, VorbisStream

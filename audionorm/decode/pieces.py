@@ -21,6 +21,10 @@ class PieceStream(Stream):
 
     def __init__(self, survey: Survey, request: Request) -> None:
         super().__init__(survey, request)
+        self.begin()
+
+    def begin(self) -> None:
+        """Decode the first piece, which settles the format."""
         self._pieces = self._all_parts()
         first = next(self._pieces, None)
         if first is None:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from audionorm.dsp.arrays import Block, Samples, as_float, scale_of
+from audionorm.dsp.arrays import Block, Samples, scale_of
 
 _DEAD = 10 ** (-35 / 10)
 """A channel with less than this share of the loudest one's energy is dead."""
@@ -51,8 +51,8 @@ def _surround(layout: Sequence[str]) -> Mix | None:
 
 def survey(block: Block) -> Gram:
     """A block's share of the evidence for `choose`."""
-    some = as_float(block[::_SURVEY_STRIDE].T.copy()).astype(np.float64)
-    return np.asarray(np.einsum("ik,jk", some, some))
+    some = block[::_SURVEY_STRIDE].T.astype(np.float32, order="C")
+    return np.asarray(np.einsum("ik,jk", some, some), np.float64) * scale_of(block) ** 2
 
 
 def choose(gram: Gram, layout: Sequence[str]) -> Mix:
@@ -83,9 +83,9 @@ def downmix(block: Block, mix: Mix, out: Samples) -> None:
     scale = scale_of(block)
     used = [at for at, weight in enumerate(mix.weights) if weight]
     if len(used) == 1:
-        out[:] = block[:, used[0]]
-        scale *= mix.weights[used[0]]
-    elif len({mix.weights[at] for at in used}) == 1:
+        np.multiply(block[:, used[0]], np.float32(scale * mix.weights[used[0]]), out=out)
+        return
+    if len({mix.weights[at] for at in used}) == 1:
         floats = block.astype(np.float32, copy=False)
         np.add(floats[:, used[0]], floats[:, used[1]], out=out)
         for at in used[2:]:

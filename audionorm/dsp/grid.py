@@ -20,7 +20,7 @@ _MARGIN_AT_LOWER_RATE = 256
 
 
 class Resampler(Protocol):
-    """Resamples one array, as if silence lay before and after it."""
+    """Resamples one array, as if silence lay around it, to the length of the rule or longer."""
 
     def start(self, samples: Samples, rate: int, new_rate: int) -> Callable[[], Samples]:
         """Begin the work, and return what waits for its result. Results are taken in order."""
@@ -59,14 +59,13 @@ def resample_windows(
         yield from windows
         return
     nothing = np.empty(0, np.float32)
-    silence = np.zeros(grid.margin, np.float32)
     waiting: Callable[[], Samples] | None = None
     source = iter(windows)
     before, current = nothing, next(source, None)
     while current is not None:
         following = next(source, None)
         after = nothing if following is None else following[: grid.margin]
-        padded = np.concatenate((before, current, after, silence[len(after) :]))
+        padded = np.concatenate((before, current, after)) if len(before) or len(after) else current
         done = waiting() if waiting else None
         waiting = _start(resampler, padded, grid, len(before), len(current))
         if done is not None:

@@ -30,7 +30,7 @@ def clipped_runs(block: Block, low: float, high: float, *, exact: bool) -> list[
     for sign, extreme in ((1, high), (-1, low)):
         if sign * extreme * scale < (0.25 if exact else 0.99):
             continue
-        at_top = block == extreme if exact else block * (sign * scale) >= 0.99
+        at_top = block == block.dtype.type(extreme) if exact else _over(block, sign * 0.99 / scale)
         if np.count_nonzero(at_top) < 3:
             continue
         starts = at_top[1:-2] & at_top[2:-1] & at_top[3:] & ~at_top[:-3]
@@ -41,6 +41,10 @@ def clipped_runs(block: Block, low: float, high: float, *, exact: bool) -> list[
         found += (frames + 1).tolist()
     found = sorted(set(found))
     return found[:: len(found) // _RUNS_PER_BLOCK + 1]
+
+
+def _over(block: Block, level: float) -> NDArray[np.bool_]:
+    return block >= level if level > 0 else block <= level
 
 
 @lru_cache(maxsize=1)

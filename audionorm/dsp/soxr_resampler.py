@@ -15,6 +15,10 @@ class SoxrResampler:
     def start(self, samples: Samples, rate: int, new_rate: int) -> Callable[[], Samples]:
         """See `Resampler`."""
         result: Samples = soxr.resample(samples, rate, new_rate, "HQ")
+        if len(result) < rescale(
+            len(samples), rate, new_rate
+        ):  # At an exact half it may round down.
+            result = soxr.resample(np.pad(samples, (0, rate // new_rate + 1)), rate, new_rate, "HQ")
         return lambda: result
 
 

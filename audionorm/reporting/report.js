@@ -23,7 +23,7 @@ function styled(element, style) {
 function showVerdict() {
   const tally = (severity) => sum(data.findings.filter((g) => g.items[0].severity === severity).map((g) => g.count));
   const seconds = sum(data.speakers.flatMap(([, splits]) => Object.values(splits)));
-  const facts = [`${data.profile} profile`, count(data.clips, "clip"), time(seconds), data.rate && `${data.rate} Hz`];
+  const facts = [`${data.profile} profile`, count(data.clips, "clip"), time(seconds), data.rate && `${data.rate}\u00a0Hz`];
   const warnings = tally("warning") ? `, ${data.fit ? "with" : "and"} ${count(tally("warning"), "warning")}` : "";
   document.title = `${data.title} · audionorm`;
   $("title").textContent = data.title;
@@ -40,7 +40,8 @@ function showFindings() {
       make("li", "", make("code", "", (item.path ?? "") + (item.line ? `, line ${item.line}` : "")),
         make("div", "", item.message), item.fix === fix ? null : make("div", "fix", item.fix)));
     if (total > items.length) rows.push(make("li", "muted", `and ${number(total - items.length)} more`));
-    const heading = make("summary", "", make("strong", severity, `${severity} ${code}`), ` (${number(total)}) `, fix);
+    const where = (items[0].path ?? "").split(/[\\/]/).at(-1) + (total > 1 ? ` and ${number(total - 1)} more` : "");
+    const heading = make("summary", "", make("strong", severity, `${severity}: ${code}`), " in ", make("code", "", where), `. ${fix}`);
     const group = make("details", "", heading, make("ul", "", ...rows));
     group.open = severity === "error" && total <= 5;
     $("findings").append(group);
@@ -110,7 +111,7 @@ const PAGE_ROWS = 100;
 const clips = data.table.map(([id, address, seconds, peak, speaker, split, flags, text, source]) =>
   ({ id, address, seconds, peak, speaker, split, flags: flags.join(" "), text, source, name: source || id }));
 const columns = [
-  ["name", "Clip", "long", (clip) => [clip.name, clip.source ? make("div", "muted", clip.id) : null]],
+  ["name", "Clip", "long", (clip) => [clip.name, clip.source ? make("div", "muted id", clip.id) : null]],
   ["seconds", "Seconds", "number", (clip) => [clip.seconds.toFixed(2)]],
   ["peak", "Peak dB", "number", (clip) => [clip.peak?.toFixed(1) ?? ""]],
   ["speaker", "Speaker", ""], ["split", "Split", ""], ["flags", "Flags", "flag"], ["text", "Text", "long"],

@@ -5,6 +5,7 @@ import hashlib
 import os
 import struct
 from collections.abc import Callable, Iterable
+from itertools import chain
 
 import numpy as np
 from numpy.typing import NDArray
@@ -41,20 +42,15 @@ def write_clip(
     else:
         header, size = wav_header(samples, rate), WAV_HEADER_BYTES + 2 * samples
         with open(path, "wb") as file:
-            file.writelines(_wav_chunks(header, content))
-        digest = _wav_digest(path, _wav_chunks(header, content), size)
+            file.write(header)
+            file.writelines(block.data for block in content())
+        digest = _wav_digest(path, chain([header], (block.tobytes() for block in content())), size)
     if digest is None:
         raise OSError(errno.EIO, "what was read back differs from what was written", path)
     if durable:
         with open(path, "r+b") as file:
             os.fsync(file.fileno())
     return digest, size
-
-
-def _wav_chunks(header: bytes, content: Content) -> Iterable[bytes]:
-    for block in content():
-        yield header + block.data
-        header = b""
 
 
 def _wav_digest(path: str, chunks: Iterable[bytes], size: int) -> str | None:

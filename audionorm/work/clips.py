@@ -11,8 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from audionorm.cut.spans import Span
-from audionorm.dsp import quality
-from audionorm.dsp.arrays import FULL_SCALE, Samples, energy
+from audionorm.dsp import arrays, quality
+from audionorm.dsp.arrays import FULL_SCALE, Samples
 from audionorm.dsp.level import decibels, extremes, quantize, safe_gain_db
 from audionorm.dsp.loudness import gain_to_lufs, gating_powers
 from audionorm.execute.tasks import Context
@@ -88,7 +88,7 @@ class ClipMaker:
             if len(digests) == 1
             else hashlib.sha256("".join(digests).encode()).hexdigest()
         )
-        rms = (sum(map(energy, first)) / length) ** 0.5 * 10 ** (gain_db / 20)
+        rms = (sum(map(arrays.energy, first)) / length) ** 0.5 * 10 ** (gain_db / 20)
         return StoredClip(
             clip_id(self._prefix, span.start, span.end, self._recipe.rate, joint),
             paths, digests, sizes, span.start, span.end, span.pad, gain_db,
@@ -143,9 +143,7 @@ class ClipMaker:
             >= quality.CLIPPED_RUNS
         ):
             yield "clipping"
-        if abs(sum(float(block.sum()) for block in stretch)) > quality.DC_LIMIT * (
-            span.end - span.start
-        ):
+        if abs(sum(map(arrays.total, stretch))) > quality.DC_LIMIT * (span.end - span.start):
             yield "dc_offset"
         if span.forced:
             yield "forced_cut"

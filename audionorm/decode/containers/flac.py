@@ -61,7 +61,10 @@ def _seams(file: BinaryIO, start: int, end: int) -> list[int]:
     seams = []
     for base in range(start, end, _TAIL_BYTES):
         data = read_at(file, base, _TAIL_BYTES + 7)
-        seams += [base + match.start() for match in _START.finditer(data)]
+        at = data.find(b"fLaC")
+        while at >= 0:
+            seams += [base + at] if _START.match(data, at) else []
+            at = data.find(b"fLaC", at + 1)
     return seams
 
 

@@ -1,0 +1,79 @@
+"""The manual's commands run, and its tables agree with the code."""
+
+import re
+import subprocess
+import sys
+from pathlib import Path
+from typing import get_args
+
+import pytest
+import yaml
+
+from audionorm.config.convert import build, flatten, setting_keys
+from audionorm.config.schema import Code, Config
+from audionorm.exporters.export import FORMATS
+from tests import kit
+from tests.kit import ROOT, fill, noise, write
+
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+
+
+def blocks(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", page.read_text("utf-8"), re.DOTALL)
+
+
+def page_text(name):
+    return (ROOT / "docs" / name).read_text("utf-8")
+
+
+@pytest.fixture
+def data():
+    """The folders that the manual speaks of."""
+    for at, seconds in enumerate([2, 3, 9, 9, 10, 11, 9, 9]):
+        path = write(f"data/raw/speaker{at % 2}/{at}.flac", noise(seconds * 22050, at), 22050)
+        path.with_suffix(".txt").write_text("some words " * seconds)
+    for at, role in enumerate(("noisy", "clean")):
+        fill(f"data/{role}", 4, 20000, seed=10 * at)
+
+
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES[1:] if blocks(page, "sh")], ids=lambda page: page.name
+)
+def test_the_commands_run(page, data):
+    done = kit.shell("\n".join(blocks(page, "sh")))
+    assert done.returncode == 0, done.stdout + done.stderr
+    for shown in blocks(page, "text") if page.stem in ("vits", "samplernn", "paired") else ():
+        assert all(flag in done.stderr for flag in re.findall(r"--\w+|\w+\.py", shown))
+
+
+def test_the_readme_runs_and_shows_the_real_summary():
+    subprocess.run([sys.executable, ROOT / "examples/make_untidy_folder.py"], check=True)
+    done = kit.shell("\n".join(blocks(PAGES[0], "sh")))
+    assert done.returncode == 0, done.stderr
+    assert blocks(PAGES[0], "text")[0] in done.stderr.replace(
+        "device is cpu", "no NVIDIA GPU was found"
+    )
+
+
+def test_the_python_example_runs(data):
+    exec(blocks(ROOT / "docs/commands.md", "python")[0], {})
+    assert Path("data/prepared/manifest.jsonl").exists()
+
+
+def test_every_setting_is_documented_with_its_default():
+    rows = re.findall(r"^\| `([\w.]+)` \| (.*?) \|", page_text("settings.md"), re.MULTILINE)
+    assert sorted(key for key, _ in rows) == sorted(setting_keys())
+    assert build(flatten({key: yaml.safe_load(default) for key, default in rows})) == Config()
+
+
+def test_every_code_and_export_is_documented():
+    assert all(f"`{code}`" in page_text("errors.md") for code in get_args(Code))
+    assert all(f"| `{name}` |" in page_text("output.md") for name in FORMATS)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for target, anchor in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
+        path = page.parent / target if target else page
+        assert path.exists(), target
+        assert not anchor or f"# {anchor.replace('-', ' ')}\n" in path.read_text("utf-8").lower()
