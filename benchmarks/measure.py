@@ -52,5 +52,14 @@ def emptied(folder):
     return folder
 
 
+def cached(folder):
+    """A folder whose files have just been read, so that no command waits for the disk."""
+    for path in folder.iterdir():
+        with open(path, "rb") as file:
+            while file.read(2**20):
+                pass
+    return folder
+
+
 def verdict(holds):
     return "met" if holds else "MISSED"

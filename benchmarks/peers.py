@@ -7,7 +7,7 @@ import wave
 from collections import Counter
 from pathlib import Path
 
-from benchmarks.measure import AUDIONORM, emptied, measure, median, verdict
+from benchmarks.measure import AUDIONORM, cached, emptied, measure, median, verdict
 from benchmarks.workloads import build
 
 PEERS = ("sox", "ffmpeg", "librosa", "lhotse")
@@ -92,7 +92,8 @@ def compare(workload, scratch, audio, tools, rounds):
             if turn and tool in PEERS and readings[tool][0].seconds > _WORTH_REPEATING * fastest:
                 continue
             try:
-                readings[tool].append(measure(command(tool, workload, folder, emptied(output))))
+                emptied(output)
+                readings[tool].append(measure(command(tool, workload, cached(folder), output)))
                 remarks[tool] = "" if tool == "decoding" else check(output, workload, lengths)
             except RuntimeError as cause:
                 if tool.startswith("audionorm"):

@@ -86,6 +86,16 @@ def test_a_stray_quote_merges_no_rows_but_a_cell_may_span_lines():
     assert last == ("bad_row", 7)
 
 
+def test_a_pipe_list_that_a_spreadsheet_split_at_its_commas():
+    text = 'a|One, two, three.\n"b|""Yes",""" she said.",\nc|Plain.,,\n,,\n'
+    assert [row[2] for row in read(text)] == ["One, two, three.", '"Yes," she said.', "Plain."]
+
+
+def test_columns_of_no_known_list_are_asked_for():
+    with pytest.raises(audionorm.ConfigError, match=r"text\.columns"):
+        read("a|ann|Some words.|remark\n")
+
+
 def test_a_legacy_encoding_is_asked_for_not_guessed():
     with pytest.raises(audionorm.ConfigError, match=r"line 2.*text\.encoding"):
         read("a|ok\nb|こんにちは\n", "cp932")

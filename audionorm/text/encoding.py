@@ -43,7 +43,7 @@ def read_text(path: str, encoding: str | None = None, limit: int = limits.MAX_LI
     """
     data = read_bytes(path, limit)
     marked = [name for mark, name in _MARKS if data.startswith(mark)]
-    if not marked and b"\0" in data[:200]:  # UTF-16 without a mark: ASCII has a zero byte.
+    if not marked and data[:200].count(0) > 2:  # UTF-16 without a mark: ASCII has a zero byte.
         even, odd = data[0:200:2].count(0), data[1:200:2].count(0)
         marked = ["utf-16-le" if odd > even else "utf-16-be"]
     line = 1

@@ -4,11 +4,16 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
+from audionorm.errors import ConfigError
 from audionorm.records import Finding
 from audionorm.text.encoding import unquoted
 from audionorm.text.rows import TextRow, bad_row, text_row
+from audionorm.text.tables import strict_fields
 
 _SET_COLUMNS = "set text.columns, for example to [path, text] or [path, speaker, text]"
+_FILLER = re.compile(r"sep=.|[|,;\s]*")
+_SPLIT_AT_COMMAS = re.compile(r'^"[^"]*\||[,.!?],$')
+_LANGUAGE = re.compile(r"[A-Za-z_-]{0,12}")
 _SENTENCE_END = re.compile(r"[.!?,;。！？、…\"”]$")  # noqa: RUF001
 
 
@@ -19,8 +24,21 @@ def read_pipes(
     mark = next((mark for mark in "|\t" if any(mark in line for _, line in lines[:100])), None)
     if mark is None:
         return None
+    lines = [(number, line) for number, line in _rejoined(lines) if not _FILLER.fullmatch(line)]
     columns = given or _guess_columns([_fields(line, mark) for _, line in lines[:2000]])
+    if not columns:
+        raise ConfigError(f"{file}, line {lines[0][0]}: its columns are of no known list: {_SET_COLUMNS}.")
     return (_row(file, number, line, mark, columns, bool(given)) for number, line in lines)
+
+
+def _rejoined(lines: Sequence[tuple[int, str]]) -> Sequence[tuple[int, str]]:
+    """Undo a spreadsheet that split a pipe list at its commas, and padded and quoted the cells."""
+    if not any(_SPLIT_AT_COMMAS.search(line) for _, line in lines[:2000]):
+        return lines
+    rows = [strict_fields(line, ",", keep_spaces=True) or [] for _, line in lines]
+    if len(set(map(len, rows))) > 1 or len(rows[0]) < 2:
+        return lines
+    return [(number, ",".join(row).rstrip(",")) for (number, _), row in zip(lines, rows, strict=True)]
 
 
 def _fields(line: str, mark: str) -> list[str]:
@@ -38,7 +56,8 @@ def _guess_columns(rows: list[list[str]]) -> tuple[str, ...]:
     width = min(widths, key=lambda n: (-widths[n], n), default=2)
     rows = [row for row in rows if len(row) == width]
     if width > 2 and not any(row[-1] for row in rows) and any(_is_text(row[-2]) for row in rows):
-        return (*_guess_columns([row[:-1] for row in rows]), "skip")  # A trailing separator.
+        shorter = _guess_columns([row[:-1] for row in rows])  # A trailing separator.
+        return (*shorter, "skip") if shorter else ()
     if width == 2:
         return ("path", "text")
     if width == 3:
@@ -47,7 +66,9 @@ def _guess_columns(rows: list[list[str]]) -> tuple[str, ...]:
         if texts * 2 > len(rows) and not repeats:
             return ("path", "text", "text")
         return ("path", "speaker", "text")
-    return ("path", "speaker", "skip", "text")
+    if width == 4 and 2 * sum(bool(_LANGUAGE.fullmatch(row[2])) for row in rows) > len(rows):
+        return ("path", "speaker", "skip", "text")
+    return ()
 
 
 def _is_text(field: str) -> bool:

@@ -15,18 +15,19 @@ def read_table(file: str, lines: Sequence[tuple[int, str]]) -> Iterator[TextRow 
     """The rows under the header, or None if no header names a path and a text or speaker."""
     for at, (_, line) in enumerate(lines[:_TITLE_ROWS]):
         for mark in "\t,;|":
-            header = _strict(line, mark) or line.split(mark)
+            header = strict_fields(line, mark) or line.split(mark)
             columns = find_columns(header)
             if "path" in columns and len(columns) > 1:
                 return _rows(file, lines[at + 1 :], mark, header, columns)
     return None
 
 
-def _strict(text: str, mark: str) -> list[str] | None:
+def strict_fields(text: str, mark: str, *, keep_spaces: bool = False) -> list[str] | None:
+    """The cells of one record, or None if its quotes are not CSV's."""
     if '"' not in text:
         return text.split(mark)
     try:
-        return next(csv.reader([text], delimiter=mark, strict=True, skipinitialspace=True))
+        return next(csv.reader([text], delimiter=mark, strict=True, skipinitialspace=not keep_spaces))
     except csv.Error:
         return None
 
@@ -48,13 +49,13 @@ def _record(
     right: `csv.reader` alone would merge rows after a stray quote.
     """
     text = lines[at][1]
-    if fields := _strict(text, mark):
+    if fields := strict_fields(text, mark):
         return fields, 1
     for taken, (_, line) in enumerate(lines[at + 1 : at + _LINES_IN_A_CELL], 2):
         if _is_row(line.split(mark), lines[at][1].split(mark), width, path):
             break
         text += "\n" + line
-        if (fields := _strict(text, mark)) and len(fields) == width:
+        if (fields := strict_fields(text, mark)) and len(fields) == width:
             return fields, taken
     return lines[at][1].split(mark), 1
 
