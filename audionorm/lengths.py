@@ -1,5 +1,7 @@
 """Integer arithmetic on lengths."""
 
+WAV_HEADER_BYTES = 44
+
 
 def rescale(frames: int, rate: int, new_rate: int) -> int:
     """The length rule: how many samples `frames` at `rate` become at `new_rate`, halves up."""

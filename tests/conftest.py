@@ -34,3 +34,8 @@ def run(raw, out):
         return audionorm.normalize({"input": raw, "output": out, **rate}, **settings)
 
     return normalize
+
+
+def pytest_collection_modifyitems(items):
+    """Once torch is imported, workers are no longer forked and every run is slower. So it comes last."""
+    items.sort(key=lambda item: item.path.stem in ("test_resampling", "test_torch_loader"))

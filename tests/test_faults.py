@@ -164,7 +164,7 @@ def test_a_crash_and_a_hang_each_cost_one_file(raw, out, tmp_path):
 @needs_ffmpeg
 def test_a_library_that_crashes_hands_the_file_to_the_program(raw, out, tmp_path):
     fill(raw, 1)
-    kit.write(raw / "a.ogg", kit.tone(1))
+    kit.ffmpeg("-i", raw / "f000.wav", raw / "a.m4a")
     (tmp_path / "broken").mkdir()
     (tmp_path / "broken/av.py").write_text("import ctypes\nctypes.string_at(0)\n")
     assert cli(*NORMALIZE, env=os.environ | {"PYTHONPATH": "broken"}).returncode == 0

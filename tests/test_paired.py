@@ -1,6 +1,7 @@
 """Roles stay aligned to the sample."""
 
 import csv
+import os
 
 import numpy as np
 import pytest
@@ -131,3 +132,15 @@ def test_the_segment_is_a_demand_only_when_it_is_given(raw):
         found(audionorm.audit(raw / "mix", raw / "s1", **settings, chunk={"seconds": 1}))
         == [("too_short", "b.wav")] * 2
     )
+
+
+def test_a_partner_that_goes_needs_prune_and_one_that_is_swapped_is_noticed(raw, out, paired):
+    for at, role in enumerate(("noisy", "clean", "other")):
+        for path in fill(raw / role, 3, seed=10 * at):
+            os.utime(path, (1, 1))
+    paired()
+    assert paired(pairs={"noisy": raw / "noisy", "clean": raw / "other"}).details["decoded"] == 3
+    (raw / "clean/f001.wav").unlink()
+    with pytest.raises(audionorm.ConfigError, match=r"clean/f001\.wav.*--prune"):
+        paired()
+    assert paired(prune=True).totals["clips"] == 2

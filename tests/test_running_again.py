@@ -165,3 +165,42 @@ def test_a_later_format_is_refused(raw, out, run):
     for call in (run, lambda: audionorm.verify(out)):
         with pytest.raises(audionorm.ConfigError, match="Upgrade"):
             call()
+
+
+def test_the_clips_of_a_source_that_now_fails_are_held_until_prune(raw, out, run, like_fresh):
+    path = fill(raw, 2)[0]
+    run(chunk={"seconds": 0.5})
+    before = {clip.name: clip.read_bytes() for clip in out.glob("clips/f000*")}
+    path.write_bytes(b"")
+    for _ in range(2):
+        like_fresh()
+        assert {clip.name: clip.read_bytes() for clip in out.glob(".audionorm/held/*")} == before
+    like_fresh(prune=True)
+    assert not list(out.glob(".audionorm/held/*"))
+
+
+def test_a_marked_clip_is_not_revived_from_its_held_link(raw, out, run, tmp_path):
+    fill(raw, 1)
+    run()
+    (clip,) = out.glob("clips/*")
+    (tmp_path / "drop.txt").write_text(clip.name)
+    run(drop_list="drop.txt")
+    clip.write_bytes(clip.read_bytes()[:-1] + b"?")
+    assert audionorm.verify(out).exit_code == 1
+    run()
+    assert audionorm.verify(out).exit_code == 0
+
+
+@kit.needs_linux
+def test_our_own_clips_and_exports_never_become_input(raw, out, run):
+    fill(raw, 1)
+    run()
+    (raw / "link").symlink_to(out / "clips")
+    audionorm.export(out, "mirror", raw / "exported")
+    assert run().totals["files"] == 1
+
+
+def test_replacing_a_dataset_of_another_kind_is_said(raw, run):
+    fill(raw, 1)
+    run()
+    assert "sample_rate was 16000" in run(sample_rate=8000).notes[0]

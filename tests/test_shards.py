@@ -104,3 +104,11 @@ def test_hashed_folders_and_a_set_that_spills_to_disk(raw, out, run, tmp_path, m
     run(**settings)
     assert snapshot(out) == snapshot(tmp_path / "in_memory")
     assert len(list(out.glob("clips/??/?"))) == 20
+
+
+def test_shards_without_clips_leave_the_previous_dataset(config, out):
+    audionorm.normalize(config)
+    before = snapshot(out)
+    shards(config, 2, chunk={"min_seconds": 5})
+    assert audionorm.merge(out).findings[0].code == "no_clips"
+    assert (snapshot(out), audionorm.verify(out).exit_code) == (before, 0)

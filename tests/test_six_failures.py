@@ -52,7 +52,7 @@ def test_chunks_of_two_nearly_equal_lengths(raw, shorter):
     assert sorted(found(result)) == sorted(("unequal_length", path.name) for path in odd)
     assert f"200 files of 117760, {shorter} file" in result.findings[0].message
 
-    clean, _ = run_mend(result)
+    (clean,) = run_mend(result)
     assert audionorm.audit(clean / "clips", profile="samplernn").findings == ()
     assert sum(row["num_samples"] for row in kit.manifest(clean)) > 0.95 * (200 + shorter) * 117760
 

@@ -250,3 +250,24 @@ def test_untranscribed_clips_are_filled_in_without_decoding_and_never_overwritte
     listed = lines(out / "filelists/train.txt") + lines(out / "filelists/val.txt")
     assert sorted(row.split("|")[1] for row in listed) == ["first", "second", "third"]
     assert todo.read_text() == typed
+
+
+def test_text_typed_in_two_sittings_outlives_a_change_of_rate(raw, out, run):
+    write(raw / "talk.wav", bursts(1.013, 1, 1.507, 1.004, 2, 1, 1, rate=48000), 48000)
+    run(profile="vits")
+    for name, typed in (("untranscribed.txt", 2), ("untranscribed.new.txt", 2)):
+        rows = lines(out / "filelists" / name)
+        (out / "filelists" / name).write_text(
+            "".join(f"{row}{name * (at < typed)}\n" for at, row in enumerate(rows))
+        )
+        run(profile="vits")
+    for rate in (22050, 16000, 24000):
+        assert run(profile="vits", sample_rate=rate).exit_code == 0
+        assert [row["text"] for row in manifest(out)] == ["untranscribed.txt"] * 2 + [
+            "untranscribed.new.txt"
+        ] * 2
+
+
+def test_cues_that_are_not_speech_are_passed_over():
+    Path("a.srt").write_text(srt((1, 2, "[music]"), (3, 4, "♪ ♪"), (5, 6, "- Who, me?")), "utf-8")
+    assert read_cues("a.srt", "utf-8") == [(5000, 6000, "Who, me?", None)]

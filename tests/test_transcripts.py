@@ -174,3 +174,31 @@ def test_a_cut_file_does_not_pass_its_transcript_to_its_clips(raw, out, run):
     assert [row["text"] for row in manifest(out)] == [None, None]
     run(profile="vits", chunk={"seconds": 1})
     assert [row["text"] for row in manifest(out)] == ["all of it"]
+
+
+def test_a_row_without_its_audio_does_not_pass_to_a_namesake(raw, out, run):
+    for at, name in enumerate(["b/001", "bob/002"]):
+        write(raw / f"{name}.wav", noise(16000, at))
+    write(raw / "a/003.wav", noise(16000, 3))
+    for folder in "ab":
+        (raw / folder / "metadata.csv").write_text(f"001|text of {folder}\n")
+    (raw / "bob/002.txt").write_text("his own")
+    Path("list.txt").write_text("ann/002.wav|ann|hers\n")
+    result = run(text={"file": "list.txt"})
+    assert [(row["text"], row["speaker"]) for row in manifest(out)] == [
+        ("text of b", None),
+        ("his own", None),
+        (None, None),
+    ]
+    assert (result.findings[0].code, result.findings[0].path) == (
+        "missing",
+        str(raw / "a/metadata.csv"),
+    )
+
+
+def test_salvaged_audio_does_not_get_the_whole_transcript(raw, out, run):
+    (path,) = fill(raw, 1, 64000)
+    path.with_suffix(".txt").write_text("all that was said")
+    path.write_bytes(path.read_bytes()[:50000])
+    assert ("no_text", "f000.wav") in found(run(on_damage="salvage"))
+    assert manifest(out)[0]["text"] is None

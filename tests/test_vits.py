@@ -284,3 +284,40 @@ def test_digits_as_six_speakers_pass_audit(out):
         ).exit_code
         == 0
     )
+
+
+def test_lists_that_would_crash_the_trainer_are_errors_in_every_check(raw, out, run):
+    voice(raw, [20000] * 4)
+    vits(run)
+    train = out / "filelists/train.txt"
+    train.write_text(train.read_text().replace(" end", " finis"))
+    for result in (vits(run, loudness={"peak_db": -3}), audionorm.verify(out)):
+        assert found(result, severity="error") == [("missing", "train.txt")]
+    train.unlink()
+    assert audionorm.verify(out).exit_code == audionorm.audit(out).exit_code == 1
+    assert vits(run).findings == ()
+
+    moved = out.rename("moved")
+    assert "Run `audionorm normalize`" in audionorm.verify(moved).notes[0]
+    assert found(audionorm.audit(moved)) == [("missing", "filelists")]
+    assert vits(run, output=moved).details["decoded"] == 0
+    assert audionorm.audit(moved).findings == ()
+
+
+def test_numbered_speakers_can_be_chosen_left_unnamed_or_merged(raw, out, run):
+    voice(raw, [20000] * 6)
+    Path("list.txt").write_text("".join(f"u{at}|{at % 3}|word\n" for at in range(6)))
+    vits(run, speaker={"names": ["1", "2"]})
+    assert [row["source"] for row in manifest(out)] == ["u1.wav", "u2.wav", "u4.wav", "u5.wav"]
+    Path("list.txt").write_text(Path("list.txt").read_text().replace("u0|0|", "u0||"))
+    for result in (vits(run), audionorm.verify(out)):
+        assert found(result, severity="error") == [("speaker_id", "out")]
+    assert vits(run, speaker={"by": "none"}).exit_code == 0
+    assert lines(out / "filelists/val.txt")[0].count("|") == 1
+
+
+def test_of_two_duplicates_the_usable_one_is_kept(raw, out, run):
+    first, second = voice(raw, [20000] * 2, ["a" * 200, "fine"])
+    second.write_bytes(first.read_bytes())
+    vits(run, duplicates="drop")
+    assert [row["text"] for row in manifest(out)] == ["fine"]

@@ -10,7 +10,7 @@ from audionorm.checks.collect import TABLES, collect, collect_output, is_list
 from audionorm.checks.entries import Collection
 from audionorm.checks.examine import examine_files
 from audionorm.checks.mend import mend
-from audionorm.checks.verify import ManifestRows, census_of
+from audionorm.checks.verify import census_of
 from audionorm.config.convert import flatten
 from audionorm.errors import ConfigError, writing_to
 from audionorm.names import as_text
@@ -20,6 +20,7 @@ from audionorm.profiles.settings import Settings, load_settings, recorded_settin
 from audionorm.records import Finding, Result, error, exit_code_of, judged
 from audionorm.reporting.page import Page, TableRow
 from audionorm.store import files
+from audionorm.store.manifest import ManifestRows
 from audionorm.store.output import MANIFEST, Output
 from audionorm.work.examine import Facts
 
@@ -57,6 +58,12 @@ def audit(
         *found.notes,
         *(["Only headers were read, so damage and levels went unchecked."] if quick else []),
     ]
+    if (
+        not found.roles
+        and len(found.folders) > 1
+        and any(f.code == "name_collision" for f in findings)
+    ):
+        notes.append("If these folders are the roles of pairs, add --profile paired.")
     if report:
         with writing_to(report):
             files.write_whole(
@@ -89,7 +96,7 @@ def _gather(
         settings = recorded_settings(description, *overrides)
     else:
         settings = load_settings(None, *overrides)
-    return settings, collect_output(outputs[0], settings, recorded), outputs[0]
+    return settings, collect_output(outputs[0], settings, description), outputs[0]
 
 
 def _judge(
@@ -105,7 +112,7 @@ def _judge(
     readable = [each for each in ordered if not each.reason]
     yield from found.findings
     for each in ordered:
-        yield from file_rules.check_file(each, settings, ours=ours)
+        yield from file_rules.check_file(each, settings, rate, ours=ours)
     for entry in entries:
         yield from file_rules.check_text(entry, facts[entry.path], settings)
     yield from set_rules.check_rates(readable, rate)

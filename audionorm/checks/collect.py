@@ -1,22 +1,23 @@
 """Turn the paths of an audit into entries."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 from audionorm.checks.entries import Collection, Entry
-from audionorm.checks.verify import ManifestRows
 from audionorm.checks.vits_lists import collect_vits_list, split_named
 from audionorm.errors import ConfigError
 from audionorm.names import safe_name
 from audionorm.pipeline.discover import Inventory, glob_test, is_audio, search
-from audionorm.pipeline.on_disk import check_surroundings
+from audionorm.pipeline.on_disk import REPATH, check_surroundings, moved_from
 from audionorm.pipeline.transcripts import Transcripts
 from audionorm.profiles.facts import Line
 from audionorm.profiles.settings import Settings
 from audionorm.records import SPLITS, Finding, error, hardened
-from audionorm.store.manifest import missing_clip
+from audionorm.store.manifest import ManifestRows, missing_clip
 from audionorm.store.output import Output
 from audionorm.text.lists import read_list
+from audionorm.text.matching import AUDIO_FOLDERS
 from audionorm.work.job import InputFile
 
 TABLES = (".csv", ".tsv", ".jsonl")
@@ -87,7 +88,7 @@ def _collect_folder(root: str, role: str, settings: Settings, found: Collection)
 
 def _collect_table(path: str, settings: Settings, found: Collection) -> None:
     text, home = settings.config.text, os.path.dirname(path)
-    folders = (home, *(os.path.join(home, name) for name in ("wavs", "wav", "clips")), os.getcwd())
+    folders = (home, *(os.path.join(home, name) for name in AUDIO_FOLDERS), os.getcwd())
     for row in read_list(path, text.encoding, text.columns):
         if isinstance(row, Finding):
             found.findings.append(hardened(row))
@@ -112,11 +113,16 @@ def _collect_table(path: str, settings: Settings, found: Collection) -> None:
             )
 
 
-def collect_output(output: Output, settings: Settings, recorded: dict[str, object]) -> Collection:
+def collect_output(
+    output: Output, settings: Settings, description: Mapping[str, Any]
+) -> Collection:
     """One of our own outputs, by way of the lists that its trainer reads, if it has any."""
     found, rows, config = Collection(), ManifestRows(output), settings.config
     if unfinished := output.incomplete():
         found.findings.append(unfinished)
+    if was := moved_from(output, description):
+        message = f"The output was moved, and its lists still hold paths under {was}."
+        found.findings.append(error("missing", output.path("filelists"), message, REPATH))
     lists = [
         path for split in SPLITS if os.path.isfile(path := output.path(f"filelists/{split}.txt"))
     ]
@@ -124,7 +130,12 @@ def collect_output(output: Output, settings: Settings, recorded: dict[str, objec
 
         def locate(path: str) -> str:
             """The folder may have moved, or be written as the trainer's machine will see it."""
-            seen = f"{recorded.get('path_prefix')}".rstrip("/\\") + "/"
+            seen = (
+                f"{was or description.get('settings', {}).get('path_prefix') or output.root}".rstrip(
+                    "/\\"
+                )
+                + "/"
+            )
             return output.path(path.removeprefix(seen)) if path.startswith(seen) else path
 
         for path in lists:

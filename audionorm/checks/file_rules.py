@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from audionorm.checks.entries import Entry
+from audionorm.lengths import WAV_HEADER_BYTES, rescale
 from audionorm.names import named_place
 from audionorm.pipeline.labels import text_rate_finding
 from audionorm.pipeline.sources import FLAG_PROBLEMS, failure
@@ -17,7 +18,7 @@ def is_mostly_padding(facts: Facts) -> bool:
     return not facts.constant and 4 * facts.trailing_zeros > 3 * facts.frames
 
 
-def check_file(facts: Facts, settings: Settings, *, ours: bool) -> Iterator[Finding]:
+def check_file(facts: Facts, settings: Settings, rate: int, *, ours: bool) -> Iterator[Finding]:
     """The caches of our own outputs are checked with their folder."""
     if facts.reason:
         yield hardened(failure(facts.path, facts.reason, facts.message))
@@ -26,7 +27,11 @@ def check_file(facts: Facts, settings: Settings, *, ours: bool) -> Iterator[Find
         facts.path, facts.size, facts.frames, facts.rate, facts.container, facts.codec,
         facts.sample_format, facts.channels, facts.peak_db, facts.constant,
     )  # fmt: skip
-    yield from settings.profile.check_audio(audio)
+    samples = rescale(
+        facts.frames, facts.rate, rate
+    )  # Its length is judged as it will be once mended.
+    resampled = audio._replace(samples=samples, size=WAV_HEADER_BYTES + 2 * samples)
+    yield from settings.profile.check_audio(audio if facts.rate == rate else resampled)
     yield from _check_length(facts, settings)
     if not ours:
         yield from settings.profile.check_cache(
@@ -37,7 +42,12 @@ def check_file(facts: Facts, settings: Settings, *, ours: bool) -> Iterator[Find
             edge = (
                 f" It ends at about {facts.treble_edge_hz} Hz." if flag == "low_bandwidth" else ""
             )
-            yield warning(flag, facts.path, f"It {FLAG_PROBLEMS[flag]}.{edge}", "Listen to it.")
+            yield warning(
+                flag,
+                facts.path,
+                f"It {FLAG_PROBLEMS[flag]}.{edge}",
+                "Keep it if that will do, or leave it out.",
+            )
     if "stale_header" in facts.flags:
         message = "Its audio goes on past the length in its header, where most loaders stop."
         yield error("damaged", facts.path, message, "Write it again with `audionorm normalize`.")

@@ -21,6 +21,7 @@ _NOT_BY_NORMALIZE = {
     "partial_batch", "too_few_clips", "empty_bucket", "no_clips", "stale_cache", "incomplete",
     "clipping", "low_bandwidth", "dc_offset", "text_rate",
 }  # fmt: skip
+_BY_CONVERTING = {"channels", "sample_rate", "sample_format", "damaged"}
 _OWN_FLAGS = (
     "input",
     "output",
@@ -37,11 +38,8 @@ _LONGEST_CLIP_SECONDS = 60
 
 def fitting_length(lengths: Sequence[int], multiple_of: int) -> int | None:
     """The length that keeps most audio when each file is cut to it once, if that is most of it."""
-    counts, best, longer = (
-        Counter(length // multiple_of * multiple_of for length in lengths),
-        (0, 0),
-        0,
-    )
+    counts = Counter(length // multiple_of * multiple_of for length in lengths)
+    best, longer = (0, 0), 0
     for length in sorted(counts, reverse=True):
         longer += counts[length]
         best = max(best, (length * longer, length))
@@ -66,62 +64,54 @@ def mend(
 ) -> list[str]:
     """Nothing, if `normalize` would not help."""
     codes = {finding.code for finding in findings}
-    readable = [f for f in facts.values() if not f.reason]
+    readable = [each for each in facts.values() if not each.reason]
     if codes <= _NOT_BY_NORMALIZE or not readable:
         return []
     roots = list(found.folders)
     if found.lists:
         roots.append(os.path.commonpath([os.path.dirname(path) for path in facts]))
     base = home_of(roots[0])
-    clean, config = _free_name(f"{base}-clean"), settings.config
+    inputs: Sequence[str] = [word for path in roots for word in ("-i", path)]
     if found.roles:
-        inputs: Sequence[str] = _setting("pairs", dict(zip(found.roles, roots, strict=True)))
-    else:
-        inputs = [word for path in roots for word in ("-i", path)]
-    shared = [*inputs, "--sample-rate", rate, *_exclusions(roots, facts, findings, settings)]
-    if len(readable) < 0.95 * len(facts):
-        shared += _setting("max_failed", 1)
-    length = _length(readable, codes, settings, rate)
-    own = [
-        word
-        for key, value in settings.given.items()
-        if _is_passed_on(key, settings)
-        for word in _setting(key, value)
-    ]
-    if texts := [*found.lists, *config.text.file]:
-        own += [*_setting("text.file", texts), *_setting("text.required", True)]
-    if codes & {"duplicate", "leakage"}:
-        own += _setting("duplicates", "drop")
+        base = os.path.join(os.path.dirname(base), "paired")
+        inputs = _setting("pairs", dict(zip(found.roles, roots, strict=True)))
+    normalize = ["audionorm", "normalize", *inputs, "--sample-rate", rate]
+    normalize += _exclusions(roots, facts, findings, settings)
+    normalize += _setting("max_failed", 1) if len(readable) < 0.95 * len(facts) else ()
+    own = [*_length(readable, codes, settings, rate), *_own_settings(found, codes, settings)]
+    clean = _free_name(f"{base}-clean")
+    but = " It will still need the fix for too_few_clips." if "too_few_clips" in codes else ""
     steps = [
-        "To make a mended copy, run:",
-        command(
-            "audionorm",
-            "normalize",
-            *shared,
-            *length,
-            "--profile",
-            config.profile,
-            *own,
-            "-o",
-            clean,
-        ),
+        f"This makes a mended copy, without the files that cannot be mended.{but}",
+        command(*normalize, *own, "-o", clean),
     ]
-    if found.roles or any(f.code == "name_collision" and f.severity == "error" for f in findings):
+    collides = any(each.code == "name_collision" and each.severity == "error" for each in findings)
+    if found.roles or collides or settings.profile.loads_every_entry:
         return steps
-    steps.append(
-        "To keep your file names and lists, run these, and put the result in place of the old audio:"
-    )
-    if config.profile == "vits":  # The profile would leave out files that the user's lists name.
+    if settings.config.profile != "vits":
+        steps.append("To get your file names back, run this next:")
+    elif codes & _BY_CONVERTING:  # The profile would leave out files that the user's lists name.
         clean = _free_name(f"{base}-converted")
-        steps.append(command("audionorm", "normalize", *shared, "-o", clean))
+        steps.append(
+            "Or, to keep your names and lists, run these two and copy the result over the old audio. "
+            "That mends only rate, channels and format, and every file becomes a .wav."
+        )
+        steps.append(command(*normalize, "-o", clean))
     else:
-        steps[-1] = "To get your file names back, run this next:"
-    return [
-        *steps,
-        command(
-            "audionorm", "export", clean, "--format", "mirror", "--to", _free_name(f"{base}-mirror")
-        ),
-    ]
+        return steps
+    mirror = _free_name(f"{base}-mirror")
+    return [*steps, command("audionorm", "export", clean, "--format", "mirror", "--to", mirror)]
+
+
+def _own_settings(found: Collection, codes: set[str], settings: Settings) -> list[str]:
+    words = ["--profile", settings.config.profile]
+    for key, value in settings.given.items():
+        words += _setting(key, value) if _is_passed_on(key, settings) else ()
+    if texts := [*found.lists, *settings.config.text.file]:
+        words += [*_setting("text.file", texts), *_setting("text.required", True)]
+    if codes & {"duplicate", "leakage"}:
+        words += _setting("duplicates", "drop")
+    return words
 
 
 def _is_passed_on(key: str, settings: Settings) -> bool:

@@ -152,6 +152,6 @@ def check_pairs(
                     f"{other.path} has {shapes[0]}, and its partner {first.path} has {shapes[1]}. "
                     "The trainer crashes."
                 )
-                fix = "Align them with `audionorm normalize --profile paired`."
+                fix = "Make them last equally long. `audionorm normalize` evens out rates and channels."
                 findings.append(error("pair_mismatch", other.path, message, fix))
     return [files[members[0]] for members in sets], findings

@@ -9,7 +9,8 @@ from operator import itemgetter
 from audionorm.config.schema import parse_shard
 from audionorm.decode.containers.flac import stream_info
 from audionorm.execute.local import in_threads, usable_cores
-from audionorm.pipeline.on_disk import check_surroundings
+from audionorm.lengths import WAV_HEADER_BYTES
+from audionorm.pipeline.on_disk import REPATH, check_surroundings, moved_from
 from audionorm.pipeline.plan import shard_of
 from audionorm.pipeline.progress import Meter, Watcher
 from audionorm.pipeline.speakers import SPEAKERS, read_history
@@ -17,9 +18,9 @@ from audionorm.profiles.facts import Census
 from audionorm.profiles.settings import Settings, recorded_settings
 from audionorm.records import ClipRow, Finding, Result, error, exit_code_of, judged
 from audionorm.store import marks
-from audionorm.store.manifest import REMAKE, missing_clip, no_clips, scan_rows
+from audionorm.store.manifest import REMAKE, ManifestRows, missing_clip, no_clips
 from audionorm.store.output import MANIFEST, Output
-from audionorm.work.clip_file import WAV_HEADER_BYTES, wav_header
+from audionorm.work.clip_file import wav_header
 
 _ROWS_IN_A_BATCH = 64
 
@@ -62,22 +63,6 @@ def _check_file(path: str, sha256: str, row: ClipRow) -> Finding | None:
     return None
 
 
-class ManifestRows:
-    """The rows of a manifest that can be read. The others are in `findings` after the first pass."""
-
-    def __init__(self, output: Output) -> None:
-        self._path = output.path(MANIFEST)
-        self.findings: list[Finding] = []
-
-    def __iter__(self) -> Iterator[ClipRow]:
-        self.findings = []
-        for row in scan_rows(self._path, ClipRow) if os.path.isfile(self._path) else ():
-            if isinstance(row, Finding):
-                self.findings.append(row)
-            else:
-                yield row
-
-
 def _check_files(
     output: Output, rows: Iterable[ClipRow], meter: Meter
 ) -> Iterator[tuple[str, Finding]]:
@@ -103,7 +88,7 @@ def census_of(output: Output, settings: Settings, rows: Iterable[ClipRow]) -> Ce
     )
     for row in rows:
         size = WAV_HEADER_BYTES + 2 * row.num_samples
-        profile.count_in(census, row.split, size, listed=profile.is_listed(row.text))
+        profile.count_in(census, row.split, size, row.speaker, listed=profile.is_listed(row.text))
     return census
 
 
@@ -151,6 +136,8 @@ def verify(folder: str, shard: str | None = None, watcher: Watcher | None = None
         found += _check_whole(output, settings, rows, written)
     findings = judged(found, settings.config.ignore)
     totals = {"clips": checked, "bad_files": len(faults)}
+    was = moved_from(output, description)
+    notes = (f"Its lists hold paths under {was}. {REPATH}",) if was else ()
     return Result(
-        "verify", exit_code_of(findings), findings, totals, details={"output": output.root}
+        "verify", exit_code_of(findings), findings, totals, notes, details={"output": output.root}
     )

@@ -109,6 +109,6 @@ def collect_vits_list(
                 )
             )
         else:
-            message = f"Line {number} of {path} names this file, which does not exist."
+            message = f"It does not exist. The line is that of {path}."
             fix = "Mend the path. A relative one starts at the trainer's working directory."
             found.findings.append(error("missing", audio, message, fix, number))

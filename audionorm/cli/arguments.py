@@ -43,7 +43,7 @@ def _settings_flags(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument(
         "--set", action="append", default=[], metavar="KEY=VALUE",
-        help="any setting, such as chunk.tail=pad; may be repeated",
+        help="any setting, such as chunk.tail=pad or 'exclude=[old, drafts]'; once for each key",
     )  # fmt: skip
 
 
@@ -115,3 +115,18 @@ def build_parser() -> argparse.ArgumentParser:
     for each in commands.choices.values():
         _shared_flags(each, argparse.SUPPRESS)
     return parser
+
+
+def refuse_unknown(word: str, command: str | None) -> NoReturn:
+    """Refuse a word of the command line. One that looks like a setting gets that setting's form."""
+    from audionorm.config.convert import setting_keys
+
+    name = word.partition("=")[0].lstrip("-").replace("-", "").replace("_", "").lower()
+    keys = [key for key in setting_keys() if key.replace("_", "").rpartition(".")[2] == name]
+    guess = (
+        f" Did you mean --set {keys[0]}=VALUE?"
+        if keys and command in ("normalize", "audit")
+        else ""
+    )
+    help_command = " ".join(filter(None, ["audionorm", command, "--help"]))
+    raise ConfigError(f"Unknown argument {word}.{guess} See `{help_command}`.")

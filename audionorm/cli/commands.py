@@ -24,6 +24,8 @@ def _overrides(arguments: Namespace) -> list[dict[str, Any]]:
         from audionorm.config.yaml_text import parse_flag_value
 
         key, equals, value = assignment.partition("=")
+        if not equals:  # As messages and the YAML write it.
+            key, equals, value = assignment.partition(": ")
         if not equals:
             raise ConfigError(f"--set {assignment} has no value. Write it as KEY=VALUE.")
         layers.append({key.strip(): parse_flag_value(key.strip(), value)})
@@ -37,12 +39,12 @@ def _overrides(arguments: Namespace) -> list[dict[str, Any]]:
 
 
 def _normalize(arguments: Namespace, watcher: "Watcher") -> Result:
+    from audionorm.decode.signature import EXTENSIONS
     from audionorm.profiles.settings import load_settings
 
-    if arguments.config and os.path.isdir(arguments.config):
-        raise ConfigError(
-            f"{arguments.config} is a folder, not a config file. Give the input with -i."
-        )
+    config = arguments.config or ""
+    if os.path.isdir(config) or os.path.splitext(config)[1].lower() in EXTENSIONS:
+        raise ConfigError(f"{config} is not a config file. Give each input with its own -i.")
     settings = load_settings(arguments.config, *_overrides(arguments))
     from audionorm.pipeline.run import normalize
 

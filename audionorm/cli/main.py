@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from contextlib import closing, suppress
 from typing import Any, NoReturn
 
-from audionorm.cli.arguments import build_parser
+from audionorm.cli.arguments import build_parser, refuse_unknown
 from audionorm.errors import AudionormError
 
 _BUG = 70
@@ -33,7 +33,9 @@ def _print_json(content: dict[str, Any]) -> None:
 
 def _command(argv: Sequence[str]) -> int:
     parser = build_parser()
-    arguments = parser.parse_args(argv or ["--help"])
+    arguments, unknown = parser.parse_known_args(argv or ["--help"])
+    if unknown:
+        refuse_unknown(unknown[0], arguments.command)
     if arguments.command is None:
         parser.error("no command is given")
     from audionorm.cli import commands, progress, summary, terminal

@@ -13,7 +13,7 @@ _FAILED_SHOWN = 20
 _VERDICTS = {
     0: ("good", "Fit to train on."),
     1: ("error", "Not fit to train on."),
-    3: ("error", "Done, but too many files failed."),
+    3: ("error", "The clips are fit to train on, but too many files failed."),
 }
 
 
@@ -29,14 +29,16 @@ def _findings(findings: Sequence[Finding]) -> Iterator[Styled]:
         most = _FAILED_SHOWN if code in ("unreadable", "damaged") else _SHOWN[severity]
         yield ""
         yield severity, f"{severity}: {code}" + (f" ({len(group):,})" if len(group) > 1 else "")
+        one_fix = len({found.fix for found in group[:most]}) == 1
         for found in group[:most]:
             place = (found.path or "") + (f", line {found.line}" if found.line else "")
             yield _near(f"  {place}: {found.message}")
+            if not one_fix:
+                yield _near(f"    Fix: {found.fix}")
         if len(group) > most:
             yield f"  ... and {len(group) - most:,} more. --json lists them all."
-        yield from (
-            _near(f"  Fix: {fix}") for fix in dict.fromkeys(found.fix for found in group[:most])
-        )
+        if one_fix:
+            yield _near(f"  Fix: {group[0].fix}")
 
 
 def _input_lines(
@@ -88,6 +90,12 @@ def _run(result: Result) -> Iterator[Styled]:
             if len(totals["splits"]) > 1
             else "",
         ),
+        (
+            "No text",
+            count(totals["untranscribed"], "clip") + ", not in the lists"
+            if totals["untranscribed"]
+            else "",
+        ),
         ("Speakers", f"{totals['speakers'] or ''}"),
         ("Resampler", f"{details['resampler']} ({details['resampler_reason']})"),
         (
@@ -135,7 +143,7 @@ def _verify(result: Result) -> Iterator[Styled]:
 
 def _export(result: Result) -> Iterator[Styled]:
     if not result.exit_code:
-        written = f"{count(result.totals['files'], 'file')} as {result.details['format']}"
+        written = f"{count(result.totals['clips'], 'clip')} as {result.details['format']}"
         yield "strong", _near(f"Exported {written} to {result.details['to']}")
 
 
@@ -163,6 +171,13 @@ def summary(result: Result) -> Iterator[Styled]:
     """What was done, the findings by kind, the verdict, and what to do next."""
     yield from _HEADS[result.command](result)
     yield from _findings(result.findings)
+    if any(
+        " set " in found.fix.lower() or found.fix.startswith("Set ") for found in result.findings
+    ):
+        yield from (
+            "",
+            "Settings go in the config file, or on the command line as --set KEY=VALUE.",
+        )
     if result.notes:
         yield from ("", *map(_near, result.notes))
     judges = (

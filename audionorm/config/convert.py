@@ -192,7 +192,10 @@ def _describe(kind: Any) -> str:
     if origin is Literal:
         return "one of " + ", ".join(arguments)
     if origin is Annotated:
-        return f"{_describe(arguments[0])} from {arguments[1].ge} to {arguments[1].le}"
+        limits = arguments[1]
+        return str(
+            limits.description or f"{_describe(arguments[0])} from {limits.ge} to {limits.le}"
+        )
     if kind in _CHECKED_TEXT:
         return _CHECKED_TEXT[kind][1]
     plain: dict[Any, str] = {

@@ -18,7 +18,9 @@ Index = Annotated[int, Meta(ge=0, le=limits.MAX_CLIP_SAMPLES)]
 Seconds = Annotated[float, Meta(ge=0, le=_LONGEST)]
 Length = Annotated[float, Meta(ge=0.001, le=_LONGEST)]
 Share = Annotated[float, Meta(ge=0, le=1)]
-Amount = Annotated[float, Meta(ge=0, le=10**9)]
+Amount = Annotated[
+    float, Meta(ge=0, le=10**9, description="a share such as 0.1, or a count of clips")
+]
 Level = Annotated[float, Meta(ge=-200, le=0)]
 
 Flag = Literal["clipping", "low_bandwidth", "dc_offset", "text_rate", "forced_cut"]

@@ -13,9 +13,8 @@ from audionorm.names import folded
 from audionorm.phrases import some
 from audionorm.store import files
 from audionorm.store.marks import identity
+from audionorm.store.output import EXPORT_RECORD
 from audionorm.work.clip_file import copy_as_wav
-
-_RECORD = ".audionorm-export"
 
 
 class Folder:
@@ -23,7 +22,7 @@ class Folder:
 
     def __init__(self, export: Export, kind: str) -> None:
         self._export, self._kind = export, kind
-        self._record = os.path.join(export.folder, _RECORD)
+        self._record = os.path.join(export.folder, EXPORT_RECORD)
         self._written: set[tuple[str, str]] = set()
         with suppress(FileNotFoundError, NotADirectoryError), open(self._record, "rb") as record:
             for line in record:

@@ -12,7 +12,7 @@ class Companions:
     """Lists each folder once. Names are compared in one case and Unicode form."""
 
     def __init__(self, config: Config) -> None:
-        self._suffixes = (folded(config.text.suffix),) if config.text.suffix else (".txt", ".lab")
+        self.suffixes = (folded(config.text.suffix),) if config.text.suffix else (".txt", ".lab")
         self._language = folded(config.cues.language or "")
         self._folders: dict[str, tuple[dict[str, str], dict[str, list[tuple[str, str]]]]] = {}
 
@@ -24,7 +24,7 @@ class Companions:
                 names = os.listdir(folder)
             except OSError:
                 names = []
-            ends = tuple(split_extension("x" + suffix)[1] or suffix for suffix in self._suffixes)
+            ends = tuple(split_extension("x" + suffix)[1] or suffix for suffix in self.suffixes)
             for name in sorted(n for n in names if n.lower().endswith(ends + subtitles.EXTENSIONS)):
                 base, extension = split_extension(folded(name))
                 if extension in subtitles.EXTENSIONS:
@@ -43,7 +43,7 @@ class Companions:
         folder, _, name = audio.rpartition(os.sep)
         if texts := self._listing(folder)[0]:
             for base in (split_extension(name)[0], name, *([key] if key else [])):
-                for suffix in self._suffixes:
+                for suffix in self.suffixes:
                     if found := texts.get(base + suffix) or texts.get(folded(base) + suffix):
                         return os.path.join(folder, found)
         return None

@@ -13,7 +13,7 @@ from audionorm.errors import ConfigError
 from audionorm.names import folded, split_extension
 from audionorm.phrases import some
 from audionorm.store.files import is_above
-from audionorm.store.output import PRIVATE
+from audionorm.store.output import EXPORT_RECORD, PRIVATE
 from audionorm.text.encoding import read_names
 from audionorm.work.job import InputFile
 
@@ -82,11 +82,11 @@ def is_audio(file: InputFile, mode: int = stat.S_IFREG) -> bool:
     return stat.S_ISREG(mode) and extension not in _NEVER_AUDIO and has_signature(file.path)
 
 
-def search(root: str) -> Iterator[tuple[InputFile, bool]]:
+def search(root: str, output: str | None = None) -> Iterator[tuple[InputFile, bool]]:
     """Each file under `root`, and whether it is audio.
 
-    Links are followed, after the real folders, and no folder is entered twice. Outputs of
-    audionorm are passed over.
+    Links are followed, after the real folders, and no folder is entered twice. Outputs and
+    exports of audionorm are passed over, and so are links into `output`.
     """
     if not os.path.isdir(root):
         file, mode = _file(os.path.basename(root), root)
@@ -102,7 +102,8 @@ def search(root: str) -> Iterator[tuple[InputFile, bool]]:
         except OSError:
             yield InputFile(prefix.rstrip("/") or ".", folder, 0, 0), True
             continue
-        if identity in seen or PRIVATE in names:
+        ours = PRIVATE in names or (prefix and EXPORT_RECORD in names)
+        if identity in seen or ours or (output and is_above(os.path.realpath(output), identity)):
             continue
         seen.add(identity)
         for name in names:
@@ -154,7 +155,7 @@ def discover(config: Config, mine: Callable[[str], bool] = lambda _: True) -> In
     roots = roots_of(config)
     for root, _ in roots:
         _check_root(root, config.output)
-    searched = ((prefix, *found) for root, prefix in roots for found in search(root))
+    searched = ((prefix, *found) for root, prefix in roots for found in search(root, config.output))
     included, excluded = glob_test(config.include), glob_test(config.exclude)
     inventory, paths = Inventory(), dict[str, str]()
     for prefix, file, audio in _listed(config, roots, mine) if config.input_list else searched:

@@ -7,13 +7,12 @@ from collections.abc import Sequence
 from audionorm.cut.spans import Span, account, within_limits
 from audionorm.decode.stream import Request
 from audionorm.execute.tasks import Executor
-from audionorm.lengths import rescale
+from audionorm.lengths import WAV_HEADER_BYTES, rescale
 from audionorm.names import clip_id, id_prefix
 from audionorm.pipeline.ledger import Ledger
 from audionorm.pipeline.plan import Source
 from audionorm.pipeline.progress import Meter, Watcher
 from audionorm.store.journal import Decoded, Record, StoredClip
-from audionorm.work.clip_file import WAV_HEADER_BYTES
 from audionorm.work.examine import Examine, Facts
 from audionorm.work.job import Job, Recipe, Unit
 from audionorm.work.spans import are_aligned, plan_spans

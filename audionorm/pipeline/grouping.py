@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 from audionorm.config.schema import Config
 from audionorm.errors import ConfigError
-from audionorm.names import folded
 from audionorm.phrases import count
 from audionorm.pipeline.discover import glob_test
 from audionorm.pipeline.split import ANCHOR, Group, choose_split
@@ -34,9 +33,7 @@ def read_assignments(config: Config, files: list[InputFile]) -> dict[str, str]:
     assigned: dict[str, str] = {}
     for split, entries in config.split.assign.items():
         for entry in entries:
-            if os.path.isfile(entry) and not any(
-                folded(file.name) == folded(entry) for file in files
-            ):
+            if os.path.isabs(entry) and os.path.isfile(entry):
                 paths = _listed(entry, config, files)
             else:
                 matches = glob_test([entry])

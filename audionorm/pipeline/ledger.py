@@ -7,7 +7,8 @@ from msgspec.structs import replace
 
 from audionorm.store import files
 from audionorm.store.journal import Entry, Journal, Record
-from audionorm.store.marks import identity, read_marks
+from audionorm.store.lock import WHOLE
+from audionorm.store.marks import mark_of, read_marks
 from audionorm.store.output import CLIPS, HELD, Output
 from audionorm.work.job import Unit
 
@@ -25,8 +26,11 @@ class Ledger:
         self.fingerprints: dict[str, str] = {}
         """Of the sources that have clips."""
         self.staging = output.private(f"staging/{scope}/{files.unique()}")
-        self.was_finished = output.incomplete() is None
+        self.was_whole = WHOLE not in output.unfinished()
+        """Whether no earlier run may have left the manifest and lists half replaced."""
         self._current: dict[str, Entry] = {}
+        self._failed: set[str] = set()
+        self._spares: dict[str, Entry] = {}
         self._in_memory: dict[str, Record] = {}
         self._room = _CLIPS_IN_MEMORY
         self._marks = read_marks(output)
@@ -52,6 +56,8 @@ class Ledger:
 
     def _adopt(self, entry: Entry, record: Record) -> None:
         self._current[record.key] = entry
+        if record.failed:
+            self._failed.add(record.key)
         if record.clips and record.fingerprint:
             self.fingerprints[record.key] = record.fingerprint
         self._room -= 1 + len(record.clips)
@@ -77,7 +83,7 @@ class Ledger:
                 for path, size in zip(clip.paths, clip.sizes, strict=True):
                     status = os.stat(self.output.path(path))
                     if status.st_size != size or (
-                        self._marks and (path, identity(status)) in self._marks
+                        self._marks and mark_of(path, status) in self._marks
                     ):
                         return False
         except (FileNotFoundError, NotADirectoryError):
@@ -126,20 +132,34 @@ class Ledger:
 
     def relocate(self, record: Record, paths: Paths) -> None:
         """Give clips new places. They keep the old ones too, until the clean-up."""
-        self.begin_change()
         moved = _at(record, paths)
-        self._adopt(self.journal.append([moved])[0], moved)
+        self._adopt(self._link(record, moved), moved)
+
+    def _link(self, record: Record, moved: Record) -> Entry:
+        self.begin_change()
+        (entry,) = self.journal.append([moved])
         for old, new in zip(record.paths(), moved.paths(), strict=True):
             if old != new:
                 temporary = os.path.join(self.scratch(), files.unique())
                 files.link_or_copy(self.output.path(old), temporary)
                 files.move(temporary, self.output.path(new))
+        return entry
+
+    def _hold_spare(self, key: str) -> None:
+        """The clips of a source that has become unreadable may be all that is left of it."""
+        for entry, record in self.journal.history(key):
+            if record.clips and self._intact(record):
+                paths = [tuple(map(_held, clip.paths)) for clip in record.clips]
+                moved = _at(record, paths)
+                self._spares[key] = entry if moved == record else self._link(record, moved)
+                return
 
     def superseded(self) -> Iterator[str]:
         """The files that only records other than the current ones own."""
         for key, entries in self.journal.entries.items():
             if entries != [self._current.get(key)]:
-                live = self[key].paths() if key in self._current else []
+                wanted = (self._current.get(key), self._spares.get(key))
+                live = [at for entry in wanted if entry for at in self.journal.read(entry).paths()]
                 known = {path for _, record in self.journal.history(key) for path in record.paths()}
                 for path in sorted(known.difference(live)):
                     if files.is_inside(path) and path.startswith((f"{CLIPS}/", f"{HELD}/")):
@@ -152,11 +172,17 @@ class Ledger:
         top, _, below = path.partition("/")
         files.remove_empty_parents(self.output.path(top), below)
 
-    def clean_up(self) -> None:
+    def clean_up(self, *, prune: bool) -> None:
         """Delete old clips, then forget them. The new manifest must be in place."""
+        for key in () if prune else sorted(self._failed):
+            self._hold_spare(key)
         for path in self.superseded():
             self.delete(path)
-        self.journal.compact(self._current, self.scratch())
+        self.journal.compact([*self._spares.values(), *self._current.values()], self.scratch())
+
+
+def _held(path: str) -> str:
+    return HELD + path.removeprefix(CLIPS) if path.startswith(CLIPS) else path
 
 
 def _at(record: Record, paths: Paths) -> Record:

@@ -42,9 +42,7 @@ def merge(folder: str, *, prune: bool = False) -> Result:
         if absent := sorted(set(range(count)) - {receipt.shard for receipt in receipts}):
             return _refusal(output, f"These shards have not finished: {_named(absent, count)}.")
         _require_alike(receipts)
-        given = {
-            key: value for key, value in receipts[-1].settings.items() if key not in _PER_MACHINE
-        }
+        given = _shared(receipts[-1])
         run = Run(load_settings(given, {"output": output.root}, {"prune": True} if prune else {}))
         if stale := [receipt.shard for receipt in receipts if receipt.inputs != run.inputs]:
             raise ConfigError(
@@ -63,6 +61,10 @@ def merge(folder: str, *, prune: bool = False) -> Result:
             return run.finish(ledger, "merge", choice, {"shards": count})
 
 
+def _shared(receipt: Receipt) -> dict[str, object]:
+    return {key: value for key, value in receipt.settings.items() if key not in _PER_MACHINE}
+
+
 def _named(shards: Sequence[int], count: int) -> str:
     return some([f"{shard}/{count}" for shard in sorted(shards)], 50)
 
@@ -76,8 +78,9 @@ def _require_alike(receipts: Sequence[Receipt]) -> None:
     """Hold each shard against the one that finished last."""
 
     def view(receipt: Receipt) -> dict[str, object]:
-        given = {key: value for key, value in receipt.settings.items() if key not in _PER_MACHINE}
-        return flatten(load_settings(given).describe()) | {"resampler": receipt.resampler}
+        return flatten(load_settings(_shared(receipt)).describe()) | {
+            "resampler": receipt.resampler
+        }
 
     last, wanted = receipts[-1], view(receipts[-1])
     views = {receipt.shard: view(receipt) for receipt in receipts}

@@ -1,16 +1,29 @@
 """The rules on what lies in an output beside our own files: strays, and the trainer's caches."""
 
 import os
+import re
 from array import array
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
 
 import numpy as np
 
+from audionorm.lengths import WAV_HEADER_BYTES
+from audionorm.names import as_text
+from audionorm.phrases import count
 from audionorm.profiles.facts import Audio
 from audionorm.profiles.generic import Profile
+from audionorm.profiles.vits import UNTRANSCRIBED
 from audionorm.records import SPLITS, ClipRow, Finding, error, warning
+from audionorm.store.manifest import REMAKE
 from audionorm.store.output import CLIPS, Output
-from audionorm.work.clip_file import WAV_HEADER_BYTES
+from audionorm.store.owned import OwnedLists
+from audionorm.text.encoding import read_bytes
+
+REPATH = "Run `audionorm normalize` with this output, which writes them again without decoding."
+_CLIP_PATH = re.compile(
+    rf"/({CLIPS}/(?:(?!{CLIPS}/)[\w-]+/){{0,3}}?[a-z0-9_-]+-\d{{9}}-[0-9a-f]{{8}}\.\w+)"
+)
 
 
 class PathSet:
@@ -37,10 +50,47 @@ def _entries(output: Output, folder: str, *, deep: bool) -> Iterator[str]:
         return
 
 
+def _check_lists(output: Output) -> Iterator[Finding]:
+    """A list that has gone, or one that the user has edited and that names clips which have."""
+    for name, edited in OwnedLists(output).names().items():
+        path = output.path(name)
+        if name.startswith(f"filelists/{UNTRANSCRIBED}"):
+            continue
+        if not os.path.isfile(path):
+            yield error("missing", path, "The trainer's list is not on disk.", REMAKE)
+        elif edited:
+            named = _CLIP_PATH.findall(read_bytes(path).decode(errors="replace"))
+            if dead := [clip for clip in named if not os.path.exists(output.path(clip))]:
+                message = (
+                    f"This edited list names {count(len(dead), 'clip')} that no longer exist, "
+                    f"such as {dead[0]}."
+                )
+                yield error(
+                    "missing",
+                    path,
+                    message,
+                    "Carry your edits over to the .new list, and rename that.",
+                )
+
+
+def moved_from(output: Output, description: Mapping[str, Any]) -> str | None:
+    """Where the lists say that the output is, if that is no longer so."""
+    settings = description.get("settings", {})
+    was = settings.get("output")
+    if not was or settings.get("path_prefix") or not OwnedLists(output).names():
+        return None
+    return (
+        None
+        if as_text(os.path.realpath(was)) == as_text(os.path.realpath(output.root))
+        else str(was)
+    )
+
+
 def check_surroundings(
     output: Output, profile: Profile, rows: Iterable[ClipRow], present: int | None = None
 ) -> Iterator[Finding]:
     """`present` is the number of our files, if they are all known to be there."""
+    yield from _check_lists(output)
     for split in SPLITS:
         yield from profile.check_list(output.path(f"filelists/{split}.txt"))
     deep = not profile.loads_every_entry

@@ -11,7 +11,7 @@ from audionorm.names import hash64, id_prefix, prefix_of
 from audionorm.pipeline.discover import Inventory, home_of, roots_of
 from audionorm.pipeline.pairing import pair_up
 from audionorm.pipeline.speakers import Speakers, is_id
-from audionorm.pipeline.transcripts import Transcripts
+from audionorm.pipeline.transcripts import Transcripts, unusable
 from audionorm.profiles.settings import Settings
 from audionorm.records import Finding, warning
 from audionorm.text.rows import TextRow
@@ -114,9 +114,7 @@ class _Planner:
                 else []
             )
         except ConfigError as cause:
-            self._plan.findings.append(
-                warning("bad_row", path, f"It was not used. {cause}", "Mend it, and run again.")
-            )
+            self._plan.findings.append(unusable(str(path), cause))
             return []
 
     def finish(self) -> None:
@@ -129,7 +127,7 @@ class _Planner:
             }
         if not (self._transcripts.any or self._config.text.required or self._config.text.file):
             return
-        fix = "Add its text to a list, or put it in a .txt file beside it."
+        fix = f"{self._profile.advice('no_text')}."
         for source in plan.sources:
             lacks = not (source.row and source.row.text) and not source.cues
             if (

@@ -8,17 +8,18 @@ from typing import Any
 import msgspec
 
 from audionorm import __version__
-from audionorm.names import raw_bytes
+from audionorm.names import as_text, raw_bytes
 from audionorm.pipeline.ledger import Ledger
 from audionorm.pipeline.on_disk import PathSet, check_surroundings
 from audionorm.pipeline.settle import Dataset
 from audionorm.pipeline.speakers import SPEAKERS, read_history
 from audionorm.profiles.facts import Listing
 from audionorm.profiles.settings import Settings
-from audionorm.records import ClipRow, Finding, jsonable, judged, warning
+from audionorm.profiles.vits import UNTRANSCRIBED
+from audionorm.records import Finding, jsonable, judged, warning
 from audionorm.reporting.page import page_of_output
 from audionorm.store import files
-from audionorm.store.manifest import encode_rows, read_rows
+from audionorm.store.manifest import ManifestRows, encode_rows
 from audionorm.store.marks import clear_marks
 from audionorm.store.output import CLIPS, DATASET, FORMAT_VERSION, MANIFEST, REPORT, SOURCES
 from audionorm.store.owned import OwnedLists
@@ -31,6 +32,7 @@ class Publisher:
     def __init__(self, settings: Settings, ledger: Ledger, dataset: Dataset) -> None:
         self._settings, self._ledger, self._dataset = settings, ledger, dataset
         self._output = ledger.output
+        self._actual: dict[str | None, str] = {}
 
     def _stage(self, chunks: Iterable[bytes]) -> tuple[str, str]:
         path = os.path.join(self._ledger.scratch(), files.unique())
@@ -50,9 +52,10 @@ class Publisher:
         os.makedirs(output.path(CLIPS), exist_ok=True)
         self._write(MANIFEST, encode_rows(dataset))
         self._write(SOURCES, encode_rows(dataset.sources))
-        found = [*dataset.findings, *self._write_lists()]
+        edited = list(self._write_lists())
+        found = [*map(self._redirected, dataset.findings), *edited]
         files.sync_folder(output.root)
-        self._ledger.clean_up()
+        self._ledger.clean_up(prune=config.prune)
         present = dataset.clips * max(1, len(config.pairs))
         found += check_surroundings(output, self._settings.profile, dataset, present)
         findings = judged(found, config.ignore)
@@ -94,7 +97,8 @@ class Publisher:
             path, digest = self._stage(raw_bytes(line + "\n") for line in lines)
             free = owned.free_name(name, digest)
             staged[free] = path, digest
-            if free != name and output.path(name) not in config.text.file:
+            self._actual[as_text(output.path(name))] = as_text(output.path(free))
+            if free != name and not short_name.startswith(UNTRANSCRIBED):
                 message = (
                     f"It was edited, so it is left alone. The current list is {output.path(free)}."
                 )
@@ -112,6 +116,11 @@ class Publisher:
             self._install(name, path, digest)
         owned.keep_only(digests)
 
+    def _redirected(self, finding: Finding) -> Finding:
+        """Clips that await text are in the list that was just written, whatever its name."""
+        actual = self._actual.get(finding.path) if finding.code == "no_text" else None
+        return msgspec.structs.replace(finding, path=actual) if actual else finding
+
     def _write_speakers(self) -> None:
         path, ids = self._output.path(SPEAKERS), self._dataset.census.speakers
         if not os.path.exists(path) or read_history(path) != ids:
@@ -123,8 +132,8 @@ def keep_previous(ledger: Ledger) -> bool:
     output = ledger.output
     if not (output.description() or {}).get("totals", {}).get("clips"):
         return False
-    if ledger.was_finished:
-        listed = PathSet(read_rows(output.path(MANIFEST), ClipRow))
+    if ledger.was_whole:
+        listed = PathSet(ManifestRows(output))
         for path in ledger.superseded():
             if path.startswith(f"{CLIPS}/") and path not in listed:
                 ledger.delete(path)

@@ -17,6 +17,7 @@ from audionorm.pipeline.crew import Crew
 from audionorm.pipeline.discover import discover, home_of, roots_of
 from audionorm.pipeline.estimate import free_bytes, suppose_clips
 from audionorm.pipeline.grouping import read_assignments
+from audionorm.pipeline.hints import hints
 from audionorm.pipeline.labels import Labeller
 from audionorm.pipeline.ledger import Ledger
 from audionorm.pipeline.make import make_clips
@@ -82,19 +83,28 @@ class Run:
 
     def _refuse_if_gone(self, ledger: Ledger) -> None:
         homes = [(home_of(root), prefix) for root, prefix in roots_of(self.config)]
-        gone = []
-        for key in ledger.journal.entries:
-            if (name := name_of_key(key)) not in self._names:
-                paths = [
-                    os.path.join(home, name[len(at) :]) for home, at in homes if name.startswith(at)
-                ]
-                if not any(map(os.path.exists, paths)) and ledger.has_clips(key):
-                    gone.append(name)
+        whole = {
+            source.unit.key for source in self.plan.sources if source.dropped != "pair_mismatch"
+        }
+
+        def has_gone(name: str) -> bool:
+            paths = (
+                os.path.join(home, name[len(at) :]) for home, at in homes if name.startswith(at)
+            )
+            return name not in self._names and not any(map(os.path.exists, paths))
+
+        gone: list[str] = []
+        for key in ledger.journal.entries.keys() - whole:
+            if ledger.has_clips(key):
+                partners = {
+                    at for _, record in ledger.journal.history(key) for at in record.partners
+                }
+                gone += filter(has_gone, map(name_of_key, [key, *partners]))
         if gone:
             raise ConfigError(
                 f"{phrases.count(len(gone), 'source')} with clips in {self.output.root} can no "
                 f"longer be found in the input: {phrases.some(sorted(gone))}. The clips may be the "
-                "only copy. Bring the files back, or pass --prune to delete their clips."
+                "only copy. Bring the files back, give another output, or pass --prune to delete them."
             )
 
     def job(self, ledger: Ledger, resampler: str) -> Job:
@@ -127,6 +137,10 @@ class Run:
         with closing(Dataset(self.settings, self.plan, self.labeller, ledger, dry=dry)) as dataset:
             dataset.settle(self._assigned, read_history(self.output.path(SPEAKERS)))
             findings = judged(dataset.findings, self.config.ignore)
+            notes += [
+                *dataset.tally.dropped_notes(),
+                *hints(self.settings, self.plan, dataset, self.output),
+            ]
             if not dry and not dataset.clips and keep_previous(ledger):
                 notes.append("The previous dataset was left in place.")
             elif not dry:
@@ -183,7 +197,10 @@ def normalize(settings: Settings, *, dry: bool = False, watcher: Watcher | None 
 
 def _work(run: Run, crew: Crew, ledger: Ledger, dry: bool, watcher: Watcher | None) -> Result:
     config = run.config
-    wish = Wish(config.device, config.resampler, ledger.journal.resampler)
+    published = {} if run.output.unfinished() else run.output.description() or {}
+    wish = Wish(
+        config.device, config.resampler, published.get("resampler", ledger.journal.resampler)
+    )
     shared_paths = [root for root, _ in roots_of(config)] + ([] if dry else [ledger.scratch()])
     choice = crew.choose(wish, shared_paths)
     job = run.job(ledger, choice.resampler)

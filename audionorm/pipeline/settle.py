@@ -4,14 +4,14 @@ Memory grows with the number of sources. Clips stream through a spool.
 """
 
 import heapq
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 from typing import Any
 
 from msgspec.structs import replace
 
 from audionorm.names import as_text, id_prefix
-from audionorm.phrases import count, some
+from audionorm.phrases import some
 from audionorm.pipeline.grouping import Member, Splitter
 from audionorm.pipeline.labels import Label, Labeller
 from audionorm.pipeline.ledger import Ledger
@@ -21,7 +21,7 @@ from audionorm.pipeline.speakers import SPEAKERS, Speakers, number_speakers
 from audionorm.pipeline.tally import Tally
 from audionorm.profiles.facts import Census
 from audionorm.profiles.settings import Settings
-from audionorm.records import ClipRow, Finding, SourceRow, error, warning
+from audionorm.records import ClipRow, Finding, SourceRow, warning
 from audionorm.store.journal import StoredClip
 from audionorm.store.spool import Spool
 
@@ -35,9 +35,9 @@ class Dataset:
         self._settings, self._config, self._plan = settings, settings.config, plan
         self._labeller, self._ledger, self._dry = labeller, ledger, dry
         self.census = Census(ledger.output.root, cleaned=True)
-        self.tally = Tally(settings.config.sample_rate)
+        self.tally = Tally(settings.profile)
         self.sources: list[SourceRow] = []
-        self.findings: list[Finding] = list(plan.findings)
+        self.findings: list[Finding] = []
         self.clips = 0
         self._samples = self._bytes = 0
         self._splits = Counter[str]()
@@ -47,17 +47,21 @@ class Dataset:
     def settle(self, assigned: Mapping[str, str], history: Mapping[str, int]) -> None:
         """Go through all sources, and judge the result."""
         self._gather(assigned)
-        self.findings += [*self._labeller.findings, *self._labeller.unmatched()]
+        failed = {found.path for found in self.findings if found.code in ("unreadable", "damaged")}
+        asked = (
+            found
+            for found in self._plan.findings
+            if found.code != "no_text" or found.path not in failed
+        )
+        self.findings = [*asked, *self.findings, *self._labeller.unmatched()]
         profile, census = self._settings.profile, self.census
         self._splitter = Splitter(self._config, profile, self._members, census.path)
-        unvoiced = 0
         for member in self._members:
             split = self._splitter.split_of(member)
             self._splits[split] += 1
             listed = profile.is_listed(member.row.text)
-            profile.count_in(census, split, member.size, listed=listed)
-            unvoiced += listed and member.row.speaker is None
-        self._number_speakers(history, unvoiced)
+            profile.count_in(census, split, member.size, member.row.speaker, listed=listed)
+        self._number_speakers(history)
         if self.clips:
             self.findings += [*profile.check_set(census), *self._splitter.findings]
             self.findings += self.tally.low_yields(census.path)
@@ -81,20 +85,29 @@ class Dataset:
             "clip_seconds": round(self._samples / self._config.sample_rate, 3),
             "clip_bytes": self._bytes,
             "splits": dict(sorted(self._splits.items())),
+            "untranscribed": self.census.unlisted,
             "speakers": len(self._speakers.keys() - {None}),
         }
 
     def _originals(self) -> dict[str, Source]:
-        """For each fingerprint, the source that is no duplicate: the first, or the first with text."""
-        originals: dict[str, Source] = {}
-        for source in sorted(
-            self._plan.sources, key=lambda s: not (s.cues or (s.row and s.row.text))
-        ):
+        """For each fingerprint, the source that is no duplicate: the first of the most usable."""
+        twins: dict[str, list[Source]] = defaultdict(list)
+        for source in self._plan.sources:
             if not source.dropped and (
                 fingerprint := self._ledger.fingerprints.get(source.unit.key)
             ):
-                originals.setdefault(fingerprint, source)
-        return originals
+                twins[fingerprint].append(source)
+        return {
+            key: min(found, key=self._shortcomings)
+            for key, found in twins.items()
+            if len(found) > 1
+        }
+
+    def _shortcomings(self, source: Source) -> tuple[bool, bool]:
+        labels = self._labeller.label_all(source, self._ledger[source.unit.key])[0]
+        return all(label.reason not in (None, "drop_list") for label in labels), not any(
+            label.text for label in labels
+        )
 
     def _gather(self, assigned: Mapping[str, str]) -> None:
         originals = self._originals()
@@ -133,9 +146,7 @@ class Dataset:
         record = self._ledger[unit.key]
         original = originals.get(record.fingerprint or "", source) if record.clips else source
         duplicate = original is not source
-        labels = [
-            self._labeller.label(source, record, clip, duplicate=duplicate) for clip in record.clips
-        ]
+        labels, faults = self._labeller.label_all(source, record, duplicate=duplicate)
         paths = [
             self._labeller.paths(clip, label.speaker, held=label.reason is not None)
             for clip, label in zip(record.clips, labels, strict=True)
@@ -143,7 +154,7 @@ class Dataset:
         if not self._dry and paths != [clip.paths for clip in record.clips]:
             self._ledger.relocate(record, paths)
         self._count(source, list(rows_of(source, record, labels)))
-        self.findings += findings_of(source, record, labels)
+        self.findings += [*findings_of(source, record, labels), *faults]
         if duplicate:
             self._note_duplicate(source, original, assigned)
         if record.clips:
@@ -197,7 +208,7 @@ class Dataset:
             dict(zip(roles, clip.sha256s, strict=True)) if roles else None,
         )  # fmt: skip
 
-    def _number_speakers(self, history: Mapping[str, int], unvoiced: int) -> None:
+    def _number_speakers(self, history: Mapping[str, int]) -> None:
         names = [name for name in self._speakers if name]
         in_id_order = Speakers(self._settings).in_id_order
         ids = self.census.speakers = number_speakers(
@@ -218,7 +229,3 @@ class Dataset:
             self.findings.append(
                 warning("speaker_id", path, f"{change}, so old checkpoints no longer fit.", fix)
             )
-        if unvoiced and len(ids) > 1:
-            message = f"{count(unvoiced, 'clip')} without a speaker would be learned as speaker 0."
-            fix = "Name their speaker in the list, or keep only the others with speaker.names."
-            self.findings.append(error("speaker_id", self.census.path, message, fix))

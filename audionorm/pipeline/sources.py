@@ -6,7 +6,6 @@ from collections.abc import Iterator, Sequence
 from audionorm.cut.spans import Span, account, main_reason
 from audionorm.decode.errors import REMEDIES
 from audionorm.names import as_text, raw_bytes
-from audionorm.phrases import count
 from audionorm.pipeline.labels import Label, is_whole
 from audionorm.pipeline.plan import Source
 from audionorm.records import Finding, SourceRow, warning
@@ -16,7 +15,7 @@ from audionorm.work.job import InputFile
 FLAG_PROBLEMS = {
     "clipping": "is clipped: its peaks are cut flat",
     "low_bandwidth": "lacks treble, like upsampled or telephone audio",
-    "dc_offset": "has a DC offset",
+    "dc_offset": "has a DC offset of over 2% of full scale, which a high-pass filter removes",
 }
 _UNKNOWN = Decoded()
 
@@ -106,8 +105,9 @@ def findings_of(source: Source, record: Record, labels: Sequence[Label]) -> Iter
         yield warning("pair_mismatch", path, f"The lengths differ: {_lengths(pairs)}.", fix)
     flags = Counter(flag for label in labels if not label.reason for flag in label.flags)
     for flag in sorted(flags.keys() & FLAG_PROBLEMS.keys()):
-        message = f"It {FLAG_PROBLEMS[flag]}, in {flags[flag]} of its {count(len(labels), 'clip')}."
-        yield warning(flag, path, message, f"Listen to it, or set filters.drop: [{flag}].")
+        share = f", in {flags[flag]} of its {len(labels)} clips" if len(labels) > 1 else ""
+        fix = f"Keep it if that will do, or set filters.drop: [{flag}]."
+        yield warning(flag, path, f"It {FLAG_PROBLEMS[flag]}{share}.", fix)
     if (
         source.row
         and source.row.text
@@ -115,5 +115,5 @@ def findings_of(source: Source, record: Record, labels: Sequence[Label]) -> Iter
         and not source.cues
         and not is_whole(source, record)
     ):
-        message = "It was cut, and its transcript belongs to the whole file, so its clips lack it."
+        message = "Its transcript belongs to the whole file, and no clip holds all of that."
         yield warning("no_text", path, message, "Set chunk.mode: none, or cut by subtitles.")

@@ -48,7 +48,7 @@ class Speakers:
             known
             and name == listed
             and is_id(name)
-            and name not in known
+            and not any(map(is_id, known))
             and int(name) < len(known)
         ):
             return known[int(name)]

@@ -6,33 +6,19 @@ from typing import Any
 
 from audionorm.names import split_extension
 from audionorm.phrases import duration
+from audionorm.profiles.generic import Profile
 from audionorm.records import Finding, SourceRow, error, warning
 
 _ENOUGH = 0.7
 _KEPT = "kept"
 
-ADVICE = {
-    "too_short": "Lower chunk.seconds or chunk.min_seconds, or set chunk.tail: pad",
-    "too_long": "Raise chunk.max_seconds, or cut long files at silences or by subtitles",
-    "tail": "Lower chunk.seconds, or set chunk.tail to shift or pad",
-    "silent": "Lower filters.min_peak_db, if this audio is not silence",
-    "trimmed": "Set trim: false, or raise chunk.margin_seconds, if this audio is not silence",
-    "pause": "Raise chunk.margin_seconds or chunk.pause_seconds, if this audio is not silence",
-    "no_cue": "Check the subtitles beside the audio, cues.language and cues.styles",
-    "duplicate": "Set duplicates: keep, to keep them",
-    "no_text": "Add transcripts with text.file, or set text.required: false",
-    "text_length": "Mend the texts, or raise trainer.max_text_len",
-    "filtered": "Check filters.drop and speaker.names, and subtitles for cues that overlap",
-    "drop_list": "Check drop_list",
-    "pair_mismatch": "Check that the roles hold the same names and lengths, or set pair_key",
-}
-
 
 class Tally:
     """Adds up the rows of sources.jsonl."""
 
-    def __init__(self, rate: int) -> None:
-        self._rate = rate
+    def __init__(self, profile: Profile) -> None:
+        self._rate, self._advice = profile.config.sample_rate, profile.advice
+        self._examples: dict[str, list[str]] = defaultdict(list)
         self.statuses = Counter[str]()
         self._dropped = Counter[str]()
         self._skipped: dict[str, Counter[str]] = defaultdict(Counter)
@@ -51,6 +37,8 @@ class Tally:
             self._skipped[extension].update(files=1, bytes=size)
         if row.status == "dropped" and row.reason:
             self._dropped[row.reason] += 1
+            if len(self._examples[row.reason]) < 3:
+                self._examples[row.reason].append(row.source)
         if timed and row.unused is not None:
             self._decoded_bytes += size
             samples = self._samples[speaker]
@@ -83,6 +71,13 @@ class Tally:
             },
         }
 
+    def dropped_notes(self) -> Iterator[str]:
+        """Some of the files that gave no clip, by name."""
+        for reason, names in self._examples.items():
+            more = self._dropped[reason] - len(names)
+            rest = f" and {more:,} more (see sources.jsonl)" if more else ""
+            yield f"Left out as {reason}: {', '.join(names)}{rest}"
+
     def no_clips(self, path: str) -> Finding:
         """The finding for a run that yields nothing."""
         if not self._dropped:
@@ -91,7 +86,7 @@ class Tally:
             )
         reason = self._dropped.most_common(1)[0][0]
         message = f"No clips were made. Most files were left out as {reason}."
-        return error("no_clips", path, message, f"{ADVICE[reason]}.")
+        return error("no_clips", path, message, f"{self._advice(reason)}.")
 
     def low_yields(self, path: str) -> Iterator[Finding]:
         """Warnings for the input, and each speaker, that lost much. Undecoded files count by size."""
@@ -111,7 +106,7 @@ class Tally:
             if kept < _ENOUGH * total:
                 reason = samples.most_common(1)[0][0]
                 message = (
-                    f"Only {100 * kept // total}% of {whose} was kept: "
+                    f"{100 * kept // total}% of {whose} was kept: "
                     f"{duration(samples[reason] / self._rate)} went as {reason}."
                 )
-                yield warning("low_yield", path, message, f"{ADVICE[reason]}.")
+                yield warning("low_yield", path, message, f"{self._advice(reason)}.")

@@ -10,7 +10,9 @@ from audionorm.names import folded, id_prefix, named_place, prefix_of, stem
 from audionorm.phrases import some
 from audionorm.pipeline.companions import Companions
 from audionorm.pipeline.discover import Inventory, search
+from audionorm.profiles.vits import UNTRANSCRIBED
 from audionorm.records import Finding, warning
+from audionorm.store.files import is_above, names_in
 from audionorm.text.lists import read_list, read_sidecar
 from audionorm.text.matching import Matcher
 from audionorm.text.rows import TextRow, bad_row
@@ -40,17 +42,18 @@ class Transcripts:
         for path in sorted(unasked - set(config.text.file)):
             if os.path.isfile(path):
                 self._take(self._unasked(path), rank=0)
+        for path in _typed_lists(config):
+            self._take(
+                (row for row in self._unasked(path) if isinstance(row, Finding) or row.text), rank=1
+            )
 
     def _given(self, path: str) -> Iterator[TextRow | Finding]:
         if not os.path.isdir(path):
             yield from read_list(path, self._text.encoding, self._text.columns)
             return
-        suffixes = (self._text.suffix,) if self._text.suffix else (".txt", ".lab")
         for file, _ in search(path):
-            for suffix in suffixes:
-                if folded(file.name).endswith(folded(suffix)) and not stem(file.name).startswith(
-                    "._"
-                ):
+            for suffix in () if stem(file.name).startswith("._") else self.companions.suffixes:
+                if folded(file.name).endswith(suffix):
                     yield self._sidecar(file.path, file.name[: -len(suffix)] + ".wav")
 
     def _unasked(self, path: str) -> Iterator[TextRow | Finding]:
@@ -58,22 +61,13 @@ class Transcripts:
         try:
             return read_list(path, self._text.encoding, self._text.columns)
         except ConfigError as cause:
-            return iter(
-                [
-                    warning(
-                        "bad_row",
-                        path,
-                        f"It was not used. {cause}",
-                        "Mend it, if it holds transcripts.",
-                    )
-                ]
-            )
+            return iter([unusable(path, cause)])
 
     def _sidecar(self, path: str, audio: str) -> TextRow | Finding:
         try:
             return read_sidecar(path, audio, self._text.encoding)
         except ConfigError as cause:
-            return warning("bad_row", path, f"It was not used. {cause}", "Mend it, and run again.")
+            return unusable(path, cause)
 
     def _take(self, rows: Iterable[TextRow | Finding], rank: int) -> None:
         for row in rows:
@@ -90,13 +84,15 @@ class Transcripts:
 
     def _match(self, row: TextRow, rank: int) -> None:
         if (place := named_place(row.path)) and self._is_our_clip(place):
-            if row.text or place not in self.by_place:
+            if row.text or (row.speaker and place not in self.by_place):
                 self.by_place[place] = row
             return
         if self._matcher is None:
             paths = [file.path for file in self._inventory.audio] + self._inventory.excluded
             self._matcher = Matcher(paths, self._text.key)
         paths, fit = self._matcher.find(row.path, row.file)
+        if rank == 0:  # A metadata.csv speaks of its own folder.
+            paths = [path for path in paths if is_above(os.path.dirname(row.file), path)]
         # With a key, recordings in one folder may share a text, as VCTK's two microphones do.
         shared = self._text.key and len(set(map(os.path.dirname, paths[:100]))) == 1
         if not paths:
@@ -124,8 +120,8 @@ class Transcripts:
 
     def row_of(self, file: InputFile) -> TextRow | None:
         """The row of a whole source."""
-        _, row = self._by_path.get(file.path, (None, None))
-        if row is not None and row.text is not None:
+        (_, fit), row = self._by_path.get(file.path, ((0, 0), None))
+        if row is not None and row.text is not None and fit:
             return row
         match = re.search(self._text.key, stem(file.name)) if self._text.key else None
         path = self.companions.transcript(file.path, match and match[match.lastindex or 0])
@@ -136,7 +132,28 @@ class Transcripts:
             self.findings.append(beside)
             return row
         self.any = True
-        return beside._replace(speaker=row.speaker if row else None)
+        return beside._replace(speaker=row.speaker if row and (fit or not row.text) else None)
+
+
+def _typed_lists(config: Config) -> list[str]:
+    """The output's lists of untranscribed clips. What was typed there counts, asked for or not."""
+    if config.profile != "vits" or not config.output:
+        return []
+    folder = os.path.join(config.output, "filelists")
+    names = [
+        name
+        for name in names_in(folder)
+        if name.startswith(UNTRANSCRIBED) and name.endswith(".txt")
+    ]
+    paths = (os.path.join(folder, name) for name in sorted(names, key=len))
+    return [path for path in paths if path not in config.text.file]
+
+
+def unusable(path: str, cause: ConfigError) -> Finding:
+    """The finding for a text file that nobody asked for by name, and that cannot be read."""
+    return warning(
+        "bad_row", path, f"It was not used. {cause}", "Mend it, if it holds transcripts."
+    )
 
 
 def missing_audio(row: TextRow) -> Finding:

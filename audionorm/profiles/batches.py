@@ -33,7 +33,7 @@ def partial_batch(path: str, items: int, what: str, config: Config) -> Iterator[
     """A last batch that is smaller than the others."""
     size = config.trainer.batch_size
     if size and items > size and items % size and not config.trainer.drop_last:
-        dividing = [n for n in range(2, min(items, 4 * size) + 1) if items % n == 0] or [1]
+        dividing = [n for n in range(2, min(items, 4 * size) + 1) if items % n == 0] or [items]
         closest = sorted(sorted(dividing, key=lambda n: abs(n - size))[:5])
         yield warning(
             "partial_batch",

@@ -42,6 +42,7 @@ class Census:
     """The training items for which `Profile.is_anchor` holds."""
 
     unlisted: int = 0
+    voices: Counter[str | None] = field(default_factory=Counter)
     speakers: Mapping[str, int] = field(default_factory=dict)
     source_samples: Counter[int] = field(default_factory=Counter)
     """How many sources have each length. Empty in an audit."""

@@ -10,6 +10,22 @@ from audionorm.profiles.batches import more_clips, partial_batch
 from audionorm.profiles.facts import Audio, Census, Line, Listing
 from audionorm.records import Finding, error, warning
 
+_ADVICE = {
+    "too_short": "Lower chunk.seconds or chunk.min_seconds, or set chunk.tail: pad",
+    "too_long": "Raise chunk.max_seconds, or cut long files at silences or by subtitles",
+    "tail": "Lower chunk.seconds, or set chunk.tail to shift or pad",
+    "silent": "Lower filters.min_peak_db, if this audio is not silence",
+    "trimmed": "Set trim: false, or raise chunk.margin_seconds, if this audio is not silence",
+    "pause": "Raise chunk.margin_seconds or chunk.pause_seconds, if this audio is not silence",
+    "no_cue": "Check the subtitles beside the audio, cues.language and cues.styles",
+    "duplicate": "Set duplicates: keep, to keep them",
+    "no_text": "Add the text to a list in text.file, or to a .txt file beside the audio",
+    "text_length": "Mend the texts, or raise trainer.max_text_len",
+    "filtered": "Check filters.drop and speaker.names, and subtitles for cues that overlap",
+    "drop_list": "Check drop_list",
+    "pair_mismatch": "Check that the roles hold the same names and lengths, or set pair_key",
+}
+
 
 class Profile:
     """What any trainer wants: mono audio at one rate, and a full batch."""
@@ -46,6 +62,12 @@ class Profile:
             return "fixed" if self.config.clip_samples else "none"
         return mode
 
+    def advice(self, reason: str) -> str:
+        """How to keep what is left out for a reason."""
+        if reason == "no_text" and self.config.text.required:
+            return f"{_ADVICE[reason]}, or set text.required: false"
+        return _ADVICE[reason]
+
     def is_listed(self, text: str | None) -> bool:
         """Whether a clip with this text is given to the trainer."""
         return True
@@ -54,10 +76,19 @@ class Profile:
         """Whether a file of this size is of a kind that the training split must hold."""
         return False
 
-    def count_in(self, census: Census, split: str, size: int, *, listed: bool = True) -> None:
+    def count_in(
+        self,
+        census: Census,
+        split: str,
+        size: int,
+        speaker: str | None = None,
+        *,
+        listed: bool = True,
+    ) -> None:
         """Add an item to a census."""
         if listed:
             census.splits[split] += 1
+            census.voices[speaker] += 1
             census.anchors += split == "train" and self.is_anchor(size)
         else:
             census.unlisted += 1

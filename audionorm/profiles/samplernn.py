@@ -96,13 +96,13 @@ class SampleRnn(Profile):
     def check_audio(self, audio: Audio) -> Iterator[Finding]:
         """See `Profile`."""
         yield from super().check_audio(audio)
-        if over := audio.samples % self._frame:
+        if audio.samples % self._frame:
             yield error(
                 "length_multiple",
                 audio.path,
                 f"It has {audio.samples} samples, not a multiple of {self._frame} (the product of "
                 "the frame sizes). SampleRNN crashes inside its model.",
-                f"Cut it to {audio.samples - over} samples.",
+                "Cut all clips to one length with `audionorm normalize --profile samplernn`.",
             )
 
     def constant(self, audio: Audio) -> Finding:

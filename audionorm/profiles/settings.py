@@ -12,6 +12,7 @@ import msgspec
 from audionorm.config.convert import build, flatten, setting_keys
 from audionorm.config.schema import Config
 from audionorm.cut.spans import Rules
+from audionorm.decode.signature import EXTENSIONS
 from audionorm.errors import ConfigError
 from audionorm.lengths import to_samples
 from audionorm.profiles.generic import Profile
@@ -83,7 +84,14 @@ def _over(below: Mapping[str, Any], above: Mapping[str, Any]) -> dict[str, Any]:
     return {key: value for key, value in below.items() if key not in replaced} | dict(above)
 
 
+def _if_list(entry: str) -> str:
+    listing = os.path.isfile(entry) and os.path.splitext(entry)[1].lower() not in EXTENSIONS
+    return os.path.abspath(entry) if listing else entry
+
+
 def _absolute(key: str, value: Any) -> Any:
+    if key.startswith("split.assign"):  # Its entries are globs, or lists that exist.
+        return {split: tuple(map(_if_list, entries)) for split, entries in value.items()}
     if value is None or not (key in _PATHS or key.startswith("pairs.")):
         return value
     if isinstance(value, dict):

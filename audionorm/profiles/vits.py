@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, ClassVar
 
 from audionorm.errors import ConfigError
+from audionorm.lengths import WAV_HEADER_BYTES
 from audionorm.phrases import command, count, one_field, some
 from audionorm.profiles import vits_caches
 from audionorm.profiles.facts import Audio, Census, Line, Listing
@@ -13,7 +14,7 @@ from audionorm.profiles.vits_json import read_vits_json
 from audionorm.records import SPLITS, Finding, error, warning
 from audionorm.text.scripts import cleaned_length
 
-_HEADER_BYTES = 44
+UNTRANSCRIBED = "untranscribed"
 _FIRST_BUCKET, _LAST_BUCKET = (32, 300), 1000
 """The sampler's bounds, in frames. It estimates a clip's frames from its size in bytes."""
 
@@ -59,7 +60,7 @@ class Vits(Profile):
         return size // (2 * self.config.trainer.hop_length)
 
     def _samples_from(self, frames: int) -> int:
-        return frames * self.config.trainer.hop_length - _HEADER_BYTES // 2
+        return frames * self.config.trainer.hop_length - WAV_HEADER_BYTES // 2
 
     def sample_limits(self) -> tuple[int, int]:
         """See `Profile`."""
@@ -76,6 +77,25 @@ class Vits(Profile):
         if mode == "auto":
             return "fixed" if self.config.clip_samples else "silence"
         return mode
+
+    def advice(self, reason: str) -> str:
+        """See `Profile`."""
+        shortest, longest = (limit / self.config.sample_rate for limit in self.sample_limits())
+        if reason == "too_short":
+            return (
+                f"VITS takes nothing under {shortest:.2f} s, or chunk.min_seconds: join short "
+                "files and their texts"
+            )
+        if reason == "too_long":
+            return (
+                f"VITS takes nothing over {longest:.1f} s, or chunk.max_seconds, and a transcribed file is "
+                "not cut. Give it subtitles, or remove its transcript to have it cut at silences"
+            )
+        if reason == "no_text" and not self.config.text.required:
+            return (
+                f"Type the text of its clips in filelists/{UNTRANSCRIBED}.txt, or give it subtitles"
+            )
+        return super().advice(reason)
 
     def is_listed(self, text: str | None) -> bool:
         """See `Profile`."""
@@ -98,7 +118,9 @@ class Vits(Profile):
                 f"It is {found}, not 16-bit PCM WAV. VITS crashes, or reads it at the wrong level."
             )
             yield error("sample_format", audio.path, message, _NORMALIZE)
-        if not audio.path.endswith(".wav") or audio.path.count(".wav") > 1:
+        if audio.container == "wav" and (
+            not audio.path.endswith(".wav") or audio.path.count(".wav") > 1
+        ):
             message = (
                 "Its path must hold `.wav` once, in lower case and at the end: VITS names its "
                 "cache by that."
@@ -106,7 +128,7 @@ class Vits(Profile):
             yield error("bad_name", audio.path, message, "Rename it, or its folder.")
         # A stereo or 24-bit file is judged by the size that it will have once it is mended.
         plain = audio.channels == 1 and audio.codec == "pcm_s16le"
-        frames = self._frames(audio.size if plain else _HEADER_BYTES + 2 * audio.samples)
+        frames = self._frames(audio.size if plain else WAV_HEADER_BYTES + 2 * audio.samples)
         shortest, longest = self.sample_limits()
         if frames <= _FIRST_BUCKET[0] or audio.samples < self.config.trainer.segment_size:
             message = f"It has {audio.samples} samples, and VITS drops any under {shortest} without a word."
@@ -168,19 +190,24 @@ class Vits(Profile):
         return 2 * characters + 1 if self.config.trainer.add_blank else characters
 
     def _numbers_speakers(self, census: Census) -> bool:
-        return len(census.speakers) > 1 or bool(self.config.trainer.n_speakers)
+        several = len(census.speakers) > 1 and any(census.voices)
+        return several or bool(self.config.trainer.n_speakers)
 
     def check_set(self, census: Census) -> Iterator[Finding]:
         """See `Profile`."""
         if census.unlisted:
             yield (warning if census.clips else error)(
                 "no_text",
-                os.path.join(census.path, "filelists", "untranscribed.txt"),
+                os.path.join(census.path, "filelists", f"{UNTRANSCRIBED}.txt"),
                 f"{count(census.unlisted, 'clip')} without text cannot be in VITS's lists.",
-                "Type each text after the last | of its row here, and give this file as text.file.",
+                "Type each text after the last | of its row here, and run the same command again.",
             )
         if not census.clips:
             return
+        if (unvoiced := census.voices[None]) and len(census.speakers) > 1 and any(census.voices):
+            message = f"{count(unvoiced, 'clip')} without a speaker would be learned as speaker 0."
+            fix = "Name their speaker in the list, or keep only the others with speaker.names."
+            yield error("speaker_id", census.path, message, fix)
         if not census.audited and not census.splits["val"]:
             message = "There is no validation row. VITS crashes at step 0."
             yield error(
@@ -245,7 +272,9 @@ class Vits(Profile):
         }
         if census.unlisted:
             untranscribed = (row for row in listing.rows if row.text is None)
-            found["untranscribed.txt"] = (f"{listing.prefix}{row.path}|" for row in untranscribed)
+            found[f"{UNTRANSCRIBED}.txt"] = (
+                f"{listing.prefix}{row.path}|" for row in untranscribed
+            )
         return found
 
     def next_steps(self, census: Census) -> list[str]:

@@ -64,6 +64,8 @@ class Record(Struct, frozen=True, gc=False):
     unused: dict[str, int] = {}
     fingerprint: str | None = None
     clips: tuple[StoredClip, ...] = ()
+    partners: tuple[str, ...] = ()
+    """The keys of the other roles' files."""
 
     @property
     def failed(self) -> bool:
@@ -163,14 +165,12 @@ class Journal:
             files.sync_folder(self._folder)
         return written
 
-    def compact(self, current: dict[str, Entry], scratch: str) -> None:
+    def compact(self, current: list[Entry], scratch: str) -> None:
         """Forget all but the current records. Their predecessors' clips must be gone by now."""
         if len(self._names) <= 8 and sum(map(len, self.entries.values())) == len(current):
             return
         old, temporary = list(self._names), os.path.join(scratch, "journal")
-        files.write_new(
-            temporary, (self._line(entry).rstrip() + b"\n" for entry in current.values())
-        )
+        files.write_new(temporary, (self._line(entry).rstrip() + b"\n" for entry in current))
         files.move(temporary, os.path.join(self._folder, self._next_name()))
         files.sync_folder(self._folder)
         self.close()

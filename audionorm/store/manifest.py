@@ -1,5 +1,6 @@
 """Read and write manifest.jsonl and sources.jsonl, a row at a time."""
 
+import os
 from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import TypeVar
@@ -62,3 +63,19 @@ def clip_rows(output: Output) -> Iterator[ClipRow]:
     if found := output.incomplete():
         raise AudionormError(f"{found.path} is incomplete. {found.fix}")
     return read_rows(output.path(MANIFEST), ClipRow)
+
+
+class ManifestRows:
+    """The rows of a manifest that can be read. The others are in `findings` after the first pass."""
+
+    def __init__(self, output: Output) -> None:
+        self._path = output.path(MANIFEST)
+        self.findings: list[Finding] = []
+
+    def __iter__(self) -> Iterator[ClipRow]:
+        self.findings = []
+        for row in scan_rows(self._path, ClipRow) if os.path.isfile(self._path) else ():
+            if isinstance(row, Finding):
+                self.findings.append(row)
+            else:
+                yield row

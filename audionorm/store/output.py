@@ -13,6 +13,7 @@ from audionorm.store import files
 
 FORMAT_VERSION = 1
 PRIVATE = ".audionorm"
+EXPORT_RECORD = ".audionorm-export"
 CLIPS = "clips"
 HELD = f"{PRIVATE}/held"
 """Clips that a list or filter leaves out. Keeping them spares decoding when that changes."""
@@ -23,6 +24,7 @@ MANIFEST, SOURCES, DATASET, REPORT = (
     "dataset.json",
     "report.html",
 )
+_SHAPE = {"settings": dict, "totals": dict, "findings": list}
 _HARMLESS = {PRIVATE, ".DS_Store", "Thumbs.db", "desktop.ini", "lost+found", ".gitkeep"}
 
 
@@ -81,7 +83,9 @@ class Output:
                 f"{self.path(DATASET)} has format version {found.get('format_version')}, and this "
                 f"audionorm reads version {FORMAT_VERSION}. Upgrade audionorm."
             )
-        return found
+        return (
+            found if all(isinstance(found.get(key), kind) for key, kind in _SHAPE.items()) else None
+        )
 
     def unfinished(self) -> list[str]:
         """The runs and shards that changed this output and have not been seen through."""

@@ -13,7 +13,7 @@ from audionorm.store.output import Output
 class OwnedLists:
     """The hashes of the lists as audionorm wrote them. A list with another hash is the user's."""
 
-    def __init__(self, output: Output, scratch: str) -> None:
+    def __init__(self, output: Output, scratch: str | None = None) -> None:
         self._output, self._scratch = output, scratch
         self._path = output.private("lists.json")
         try:
@@ -25,6 +25,11 @@ class OwnedLists:
     def _is_users(self, name: str, digest: str = "") -> bool:
         found = files.sha256_of(self._output.path(name))
         return found not in (None, digest, *self._hashes.get(name, ()))
+
+    def names(self) -> dict[str, bool]:
+        """The lists that the trainer reads, and whether the user has edited each."""
+        plain = {name.replace(".new", "") for name in self._hashes}
+        return {name: self._is_users(name) for name in sorted(plain) if files.is_inside(name)}
 
     def free_name(self, name: str, digest: str) -> str:
         """`name`, or a name beside it such as train.new.txt if the user has edited that file."""

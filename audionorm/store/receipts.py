@@ -2,6 +2,7 @@
 
 import json
 import os
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 from audionorm.store import files
@@ -42,9 +43,9 @@ def latest_receipts(output: Output) -> list[Receipt]:
     ]
     receipts = []
     for path in sorted(paths, key=lambda path: os.stat(path).st_mtime_ns):
-        with open(path, "rb") as file:
-            values = json.load(file)
-        receipts.append(Receipt(*(values[name] for name in Receipt._fields)))
+        with suppress(ValueError, LookupError, TypeError), open(path, "rb") as file:
+            values = json.load(file)  # One that cannot be read counts as unfinished.
+            receipts.append(Receipt(*(values[name] for name in Receipt._fields)))
     return [receipt for receipt in receipts if receipt.shards == receipts[-1].shards]
 
 

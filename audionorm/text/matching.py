@@ -7,6 +7,9 @@ from collections.abc import Iterable
 
 from audionorm.names import folded, split_extension
 
+AUDIO_FOLDERS = ("wavs", "wav", "clips")
+"""Where datasets keep the audio that the list beside them names."""
+
 Tail = tuple[str, ...]
 
 
@@ -41,7 +44,10 @@ class Matcher:
         )
 
     def find(self, named: str, list_file: str) -> tuple[list[str], int]:
-        """The files that fit best (several if the row is ambiguous), and how many parts fit."""
+        """The files that fit best (several if the row is ambiguous), and how well.
+
+        A fit of 0 is a match by stem alone, of a row that names another folder.
+        """
         parts = self._parts(named, has_extension=True)
         whole = self._parts(named, has_extension=False)  # A bare id may hold a dot.
         if whole[-1:] in self._by_tail:
@@ -63,12 +69,12 @@ class Matcher:
             and parts[-2] not in theirs
         ):
             return [], 0  # The row means a namesake in another folder, which is absent.
-        return found, max(length, 1 + same_folder)
+        return found, max(length, 2) if same_folder else int(len(parts) == 1)
 
     def _beside(self, parts: Tail, list_file: str) -> list[str]:
         """The files that the row names when it is read from the list's own folder."""
         home = self._parts(os.path.abspath(list_file), has_extension=False)[:-1]
-        for between in ((), ("wavs",), ("wav",), ("clips",)):
+        for between in ((), *zip(AUDIO_FOLDERS)):
             if found := self._by_tail.get(home + between + parts):
                 return found
         return []

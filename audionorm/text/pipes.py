@@ -27,7 +27,9 @@ def read_pipes(
     lines = [(number, line) for number, line in _rejoined(lines) if not _FILLER.fullmatch(line)]
     columns = given or _guess_columns([_fields(line, mark) for _, line in lines[:2000]])
     if not columns:
-        raise ConfigError(f"{file}, line {lines[0][0]}: its columns are of no known list: {_SET_COLUMNS}.")
+        raise ConfigError(
+            f"{file}, line {lines[0][0]}: its columns are of no known list: {_SET_COLUMNS}."
+        )
     return (_row(file, number, line, mark, columns, bool(given)) for number, line in lines)
 
 
@@ -38,7 +40,9 @@ def _rejoined(lines: Sequence[tuple[int, str]]) -> Sequence[tuple[int, str]]:
     rows = [strict_fields(line, ",", keep_spaces=True) or [] for _, line in lines]
     if len(set(map(len, rows))) > 1 or len(rows[0]) < 2:
         return lines
-    return [(number, ",".join(row).rstrip(",")) for (number, _), row in zip(lines, rows, strict=True)]
+    return [
+        (number, ",".join(row).rstrip(",")) for (number, _), row in zip(lines, rows, strict=True)
+    ]
 
 
 def _fields(line: str, mark: str) -> list[str]:

@@ -16,6 +16,7 @@ EXTENSIONS = (".ass", ".ssa", ".vtt", ".srt")
 
 _VOICE = re.compile(r"<v(?:\.[^\s<>]*)?\s+([^<>]+)>")
 _MARKUP = re.compile(r"<rt>[^<]*</rt>|</?[A-Za-z][^<>]*>|<[\d:.]+>|\{[^{}]*\}")
+_NOT_SPEECH = re.compile(r"(?:\[[^\[\]]*\]|[♪♫ ])*")
 _BREAKS = re.compile(r"\\[Nnh]|\s")
 
 
@@ -53,7 +54,8 @@ def read_cues(path: str, encoding: str, styles: Sequence[str] = ()) -> list[Cue]
         voices = {voice.strip() for voice in _VOICE.findall(event.text)}
         speaker = voices.pop() if len(voices) == 1 else event.name.strip()
         plain = _BREAKS.sub(" ", _MARKUP.sub("", event.text))
-        if words := " ".join((plain if styled else html.unescape(plain)).split()):
+        words = " ".join((plain if styled else html.unescape(plain)).split()).removeprefix("- ")
+        if not _NOT_SPEECH.fullmatch(words):
             cues.add(Cue(event.start, event.end, words, speaker or None))
     return sorted(cues, key=lambda cue: (*cue[:3], cue.speaker or ""))
 

@@ -27,7 +27,9 @@ def strict_fields(text: str, mark: str, *, keep_spaces: bool = False) -> list[st
     if '"' not in text:
         return text.split(mark)
     try:
-        return next(csv.reader([text], delimiter=mark, strict=True, skipinitialspace=not keep_spaces))
+        return next(
+            csv.reader([text], delimiter=mark, strict=True, skipinitialspace=not keep_spaces)
+        )
     except csv.Error:
         return None
 

@@ -13,12 +13,11 @@ from numpy.typing import NDArray
 from audionorm.decode.errors import DecodeError
 from audionorm.decode.opening import open_audio
 from audionorm.decode.stream import Request
+from audionorm.lengths import WAV_HEADER_BYTES
 from audionorm.store.files import sha256_of
 
 Content = Callable[[], Iterable[NDArray[np.int16]]]
 """Gives the clip's blocks, each time that it is called."""
-
-WAV_HEADER_BYTES = 44
 
 
 def wav_header(samples: int, rate: int) -> bytes:

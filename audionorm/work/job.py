@@ -1,13 +1,15 @@
 """What a worker is told."""
 
 import hashlib
+import os
+from itertools import zip_longest
 from typing import NamedTuple
 
 import msgspec
 
 from audionorm.config.schema import Loudness
 from audionorm.cut.spans import Rules
-from audionorm.names import as_text, raw_bytes
+from audionorm.names import as_text, hash64, raw_bytes
 
 _RECIPE_VERSION = 1
 """Raise this when a correction changes the audio that the same settings give."""
@@ -71,13 +73,23 @@ class Unit(NamedTuple):
 
     @property
     def stamp(self) -> str:
-        """Changes when a file does."""
-        return " ".join([f"{file.size}:{file.mtime_ns}" for file in self.files])
+        """Changes when a file does, or when another takes a partner's place."""
+        first, *partners = self.files
+        stamp = f"{first.size}:{first.mtime_ns}"
+        for file in partners:
+            stamp += f" {file.size}:{file.mtime_ns}:{hash64(_apart(file.path, first.path)):x}"
+        return stamp
 
     def recipe(self, digest: str) -> str:
         """The digest of the run's recipe, with what is particular to this unit."""
         cues = hashlib.sha256(repr(self.cues).encode()).hexdigest()[:16] if self.cues else ""
         return f"{digest}:{self.mode}{cues}"
+
+
+def _apart(path: str, other: str) -> str:
+    """The part of `path` that differs from `other`, which stays the same when both are moved."""
+    parts = zip_longest(path.split(os.sep), other.split(os.sep), fillvalue="")
+    return "/".join(part for part, others in parts if part != others)
 
 
 def source_key(name: str) -> str:

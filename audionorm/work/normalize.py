@@ -12,7 +12,7 @@ from audionorm.execute.tasks import Context
 from audionorm.names import id_prefix
 from audionorm.store.journal import Decoded, Record, StoredClip
 from audionorm.work.clips import ClipMaker
-from audionorm.work.job import Job, Unit
+from audionorm.work.job import Job, Unit, source_key
 from audionorm.work.render import Rendering, join_parts, render, render_part
 from audionorm.work.spans import are_aligned, measure_activity, plan_spans
 
@@ -88,6 +88,7 @@ class Normalize:
         return Record(
             self.unit.key, self.recipe, self.unit.stamp, self.job.recipe.resampler,
             tuple(map(_decoded, roles)), account(spans)[1], fingerprint, tuple(clips),
+            tuple(source_key(file.name) for file in self.unit.files[1:]),
         )  # fmt: skip
 
     def fallback(self) -> "Normalize | None":
