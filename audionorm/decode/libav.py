@@ -55,6 +55,7 @@ class LibavStream(PieceStream):
                     "protocol_whitelist": "none",
                 },
                 metadata_errors="ignore",
+                buffer_size=2**18,
             )
         except av.FFmpegError as cause:
             raise DecodeError("unreadable", f"no decoder can open it ({cause.strerror})") from None
@@ -134,8 +135,8 @@ class LibavStream(PieceStream):
                 except ValueError:  # The rate, layout or sample format has changed.
                     pass
                 else:
-                    if fifo.samples >= BLOCK_FRAMES:
-                        yield _piece(fifo.read(BLOCK_FRAMES))
+                    while fifo.samples >= self.wanted_frames:
+                        yield _piece(fifo.read(self.wanted_frames))
                     continue
             if fifo is not None and fifo.samples:
                 yield _piece(fifo.read())

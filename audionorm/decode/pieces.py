@@ -8,7 +8,7 @@ import numpy as np
 
 from audionorm.decode.containers.survey import Survey
 from audionorm.decode.errors import DecodeError
-from audionorm.decode.stream import Format, Request, Stream, check_limits
+from audionorm.decode.stream import BLOCK_FRAMES, Format, Request, Stream, check_limits
 from audionorm.dsp.arrays import Block, as_float
 from audionorm.dsp.soxr_resampler import RateBridge
 
@@ -18,6 +18,9 @@ Piece = tuple[Block, int]
 
 class PieceStream(Stream):
     """Gives later pieces the rate and channels of the first."""
+
+    wanted_frames = BLOCK_FRAMES
+    """A piece of this size reaches the reader without being copied."""
 
     def __init__(self, survey: Survey, request: Request) -> None:
         super().__init__(survey, request)
@@ -80,6 +83,7 @@ class PieceStream(Stream):
             yield bridge.flush()
 
     def _pull(self, frames: int) -> Block | None:
+        self.wanted_frames = frames
         return next(self._blocks, None)
 
     def close(self) -> None:

@@ -15,7 +15,7 @@ _FRONT, _BEHIND = 0.5**0.5, 0.5
 _SURROUND_WEIGHTS = {"FC": 1.0, "FL": _FRONT, "FR": _FRONT, "LFE": 0.0, "LFE2": 0.0}
 """The mono downmix of ITU-R BS.775."""
 
-_SURVEY_STRIDE = 11
+_SURVEY_STRIDE = 31
 
 Gram = NDArray[np.float64]
 """The sum of products of each pair of channels."""

@@ -1,7 +1,8 @@
 """Have the workers make the clips of some sources, and commit them as they come."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import TypeVar
 
 from audionorm.execute.tasks import Executor
 from audionorm.names import split_extension
@@ -9,48 +10,69 @@ from audionorm.pipeline.labels import Labeller
 from audionorm.pipeline.ledger import Ledger
 from audionorm.pipeline.plan import Source
 from audionorm.pipeline.progress import Meter, Watcher
-from audionorm.work.job import Job, Unit
-from audionorm.work.normalize import Normalize, RenderPart
-from audionorm.work.render import Rendering
+from audionorm.store.journal import Record
+from audionorm.work.job import Job
+from audionorm.work.normalize import Normalize
+from audionorm.work.parts import CutPart, RenderPart
+from audionorm.work.render import join_parts
 
 PART_BYTES = 2**23
 """The least of a file that is worth a worker of its own."""
 
 _SEEKABLE = (".flac", ".wav", ".w64", ".rf64", ".aiff", ".aif", ".caf", ".au", ".sph", ".bwf")
-_MOST_THREADS = 8
+T = TypeVar("T")
 
 
-def _part_counts(units: Sequence[Unit], workers: int) -> dict[str, int]:
+def _part_counts(tasks: Mapping[str, Normalize], workers: int) -> dict[str, int]:
     """Share out the lossless files that would keep one worker busy after the others had finished."""
-    total = sum(file.size for unit in units for file in unit.files)
+    total = sum(task.weight for task in tasks.values())
     counts = {}
-    for unit in units if workers > 1 else ():
-        file, *partners = unit.files
+    for key, task in tasks.items():
+        file, *partners = task.unit.files
         parts = min(workers, file.size // PART_BYTES)
-        seekable = not partners and split_extension(file.name)[1].lower() in _SEEKABLE
-        if seekable and parts > 1 and file.size * 2 * workers > total:
-            counts[unit.key] = parts
+        if parts > 1 and file.size * 2 * workers > total and not partners and _can_seek(task):
+            counts[key] = parts
     return counts
 
 
-def _render_shared(
-    units: Sequence[Unit], counts: Mapping[str, int], job: Job, executor: Executor, meter: Meter
-) -> dict[str, tuple[Rendering, ...]]:
-    tasks = [
-        RenderPart(unit, job, part, counts[unit.key])
-        for unit in units
-        for part in range(counts.get(unit.key, 0))
-    ]
-    done: dict[str, dict[int, Rendering]] = defaultdict(dict)
-    for results in executor.map(tasks, meter):
-        for key, part, rendering in results:
-            if rendering:
-                done[key][part] = rendering
+def _can_seek(task: Normalize) -> bool:
+    extension = split_extension(task.unit.name)[1].lower()
+    return task.job.recipe.decoder == "auto" and extension in _SEEKABLE
+
+
+def _complete(
+    batches: Iterable[list[tuple[str, int, T | None]]], counts: Mapping[str, int]
+) -> dict[str, list[T]]:
+    """The parts, in order, of each file for which all succeeded."""
+    done: dict[str, dict[int, T]] = defaultdict(dict)
+    for key, part, made in (result for batch in batches for result in batch):
+        if made:
+            done[key][part] = made
     return {
-        key: tuple(parts[at] for at in sorted(parts))
-        for key, parts in done.items()
-        if len(parts) == counts[key]
+        key: [made[at] for at in sorted(made)]
+        for key, made in done.items()
+        if len(made) == counts[key]
     }
+
+
+def _shared(tasks: Mapping[str, Normalize], executor: Executor, meter: Meter) -> Iterator[Record]:
+    """The records of the long files that the workers could share."""
+    counts = _part_counts(tasks, executor.workers)
+    rendering = [RenderPart(tasks[key], at, n) for key, n in counts.items() for at in range(n)]
+    wholes = {
+        key: whole
+        for key, parts in _complete(executor.map(rendering, meter), counts).items()
+        if (whole := join_parts(parts, tasks[key].job.recipe.downmix))
+    }
+    cutting = [
+        CutPart(tasks[key], at, counts[key], whole)
+        for key, whole in wholes.items()
+        for at in range(counts[key])
+    ]
+    for key, cuts in _complete(executor.map(cutting, meter), counts).items():
+        wholes[key].signal.discard()
+        spans = [span for some, _ in cuts for span in some]
+        yield tasks[key].record([wholes[key]], spans, [clip for _, some in cuts for clip in some])
 
 
 def make_clips(
@@ -62,23 +84,20 @@ def make_clips(
     watcher: Watcher | None,
 ) -> None:
     """After this, the ledger has a current record for each source."""
-    units, digest = [source.unit for source in sources], job.recipe.digest()
+    digest = job.recipe.digest()
+    tasks = {unit.key: Normalize(unit, job, unit.recipe(digest)) for unit, *_ in sources}
     speakers = {source.unit.key: source.speaker for source in sources if source.speaker}
-    counts = _part_counts(units, executor.workers) if job.recipe.decoder == "auto" else {}
-    sizes = [
-        file.size * (1.1 if unit.key in counts else 1) for unit in units for file in unit.files
-    ]
-    meter = Meter(int(sum(sizes)), watcher)
-    shared = _render_shared(units, counts, job, executor, meter)
-    threads = min(_MOST_THREADS, max(1, executor.workers // len(units)))
-    tasks = [
-        Normalize(unit, job, unit.recipe(digest), shared.get(unit.key, ()), threads)
-        for unit in units
-    ]
-    for records in executor.map(tasks, meter):
-        ledger.commit(
-            [
+    meter = Meter(sum(task.weight for task in tasks.values()), watcher)
+
+    def commit(records: Iterable[Record]) -> None:
+        staged = []
+        for record in records:
+            del tasks[record.key]
+            staged.append(
                 (record, [labeller.paths(clip, speakers.get(record.key)) for clip in record.clips])
-                for record in records
-            ]
-        )
+            )
+        ledger.commit(staged)
+
+    commit(list(_shared(tasks, executor, meter)))
+    for records in executor.map(list(tasks.values()), meter):
+        commit(records)

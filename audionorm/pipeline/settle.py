@@ -105,9 +105,8 @@ class Dataset:
 
     def _shortcomings(self, source: Source) -> tuple[bool, bool]:
         labels = self._labeller.label_all(source, self._ledger[source.unit.key])[0]
-        return all(label.reason not in (None, "drop_list") for label in labels), not any(
-            label.text for label in labels
-        )
+        unusable = all(label.reason not in (None, "drop_list") for label in labels)
+        return unusable, not any(label.text for label in labels)
 
     def _gather(self, assigned: Mapping[str, str]) -> None:
         originals = self._originals()
@@ -191,11 +190,8 @@ class Dataset:
             self.findings.append(warning("leakage", path, message, "Set duplicates: drop."))
 
     def _row(self, source: str, clip: StoredClip, label: Label, paths: tuple[str, ...]) -> ClipRow:
-        rate, roles, length = (
-            self._config.sample_rate,
-            self._config.pairs,
-            clip.end - clip.start + clip.pad,
-        )
+        rate, roles = self._config.sample_rate, self._config.pairs
+        length = clip.end - clip.start + clip.pad
         self._samples += length
         self._bytes += sum(clip.sizes)
         self._speakers[label.speaker] += 1
