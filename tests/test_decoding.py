@@ -381,3 +381,13 @@ def test_absurd_headers_are_refused(raw, out, run, decoder):
     (raw / "endless.flac").write_bytes(endless)
     run(decoder=decoder)
     assert [row["reason"] for row in sources(out).values()] == ["limit"] * 5
+
+
+@pytest.mark.parametrize("size", [2**50, 2**64 - 2])
+def test_a_size_beyond_any_file_is_a_broken_header(raw, out, run, size):
+    ds64 = b"ds64" + struct.pack("<IQQQI", 28, 0, size, 0, 0)
+    (raw / "a.wav").write_bytes(
+        b"RF64\xff\xff\xff\xffWAVE" + ds64 + b"data\xff\xff\xff\xff" + bytes(99)
+    )
+    run()
+    assert "WAV header is incomplete" in sources(out)["a.wav"]["message"]
