@@ -1,6 +1,5 @@
 """Clip ids, and the hashes and escapes that names go through."""
 
-import base64
 import hashlib
 import re
 import unicodedata
@@ -8,6 +7,7 @@ import unicodedata
 from audionorm.lengths import rescale
 
 _CLIP_NAME = re.compile(r"([a-z0-9_-]{1,24}-[a-z2-7]{8})(-\d{9}-\d{9})(?:-[0-9a-f]{8})?")
+_BASE_32 = "abcdefghijklmnopqrstuvwxyz234567"
 _NOT_SLUG = re.compile(r"[^a-z0-9_-]+")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
@@ -52,7 +52,8 @@ def id_prefix(source: str) -> str:
     """`<slug>-<key>`, the part of the id that all clips of a source share."""
     letters = unicodedata.normalize("NFKD", stem(source)).encode("ascii", "ignore").decode()
     slug = _NOT_SLUG.sub("_", letters.lower()).strip("_-")[:24] or "clip"
-    key = base64.b32encode(hashlib.sha256(raw_bytes(source)).digest()[:5]).decode().lower()
+    bits = hash64(source)
+    key = "".join([_BASE_32[bits >> shift & 31] for shift in range(59, 23, -5)])
     return f"{slug}-{key}"
 
 

@@ -12,7 +12,7 @@ from audionorm.decode.stream import Format, Request, Stream, check_limits
 from audionorm.dsp.arrays import Block
 
 
-def to_block(data: bytes, pcm: Pcm) -> Block:
+def to_block(data: bytes | memoryview, pcm: Pcm) -> Block:
     """The whole frames in `data`: int16 where that holds them, else float32."""
     count = len(data) // (pcm.width * pcm.channels) * pcm.channels
     order = ">" if pcm.big_endian else "<"
@@ -60,7 +60,9 @@ class PcmStream(Stream):
         self._file.seek(self._start + frame * self._frame_bytes)
 
     def _pull(self, frames: int) -> Block | None:
-        data = self._file.read(min(frames, self._left) * self._frame_bytes)
+        # numpy copies a read-only array, such as one made of bytes, each time that it searches it.
+        room = np.empty(min(frames, self._left) * self._frame_bytes, np.uint8).data
+        data = room[: self._file.readinto(room)]  # type: ignore[attr-defined]
         if len(data) < self._frame_bytes:
             return None
         block = to_block(data, self._pcm)

@@ -1,6 +1,7 @@
 """Mix channels to mono without losing the signal."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -38,7 +39,8 @@ def mean_of(chosen: Sequence[int], channels: int, flag: str | None = None) -> Mi
     return Mix(weights, f"{noun} {','.join(map(str, chosen))}", flag)
 
 
-def first_guess(channels: int, layout: Sequence[str]) -> Mix:
+@lru_cache
+def first_guess(channels: int, layout: tuple[str, ...]) -> Mix:
     """The mix that `choose` will probably settle on."""
     return _surround(layout) or mean_of(range(channels), channels)
 
@@ -55,26 +57,25 @@ def survey(block: Block) -> Gram:
     return np.asarray(np.einsum("ik,jk", some, some), np.float64) * scale_of(block) ** 2
 
 
-def choose(gram: Gram, layout: Sequence[str]) -> Mix:
+def choose(gram: Gram, layout: tuple[str, ...]) -> Mix:
     """The mean, unless channels are dead, cancel, or carry a surround mix."""
-    channels, energies = len(gram), np.diag(gram)
-    loudest = int(np.argmax(energies))
+    channels, energies = len(gram), gram.diagonal().tolist()
+    most = max(energies)
 
     def share(mix: Mix) -> float:
         weights = np.array(mix.weights)
-        return float(weights @ gram @ weights / energies[loudest])
+        return float(weights @ gram @ weights / most)
 
-    everything = mean_of(range(channels), channels)
-    if not energies[loudest]:
+    if not most:
         return first_guess(channels, layout)
-    live = np.flatnonzero(energies > _DEAD * energies[loudest]).tolist()
-    surround = _surround(layout)
-    if surround and len(live) > 2 and share(everything) < 0.5 and share(surround) > 0.1:
+    live = [at for at, energy in enumerate(energies) if energy > _DEAD * most]
+    surround = _surround(layout) if len(live) > 2 else None
+    if surround and share(mean_of(range(channels), channels)) < 0.5 and share(surround) > 0.1:
         return surround
     mix = mean_of(live, channels, "dead_channel")
     # Unrelated channels keep 1/n of their mean energy. A quarter of that takes cancellation.
-    if share(mix) < 0.25 * float(energies[live].mean() / energies[loudest]) / len(live):
-        return mean_of([loudest], channels, "antiphase")
+    if share(mix) < 0.25 * sum(energies[at] for at in live) / most / len(live) ** 2:
+        return mean_of([energies.index(most)], channels, "antiphase")
     return mix
 
 
@@ -82,14 +83,8 @@ def downmix(block: Block, mix: Mix, out: Samples) -> None:
     """Write the mono mix of `block` to `out`."""
     scale = scale_of(block)
     used = [at for at, weight in enumerate(mix.weights) if weight]
-    if len(used) == 1:
-        np.multiply(block[:, used[0]], np.float32(scale * mix.weights[used[0]]), out=out)
-        return
     if len({mix.weights[at] for at in used}) == 1:
-        floats = block.astype(np.float32, copy=False)
-        np.add(floats[:, used[0]], floats[:, used[1]], out=out)
-        for at in used[2:]:
-            out += floats[:, at]
+        _add_up(block, used, out)
         scale *= mix.weights[used[0]]
     else:
         out[:] = 0
@@ -97,3 +92,18 @@ def downmix(block: Block, mix: Mix, out: Samples) -> None:
             out += block[:, at] * np.float32(mix.weights[at])
     if scale != 1:
         out *= np.float32(scale)
+
+
+def _add_up(block: Block, channels: list[int], out: Samples) -> None:
+    if len(channels) == 1:
+        out[:] = block[:, channels[0]]
+    elif block.strides == (4, 2) and block.shape[1] == 2:
+        # numpy is slow over every other sample, so take each 16-bit pair apart as one word.
+        words = block.view(np.int32)[:, 0]
+        both = words >> 16
+        both += words.astype(np.int16)
+        out[:] = both
+    else:
+        np.add(block[:, channels[0]], block[:, channels[1]], out=out, dtype=np.float32)
+        for at in channels[2:]:
+            out += block[:, at]

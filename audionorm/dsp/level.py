@@ -9,6 +9,8 @@ from numpy.typing import NDArray
 from audionorm.dsp.arrays import FULL_SCALE, Samples
 
 FLOOR_DB = -120.0
+_ROUNDER = np.float32(384)
+"""Around 384, float32 counts in steps of 1/32768: adding it leaves the sample in the low 16 bits."""
 
 
 def decibels(amplitude: float) -> float:
@@ -18,8 +20,10 @@ def decibels(amplitude: float) -> float:
 
 def extremes(blocks: Iterable[Samples]) -> tuple[float, float]:
     """The lowest and the highest sample."""
-    pairs = [(float(block.min()), float(block.max())) for block in blocks]
-    return min(low for low, _ in pairs), max(high for _, high in pairs)
+    low, high = math.inf, -math.inf
+    for block in blocks:
+        low, high = min(low, block.item(block.argmin())), max(high, block.item(block.argmax()))
+    return low, high
 
 
 def safe_gain_db(wanted_db: float, low: float, high: float) -> float:
@@ -39,9 +43,14 @@ def _scale(gain_db: float) -> np.float32:
 
 def quantize(samples: Samples, gain_db: float) -> NDArray[np.int16]:
     """Apply a gain from `safe_gain_db`, and round half to even, with no dither."""
-    scaled = samples * _scale(gain_db)
-    np.rint(scaled, out=scaled)
-    return scaled.astype("<i2")
+    if gain_db:
+        samples = samples * (_scale(gain_db) / FULL_SCALE)
+    return (samples + _ROUNDER).view(np.int32).astype("<i2")
+
+
+def quantized_peak(peak: float, gain_db: float) -> int:
+    """The magnitude that `quantize` gives a sample of this magnitude."""
+    return round(float(peak * _scale(gain_db)))
 
 
 def frame_power(blocks: Iterable[Samples], frame: int) -> NDArray[np.float64]:

@@ -60,8 +60,10 @@ def rows_of(source: Source, record: Record, labels: Sequence[Label]) -> Iterator
         )
         unused = dict(sorted((Counter(unused) + Counter(account(spans)[1])).items()))
     kept = total - sum(unused.values())
-    held = Counter(label.reason for label in labels if label.reason)
-    reason = None if clips else held.most_common(1)[0][0] if held else main_reason(unused)
+    reason = None
+    if not clips:
+        held = Counter(label.reason for label in labels)
+        reason = held.most_common(1)[0][0] if held else main_reason(unused)
     flags = {flag for label in labels for flag in label.flags}
     for file, found in pairs:
         excess = (found.samples or 0) - total
@@ -103,9 +105,9 @@ def findings_of(source: Source, record: Record, labels: Sequence[Label]) -> Iter
     if "pair_mismatch" in record.unused:
         fix = "Make them equally long, and check that they start together."
         yield warning("pair_mismatch", path, f"The lengths differ: {_lengths(pairs)}.", fix)
-    flags = Counter(flag for label in labels if not label.reason for flag in label.flags)
-    for flag in sorted(flags.keys() & FLAG_PROBLEMS.keys()):
-        share = f", in {flags[flag]} of its {len(labels)} clips" if len(labels) > 1 else ""
+    flags = [flag for label in labels if not label.reason for flag in label.flags]
+    for flag in sorted(FLAG_PROBLEMS.keys() & flags):
+        share = f", in {flags.count(flag)} of its {len(labels)} clips" if len(labels) > 1 else ""
         fix = f"Keep it if that will do, or set filters.drop: [{flag}]."
         yield warning(flag, path, f"It {FLAG_PROBLEMS[flag]}{share}.", fix)
     if (

@@ -2,9 +2,8 @@
 
 import re
 
-_HANGUL = re.compile("[\uac00-\ud7a3]")
-_KANA = re.compile("[\u3040-\u30ff]")
-_HAN = re.compile("[\u3400-\u9fff]")
+# Left for `re` to compile on first use: the wide ranges take milliseconds.
+_HANGUL, _KANA, _HAN = "[\uac00-\ud7a3]", "[\u3040-\u30ff]", "[\u3400-\u9fff]"
 
 SLOWEST, FASTEST = 3, 35
 """Letters per second. Read English has 10 to 16."""
@@ -14,12 +13,12 @@ def cleaned_length(text: str) -> int:
     """About how many symbols VITS's cleaners make of `text`, from their median growth."""
     if text.isascii():
         growth = 1.06
-    elif _KANA.search(text):
+    elif re.search(_KANA, text):
         growth = 2.3
-    elif _HANGUL.search(text):
+    elif re.search(_HANGUL, text):
         growth = 2.0
     else:
-        growth = 4.2 if _HAN.search(text) else 1.06
+        growth = 4.2 if re.search(_HAN, text) else 1.06
     return round(len(text) * growth)
 
 
@@ -27,7 +26,7 @@ def odd_text_rate(text: str, seconds: float) -> float | None:
     """The letters per second, if nobody speaks at that rate. A CJK syllable counts as 2.5."""
     letters = float(len(text) - text.count(" "))
     if not text.isascii():
-        letters += 1.5 * sum(len(script.findall(text)) for script in (_HANGUL, _KANA, _HAN))
+        letters += 1.5 * sum(len(re.findall(script, text)) for script in (_HANGUL, _KANA, _HAN))
     # Two seconds of lead-in and lead-out say nothing about the text.
     if seconds > 0 and not SLOWEST * (seconds - 2) <= letters <= FASTEST * seconds:
         return letters / seconds

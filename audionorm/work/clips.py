@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from audionorm.cut.spans import Span
 from audionorm.dsp import arrays, quality
 from audionorm.dsp.arrays import FULL_SCALE, Samples
-from audionorm.dsp.level import decibels, extremes, quantize, safe_gain_db
+from audionorm.dsp.level import decibels, extremes, quantize, quantized_peak, safe_gain_db
 from audionorm.dsp.loudness import gain_to_lufs, gating_powers
 from audionorm.execute.tasks import Context
 from audionorm.lengths import rescale
@@ -57,7 +57,7 @@ class ClipMaker:
     ) -> None:
         self._roles, self._prefix, self._job, self._context = roles, prefix, job, context
         self._recipe = job.recipe
-        self._folder = os.path.join(job.staging, str(os.getpid()))
+        self._folder = f"{job.staging}{os.sep}{os.getpid()}"
         self._source_gain: tuple[float, bool] | None = None
         wanted = job.recipe.loudness
         if wanted.scope == "source" and total and (wanted.lufs, wanted.peak_db) != (None, None):
@@ -73,11 +73,7 @@ class ClipMaker:
             return None
         gain_db, limited = self._source_gain or self._gain(stretches, span.pad)
         length, first = span.end - span.start + span.pad, stretches[0]
-        peak = int(
-            np.abs(
-                quantize(np.array([first.low, first.high], np.float32), gain_db).astype(int)
-            ).max()
-        )
+        peak = quantized_peak(first.peak, gain_db)
         if peak == 0:
             return None
         paths, digests, sizes = zip(
@@ -125,9 +121,7 @@ class ClipMaker:
             return (quantize(block, gain_db) for block in chain(stretch, _zeros(span.pad)))
 
         kept = list(quantized()) if stretch.short and span.pad <= BLOCK_SAMPLES else None
-        path = os.path.join(self._folder, f"{files.unique()}.{self._recipe.format}")
-        if not os.path.isdir(self._folder):
-            os.makedirs(self._folder, exist_ok=True)
+        path = f"{self._folder}{os.sep}{files.unique()}.{self._recipe.format}"
         length = span.end - span.start + span.pad
         written = write_clip(
             path, lambda: kept or quantized(), length, self._recipe.rate, durable=self._job.durable

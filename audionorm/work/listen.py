@@ -8,11 +8,13 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from audionorm.decode.stream import BLOCK_FRAMES, Stream
-from audionorm.dsp import downmix
-from audionorm.dsp.arrays import Block, Samples, scale_of
-from audionorm.dsp.quality import clipped_runs
+from audionorm.decode.stream import Stream
+from audionorm.dsp import downmix, quality
+from audionorm.dsp.arrays import Block, Samples
 from audionorm.execute.tasks import Context
+
+_BLOCK_STRETCHES = 16
+"""Stretches in a block, over all channels. A mono or stereo window is read in one block."""
 
 _FINGERPRINT_STRIDE = 127
 _COARSE_FORMATS = ("int8", "uint8")
@@ -43,10 +45,11 @@ class Evidence:
 
     def note_block(self, block: Block, position: int, *, exact: bool) -> None:
         """Take in a decoded block that starts at frame `position`."""
-        low, high, scale = float(block.min()), float(block.max()), scale_of(block)
+        low, high, runs = quality.scan(block, exact=exact)
         self.frames += len(block)
-        self.low, self.high = min(self.low, low * scale), max(self.high, high * scale)
-        self.clipped.extend([position + at for at in clipped_runs(block, low, high, exact=exact)])
+        self.low, self.high = min(self.low, low), max(self.high, high)
+        if runs:
+            self.clipped.extend([position + at for at in runs])
         if block.shape[1] > 1:
             gram = downmix.survey(block)
             self.gram = gram if self.gram is None else self.gram + gram
@@ -71,12 +74,13 @@ def mono_windows(
     found = stream.format
     exact = found.lossless and found.sample_format not in _COARSE_FORMATS
     frames = len(counted) if counted else (stream.survey.claimed_seconds or math.inf) * found.rate
+    most = max(1, _BLOCK_STRETCHES // found.channels) * quality.STRETCH_FRAMES
     while True:
         start, filled = stream.position, 0
         counts = counted is None or start in counted
         window = np.empty(size, np.float32)
         while (
-            filled < size and (block := stream.read(min(BLOCK_FRAMES, size - filled))) is not None
+            filled < size and (block := stream.read(min(most, size - filled))) is not None
         ):
             downmix.downmix(block, mix, window[filled : filled + len(block)])
             if counts:
