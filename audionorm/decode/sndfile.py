@@ -59,9 +59,10 @@ class SndfileStream(Stream):
             raise DecodeError("unreadable", f"libsndfile cannot open it ({_why(cause)})") from None
         check_limits(sound.samplerate, sound.channels)
         super().__init__(survey, request)
-        raw, sample_format = _PCM.get(sound.subtype, ("", sound.subtype.lower()))
-        codec = f"pcm_{raw}" if raw else _CODECS.get(sound.subtype, sample_format)
-        if sound.format == "FLAC":
+        subtype = sound.subtype
+        raw, sample_format = _PCM.get(subtype, ("", subtype.lower()))
+        codec = f"pcm_{raw}" if raw else _CODECS.get(subtype, sample_format)
+        if survey.container == "flac":
             codec = "flac"
         self.format = Format(
             codec, "soundfile", sound.samplerate, sound.channels,

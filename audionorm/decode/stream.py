@@ -123,9 +123,14 @@ class Stream(ABC):
             raise DecodeError("limit", f"it is longer than the limit of {limits.MAX_HOURS} hours")
 
     def _finite(self, block: Block) -> Block:
-        if block.dtype.kind == "i" or -_LOUDEST_FLOAT < block.min() <= block.max() < _LOUDEST_FLOAT:
+        if block.dtype.kind == "i":
+            return block
+        flat = block.ravel("K")
+        if np.vdot(flat, flat) < _LOUDEST_FLOAT**2:  # One pass, which a NaN does not survive.
             return block
         good = np.abs(block) < _LOUDEST_FLOAT
+        if good.all():
+            return block
         seconds = (self.position + int(np.argmin(good.all(axis=1)))) / self.format.rate
         self.damaged(f"a sample at {seconds:.3f} s is not a usable number (NaN, or out of range)")
         return np.where(good, block, np.float32(0))

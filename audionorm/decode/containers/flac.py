@@ -4,6 +4,8 @@ import re
 from itertools import pairwise
 from typing import BinaryIO
 
+import numpy as np
+
 from audionorm.decode.containers.survey import Survey
 from audionorm.decode.containers.tags import before_trailers, read_at
 from audionorm.decode.errors import DecodeError
@@ -17,6 +19,7 @@ _LAYOUTS = {
 }
 _SYNC = re.compile(rb"\xff[\xf8\xf9]")
 _START = re.compile(rb"fLaC[\0\x80]\0\0\x22")
+_FL, _LA = np.frombuffer(b"fLLa", np.uint16)
 _TAIL_BYTES = 2**18
 _SEARCHED_BYTES = 2**27
 
@@ -61,11 +64,15 @@ def _seams(file: BinaryIO, start: int, end: int) -> list[int]:
     seams = []
     for base in range(start, end, _TAIL_BYTES):
         data = read_at(file, base, _TAIL_BYTES + 7)
-        at = data.find(b"fLaC")
-        while at >= 0:
-            seams += [base + at] if _START.match(data, at) else []
-            at = data.find(b"fLaC", at + 1)
+        # Wherever "fLaC" lies, one of these pairs is at an even offset. `find` is far slower.
+        pairs = np.frombuffer(data, np.uint16, len(data) // 2)
+        for at in (2 * np.flatnonzero((pairs == _FL) | (pairs == _LA))).tolist():
+            seams += [base + each for each in (at - 1, at) if _starts_at(data, each)]
     return seams
+
+
+def _starts_at(data: bytes, at: int) -> bool:
+    return 0 <= at < _TAIL_BYTES and _START.match(data, at) is not None
 
 
 def _frame_end(header: bytes, block: int) -> int | None:

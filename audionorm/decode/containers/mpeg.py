@@ -54,6 +54,17 @@ def _frame(second: int, third: int) -> _Frame | None:
     return _Frame(samples // 8 * bits // rate + padding, samples, rate)
 
 
+class _Sizes(dict[bytes, int]):
+    """The size of the frame that three bytes begin, or 0 if they begin none of this rate."""
+
+    def __init__(self, rate: int) -> None:
+        self._rate = rate
+
+    def __missing__(self, head: bytes) -> int:
+        frame = _frame(head[1], head[2]) if head[0] == 255 else None
+        return self.setdefault(head, frame.size if frame and frame.rate == self._rate else 0)
+
+
 def _frame_in(data: bytes, at: int) -> _Frame | None:
     return _frame(data[at + 1], data[at + 2]) if at + 3 < len(data) and data[at] == 255 else None
 
@@ -99,15 +110,12 @@ def _walk(file: BinaryIO, start: int, end: int) -> _Run | None:
         return None
     counted = _header_count(head)
     at, frames = start + (0 if counted is None else first.size), 0
-    rate, most = first.rate, counted or -1
+    sizes, most = _Sizes(first.rate), counted or -1
     while at < end:
         data, offset = read_at(file, at, min(_CHUNK, end - at)), 0
         last = len(data) - 3
-        while offset < last and frames != most and data[offset] == 255:
-            frame = _frame(data[offset + 1], data[offset + 2])
-            if frame is None or frame.rate != rate:
-                break
-            offset += frame.size
+        while offset < last and frames != most and (size := sizes[data[offset : offset + 3]]):
+            offset += size
             frames += 1
         at += offset
         if offset < last or not offset:
