@@ -8,7 +8,8 @@ from operator import itemgetter
 
 from audionorm.config.schema import parse_shard
 from audionorm.decode.containers.flac import stream_info
-from audionorm.execute.local import in_threads, usable_cores
+from audionorm.execute.cores import usable_cores
+from audionorm.execute.local import in_threads
 from audionorm.lengths import WAV_HEADER_BYTES
 from audionorm.pipeline.on_disk import REPATH, check_surroundings, moved_from
 from audionorm.pipeline.plan import shard_of

@@ -1,5 +1,6 @@
 """Parse, run, print, and turn every ending into an exit code."""
 
+import gc
 import json
 import os
 import signal
@@ -99,15 +100,14 @@ def run() -> NoReturn:
     from audionorm.cli.terminal import prepare_streams
 
     prepare_streams()
-    os.environ["OPENBLAS_NUM_THREADS"] = (
-        "1"  # Workers are the parallelism. This must precede numpy.
-    )
+    # Workers are the parallelism. This must precede numpy.
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"
+    gc.set_threshold(50_000)  # Imports and rows make many objects, and hardly any garbage.
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, _interrupt)
     code = main(sys.argv[1:])
     for stream in (sys.stdout, sys.stderr):
         with suppress(OSError):
             stream.flush()
-    os._exit(
-        code
-    )  # Everything is closed. Tearing the interpreter down takes longer than a short run.
+    # Everything is closed. Tearing the interpreter down takes longer than a short run.
+    os._exit(code)

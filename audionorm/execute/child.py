@@ -1,5 +1,6 @@
 """The inside of a worker process."""
 
+import gc
 import os
 import queue
 import signal
@@ -89,6 +90,8 @@ def serve(requests: IO[bytes], replies: IO[bytes]) -> NoReturn:
         for descriptor in (0, 1, 2):  # Decoders print their complaints.
             os.dup2(nowhere, descriptor)
         _keep_freed_memory()
+        gc.freeze()  # Going through a forked parent's objects would copy their pages.
+        gc.set_threshold(700)  # Python's default: a worker's garbage may hold audio.
         inbox: queue.SimpleQueue[Any] = queue.SimpleQueue()
         threading.Thread(target=_listen, args=(requests, inbox), daemon=True).start()
         context = _Context(replies)

@@ -7,6 +7,7 @@ parent. So joblib schedules threads, and each thread drives a supervised worker 
 import queue
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import chain
 from typing import TYPE_CHECKING, TypeVar
 
 from audionorm.execute.process import Process, can_fork
@@ -17,13 +18,6 @@ if TYPE_CHECKING:
     from audionorm.execute.gpu_client import Address
 
 T = TypeVar("T")
-
-
-def usable_cores() -> int:
-    """The cores that this process may use, container limits included."""
-    import joblib
-
-    return int(joblib.cpu_count())
 
 
 def in_threads(function: Callable[[T], R], items: Iterable[T], threads: int) -> Iterator[R]:
@@ -54,21 +48,24 @@ class LocalPool:
             forked.append(Process(fork=True, siblings=forked))
         self._all = [Supervisor(timeout_seconds, process) for process in forked]
         self._all += [Supervisor(timeout_seconds) for _ in range(workers - len(forked))]
-        self._idle: queue.LifoQueue[Supervisor] = queue.LifoQueue()
-        for supervisor in self._all:
-            self._idle.put(supervisor)
 
     def map(self, tasks: Sequence[Task[R]], on_progress: OnProgress) -> Iterator[list[R]]:
         """See `Executor`."""
+        waiting, idle = batches(tasks, self.workers), queue.SimpleQueue[Supervisor]()
+        # The workers begin at once, and go on while joblib is imported.
+        begun = list(zip(self._all, waiting, strict=False))
+        for supervisor, batch in begun:
+            supervisor.begin(batch, self.address)
 
-        def run(batch: list[Task[R]]) -> list[R]:
-            supervisor = self._idle.get()
+        def run(work: tuple[Supervisor | None, list[Task[R]]]) -> list[R]:
+            supervisor = work[0] or idle.get()
             try:
-                return supervisor.run(batch, self.address, on_progress)
+                return supervisor.run(work[1], self.address, on_progress)
             finally:
-                self._idle.put(supervisor)
+                idle.put(supervisor)
 
-        return in_threads(run, batches(tasks, self.workers), self.workers) if tasks else iter(())
+        later = ((None, batch) for batch in waiting)
+        return in_threads(run, chain(begun, later), len(begun)) if begun else iter(())
 
     def close(self) -> None:
         """End every worker."""

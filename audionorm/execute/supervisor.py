@@ -4,7 +4,7 @@ import signal
 import threading
 from collections import deque
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING
 
 from audionorm.errors import RunError
@@ -25,9 +25,16 @@ class Supervisor:
     def __init__(self, timeout_seconds: float, process: Process | None = None) -> None:
         self.timeout_seconds = timeout_seconds
         self._process = process
-        self._closed = self._timed_out = False
+        self._closed = self._timed_out = self._begun = False
         self._patience = 0.0
         self._lock = threading.Lock()
+
+    def begin(self, tasks: Sequence[Task[R]], address: "Address | None") -> None:
+        """Give a running worker a head start. `run` must follow, with the same tasks."""
+        if self._process:
+            with suppress(OSError):  # `run` will find that it has gone.
+                send(self._process.requests, (address, list(tasks)))
+                self._begun = True
 
     def run(
         self, tasks: Sequence[Task[R]], address: "Address | None", on_progress: OnProgress
@@ -75,9 +82,10 @@ class Supervisor:
         on_progress: OnProgress,
     ) -> None:
         started, done = False, 0.0
+        unsent, self._begun = not self._begun, False
         while waiting:
             try:
-                if not started:
+                if unsent and not started:
                     send(process.requests, (address, list(waiting)))
                 kind, seconds, content = receive(process.replies)
             except (EOFError, OSError, ValueError):

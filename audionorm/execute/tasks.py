@@ -12,7 +12,7 @@ R_co = TypeVar("R_co", covariant=True)
 OnProgress = Callable[[float, float], None]
 """Told the seconds of audio and the weight that were done since its last call."""
 
-_BATCH_WEIGHT = 2**24
+_BATCH_WEIGHT = 2**26
 _BATCH_TASKS = 64
 
 

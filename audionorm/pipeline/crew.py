@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from audionorm.config.schema import Config
+from audionorm.execute.cores import usable_cores
 from audionorm.execute.devices import Choice, Devices, Wish
-from audionorm.execute.local import LocalPool, usable_cores
+from audionorm.execute.local import LocalPool
 from audionorm.execute.tasks import Executor
 from audionorm.pipeline.make import PART_BYTES
 
