@@ -16,6 +16,7 @@ from pathlib import Path
 from audionorm.checks.entries import Collection
 from audionorm.checks.vits_lists import collect_vits_list
 from audionorm.config.schema import Config
+from audionorm.decode.containers.flac_frames import FlacFrames
 from audionorm.decode.errors import DecodeError
 from audionorm.decode.opening import open_audio, survey_file
 from audionorm.decode.stream import Request
@@ -40,8 +41,12 @@ PIECES = [
 
 def container(path):
     with open(path, "rb") as file:
-        plain = survey_file(file, path.stat().st_size).pcm
-    if plain:  # Plain samples are read by our own code too.
+        survey = survey_file(file, path.stat().st_size)
+        if survey.container == "flac" and survey.plain:
+            frames = FlacFrames(file, *survey.parts[0])
+            for sample in (0, frames.frames // 2):
+                list(frames.packets(sample))
+    if survey.pcm:  # Plain samples are read by our own code too.
         with open_audio(str(path), Request(salvage=True)) as stream:
             while stream.read() is not None:
                 pass
@@ -68,6 +73,7 @@ def seeds(folder):
     kinds = dict.fromkeys(["RF64", "FLAC", "MP3", "OGG", "AIFF", "AU", "CAF", "W64", "NIST"])
     kinds |= {"WAV": "PCM_24", "WAVEX": "FLOAT"}
     paths = [kit.write(folder / kind, sound, subtype=kinds[kind], format=kind) for kind in kinds]
+    paths.append(kit.write(folder / "frames.flac", kit.noise(40_000, channels=2)))
     if shutil.which("ffmpeg"):
         more = [folder / f"a.{suffix}" for suffix in ("m4a", "mka", "wma", "avi", "opus")]
         kit.ffmpeg("-i", paths[0], *more)

@@ -126,6 +126,15 @@ def test_tones_are_neither_clipped_nor_narrow(raw, run):
     assert run().findings == audionorm.audit(raw).findings == ()
 
 
+@pytest.mark.parametrize("suffix", ["wav", "flac"])
+def test_a_louder_passage_does_not_hide_clipping(raw, out, run, suffix):
+    clipped = np.clip(tone(1, 44100, level=1), -0.4, 0.4)
+    samples = np.concatenate([clipped, tone(2, 44100, level=0.1), tone(1, 44100, level=0.9)])
+    write(raw / f"a.{suffix}", np.outer(samples, (1, 0.5)), 44100)
+    run(chunk={"seconds": 1})
+    assert [row["flags"] for row in manifest(out)] == [["clipping"], [], [], []]
+
+
 def test_only_the_clipped_clip_is_flagged(raw, out, run):
     write(
         raw / "a.wav",

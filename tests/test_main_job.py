@@ -190,37 +190,6 @@ def test_surround_keeps_the_centre_and_leaves_out_the_lfe(raw, out, run):
     assert spectrum[50] < 0.01
 
 
-@pytest.mark.parametrize("suffix", ["wav", "flac"])
-def test_workers_that_share_a_long_file_give_the_bytes_of_one(raw, out, run, tmp_path, suffix):
-    write(raw / f"long.{suffix}", noise(6_000_011, channels=2), 44100)
-    kit.fill(raw, 5, 100_000, 48000)
-    for workers in (1, 2, 3):
-        run(output=tmp_path / f"w{workers}", workers=workers, chunk={"seconds": 2, "tail": "keep"})
-    assert (
-        kit.snapshot(tmp_path / "w1")
-        == kit.snapshot(tmp_path / "w2")
-        == kit.snapshot(tmp_path / "w3")
-    )
-    assert not (tmp_path / "w2/.audionorm/staging").exists()
-
-
-@pytest.mark.parametrize("workers", [1, 2])
-def test_a_long_flac_is_exact_in_24_bits_and_fails_when_a_frame_is_missing(raw, out, run, workers):
-    path = write(raw / "long.flac", noise(6_500_000), subtype="PCM_24")
-    run(workers=workers)
-    assert np.array_equal(clips(out)[0], np.rint(soundfile.read(path)[0] * 32768))
-    data = path.read_bytes()
-    first, second = (data.index(b"\xff\xf8\xc5\x0c" + bytes([number])) for number in (100, 101))
-    path.write_bytes(data[:first] + data[second:])
-    assert "damaged" in dict(found(run(workers=workers)))
-
-
-def test_a_shared_file_whose_channels_cancel_is_done_again(raw, out, run):
-    write(raw / "long.wav", np.outer(noise(4_500_000), (1, -1)))
-    run(workers=2)
-    assert kit.rms(clips(out)[0] / 32768) == pytest.approx(0.1, rel=0.01)
-
-
 def test_failures_are_rows_and_too_many_are_exit_3(raw, out, run):
     kit.fill(raw, 19, 1000)
     (raw / "bad.mp3").write_text("<html>Not found</html>")

@@ -1,11 +1,14 @@
 """Laws that hold for every length, rate and block size."""
 
+import base64
+import hashlib
 import math
 from fractions import Fraction
 
 import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from hypothesis.extra.numpy import arrays
 
 from audionorm.cut.activity import Activity
 from audionorm.cut.cues import cut_cues
@@ -14,11 +17,14 @@ from audionorm.cut.silence import cut_at_silences
 from audionorm.cut.spans import Rules, account
 from audionorm.decode.opening import open_audio
 from audionorm.decode.stream import Request
+from audionorm.dsp.downmix import downmix, mean_of
 from audionorm.dsp.grid import grid_for, resample_windows
-from audionorm.dsp.level import quantize, safe_gain_db
+from audionorm.dsp.level import quantize, quantized_peak, safe_gain_db
 from audionorm.dsp.loudness import gating_powers
 from audionorm.dsp.soxr_resampler import SoxrResampler
 from audionorm.lengths import rescale
+from audionorm.names import id_prefix
+from audionorm.work.parts import even_shares, tapering_shares
 from tests.kit import noise, write
 
 RATES = st.sampled_from([8000, 11025, 16000, 22050, 24000, 32000, 44100, 48000, 96000])
@@ -85,6 +91,44 @@ def test_no_gain_wraps_or_clips(low, high, wanted):
     gain_db = safe_gain_db(wanted, low, high)
     exact = np.array([low, high]) * 32768 * 10 ** (gain_db / 20)
     assert np.abs(quantize(np.array([low, high], np.float32), gain_db) - exact).max() < 0.51
+
+
+def test_every_half_step_rounds_to_even():
+    halves = np.arange(-65536, 65535, dtype=np.float32) / 2
+    for towards in (0, -1, 1):
+        exact = np.nextafter(halves, halves + towards)
+        assert np.array_equal(quantize(exact / 32768, 0), np.rint(exact))
+
+
+@given(st.floats(0, 4e4, width=32), st.floats(-30, 60))
+def test_the_peak_that_is_recorded_is_the_one_that_is_written(peak, wanted):
+    gain_db = safe_gain_db(wanted, -peak, 0)
+    (written,) = quantize(np.array([-peak], np.float32), gain_db).tolist()
+    assert quantized_peak(peak, gain_db) == -written
+
+
+@given(
+    arrays(np.int16, st.tuples(st.integers(1, 40), st.integers(1, 4))),
+    st.sampled_from(["C", "F"]),
+)
+def test_the_mean_is_exact_however_the_channels_lie(block, order):
+    mixed, channels = np.empty(len(block), np.float32), block.shape[1]
+    downmix(np.asarray(block, order=order), mean_of(range(channels), channels), mixed)
+    assert np.allclose(mixed, block.mean(axis=1) / 32768, rtol=2e-7, atol=0)
+
+
+@given(st.text(min_size=1))
+def test_a_sources_key_is_its_hash_in_base_32(source):
+    key = base64.b32encode(hashlib.sha256(source.encode()).digest()).decode().lower()[:8]
+    assert id_prefix(source).endswith(f"-{key}")
+
+
+@given(st.integers(1, 200), st.floats(1e-3, 1), st.integers(0, 10**6))
+def test_shares_cover_everything_once(workers, least, count):
+    for shares in (even_shares(workers), tapering_shares(workers, least)):
+        firsts, stops = zip(*(share.of(count) for share in shares), strict=True)
+        assert (*firsts, count) == (0, *stops)
+        assert all(share.start < share.end for share in shares)
 
 
 def assert_accounted(spans, total, rules):

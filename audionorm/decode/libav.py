@@ -24,6 +24,7 @@ _SAMPLE_FORMATS = {
 }
 _EXACT_DURATIONS = ("ape", "wv", "tta", "tak")
 _LONGEST_GAP_SECONDS = 3600
+_STRICT = {"err_detect": "crccheck+explode", "threads": "1"}
 
 
 def version() -> str:
@@ -31,13 +32,42 @@ def version() -> str:
     return str(av.ffmpeg_version_info)
 
 
+class FlacDecoder:
+    """The decoder alone, for a file that begins with `head`."""
+
+    def __init__(self, head: bytes, rate: int, channels: int) -> None:
+        self._shape = rate, channels
+        self._context: Any = av.CodecContext.create("flac", "r")
+        self._context.extradata = head
+        # Channels that lie apart are quicker to mix. Over 16 bits, they come as s32p.
+        self._context.options = _STRICT | {"request_sample_fmt": "s16p"}
+
+    def decode(self, data: bytes) -> Block | None:
+        """The frames in `data` up to the first bad one, or None if they are not like the head."""
+        packet = av.Packet(
+            len(data)
+        )  # A packet of FFmpeg's own has the padding that it reads into.
+        packet.update(data)
+        try:
+            frames = self._context.decode(packet)
+        except av.FFmpegError:
+            return None
+        planes = [frame.planes for frame in frames]
+        if set(zip((f.sample_rate for f in frames), map(len, planes), strict=True)) != {
+            self._shape
+        }:
+            return None
+        width, channels = frames[0].format.bytes, self._shape[1]
+        joined = bytearray().join(
+            memoryview(own[channel])[: frame.samples * width]
+            for channel in range(channels)
+            for frame, own in zip(frames, planes, strict=True)
+        )
+        return _as_block(np.frombuffer(joined, f"i{width}").reshape(channels, -1).T)
+
+
 class LibavStream(PieceStream):
     """See the module."""
-
-    codec_options: tuple[tuple[str, str], ...] = (
-        ("err_detect", "crccheck+explode"),
-        ("threads", "1"),
-    )
 
     def __init__(self, file: BinaryIO, survey: Survey, request: Request) -> None:
         self._file = file
@@ -74,7 +104,7 @@ class LibavStream(PieceStream):
                 for other in container.streams:
                     if other is not track:
                         other.discard = av.stream.Discard.all
-                track.codec_context.options = dict(self.codec_options)
+                track.codec_context.options = dict(_STRICT)
                 return track
         held = ", ".join(
             f"{at} ({track.language or 'untagged'})" for at, track in enumerate(tracks)
@@ -94,15 +124,13 @@ class LibavStream(PieceStream):
         elif container.duration:
             self.survey.claimed_seconds = container.duration / av.time_base
 
-    def _frames(self, container: Any, track: Any, start: int = 0) -> Iterator[Any]:
+    def _frames(self, container: Any, track: Any) -> Iterator[Any]:
         started = False
         # A broadcast is recorded from the middle of a packet.
         lenient = self.survey.container in ("mpegts", "mpeg")
         logged = av.logging.get_last_error()[0]
         decode = track.codec_context.decode
         try:
-            if start:
-                container.seek(start, stream=track)
             for packet in container.demux(track):
                 try:
                     frames = decode(packet)
@@ -198,10 +226,12 @@ def _format(track: Any, frame: Any) -> Format:
 def _piece(frame: Any) -> Piece:
     samples: Block = frame.to_ndarray()
     block = samples.T if frame.format.is_planar else samples.reshape(frame.samples, -1)
+    return _as_block(block), frame.sample_rate
+
+
+def _as_block(block: Block) -> Block:
     if block.dtype == np.uint8:
-        block = (block.astype(np.int16) - 128) << 8
-    elif block.dtype.kind == "i" and block.itemsize > 2:
-        block = np.multiply(block, np.float32(2.0 ** (1 - 8 * block.itemsize)), dtype=np.float32)
-    elif block.dtype == np.float64:
-        block = block.astype(np.float32)
-    return block, frame.sample_rate
+        return (block.astype(np.int16) - 128) << 8
+    if block.dtype.kind == "i" and block.itemsize > 2:
+        return np.multiply(block, np.float32(2.0 ** (1 - 8 * block.itemsize)), dtype=np.float32)
+    return block.astype(np.float32) if block.dtype == np.float64 else block

@@ -20,9 +20,6 @@ from audionorm.decode.signature import identify
 from audionorm.decode.stream import Request, Stream
 
 _SURVEYS = {"wav": survey_wav, "flac": survey_flac, "mp3": survey_mp3, "ogg": survey_ogg}
-_LONG_FLAC_BYTES = 2**22
-"""Under this, opening a file in PyAV costs more than its decoder saves."""
-
 _SIMPLE = ("aiff", "au", "w64", "caf", "sphere")
 _ONE_TRACK = ("wav", "flac", "mp3", *_SIMPLE)
 _TEXT_STARTS = {
@@ -76,6 +73,16 @@ def _open_file(path: str) -> BinaryIO:
         raise DecodeError("unreadable", f"it cannot be opened ({why})") from None
 
 
+@contextmanager
+def _unless_refused() -> Iterator[None]:
+    """Go on to the next decoder if this one cannot open the file."""
+    try:
+        yield
+    except DecodeError as fault:
+        if fault.reason != "unreadable":
+            raise
+
+
 def _choose(path: str, file: BinaryIO, request: Request) -> Stream:
     size = os.fstat(file.fileno()).st_size
     if not size:
@@ -90,28 +97,19 @@ def _choose(path: str, file: BinaryIO, request: Request) -> Stream:
         return ProgramStream(path, survey, request)
     if survey.pcm:
         return PcmStream(file, survey, request)
-    if (
-        survey.container == "flac"
-        and survey.plain
-        and size > _LONG_FLAC_BYTES
-        and not request.salvage
-    ):
-        from audionorm.decode.long_flac import LongFlacStream
+    if not request.salvage:  # These give up at the first fault.
+        if survey.container == "flac" and survey.plain:
+            from audionorm.decode.flac import FlacStream
 
-        return LongFlacStream(file, survey, request)
-    simple = survey.plain or (survey.vorbis and request.track == 0)
-    if simple and not request.salvage:  # libsndfile gives up at the first fault.
-        from audionorm.decode.sndfile import SndfileStream, VorbisStream
+            with _unless_refused():
+                return FlacStream(file, survey, request)
+        if survey.plain or (survey.vorbis and request.track == 0):
+            from audionorm.decode.sndfile import SndfileStream, VorbisStream
 
-        try:
-            return (
-                VorbisStream(file, survey, request)
-                if survey.vorbis
-                else SndfileStream(path, survey, request)
-            )
-        except DecodeError as refusal:
-            if refusal.reason != "unreadable":
-                raise
+            with _unless_refused():
+                if survey.vorbis:
+                    return VorbisStream(file, survey, request)
+                return SndfileStream(path, survey, request)
     from audionorm.decode.libav import LibavStream
 
     try:

@@ -24,12 +24,8 @@ class PieceStream(Stream):
 
     def __init__(self, survey: Survey, request: Request) -> None:
         super().__init__(survey, request)
-        self.begin()
-
-    def begin(self) -> None:
-        """Decode the first piece, which settles the format."""
         self._pieces = self._all_parts()
-        first = next(self._pieces, None)
+        first = next(self._pieces, None)  # It settles the format.
         if first is None:
             reason = "damaged" if self.damage else "no_audio"
             raise DecodeError(reason, self.damage or "it holds no samples")

@@ -1,4 +1,4 @@
-"""libsndfile, through soundfile: FLAC, Vorbis, AIFF and other simple files, and well-formed MP3."""
+"""libsndfile, through soundfile: Vorbis, AIFF, unusual FLAC, other simple files, and well-formed MP3."""
 
 import errno
 import os

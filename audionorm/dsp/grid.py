@@ -51,7 +51,7 @@ def grid_for(
 def resample_windows(
     windows: Iterable[Samples], grid: Grid, resampler: Resampler
 ) -> Iterator[Samples]:
-    """The output of each window in turn. Only the last window may be short.
+    """The output of each window in turn. Each but the last is whole steps, and a margin or more.
 
     One window is in flight while the next is decoded, so a GPU works alongside the decoder.
     """

@@ -1,14 +1,18 @@
 """Count the cores that this process may use.
 
 joblib can do this, but the count is needed before the workers start, and importing joblib takes
-as long as they need for fifty short files.
+as long as they need for dozens of short files.
 """
 
 import os
-from pathlib import Path
 
 _QUOTAS = (("cpu.max",), ("cpu/cpu.cfs_quota_us", "cpu/cpu.cfs_period_us"))
 """Where cgroups, version 2 and version 1, give the time allowed and its period."""
+
+
+def _words(path: str) -> list[bytes]:
+    with open(path, "rb") as file:
+        return file.read().split()
 
 
 def usable_cores(cgroups: str = "/sys/fs/cgroup") -> int:
@@ -17,8 +21,7 @@ def usable_cores(cgroups: str = "/sys/fs/cgroup") -> int:
     cores = len(pinned(0)) if pinned else os.cpu_count() or 1
     for names in _QUOTAS:
         try:
-            words = [word for name in names for word in Path(cgroups, name).read_text().split()]
-            quota, period = map(int, words)
+            quota, period = (int(word) for name in names for word in _words(f"{cgroups}/{name}"))
         except (OSError, ValueError):  # No cgroups of this version, or a quota of "max".
             continue
         if quota > 0 and period > 0:

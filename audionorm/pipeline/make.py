@@ -11,13 +11,16 @@ from audionorm.pipeline.ledger import Ledger
 from audionorm.pipeline.plan import Source
 from audionorm.pipeline.progress import Meter, Watcher
 from audionorm.store.journal import Record
-from audionorm.work.job import Job
+from audionorm.work.job import Job, Share
 from audionorm.work.normalize import Normalize
-from audionorm.work.parts import CutPart, RenderPart
+from audionorm.work.parts import CutPart, RenderPart, even_shares, tapering_shares
 from audionorm.work.render import join_parts
 
 PART_BYTES = 2**23
 """The least of a file that is worth a worker of its own."""
+
+_TAPERED_BYTES = 2**27
+"""A smaller file is not worth opening more than once for each worker."""
 
 _SEEKABLE = (".flac", ".wav", ".w64", ".rf64", ".aiff", ".aif", ".caf", ".au", ".sph", ".bwf")
 T = TypeVar("T")
@@ -40,36 +43,45 @@ def _can_seek(task: Normalize) -> bool:
     return task.job.recipe.decoder == "auto" and extension in _SEEKABLE
 
 
-def _complete(
-    batches: Iterable[list[tuple[str, int, T | None]]], counts: Mapping[str, int]
-) -> dict[str, list[T]]:
+def _rendering_shares(size: int, workers: int) -> list[Share]:
+    if size < _TAPERED_BYTES:
+        return even_shares(workers)
+    return tapering_shares(workers, PART_BYTES / size)
+
+
+def _complete(batches: Iterable[list[tuple[str, Share, T | None]]]) -> dict[str, list[T]]:
     """The parts, in order, of each file for which all succeeded."""
-    done: dict[str, dict[int, T]] = defaultdict(dict)
-    for key, part, made in (result for batch in batches for result in batch):
+    done: dict[str, dict[Share, T]] = defaultdict(dict)
+    failed = set()
+    for key, share, made in (result for batch in batches for result in batch):
         if made:
-            done[key][part] = made
+            done[key][share] = made
+        else:
+            failed.add(key)
     return {
-        key: [made[at] for at in sorted(made)]
-        for key, made in done.items()
-        if len(made) == counts[key]
+        key: [made[at] for at in sorted(made)] for key, made in done.items() if key not in failed
     }
 
 
 def _shared(tasks: Mapping[str, Normalize], executor: Executor, meter: Meter) -> Iterator[Record]:
     """The records of the long files that the workers could share."""
     counts = _part_counts(tasks, executor.workers)
-    rendering = [RenderPart(tasks[key], at, n) for key, n in counts.items() for at in range(n)]
+    rendering = [
+        RenderPart(tasks[key], share)
+        for key, count in counts.items()
+        for share in _rendering_shares(tasks[key].weight, count)
+    ]
     wholes = {
         key: whole
-        for key, parts in _complete(executor.map(rendering, meter), counts).items()
+        for key, parts in _complete(executor.map(rendering, meter)).items()
         if (whole := join_parts(parts, tasks[key].job.recipe.downmix))
     }
     cutting = [
-        CutPart(tasks[key], at, counts[key], whole)
+        CutPart(tasks[key], share, whole)
         for key, whole in wholes.items()
-        for at in range(counts[key])
+        for share in even_shares(counts[key])
     ]
-    for key, cuts in _complete(executor.map(cutting, meter), counts).items():
+    for key, cuts in _complete(executor.map(cutting, meter)).items():
         wholes[key].signal.discard()
         spans = [span for some, _ in cuts for span in some]
         yield tasks[key].record([wholes[key]], spans, [clip for _, some in cuts for clip in some])

@@ -13,7 +13,6 @@ from audionorm.names import as_text
 from audionorm.phrases import count
 from audionorm.profiles.facts import Audio
 from audionorm.profiles.generic import Profile
-from audionorm.profiles.vits import UNTRANSCRIBED
 from audionorm.records import SPLITS, ClipRow, Finding, error, warning
 from audionorm.store.manifest import REMAKE
 from audionorm.store.output import CLIPS, Output
@@ -50,11 +49,11 @@ def _entries(output: Output, folder: str, *, deep: bool) -> Iterator[str]:
         return
 
 
-def _check_lists(output: Output) -> Iterator[Finding]:
+def _check_lists(output: Output, profile: Profile) -> Iterator[Finding]:
     """A list that has gone, or one that the user has edited and that names clips which have."""
     for name, edited in OwnedLists(output).names().items():
         path = output.path(name)
-        if name.startswith(f"filelists/{UNTRANSCRIBED}"):
+        if profile.is_form(name.removeprefix("filelists/")):
             continue
         if not os.path.isfile(path):
             yield error("missing", path, "The trainer's list is not on disk.", REMAKE)
@@ -90,7 +89,7 @@ def check_surroundings(
     output: Output, profile: Profile, rows: Iterable[ClipRow], present: int | None = None
 ) -> Iterator[Finding]:
     """`present` is the number of our files, if they are all known to be there."""
-    yield from _check_lists(output)
+    yield from _check_lists(output, profile)
     for split in SPLITS:
         yield from profile.check_list(output.path(f"filelists/{split}.txt"))
     deep = not profile.loads_every_entry

@@ -15,7 +15,6 @@ from audionorm.pipeline.settle import Dataset
 from audionorm.pipeline.speakers import SPEAKERS, read_history
 from audionorm.profiles.facts import Listing
 from audionorm.profiles.settings import Settings
-from audionorm.profiles.vits import UNTRANSCRIBED
 from audionorm.records import Finding, jsonable, judged, warning
 from audionorm.reporting.page import page_of_output
 from audionorm.store import files
@@ -98,7 +97,7 @@ class Publisher:
             free = owned.free_name(name, digest)
             staged[free] = path, digest
             self._actual[as_text(output.path(name))] = as_text(output.path(free))
-            if free != name and not short_name.startswith(UNTRANSCRIBED):
+            if free != name and not self._settings.profile.is_form(short_name):
                 message = (
                     f"It was edited, so it is left alone. The current list is {output.path(free)}."
                 )

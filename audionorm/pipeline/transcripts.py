@@ -10,7 +10,7 @@ from audionorm.names import folded, id_prefix, named_place, prefix_of, stem
 from audionorm.phrases import some
 from audionorm.pipeline.companions import Companions
 from audionorm.pipeline.discover import Inventory, search
-from audionorm.profiles.vits import UNTRANSCRIBED
+from audionorm.profiles.settings import PROFILES
 from audionorm.records import Finding, warning
 from audionorm.store.files import is_above, names_in
 from audionorm.text.lists import read_list, read_sidecar
@@ -137,14 +137,10 @@ class Transcripts:
 
 def _typed_lists(config: Config) -> list[str]:
     """The output's lists of untranscribed clips. What was typed there counts, asked for or not."""
-    if config.profile != "vits" or not config.output:
+    if not config.output:
         return []
     folder = os.path.join(config.output, "filelists")
-    names = [
-        name
-        for name in names_in(folder)
-        if name.startswith(UNTRANSCRIBED) and name.endswith(".txt")
-    ]
+    names = filter(PROFILES[config.profile].is_form, names_in(folder))
     paths = (os.path.join(folder, name) for name in sorted(names, key=len))
     return [path for path in paths if path not in config.text.file]
 

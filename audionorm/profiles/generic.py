@@ -72,6 +72,11 @@ class Profile:
         """Whether a clip with this text is given to the trainer."""
         return True
 
+    @staticmethod
+    def is_form(name: str) -> bool:
+        """Whether a file of this name under filelists/ is for users to type text into."""
+        return False
+
     def is_anchor(self, size: int) -> bool:
         """Whether a file of this size is of a kind that the training split must hold."""
         return False

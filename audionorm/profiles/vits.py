@@ -14,7 +14,7 @@ from audionorm.profiles.vits_json import read_vits_json
 from audionorm.records import SPLITS, Finding, error, warning
 from audionorm.text.scripts import cleaned_length
 
-UNTRANSCRIBED = "untranscribed"
+_FORM = "untranscribed"
 _FIRST_BUCKET, _LAST_BUCKET = (32, 300), 1000
 """The sampler's bounds, in frames. It estimates a clip's frames from its size in bytes."""
 
@@ -92,14 +92,17 @@ class Vits(Profile):
                 "not cut. Give it subtitles, or remove its transcript to have it cut at silences"
             )
         if reason == "no_text" and not self.config.text.required:
-            return (
-                f"Type the text of its clips in filelists/{UNTRANSCRIBED}.txt, or give it subtitles"
-            )
+            return f"Type the text of its clips in filelists/{_FORM}.txt, or give it subtitles"
         return super().advice(reason)
 
     def is_listed(self, text: str | None) -> bool:
         """See `Profile`."""
         return text is not None
+
+    @staticmethod
+    def is_form(name: str) -> bool:
+        """See `Profile`."""
+        return name.startswith(_FORM) and name.endswith(".txt")
 
     def is_anchor(self, size: int) -> bool:
         """The original's sampler divides by the size of its first bucket."""
@@ -198,7 +201,7 @@ class Vits(Profile):
         if census.unlisted:
             yield (warning if census.clips else error)(
                 "no_text",
-                os.path.join(census.path, "filelists", f"{UNTRANSCRIBED}.txt"),
+                os.path.join(census.path, "filelists", f"{_FORM}.txt"),
                 f"{count(census.unlisted, 'clip')} without text cannot be in VITS's lists.",
                 "Type each text after the last | of its row here, and run the same command again.",
             )
@@ -272,9 +275,7 @@ class Vits(Profile):
         }
         if census.unlisted:
             untranscribed = (row for row in listing.rows if row.text is None)
-            found[f"{UNTRANSCRIBED}.txt"] = (
-                f"{listing.prefix}{row.path}|" for row in untranscribed
-            )
+            found[f"{_FORM}.txt"] = (f"{listing.prefix}{row.path}|" for row in untranscribed)
         return found
 
     def next_steps(self, census: Census) -> list[str]:

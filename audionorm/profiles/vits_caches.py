@@ -1,7 +1,6 @@
 """What VITS keeps from earlier runs and trusts without a check. Nothing here is unpickled."""
 
 import os
-import zipfile
 from collections.abc import Iterator
 
 from audionorm.config.schema import Trainer
@@ -34,6 +33,8 @@ def stale_spectrogram(
 
 def _stored_floats(path: str) -> int | None:
     """The size of the one tensor in a file of torch.save, from the directory of its zip."""
+    import zipfile
+
     try:
         with zipfile.ZipFile(path) as archive:
             tensors = [item for item in archive.infolist() if "/data/" in item.filename]

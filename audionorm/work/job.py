@@ -44,6 +44,17 @@ class Job(NamedTuple):
     durable: bool
 
 
+class Share(NamedTuple):
+    """A stretch of some work, which runs from 0 to 1."""
+
+    start: float = 0.0
+    end: float = 1.0
+
+    def of(self, count: int) -> tuple[int, int]:
+        """The first of `count` things that is in this share, and the first that comes after."""
+        return round(self.start * count), round(self.end * count)
+
+
 class InputFile(NamedTuple):
     """A file under the input. `name` is its `source`, before escaping."""
 

@@ -68,27 +68,22 @@ def mono_windows(
     size: int,
     evidence: Evidence,
     context: Context,
-    counted: range | None = None,
+    frames: float | None = None,
 ) -> Iterator[Samples]:
-    """Windows of `size` frames. With `counted`, only windows that start in it are evidence."""
+    """Windows of `size` frames. Progress counts towards `frames`, or the stream's claimed length."""
     found = stream.format
     exact = found.lossless and found.sample_format not in _COARSE_FORMATS
-    frames = len(counted) if counted else (stream.survey.claimed_seconds or math.inf) * found.rate
+    frames = frames or (stream.survey.claimed_seconds or math.inf) * found.rate
     most = max(1, _BLOCK_STRETCHES // found.channels) * quality.STRETCH_FRAMES
     while True:
         start, filled = stream.position, 0
-        counts = counted is None or start in counted
         window = np.empty(size, np.float32)
-        while (
-            filled < size and (block := stream.read(min(most, size - filled))) is not None
-        ):
+        while filled < size and (block := stream.read(min(most, size - filled))) is not None:
             downmix.downmix(block, mix, window[filled : filled + len(block)])
-            if counts:
-                evidence.note_block(block, start + filled, exact=exact)
-                context.beat(len(block) / found.rate, evidence.frames / frames)
+            evidence.note_block(block, start + filled, exact=exact)
+            context.beat(len(block) / found.rate, evidence.frames / frames)
             filled += len(block)
         if not filled:
             return
-        if counts:
-            evidence.note_window(window[:filled], start, found.rate)
+        evidence.note_window(window[:filled], start, found.rate)
         yield window[:filled]

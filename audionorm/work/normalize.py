@@ -12,7 +12,7 @@ from audionorm.execute.tasks import Context
 from audionorm.names import id_prefix
 from audionorm.store.journal import Decoded, Record, StoredClip
 from audionorm.work.clips import ClipMaker
-from audionorm.work.job import Job, Unit, source_key
+from audionorm.work.job import Job, Share, Unit, source_key
 from audionorm.work.render import Rendering, render
 from audionorm.work.spans import are_aligned, measure_activity, plan_spans
 
@@ -49,11 +49,9 @@ class Normalize:
                 except DecodeError as fault:
                     return self.failed(fault.reason, fault.message, len(roles))
                 cleanup.callback(roles[-1].signal.discard)
-            return self.record(roles, *self.cut(roles, context))
+            return self.record(roles, *self.cut(roles, context, Share()))
 
-    def cut(
-        self, roles: Sequence[Rendering], context: Context, part: int = 0, parts: int = 1
-    ) -> Cuts:
+    def cut(self, roles: Sequence[Rendering], context: Context, share: Share) -> Cuts:
         """Plan the spans, and make the clips of one share of them."""
         recipe = self.job.recipe
         lengths, rates = [len(role.signal) for role in roles], [role.format.rate for role in roles]
@@ -67,7 +65,7 @@ class Normalize:
         planned = plan_spans(self.unit, total, recipe, activity)
         maker = ClipMaker(roles, total, id_prefix(self.unit.name), self.job, context)
         spans, clips = [], []
-        for span in planned[len(planned) * part // parts : len(planned) * (part + 1) // parts]:
+        for span in planned[slice(*share.of(len(planned)))]:
             if clip := None if span.reason else maker.make(span):
                 clips.append(clip)
             spans.append(span if clip or span.reason else span._replace(reason="silent"))

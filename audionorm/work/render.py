@@ -1,7 +1,7 @@
 """Decode, downmix and resample a file, or one worker's part of a long one."""
 
 from dataclasses import dataclass
-from itertools import islice
+from itertools import chain, islice
 
 from audionorm.decode.errors import DecodeError
 from audionorm.decode.opening import open_audio
@@ -9,7 +9,7 @@ from audionorm.decode.stream import Format, Request, Stream
 from audionorm.dsp import downmix
 from audionorm.dsp.grid import grid_for, resample_windows
 from audionorm.execute.tasks import Context
-from audionorm.work.job import Job
+from audionorm.work.job import Job, Share
 from audionorm.work.listen import Evidence, mono_windows
 from audionorm.work.signal import Signal
 
@@ -77,24 +77,25 @@ def render(
     return render(path, request, job, context, right)
 
 
-def render_part(path: str, part: int, parts: int, job: Job, context: Context) -> Rendering | None:
+def render_part(path: str, share: Share, job: Job, context: Context) -> Rendering | None:
     """Render a share of a file's windows to disk, or None if the file cannot be shared."""
     with open_audio(path, Request(job.recipe.track, job.recipe.decoder)) as stream:
         if stream.seekable_frames is None:
             return None
         grid = grid_for(stream.format.rate, job.recipe.rate)
         count = -(-stream.seekable_frames // grid.window)
-        first, stop = count * part // parts, count * (part + 1) // parts
+        first, stop = share.of(count)
         mix = _first_mix(stream.format, job.recipe.downmix, None)
         signal, evidence = Signal(), Evidence()
         if first < stop:
-            lead = min(first, 1)  # The neighbouring windows supply the margins.
-            stream.seek((first - lead) * grid.window)
-            counted = range(first * grid.window, stop * grid.window)
-            windows = mono_windows(stream, mix, grid.window, evidence, context, counted)
-            wanted = lead + stop - first
-            resampled = resample_windows(islice(windows, wanted + 1), grid, context.resampler)
-            signal.fill(islice(resampled, lead, wanted), job.staging, on_disk=True)
+            lead = min(first, 1)
+            stream.seek(first * grid.window - lead * grid.margin)
+            frames = (stop - first) * grid.window
+            own = mono_windows(stream, mix, grid.window, evidence, context, frames)
+            margins = mono_windows(stream, mix, grid.margin, Evidence(), context)
+            windows = chain(islice(margins, lead), islice(own, stop - first), islice(margins, 1))
+            resampled = resample_windows(windows, grid, context.resampler)
+            signal.fill(islice(resampled, lead, lead + stop - first), job.staging, on_disk=True)
         return Rendering(signal, evidence, stream.format, mix, stream.flags)
 
 

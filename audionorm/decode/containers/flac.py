@@ -2,7 +2,7 @@
 
 import re
 from itertools import pairwise
-from typing import BinaryIO
+from typing import BinaryIO, NamedTuple
 
 import numpy as np
 
@@ -22,12 +22,28 @@ _START = re.compile(rb"fLaC[\0\x80]\0\0\x22")
 _FL, _LA = np.frombuffer(b"fLLa", np.uint16)
 _TAIL_BYTES = 2**18
 _SEARCHED_BYTES = 2**27
+_RATE_BYTES = {12: 1, 13: 2, 14: 2}
+"""The rate codes after which a frame's header spells the rate out."""
+
+
+class FrameHeader(NamedTuple):
+    """The samples at which a frame starts and ends, and the bytes of its header."""
+
+    start: int
+    end: int
+    size: int
 
 
 def stream_info(head: bytes) -> tuple[int, int, int, int]:
     """(rate, channels, bits, frames) from a FLAC file's first 26 bytes. 0 frames is unknown."""
     packed = int.from_bytes(head[18:26], "big")
     return packed >> 44, (packed >> 41 & 7) + 1, (packed >> 36 & 31) + 1, packed & (2**36 - 1)
+
+
+def frame_bound(head: bytes) -> int:
+    """More than the bytes of a frame that is stored without any compression."""
+    _, channels, bits, _ = stream_info(head)
+    return int.from_bytes(head[10:12], "big") * channels * (bits + 1) // 8 + 256
 
 
 def survey_flac(file: BinaryIO, start: int, size: int) -> Survey:
@@ -41,12 +57,13 @@ def survey_flac(file: BinaryIO, start: int, size: int) -> Survey:
     if frames and rate:
         found.promised_frames, found.claimed_seconds = frames, frames / rate
         block = int.from_bytes(head[10:12], "big")
-        reach = min(_TAIL_BYTES, end - start, block * channels * (bits + 1) // 8 + 256)
+        reach = min(_TAIL_BYTES, end - start, frame_bound(head))
         tail = read_at(file, end - reach, reach)
-        ends = (
-            _frame_end(tail[sync.start() : sync.start() + 16], block)
+        headers = (
+            frame_header(tail[sync.start() : sync.start() + 16], block)
             for sync in _SYNC.finditer(tail)
         )
+        ends = (header.end for header in headers if header)
         found.plain = bits in (8, 16, 24) and frames in ends
     # A file joined to one of equal length passes the test above, so all but huge ones are searched.
     if (not found.plain or size < _SEARCHED_BYTES) and (seams := _seams(file, start + 4, end)):
@@ -75,17 +92,19 @@ def _starts_at(data: bytes, at: int) -> bool:
     return 0 <= at < _TAIL_BYTES and _START.match(data, at) is not None
 
 
-def _frame_end(header: bytes, block: int) -> int | None:
-    """The sample at which a frame ends, read from its header."""
-    if len(header) < 6:
+def frame_header(data: bytes, block: int) -> FrameHeader | None:
+    """What the bytes from a sync code on say, in a file whose largest block is `block`."""
+    if len(data) < 6:
         return None
-    ones = 8 - (header[4] ^ 0xFF).bit_length()  # The frame's number is coded as UTF-8 codes text.
-    number, after = header[4] & (0x7F >> ones), 4 + max(1, ones)
-    for byte in header[5:after]:
+    ones = 8 - (data[4] ^ 0xFF).bit_length()  # The frame's number is coded as UTF-8 codes text.
+    number, after = data[4] & (0x7F >> ones), 4 + max(1, ones)
+    for byte in data[5:after]:
         number = number << 6 | byte & 0x3F
-    code = header[2] >> 4
+    code = data[2] >> 4
     if code in (6, 7):
-        length = int.from_bytes(header[after : after + code - 5], "big") + 1
+        length = int.from_bytes(data[after : after + code - 5], "big") + 1
+        after += code - 5
     else:
         length = 192 if code == 1 else 144 << code if code < 6 else 1 << code
-    return (number if header[1] & 1 else number * block) + length
+    start = number if data[1] & 1 else number * block
+    return FrameHeader(start, start + length, after + _RATE_BYTES.get(data[2] & 15, 0) + 1)

@@ -1,0 +1,53 @@
+"""Workers share a long file, and give the clips that one would."""
+
+import numpy as np
+import pytest
+import soundfile
+
+from audionorm.pipeline import make
+from tests import kit
+from tests.kit import clips, found, noise, write
+
+
+@pytest.mark.parametrize("suffix", ["wav", "flac"])
+def test_workers_that_share_a_long_file_give_the_bytes_of_one(raw, out, run, tmp_path, suffix):
+    write(raw / f"long.{suffix}", noise(6_000_011, channels=2), 44100)
+    kit.fill(raw, 5, 100_000, 48000)
+    for workers in (1, 2, 3):
+        run(output=tmp_path / f"w{workers}", workers=workers, chunk={"seconds": 2, "tail": "keep"})
+    assert (
+        kit.snapshot(tmp_path / "w1")
+        == kit.snapshot(tmp_path / "w2")
+        == kit.snapshot(tmp_path / "w3")
+    )
+    assert not (tmp_path / "w2/.audionorm/staging").exists()
+
+
+@pytest.mark.parametrize("workers", [1, 2])
+def test_a_long_flac_is_exact_in_24_bits_and_fails_when_a_frame_is_missing(raw, out, run, workers):
+    path = write(raw / "long.flac", noise(6_500_000), subtype="PCM_24")
+    run(workers=workers)
+    assert np.array_equal(clips(out)[0], np.rint(soundfile.read(path)[0] * 32768))
+    data = path.read_bytes()
+    first, second = (data.index(b"\xff\xf8\xc5\x0c" + bytes([number])) for number in (100, 101))
+    path.write_bytes(data[:first] + data[second:])
+    assert "damaged" in dict(found(run(workers=workers)))
+
+
+def test_a_shared_file_whose_channels_cancel_is_done_again(raw, out, run):
+    write(raw / "long.wav", np.outer(noise(4_500_000), (1, -1)))
+    run(workers=2)
+    assert kit.rms(clips(out)[0] / 32768) == pytest.approx(0.1, rel=0.01)
+
+
+@pytest.mark.parametrize(("frames", "rate"), [(6_000_011, 44100), (10 * 2**19, 16000)])
+def test_many_small_shares_give_the_bytes_of_one(raw, run, tmp_path, monkeypatch, frames, rate):
+    write(raw / "long.flac", noise(frames, channels=2), rate)
+    run(output=tmp_path / "whole", workers=1, chunk={"seconds": 2})
+    monkeypatch.setattr(make, "PART_BYTES", 2**19)
+    monkeypatch.setattr(make, "_TAPERED_BYTES", 0)
+    shared, joined = make._shared, []
+    monkeypatch.setattr(make, "_shared", lambda *given: joined.extend(shared(*given)) or joined)
+    run(output=tmp_path / "shared", workers=2, chunk={"seconds": 2})
+    assert len(joined) == 1, "a share failed, and the file was done whole"
+    assert kit.snapshot(tmp_path / "whole") == kit.snapshot(tmp_path / "shared")
