@@ -15,7 +15,7 @@ parser.add_argument(
 )
 parser.add_argument("--audio", help="a folder of real audio to make the workloads from")
 parser.add_argument("--peers", default=",".join(peers.PEERS), help="default: %(default)s")
-parser.add_argument("--rounds", type=int, default=3)
+parser.add_argument("--rounds", type=int, default=5)
 parser.add_argument("--scratch", type=Path, default=Path("data/bench"), help="needs about 6 GB")
 arguments = parser.parse_args()
 if unknown := set(arguments.parts) - {*WORKLOADS, *scale.PARTS}:

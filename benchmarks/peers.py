@@ -5,7 +5,11 @@ import shutil
 import sys
 import wave
 from collections import Counter
+from contextlib import suppress
 from pathlib import Path
+
+import numpy as np
+import soundfile
 
 from benchmarks.measure import AUDIONORM, cached, emptied, measure, median, verdict
 from benchmarks.workloads import build
@@ -79,10 +83,20 @@ def check(output, workload, lengths):
     )
 
 
+def warm_up(tools, workload, scratch):
+    """A tool's first run compiles and reads its libraries, which costs librosa 20 s."""
+    folder = emptied(scratch / "warm-up")
+    soundfile.write(folder / "a.wav", np.random.default_rng(0).normal(0, 0.1, 441_000), 44100)
+    for tool in tools:
+        with suppress(RuntimeError):  # The timed run reports it.
+            measure(command(tool, workload, folder, emptied(scratch / "output")))
+
+
 def compare(workload, scratch, audio, tools, rounds):
     """The median reading of each tool, and its remark. The tools take turns."""
     folder, output = scratch / workload.name, scratch / "output"
     lengths = build(workload, folder, audio)
+    warm_up(tools, workload, scratch)
     readings, remarks = {tool: [] for tool in tools}, {}
     for turn in range(rounds):
         fastest = min(
@@ -106,7 +120,7 @@ def compare(workload, scratch, audio, tools, rounds):
 
 def run(workload, scratch, audio, peers, rounds):
     alone = "audionorm --workers 1"
-    tools = ["audionorm", *([alone] if workload.clip_seconds else []), *peers, "decoding"]
+    tools = ["audionorm", alone if workload.clip_seconds else "unchecked", *peers, "decoding"]
     medians, remarks = compare(workload, scratch, audio, tools, rounds)
     ours = medians["audionorm"].seconds
     print(f"\n{workload.name:<24}{'seconds':>8}{'ratio':>7}{'peak MB':>9}")

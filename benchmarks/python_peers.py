@@ -1,10 +1,11 @@
-"""The job as it is written with librosa, Lhotse or torchaudio, and decoding alone.
+"""The job as it is written with librosa, Lhotse or torchaudio, and two floors under it.
 
 Usage: python python_peers.py TOOL INPUT OUTPUT RATE [CLIP_SECONDS]
 """
 
 import os
 import sys
+from functools import partial
 from pathlib import Path
 
 
@@ -64,23 +65,55 @@ def torchaudio(paths, output, rate, seconds):
         write_clips(result.cpu().numpy(), path, output, rate, seconds)
 
 
-def decode_one(path):
+def blocks_of(path):
     from audionorm.decode.opening import open_audio
     from audionorm.decode.stream import Request
 
     with open_audio(str(path), Request()) as stream:
-        while stream.read() is not None:
-            pass
+        while (block := stream.read(2**19)) is not None:
+            yield block, stream.format.rate
 
 
-def decoding(paths, *_):
+def decode_one(path, *_):
+    for _ in blocks_of(path):
+        pass
+
+
+def convert_one(path, output, rate, _):
+    """Decode, mix, resample and write a short file. Nothing is checked, read back or recorded."""
+    import numpy as np
+    import soxr
+
+    from audionorm.dsp.downmix import downmix, first_guess
+    from audionorm.dsp.level import quantize
+    from audionorm.work.clip_file import wav_header
+
+    ((block, its_rate),) = blocks_of(path)
+    mono = np.empty(len(block), np.float32)
+    downmix(block, first_guess(block.shape[1], ()), mono)
+    samples = quantize(soxr.resample(mono, its_rate, rate), 0)
+    with open(output / f"{path.stem}.wav", "wb") as file:
+        file.writelines([wav_header(len(samples), rate), samples])
+
+
+def forked(function, paths, *job):
+    """On all cores, with the allocator set up as in audionorm's workers."""
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"
     import multiprocessing
 
-    with multiprocessing.get_context("fork").Pool() as pool:
-        pool.map(decode_one, paths, chunksize=max(1, len(paths) // 64))
+    from audionorm.execute.child import keep_freed_memory
+
+    with multiprocessing.get_context("fork").Pool(initializer=keep_freed_memory) as pool:
+        pool.starmap(function, [(path, *job) for path in paths], max(1, len(paths) // 64))
 
 
 if __name__ == "__main__":
     tool, folder, output, rate, seconds = (*sys.argv[1:], 0)[:5]
-    tools = {"librosa": librosa, "lhotse": lhotse, "torchaudio": torchaudio, "decoding": decoding}
+    tools = {
+        "librosa": librosa,
+        "lhotse": lhotse,
+        "torchaudio": torchaudio,
+        "decoding": partial(forked, decode_one),
+        "unchecked": partial(forked, convert_one),
+    }
     tools[tool](sorted(Path(folder).iterdir()), Path(output), int(rate), int(seconds))

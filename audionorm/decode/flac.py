@@ -49,3 +49,4 @@ class FlacStream(Stream):
 
     def close(self) -> None:
         """The file belongs to the caller."""
+        self._blocks = iter(())

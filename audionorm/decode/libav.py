@@ -44,24 +44,21 @@ class FlacDecoder:
 
     def decode(self, data: bytes) -> Block | None:
         """The frames in `data` up to the first bad one, or None if they are not like the head."""
-        packet = av.Packet(
-            len(data)
-        )  # A packet of FFmpeg's own has the padding that it reads into.
+        # FFmpeg reads a little past a packet's end, and so pads those that it allocates.
+        packet = av.Packet(len(data))
         packet.update(data)
         try:
             frames = self._context.decode(packet)
         except av.FFmpegError:
             return None
-        planes = [frame.planes for frame in frames]
-        if set(zip((f.sample_rate for f in frames), map(len, planes), strict=True)) != {
-            self._shape
-        }:
+        decoded = [(frame.planes, frame.samples, frame.sample_rate) for frame in frames]
+        if {(rate, len(planes)) for planes, _, rate in decoded} != {self._shape}:
             return None
         width, channels = frames[0].format.bytes, self._shape[1]
         joined = bytearray().join(
-            memoryview(own[channel])[: frame.samples * width]
+            memoryview(planes[channel])[: samples * width]
             for channel in range(channels)
-            for frame, own in zip(frames, planes, strict=True)
+            for planes, samples, _ in decoded
         )
         return _as_block(np.frombuffer(joined, f"i{width}").reshape(channels, -1).T)
 

@@ -72,7 +72,7 @@ def _listen(requests: IO[bytes], inbox: "queue.SimpleQueue[Any]") -> None:
         _leave()
 
 
-def _keep_freed_memory() -> None:
+def keep_freed_memory() -> None:
     """glibc hands large arrays back to the kernel, and faulting them in again costs 40% of a run."""
     if sys.platform == "linux":
         import ctypes
@@ -89,7 +89,7 @@ def serve(requests: IO[bytes], replies: IO[bytes]) -> NoReturn:
         nowhere = os.open(os.devnull, os.O_RDWR)
         for descriptor in (0, 1, 2):  # Decoders print their complaints.
             os.dup2(nowhere, descriptor)
-        _keep_freed_memory()
+        keep_freed_memory()
         gc.freeze()  # Going through a forked parent's objects would copy their pages.
         gc.set_threshold(700)  # Python's default: a worker's garbage may hold audio.
         inbox: queue.SimpleQueue[Any] = queue.SimpleQueue()

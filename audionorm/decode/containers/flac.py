@@ -47,7 +47,7 @@ def frame_bound(head: bytes) -> int:
 
 
 def survey_flac(file: BinaryIO, start: int, size: int) -> Survey:
-    """libsndfile stops at STREAMINFO's count, so it gets only files whose last frame agrees."""
+    """The quick decoders go by STREAMINFO's count, so a file is plain only if its last frame agrees."""
     head = read_at(file, start, 26)
     if len(head) < 26:
         raise DecodeError("unreadable", "its FLAC header is incomplete")

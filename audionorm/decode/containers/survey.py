@@ -38,7 +38,7 @@ class Survey:
     """Set when the one part is nothing but samples."""
 
     plain: bool = False
-    """Whether libsndfile is known to read this file whole."""
+    """Whether the header is right about the length, as libsndfile and `FlacStream` assume."""
 
     promised_frames: int | None = None
     """A count that decoding must reach."""
