@@ -39,7 +39,7 @@ class FlacStream(Stream):
             if end > frame:
                 block = self._decoder.decode(packet)
                 if block is None and not start:
-                    raise DecodeError("unreadable", "its first frames do not match its header")
+                    raise DecodeError("unreadable", "its first frame does not match its header")
                 if block is None or len(block) != end - start:
                     raise missing_frames(start / self.format.rate)
                 yield block[max(0, frame - start) :]

@@ -80,7 +80,7 @@ class FlacFrames:
 
     def packets(self, sample: int) -> Iterator[tuple[bytes, int, int]]:
         """Whole frames, from shortly before `sample`, with the samples at which they start and end."""
-        (at, start), step = self._seek(sample), _PACKET_BYTES
+        (at, start), step = self._seek(sample), 1  # One frame first, to keep opening cheap.
         while at < self._end:
             data = read_at(self._file, at, min(step + self._reach, self._end - at))
             found = self._find(data, step, start)
@@ -91,7 +91,7 @@ class FlacFrames:
                 step //= 2
                 continue
             yield data[:size], start, end
-            at, start, step = at + size, end, min(2 * step, _PACKET_BYTES)
+            at, start, step = at + size, end, min(8 * size, _PACKET_BYTES)
 
 
 def missing_frames(seconds: float) -> DecodeError:
