@@ -127,15 +127,11 @@ def collect_output(
         path for split in SPLITS if os.path.isfile(path := output.path(f"filelists/{split}.txt"))
     ]
     if config.profile == "vits" and lists:
+        prefix = was or description.get("settings", {}).get("path_prefix") or output.root
+        seen = f"{prefix}".rstrip("/\\") + "/"
 
         def locate(path: str) -> str:
             """The folder may have moved, or be written as the trainer's machine will see it."""
-            seen = (
-                f"{was or description.get('settings', {}).get('path_prefix') or output.root}".rstrip(
-                    "/\\"
-                )
-                + "/"
-            )
             return output.path(path.removeprefix(seen)) if path.startswith(seen) else path
 
         for path in lists:

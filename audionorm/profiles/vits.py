@@ -21,6 +21,10 @@ _FIRST_BUCKET, _LAST_BUCKET = (32, 300), 1000
 _NORMALIZE = "Convert it with `audionorm normalize --profile vits`."
 
 
+def _has_several_speakers(census: Census) -> bool:
+    return len(census.speakers) > 1 and any(census.voices)
+
+
 class Vits(Profile):
     """16-bit mono WAV within the sampler's buckets, and lists that its loader can split."""
 
@@ -193,8 +197,7 @@ class Vits(Profile):
         return 2 * characters + 1 if self.config.trainer.add_blank else characters
 
     def _numbers_speakers(self, census: Census) -> bool:
-        several = len(census.speakers) > 1 and any(census.voices)
-        return several or bool(self.config.trainer.n_speakers)
+        return _has_several_speakers(census) or bool(self.config.trainer.n_speakers)
 
     def check_set(self, census: Census) -> Iterator[Finding]:
         """See `Profile`."""
@@ -207,7 +210,7 @@ class Vits(Profile):
             )
         if not census.clips:
             return
-        if (unvoiced := census.voices[None]) and len(census.speakers) > 1 and any(census.voices):
+        if (unvoiced := census.voices[None]) and _has_several_speakers(census):
             message = f"{count(unvoiced, 'clip')} without a speaker would be learned as speaker 0."
             fix = "Name their speaker in the list, or keep only the others with speaker.names."
             yield error("speaker_id", census.path, message, fix)
