@@ -80,7 +80,7 @@ def decode_one(path, *_):
 
 
 def convert_one(path, output, rate, _):
-    """Decode, mix, resample and write a short file. Nothing is checked, read back or recorded."""
+    """Decode, mix, resample and write a short file. Only our reader's own checks remain."""
     import numpy as np
     import soxr
 
