@@ -1,0 +1,110 @@
+"""An output that release 1 wrote opens whole, and nothing in it is decoded again."""
+
+import hashlib
+import json
+import os
+import tarfile
+from pathlib import Path
+
+import pytest
+
+import audionorm
+from tests import kit
+from tests.kit import found, manifest, snapshot
+from tests.release1.make_outputs import ARCHIVE, HOME
+
+pytestmark = kit.needs_linux  # One of the names is not UTF-8.
+FINISHED = ["generic", "vits", "samplernn", "paired"]
+
+
+def unpack(case, *, moved=False):
+    """Unpack a case into the working directory. Unless it is `moved`, as if it was written there."""
+    with tarfile.open(ARCHIVE) as archive:
+        for member in archive:
+            if member.name.startswith(f"{case}/"):
+                archive.extract(member.replace(name=member.name[len(case) + 1 :]), filter="data")
+    if moved:
+        return
+    replacements = {bytes(HOME / case): os.getcwdb()}
+    texts = [*Path().glob("*/filelists/**/*.*"), *Path().glob("**/*.json")]
+    for path in dict.fromkeys(texts):  # The lists come before the file that holds their hashes.
+        old = new = path.read_bytes()
+        for before, after in replacements.items():
+            new = new.replace(before, after)
+        path.write_bytes(new)
+        digests = [hashlib.sha256(data).hexdigest().encode() for data in (old, new)]
+        replacements[digests[0]] = digests[1]
+
+
+def published(out):
+    description = json.loads((out / "dataset.json").read_text())
+    return description["format_version"], description["totals"]
+
+
+@pytest.mark.parametrize("case", FINISHED)
+def test_it_verifies_reads_and_exports(case, out):
+    unpack(case)
+    rows = manifest(out)
+    assert audionorm.verify(out).exit_code == 0
+    assert [row.to_dict() for row in audionorm.read_manifest(out)] == rows
+    assert [item["id"] for item in audionorm.ClipDataset(out)] == [row["id"] for row in rows]
+    assert audionorm.report(out).exit_code == 0
+    for name in ("mirror", "nemo", "lhotse", "kaldi", "huggingface", "webdataset", "hifigan"):
+        result = audionorm.export(out, name, name)
+        assert (result.exit_code, result.totals["clips"]) == (0, len(rows))
+
+
+@pytest.mark.parametrize("case", FINISHED)
+def test_a_rerun_decodes_nothing_and_changes_no_row_or_list(case, out):
+    unpack(case)
+    before, (version, totals) = snapshot(out), published(out)
+    for _ in range(2):  # The first run migrates the journals, and the second reads the result.
+        result = audionorm.normalize("config.yaml")
+        assert (result.exit_code, result.details["decoded"]) == (0, 0)
+        assert snapshot(out) == before
+        assert published(out)[0] == version
+        assert published(out)[1].items() >= totals.items()
+    assert audionorm.verify(out).exit_code == 0
+
+
+@pytest.mark.parametrize("case", FINISHED)
+def test_so_too_after_it_was_moved_with_its_input(case, out):
+    unpack(case, moved=True)
+    before = manifest(out), kit.sources(out)
+    assert audionorm.normalize("config.yaml").details["decoded"] == 0
+    assert (manifest(out), kit.sources(out)) == before
+
+
+def test_typed_text_edited_lists_and_speaker_ids_stay(out):
+    unpack("vits")
+    result = audionorm.normalize("config.yaml")
+    assert [row["text"] for row in manifest(out)].count("Typed words.") == 2
+    assert json.loads((out / "filelists/speakers.json").read_text()) == {"zoe": 0, "ann": 1}
+    assert "is here." in (out / "filelists/train.txt").read_text()
+    assert found(result, "edited_list") == [("edited_list", "train.txt")]
+
+
+def test_held_clips_come_back_and_replaced_ones_go(out):
+    unpack("generic")
+    result = audionorm.normalize("config.yaml", duplicates="keep")
+    assert (result.details["decoded"], result.totals["clips"]) == (0, 19)
+    result = audionorm.normalize("config.yaml", format="wav")
+    assert (result.details["decoded"], list(out.rglob("*.flac"))) == (7, [])
+
+
+@pytest.mark.parametrize("again", [False, True])
+def test_its_shards_merge(out, tmp_path, again):
+    unpack("shards")
+    if again:
+        assert audionorm.normalize("config.yaml", shard="1/2").details["decoded"] == 0
+    assert audionorm.merge(out).exit_code == 0
+    assert snapshot(out) == snapshot(tmp_path / "whole")
+
+
+def test_its_interrupted_run_carries_on(out, tmp_path):
+    unpack("interrupted")
+    made = len(list(out.glob("clips/*")))
+    assert found(audionorm.verify(out)) == [("incomplete", "out")]
+    result = audionorm.normalize("config.yaml")
+    assert (result.exit_code, result.details["reused"], result.details["decoded"]) == (0, made, 4)
+    assert snapshot(out) == snapshot(tmp_path / "whole")
