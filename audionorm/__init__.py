@@ -23,7 +23,8 @@ if TYPE_CHECKING:
     )
     from audionorm.clip_dataset import ClipDataset
     from audionorm.errors import AudionormError, ConfigError, RunError
-    from audionorm.records import ClipRow, Finding, Result
+    from audionorm.findings import Finding, Result
+    from audionorm.rows import ClipRow
 
 __all__ = [
     "AudionormError", "ClipDataset", "ClipRow", "ConfigError", "Finding", "Result", "RunError",
@@ -35,7 +36,7 @@ __all__ = [
 def __getattr__(name: str) -> object:
     """Import on first use, so that `audionorm --help` loads nothing."""
     if name in __all__:
-        for module in ("errors", "records", "api", "clip_dataset"):
+        for module in ("errors", "findings", "rows", "api", "clip_dataset"):
             if found := getattr(importlib.import_module(f"audionorm.{module}"), name, None):
                 return found
     raise AttributeError(f"module 'audionorm' has no attribute {name!r}")

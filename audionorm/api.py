@@ -4,7 +4,10 @@ import os
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from audionorm.records import ClipRow, Result
+from audionorm.errors import importing
+from audionorm.findings import Result
+from audionorm.profiles import DEFAULT_PROFILE
+from audionorm.rows import ClipRow
 
 Path = str | os.PathLike[str]
 
@@ -14,6 +17,7 @@ def _paths(given: tuple[Path | Iterable[Path], ...]) -> list[str]:
     return [os.fspath(path) for paths in lists for path in paths]
 
 
+@importing()
 def normalize(
     config: Path | Mapping[str, Any] | None = None, *, dry_run: bool = False, **settings: Any
 ) -> Result:
@@ -21,12 +25,13 @@ def normalize(
 
     >>> normalize(input="raw", output="prepared", sample_rate=16000, chunk={"seconds": 8})
     """
-    from audionorm.pipeline import run
-    from audionorm.profiles.settings import load_settings
+    from audionorm import pipeline
+    from audionorm.settings import load_settings
 
-    return run.normalize(load_settings(config, settings), dry=dry_run)
+    return pipeline.normalize(load_settings(config, settings), dry_run=dry_run)
 
 
+@importing()
 def probe(*paths: Path | Iterable[Path], quick: bool = False) -> Result:
     """Describe files, and the audio in folders, under `details["files"]`. `quick` trusts headers."""
     from audionorm.checks import probe as probing
@@ -34,13 +39,15 @@ def probe(*paths: Path | Iterable[Path], quick: bool = False) -> Result:
     return probing.probe(_paths(paths), quick=quick)
 
 
+@importing()
 def verify(output: Path, *, shard: str | None = None) -> Result:
-    """Read every clip again, or those of shard "I/N", and hold it against the manifest."""
+    """Read every clip again, or those of shard "I/N", and compare it with the manifest."""
     from audionorm.checks import verify as verifying
 
     return verifying.verify(os.fspath(output), shard)
 
 
+@importing()
 def audit(
     *paths: Path | Iterable[Path], quick: bool = False, report: Path | None = None, **settings: Any
 ) -> Result:
@@ -51,13 +58,15 @@ def audit(
     return auditing.audit(_paths(paths), [settings], quick=quick, report=page)
 
 
+@importing()
 def merge(output: Path, *, prune: bool = False) -> Result:
     """Finish an output whose shards have all run."""
-    from audionorm.pipeline import merge as merging
+    from audionorm import merge_shards
 
-    return merging.merge(os.fspath(output), prune=prune)
+    return merge_shards.merge(os.fspath(output), prune=prune)
 
 
+@importing()
 def export(output: Path, format: str, to: Path) -> Result:  # noqa: A002
     """Write a finished output into the folder `to`, in another toolkit's format."""
     from audionorm.exporters import export as exporting
@@ -65,6 +74,7 @@ def export(output: Path, format: str, to: Path) -> Result:  # noqa: A002
     return exporting.export(os.fspath(output), format, os.fspath(to))
 
 
+@importing()
 def report(output: Path) -> Result:
     """Write an output's report.html again."""
     from audionorm.reporting.rewrite import rewrite_report
@@ -72,13 +82,15 @@ def report(output: Path) -> Result:
     return rewrite_report(os.fspath(output))
 
 
-def init(profile: str = "generic") -> str:
+@importing()
+def init(profile: str = DEFAULT_PROFILE) -> str:
     """A short commented config."""
-    from audionorm.profiles.starters import starter_config
+    from audionorm.settings import starter_config
 
     return starter_config(profile)
 
 
+@importing()
 def doctor() -> Result:
     """What is installed and what works, under `details["checks"]`."""
     from audionorm.checks import doctor as doctoring

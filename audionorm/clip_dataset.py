@@ -5,18 +5,17 @@ from typing import Any
 
 import numpy as np
 
-from audionorm.decode.errors import DecodeError
-from audionorm.decode.opening import open_audio
-from audionorm.decode.stream import Request
+from audionorm.audio.probe import probe
 from audionorm.dsp.arrays import Samples, as_float
-from audionorm.errors import AudionormError, ConfigError
-from audionorm.records import SPLITS, ClipRow
+from audionorm.errors import AudionormError, ConfigError, DecodeError
+from audionorm.rows import SPLITS, ClipRow
 from audionorm.store.manifest import clip_rows
 from audionorm.store.output import Output
+from audionorm.types import AudioRef
 
 
 class ClipDataset:
-    """Items are `{id, audio, sample_rate, text, speaker}`, with "" for what is absent.
+    """An output's clips. Items are `{id, audio, sample_rate, text, speaker}`, with "" for what is absent.
 
     `audio` is a float32 array of shape (samples,), or a dict of them by role in a paired output.
     """
@@ -46,8 +45,8 @@ class ClipDataset:
     def _read(self, relative: str, row: ClipRow) -> Samples:
         path = self._output.path(relative)
         try:
-            with open_audio(path, Request()) as stream:
-                block, rate = stream.read(row.num_samples + 1), stream.format.rate
+            with probe(AudioRef(path=path)) as stream:
+                block, rate = stream.read(row.num_samples + 1), stream.info.sample_rate
             if block is not None and (block.shape, rate) == ((row.num_samples, 1), row.sample_rate):
                 return as_float(np.ravel(block))
             problem = f"it is not {row.num_samples} mono samples at {row.sample_rate} Hz"

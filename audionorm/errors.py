@@ -1,8 +1,20 @@
 """The exceptions that audionorm raises, each with the exit code that it stands for."""
 
 import errno
+import importlib
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
+
+REMEDIES = {
+    "unreadable": "Check that it plays, or get it again",
+    "damaged": "Get it again, or set on_damage: salvage to keep what decodes",
+    "no_audio": "Remove it, or choose another `track`",
+    "limit": "Check that its header is right, or convert or split it",
+    "timeout": "Check that it plays, or raise timeout_seconds",
+    "crashed": "Check that it plays, and convert it with another program",
+}
+"""The reasons for which an input file fails, and what to do about each."""
 
 
 class AudionormError(Exception):
@@ -18,9 +30,46 @@ class ConfigError(AudionormError):
 
 
 class RunError(AudionormError):
-    """The surroundings stopped the run. The same call carries on once they are mended."""
+    """The surroundings stopped the run. The same call carries on once they are fixed."""
 
     exit_code = 4
+
+
+class DecodeError(Exception):
+    """A fault of one input file, and never of our code. `reason` is a key of REMEDIES."""
+
+    audio: Any = None
+    """The file's AudioRef, which `probe` sets."""
+
+    def __init__(self, reason: str, message: str) -> None:
+        super().__init__(reason, message)
+        self.reason, self.message = reason, message
+
+
+def broken_install(problem: object) -> RunError:
+    """The error for a library that is absent or cannot be loaded."""
+    return RunError(
+        f"A library that audionorm needs cannot be loaded: {problem}. Install audionorm again, in "
+        "a virtual environment of its own. `audionorm doctor` shows what is broken."
+    )
+
+
+@contextmanager
+def importing() -> Iterator[None]:
+    """Turn a failed import into the error for a broken install."""
+    try:
+        yield
+    except ImportError as cause:
+        raise broken_install(cause) from cause
+
+
+def load(name: str) -> Any:
+    """Import `module:attribute` on first use. If that fails, no input file is to blame."""
+    module, _, attribute = name.partition(":")
+    try:
+        return getattr(importlib.import_module(module), attribute)
+    except (ImportError, OSError) as cause:  # OSError: a shared library is missing.
+        raise broken_install(cause) from cause
 
 
 @contextmanager

@@ -1,9 +1,7 @@
 """Integer arithmetic on lengths."""
 
-WAV_HEADER_BYTES = 44
 
-
-def rescale(frames: int, rate: int, new_rate: int) -> int:
+def resampled_length(frames: int, rate: int, new_rate: int) -> int:
     """The length rule: how many samples `frames` at `rate` become at `new_rate`, halves up."""
     return (2 * frames * new_rate + rate) // (2 * rate)
 

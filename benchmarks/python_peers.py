@@ -66,12 +66,12 @@ def torchaudio(paths, output, rate, seconds):
 
 
 def blocks_of(path):
-    from audionorm.decode.opening import open_audio
-    from audionorm.decode.stream import Request
+    from audionorm.audio.probe import probe
+    from audionorm.types import AudioRef
 
-    with open_audio(str(path), Request()) as stream:
+    with probe(AudioRef(path=str(path))) as stream:
         while (block := stream.read(2**19)) is not None:
-            yield block, stream.format.rate
+            yield block, stream.info.sample_rate
 
 
 def decode_one(path, *_):
@@ -84,16 +84,16 @@ def convert_one(path, output, rate, _):
     import numpy as np
     import soxr
 
-    from audionorm.dsp.downmix import downmix, first_guess
+    from audionorm.audio.output_format import OutputFormat
     from audionorm.dsp.level import quantize
-    from audionorm.work.clip_file import wav_header
+    from audionorm.dsp.mixing import apply_mix, first_guess
 
     ((block, its_rate),) = blocks_of(path)
     mono = np.empty(len(block), np.float32)
-    downmix(block, first_guess(block.shape[1], ()), mono)
+    apply_mix(block, first_guess(block.shape[1], ()), mono)
     samples = quantize(soxr.resample(mono, its_rate, rate), 0)
     with open(output / f"{path.stem}.wav", "wb") as file:
-        file.writelines([wav_header(len(samples), rate), samples])
+        file.writelines([OutputFormat(sample_rate=rate).header(len(samples)), samples])
 
 
 def forked(function, paths, *job):
@@ -101,7 +101,7 @@ def forked(function, paths, *job):
     os.environ["OPENBLAS_NUM_THREADS"] = "1"
     import multiprocessing
 
-    from audionorm.execute.child import keep_freed_memory
+    from audionorm.executors.worker import keep_freed_memory
 
     with multiprocessing.get_context("fork").Pool(initializer=keep_freed_memory) as pool:
         pool.starmap(function, [(path, *job) for path in paths], max(1, len(paths) // 64))

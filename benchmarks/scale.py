@@ -146,29 +146,23 @@ def merging(scratch, _):
 
 def _multiply_clips(output, times):
     """Make each source stand for a long one: `times` rows, whose files are links to its one clip."""
-    from audionorm.store.journal import Record
+    from audionorm.store.layout import at_paths
+    from audionorm.types import SourceResult
 
     for journal in (output / ".audionorm/journal").iterdir():
-        records = [
-            msgspec.json.decode(line, type=Record) for line in journal.read_bytes().splitlines()
-        ]
+        results = msgspec.json.Decoder(SourceResult).decode_lines(journal.read_bytes())
         with open(journal, "wb") as file:
-            for record in records:
-                first, length = record.clips[0], record.clips[0].end
+            for result in results:
+                first, length = result.clips[0], result.clips[0].end
                 clips = [first]
                 for at in range(1, times):
                     name = f"{first.id[:-29]}-{at * 50:09d}-{at * 50 + 50:09d}{first.id[-9:]}"
-                    path = first.paths[0].replace(first.id, name)
-                    os.link(f"{output}/{first.paths[0]}", f"{output}/{path}")
-                    clips.append(
-                        replace(
-                            first, id=name, paths=(path,), start=at * length, end=(at + 1) * length
-                        )
-                    )
-                long = replace(record.files[0], frames=times * length, samples=times * length)
-                file.write(
-                    msgspec.json.encode(replace(record, files=(long,), clips=tuple(clips))) + b"\n"
-                )
+                    path = first.files[0].path.replace(first.id, name)
+                    os.link(output / first.files[0].path, output / path)
+                    clip = replace(first, id=name, start=at * length, end=(at + 1) * length)
+                    clips.append(at_paths(clip, [path]))
+                long = replace(result.infos[0], num_frames=times * length)
+                file.write(msgspec.json.encode(replace(result, infos=(long,), clips=clips)) + b"\n")
 
 
 PARTS = {each.__name__: each for each in (startup, memory, files, report, merging)}

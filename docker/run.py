@@ -44,7 +44,7 @@ def build(target, base=None):
 
 def mounts(config_path):
     """What a config names, as {path: read-only}. Each keeps its path, so the lists work on the host."""
-    from audionorm.profiles.settings import load_settings
+    from audionorm.settings import load_settings
 
     config = load_settings(config_path).config
     inputs = [config.input] if isinstance(config.input, str) else config.input or []
@@ -58,7 +58,7 @@ def mounts(config_path):
         *config.text.file,
         config.input_list,
         config.drop_list,
-        config.trainer.config,
+        getattr(config.trainer, "config", None),
         *assigned,
     ]
     found = {os.path.abspath(path): True for path in named if path and os.path.exists(path)}

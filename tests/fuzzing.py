@@ -13,25 +13,22 @@ import tempfile
 import time
 from pathlib import Path
 
-from audionorm.checks.entries import Collection
-from audionorm.checks.vits_lists import collect_vits_list
-from audionorm.config.schema import Config
-from audionorm.decode.containers.flac_frames import FlacFrames
-from audionorm.decode.errors import DecodeError
-from audionorm.decode.opening import open_audio, survey_file
-from audionorm.decode.stream import Request
-from audionorm.errors import ConfigError
-from audionorm.profiles.settings import PROFILES, load_settings
-from audionorm.profiles.starters import starter_config
-from audionorm.text.lists import read_list
-from audionorm.text.matching import Matcher
-from audionorm.text.rows import TextRow
-from audionorm.text.subtitles import read_cues
+from audionorm.audio.containers.flac_frames import FlacFrames
+from audionorm.audio.probe import probe, probe_container
+from audionorm.audio.stream import DecodeOptions
+from audionorm.errors import ConfigError, DecodeError
+from audionorm.metadata.formats import read_list
+from audionorm.metadata.match import PathMatcher
+from audionorm.metadata.subtitles import read_cues
+from audionorm.profiles import PROFILES
+from audionorm.settings import load_settings, starter_config
+from audionorm.types import AudioRef, Segment
 from tests import kit
 from tests.test_speech import SUBTITLES
 from tests.test_transcripts import FORMATS
 
 PATIENCE_SECONDS = 20
+VITS = load_settings({"profile": "vits"}).profile
 PIECES = [
     b"\0", b"\xff" * 4, b"\xff\xff\xff\x7f", bytes(4), b"\1\0\0\0", b"\xff\xfe", b"\xff\xfb\x90",
     b"\n", b"\t", b": ", b"- ", b"&a ", b"9" * 30,
@@ -41,22 +38,22 @@ PIECES = [
 
 def container(path):
     with open(path, "rb") as file:
-        survey = survey_file(file, path.stat().st_size)
-        if survey.container == "flac" and survey.plain:
-            frames = FlacFrames(file, *survey.parts[0])
+        container = probe_container(file, path.stat().st_size)
+        if container.name == "flac" and container.header_length_exact:
+            frames = FlacFrames(file, *container.parts[0])
             for sample in (0, frames.frames // 2):
                 list(frames.packets(sample))
-    if survey.pcm:  # Plain samples are read by our own code too.
-        with open_audio(str(path), Request(salvage=True)) as stream:
+    if container.pcm:  # Plain samples are read by our own code too.
+        with probe(AudioRef(path=str(path)), DecodeOptions(salvage=True)) as stream:
             while stream.read() is not None:
                 pass
 
 
 def transcript(path):
     for row in read_list(str(path), "cp1252"):
-        if isinstance(row, TextRow):
-            Matcher(["/d/a.wav", "/e/a.wav"]).find(row.path, row.file)
-    collect_vits_list(str(path), Config(), Collection())
+        if isinstance(row, Segment):
+            PathMatcher(["/d/a.wav", "/e/a.wav"]).find(row.audio, row.file)
+    VITS.read_list(str(path))
 
 
 def subtitles(path):

@@ -81,7 +81,7 @@ def test_workers_that_differ_or_cannot_see_the_files(raw, run, tmp_path, cluster
     shutil.copytree(raw, "only_here")
     with pytest.raises(audionorm.RunError, match=r"cannot see .*only_here\. Mount"):
         run(input="/proc/self/cwd/only_here", scheduler=address)
-    monkeypatch.setattr("audionorm.execute.cluster.__version__", "99")
+    monkeypatch.setattr("audionorm.executors.dask.__version__", "99")
     with pytest.raises(
         audionorm.RunError, match=f"it runs audionorm {audionorm.__version__}, not 99"
     ):
@@ -90,7 +90,7 @@ def test_workers_that_differ_or_cannot_see_the_files(raw, run, tmp_path, cluster
 
 def test_an_unreachable_scheduler(raw, out, run, monkeypatch):
     fill(raw, 1)
-    monkeypatch.setattr("audionorm.execute.cluster._CONNECT_SECONDS", 0.5)
+    monkeypatch.setattr("audionorm.executors.dask._CONNECT_SECONDS", 0.5)
     with socket.socket() as unused:
         unused.bind(("127.0.0.1", 0))
         with pytest.raises(audionorm.RunError, match="Cannot reach the Dask scheduler"):

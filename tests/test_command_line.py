@@ -8,7 +8,7 @@ import pytest
 
 import audionorm
 from audionorm.cli import main
-from audionorm.exporters.export import FORMATS
+from audionorm.exporters import FORMATS
 from tests import kit
 from tests.kit import cli, cli_json, tone, write
 

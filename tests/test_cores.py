@@ -4,7 +4,7 @@ import os
 
 import pytest
 
-from audionorm.execute.cores import usable_cores
+from audionorm.executors.local import usable_cores
 
 
 @pytest.mark.parametrize(
@@ -23,4 +23,12 @@ def test_workers_keep_to_a_containers_quota(tmp_path, monkeypatch, limits, cores
     (tmp_path / "cpu").mkdir()
     for name, content in limits.items():
         (tmp_path / name).write_text(content)
-    assert usable_cores(str(tmp_path)) == cores
+    real_open, real_exists = open, os.path.exists
+
+    def stand_in(path):
+        return path.replace("/sys/fs/cgroup", str(tmp_path)) if isinstance(path, str) else path
+
+    monkeypatch.setattr(os, "cpu_count", lambda: 64)
+    monkeypatch.setattr(os.path, "exists", lambda path: real_exists(stand_in(path)))
+    monkeypatch.setattr("builtins.open", lambda path, *a, **k: real_open(stand_in(path), *a, **k))
+    assert usable_cores() == cores

@@ -4,24 +4,24 @@ import numpy as np
 import pytest
 import soundfile
 
-from audionorm.decode import opening
-from audionorm.decode.containers import flac
-from audionorm.decode.errors import DecodeError
-from audionorm.decode.stream import Request
+from audionorm.audio.containers import flac
+from audionorm.audio.probe import probe
 from audionorm.dsp.arrays import as_float
+from audionorm.errors import DecodeError
+from audionorm.types import AudioRef
 from tests import kit
 from tests.kit import ffmpeg, needs_ffmpeg, noise, write
 
 
 def read(path, start=0):
     """The decoder of a file, and its samples from a frame on."""
-    with opening.open_audio(str(path), Request()) as stream:
+    with probe(AudioRef(path=str(path))) as stream:
         if start:
             stream.seek(start)
         blocks = []
         while (block := stream.read(100_003)) is not None:
             blocks.append(as_float(block))
-        return stream.format.decoder, np.concatenate(blocks)
+        return stream.info.decoder, np.concatenate(blocks)
 
 
 def with_silences(channels=2):

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import soundfile
 
-from audionorm.pipeline import make
+from audionorm import long_files, pipeline
 from tests import kit
 from tests.kit import clips, found, noise, write
 
@@ -44,10 +44,12 @@ def test_a_shared_file_whose_channels_cancel_is_done_again(raw, out, run):
 def test_many_small_shares_give_the_bytes_of_one(raw, run, tmp_path, monkeypatch, frames, rate):
     write(raw / "long.flac", noise(frames, channels=2), rate)
     run(output=tmp_path / "whole", workers=1, chunk={"seconds": 2})
-    monkeypatch.setattr(make, "PART_BYTES", 2**19)
-    monkeypatch.setattr(make, "_TAPERED_BYTES", 0)
-    shared, joined = make._shared, []
-    monkeypatch.setattr(make, "_shared", lambda *given: joined.extend(shared(*given)) or joined)
+    monkeypatch.setattr(long_files, "RANGE_BYTES", 2**19)
+    monkeypatch.setattr(long_files, "_TAPERED_BYTES", 0)
+    shared, joined = long_files.process_long_files, []
+    monkeypatch.setattr(
+        pipeline, "process_long_files", lambda *given: joined.extend(shared(*given)) or joined
+    )
     run(output=tmp_path / "shared", workers=2, chunk={"seconds": 2})
     assert len(joined) == 1, "a share failed, and the file was done whole"
     assert kit.snapshot(tmp_path / "whole") == kit.snapshot(tmp_path / "shared")

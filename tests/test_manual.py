@@ -9,9 +9,11 @@ from typing import get_args
 import pytest
 import yaml
 
-from audionorm.config.convert import build, flatten, setting_keys
+from audionorm.config.convert import build, flatten
 from audionorm.config.schema import Code, Config
-from audionorm.exporters.export import FORMATS
+from audionorm.exporters import FORMATS
+from audionorm.profiles.base import all_profiles
+from audionorm.settings import all_setting_types
 from tests import kit
 from tests.kit import ROOT, fill, noise, write
 
@@ -62,8 +64,11 @@ def test_the_python_example_runs(data):
 
 def test_every_setting_is_documented_with_its_default():
     rows = re.findall(r"^\| `([\w.]+)` \| (.*?) \|", page_text("settings.md"), re.MULTILINE)
-    assert sorted(key for key, _ in rows) == sorted(setting_keys())
-    assert build(flatten({key: yaml.safe_load(default) for key, default in rows})) == Config()
+    assert sorted(key for key, _ in rows) == sorted(all_setting_types())
+    defaults = flatten({key: yaml.safe_load(default) for key, default in rows}, all_setting_types())
+    assert build(Config, defaults) == Config(profile="generic")
+    for profile in all_profiles().values():
+        assert build(profile.Options, defaults, "trainer.") == profile.Options()
 
 
 def test_every_code_and_export_is_documented():

@@ -10,21 +10,21 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
-from audionorm.cut.activity import Activity
-from audionorm.cut.cues import cut_cues
-from audionorm.cut.fixed import cut_fixed
-from audionorm.cut.silence import cut_at_silences
-from audionorm.cut.spans import Rules, account
-from audionorm.decode.opening import open_audio
-from audionorm.decode.stream import Request
-from audionorm.dsp.downmix import downmix, mean_of
+from audionorm.audio.probe import probe
+from audionorm.chunking.activity import Activity
+from audionorm.chunking.cues import cut_cues
+from audionorm.chunking.fixed import cut_fixed
+from audionorm.chunking.silence import cut_at_silences
+from audionorm.chunking.spans import ChunkOptions, account
 from audionorm.dsp.grid import grid_for, resample_windows
 from audionorm.dsp.level import quantize, quantized_peak, safe_gain_db
 from audionorm.dsp.loudness import gating_powers
+from audionorm.dsp.mixing import apply_mix, mean_of
 from audionorm.dsp.soxr_resampler import SoxrResampler
-from audionorm.lengths import rescale
-from audionorm.names import id_prefix
-from audionorm.work.parts import even_shares, tapering_shares
+from audionorm.ids import id_prefix
+from audionorm.lengths import resampled_length
+from audionorm.long_files import even_ranges, tapering_ranges
+from audionorm.types import AudioRef
 from tests.kit import noise, write
 
 RATES = st.sampled_from([8000, 11025, 16000, 22050, 24000, 32000, 44100, 48000, 96000])
@@ -38,7 +38,7 @@ def resampled(samples, rate, new_rate, window=2**19):
 
 @given(st.integers(0, 2**40), st.integers(1000, 768000), st.integers(1000, 768000))
 def test_the_length_rule_rounds_halves_up(frames, rate, new_rate):
-    assert rescale(frames, rate, new_rate) == math.floor(
+    assert resampled_length(frames, rate, new_rate) == math.floor(
         Fraction(frames * new_rate, rate) + Fraction(1, 2)
     )
 
@@ -70,7 +70,7 @@ def test_an_impulse_stays_in_its_place(rate, new_rate, steps):
 )
 def test_block_size_never_changes_what_is_decoded(tmp_path_factory, sizes, suffix):
     path = str(write(tmp_path_factory.mktemp("blocks") / f"a.{suffix}", noise(30000, channels=2)))
-    with open_audio(path, Request()) as whole, open_audio(path, Request()) as stream:
+    with probe(AudioRef(path=path)) as whole, probe(AudioRef(path=path)) as stream:
         blocks = []
         while (block := stream.read(sizes[len(blocks) % len(sizes)])) is not None:
             blocks.append(block)
@@ -113,7 +113,7 @@ def test_the_peak_that_is_recorded_is_the_one_that_is_written(peak, wanted):
 )
 def test_the_mean_is_exact_however_the_channels_lie(block, order):
     mixed, channels = np.empty(len(block), np.float32), block.shape[1]
-    downmix(np.asarray(block, order=order), mean_of(range(channels), channels), mixed)
+    apply_mix(np.asarray(block, order=order), mean_of(range(channels), channels), mixed)
     assert np.allclose(mixed, block.mean(axis=1) / 32768, rtol=2e-7, atol=0)
 
 
@@ -125,7 +125,7 @@ def test_a_sources_key_is_its_hash_in_base_32(source):
 
 @given(st.integers(1, 200), st.floats(1e-3, 1), st.integers(0, 10**6))
 def test_shares_cover_everything_once(workers, least, count):
-    for shares in (even_shares(workers), tapering_shares(workers, least)):
+    for shares in (even_ranges(workers), tapering_ranges(workers, least)):
         firsts, stops = zip(*(share.of(count) for share in shares), strict=True)
         assert (*firsts, count) == (0, *stops)
         assert all(share.start < share.end for share in shares)
@@ -154,7 +154,12 @@ def assert_accounted(spans, total, rules):
     st.floats(0, 1),
 )
 def test_fixed_cutting_accounts_for_every_sample(total, length, overlap, tail, least):
-    rules = Rules(length, int(overlap * length), tail, max(2, int(least * length)))
+    rules = ChunkOptions(
+        length=length,
+        overlap=int(overlap * length),
+        tail=tail,
+        shortest=max(2, int(least * length)),
+    )
     spans = cut_fixed(0, total, rules)
     assert_accounted(spans, total, rules)
     assert tail == "keep" or {s.end - s.start + s.pad for s in spans if not s.reason} <= {length}
@@ -166,7 +171,7 @@ def test_fixed_cutting_accounts_for_every_sample(total, length, overlap, tail, l
     st.sampled_from([1, 64]),
 )
 def test_cue_cutting_accounts_for_every_sample_and_never_overlaps(cues, margin, multiple):
-    rules = Rules(shortest=50, longest=700, margin=margin, multiple_of=multiple)
+    rules = ChunkOptions(shortest=50, longest=700, margin=margin, multiple_of=multiple)
     spans = cut_cues(sorted((start, start + length) for start, length in cues), 5000, rules)
     assert assert_accounted(spans, 5000, rules).sum() == sum(
         s.end - s.start for s in spans if not s.reason
@@ -184,7 +189,7 @@ def test_silence_cutting_keeps_its_hard_limits(runs, shortest, slack, multiple):
         [np.full(frames, 1e-8 if at % 2 else 1e-2) for at, frames in enumerate(runs)]
     )
     total = len(power) * 10 - 3
-    rules = Rules(
+    rules = ChunkOptions(
         shortest=shortest,
         longest=shortest + slack + multiple,
         margin=100,

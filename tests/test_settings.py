@@ -5,7 +5,8 @@ from pathlib import Path
 import pytest
 
 import audionorm
-from audionorm.profiles.settings import PROFILES, load_settings
+from audionorm.profiles import PROFILES
+from audionorm.settings import load_settings
 from tests import kit
 
 
@@ -121,7 +122,7 @@ def test_flags_win_over_the_file_and_the_file_over_the_profile(raw, out):
 def test_seconds_that_are_rounded_are_said():
     assert "each clip has 7343 samples" in load_settings({"chunk": {"seconds": 0.333}}).notes[0]
     settings = load_settings({"profile": "samplernn", "sample_rate": 22050})
-    assert settings.rules.length == 176384
+    assert settings.recipe.chunk.length == 176384
     assert "multiple of 64" in settings.notes[0]
 
 

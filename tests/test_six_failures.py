@@ -1,4 +1,4 @@
-"""The failures that cost users hours, each among 200 good files: audit names it, and the mend works."""
+"""The failures that cost users hours, each among 200 good files: audit names it, and the fix works."""
 
 import shlex
 import shutil

@@ -7,7 +7,7 @@ import pytest
 import soundfile
 
 import audionorm
-from audionorm.text.subtitles import read_cues
+from audionorm.metadata import subtitles
 from tests import kit
 from tests.kit import (
     clips,
@@ -127,6 +127,11 @@ Dialogue: 0,0:00:01.00,0:00:02.50,Main,Ann,0,0,0,,{\i1}Tom & Jerry\N1 < 2
 Dialogue: 0,0:00:01.00,0:00:05.00,Sign,,0,0,0,,EXIT
 """,
 }
+
+
+def read_cues(*arguments):
+    cues = subtitles.read_cues(*arguments)
+    return [(1000 * cue.start, 1000 * cue.end, cue.text, cue.speaker) for cue in cues]
 
 
 @pytest.mark.parametrize("kind", SUBTITLES)

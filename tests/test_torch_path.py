@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import audionorm
-from audionorm.execute.devices import has_nvidia_driver
+from audionorm.resamplers.devices import has_nvidia_driver
 from tests import kit
 from tests.kit import clips, manifest, noise, write
 
@@ -66,7 +66,7 @@ def test_a_torchaudio_that_cannot_load_ends_in_advice_or_on_the_cpu(
         "raise OSError('libcudart.so.13: cannot open shared object file')"
     )
     monkeypatch.syspath_prepend(tmp_path / "broken")
-    monkeypatch.setattr("audionorm.execute.devices.has_nvidia_driver", lambda: True)
+    monkeypatch.setattr("audionorm.resamplers.devices.has_nvidia_driver", lambda: True)
     with pytest.raises(
         audionorm.RunError, match=r"libcudart.*Install torch and torchaudio together"
     ):

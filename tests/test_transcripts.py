@@ -8,9 +8,9 @@ from pathlib import Path
 import pytest
 
 import audionorm
-from audionorm.records import Finding
-from audionorm.text.lists import read_list
-from audionorm.text.matching import Matcher
+from audionorm.findings import Finding
+from audionorm.metadata.formats import read_list
+from audionorm.metadata.match import PathMatcher
 from tests.kit import fill, found, manifest, noise, sources, write
 
 ROWS = [
@@ -62,7 +62,7 @@ FORMATS = {
 def read(text, encoding="utf-8", setting="utf-8", columns=()):
     Path("list").write_bytes(text.encode(encoding))
     return [
-        (row.code, row.line) if isinstance(row, Finding) else row[2:]
+        (row.code, row.line) if isinstance(row, Finding) else (row.audio, row.speaker, row.text)
         for row in read_list("list", setting, columns)
     ]
 
@@ -133,7 +133,7 @@ def test_matching(named, wanted):
         "y/both.wav",
         "y/both.mp3",
     ]
-    assert Matcher([f"/d/{name}" for name in files]).find(named, "/lists/a.txt")[0] == wanted
+    assert PathMatcher([f"/d/{name}" for name in files]).find(named, "/lists/a.txt")[0] == wanted
 
 
 def test_text_is_found_unasked_and_what_is_left_over_is_reported(raw, out, run):

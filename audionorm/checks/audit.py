@@ -5,24 +5,24 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from audionorm import files
 from audionorm.checks import file_rules, set_rules
-from audionorm.checks.collect import TABLES, collect, collect_output, is_list
-from audionorm.checks.entries import Collection
-from audionorm.checks.examine import examine_files
-from audionorm.checks.mend import mend
-from audionorm.checks.verify import census_of
-from audionorm.config.convert import flatten
+from audionorm.checks.collect import Collection, collect, collect_output, is_list
+from audionorm.checks.probe import inspect_files
+from audionorm.checks.suggest import suggest_commands
+from audionorm.checks.verify import stats_of
+from audionorm.dataset.source_rows import failure_finding
 from audionorm.errors import ConfigError, writing_to
-from audionorm.names import as_text
-from audionorm.pipeline.progress import Watcher
-from audionorm.profiles.facts import Census
-from audionorm.profiles.settings import Settings, load_settings, recorded_settings
-from audionorm.records import Finding, Result, error, exit_code_of, judged
+from audionorm.findings import Finding, Result, apply_ignores, as_error, error, exit_code_of
+from audionorm.ids import as_text
+from audionorm.profiles.base import all_profiles, pairs_profile
+from audionorm.profiles.stats import DatasetStats
+from audionorm.progress import ProgressCallback
 from audionorm.reporting.page import Page, TableRow
-from audionorm.store import files
+from audionorm.settings import Settings, load_settings, profile_named, recorded_settings
 from audionorm.store.manifest import ManifestRows
 from audionorm.store.output import MANIFEST, Output
-from audionorm.work.examine import Facts
+from audionorm.types import AudioInfo, Failure
 
 
 def audit(
@@ -31,7 +31,7 @@ def audit(
     *,
     quick: bool = False,
     report: str | None = None,
-    watcher: Watcher | None = None,
+    progress: ProgressCallback | None = None,
 ) -> Result:
     """Audit folders, lists, or one output of audionorm."""
     paths = list(dict.fromkeys(map(os.path.abspath, paths)))
@@ -41,137 +41,121 @@ def audit(
     if report and os.path.lexists(report) and not report.lower().endswith((".html", ".htm")):
         raise ConfigError(f"The report would replace {report}. Give a name that ends in .html.")
     settings, found, output = _gather(paths, overrides)
-    sizes = {entry.path: entry.size for entry in found.entries}
-    facts = examine_files(sizes, settings.config, quick=quick, watcher=watcher)
-    readable = [facts[path] for path in sizes if not facts[path].reason]
-    rate = set_rules.wanted_rate(readable, settings)
-    findings = judged(
-        _judge(paths[0], found, facts, settings, rate, output), settings.config.ignore
-    )
-    steps = [] if output else mend(found, facts, findings, settings, rate)
-    totals = {
-        "files": len(sizes),
-        "failed": len(sizes) - len(readable),
-        "seconds": round(sum(each.frames / each.rate for each in readable), 3),
-    }
-    notes = [
-        *found.notes,
-        *(["Only headers were read, so damage and levels went unchecked."] if quick else []),
-    ]
+    distinct = {item.file.path: item.file for item in found.items}
+    inspected = inspect_files(distinct.values(), settings.config, quick=quick, progress=progress)
+    readable = {path: info for path, info in inspected.items() if isinstance(info, AudioInfo)}
+    rate, findings = set_rules.wanted_rate(readable, settings), list(found.findings)
+    for path, info in inspected.items():
+        if isinstance(info, Failure):
+            findings.append(as_error(failure_finding(path, info)))
+            continue
+        findings += file_rules.check_file(distinct[path], info, settings.profile, rate)
+        findings += file_rules.check_length(path, info, settings.given)
+        if not output:  # The caches in our own outputs are checked with their folder.
+            findings += settings.profile.check_cache(path, info.num_frames)
+    findings += _check_together(paths[0], found, readable, settings, rate, output)
+    judged = apply_ignores(findings, settings.config.ignore)
+    steps = [] if output else suggest_commands(found, readable, judged, settings, rate)
+    if quick:
+        found.notes.append("Only headers were read, so damage and levels went unchecked.")
     if (
-        not found.roles
-        and len(found.folders) > 1
-        and any(f.code == "name_collision" for f in findings)
+        len(found.folders) > 1
+        and not found.roles
+        and any(f.code == "name_collision" for f in judged)
     ):
-        notes.append("If these folders are the roles of pairs, add --profile paired.")
+        found.notes.append(
+            f"If these folders are the roles of pairs, add --profile {pairs_profile()}."
+        )
     if report:
+        page = _fill(
+            Page(f"Audit of {paths[0]}", settings, judged, steps), found, inspected, judged
+        )
         with writing_to(report):
-            files.write_whole(
-                os.path.abspath(report), _page(paths[0], found, facts, settings, findings, steps)
-            )
+            files.write_whole(os.path.abspath(report), page)
+    seconds = round(sum(info.seconds for info in readable.values()), 3)
+    totals = {"files": len(distinct), "failed": len(distinct) - len(readable), "seconds": seconds}
     details = {"profile": settings.config.profile, "sample_rate": rate, "report": report}
     return Result(
-        "audit", exit_code_of(findings), findings, totals, tuple(notes), tuple(steps), details
+        "audit", exit_code_of(judged), judged, totals, (*found.notes,), (*steps,), details
     )
 
 
 def _gather(
     paths: list[str], overrides: Sequence[Mapping[str, Any]]
 ) -> tuple[Settings, Collection, Output | None]:
-    asked = {key: value for layer in overrides for key, value in flatten(layer).items()}.get(
-        "profile"
-    )
     outputs = [Output(path.removesuffix(os.sep + MANIFEST)) for path in paths]
     if not any(output.exists() for output in outputs):
-        listed = any(is_list(path) and not path.lower().endswith(TABLES) for path in paths)
-        settings = load_settings({"profile": "vits" if listed else "generic"}, *overrides)
+        lists, profiles = list(filter(is_list, paths)), all_profiles().items()
+        readers = [name for name, kind in profiles if any(map(kind.reads_list, lists))]
+        settings = load_settings({"profile": readers[0]} if readers else None, *overrides)
         return settings, collect(paths, settings), None
     if len(paths) > 1:
         raise ConfigError(
             "An output of audionorm is audited alone. Give it, or its clips folder with the others."
         )
     description = outputs[0].description() or {}
-    recorded = description.get("settings", {})
-    if asked in (None, recorded.get("profile")):
+    if profile_named(*overrides) in (None, description.get("settings", {}).get("profile")):
         settings = recorded_settings(description, *overrides)
     else:
         settings = load_settings(None, *overrides)
     return settings, collect_output(outputs[0], settings, description), outputs[0]
 
 
-def _judge(
+def _check_together(
     path: str,
     found: Collection,
-    facts: Mapping[str, Facts],
+    readable: set_rules.Readable,
     settings: Settings,
     rate: int,
     output: Output | None,
 ) -> Iterator[Finding]:
-    ours, entries = output is not None, found.entries
-    ordered = [facts[at] for at in dict.fromkeys(entry.path for entry in entries)]
-    readable = [each for each in ordered if not each.reason]
-    yield from found.findings
-    for each in ordered:
-        yield from file_rules.check_file(each, settings, rate, ours=ours)
-    for entry in entries:
-        yield from file_rules.check_text(entry, facts[entry.path], settings)
+    """The rules on texts, and on the files as a set."""
+    items, profile = found.items, settings.profile
+    for item in items:
+        yield from file_rules.check_text(item, readable.get(item.file.path), profile)
     yield from set_rules.check_rates(readable, rate)
-    yield from set_rules.check_lengths(readable, settings, rate, ours=ours)
-    yield from set_rules.check_names(entries, settings, paired=bool(found.roles))
-    if (
-        found.roles
-    ):  # Targets are often used with several mixtures, so only mixtures can be duplicates.
-        entries, faults = set_rules.check_pairs(
-            entries, facts, found.roles, settings.config.pair_key
+    yield from set_rules.check_lengths(readable, settings, rate, ours=output is not None)
+    by_folder = profile.cache_suffix is not None
+    yield from set_rules.check_names(items, by_role=bool(found.roles), by_folder=by_folder)
+    if found.roles:  # Targets are often used with several mixtures, so only mixtures count below.
+        items, faults = set_rules.check_pairs(
+            items, readable, found.roles, settings.config.pair_key
         )
         yield from faults
-    yield from set_rules.check_duplicates(entries, facts)
-    census = (
-        census_of(output, settings, ManifestRows(output)) if output else Census(path, audited=True)
-    )
-    for entry in () if output else entries:
-        settings.profile.count_in(census, entry.split, entry.size)
-    if census.clips or census.unlisted:
-        yield from settings.profile.check_set(census)
+    yield from set_rules.check_duplicates(items, readable)
+    if output:
+        stats = stats_of(output, profile, ManifestRows(output))
     else:
-        yield error(
-            "no_clips",
-            path,
-            "No usable audio was found.",
-            "Check the path, and the other findings.",
-        )
+        stats = DatasetStats(path=path, audited=True, needed_sizes=profile.limits().needed_sizes)
+        for item in items:
+            stats.add(item.split, item.file.size)
+    if stats.clips or stats.unlisted:
+        yield from profile.check_set(stats)
+    else:
+        fix = "Check the path, and the other findings."
+        yield error("no_clips", path, "No usable audio was found.", fix)
 
 
-def _page(
-    path: str,
+def _fill(
+    page: Page,
     found: Collection,
-    facts: Mapping[str, Facts],
-    settings: Settings,
+    inspected: Mapping[str, AudioInfo | Failure],
     findings: Sequence[Finding],
-    steps: list[str],
 ) -> bytes:
-    page = Page(f"Audit of {path}", settings, findings, steps)
     codes: dict[str | None, dict[str, None]] = {}
     for finding in findings:
         codes.setdefault(finding.path, {})[finding.code] = None
-    for entry in found.entries:
-        each, name = facts[entry.path], as_text(entry.name)
-        if each.reason:
-            page.add_problem(name, "failed", each.reason, each.message)
+    for item in found.items:
+        path, name = item.file.path, as_text(item.file.name)
+        info = inspected[path]
+        if isinstance(info, Failure):
+            page.add_problem(name, "failed", info.reason, info.message)
             continue
-        page.add_format(each.codec, each.rate, each.channels, each.frames / each.rate)
-        flags, text = tuple(codes.get(as_text(entry.path), ())), entry.line and entry.line.text
-        page.add_clip(
-            TableRow(
-                name,
-                Path(entry.path).as_uri(),
-                each.frames / each.rate,
-                each.peak_db,
-                entry.speaker,
-                entry.split,
-                flags,
-                text,
-                "",
-            )
-        )
+        page.add_format(info.codec, info.sample_rate, info.channels, info.seconds)
+        row = TableRow(
+            id=name, address=Path(path).as_uri(), seconds=info.seconds, peak_db=info.peak_db,
+            speaker=item.row.speaker, split=item.split, flags=tuple(codes.get(as_text(path), ())),
+            text=item.row.text, source="",
+        )  # fmt: skip
+        page.add_clip(row)
     return page.render()

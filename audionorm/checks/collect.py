@@ -1,89 +1,119 @@
-"""Turn the paths of an audit into entries."""
+"""Turn the paths of an audit into items: audio files, each with what a list says about it."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
-from audionorm.checks.entries import Collection, Entry
-from audionorm.checks.vits_lists import collect_vits_list, split_named
+from msgspec.structs import replace
+
+from audionorm.dataset.output_folder import REPATH, check_output_folder, moved_from
 from audionorm.errors import ConfigError
-from audionorm.names import safe_name
-from audionorm.pipeline.discover import Inventory, glob_test, is_audio, search
-from audionorm.pipeline.on_disk import REPATH, check_surroundings, moved_from
-from audionorm.pipeline.transcripts import Transcripts
-from audionorm.profiles.facts import Line
-from audionorm.profiles.settings import Settings
-from audionorm.records import SPLITS, Finding, error, hardened
+from audionorm.findings import Finding, as_error, error
+from audionorm.ids import safe_name
+from audionorm.metadata.formats import read_list, split_of_list
+from audionorm.metadata.match import AUDIO_FOLDERS
+from audionorm.metadata.transcripts import Transcripts
+from audionorm.profiles.base import Profile
+from audionorm.rows import SPLITS
+from audionorm.settings import Settings
+from audionorm.sources.discover import DiscoverOptions, Root, list_files
+from audionorm.sources.folder import is_audio, look_at
 from audionorm.store.manifest import ManifestRows, missing_clip
 from audionorm.store.output import Output
-from audionorm.text.lists import read_list
-from audionorm.text.matching import AUDIO_FOLDERS
-from audionorm.work.job import InputFile
+from audionorm.types import AudioRef, Record, Segment
 
-TABLES = (".csv", ".tsv", ".jsonl")
-"""Lists that VITS does not read, and that are therefore read leniently."""
+
+class Item(Record, frozen=True, kw_only=True):
+    """A file of the audited set. Its name starts with its role, if it has one."""
+
+    file: AudioRef
+    row: Segment = Segment()
+    split: str = "train"
+
+
+@dataclass
+class Collection:
+    """The items that the given paths lead to, and what was wrong on the way."""
+
+    items: list[Item] = field(default_factory=list)
+    findings: list[Finding] = field(default_factory=list)
+    folders: list[str] = field(default_factory=list)
+    lists: list[str] = field(default_factory=list)
+    roles: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+    def add_row(self, row: Segment) -> None:
+        """Add a row of a list, whose `audio` is the path of a file."""
+        file, _ = look_at(row.audio, row.audio)
+        self.items.append(Item(file=file, row=row, split=split_of_list(row.file)))
+
+    def add_list(self, path: str, profile: Profile, locate: Callable[[str], str] = str) -> None:
+        """Add a list of the trainer's own kind."""
+        contents = profile.read_list(path, locate)
+        self.findings += contents.findings
+        self.notes += contents.notes
+        for row in contents.rows:
+            self.add_row(row)
 
 
 def is_list(path: str) -> bool:
     """Whether a path is a file, and no audio."""
-    return os.path.isfile(path) and not is_audio(InputFile(os.path.basename(path), path, 0, 0))
+    return os.path.isfile(path) and not is_audio(AudioRef(name=os.path.basename(path), path=path))
 
 
 def collect(paths: Sequence[str], settings: Settings) -> Collection:
-    """Folders, audio files and lists. In the paired profile each path is a role's folder."""
-    found, config = Collection(), settings.config
-    if config.profile == "paired":
+    """The items of folders, audio files and lists. With pairs, each path is a role's folder."""
+    found, profile = Collection(), settings.profile
+    if profile.takes_pairs:
         if len(paths) < 2 or not all(map(os.path.isdir, paths)):
+            name = settings.config.profile
             raise ConfigError(
-                "With the paired profile, give each role's folder, the mixture first."
+                f"With the {name} profile, give each role's folder, the mixture first."
             )
-        names = [safe_name(os.path.basename(path)) for path in paths]
-        plain = len(set(names)) == len(names) and all(
-            name.isascii() and name[0].isalnum() for name in names
-        )
-        found.roles = names if plain else [f"role{at}" for at in range(1, len(paths) + 1)]
+        found.roles = [safe_name(os.path.basename(path)) for path in paths]
+        usable = {name for name in found.roles if name.isascii() and name[0].isalnum()}
+        if len(usable) < len(paths):
+            found.roles = [f"role{number}" for number in range(1, len(paths) + 1)]
     for at, path in enumerate(paths):
         if not is_list(path):
             found.folders.append(path)
             _collect_folder(path, f"{found.roles[at]}/" if found.roles else "", settings, found)
             continue
         found.lists.append(path)
-        if config.profile == "vits" and not path.lower().endswith(TABLES):
-            collect_vits_list(path, config, found)
-            found.findings += settings.profile.check_list(path.removesuffix(".cleaned"))
+        if profile.reads_list(path):
+            found.add_list(path, profile)
+            found.findings += profile.check_cache(path)
         else:
             _collect_table(path, settings, found)
     return found
 
 
 def _collect_folder(root: str, role: str, settings: Settings, found: Collection) -> None:
-    config, inventory = settings.config, Inventory()
-    included, excluded = glob_test(config.include or ["*"]), glob_test(config.exclude)
-    for file, audio in sorted(search(root)):
-        if included(file.name) and not excluded(file.name):
-            (inventory.audio if audio else inventory.skipped).append(file)
-        elif audio:
-            inventory.excluded.append(file.path)
+    config = settings.config
+    roots = (Root(root),)
+    inputs = list_files(
+        DiscoverOptions(roots=roots, include=config.include, exclude=config.exclude)
+    )
+    audio = list(inputs.audio)
     if settings.profile.loads_every_entry and os.path.isdir(root):
-        inventory.audio = [file for file in inventory.audio if "/" not in file.name]
-        audio_paths = {file.path for file in inventory.audio}.union(inventory.excluded)
+        audio = [file for file in audio if "/" not in file.name]
         message = (
             "It is not audio, and the trainer loads every entry of the folder, often crashing "
             "only after an epoch."
         )
         for name in sorted(os.listdir(root)):
-            if (path := os.path.join(root, name)) not in audio_paths:
+            if name not in inputs.audio and name not in inputs.excluded:
+                path = os.path.join(root, name)
                 found.findings.append(
                     error("not_audio", path, message, "Move it out of the folder.")
                 )
-    transcripts = Transcripts(config, inventory, [root])
-    for file in inventory.audio:
-        row = transcripts.row_of(file)
-        line = Line(file.path, None, row.text, config.text.cleaned) if row and row.text else None
-        found.entries.append(
-            Entry(file.path, file.size, role + file.name, "train", row and row.speaker, line)
-        )
-    found.findings += transcripts.findings if not role else ()
+    transcripts = Transcripts(config.text, inputs, [root])
+    for file in audio:
+        row = replace(transcripts.row_of(file) or Segment(), file=file.path, line=None)
+        found.items.append(Item(file=replace(file, name=role + file.name), row=row))
+    if not role:
+        found.findings += transcripts.findings
 
 
 def _collect_table(path: str, settings: Settings, found: Collection) -> None:
@@ -91,62 +121,46 @@ def _collect_table(path: str, settings: Settings, found: Collection) -> None:
     folders = (home, *(os.path.join(home, name) for name in AUDIO_FOLDERS), os.getcwd())
     for row in read_list(path, text.encoding, text.columns):
         if isinstance(row, Finding):
-            found.findings.append(hardened(row))
+            found.findings.append(as_error(row))
             continue
-        places = (
-            os.path.join(folder, row.path + end) for end in ("", ".wav") for folder in folders
-        )
-        if audio := next(map(os.path.abspath, filter(os.path.isfile, places)), None):
-            line = Line(path, row.line, row.text, text.cleaned) if row.text else None
-            found.entries.append(
-                Entry(audio, os.path.getsize(audio), audio, split_named(path), row.speaker, line)
-            )
+        places = (os.path.join(at, row.audio + end) for end in ("", ".wav") for at in folders)
+        if audio := next(filter(os.path.isfile, places), None):
+            found.add_row(replace(row, audio=os.path.abspath(audio)))
         else:
-            found.findings.append(
-                error(
-                    "missing",
-                    path,
-                    f"No audio matches {row.path}.",
-                    "Mend the path, or remove the row.",
-                    row.line,
-                )
-            )
+            message, fix = f"No audio matches {row.audio}.", "Fix the path, or remove the row."
+            found.findings.append(error("missing", path, message, fix, row.line))
 
 
 def collect_output(
     output: Output, settings: Settings, description: Mapping[str, Any]
 ) -> Collection:
-    """One of our own outputs, by way of the lists that its trainer reads, if it has any."""
-    found, rows, config = Collection(), ManifestRows(output), settings.config
+    """The items of one of our own outputs, by way of its trainer's lists if it has any."""
+    found, rows, profile = Collection(), ManifestRows(output), settings.profile
     if unfinished := output.incomplete():
         found.findings.append(unfinished)
     if was := moved_from(output, description):
         message = f"The output was moved, and its lists still hold paths under {was}."
         found.findings.append(error("missing", output.path("filelists"), message, REPATH))
-    lists = [
-        path for split in SPLITS if os.path.isfile(path := output.path(f"filelists/{split}.txt"))
-    ]
-    if config.profile == "vits" and lists:
-        prefix = was or description.get("settings", {}).get("path_prefix") or output.root
-        seen = f"{prefix}".rstrip("/\\") + "/"
+    prefix = was or description.get("settings", {}).get("path_prefix") or output.root
+    seen = f"{prefix}".rstrip("/\\") + "/"
 
-        def locate(path: str) -> str:
-            """The folder may have moved, or be written as the trainer's machine will see it."""
-            return output.path(path.removeprefix(seen)) if path.startswith(seen) else path
+    def locate(path: str) -> str:
+        """The folder may have moved, or be written as the trainer's machine will see it."""
+        return output.path(path.removeprefix(seen)) if path.startswith(seen) else path
 
-        for path in lists:
-            collect_vits_list(path, config, found, locate)
-    else:
+    lists = [output.path(f"filelists/{split}.txt") for split in SPLITS]
+    lists = [path for path in lists if os.path.isfile(path) and profile.reads_list(path)]
+    for path in lists:
+        found.add_list(path, profile, locate)
+    if not lists:
+        found.roles = list(settings.config.pairs)
         for row in rows:
             for at, _ in row.files():
-                path, name = output.path(at), at.partition("/")[2]
-                if os.path.isfile(path):
-                    line = Line(path, None, row.text, False) if row.text else None
-                    found.entries.append(
-                        Entry(path, os.path.getsize(path), name, row.split, row.speaker, line)
-                    )
+                file, _ = look_at(at.partition("/")[2], output.path(at))
+                if os.path.isfile(file.path):
+                    text = Segment(text=row.text, speaker=row.speaker, file=file.path)
+                    found.items.append(Item(file=file, row=text, split=row.split))
                 else:
-                    found.findings.append(missing_clip(path))
-        found.roles = list(config.pairs)
-    found.findings += [*check_surroundings(output, settings.profile, rows), *rows.findings]
+                    found.findings.append(missing_clip(file.path))
+    found.findings += [*check_output_folder(output, profile, rows), *rows.findings]
     return found

@@ -1,21 +1,21 @@
-"""`doctor`: what is installed, what works, and how to mend the rest."""
+"""`doctor`: what is installed, what works, and how to fix the rest."""
 
 import importlib
 import platform
-from contextlib import closing
+from contextlib import closing, suppress
 from typing import Any
 
 from audionorm import __version__
-from audionorm.decode import program
+from audionorm.audio.decoders import ffmpeg_cli
 from audionorm.errors import RunError
-from audionorm.execute.devices import INSTALL_ADVICE, Devices, Wish, has_nvidia_driver
-from audionorm.records import Result
-from audionorm.versions import version_of
+from audionorm.findings import Result
+from audionorm.resamplers.devices import INSTALL_ADVICE, DeviceRequest, Devices, has_nvidia_driver
+from audionorm.store.output import installed_version
 
 _REINSTALL = "Install audionorm again, in a virtual environment of its own."
 _REQUIRED = (
-    ("soundfile", "audionorm.decode.sndfile", "libsndfile"),
-    ("av", "audionorm.decode.libav", "FFmpeg"),
+    ("soundfile", "audionorm.audio.decoders.sndfile", "libsndfile"),
+    ("av", "audionorm.audio.decoders.pyav", "FFmpeg"),
     ("soxr", "audionorm.dsp.soxr_resampler", None),
     ("joblib", "joblib", None),
 )
@@ -38,43 +38,32 @@ def _library(package: str, module: str, inside: str | None) -> dict[str, Any]:
         loaded = importlib.import_module(module)
     except (ImportError, OSError) as cause:
         return _check(package, False, str(cause), _REINSTALL, required=True)
-    found = f"{version_of(package)}" + (f", with {inside} {loaded.version()}" if inside else "")
+    found = f"{installed_version(package)}" + (
+        f", with {inside} {loaded.version()}" if inside else ""
+    )
     return _check(package, True, found, "", required=True)
 
 
 def _torch() -> list[dict[str, Any]]:
-    """Starts the real resampler, on a GPU if there is one."""
-    versions = f"torch {version_of('torch')}, torchaudio {version_of('torchaudio')}"
-    with closing(Devices(1)) as devices:
-        try:
-            where = devices.choose(Wish("auto", "torchaudio")).why.partition(";")[0]
-        except RunError:
-            where = ""
-        library = _check(
-            "torchaudio",
-            bool(where),
-            f"{versions}: works {where}" if where else str(devices.problem),
-            f"Only a GPU needs it. {INSTALL_ADVICE}.",
-        )
-    if "cuda" in where:
-        return [library, _check("GPU", True, where.removeprefix("on "), "")]
+    """The checks of torchaudio and the GPU. They start the real resampler."""
+    devices, used = Devices(1), tuple[str, ...]()
+    with closing(devices), suppress(RunError):
+        used = devices.choose(DeviceRequest(resampler="torchaudio")).devices
+    versions = ", ".join(f"{name} {installed_version(name)}" for name in ("torch", "torchaudio"))
+    found = f"{versions}: works on {', '.join(used)}" if used else str(devices.problem)
+    library = _check("torchaudio", bool(used), found, f"Only a GPU needs it. {INSTALL_ADVICE}.")
+    if used and used[0].startswith("cuda"):
+        return [library, _check("GPU", True, ", ".join(used), "")]
+    found, fix = "no NVIDIA driver was found", "None is needed: soxr resamples on the CPU."
     if has_nvidia_driver():
+        found = "there is an NVIDIA driver, but torch cannot use it"
         fix = "Install a CUDA build of torch that suits the driver, and check CUDA_VISIBLE_DEVICES."
-        return [
-            library,
-            _check("GPU", False, "there is an NVIDIA driver, but torch cannot use it", fix),
-        ]
-    return [
-        library,
-        _check(
-            "GPU", False, "no NVIDIA driver was found", "None is needed: soxr resamples on the CPU."
-        ),
-    ]
+    return [library, _check("GPU", False, found, fix)]
 
 
 def doctor() -> Result:
-    """Exit 4 if something that every run needs is broken."""
-    ffmpeg, dask = program.version(), version_of("distributed")
+    """Check the install. The exit code is 4 if something that every run needs is broken."""
+    ffmpeg, dask = ffmpeg_cli.version(), installed_version("distributed")
     checks = [
         _check("audionorm", True, f"{__version__}, on Python {platform.python_version()}", ""),
         *(_library(*library) for library in _REQUIRED),

@@ -1,55 +1,82 @@
 """`probe`: what each file is."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from functools import partial
 from typing import Any
 
-from audionorm.checks.examine import examine_files
+from audionorm.audio.decoders.ffmpeg_cli import require_ffmpeg
+from audionorm.audio.inspection import inspect_file
+from audionorm.audio.stream import DecodeOptions
 from audionorm.config.schema import Config
+from audionorm.dataset.source_rows import failure_finding
 from audionorm.errors import ConfigError
-from audionorm.pipeline.discover import search
-from audionorm.pipeline.progress import Watcher
-from audionorm.pipeline.sources import failure
-from audionorm.records import Result, hardened
-from audionorm.work.examine import Facts
+from audionorm.findings import Result, as_error
+from audionorm.profiles import DEFAULT_PROFILE
+from audionorm.progress import Meter, ProgressCallback
+from audionorm.sources.folder import search
+from audionorm.types import AudioInfo, AudioRef, Failure
+from audionorm.workers import decode_all, make_executor
+
+_SAME_NAMES = (
+    "reason",
+    "message",
+    "container",
+    "codec",
+    "sample_format",
+    "sample_rate",
+    "channels",
+)
 
 
-def probe(paths: Sequence[str], *, quick: bool, watcher: Watcher | None = None) -> Result:
+def inspect_files(
+    files: Collection[AudioRef], config: Config, *, quick: bool, progress: ProgressCallback | None
+) -> dict[str, AudioInfo | Failure]:
+    """What each file holds, by path, in the order of `files`. Workers on this machine find out."""
+
+    def using(decoder: str) -> Any:
+        options = DecodeOptions(track=config.track, decoder=decoder)
+        return partial(inspect_file, options=options, quick=quick)
+
+    if config.decoder == "ffmpeg":
+        require_ffmpeg()
+    sizes, found = [file.size for file in files], dict[str, AudioInfo | Failure]()
+    meter, ordered = Meter(sum(sizes), progress), sorted(files, key=lambda file: -file.size)
+    with make_executor(config.workers, config.timeout_seconds, sizes) as executor:
+        for batch in decode_all(
+            executor, using, config.decoder, ordered, meter, total_size=sum(sizes)
+        ):
+            found |= {file.path: result for file, result in batch}
+    return {file.path: found[file.path] for file in files}
+
+
+def probe(paths: Sequence[str], *, quick: bool, progress: ProgressCallback | None = None) -> Result:
     """Describe the given files, and the audio in the given folders."""
-    sizes: dict[str, int] = {}
+    files: dict[str, AudioRef] = {}
     for path in map(os.path.abspath, paths):
         if not os.path.lexists(path):
             raise ConfigError(f"{path} does not exist. Give audio files, or folders of them.")
-        sizes |= {
-            file.path: file.size
-            for file, audio in sorted(search(path))
-            if audio or file.path == path
-        }
-    found = examine_files(sizes, Config(), quick=quick, watcher=watcher)
-    facts = [found[path] for path in sizes]
-    findings = tuple(hardened(failure(f.path, f.reason, f.message)) for f in facts if f.reason)
-    seconds = sum(f.frames / f.rate for f in facts if f.rate)
-    totals = {"files": len(facts), "failed": len(findings), "seconds": round(seconds, 3)}
-    return Result(
-        "probe", int(bool(findings)), findings, totals, details={"files": tuple(map(_row, facts))}
-    )
+        listed = sorted(search(path), key=lambda each: each[0].name)
+        files |= {file.path: file for file, audio in listed if audio or file.path == path}
+    config = Config(profile=DEFAULT_PROFILE)
+    found = inspect_files(files.values(), config, quick=quick, progress=progress)
+    failures = [(path, each) for path, each in found.items() if isinstance(each, Failure)]
+    findings = tuple(as_error(failure_finding(*failure)) for failure in failures)
+    seconds = sum(each.seconds for each in found.values() if isinstance(each, AudioInfo))
+    totals = {"files": len(found), "failed": len(findings), "seconds": round(seconds, 3)}
+    rows = tuple(_row(path, each) for path, each in found.items())
+    return Result("probe", int(bool(findings)), findings, totals, details={"files": rows})
 
 
-def _row(facts: Facts) -> dict[str, Any]:
-    readable = facts.reason is None
+def _row(path: str, found: AudioInfo | Failure) -> dict[str, Any]:
+    """A field is null where the file did not get far enough to have it."""
     return {
-        "path": facts.path,
-        "status": "ok" if readable else "failed",
-        "reason": facts.reason,
-        "message": facts.message,
-        "container": facts.container,
-        "codec": facts.codec,
-        "sample_format": facts.sample_format,
-        "sample_rate": facts.rate or None,
-        "channels": facts.channels or None,
-        "num_samples": facts.frames if readable else None,
-        "duration": facts.frames / facts.rate if readable else None,
-        "decoded": facts.decoded,
-        "peak_db": facts.peak_db,
-        "flags": facts.flags,
+        "path": path,
+        "status": "failed" if isinstance(found, Failure) else "ok",
+        **{name: getattr(found, name, None) for name in _SAME_NAMES},
+        "num_samples": getattr(found, "num_frames", None),
+        "duration": getattr(found, "seconds", None),
+        "decoded": getattr(found, "exact", False),
+        "peak_db": getattr(found, "peak_db", None),
+        "flags": getattr(found, "flags", ()),
     }

@@ -1,4 +1,4 @@
-"""`verify`: read every clip again, and hold it against the manifest."""
+"""`verify`: read every clip again, and compare it with the manifest."""
 
 import hashlib
 import os
@@ -6,35 +6,23 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 from operator import itemgetter
 
+from audionorm.audio.output_format import HEADER_BYTES, OutputFormat
 from audionorm.config.schema import parse_shard
-from audionorm.decode.containers.flac import stream_info
-from audionorm.execute.cores import usable_cores
-from audionorm.execute.local import in_threads
-from audionorm.lengths import WAV_HEADER_BYTES
-from audionorm.pipeline.on_disk import REPATH, check_surroundings, moved_from
-from audionorm.pipeline.plan import shard_of
-from audionorm.pipeline.progress import Meter, Watcher
-from audionorm.pipeline.speakers import SPEAKERS, read_history
-from audionorm.profiles.facts import Census
-from audionorm.profiles.settings import Settings, recorded_settings
-from audionorm.records import ClipRow, Finding, Result, error, exit_code_of, judged
-from audionorm.store import marks
+from audionorm.dataset.output_folder import REPATH, check_output_folder, moved_from
+from audionorm.executors.local import in_threads, usable_cores
+from audionorm.findings import Finding, Result, apply_ignores, error, exit_code_of
+from audionorm.ids import shard_of
+from audionorm.metadata.speakers import SPEAKERS, read_history
+from audionorm.profiles.base import Profile
+from audionorm.profiles.stats import DatasetStats
+from audionorm.progress import Meter, ProgressCallback
+from audionorm.rows import ClipRow
+from audionorm.settings import recorded_settings
+from audionorm.store import corrupt_clips
 from audionorm.store.manifest import REMAKE, ManifestRows, missing_clip, no_clips
 from audionorm.store.output import MANIFEST, Output
-from audionorm.work.clip_file import wav_header
 
 _ROWS_IN_A_BATCH = 64
-
-
-def _header_agrees(head: bytes, size: int, row: ClipRow) -> bool:
-    if head.startswith(b"fLaC"):
-        return stream_info(head) == (row.sample_rate, 1, 16, row.num_samples)
-    whole = size == WAV_HEADER_BYTES + 2 * row.num_samples
-    return (
-        whole
-        and 0 < row.sample_rate < 2**30
-        and head == wav_header(row.num_samples, row.sample_rate)
-    )
 
 
 def _check_file(path: str, sha256: str, row: ClipRow) -> Finding | None:
@@ -42,20 +30,16 @@ def _check_file(path: str, sha256: str, row: ClipRow) -> Finding | None:
         if not os.path.isfile(path):
             return missing_clip(path)
         with open(path, "rb") as file:
-            head = file.read(WAV_HEADER_BYTES)
+            head = file.read(HEADER_BYTES)
             file.seek(0)
             digest, size = hashlib.file_digest(file, "sha256").hexdigest(), file.tell()
     except OSError as cause:
-        return error(
-            "unreadable",
-            path,
-            f"It cannot be read: {cause.strerror}.",
-            "Check the disk, and its permissions.",
-        )
+        fix = "Check the disk, and its permissions."
+        return error("unreadable", path, f"The clip cannot be read: {cause.strerror}.", fix)
     if digest != sha256:
         message = f"Its content has changed: its sha256 is {digest[:16]}..., not {sha256[:16]}..."
         return error("checksum", path, message, REMAKE)
-    if not _header_agrees(head, size, row):
+    if not OutputFormat(sample_rate=row.sample_rate).describes(head, size, row.num_samples):
         message = (
             f"It is not what its row says: mono, 16-bit, {row.num_samples} samples at "
             f"{row.sample_rate} Hz."
@@ -67,7 +51,7 @@ def _check_file(path: str, sha256: str, row: ClipRow) -> Finding | None:
 def _check_files(
     output: Output, rows: Iterable[ClipRow], meter: Meter
 ) -> Iterator[tuple[str, Finding]]:
-    """Hashing releases the GIL and needs no decoder, so threads do."""
+    """The finding for each clip that is not as its row says. Hashing frees the GIL, so threads do it."""
 
     def check(batch: list[ClipRow]) -> list[tuple[str, Finding | None]]:
         meter(sum(row.duration for row in batch), len(batch))
@@ -81,35 +65,35 @@ def _check_files(
         yield from ((path, found) for path, found in results if found)
 
 
-def census_of(output: Output, settings: Settings, rows: Iterable[ClipRow]) -> Census:
-    """The census that the run took, taken again from the manifest."""
-    profile, census = (
-        settings.profile,
-        Census(output.root, speakers=read_history(output.path(SPEAKERS))),
-    )
+def stats_of(output: Output, profile: Profile, rows: Iterable[ClipRow]) -> DatasetStats:
+    """The counts of a finished output, taken from its manifest."""
+    ids, sizes = read_history(output.path(SPEAKERS)), profile.limits().needed_sizes
+    stats = DatasetStats(path=output.root, speaker_ids=ids, needed_sizes=sizes)
     for row in rows:
-        size = WAV_HEADER_BYTES + 2 * row.num_samples
-        profile.count_in(census, row.split, size, row.speaker, listed=profile.is_listed(row.text))
-    return census
+        listed = row.text is not None or not profile.needs_text
+        stats.add(row.split, OutputFormat.file_size(row.num_samples), row.speaker, listed=listed)
+    return stats
 
 
 def _check_whole(
-    output: Output, settings: Settings, rows: ManifestRows, written: int
+    output: Output, profile: Profile, rows: ManifestRows, written: int
 ) -> Iterator[Finding]:
-    census = census_of(output, settings, rows)
-    present = census.clips + census.unlisted
+    stats = stats_of(output, profile, rows)
+    present = stats.clips + stats.unlisted
     if present + len(rows.findings) != written:
         message = f"It has {present} rows, and dataset.json counts {written}."
         yield error("incomplete", output.path(MANIFEST), message, REMAKE)
     if present:
-        yield from settings.profile.check_set(census)
+        yield from profile.check_set(stats)
     else:
         yield no_clips(output)
-    yield from check_surroundings(output, settings.profile, rows)
+    yield from check_output_folder(output, profile, rows)
 
 
-def verify(folder: str, shard: str | None = None, watcher: Watcher | None = None) -> Result:
-    """Altered clips are marked, so that the next run makes them again."""
+def verify(
+    folder: str, shard: str | None = None, progress: ProgressCallback | None = None
+) -> Result:
+    """Check an output, or one shard of it. Altered clips are marked, for the next run to make again."""
     output = Output(folder)
     output.require_existing()
     description = output.description() or {}
@@ -126,16 +110,16 @@ def verify(folder: str, shard: str | None = None, watcher: Watcher | None = None
                 yield row
 
     faults = sorted(
-        _check_files(output, mine(), Meter(written // shards, watcher)), key=itemgetter(0)
+        _check_files(output, mine(), Meter(written // shards, progress)), key=itemgetter(0)
     )
-    marks.mark(output, (path for path, found in faults if found.code == "checksum"))
+    corrupt_clips.mark(output, (path for path, found in faults if found.code == "checksum"))
     found = [*rows.findings, *(finding for _, finding in faults)]
     unfinished = output.incomplete()
     if unfinished:
         found.insert(0, unfinished)
     elif index == 0:
-        found += _check_whole(output, settings, rows, written)
-    findings = judged(found, settings.config.ignore)
+        found += _check_whole(output, settings.profile, rows, written)
+    findings = apply_ignores(found, settings.config.ignore)
     totals = {"clips": checked, "bad_files": len(faults)}
     was = moved_from(output, description)
     notes = (f"Its lists hold paths under {was}. {REPATH}",) if was else ()

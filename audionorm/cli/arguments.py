@@ -5,14 +5,14 @@ from typing import NoReturn
 
 from audionorm import __version__
 from audionorm.errors import ConfigError
+from audionorm.exporters import FORMATS
+from audionorm.profiles import DEFAULT_PROFILE, PROFILES
 
-_PROFILES = "generic, vits, samplernn or paired"
-_EXPORTS = "mirror, ljspeech, piper, hifigan, nemo, lhotse, kaldi, huggingface or webdataset"
 _OVERVIEW = """\
 examples:
   audionorm normalize -i raw -o prepared --sample-rate 16000 --seconds 8
-  audionorm normalize -i raw -o prepared --profile vits --set speaker.by=folder
-  audionorm audit filelists/train.txt filelists/val.txt --profile vits
+  audionorm normalize -i raw -o prepared --profile TRAINER --set speaker.by=folder
+  audionorm audit filelists/train.txt filelists/val.txt
 
 exit codes:
   0 fit to train on, 1 not fit, 2 bad usage or settings, 3 too many files failed,
@@ -26,16 +26,21 @@ class _Parser(argparse.ArgumentParser):
 
 
 def _shared_flags(parser: argparse.ArgumentParser, default: object) -> None:
-    parser.add_argument(
-        "--json", action="store_true", default=default, help="print one JSON object on stdout"
-    )
-    parser.add_argument(
-        "--debug", action="store_true", default=default, help="show a traceback with an error"
-    )
+    for flag, meaning in (
+        ("--json", "print one JSON object on stdout"),
+        ("--verbose", "log each step and each source on stderr"),
+        ("--debug", "show the traceback of an error, also from a worker"),
+    ):
+        parser.add_argument(flag, action="store_true", default=default, help=meaning)
+
+
+def _profile_flag(parser: argparse.ArgumentParser, default: str | None = None) -> None:
+    meaning = f"the trainer: {', '.join(PROFILES)}"
+    parser.add_argument("--profile", default=default, metavar="P", help=meaning)
 
 
 def _settings_flags(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--profile", metavar="P", help=f"the trainer: {_PROFILES}")
+    _profile_flag(parser)
     parser.add_argument("--sample-rate", metavar="R", help="the clips' rate, in Hz")
     parser.add_argument("--seconds", metavar="S", help="the clips' length, if they are to be equal")
     parser.add_argument(
@@ -85,10 +90,10 @@ def build_parser() -> argparse.ArgumentParser:
 
     probe = command("probe", "say what each file is")
     probe.add_argument("paths", nargs="+", metavar="PATH", help="files or folders")
-    verify = command("verify", "read every clip again, and hold it against the manifest")
+    verify = command("verify", "read every clip again, and compare it with the manifest")
     verify.add_argument("--shard", metavar="I/N", help="check share I of N, from 0")
     audit = command(
-        "audit", "name the bad files in any dataset, and print the commands that mend it"
+        "audit", "name the bad files in any dataset, and print the commands that fix it"
     )
     audit.add_argument(
         "paths", nargs="+", metavar="PATH", help="folders, lists, or an output of audionorm"
@@ -97,12 +102,11 @@ def build_parser() -> argparse.ArgumentParser:
     audit.add_argument("--report", metavar="FILE", help="also write an HTML report")
     merge = command("merge", "join the shards' results")
     export = command("export", "write an output in another toolkit's format")
-    export.add_argument("--format", required=True, metavar="F", help=_EXPORTS)
+    export.add_argument("--format", required=True, metavar="F", help=", ".join(FORMATS))
     export.add_argument("--to", required=True, metavar="DIR", help="the folder to write")
     report = command("report", "write report.html again")
-    init = command("init", "print a short commented config")
-    init.add_argument("--profile", default="generic", metavar="P", help=f"the trainer: {_PROFILES}")
-    command("doctor", "show versions, decoders and the GPU, and how to mend what is missing")
+    _profile_flag(command("init", "print a short commented config"), DEFAULT_PROFILE)
+    command("doctor", "show versions, decoders and the GPU, and how to fix what is missing")
 
     for each in (verify, merge, export, report):
         each.add_argument("output", metavar="OUTPUT", help="a folder that `normalize` wrote")
@@ -119,14 +123,12 @@ def build_parser() -> argparse.ArgumentParser:
 
 def refuse_unknown(word: str, command: str | None) -> NoReturn:
     """Refuse a word of the command line. One that looks like a setting gets that setting's form."""
-    from audionorm.config.convert import setting_keys
+    from audionorm.settings import all_setting_types
 
     name = word.partition("=")[0].lstrip("-").replace("-", "").replace("_", "").lower()
-    keys = [key for key in setting_keys() if key.replace("_", "").rpartition(".")[2] == name]
-    guess = (
-        f" Did you mean --set {keys[0]}=VALUE?"
-        if keys and command in ("normalize", "audit")
-        else ""
-    )
+    keys = [key for key in all_setting_types() if key.replace("_", "").rpartition(".")[2] == name]
+    guess = ""
+    if keys and command in ("normalize", "audit"):
+        guess = f" Did you mean --set {keys[0]}=VALUE?"
     help_command = " ".join(filter(None, ["audionorm", command, "--help"]))
     raise ConfigError(f"Unknown argument {word}.{guess} See `{help_command}`.")

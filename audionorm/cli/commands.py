@@ -2,14 +2,12 @@
 
 import os
 from argparse import Namespace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from audionorm import api
 from audionorm.errors import ConfigError
-from audionorm.records import Result
-
-if TYPE_CHECKING:
-    from audionorm.pipeline.progress import Watcher
+from audionorm.findings import Result
+from audionorm.progress import ProgressCallback
 
 _FLAGS = {
     "output": "output", "profile": "profile", "sample_rate": "sample_rate", "seconds": "chunk.seconds",
@@ -38,43 +36,37 @@ def _overrides(arguments: Namespace) -> list[dict[str, Any]]:
     return [*layers, flags]
 
 
-def _normalize(arguments: Namespace, watcher: "Watcher") -> Result:
-    from audionorm.decode.signature import EXTENSIONS
-    from audionorm.profiles.settings import load_settings
+def _normalize(arguments: Namespace, progress: ProgressCallback) -> Result:
+    from audionorm.audio.signature import EXTENSIONS
+    from audionorm.settings import load_settings
 
     config = arguments.config or ""
     if os.path.isdir(config) or os.path.splitext(config)[1].lower() in EXTENSIONS:
         raise ConfigError(f"{config} is not a config file. Give each input with its own -i.")
     settings = load_settings(arguments.config, *_overrides(arguments))
-    from audionorm.pipeline.run import normalize
+    from audionorm.pipeline import normalize
 
-    return normalize(settings, dry=arguments.dry_run, watcher=watcher)
+    return normalize(settings, dry_run=arguments.dry_run, progress=progress)
 
 
-def execute(arguments: Namespace, watcher: "Watcher") -> Result:
+def execute(arguments: Namespace, progress: ProgressCallback) -> Result:
     """The result of the command."""
     match arguments.command:
         case "normalize":
-            return _normalize(arguments, watcher)
+            return _normalize(arguments, progress)
         case "probe":
             from audionorm.checks.probe import probe
 
-            return probe(arguments.paths, quick=arguments.quick, watcher=watcher)
+            return probe(arguments.paths, quick=arguments.quick, progress=progress)
         case "verify":
             from audionorm.checks.verify import verify
 
-            return verify(arguments.output, arguments.shard, watcher)
+            return verify(arguments.output, arguments.shard, progress)
         case "audit":
             from audionorm.checks.audit import audit
 
-            overrides = _overrides(arguments)
-            return audit(
-                arguments.paths,
-                overrides,
-                quick=arguments.quick,
-                report=arguments.report,
-                watcher=watcher,
-            )
+            options = {"quick": arguments.quick, "report": arguments.report, "progress": progress}
+            return audit(arguments.paths, _overrides(arguments), **options)
         case "merge":
             return api.merge(arguments.output, prune=arguments.prune)
         case "export":

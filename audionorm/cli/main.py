@@ -10,7 +10,7 @@ from contextlib import closing, suppress
 from typing import Any, NoReturn
 
 from audionorm.cli.arguments import build_parser, refuse_unknown
-from audionorm.errors import AudionormError
+from audionorm.errors import AudionormError, importing
 
 _BUG = 70
 _TO_STDOUT = ("probe", "verify", "audit", "init", "doctor")
@@ -41,22 +41,25 @@ def _command(argv: Sequence[str]) -> int:
         parser.error("no command is given")
     from audionorm.cli import commands, progress, summary, terminal
 
+    if arguments.verbose:
+        terminal.show_log()
     with closing(progress.Display()) as display:
         result = commands.execute(arguments, display)
     with suppress(BrokenPipeError):
         if arguments.json:
             _print_json(result.to_dict())
         else:
-            terminal.show(
-                summary.summary(result), sys.stdout if result.command in _TO_STDOUT else sys.stderr
-            )
+            stream = sys.stdout if result.command in _TO_STDOUT else sys.stderr
+            terminal.show(summary.summary(result), stream)
     return result.exit_code
 
 
 def _failure(cause: BaseException, argv: Sequence[str]) -> int:
     from audionorm.cli.terminal import show
-    from audionorm.names import as_text
+    from audionorm.ids import as_text
 
+    code = _BUG
+    message = f"This is a bug in audionorm: {cause!r}. Please report it, with what --debug prints."
     if isinstance(cause, AudionormError):
         code, message = cause.exit_code, str(cause)
     elif isinstance(cause, KeyboardInterrupt):
@@ -65,15 +68,8 @@ def _failure(cause: BaseException, argv: Sequence[str]) -> int:
             "Interrupted. The same command carries on.",
         )
     elif isinstance(cause, OSError | MemoryError):
-        code, message = (
-            4,
-            f"Stopped by the system: {cause or 'out of memory'}. Mend that, and run the same command.",
-        )
-    else:
-        code = _BUG
-        message = (
-            f"This is a bug in audionorm: {cause!r}. Please report it, with what --debug prints."
-        )
+        problem = str(cause) or "out of memory"
+        code, message = 4, f"Stopped by the system: {problem}. Fix that, and run the same command."
     if "--debug" in argv:
         import traceback
 
@@ -90,7 +86,8 @@ def _failure(cause: BaseException, argv: Sequence[str]) -> int:
 def main(argv: Sequence[str]) -> int:
     """Run a command line, and return its exit code."""
     try:
-        return _command(argv)
+        with importing():
+            return _command(argv)
     except (Exception, KeyboardInterrupt) as cause:
         return _failure(cause, argv)
 

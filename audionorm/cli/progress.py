@@ -5,7 +5,7 @@ import threading
 import time
 from typing import TYPE_CHECKING
 
-from audionorm.phrases import duration
+from audionorm.formatting import duration
 
 if TYPE_CHECKING:
     from rich.progress import Progress

@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
 from audionorm.cli.terminal import Styled
-from audionorm.phrases import count, duration, size, some
-from audionorm.records import Finding, Result, grouped
+from audionorm.findings import Finding, Result, grouped
+from audionorm.formatting import Command, count, duration, size, some
 
 _SHOWN = {"error": 10, "warning": 3}
 _FAILED_SHOWN = 20
@@ -45,9 +45,9 @@ def _input_lines(
     totals: Mapping[str, Any], details: Mapping[str, Any]
 ) -> Iterator[tuple[str, str]]:
     audio, whole = totals["files"] - totals["skipped"], totals["input_seconds"]
-    reused = (
-        f", {details['reused']:,} unchanged since the last run" if details.get("reused") else ""
-    )
+    reused = ""
+    if details.get("reused"):
+        reused = f", {details['reused']:,} unchanged since the last run"
     yield "Input", f"{duration(whole)} in {count(audio, 'audio file')}{reused}"
     if whole:
         yield "Kept", f"{duration(totals['kept_seconds'])} ({totals['kept_seconds'] / whole:.0%})"
@@ -78,34 +78,19 @@ def _run(result: Result) -> Iterator[Styled]:
     dry, length = details.get("dry_run"), details["clip_samples"]
     clips = count(totals["clips"], "clip") + (f" of {length:,} samples" if length else "")
     made = f"{clips} at {details['sample_rate']} Hz ({duration(totals['clip_seconds'])})"
-    yield (
-        "strong",
-        _near(f"Dry run: expect about {made}" if dry else f"{made} in {details['output']}"),
-    )
-    lines = [
-        *_input_lines(totals, details),
-        (
-            "Split",
-            ", ".join(f"{name} {n:,}" for name, n in totals["splits"].items())
-            if len(totals["splits"]) > 1
-            else "",
-        ),
-        (
-            "No text",
-            count(totals["untranscribed"], "clip") + ", not in the lists"
-            if totals["untranscribed"]
-            else "",
-        ),
-        ("Speakers", f"{totals['speakers'] or ''}"),
-        ("Resampler", f"{details['resampler']} ({details['resampler_reason']})"),
-        (
-            "Disk",
-            f"{size(details['new_bytes'])} to write, {size(details['free_bytes'])} free"
-            if dry
-            else "",
-        ),
-        ("Report", _near(details["report"]) if details.get("report") else ""),
-    ]
+    heading = f"Dry run: expect about {made}" if dry else f"{made} in {details['output']}"
+    yield "strong", _near(heading)
+    lines = list(_input_lines(totals, details))
+    if len(totals["splits"]) > 1:
+        lines.append(("Split", ", ".join(f"{name} {n:,}" for name, n in totals["splits"].items())))
+    if totals["untranscribed"]:
+        lines.append(("No text", f"{count(totals['untranscribed'], 'clip')}, not in the lists"))
+    lines.append(("Speakers", f"{totals['speakers'] or ''}"))
+    lines.append(("Resampler", f"{details['resampler']} ({details['resampler_reason']})"))
+    if dry:
+        disk = f"{size(details['new_bytes'])} to write, {size(details['free_bytes'])} free"
+        lines.append(("Disk", disk))
+    lines.append(("Report", _near(details.get("report") or "")))
     yield from (f"  {label:<10} {text}" for label, text in lines if text)
 
 
@@ -114,16 +99,11 @@ def _probe(result: Result) -> Iterator[Styled]:
     for row in result.details["files"]:
         if row["status"] == "ok":
             flags = f"  [{', '.join(row['flags'])}]" if row["flags"] else ""
-            figures = (
-                f"{row['duration']:10.3f} {row['num_samples']:11} {row['sample_rate']:6} "
-                f"{row['channels']:3}"
-            )
+            length = f"{row['duration']:10.3f} {row['num_samples']:11}"
+            figures = f"{length} {row['sample_rate']:6} {row['channels']:3}"
             yield f"{figures}  {row['codec']:<10} {_near(row['path'])}{flags}"
-    claimed = (
-        ""
-        if all(row["decoded"] or row["reason"] for row in result.details["files"])
-        else ", by their headers"
-    )
+    decoded = all(row["decoded"] or row["reason"] for row in result.details["files"])
+    claimed = "" if decoded else ", by their headers"
     yield f"{count(result.totals['files'], 'file')}, {duration(result.totals['seconds'])}{claimed}"
 
 
@@ -135,10 +115,8 @@ def _audit(result: Result) -> Iterator[Styled]:
 
 
 def _verify(result: Result) -> Iterator[Styled]:
-    yield (
-        "strong",
-        _near(f"Checked {count(result.totals['clips'], 'clip')} in {result.details['output']}"),
-    )
+    clips = count(result.totals["clips"], "clip")
+    yield "strong", _near(f"Checked {clips} in {result.details['output']}")
 
 
 def _export(result: Result) -> Iterator[Styled]:
@@ -171,25 +149,18 @@ def summary(result: Result) -> Iterator[Styled]:
     """What was done, the findings by kind, the verdict, and what to do next."""
     yield from _HEADS[result.command](result)
     yield from _findings(result.findings)
-    if any(
-        " set " in found.fix.lower() or found.fix.startswith("Set ") for found in result.findings
-    ):
+    if result.findings and result.command in ("normalize", "audit"):
         yield from (
             "",
             "Settings go in the config file, or on the command line as --set KEY=VALUE.",
         )
     if result.notes:
         yield from ("", *map(_near, result.notes))
-    judges = (
-        result.command in ("normalize", "merge", "verify", "audit")
-        and "shard" not in result.details
-    )
-    if judges and result.exit_code in _VERDICTS:
+    judges = result.command in ("normalize", "merge", "verify", "audit")
+    if judges and "shard" not in result.details and result.exit_code in _VERDICTS:
         style, verdict = _VERDICTS[result.exit_code]
-        yield ""
-        yield (
-            style,
-            f"By the estimate: {verdict.lower()}" if result.details.get("dry_run") else verdict,
-        )
+        if result.details.get("dry_run"):
+            verdict = f"By the estimate: {verdict.lower()}"
+        yield from ("", (style, verdict))
     for step in result.next_steps:
-        yield f"  {step}" if step.startswith(("audionorm ", "python ")) else step
+        yield f"  {step}" if isinstance(step, Command) else step

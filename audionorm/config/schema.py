@@ -1,4 +1,4 @@
-"""Every setting, with its type, its range and the generic profile's default."""
+"""Every setting, with its type, its range and its default. A profile may change defaults."""
 
 from typing import Annotated, Literal, NewType
 
@@ -7,6 +7,7 @@ from msgspec import Meta, Struct
 from audionorm import limits
 from audionorm.lengths import to_samples
 
+Path = NewType("Path", str)
 Regex = NewType("Regex", str)
 Encoding = NewType("Encoding", str)
 Shard = NewType("Shard", str)
@@ -67,7 +68,7 @@ class Filters(Struct, frozen=True):
 
 
 class Text(Struct, frozen=True):
-    file: tuple[str, ...] = ()
+    file: tuple[Path, ...] = ()
     suffix: str | None = None
     key: Regex | None = None
     columns: tuple[Column, ...] = ()
@@ -91,34 +92,17 @@ class Split(Struct, frozen=True):
     seed: int = 0
 
 
-class Trainer(Struct, frozen=True):
-    """The trainer's own settings. Each profile names the keys that it takes."""
+class TrainerOptions(Struct, frozen=True):
+    """The `trainer` section. Each profile adds its own trainer's settings in a subclass."""
 
-    config: str | None = None
     batch_size: Count | None = None
-    drop_last: bool = False
-    hop_length: Count = 256
-    filter_length: Count = 1024
-    segment_size: Count = 8192
-    add_blank: bool = True
-    n_speakers: Index | None = None
-    min_text_len: Index = 1
-    max_text_len: Count = 190
-    cleaned_text: bool = True
-    text_cleaners: tuple[str, ...] = ("english_cleaners2",)
-    symbols: tuple[str, ...] = ()
-    speakers: tuple[str, ...] = ()
-    frame_sizes: tuple[Count, ...] = (16, 4)
-    seq_len: Count = 1024
-    val_frac: Share = 0.1
-    test_frac: Share = 0.1
 
 
-class Config(Struct, frozen=True):
-    input: str | tuple[str, ...] | None = None
-    output: str | None = None
-    profile: Literal["generic", "vits", "samplernn", "paired"] = "generic"
-    input_list: str | None = None
+class Config(Struct, frozen=True, kw_only=True):
+    input: Path | tuple[Path, ...] | None = None
+    output: Path | None = None
+    profile: str
+    input_list: Path | None = None
     include: tuple[str, ...] = ()
     exclude: tuple[str, ...] = ()
 
@@ -133,15 +117,15 @@ class Config(Struct, frozen=True):
     loudness: Loudness = Loudness()
     filters: Filters = Filters()
     duplicates: Literal["keep", "drop"] = "keep"
-    drop_list: str | None = None
+    drop_list: Path | None = None
     on_damage: Literal["fail", "salvage"] = "fail"
 
     text: Text = Text()
     speaker: Speaker = Speaker()
     split: Split = Split()
-    pairs: dict[str, str] = {}
+    pairs: dict[str, Path] = {}
     pair_key: Regex | None = None
-    trainer: Trainer = Trainer()
+    trainer: TrainerOptions = TrainerOptions()
     path_prefix: str | None = None
     ignore: tuple[Code, ...] = ()
 

@@ -7,7 +7,7 @@ import yaml
 
 from audionorm import limits
 from audionorm.errors import ConfigError
-from audionorm.text.encoding import read_text
+from audionorm.text_files import read_text
 
 _NULLS = {"", "~", "null", "Null", "NULL"}
 

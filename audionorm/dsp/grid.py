@@ -13,7 +13,7 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from audionorm.dsp.arrays import Samples
-from audionorm.lengths import rescale
+from audionorm.lengths import resampled_length
 
 _WINDOW_FRAMES = 2**19
 _MARGIN_AT_LOWER_RATE = 256
@@ -79,5 +79,5 @@ def _start(
     resampler: Resampler, padded: Samples, grid: Grid, lead: int, frames: int
 ) -> Callable[[], Samples]:
     result = resampler.start(padded, grid.rate, grid.new_rate)
-    first = rescale(lead, grid.rate, grid.new_rate)
-    return lambda: result()[first : first + rescale(frames, grid.rate, grid.new_rate)]
+    first = resampled_length(lead, grid.rate, grid.new_rate)
+    return lambda: result()[first : first + resampled_length(frames, grid.rate, grid.new_rate)]

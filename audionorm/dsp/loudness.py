@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from audionorm.dsp.arrays import Samples
-from audionorm.lengths import rescale
+from audionorm.lengths import resampled_length
 
 _ABSOLUTE_GATE_LUFS = -70.0
 _OFFSET_DB = -0.691
@@ -52,7 +52,7 @@ def _weighted(blocks: Iterable[Samples], rate: int) -> Iterator[Floats]:
 
 def gating_powers(blocks: Iterable[Samples], rate: int) -> Floats:
     """The weighted power of each 400 ms, every 100 ms. Shorter audio gives one figure in all."""
-    step = rescale(1, 10, rate)
+    step = resampled_length(1, 10, rate)
     sums, rest = [np.empty(0)], np.empty(0)
     for weighted in _weighted(blocks, rate):
         squares = np.concatenate((rest, weighted * weighted))

@@ -73,7 +73,7 @@ def wanted_bandwidth_hz(rate: int) -> float:
     return min(0.4 * rate, 12_000)
 
 
-def treble_edge_hz(samples: Samples, rate: int) -> int | None:
+def bandwidth_hz(samples: Samples, rate: int) -> int | None:
     """The frequency at which a broad spectrum falls off a cliff to a flat floor, if it does."""
     count = len(samples) // _BINS
     if count < 4:

@@ -6,16 +6,15 @@ import numpy as np
 import soxr
 
 from audionorm.dsp.arrays import Block, Samples
-from audionorm.lengths import rescale
+from audionorm.lengths import resampled_length
 
 
 class SoxrResampler:
     """soxr at its HQ setting: 20 bits, linear phase."""
 
     def start(self, samples: Samples, rate: int, new_rate: int) -> Callable[[], Samples]:
-        """See `Resampler`."""
         result: Samples = soxr.resample(samples, rate, new_rate, "HQ")
-        if len(result) < rescale(
+        if len(result) < resampled_length(
             len(samples), rate, new_rate
         ):  # At an exact half it may round down.
             result = soxr.resample(np.pad(samples, (0, rate // new_rate + 1)), rate, new_rate, "HQ")
@@ -41,4 +40,4 @@ class RateBridge:
         """The rest of the output, cut to the length rule."""
         silence = np.zeros((1024, self._channels), np.float32)
         rest: Block = self._stream.resample_chunk(silence, last=True)
-        return rest[: max(0, rescale(self._taken, *self._rates) - self._given)]
+        return rest[: max(0, resampled_length(self._taken, *self._rates) - self._given)]

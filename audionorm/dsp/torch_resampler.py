@@ -10,7 +10,7 @@ import torchaudio
 
 from audionorm.dsp.arrays import Samples
 from audionorm.dsp.grid import Grid, grid_for
-from audionorm.lengths import rescale
+from audionorm.lengths import resampled_length
 
 KAISER = {"lowpass_filter_width": 96, "rolloff": 0.95684, "beta": 13.4}
 """A filter that follows soxr HQ. torchaudio's default lets aliases through at -7 dB."""
@@ -61,7 +61,7 @@ class BatchResampler:
             rows.numpy()[start : start + count] = views[:: grid.window]
         done = self._in_batches(rows, grid).numpy()
         return [
-            done[start : start + count].reshape(-1)[: rescale(len(array), rate, new_rate)]
+            done[start : start + count].reshape(-1)[: resampled_length(len(array), rate, new_rate)]
             for array, start, count in zip(arrays, starts, counts, strict=False)
         ]
 
@@ -70,7 +70,7 @@ class BatchResampler:
         return torch.empty((rows, width), dtype=torch.float32, pin_memory=pinned)
 
     def _in_batches(self, rows: torch.Tensor, grid: Grid) -> torch.Tensor:
-        done = self._host_rows(len(rows), rescale(grid.window, grid.rate, grid.new_rate))
+        done = self._host_rows(len(rows), resampled_length(grid.window, grid.rate, grid.new_rate))
         at = 0
         while at < len(rows):
             batch = rows[at : at + self.batch_rows]
@@ -88,8 +88,8 @@ class BatchResampler:
 
     def convolve(self, rows: torch.Tensor, grid: Grid) -> torch.Tensor:
         """Resample rows on the device, and cut their margins off."""
-        first = rescale(grid.margin, grid.rate, grid.new_rate)
-        length = rescale(grid.window, grid.rate, grid.new_rate)
+        first = resampled_length(grid.margin, grid.rate, grid.new_rate)
+        length = resampled_length(grid.window, grid.rate, grid.new_rate)
         with torch.no_grad():
             result: torch.Tensor = self._kernel(grid)(rows.to(self.device, non_blocking=True))
         return result[:, first : first + length]

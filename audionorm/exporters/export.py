@@ -1,36 +1,16 @@
 """`export`: hand a finished dataset to another toolkit."""
 
 import os
-from collections.abc import Callable, Iterator
 
-from audionorm.errors import ConfigError, writing_to
-from audionorm.exporters import tts
+from audionorm.errors import ConfigError, load, writing_to
+from audionorm.exporters import FORMATS
 from audionorm.exporters.folder import Folder
-from audionorm.exporters.huggingface import huggingface
-from audionorm.exporters.kaldi import kaldi
-from audionorm.exporters.lhotse import lhotse
-from audionorm.exporters.mirror import mirror
-from audionorm.exporters.nemo import nemo
-from audionorm.exporters.parts import Export, File
-from audionorm.exporters.webdataset import webdataset
-from audionorm.phrases import nearest
-from audionorm.records import Result
-from audionorm.store.files import is_above
+from audionorm.exporters.parts import Export
+from audionorm.files import is_above
+from audionorm.findings import Result
+from audionorm.formatting import nearest
 from audionorm.store.manifest import clip_rows, missing_clip, no_clips
 from audionorm.store.output import CLIPS, PRIVATE, Output
-
-FORMATS: dict[str, Callable[[Export], Iterator[File]]] = {
-    "mirror": mirror,
-    "ljspeech": tts.ljspeech,
-    "piper": tts.piper,
-    "hifigan": tts.hifigan,
-    "nemo": nemo,
-    "lhotse": lhotse,
-    "kaldi": kaldi,
-    "huggingface": huggingface,
-    "webdataset": webdataset,
-}
-_WITH_ALL_ROLES = ("mirror", "huggingface", "webdataset")
 
 
 def export(folder: str, kind: str, to: str) -> Result:
@@ -57,22 +37,13 @@ def export(folder: str, kind: str, to: str) -> Result:
     faults = [missing_clip(path) for path in paths if not os.path.isfile(path)]
     if faults or not job.rows:
         return Result("export", 1, tuple(faults or [no_clips(output)]), details=details)
-    wanted = list(FORMATS[kind](job))
+    wanted = list(load(FORMATS[kind])(job))
     with writing_to(to):
         target = Folder(job, kind)
         target.check(wanted)
         target.write(wanted)
-    one_role = job.rows[0].paths and kind not in _WITH_ALL_ROLES
-    notes = (
-        (f"Only the first role was exported. {', '.join(_WITH_ALL_ROLES)} hold all.",)
-        if one_role
-        else ()
-    )
-    return Result(
-        "export",
-        0,
-        tuple(job.findings),
-        {"clips": len(job.rows), "files": len(wanted)},
-        notes,
-        details=details,
-    )
+    notes = []
+    if job.rows[0].paths and not job.has_all_roles:
+        notes.append("Only the first role was exported. mirror, huggingface, webdataset hold all.")
+    totals = {"clips": len(job.rows), "files": len(wanted)}
+    return Result("export", 0, tuple(job.findings), totals, tuple(notes), details=details)

@@ -6,19 +6,24 @@ import sys
 from collections.abc import Sequence
 from contextlib import suppress
 
-from audionorm.decode.errors import DecodeError
-from audionorm.errors import AudionormError, ConfigError
+from audionorm import files
+from audionorm.audio.output_format import OutputFormat
+from audionorm.audio.probe import probe
+from audionorm.errors import AudionormError, ConfigError, DecodeError
 from audionorm.exporters.parts import Export, File
-from audionorm.names import folded
-from audionorm.phrases import some
-from audionorm.store import files
-from audionorm.store.marks import identity
+from audionorm.formatting import some
+from audionorm.ids import match_key
+from audionorm.store.corrupt_clips import identity
 from audionorm.store.output import EXPORT_RECORD
-from audionorm.work.clip_file import copy_as_wav
+from audionorm.types import AudioRef
+
+
+def _stays_inside(name: str) -> bool:
+    return ".." not in name.split("/") and not os.path.isabs(name)
 
 
 class Folder:
-    """Its record has a line for each file: format, name, and size and time. The line comes first."""
+    """An export's folder. Before a file is moved in, its format, name, size and time are recorded."""
 
     def __init__(self, export: Export, kind: str) -> None:
         self._export, self._kind = export, kind
@@ -48,7 +53,7 @@ class Folder:
 
     def check(self, wanted: Sequence[File]) -> None:
         """Refuse, before any change, to write two files to one name or over someone else's."""
-        same = str if sys.platform == "linux" else folded
+        same = str if sys.platform == "linux" else match_key
         sources = {row.path: row.source for row in self._export.rows}
         seen: dict[str, File] = {}
         folders = {
@@ -56,17 +61,9 @@ class Folder:
         }
         for file in wanted:
             first = seen.setdefault(same(file.name), file)
-            if (
-                first is not file
-                or same(file.name) in folders
-                or ".." in file.name.split("/")
-                or os.path.isabs(file.name)
-            ):
-                both = " and ".join(
-                    dict.fromkeys(
-                        sources.get(str(each.content), each.name) for each in (first, file)
-                    )
-                )
+            if first is not file or same(file.name) in folders or not _stays_inside(file.name):
+                names = (sources.get(str(each.content), each.name) for each in (first, file))
+                both = " and ".join(dict.fromkeys(names))
                 raise ConfigError(
                     f"{both} cannot be exported as {file.name}: that name is wanted twice. Rename a "
                     "source, or leave one out with `exclude`."
@@ -86,20 +83,14 @@ class Folder:
             for file in wanted:
                 files.remove(temporary)
                 self._make(file, temporary)
-                lines.append(
-                    json.dumps([self._kind, file.name, identity(os.stat(temporary))]).encode()
-                    + b"\n"
-                )
+                entry = [self._kind, file.name, identity(os.stat(temporary))]
+                lines.append(json.dumps(entry).encode() + b"\n")
                 record.write(lines[-1])
                 record.flush()
                 files.move(temporary, self._path(file.name))
         files.remove(temporary)
         for name in {name for name, _ in self._written} - {name for name, _ in wanted}:
-            if (
-                ".." not in name.split("/")
-                and not os.path.isabs(name)
-                and not self._is_foreign(name)
-            ):
+            if _stays_inside(name) and not self._is_foreign(name):
                 files.remove(self._path(name))
                 files.remove_empty_parents(self._export.folder, name)
         files.write_whole(self._record, b"".join(lines))
@@ -112,7 +103,10 @@ class Folder:
         clip = self._export.output.path(file.content)
         if file.name.endswith(".wav") and not clip.endswith(".wav"):
             try:
-                copy_as_wav(clip, path)
+                with probe(AudioRef(path=clip)) as stream:
+                    wav = OutputFormat(sample_rate=stream.info.sample_rate)
+                    blocks = (block.ravel() for block in stream.blocks())
+                    wav.write(path, blocks, stream.container.promised_frames or 0)
             except DecodeError as fault:
                 raise AudionormError(
                     f"{clip} cannot be read: {fault.message}. Run `audionorm verify`."

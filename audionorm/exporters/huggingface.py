@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator
 
 from audionorm.exporters.parts import Export, File, extension, text_file
-from audionorm.records import ClipRow
+from audionorm.rows import ClipRow
 
 
 def _files(row: ClipRow) -> dict[str, tuple[str, str]]:
@@ -15,21 +15,15 @@ def _files(row: ClipRow) -> dict[str, tuple[str, str]]:
 
 
 def _line(row: ClipRow) -> str:
-    """No nulls: a column must have one type in every split."""
+    """A row of metadata.jsonl. It has no nulls, since a column must have one type in every split."""
     names = {column: name for column, (name, _) in _files(row).items()}
-    return json.dumps(
-        {
-            **names,
-            "id": row.id,
-            "text": row.text or "",
-            "speaker": row.speaker or "",
-            "num_samples": row.num_samples,
-        }
-    )
+    labels = {"id": row.id, "text": row.text or "", "speaker": row.speaker or ""}
+    return json.dumps(names | labels | {"num_samples": row.num_samples})
 
 
 def huggingface(export: Export) -> Iterator[File]:
-    """Always a folder for each split. Otherwise a clip with `test` in its name becomes the dataset."""
+    """A folder for each split, always: without, a clip with `test` in its name becomes the dataset."""
+    export.has_all_roles = True
     for split, rows in export.by_split().items():
         folder = "validation" if split == "val" else split
         yield from (

@@ -4,13 +4,13 @@ from collections.abc import Iterator
 from itertools import groupby
 
 from audionorm.exporters.parts import Export, File, plain_text, text_file, wav_files
-from audionorm.names import hashed_name, place_of, prefix_of
-from audionorm.records import ClipRow
+from audionorm.ids import clip_key, hashed_name, prefix_of
+from audionorm.rows import ClipRow
 
 
 def _speaker(row: ClipRow) -> str:
     """Word characters only. They all sort after the `-` that joins it to the id, so s1 and s10 work."""
-    name = row.speaker or prefix_of(place_of(row.id)).replace("-", "_")
+    name = row.speaker or prefix_of(clip_key(row.id)).replace("-", "_")
     return name if name.replace("_", "").isalnum() else hashed_name(name)
 
 
@@ -39,5 +39,6 @@ def kaldi(export: Export) -> Iterator[File]:
     yield from wav_files(export.rows, "wavs")
     yield from _folder(export, export.rows, "")
     splits = export.by_split()
-    for split, rows in splits.items() if len(splits) > 1 else ():
-        yield from _folder(export, rows, f"{split}/")
+    if len(splits) > 1:
+        for split, rows in splits.items():
+            yield from _folder(export, rows, f"{split}/")

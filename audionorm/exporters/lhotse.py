@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Any, BinaryIO
 
 from audionorm.exporters.parts import Export, File, extension
-from audionorm.records import ClipRow
+from audionorm.rows import ClipRow
 
 
 def _cut(row: ClipRow, path: str) -> dict[str, Any]:

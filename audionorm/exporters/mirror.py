@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from audionorm.exporters.parts import Export, File
-from audionorm.names import split_extension
-from audionorm.records import ClipRow, SourceRow
+from audionorm.ids import split_extension
+from audionorm.rows import ClipRow, SourceRow
 from audionorm.store.manifest import read_rows
 from audionorm.store.output import SOURCES
 
@@ -15,8 +15,9 @@ def mirror(export: Export) -> Iterator[File]:
     exact = {
         row.source: bytes.fromhex(row.source_hex).decode("utf-8", "surrogateescape")
         for row in read_rows(export.output.path(SOURCES), SourceRow)
-        if row.source_hex
+        if isinstance(row.source_hex, str)
     }
+    export.has_all_roles = True
     clips: dict[str, list[ClipRow]] = defaultdict(list)
     for row in export.rows:
         clips[row.source].append(row)
@@ -25,9 +26,7 @@ def mirror(export: Export) -> Iterator[File]:
         for index, row in enumerate(rows):
             end = f"_{index:04d}.wav" if len(rows) > 1 else ".wav"
             if row.paths:
-                yield from (
-                    File(f"{role}/{base.partition('/')[2]}{end}", at)
-                    for role, at in row.paths.items()
-                )
+                for role, at in row.paths.items():
+                    yield File(f"{role}/{base.partition('/')[2]}{end}", at)
             else:
                 yield File(base + end, row.path)

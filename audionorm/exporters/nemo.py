@@ -5,7 +5,7 @@ import math
 from collections.abc import Iterator
 
 from audionorm.exporters.parts import Export, File, extension, text_file
-from audionorm.records import ClipRow
+from audionorm.rows import ClipRow
 
 
 def exact_duration(samples: int, rate: int) -> float:

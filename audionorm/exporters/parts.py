@@ -6,9 +6,10 @@ from dataclasses import dataclass, field
 from typing import BinaryIO, NamedTuple
 
 from audionorm.errors import ConfigError
-from audionorm.names import raw_bytes
-from audionorm.phrases import count, one_field
-from audionorm.records import SPLITS, ClipRow, Finding, warning
+from audionorm.findings import Finding, warning
+from audionorm.formatting import count, one_field
+from audionorm.ids import raw_bytes
+from audionorm.rows import SPLITS, ClipRow
 from audionorm.store.output import Output
 
 
@@ -37,6 +38,8 @@ class Export:
     rows: list[ClipRow]
     folder: str
     findings: list[Finding] = field(default_factory=list)
+    has_all_roles: bool = False
+    """A format sets this if it holds every role of a pair."""
 
     def by_split(self) -> dict[str, list[ClipRow]]:
         """The rows of each split that has any."""

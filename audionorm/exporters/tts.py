@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from audionorm.exporters.parts import Export, File, plain_text, text_file, wav_files
-from audionorm.phrases import one_field
+from audionorm.formatting import one_field
 
 
 def ljspeech(export: Export) -> Iterator[File]:

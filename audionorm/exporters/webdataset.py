@@ -9,7 +9,7 @@ from typing import BinaryIO
 import msgspec
 
 from audionorm.exporters.parts import Export, File, extension
-from audionorm.records import ClipRow
+from audionorm.rows import ClipRow
 
 _SHARD_SAMPLES = 500_000_000
 _SHARD_CLIPS = 10_000
@@ -48,6 +48,7 @@ def _write(export: Export, rows: list[ClipRow], file: BinaryIO) -> None:
 
 def webdataset(export: Export) -> Iterator[File]:
     """Shards of about 1 GB, named by split."""
+    export.has_all_roles = True
     for split, rows in export.by_split().items():
         for index, shard in enumerate(_shards(rows)):
             yield File(f"{split}-{index:06d}.tar", partial(_write, export, shard))

@@ -6,12 +6,14 @@ from collections.abc import Iterable, Iterator, Mapping
 from itertools import count as upwards
 from typing import Any, ClassVar
 
+from audionorm.config.schema import Count, Share, TrainerOptions
 from audionorm.errors import ConfigError
-from audionorm.phrases import command, count
-from audionorm.profiles.batches import more_clips
-from audionorm.profiles.facts import Audio, Census
-from audionorm.profiles.generic import Profile
-from audionorm.records import Finding, error
+from audionorm.findings import Finding, error
+from audionorm.formatting import command, count
+from audionorm.profiles.base import STARTER_FOLDERS, Profile
+from audionorm.profiles.rules import more_clips
+from audionorm.profiles.stats import DatasetStats
+from audionorm.types import AudioInfo, AudioRef
 
 _NUMBER = re.compile(r"(\d+)")
 
@@ -19,28 +21,44 @@ _NUMBER = re.compile(r"(\d+)")
 class SampleRnn(Profile):
     """Equal lengths in whole frames, nothing else in the folder, and a batch in its own split."""
 
+    class Options(TrainerOptions, frozen=True):
+        frame_sizes: tuple[Count, ...] = (16, 4)
+        seq_len: Count = 1024
+        val_frac: Share = 0.1
+        test_frac: Share = 0.1
+
+    trainer: Options
     defaults: ClassVar[Mapping[str, Any]] = {
         "sample_rate": 16000,
         "chunk.seconds": 8.0,
         "filters.min_peak_db": -45.0,
         "trainer.batch_size": 128,
     }
-    trainer_keys = ("batch_size", "frame_sizes", "seq_len", "val_frac", "test_frac")
+    starter = f"""{STARTER_FOLDERS}\
+sample_rate: 16000
+chunk:
+  seconds: 8
+  overlap_seconds: 0     # raise this to get more clips from little audio
+trainer:
+  batch_size: 128        # needs 160 clips; 32 needs 40
+"""
     equal_lengths = True
     loads_every_entry = True
+    silence_error = "SampleRNN scales it to NaN, and dies with an IndexError."
 
     @classmethod
-    def implied(cls, given: Mapping[str, Any]) -> dict[str, Any]:
+    def implied(cls, asked: Mapping[str, Any]) -> dict[str, Any]:
         """Clips are whole frames."""
-        return {"chunk.multiple_of": math.prod(given.get("trainer.frame_sizes", (16, 4)))}
+        sizes = asked.get("trainer.frame_sizes", cls.Options().frame_sizes)
+        return {"chunk.multiple_of": math.prod(sizes)}
 
     @property
     def _frame(self) -> int:
-        return math.prod(self.config.trainer.frame_sizes)
+        return math.prod(self.trainer.frame_sizes)
 
     def check_settings(self, given: Mapping[str, Any]) -> None:
-        """See `Profile`."""
-        config, trainer = self.config, self.config.trainer
+        super().check_settings(given)
+        config, trainer = self.config, self.trainer
         if split := [key for key in given if key.startswith("split.")]:
             raise ConfigError(
                 f"{split[0]} is set, but SampleRNN splits its folder itself. Remove it, and use "
@@ -66,10 +84,7 @@ class SampleRnn(Profile):
                     f"{key} is {number}, but must be a multiple of {self._frame}, the product of "
                     f"trainer.frame_sizes. Use {max(1, round(number / self._frame)) * self._frame}."
                 )
-        if (
-            min(trainer.val_frac, trainer.test_frac, 1 - trainer.val_frac - trainer.test_frac)
-            < 1e-4
-        ):
+        if min(trainer.val_frac, trainer.test_frac, self._train_share()) < 1e-4:
             raise ConfigError(
                 f"trainer.val_frac is {trainer.val_frac} and trainer.test_frac {trainer.test_frac}, "
                 "but SampleRNN needs clips in all three splits. Use 0.1 for each."
@@ -77,60 +92,50 @@ class SampleRnn(Profile):
 
     def _cuts(self, clips: int) -> tuple[int, int]:
         """Where the trainer cuts its sorted names, in its own floating-point arithmetic."""
-        test_start = 1 - self.config.trainer.test_frac
-        return int((test_start - self.config.trainer.val_frac) * clips), int(test_start * clips)
+        test_start = 1 - self.trainer.test_frac
+        return int((test_start - self.trainer.val_frac) * clips), int(test_start * clips)
 
-    def own_split(self, names: Iterable[str]) -> Mapping[str, str]:
-        """See `Profile`. It sorts naturally: runs of digits count as numbers."""
+    def own_split(self, ids: Iterable[str]) -> Mapping[str, str]:
+        """The trainer sorts names naturally: runs of digits count as numbers."""
 
         def natural(name: str) -> list[Any]:
             return [int(part) if at % 2 else part for at, part in enumerate(_NUMBER.split(name))]
 
-        ordered = sorted(names, key=natural)
+        ordered = sorted(ids, key=natural)
         val, test = self._cuts(len(ordered))
         return {
             name: "train" if at < val else "val" if at < test else "test"
             for at, name in enumerate(ordered)
         }
 
-    def check_audio(self, audio: Audio) -> Iterator[Finding]:
-        """See `Profile`."""
-        yield from super().check_audio(audio)
-        if audio.samples % self._frame:
-            yield error(
-                "length_multiple",
-                audio.path,
-                f"It has {audio.samples} samples, not a multiple of {self._frame} (the product of "
-                "the frame sizes). SampleRNN crashes inside its model.",
-                "Cut all clips to one length with `audionorm normalize --profile samplernn`.",
+    def check_audio(self, file: AudioRef, info: AudioInfo) -> Iterator[Finding]:
+        yield from super().check_audio(file, info)
+        if info.num_frames % self._frame:
+            message = (
+                f"It has {info.num_frames} samples, not a multiple of {self._frame} (the product of "
+                "the frame sizes). SampleRNN crashes inside its model."
             )
-
-    def constant(self, audio: Audio) -> Finding:
-        """See `Profile`."""
-        message = (
-            "All its samples are the same. SampleRNN scales it to NaN, and dies with an IndexError."
-        )
-        return error("silent", audio.path, message, "Leave it out.")
+            fix = "Cut all clips to one length with `audionorm normalize --profile samplernn`."
+            yield error("length_multiple", file.path, message, fix)
 
     def _enough(self, clips: int) -> bool:
         val, test = self._cuts(clips)
-        return val >= (self.config.trainer.batch_size or 1) and val < test < clips
+        return val >= (self.trainer.batch_size or 1) and val < test < clips
 
-    def check_set(self, census: Census) -> Iterator[Finding]:
-        """See `Profile`."""
-        clips, size = census.clips, self.config.trainer.batch_size or 1
+    def check_set(self, stats: DatasetStats) -> Iterator[Finding]:
+        clips, size = stats.clips, self.trainer.batch_size or 1
         if self._enough(clips):
             return
         val, test = self._cuts(clips)
         wanted = next(
             filter(self._enough, upwards(max(clips, int(size / self._train_share()) - 1)))
         )
-        advice = more_clips(census, self.config, wanted)
+        advice = more_clips(stats, self.config, wanted)
         if 0 < val < test < clips:
             advice = f"use a batch size up to {val} (trainer.batch_size), or {advice}"
         yield error(
             "too_few_clips",
-            census.path,
+            stats.path,
             f"{count(clips, 'clip')} give no batch of {size}: SampleRNN splits them into {val} for "
             f"training, {test - val} for validation and {clips - test} for testing, and dies with "
             f"a ZeroDivisionError. It needs {wanted}.",
@@ -138,16 +143,15 @@ class SampleRnn(Profile):
         )
 
     def _train_share(self) -> float:
-        return 1 - self.config.trainer.val_frac - self.config.trainer.test_frac
+        return 1 - self.trainer.val_frac - self.trainer.test_frac
 
-    def next_steps(self, census: Census) -> list[str]:
-        """See `Profile`."""
-        trainer = self.config.trainer
+    def next_steps(self, stats: DatasetStats) -> list[str]:
+        trainer = self.trainer
         return [
             "In the SampleRNN folder, run:",
             command(
                 "python", "train.py", "--exp", "NAME", "--datasets_path",
-                self.config.path_prefix or census.path, "--dataset", "clips",
+                self.config.path_prefix or stats.path, "--dataset", "clips",
                 "--sample_rate", self.config.sample_rate, "--batch_size", trainer.batch_size or 1,
                 "--frame_sizes", *trainer.frame_sizes, "--seq_len", trainer.seq_len,
                 "--val_frac", trainer.val_frac, "--test_frac", trainer.test_frac,

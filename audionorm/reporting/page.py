@@ -13,10 +13,11 @@ from urllib.parse import quote
 import msgspec
 
 from audionorm.errors import ConfigError
-from audionorm.profiles.settings import Settings
-from audionorm.records import ClipRow, Finding, SourceRow, exit_code_of, grouped, jsonable
+from audionorm.findings import Finding, exit_code_of, grouped, jsonable
+from audionorm.rows import ClipRow, SourceRow
+from audionorm.settings import Settings
 from audionorm.store.output import Output
-from audionorm.text.encoding import read_names
+from audionorm.text_files import read_names
 
 TABLE_ROWS = 20_000
 _TABLE_BYTES = 6_000_000
@@ -41,31 +42,24 @@ class TableRow(NamedTuple):
 
 
 class Page:
-    """The charts count every clip. The table takes flagged clips first, up to its limit."""
+    """A report's data. The charts count every clip, and the table takes flagged clips first."""
 
     def __init__(
         self, title: str, settings: Settings, findings: Sequence[Finding], steps: Sequence[str] = ()
     ) -> None:
-        config, rate = settings.config, settings.config.sample_rate
-        rules = settings.rules
+        chunk, least_peak = settings.recipe.chunk, settings.recipe.level.min_peak_db
+        lengths = [limit for limit in (chunk.shortest, chunk.longest) if 2 < limit < 2**30]
         self.data: dict[str, Any] = {
             "title": title,
-            "profile": config.profile,
+            "profile": settings.config.profile,
             "fit": not exit_code_of(findings),
             "steps": steps,
             "findings": [
-                {
-                    "count": len(group),
-                    "items": [found.to_dict() for found in group[:_FINDINGS_OF_A_KIND]],
-                }
+                {"count": len(group), "items": [f.to_dict() for f in group[:_FINDINGS_OF_A_KIND]]}
                 for group in grouped(findings)
             ],
-            "durationLimits": [
-                limit / rate for limit in (rules.shortest, rules.longest) if 2 < limit < 2**30
-            ],
-            "levelLimits": []
-            if config.filters.min_peak_db is None
-            else [config.filters.min_peak_db],
+            "durationLimits": [length / settings.config.sample_rate for length in lengths],
+            "levelLimits": [] if least_peak is None else [least_peak],
         }
         self._durations, self._levels = Counter[int](), Counter[int]()
         self._speakers: dict[str, dict[str, float]] = defaultdict(lambda: defaultdict(float))
@@ -116,31 +110,23 @@ class Page:
             for split, seconds in splits.items():
                 others[split] += seconds
         rest = [(f"{len(speakers) - _SPEAKERS:,} others", others)] if others else []
-        data = jsonable(
-            {
-                **self.data,
-                "clips": self._durations.total(),
-                "speakers": speakers[:_SPEAKERS] + rest,
-                "formats": sorted(
-                    ((*kind, *sums) for kind, sums in self._formats.items()),
-                    key=lambda row: -row[-1],
-                )[:30],
-                "problems": self._problems["failed"] + self._problems["dropped"],
-                "problemCount": self._problem_count,
-            }
-        )
-        data |= {
+        formats = [(*kind, *sums) for kind, sums in self._formats.items()]
+        counted = {
+            "clips": self._durations.total(),
+            "speakers": speakers[:_SPEAKERS] + rest,
+            "formats": sorted(formats, key=lambda row: -row[-1])[:30],
+            "problems": self._problems["failed"] + self._problems["dropped"],
+            "problemCount": self._problem_count,
+        }
+        data = jsonable(self.data | counted) | {
             "durations": sorted(self._durations.items()),
             "levels": sorted(self._levels.items()),
             "table": self._table(),
         }
         script = _asset("report.js")
         allowed = base64.b64encode(hashlib.sha256(script).digest())
-        page = (
-            _asset("report.html")
-            .replace(b"@HASH@", allowed)
-            .replace(b"/*STYLE*/", _asset("report.css"))
-        )
+        page = _asset("report.html").replace(b"@HASH@", allowed)
+        page = page.replace(b"/*STYLE*/", _asset("report.css"))
         return page.replace(b"/*SCRIPT*/", script).replace(b"@DATA@", _embedded(data))
 
 
@@ -170,33 +156,20 @@ def page_of_output(
         "dropped": [],
     }
     if drop_list := description["settings"].get("drop_list"):
-        with suppress(
-            ConfigError
-        ):  # A new list replaces the old, so it must hold the old one's rows.
+        # A new list replaces the old, so it must hold the old one's rows.
+        with suppress(ConfigError):
             page.data["dropped"] = [name for _, name in read_names(drop_list, "utf-8")]
     for row in clips:
         address = row.path if row.path.isascii() else quote(row.path)
-        page.add_clip(
-            TableRow(
-                row.id,
-                address,
-                row.duration,
-                row.peak_db,
-                row.speaker,
-                row.split,
-                row.flags,
-                row.text,
-                row.source,
-            )
-        )
+        shown = TableRow(
+            id=row.id, address=address, seconds=row.duration, peak_db=row.peak_db, text=row.text,
+            speaker=row.speaker, split=row.split, flags=row.flags, source=row.source,
+        )  # fmt: skip
+        page.add_clip(shown)
     for source in sources:
         if source.source_rate and source.source_samples:
-            page.add_format(
-                source.codec,
-                source.source_rate,
-                source.channels,
-                source.source_samples / source.source_rate,
-            )
+            seconds = source.source_samples / source.source_rate
+            page.add_format(source.codec, source.source_rate, source.channels, seconds)
         if source.status in ("failed", "dropped"):
             page.add_problem(source.source, source.status, source.reason, source.message)
     return page.render()

@@ -13,9 +13,9 @@ import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 
+from audionorm import files
 from audionorm.errors import RunError
-from audionorm.names import hash64
-from audionorm.store import files
+from audionorm.ids import hash64
 from audionorm.store.output import Output
 
 WHOLE = "run"

@@ -8,8 +8,9 @@ from typing import TypeVar
 import msgspec
 
 from audionorm.errors import AudionormError
-from audionorm.records import ClipRow, Finding, Row, error
-from audionorm.store.files import is_inside
+from audionorm.files import is_inside
+from audionorm.findings import Finding, error
+from audionorm.rows import ClipRow, Row
 from audionorm.store.output import MANIFEST, Output
 
 R = TypeVar("R", bound=Row)
@@ -74,7 +75,9 @@ class ManifestRows:
 
     def __iter__(self) -> Iterator[ClipRow]:
         self.findings = []
-        for row in scan_rows(self._path, ClipRow) if os.path.isfile(self._path) else ():
+        if not os.path.isfile(self._path):
+            return
+        for row in scan_rows(self._path, ClipRow):
             if isinstance(row, Finding):
                 self.findings.append(row)
             else:

@@ -6,10 +6,10 @@ from typing import Any
 
 import msgspec
 
+from audionorm import files
 from audionorm.errors import ConfigError
-from audionorm.phrases import some
-from audionorm.records import Finding, error
-from audionorm.store import files
+from audionorm.findings import Finding, error
+from audionorm.formatting import some
 
 FORMAT_VERSION = 1
 PRIVATE = ".audionorm"
@@ -18,14 +18,22 @@ CLIPS = "clips"
 HELD = f"{PRIVATE}/held"
 """Clips that a list or filter leaves out. Keeping them spares decoding when that changes."""
 
-MANIFEST, SOURCES, DATASET, REPORT = (
-    "manifest.jsonl",
-    "sources.jsonl",
-    "dataset.json",
-    "report.html",
-)
+MANIFEST = "manifest.jsonl"
+SOURCES = "sources.jsonl"
+DATASET = "dataset.json"
+REPORT = "report.html"
 _SHAPE = {"settings": dict, "totals": dict, "findings": list}
 _HARMLESS = {PRIVATE, ".DS_Store", "Thumbs.db", "desktop.ini", "lost+found", ".gitkeep"}
+
+
+def installed_version(package: str) -> str | None:
+    """The version of a library, as dataset.json records it."""
+    from importlib import metadata
+
+    try:
+        return metadata.version(package)
+    except metadata.PackageNotFoundError:
+        return None
 
 
 class Output:
@@ -83,9 +91,8 @@ class Output:
                 f"{self.path(DATASET)} has format version {found.get('format_version')}, and this "
                 f"audionorm reads version {FORMAT_VERSION}. Upgrade audionorm."
             )
-        return (
-            found if all(isinstance(found.get(key), kind) for key, kind in _SHAPE.items()) else None
-        )
+        whole = all(isinstance(found.get(key), kind) for key, kind in _SHAPE.items())
+        return found if whole else None
 
     def unfinished(self) -> list[str]:
         """The runs and shards that changed this output and have not been seen through."""

@@ -1,0 +1,1 @@
+"""The stages that touch audio files: probe, downmix, resample, write and verify."""

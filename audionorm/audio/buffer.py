@@ -1,0 +1,84 @@
+"""A resampled source: in memory while it is short, and in temporary files when it is long."""
+
+import bisect
+import os
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+
+from audionorm import files
+from audionorm.dsp.arrays import Samples
+from audionorm.progress import heartbeat
+
+BLOCK_SAMPLES = 2**19
+_IN_MEMORY_SAMPLES = 2**23
+
+
+class AudioBuffer:
+    """Mono samples with random access. One that is wholly on disk can go to another process."""
+
+    def __init__(self) -> None:
+        self._segments: list[Samples | str] = []
+        self._starts = [0]
+
+    def __len__(self) -> int:
+        return self._starts[-1]
+
+    def _add(self, segment: Samples | str, length: int) -> None:
+        if length:
+            self._segments.append(segment)
+            self._starts.append(len(self) + length)
+
+    def fill(self, windows: Iterable[Samples], folder: str, *, on_disk: bool = False) -> None:
+        """Append windows. What does not fit in memory goes to a file in `folder`."""
+        source = iter(windows)
+        while not on_disk and len(self) < _IN_MEMORY_SAMPLES:
+            if (window := next(source, None)) is None:
+                return
+            self._add(window, len(window))
+        os.makedirs(folder, exist_ok=True)
+        path, length = os.path.join(folder, f"{files.unique()}.f32"), 0
+        try:
+            with open(path, "wb") as file:
+                for window in source:
+                    length += len(window)
+                    if window[::64].any() or window.any():
+                        file.write(window.data)
+                    else:  # Silence stays a hole: a small file can decode to days of it.
+                        file.seek(4 * length)
+                file.truncate(4 * length)
+        except BaseException:
+            files.remove(path)
+            raise
+        self._add(path, length)
+
+    def extend(self, other: "AudioBuffer") -> None:
+        """Append another buffer, and take over its files."""
+        for at, segment in enumerate(other._segments):
+            self._add(segment, other._starts[at + 1] - other._starts[at])
+
+    def read(self, start: int, end: int) -> Samples:
+        """Samples `start` to `end`, which must not be written to."""
+        parts = []
+        at = bisect.bisect_right(self._starts, start) - 1
+        while start < end:
+            segment, offset = self._segments[at], start - self._starts[at]
+            count = min(end, self._starts[at + 1]) - start
+            if isinstance(segment, str):
+                parts.append(np.fromfile(segment, np.float32, count, offset=4 * offset))
+            else:
+                parts.append(segment[offset : offset + count])
+            start, at = start + count, at + 1
+        return parts[0] if len(parts) == 1 else np.concatenate(parts)
+
+    def blocks(self, start: int, end: int, size: int = BLOCK_SAMPLES) -> Iterator[Samples]:
+        """Samples `start` to `end`, `size` at a time."""
+        for at in range(start, end, size):
+            heartbeat()
+            yield self.read(at, min(end, at + size))
+
+    def discard(self) -> None:
+        """Delete the temporary files."""
+        for segment in self._segments:
+            if isinstance(segment, str):
+                files.remove(segment)

@@ -1,0 +1,101 @@
+"""WAV: RIFF, RIFX and RF64."""
+
+import struct
+from typing import BinaryIO
+
+from audionorm.audio.containers.info import ContainerInfo, Pcm
+from audionorm.audio.containers.tags import TRAILERS, read_at
+from audionorm.errors import DecodeError
+
+_UNKNOWN_SIZES = (0, 0x7FFFF000, 0x7FFFFFFF, 0x80000000, 0xFFFFFFFF)
+"""What programs write when they stream, and cannot come back to the header."""
+
+_SPEAKERS = ("FL", "FR", "FC", "LFE", "BL", "BR", "FLC", "FRC", "BC", "SL", "SR")
+_KNOWN_CHUNKS = (b"LIST", b"id3 ", b"cue ", b"smpl", b"bext", b"iXML", b"JUNK", b"PEAK", b"_PMX")
+_INTEGER, _FLOAT, _EXTENSIBLE = 1, 3, 0xFFFE
+_MOST_CHUNKS = 10_000
+
+
+def parse_format(body: bytes, order: str) -> tuple[Pcm | None, tuple[str, ...]]:
+    """The sample format in a `fmt ` chunk, if it is plain, and the channels' positions."""
+    if len(body) < 16:
+        raise DecodeError("unreadable", "its WAV header is incomplete")
+    tag, channels, rate, _, frame_bytes, bits = struct.unpack_from(order + "HHIIHH", body)
+    layout: tuple[str, ...] = ()
+    if tag == _EXTENSIBLE and len(body) >= 28:
+        mask, tag = struct.unpack_from(order + "II", body, 20)
+        tag = tag & 0xFFFF or tag >> 16
+        layout = tuple(name for bit, name in enumerate(_SPEAKERS) if mask >> bit & 1)
+    if tag not in (_INTEGER, _FLOAT):
+        return None, ()
+    width = -(-bits // 8)
+    if channels and frame_bytes % channels == 0 and width < frame_bytes // channels <= 8:
+        width = frame_bytes // channels
+    if not channels or width not in (range(1, 9) if tag == _INTEGER else (4, 8)):
+        raise DecodeError("unreadable", f"its header gives {channels} channels of {bits} bits")
+    kind = "f" if tag == _FLOAT else "u" if width == 1 else "i"
+    return Pcm(kind, width, order == ">", rate, channels), layout if len(layout) == channels else ()
+
+
+def probe_wav(file: BinaryIO, start: int, size: int) -> ContainerInfo:
+    """Find the samples, and hold the header's size against the file's, both ways."""
+    order = ">" if read_at(file, start, 4) == b"RIFX" else "<"
+    found = ContainerInfo("wav", [(start, size)])
+    has_format, long_size, data = False, 0, None
+    at = start + 12
+    for _ in range(_MOST_CHUNKS):
+        head = read_at(file, at, 8)
+        if len(head) < 8:
+            break
+        name, length = struct.unpack(order + "4sI", head)
+        at += 8
+        if name == b"fmt ":
+            found.pcm, found.layout = parse_format(file.read(min(length, 40)), order)
+            has_format = True
+        elif name == b"ds64":
+            long_size = int.from_bytes(file.read(16)[8:], "little")
+        elif name == b"data":
+            length = long_size if length == 0xFFFFFFFF else length
+            data = at, _data_end(file, found, at, length, size, order)
+        if has_format and data:
+            break
+        at += length + length % 2
+    if not (has_format and data):
+        raise DecodeError("unreadable", "its WAV header is incomplete, or leads to no samples")
+    if found.pcm:
+        found.parts = [data]
+    elif found.flags:
+        found.note_damage("its compressed audio goes on past the end that its header gives")
+    return found
+
+
+def _data_end(
+    file: BinaryIO, found: ContainerInfo, start: int, length: int, size: int, order: str
+) -> int:
+    end = start + length
+    if length in _UNKNOWN_SIZES and end > size:
+        return size
+    found.require_bytes(end, size)
+    if size - end < 8:
+        return min(end, size)
+    after = read_at(file, end, 4096)
+    if after.startswith(b"RIFF") and after[8:12] == b"WAVE":
+        found.note_damage("it is several WAV files joined byte by byte")
+        return end
+    # Writers disagree on the pad byte after an odd length.
+    if any(_is_chunk(after[pad:], size - end - pad, order) for pad in {0, length % 2}):
+        return end
+    if length and len(after) < 4096 and not any(after):  # Padding to a sector.
+        return end
+    if length:
+        found.flags.add("stale_header")
+    return size
+
+
+def _is_chunk(data: bytes, room: int, order: str) -> bool:
+    if data.startswith(TRAILERS + _KNOWN_CHUNKS):
+        return True
+    if len(data) < 8:
+        return True
+    name, length = struct.unpack_from(order + "4sI", data)
+    return all(32 <= byte < 127 for byte in name) and 8 + length <= room

@@ -1,0 +1,1 @@
+"""The decoders. Each is an AudioStream, and `audio.probe` chooses among them."""

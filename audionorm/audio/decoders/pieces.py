@@ -1,0 +1,83 @@
+"""A stream made of pieces whose rate and channels may change, as in joined files."""
+
+from abc import abstractmethod
+from collections.abc import Generator, Iterator
+from contextlib import closing
+
+import numpy as np
+
+from audionorm.audio.stream import BLOCK_FRAMES, AudioStream, check_limits
+from audionorm.dsp.arrays import Block, as_float
+from audionorm.dsp.soxr_resampler import RateBridge
+from audionorm.errors import DecodeError
+from audionorm.types import AudioInfo
+
+Piece = tuple[Block, int]
+"""A block and its rate."""
+
+
+class PieceStream(AudioStream):
+    """Gives later pieces the rate and channels of the first."""
+
+    wanted_frames = BLOCK_FRAMES
+    """A piece of this size reaches the reader without being copied."""
+
+    def _start(self) -> None:
+        self._pieces = self._all_parts()
+        first = next(self._pieces, None)  # It settles the format.
+        if first is None:
+            reason = "damaged" if self.damage else "no_audio"
+            raise DecodeError(reason, self.damage or "it holds no samples")
+        self._blocks = self._conformed(first)
+
+    @abstractmethod
+    def _decode(self, start: int, end: int) -> Generator[Piece, None, None]:
+        """The pieces of one byte range. Calls `announce` before the first."""
+
+    def announce(self, found: AudioInfo) -> None:
+        """Check a format, and adopt it if it is the first."""
+        check_limits(found.sample_rate, found.channels)
+        if not hasattr(self, "info"):
+            self.info = found
+
+    def _all_parts(self) -> Generator[Piece, None, None]:
+        for start, end in self.container.parts:
+            try:
+                with closing(self._decode(start, end)) as pieces:
+                    yield from pieces
+            except DecodeError as cause:
+                if cause.reason != "unreadable" or not hasattr(self, "info"):
+                    raise
+                self.damaged(f"the part at byte {start:,} cannot be read: {cause.message}")
+
+    def _conformed(self, piece: Piece | None) -> Iterator[Block]:
+        channels, current = self.info.channels, self.info.sample_rate
+        bridge: RateBridge | None = None
+        while piece is not None:
+            block, rate = piece
+            if block.shape[1] != channels:
+                self.flags.add("format_change")
+                block = np.repeat(as_float(block).mean(axis=1, keepdims=True), channels, axis=1)
+            if rate != current:
+                self.flags.add("format_change")
+                if bridge:
+                    yield bridge.flush()
+                bridge, current = None, rate
+                if rate != self.info.sample_rate:
+                    bridge = RateBridge(rate, self.info.sample_rate, channels)
+            if bridge:
+                step = max(1, 2**16 * rate // self.info.sample_rate)
+                for at in range(0, len(block), step):
+                    yield bridge.process(as_float(block[at : at + step]))
+            else:
+                yield block
+            piece = next(self._pieces, None)
+        if bridge:
+            yield bridge.flush()
+
+    def _pull(self, frames: int) -> Block | None:
+        self.wanted_frames = frames
+        return next(self._blocks, None)
+
+    def close(self) -> None:
+        self._pieces.close()

@@ -1,0 +1,135 @@
+"""libsndfile, through soundfile: Vorbis, AIFF, unusual FLAC, other simple files, and well-formed MP3."""
+
+import errno
+import os
+from collections.abc import Generator, Iterable
+from typing import Any
+
+import numpy as np
+import soundfile
+from numpy.typing import NDArray
+
+from audionorm.audio.decoders.pieces import Piece, PieceStream
+from audionorm.audio.decoders.slices import Slice
+from audionorm.audio.stream import BLOCK_FRAMES, AudioStream, check_limits
+from audionorm.dsp.arrays import Block
+from audionorm.errors import DecodeError
+from audionorm.types import AudioInfo
+
+_PCM = {
+    "PCM_S8": ("s8", "int8"), "PCM_U8": ("u8", "uint8"), "PCM_16": ("s16", "int16"),
+    "PCM_24": ("s24", "int24"), "PCM_32": ("s32", "int32"), "FLOAT": ("f32", "float32"),
+    "DOUBLE": ("f64", "float64"),
+}  # fmt: skip
+_CODECS = {"MPEG_LAYER_III": "mp3", "MPEG_LAYER_II": "mp2", "ULAW": "pcm_mulaw", "ALAW": "pcm_alaw"}
+_VORBIS_ORDER = {
+    3: "FL FC FR",
+    5: "FL FC FR BL BR",
+    6: "FL FC FR BL BR LFE",
+    7: "FL FC FR SL SR BC LFE",
+    8: "FL FC FR SL SR BL BR LFE",
+}
+
+
+class _Forward(soundfile.SoundFile):  # type: ignore[misc]
+    """soundfile seeks after each read of a seekable file, which corrupts MP3."""
+
+    def seekable(self) -> bool:
+        return False
+
+
+def _native(path: str) -> str | bytes:
+    """A name that is not UTF-8 opens only as bytes, except on Windows."""
+    path = os.path.abspath(path)  # To libsndfile, "-" is the standard input.
+    return path if os.name == "nt" else os.fsencode(path)
+
+
+def version() -> str:
+    """The version of libsndfile."""
+    return str(soundfile.__libsndfile_version__)
+
+
+class SndfileStream(AudioStream):
+    """A simple file whose header is right about its length."""
+
+    def _start(self) -> None:
+        container, path = self.container, self.audio.local_path
+        # libsndfile reads a file object through Python, in small pieces, so a path is faster.
+        source = _native(path) if path else Slice(self.file, 0, self.file.seek(0, os.SEEK_END))
+        try:
+            self._sound = sound = _Forward(source)
+        except (soundfile.SoundFileError, TypeError) as cause:  # TypeError: the name ends in .raw.
+            raise DecodeError("unreadable", f"libsndfile cannot open it ({_why(cause)})") from None
+        check_limits(sound.samplerate, sound.channels)
+        subtype = sound.subtype
+        raw, sample_format = _PCM.get(subtype, ("", subtype.lower()))
+        codec = f"pcm_{raw}" if raw else _CODECS.get(subtype, sample_format)
+        if container.name == "flac":
+            codec = "flac"
+        self.info = AudioInfo(
+            codec=codec, decoder="soundfile", sample_rate=sound.samplerate, channels=sound.channels,
+            sample_format=sample_format if raw else codec, layout=container.layout,
+        )  # fmt: skip
+        self._dtype = "int16" if raw in ("s8", "u8", "s16") else "float32"
+        self._left = container.promised_frames = sound.frames
+        container.claimed_seconds = sound.frames / sound.samplerate
+        self.seekable_frames = sound.frames if raw else None
+
+    def seek(self, frame: int) -> None:
+        super().seek(frame)
+        try:
+            self._sound.seek(frame)
+        except soundfile.SoundFileError as cause:
+            raise DecodeError("damaged", f"it cannot be searched ({_why(cause)})") from None
+        self._left = self._sound.frames - frame
+
+    def _pull(self, frames: int) -> Block | None:
+        if not self._left:  # One more read would take a trailing tag for a broken frame.
+            return None
+        try:
+            block: Block = self._sound.read(min(frames, self._left), self._dtype, always_2d=True)
+        except soundfile.SoundFileError as cause:
+            seconds = self.position / self.info.sample_rate
+            self.damaged(f"decoding fails after {seconds:.1f} s ({_why(cause)})")
+            return None
+        self._left -= len(block)
+        return block if len(block) else None
+
+    def close(self) -> None:
+        self._sound.close()
+
+
+class VorbisStream(PieceStream):
+    """FFmpeg gets the length of a Vorbis stream wrong when its audio fits in one page."""
+
+    def _decode(self, start: int, end: int) -> Generator[Piece, None, None]:
+        try:
+            with _Forward(Slice(self.file, start, end)) as sound:
+                rate, layout = sound.samplerate, _VORBIS_ORDER.get(sound.channels, "").split()
+                info = AudioInfo(
+                    codec="vorbis", decoder="soundfile", sample_rate=rate, channels=sound.channels,
+                    sample_format="vorbis", layout=tuple(layout),
+                )  # fmt: skip
+                self.announce(info)
+                if len(self.container.parts) == 1:
+                    self.container.claimed_seconds = sound.frames / rate
+                while len(block := sound.read(BLOCK_FRAMES, "float32", always_2d=True)):
+                    yield block, rate
+        except soundfile.SoundFileError as cause:
+            raise DecodeError("unreadable", f"libsndfile cannot read it ({_why(cause)})") from None
+
+
+def _why(cause: Any) -> str:
+    return str(getattr(cause, "error_string", cause)).removeprefix("Error : ").rstrip(".")
+
+
+def write_flac(path: str, blocks: Iterable[NDArray[np.int16]], rate: int) -> None:
+    """Write mono 16-bit FLAC."""
+    try:
+        with _Forward(_native(path), "w", rate, 1, "PCM_16", format="FLAC") as sound:
+            for block in blocks:
+                sound.write(block)
+    except (soundfile.SoundFileError, AssertionError) as cause:  # It asserts on a short write.
+        raise OSError(
+            errno.EIO, f"the FLAC encoder failed, as on a full disk: {_why(cause)}", path
+        ) from None

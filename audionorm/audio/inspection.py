@@ -1,0 +1,57 @@
+"""Find out what a file holds, with the first two stages. For `probe`, `audit` and `--dry-run`."""
+
+import numpy as np
+from msgspec.structs import replace
+
+from audionorm.audio.downmix import SignalStats, downmix
+from audionorm.audio.probe import probe
+from audionorm.audio.stream import AudioStream, DecodeOptions
+from audionorm.dsp import mixing, quality
+from audionorm.dsp.level import decibels
+from audionorm.errors import DecodeError
+from audionorm.progress import heartbeat
+from audionorm.types import AudioInfo, AudioRef, Failure
+
+_WINDOW_FRAMES = 2**19
+
+
+def inspect_file(audio: AudioRef, options: DecodeOptions, *, quick: bool) -> AudioInfo | Failure:
+    """Decode and measure a file. With `quick`, take the header's length, where it gives one."""
+    try:
+        with probe(audio, options) as stream:
+            claimed = stream.container.claimed_seconds
+            if not (quick and claimed):
+                return _measure(stream)
+            heartbeat(claimed)
+            return replace(stream.describe(), num_frames=round(claimed * stream.info.sample_rate))
+    except DecodeError as fault:
+        return Failure(reason=fault.reason, message=fault.message)
+
+
+def _measure(stream: AudioStream) -> AudioInfo:
+    stats, total, zeros, edges = SignalStats(), 0.0, 0, []
+    for window in downmix(stream, "auto").windows(_WINDOW_FRAMES, stats):
+        total += float(window.sum())
+        sounding = window[::-1] != 0
+        zeros = int(np.argmax(sounding)) if sounding.any() else zeros + len(window)
+        edges.append(quality.bandwidth_hz(window, stream.info.sample_rate))
+    narrow = [edge for edge in edges if edge]
+    edge = max(narrow) if 2 * len(narrow) >= len(edges) else None
+    raised = {
+        "clipping": len(stats.clipped) >= quality.CLIPPED_RUNS,
+        "dc_offset": abs(total) > quality.DC_LIMIT * stats.frames,
+        "low_bandwidth": edge is not None,
+    }
+    # A mix that lost the signal says nothing about padding, or about being another file's twin.
+    cancelled = False
+    if stats.covariance is not None:
+        cancelled = mixing.choose_mix(stats.covariance, stream.info.layout).flag == "antiphase"
+    return replace(
+        stream.describe(),
+        peak_db=round(decibels(max(stats.high, -stats.low)), 2),
+        constant=stats.low == stats.high,
+        trailing_zeros=0 if cancelled else zeros,
+        bandwidth_hz=edge,
+        fingerprint=None if cancelled else f"{stats.fingerprint:024x}",
+        flags=tuple(sorted(stream.flags | {flag for flag, up in raised.items() if up})),
+    )

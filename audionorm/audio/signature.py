@@ -1,0 +1,56 @@
+"""Recognize audio and video by extension and by first bytes."""
+
+from typing import BinaryIO
+
+from audionorm.audio.containers import mpeg
+from audionorm.audio.containers.tags import skip_id3v2
+
+EXTENSIONS = {
+    ".3g2", ".3gp", ".aac", ".ac3", ".aif", ".aifc", ".aiff", ".alac", ".amr", ".ape", ".asf",
+    ".au", ".avi", ".bwf", ".caf", ".dff", ".dsf", ".dts", ".eac3", ".flac", ".flv", ".m2ts",
+    ".m4a", ".m4b", ".m4v", ".mka", ".mkv", ".mov", ".mp2", ".mp3", ".mp4", ".mpc", ".mpeg", ".mpg",
+    ".mts", ".mxf", ".nist", ".oga", ".ogg", ".ogv", ".opus", ".ra", ".rf64", ".rm", ".shn", ".snd",
+    ".sph", ".spx", ".tak", ".tta", ".vob", ".voc", ".w64", ".wav", ".wave", ".weba", ".webm",
+    ".wma", ".wmv", ".wv",
+}  # fmt: skip
+
+_STARTS = {
+    b"fLaC": "flac", b"OggS": "ogg", b".snd": "au", b"caff": "caf", b"NIST_1A": "sphere",
+    b"riff\x2e\x91\xcf\x11": "w64", b"\x1a\x45\xdf\xa3": "matroska", b"FLV\x01": "flv",
+    b"\x30\x26\xb2\x75\x8e\x66\xcf\x11": "asf", b"wvpk": "wavpack", b"TTA1": "tta", b"tBaK": "tak",
+    b"#!AMR": "amr", b"\x00\x00\x01\xba": "mpeg", b"Creative Voice File": "voc", b".RMF": "rm",
+}  # fmt: skip
+_FORMS = {b"WAVE": "wav", b"AVI ": "avi", b"AIFF": "aiff", b"AIFC": "aiff"}
+_PICTURE_BRANDS = (b"heic", b"heix", b"mif1", b"msf1", b"avif", b"avis", b"crx ")
+
+
+def identify(file: BinaryIO) -> tuple[str | None, int]:
+    """The container that a file starts with, and the offset of that start past any ID3 tag."""
+    start, head = 0, file.read(512)
+    if head.startswith(b"ID3"):
+        start = skip_id3v2(file, 0)
+        file.seek(start)
+        head = file.read(512)
+    if head[:4] in (b"RIFF", b"RIFX", b"RF64", b"BW64", b"FORM"):
+        return _FORMS.get(head[8:12]), start
+    if head[4:8] == b"ftyp":
+        return None if head[8:12] in _PICTURE_BRANDS else "mp4", start
+    for magic, container in _STARTS.items():
+        if head.startswith(magic):
+            return container, start
+    if head[:1] == b"\xff" and head[1:2] in (b"\xf0", b"\xf1", b"\xf8", b"\xf9"):
+        return "adts", start
+    if head[:377:188] == b"GGG" and b"\xff\xff\xff" in head:
+        return "mpegts", start
+    if mpeg.frames_start_at(file, start) or start:
+        return "mp3", start
+    return None, start
+
+
+def has_signature(path: str) -> bool:
+    """Whether a regular file starts as audio or video does."""
+    try:
+        with open(path, "rb") as file:
+            return identify(file)[0] is not None
+    except OSError:
+        return False

@@ -1,0 +1,132 @@
+"""The commands that would fix an audited set."""
+
+import glob
+import json
+import os
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any
+
+from audionorm.checks.collect import Collection
+from audionorm.checks.set_rules import Readable, demanded_length
+from audionorm.findings import Finding
+from audionorm.formatting import command
+from audionorm.ids import as_text
+from audionorm.lengths import resampled_length
+from audionorm.settings import Settings
+from audionorm.sources.discover import home_of
+
+_NOT_BY_NORMALIZE = {
+    "partial_batch", "too_few_clips", "empty_bucket", "no_clips", "stale_cache", "incomplete",
+    "clipping", "low_bandwidth", "dc_offset", "text_rate",
+}  # fmt: skip
+_BY_CONVERTING = {"channels", "sample_rate", "sample_format", "damaged"}
+_OWN_FLAGS = (
+    "input", "output", "profile", "sample_rate", "pairs", "exclude", "text.file", "chunk.seconds",
+    "chunk.samples",
+)  # fmt: skip
+_LONGEST_CLIP_SECONDS = 60
+
+
+def fitting_length(lengths: Sequence[int], multiple_of: int) -> int | None:
+    """The length that keeps most audio when each file is cut to it once, if that is most of it."""
+    counts = Counter(length // multiple_of * multiple_of for length in lengths)
+    best, longer = (0, 0), 0
+    for length in sorted(counts, reverse=True):
+        longer += counts[length]
+        best = max(best, (length * longer, length))
+    return best[1] if best[0] > 0.8 * sum(lengths) else None
+
+
+def _setting(key: str, value: Any) -> tuple[str, str]:
+    return "--set", f"{key}={json.dumps(value, ensure_ascii=False)}"
+
+
+def _free_name(path: str) -> str:
+    names = (f"{path}{number if number > 1 else ''}" for number in range(1, 1000))
+    return next((name for name in names if not os.path.lexists(name)), path)
+
+
+def suggest_commands(
+    found: Collection,
+    readable: Readable,
+    findings: Sequence[Finding],
+    settings: Settings,
+    rate: int,
+) -> list[str]:
+    """The commands, with a sentence before each. There are none if `normalize` would not help."""
+    codes, paths = {finding.code for finding in findings}, {item.file.path for item in found.items}
+    if codes <= _NOT_BY_NORMALIZE or not readable:
+        return []
+    roots = list(found.folders)
+    if found.lists:
+        roots.append(os.path.commonpath(list(map(os.path.dirname, paths))))
+    base = home_of(roots[0])
+    inputs: Sequence[str] = [word for path in roots for word in ("-i", path)]
+    if found.roles:
+        base = os.path.join(os.path.dirname(base), "pairs")
+        inputs = _setting("pairs", dict(zip(found.roles, roots, strict=True)))
+    normalize = ["audionorm", "normalize", *inputs, "--sample-rate", rate]
+    normalize += _exclusions(roots, readable, findings, settings)
+    if len(readable) < 0.95 * len(paths):
+        normalize += _setting("max_failed", 1)
+    own = [*_length(readable, codes, settings, rate), *_own_settings(found, codes, settings)]
+    clean = _free_name(f"{base}-clean")
+    but = " It will still need the fix for too_few_clips." if "too_few_clips" in codes else ""
+    steps = [
+        f"This makes a fixed copy, without the files that cannot be fixed.{but}",
+        command(*normalize, *own, "-o", clean),
+    ]
+    collides = any(each.code == "name_collision" and each.severity == "error" for each in findings)
+    if found.roles or collides or settings.profile.loads_every_entry:
+        return steps
+    if not settings.profile.needs_text:
+        steps.append("To get your file names back, run this next:")
+    elif codes & _BY_CONVERTING:  # The profile would leave out files that the user's lists name.
+        clean = _free_name(f"{base}-converted")
+        steps.append(
+            "Or, to keep your names and lists, run these two and copy the result over the old audio. "
+            "That fixes only rate, channels and format, and every file becomes a .wav."
+        )
+        steps.append(command(*normalize, "-o", clean))
+    else:
+        return steps
+    mirror = _free_name(f"{base}-mirror")
+    return [*steps, command("audionorm", "export", clean, "--format", "mirror", "--to", mirror)]
+
+
+def _own_settings(found: Collection, codes: set[str], settings: Settings) -> list[str]:
+    words = ["--profile", settings.config.profile]
+    for key, value in settings.asked.items():
+        if key not in _OWN_FLAGS:
+            words += _setting(key, value)
+    if texts := [*found.lists, *settings.config.text.file]:
+        words += [*_setting("text.file", texts), *_setting("text.required", True)]
+    if codes & {"duplicate", "leakage"}:
+        words += _setting("duplicates", "drop")
+    return words
+
+
+def _exclusions(
+    roots: Sequence[str], readable: Readable, findings: Sequence[Finding], settings: Settings
+) -> tuple[str, ...]:
+    """Padding is audio like any other to `normalize`, so files that are short without it are named."""
+    short = {finding.path for finding in findings if finding.code == "too_short"}
+    names = [
+        glob.escape(path[len(home) :].replace(os.sep, "/"))
+        for path, info in sorted(readable.items())
+        if as_text(path) in short and info.trailing_zeros > info.num_frames // 100
+        for home in {os.path.join(home_of(root), "") for root in roots}
+        if path.startswith(home)
+    ]
+    names += settings.config.exclude
+    return _setting("exclude", names) if names else ()
+
+
+def _length(readable: Readable, codes: set[str], settings: Settings, rate: int) -> tuple[str, ...]:
+    length = demanded_length(settings, rate)
+    if not length and (settings.profile.equal_lengths or "unequal_length" in codes):
+        lengths = [resampled_length(i.num_frames, i.sample_rate, rate) for i in readable.values()]
+        length = fitting_length(lengths, settings.config.chunk.multiple_of)
+        length = length if length and length <= _LONGEST_CLIP_SECONDS * rate else None
+    return _setting("chunk.samples", length) if length else ()

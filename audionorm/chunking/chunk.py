@@ -1,0 +1,70 @@
+"""Stage 4: decide where a source is cut."""
+
+from collections.abc import Sequence
+from functools import partial
+
+from audionorm.audio.buffer import BLOCK_SAMPLES, AudioBuffer
+from audionorm.chunking.activity import Activity
+from audionorm.chunking.cues import cut_cues, sample_times
+from audionorm.chunking.fixed import cut_fixed
+from audionorm.chunking.silence import cut_at_silences
+from audionorm.chunking.spans import ChunkOptions, Span, to_multiple, within_limits
+from audionorm.dsp.level import frame_power
+from audionorm.lengths import resampled_length
+from audionorm.types import AudioInfo, Segment
+
+_LOSSY_SLACK_SECONDS = 0.15
+_TYPICAL_PHRASE_SECONDS = (3, 5, 7)
+
+
+def chunk(
+    roles: Sequence[AudioInfo],
+    samples: AudioBuffer | None,
+    segments: Sequence[Segment],
+    options: ChunkOptions,
+    rate: int,
+) -> list[Span]:
+    """Spans that cover a source at `rate`. Those that are left out have a reason.
+
+    `samples` are the first role's. A dry run has none, so it trims nothing and guesses at pauses.
+    """
+    lengths = [resampled_length(info.num_frames, info.sample_rate, rate) for info in roles]
+    total = min(lengths)
+    if len(roles) > 1 and max(lengths) - total > _allowed_difference(roles, rate):
+        return [Span(0, total, reason="pair_mismatch")]
+    activity = None
+    if samples is not None and total and (options.trim or options.mode == "silence"):
+        frame = rate // 100
+        blocks = samples.blocks(0, total, BLOCK_SAMPLES // frame * frame)
+        activity = Activity(frame_power(blocks, frame), frame, total)
+    if options.mode == "silence" and activity:
+        return cut_at_silences(activity, options, rate)
+    if options.mode == "silence":
+        return _typical_phrases(total, options, rate)
+    if options.mode == "cues":
+        trim = partial(activity.trim, margin=options.margin) if activity else None
+        return cut_cues(sample_times(segments, rate), total, options, trim)
+    start, end, trimmed = 0, total, []
+    if activity:
+        start, end = activity.trim(0, total, options.margin)
+        trimmed = [Span(0, start, reason="trimmed"), Span(end, total, reason="trimmed")]
+    if options.mode == "fixed":
+        return trimmed + cut_fixed(start, end, options)
+    return trimmed + to_multiple(Span(start, end), options, total)
+
+
+def _allowed_difference(roles: Sequence[AudioInfo], rate: int) -> float:
+    """Roles may differ in length by one of their own samples, or by a lossy codec's padding."""
+    if all(info.lossless for info in roles):
+        return -(-rate // min(info.sample_rate for info in roles))
+    return _LOSSY_SLACK_SECONDS * rate
+
+
+def _typical_phrases(total: int, options: ChunkOptions, rate: int) -> list[Span]:
+    spans, start = list[Span](), 0
+    while start < total:
+        length = _TYPICAL_PHRASE_SECONDS[len(spans) % len(_TYPICAL_PHRASE_SECONDS)] * rate
+        end = min(total, start + min(max(length, options.shortest), options.longest))
+        spans.append(within_limits(Span(start, end), options))
+        start = end
+    return spans

@@ -1,0 +1,1 @@
+"""What depends on the whole set: duplicates, labels, filters, the split, and the totals."""

@@ -1,0 +1,109 @@
+"""Mix channels to mono without losing the signal."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from audionorm.dsp.arrays import Block, Samples, scale_of
+
+_DEAD = 10 ** (-35 / 10)
+"""A channel with less than this share of the loudest one's energy is dead."""
+
+_FRONT, _BEHIND = 0.5**0.5, 0.5
+_SURROUND_WEIGHTS = {"FC": 1.0, "FL": _FRONT, "FR": _FRONT, "LFE": 0.0, "LFE2": 0.0}
+"""The mono downmix of ITU-R BS.775."""
+
+_COVARIANCE_STRIDE = 31
+
+Covariance = NDArray[np.float64]
+"""The sum of products of each pair of channels."""
+
+
+class Mix(NamedTuple):
+    """Weights for the channels, their name in sources.jsonl, and the flag that explains them."""
+
+    weights: tuple[float, ...]
+    name: str
+    flag: str | None = None
+
+
+def mean_of(chosen: Sequence[int], channels: int, flag: str | None = None) -> Mix:
+    """The mean of the chosen channels."""
+    weights = tuple((at in chosen) / len(chosen) for at in range(channels))
+    if len(chosen) == channels:
+        return Mix(weights, "mean" if channels > 1 else "mono")
+    noun = "channel" if len(chosen) == 1 else "channels"
+    return Mix(weights, f"{noun} {','.join(map(str, chosen))}", flag)
+
+
+@lru_cache
+def first_guess(channels: int, layout: tuple[str, ...]) -> Mix:
+    """The mix that `choose_mix` will probably settle on."""
+    return _surround(layout) or mean_of(range(channels), channels)
+
+
+def _surround(layout: Sequence[str]) -> Mix | None:
+    if len(layout) < 3 or "FC" not in layout:
+        return None
+    return Mix(tuple(_SURROUND_WEIGHTS.get(name, _BEHIND) for name in layout), "surround")
+
+
+def channel_covariance(block: Block) -> Covariance:
+    """The covariance of a sample of a block's frames, for `choose_mix`."""
+    some = block[::_COVARIANCE_STRIDE].T.astype(np.float32, order="C")
+    return np.asarray(np.einsum("ik,jk", some, some), np.float64) * scale_of(block) ** 2
+
+
+def choose_mix(covariance: Covariance, layout: tuple[str, ...]) -> Mix:
+    """The mean, unless channels are dead, cancel, or carry a surround mix."""
+    channels, energies = len(covariance), covariance.diagonal().tolist()
+    most = max(energies)
+
+    def share(mix: Mix) -> float:
+        weights = np.array(mix.weights)
+        return float(weights @ covariance @ weights / most)
+
+    if not most:
+        return first_guess(channels, layout)
+    live = [at for at, energy in enumerate(energies) if energy > _DEAD * most]
+    surround = _surround(layout) if len(live) > 2 else None
+    if surround and share(mean_of(range(channels), channels)) < 0.5 and share(surround) > 0.1:
+        return surround
+    mix = mean_of(live, channels, "dead_channel")
+    # Unrelated channels keep 1/n of their mean energy. A quarter of that takes cancellation.
+    if share(mix) < 0.25 * sum(energies[at] for at in live) / most / len(live) ** 2:
+        return mean_of([energies.index(most)], channels, "antiphase")
+    return mix
+
+
+def apply_mix(block: Block, mix: Mix, out: Samples) -> None:
+    """Write the mono mix of `block` to `out`."""
+    scale = scale_of(block)
+    used = [at for at, weight in enumerate(mix.weights) if weight]
+    if len({mix.weights[at] for at in used}) == 1:
+        _add_up(block, used, out)
+        scale *= mix.weights[used[0]]
+    else:
+        out[:] = 0
+        for at in used:
+            out += block[:, at] * np.float32(mix.weights[at])
+    if scale != 1:
+        out *= np.float32(scale)
+
+
+def _add_up(block: Block, channels: list[int], out: Samples) -> None:
+    if len(channels) == 1:
+        out[:] = block[:, channels[0]]
+    elif block.strides == (4, 2) and block.shape[1] == 2:
+        # numpy is slow over every other sample, so take each 16-bit pair apart as one word.
+        words = block.view(np.int32)[:, 0]
+        both = words >> 16
+        both += words.astype(np.int16)
+        out[:] = both
+    else:
+        np.add(block[:, channels[0]], block[:, channels[1]], out=out, dtype=np.float32)
+        for at in channels[2:]:
+            out += block[:, at]

@@ -1,0 +1,27 @@
+"""Foresee a source's clips from its headers, for `--dry-run`: stages 1 and 4 alone."""
+
+from msgspec.structs import replace
+
+from audionorm.audio.inspection import inspect_file
+from audionorm.chunking.chunk import chunk
+from audionorm.chunking.spans import account
+from audionorm.ids import clip_id, id_prefix
+from audionorm.recipe import Job, for_mode
+from audionorm.types import Clip, Failure, Source, SourceResult
+
+
+def estimate_source(source: Source, job: Job) -> SourceResult:
+    """About what `process_source` would give. The clips have no files and no levels."""
+    recipe, infos = for_mode(job.recipe, source.mode), []
+    for role, file in enumerate(source.files):
+        info = inspect_file(file, replace(recipe.decode, salvage=job.salvage), quick=True)
+        if isinstance(info, Failure):
+            return SourceResult(failure=replace(info, role=role))
+        infos.append(replace(info, fingerprint=None))
+    rate, prefix, clips = recipe.output.sample_rate, id_prefix(source.name), []
+    spans = chunk(infos, None, source.segments, recipe.chunk, rate)
+    for start, end, pad, reason, segment, _ in spans:
+        if reason is None:
+            name = clip_id(prefix, start, end, rate, "0" * 8)
+            clips.append(Clip(id=name, start=start, end=end, pad=pad, segment=segment))
+    return SourceResult(infos=tuple(infos), clips=tuple(clips), unused=account(spans)[1])

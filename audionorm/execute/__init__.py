@@ -1,1 +1,0 @@
-"""Scheduling. Tasks always run in child processes, so a decoder's crash or hang costs one file."""

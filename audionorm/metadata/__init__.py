@@ -1,0 +1,1 @@
+"""Read transcripts and subtitles as segments, and attach them to sources and clips."""

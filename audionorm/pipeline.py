@@ -1,0 +1,241 @@
+"""The steps of a run of `normalize`, in the parent process. `process.py` has those of a source."""
+
+import logging
+import os
+import shutil
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, closing, contextmanager
+from functools import partial
+from typing import Any
+
+from msgspec.structs import replace
+
+from audionorm import files
+from audionorm.audio.decoders.ffmpeg_cli import require_ffmpeg
+from audionorm.config.schema import Config
+from audionorm.dataset.finalize import finalize
+from audionorm.errors import ConfigError, RunError, writing_to
+from audionorm.estimate import estimate_source
+from audionorm.executors.base import Executor
+from audionorm.findings import Result, apply_ignores
+from audionorm.formatting import count, some
+from audionorm.ids import name_of_key
+from audionorm.long_files import process_long_files
+from audionorm.migration import Release1Rows
+from audionorm.plan import Plan, make_plan
+from audionorm.process import process_source
+from audionorm.progress import Meter, ProgressCallback
+from audionorm.publish import keep_previous, publish
+from audionorm.recipe import Job
+from audionorm.resamplers.devices import DeviceRequest, ResamplerChoice, start_resampler
+from audionorm.results import replacement_notes, run_details, run_result, shard_result
+from audionorm.settings import Settings
+from audionorm.store import lock, shards
+from audionorm.store.index import Table
+from audionorm.store.journal import Journal, latest_resampler
+from audionorm.store.layout import ClipLayout
+from audionorm.store.output import REPORT, Output
+from audionorm.store.store import Store
+from audionorm.types import Failure, Source, SourceResult
+from audionorm.workers import decode_all, make_executor
+
+log = logging.getLogger(__name__)
+Batch = list[tuple[Source, SourceResult]]
+
+
+def normalize(
+    settings: Settings, *, dry_run: bool = False, progress: ProgressCallback | None = None
+) -> Result:
+    """Bring the output up to date with the input and the settings."""
+    config = settings.config
+    with writing_to(config.output), ExitStack() as locked, ExitStack() as running:
+        plan = make_plan(settings)
+        executor = running.enter_context(_executor(config, plan, dry_run=dry_run))
+        resampler = running.enter_context(start_resampler(_request(config, plan.output), executor))
+        store = locked.enter_context(open_store(plan, settings, resampler.name, dry_run=dry_run))
+        pending, reused = find_pending(plan, store)
+        details = {"decoded": len(pending), "reused": reused} | run_details(config, resampler)
+        log.info("To decode: %s, with %s.", count(len(pending), "source"), resampler.name)
+        meter = Meter(sum(source.size for source in pending), progress)
+        if dry_run:
+            estimates = _map(estimate_source, pending, store.job, executor, meter, meter.total)
+            return _dry_result(plan, settings, store, estimates, details)
+        _begin(plan, store, pending, executor)
+        for batch in _process(pending, store.job, executor, resampler, meter):
+            store.commit(batch)
+        running.close()
+        if plan.shard:
+            return _finish_shard(plan, settings, store, details)
+        return finish("normalize", plan, settings, store, details)
+
+
+def finish(
+    command: str, plan: Plan, settings: Settings, store: Store, details: dict[str, Any]
+) -> Result:
+    """The end of a run or a merge: make the dataset, and publish it."""
+    dataset = finalize(plan, settings, store.result, store.place)
+    notes = replacement_notes(plan.output, settings, dataset)
+    log.info("To publish: %s.", count(len(dataset.clips), "clip"))
+    if not dataset.clips and keep_previous(store):
+        findings = apply_ignores(dataset.findings, settings.config.ignore)
+        notes.append("The previous dataset was left in place.")
+    else:
+        findings = publish(dataset, store, settings)
+        details["report"] = plan.output.path(REPORT) if settings.config.report else None
+    return run_result(command, settings, dataset, findings, notes, details)
+
+
+def _executor(config: Config, plan: Plan, *, dry_run: bool) -> closing[Executor]:
+    scheduler = None if dry_run else config.scheduler
+    if config.decoder == "ffmpeg" and not scheduler:
+        require_ffmpeg()
+    sizes = (source.size for source in plan.sources)
+    return make_executor(config.workers, config.timeout_seconds, sizes, scheduler)
+
+
+def _request(config: Config, output: Output) -> DeviceRequest:
+    published = {} if output.unfinished() else output.description() or {}
+    pinned = published.get("resampler") or latest_resampler(output)
+    return DeviceRequest(device=config.device, resampler=config.resampler, pinned=pinned)
+
+
+@contextmanager
+def open_store(
+    plan: Plan, settings: Settings, resampler: str, *, dry_run: bool = False
+) -> Iterator[Store]:
+    """Lock the output, unless the run is dry, and read its journals."""
+    config, output = settings.config, plan.output
+    scope = lock.shard_scope(*plan.shard) if plan.shard else lock.WHOLE
+    job = Job(
+        recipe=replace(settings.recipe, resampler=resampler),
+        staging=output.private(f"staging/{scope}/{files.unique()}"),
+        salvage=config.on_damage == "salvage",
+        durable=config.durable,
+    )
+    layout = ClipLayout(scheme=config.layout, extension=config.format, roles=tuple(config.pairs))
+    with ExitStack() as stack:
+        if not dry_run:
+            stack.enter_context(lock.hold(output, scope))
+        upgrade, wanted = Release1Rows(settings, output), lambda key: plan.is_mine(name_of_key(key))
+        journal = Journal(output, scope, upgrade, wanted, durable=config.durable)
+        stack.enter_context(closing(journal))
+        store = Store(output, scope, journal, job, layout)
+        if not (plan.shard or config.prune):
+            _refuse_if_gone(plan, store)
+        if not dry_run:
+            output.clear_staging(scope if plan.shard else "")
+        yield store
+
+
+def _refuse_if_gone(plan: Plan, store: Store) -> None:
+    def is_whole(name: str) -> bool:
+        source = plan.sources.last(name)
+        return source is not None and source.drop_reason != "pair_mismatch"
+
+    if gone := sorted(filter(plan.has_gone, store.names_with_clips(is_whole))):
+        raise ConfigError(
+            f"{count(len(gone), 'source')} with clips in {plan.output.root} can no longer be found "
+            f"in the input: {some(gone)}. The clips may be the only copy. Bring the files back, "
+            "give another output, or pass --prune to delete them."
+        )
+
+
+def find_pending(plan: Plan, store: Store, *, failures: bool = False) -> tuple[Table[Source], int]:
+    """The sources that have no usable result, largest first, and the number that have one."""
+    pending, reused = Table(Source), 0
+    for source in plan.sources:
+        if source.drop_reason:
+            continue
+        if store.reuse(source, failures=failures):
+            reused += 1
+        else:
+            pending.add(f"{10**18 - source.size:019d}", source, 1 + len(source.segments) // 2)
+    return pending, reused
+
+
+def _begin(plan: Plan, store: Store, pending: Table[Source], executor: Executor) -> None:
+    """Check that the workers can do the work, and mark the output as incomplete."""
+    if executor.remote:
+        paths = [*(root.path for root in plan.roots), store.scratch()]
+        executor.on_each_host(partial(_require_paths, paths))
+        if store.job.recipe.decode.decoder == "ffmpeg":
+            executor.on_each_host(require_ffmpeg)
+    if plan.shard:
+        shards.withdraw_receipt(plan.output, *plan.shard)
+    else:
+        shards.clear_receipts(plan.output)
+    if not all(map(store.failed_before, pending)):
+        store.begin_change()
+
+
+def _require_paths(paths: list[str]) -> None:
+    if unseen := [path for path in paths if not os.path.exists(path)]:
+        raise RunError(
+            f"it cannot see {some(unseen)}. Mount the files at the same paths everywhere."
+        )
+
+
+def _process(
+    pending: Table[Source], job: Job, executor: Executor, resampler: ResamplerChoice, meter: Meter
+) -> Iterator[Batch]:
+    """The results of the long files that workers share, and then those of the other sources."""
+    arguments = resampler.host_arguments
+    shared = list(process_long_files(iter(pending), job, executor, meter, arguments))
+    yield shared
+    done = {source.name: source.size for source, _ in shared}
+    rest, size = (s for s in pending if s.name not in done), meter.total - sum(done.values())
+    yield from _map(process_source, rest, job, executor, meter, size, host_arguments=arguments)
+
+
+def _map(
+    function: Callable[..., SourceResult],
+    sources: Iterable[Source],
+    job: Job,
+    executor: Executor,
+    meter: Meter,
+    total_size: int,
+    **options: Any,
+) -> Iterator[Batch]:
+    def using(decoder: str) -> Callable[..., SourceResult]:
+        recipe = replace(job.recipe, decode=replace(job.recipe.decode, decoder=decoder))
+        return partial(function, job=replace(job, recipe=recipe))
+
+    decoder, options["total_size"] = job.recipe.decode.decoder, total_size
+    for outcomes in decode_all(executor, using, decoder, sources, meter, **options):
+        batch = []
+        for source, outcome in outcomes:
+            result = SourceResult(failure=outcome) if isinstance(outcome, Failure) else outcome
+            log.debug("%s: %s", source.name, result.failure or f"{len(result.clips)} clips")
+            batch.append((source, result))
+        yield batch
+
+
+def _dry_result(
+    plan: Plan, settings: Settings, store: Store, batches: Iterator[Batch], details: dict[str, Any]
+) -> Result:
+    """The result of a dry run. Its estimates stay out of the store."""
+    estimates, size, output = Table(SourceResult), 0, settings.recipe.output
+    for batch in batches:
+        for source, result in batch:
+            estimates.add(source.name, result, 1 + len(result.clips) // 2)
+            size += len(source.files) * sum(output.file_size(c.num_samples) for c in result.clips)
+    dataset = finalize(
+        plan, settings, lambda s: estimates.last(s.name) or store.result(s), lambda _, clips: clips
+    )
+    folder = plan.output.root
+    while not os.path.exists(folder):
+        folder = os.path.dirname(folder)
+    details |= {"dry_run": True, "new_bytes": size, "free_bytes": shutil.disk_usage(folder).free}
+    findings = apply_ignores(dataset.findings, settings.config.ignore)
+    notes = replacement_notes(plan.output, settings, dataset)
+    return run_result("normalize", settings, dataset, findings, notes, details)
+
+
+def _finish_shard(plan: Plan, settings: Settings, store: Store, details: dict[str, Any]) -> Result:
+    assert plan.shard is not None
+    receipt = shards.Receipt(
+        *plan.shard, dict(settings.given), plan.inputs_digest(), store.job.recipe.resampler
+    )
+    shards.write_receipt(plan.output, receipt, store.scratch())
+    plan.output.clear_staging(lock.shard_scope(*plan.shard))
+    return shard_result(plan, settings, store, details)

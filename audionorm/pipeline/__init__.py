@@ -1,1 +1,0 @@
-"""A run of `normalize`: discover, plan, make clips, settle the set, and publish it."""

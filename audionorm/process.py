@@ -1,0 +1,90 @@
+"""What a worker does with one source: the five stages, and the retries around them."""
+
+from collections.abc import Iterable, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass, field
+
+from msgspec.structs import replace
+
+from audionorm.audio.downmix import downmix
+from audionorm.audio.probe import probe
+from audionorm.audio.resample import Resampled, resample
+from audionorm.audio.stream import DecodeOptions
+from audionorm.audio.verify import verify
+from audionorm.audio.writer import write_clips
+from audionorm.chunking.chunk import chunk
+from audionorm.chunking.spans import Span, account
+from audionorm.dsp.mixing import Mix
+from audionorm.errors import DecodeError
+from audionorm.ids import as_text, id_prefix
+from audionorm.recipe import Job, for_mode
+from audionorm.resamplers.client import Address, resampler_at
+from audionorm.types import AudioRef, Clip, Failure, Source, SourceResult
+
+
+@dataclass
+class Retries:
+    """How to read the files that an earlier attempt found damaged, or mixed wrongly."""
+
+    decode: dict[AudioRef, DecodeOptions] = field(default_factory=dict)
+    mixes: dict[AudioRef, Mix] = field(default_factory=dict)
+
+
+class WrongMixError(Exception):
+    """Only the whole of a file shows that a channel is dead, or that channels cancel."""
+
+    def __init__(self, file: AudioRef, better: Mix) -> None:
+        self.file, self.better = file, better
+
+
+def run_stages(source: Source, job: Job, server: Address | None, retries: Retries) -> SourceResult:
+    """Turn a source into verified clips, which lie in the staging folder."""
+    recipe, prefix = for_mode(job.recipe, source.mode), id_prefix(source.name)
+    rate, roles = recipe.output.sample_rate, list[Resampled]()
+    with ExitStack() as cleanup:
+        for file in source.files:  # One file, or the roles of a pair. Roles share a mix.
+            known_mix = retries.mixes.get(file) or (roles[0].mix if roles else None)
+            with probe(file, retries.decode.get(file, recipe.decode)) as stream:  # 1 probe
+                mono = downmix(stream, recipe.downmix, known_mix)  # 2 downmix
+                audio = resample(mono, rate, resampler_at(server), job.staging)  # 3 resample
+            cleanup.callback(audio.samples.discard)
+            if better := audio.better_mix():
+                raise WrongMixError(file, better)
+            roles.append(audio)
+        infos = tuple([role.describe() for role in roles])
+        spans = chunk(infos, roles[0].samples, source.segments, recipe.chunk, rate)  # 4 chunk
+        clips = [
+            verify(staged, prefix, recipe.output, durable=job.durable)  # 5 verify
+            for staged in write_clips(roles, spans, recipe.level, recipe.output, job.staging)
+        ]
+    return SourceResult(infos=infos, clips=tuple(clips), unused=unused_samples(spans, clips))
+
+
+def process_source(source: Source, job: Job, server: Address | None = None) -> SourceResult:
+    """Run the stages, again if a file has to be salvaged or mixed another way.
+
+    `server` is the address of the torchaudio server. Without one, soxr resamples.
+    """
+    retries = Retries()
+    while True:
+        try:
+            return run_stages(source, job, server, retries)
+        except WrongMixError as wrong:
+            retries.mixes[wrong.file] = wrong.better
+        except DecodeError as fault:
+            message, role = as_text(fault.message), source.files.index(fault.audio)
+            if fault.reason != "damaged" or not job.salvage or fault.audio in retries.decode:
+                return SourceResult(
+                    failure=Failure(reason=fault.reason, message=message, role=role)
+                )
+            strict = for_mode(job.recipe, source.mode).decode
+            retries.decode[fault.audio] = replace(strict, salvage=True, known_damage=message)
+
+
+def unused_samples(spans: Iterable[Span], clips: Sequence[Clip]) -> dict[str, int]:
+    """The samples that are in no clip, by reason. A span that gave no clip was silent."""
+    made, settled = {(clip.start, clip.end) for clip in clips}, []
+    for span in spans:
+        silent = not span.reason and (span.start, span.end) not in made
+        settled.append(span._replace(reason="silent") if silent else span)
+    return account(settled)[1]

@@ -1,0 +1,187 @@
+"""What a profile is: one trainer's options, defaults, limits, rules, lists and commands."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Any, ClassVar
+
+from audionorm.config.schema import Config, TrainerOptions
+from audionorm.errors import ConfigError, load
+from audionorm.findings import Finding, error, warning
+from audionorm.formatting import command, count
+from audionorm.limits import MAX_CLIP_SAMPLES
+from audionorm.profiles import PROFILES
+from audionorm.profiles.rules import more_clips
+from audionorm.profiles.stats import DatasetStats
+from audionorm.rows import ClipRow
+from audionorm.types import AudioInfo, AudioRef, Record, Segment
+
+STARTER_FOLDERS = """\
+input: data/raw          # a folder of audio or video, searched with its subfolders
+output: data/prepared    # a new or empty folder
+"""
+
+_ADVICE = {
+    "too_short": "Lower chunk.seconds or chunk.min_seconds, or set chunk.tail: pad",
+    "too_long": "Raise chunk.max_seconds, or cut long files at silences or by subtitles",
+    "tail": "Lower chunk.seconds, or set chunk.tail to shift or pad",
+    "silent": "Lower filters.min_peak_db, if this audio is not silence",
+    "trimmed": "Set trim: false, or raise chunk.margin_seconds, if this audio is not silence",
+    "pause": "Raise chunk.margin_seconds or chunk.pause_seconds, if this audio is not silence",
+    "no_cue": "Check the subtitles beside the audio, cues.language and cues.styles",
+    "duplicate": "Set duplicates: keep, to keep them",
+    "no_text": "Add the text to a list in text.file, or to a .txt file beside the audio",
+    "text_length": "Fix the texts, or raise trainer.max_text_len",
+    "filtered": "Check filters.drop and speaker.names, and subtitles for cues that overlap",
+    "drop_list": "Check drop_list",
+    "pair_mismatch": "Check that the roles hold the same names and lengths, or set pair_key",
+}
+
+
+class Limits(Record, frozen=True, kw_only=True):
+    """The clips that a trainer takes, and the fewest that it needs."""
+
+    min_samples: int = 2
+    max_samples: int = MAX_CLIP_SAMPLES
+    min_train: int = 1
+    min_val: int = 0
+    needed_sizes: range = range(0)
+    """Training must hold a file whose size in bytes is one of these, if there are any."""
+
+
+@dataclass
+class TrainerList:
+    """A list as its trainer reads it. Each row's `audio` is the absolute path of a file."""
+
+    rows: list[Segment] = field(default_factory=list)
+    findings: list[Finding] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+
+class Profile:
+    """What any trainer wants: mono audio at one rate, and a full batch. Subclasses add the rest."""
+
+    Options: ClassVar[type[TrainerOptions]] = TrainerOptions
+    """The settings under `trainer`."""
+
+    defaults: ClassVar[Mapping[str, Any]] = {}
+    """By dotted key, over the schema's."""
+
+    starter: ClassVar[str] = STARTER_FOLDERS
+    """The config that `init` prints, after the profile's name."""
+
+    # What the trainer is like.
+    takes_pairs = False  # Its input is a folder for each role.
+    needs_text = False  # Its lists hold only transcribed clips.
+    numbers_speakers = False  # Its model has a place for each speaker id.
+    equal_lengths: bool | None = False  # With None, odd lengths among equal ones get a warning.
+    loads_every_entry = False  # It takes everything in its folder for audio.
+    template: str | None = None  # The stem of the list that users type missing texts into.
+    cache_suffix: str | None = None  # Of the file that it keeps beside each clip.
+    stereo_error = "A trainer's tensors get an extra dimension."
+    silence_error: str | None = None  # What a constant clip does to it, if that is an error.
+
+    def __init__(self, config: Config) -> None:
+        self.config = config
+        self.trainer: Any = config.trainer
+
+    @classmethod
+    def implied(cls, asked: Mapping[str, Any]) -> dict[str, Any]:
+        """Settings that follow from the user's. They rank between those and the defaults."""
+        return {}
+
+    def check_settings(self, given: Mapping[str, Any]) -> None:
+        """Raise ConfigError for settings that the trainer cannot work with."""
+        if self.config.pairs and not self.takes_pairs:
+            name, other = self.config.profile, pairs_profile()
+            raise ConfigError(f"pairs is set, but profile is {name}. Use profile: {other}.")
+
+    def limits(self) -> Limits:
+        return Limits()
+
+    def chunk_mode(self, *, has_cues: bool, has_text: bool) -> str:
+        """How to cut one source."""
+        if self.config.chunk.mode != "auto":
+            return self.config.chunk.mode
+        return "fixed" if self.config.clip_samples else "none"
+
+    def advice(self, reason: str) -> str:
+        """How to keep what is left out for a reason."""
+        if reason == "no_text" and self.config.text.required:
+            return f"{_ADVICE[reason]}, or set text.required: false"
+        return _ADVICE[reason]
+
+    def speaker_names(self) -> tuple[str, ...]:
+        """The speakers that the trainer knows, in the order of their ids."""
+        return ()
+
+    def own_split(self, ids: Iterable[str]) -> Mapping[str, str] | None:
+        """The split of each clip, for a trainer that makes its own."""
+        return None
+
+    def check_audio(self, file: AudioRef, info: AudioInfo) -> Iterator[Finding]:
+        """The rules on one file."""
+        if info.channels != 1:
+            message = f"It has {info.channels} channels, and 1 is wanted. {self.stereo_error}"
+            fix = "Mix it to mono with `audionorm normalize`."
+            yield error("channels", file.path, message, fix)
+        least, constant = self.config.filters.min_peak_db, "All its samples are the same."
+        if info.constant and self.silence_error:
+            yield error("silent", file.path, f"{constant} {self.silence_error}", "Leave it out.")
+        elif info.constant:
+            yield warning("silent", file.path, constant, "Leave it out.")
+        elif info.peak_db is not None and least is not None and info.peak_db < least:
+            message = f"Its peak is {info.peak_db:.1f} dB, under filters.min_peak_db ({least:g})."
+            yield warning("silent", file.path, message, "Leave it out.")
+
+    def check_text(self, row: Segment, num_samples: int | None) -> Iterator[Finding]:
+        """The rules on one item's text."""
+        return iter(())
+
+    def check_set(self, stats: DatasetStats) -> Iterator[Finding]:
+        """The rules on a set that is not empty."""
+        size, train = self.trainer.batch_size, stats.splits["train"]
+        if size and train < size:
+            message = f"{count(train, 'training clip')} give no batch of {size}."
+            more = more_clips(stats, self.config, stats.clips + size - train)
+            fix = f"Use a batch size up to {train}, or {more}."
+            yield error("too_few_clips", stats.path, message, fix)
+
+    def check_cache(self, path: str, num_samples: int | None = None) -> Iterator[Finding]:
+        """The rules on what the trainer has made from a clip or, with no length, from a list."""
+        return iter(())
+
+    @classmethod
+    def reads_list(cls, path: str) -> bool:
+        """Whether a list is of the trainer's own kind, which `read_list` reads."""
+        return False
+
+    def read_list(self, path: str, locate: Callable[[str], str] = str) -> TrainerList:
+        """Read a list as the trainer does. `locate` maps the trainer's paths to this machine's."""
+        return TrainerList()
+
+    def write_lists(
+        self, rows: Iterable[ClipRow], prefix: str, stats: DatasetStats
+    ) -> dict[str, Iterable[str]]:
+        """The lines of each file under filelists/. The trainer sees a clip at `prefix + row.path`."""
+        return {}
+
+    def next_steps(self, stats: DatasetStats) -> list[str]:
+        """What to do with a finished output."""
+        return [
+            f"Read the clips with audionorm.ClipDataset({stats.path!r}), or export them:",
+            command("audionorm", "export", stats.path, "--format", "mirror", "--to", "DIR"),
+        ]
+
+
+def all_profiles() -> dict[str, type[Profile]]:
+    return {name: load(where) for name, where in PROFILES.items()}
+
+
+def pairs_profile() -> str:
+    """The name of the first profile that takes pairs."""
+    return next(name for name, kind in all_profiles().items() if kind.takes_pairs)
+
+
+def is_template(name: str, stem: str | None) -> bool:
+    """Whether a file under filelists/ is a profile's `template`, or a later copy of it."""
+    return stem is not None and name.startswith(stem) and name.endswith(".txt")

@@ -1,0 +1,1 @@
+"""VITS: jaywalnut310/vits, and the CjangCjengh fork."""

@@ -1,0 +1,273 @@
+"""The limits, rules, lists and commands of VITS."""
+
+import os
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from typing import Any, ClassVar
+
+from audionorm.audio.output_format import OutputFormat
+from audionorm.errors import ConfigError
+from audionorm.findings import Finding, error, warning
+from audionorm.formatting import command, count, one_field, some
+from audionorm.metadata.speaking_rate import cleaned_length
+from audionorm.profiles.base import STARTER_FOLDERS, Limits, Profile, TrainerList
+from audionorm.profiles.stats import DatasetStats
+from audionorm.profiles.vits import caches
+from audionorm.profiles.vits.lists import read_vits_list
+from audionorm.profiles.vits.options import VitsOptions, read_vits_json
+from audionorm.rows import SPLITS, ClipRow
+from audionorm.types import AudioInfo, AudioRef, Segment
+
+_FEWEST_FRAMES, _FIRST_BUCKET_END, _MOST_FRAMES = 33, 300, 1000
+"""The sampler's bounds. It estimates a clip's frames from its size in bytes."""
+
+
+def _has_several_speakers(stats: DatasetStats) -> bool:
+    return len(stats.speaker_ids) > 1 and any(stats.clips_by_speaker)
+
+
+class Vits(Profile):
+    """16-bit mono WAV within the sampler's buckets, and lists that its loader can split."""
+
+    Options = VitsOptions
+    trainer: VitsOptions
+    defaults: ClassVar[Mapping[str, Any]] = {"split.val": 0.02, "trainer.batch_size": 64}
+    starter = f"""{STARTER_FOLDERS}\
+speaker:
+  by: auto               # from the list; `folder` takes each first-level folder for a speaker
+# A metadata.csv in the input, and .txt, .lab or subtitle files beside the audio, are found unasked.
+# text: {{file: data/transcripts.txt}}       # rows of path|text or path|speaker|text
+# trainer: {{config: configs/ljs_base.json}} # the trainer's own JSON: rate, hop and text limits
+"""
+    needs_text = numbers_speakers = True
+    template = "untranscribed"
+    cache_suffix = caches.SPECTROGRAM
+    stereo_error = "VITS dies with '4D tensors expect 4 values for padding'."
+
+    @classmethod
+    def implied(cls, asked: Mapping[str, Any]) -> dict[str, Any]:
+        """The trainer's own config."""
+        path = asked.get("trainer.config")
+        found = read_vits_json(path) if path else {}
+        theirs = found.get("sample_rate")
+        if theirs and asked.get("sample_rate", theirs) != theirs:
+            raise ConfigError(
+                f"sample_rate is {asked['sample_rate']}, but data.sampling_rate in {path} is "
+                f"{theirs}. Make them agree, or leave sample_rate out."
+            )
+        return found
+
+    def check_settings(self, given: Mapping[str, Any]) -> None:
+        super().check_settings(given)
+        if self.config.format != "wav":
+            raise ConfigError(f"format is {self.config.format}, but VITS reads only WAV. Use wav.")
+        seen = self.config.path_prefix or os.path.abspath(self.config.output or os.sep)
+        if one_field(seen) != seen or not seen.isprintable() or ".wav" in seen:
+            raise ConfigError(
+                f"VITS's lists would hold paths under {seen!r}, but VITS cannot take `|`, `.wav` or "
+                "unprintable characters in a folder's name. Choose another output or path_prefix."
+            )
+
+    def _sizes(self, last_frame: int) -> range:
+        """The file sizes that the sampler takes, up to a number of frames."""
+        frame_bytes = 2 * self.trainer.hop_length
+        return range(_FEWEST_FRAMES * frame_bytes, (last_frame + 1) * frame_bytes)
+
+    def limits(self) -> Limits:
+        sizes = self._sizes(_MOST_FRAMES)
+        return Limits(
+            min_samples=max(OutputFormat.samples_in(sizes[0]), self.trainer.segment_size),
+            max_samples=OutputFormat.samples_in(sizes[-1]),
+            min_val=1,
+            needed_sizes=self._sizes(_FIRST_BUCKET_END),  # The original divides by their count.
+        )
+
+    def chunk_mode(self, *, has_cues: bool, has_text: bool) -> str:
+        """A transcript belongs to its whole file, so such a file is cut only by cues."""
+        mode = self.config.chunk.mode
+        if mode in ("auto", "cues") and has_cues:
+            return "cues"
+        if has_text:
+            return "none"
+        if mode == "auto":
+            return "fixed" if self.config.clip_samples else "silence"
+        return mode
+
+    def advice(self, reason: str) -> str:
+        limits, rate = self.limits(), self.config.sample_rate
+        if reason == "too_short":
+            return (
+                f"VITS takes nothing under {limits.min_samples / rate:.2f} s, or chunk.min_seconds: "
+                "join short files and their texts"
+            )
+        if reason == "too_long":
+            return (
+                f"VITS takes nothing over {limits.max_samples / rate:.1f} s, or chunk.max_seconds, and "
+                "a transcribed file is not cut. Give it subtitles, or remove its transcript to have it "
+                "cut at silences"
+            )
+        if reason == "no_text" and not self.config.text.required:
+            return (
+                f"Type the text of its clips in filelists/{self.template}.txt, or give it subtitles"
+            )
+        return super().advice(reason)
+
+    def speaker_names(self) -> tuple[str, ...]:
+        return self.trainer.speakers
+
+    def check_audio(self, file: AudioRef, info: AudioInfo) -> Iterator[Finding]:
+        yield from super().check_audio(file, info)
+        path, samples, limits = file.path, info.num_frames, self.limits()
+        if (info.container, info.codec) != ("wav", "pcm_s16le"):
+            found = f"{info.sample_format} in {info.container}"
+            message = (
+                f"It is {found}, not 16-bit PCM WAV. VITS crashes, or reads it at the wrong level."
+            )
+            fix = "Convert it with `audionorm normalize --profile vits`."
+            yield error("sample_format", path, message, fix)
+        if info.container == "wav" and (not path.endswith(".wav") or path.count(".wav") > 1):
+            message = (
+                "Its path must hold `.wav` once, in lower case and at the end: VITS names its "
+                "cache by that."
+            )
+            yield error("bad_name", path, message, "Rename it, or its folder.")
+        # A stereo or 24-bit file is judged by the size that it will have once it is converted.
+        plain = info.channels == 1 and info.codec == "pcm_s16le"
+        size, sizes = (
+            file.size if plain else OutputFormat.file_size(samples),
+            self._sizes(_MOST_FRAMES),
+        )
+        dropped = f"It has {samples} samples, and VITS drops any"
+        if size < sizes.start or samples < self.trainer.segment_size:
+            message = f"{dropped} under {limits.min_samples} without a word."
+            yield error("too_short", path, message, "Leave it out, or join it to another.")
+        elif size >= sizes.stop:
+            message = f"{dropped} over {limits.max_samples} without a word."
+            yield error("too_long", path, message, "Cut it and its text, or leave it out.")
+
+    def check_text(self, row: Segment, num_samples: int | None) -> Iterator[Finding]:
+        """Cleaners lengthen a text, so a raw one is sure to fail only if it is too long already."""
+        trainer, text = self.trainer, row.text or ""
+        cleaned = row.cleaned or self.config.text.cleaned or row.file.endswith(".cleaned")
+        length, estimate = len(text), len(text) if cleaned else cleaned_length(text)
+        listed = estimate if trainer.cleaned_text else length  # What the trainer's filter sees.
+        frames = float("inf") if num_samples is None else num_samples // trainer.hop_length
+        if not trainer.min_text_len <= length <= trainer.max_text_len:
+            message = (
+                f"Its text has {count(length, 'character')}, and VITS drops any outside "
+                f"{trainer.min_text_len} to {trainer.max_text_len} without a word."
+            )
+            fix = "Fix the text, or change trainer.min_text_len or trainer.max_text_len."
+            yield error("text_length", row.file, message, fix, row.line)
+        elif self._tokens(length) > frames:
+            message = (
+                f"Its text makes {self._tokens(length)} tokens, and its audio only {frames} frames. "
+                "Some tokens get no frame, without a word."
+            )
+            fix = "Check that text and audio belong together."
+            yield error("text_length", row.file, message, fix, row.line)
+        elif listed > trainer.max_text_len or self._tokens(estimate) > frames:
+            message = (
+                f"Its text will have about {estimate} characters once it is cleaned, which is more "
+                f"than max_text_len ({trainer.max_text_len}) or its audio allows."
+            )
+            fix = "Audit the .cleaned list to be sure."
+            yield warning("text_length", row.file, message, fix, row.line)
+        if cleaned and trainer.symbols and (unknown := sorted(set(text) - set(trainer.symbols))):
+            message = (
+                f"Its text holds {some([repr(symbol) for symbol in unknown])}, which the trainer's "
+                "symbols lack. VITS dies with a KeyError, and the fork deletes them."
+            )
+            yield error("symbols", row.file, message, "Fix the text, or add the symbols.", row.line)
+
+    def _tokens(self, characters: int) -> int:
+        return 2 * characters + 1 if self.trainer.add_blank else characters
+
+    def _lists_speakers(self, stats: DatasetStats) -> bool:
+        return _has_several_speakers(stats) or bool(self.trainer.n_speakers)
+
+    def check_set(self, stats: DatasetStats) -> Iterator[Finding]:
+        if stats.unlisted:
+            yield (warning if stats.clips else error)(
+                "no_text",
+                os.path.join(stats.path, "filelists", f"{self.template}.txt"),
+                f"{count(stats.unlisted, 'clip')} without text cannot be in VITS's lists.",
+                "Type each text after the last | of its row here, and run the same command again.",
+            )
+        if not stats.clips:
+            return
+        if (unvoiced := stats.clips_by_speaker[None]) and _has_several_speakers(stats):
+            message = f"{count(unvoiced, 'clip')} without a speaker would be learned as speaker 0."
+            fix = "Name their speaker in the list, or keep only the others with speaker.names."
+            yield error("speaker_id", stats.path, message, fix)
+        if not stats.audited and not stats.splits["val"]:
+            message = "There is no validation row. VITS crashes at step 0."
+            fix = "Add transcribed audio, or change `split`."
+            yield error("too_few_clips", stats.path, message, fix)
+        if not stats.of_needed_size and (stats.splits["train"] or not stats.audited):
+            longest = OutputFormat.samples_in(self.limits().needed_sizes[-1])
+            yield error(
+                "empty_bucket",
+                stats.path,
+                f"No training clip has {longest} samples or fewer. The original VITS dies with a "
+                "ZeroDivisionError in its sampler.",
+                f"Add a clip of up to {longest / self.config.sample_rate - 0.005:.2f} s. For the "
+                "fork, which copes, set ignore: [empty_bucket].",
+            )
+        given, needed = self.trainer.n_speakers, max(stats.speaker_ids.values(), default=-1) + 1
+        if given is not None and needed > given and self._lists_speakers(stats):
+            yield error(
+                "speaker_id",
+                self.trainer.config or stats.path,
+                f"n_speakers is {given}, and the lists hold speaker ids up to {needed - 1}. VITS crashes.",
+                f"Set the trainer's n_speakers to {needed}, or choose speakers with speaker.names.",
+            )
+
+    def check_cache(self, path: str, num_samples: int | None = None) -> Iterator[Finding]:
+        if num_samples is None:
+            return caches.stale_cleaned_list(path.removesuffix(".cleaned"))
+        return caches.stale_spectrogram(path, num_samples, self.trainer)
+
+    @classmethod
+    def reads_list(cls, path: str) -> bool:
+        return not path.lower().endswith((".csv", ".tsv", ".jsonl"))
+
+    def read_list(self, path: str, locate: Callable[[str], str] = str) -> TrainerList:
+        return read_vits_list(path, self.config.text.encoding, self.trainer.n_speakers, locate)
+
+    def write_lists(
+        self, rows: Iterable[ClipRow], prefix: str, stats: DatasetStats
+    ) -> dict[str, Iterable[str]]:
+        """`path|text` or `path|sid|text` for each split, and the clips that await their text."""
+        numbered = self._lists_speakers(stats)
+
+        def lines(split: str) -> Iterator[str]:
+            for row in rows:
+                if row.split == split and row.text is not None:
+                    speaker = f"{stats.speaker_ids.get(row.speaker or '', 0)}|" if numbered else ""
+                    yield f"{prefix}{row.path}|{speaker}{one_field(row.text)}"
+
+        splits = [split for split in SPLITS if split != "test" or stats.splits[split]]
+        lists: dict[str, Iterable[str]] = {f"{split}.txt": lines(split) for split in splits}
+        if stats.unlisted:
+            lists[f"{self.template}.txt"] = (f"{prefix}{r.path}|" for r in rows if r.text is None)
+        return lists
+
+    def next_steps(self, stats: DatasetStats) -> list[str]:
+        trainer, numbered = self.trainer, self._lists_speakers(stats)
+        folder = f"{self.config.path_prefix or stats.path}/filelists"
+        lists, steps = [f"{folder}/train.txt", f"{folder}/val.txt"], []
+        if trainer.cleaned_text and not (stats.cleaned or self.config.text.cleaned):
+            cleaning = ("--text_index", 2 if numbered else 1, "--filelists", *lists)
+            cleaners = ("--text_cleaners", *trainer.text_cleaners)
+            steps.append("In the VITS folder, run:")
+            steps.append(command("python", "preprocess.py", *cleaning, *cleaners))
+            lists = [f"{path}.cleaned" for path in lists]
+        speakers = max(trainer.n_speakers or 0, max(stats.speaker_ids.values(), default=0) + 1)
+        script = "train_ms.py" if numbered else "train.py"
+        return [
+            *steps,
+            f"In the trainer's JSON, set training_files to {lists[0]}, validation_files to "
+            f"{lists[1]}, sampling_rate to {self.config.sample_rate} and n_speakers to "
+            f"{speakers if numbered else 0}. Then run:",
+            command("python", script, "-c", trainer.config or "CONFIG.json", "-m", "NAME"),
+        ]

@@ -1,0 +1,32 @@
+"""Progress, measured in audio time: reported in the workers, and added up in the parent."""
+
+import threading
+from collections.abc import Callable
+
+ProgressCallback = Callable[[float, float], None]
+"""Told seconds of audio that are done, and a share of the work. Called from any thread."""
+
+listeners: list[ProgressCallback] = []
+"""Who hears this process's heartbeats. In a worker, that is the pipe to its supervisor."""
+
+
+def heartbeat(seconds: float = 0.0, share: float = 0.0) -> None:
+    """Show life: `seconds` more of audio are done, and so is this share of the current item."""
+    for listener in listeners:
+        listener(seconds, share)
+
+
+class Meter:
+    """Adds up what workers report. The share is by bytes, since lengths are not known beforehand."""
+
+    def __init__(self, total_size: int, progress: ProgressCallback | None) -> None:
+        self.total, self._progress = max(1, total_size), progress
+        self._seconds = self._size = 0.0
+        self._lock = threading.Lock()
+
+    def __call__(self, seconds: float, size: float) -> None:
+        if self._progress:
+            with self._lock:
+                self._seconds += seconds
+                self._size += size
+                self._progress(self._seconds, min(1.0, self._size / self.total))

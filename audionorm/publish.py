@@ -1,0 +1,137 @@
+"""Put a dataset on disk: lists and manifest first, then the clean-up, then dataset.json."""
+
+import json
+import os
+from collections.abc import Iterable
+from typing import Any
+
+import msgspec
+
+from audionorm import __version__, files
+from audionorm.dataset.finalize import Dataset
+from audionorm.dataset.output_folder import PathSet, check_output_folder
+from audionorm.findings import Finding, apply_ignores, jsonable, warning
+from audionorm.ids import as_text, raw_bytes
+from audionorm.metadata.speakers import SPEAKERS, read_history
+from audionorm.profiles.base import Profile, is_template
+from audionorm.reporting.page import page_of_output
+from audionorm.settings import Settings
+from audionorm.store.corrupt_clips import clear_marks
+from audionorm.store.filelists import Filelists
+from audionorm.store.manifest import ManifestRows, encode_rows
+from audionorm.store.output import (
+    CLIPS,
+    DATASET,
+    FORMAT_VERSION,
+    MANIFEST,
+    REPORT,
+    SOURCES,
+    installed_version,
+)
+from audionorm.store.store import Store
+
+
+def publish(dataset: Dataset, store: Store, settings: Settings) -> tuple[Finding, ...]:
+    """Write everything, and return all findings. A file that is right already is left untouched."""
+    config, profile, output = settings.config, settings.profile, store.output
+    os.makedirs(output.path(CLIPS), exist_ok=True)
+    _write(store, MANIFEST, encode_rows(dataset))
+    _write(store, SOURCES, encode_rows(dataset.sources))
+    ids, path = dataset.stats.speaker_ids, output.path(SPEAKERS)
+    if (ids or profile.numbers_speakers) and not (
+        os.path.exists(path) and read_history(path) == ids
+    ):
+        _write(store, SPEAKERS, [json.dumps(ids, ensure_ascii=False, indent=2).encode(), b"\n"])
+    prefix = (config.path_prefix or output.root.replace(os.sep, "/")).rstrip("/\\") + "/"
+    found = _write_lists(dataset, store, profile, prefix)
+    files.sync_folder(output.root)
+    store.clean_up(prune=config.prune)
+    present = len(dataset.clips) * max(1, len(dataset.roles))
+    found += check_output_folder(output, profile, dataset, present)
+    findings = apply_ignores(found, config.ignore)
+    description: dict[str, Any] = {
+        "format_version": FORMAT_VERSION,
+        "settings": jsonable(settings.describe()),
+        "resampler": store.job.recipe.resampler,
+        "versions": _versions(store.job.recipe.resampler),
+        "totals": jsonable(dataset.totals),
+        "findings": findings,
+    }
+    _write(store, DATASET, [msgspec.json.format(msgspec.json.encode(description)), b"\n"])
+    if config.report:
+        page = page_of_output(output, settings, description, findings, dataset, dataset.sources)
+        _write(store, REPORT, [page])
+    else:
+        files.remove(output.path(REPORT))
+    clear_marks(output)
+    output.clear_staging()
+    output.mark_finished()
+    return findings
+
+
+def _versions(resampler: str) -> dict[str, str | None]:
+    """The versions of the libraries that shape the audio."""
+    names = ["numpy", "soundfile", "av", "soxr"]
+    if resampler == "torchaudio":
+        names += ["torch", "torchaudio"]
+    return {"audionorm": __version__} | {name: installed_version(name) for name in names}
+
+
+def _stage(store: Store, chunks: Iterable[bytes]) -> tuple[str, str]:
+    path = os.path.join(store.scratch(), files.unique())
+    return path, files.write_new(path, chunks)
+
+
+def _install(store: Store, name: str, staged: str, digest: str) -> None:
+    if files.sha256_of(store.output.path(name)) != digest:
+        store.begin_change()
+        files.move(staged, store.output.path(name))
+
+
+def _write(store: Store, name: str, chunks: Iterable[bytes]) -> None:
+    _install(store, name, *_stage(store, chunks))
+
+
+def _write_lists(dataset: Dataset, store: Store, profile: Profile, prefix: str) -> list[Finding]:
+    """Write the trainer's lists beside any that were edited. Returns the findings so far."""
+    output, findings = store.output, list(dataset.findings)
+    lists, staged = Filelists(output, store.scratch()), {}
+    for short_name, lines in profile.write_lists(dataset, prefix, dataset.stats).items():
+        path, digest = _stage(store, (raw_bytes(line + "\n") for line in lines))
+        free = lists.free_name(f"filelists/{short_name}", digest)
+        staged[free] = path, digest
+        usual, actual = output.path(f"filelists/{short_name}"), output.path(free)
+        if actual != usual and is_template(short_name, profile.template):
+            for at, finding in enumerate(
+                findings
+            ):  # The clips that await text are in the new list.
+                if (finding.code, finding.path) == ("no_text", as_text(usual)):
+                    findings[at] = msgspec.structs.replace(finding, path=as_text(actual))
+        elif actual != usual:
+            message = f"This list was edited, so it is left alone. The current list is {actual}."
+            findings.append(
+                warning("edited_list", usual, message, "Carry your edits over, or delete it.")
+            )
+    digests = {name: digest for name, (_, digest) in staged.items()}
+    if lists.differ(digests):
+        store.begin_change()
+        lists.announce(digests)
+    for name, (path, digest) in staged.items():
+        _install(store, name, path, digest)
+    lists.keep_only(digests)
+    return findings
+
+
+def keep_previous(store: Store) -> bool:
+    """After a run without clips, leave an earlier dataset as it was. False if there is none."""
+    output = store.output
+    if not (output.description() or {}).get("totals", {}).get("clips"):
+        return False
+    if store.was_whole:
+        listed = PathSet(ManifestRows(output))
+        for path in store.superseded():
+            if path.startswith(f"{CLIPS}/") and path not in listed:
+                store.delete(path)
+        output.mark_finished()
+    output.clear_staging()
+    return True

@@ -1,0 +1,68 @@
+"""The settings that shape audio, and the digest by which a result is known to be current."""
+
+import hashlib
+from functools import lru_cache
+from typing import Any
+
+import msgspec
+from msgspec.structs import asdict, replace
+
+from audionorm.audio.output_format import OutputFormat
+from audionorm.audio.stream import DecodeOptions
+from audionorm.audio.writer import LevelOptions
+from audionorm.chunking.cues import sample_times
+from audionorm.chunking.spans import ChunkOptions
+from audionorm.types import Record, Source
+
+
+class Recipe(Record, frozen=True, kw_only=True):
+    """The options of each stage. A default here must never change: the digest leaves it out."""
+
+    decode: DecodeOptions = DecodeOptions()
+    downmix: int | str = "auto"
+    resampler: str = "soxr"
+    chunk: ChunkOptions = ChunkOptions()
+    level: LevelOptions = LevelOptions()
+    output: OutputFormat = OutputFormat()
+
+    def id_for(self, source: Source) -> str:
+        """A name that changes when the source would give other clips."""
+        if not source.segments:
+            return digest(self, source.mode)
+        times = repr(sample_times(source.segments, self.output.sample_rate))
+        return digest(self, source.mode) + hashlib.sha256(times.encode()).hexdigest()[:16]
+
+
+class Job(Record, frozen=True, kw_only=True):
+    """A recipe, and how to carry it out."""
+
+    recipe: Recipe
+    staging: str
+    salvage: bool = False
+    durable: bool = False
+
+
+@lru_cache
+def for_mode(recipe: Recipe, mode: str) -> Recipe:
+    """The recipe for one way of cutting, with its defaults in place of the settings that go unused."""
+    level = recipe.level
+    if not level.has_target:
+        level = LevelOptions(min_peak_db=level.min_peak_db)
+    decode = replace(recipe.decode, timeline=mode == "cues")
+    return replace(recipe, decode=decode, chunk=recipe.chunk.for_mode(mode), level=level)
+
+
+@lru_cache
+def digest(recipe: Recipe, mode: str) -> str:
+    """A hash of the settings that matter in a mode and differ from their defaults, by name."""
+    changes = msgspec.json.encode(_changes(for_mode(recipe, mode)), order="sorted")
+    return hashlib.sha256(changes).hexdigest()[:16]
+
+
+def _changes(options: Record) -> dict[str, Any]:
+    defaults = asdict(type(options)())
+    return {
+        name: _changes(value) if isinstance(value, Record) else value
+        for name, value in asdict(options).items()
+        if value != defaults[name]
+    }

@@ -1,0 +1,1 @@
+"""Which resampler a run uses, and the server through which workers reach torchaudio."""

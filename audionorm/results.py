@@ -1,0 +1,87 @@
+"""The Result of a run: its exit code, its notes and its next steps."""
+
+from typing import Any
+
+from audionorm.config.schema import Config
+from audionorm.dataset.finalize import Dataset
+from audionorm.dataset.source_rows import failure_finding
+from audionorm.errors import RunError
+from audionorm.findings import Finding, Result, exit_code_of
+from audionorm.formatting import command, some
+from audionorm.plan import Plan
+from audionorm.resamplers.devices import ResamplerChoice
+from audionorm.settings import Settings
+from audionorm.store.output import Output
+from audionorm.store.store import Store
+
+
+def run_details(config: Config, resampler: ResamplerChoice) -> dict[str, Any]:
+    """What every result of a run says."""
+    return {
+        "output": config.output,
+        "profile": config.profile,
+        "sample_rate": config.sample_rate,
+        "clip_samples": config.clip_samples,
+        "resampler": resampler.name,
+        "resampler_reason": resampler.explain(),
+    }
+
+
+def replacement_notes(output: Output, settings: Settings, dataset: Dataset) -> list[str]:
+    """Notes for a dataset that is about to replace one of another kind."""
+    before, notes = (output.description() or {}).get("settings", {}), []
+    for key in ("profile", "sample_rate", "format"):
+        now = getattr(settings.config, key)
+        if dataset.clips and before.get(key, now) != now:
+            notes.append(f"This replaces a dataset whose {key} was {before[key]}. It is now {now}.")
+    return notes
+
+
+def run_result(
+    name: str,
+    settings: Settings,
+    dataset: Dataset,
+    findings: tuple[Finding, ...],
+    more_notes: list[str],
+    details: dict[str, Any],
+) -> Result:
+    config, profile, stats = settings.config, settings.profile, dataset.stats
+    notes = [*settings.notes, *dataset.input_stats.dropped_notes(), *more_notes]
+    if profile.numbers_speakers and config.speaker.by == "auto" and not any(stats.clips_by_speaker):
+        names = (row.source for row in dataset.sources if row.status != "skipped")
+        folders = sorted({name.partition("/")[0] for name in names if "/" in name})
+        if len(folders) > 1:
+            notes.append(
+                f"All clips count as one speaker. If the folders {some(folders, 3)} are speakers, "
+                "add --set speaker.by=folder."
+            )
+    code, failed = exit_code_of(findings), dataset.input_stats.failed_share
+    steps = [] if code or details.get("dry_run") else profile.next_steps(stats)
+    if failed > config.max_failed:
+        code = code or 3
+        notes.append(
+            f"{failed:.1%} of the files failed, which is over max_failed ({config.max_failed:g}). "
+            "Fix or remove them, or raise max_failed."
+        )
+    if details.get("dry_run") and details["new_bytes"] > details["free_bytes"]:
+        code = RunError.exit_code
+        notes.append(
+            "The clips will not fit in the free space. Free some, or choose another output."
+        )
+    return Result(name, code, findings, dataset.totals, tuple(notes), tuple(steps), details)
+
+
+def shard_result(plan: Plan, settings: Settings, store: Store, details: dict[str, Any]) -> Result:
+    assert plan.shard is not None
+    totals, findings = {"files": 0, "failed": 0, "clips": 0}, []
+    for source in plan.sources:
+        if result := store.result(source):
+            totals["files"] += 1
+            totals["clips"] += len(result.clips)
+            if failure := result.failure:
+                totals["failed"] += 1
+                findings.append(failure_finding(source.files[failure.role].path, failure))
+    merge = command("audionorm", "merge", plan.output.root)
+    steps = f"When all {plan.shard[1]} shards have finished, run:", merge
+    details |= {"shard": settings.config.shard}
+    return Result("normalize", 0, tuple(findings), totals, settings.notes, steps, details)

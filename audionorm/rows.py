@@ -1,0 +1,70 @@
+"""The rows of manifest.jsonl and sources.jsonl."""
+
+from typing import Any
+
+import msgspec
+
+SPLITS = ("train", "val", "test")
+
+
+class Row(msgspec.Struct, frozen=True, gc=False):
+    """A record whose fields can be read as `row.id` or as `row["id"]`."""
+
+    def __getitem__(self, name: str) -> Any:
+        if name not in self.__struct_fields__:
+            raise KeyError(name)
+        return getattr(self, name)
+
+    def to_dict(self) -> dict[str, Any]:
+        """The record as it is written in JSON."""
+        return dict(msgspec.json.decode(msgspec.json.encode(self)))
+
+
+class ClipRow(Row, frozen=True, omit_defaults=True):
+    """A row of manifest.jsonl. `paths` and `sha256s` are set when clips come in pairs."""
+
+    id: str
+    path: str
+    sample_rate: int
+    num_samples: int
+    duration: float
+    source: str
+    start_sample: int
+    pad_samples: int
+    gain_db: float
+    peak_db: float
+    rms_db: float
+    sha256: str
+    split: str
+    speaker: str | None
+    text: str | None
+    flags: tuple[str, ...]
+    paths: dict[str, str] | None = None
+    sha256s: dict[str, str] | None = None
+
+    def files(self) -> list[tuple[str, str]]:
+        """The (path, sha256) of each file of the row."""
+        if self.paths and self.sha256s:
+            return [(path, self.sha256s.get(role, "")) for role, path in self.paths.items()]
+        return [(self.path, self.sha256)]
+
+
+class SourceRow(Row, frozen=True, kw_only=True):
+    """A row of sources.jsonl, with null for what was not measured."""
+
+    source: str
+    status: str
+    reason: str | None = None
+    message: str | None = None
+    codec: str | None = None
+    decoder: str | None = None
+    downmix: str | None = None
+    source_rate: int | None = None
+    channels: int | None = None
+    source_samples: int | None = None
+    total_samples: int | None = None
+    kept_samples: int | None = None
+    unused: dict[str, int] | None = None
+    clips: int = 0
+    flags: tuple[str, ...] = ()
+    source_hex: str | msgspec.UnsetType = msgspec.UNSET

@@ -1,0 +1,1 @@
+"""Find the input files, and join the roles of pairs."""

@@ -1,0 +1,82 @@
+"""Walk a folder, and tell audio from other files."""
+
+import fnmatch
+import os
+import re
+import stat
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+
+from audionorm.audio.signature import EXTENSIONS, has_signature
+from audionorm.files import is_above
+from audionorm.ids import match_key, split_extension
+from audionorm.store.index import Table
+from audionorm.store.output import EXPORT_RECORD, PRIVATE
+from audionorm.types import AudioRef
+
+_NEVER_AUDIO = frozenset({".txt", ".lab", ".json", ".jpg", ".png", ".srt", ".textgrid", ".pt"})
+
+
+def glob_test(globs: Iterable[str]) -> Callable[[str], bool]:
+    """Whether a relative path, or a folder above it, matches. `*` also crosses folders."""
+    forms = set()
+    for glob in map(match_key, globs):
+        glob = glob.removeprefix("./").rstrip("/")
+        for form in (glob, glob.replace("**/", "")):
+            forms |= {form, f"{form}/*", *([] if "/" in form else [f"*/{form}", f"*/{form}/*"])}
+    pattern = re.compile("|".join(map(fnmatch.translate, forms)) or "(?!)")
+    return lambda relative: pattern.match(match_key(relative)) is not None
+
+
+def look_at(name: str, path: str) -> tuple[AudioRef, int]:
+    """A file and its mode. One that cannot be looked at is still listed, so that it fails by name."""
+    try:
+        status = os.stat(path)
+    except OSError:
+        return AudioRef(name=name, path=path), 0
+    version = f"{status.st_size}:{status.st_mtime_ns}"
+    return AudioRef(name=name, path=path, size=status.st_size, version=version), status.st_mode
+
+
+def is_audio(file: AudioRef, mode: int = stat.S_IFREG) -> bool:
+    """Whether a file has the extension or the signature of audio or video."""
+    marked = "/" + file.name
+    if marked.rpartition("/")[2].startswith("._") or "/__MACOSX/" in marked:
+        return False
+    extension = split_extension(file.name)[1].lower()
+    if extension in EXTENSIONS:
+        return True
+    return stat.S_ISREG(mode) and extension not in _NEVER_AUDIO and has_signature(file.path)
+
+
+def search(root: str, output: str | None = None) -> Iterator[tuple[AudioRef, bool]]:
+    """Each file under `root`, and whether it is audio.
+
+    Links are followed, after the real folders, and no folder is entered twice. Outputs and
+    exports of audionorm are passed over, and so are links into `output`.
+    """
+    if not os.path.isdir(root):
+        file, mode = look_at(os.path.basename(root), root)
+        yield file, is_audio(file, mode)
+        return
+    real, linked, seen = [("", root)], deque[tuple[str, str]](), Table(bool)
+    real_output = output and os.path.realpath(output)
+    while real or linked:
+        prefix, folder = real.pop() if real else linked.popleft()
+        try:
+            identity, names = os.path.realpath(folder), sorted(os.listdir(folder))
+        except OSError:
+            yield AudioRef(name=prefix.rstrip("/") or ".", path=folder), True
+            continue
+        ours = PRIVATE in names or (prefix and EXPORT_RECORD in names)
+        if identity in seen or ours or (real_output and is_above(real_output, identity)):
+            continue
+        seen.add(identity, True)
+        for name in names:
+            file, mode = look_at(prefix + name, f"{folder}{os.sep}{name}")
+            if not stat.S_ISDIR(mode):
+                yield file, is_audio(file, mode)
+            elif not os.path.islink(file.path):
+                real.append((f"{file.name}/", file.path))
+            elif not is_above(os.path.realpath(file.path), identity):
+                linked.append((f"{file.name}/", file.path))

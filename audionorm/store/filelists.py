@@ -1,0 +1,61 @@
+"""Tell the lists that audionorm wrote from those that the user has edited since."""
+
+import os
+from collections.abc import Mapping
+
+import msgspec
+
+from audionorm import files
+from audionorm.ids import split_extension
+from audionorm.store.output import Output
+
+
+class Filelists:
+    """The hashes of the lists as audionorm wrote them. A list with another hash is the user's."""
+
+    def __init__(self, output: Output, scratch: str | None = None) -> None:
+        self._output, self._scratch = output, scratch
+        self._path = output.private("lists.json")
+        try:
+            with open(self._path, "rb") as file:
+                self._hashes = msgspec.json.decode(file.read(), type=dict[str, list[str]])
+        except (FileNotFoundError, ValueError):
+            self._hashes = {}
+
+    def _is_users(self, name: str, digest: str = "") -> bool:
+        found = files.sha256_of(self._output.path(name))
+        return found not in (None, digest, *self._hashes.get(name, ()))
+
+    def names(self) -> dict[str, bool]:
+        """The lists that the trainer reads, and whether the user has edited each."""
+        plain = {name.replace(".new", "") for name in self._hashes}
+        return {name: self._is_users(name) for name in sorted(plain) if files.is_inside(name)}
+
+    def free_name(self, name: str, digest: str) -> str:
+        """`name`, or a name beside it such as train.new.txt if the user has edited that file."""
+        while self._is_users(name, digest):
+            base, extension = split_extension(name)
+            name = f"{base}.new{extension}"
+        return name
+
+    def differ(self, digests: Mapping[str, str]) -> bool:
+        """Whether the recorded lists are other than these."""
+        return self._hashes != {name: [digest] for name, digest in digests.items()}
+
+    def announce(self, digests: Mapping[str, str]) -> None:
+        """Claim the new contents before they are moved in, and keep the claim on the old."""
+        known = self._hashes
+        self._save(known | {name: [*known.get(name, ()), new] for name, new in digests.items()})
+
+    def keep_only(self, digests: Mapping[str, str]) -> None:
+        """Delete our lists that are no longer wanted, and forget earlier contents."""
+        for name in self._hashes.keys() - digests.keys():
+            if files.is_inside(name) and not self._is_users(name):
+                files.remove(self._output.path(name))
+                files.remove_empty_parents(self._output.root, name)
+        self._save({name: [digest] for name, digest in digests.items()})
+
+    def _save(self, hashes: dict[str, list[str]]) -> None:
+        if hashes != self._hashes and (hashes or os.path.exists(self._path)):
+            files.write_whole(self._path, msgspec.json.encode(hashes), self._scratch)
+            self._hashes = hashes

@@ -1,0 +1,119 @@
+"""The index: sorted tables of files, results and clips, which move to SQLite when they grow.
+
+It is private to a run, and is rebuilt from the journals and the input each time. So it cannot go
+stale, and it lies in the temporary folder, never on the output's file system, which may be shared.
+"""
+
+import pickle
+import weakref
+from collections.abc import Iterator
+from itertools import groupby
+from operator import itemgetter
+from typing import Any, Generic, TypeVar
+
+import msgspec
+
+from audionorm.errors import RunError
+
+V = TypeVar("V")
+
+IN_MEMORY = 30_000
+"""The most that a table holds in memory, as the sum of its values' weights."""
+
+_PICKLED = b"\xc1"  # No MessagePack value starts with this byte.
+_SCHEMA = """
+    PRAGMA journal_mode = OFF;
+    PRAGMA cache_size = -8000;
+    CREATE TABLE entries (key BLOB, value BLOB);
+    CREATE INDEX keys ON entries (key);
+    BEGIN;
+"""
+
+
+class Table(Generic[V]):
+    """Values by key, in the order of the keys. A key keeps its values in the order they came."""
+
+    def __init__(self, kind: type[V]) -> None:
+        self._kind = kind
+        self._memory: dict[str, list[V]] = {}
+        self._database: Any = None
+        self._length = self._weight = 0
+
+    def __len__(self) -> int:
+        return self._length
+
+    def __contains__(self, key: str) -> bool:
+        return bool(self.get(key, 1)) if self._database else key in self._memory
+
+    def __iter__(self) -> Iterator[V]:
+        for _, values in self.groups():
+            yield from values
+
+    def add(self, key: str, value: V, weight: int = 1) -> None:
+        self._length += 1
+        if self._database:
+            self._insert(key, value)
+            return
+        self._memory.setdefault(key, []).append(value)
+        self._weight += weight
+        if self._weight > IN_MEMORY:
+            self._move_to_disk()
+
+    def get(self, key: str, limit: int | None = None) -> list[V]:
+        """The values of a key, or its first few."""
+        if not self._database:
+            return self._memory.get(key, [])[:limit]
+        query = "SELECT value FROM entries WHERE key = ? ORDER BY rowid LIMIT ?"
+        rows = self._execute(query, _key_bytes(key), limit or -1)
+        return [self._decode(data) for (data,) in rows]
+
+    def last(self, key: str) -> V | None:
+        """The latest value of a key."""
+        values = self.get(key) if self._database else self._memory.get(key)
+        return values[-1] if values else None
+
+    def groups(self) -> Iterator[tuple[str, list[V]]]:
+        """Each key with its values. Add nothing to the table while going through it."""
+        if not self._database:
+            yield from sorted(self._memory.items(), key=itemgetter(0))
+            return
+        rows = self._execute("SELECT key, value FROM entries ORDER BY key, rowid")
+        for key, group in groupby(rows, itemgetter(0)):
+            yield key.decode("utf-8", "surrogatepass"), [self._decode(data) for _, data in group]
+
+    def _move_to_disk(self) -> None:
+        import sqlite3
+
+        # With no name, SQLite makes a temporary file, which goes even if the process is killed.
+        self._database = sqlite3.connect("", isolation_level=None, check_same_thread=False)
+        weakref.finalize(self, self._database.close)
+        self._database.executescript(_SCHEMA)
+        self._decoder = msgspec.msgpack.Decoder(self._kind)
+        held, self._memory = self._memory, {}
+        for key, values in held.items():
+            for value in values:
+                self._insert(key, value)
+
+    def _insert(self, key: str, value: V) -> None:
+        try:
+            data = msgspec.msgpack.encode(value)
+        except UnicodeEncodeError:  # A file's name need not be valid Unicode.
+            data = _PICKLED + pickle.dumps(value)
+        self._execute("INSERT INTO entries VALUES (?, ?)", _key_bytes(key), data)
+
+    def _decode(self, data: bytes) -> V:
+        return pickle.loads(data[1:]) if data[:1] == _PICKLED else self._decoder.decode(data)
+
+    def _execute(self, statement: str, *values: object) -> Any:
+        try:
+            return self._database.execute(statement, values)
+        except self._database.OperationalError as cause:
+            raise RunError(
+                f"The index of this run does not fit in the temporary folder ({cause}). Free some "
+                "space there, or set TMPDIR to a folder on a local disk, and run the same command."
+            ) from cause
+
+
+def _key_bytes(key: str) -> bytes:
+    """Bytes that sort as the text does."""
+    return key.encode("utf-8", "surrogatepass")

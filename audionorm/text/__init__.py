@@ -1,1 +1,0 @@
-"""Readers for transcripts, subtitles and plain lists."""

@@ -1,0 +1,203 @@
+"""The records that pass between the stages. They are frozen, and are stored by field name."""
+
+import os
+import stat
+from decimal import Decimal
+from typing import BinaryIO
+
+from msgspec import Struct
+
+from audionorm.errors import DecodeError
+
+_LOSSLESS = ("pcm_s", "pcm_u", "pcm_f", "flac", "alac", "wavpack", "tta", "tak", "ape", "shorten",
+             "truehd", "mlp", "wmalossless")  # fmt: skip
+
+
+class Record(Struct, frozen=True, omit_defaults=True, gc=False):
+    """The base of the records. A field with a default can be added without a migration."""
+
+
+class AudioRef(Record, frozen=True, kw_only=True):
+    """Where audio is. Decoders read it through `open`, so it need not be a local file."""
+
+    path: str
+    name: str = ""
+    """Its path under the input, which is `source` in the manifest."""
+
+    size: int = 0
+    version: str = "0:0"
+    """Changes when the content does. For a file, its size and modification time."""
+
+    @property
+    def local_path(self) -> str | None:
+        """The path for libraries and programs that open files themselves, if there is one."""
+        return self.path
+
+    def open(self) -> BinaryIO:
+        """The bytes, as a file object that can seek. Raises DecodeError."""
+        try:
+            mode = os.stat(self.path).st_mode
+            if stat.S_ISDIR(mode):
+                raise DecodeError("unreadable", "it is a folder that cannot be searched")
+            if not stat.S_ISREG(mode):
+                raise DecodeError("unreadable", "it is not a regular file")
+            return open(self.path, "rb")
+        except OSError as cause:
+            why = "it is a link to nothing" if os.path.islink(self.path) else cause.strerror
+            raise DecodeError("unreadable", f"it cannot be opened ({why})") from None
+
+
+class AudioInfo(Record, frozen=True, kw_only=True):
+    """What a file holds. `layout` names the channels' positions, where they are known."""
+
+    codec: str
+    sample_rate: int
+    channels: int
+    container: str | None = None
+    decoder: str | None = None
+    sample_format: str | None = None
+    layout: tuple[str, ...] = ()
+    num_frames: int = 0
+    exact: bool = False
+    """Whether the frames were counted by decoding, and not taken from the header."""
+
+    flags: tuple[str, ...] = ()
+    damage: str | None = None
+    """What is wrong with a file that was salvaged."""
+
+    downmix: str | None = None
+    fingerprint: str | None = None
+    """Equal for equal audio, whatever its container."""
+
+    # Only `inspect_file` measures these.
+    peak_db: float | None = None
+    constant: bool = False
+    trailing_zeros: int = 0
+    bandwidth_hz: int | None = None
+
+    @property
+    def lossless(self) -> bool:
+        """Whether the codec keeps samples and length as they were."""
+        return self.codec.startswith(_LOSSLESS)
+
+    @property
+    def seconds(self) -> float:
+        return self.num_frames / self.sample_rate
+
+
+class Failure(Record, frozen=True, kw_only=True):
+    """Why a file could not be read whole. `role` is its position among a source's files."""
+
+    reason: str
+    message: str
+    role: int = 0
+
+
+class Segment(Record, frozen=True, kw_only=True):
+    """A piece of text, such as a subtitle or a row of a list. Without times, it covers its audio."""
+
+    text: str | None = None
+    speaker: str | None = None
+    start: Decimal | None = None
+    end: Decimal | None = None
+    """Times are in seconds."""
+
+    audio: str = ""
+    """The audio, as the list names it."""
+
+    file: str = ""
+    line: int | None = None
+    """Where the text was read."""
+
+    cleaned: bool = False
+    """Whether the text is in the trainer's own symbols."""
+
+
+class Source(Record, frozen=True, kw_only=True):
+    """One unit of work, and what is known about it before it is decoded."""
+
+    files: tuple[AudioRef, ...]
+    """One recording, or one for each role of a pair."""
+
+    mode: str = "none"
+    """How it is cut: a value of `chunk.mode`."""
+
+    segments: tuple[Segment, ...] = ()
+    transcript: Segment | None = None
+    speaker: str | None = None
+    drop_reason: str | None = None
+    message: str | None = None
+    """A source with a `drop_reason` is not decoded. The message gives the details."""
+
+    @property
+    def name(self) -> str:
+        return self.files[0].name
+
+    @property
+    def path(self) -> str:
+        return self.files[0].path
+
+    @property
+    def size(self) -> int:
+        return sum([file.size for file in self.files])
+
+
+class ClipFile(Record, frozen=True, kw_only=True):
+    """The file of one role of a clip."""
+
+    path: str
+    sha256: str
+    size: int
+
+
+class Clip(Record, frozen=True, kw_only=True):
+    """Samples `start` to `end` of a resampled source, followed by `pad` zeros."""
+
+    id: str
+    start: int
+    end: int
+    pad: int = 0
+    files: tuple[ClipFile, ...] = ()
+    gain_db: float = 0.0
+    peak_db: float = 0.0
+    rms_db: float = 0.0
+    flags: tuple[str, ...] = ()
+    segment: int | None = None
+    """The position, among the source's segments, of the one that it was cut by."""
+
+    # The labels. Every run sets them anew, so the journals do not hold them.
+    source: str = ""
+    original: str = ""
+    """Its source, or the one that its source duplicates."""
+
+    text: str | None = None
+    cleaned: bool = False
+    speaker: str | None = None
+    split: str | None = None
+    drop_reason: str | None = None
+
+    @property
+    def num_samples(self) -> int:
+        return self.end - self.start + self.pad
+
+
+class SourceResult(Record, frozen=True, kw_only=True):
+    """What processing a source gave: clips, or a failure. It is one row of a journal."""
+
+    infos: tuple[AudioInfo, ...] = ()
+    clips: tuple[Clip, ...] = ()
+    unused: dict[str, int] = {}
+    """The samples that are in no clip, by reason."""
+
+    failure: Failure | None = None
+
+    # What it was made from and with. The store sets these.
+    source: str = ""
+    partners: tuple[str, ...] = ()
+    version: str = ""
+    recipe: str = ""
+    resampler: str = ""
+
+    def paths(self) -> list[str]:
+        """The path of every file that it owns."""
+        return [file.path for clip in self.clips for file in clip.files]

@@ -1,0 +1,60 @@
+"""Start the workers of a command, and have them decode."""
+
+import subprocess
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing
+from functools import cache
+from typing import Any
+
+from audionorm.audio.decoders.ffmpeg_cli import find_ffmpeg
+from audionorm.errors import broken_install
+from audionorm.executors.base import Executor, R, T
+from audionorm.executors.local import LocalExecutor, usable_cores
+from audionorm.long_files import RANGE_BYTES
+from audionorm.progress import Meter
+from audionorm.types import Failure
+
+
+def make_executor(
+    workers: int | str, timeout_seconds: float, sizes: Iterable[int], scheduler: str | None = None
+) -> closing[Executor]:
+    """A cluster, or as many local workers as are allowed and as files of these sizes keep busy."""
+    if scheduler:
+        from audionorm.executors.dask import DaskExecutor
+
+        return closing(DaskExecutor(scheduler, timeout_seconds))
+    allowed, useful = usable_cores() if isinstance(workers, str) else workers, 0
+    for size in sizes:
+        useful += max(1, size // RANGE_BYTES)
+        if useful >= allowed:
+            break
+    return closing(LocalExecutor(max(1, min(useful, allowed)), timeout_seconds))
+
+
+def decode_all(
+    executor: Executor,
+    function_for: Callable[[str], Callable[..., R]],
+    decoder: str,
+    items: Iterable[T],
+    meter: Meter,
+    **options: Any,
+) -> Iterator[list[tuple[T, R | Failure]]]:
+    """Map `function_for(decoder)` over items. The ffmpeg program takes those that crash a library."""
+    fallback = function_for("ffmpeg") if decoder != "ffmpeg" and find_ffmpeg() else None
+    for batch in executor.map(function_for(decoder), items, meter, fallback=fallback, **options):
+        for _, result in batch:
+            if isinstance(result, Failure) and result.reason == "crashed" and not executor.remote:
+                _require_libraries()
+        yield batch
+
+
+@cache
+def _require_libraries() -> None:
+    """Raise RunError if a library crashes with no file at all, for then the file is not to blame."""
+    for library in ("av", "soundfile", "soxr"):
+        done = subprocess.run(
+            [sys.executable, "-P", "-c", f"import {library}"], capture_output=True
+        )
+        if done.returncode:
+            raise broken_install(f"importing {library} ends with status {done.returncode}")
