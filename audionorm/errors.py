@@ -2,6 +2,7 @@
 
 import errno
 import importlib
+import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -56,20 +57,24 @@ def broken_install(problem: object) -> RunError:
 
 @contextmanager
 def importing() -> Iterator[None]:
-    """Turn a failed import into the error for a broken install."""
+    """Turn a failed import into the error for a broken install, so that no input file is blamed."""
     try:
         yield
-    except ImportError as cause:
-        raise broken_install(cause) from cause
+    except Exception as cause:
+        # A library can fail to load with any exception, such as OSError for a missing DLL.
+        frames = [frame for frame, _ in traceback.walk_tb(cause.__traceback__)]
+        loading = [at.f_globals["__name__"] for at in frames if at.f_code.co_name == "<module>"]
+        in_library = any(not name.startswith("audionorm") for name in loading)
+        if isinstance(cause, ImportError) or (in_library and not isinstance(cause, MemoryError)):
+            raise broken_install(cause) from cause
+        raise
 
 
 def load(name: str) -> Any:
-    """Import `module:attribute` on first use. If that fails, no input file is to blame."""
+    """Import `module:attribute` on first use."""
     module, _, attribute = name.partition(":")
-    try:
+    with importing():
         return getattr(importlib.import_module(module), attribute)
-    except (ImportError, OSError) as cause:  # OSError: a shared library is missing.
-        raise broken_install(cause) from cause
 
 
 @contextmanager

@@ -50,7 +50,7 @@ class RangeTask(Record, frozen=True, kw_only=True):
 
 
 def resample_range(task: RangeTask, job: Job, server: Address | None = None) -> Resampled | None:
-    """Stages 1 to 3."""
+    """Probe, downmix and resample a range of a file. Returns None if it cannot be shared."""
     recipe = job.recipe
     try:
         with probe(task.source.files[0], recipe.decode) as stream:
@@ -63,7 +63,7 @@ def resample_range(task: RangeTask, job: Job, server: Address | None = None) -> 
 
 
 def cut_range(task: RangeTask, job: Job) -> tuple[list[Span], list[Clip]]:
-    """Stages 4 and 5."""
+    """Chunk a resampled file, then write and verify a range of its spans."""
     source, audio, recipe = task.source, task.audio, for_mode(job.recipe, task.source.mode)
     assert audio is not None
     output, prefix = recipe.output, id_prefix(source.name)

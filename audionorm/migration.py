@@ -151,7 +151,7 @@ def _clip(old: _Clip) -> Clip:
 
 
 def shard_settings(settings: Mapping[str, Any]) -> dict[str, Any]:
-    """Release 1 recorded one entry of a mapping, such as `pairs.noisy`, as a mapping of its own."""
+    """A shard's settings. Release 1 wrapped an entry such as `pairs.noisy` in a mapping."""
     plain = dict(settings)
     for key, value in settings.items():
         if isinstance(value, dict) and len(value) == 1 and key.endswith(f".{next(iter(value))}"):

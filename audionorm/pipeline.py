@@ -205,7 +205,7 @@ def _map(
         batch = []
         for source, outcome in outcomes:
             result = SourceResult(failure=outcome) if isinstance(outcome, Failure) else outcome
-            log.debug("%s: %s", source.name, result.failure or f"{len(result.clips)} clips")
+            log.debug("%s: %s", source.name, result.failure or count(len(result.clips), "clip"))
             batch.append((source, result))
         yield batch
 

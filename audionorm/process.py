@@ -31,7 +31,7 @@ class Retries:
 
 
 class WrongMixError(Exception):
-    """Only the whole of a file shows that a channel is dead, or that channels cancel."""
+    """A guessed mix was wrong. Only a whole file shows a dead channel, or channels that cancel."""
 
     def __init__(self, file: AudioRef, better: Mix) -> None:
         self.file, self.better = file, better

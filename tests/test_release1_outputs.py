@@ -75,6 +75,11 @@ def test_so_too_after_it_was_moved_with_its_input(case, out):
     assert (manifest(out), kit.sources(out)) == before
 
 
+def test_a_change_to_an_unused_setting_decodes_nothing(out):
+    unpack("generic")
+    assert audionorm.normalize("config.yaml", chunk={"pause_seconds": 2}).details["decoded"] == 0
+
+
 def test_typed_text_edited_lists_and_speaker_ids_stay(out):
     unpack("vits")
     result = audionorm.normalize("config.yaml")
@@ -97,6 +102,16 @@ def test_its_shards_merge(out, tmp_path, again):
     unpack("shards")
     if again:
         assert audionorm.normalize("config.yaml", shard="1/2").details["decoded"] == 0
+    assert audionorm.merge(out).exit_code == 0
+    assert snapshot(out) == snapshot(tmp_path / "whole")
+
+
+def test_shards_whose_settings_set_one_entry_of_a_mapping_merge(out, tmp_path):
+    unpack("shards")
+    for path in out.glob(".audionorm/shards/*"):  # As `--set speaker.aliases.x=y` was recorded.
+        receipt = json.loads(path.read_text())
+        receipt["settings"]["speaker.aliases.x"] = {"x": "y"}
+        path.write_text(json.dumps(receipt))
     assert audionorm.merge(out).exit_code == 0
     assert snapshot(out) == snapshot(tmp_path / "whole")
 

@@ -102,6 +102,13 @@ def test_a_legacy_encoding_is_asked_for_not_guessed():
     assert read("b|こんにちは\n", "cp932", "cp932") == [("b", None, "こんにちは")]
 
 
+@pytest.mark.parametrize("text", ["a|café", "a|£5\n", "a|Olá, não é?\nb|déjà vu\n"])
+def test_legacy_bytes_are_never_taken_for_utf_16_nor_utf_8_for_legacy(text):
+    with pytest.raises(audionorm.ConfigError, match=r"text\.encoding"):
+        read(text, "cp1252")
+    assert read(text, "utf-8", "cp1252") == read(text, "cp1252", "cp1252") == read(text)
+
+
 def test_an_extra_pipe_is_reported_and_columns_settle_it():
     text = "a|one\nb|two|three\nc|four\n"
     assert read(text)[1] == ("bad_row", 2)

@@ -110,7 +110,7 @@ def _own_settings(found: Collection, codes: set[str], settings: Settings) -> lis
 def _exclusions(
     roots: Sequence[str], readable: Readable, findings: Sequence[Finding], settings: Settings
 ) -> tuple[str, ...]:
-    """Padding is audio like any other to `normalize`, so files that are short without it are named."""
+    """The flag that excludes short, padded files. To `normalize`, padding is audio like any other."""
     short = {finding.path for finding in findings if finding.code == "too_short"}
     names = [
         glob.escape(path[len(home) :].replace(os.sep, "/"))

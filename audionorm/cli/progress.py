@@ -15,7 +15,7 @@ _LINE_SECONDS = 15.0
 
 
 class Display:
-    """Shows nothing for a command that ends quickly. Called from any thread."""
+    """The progress display, which any thread may call. A quick command shows none."""
 
     def __init__(self) -> None:
         self._on_terminal = sys.stderr.isatty()

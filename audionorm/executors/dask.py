@@ -22,7 +22,7 @@ _threads = threading.local()  # On the Dask workers.
 
 
 def _on_worker(function: Callable[[], R], version: str) -> R | tuple[Exception, Any]:
-    """Exceptions are returned, with their causes, since Dask would run the function again."""
+    """Call a function. An exception is returned with its cause, or Dask would call it again."""
     try:
         if version != __version__:
             raise RunError(f"it runs audionorm {__version__}, not {version}. Install that version.")

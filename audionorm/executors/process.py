@@ -22,7 +22,7 @@ _START = (
 
 
 def can_fork() -> bool:
-    """Forking spares the imports. It is safe on Linux while no other thread may hold a lock."""
+    """Whether workers can be forked, which spares their imports. No other thread may hold a lock."""
     return (
         sys.platform == "linux"
         and hasattr(os, "fork")

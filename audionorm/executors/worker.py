@@ -60,7 +60,7 @@ def _listen(requests: IO[bytes], inbox: "queue.SimpleQueue[Any]") -> None:
 
 
 def keep_freed_memory() -> None:
-    """glibc hands large arrays back to the kernel, and faulting them in again costs 40% of a run."""
+    """Stop glibc from handing large arrays back: faulting them in again costs 40% of a run."""
     if sys.platform == "linux":
         import ctypes
 

@@ -9,7 +9,7 @@ from audionorm.rows import ClipRow
 
 
 def _speaker(row: ClipRow) -> str:
-    """Word characters only. They all sort after the `-` that joins it to the id, so s1 and s10 work."""
+    """A speaker id of word characters. These sort after the `-` that follows, so s1 and s10 work."""
     name = row.speaker or prefix_of(clip_key(row.id)).replace("-", "_")
     return name if name.replace("_", "").isalnum() else hashed_name(name)
 

@@ -10,7 +10,7 @@ from audionorm.rows import ClipRow
 
 
 def _cut(row: ClipRow, path: str) -> dict[str, Any]:
-    """Only keys that Lhotse knows: any other breaks loading. The split goes under `custom`."""
+    """A row as a MonoCut. Unknown keys break loading, so the split goes under `custom`."""
     whole = {"start": 0, "duration": row.duration, "channel": 0}
     said = {key: value for key, value in (("text", row.text), ("speaker", row.speaker)) if value}
     return {

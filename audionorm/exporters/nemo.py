@@ -9,7 +9,7 @@ from audionorm.rows import ClipRow
 
 
 def exact_duration(samples: int, rate: int) -> float:
-    """NeMo reads `int(duration * rate)` samples, which for `samples / rate` can be one short."""
+    """A duration that NeMo turns back into `samples`. With `samples / rate` it can be one short."""
     duration = samples / rate
     while int(duration * rate) < samples:
         duration = math.nextafter(duration, math.inf)

@@ -7,7 +7,7 @@ from audionorm.formatting import one_field
 
 
 def ljspeech(export: Export) -> Iterator[File]:
-    """Unquoted, with the text twice: Coqui needs all three columns."""
+    """LJSpeech's layout: unquoted, and with the text twice, since Coqui needs three columns."""
     rows = export.transcribed()
     yield from wav_files(rows, "wavs")
     yield text_file(
@@ -16,7 +16,7 @@ def ljspeech(export: Export) -> Iterator[File]:
 
 
 def piper(export: Export) -> Iterator[File]:
-    """Piper reads its list as CSV, so quotes in a field are quoted."""
+    """Piper's layout. It reads its list as CSV, so a field with quotes is quoted."""
 
     def quoted(field: str) -> str:
         return '"' + field.replace('"', '""') + '"' if '"' in field else field
@@ -32,7 +32,7 @@ def piper(export: Export) -> Iterator[File]:
 
 
 def hifigan(export: Export) -> Iterator[File]:
-    """HiFi-GAN reads only the first field, and adds `.wav` to it."""
+    """HiFi-GAN's layout. It reads only the first field, and adds `.wav` to it."""
     splits = export.by_split()
     yield from wav_files(export.rows, "wavs")
     for split, name in (("train", "training"), ("val", "validation"), ("test", "test")):

@@ -1,34 +1,21 @@
-"""Estimates from a text's writing system."""
+"""Check that a text could be spoken in the time that its audio takes."""
 
 import re
 
 from audionorm.findings import Finding, warning
 
 # Left for `re` to compile on first use: the wide ranges take milliseconds.
-_HANGUL, _KANA, _HAN = "[\uac00-\ud7a3]", "[\u3040-\u30ff]", "[\u3400-\u9fff]"
+HANGUL, KANA, HAN = "[\uac00-\ud7a3]", "[\u3040-\u30ff]", "[\u3400-\u9fff]"
 
 _SLOWEST, _FASTEST = 3, 35
 """Letters per second. Read English has 10 to 16."""
-
-
-def cleaned_length(text: str) -> int:
-    """About how many symbols VITS's cleaners make of `text`, from their median growth."""
-    if text.isascii():
-        growth = 1.06
-    elif re.search(_KANA, text):
-        growth = 2.3
-    elif re.search(_HANGUL, text):
-        growth = 2.0
-    else:
-        growth = 4.2 if re.search(_HAN, text) else 1.06
-    return round(len(text) * growth)
 
 
 def check_text_rate(path: str, text: str, seconds: float) -> Finding | None:
     """The warning for a text that nobody would speak in this time. A CJK syllable counts as 2.5."""
     letters = float(len(text) - text.count(" "))
     if not text.isascii():
-        letters += 1.5 * sum(len(re.findall(script, text)) for script in (_HANGUL, _KANA, _HAN))
+        letters += 1.5 * sum(len(re.findall(script, text)) for script in (HANGUL, KANA, HAN))
     # Two seconds of lead-in and lead-out say nothing about the text.
     if seconds <= 0 or _SLOWEST * (seconds - 2) <= letters <= _FASTEST * seconds:
         return None

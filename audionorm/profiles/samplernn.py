@@ -48,7 +48,7 @@ trainer:
 
     @classmethod
     def implied(cls, asked: Mapping[str, Any]) -> dict[str, Any]:
-        """Clips are whole frames."""
+        """The setting that makes clips whole frames."""
         sizes = asked.get("trainer.frame_sizes", cls.Options().frame_sizes)
         return {"chunk.multiple_of": math.prod(sizes)}
 

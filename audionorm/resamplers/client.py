@@ -24,12 +24,12 @@ def resampler_at(server: Address | None) -> Resampler:
 
 
 def suits_torchaudio(rate: int, new_rate: int) -> bool:
-    """Its kernel has an entry for each pair of phases: 2.9 GB from 44101 to 16000 Hz."""
+    """Whether torchaudio's kernel is small enough. From 44101 to 16000 Hz it takes 2.9 GB."""
     return rate * new_rate // math.gcd(rate, new_rate) ** 2 <= _LARGEST_KERNEL
 
 
 class RemoteResampler:
-    """Sends a window, and decodes on while the server batches it with other workers' windows."""
+    """A link to the server. The worker decodes on while the server resamples its last window."""
 
     def __init__(self, address: Address, soxr: Resampler) -> None:
         from multiprocessing.connection import Client

@@ -11,12 +11,12 @@ from audionorm.store.output import Output
 
 
 def identity(status: os.stat_result) -> str:
-    """A mark names one state of a file, so it lapses when the clip is replaced."""
+    """The state of a file, as text. It changes when the file is replaced."""
     return f"{status.st_size}:{status.st_mtime_ns}"
 
 
 def mark_of(path: str, status: os.stat_result) -> tuple[str, str]:
-    """By name, not folder, since a clip can have a second link among the held ones."""
+    """A clip's mark. It holds no folder, since the clip can have a second link among the held ones."""
     return path.rpartition("/")[2], identity(status)
 
 

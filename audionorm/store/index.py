@@ -20,6 +20,7 @@ V = TypeVar("V")
 IN_MEMORY = 30_000
 """The most that a table holds in memory, as the sum of its values' weights."""
 
+_ROWS_IN_A_WRITE = 200
 _PICKLED = b"\xc1"  # No MessagePack value starts with this byte.
 _SCHEMA = """
     PRAGMA journal_mode = OFF;
@@ -37,6 +38,7 @@ class Table(Generic[V]):
         self._kind = kind
         self._memory: dict[str, list[V]] = {}
         self._database: Any = None
+        self._unwritten: list[tuple[bytes, bytes]] = []
         self._length = self._weight = 0
 
     def __len__(self) -> int:
@@ -46,8 +48,10 @@ class Table(Generic[V]):
         return bool(self.get(key, 1)) if self._database else key in self._memory
 
     def __iter__(self) -> Iterator[V]:
-        for _, values in self.groups():
-            yield from values
+        if not self._database:
+            return (value for key in sorted(self._memory) for value in self._memory[key])
+        rows = self._query("SELECT value FROM entries ORDER BY key, rowid")
+        return (self._decode(data) for (data,) in rows)
 
     def add(self, key: str, value: V, weight: int = 1) -> None:
         self._length += 1
@@ -64,7 +68,7 @@ class Table(Generic[V]):
         if not self._database:
             return self._memory.get(key, [])[:limit]
         query = "SELECT value FROM entries WHERE key = ? ORDER BY rowid LIMIT ?"
-        rows = self._execute(query, _key_bytes(key), limit or -1)
+        rows = self._query(query, _key_bytes(key), limit or -1)
         return [self._decode(data) for (data,) in rows]
 
     def last(self, key: str) -> V | None:
@@ -77,7 +81,7 @@ class Table(Generic[V]):
         if not self._database:
             yield from sorted(self._memory.items(), key=itemgetter(0))
             return
-        rows = self._execute("SELECT key, value FROM entries ORDER BY key, rowid")
+        rows = self._query("SELECT key, value FROM entries ORDER BY key, rowid")
         for key, group in groupby(rows, itemgetter(0)):
             yield key.decode("utf-8", "surrogatepass"), [self._decode(data) for _, data in group]
 
@@ -99,14 +103,22 @@ class Table(Generic[V]):
             data = msgspec.msgpack.encode(value)
         except UnicodeEncodeError:  # A file's name need not be valid Unicode.
             data = _PICKLED + pickle.dumps(value)
-        self._execute("INSERT INTO entries VALUES (?, ?)", _key_bytes(key), data)
+        self._unwritten.append((_key_bytes(key), data))
+        if len(self._unwritten) >= _ROWS_IN_A_WRITE:
+            self._write()
 
     def _decode(self, data: bytes) -> V:
         return pickle.loads(data[1:]) if data[:1] == _PICKLED else self._decoder.decode(data)
 
-    def _execute(self, statement: str, *values: object) -> Any:
+    def _query(self, statement: str, *values: object) -> Any:
+        if self._unwritten:
+            self._write()
+        return self._database.execute(statement, values)
+
+    def _write(self) -> None:
         try:
-            return self._database.execute(statement, values)
+            self._database.executemany("INSERT INTO entries VALUES (?, ?)", self._unwritten)
+            self._unwritten.clear()
         except self._database.OperationalError as cause:
             raise RunError(
                 f"The index of this run does not fit in the temporary folder ({cause}). Free some "

@@ -8,7 +8,7 @@ from audionorm.types import Clip, Record
 
 
 class ClipLayout(Record, frozen=True, kw_only=True):
-    """`scheme` is the setting `layout`. Each role has a folder of its own."""
+    """The scheme of folders, which is the setting `layout`. Each role has a folder of its own."""
 
     scheme: str
     extension: str

@@ -112,13 +112,13 @@ class Output:
         return None
 
     def mark_unfinished(self, scope: str) -> None:
-        """To be called before a run's first change."""
+        """Mark the output as incomplete. A run does this before its first change."""
         os.makedirs(self.private("incomplete"), exist_ok=True)
         with open(self.private(f"incomplete/{scope}"), "wb"):
             files.sync_folder(self.private("incomplete"))
 
     def mark_finished(self) -> None:
-        """To be called after a run's clean-up."""
+        """Mark the output as complete. A run does this after its clean-up."""
         for mark in self.unfinished():
             files.remove(self.private(f"incomplete/{mark}"))
 

@@ -11,7 +11,7 @@ from audionorm.store.output import Output
 
 
 class Receipt(NamedTuple):
-    """`settings` are by dotted key. `inputs` is a hash of the names of all input files."""
+    """A finished shard's record: its settings by dotted key, and a hash of the input's names."""
 
     shard: int
     shards: int

@@ -33,7 +33,7 @@ class Store:
         self._changing = False
 
     def begin_change(self) -> None:
-        """From here to `Output.mark_finished`, the output is incomplete."""
+        """Mark the output as incomplete, once. Every change to it starts with this."""
         if not self._changing:
             self.output.mark_unfinished(self._scope)
             self._changing = True
@@ -169,8 +169,9 @@ class Store:
             count += 1
             if results[-1].failure and not prune:
                 self._hold_spare(key)
-        for path in self.superseded():
-            self.delete(path)
+        if len(self._journal.index) > count:
+            for path in self.superseded():
+                self.delete(path)
         kept = chain(self._spares, (results[-1] for _, results in self._current.groups()))
         self._journal.compact(kept, count + len(self._spares), self.scratch())
 

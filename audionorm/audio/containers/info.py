@@ -15,7 +15,7 @@ class Pcm(NamedTuple):
 
     @property
     def sample_format(self) -> str:
-        """Such as `int16` or `float32`."""
+        """The format's name, such as `int16` or `float32`."""
         return {"u": "uint", "i": "int", "f": "float"}[self.kind] + str(8 * self.width)
 
     @property

@@ -124,7 +124,7 @@ def _walk(file: BinaryIO, start: int, end: int) -> _Run | None:
 
 
 def probe_mp3(file: BinaryIO, start: int, size: int) -> ContainerInfo:
-    """Split joined files at their seams, and hold each Xing count against the frames present."""
+    """Split joined files at their seams, and compare each Xing count with the frames present."""
     end = before_trailers(file, start, size)
     found = ContainerInfo("mp3", [])
     runs: list[_Run] = []

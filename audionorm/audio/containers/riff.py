@@ -38,7 +38,7 @@ def parse_format(body: bytes, order: str) -> tuple[Pcm | None, tuple[str, ...]]:
 
 
 def probe_wav(file: BinaryIO, start: int, size: int) -> ContainerInfo:
-    """Find the samples, and hold the header's size against the file's, both ways."""
+    """Find the samples, and compare the header's size with the file's, both ways."""
     order = ">" if read_at(file, start, 4) == b"RIFX" else "<"
     found = ContainerInfo("wav", [(start, size)])
     has_format, long_size, data = False, 0, None

@@ -7,7 +7,7 @@ ALLOWED = (
 """Demuxers that read one file. Playlists and concat scripts, which open others, are absent."""
 
 FORCED = {"mp3": "mp3", "ogg": "ogg", "flac": "flac", "wav": "wav"}
-"""Containers that the survey is sure of, so FFmpeg need not guess."""
+"""Containers that the probe is sure of, so FFmpeg need not guess."""
 
 TIMED = ("matroska", "mp4", "mov", "mpegts", "mpeg", "flv", "avi", "asf", "mxf", "nut", "rm")
 """Containers whose audio lies on a timeline, with room for gaps."""

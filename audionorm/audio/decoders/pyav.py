@@ -175,7 +175,7 @@ class PyavStream(PieceStream):
 
 
 class _Clock:
-    """Compares each frame's timestamp with the end of the audio before it."""
+    """The time that the audio has reached, to compare each frame's timestamp with."""
 
     def __init__(self, demuxer: Any, track: Any) -> None:
         self.frames_seen = 0

@@ -32,7 +32,7 @@ _VORBIS_ORDER = {
 
 
 class _Forward(soundfile.SoundFile):  # type: ignore[misc]
-    """soundfile seeks after each read of a seekable file, which corrupts MP3."""
+    """A SoundFile that never seeks. soundfile seeks after each read, which corrupts MP3."""
 
     def seekable(self) -> bool:
         return False
@@ -100,7 +100,7 @@ class SndfileStream(AudioStream):
 
 
 class VorbisStream(PieceStream):
-    """FFmpeg gets the length of a Vorbis stream wrong when its audio fits in one page."""
+    """Ogg Vorbis. FFmpeg gets its length wrong when the audio fits in one page."""
 
     def _decode(self, start: int, end: int) -> Generator[Piece, None, None]:
         try:

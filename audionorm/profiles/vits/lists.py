@@ -38,7 +38,7 @@ def _lines(path: str, encoding: str, found: TrainerList) -> list[str]:
 
 
 def _working_folder(path: str, rows: list[list[str]], found: TrainerList) -> str:
-    """Relative paths start where the trainer runs: here, or else at the list's folder or above."""
+    """The folder that relative paths start at: the working one, or else the list's or its parent."""
     relative = [row[0] for row in rows[:200] if row[0] and not os.path.isabs(row[0])]
     here = os.path.dirname(path)
     for folder in (os.getcwd(), here, os.path.dirname(here)):

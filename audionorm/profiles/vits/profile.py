@@ -1,6 +1,7 @@
 """The limits, rules, lists and commands of VITS."""
 
 import os
+import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any, ClassVar
 
@@ -8,7 +9,7 @@ from audionorm.audio.output_format import OutputFormat
 from audionorm.errors import ConfigError
 from audionorm.findings import Finding, error, warning
 from audionorm.formatting import command, count, one_field, some
-from audionorm.metadata.speaking_rate import cleaned_length
+from audionorm.metadata.speaking_rate import HAN, HANGUL, KANA
 from audionorm.profiles.base import STARTER_FOLDERS, Limits, Profile, TrainerList
 from audionorm.profiles.stats import DatasetStats
 from audionorm.profiles.vits import caches
@@ -19,6 +20,18 @@ from audionorm.types import AudioInfo, AudioRef, Segment
 
 _FEWEST_FRAMES, _FIRST_BUCKET_END, _MOST_FRAMES = 33, 300, 1000
 """The sampler's bounds. It estimates a clip's frames from its size in bytes."""
+
+
+_GROWTH = ((KANA, 2.3), (HANGUL, 2.0), (HAN, 4.2))
+"""How much the cleaners lengthen a text, at the median, by its script. Others grow by 1.06."""
+
+
+def cleaned_length(text: str) -> int:
+    """About how many symbols the cleaners make of a text."""
+    growths = (
+        growth for script, growth in _GROWTH if not text.isascii() and re.search(script, text)
+    )
+    return round(len(text) * next(growths, 1.06))
 
 
 def _has_several_speakers(stats: DatasetStats) -> bool:
@@ -145,7 +158,7 @@ speaker:
             yield error("too_long", path, message, "Cut it and its text, or leave it out.")
 
     def check_text(self, row: Segment, num_samples: int | None) -> Iterator[Finding]:
-        """Cleaners lengthen a text, so a raw one is sure to fail only if it is too long already."""
+        """The rules on length and symbols. Cleaners lengthen raw text, so its estimate only warns."""
         trainer, text = self.trainer, row.text or ""
         cleaned = row.cleaned or self.config.text.cleaned or row.file.endswith(".cleaned")
         length, estimate = len(text), len(text) if cleaned else cleaned_length(text)

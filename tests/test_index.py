@@ -1,0 +1,83 @@
+"""The index gives the same answers from SQLite as from memory, and holds nothing but copies."""
+
+import os
+import shutil
+import tracemalloc
+from collections import defaultdict
+from pathlib import Path
+from unittest.mock import patch
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import audionorm
+from audionorm.plan import make_plan
+from audionorm.settings import load_settings
+from audionorm.store import index
+from audionorm.types import AudioRef
+from tests import kit
+from tests.kit import fill, manifest, snapshot
+
+NAMES = st.text("a/\0é\udce9\uffff😀", max_size=3)
+
+
+@given(st.lists(st.tuples(NAMES, NAMES), max_size=30), st.integers(0, 30), NAMES)
+def test_a_table_is_a_sorted_dict_of_lists(entries, in_memory, other_key):
+    table, model = index.Table(AudioRef), defaultdict(list)
+    with patch.object(index, "IN_MEMORY", in_memory):
+        for key, path in entries:
+            table.add(key, AudioRef(path=path))
+            model[key].append(AudioRef(path=path))
+            assert table.last(key) == model[key][-1]
+    assert list(table.groups()) == sorted(model.items())
+    assert list(table) == [value for key in sorted(model) for value in model[key]]
+    assert (len(table), other_key in table) == (len(entries), other_key in model)
+    for key in {other_key, *model}:
+        assert (table.get(key), table.get(key, 2)) == (model[key], model[key][:2])
+
+
+@kit.needs_linux
+@pytest.mark.parametrize("profile", ["vits", "paired"])
+def test_a_run_whose_tables_are_all_on_disk_gives_the_same_output(
+    raw, out, tmp_path, monkeypatch, profile
+):
+    for at, speaker in enumerate(("ann", "bo", os.fsdecode(b"caf\xe9"))):
+        fill(raw / speaker, 4, 30000, 22050, seed=10 * at)
+    shutil.copy(raw / "ann/f000.wav", raw / "bo/copy.wav")
+    (raw / "ann/bad.wav").touch()
+    (raw / "ann/metadata.csv").write_text("f000|One.\nf001|Two.\nabsent|Three.\n")
+    (raw / "bo/f000.txt").write_text("Beside it.")
+    (raw / "bo/f001.srt").write_text("1\n00:00:00,100 --> 00:00:01,001\nA cue.\n")
+    settings = {"profile": profile, "speaker": {"by": "folder"}, "max_failed": 1, "input": raw}
+    settings |= {"trainer": {"batch_size": 2}, "split": {"assign": {"test": "f003.wav"}}}
+    if profile == "paired":
+        shutil.copytree(raw, "clean", ignore=shutil.ignore_patterns("f002.wav"))
+        settings |= {"input": None, "pairs": {"noisy": raw, "clean": "clean"}}
+    audionorm.normalize(settings, output="memory")
+    Path("drop.txt").write_text(manifest("memory")[-1]["id"])
+    wanted = audionorm.normalize(settings, output="memory", drop_list="drop.txt")
+
+    monkeypatch.setattr(index, "IN_MEMORY", 0)
+    audionorm.normalize(settings, output=out)
+    result = audionorm.normalize(settings, output=out, drop_list="drop.txt")
+    assert snapshot(out) == snapshot(tmp_path / "memory")
+    assert (result.exit_code, result.totals) == (0, wanted.totals)
+    assert [each.message for each in result.findings] == [each.message for each in wanted.findings]
+    assert result.details["decoded"] == 1  # The file that fails.
+
+
+def test_the_plan_holds_no_source_in_memory(raw, monkeypatch):
+    monkeypatch.setattr(index, "IN_MEMORY", 50)
+    held = []
+    for folders in (2, 2, 22):  # The first round imports what is needed.
+        for at in range(100 * folders):
+            (raw / f"{at // 100}").mkdir(exist_ok=True)
+            (raw / f"{at // 100}/{at}.wav").touch()
+        settings = load_settings({"input": raw, "output": "out"})
+        tracemalloc.start()
+        plan = make_plan(settings)
+        held.append(tracemalloc.get_traced_memory()[0])
+        tracemalloc.stop()
+        assert len(plan.sources) == 100 * folders
+    assert (held[2] - held[1]) / 2000 < 50  # Bytes for each source. One record takes over 300.
