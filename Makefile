@@ -8,7 +8,7 @@ EXTRA ?= $(shell nvidia-smi -L 2>/dev/null | grep -q '^GPU' && echo gpu || echo 
 export CONFIG AUDIO
 
 .DEFAULT_GOAL := help
-.PHONY: help normalize test lint bench gpu-check fuzz docker-build docker-normalize docker-test
+.PHONY: help normalize test test-windows lint bench gpu-check fuzz docker-build docker-normalize docker-test
 
 help: ## List the targets
 	@grep -E '^[a-z-]+:.*## ' Makefile | sed -E 's/:.*## /|/' | awk -F'|' '{printf "  %-17s %s\n", $$1, $$2}'
@@ -19,6 +19,9 @@ normalize: $(VENV)/.has-$(EXTRA) ## Prepare a dataset: CONFIG=configs/x.yaml [AR
 
 test: lint ## Run ruff, mypy, import-linter and the tests
 	$(BIN)/python -m pytest -n auto --maxprocesses 8 $(ARGS)
+
+test-windows: ## Run the main job with a Windows Python under Wine. Needs wine and micromamba
+	tests/windows/under_wine.sh .venv-windows
 
 lint: $(VENV)/.has-dev ## Run ruff, mypy and import-linter
 	$(BIN)/ruff check .

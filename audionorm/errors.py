@@ -18,6 +18,10 @@ REMEDIES = {
 """The reasons for which an input file fails, and what to do about each."""
 
 
+IN_USE = (5, 32, 33)
+"""The errors that Windows gives for a file that another program has open."""
+
+
 class AudionormError(Exception):
     """The root of every error that audionorm raises on purpose."""
 
@@ -83,7 +87,16 @@ def writing_to(folder: object) -> Iterator[None]:
     try:
         yield
     except OSError as cause:
-        if cause.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+        if cause.filename2 and getattr(cause, "winerror", None) in IN_USE:
+            # Windows reports a sharing violation for the file that is moved, and else denies access.
+            blocked = cause.filename2 if cause.winerror == 5 else cause.filename  # type: ignore[attr-defined]
+            raise RunError(
+                f"{blocked} is open in another program, or is read-only. Close it, or have the virus "
+                "scanner leave this folder out, then run the same command to carry on."
+            ) from cause
+        if getattr(cause, "winerror", None) == 32:
+            remedy = "Close the program that has this file open"
+        elif cause.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
             remedy = "Free some space"
         elif cause.errno in (errno.EACCES, errno.EPERM, errno.EROFS):
             remedy = "Give this user the right to write there"

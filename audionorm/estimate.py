@@ -17,7 +17,7 @@ def estimate_source(source: Source, job: Job) -> SourceResult:
         info = inspect_file(file, replace(recipe.decode, salvage=job.salvage), quick=True)
         if isinstance(info, Failure):
             return SourceResult(failure=replace(info, role=role))
-        infos.append(replace(info, fingerprint=None))
+        infos.append(replace(info, fingerprint=None, damage=None))
     rate, prefix, clips = recipe.output.sample_rate, id_prefix(source.name), []
     spans = chunk(infos, None, source.segments, recipe.chunk, rate)
     for start, end, pad, reason, segment, _ in spans:

@@ -1,10 +1,30 @@
 """Write files so that a crash leaves either the old content or the new."""
 
+import errno
+import filecmp
 import hashlib
 import os
+import re
 import shutil
-from collections.abc import Iterable
+import sys
+import time
+from collections.abc import Callable, Iterable
 from contextlib import suppress
+
+from audionorm.errors import IN_USE, ConfigError
+
+UNSUPPORTED = (errno.EINVAL, errno.ENOSYS, errno.ENOTSUP, errno.ENOLCK)
+"""What a file system answers to a lock or a flush that it does not have."""
+
+_PATIENCE_SECONDS = (0.01, 0.05, 0.1, 0.25, 0.5, 1, 1, 2)
+
+
+def require_local(what: str, path: str) -> None:
+    """Refuse a URL, which would otherwise become a local folder such as `s3:`."""
+    if re.match(r"[A-Za-z][A-Za-z0-9+.-]+:/", path):
+        raise ConfigError(
+            f"{what} is {path}, a URL. Give a local or mounted folder, and copy to or from there."
+        )
 
 
 def unique() -> str:
@@ -33,13 +53,44 @@ def write_new(path: str, chunks: Iterable[bytes]) -> str:
     return digest.hexdigest()
 
 
+def _patiently(action: Callable[..., None], *paths: str) -> None:
+    """Rename or delete, waiting for a virus scanner or an indexer on Windows to close the file."""
+    for seconds in _PATIENCE_SECONDS:
+        try:
+            return action(*paths)
+        except PermissionError as cause:
+            if getattr(cause, "winerror", None) not in IN_USE:
+                raise
+            time.sleep(seconds)
+    return action(*paths)
+
+
 def move(source: str, target: str) -> None:
-    """Rename a file over `target`, making folders as needed."""
+    """Rename a file over `target`, making folders as needed. It may go to another disk."""
     try:
-        os.replace(source, target)
+        _patiently(os.replace, source, target)
     except FileNotFoundError:
+        os.stat(source)
         os.makedirs(os.path.dirname(target), exist_ok=True)
-        os.replace(source, target)
+        move(source, target)
+    except OSError as cause:
+        if cause.errno != errno.EXDEV:
+            raise
+        _move_across(source, target)
+
+
+def _move_across(source: str, target: str) -> None:
+    os.makedirs(os.path.dirname(target), exist_ok=True)
+    temporary = f"{target}.tmp"  # After a crash, the same move is made again and replaces it.
+    try:
+        shutil.copyfile(source, temporary)
+        if not filecmp.cmp(source, temporary, shallow=False):
+            raise OSError(errno.EIO, "what was read back differs from what was written", target)
+        sync_file(temporary)
+        _patiently(os.replace, temporary, target)
+    finally:
+        remove(temporary)
+    remove(source)
 
 
 def write_whole(path: str, data: bytes, scratch: str | None = None) -> None:
@@ -62,12 +113,31 @@ def link_or_copy(source: str, target: str) -> None:
         shutil.copyfile(source, target)
 
 
+def sync(descriptor: int) -> None:
+    """Flush a file to the disk itself. On macOS, fsync stops at the drive's cache."""
+    if sys.platform == "darwin":
+        import fcntl
+
+        with suppress(OSError):  # Network volumes do not have it.
+            fcntl.fcntl(descriptor, fcntl.F_FULLFSYNC)
+            return
+    os.fsync(descriptor)
+
+
+def sync_file(path: str) -> None:
+    with open(path, "r+b") as file:
+        sync(file.fileno())
+
+
 def sync_folder(path: str) -> None:
-    """Flush a folder's entries to the disk, where the platform can."""
+    """Flush a folder's entries to the disk, where the platform and the file system can."""
     with suppress(PermissionError):  # Windows cannot open a folder.
         descriptor = os.open(path, os.O_RDONLY)
         try:
             os.fsync(descriptor)
+        except OSError as cause:
+            if cause.errno not in UNSUPPORTED:
+                raise
         finally:
             os.close(descriptor)
 
@@ -75,7 +145,7 @@ def sync_folder(path: str) -> None:
 def remove(path: str) -> None:
     """Delete a file if it is there."""
     with suppress(FileNotFoundError, NotADirectoryError):
-        os.unlink(path)
+        _patiently(os.unlink, path)
 
 
 def remove_empty_parents(root: str, relative: str) -> None:

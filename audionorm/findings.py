@@ -92,18 +92,6 @@ def jsonable(value: Any) -> Any:
     return value
 
 
-def apply_ignores(findings: Iterable[Finding], ignore: Iterable[str] = ()) -> tuple[Finding, ...]:
-    """The findings with errors first, after turning the ignored codes into warnings."""
-    ignored = set(ignore)
-    eased = (as_warning(found) if found.code in ignored else found for found in findings)
-    return tuple(sorted(eased, key=lambda found: found.severity != "error"))
-
-
-def exit_code_of(findings: Iterable[Finding]) -> int:
-    """1 if any finding is an error, else 0."""
-    return int(any(found.severity == "error" for found in findings))
-
-
 def grouped(findings: Iterable[Finding]) -> list[list[Finding]]:
     """The findings of each severity and code, for reading."""
     groups: dict[tuple[str, str], list[Finding]] = {}

@@ -51,7 +51,7 @@ class RangeTask(Record, frozen=True, kw_only=True):
 
 def resample_range(task: RangeTask, job: Job, server: Address | None = None) -> Resampled | None:
     """Probe, downmix and resample a range of a file. Returns None if it cannot be shared."""
-    recipe = job.recipe
+    recipe = for_mode(job.recipe, task.source.mode)
     try:
         with probe(task.source.files[0], recipe.decode) as stream:
             if stream.seekable_frames is None:

@@ -8,13 +8,13 @@ from audionorm.findings import Result, error
 from audionorm.formatting import some
 from audionorm.ids import shard_of
 from audionorm.migration import shard_settings
-from audionorm.pipeline import find_pending, finish, open_store
-from audionorm.plan import make_plan
+from audionorm.pipeline import find_pending, finish, open_store, prepare
 from audionorm.resamplers.devices import ResamplerChoice
 from audionorm.results import run_details
 from audionorm.settings import all_setting_types, load_settings
 from audionorm.store.output import Output
 from audionorm.store.shards import Receipt, latest_receipts
+from audionorm.verdict import judge
 
 _PER_MACHINE = (
     "shard", "workers", "scheduler", "device", "timeout_seconds", "durable", "output", "resampler",
@@ -40,7 +40,7 @@ def merge(folder: str, *, prune: bool = False) -> Result:
         _require_alike(receipts)
         given = _shared(receipts[-1])
         settings = load_settings(given, {"output": output.root}, {"prune": True} if prune else {})
-        plan = make_plan(settings)
+        plan, settings = prepare(settings)
         inputs = plan.inputs_digest()
         if stale := [receipt.shard for receipt in receipts if receipt.inputs != inputs]:
             raise ConfigError(
@@ -71,7 +71,8 @@ def _named(shards: Sequence[int], count: int) -> str:
 
 def _refusal(output: Output, message: str) -> Result:
     fix = "Run `audionorm normalize --shard I/N` for each, then merge again."
-    return Result("merge", 1, (error("incomplete", output.root, message, fix),))
+    verdict = judge([error("incomplete", output.root, message, fix)])
+    return Result("merge", verdict.exit_code, verdict.findings, details={"verdict": verdict.text})
 
 
 def _require_alike(receipts: Sequence[Receipt]) -> None:

@@ -17,26 +17,31 @@ from audionorm.dataset.finalize import finalize
 from audionorm.errors import ConfigError, RunError, writing_to
 from audionorm.estimate import estimate_source
 from audionorm.executors.base import Executor
-from audionorm.findings import Result, apply_ignores
+from audionorm.findings import Result
 from audionorm.formatting import count, some
 from audionorm.ids import name_of_key
+from audionorm.known_inputs import recognize_inputs
 from audionorm.long_files import process_long_files
-from audionorm.migration import Release1Rows
+from audionorm.migration import Release1Rows, with_release_1_defaults
 from audionorm.plan import Plan, make_plan
 from audionorm.process import process_source
 from audionorm.progress import Meter, ProgressCallback
 from audionorm.publish import keep_previous, publish
 from audionorm.recipe import Job
+from audionorm.reporting.page import report_name
 from audionorm.resamplers.devices import DeviceRequest, ResamplerChoice, start_resampler
 from audionorm.results import replacement_notes, run_details, run_result, shard_result
 from audionorm.settings import Settings
 from audionorm.store import lock, shards
+from audionorm.store.history import plain_roots, read_history, write_history
 from audionorm.store.index import Table
 from audionorm.store.journal import Journal, latest_resampler
 from audionorm.store.layout import ClipLayout
-from audionorm.store.output import REPORT, Output
+from audionorm.store.output import HELD, Output
+from audionorm.store.recovery import lost_results
 from audionorm.store.store import Store
 from audionorm.types import Failure, Source, SourceResult
+from audionorm.verdict import failed_share, judge
 from audionorm.workers import decode_all, make_executor
 
 log = logging.getLogger(__name__)
@@ -47,9 +52,9 @@ def normalize(
     settings: Settings, *, dry_run: bool = False, progress: ProgressCallback | None = None
 ) -> Result:
     """Bring the output up to date with the input and the settings."""
-    config = settings.config
-    with writing_to(config.output), ExitStack() as locked, ExitStack() as running:
-        plan = make_plan(settings)
+    with writing_to(settings.config.output), ExitStack() as locked, ExitStack() as running:
+        plan, settings = prepare(settings)
+        config = settings.config
         executor = running.enter_context(_executor(config, plan, dry_run=dry_run))
         resampler = running.enter_context(start_resampler(_request(config, plan.output), executor))
         store = locked.enter_context(open_store(plan, settings, resampler.name, dry_run=dry_run))
@@ -69,6 +74,27 @@ def normalize(
         return finish("normalize", plan, settings, store, details)
 
 
+def prepare(settings: Settings) -> tuple[Plan, Settings]:
+    """The plan of a run, and its settings, in the light of what the output remembers."""
+    config = settings.config
+    if settings.profile.takes_pairs and (len(config.pairs) < 2 or config.input):
+        raise ConfigError(
+            f"The {config.profile} profile takes `pairs` in place of `input`, with two roles or "
+            "more and the mixture first: pairs: {noisy: DIR, clean: DIR}."
+        )
+    if not (config.input or config.pairs):
+        raise ConfigError("No input is given. Pass -i FOLDER, or set `input` in a config file.")
+    if not config.output:
+        raise ConfigError("No output is given. Pass -o FOLDER, or set `output` in a config file.")
+    output = Output(config.output)
+    output.require_free_or_ours()
+    given = plain_roots(config.input, config.pairs)
+    roots, history = recognize_inputs(given, read_history(output), output, settings)
+    if history.begun_by_release_1:
+        settings = with_release_1_defaults(settings)
+    return make_plan(settings, output, roots, history), settings
+
+
 def finish(
     command: str, plan: Plan, settings: Settings, store: Store, details: dict[str, Any]
 ) -> Result:
@@ -77,12 +103,18 @@ def finish(
     notes = replacement_notes(plan.output, settings, dataset)
     log.info("To publish: %s.", count(len(dataset.clips), "clip"))
     if not dataset.clips and keep_previous(store):
-        findings = apply_ignores(dataset.findings, settings.config.ignore)
+        verdict = judge(dataset.findings)
         notes.append("The previous dataset was left in place.")
     else:
-        findings = publish(dataset, store, settings)
-        details["report"] = plan.output.path(REPORT) if settings.config.report else None
-    return run_result(command, settings, dataset, findings, notes, details)
+        verdict = publish(dataset, store, settings, plan.history)
+        report = plan.output.path(report_name(plan.output))
+        details["report"] = report if settings.config.report else None
+    if held := store.held_sources:
+        notes.append(
+            f"Earlier clips of {count(len(held), 'source')} ({some(held, 3)}) are kept in "
+            f"{plan.output.path(HELD)}, in case they are the only copy. --prune deletes them."
+        )
+    return run_result(command, settings, dataset, verdict, notes, details)
 
 
 def _executor(config: Config, plan: Plan, *, dry_run: bool) -> closing[Executor]:
@@ -115,15 +147,19 @@ def open_store(
     layout = ClipLayout(scheme=config.layout, extension=config.format, roles=tuple(config.pairs))
     with ExitStack() as stack:
         if not dry_run:
-            stack.enter_context(lock.hold(output, scope))
+            stack.enter_context(lock.hold(output.root, output.private("locks"), scope))
         upgrade, wanted = Release1Rows(settings, output), lambda key: plan.is_mine(name_of_key(key))
         journal = Journal(output, scope, upgrade, wanted, durable=config.durable)
         stack.enter_context(closing(journal))
+        if not plan.shard:
+            journal.recover(list(lost_results(output, journal.index)))
         store = Store(output, scope, journal, job, layout)
         if not (plan.shard or config.prune):
             _refuse_if_gone(plan, store)
+        plan.tell_apart(store.names())
         if not dry_run:
             output.clear_staging(scope if plan.shard else "")
+            write_history(output, plan.history, job.staging)
         yield store
 
 
@@ -226,9 +262,11 @@ def _dry_result(
     while not os.path.exists(folder):
         folder = os.path.dirname(folder)
     details |= {"dry_run": True, "new_bytes": size, "free_bytes": shutil.disk_usage(folder).free}
-    findings = apply_ignores(dataset.findings, settings.config.ignore)
+    config = settings.config
+    too_many = failed_share(dataset.totals) > config.max_failed
+    verdict = judge(dataset.findings, config.ignore, too_many_failed=too_many, estimate=True)
     notes = replacement_notes(plan.output, settings, dataset)
-    return run_result("normalize", settings, dataset, findings, notes, details)
+    return run_result("normalize", settings, dataset, verdict, notes, details)
 
 
 def _finish_shard(plan: Plan, settings: Settings, store: Store, details: dict[str, Any]) -> Result:

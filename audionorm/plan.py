@@ -2,8 +2,9 @@
 
 import hashlib
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from itertools import chain
 
 from audionorm import files
 from audionorm.config.schema import parse_shard
@@ -11,16 +12,18 @@ from audionorm.errors import ConfigError
 from audionorm.findings import Finding
 from audionorm.ids import raw_bytes, shard_of
 from audionorm.metadata.attach import Metadata
-from audionorm.metadata.clip_matcher import ClipMatcher
+from audionorm.metadata.clip_matcher import ClipMatcher, shared_prefixes
 from audionorm.metadata.formats import read_list
 from audionorm.metadata.match import PathMatcher
-from audionorm.metadata.speakers import SPEAKERS, SpeakerNames, read_history
+from audionorm.metadata.speakers import SPEAKERS, SpeakerNames, read_speaker_ids
 from audionorm.metadata.transcripts import Transcripts
 from audionorm.profiles.base import is_template
 from audionorm.settings import Settings
-from audionorm.sources.discover import DiscoverOptions, InputFiles, Root, discover, home_of
+from audionorm.sources.discover import DiscoverOptions, InputFiles, discover
 from audionorm.sources.folder import glob_test
 from audionorm.sources.pairs import pair_up
+from audionorm.store.export_record import ExportRecord
+from audionorm.store.history import History, Root, own_prefix
 from audionorm.store.index import Table
 from audionorm.store.output import Output
 from audionorm.text_files import read_names
@@ -33,6 +36,7 @@ class Plan:
 
     output: Output
     roots: tuple[Root, ...]
+    history: History
     shard: tuple[int, int] | None
     inputs: InputFiles = field(init=False)
     metadata: Metadata = field(init=False)
@@ -53,21 +57,29 @@ class Plan:
             digest.update(raw_bytes(f"\0{file.name}" if at else file.name))
         return digest.hexdigest()
 
+    def tell_apart(self, earlier_names: Iterable[str]) -> None:
+        """Find the sources, present or past, whose ids start alike, if any row names a clip."""
+        matchers = [self.metadata.transcripts.clip_rows, self.drops]
+        if any(matcher.rows for matcher in matchers):
+            present = (file.name for file in chain(self.inputs.audio, self.inputs.excluded))
+            shared = shared_prefixes(chain(present, earlier_names))
+            for matcher in matchers:
+                matcher.shared_prefixes = shared
+
     def has_gone(self, name: str) -> bool:
         """Whether an input file is not in this run, and not on disk either."""
-        roots = [(root, prefix) for root, prefix in self.roots if name.startswith(prefix)]
-        paths = (os.path.join(home_of(root), name.removeprefix(prefix)) for root, prefix in roots)
+        roots = [root for root in self.roots if name.startswith(root.prefix)]
+        paths = (os.path.join(root.home, name.removeprefix(root.prefix)) for root in roots)
         return name not in self.inputs.audio and not any(map(os.path.exists, paths))
 
 
-def make_plan(settings: Settings) -> Plan:
+def make_plan(
+    settings: Settings, output: Output, roots: tuple[Root, ...], history: History
+) -> Plan:
     """Find the sources. Raises ConfigError for everything that can be known in advance."""
-    config, profile, roots = settings.config, settings.profile, _roots(settings)
-    if not config.output:
-        raise ConfigError("No output is given. Pass -o FOLDER, or set `output` in a config file.")
+    config, profile = settings.config, settings.profile
     shard = parse_shard(config.shard) if config.shard else None
-    plan = Plan(output=Output(config.output), roots=roots, shard=shard)
-    plan.output.require_free_or_ours()
+    plan = Plan(output=output, roots=roots, history=history, shard=shard)
     options = DiscoverOptions(
         roots=roots, output=config.output, input_list=config.input_list, include=config.include,
         exclude=config.exclude, encoding=config.text.encoding,
@@ -88,11 +100,16 @@ def make_plan(settings: Settings) -> Plan:
     typed = [
         plan.output.path(f"filelists/{at}") for at in lists if is_template(at, profile.template)
     ]
-    homes = [root.path for root in roots if os.path.isdir(root.path)]
+    homes = [root.path for root in roots if _has_own_lists(root.path, output)]
+    # A first input keeps its bare names when a second is added. Its folder still names its speaker.
+    bare = [own_prefix(root)[:-1] for root in roots if len(roots) > 1 and not root.prefix]
     plan.metadata = Metadata(
         transcripts=Transcripts(config.text, recordings, homes, typed),
         speakers=SpeakerNames(
-            config.speaker, profile.speaker_names(), has_roles=bool(config.pairs)
+            config.speaker,
+            profile.speaker_names(),
+            has_roles=bool(config.pairs),
+            top_folder=next(iter(bare), None),
         ),
         text=config.text,
         cues=config.cues,
@@ -110,24 +127,15 @@ def make_plan(settings: Settings) -> Plan:
         for split, entries in config.split.assign.items():
             for entry in entries:
                 _assign(plan, split, entry, settings)
-    read_history(plan.output.path(SPEAKERS))  # So that a broken one is refused before any work.
+    read_speaker_ids(plan.output.path(SPEAKERS))  # So that a broken one is refused before any work.
     return plan
 
 
-def _roots(settings: Settings) -> tuple[Root, ...]:
-    config = settings.config
-    if settings.profile.takes_pairs:
-        if len(config.pairs) < 2 or config.input:
-            raise ConfigError(
-                f"The {config.profile} profile takes `pairs` in place of `input`, with two roles or "
-                "more and the mixture first: pairs: {noisy: DIR, clean: DIR}."
-            )
-        return tuple(Root(path, f"{role}/") for role, path in config.pairs.items())
-    if not config.input:
-        raise ConfigError("No input is given. Pass -i FOLDER, or set `input` in a config file.")
-    if isinstance(config.input, str):
-        return (Root(config.input),)
-    return tuple(Root(at, f"{os.path.basename(home_of(at))}/".lstrip("/")) for at in config.input)
+def _has_own_lists(root: str, output: Output) -> bool:
+    """Whether an input is a folder whose metadata.csv, if any, was not exported from this output."""
+    record = ExportRecord(root)
+    exported = record.is_from(output.root) and "metadata.csv" in dict(record.files)
+    return os.path.isdir(root) and not exported
 
 
 def _read_drop_list(path: str, encoding: str, drops: ClipMatcher) -> None:

@@ -9,64 +9,73 @@ import msgspec
 
 from audionorm import __version__, files
 from audionorm.dataset.finalize import Dataset
-from audionorm.dataset.output_folder import PathSet, check_output_folder
-from audionorm.findings import Finding, apply_ignores, jsonable, warning
+from audionorm.dataset.output_folder import check_output_folder
+from audionorm.dataset.trainer_lists import check_lists, locator
+from audionorm.findings import Finding, jsonable, warning
 from audionorm.ids import as_text, raw_bytes
-from audionorm.metadata.speakers import SPEAKERS, read_history
+from audionorm.metadata.speakers import SPEAKERS, read_speaker_ids
 from audionorm.profiles.base import Profile, is_template
-from audionorm.reporting.page import page_of_output
+from audionorm.reporting.page import page_of_output, report_name
 from audionorm.settings import Settings
 from audionorm.store.corrupt_clips import clear_marks
 from audionorm.store.filelists import Filelists
+from audionorm.store.history import History
 from audionorm.store.manifest import ManifestRows, encode_rows
 from audionorm.store.output import (
     CLIPS,
     DATASET,
     FORMAT_VERSION,
     MANIFEST,
-    REPORT,
     SOURCES,
     installed_version,
 )
 from audionorm.store.store import Store
+from audionorm.verdict import Verdict, failed_share, judge
 
 
-def publish(dataset: Dataset, store: Store, settings: Settings) -> tuple[Finding, ...]:
-    """Write everything, and return all findings. A file that is right already is left untouched."""
+def publish(dataset: Dataset, store: Store, settings: Settings, history: History) -> Verdict:
+    """Write everything, and judge the result. A file that is right already is left untouched."""
     config, profile, output = settings.config, settings.profile, store.output
     os.makedirs(output.path(CLIPS), exist_ok=True)
     _write(store, MANIFEST, encode_rows(dataset))
     _write(store, SOURCES, encode_rows(dataset.sources))
     ids, path = dataset.stats.speaker_ids, output.path(SPEAKERS)
     if (ids or profile.numbers_speakers) and not (
-        os.path.exists(path) and read_history(path) == ids
+        os.path.exists(path) and read_speaker_ids(path) == ids
     ):
         _write(store, SPEAKERS, [json.dumps(ids, ensure_ascii=False, indent=2).encode(), b"\n"])
     prefix = (config.path_prefix or output.root.replace(os.sep, "/")).rstrip("/\\") + "/"
-    found = _write_lists(dataset, store, profile, prefix)
+    lists = Filelists(output, store.scratch())
+    found = _write_lists(dataset, store, lists, profile, prefix)
     files.sync_folder(output.root)
     store.clean_up(prune=config.prune)
     present = len(dataset.clips) * max(1, len(dataset.roles))
     found += check_output_folder(output, profile, dataset, present)
-    findings = apply_ignores(found, config.ignore)
+    faults, listed = check_lists(output, profile, dataset, dataset.stats, locator(output, prefix))
+    dataset.totals |= listed.totals(config.sample_rate)
+    too_many_failed = failed_share(dataset.totals) > config.max_failed
+    verdict = judge([*found, *faults], config.ignore, too_many_failed=too_many_failed)
     description: dict[str, Any] = {
         "format_version": FORMAT_VERSION,
         "settings": jsonable(settings.describe()),
         "resampler": store.job.recipe.resampler,
         "versions": _versions(store.job.recipe.resampler),
         "totals": jsonable(dataset.totals),
-        "findings": findings,
+        "verdict": verdict.text,
+        "findings": verdict.findings,
+        "history": jsonable(msgspec.to_builtins(history)),
+        "lists": jsonable(lists.hashes),
     }
     _write(store, DATASET, [msgspec.json.format(msgspec.json.encode(description)), b"\n"])
     if config.report:
-        page = page_of_output(output, settings, description, findings, dataset, dataset.sources)
-        _write(store, REPORT, [page])
+        page = page_of_output(output, settings, description, verdict, dataset, dataset.sources)
+        _write(store, report_name(output), [page])
     else:
-        files.remove(output.path(REPORT))
+        files.remove(output.path(report_name(output)))
     clear_marks(output)
     output.clear_staging()
     output.mark_finished()
-    return findings
+    return verdict
 
 
 def _versions(resampler: str) -> dict[str, str | None]:
@@ -92,13 +101,18 @@ def _write(store: Store, name: str, chunks: Iterable[bytes]) -> None:
     _install(store, name, *_stage(store, chunks))
 
 
-def _write_lists(dataset: Dataset, store: Store, profile: Profile, prefix: str) -> list[Finding]:
+def _write_lists(
+    dataset: Dataset, store: Store, lists: Filelists, profile: Profile, prefix: str
+) -> list[Finding]:
     """Write the trainer's lists beside any that were edited. Returns the findings so far."""
-    output, findings = store.output, list(dataset.findings)
-    lists, staged = Filelists(output, store.scratch()), {}
+    output, findings, staged = store.output, list(dataset.findings), {}
+    for short_name, row in profile.linked_clips(dataset):
+        path = os.path.join(store.scratch(), files.unique())
+        files.link_or_copy(output.path(row.path), path)
+        staged[f"filelists/{short_name}"] = path, row.sha256
     for short_name, lines in profile.write_lists(dataset, prefix, dataset.stats).items():
         path, digest = _stage(store, (raw_bytes(line + "\n") for line in lines))
-        free = lists.free_name(f"filelists/{short_name}", digest)
+        free = lists.free_name(f"filelists/{short_name}", digest, profile.beside)
         staged[free] = path, digest
         usual, actual = output.path(f"filelists/{short_name}"), output.path(free)
         if actual != usual and is_template(short_name, profile.template):
@@ -125,13 +139,10 @@ def _write_lists(dataset: Dataset, store: Store, profile: Profile, prefix: str) 
 def keep_previous(store: Store) -> bool:
     """After a run without clips, leave an earlier dataset as it was. False if there is none."""
     output = store.output
-    if not (output.description() or {}).get("totals", {}).get("clips"):
+    if next(iter(ManifestRows(output)), None) is None:
         return False
     if store.was_whole:
-        listed = PathSet(ManifestRows(output))
-        for path in store.superseded():
-            if path.startswith(f"{CLIPS}/") and path not in listed:
-                store.delete(path)
+        store.clean_up(prune=False)
         output.mark_finished()
     output.clear_staging()
     return True

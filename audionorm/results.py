@@ -6,13 +6,14 @@ from audionorm.config.schema import Config
 from audionorm.dataset.finalize import Dataset
 from audionorm.dataset.source_rows import failure_finding
 from audionorm.errors import RunError
-from audionorm.findings import Finding, Result, exit_code_of
+from audionorm.findings import Result
 from audionorm.formatting import command, some
 from audionorm.plan import Plan
 from audionorm.resamplers.devices import ResamplerChoice
 from audionorm.settings import Settings
 from audionorm.store.output import Output
 from audionorm.store.store import Store
+from audionorm.verdict import NOT_FIT, Verdict, failed_share
 
 
 def run_details(config: Config, resampler: ResamplerChoice) -> dict[str, Any]:
@@ -41,7 +42,7 @@ def run_result(
     name: str,
     settings: Settings,
     dataset: Dataset,
-    findings: tuple[Finding, ...],
+    verdict: Verdict,
     more_notes: list[str],
     details: dict[str, Any],
 ) -> Result:
@@ -55,10 +56,10 @@ def run_result(
                 f"All clips count as one speaker. If the folders {some(folders, 3)} are speakers, "
                 "add --set speaker.by=folder."
             )
-    code, failed = exit_code_of(findings), dataset.input_stats.failed_share
-    steps = [] if code or details.get("dry_run") else profile.next_steps(stats)
+    code, failed = verdict.exit_code, failed_share(dataset.totals)
+    steps = [] if code == NOT_FIT or details.get("dry_run") else profile.next_steps(stats)
+    details["verdict"] = verdict.text
     if failed > config.max_failed:
-        code = code or 3
         notes.append(
             f"{failed:.1%} of the files failed, which is over max_failed ({config.max_failed:g}). "
             "Fix or remove them, or raise max_failed."
@@ -68,7 +69,7 @@ def run_result(
         notes.append(
             "The clips will not fit in the free space. Free some, or choose another output."
         )
-    return Result(name, code, findings, dataset.totals, tuple(notes), tuple(steps), details)
+    return Result(name, code, verdict.findings, dataset.totals, tuple(notes), tuple(steps), details)
 
 
 def shard_result(plan: Plan, settings: Settings, store: Store, details: dict[str, Any]) -> Result:

@@ -22,7 +22,10 @@ from audionorm.profiles import DEFAULT_PROFILE, PROFILES
 from audionorm.profiles.base import Profile, all_profiles
 from audionorm.recipe import Recipe
 
-_JUDGING = ("profile", "sample_rate", "format", "ignore", "pairs", "chunk", "filters", "trainer")
+_JUDGING = (
+    "profile", "sample_rate", "format", "ignore", "pairs", "max_failed", "chunk", "filters", "trainer",
+    "text.cleaned",
+)  # fmt: skip
 _LENGTHS = ("chunk.seconds", "chunk.samples")
 
 
@@ -98,7 +101,8 @@ def recorded_settings(
     for key, kind in all_setting_types().items():
         section, _, name = key.rpartition(".")
         values = recorded.get(section, {}) if section else recorded
-        if (section or name) in (*_JUDGING, *also) and name in values and kind != Path | None:
+        wanted = {key, section} & {*_JUDGING, *also} and kind != Path | None
+        if wanted and isinstance(values, dict) and name in values:
             known[key] = values[name]
     return load_settings(known, *overrides)
 
@@ -148,10 +152,10 @@ def _resolve(name: str, asked: dict[str, Any]) -> Settings:
     if "chunk.min_seconds" not in given and config.clip_samples and config.chunk.min_seconds:
         clip_seconds = config.clip_samples / config.sample_rate
         config = _with_chunk(config, min_seconds=min(config.chunk.min_seconds, clip_seconds))
-    kind(config).check_settings(given)
+    kind(config, given).check_settings()
     _check(config)
     config, notes = _whole_length(config)
-    profile = kind(config)
+    profile = kind(config, given)
     recipe = Recipe(
         decode=DecodeOptions(track=config.track, decoder=config.decoder),
         downmix=config.downmix,
@@ -274,5 +278,5 @@ def _chunk_options(config: Config, profile: Profile) -> ChunkOptions:
     return ChunkOptions(
         length=length, overlap=overlap, tail=chunk.tail, shortest=shortest, longest=longest,
         multiple_of=chunk.multiple_of, margin=to_samples(chunk.margin_seconds, rate),
-        pause=to_samples(chunk.pause_seconds, rate), trim=config.trim,
+        pause=to_samples(chunk.pause_seconds, rate), trim=config.trim, silence_db=chunk.silence_db,
     )  # fmt: skip

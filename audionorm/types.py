@@ -25,6 +25,9 @@ class AudioRef(Record, frozen=True, kw_only=True):
     """Its path under the input, which is `source` in the manifest."""
 
     size: int = 0
+    origin: str = ""
+    """The id of the input folder that it lies in, which stays the same when that is moved."""
+
     version: str = "0:0"
     """Changes when the content does. For a file, its size and modification time."""
 
@@ -65,9 +68,14 @@ class AudioInfo(Record, frozen=True, kw_only=True):
     damage: str | None = None
     """What is wrong with a file that was salvaged."""
 
+    header_fault: str | None = None
+    """What is wrong with the header of a file that we can read, and that strict readers cannot."""
+
     downmix: str | None = None
     fingerprint: str | None = None
-    """Equal for equal audio, whatever its container."""
+    checksum: str | None = None
+    """Both are equal for equal audio, whatever its container. The fingerprint is of a spread of the
+    samples, and the checksum of all. Release 1 recorded no checksum."""
 
     # Only `inspect_file` measures these.
     peak_db: float | None = None
@@ -194,7 +202,13 @@ class SourceResult(Record, frozen=True, kw_only=True):
     # What it was made from and with. The store sets these.
     source: str = ""
     partners: tuple[str, ...] = ()
+    origin: str = ""
+    """The id of the input folder of each file, joined."""
+
     version: str = ""
+    generation: int = 0
+    """How many readings of the source came before this one."""
+
     recipe: str = ""
     resampler: str = ""
 

@@ -14,7 +14,7 @@ spec:
   template:
     spec:
       restartPolicy: Never
-      securityContext: {runAsNonRoot: true, fsGroup: 10001}
+      securityContext: {runAsNonRoot: true, fsGroup: 10001, fsGroupChangePolicy: OnRootMismatch}
       volumes:
         - {name: data, persistentVolumeClaim: {claimName: audio}}
       containers:
@@ -42,7 +42,7 @@ spec:
   template:
     spec:
       restartPolicy: Never
-      securityContext: {runAsNonRoot: true, fsGroup: 10001}
+      securityContext: {runAsNonRoot: true, fsGroup: 10001, fsGroupChangePolicy: OnRootMismatch}
       volumes:
         - {name: data, persistentVolumeClaim: {claimName: audio}}
       containers:

@@ -95,6 +95,14 @@ def clips(output, source=None):
     return [read_wave(Path(output, row["path"]))[0] for row in rows]
 
 
+def stored_clips(output):
+    """The SHA-256 of every clip that an output has, in the dataset or held."""
+    paths = (
+        path for at in ("clips", ".audionorm/held") for path in Path(output, at).rglob("*.wav")
+    )
+    return {hashlib.sha256(path.read_bytes()).hexdigest() for path in paths}
+
+
 def lines(path):
     return Path(path).read_text("utf-8").splitlines()
 

@@ -91,7 +91,7 @@ def test_failing_every_write_and_rename_in_turn(raw, out, tmp_path, failing_disk
     assert at > 20
 
 
-@pytest.mark.parametrize(("kind", "at"), [("wav", 1), ("flac", 5)])
+@pytest.mark.parametrize(("kind", "at"), [("wav", 3), ("flac", 7)])
 def test_a_write_that_goes_wrong_in_silence_is_caught_by_the_read_back(
     raw, out, failing_disk, kind, at
 ):

@@ -12,7 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import audionorm
-from audionorm.plan import make_plan
+from audionorm.pipeline import prepare
 from audionorm.settings import load_settings
 from audionorm.store import index
 from audionorm.types import AudioRef
@@ -76,7 +76,7 @@ def test_the_plan_holds_no_source_in_memory(raw, monkeypatch):
             (raw / f"{at // 100}/{at}.wav").touch()
         settings = load_settings({"input": raw, "output": "out"})
         tracemalloc.start()
-        plan = make_plan(settings)
+        plan = prepare(settings)[0]
         held.append(tracemalloc.get_traced_memory()[0])
         tracemalloc.stop()
         assert len(plan.sources) == 100 * folders

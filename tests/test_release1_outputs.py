@@ -58,6 +58,10 @@ def test_it_verifies_reads_and_exports(case, out):
 def test_a_rerun_decodes_nothing_and_changes_no_row_or_list(case, out):
     unpack(case)
     before, (version, totals) = snapshot(out), published(out)
+    if case == "vits":  # Release 1 also counted the clips that the lists leave out.
+        totals["splits"] = {
+            at: len(kit.lines(out / f"filelists/{at}.txt")) for at in totals["splits"]
+        }
     for _ in range(2):  # The first run migrates the journals, and the second reads the result.
         result = audionorm.normalize("config.yaml")
         assert (result.exit_code, result.details["decoded"]) == (0, 0)

@@ -19,6 +19,7 @@ _BLOCK_STRETCHES = 16
 """Stretches in a block, over all channels. A mono or stereo window is read in one block."""
 
 _FINGERPRINT_STRIDE = 127
+_CHECKSUM_COLUMNS = 1024
 _COARSE_FORMATS = ("int8", "uint8")
 
 
@@ -30,22 +31,36 @@ class SignalStats:
     low: float = math.inf
     high: float = -math.inf
     covariance: Covariance | None = None
+    magnitudes: Covariance | float = 0.0
     clipped: "array[int]" = field(default_factory=lambda: array("q"))
     """The frames at which clipping starts, in order."""
 
     fingerprint: int = 0
+    checksum: int = 0
 
     def add(self, later: "SignalStats") -> None:
         """Take in the stretch that follows."""
         self.frames += later.frames
         self.low, self.high = min(self.low, later.low), max(self.high, later.high)
         if later.covariance is not None:
-            self._add_covariance(later.covariance)
+            self._add_channels(later.covariance, later.magnitudes)
         self.clipped += later.clipped
         self.fingerprint ^= later.fingerprint
+        self.checksum ^= later.checksum
 
-    def _add_covariance(self, more: Covariance) -> None:
-        self.covariance = more if self.covariance is None else self.covariance + more
+    def _add_channels(self, covariance: Covariance, magnitudes: Covariance | float) -> None:
+        self.covariance = covariance if self.covariance is None else self.covariance + covariance
+        self.magnitudes = self.magnitudes + magnitudes
+
+    def best_mix(self, layout: tuple[str, ...]) -> Mix | None:
+        """The mix that these channels call for, if there are several."""
+        if self.covariance is None:
+            return None
+        return mixing.choose_mix(self.covariance, np.asarray(self.magnitudes), layout)
+
+    def hashes(self) -> dict[str, str]:
+        """The fingerprint and the checksum, as fields of AudioInfo."""
+        return {"fingerprint": f"{self.fingerprint:024x}", "checksum": f"{self.checksum:016x}"}
 
     def add_block(self, block: Block, position: int, *, exact: bool) -> None:
         """Take in a decoded block that starts at frame `position`."""
@@ -55,14 +70,19 @@ class SignalStats:
         if runs:
             self.clipped.extend([position + at for at in runs])
         if block.shape[1] > 1:
-            self._add_covariance(mixing.channel_covariance(block))
+            self._add_channels(mixing.channel_covariance(block), mixing.channel_magnitudes(block))
 
     def add_window(self, window: Samples, position: int, rate: int) -> None:
-        """Hash a sum over all samples, and a spread of the samples themselves."""
-        total = window.view(np.uint32).sum(dtype=np.uint32)
-        digest = hashlib.sha256(f"{rate} {position} {len(window)} {total}".encode())
-        digest.update(window[::_FINGERPRINT_STRIDE].tobytes())
-        self.fingerprint ^= int.from_bytes(digest.digest()[:12], "big")
+        """Add a mono window to the hashes. Hashing every sample would cost a tenth of a run."""
+        # Laid out as a table, no sample can move or change without changing the sum of a row or column.
+        words, whole = window.view(np.uint32), len(window) // _CHECKSUM_COLUMNS * _CHECKSUM_COLUMNS
+        table = words[:whole].reshape(-1, _CHECKSUM_COLUMNS)
+        by_row = np.concatenate((table.sum(axis=1, dtype=np.uint32), words[whole:]))
+        sums = by_row.tobytes() + table.sum(axis=0, dtype=np.uint32).tobytes()
+        place = f"{rate} {position} {len(window)} {by_row.sum(dtype=np.uint32)}".encode()
+        spread = hashlib.sha256(place + window[::_FINGERPRINT_STRIDE].tobytes()).digest()
+        self.fingerprint ^= int.from_bytes(spread[:12], "big")
+        self.checksum ^= int.from_bytes(hashlib.sha256(place + sums).digest()[:8], "big")
 
 
 @dataclass

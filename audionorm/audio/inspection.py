@@ -1,5 +1,7 @@
 """Find out what a file holds, with the first two stages. For `probe`, `audit` and `--dry-run`."""
 
+from collections import deque
+
 import numpy as np
 from msgspec.structs import replace
 
@@ -7,6 +9,7 @@ from audionorm.audio.downmix import SignalStats, downmix
 from audionorm.audio.probe import probe
 from audionorm.audio.stream import AudioStream, DecodeOptions
 from audionorm.dsp import mixing, quality
+from audionorm.dsp.grid import grid_for
 from audionorm.dsp.level import decibels
 from audionorm.errors import DecodeError
 from audionorm.progress import heartbeat
@@ -28,6 +31,20 @@ def inspect_file(audio: AudioRef, options: DecodeOptions, *, quick: bool) -> Aud
         return Failure(reason=fault.reason, message=fault.message)
 
 
+def fingerprint_file(
+    audio: AudioRef, options: DecodeOptions, mix_name: str, rate: int
+) -> dict[str, str] | None:
+    """The hashes that a run at `rate`, with the mix of this name, would record for a file."""
+    try:
+        with probe(audio, options) as stream:
+            info, stats = stream.info, SignalStats()
+            mono = downmix(stream, "mean", mixing.mix_named(mix_name, info.channels, info.layout))
+            deque(mono.windows(grid_for(info.sample_rate, rate).window, stats), maxlen=0)
+            return stats.hashes()
+    except DecodeError:
+        return None
+
+
 def _measure(stream: AudioStream) -> AudioInfo:
     stats, total, zeros, edges = SignalStats(), 0.0, 0, []
     for window in downmix(stream, "auto").windows(_WINDOW_FRAMES, stats):
@@ -43,15 +60,14 @@ def _measure(stream: AudioStream) -> AudioInfo:
         "low_bandwidth": edge is not None,
     }
     # A mix that lost the signal says nothing about padding, or about being another file's twin.
-    cancelled = False
-    if stats.covariance is not None:
-        cancelled = mixing.choose_mix(stats.covariance, stream.info.layout).flag == "antiphase"
+    best = stats.best_mix(stream.info.layout)
+    cancelled = best is not None and best.flag == "antiphase"
     return replace(
         stream.describe(),
         peak_db=round(decibels(max(stats.high, -stats.low)), 2),
         constant=stats.low == stats.high,
         trailing_zeros=0 if cancelled else zeros,
         bandwidth_hz=edge,
-        fingerprint=None if cancelled else f"{stats.fingerprint:024x}",
+        **({} if cancelled else stats.hashes()),
         flags=tuple(sorted(stream.flags | {flag for flag, up in raised.items() if up})),
     )

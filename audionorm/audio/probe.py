@@ -61,6 +61,9 @@ def probe_container(file: BinaryIO, size: int) -> ContainerInfo:
         return _PROBES[name](file, start, size)
     if name is None:
         head = read_at(file, 0, 256)
+        if head.removeprefix(b"\2").startswith(b"#!SILK"):
+            problem = "it is SILK, as WeChat and QQ record, which FFmpeg cannot decode"
+            raise DecodeError("unreadable", f"{problem}: convert it with a SILK decoder")
         for text, problem in _TEXT_STARTS.items():
             if head.lstrip(b"\xef\xbb\xbf \r\n\t").startswith(text) and b"\0" not in head:
                 raise DecodeError("unreadable", problem)

@@ -36,9 +36,7 @@ class Resampled:
 
     def better_mix(self) -> mixing.Mix | None:
         """The mix that the whole file calls for, if the guess was wrong."""
-        if not self.guessed or self.stats.covariance is None:
-            return None
-        best = mixing.choose_mix(self.stats.covariance, self.info.layout)
+        best = self.stats.best_mix(self.info.layout) if self.guessed else None
         return None if best == self.mix else best
 
     def extend(self, later: "Resampled") -> None:
@@ -54,7 +52,7 @@ class Resampled:
             self.info,
             flags=tuple(sorted(filter(None, flags))),
             downmix=self.mix.name,
-            fingerprint=f"{self.stats.fingerprint:024x}",
+            **self.stats.hashes(),
         )
 
 

@@ -80,6 +80,7 @@ class AudioStream(ABC):
             num_frames=self.position,
             exact=self._ended,
             flags=tuple(sorted(self.flags)),
+            header_fault=self.container.header_fault,
             damage=self.damage or self.options.known_damage,
         )
 

@@ -26,8 +26,7 @@ def verify(staged: StagedClip, prefix: str, output: OutputFormat, *, durable: bo
         if file is None:
             raise OSError(errno.EIO, "what was read back differs from what was written", path)
         if durable:
-            with open(path, "r+b") as written:
-                os.fsync(written.fileno())
+            files.sync_file(path)
         verified.append(file)
     digest = verified[0].sha256
     if len(verified) > 1:

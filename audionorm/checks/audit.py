@@ -12,17 +12,18 @@ from audionorm.checks.probe import inspect_files
 from audionorm.checks.suggest import suggest_commands
 from audionorm.checks.verify import stats_of
 from audionorm.dataset.source_rows import failure_finding
+from audionorm.dataset.trainer_lists import check_lists, locator
 from audionorm.errors import ConfigError, writing_to
-from audionorm.findings import Finding, Result, apply_ignores, as_error, error, exit_code_of
+from audionorm.findings import Finding, Result, as_error, error
 from audionorm.ids import as_text
 from audionorm.profiles.base import all_profiles, pairs_profile
-from audionorm.profiles.stats import DatasetStats
 from audionorm.progress import ProgressCallback
 from audionorm.reporting.page import Page, TableRow
 from audionorm.settings import Settings, load_settings, profile_named, recorded_settings
 from audionorm.store.manifest import ManifestRows
 from audionorm.store.output import MANIFEST, Output
 from audionorm.types import AudioInfo, Failure
+from audionorm.verdict import judge
 
 
 def audit(
@@ -54,7 +55,9 @@ def audit(
         if not output:  # The caches in our own outputs are checked with their folder.
             findings += settings.profile.check_cache(path, info.num_frames)
     findings += _check_together(paths[0], found, readable, settings, rate, output)
-    judged = apply_ignores(findings, settings.config.ignore)
+    unchecked = "only headers were read, not samples" if quick else None
+    verdict = judge(findings, settings.config.ignore, unchecked=unchecked)
+    judged = verdict.findings
     steps = [] if output else suggest_commands(found, readable, judged, settings, rate)
     if quick:
         found.notes.append("Only headers were read, so damage and levels went unchecked.")
@@ -68,16 +71,15 @@ def audit(
         )
     if report:
         page = _fill(
-            Page(f"Audit of {paths[0]}", settings, judged, steps), found, inspected, judged
+            Page(f"Audit of {paths[0]}", settings, verdict, steps), found, inspected, judged
         )
         with writing_to(report):
             files.write_whole(os.path.abspath(report), page)
     seconds = round(sum(info.seconds for info in readable.values()), 3)
     totals = {"files": len(distinct), "failed": len(distinct) - len(readable), "seconds": seconds}
     details = {"profile": settings.config.profile, "sample_rate": rate, "report": report}
-    return Result(
-        "audit", exit_code_of(judged), judged, totals, (*found.notes,), (*steps,), details
-    )
+    details["verdict"] = verdict.text
+    return Result("audit", verdict.exit_code, judged, totals, (*found.notes,), (*steps,), details)
 
 
 def _gather(
@@ -125,10 +127,14 @@ def _check_together(
     yield from set_rules.check_duplicates(items, readable)
     if output:
         stats = stats_of(output, profile, ManifestRows(output))
+        recorded = (output.description() or {}).get("settings", {})
+        locate = locator(output, recorded.get("path_prefix") or recorded.get("output"))
+        yield from check_lists(output, profile, ManifestRows(output), stats, locate)[0]
     else:
-        stats = DatasetStats(path=path, audited=True, needed_sizes=profile.limits().needed_sizes)
+        stats = profile.new_stats(path, audited=True)
         for item in items:
-            stats.add(item.split, item.file.size)
+            length = readable[item.file.path].num_frames if item.file.path in readable else 0
+            stats.add(item.split, item.file.size, length, item.row.speaker, item.row.text)
     if stats.clips or stats.unlisted:
         yield from profile.check_set(stats)
     else:

@@ -7,18 +7,21 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from audionorm.dataset.output_folder import REPATH, check_output_folder, moved_from
+from audionorm.dataset.output_folder import check_output_folder
+from audionorm.dataset.trainer_lists import check_place, locator
 from audionorm.errors import ConfigError
 from audionorm.findings import Finding, as_error, error
 from audionorm.ids import safe_name
+from audionorm.metadata.columns import folder_of, missing_rows
 from audionorm.metadata.formats import read_list, split_of_list
 from audionorm.metadata.match import AUDIO_FOLDERS
 from audionorm.metadata.transcripts import Transcripts
 from audionorm.profiles.base import Profile
 from audionorm.rows import SPLITS
 from audionorm.settings import Settings
-from audionorm.sources.discover import DiscoverOptions, Root, list_files
+from audionorm.sources.discover import DiscoverOptions, list_files
 from audionorm.sources.folder import is_audio, look_at
+from audionorm.store.history import Root
 from audionorm.store.manifest import ManifestRows, missing_clip
 from audionorm.store.output import Output
 from audionorm.types import AudioRef, Record, Segment
@@ -91,7 +94,7 @@ def collect(paths: Sequence[str], settings: Settings) -> Collection:
 
 def _collect_folder(root: str, role: str, settings: Settings, found: Collection) -> None:
     config = settings.config
-    roots = (Root(root),)
+    roots = (Root(path=root),)
     inputs = list_files(
         DiscoverOptions(roots=roots, include=config.include, exclude=config.exclude)
     )
@@ -119,16 +122,19 @@ def _collect_folder(root: str, role: str, settings: Settings, found: Collection)
 def _collect_table(path: str, settings: Settings, found: Collection) -> None:
     text, home = settings.config.text, os.path.dirname(path)
     folders = (home, *(os.path.join(home, name) for name in AUDIO_FOLDERS), os.getcwd())
+    unmatched, matched_folders = [], set()
     for row in read_list(path, text.encoding, text.columns):
         if isinstance(row, Finding):
             found.findings.append(as_error(row))
             continue
         places = (os.path.join(at, row.audio + end) for end in ("", ".wav") for at in folders)
         if audio := next(filter(os.path.isfile, places), None):
+            matched_folders.add(folder_of(row))
             found.add_row(replace(row, audio=os.path.abspath(audio)))
         else:
-            message, fix = f"No audio matches {row.audio}.", "Fix the path, or remove the row."
-            found.findings.append(error("missing", path, message, fix, row.line))
+            unmatched.append(row)
+    fix = "Fix the path, or remove the row."
+    found.findings += map(as_error, missing_rows(unmatched, matched_folders, fix))
 
 
 def collect_output(
@@ -138,16 +144,9 @@ def collect_output(
     found, rows, profile = Collection(), ManifestRows(output), settings.profile
     if unfinished := output.incomplete():
         found.findings.append(unfinished)
-    if was := moved_from(output, description):
-        message = f"The output was moved, and its lists still hold paths under {was}."
-        found.findings.append(error("missing", output.path("filelists"), message, REPATH))
-    prefix = was or description.get("settings", {}).get("path_prefix") or output.root
-    seen = f"{prefix}".rstrip("/\\") + "/"
-
-    def locate(path: str) -> str:
-        """The folder may have moved, or be written as the trainer's machine will see it."""
-        return output.path(path.removeprefix(seen)) if path.startswith(seen) else path
-
+    recorded = description.get("settings", {})
+    found.findings += check_place(output, recorded)
+    locate = locator(output, recorded.get("path_prefix") or recorded.get("output"))
     lists = [output.path(f"filelists/{split}.txt") for split in SPLITS]
     lists = [path for path in lists if os.path.isfile(path) and profile.reads_list(path)]
     for path in lists:

@@ -110,7 +110,9 @@ def check_duplicates(items: Sequence[Item], readable: Readable) -> Iterator[Find
         path, info = item.file.path, readable.get(item.file.path)
         if info is None or info.constant:
             continue
-        original = first.setdefault(info.fingerprint or path, item)
+        original = first.setdefault(
+            f"{info.fingerprint}{info.checksum}" if info.checksum else path, item
+        )
         if original is item:
             continue
         twice = original.file.path == path

@@ -13,12 +13,13 @@ from audionorm.findings import Finding
 from audionorm.formatting import command
 from audionorm.ids import as_text
 from audionorm.lengths import resampled_length
+from audionorm.metadata.formats import split_of_list
 from audionorm.settings import Settings
-from audionorm.sources.discover import home_of
+from audionorm.store.history import Root
 
 _NOT_BY_NORMALIZE = {
     "partial_batch", "too_few_clips", "empty_bucket", "no_clips", "stale_cache", "incomplete",
-    "clipping", "low_bandwidth", "dc_offset", "text_rate",
+    "clipping", "low_bandwidth", "dc_offset", "text_rate", "trainer_config",
 }  # fmt: skip
 _BY_CONVERTING = {"channels", "sample_rate", "sample_format", "damaged"}
 _OWN_FLAGS = (
@@ -61,10 +62,10 @@ def suggest_commands(
     roots = list(found.folders)
     if found.lists:
         roots.append(os.path.commonpath(list(map(os.path.dirname, paths))))
-    base = home_of(roots[0])
+    base = Root(path=roots[0]).home
     inputs: Sequence[str] = [word for path in roots for word in ("-i", path)]
     if found.roles:
-        base = os.path.join(os.path.dirname(base), "pairs")
+        base = os.path.join(os.path.dirname(base), settings.config.profile)
         inputs = _setting("pairs", dict(zip(found.roles, roots, strict=True)))
     normalize = ["audionorm", "normalize", *inputs, "--sample-rate", rate]
     normalize += _exclusions(roots, readable, findings, settings)
@@ -102,6 +103,13 @@ def _own_settings(found: Collection, codes: set[str], settings: Settings) -> lis
             words += _setting(key, value)
     if texts := [*found.lists, *settings.config.text.file]:
         words += [*_setting("text.file", texts), *_setting("text.required", True)]
+    held_out = {
+        split: [at for at in found.lists if split_of_list(at) == split] for split in ("val", "test")
+    }
+    # So that a twin in training goes, and not the one in these lists.
+    for split, lists in held_out.items():
+        if lists and "leakage" in codes:
+            words += _setting(f"split.assign.{split}", lists)
     if codes & {"duplicate", "leakage"}:
         words += _setting("duplicates", "drop")
     return words
@@ -116,7 +124,7 @@ def _exclusions(
         glob.escape(path[len(home) :].replace(os.sep, "/"))
         for path, info in sorted(readable.items())
         if as_text(path) in short and info.trailing_zeros > info.num_frames // 100
-        for home in {os.path.join(home_of(root), "") for root in roots}
+        for home in {os.path.join(Root(path=root).home, "") for root in roots}
         if path.startswith(home)
     ]
     names += settings.config.exclude

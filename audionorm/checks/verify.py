@@ -2,25 +2,29 @@
 
 import hashlib
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import islice
 from operator import itemgetter
+from typing import Any
 
 from audionorm.audio.output_format import HEADER_BYTES, OutputFormat
 from audionorm.config.schema import parse_shard
-from audionorm.dataset.output_folder import REPATH, check_output_folder, moved_from
+from audionorm.dataset.output_folder import check_output_folder
+from audionorm.dataset.trainer_lists import REPATH, check_lists, check_place, locator, moved_from
 from audionorm.executors.local import in_threads, usable_cores
-from audionorm.findings import Finding, Result, apply_ignores, error, exit_code_of
+from audionorm.findings import Finding, Result, error
 from audionorm.ids import shard_of
-from audionorm.metadata.speakers import SPEAKERS, read_history
+from audionorm.metadata.speakers import SPEAKERS, read_speaker_ids
 from audionorm.profiles.base import Profile
 from audionorm.profiles.stats import DatasetStats
 from audionorm.progress import Meter, ProgressCallback
+from audionorm.reporting.rewrite import update_report
 from audionorm.rows import ClipRow
 from audionorm.settings import recorded_settings
 from audionorm.store import corrupt_clips
 from audionorm.store.manifest import REMAKE, ManifestRows, missing_clip, no_clips
 from audionorm.store.output import MANIFEST, Output
+from audionorm.verdict import judge
 
 _ROWS_IN_A_BATCH = 64
 
@@ -67,17 +71,18 @@ def _check_files(
 
 def stats_of(output: Output, profile: Profile, rows: Iterable[ClipRow]) -> DatasetStats:
     """The counts of a finished output, taken from its manifest."""
-    ids, sizes = read_history(output.path(SPEAKERS)), profile.limits().needed_sizes
-    stats = DatasetStats(path=output.root, speaker_ids=ids, needed_sizes=sizes)
+    stats = profile.new_stats(output.root)
+    stats.speaker_ids = read_speaker_ids(output.path(SPEAKERS))
     for row in rows:
-        listed = row.text is not None or not profile.needs_text
-        stats.add(row.split, OutputFormat.file_size(row.num_samples), row.speaker, listed=listed)
+        size = OutputFormat.file_size(row.num_samples)
+        stats.add(row.split, size, row.num_samples, row.speaker, row.text)
     return stats
 
 
 def _check_whole(
-    output: Output, profile: Profile, rows: ManifestRows, written: int
+    output: Output, profile: Profile, rows: ManifestRows, description: Mapping[str, Any]
 ) -> Iterator[Finding]:
+    recorded, written = description["settings"], description["totals"]["clips"]
     stats = stats_of(output, profile, rows)
     present = stats.clips + stats.unlisted
     if present + len(rows.findings) != written:
@@ -88,6 +93,9 @@ def _check_whole(
     else:
         yield no_clips(output)
     yield from check_output_folder(output, profile, rows)
+    yield from check_place(output, recorded)
+    locate = locator(output, recorded.get("path_prefix") or recorded.get("output"))
+    yield from check_lists(output, profile, rows, stats, locate, always=True)[0]
 
 
 def verify(
@@ -118,11 +126,13 @@ def verify(
     if unfinished:
         found.insert(0, unfinished)
     elif index == 0:
-        found += _check_whole(output, settings.profile, rows, written)
-    findings = apply_ignores(found, settings.config.ignore)
+        found += _check_whole(output, settings.profile, rows, description)
+    unchecked = "the other shards were not read" if shards > 1 else None
+    verdict = judge(found, settings.config.ignore, unchecked=unchecked)
+    if not unfinished:
+        update_report(output, f"{index}/{shards}", verdict.findings)
     totals = {"clips": checked, "bad_files": len(faults)}
-    was = moved_from(output, description)
+    was = moved_from(output, description.get("settings", {}))
     notes = (f"Its lists hold paths under {was}. {REPATH}",) if was else ()
-    return Result(
-        "verify", exit_code_of(findings), findings, totals, notes, details={"output": output.root}
-    )
+    details = {"output": output.root, "verdict": verdict.text}
+    return Result("verify", verdict.exit_code, verdict.findings, totals, notes, details=details)

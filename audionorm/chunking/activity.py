@@ -4,17 +4,37 @@ import numpy as np
 from numpy.typing import NDArray
 
 _DIGITAL_SILENCE_DB = -110.0
+# In frames of 10 ms.
+_LONGEST_CLICK, _CLICK_APART = 4, 30
+_SHORTEST_QUIET_PHRASE, _GAP_IN_A_PHRASE = 50, 30
 
 
 class Activity:
     """Which frames of a recording hold sound, from the mean power of each frame of about 10 ms."""
 
-    def __init__(self, power: NDArray[np.float64], frame: int, total: int) -> None:
+    def __init__(
+        self, power: NDArray[np.float64], frame: int, total: int, silence_db: float | None = None
+    ) -> None:
         self.frame, self.total = frame, total
         self.levels_db = _decibels(power)
         self.smooth_db = _decibels(np.convolve(power, np.full(5, 0.2))[2 : 2 + len(power)])
-        self.threshold_db = _threshold_db(self.smooth_db[self.levels_db > _DIGITAL_SILENCE_DB])
+        heard = self.smooth_db[self.levels_db > _DIGITAL_SILENCE_DB]
+        self.threshold_db = _threshold_db(heard) if silence_db is None else silence_db
         self._active = self.levels_db > self.threshold_db
+        if silence_db is None and len(heard):
+            self._add_quiet_phrases(float(np.percentile(heard, 3)))
+
+    def _add_quiet_phrases(self, floor_db: float) -> None:
+        """Take in phrases that stand alone and well over the noise, but hardly reach the threshold."""
+        low_db = floor_db + 15
+        if low_db >= self.threshold_db:
+            return
+        for start, end in _joined_runs(self.smooth_db > low_db, _GAP_IN_A_PHRASE):
+            levels = self.levels_db[start:end]
+            if len(levels) >= _SHORTEST_QUIET_PHRASE:
+                loud = np.percentile(levels, 85)
+                if floor_db + 25 < loud < self.threshold_db + 12:
+                    self._active[start:end] |= levels > low_db
 
     def runs(self) -> list[tuple[int, int]]:
         """The (start, end) of each stretch of sound, in samples."""
@@ -23,15 +43,14 @@ class Activity:
         return list(zip(samples[::2], samples[1::2], strict=True))
 
     def trim(self, start: int, end: int, margin: int) -> tuple[int, int]:
-        """`start` and `end` moved in to `margin` from the first and last sound, if there is any."""
+        """`start` and `end` moved in to `margin` from the first and last sound that is no lone click."""
         first = start // self.frame
-        found = np.flatnonzero(self._active[first : -(-end // self.frame)])
-        if not len(found):
+        sounds = _joined_runs(self._active[first : -(-end // self.frame)], _CLICK_APART)
+        sounds = [(a, b) for a, b in sounds if b - a > _LONGEST_CLICK] or sounds
+        if not sounds:
             return start, end
-        sound_start, sound_end = first + int(found[0]), first + int(found[-1]) + 1
-        return max(start, sound_start * self.frame - margin), min(
-            end, sound_end * self.frame + margin
-        )
+        low, high = (first + sounds[0][0]) * self.frame, (first + sounds[-1][1]) * self.frame
+        return max(start, low - margin), min(end, high + margin)
 
     def quietest(self, start: int, end: int) -> int:
         """The quietest point from `start` to `end`."""
@@ -46,6 +65,16 @@ class Activity:
             float(self.smooth_db[min(at // self.frame, len(self.smooth_db) - 1)])
             - self.threshold_db
         )
+
+
+def _joined_runs(mask: NDArray[np.bool_], gap: int) -> list[tuple[int, int]]:
+    """The (start, end) of each run of true frames, joined across gaps shorter than `gap`."""
+    frames = np.flatnonzero(mask)
+    if not len(frames):
+        return []
+    breaks = np.flatnonzero(np.diff(frames) > gap)
+    starts, ends = frames[np.append(0, breaks + 1)], frames[np.append(breaks, -1)] + 1
+    return list(zip(starts.tolist(), ends.tolist(), strict=True))
 
 
 def _decibels(power: NDArray[np.floating]) -> NDArray[np.float64]:

@@ -36,7 +36,7 @@ def chunk(
     if samples is not None and total and (options.trim or options.mode == "silence"):
         frame = rate // 100
         blocks = samples.blocks(0, total, BLOCK_SAMPLES // frame * frame)
-        activity = Activity(frame_power(blocks, frame), frame, total)
+        activity = Activity(frame_power(blocks, frame), frame, total, options.silence_db)
     if options.mode == "silence" and activity:
         return cut_at_silences(activity, options, rate)
     if options.mode == "silence":

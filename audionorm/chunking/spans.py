@@ -37,6 +37,7 @@ class ChunkOptions(Record, frozen=True, kw_only=True):
     margin: int = 0
     pause: int = 0
     trim: bool = False
+    silence_db: float | None = None
 
     def for_mode(self, mode: str) -> "ChunkOptions":
         """The options for one way of cutting. Those that it does not use go back to their defaults."""
@@ -51,6 +52,7 @@ class ChunkOptions(Record, frozen=True, kw_only=True):
             "margin": silence or mode == "cues" or self.trim,
             "pause": silence,
             "trim": not silence,
+            "silence_db": silence or self.trim,
         }
         defaults = {name: getattr(ChunkOptions(), name) for name in used if not used[name]}
         return replace(self, mode=mode, **defaults)

@@ -1,5 +1,6 @@
 """A result, as a person reads it."""
 
+import math
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
@@ -7,14 +8,10 @@ from typing import Any
 from audionorm.cli.terminal import Styled
 from audionorm.findings import Finding, Result, grouped
 from audionorm.formatting import Command, count, duration, size, some
+from audionorm.verdict import input_shares
 
 _SHOWN = {"error": 10, "warning": 3}
 _FAILED_SHOWN = 20
-_VERDICTS = {
-    0: ("good", "Fit to train on."),
-    1: ("error", "Not fit to train on."),
-    3: ("error", "The clips are fit to train on, but too many files failed."),
-}
 
 
 def _near(text: str) -> str:
@@ -48,9 +45,16 @@ def _input_lines(
     reused = ""
     if details.get("reused"):
         reused = f", {details['reused']:,} unchanged since the last run"
+    unmeasured = totals["unmeasured_files"]
+    if unmeasured:
+        reused = f" ({unmeasured:,} not measured){reused}"
     yield "Input", f"{duration(whole)} in {count(audio, 'audio file')}{reused}"
     if whole:
-        yield "Kept", f"{duration(totals['kept_seconds'])} ({totals['kept_seconds'] / whole:.0%})"
+        shares = input_shares(totals)
+        share = f"{math.floor(100 * shares['kept'] / sum(shares.values()) + 1e-6)}%"
+        if unmeasured:
+            share = f"about {share}, with an estimate for the files that were not measured"
+        yield "Kept", f"{duration(shares['kept'])} ({share})"
     unused, dropped = totals["unused_seconds"], totals["dropped_files"]
     left = [
         " ".join([reason, *([duration(unused[reason])] if reason in unused else [])])
@@ -82,9 +86,15 @@ def _run(result: Result) -> Iterator[Styled]:
     yield "strong", _near(heading)
     lines = list(_input_lines(totals, details))
     if len(totals["splits"]) > 1:
-        lines.append(("Split", ", ".join(f"{name} {n:,}" for name, n in totals["splits"].items())))
+        times = {name: duration(seconds) for name, seconds in totals["split_seconds"].items()}
+        splits = (f"{name} {n:,} ({times[name]})" for name, n in totals["splits"].items())
+        lines.append(("Split", ", ".join(splits)))
     if totals["untranscribed"]:
-        lines.append(("No text", f"{count(totals['untranscribed'], 'clip')}, not in the lists"))
+        clips, time = (
+            count(totals["untranscribed"], "clip"),
+            duration(totals["untranscribed_seconds"]),
+        )
+        lines.append(("No text", f"{clips} ({time}), not in the lists"))
     lines.append(("Speakers", f"{totals['speakers'] or ''}"))
     lines.append(("Resampler", f"{details['resampler']} ({details['resampler_reason']})"))
     if dry:
@@ -120,9 +130,11 @@ def _verify(result: Result) -> Iterator[Styled]:
 
 
 def _export(result: Result) -> Iterator[Styled]:
-    if not result.exit_code:
+    if "clips" in result.totals:
         written = f"{count(result.totals['clips'], 'clip')} as {result.details['format']}"
         yield "strong", _near(f"Exported {written} to {result.details['to']}")
+        for reason, clips in result.totals["left_out"].items():
+            yield f"  Left out   {count(clips, 'clip')} ({reason})"
 
 
 def _report(result: Result) -> Iterator[Styled]:
@@ -156,11 +168,7 @@ def summary(result: Result) -> Iterator[Styled]:
         )
     if result.notes:
         yield from ("", *map(_near, result.notes))
-    judges = result.command in ("normalize", "merge", "verify", "audit")
-    if judges and "shard" not in result.details and result.exit_code in _VERDICTS:
-        style, verdict = _VERDICTS[result.exit_code]
-        if result.details.get("dry_run"):
-            verdict = f"By the estimate: {verdict.lower()}"
-        yield from ("", (style, verdict))
+    if "verdict" in result.details:
+        yield from ("", ("error" if result.exit_code else "good", result.details["verdict"]))
     for step in result.next_steps:
         yield f"  {step}" if isinstance(step, Command) else step

@@ -17,6 +17,7 @@ import msgspec
 
 from audionorm.config import schema
 from audionorm.errors import ConfigError
+from audionorm.files import require_local
 from audionorm.formatting import nearest
 
 Types = Mapping[str, Any]
@@ -120,11 +121,17 @@ def convert(key: str, kind: Any, value: Any) -> Any:
     for part in parts:
         if get_origin(part) is tuple and isinstance(value, list | tuple):
             return tuple(convert(key, get_args(part)[0], item) for item in value)
+    if isinstance(value, schema.Escaped) and {schema.Path, schema.PathText} & set(parts):
+        raise ConfigError(
+            f"{key} is {_SHORT.repr(str(value))}: in double quotes, a backslash starts an escape. "
+            "Put Windows paths in single quotes."
+        )
     wanted = _describe(kind)
     for reading in _readings(value):
         try:
             result = msgspec.convert(reading, kind)
             if result is not None and schema.Path in parts:
+                require_local(key, result)
                 return os.path.abspath(os.path.expanduser(result))
             checks = [_CHECKED_TEXT[part][0] for part in parts if part in _CHECKED_TEXT]
             if result is None or all(check(result) for check in checks):

@@ -8,6 +8,9 @@ from audionorm import limits
 from audionorm.lengths import to_samples
 
 Path = NewType("Path", str)
+PathText = NewType("PathText", str)
+"""A glob, or a path that is not made absolute."""
+
 Regex = NewType("Regex", str)
 Encoding = NewType("Encoding", str)
 Shard = NewType("Shard", str)
@@ -24,7 +27,7 @@ Amount = Annotated[
 ]
 Level = Annotated[float, Meta(ge=-200, le=0)]
 
-Flag = Literal["clipping", "low_bandwidth", "dc_offset", "text_rate", "forced_cut"]
+Flag = Literal["clipping", "low_bandwidth", "dc_offset", "text_rate", "forced_cut", "uneven_gain"]
 Column = Literal["path", "speaker", "text", "skip"]
 Code = Literal[
     "unreadable", "damaged", "missing", "not_audio", "channels", "sample_rate", "sample_format",
@@ -33,7 +36,12 @@ Code = Literal[
     "name_collision", "duplicate", "leakage", "pair_mismatch",
     "bad_row", "no_text", "text_length", "text_rate", "symbols", "speaker_id", "edited_list",
     "no_clips", "too_few_clips", "partial_batch", "empty_bucket", "incomplete", "low_yield",
+    "uneven_gain", "timecode", "uneven_split", "trainer_config",
 ]  # fmt: skip
+
+
+class Escaped(str):
+    """Text in which YAML's double quotes turned a backslash and a letter into another character."""
 
 
 class Chunk(Struct, frozen=True):
@@ -47,6 +55,7 @@ class Chunk(Struct, frozen=True):
     multiple_of: Count = 1
     margin_seconds: Seconds = 0.1
     pause_seconds: Length = 0.3
+    silence_db: Level | None = None
 
 
 class Cues(Struct, frozen=True):
@@ -87,8 +96,8 @@ class Speaker(Struct, frozen=True):
 class Split(Struct, frozen=True):
     val: Amount = 0.0
     test: Amount = 0.0
-    by: Literal["source", "speaker", "clip"] = "source"
-    assign: dict[Literal["train", "val", "test"], tuple[str, ...]] = {}
+    by: Literal["auto", "source", "speaker", "clip"] = "source"
+    assign: dict[Literal["train", "val", "test"], tuple[PathText, ...]] = {}
     seed: int = 0
 
 
@@ -103,8 +112,8 @@ class Config(Struct, frozen=True, kw_only=True):
     output: Path | None = None
     profile: str
     input_list: Path | None = None
-    include: tuple[str, ...] = ()
-    exclude: tuple[str, ...] = ()
+    include: tuple[PathText, ...] = ()
+    exclude: tuple[PathText, ...] = ()
 
     sample_rate: Annotated[int, Meta(ge=limits.MIN_RATE, le=limits.MAX_RATE)] = 22050
     format: Literal["wav", "flac"] = "wav"
@@ -126,7 +135,7 @@ class Config(Struct, frozen=True, kw_only=True):
     pairs: dict[str, Path] = {}
     pair_key: Regex | None = None
     trainer: TrainerOptions = TrainerOptions()
-    path_prefix: str | None = None
+    path_prefix: PathText | None = None
     ignore: tuple[Code, ...] = ()
 
     device: Device = Device("auto")

@@ -6,6 +6,7 @@ from typing import Any
 import yaml
 
 from audionorm import limits
+from audionorm.config.schema import Escaped
 from audionorm.errors import ConfigError
 from audionorm.text_files import read_text
 
@@ -31,6 +32,9 @@ class _Loader(yaml.BaseLoader):
         if node.style == '"' and re.search(r"[\x00-\x08\x0b-\x1f]|^[A-Za-z]:[\t\n]", node.value):
             problem = "a backslash in double quotes starts an escape"
             raise yaml.MarkedYAMLError(problem=problem, problem_mark=node.start_mark)
+        typed = node.start_mark.buffer[node.start_mark.pointer : node.end_mark.pointer]
+        if node.style == '"' and re.search(r"\\[tnxNLP_ ]", typed.replace("\\\\", "")):
+            return Escaped(node.value)
         return node.value
 
     def construct_mapping(self, node: Any, deep: bool = False) -> dict[Any, Any]:

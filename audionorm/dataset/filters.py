@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from msgspec.structs import replace
 
-from audionorm.findings import Finding, as_warning
-from audionorm.formatting import one_field
+from audionorm.findings import Finding, as_warning, warning
+from audionorm.formatting import one_field, some
 from audionorm.metadata.clip_matcher import ClipMatcher
 from audionorm.metadata.speakers import SpeakerNames
 from audionorm.metadata.speaking_rate import check_text_rate
@@ -23,17 +23,22 @@ class Filters:
     speakers: SpeakerNames
     sample_rate: int
     drop_flags: Sequence[str]
-    drop_duplicates: bool
     text_required: bool
     ignore: Sequence[str]
 
-    def apply(self, path: str, clips: Sequence[Clip], findings: list[Finding]) -> list[Clip]:
+    def apply(
+        self,
+        path: str,
+        clips: Sequence[Clip],
+        findings: list[Finding],
+        reason_for_all: str | None = None,
+    ) -> list[Clip]:
         """The clips of the source at `path`, with reasons. Faults of text are added to `findings`."""
         dropped, filtered = self.drops.match(clips), []
         for at, clip in enumerate(clips):
             if clip.text is not None:
                 clip = self._check_text(path, clip, clip.text, findings)
-            reason = "drop_list" if at in dropped else self._reason(clip)
+            reason = "drop_list" if at in dropped else reason_for_all or self._reason(clip)
             filtered.append(replace(clip, drop_reason=reason) if reason else clip)
         return filtered
 
@@ -42,7 +47,11 @@ class Filters:
             clip = replace(clip, flags=(*clip.flags, "text_rate"))
             if "text_rate" not in self.drop_flags:
                 findings.append(odd)
-        row = Segment(text=one_field(text), file=path, cleaned=clip.cleaned)
+        row = Segment(text=self.profile.list_text(text), file=path, cleaned=clip.cleaned)
+        if removed := sorted(set(one_field(text)) - set(row.text or "") - {" "}):
+            message = f"The trainer has no symbol for {some(removed)}, so the lists leave that out."
+            fix = "If the words in brackets are not spoken, take them out of the transcript."
+            findings.append(warning("symbols", path, message, fix))
         for finding in self.profile.check_text(row, clip.num_samples):
             findings.append(as_warning(finding))  # The trainer will not meet the clip.
             if finding.severity == "error" and finding.code not in self.ignore:
@@ -51,8 +60,6 @@ class Filters:
         return clip
 
     def _reason(self, clip: Clip) -> str | None:
-        if self.drop_duplicates and "duplicate" in clip.flags:
-            return "duplicate"
         if self.text_required and clip.text is None:
             return "no_text"
         flagged = any(flag in clip.flags for flag in self.drop_flags)

@@ -1,6 +1,5 @@
 """Make a dataset of the sources' results: label, deduplicate, filter, split and check."""
 
-from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -16,7 +15,13 @@ from audionorm.dataset.labels import label_clips
 from audionorm.dataset.source_rows import source_findings, source_row, source_rows
 from audionorm.findings import Finding, warning
 from audionorm.lengths import resampled_length
-from audionorm.metadata.speakers import SPEAKERS, check_ids, is_id, number_speakers, read_history
+from audionorm.metadata.speakers import (
+    SPEAKERS,
+    check_ids,
+    is_id,
+    number_speakers,
+    read_speaker_ids,
+)
 from audionorm.plan import Plan
 from audionorm.profiles.stats import DatasetStats
 from audionorm.rows import ClipRow, SourceRow
@@ -64,7 +69,7 @@ def finalize(plan: Plan, settings: Settings, result_of: ResultOf, place: Place) 
     dataset = Dataset(
         sample_rate=config.sample_rate,
         roles=list(config.pairs),
-        stats=DatasetStats(path=path, needed_sizes=profile.limits().needed_sizes, cleaned=True),
+        stats=profile.new_stats(path),
         input_stats=InputStats(config.sample_rate, profile.advice),
         findings=list(plan.findings),
     )
@@ -78,7 +83,7 @@ def finalize(plan: Plan, settings: Settings, result_of: ResultOf, place: Place) 
             message = f"No clip matches {row.audio}."
             dataset.findings.append(warning("missing", row.file, message, advice, row.line))
     dataset.splitter = Splitter(config.split, profile, dataset.clips, path)
-    speakers = _count(dataset, needs_text=profile.needs_text)
+    speakers = _count(dataset)
     _number_speakers(dataset, speakers, plan, settings)
     if dataset.clips:
         dataset.findings += [*profile.check_set(dataset.stats), *dataset.splitter.findings]
@@ -95,7 +100,7 @@ def _add_sources(
     clip_rows, speakers = plan.metadata.transcripts.clip_rows, plan.metadata.speakers
     filters = Filters(
         profile=settings.profile, drops=plan.drops, speakers=speakers, sample_rate=rate,
-        drop_flags=config.filters.drop, drop_duplicates=config.duplicates == "drop",
+        drop_flags=config.filters.drop,
         text_required=config.text.required, ignore=config.ignore,
     )  # fmt: skip
 
@@ -104,7 +109,13 @@ def _add_sources(
         clips = label_clips(source, result_of(source) or SourceResult(), clip_rows, speakers)
         return filters.apply(source.path, clips, [])
 
-    originals = find_originals(((source, result_of(source)) for source in plan.sources), clips_of)
+    def held_out(path: str) -> str | None:
+        """The split, if not train, that is assigned to a source. It counts when twins are dropped."""
+        splits = plan.assigned.get(path, 1) if config.duplicates == "drop" else []
+        return splits[0] if splits and splits[0] != "train" else None
+
+    results = ((source, result_of(source)) for source in plan.sources)
+    originals = find_originals(results, clips_of, held_out)
     for source in plan.sources:
         result, clips = result_of(source), list[Clip]()
         if plan.metadata.lacks_text(source) and not (result and result.failure):
@@ -112,13 +123,15 @@ def _add_sources(
             findings.append(warning("no_text", source.path, "It has no transcript.", fix))
         if result:
             clips = label_clips(source, result, clip_rows, speakers)
+            reason = None
             if original := originals.last(source.name):
                 clips = as_duplicates(clips, original)
-                dropped = filters.drop_duplicates
+                needed = held_out(source.path) not in (None, held_out(original.path))
+                reason = "duplicate" if config.duplicates == "drop" and not needed else None
                 findings += duplicate_findings(
-                    source.path, original.path, plan.assigned, dropped=dropped
+                    source.path, original.path, plan.assigned, dropped=bool(reason)
                 )
-            clips = list(place(result, filters.apply(source.path, clips, findings)))
+            clips = list(place(result, filters.apply(source.path, clips, findings, reason)))
             findings += source_findings(source, result, clips, rate)
         if result and clips:
             info = result.infos[0]
@@ -138,15 +151,14 @@ def _add_sources(
         dataset.input_stats.add(row, file.size)
 
 
-def _count(dataset: Dataset, *, needs_text: bool) -> set[str]:
+def _count(dataset: Dataset) -> set[str]:
     """Fill in the stats and the totals. Returns the speakers' names."""
-    stats, splits, speakers = dataset.stats, Counter[str](), set()
-    samples = size = 0
+    stats, speakers, samples, size = dataset.stats, set(), 0, 0
+    stats.cleaned = True
     for clip in dataset.clips:
         split, wav_size = dataset.splitter.split_of(clip), OutputFormat.file_size(clip.num_samples)
-        stats.add(split, wav_size, clip.speaker, listed=clip.text is not None or not needs_text)
+        stats.add(split, wav_size, clip.num_samples, clip.speaker, clip.text)
         stats.cleaned &= clip.cleaned or clip.text is None
-        splits[split] += 1
         samples += clip.num_samples
         size += sum([file.size for file in clip.files]) or wav_size * max(1, len(dataset.roles))
         if clip.speaker:
@@ -155,8 +167,9 @@ def _count(dataset: Dataset, *, needs_text: bool) -> set[str]:
         "clips": len(dataset.clips),
         "clip_seconds": round(samples / dataset.sample_rate, 3),
         "clip_bytes": size,
-        "splits": dict(sorted(splits.items())),
+        **stats.totals(dataset.sample_rate),
         "untranscribed": stats.unlisted,
+        "untranscribed_seconds": round(stats.unlisted_samples / dataset.sample_rate, 3),
         "speakers": len(speakers),
     }
     return speakers
@@ -168,7 +181,7 @@ def _number_speakers(dataset: Dataset, names: set[str], plan: Plan, settings: Se
         listed_ids = {row.speaker for row in plan.metadata.transcripts.clip_rows.rows}
         listed_ids |= {source.transcript.speaker for source in plan.sources if source.transcript}
     path = plan.output.path(SPEAKERS)
-    history, in_id_order = read_history(path), plan.metadata.speakers.in_id_order
+    history, in_id_order = read_speaker_ids(path), plan.metadata.speakers.in_id_order
     ids = number_speakers(names, history, in_id_order, set(filter(is_id, names & listed_ids)))
     dataset.stats.speaker_ids = ids
     if settings.profile.numbers_speakers:

@@ -1,8 +1,13 @@
 """Sort clips into the groups of the split: sources or speakers, with their duplicates."""
 
+import bisect
+import math
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import groupby
+from typing import NamedTuple
+
+from msgspec.structs import replace
 
 from audionorm.audio.output_format import OutputFormat
 from audionorm.config.schema import Split
@@ -19,27 +24,35 @@ class Splitter:
 
     def __init__(self, options: Split, profile: Profile, clips: Iterable[Clip], path: str) -> None:
         self.findings: list[Finding] = []
-        self._options, self._clips, self._by = options, clips, options.by
+        self._options, self._clips = options, clips
+        self._by = by = "source" if options.by == "auto" else options.by
         self._limits, self._needs_text = profile.limits(), profile.needs_text
         self._chosen: dict[str, str] = {}
         self._joined: dict[str, str] = {}
+        self._run_starts: dict[str, list[int]] = {}
+        self._settled: dict[str, str] = {}
         self._own = profile.own_split(clip.id for clip in clips)
         wanted = options.val or options.test or options.assign or self._limits.min_val
         if self._own is not None or not wanted:
             return
-        if self._by == "speaker":
+        if by == "speaker":
             self._join_speakers()
-        if self._choose() or self._by == "clip":
+        enough = self._choose(options)
+        shares = self._shares() if by == "source" else []
+        if options.by == "auto" and self._choose_runs([s for s in shares if s.uneven or s.short]):
+            return
+        if enough or by == "clip":
+            self.findings += [share.finding(path) for share in shares if share.uneven]
             return
         by_group, self._by = self._chosen, "clip"
-        if not self._choose() and len(self._chosen) <= len(by_group):  # Nothing is gained by it.
-            self._chosen, self._by = by_group, options.by
-        elif leaking := self._count_leaking(options.by):
+        if not self._choose(options) and len(self._chosen) <= len(by_group):  # Nothing is gained.
+            self._chosen, self._by = by_group, by
+        elif leaking := self._count_leaking(by):
             message = (
-                f"There are too few {options.by}s to split by, so clips were split: "
-                f"{count(leaking, options.by)} in training also in validation or test."
+                f"There are too few {by}s to split by, so clips were split: "
+                f"{count(leaking, by)} in training also in validation or test."
             )
-            fix = f"Add {options.by}s, or set split.by: clip to accept it."
+            fix = f"Add {by}s, or set split.by: clip to accept it."
             self.findings.append(warning("leakage", path, message, fix))
 
     def split_of(self, clip: Clip) -> str:
@@ -50,21 +63,56 @@ class Splitter:
             return clip.split or "train"
         return self._chosen.get(self._group_name(clip, self._by), "train")
 
-    def _choose(self) -> bool:
+    def _choose(self, options: Split) -> bool:
         """Choose groups for validation and test. Returns whether each split got enough."""
-        parts = Table(Group)
+        self._parts = Table(Group)
         if self._by != "clip":
             for name, neighbours in groupby(map(self._alone, self._clips), lambda one: one.name):
-                parts.add(name, _joined(list(neighbours)))
-
-        def groups() -> Iterator[Group]:
-            if self._by == "clip":
-                return map(self._alone, self._clips)
-            return (_joined(group) for _, group in parts.groups())
-
+                self._parts.add(name, _joined(list(neighbours)))
         minimums = self._limits.min_train, self._limits.min_val
-        self._chosen, enough = choose_split(groups, self._options, minimums)
+        self._chosen, enough = choose_split(self._groups, options, minimums)
         return enough
+
+    def _groups(self) -> Iterator[Group]:
+        if self._by == "clip":
+            return map(self._alone, self._clips)
+        return (_joined(parts) for _, parts in self._parts.groups())
+
+    def _shares(self) -> list["_Share"]:
+        """What validation and test were to get, and what whole sources gave them."""
+        assigned, drawn, largest = Counter[str](), Counter[str](), Counter[str]()
+        for group in self._groups():
+            split = self._chosen.get(group.name, "train")
+            (assigned if group.assigned else drawn)[split] += group.clips
+            largest[split] = max(largest[split], 0 if group.assigned else group.clips)
+        total, shares = assigned.total() + drawn.total(), []
+        for split, amount in (("val", self._options.val), ("test", self._options.test)):
+            least = max(self._limits.min_val if split == "val" else 0, int(amount), amount > 0)
+            wanted = max(least, math.ceil(amount % 1 * total))
+            uneven = drawn[split] > 2 * wanted and largest[split] > wanted
+            got = assigned[split] + drawn[split]
+            shares.append(_Share(split, wanted, got, total, uneven=uneven, short=got < least))
+        return shares
+
+    def _choose_runs(self, shares: list["_Share"]) -> bool:
+        """Fill these splits again, from runs of neighbouring clips. Returns whether that worked."""
+        if not shares:
+            return False
+        by_source, again = self._chosen, {share.split: share.wanted for share in shares}
+        length = min(again.values())
+        starts = {group.name: set[int]() for group in self._groups() if group.clips > length}
+        for clip in self._clips:
+            if clip.original in starts and self._is_listed(clip):
+                starts[clip.original].add(clip.start)
+        self._settled = {name: split for name, split in by_source.items() if split not in again}
+        self._run_starts = {name: sorted(own)[length::length] for name, own in starts.items()}
+        if self._choose(replace(self._options, val=again.get("val", 0), test=again.get("test", 0))):
+            return True
+        self._chosen, self._run_starts, self._settled = by_source, {}, {}
+        return False
+
+    def _is_listed(self, clip: Clip) -> bool:
+        return clip.text is not None or not self._needs_text
 
     def _join_speakers(self) -> None:
         """Make one group of the speakers who share a recording."""
@@ -86,21 +134,43 @@ class Splitter:
             return f"{clip.original}:{clip.start}"
         if by == "speaker" and clip.speaker:
             return self._root(clip.speaker)
+        if clip.original in self._run_starts:
+            return f"{clip.original}:{bisect.bisect(self._run_starts[clip.original], clip.start)}"
         return clip.original
 
     def _alone(self, clip: Clip) -> Group:
-        listed, tags = clip.text is not None or not self._needs_text, {}
+        listed, tags = self._is_listed(clip), {}
         if listed and clip.speaker and self._options.by != "speaker":
             tags[clip.speaker] = 1
         if listed and OutputFormat.file_size(clip.num_samples) in self._limits.needed_sizes:
             tags[NEEDED_SIZE] = 1
-        return Group(self._group_name(clip, self._by), int(listed), tags, clip.split)
+        assigned = clip.split or self._settled.get(clip.original)
+        return Group(self._group_name(clip, self._by), int(listed), tags, assigned)
 
     def _count_leaking(self, by: str) -> int:
         splits = Table(str)
         for clip in self._clips:
             splits.add(self._group_name(clip, by), self.split_of(clip))
         return sum(len(set(found)) > 1 for _, found in splits.groups())
+
+
+class _Share(NamedTuple):
+    """The clips that a split should have, and has, of the `total`."""
+
+    split: str
+    wanted: int
+    got: int
+    total: int
+    uneven: bool
+    short: bool
+
+    def finding(self, path: str) -> Finding:
+        message = (
+            f"The {self.split} split has {self.got} of {count(self.total, 'clip')}, where "
+            f"{self.wanted} would do, because sources are kept whole."
+        )
+        fix = "Set split.by: auto, which takes a run of neighbouring clips from a source."
+        return warning("uneven_split", path, message, fix)
 
 
 def _joined(parts: list[Group]) -> Group:

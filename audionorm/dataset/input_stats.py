@@ -1,7 +1,7 @@
 """Where the input's hours went."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from audionorm.findings import Finding, error, warning
@@ -10,7 +10,7 @@ from audionorm.ids import split_extension
 from audionorm.rows import SourceRow
 
 _ENOUGH = 0.7
-_KEPT = "kept"
+_KEPT, _FAILED = "kept", "failed"
 
 
 class InputStats:
@@ -22,10 +22,11 @@ class InputStats:
         self.statuses = Counter[str]()
         self._dropped = Counter[str]()
         self._skipped: dict[str, Counter[str]] = defaultdict(Counter)
-        # By speaker: samples kept and unused, and bytes of the files that were not decoded.
+        # By speaker and reason: the samples of decoded files, and the bytes of the others.
         self._samples: dict[str | None, Counter[str]] = defaultdict(Counter)
         self._undecoded: dict[str | None, Counter[str]] = defaultdict(Counter)
-        self._decoded_bytes = 0
+        self._failed_files = Counter[str | None]()
+        self._decoded_bytes = self._decoded_files = self._undecoded_files = 0
 
     def add(
         self, row: SourceRow, size: int, speaker: str | None = None, *, timed: bool = True
@@ -41,30 +42,45 @@ class InputStats:
                 self._examples[row.reason].append(row.source)
         if timed and row.unused is not None:
             self._decoded_bytes += size
+            self._decoded_files += 1
             samples = self._samples[speaker]
             samples[_KEPT] += row.kept_samples or 0
             for reason, number in row.unused.items():
                 samples[reason] += number
-        elif timed and row.status == "dropped" and row.reason != "filtered":
-            self._undecoded[speaker][str(row.reason)] += size
+        elif timed and row.status != "skipped":
+            self._undecoded_files += 1
+            self._undecoded[speaker][_FAILED if row.status == "failed" else str(row.reason)] += size
+            self._failed_files[speaker] += row.status == "failed"
 
-    @property
-    def failed_share(self) -> float:
-        """Failed files over all audio files."""
-        return self.statuses["failed"] / max(1, self.statuses.total() - self.statuses["skipped"])
+    def _estimates(self) -> dict[str | None, Counter[str]]:
+        """The samples of the files that were not measured, by speaker and reason, from their sizes."""
+        measured = sum(samples.total() for samples in self._samples.values())
+        per_byte, estimates = measured / max(1, self._decoded_bytes), {}
+        for speaker, sizes in self._undecoded.items():
+            samples = Counter({reason: int(size * per_byte) for reason, size in sizes.items()})
+            # A failed file is often empty or cut short, so it counts as an average one at the least.
+            typical = self._failed_files[speaker] * measured // max(1, self._decoded_files)
+            estimates[speaker] = samples | Counter({_FAILED: typical})
+        return estimates
+
+    def _seconds(self, samples: Iterable[Counter[str]]) -> dict[str, float]:
+        sums = Counter[str]()
+        for each in samples:
+            sums.update(each)
+        return {reason: round(n / self._rate, 3) for reason, n in sums.most_common() if n}
 
     def totals(self) -> dict[str, Any]:
         """The totals about the input."""
-        samples = sum(self._samples.values(), Counter())
-        seconds = {
-            reason: round(number / self._rate, 3) for reason, number in samples.most_common()
-        }
+        measured = sum(samples.total() for samples in self._samples.values())
+        seconds = self._seconds(self._samples.values())
         return {
             "files": self.statuses.total(),
             **{status: self.statuses[status] for status in ("ok", "dropped", "failed", "skipped")},
-            "input_seconds": round(samples.total() / self._rate, 3),
+            "input_seconds": round(measured / self._rate, 3),
             "kept_seconds": seconds.pop(_KEPT, 0.0),
             "unused_seconds": seconds,
+            "unmeasured_files": self._undecoded_files,
+            "estimated_seconds": self._seconds(self._estimates().values()),
             "dropped_files": dict(self._dropped.most_common()),
             "skipped_files": {
                 extension: dict(sums) for extension, sums in sorted(self._skipped.items())
@@ -89,20 +105,23 @@ class InputStats:
         return error("no_clips", path, message, f"{self._advice(reason)}.")
 
     def low_yields(self, path: str) -> Iterator[Finding]:
-        """Warnings for the input, and each speaker, that lost much. Undecoded files count by size."""
-        measured = sum(samples.total() for samples in self._samples.values())
-        per_byte = measured / max(1, self._decoded_bytes)
-        shares = {name: self._samples[name].copy() for name in {*self._samples, *self._undecoded}}
-        for speaker, sizes in self._undecoded.items():
-            shares[speaker] += Counter({why: int(size * per_byte) for why, size in sizes.items()})
+        """The warnings for the input, and for each speaker, of which much was lost."""
+        estimates, shares, whole = self._estimates(), {}, Counter[str]()
+        for speaker in {*self._samples, *estimates}:
+            guessed = estimates.get(speaker, Counter())
+            if guessed.keys() != {"filtered"}:  # Such a speaker was not wanted.
+                shares[speaker] = self._samples[speaker] + guessed
+                whole.update(shares[speaker])
         named = sorted(speaker for speaker in shares if speaker) if len(shares) > 1 else []
-        wholes = [("the input", sum(shares.values(), Counter()))]
-        for whose, samples in wholes + [(f"speaker {name}", shares[name]) for name in named]:
+        for speaker, samples in [(None, whole), *((name, shares[name]) for name in named)]:
             total, kept = samples.total(), samples.pop(_KEPT, 0)
             if kept < _ENOUGH * total:
                 reason = samples.most_common(1)[0][0]
+                estimated = estimates.get(speaker) if speaker else any(estimates.values())
+                about = "By an estimate from the files' sizes, " if estimated else ""
                 message = (
-                    f"{100 * kept // total}% of {whose} was kept: "
-                    f"{duration(samples[reason] / self._rate)} went as {reason}."
+                    f"{about}{100 * kept // total}% of {f'speaker {speaker}' if speaker else 'the input'} "
+                    f"was kept: {duration(samples[reason] / self._rate)} went as {reason}."
                 )
-                yield warning("low_yield", path, message, f"{self._advice(reason)}.")
+                advice = "See the failed files" if reason == _FAILED else self._advice(reason)
+                yield warning("low_yield", path, message, f"{advice}.")

@@ -7,6 +7,8 @@ from audionorm.metadata.clip_matcher import ClipMatcher
 from audionorm.metadata.speakers import SpeakerNames
 from audionorm.types import Clip, Source, SourceResult
 
+_UNEVEN_DB = 18
+
 
 def label_clips(
     source: Source, result: SourceResult, clip_rows: ClipMatcher, speakers: SpeakerNames
@@ -28,7 +30,16 @@ def label_clips(
         clips.append(
             replace(clip, source=name, original=name, speaker=speaker, text=text, cleaned=cleaned)
         )
-    return clips
+    return flag_uneven_gain(clips)
+
+
+def flag_uneven_gain(clips: list[Clip]) -> list[Clip]:
+    """Flag the clips that were raised far more than the louder clips of their source."""
+    if len(clips) < 2:
+        return clips
+    usual = sorted(clip.gain_db for clip in clips)[len(clips) // 4]
+    least = max(usual + _UNEVEN_DB, _UNEVEN_DB / 2)
+    return [replace(c, flags=(*c.flags, "uneven_gain")) if c.gain_db > least else c for c in clips]
 
 
 def is_whole(source: Source, result: SourceResult) -> bool:

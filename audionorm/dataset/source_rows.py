@@ -17,6 +17,7 @@ FLAG_PROBLEMS = {
     "clipping": "is clipped: its peaks are cut flat",
     "low_bandwidth": "lacks treble, like upsampled or telephone audio",
     "dc_offset": "has a DC offset of over 2% of full scale, which a high-pass filter removes",
+    "uneven_gain": "was raised far more than the rest of the file, as noise or music in a pause is",
 }
 
 
@@ -96,6 +97,12 @@ def source_findings(
         if info.damage:
             message = f"What decodes was kept, but {info.damage}."
             yield warning("damaged", file.path, message, "Listen to its clips.")
+        if "timecode" in info.flags:
+            message = (
+                f"One channel holds a steady buzz, like timecode, so the downmix is {info.downmix}."
+            )
+            fix = "If that is the wrong channel, set downmix to the right one's index, or to mean."
+            yield warning("timecode", file.path, message, fix)
     if "pair_mismatch" in result.unused:
         message = f"The lengths differ: {_describe_lengths(source, _lengths(result, rate))}."
         fix = "Make them equally long, and check that they start together."

@@ -17,6 +17,7 @@ _SURROUND_WEIGHTS = {"FC": 1.0, "FL": _FRONT, "FR": _FRONT, "LFE": 0.0, "LFE2": 
 """The mono downmix of ITU-R BS.775."""
 
 _COVARIANCE_STRIDE = 31
+_FEWEST_FOR_TIMECODE = 200
 
 Covariance = NDArray[np.float64]
 """The sum of products of each pair of channels."""
@@ -45,6 +46,13 @@ def first_guess(channels: int, layout: tuple[str, ...]) -> Mix:
     return _surround(layout) or mean_of(range(channels), channels)
 
 
+def mix_named(name: str, channels: int, layout: tuple[str, ...]) -> Mix | None:
+    """The mix that has this name in sources.jsonl, or None for the plain mean."""
+    if name.startswith("channel"):
+        return mean_of([int(number) for number in name.split()[1].split(",")], channels)
+    return _surround(layout) if name == "surround" else None
+
+
 def _surround(layout: Sequence[str]) -> Mix | None:
     if len(layout) < 3 or "FC" not in layout:
         return None
@@ -57,8 +65,26 @@ def channel_covariance(block: Block) -> Covariance:
     return np.asarray(np.einsum("ik,jk", some, some), np.float64) * scale_of(block) ** 2
 
 
-def choose_mix(covariance: Covariance, layout: tuple[str, ...]) -> Mix:
-    """The mean, unless channels are dead, cancel, or carry a surround mix."""
+def channel_magnitudes(block: Block) -> Covariance:
+    """The sum of magnitudes of each channel over the same frames, and then their number."""
+    some = np.abs(block[::_COVARIANCE_STRIDE].T.astype(np.float32, order="C"))
+    return np.append(some.sum(axis=1) * scale_of(block), some.shape[1])
+
+
+def _timecode_channel(covariance: Covariance, magnitudes: Covariance) -> int | None:
+    """The channel of a stereo file that holds a steady square wave, unrelated to the other."""
+    energies = covariance.diagonal()
+    if len(energies) != 2 or not energies.all() or covariance[0, 1] ** 2 > 0.04 * energies.prod():
+        return None
+    # The mean magnitude over the RMS is 1 for a square wave, 0.9 for a sine, and under 0.8 for speech.
+    squareness = magnitudes[:2] / np.sqrt(energies * magnitudes[2])
+    if magnitudes[2] < _FEWEST_FOR_TIMECODE or squareness.max() < 0.92 or squareness.min() > 0.85:
+        return None
+    return int(squareness.argmax())
+
+
+def choose_mix(covariance: Covariance, magnitudes: Covariance, layout: tuple[str, ...]) -> Mix:
+    """The mean, unless channels are dead, cancel, hold timecode, or carry a surround mix."""
     channels, energies = len(covariance), covariance.diagonal().tolist()
     most = max(energies)
 
@@ -69,6 +95,9 @@ def choose_mix(covariance: Covariance, layout: tuple[str, ...]) -> Mix:
     if not most:
         return first_guess(channels, layout)
     live = [at for at, energy in enumerate(energies) if energy > _DEAD * most]
+    timecode = _timecode_channel(covariance, magnitudes)
+    if timecode is not None and timecode in live:
+        return mean_of([1 - timecode], channels, "timecode")
     surround = _surround(layout) if len(live) > 2 else None
     if surround and share(mean_of(range(channels), channels)) < 0.5 and share(surround) > 0.1:
         return surround

@@ -1,16 +1,19 @@
 """`export`: hand a finished dataset to another toolkit."""
 
 import os
+from contextlib import ExitStack, suppress
 
 from audionorm.errors import ConfigError, load, writing_to
 from audionorm.exporters import FORMATS
-from audionorm.exporters.folder import Folder
+from audionorm.exporters.folder import Folder, check_names
 from audionorm.exporters.parts import Export
-from audionorm.files import is_above
-from audionorm.findings import Result
+from audionorm.files import is_above, require_local
+from audionorm.findings import Finding, Result
 from audionorm.formatting import nearest
+from audionorm.store import lock
 from audionorm.store.manifest import clip_rows, missing_clip, no_clips
 from audionorm.store.output import CLIPS, PRIVATE, Output
+from audionorm.verdict import judge
 
 
 def export(folder: str, kind: str, to: str) -> Result:
@@ -20,6 +23,7 @@ def export(folder: str, kind: str, to: str) -> Result:
             f"format is {kind!r}, but must be one of {', '.join(FORMATS)}. The nearest is "
             f"{nearest(kind, FORMATS)}."
         )
+    require_local("The export's folder", to)
     output, to = Output(folder), os.path.abspath(to)
     output.require_existing()
     real, root = os.path.realpath(to), os.path.realpath(output.root)
@@ -30,20 +34,31 @@ def export(folder: str, kind: str, to: str) -> Result:
             "of its own."
         )
     details = {"output": output.root, "format": kind, "to": to}
-    if unfinished := output.incomplete():
-        return Result("export", 1, (unfinished,), details=details)
-    job = Export(output, list(clip_rows(output)), to)
-    paths = (output.path(at) for row in job.rows for at, _ in row.files())
-    faults = [missing_clip(path) for path in paths if not os.path.isfile(path)]
-    if faults or not job.rows:
-        return Result("export", 1, tuple(faults or [no_clips(output)]), details=details)
-    wanted = list(load(FORMATS[kind])(job))
-    with writing_to(to):
-        target = Folder(job, kind)
-        target.check(wanted)
-        target.write(wanted)
-    notes = []
+    with ExitStack() as stack:
+        if not output.incomplete():
+            with suppress(OSError):  # No run can change an output that is read-only.
+                stack.enter_context(lock.hold(output.root, output.private("locks"), lock.READING))
+        job = Export(output, [] if output.incomplete() else list(clip_rows(output)), to)
+        if faults := _faults(job):
+            return Result("export", 1, judge(faults).findings, details=details)
+        wanted = list(load(FORMATS[kind])(job))
+        check_names(job, wanted)
+        with writing_to(to), Folder.locked(job, kind) as target:
+            target.write(wanted)
+    notes, verdict = [], judge(job.findings)
     if job.rows[0].paths and not job.has_all_roles:
         notes.append("Only the first role was exported. mirror, huggingface, webdataset hold all.")
-    totals = {"clips": len(job.rows), "files": len(wanted)}
-    return Result("export", 0, tuple(job.findings), totals, tuple(notes), details=details)
+    written = len(job.rows) - sum(job.left_out.values())
+    totals = {"clips": written, "left_out": job.left_out, "files": len(wanted)}
+    steps = () if verdict.exit_code else tuple(job.next_steps)
+    return Result(
+        "export", verdict.exit_code, verdict.findings, totals, tuple(notes), steps, details
+    )
+
+
+def _faults(job: Export) -> list[Finding]:
+    if unfinished := job.output.incomplete():
+        return [unfinished]
+    paths = (job.output.path(at) for row in job.rows for at, _ in row.files())
+    missing = [missing_clip(path) for path in paths if not os.path.isfile(path)]
+    return missing if job.rows else [no_clips(job.output)]

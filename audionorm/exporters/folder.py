@@ -3,8 +3,8 @@
 import json
 import os
 import sys
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 
 from audionorm import files
 from audionorm.audio.output_format import OutputFormat
@@ -13,8 +13,9 @@ from audionorm.errors import AudionormError, ConfigError, DecodeError
 from audionorm.exporters.parts import Export, File
 from audionorm.formatting import some
 from audionorm.ids import match_key
+from audionorm.store import lock
 from audionorm.store.corrupt_clips import identity
-from audionorm.store.output import EXPORT_RECORD
+from audionorm.store.export_record import EXPORT_RECORD, ExportRecord
 from audionorm.types import AudioRef
 
 
@@ -22,23 +23,46 @@ def _stays_inside(name: str) -> bool:
     return ".." not in name.split("/") and not os.path.isabs(name)
 
 
+def check_names(export: Export, wanted: Sequence[File]) -> None:
+    """Refuse to write two files to one name."""
+    same = str if sys.platform == "linux" else match_key
+    sources = {row.path: row.source for row in export.rows}
+    seen: dict[str, File] = {}
+    folders = {same(name[:at]) for name, _ in wanted for at, mark in enumerate(name) if mark == "/"}
+    for file in wanted:
+        first = seen.setdefault(same(file.name), file)
+        if first is not file or same(file.name) in folders or not _stays_inside(file.name):
+            names = (sources.get(str(each.content), each.name) for each in (first, file))
+            both = " and ".join(dict.fromkeys(names))
+            raise ConfigError(
+                f"{both} cannot be exported as {file.name}: that name is wanted twice. Rename a "
+                "source, or leave one out with `exclude`."
+            )
+
+
 class Folder:
     """An export's folder. Before a file is moved in, its format, name, size and time are recorded."""
 
     def __init__(self, export: Export, kind: str) -> None:
         self._export, self._kind = export, kind
-        self._record = os.path.join(export.folder, EXPORT_RECORD)
-        self._written: set[tuple[str, str]] = set()
-        with suppress(FileNotFoundError, NotADirectoryError), open(self._record, "rb") as record:
-            for line in record:
-                with suppress(ValueError, TypeError):
-                    earlier, name, state = json.loads(line)
-                    if earlier != kind:
-                        raise ConfigError(
-                            f"{export.folder} holds an export as {earlier}. Give each format a "
-                            "folder of its own."
-                        )
-                    self._written.add((name, state))
+        record = ExportRecord(export.folder)
+        self._record, self._written = record.path, record.files
+        if others := record.formats - {kind}:
+            raise ConfigError(
+                f"{export.folder} holds an export as {min(others)}. Give each format a folder of its own."
+            )
+
+    @classmethod
+    @contextmanager
+    def locked(cls, export: Export, kind: str) -> Iterator["Folder"]:
+        """The folder, while no other export can write to it."""
+        leases = os.path.join(export.folder, f"{EXPORT_RECORD}.locks")
+        try:
+            with lock.hold(export.folder, leases, lock.WHOLE):
+                yield cls(export, kind)
+        finally:
+            with suppress(OSError):
+                os.rmdir(leases)
 
     def _path(self, name: str) -> str:
         return os.path.join(self._export.folder, name)
@@ -51,35 +75,17 @@ class Folder:
         except NotADirectoryError:
             return True
 
-    def check(self, wanted: Sequence[File]) -> None:
-        """Refuse, before any change, to write two files to one name or over someone else's."""
-        same = str if sys.platform == "linux" else match_key
-        sources = {row.path: row.source for row in self._export.rows}
-        seen: dict[str, File] = {}
-        folders = {
-            same(name[:at]) for name, _ in wanted for at, mark in enumerate(name) if mark == "/"
-        }
-        for file in wanted:
-            first = seen.setdefault(same(file.name), file)
-            if first is not file or same(file.name) in folders or not _stays_inside(file.name):
-                names = (sources.get(str(each.content), each.name) for each in (first, file))
-                both = " and ".join(dict.fromkeys(names))
-                raise ConfigError(
-                    f"{both} cannot be exported as {file.name}: that name is wanted twice. Rename a "
-                    "source, or leave one out with `exclude`."
-                )
+    def write(self, wanted: Sequence[File]) -> None:
+        """Write the files, and delete those of an earlier export that are no longer wanted."""
         if foreign := [name for name, _ in wanted if self._is_foreign(name)]:
             raise ConfigError(
                 f"{self._export.folder} holds files that this export did not write, or that were edited "
                 f"since: {some(foreign, 3)}. Move them, or give another folder."
             )
-
-    def write(self, wanted: Sequence[File]) -> None:
-        """Write the files, and delete those of an earlier export that are no longer wanted."""
-        os.makedirs(self._export.folder, exist_ok=True)
-        temporary, lines = self._record + ".tmp", []
+        temporary, lines = self._record + ".tmp", [ExportRecord.heading(self._export.output.root)]
         with open(self._record, "ab") as record:
-            record.write(b"\n")  # In case a crash tore the last line.
+            # A crash may have torn the last line.
+            record.write(b"\n" if record.tell() else lines[0])
             for file in wanted:
                 files.remove(temporary)
                 self._make(file, temporary)

@@ -24,6 +24,10 @@ def _line(row: ClipRow) -> str:
 def huggingface(export: Export) -> Iterator[File]:
     """A folder for each split, always: without, a clip with `test` in its name becomes the dataset."""
     export.has_all_roles = True
+    loading = (
+        "import sys, datasets; print(datasets.load_dataset('audiofolder', data_dir=sys.argv[1]))"
+    )
+    export.then_run("To load it with datasets, run:", "python", "-c", loading, export.folder)
     for split, rows in export.by_split().items():
         folder = "validation" if split == "val" else split
         yield from (

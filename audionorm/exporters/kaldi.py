@@ -36,6 +36,9 @@ def _folder(export: Export, rows: list[ClipRow], at: str) -> Iterator[File]:
 
 def kaldi(export: Export) -> Iterator[File]:
     """All clips at the top, and a folder for each split if there are several."""
+    export.then_run(
+        "In a Kaldi recipe, run:", "utils/validate_data_dir.sh", "--no-feats", export.folder
+    )
     yield from wav_files(export.rows, "wavs")
     yield from _folder(export, export.rows, "")
     splits = export.by_split()

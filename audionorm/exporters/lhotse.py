@@ -40,5 +40,8 @@ def lhotse(export: Export) -> Iterator[File]:
             for row, path in zip(export.rows, paths, strict=True):
                 packed.write(json.dumps(_cut(row, path)).encode() + b"\n")
 
+    export.then_run(
+        "To see it in Lhotse, run:", "lhotse", "cut", "describe", export.absolute("cuts.jsonl.gz")
+    )
     yield from (File(name, row.path) for name, row in zip(names, export.rows, strict=True))
     yield File("cuts.jsonl.gz", write)

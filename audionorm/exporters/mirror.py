@@ -5,19 +5,17 @@ from collections.abc import Iterator
 
 from audionorm.exporters.parts import Export, File
 from audionorm.ids import split_extension
-from audionorm.rows import ClipRow, SourceRow
-from audionorm.store.manifest import read_rows
-from audionorm.store.output import SOURCES
+from audionorm.rows import ClipRow
+from audionorm.store.manifest import exact_names
 
 
 def mirror(export: Export) -> Iterator[File]:
     """A source that gave several clips gets `_0000`, `_0001` and so on after its stem."""
-    exact = {
-        row.source: bytes.fromhex(row.source_hex).decode("utf-8", "surrogateescape")
-        for row in read_rows(export.output.path(SOURCES), SourceRow)
-        if isinstance(row.source_hex, str)
-    }
+    exact = exact_names(export.output)
     export.has_all_roles = True
+    export.next_steps = [
+        f"Point your trainer's lists at {export.folder}. Every file there is a .wav."
+    ]
     clips: dict[str, list[ClipRow]] = defaultdict(list)
     for row in export.rows:
         clips[row.source].append(row)

@@ -5,6 +5,7 @@ import math
 from collections.abc import Iterator
 
 from audionorm.exporters.parts import Export, File, extension, text_file
+from audionorm.formatting import command
 from audionorm.rows import ClipRow
 
 
@@ -32,6 +33,12 @@ def nemo(export: Export) -> Iterator[File]:
             }
         )
 
+    names = {"train": "train_ds", "val": "validation_ds", "test": "test_ds"}
+    paths = [
+        f"model.{names[at]}.manifest_filepath={export.absolute(f'{at}.jsonl')}"
+        for at in export.by_split()
+    ]
+    export.next_steps = ["Add this to the command line of a NeMo training script:", command(*paths)]
     yield from (File(name(row), row.path) for row in export.rows)
     for split, rows in export.by_split().items():
         yield text_file(f"{split}.jsonl", list(map(line, rows)))

@@ -7,7 +7,7 @@ from typing import BinaryIO, NamedTuple
 
 from audionorm.errors import ConfigError
 from audionorm.findings import Finding, warning
-from audionorm.formatting import count, one_field
+from audionorm.formatting import command, count, one_field
 from audionorm.ids import raw_bytes
 from audionorm.rows import SPLITS, ClipRow
 from audionorm.store.output import Output
@@ -38,6 +38,10 @@ class Export:
     rows: list[ClipRow]
     folder: str
     findings: list[Finding] = field(default_factory=list)
+    left_out: dict[str, int] = field(default_factory=dict)
+    """How many rows the format has no place for, by reason."""
+
+    next_steps: list[str] = field(default_factory=list)
     has_all_roles: bool = False
     """A format sets this if it holds every role of a pair."""
 
@@ -55,11 +59,16 @@ class Export:
                 "normalize again."
             )
         if lacking := len(self.rows) - len(rows):
+            self.left_out["no_text"] = lacking
             message = f"{count(lacking, 'clip')} without text cannot be in this format."
             self.findings.append(
                 warning("no_text", self.output.root, message, "Give them text with text.file.")
             )
         return rows
+
+    def then_run(self, sentence: str, *words: object) -> None:
+        """Set the toolkit's next command, and the sentence that leads to it."""
+        self.next_steps = [sentence, command(*words)]
 
     def absolute(self, name: str) -> str:
         """The path that a file of the export will have."""

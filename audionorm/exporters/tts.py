@@ -1,14 +1,31 @@
 """LJSpeech's layout, and the two that derive from it."""
 
+import os
 from collections.abc import Iterator
 
 from audionorm.exporters.parts import Export, File, plain_text, text_file, wav_files
+from audionorm.findings import error, warning
 from audionorm.formatting import one_field
+from audionorm.ids import hash64
 
 
 def ljspeech(export: Export) -> Iterator[File]:
     """LJSpeech's layout: unquoted, and with the text twice, since Coqui needs three columns."""
     rows = export.transcribed()
+    export.then_run(
+        "With a Coqui config whose dataset has the formatter ljspeech, run:",
+        *("python", "-m", "TTS.bin.train_tts", "--config_path", "config.json"),
+        *(
+            "--coqpit.datasets.0.path",
+            export.folder,
+            "--coqpit.datasets.0.meta_file_train",
+            "metadata.csv",
+        ),
+    )
+    if len({row.speaker for row in rows}) > 1:
+        message = "This format has no speakers, so a trainer learns them all as one voice."
+        fix = "Export as piper, or choose one speaker with speaker.names."
+        export.findings.append(warning("speaker_id", export.folder, message, fix))
     yield from wav_files(rows, "wavs")
     yield text_file(
         "metadata.csv", (f"{row.id}|{plain_text(row)}|{plain_text(row)}" for row in rows)
@@ -22,7 +39,31 @@ def piper(export: Export) -> Iterator[File]:
         return '"' + field.replace('"', '""') + '"' if '"' in field else field
 
     rows = export.transcribed()
-    several = len({row.speaker for row in rows}) > 1
+    speakers = len({row.speaker for row in rows})
+    several, folder = speakers > 1, export.folder
+    export.then_run(
+        "With piper-tts[train] installed, and your language in place of en-us, run:",
+        *("python", "-m", "piper.train", "fit", "--data.voice_name", os.path.basename(folder)),
+        *(
+            "--data.csv_path",
+            export.absolute("metadata.csv"),
+            "--data.audio_dir",
+            export.absolute("wav"),
+        ),
+        *("--data.espeak_voice", "en-us", "--data.config_path", export.absolute("config.json")),
+        # Piper's cache goes by row number, so each content of the list needs a cache of its own.
+        *(
+            "--data.cache_dir",
+            f"{folder}-cache-{hash64(repr([(r.id, r.text) for r in rows])) >> 32:08x}",
+        ),
+        *(
+            "--model.sample_rate",
+            rows[0].sample_rate,
+            "--data.batch_size",
+            min(32, max(1, len(rows) // 2)),
+        ),
+        *(("--model.num_speakers", speakers) if several else ()),
+    )
     fields = (
         [row.id, *([one_field(row.speaker or "unknown")] if several else []), plain_text(row)]
         for row in rows
@@ -34,6 +75,25 @@ def piper(export: Export) -> Iterator[File]:
 def hifigan(export: Export) -> Iterator[File]:
     """HiFi-GAN's layout. It reads only the first field, and adds `.wav` to it."""
     splits = export.by_split()
+    export.then_run(
+        f"In the HiFi-GAN folder, with sampling_rate {export.rows[0].sample_rate} in its config, run:",
+        *(
+            "python",
+            "train.py",
+            "--config",
+            "config_v1.json",
+            "--input_wavs_dir",
+            export.absolute("wavs"),
+        ),
+        *("--input_training_file", export.absolute("training.txt")),
+        *("--input_validation_file", export.absolute("validation.txt")),
+    )
+    if "val" not in splits:
+        message = "This list has no rows. HiFi-GAN crashes at step 0."
+        fix = "Run normalize with split.val set, for example to 0.02, and export again."
+        export.findings.append(
+            error("too_few_clips", export.absolute("validation.txt"), message, fix)
+        )
     yield from wav_files(export.rows, "wavs")
     for split, name in (("train", "training"), ("val", "validation"), ("test", "test")):
         if split in splits or split != "test":

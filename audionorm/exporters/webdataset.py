@@ -1,6 +1,7 @@
 """WebDataset's tar shards."""
 
 import io
+import os
 import tarfile
 from collections.abc import Iterator
 from functools import partial
@@ -49,6 +50,12 @@ def _write(export: Export, rows: list[ClipRow], file: BinaryIO) -> None:
 def webdataset(export: Export) -> Iterator[File]:
     """Shards of about 1 GB, named by split."""
     export.has_all_roles = True
+    first = os.path.join(export.folder, f"{next(iter(export.by_split()))}-000000.tar")
+    loading = (
+        "import sys, webdataset as w; "
+        "print(*next(iter(w.WebDataset(sys.argv[1:], shardshuffle=False))))"
+    )
+    export.then_run("To read a sample with webdataset, run:", "python", "-c", loading, first)
     for split, rows in export.by_split().items():
         for index, shard in enumerate(_shards(rows)):
             yield File(f"{split}-{index:06d}.tar", partial(_write, export, shard))

@@ -1,9 +1,9 @@
 """Match the rows that name clips, in a transcript list or a drop list, to the clips of this run."""
 
 import bisect
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
-from audionorm.ids import clip_key, id_prefix, named_clip_key, prefix_of
+from audionorm.ids import clip_key, id_prefix, match_key, named_clip_key, prefix_of, stem
 from audionorm.store.index import Table
 from audionorm.types import Clip, Segment
 
@@ -15,11 +15,11 @@ def _times(key: str) -> tuple[int, int]:
     return int(key[-19:-10]), int(key[-9:])
 
 
-def _by_key(rows: list[Segment]) -> dict[str, Segment]:
+def _by_key(rows: list[Segment], *, whole_id: bool) -> dict[str, Segment]:
     """Of several rows for one clip, the last that has text counts, or else the first."""
     found: dict[str, Segment] = {}
     for row in rows:
-        key = named_clip_key(row.audio) or row.audio
+        key = stem(match_key(row.audio)) if whole_id else named_clip_key(row.audio) or row.audio
         if row.text or key not in found:
             found[key] = row
     return found
@@ -30,6 +30,8 @@ class ClipMatcher:
 
     def __init__(self) -> None:
         self.rows, self._matched = Table(Segment), Table(bool)
+        self.shared_prefixes: set[str] = set()
+        """Where two sources share the start of their ids, only the hash of the audio tells them apart."""
 
     def add(self, row: Segment) -> None:
         self.rows.add(prefix_of(named_clip_key(row.audio) or ""), row)
@@ -41,12 +43,20 @@ class ClipMatcher:
         """The row of each of one source's clips that has one, by position. Exact times come first."""
         if not (self.rows and clips):
             return {}
-        positions = {clip_key(clip.id): at for at, clip in enumerate(clips)}
-        rows = _by_key(self.rows.get(prefix_of(clip_key(clips[0].id))))
-        free = sorted((*_times(key), at) for key, at in positions.items() if key not in rows)
-        found = {}
+        prefix = prefix_of(clip_key(clips[0].id))
+        whole_id = prefix in self.shared_prefixes
+        rows, found = _by_key(self.rows.get(prefix), whole_id=whole_id), {}
+        positions = {c.id if whole_id else clip_key(c.id): at for at, c in enumerate(clips)}
+        free = (
+            [] if whole_id else [(*_times(k), at) for k, at in positions.items() if k not in rows]
+        )
+        free.sort()
         for key, row in rows.items():
-            at = positions[key] if key in positions else _nearest(free, *_times(key))
+            at = (
+                _nearest(free, *_times(key))
+                if free and key not in positions
+                else positions.get(key)
+            )
             if at is not None:
                 found[at] = row
                 self._matched.add(key, True)
@@ -54,9 +64,19 @@ class ClipMatcher:
 
     def unmatched(self) -> list[Segment]:
         """The rows that `match` has never used, in the order of their files."""
-        rows = (item for _, group in self.rows.groups() for item in _by_key(group).items())
-        left = [row for key, row in rows if key not in self._matched]
+        left = []
+        for prefix, group in self.rows.groups():
+            rows = _by_key(group, whole_id=prefix in self.shared_prefixes)
+            left += [row for key, row in rows.items() if key not in self._matched]
         return sorted(left, key=lambda row: (row.file, row.line))
+
+
+def shared_prefixes(names: Iterable[str]) -> set[str]:
+    """The id prefixes that several sources have. Among millions with one stem, some will."""
+    sources = Table(str)
+    for name in names:
+        sources.add(id_prefix(name), name)
+    return {prefix for prefix, group in sources.groups() if len(set(group)) > 1}
 
 
 def _nearest(clips: list[tuple[int, int, int]], start: int, end: int) -> int | None:

@@ -19,8 +19,15 @@ SPEAKERS = "filelists/speakers.json"
 class SpeakerNames:
     """The rules that turn the speaker of a row, a cue or a path into a name."""
 
-    def __init__(self, options: Speaker, trainers_names: Sequence[str], *, has_roles: bool) -> None:
-        self._by, self._has_roles = options.by, has_roles
+    def __init__(
+        self,
+        options: Speaker,
+        trainers_names: Sequence[str],
+        *,
+        has_roles: bool,
+        top_folder: str | None,
+    ) -> None:
+        self._by, self._has_roles, self._top_folder = options.by, has_roles, top_folder
         self._pattern = re.compile(options.pattern) if options.pattern else None
         self._aliases = {_composed(old): _composed(new) for old, new in options.aliases.items()}
         self.in_id_order = [_composed(name) for name in options.names or trainers_names]
@@ -34,7 +41,7 @@ class SpeakerNames:
         relative = source.partition("/")[2] if self._has_roles else source
         name = listed or cued
         if self._by == "folder":
-            name = relative.partition("/")[0] if "/" in relative else None
+            name = relative.partition("/")[0] if "/" in relative else self._top_folder
         elif not name and self._pattern and (match := self._pattern.search(relative)):
             name = match.groupdict().get("speaker") or match[1 if match.groups() else 0]
         if not name:
@@ -60,7 +67,7 @@ def is_id(name: str) -> bool:
     return re.fullmatch(r"0|[1-9][0-9]{0,5}", name) is not None
 
 
-def read_history(path: str) -> dict[str, int]:
+def read_speaker_ids(path: str) -> dict[str, int]:
     """The ids that earlier runs gave, or that the user has written in their place."""
     if not os.path.exists(path):
         return {}

@@ -15,7 +15,7 @@ from audionorm.findings import Finding, warning
 from audionorm.formatting import some
 from audionorm.ids import id_prefix, match_key, named_clip_key, prefix_of, stem
 from audionorm.metadata.clip_matcher import ClipMatcher
-from audionorm.metadata.columns import bad_row
+from audionorm.metadata.columns import bad_row, folder_of, missing_rows
 from audionorm.metadata.formats import read_list, read_sidecar
 from audionorm.metadata.match import PathMatcher
 from audionorm.metadata.sidecars import SidecarIndex
@@ -52,6 +52,8 @@ class Transcripts:
         self.any = False
         """Whether any text was found at all."""
         self._options, self._inputs, self._matches = options, inputs, Table(_Match)
+        self._unmatched: list[Segment] = []
+        self._matched_folders: set[tuple[str, str]] = set()
         for path in options.file:
             self._take(self._given(path), rank=1)
         lists = {os.path.join(home, _AUTODETECTED) for home in homes}
@@ -62,6 +64,8 @@ class Transcripts:
             if found not in options.file:
                 rows = self._autodetected(found)
                 self._take((row for row in rows if isinstance(row, Finding) or row.text), rank=1)
+        fix = "Fix the path, or remove the row. If the names differ by a pattern, set text.key."
+        self.findings += missing_rows(self._unmatched, self._matched_folders, fix)
 
     def _given(self, path: str) -> Iterator[Segment | Finding]:
         if not os.path.isdir(path):
@@ -116,14 +120,13 @@ class Transcripts:
         # With a key, recordings in one folder may share a text, as VCTK's two microphones do.
         shared = self._options.key and len(set(map(os.path.dirname, paths[:100]))) == 1
         if not paths:
-            fix = "Fix the path, or remove the row. If the names differ by a pattern, set text.key."
-            message = f"No audio matches {row.audio}."
-            self.findings.append(warning("missing", row.file, message, fix, row.line))
+            self._unmatched.append(row)
         elif len(paths) > 1 and not shared:
             fix = "Write more of the path in the row, or leave the others out with `exclude`."
             problem = f"{row.audio} fits {some(paths, 3)}"
             self.findings.append(bad_row(row.file, row.line, problem, fix))
         else:
+            self._matched_folders.add(folder_of(row))
             for path in paths:
                 self._assign(path, _Match(row=row, rank=rank, fit=fit))
 

@@ -7,7 +7,8 @@ from typing import Any, ClassVar
 from audionorm.config.schema import Config, TrainerOptions
 from audionorm.errors import ConfigError, load
 from audionorm.findings import Finding, error, warning
-from audionorm.formatting import command, count
+from audionorm.formatting import command, count, one_field
+from audionorm.ids import split_extension
 from audionorm.limits import MAX_CLIP_SAMPLES
 from audionorm.profiles import PROFILES
 from audionorm.profiles.rules import more_clips
@@ -76,12 +77,14 @@ class Profile:
     equal_lengths: bool | None = False  # With None, odd lengths among equal ones get a warning.
     loads_every_entry = False  # It takes everything in its folder for audio.
     template: str | None = None  # The stem of the list that users type missing texts into.
+    list_name: str | None = None  # Under filelists/, with {split} in it. `read_list` reads these.
     cache_suffix: str | None = None  # Of the file that it keeps beside each clip.
     stereo_error = "A trainer's tensors get an extra dimension."
+    header_error: str | None = None  # What a faulty WAV header does to the trainer.
     silence_error: str | None = None  # What a constant clip does to it, if that is an error.
 
-    def __init__(self, config: Config) -> None:
-        self.config = config
+    def __init__(self, config: Config, given: Mapping[str, Any]) -> None:
+        self.config, self.given = config, given
         self.trainer: Any = config.trainer
 
     @classmethod
@@ -89,7 +92,7 @@ class Profile:
         """Settings that follow from the user's. They rank between those and the defaults."""
         return {}
 
-    def check_settings(self, given: Mapping[str, Any]) -> None:
+    def check_settings(self) -> None:
         """Raise ConfigError for settings that the trainer cannot work with."""
         if self.config.pairs and not self.takes_pairs:
             name, other = self.config.profile, pairs_profile()
@@ -97,6 +100,11 @@ class Profile:
 
     def limits(self) -> Limits:
         return Limits()
+
+    def new_stats(self, path: str, *, audited: bool = False) -> DatasetStats:
+        """Empty counts for a set. In someone else's, a file counts whether or not it has a text."""
+        needs_text, sizes = self.needs_text and not audited, self.limits().needed_sizes
+        return DatasetStats(path=path, audited=audited, needs_text=needs_text, needed_sizes=sizes)
 
     def chunk_mode(self, *, has_cues: bool, has_text: bool) -> str:
         """How to cut one source."""
@@ -124,14 +132,26 @@ class Profile:
             message = f"It has {info.channels} channels, and 1 is wanted. {self.stereo_error}"
             fix = "Mix it to mono with `audionorm normalize`."
             yield error("channels", file.path, message, fix)
+        if info.header_fault:
+            message = f"Its header is wrong: {info.header_fault}."
+            fix = "Write it again with `audionorm normalize`."
+            if self.header_error:
+                yield error("damaged", file.path, f"{message} {self.header_error}", fix)
+            else:
+                yield warning("damaged", file.path, f"{message} Some loaders refuse that.", fix)
         least, constant = self.config.filters.min_peak_db, "All its samples are the same."
         if info.constant and self.silence_error:
-            yield error("silent", file.path, f"{constant} {self.silence_error}", "Leave it out.")
+            fix = "Leave its pair out." if self.takes_pairs else "Leave it out."
+            yield error("silent", file.path, f"{constant} {self.silence_error}", fix)
         elif info.constant:
             yield warning("silent", file.path, constant, "Leave it out.")
         elif info.peak_db is not None and least is not None and info.peak_db < least:
             message = f"Its peak is {info.peak_db:.1f} dB, under filters.min_peak_db ({least:g})."
             yield warning("silent", file.path, message, "Leave it out.")
+
+    def list_text(self, text: str) -> str:
+        """A text as the trainer's lists hold it."""
+        return one_field(text)
 
     def check_text(self, row: Segment, num_samples: int | None) -> Iterator[Finding]:
         """The rules on one item's text."""
@@ -152,12 +172,26 @@ class Profile:
 
     @classmethod
     def reads_list(cls, path: str) -> bool:
-        """Whether a list is of the trainer's own kind, which `read_list` reads."""
+        """Whether a list that is given to `audit` is of the trainer's own kind."""
         return False
 
-    def read_list(self, path: str, locate: Callable[[str], str] = str) -> TrainerList:
-        """Read a list as the trainer does. `locate` maps the trainer's paths to this machine's."""
+    def read_list(
+        self, path: str, locate: Callable[[str], str] = str, stats: DatasetStats | None = None
+    ) -> TrainerList:
+        """Read a list as the trainer does. `locate` maps the trainer's paths to this machine's.
+
+        With `stats`, the trainer is set up for that dataset, as `next_steps` says.
+        """
         return TrainerList()
+
+    def beside(self, name: str) -> str:
+        """The name for the current list, when the user has edited the one called `name`."""
+        base, extension = split_extension(name)
+        return f"{base}.new{extension}"
+
+    def linked_clips(self, rows: Iterable[ClipRow]) -> Iterator[tuple[str, ClipRow]]:
+        """The clips that the trainer needs under other names, each with its name under filelists/."""
+        return iter(())
 
     def write_lists(
         self, rows: Iterable[ClipRow], prefix: str, stats: DatasetStats
@@ -167,9 +201,10 @@ class Profile:
 
     def next_steps(self, stats: DatasetStats) -> list[str]:
         """What to do with a finished output."""
+        to = f"{stats.path}-huggingface"  # Of the formats, this one takes any output.
         return [
-            f"Read the clips with audionorm.ClipDataset({stats.path!r}), or export them:",
-            command("audionorm", "export", stats.path, "--format", "mirror", "--to", "DIR"),
+            f"Read the clips with audionorm.ClipDataset({stats.path!r}), or export them, for example:",
+            command("audionorm", "export", stats.path, "--format", "huggingface", "--to", to),
         ]
 
 

@@ -56,10 +56,10 @@ trainer:
     def _frame(self) -> int:
         return math.prod(self.trainer.frame_sizes)
 
-    def check_settings(self, given: Mapping[str, Any]) -> None:
-        super().check_settings(given)
+    def check_settings(self) -> None:
+        super().check_settings()
         config, trainer = self.config, self.trainer
-        if split := [key for key in given if key.startswith("split.")]:
+        if split := [key for key in self.given if key.startswith("split.")]:
             raise ConfigError(
                 f"{split[0]} is set, but SampleRNN splits its folder itself. Remove it, and use "
                 "trainer.val_frac and trainer.test_frac."

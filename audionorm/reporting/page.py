@@ -13,11 +13,12 @@ from urllib.parse import quote
 import msgspec
 
 from audionorm.errors import ConfigError
-from audionorm.findings import Finding, exit_code_of, grouped, jsonable
+from audionorm.findings import grouped, jsonable
 from audionorm.rows import ClipRow, SourceRow
 from audionorm.settings import Settings
-from audionorm.store.output import Output
+from audionorm.store.output import REPORT, Output
 from audionorm.text_files import read_names
+from audionorm.verdict import Verdict, input_shares
 
 TABLE_ROWS = 20_000
 _TABLE_BYTES = 6_000_000
@@ -25,6 +26,8 @@ _TEXT_CHARACTERS = 300
 _FINDINGS_OF_A_KIND = 50
 _PROBLEM_FILES = 500
 _SPEAKERS = 100
+_NO_TEXT = "unlisted"
+_OUR_TITLE = b"<title>audionorm report</title>"
 
 
 class TableRow(NamedTuple):
@@ -45,18 +48,19 @@ class Page:
     """A report's data. The charts count every clip, and the table takes flagged clips first."""
 
     def __init__(
-        self, title: str, settings: Settings, findings: Sequence[Finding], steps: Sequence[str] = ()
+        self, title: str, settings: Settings, verdict: Verdict, steps: Sequence[str] = ()
     ) -> None:
         chunk, least_peak = settings.recipe.chunk, settings.recipe.level.min_peak_db
         lengths = [limit for limit in (chunk.shortest, chunk.longest) if 2 < limit < 2**30]
         self.data: dict[str, Any] = {
             "title": title,
             "profile": settings.config.profile,
-            "fit": not exit_code_of(findings),
+            "exitCode": verdict.exit_code,
+            "verdict": verdict.text,
             "steps": steps,
             "findings": [
                 {"count": len(group), "items": [f.to_dict() for f in group[:_FINDINGS_OF_A_KIND]]}
-                for group in grouped(findings)
+                for group in grouped(verdict.findings)
             ],
             "durationLimits": [length / settings.config.sample_rate for length in lengths],
             "levelLimits": [] if least_peak is None else [least_peak],
@@ -140,19 +144,31 @@ def _asset(name: str) -> bytes:
         return file.read().replace(b"\r\n", b"\n")
 
 
+def report_name(output: Output) -> str:
+    """report.html or, if the user has put another file there, a name beside it."""
+    name = REPORT
+    while os.path.lexists(output.path(name)):
+        with suppress(OSError), open(output.path(name), "rb") as file:
+            if _OUR_TITLE in file.read(2000):
+                break
+        name = name.replace(".html", ".new.html")
+    return name
+
+
 def page_of_output(
     output: Output,
     settings: Settings,
     description: Mapping[str, Any],
-    findings: Sequence[Finding],
+    verdict: Verdict,
     clips: Iterable[ClipRow],
     sources: Iterable[SourceRow],
 ) -> bytes:
     """The report of a finished output."""
-    page, totals = Page(os.path.basename(output.root), settings, findings), description["totals"]
+    page, totals = Page(os.path.basename(output.root), settings, verdict), description["totals"]
     page.data |= {
         "rate": settings.config.sample_rate,
-        "hours": [("kept", totals["kept_seconds"]), *totals["unused_seconds"].items()],
+        "hours": list(input_shares(totals).items()),
+        "splitSeconds": totals.get("split_seconds"),
         "dropped": [],
     }
     if drop_list := description["settings"].get("drop_list"):
@@ -161,9 +177,11 @@ def page_of_output(
             page.data["dropped"] = [name for _, name in read_names(drop_list, "utf-8")]
     for row in clips:
         address = row.path if row.path.isascii() else quote(row.path)
+        unlisted = row.text is None and settings.profile.needs_text
+        split = _NO_TEXT if unlisted else row.split
         shown = TableRow(
             id=row.id, address=address, seconds=row.duration, peak_db=row.peak_db, text=row.text,
-            speaker=row.speaker, split=row.split, flags=row.flags, source=row.source,
+            speaker=row.speaker, split=split, flags=row.flags, source=row.source,
         )  # fmt: skip
         page.add_clip(shown)
     for source in sources:

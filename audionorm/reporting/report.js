@@ -24,12 +24,13 @@ function showVerdict() {
   const tally = (severity) => sum(data.findings.filter((g) => g.items[0].severity === severity).map((g) => g.count));
   const seconds = sum(data.speakers.flatMap(([, splits]) => Object.values(splits)));
   const facts = [`${data.profile} profile`, count(data.clips, "clip"), time(seconds), data.rate && `${data.rate}\u00a0Hz`];
-  const warnings = tally("warning") ? `, ${data.fit ? "with" : "and"} ${count(tally("warning"), "warning")}` : "";
+  const warnings = tally("warning") ? `, ${data.exitCode === 1 ? "and" : "with"} ${count(tally("warning"), "warning")}` : "";
   document.title = `${data.title} · audionorm`;
   $("title").textContent = data.title;
   $("subtitle").textContent = ["audionorm", ...facts.filter(Boolean)].join(" · ");
-  $("verdict").className = data.fit ? "fit" : "error";
-  $("verdict").textContent = (data.fit ? "Fit to train on" : `Not fit to train on: ${count(tally("error"), "error")}`) + warnings;
+  const errors = tally("error") ? `: ${count(tally("error"), "error")}` : "";
+  $("verdict").className = data.exitCode ? "error" : "fit";
+  $("verdict").textContent = data.verdict.replace(/\.$/, "") + errors + warnings;
 }
 
 function showFindings() {
@@ -56,7 +57,7 @@ function showBars(id, rows, ofWhole) {
   $(id).hidden = !whole;
   const cells = rows.flatMap(([label, parts], at) => [
     make("span", "", label),
-    make("div", "bar", ...["kept", "rest", "train", "val", "test"].filter((kind) => parts[kind]).map((kind) =>
+    make("div", "bar", ...["kept", "rest", "train", "val", "test", "unlisted"].filter((kind) => parts[kind]).map((kind) =>
       Object.assign(styled(make("span", kind), { width: `${(100 * parts[kind]) / longest}%` }), { title: `${kind}: ${time(parts[kind])}` }))),
     make("span", "number", time(totals[at]) + (ofWhole ? ` · ${Math.round((100 * totals[at]) / whole)}%` : "")),
   ]);
@@ -65,8 +66,10 @@ function showBars(id, rows, ofWhole) {
 
 function showSpeakers() {
   showBars("speakers", data.speakers.map(([name, splits]) => [name || "no speaker", splits]), false);
-  const legend = ["train", "val", "test"].flatMap((split) => {
-    const seconds = sum(data.speakers.map(([, splits]) => splits[split] ?? 0));
+  const legend = ["train", "val", "test", "unlisted"].flatMap((split) => {
+    const counted = sum(data.speakers.map(([, splits]) => splits[split] ?? 0));
+    // The run counted what the lists hold, which differs once the user has edited them.
+    const seconds = data.splitSeconds && split !== "unlisted" ? data.splitSeconds[split] : counted;
     return seconds ? [make("span", split), `${split} ${time(seconds)}\u2003`] : [];
   });
   $("speakers").append(make("div", "legend muted", ...legend));

@@ -1,15 +1,22 @@
-"""`report`: write an output's report.html again."""
+"""Write an output's report again: for `report`, and after `verify`."""
+
+import os
+from collections import deque
+from collections.abc import Sequence
+from contextlib import suppress
 
 import msgspec
 
 from audionorm import files
-from audionorm.errors import writing_to
+from audionorm.errors import AudionormError, writing_to
 from audionorm.findings import Finding, Result
-from audionorm.reporting.page import page_of_output
+from audionorm.reporting.page import page_of_output, report_name
 from audionorm.rows import SourceRow
 from audionorm.settings import recorded_settings
-from audionorm.store.manifest import clip_rows, read_rows
-from audionorm.store.output import REPORT, SOURCES, Output
+from audionorm.store.corrupt_clips import record_findings, recorded_findings
+from audionorm.store.manifest import ManifestRows, read_rows
+from audionorm.store.output import SOURCES, Output
+from audionorm.verdict import failed_share, judge
 
 
 def rewrite_report(folder: str) -> Result:
@@ -18,13 +25,28 @@ def rewrite_report(folder: str) -> Result:
     output.require_existing()
     if unfinished := output.incomplete():
         return Result("report", 1, (unfinished,))
-    description = output.description() or {}
-    findings = msgspec.convert(description["findings"], list[Finding])
+    description, rows = output.description() or {}, ManifestRows(output)
+    settings, path = recorded_settings(description), output.path(report_name(output))
+    findings = [
+        *recorded_findings(output),
+        *msgspec.convert(description["findings"], list[Finding]),
+    ]
+    too_many_failed = failed_share(description["totals"]) > settings.config.max_failed
+    deque(rows, maxlen=0)  # Reading the rows finds the broken ones.
+    findings += rows.findings
+    verdict = judge(findings, settings.config.ignore, too_many_failed=too_many_failed)
     with writing_to(output.root):
-        settings, sources = (
-            recorded_settings(description),
-            read_rows(output.path(SOURCES), SourceRow),
+        sources = read_rows(output.path(SOURCES), SourceRow)
+        files.write_whole(
+            path, page_of_output(output, settings, description, verdict, rows, sources)
         )
-        page = page_of_output(output, settings, description, findings, clip_rows(output), sources)
-        files.write_whole(output.path(REPORT), page)
-    return Result("report", totals=description["totals"], details={"report": output.path(REPORT)})
+    return Result("report", totals=description["totals"], details={"report": path})
+
+
+def update_report(output: Output, shard: str, findings: Sequence[Finding]) -> None:
+    """Put what `verify` found, beyond what the run did, into the report, if there is one."""
+    known = set(msgspec.convert((output.description() or {}).get("findings", []), list[Finding]))
+    changed = record_findings(output, shard, [each for each in findings if each not in known])
+    if changed and os.path.exists(output.path(report_name(output))):
+        with suppress(AudionormError):  # A check must work on an output that is read-only.
+            rewrite_report(output.root)

@@ -1,9 +1,9 @@
 """List the input files of a run, by searching its folders or by reading `input_list`."""
 
 import os
+import stat
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from typing import NamedTuple
 
 from msgspec.structs import replace
 
@@ -13,17 +13,11 @@ from audionorm.files import is_above
 from audionorm.formatting import some
 from audionorm.ids import split_extension
 from audionorm.sources.folder import glob_test, is_audio, look_at, search
+from audionorm.store.history import Root
 from audionorm.store.index import Table
 from audionorm.store.output import PRIVATE
 from audionorm.text_files import read_names
 from audionorm.types import AudioRef, Record
-
-
-class Root(NamedTuple):
-    """An input folder or file, and what goes in front of its files' names."""
-
-    path: str
-    prefix: str = ""
 
 
 class DiscoverOptions(Record, frozen=True, kw_only=True):
@@ -45,14 +39,9 @@ class InputFiles:
     """The audio that the globs left out."""
 
 
-def home_of(root: str) -> str:
-    """The folder that an input's relative paths start at."""
-    return root if os.path.isdir(root) else os.path.dirname(root)
-
-
 def list_files(options: DiscoverOptions, mine: Callable[[str], bool] = bool) -> InputFiles:
     """Sort the files into audio and the rest. Of `input_list`, only those `mine` are looked at."""
-    found = ((at, *each) for root, at in options.roots for each in search(root, options.output))
+    found = ((root, *each) for root in options.roots for each in search(root.path, options.output))
     if options.input_list:
         found = (each for each in _listed(options.input_list, options, mine))
     included, excluded, inputs = (
@@ -61,14 +50,12 @@ def list_files(options: DiscoverOptions, mine: Callable[[str], bool] = bool) -> 
         InputFiles(),
     )
     names_can_clash = bool(options.input_list) or len(options.roots) > 1
-    for prefix, file, audio in found:
-        if (options.include and not included(file.name)) or (
-            options.exclude and excluded(file.name)
-        ):
+    for root, file, audio in found:
+        relative, file = file.name, replace(file, name=root.prefix + file.name, origin=root.origin)
+        if (options.include and not included(relative)) or (options.exclude and excluded(relative)):
             if audio:
-                inputs.excluded.add(prefix + file.name, file)
+                inputs.excluded.add(file.name, file)
             continue
-        file = replace(file, name=prefix + file.name) if prefix else file
         known = names_can_clash and (inputs.audio.last(file.name) or inputs.skipped.last(file.name))
         if not known:
             (inputs.audio if audio else inputs.skipped).add(file.name, file)
@@ -82,18 +69,18 @@ def list_files(options: DiscoverOptions, mine: Callable[[str], bool] = bool) -> 
 
 def _listed(
     path: str, options: DiscoverOptions, mine: Callable[[str], bool]
-) -> Iterator[tuple[str, AudioRef, bool]]:
-    """(prefix, file, is audio) for each line of `input_list`."""
-    homes = [(home_of(root), prefix) for root, prefix in options.roots]
+) -> Iterator[tuple[Root, AudioRef, bool]]:
+    """(root, file, is audio) for each line of `input_list`, or each file of a folder that it names."""
+    homes = [(root.home, root) for root in options.roots]
     for number, line in read_names(path, options.encoding):
         slashed = line
         if "\\" in line and not os.path.lexists(os.path.join(homes[0][0], line)):
             slashed = line.replace("\\", "/")
         places = []
-        for home, prefix in homes:
-            whole = os.path.normpath(os.path.join(home, slashed.removeprefix(prefix)))
+        for home, root in homes:
+            whole = os.path.normpath(os.path.join(home, slashed.removeprefix(root.prefix)))
             if is_above(home, whole):
-                places.append((prefix, os.path.relpath(whole, home).replace(os.sep, "/"), whole))
+                places.append((root, os.path.relpath(whole, home).replace(os.sep, "/"), whole))
         if not places:
             raise ConfigError(
                 f"{path}, line {number}: {line!r} does not lie under the input. Give paths "
@@ -101,11 +88,15 @@ def _listed(
             )
         if len(places) > 1:
             places = [place for place in places if os.path.lexists(place[2])] or places[:1]
-        for prefix, name, whole in places:
+        for root, name, whole in places:
             file, mode = AudioRef(name=name, path=whole), 0
-            if mine(prefix + name) or split_extension(name)[1].lower() not in EXTENSIONS:
+            if mine(root.prefix + name) or split_extension(name)[1].lower() not in EXTENSIONS:
                 file, mode = look_at(name, whole)
-            yield prefix, file, is_audio(file, mode)
+            if not stat.S_ISDIR(mode):  # A line that names nothing fails as audio does, by name.
+                yield root, file, not mode or is_audio(file, mode)
+                continue
+            for inner, audio in search(whole, options.output):
+                yield root, replace(inner, name=f"{name}/{inner.name}".removeprefix("./")), audio
 
 
 def discover(options: DiscoverOptions, mine: Callable[[str], bool]) -> InputFiles:

@@ -10,8 +10,9 @@ from collections.abc import Callable, Iterable, Iterator
 from audionorm.audio.signature import EXTENSIONS, has_signature
 from audionorm.files import is_above
 from audionorm.ids import match_key, split_extension
+from audionorm.store.export_record import EXPORT_RECORD, ExportRecord
 from audionorm.store.index import Table
-from audionorm.store.output import EXPORT_RECORD, PRIVATE
+from audionorm.store.output import PRIVATE
 from audionorm.types import AudioRef
 
 _NEVER_AUDIO = frozenset({".txt", ".lab", ".json", ".jpg", ".png", ".srt", ".textgrid", ".pt"})
@@ -52,14 +53,16 @@ def is_audio(file: AudioRef, mode: int = stat.S_IFREG) -> bool:
 def search(root: str, output: str | None = None) -> Iterator[tuple[AudioRef, bool]]:
     """Each file under `root`, and whether it is audio.
 
-    Links are followed, after the real folders, and no folder is entered twice. Outputs and
-    exports of audionorm are passed over, and so are links into `output`.
+    Links are followed, after the real folders, and no folder is entered twice. Outputs of
+    audionorm are passed over, and so are links into `output` and the files that an export wrote.
+    An export that is itself the root is read, unless it was made from `output`.
     """
     if not os.path.isdir(root):
         file, mode = look_at(os.path.basename(root), root)
         yield file, is_audio(file, mode)
         return
     real, linked, seen = [("", root)], deque[tuple[str, str]](), Table(bool)
+    exported: set[tuple[str, str]] = set()
     real_output = output and os.path.realpath(output)
     while real or linked:
         prefix, folder = real.pop() if real else linked.popleft()
@@ -68,12 +71,21 @@ def search(root: str, output: str | None = None) -> Iterator[tuple[AudioRef, boo
         except OSError:
             yield AudioRef(name=prefix.rstrip("/") or ".", path=folder), True
             continue
-        ours = PRIVATE in names or (prefix and EXPORT_RECORD in names)
-        if identity in seen or ours or (real_output and is_above(real_output, identity)):
+        if (
+            identity in seen
+            or PRIVATE in names
+            or (real_output and is_above(real_output, identity))
+        ):
             continue
         seen.add(identity, True)
+        if EXPORT_RECORD in names:
+            record = ExportRecord(folder)
+            if prefix or (output and record.is_from(output)):
+                exported |= {(prefix + name, state) for name, state in record.files}
         for name in names:
             file, mode = look_at(prefix + name, f"{folder}{os.sep}{name}")
+            if name.startswith(EXPORT_RECORD) or (file.name, file.version) in exported:
+                continue
             if not stat.S_ISDIR(mode):
                 yield file, is_audio(file, mode)
             elif not os.path.islink(file.path):

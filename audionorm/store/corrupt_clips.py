@@ -1,12 +1,13 @@
-"""Clips that `verify` found altered, for the next run to make again."""
+"""What `verify` found since the last run: altered clips to make again, and findings for the report."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 
 import msgspec
 
 from audionorm import files
+from audionorm.findings import Finding
 from audionorm.store.output import Output
 
 
@@ -38,7 +39,29 @@ def read_marks(output: Output) -> set[tuple[str, str]]:
     return marks
 
 
+def record_findings(output: Output, shard: str, findings: Sequence[Finding]) -> bool:
+    """Keep the findings of a check of one shard, or of all. Returns whether the record has changed."""
+    before, name = recorded_findings(output), f"{shard.replace('/', '-of-')}.json"
+    with suppress(OSError):  # The output may be read-only.
+        for other in files.names_in(output.private("verified")):
+            if other == name or not other.endswith(name[name.index("-") :]):
+                files.remove(output.private(f"verified/{other}"))
+        if findings:
+            target = output.private(f"verified/{name}")
+            files.write_whole(target, msgspec.json.encode(findings), output.private(""))
+    return recorded_findings(output) != before
+
+
+def recorded_findings(output: Output) -> list[Finding]:
+    findings: list[Finding] = []
+    for name in files.names_in(output.private("verified")):
+        with suppress(OSError, ValueError), open(output.private(f"verified/{name}"), "rb") as file:
+            findings += msgspec.json.decode(file.read(), type=list[Finding])
+    return findings
+
+
 def clear_marks(output: Output) -> None:
-    """Forget all marks."""
-    for name in files.names_in(output.private("marks")):
-        files.remove(output.private(f"marks/{name}"))
+    """Forget all that `verify` found."""
+    for folder in ("marks", "verified"):
+        for name in files.names_in(output.private(folder)):
+            files.remove(output.private(f"{folder}/{name}"))

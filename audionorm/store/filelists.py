@@ -1,12 +1,11 @@
 """Tell the lists that audionorm wrote from those that the user has edited since."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 import msgspec
 
 from audionorm import files
-from audionorm.ids import split_extension
 from audionorm.store.output import Output
 
 
@@ -19,8 +18,12 @@ class Filelists:
         try:
             with open(self._path, "rb") as file:
                 self._hashes = msgspec.json.decode(file.read(), type=dict[str, list[str]])
-        except (FileNotFoundError, ValueError):
-            self._hashes = {}
+        except (OSError, ValueError, RecursionError):  # dataset.json holds a copy.
+            self._hashes = (output.description() or {}).get("lists", {})
+
+    @property
+    def hashes(self) -> Mapping[str, list[str]]:
+        return self._hashes
 
     def _is_users(self, name: str, digest: str = "") -> bool:
         found = files.sha256_of(self._output.path(name))
@@ -31,11 +34,10 @@ class Filelists:
         plain = {name.replace(".new", "") for name in self._hashes}
         return {name: self._is_users(name) for name in sorted(plain) if files.is_inside(name)}
 
-    def free_name(self, name: str, digest: str) -> str:
-        """`name`, or a name beside it such as train.new.txt if the user has edited that file."""
+    def free_name(self, name: str, digest: str, beside: Callable[[str], str]) -> str:
+        """`name` or, if the user has edited that file, a name `beside` it with `.new` in it."""
         while self._is_users(name, digest):
-            base, extension = split_extension(name)
-            name = f"{base}.new{extension}"
+            name = beside(name)
         return name
 
     def differ(self, digests: Mapping[str, str]) -> bool:
@@ -56,6 +58,6 @@ class Filelists:
         self._save({name: [digest] for name, digest in digests.items()})
 
     def _save(self, hashes: dict[str, list[str]]) -> None:
-        if hashes != self._hashes and (hashes or os.path.exists(self._path)):
+        if hashes != self._hashes or (hashes and not os.path.exists(self._path)):
             files.write_whole(self._path, msgspec.json.encode(hashes), self._scratch)
             self._hashes = hashes

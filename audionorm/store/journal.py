@@ -5,7 +5,8 @@ until their clips have been deleted.
 """
 
 import os
-from collections.abc import Callable, Iterable, Iterator
+import zlib
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from typing import BinaryIO
 
@@ -17,13 +18,14 @@ from audionorm.store.output import Output
 from audionorm.types import SourceResult
 
 _MOST_FILES = 8
+_CRC = b',"crc":'
 _DECODER = msgspec.json.Decoder(SourceResult)
 
 
 def _paths(output: Output) -> list[str]:
     """The journals, oldest first."""
-    names = files.names_in(output.private("journal"))
-    return [output.private(f"journal/{name}") for name in names if name[:8].isdigit()]
+    names = [name for name in files.names_in(output.private("journal")) if name[:8].isdigit()]
+    return list(filter(os.path.isfile, (output.private(f"journal/{name}") for name in names)))
 
 
 def _lines(paths: Iterable[str]) -> Iterator[bytes]:
@@ -32,12 +34,31 @@ def _lines(paths: Iterable[str]) -> Iterator[bytes]:
             yield from file
 
 
+def _line(result: SourceResult) -> bytes:
+    """A row, whose last field is the CRC of all that comes before it."""
+    fields = msgspec.json.encode(result)[:-1]
+    return b"%b%b%d}\n" % (fields, _CRC, zlib.crc32(fields))
+
+
+def _is_damaged(line: bytes) -> bool:
+    fields, has_crc, crc = line.rpartition(_CRC)
+    return bool(has_crc) and crc.rstrip() != b"%d}" % zlib.crc32(fields)
+
+
+def has_release_1_rows(output: Output) -> bool:
+    with suppress(FileNotFoundError):  # The output is not locked yet.
+        return next(_lines(_paths(output)), b"").startswith(b'{"key":')
+    return False
+
+
 def latest_resampler(output: Output) -> str | None:
     """The resampler of the newest journal, which later runs keep to."""
     with suppress(FileNotFoundError):  # The output is not locked yet.
         for line in _lines(reversed(_paths(output))):
             with suppress(ValueError, LookupError):
-                return str(msgspec.json.decode(line, type=dict)["resampler"])
+                name = msgspec.json.decode(line, type=dict)["resampler"]
+                if name in ("soxr", "torchaudio"):
+                    return str(name)
     return None
 
 
@@ -61,14 +82,18 @@ class Journal:
         self._paths = _paths(output)
         self._writer: BinaryIO | None = None
         self._outdated = False
+        self._recovered: list[SourceResult] = []
         self.index = Table(SourceResult)
         for line in _lines(self._paths):
-            with suppress(ValueError):  # A line that a crash tore.
+            with suppress(ValueError, RecursionError):  # A line that was torn or damaged.
                 result = self._read(line, upgrade)
                 if wanted(result.source):
                     self._index(result)
 
     def _read(self, line: bytes, upgrade: Callable[[bytes], SourceResult]) -> SourceResult:
+        if _is_damaged(line):
+            self._outdated = True
+            raise ValueError("its CRC is wrong")
         with suppress(msgspec.ValidationError):
             if (result := _DECODER.decode(line)).source:
                 return result
@@ -85,15 +110,24 @@ class Journal:
         self._paths.append(os.path.join(self._folder, name))
         return self._paths[-1]
 
-    def append(self, results: Iterable[SourceResult]) -> None:
+    def recover(self, results: list[SourceResult]) -> None:
+        """Index results that the journals lack. They are written by the next `append`."""
+        for result in results:
+            self._index(result)
+        self._recovered += results
+
+    def append(self, results: Sequence[SourceResult]) -> None:
+        if not (results or self._recovered):
+            return
         if self._writer is None:
             self._writer = open(self._next_path(), "xb")  # noqa: SIM115
+        self._writer.write(b"".join(map(_line, [*self._recovered, *results])))
+        self._recovered = []
         for result in results:
-            self._writer.write(msgspec.json.encode(result) + b"\n")
             self._index(result)
         self._writer.flush()
         if self._durable:
-            os.fsync(self._writer.fileno())
+            files.sync(self._writer.fileno())
             files.sync_folder(self._folder)
 
     def compact(self, kept: Iterable[SourceResult], count: int, scratch: str) -> None:
@@ -101,7 +135,7 @@ class Journal:
         if len(self._paths) <= _MOST_FILES and len(self.index) == count and not self._outdated:
             return
         old, temporary = list(self._paths), os.path.join(scratch, "journal")
-        files.write_new(temporary, (msgspec.json.encode(result) + b"\n" for result in kept))
+        files.write_new(temporary, map(_line, kept))
         files.move(temporary, self._next_path())
         files.sync_folder(self._folder)
         self.close()

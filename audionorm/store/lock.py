@@ -1,8 +1,8 @@
 """Keep runs that would disturb each other out of one output.
 
 Each run makes a lease file of its own, and then looks at the others. On one machine a lease is
-live while it is locked. File locks need not reach other machines, so the owner also touches its
-lease every second, and a lease from elsewhere is live while it is seen to change.
+live while it is locked. File locks need not reach other machines, and some file systems have none.
+So the owner also touches its lease every second, and such a lease is live while it is seen to change.
 """
 
 import os
@@ -16,10 +16,12 @@ from contextlib import ExitStack, contextmanager, suppress
 from audionorm import files
 from audionorm.errors import RunError
 from audionorm.ids import hash64
-from audionorm.store.output import Output
 
 WHOLE = "run"
 """The scope of a run that needs the output to itself."""
+
+READING = "export"
+"""The scope of a command that only needs the output to stay as it is."""
 
 _TOUCH_SECONDS = 1.0
 _WATCH_SECONDS = 15.0
@@ -32,11 +34,9 @@ def shard_scope(index: int, count: int) -> str:
 
 
 def _compatible(scope: str, other: str) -> bool:
-    return (
-        WHOLE not in (scope, other)
-        and scope != other
-        and scope.split("-")[-1] == other.split("-")[-1]
-    )
+    if READING in (scope, other) or WHOLE in (scope, other):
+        return scope == other == READING
+    return scope != other and scope.split("-")[-1] == other.split("-")[-1]
 
 
 def _host() -> str:
@@ -44,18 +44,20 @@ def _host() -> str:
 
 
 @contextmanager
-def _locked(path: str) -> Iterator[bool]:
-    """Try to lock a file. Yields False if another process holds it, and True otherwise."""
+def _locked(path: str) -> Iterator[bool | None]:
+    """Try to lock a file. Yields whether it was free, or None if the file system has no locks."""
     import filelock
 
-    lock = filelock.FileLock(path, timeout=0, thread_local=False)
-    free = True
+    lock = filelock.FileLock(path, timeout=0, thread_local=False, fallback_to_soft=False)
+    free: bool | None = True
     try:
         lock.acquire()
     except filelock.Timeout:
         free = False
-    except NotImplementedError:  # A file system without locks.
-        open(path, "ab").close()
+    except (NotImplementedError, OSError) as cause:
+        if isinstance(cause, OSError) and cause.errno not in files.UNSUPPORTED:
+            raise
+        free = None
     try:
         yield free
     finally:
@@ -76,7 +78,8 @@ def _is_live(path: str, host: str, now_ns: int) -> bool:
         return False
     if host == _host():
         with _locked(path) as free:
-            return not free
+            if free is not None:
+                return not free
     deadline = time.monotonic() + _WATCH_SECONDS - max(0, now_ns - first) / 1e9
     while time.monotonic() < deadline:
         time.sleep(_TOUCH_SECONDS / 4)
@@ -108,6 +111,8 @@ def _lease(path: str) -> Iterator[None]:
     toucher = threading.Thread(target=touch, daemon=True)
     try:
         with _locked(path):
+            # Without locks, no file was made.
+            os.close(os.open(path, os.O_CREAT | os.O_RDONLY, 0o666))
             toucher.start()
             try:
                 yield
@@ -119,12 +124,11 @@ def _lease(path: str) -> Iterator[None]:
 
 
 @contextmanager
-def hold(output: Output, scope: str) -> Iterator[None]:
-    """Hold the output for `scope`. Shards of one count go together; anything else goes alone."""
-    folder = output.private("locks")
-    os.makedirs(folder, exist_ok=True)
+def hold(root: str, folder: str, scope: str) -> Iterator[None]:
+    """Hold `root`, by a lease in `folder`. Shards of one count go together, and so do readers."""
     rival = None
     for _ in range(_ATTEMPTS):
+        os.makedirs(folder, exist_ok=True)
         own = f"{scope}@{_host()}@{os.getpid()}@{files.unique()}"
         with ExitStack() as stack:
             stack.enter_context(_lease(os.path.join(folder, own)))
@@ -137,6 +141,6 @@ def hold(output: Output, scope: str) -> Iterator[None]:
     other, host, process, *_ = (*(rival or "run@").split("@"), "")
     where = "this machine" if host == _host() else "another machine"
     raise RunError(
-        f"{output.root} is locked by another audionorm ({other}, process {process} on {where}). "
-        "Wait for it to end, or give another output."
+        f"{root} is locked by another audionorm ({other}, process {process} on {where}). "
+        "Wait for it to end, or give another folder."
     )

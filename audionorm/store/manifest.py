@@ -1,17 +1,21 @@
 """Read and write manifest.jsonl and sources.jsonl, a row at a time."""
 
 import os
+from array import array
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from functools import cached_property
 from itertools import islice
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import msgspec
 
 from audionorm.errors import AudionormError
 from audionorm.files import is_inside
 from audionorm.findings import Finding, error
-from audionorm.rows import ClipRow, Row
-from audionorm.store.output import MANIFEST, Output
+from audionorm.ids import name_of_key
+from audionorm.rows import ClipRow, Row, SourceRow
+from audionorm.store.output import MANIFEST, SOURCES, Output
 
 R = TypeVar("R", bound=Row)
 REMAKE = "Run the same `audionorm normalize` command, which makes it again."
@@ -64,6 +68,34 @@ def clip_rows(output: Output) -> Iterator[ClipRow]:
     if found := output.incomplete():
         raise AudionormError(f"{found.path} is incomplete. {found.fix}")
     return read_rows(output.path(MANIFEST), ClipRow)
+
+
+def exact_names(output: Output) -> dict[str, str]:
+    """The name on disk of each source whose name had to be escaped in the manifest."""
+    names = {}
+    with suppress(OSError, ValueError):
+        for row in scan_rows(output.path(SOURCES), SourceRow):
+            if isinstance(row, SourceRow) and isinstance(row.source_hex, str):
+                names[row.source] = name_of_key(f"/{row.source_hex}")
+    return names
+
+
+class PathSet:
+    """The paths of some rows, in eight bytes each. The rows are read when they are first needed."""
+
+    def __init__(self, rows: Iterable[ClipRow]) -> None:
+        self._rows = rows
+
+    @cached_property
+    def _hashes(self) -> Any:
+        import numpy as np
+
+        hashes = array("q", (hash(path) for row in self._rows for path, _ in row.files()))
+        return np.sort(np.asarray(hashes, np.int64))
+
+    def __contains__(self, path: object) -> bool:
+        at = int(self._hashes.searchsorted(hash(path)))
+        return at < len(self._hashes) and bool(self._hashes[at] == hash(path))
 
 
 class ManifestRows:

@@ -2,7 +2,7 @@
 
 import os
 import shutil
-from typing import Any
+from typing import Any, Literal
 
 import msgspec
 
@@ -13,7 +13,6 @@ from audionorm.formatting import some
 
 FORMAT_VERSION = 1
 PRIVATE = ".audionorm"
-EXPORT_RECORD = ".audionorm-export"
 CLIPS = "clips"
 HELD = f"{PRIVATE}/held"
 """Clips that a list or filter leaves out. Keeping them spares decoding when that changes."""
@@ -22,8 +21,35 @@ MANIFEST = "manifest.jsonl"
 SOURCES = "sources.jsonl"
 DATASET = "dataset.json"
 REPORT = "report.html"
-_SHAPE = {"settings": dict, "totals": dict, "findings": list}
-_HARMLESS = {PRIVATE, ".DS_Store", "Thumbs.db", "desktop.ini", "lost+found", ".gitkeep"}
+_HARMLESS = {
+    PRIVATE, ".DS_Store", "Thumbs.db", "desktop.ini", "lost+found", ".gitkeep", ".snakemake_timestamp",
+}  # fmt: skip
+
+
+class _Totals(msgspec.Struct):
+    clips: int
+    kept_seconds: float
+    unused_seconds: dict[str, float]
+
+
+class _Description(msgspec.Struct):
+    """The parts of dataset.json that commands rely on."""
+
+    format_version: int
+    settings: dict[str, Any]
+    totals: _Totals
+    findings: list[Finding]
+    resampler: Literal["soxr", "torchaudio"]
+    lists: dict[str, list[str]] = {}
+
+
+def _holds_files(path: str) -> bool:
+    """Whether a path is a file, or a folder with one in it. Workflow tools make folders ahead."""
+    if os.path.islink(path) or not os.path.isdir(path):
+        return True
+    return any(
+        _holds_files(os.path.join(path, at)) for at in os.listdir(path) if at not in _HARMLESS
+    )
 
 
 def installed_version(package: str) -> str | None:
@@ -52,10 +78,10 @@ class Output:
         return self.path(f"{PRIVATE}/{relative}")
 
     def exists(self) -> bool:
-        """Whether audionorm has written here."""
-        return os.path.isdir(self.path(PRIVATE)) or all(
-            os.path.isfile(self.path(name)) for name in (DATASET, MANIFEST, SOURCES)
-        )
+        """Whether audionorm has written here. A copy may have lost the hidden folder."""
+        if os.path.isdir(self.path(PRIVATE)):
+            return True
+        return all(os.path.isfile(self.path(name)) for name in (DATASET, MANIFEST, SOURCES))
 
     def require_existing(self) -> None:
         """Refuse a folder that audionorm did not write."""
@@ -71,8 +97,8 @@ class Output:
             raise ConfigError(
                 f"output is {self.root}, which is a file. Give a new or empty folder."
             )
-        others = [name for name in files.names_in(self.root) if name not in _HARMLESS]
-        if others and not os.path.isdir(self.path(PRIVATE)):
+        names = [] if self.exists() else files.names_in(self.root)
+        if others := [at for at in names if at not in _HARMLESS and _holds_files(self.path(at))]:
             raise ConfigError(
                 f"output is {self.root}, which holds files that are not audionorm's "
                 f"({some(others, 3)}). Give a new or empty folder."
@@ -84,15 +110,16 @@ class Output:
         try:
             with open(self.path(DATASET), "rb") as file:
                 found = msgspec.json.decode(file.read(), type=dict)
-        except (OSError, ValueError):
+            version = found.get("format_version")
+            if isinstance(version, int) and version > FORMAT_VERSION:
+                raise ConfigError(
+                    f"{self.path(DATASET)} has format version {version}, and this audionorm reads "
+                    f"version {FORMAT_VERSION}. Upgrade audionorm."
+                )
+            msgspec.convert(found, _Description)
+        except (OSError, ValueError, RecursionError):
             return None
-        if found.get("format_version") != FORMAT_VERSION:
-            raise ConfigError(
-                f"{self.path(DATASET)} has format version {found.get('format_version')}, and this "
-                f"audionorm reads version {FORMAT_VERSION}. Upgrade audionorm."
-            )
-        whole = all(isinstance(found.get(key), kind) for key, kind in _SHAPE.items())
-        return found if whole else None
+        return found
 
     def unfinished(self) -> list[str]:
         """The runs and shards that changed this output and have not been seen through."""
@@ -104,6 +131,9 @@ class Output:
         if marks and all(mark.startswith("shard") for mark in marks):
             fix = "Let every shard finish, then run `audionorm merge` on it."
             return error("incomplete", self.root, "Its shards have not been merged.", fix)
+        if not marks and os.path.isfile(self.path(DATASET)) and self.description() is None:
+            fix = "Run the same `audionorm normalize` command, which writes it again."
+            return error("incomplete", self.path(DATASET), "This file is damaged.", fix)
         if marks or self.description() is None or not os.path.isfile(self.path(MANIFEST)):
             fix = "Let the run finish, or run the same `audionorm normalize` command to carry on."
             return error(

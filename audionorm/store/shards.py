@@ -5,6 +5,8 @@ import os
 from contextlib import suppress
 from typing import Any, NamedTuple
 
+import msgspec
+
 from audionorm import files
 from audionorm.store.lock import shard_scope
 from audionorm.store.output import Output
@@ -45,7 +47,7 @@ def latest_receipts(output: Output) -> list[Receipt]:
     for path in sorted(paths, key=lambda path: os.stat(path).st_mtime_ns):
         with suppress(ValueError, LookupError, TypeError), open(path, "rb") as file:
             values = json.load(file)  # One that cannot be read counts as unfinished.
-            receipts.append(Receipt(*(values[name] for name in Receipt._fields)))
+            receipts.append(msgspec.convert([values[name] for name in Receipt._fields], Receipt))
     return [receipt for receipt in receipts if receipt.shards == receipts[-1].shards]
 
 

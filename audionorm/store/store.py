@@ -14,7 +14,16 @@ from audionorm.store.index import Table
 from audionorm.store.journal import Journal
 from audionorm.store.layout import ClipLayout, at_paths
 from audionorm.store.lock import WHOLE
-from audionorm.store.output import CLIPS, HELD, Output
+from audionorm.store.manifest import ManifestRows, PathSet
+from audionorm.store.output import CLIPS, Output
+from audionorm.store.retention import (
+    Fate,
+    delete_clips,
+    fate_of,
+    held_files,
+    held_path,
+    is_clip_path,
+)
 from audionorm.types import Clip, Source, SourceResult
 
 
@@ -28,7 +37,9 @@ class Store:
         self.was_whole = WHOLE not in output.unfinished()
         """Whether no earlier run may have left the manifest and lists half replaced."""
         self._scope, self._journal, self._layout = scope, journal, layout
-        self._current, self._spares = Table(SourceResult), Table(SourceResult)
+        self._current = Table(SourceResult)
+        self.held_sources: list[str] = []
+        """After the clean-up, the sources whose earlier clips are held."""
         self._marks = read_marks(output)
         self._changing = False
 
@@ -37,6 +48,7 @@ class Store:
         if not self._changing:
             self.output.mark_unfinished(self._scope)
             self._changing = True
+            self._journal.append([])
 
     def scratch(self) -> str:
         """This run's staging folder."""
@@ -51,8 +63,10 @@ class Store:
         self._current.add(result.source, result, 1 + len(result.clips) // 2)
 
     def _stamped(self, source: Source, result: SourceResult) -> SourceResult:
+        origins = [file.origin for file in source.files]
         return replace(
             result,
+            origin="+".join(origins) if any(origins) else "",
             source=source_key(source.name),
             partners=tuple([source_key(file.name) for file in source.files[1:]]),
             version=_version(source),
@@ -65,7 +79,12 @@ class Store:
         for result in reversed(self._journal.index.get(source_key(source.name))):
             damaged = any(info.damage for info in result.infos)
             allowed = (failures or not result.failure) and (self.job.salvage or not damaged)
-            if allowed and result == self._stamped(source, result) and self._intact(result):
+            # Release 1 recorded no partners for a failure. The version covers them too.
+            stamped = self._stamped(source, result)
+            same = result == (
+                replace(stamped, partners=result.partners) if result.failure else stamped
+            )
+            if allowed and same and self._intact(result):
                 self._make_current(result)
                 return True
         return False
@@ -87,10 +106,15 @@ class Store:
         latest = self._journal.index.last(source_key(source.name))
         return latest is not None and latest.failure is not None
 
+    def names(self) -> Iterator[str]:
+        """The name of every source that has a result, current or not."""
+        return (name_of_key(key) for key, _ in self._journal.index.groups())
+
     def names_with_clips(self, is_known: Callable[[str], bool]) -> Iterator[str]:
-        """The input files, of the sources that are not known, whose clips are on disk."""
+        """The input files, of the sources that are not known, that have clips in the dataset."""
         for key, results in self._journal.index.groups():
-            paths = (self.output.path(path) for result in results for path in result.paths())
+            owned = (path for result in results for path in result.paths())
+            paths = (self.output.path(path) for path in owned if path.startswith(CLIPS))
             if not is_known(name_of_key(key)) and any(map(os.path.exists, paths)):
                 partners = {partner for result in results for partner in result.partners}
                 yield from map(name_of_key, [key, *partners])
@@ -101,9 +125,12 @@ class Store:
         for source, staged in batch:
             clips = [at_paths(c, self._layout.paths(c, source.speaker)) for c in staged.clips]
             result = self._stamped(source, replace(staged, clips=tuple(clips)))
+            history = self._journal.index.get(result.source)
+            if not result.failure:
+                latest = max([earlier.generation for earlier in history], default=0)
+                result = replace(result, generation=latest + 1)
             self._make_current(result)
-            # A source that fails as it did before changes nothing.
-            if not (result.failure and result == self._journal.index.last(result.source)):
+            if [result] != history[-1:]:  # A source that fails as it did before changes nothing.
                 fresh.append(result)
                 moves += zip(staged.paths(), result.paths(), strict=True)
         if not fresh:
@@ -130,54 +157,66 @@ class Store:
             self.begin_change()
             self._journal.append([moved])
         for old, new in zip(result.paths(), moved.paths(), strict=True):
-            if old != new:
+            if old != new and is_clip_path(old) and os.path.exists(self.output.path(old)):
                 temporary = os.path.join(self.scratch(), files.unique())
                 files.link_or_copy(self.output.path(old), temporary)
                 files.move(temporary, self.output.path(new))
         return moved
 
-    def _hold_spare(self, key: str) -> None:
-        """Keep the clips of a source that has become unreadable. They may be all that is left."""
-        for result in reversed(self._journal.index.get(key)):
-            if result.clips and self._intact(result):
-                paths = [[_held(file.path) for file in clip.files] for clip in result.clips]
-                self._spares.add(key, self._link(result, paths))
-                return
-
-    def superseded(self) -> Iterator[str]:
-        """The files that only results other than the current ones own."""
+    def clean_up(self, *, prune: bool) -> None:
+        """Hold or delete the clips of earlier results, then forget those. The manifest is in place."""
+        earlier, retained, current_count = Table(SourceResult), Table(SourceResult), 0
         for key, results in self._journal.index.groups():
             current = self._current.last(key)
-            if results != [current]:
-                wanted = filter(None, [current, self._spares.last(key)])
-                live = {path for result in wanted for path in result.paths()}
-                for path in sorted({path for result in results for path in result.paths()} - live):
-                    if files.is_inside(path) and path.startswith((f"{CLIPS}/", f"{HELD}/")):
-                        yield path
+            current_count += current is not None
+            for result in results:
+                if result != current:
+                    earlier.add(key, result, 1 + len(result.clips) // 2)
+        listed = PathSet(ManifestRows(self.output))
+        for key, results in earlier.groups():
+            for result in self._retain(results, self._current.last(key), listed, prune=prune):
+                retained.add(key, result, 1 + len(result.clips) // 2)
+        if prune:
+            self._delete_unrecorded(chain(retained, self._current))
+        kept = chain(retained, (results[-1] for _, results in self._current.groups()))
+        self._journal.compact(kept, len(retained) + current_count, self.scratch())
 
-    def delete(self, path: str) -> None:
-        """Delete one of our clips, and the folders that it leaves empty."""
-        self.begin_change()
-        files.remove(self.output.path(path))
-        top, _, below = path.partition("/")
-        files.remove_empty_parents(self.output.path(top), below)
+    def _retain(
+        self,
+        earlier: list[SourceResult],
+        current: SourceResult | None,
+        listed: PathSet,
+        *,
+        prune: bool,
+    ) -> list[SourceResult]:
+        """Carry out the fate of one source's earlier results. Returns those that are left."""
+        retained: list[SourceResult] = []
+        any_held = False
+        for result in earlier:
+            fate = fate_of(result, current, listed, prune=prune)
+            if fate is Fate.HOLD:
+                result = self._link(
+                    result, [[held_path(f.path) for f in c.files] for c in result.clips]
+                )
+            on_disk = any(os.path.exists(self.output.path(path)) for path in result.paths())
+            if fate is not Fate.DELETE and on_disk and result not in (*retained, current):
+                retained.append(result)
+                any_held |= fate is Fate.HOLD
+        if any_held:
+            self.held_sources.append(name_of_key(earlier[0].source))
+        live = {path for result in filter(None, [*retained, current]) for path in result.paths()}
+        if unused := {path for result in earlier for path in result.paths()} - live:
+            self.begin_change()
+            delete_clips(self.output, sorted(unused))
+        return retained
 
-    def clean_up(self, *, prune: bool) -> None:
-        """Delete old clips, then forget them. The new manifest must be in place."""
-        count = 0
-        for key, results in self._current.groups():
-            count += 1
-            if results[-1].failure and not prune:
-                self._hold_spare(key)
-        if len(self._journal.index) > count:
-            for path in self.superseded():
-                self.delete(path)
-        kept = chain(self._spares, (results[-1] for _, results in self._current.groups()))
-        self._journal.compact(kept, count + len(self._spares), self.scratch())
-
-
-def _held(path: str) -> str:
-    return HELD + path.removeprefix(CLIPS) if path.startswith(CLIPS) else path
+    def _delete_unrecorded(self, results: Iterable[SourceResult]) -> None:
+        recorded = Table(bool)
+        for result in results:
+            for path in result.paths():
+                if not path.startswith(CLIPS):
+                    recorded.add(path, True)
+        delete_clips(self.output, [at for at in held_files(self.output) if at not in recorded])
 
 
 def _version(source: Source) -> str:

@@ -34,6 +34,7 @@ class ContainerInfo:
     """Byte ranges that each decode on their own: the links of a chain, or files that were joined."""
 
     damage: str | None = None
+    header_fault: str | None = None
     pcm: Pcm | None = None
     """Set when the one part is nothing but samples."""
 

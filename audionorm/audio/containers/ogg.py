@@ -24,7 +24,7 @@ def probe_ogg(file: BinaryIO, start: int, size: int) -> ContainerInfo:
     found = ContainerInfo("ogg", [], vorbis=True)
     open_streams: dict[int, int] = {}
     link_start = at = start
-    in_headers = True
+    in_headers, table = True, b""
     while at < end:
         head = read_at(file, at, _PAGE.size)
         if len(head) < _PAGE.size or not head.startswith(b"OggS"):
@@ -52,7 +52,11 @@ def probe_ogg(file: BinaryIO, start: int, size: int) -> ContainerInfo:
         if kind & _LAST:
             del open_streams[serial]
         at += length
-    _note_open(found, open_streams)
+    # Android's recorder never sets the end flag. Its files end with a whole page and packet.
+    if open_streams and at == end and table[-1:] != b"\xff":
+        found.flags.add("no_end_flag")
+    else:
+        _note_open(found, open_streams)
     found.parts.append((link_start, min(at, end)))
     return found
 

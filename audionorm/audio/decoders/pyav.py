@@ -25,6 +25,9 @@ _SAMPLE_FORMATS = {
 }
 _EXACT_DURATIONS = ("ape", "wv", "tta", "tak")
 _LONGEST_GAP_SECONDS = 3600
+_AMR_PAUSES = {"amr_nb": (8, 15), "amr_wb": (9, 14, 15)}
+"""The frame types that phones send in pauses (3GPP TS 26.101 and 26.201). FFmpeg decodes none."""
+
 _STRICT = {"err_detect": "crccheck+explode", "threads": "1"}
 
 
@@ -124,8 +127,12 @@ class PyavStream(PieceStream):
         lenient = self.container.name in ("mpegts", "mpeg")
         logged = av.logging.get_last_error()[0]
         decode = track.codec_context.decode
+        pauses = _AMR_PAUSES.get(track.codec_context.codec.canonical_name)
         try:
             for packet in demuxer.demux(track):
+                if pauses and 0 < packet.size <= 7 and bytes(packet)[0] >> 3 & 15 in pauses:
+                    yield _amr_silence(track.rate, packet.pts)
+                    continue
                 try:
                     frames = decode(packet)
                 except av.FFmpegError as cause:
@@ -198,6 +205,12 @@ class _Clock:
             jump = max(jump, -samples)
         self._expected += (jump + samples) / rate
         return jump
+
+
+def _amr_silence(rate: int, pts: int | None) -> Any:
+    frame = av.AudioFrame.from_ndarray(np.zeros((1, rate // 50), np.float32), "fltp", "mono")
+    frame.sample_rate, frame.pts = rate, pts
+    return frame
 
 
 def _silence(frames: int, like: Any) -> Iterator[Piece]:

@@ -56,7 +56,11 @@ def read_vits_list(
     found = TrainerList()
     rows = [line.strip().split("|") for line in _lines(path, encoding, found)]
     widths = Counter(len(row) for row in rows)
-    numbered = widths[3] > widths[2] if n_speakers is None else n_speakers > 0
+    numbered = widths[3] > widths[2] if n_speakers in (None, 1) else bool(n_speakers)
+    if numbered and n_speakers == 1:
+        message = "Its rows have speaker ids, and n_speakers is 1. VITS dies on a missing `emb_g`."
+        fix = "For one speaker, take the ids out, set n_speakers to 0, and use train.py."
+        found.findings.append(error("trainer_config", path, message, fix))
     width, folder = 3 if numbered else 2, _working_folder(path, rows, found)
     if not rows and split_of_list(path) == "val":
         message, fix = (

@@ -23,6 +23,7 @@ class VitsOptions(TrainerOptions, frozen=True):
     segment_size: Count = 8192
     add_blank: bool = True
     n_speakers: Index | None = None
+    gin_channels: Index | None = None
     min_text_len: Index = 1
     max_text_len: Count = 190
     cleaned_text: bool = True
@@ -45,6 +46,8 @@ def read_vits_json(path: str) -> dict[str, Any]:
     for section, keys in _SECTIONS.items():
         if isinstance(held := values.get(section), dict):
             found |= {key: held[key] for key in keys if key in held}
+    if isinstance(model := values.get("model"), dict):
+        found["gin_channels"] = model.get("gin_channels", 0)
     if isinstance(symbols := values.get("symbols"), str | list):
         found["symbols"] = [symbol for symbol in symbols if symbol]
     speakers = values.get("speakers")

@@ -1,20 +1,29 @@
 """The limits, rules, lists and commands of VITS."""
 
+import json
 import os
 import re
+import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import cached_property
 from typing import Any, ClassVar
 
 from audionorm.audio.output_format import OutputFormat
 from audionorm.errors import ConfigError
 from audionorm.findings import Finding, error, warning
 from audionorm.formatting import command, count, one_field, some
-from audionorm.metadata.speaking_rate import HAN, HANGUL, KANA
+from audionorm.ids import safe_name
 from audionorm.profiles.base import STARTER_FOLDERS, Limits, Profile, TrainerList
 from audionorm.profiles.stats import DatasetStats
 from audionorm.profiles.vits import caches
 from audionorm.profiles.vits.lists import read_vits_list
 from audionorm.profiles.vits.options import VitsOptions, read_vits_json
+from audionorm.profiles.vits.symbols import (
+    BRACKETS,
+    ENGLISH_CLEANERS,
+    ORIGINAL_SYMBOLS,
+    cleaned_length,
+)
 from audionorm.rows import SPLITS, ClipRow
 from audionorm.types import AudioInfo, AudioRef, Segment
 
@@ -22,16 +31,10 @@ _FEWEST_FRAMES, _FIRST_BUCKET_END, _MOST_FRAMES = 33, 300, 1000
 """The sampler's bounds. It estimates a clip's frames from its size in bytes."""
 
 
-_GROWTH = ((KANA, 2.3), (HANGUL, 2.0), (HAN, 4.2))
-"""How much the cleaners lengthen a text, at the median, by its script. Others grow by 1.06."""
-
-
-def cleaned_length(text: str) -> int:
-    """About how many symbols the cleaners make of a text."""
-    growths = (
-        growth for script, growth in _GROWTH if not text.isascii() and re.search(script, text)
-    )
-    return round(len(text) * next(growths, 1.06))
+_DATA_KEYS = (
+    "hop_length", "filter_length", "segment_size", "add_blank", "min_text_len", "max_text_len",
+    "cleaned_text", "text_cleaners",
+)  # fmt: skip
 
 
 def _has_several_speakers(stats: DatasetStats) -> bool:
@@ -43,7 +46,11 @@ class Vits(Profile):
 
     Options = VitsOptions
     trainer: VitsOptions
-    defaults: ClassVar[Mapping[str, Any]] = {"split.val": 0.02, "trainer.batch_size": 64}
+    defaults: ClassVar[Mapping[str, Any]] = {
+        "split.val": 0.02,
+        "split.by": "auto",
+        "trainer.batch_size": 64,
+    }
     starter = f"""{STARTER_FOLDERS}\
 speaker:
   by: auto               # from the list; `folder` takes each first-level folder for a speaker
@@ -53,6 +60,8 @@ speaker:
 """
     needs_text = numbers_speakers = True
     template = "untranscribed"
+    list_name = "{split}.txt"
+    header_error = "VITS reads it with scipy, and dies with an error that names no file."
     cache_suffix = caches.SPECTROGRAM
     stereo_error = "VITS dies with '4D tensors expect 4 values for padding'."
 
@@ -69,8 +78,8 @@ speaker:
             )
         return found
 
-    def check_settings(self, given: Mapping[str, Any]) -> None:
-        super().check_settings(given)
+    def check_settings(self) -> None:
+        super().check_settings()
         if self.config.format != "wav":
             raise ConfigError(f"format is {self.config.format}, but VITS reads only WAV. Use wav.")
         seen = self.config.path_prefix or os.path.abspath(self.config.output or os.sep)
@@ -157,12 +166,28 @@ speaker:
             message = f"{dropped} over {limits.max_samples} without a word."
             yield error("too_long", path, message, "Cut it and its text, or leave it out.")
 
+    @cached_property
+    def _is_english(self) -> bool:
+        return not ENGLISH_CLEANERS.isdisjoint(self.trainer.text_cleaners)
+
+    @cached_property
+    def _symbols(self) -> frozenset[str]:
+        """The trainer's symbols, if they are known. The English cleaners go with the original's."""
+        return frozenset(self.trainer.symbols or (ORIGINAL_SYMBOLS if self._is_english else ()))
+
+    def list_text(self, text: str) -> str:
+        """A text without round brackets, where those would crash the trainer. Their words stay."""
+        if self._is_english and "(" not in self._symbols:
+            text = re.sub(r"(?<=\w)[()\uff08\uff09]+(?=\w)", " ", text)
+            text = re.sub(r"[()\uff08\uff09]", "", text)
+        return one_field(text)
+
     def check_text(self, row: Segment, num_samples: int | None) -> Iterator[Finding]:
         """The rules on length and symbols. Cleaners lengthen raw text, so its estimate only warns."""
         trainer, text = self.trainer, row.text or ""
         cleaned = row.cleaned or self.config.text.cleaned or row.file.endswith(".cleaned")
         length, estimate = len(text), len(text) if cleaned else cleaned_length(text)
-        listed = estimate if trainer.cleaned_text else length  # What the trainer's filter sees.
+        listed = estimate if trainer.cleaned_text else length  # As the trainer's filter sees it.
         frames = float("inf") if num_samples is None else num_samples // trainer.hop_length
         if not trainer.min_text_len <= length <= trainer.max_text_len:
             message = (
@@ -185,18 +210,62 @@ speaker:
             )
             fix = "Audit the .cleaned list to be sure."
             yield warning("text_length", row.file, message, fix, row.line)
-        if cleaned and trainer.symbols and (unknown := sorted(set(text) - set(trainer.symbols))):
+        reaching = set(text) if cleaned else set()
+        if self._is_english and not cleaned:
+            reaching = set(unicodedata.normalize("NFKC", text)).intersection(BRACKETS)
+        if self._symbols and (unknown := sorted(reaching - self._symbols)):
             message = (
                 f"Its text holds {some([repr(symbol) for symbol in unknown])}, which the trainer's "
                 "symbols lack. VITS dies with a KeyError, and the fork deletes them."
             )
-            yield error("symbols", row.file, message, "Fix the text, or add the symbols.", row.line)
+            fix = (
+                "Fix the text, or give the trainer's own symbols and cleaners with trainer.config."
+            )
+            yield error("symbols", row.file, message, fix, row.line)
 
     def _tokens(self, characters: int) -> int:
         return 2 * characters + 1 if self.trainer.add_blank else characters
 
     def _lists_speakers(self, stats: DatasetStats) -> bool:
-        return _has_several_speakers(stats) or bool(self.trainer.n_speakers)
+        return _has_several_speakers(stats) or (self.trainer.n_speakers or 0) > 1
+
+    def _n_speakers(self, stats: DatasetStats) -> int:
+        """The value that the trainer's JSON needs. One speaker is 0."""
+        needed = max(stats.speaker_ids.values(), default=0) + 1
+        return max(self.trainer.n_speakers or 0, needed) if self._lists_speakers(stats) else 0
+
+    def _check_trainer(self, stats: DatasetStats) -> Iterator[Finding]:
+        """The rules on whether the trainer's own settings fit the set."""
+        trainer, path = self.trainer, self.trainer.config or stats.path
+        needed = max(stats.speaker_ids.values(), default=-1) + 1
+        if trainer.n_speakers is not None and trainer.n_speakers < self._n_speakers(stats):
+            message = (
+                f"n_speakers is {trainer.n_speakers}, and the lists hold speaker ids up to "
+                f"{needed - 1}. VITS crashes."
+            )
+            fix = (
+                f"Set the trainer's n_speakers to {needed}, or choose speakers with speaker.names."
+            )
+            yield error("speaker_id", path, message, fix)
+        if trainer.gin_channels == 0 and (
+            self._lists_speakers(stats) or len(stats.clips_by_speaker) > 1
+        ):
+            message = (
+                "Several speakers need model.gin_channels. VITS dies on a missing `cond_layer`."
+            )
+            fix = "Set it to 256 in the trainer's JSON, as configs/vctk_base.json does."
+            yield error("trainer_config", path, message, fix)
+        known = not stats.audited or "trainer.text_cleaners" in self.given
+        if stats.not_latin and self._is_english and known and not self.config.text.cleaned:
+            message = (
+                f"The text of {count(stats.not_latin, 'clip')} is not in the Latin script, and the "
+                "cleaners are the English ones. They turn it into English sounds without a word."
+            )
+            fix = (
+                "Set trainer.text_cleaners to those for the language, such as the fork's "
+                "japanese_cleaners, or give the trainer's JSON as trainer.config."
+            )
+            yield error("trainer_config", path, message, fix)
 
     def check_set(self, stats: DatasetStats) -> Iterator[Finding]:
         if stats.unlisted:
@@ -226,14 +295,7 @@ speaker:
                 f"Add a clip of up to {longest / self.config.sample_rate - 0.005:.2f} s. For the "
                 "fork, which copes, set ignore: [empty_bucket].",
             )
-        given, needed = self.trainer.n_speakers, max(stats.speaker_ids.values(), default=-1) + 1
-        if given is not None and needed > given and self._lists_speakers(stats):
-            yield error(
-                "speaker_id",
-                self.trainer.config or stats.path,
-                f"n_speakers is {given}, and the lists hold speaker ids up to {needed - 1}. VITS crashes.",
-                f"Set the trainer's n_speakers to {needed}, or choose speakers with speaker.names.",
-            )
+        yield from self._check_trainer(stats)
 
     def check_cache(self, path: str, num_samples: int | None = None) -> Iterator[Finding]:
         if num_samples is None:
@@ -244,8 +306,11 @@ speaker:
     def reads_list(cls, path: str) -> bool:
         return not path.lower().endswith((".csv", ".tsv", ".jsonl"))
 
-    def read_list(self, path: str, locate: Callable[[str], str] = str) -> TrainerList:
-        return read_vits_list(path, self.config.text.encoding, self.trainer.n_speakers, locate)
+    def read_list(
+        self, path: str, locate: Callable[[str], str] = str, stats: DatasetStats | None = None
+    ) -> TrainerList:
+        n_speakers = self._n_speakers(stats) if stats else self.trainer.n_speakers
+        return read_vits_list(path, self.config.text.encoding, n_speakers, locate)
 
     def write_lists(
         self, rows: Iterable[ClipRow], prefix: str, stats: DatasetStats
@@ -257,7 +322,7 @@ speaker:
             for row in rows:
                 if row.split == split and row.text is not None:
                     speaker = f"{stats.speaker_ids.get(row.speaker or '', 0)}|" if numbered else ""
-                    yield f"{prefix}{row.path}|{speaker}{one_field(row.text)}"
+                    yield f"{prefix}{row.path}|{speaker}{self.list_text(row.text)}"
 
         splits = [split for split in SPLITS if split != "test" or stats.splits[split]]
         lists: dict[str, Iterable[str]] = {f"{split}.txt": lines(split) for split in splits}
@@ -275,12 +340,22 @@ speaker:
             steps.append("In the VITS folder, run:")
             steps.append(command("python", "preprocess.py", *cleaning, *cleaners))
             lists = [f"{path}.cleaned" for path in lists]
-        speakers = max(trainer.n_speakers or 0, max(stats.speaker_ids.values(), default=0) + 1)
-        script = "train_ms.py" if numbered else "train.py"
+        script, base = ("train_ms.py", "vctk_base") if numbered else ("train.py", "ljs_base")
+        config = trainer.config or f"configs/{base}.json"
+        values = {
+            "training_files": lists[0],
+            "validation_files": lists[1],
+            "sampling_rate": self.config.sample_rate,
+            "n_speakers": self._n_speakers(stats),
+        }
+        if not trainer.config:  # The settings that the clips were checked against.
+            changed = (
+                key for key in _DATA_KEYS if getattr(trainer, key) != getattr(VitsOptions(), key)
+            )
+            values |= {key: json.dumps(getattr(trainer, key)) for key in changed}
+        changes = ", ".join(f"{key} to {value}" for key, value in values.items())
         return [
             *steps,
-            f"In the trainer's JSON, set training_files to {lists[0]}, validation_files to "
-            f"{lists[1]}, sampling_rate to {self.config.sample_rate} and n_speakers to "
-            f"{speakers if numbered else 0}. Then run:",
-            command("python", script, "-c", trainer.config or "CONFIG.json", "-m", "NAME"),
+            f"In {config}, set {changes}. Then run:",
+            command("python", script, "-c", config, "-m", safe_name(os.path.basename(stats.path))),
         ]

@@ -1,0 +1,139 @@
+"""Check the lists in an output as their trainer will read them. The user may have edited them."""
+
+import os
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from typing import Any
+
+from audionorm import files
+from audionorm.audio.inspection import inspect_file
+from audionorm.audio.stream import DecodeOptions
+from audionorm.dataset.source_rows import failure_finding
+from audionorm.findings import Finding, as_error, error
+from audionorm.formatting import count
+from audionorm.ids import as_text
+from audionorm.profiles.base import Profile, is_template
+from audionorm.profiles.stats import DatasetStats
+from audionorm.rows import SPLITS, ClipRow
+from audionorm.sources.folder import look_at
+from audionorm.store.filelists import Filelists
+from audionorm.store.manifest import REMAKE
+from audionorm.store.output import Output
+from audionorm.types import Failure, Segment
+
+REPATH = "Run `audionorm normalize` with this output, which writes them again without decoding."
+_CARRY_OVER = "Carry your edits over to the .new list, and rename that."
+
+
+def moved_from(output: Output, settings: Mapping[str, Any]) -> str | None:
+    """Where the lists say that the output is, if that is no longer so. `settings` are as recorded."""
+    was = settings.get("output")
+    lists = set(files.names_in(output.path("filelists"))) - {"speakers.json"}
+    if not isinstance(was, str) or settings.get("path_prefix") or not lists:
+        return None
+    return None if as_text(os.path.realpath(was)) == as_text(os.path.realpath(output.root)) else was
+
+
+def check_place(output: Output, settings: Mapping[str, Any]) -> Iterator[Finding]:
+    if was := moved_from(output, settings):
+        message = f"The output was moved, and its lists still hold paths under {was}."
+        yield error("missing", output.path("filelists"), message, REPATH)
+
+
+def locator(output: Output, prefix: object) -> Callable[[str], str]:
+    """A function from a path in a list, which starts with `prefix`, to the path on this machine."""
+    seen = f"{prefix or output.root}".replace(os.sep, "/").rstrip("/\\") + "/"
+
+    def locate(path: str) -> str:
+        slashed = path.replace(os.sep, "/")
+        return output.path(slashed.removeprefix(seen)) if slashed.startswith(seen) else path
+
+    return locate
+
+
+def check_lists(
+    output: Output,
+    profile: Profile,
+    rows: Iterable[ClipRow],
+    stats: DatasetStats,
+    locate: Callable[[str], str],
+    *,
+    always: bool = False,
+) -> tuple[list[Finding], DatasetStats]:
+    """The errors in the lists, and the counts of what they hold. `stats` are the manifest's.
+
+    Lists that were just written, and not edited since, are read only with `always`.
+    """
+    findings, edited = [], Filelists(output).names()
+    for name in edited:
+        needed = not is_template(name.removeprefix("filelists/"), profile.template)
+        if needed and not os.path.isfile(output.path(name)):
+            findings.append(
+                error("missing", output.path(name), "The trainer needs this file.", REMAKE)
+            )
+    names = {split: f"filelists/{profile.list_name}".format(split=split) for split in SPLITS}
+    names = {split: name for split, name in names.items() if os.path.isfile(output.path(name))}
+    any_edited = any(edited.get(name) for name in names.values())
+    if not (any_edited or (always and names)):
+        return findings, stats
+    clips = {output.path(row.path): row for row in rows}
+    clips |= {
+        output.path(f"filelists/{name}"): row for name, row in profile.linked_clips(clips.values())
+    }
+    listed, splits = profile.new_stats(output.root), dict[str, str]()
+    listed.speaker_ids = stats.speaker_ids
+    for split, name in names.items():
+        path = output.path(name)
+        contents = profile.read_list(path, locate, stats)
+        faults = [finding for finding in contents.findings if finding.code != "missing"]
+        if edited.get(name):
+            faults += _check_missing(path, contents.findings)
+        for row in contents.rows:
+            clip = clips.get(row.audio)
+            num_samples = clip.num_samples if clip else _check_foreign(row.audio, profile, faults)
+            faults += _check_text(row, num_samples, profile)
+            listed.add(split, os.path.getsize(row.audio), num_samples, row.speaker, row.text)
+            other = splits.setdefault(clip.sha256 if clip else row.audio, split)
+            if other != split and any(edited.get(names[each]) for each in (other, split)):
+                message = f"{row.audio} is in the {other} list too, so scores will look too good."
+                faults.append(error("leakage", path, message, "Keep it in one list.", row.line))
+        findings += [finding for finding in faults if finding.severity == "error"]
+    if not any_edited:
+        return findings, stats
+    if not findings and not listed.splits["train"]:
+        message = "The training list has no rows."
+        findings.append(error("no_clips", output.path("filelists"), message, _CARRY_OVER))
+    elif not findings:
+        findings += [
+            finding for finding in profile.check_set(listed) if finding.severity == "error"
+        ]
+    return findings, listed
+
+
+def _check_missing(path: str, findings: list[Finding]) -> Iterator[Finding]:
+    if gone := [finding.path for finding in findings if finding.code == "missing"]:
+        message = f"This edited list names {count(len(gone), 'clip')} that do not exist, such as {gone[0]}."
+        yield error("missing", path, message, _CARRY_OVER)
+
+
+def _check_text(row: Segment, num_samples: int, profile: Profile) -> Iterator[Finding]:
+    if row.text == "":
+        message = "The row has no text, so the trainer drops it without a word."
+        yield error("no_text", row.file, message, "Add the text, or remove the row.", row.line)
+    elif row.text:
+        yield from profile.check_text(row, num_samples)
+
+
+def _check_foreign(path: str, profile: Profile, findings: list[Finding]) -> int:
+    """Check a file that the user has added to a list. Returns its length."""
+    file, rate = look_at(path, path)[0], profile.config.sample_rate
+    info = inspect_file(file, DecodeOptions(), quick=False)
+    if isinstance(info, Failure):
+        findings.append(as_error(failure_finding(path, info)))
+        return 0
+    findings += profile.check_audio(file, info)
+    if info.sample_rate != rate:
+        message = f"Its rate is {info.sample_rate} Hz, not {rate}, and an edited list names it."
+        findings.append(
+            error("sample_rate", path, message, "Add it to the input, not to the list.")
+        )
+    return info.num_frames

@@ -1,0 +1,40 @@
+"""The manifest as a second record of the clips, for those that the journals have lost."""
+
+import os
+from collections.abc import Iterator
+from itertools import groupby
+
+from audionorm.ids import named_clip_key, source_key
+from audionorm.rows import ClipRow
+from audionorm.store.index import Table
+from audionorm.store.manifest import ManifestRows, exact_names
+from audionorm.store.output import Output
+from audionorm.types import Clip, ClipFile, SourceResult
+
+
+def lost_results(output: Output, index: Table[SourceResult]) -> Iterator[SourceResult]:
+    """A result for the clips that are in the manifest and on disk, and in no result of `index`.
+
+    It has no recipe, so its source is decoded again. Until that succeeds, its clips are kept.
+    """
+    exact: dict[str, str] | None = None
+    for name, rows in groupby(ManifestRows(output), lambda row: row.source):
+        if "\\x" in name:
+            exact = exact_names(output) if exact is None else exact
+            name = exact.get(name, name)
+        known = {path for result in index.get(source_key(name)) for path in result.paths()}
+        lost = [_clip(row) for row in rows if row.path not in known and _is_ours(output, row)]
+        if lost:
+            yield SourceResult(source=source_key(name), clips=tuple(lost))
+
+
+def _is_ours(output: Output, row: ClipRow) -> bool:
+    paths = [path for path, _ in row.files()]
+    return all(map(named_clip_key, paths)) and any(os.path.isfile(output.path(at)) for at in paths)
+
+
+def _clip(row: ClipRow) -> Clip:
+    files = tuple(ClipFile(path=path, sha256=sha256, size=0) for path, sha256 in row.files())
+    return Clip(
+        id=row.id, start=row.start_sample, end=row.start_sample + row.num_samples, files=files
+    )

@@ -1,0 +1,62 @@
+"""The one place that decides whether a clip is deleted."""
+
+import os
+from collections.abc import Container, Iterable, Iterator
+from enum import Enum
+
+from audionorm import files
+from audionorm.store.output import CLIPS, HELD, Output
+from audionorm.types import SourceResult
+
+
+class Fate(Enum):
+    """What becomes of the clips of a result that is not, or no longer, the current one."""
+
+    STAY = "They are in the manifest, and stay where they are."
+    HOLD = "They may be all that is left of their source, and wait among the held clips."
+    DELETE = "They can be made again, or the user has asked for this."
+
+
+def fate_of(
+    old: SourceResult, current: SourceResult | None, listed: Container[str], *, prune: bool
+) -> Fate:
+    """Without `prune`, clips are deleted only when the same input file has been read again.
+
+    A source has no `current` result when it is gone, excluded, hidden or left out undecoded.
+    `listed` holds the paths in the manifest.
+    """
+    own = set(old.paths()).difference(current.paths() if current else ())
+    if any(path in listed for path in own):
+        return Fate.STAY
+    if prune or not own:
+        return Fate.DELETE
+    if current is None or current.failure or current.origin != old.origin:
+        return Fate.HOLD
+    if current.version == old.version:
+        return Fate.DELETE
+    salvaged = any(info.damage for info in current.infos)
+    return Fate.DELETE if current.generation > old.generation and not salvaged else Fate.HOLD
+
+
+def is_clip_path(path: str) -> bool:
+    """Whether a recorded path lies where clips do. No other is ever moved or deleted."""
+    return files.is_inside(path) and path.startswith((f"{CLIPS}/", f"{HELD}/"))
+
+
+def held_path(path: str) -> str:
+    return HELD + path.removeprefix(CLIPS) if path.startswith(CLIPS) else path
+
+
+def held_files(output: Output) -> Iterator[str]:
+    """Every held file, also those whose record was lost."""
+    for folder, _, names in os.walk(output.path(HELD)):
+        below = os.path.relpath(folder, output.root).replace(os.sep, "/")
+        yield from (f"{below}/{name}" for name in names)
+
+
+def delete_clips(output: Output, paths: Iterable[str]) -> None:
+    """Delete clips, and the folders that they leave empty."""
+    for path in filter(is_clip_path, paths):
+        files.remove(output.path(path))
+        top, _, below = path.partition("/")
+        files.remove_empty_parents(output.path(top), below)
