@@ -160,8 +160,8 @@ def test_text_is_found_unasked_and_what_is_left_over_is_reported(raw, out, run):
         "wavs/c.wav": "a label",
     }
     assert [(each.code, each.line) for each in result.findings[:2]] == [
-        ("bad_row", 3),
         ("missing", 2),
+        ("bad_row", 3),
     ]
     assert found(result, "no_text") == [
         ("no_text", "d.wav"),

@@ -66,6 +66,7 @@ class Transcripts:
                 self._take((row for row in rows if isinstance(row, Finding) or row.text), rank=1)
         fix = "Fix the path, or remove the row. If the names differ by a pattern, set text.key."
         self.findings += missing_rows(self._unmatched, self._matched_folders, fix)
+        self.findings.sort(key=lambda finding: (finding.path, finding.line or 0))
 
     def _given(self, path: str) -> Iterator[Segment | Finding]:
         if not os.path.isdir(path):

@@ -2,8 +2,6 @@
 
 import json
 import os
-import re
-import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cached_property
 from typing import Any, ClassVar
@@ -11,19 +9,14 @@ from typing import Any, ClassVar
 from audionorm.audio.output_format import OutputFormat
 from audionorm.errors import ConfigError
 from audionorm.findings import Finding, error, warning
-from audionorm.formatting import command, count, one_field, some
+from audionorm.formatting import command, count, one_field
 from audionorm.ids import safe_name
 from audionorm.profiles.base import STARTER_FOLDERS, Limits, Profile, TrainerList
 from audionorm.profiles.stats import DatasetStats
 from audionorm.profiles.vits import caches
 from audionorm.profiles.vits.lists import read_vits_list
 from audionorm.profiles.vits.options import VitsOptions, read_vits_json
-from audionorm.profiles.vits.symbols import (
-    BRACKETS,
-    ENGLISH_CLEANERS,
-    ORIGINAL_SYMBOLS,
-    cleaned_length,
-)
+from audionorm.profiles.vits.text_rules import TextRules
 from audionorm.rows import SPLITS, ClipRow
 from audionorm.types import AudioInfo, AudioRef, Segment
 
@@ -167,64 +160,14 @@ speaker:
             yield error("too_long", path, message, "Cut it and its text, or leave it out.")
 
     @cached_property
-    def _is_english(self) -> bool:
-        return not ENGLISH_CLEANERS.isdisjoint(self.trainer.text_cleaners)
-
-    @cached_property
-    def _symbols(self) -> frozenset[str]:
-        """The trainer's symbols, if they are known. The English cleaners go with the original's."""
-        return frozenset(self.trainer.symbols or (ORIGINAL_SYMBOLS if self._is_english else ()))
+    def _text(self) -> TextRules:
+        return TextRules(self.trainer, all_cleaned=self.config.text.cleaned)
 
     def list_text(self, text: str) -> str:
-        """A text without round brackets, where those would crash the trainer. Their words stay."""
-        if self._is_english and "(" not in self._symbols:
-            text = re.sub(r"(?<=\w)[()\uff08\uff09]+(?=\w)", " ", text)
-            text = re.sub(r"[()\uff08\uff09]", "", text)
-        return one_field(text)
+        return self._text.for_list(text)
 
     def check_text(self, row: Segment, num_samples: int | None) -> Iterator[Finding]:
-        """The rules on length and symbols. Cleaners lengthen raw text, so its estimate only warns."""
-        trainer, text = self.trainer, row.text or ""
-        cleaned = row.cleaned or self.config.text.cleaned or row.file.endswith(".cleaned")
-        length, estimate = len(text), len(text) if cleaned else cleaned_length(text)
-        listed = estimate if trainer.cleaned_text else length  # As the trainer's filter sees it.
-        frames = float("inf") if num_samples is None else num_samples // trainer.hop_length
-        if not trainer.min_text_len <= length <= trainer.max_text_len:
-            message = (
-                f"Its text has {count(length, 'character')}, and VITS drops any outside "
-                f"{trainer.min_text_len} to {trainer.max_text_len} without a word."
-            )
-            fix = "Fix the text, or change trainer.min_text_len or trainer.max_text_len."
-            yield error("text_length", row.file, message, fix, row.line)
-        elif self._tokens(length) > frames:
-            message = (
-                f"Its text makes {self._tokens(length)} tokens, and its audio only {frames} frames. "
-                "Some tokens get no frame, without a word."
-            )
-            fix = "Check that text and audio belong together."
-            yield error("text_length", row.file, message, fix, row.line)
-        elif listed > trainer.max_text_len or self._tokens(estimate) > frames:
-            message = (
-                f"Its text will have about {estimate} characters once it is cleaned, which is more "
-                f"than max_text_len ({trainer.max_text_len}) or its audio allows."
-            )
-            fix = "Audit the .cleaned list to be sure."
-            yield warning("text_length", row.file, message, fix, row.line)
-        reaching = set(text) if cleaned else set()
-        if self._is_english and not cleaned:
-            reaching = set(unicodedata.normalize("NFKC", text)).intersection(BRACKETS)
-        if self._symbols and (unknown := sorted(reaching - self._symbols)):
-            message = (
-                f"Its text holds {some([repr(symbol) for symbol in unknown])}, which the trainer's "
-                "symbols lack. VITS dies with a KeyError, and the fork deletes them."
-            )
-            fix = (
-                "Fix the text, or give the trainer's own symbols and cleaners with trainer.config."
-            )
-            yield error("symbols", row.file, message, fix, row.line)
-
-    def _tokens(self, characters: int) -> int:
-        return 2 * characters + 1 if self.trainer.add_blank else characters
+        return self._text.check(row, num_samples)
 
     def _lists_speakers(self, stats: DatasetStats) -> bool:
         return _has_several_speakers(stats) or (self.trainer.n_speakers or 0) > 1
@@ -256,7 +199,7 @@ speaker:
             fix = "Set it to 256 in the trainer's JSON, as configs/vctk_base.json does."
             yield error("trainer_config", path, message, fix)
         known = not stats.audited or "trainer.text_cleaners" in self.given
-        if stats.not_latin and self._is_english and known and not self.config.text.cleaned:
+        if stats.not_latin and self._text.is_english and known and not self.config.text.cleaned:
             message = (
                 f"The text of {count(stats.not_latin, 'clip')} is not in the Latin script, and the "
                 "cleaners are the English ones. They turn it into English sounds without a word."
