@@ -13,6 +13,7 @@ from msgspec.structs import replace
 
 from audionorm.audio.inspection import fingerprint_file
 from audionorm.audio.stream import DecodeOptions
+from audionorm.files import names_in
 from audionorm.ids import hash64, name_of_key
 from audionorm.migration import Release1Rows
 from audionorm.profiles.base import is_template
@@ -48,7 +49,8 @@ def recognize_inputs(
     """The roots of this run, with their prefixes and origins, and the history with them in it."""
     unclaimed, matches = list(history.inputs), dict[Root, Root]()
     has_roles = settings.profile.takes_pairs
-    for is_same in (_has_same_path, partial(_holds_same_audio, output=output, settings=settings)):
+    holds_same_audio = partial(_holds_same_audio, output=output, settings=settings)
+    for is_same in (_has_same_path, holds_same_audio):
         for root in (root for root in given if root not in matches and os.path.exists(root.path)):
             possible = (
                 known for known in unclaimed if known.prefix == root.prefix or not has_roles
@@ -56,6 +58,12 @@ def recognize_inputs(
             if known := next((known for known in possible if is_same(root, known)), None):
                 matches[root] = known
                 unclaimed.remove(known)
+    # An input may have been renamed, and its old path given to a new folder.
+    for root in (root for root in given if root not in matches and not has_roles):
+        for holder, claimed in matches.items():
+            if holds_same_audio(root, claimed) and not holds_same_audio(holder, claimed):
+                matches[root] = matches.pop(holder)
+                break
     # Of two known inputs that each had no prefix, the one that was used last keeps that.
     bare = next((at for at in history.inputs if not at.prefix and at in matches.values()), None)
     roots = []
@@ -86,8 +94,12 @@ def _newcomer(root: Root, history: History, output: Output, settings: Settings) 
     if sharing := [known for known in history.inputs if _base(known) == _base(root)]:
         return replace(root, origin=sharing[0].origin)
     origin = f"{hash64(os.path.realpath(root.path)):016x}"
-    edited = [name for name, is_edited in Filelists(output).names().items() if is_edited]
-    typed = any(is_template(os.path.basename(at), settings.profile.template) for at in edited)
+    forms = (
+        at
+        for at in names_in(output.path("filelists"))
+        if is_template(at, settings.profile.template)
+    )
+    typed = any(Filelists(output).is_users(f"filelists/{name}") for name in forms)
     taken = {known.prefix for known in history.inputs}
     if root.prefix in taken and (typed or settings.config.drop_list) and not settings.config.pairs:
         # Under the same names, its clips would get the rows that were meant for the other's.

@@ -9,7 +9,8 @@ from itertools import chain
 from audionorm import files
 from audionorm.config.schema import parse_shard
 from audionorm.errors import ConfigError
-from audionorm.findings import Finding
+from audionorm.findings import Finding, warning
+from audionorm.formatting import some
 from audionorm.ids import raw_bytes, shard_of
 from audionorm.metadata.attach import Metadata
 from audionorm.metadata.clip_matcher import ClipMatcher, shared_prefixes
@@ -27,7 +28,7 @@ from audionorm.store.history import History, Root, own_prefix
 from audionorm.store.index import Table
 from audionorm.store.output import Output
 from audionorm.text_files import read_names
-from audionorm.types import Segment, Source
+from audionorm.types import AudioRef, Segment, Source
 
 
 @dataclass(kw_only=True)
@@ -121,6 +122,8 @@ def make_plan(
             source = plan.metadata.attach(pair.files if pair else (file,))
             plan.sources.add(file.name, source, 1 + len(source.segments) // 2)
     plan.findings += plan.metadata.transcripts.findings
+    if config.speaker.by == "folder" and not config.pairs:
+        plan.findings += _inputs_as_speakers(roots, recordings.audio)
     if config.drop_list:
         _read_drop_list(config.drop_list, config.text.encoding, plan.drops)
     if not shard:
@@ -129,6 +132,24 @@ def make_plan(
                 _assign(plan, split, entry, settings)
     read_speaker_ids(plan.output.path(SPEAKERS))  # So that a broken one is refused before any work.
     return plan
+
+
+def _inputs_as_speakers(roots: tuple[Root, ...], audio: Iterable[AudioRef]) -> Iterator[Finding]:
+    """A warning for each input that counts as one speaker, though its audio is in several folders."""
+    for root in (root for root in roots if root.prefix):
+        below = (
+            at.name.removeprefix(root.prefix) for at in audio if at.name.startswith(root.prefix)
+        )
+        folders = {name.partition("/")[0] for name in below if "/" in name}
+        if len(folders) > 1:
+            message = (
+                f"With several inputs, all of this one is the speaker {root.prefix[:-1]}, though it "
+                f"has the folders {some(sorted(folders))}."
+            )
+            fix = (
+                "If those are speakers, set speaker.by: auto and speaker.pattern: '([^/]+)/[^/]+$'."
+            )
+            yield warning("speaker_id", root.path, message, fix)
 
 
 def _has_own_lists(root: str, output: Output) -> bool:

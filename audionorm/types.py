@@ -209,6 +209,9 @@ class SourceResult(Record, frozen=True, kw_only=True):
     generation: int = 0
     """How many readings of the source came before this one."""
 
+    replaced: bool = False
+    """Whether the source's name has ever stood for other audio."""
+
     recipe: str = ""
     resampler: str = ""
 

@@ -68,7 +68,12 @@ def input_shares(totals: Mapping[str, Any]) -> dict[str, float]:
     shares = {"kept": kept}
     if unlisted:  # Clips can overlap or be padded, so their time is not the input's.
         no_text = kept * unlisted / totals["clip_seconds"]
-        shares = {"kept": kept - no_text, "no text, so not in the lists": no_text}
+        shares = {"kept": round(kept - no_text, 3), "no text, so not in the lists": no_text}
+    listed = totals.get("split_seconds")
+    removed = totals["clip_seconds"] - (unlisted or 0) - sum(listed.values()) if listed else 0
+    if removed > 0.01:
+        shares["taken out of the lists"] = kept * removed / totals["clip_seconds"]
+        shares["kept"] = max(0, round(shares["kept"] - shares["taken out of the lists"], 3))
     estimates = {f"{why} (estimated)": n for why, n in totals.get("estimated_seconds", {}).items()}
     return {**shares, **totals["unused_seconds"], **estimates}
 

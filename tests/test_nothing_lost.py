@@ -177,8 +177,34 @@ def test_another_folder_does_not_get_the_texts_that_were_typed_for_the_first(out
     fill("bob", 3, 22050, 22050, seed=10)
     run(profile="vits", input="ann")
     _type_texts(out)
+    run(profile="vits", input="ann")
     run(profile="vits", input="bob", prune=True)
     assert [row["text"] for row in manifest(out)] == [None] * 3
+    assert manifest(out)[0]["source"] == "bob/f000.wav"
+
+
+def test_a_replaced_take_keeps_its_clip_and_its_text_apart_from_the_new_one(raw, out, run):
+    def texts(**settings):
+        run(profile="vits", **settings)
+        return [row["text"] for row in manifest(out)]
+
+    take, touched, _ = fill(raw, 3, 22050, 22050)
+    run(profile="vits")
+    _type_texts(out, "first")
+    assert texts() == ["first"] * 3
+    before = stored_clips(out)
+    os.rename(take, "old.wav")
+    os.utime(touched, (1e9, 1e9))
+    write(take, noise(22050, 77), 22050)
+    assert texts() == [None, "first", "first"]
+    assert before < stored_clips(out)
+    form = out / "filelists/untranscribed.new.txt"
+    form.write_text(form.read_text().replace("|\n", "|second\n"))
+    assert texts() == ["second", "first", "first"]
+    os.replace("old.wav", take)
+    assert texts() == texts(prune=True) == texts() == ["first"] * 3
+    write(take, noise(22050, 78), 22050)
+    assert texts(loudness={"peak_db": -3}) == [None, "first", "first"]
 
 
 def test_a_moved_input_and_a_second_one_change_no_id_and_keep_typed_text(out, run):
@@ -193,6 +219,17 @@ def test_a_moved_input_and_a_second_one_change_no_id_and_keep_typed_text(out, ru
     for inputs, decoded in [("disk/anne", 0), (["disk/anne", "bob"], 1), (["bob", "disk/anne"], 0)]:
         assert run(profile="vits", input=inputs).details["decoded"] == decoded
         assert {(row["id"], row["text"]) for row in manifest(out) if row["text"]} == typed
+
+
+def test_a_renamed_input_is_known_even_when_a_new_one_has_its_old_path(raw, out, run):
+    fill(raw, 3)
+    run()
+    before = {row["id"] for row in manifest(out)}
+    raw.rename("day1")
+    fill(raw, 3, seed=10)
+    for decoded in (3, 0):
+        assert run(input=[raw, "day1"]).details["decoded"] == decoded
+        assert before < {row["id"] for row in manifest(out)}
 
 
 def test_a_row_reaches_only_its_own_clip_when_two_sources_share_a_key(raw, out, run):

@@ -96,18 +96,40 @@ def test_an_edited_list_is_judged_as_the_trainer_will_read_it(raw, out, run, cod
     assert train.read_text() == edited
 
 
-@pytest.mark.parametrize("change", ["moved", "second speaker"])
+@pytest.mark.parametrize("change", ["moved", "second speaker", "other ids"])
 def test_an_edited_list_that_has_become_unusable_is_an_error(raw, out, run, change):
     voice(raw / "ann", 5)
+    if change == "other ids":
+        voice(raw / "bob", 5, seed=9)
     settings = {"profile": "vits", "speaker": {"by": "folder"}}
     run(**settings)
     train = out / "filelists/train.txt"
     train.write_text(train.read_text().replace("hello", "hullo", 1))
     if change == "moved":
         out = out.rename("moved")
+    elif change == "other ids":
+        settings["speaker"]["names"] = ["bob", "ann"]
     else:
         voice(raw / "bob", 5, seed=9)
     assert run(**settings, output=out).exit_code == audionorm.verify(out).exit_code == 1
+
+
+def test_rows_taken_out_of_a_list_are_not_kept_and_an_export_warns(raw, out, run):
+    voice(raw, 5)
+    run(profile="vits")
+    train = out / "filelists/train.txt"
+    train.write_text(f"{lines(train)[0]}\n")
+    assert "Kept 2 s (40%)" in summary("--profile", "vits")
+    assert found(audionorm.export(out, "piper", "piper")) == [("edited_list", "train.txt")]
+
+
+def test_an_input_that_holds_speakers_and_counts_as_one_is_named(out, run):
+    for seed, folder in enumerate(["raw/ann", "more/ann", "more/carl"]):
+        fill(folder, 1, seed=seed)
+    result = run(input=["raw", "more"], speaker={"by": "folder"})
+    assert found(result) == [("speaker_id", "more")]
+    run(input=["raw", "more"], speaker={"pattern": result.findings[0].fix.split("'")[1]})
+    assert sorted(row["speaker"] for row in manifest(out)) == ["ann", "ann", "carl"]
 
 
 def test_three_chapters_give_a_small_validation_split(raw, out, run):

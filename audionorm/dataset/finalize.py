@@ -14,6 +14,7 @@ from audionorm.dataset.input_stats import InputStats
 from audionorm.dataset.labels import label_clips
 from audionorm.dataset.source_rows import source_findings, source_row, source_rows
 from audionorm.findings import Finding, warning
+from audionorm.ids import id_prefix
 from audionorm.lengths import resampled_length
 from audionorm.metadata.speakers import (
     SPEAKERS,
@@ -73,8 +74,15 @@ def finalize(plan: Plan, settings: Settings, result_of: ResultOf, place: Place) 
         input_stats=InputStats(config.sample_rate, profile.advice),
         findings=list(plan.findings),
     )
+    for matcher in (plan.metadata.transcripts.clip_rows, plan.drops):
+        for source in plan.sources if matcher.rows else ():
+            if (result := result_of(source)) and result.replaced:
+                matcher.shared_prefixes.add(id_prefix(source.name))
     _add_sources(dataset, plan, settings, result_of, place)
-    fix = "It names a clip that was cut with other settings. Go back to those to use its text."
+    fix = (
+        "Its source is left out, holds other audio now, or is cut in other places. Keep the row: "
+        "it counts again when its clip is back."
+    )
     for rows, advice in (
         (plan.metadata.transcripts.clip_rows, fix),
         (plan.drops, "Give the `id` of a row of manifest.jsonl, or remove the line."),

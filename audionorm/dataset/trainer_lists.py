@@ -1,6 +1,7 @@
 """Check the lists in an output as their trainer will read them. The user may have edited them."""
 
 import os
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 
@@ -87,6 +88,7 @@ def check_lists(
         faults = [finding for finding in contents.findings if finding.code != "missing"]
         if edited.get(name):
             faults += _check_missing(path, contents.findings)
+            faults += _check_speakers(contents.rows, clips, stats.speaker_ids)
         for row in contents.rows:
             clip = clips.get(row.audio)
             num_samples = clip.num_samples if clip else _check_foreign(row.audio, profile, faults)
@@ -113,6 +115,22 @@ def _check_missing(path: str, findings: list[Finding]) -> Iterator[Finding]:
     if gone := [finding.path for finding in findings if finding.code == "missing"]:
         message = f"This edited list names {count(len(gone), 'clip')} that do not exist, such as {gone[0]}."
         yield error("missing", path, message, _CARRY_OVER)
+
+
+def _check_speakers(
+    rows: Iterable[Segment], clips: Mapping[str, ClipRow], ids: Mapping[str, int]
+) -> Iterator[Finding]:
+    """Find speakers who have another id in all their rows. To change a few rows is the user's right."""
+    listed = defaultdict(list)
+    for row in rows:
+        if row.speaker is not None and (clip := clips.get(row.audio)) and clip.speaker in ids:
+            listed[str(clip.speaker)].append(row)
+    for name, own in listed.items():
+        if all(row.speaker != str(ids[name]) for row in own):
+            message = (
+                f"This list gives {name} the id {own[0].speaker}, and speakers.json {ids[name]}."
+            )
+            yield error("speaker_id", own[0].file, message, _CARRY_OVER, own[0].line)
 
 
 def _check_text(row: Segment, num_samples: int, profile: Profile) -> Iterator[Finding]:

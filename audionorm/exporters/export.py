@@ -8,9 +8,11 @@ from audionorm.exporters import FORMATS
 from audionorm.exporters.folder import Folder, check_names
 from audionorm.exporters.parts import Export
 from audionorm.files import is_above, require_local
-from audionorm.findings import Finding, Result
+from audionorm.findings import Finding, Result, warning
 from audionorm.formatting import nearest
+from audionorm.rows import SPLITS
 from audionorm.store import lock
+from audionorm.store.filelists import Filelists
 from audionorm.store.manifest import clip_rows, missing_clip, no_clips
 from audionorm.store.output import CLIPS, PRIVATE, Output
 from audionorm.verdict import judge
@@ -43,6 +45,7 @@ def export(folder: str, kind: str, to: str) -> Result:
             return Result("export", 1, judge(faults).findings, details=details)
         wanted = list(load(FORMATS[kind])(job))
         check_names(job, wanted)
+        job.findings += _edited_lists(output)
         with writing_to(to), Folder.locked(job, kind) as target:
             target.write(wanted)
     notes, verdict = [], judge(job.findings)
@@ -54,6 +57,14 @@ def export(folder: str, kind: str, to: str) -> Result:
     return Result(
         "export", verdict.exit_code, verdict.findings, totals, tuple(notes), steps, details
     )
+
+
+def _edited_lists(output: Output) -> list[Finding]:
+    message = "You have edited this list, and an export follows the manifest, not your edits."
+    fix = "Put corrected rows in a text.file, and unwanted ids in a drop_list. Then run normalize."
+    names = (name for name, edited in Filelists(output).names().items() if edited)
+    of_splits = (name for name in names if name.split("/")[1].partition(".")[0] in SPLITS)
+    return [warning("edited_list", output.path(name), message, fix) for name in of_splits]
 
 
 def _faults(job: Export) -> list[Finding]:

@@ -31,7 +31,7 @@ class ClipMatcher:
     def __init__(self) -> None:
         self.rows, self._matched = Table(Segment), Table(bool)
         self.shared_prefixes: set[str] = set()
-        """Where two sources share the start of their ids, only the hash of the audio tells them apart."""
+        """Where recordings share the start of their ids, only the hash of the audio tells them apart."""
 
     def add(self, row: Segment) -> None:
         self.rows.add(prefix_of(named_clip_key(row.audio) or ""), row)

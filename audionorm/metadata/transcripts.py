@@ -64,7 +64,7 @@ class Transcripts:
             if found not in options.file:
                 rows = self._autodetected(found)
                 self._take((row for row in rows if isinstance(row, Finding) or row.text), rank=1)
-        fix = "Fix the path, or remove the row. If the names differ by a pattern, set text.key."
+        fix = "Fix the path, unless that audio is left out. If names differ by a pattern, set text.key."
         self.findings += missing_rows(self._unmatched, self._matched_folders, fix)
         self.findings.sort(key=lambda finding: (finding.path, finding.line or 0))
 

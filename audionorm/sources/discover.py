@@ -115,6 +115,8 @@ def discover(options: DiscoverOptions, mine: Callable[[str], bool]) -> InputFile
         return inputs
     if inputs.excluded:
         remedy = "`include` and `exclude` leave out all of it: they match the path under the input"
+    elif options.input_list:
+        remedy = f"Only the files that {options.input_list} names were looked for: check its lines"
     elif os.path.isdir(os.path.join(roots[0], PRIVATE)):
         remedy = "It is an output of audionorm: give its clips folder"
     elif inputs.skipped:

@@ -25,18 +25,18 @@ class Filelists:
     def hashes(self) -> Mapping[str, list[str]]:
         return self._hashes
 
-    def _is_users(self, name: str, digest: str = "") -> bool:
+    def is_users(self, name: str, digest: str = "") -> bool:
         found = files.sha256_of(self._output.path(name))
         return found not in (None, digest, *self._hashes.get(name, ()))
 
     def names(self) -> dict[str, bool]:
         """The lists that the trainer reads, and whether the user has edited each."""
         plain = {name.replace(".new", "") for name in self._hashes}
-        return {name: self._is_users(name) for name in sorted(plain) if files.is_inside(name)}
+        return {name: self.is_users(name) for name in sorted(plain) if files.is_inside(name)}
 
     def free_name(self, name: str, digest: str, beside: Callable[[str], str]) -> str:
         """`name` or, if the user has edited that file, a name `beside` it with `.new` in it."""
-        while self._is_users(name, digest):
+        while self.is_users(name, digest):
             name = beside(name)
         return name
 
@@ -52,7 +52,7 @@ class Filelists:
     def keep_only(self, digests: Mapping[str, str]) -> None:
         """Delete our lists that are no longer wanted, and forget earlier contents."""
         for name in self._hashes.keys() - digests.keys():
-            if files.is_inside(name) and not self._is_users(name):
+            if files.is_inside(name) and not self.is_users(name):
                 files.remove(self._output.path(name))
                 files.remove_empty_parents(self._output.root, name)
         self._save({name: [digest] for name, digest in digests.items()})

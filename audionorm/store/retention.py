@@ -20,7 +20,7 @@ class Fate(Enum):
 def fate_of(
     old: SourceResult, current: SourceResult | None, listed: Container[str], *, prune: bool
 ) -> Fate:
-    """Without `prune`, clips are deleted only when the same input file has been read again.
+    """Without `prune`, clips are deleted only when the same audio has been read again.
 
     A source has no `current` result when it is gone, excluded, hidden or left out undecoded.
     `listed` holds the paths in the manifest.
@@ -34,8 +34,25 @@ def fate_of(
         return Fate.HOLD
     if current.version == old.version:
         return Fate.DELETE
+    if is_other_audio(old, current):
+        return Fate.HOLD
     salvaged = any(info.damage for info in current.infos)
     return Fate.DELETE if current.generation > old.generation and not salvaged else Fate.HOLD
+
+
+def is_other_audio(old: SourceResult, new: SourceResult) -> bool:
+    """Whether two whole readings under one name are known to be of different recordings."""
+    if (old.version, old.origin) == (new.version, new.origin):
+        return False
+    for one, other in zip(old.infos, new.infos, strict=False):
+        if one.damage or other.damage:
+            return False
+        checksums = {one.checksum, other.checksum} - {None}
+        hashes_differ = one.fingerprint != other.fingerprint or len(checksums) > 1
+        # The hashes also change with the rate and the downmix.
+        if one.num_frames != other.num_frames or (hashes_differ and old.recipe == new.recipe):
+            return True
+    return False
 
 
 def is_clip_path(path: str) -> bool:

@@ -23,6 +23,7 @@ from audionorm.store.retention import (
     held_files,
     held_path,
     is_clip_path,
+    is_other_audio,
 )
 from audionorm.types import Clip, Source, SourceResult
 
@@ -76,7 +77,8 @@ class Store:
 
     def reuse(self, source: Source, *, failures: bool = False) -> bool:
         """Make an earlier result of the same work current, if its clips are intact."""
-        for result in reversed(self._journal.index.get(source_key(source.name))):
+        history = self._journal.index.get(source_key(source.name))
+        for result in reversed(history):
             damaged = any(info.damage for info in result.infos)
             allowed = (failures or not result.failure) and (self.job.salvage or not damaged)
             # Release 1 recorded no partners for a failure. The version covers them too.
@@ -85,7 +87,7 @@ class Store:
                 replace(stamped, partners=result.partners) if result.failure else stamped
             )
             if allowed and same and self._intact(result):
-                self._make_current(result)
+                self._make_current(_in_the_light_of(history, result))
                 return True
         return False
 
@@ -126,6 +128,7 @@ class Store:
             clips = [at_paths(c, self._layout.paths(c, source.speaker)) for c in staged.clips]
             result = self._stamped(source, replace(staged, clips=tuple(clips)))
             history = self._journal.index.get(result.source)
+            result = _in_the_light_of(history, result)
             if not result.failure:
                 latest = max([earlier.generation for earlier in history], default=0)
                 result = replace(result, generation=latest + 1)
@@ -217,6 +220,11 @@ class Store:
                 if not path.startswith(CLIPS):
                     recorded.add(path, True)
         delete_clips(self.output, [at for at in held_files(self.output) if at not in recorded])
+
+
+def _in_the_light_of(history: Sequence[SourceResult], result: SourceResult) -> SourceResult:
+    replaced = any(old.replaced or is_other_audio(old, result) for old in history)
+    return replace(result, replaced=True) if replaced else result
 
 
 def _version(source: Source) -> str:
