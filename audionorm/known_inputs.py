@@ -94,12 +94,9 @@ def _newcomer(root: Root, history: History, output: Output, settings: Settings) 
     if sharing := [known for known in history.inputs if _base(known) == _base(root)]:
         return replace(root, origin=sharing[0].origin)
     origin = f"{hash64(os.path.realpath(root.path)):016x}"
-    forms = (
-        at
-        for at in names_in(output.path("filelists"))
-        if is_template(at, settings.profile.template)
-    )
-    typed = any(Filelists(output).is_users(f"filelists/{name}") for name in forms)
+    lists, names = Filelists(output), names_in(output.path("filelists"))
+    forms = (name for name in names if is_template(name, settings.profile.template))
+    typed = any(lists.is_users(f"filelists/{name}") for name in forms)
     taken = {known.prefix for known in history.inputs}
     if root.prefix in taken and (typed or settings.config.drop_list) and not settings.config.pairs:
         # Under the same names, its clips would get the rows that were meant for the other's.

@@ -172,12 +172,16 @@ def _type_texts(out, text="typed words"):
     form.write_text(form.read_text().replace("|\n", f"|{text}\n"))
 
 
-def test_another_folder_does_not_get_the_texts_that_were_typed_for_the_first(out, run):
-    fill("ann", 3, 22050, 22050)
-    fill("bob", 3, 22050, 22050, seed=10)
-    run(profile="vits", input="ann")
+def _transcribed(folder, out, run):
+    fill(folder, 3, 22050, 22050)
+    run(profile="vits", input=folder)
     _type_texts(out)
-    run(profile="vits", input="ann")
+    run(profile="vits", input=folder)
+
+
+def test_another_folder_does_not_get_the_texts_that_were_typed_for_the_first(out, run):
+    _transcribed("ann", out, run)
+    fill("bob", 3, 22050, 22050, seed=10)
     run(profile="vits", input="bob", prune=True)
     assert [row["text"] for row in manifest(out)] == [None] * 3
     assert manifest(out)[0]["source"] == "bob/f000.wav"
@@ -208,11 +212,8 @@ def test_a_replaced_take_keeps_its_clip_and_its_text_apart_from_the_new_one(raw,
 
 
 def test_a_moved_input_and_a_second_one_change_no_id_and_keep_typed_text(out, run):
-    fill("ann", 3, 22050, 22050)
+    _transcribed("ann", out, run)
     fill("bob", 1, 22050, 22050, seed=10)
-    run(profile="vits", input="ann")
-    _type_texts(out)
-    run(profile="vits", input="ann")
     typed = {(row["id"], row["text"]) for row in manifest(out)}
     assert {text for _, text in typed} == {"typed words"}
     os.renames("ann", "disk/anne")
