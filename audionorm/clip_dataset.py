@@ -6,9 +6,11 @@ from typing import Any
 import numpy as np
 
 from audionorm.audio.probe import probe
+from audionorm.batches import DurationSampler, collate
 from audionorm.dsp.arrays import Samples, as_float
 from audionorm.errors import AudionormError, ConfigError, DecodeError
-from audionorm.rows import SPLITS, ClipRow
+from audionorm.extra_columns import ExtraColumns
+from audionorm.rows import SPLITS, ClipRow, labels_in_use
 from audionorm.store.manifest import clip_rows
 from audionorm.store.output import Output
 from audionorm.types import AudioRef
@@ -18,7 +20,10 @@ class ClipDataset:
     """An output's clips. Items are `{id, audio, sample_rate, text, speaker}`, with "" for what is absent.
 
     `audio` is a float32 array of shape (samples,), or a dict of them by role in a paired output.
+    Items also have `language`, `text_source` and `extra`, each if the output has any to tell.
     """
+
+    collate = staticmethod(collate)
 
     def __init__(self, output: str | os.PathLike[str], split: str | None = None) -> None:
         if split not in (None, *SPLITS):
@@ -26,7 +31,41 @@ class ClipDataset:
                 f"split is {split!r}, but must be None or one of {', '.join(SPLITS)}."
             )
         self._output = Output(os.fspath(output))
-        self._rows = [row for row in clip_rows(self._output) if split in (None, row.split)]
+        rows = list(clip_rows(self._output))
+        self._rows = [row for row in rows if split in (None, row.split)]
+        if split and not self._rows:
+            present = ", ".join(name for name in SPLITS if any(row.split == name for row in rows))
+            raise ConfigError(
+                f"{self._output.root} has no {split} split, only {present or 'an empty manifest'}. "
+                "Make one with the settings under `split`, and run normalize again."
+            )
+        self._labels, self._extra = labels_in_use(rows), ExtraColumns(rows)
+
+    @property
+    def lengths(self) -> list[int]:
+        """The samples of each item. No audio is read."""
+        return [row.num_samples for row in self._rows]
+
+    def batch_sampler(
+        self,
+        max_seconds: float,
+        *,
+        shuffle: bool = True,
+        seed: int = 0,
+        rank: int | None = None,
+        world_size: int | None = None,
+    ) -> DurationSampler:
+        """Batches of at most `max_seconds` with their padding, for a DataLoader's `batch_sampler`."""
+        longest = max(self._rows, key=lambda row: row.num_samples, default=None)
+        if longest and not longest.duration <= max_seconds:
+            raise ConfigError(
+                f"max_seconds is {max_seconds}, and the clip {longest.id} lasts {longest.duration:.2f} s. "
+                "Raise it, or make shorter clips with chunk.max_seconds."
+            )
+        limit = max_seconds * longest.sample_rate + 1e-6 if longest else 0
+        return DurationSampler(
+            self.lengths, limit, shuffle=shuffle, seed=seed, rank=rank, world_size=world_size
+        )
 
     def __len__(self) -> int:
         return len(self._rows)
@@ -40,6 +79,8 @@ class ClipDataset:
             "sample_rate": row.sample_rate,
             "text": row.text or "",
             "speaker": row.speaker or "",
+            **{name: row[name] or "" for name in self._labels},
+            **({"extra": self._extra.of(row)} if self._extra else {}),
         }
 
     def _read(self, relative: str, row: ClipRow) -> Samples:

@@ -20,7 +20,7 @@ def estimate_source(source: Source, job: Job) -> SourceResult:
         infos.append(replace(info, fingerprint=None, damage=None))
     rate, prefix, clips = recipe.output.sample_rate, id_prefix(source.name), []
     spans = chunk(infos, None, source.segments, recipe.chunk, rate)
-    for start, end, pad, reason, segment, _ in spans:
+    for start, end, pad, reason, segment, *_ in spans:
         if reason is None:
             name = clip_id(prefix, start, end, rate, "0" * 8)
             clips.append(Clip(id=name, start=start, end=end, pad=pad, segment=segment))

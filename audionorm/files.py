@@ -8,7 +8,7 @@ import re
 import shutil
 import sys
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 
 from audionorm.errors import IN_USE, ConfigError
@@ -39,6 +39,15 @@ def sha256_of(path: str) -> str | None:
             return hashlib.file_digest(file, "sha256").hexdigest()
     except (FileNotFoundError, NotADirectoryError):
         return None
+
+
+def read_if_there(path: str) -> bytes | None:
+    with (
+        suppress(FileNotFoundError, NotADirectoryError, IsADirectoryError),
+        open(path, "rb") as file,
+    ):
+        return file.read()
+    return None
 
 
 def write_new(path: str, chunks: Iterable[bytes]) -> str:
@@ -168,6 +177,12 @@ def is_inside(relative: str) -> bool:
     return not (
         relative.startswith("/") or "\\" in relative or ":" in relative or "\0" in relative
     ) and ".." not in relative.split("/")
+
+
+def folders_above(path: str) -> Iterator[str]:
+    """The folder of an absolute path, and each above that."""
+    while (folder := os.path.dirname(path)) != path:
+        yield (path := folder)
 
 
 def is_above(folder: str, path: str) -> bool:

@@ -13,17 +13,16 @@ from msgspec.structs import replace
 
 from audionorm.audio.inspection import fingerprint_file
 from audionorm.audio.stream import DecodeOptions
-from audionorm.files import names_in
 from audionorm.ids import hash64, name_of_key
+from audionorm.list_edits import clip_lists
 from audionorm.migration import Release1Rows
-from audionorm.profiles.base import is_template
 from audionorm.progress import Meter
 from audionorm.settings import Settings
 from audionorm.sources.folder import look_at
 from audionorm.store.filelists import Filelists
 from audionorm.store.history import History, Root, own_prefix
 from audionorm.store.journal import Journal
-from audionorm.store.output import Output
+from audionorm.store.output import CORRECTIONS, Output
 from audionorm.types import AudioInfo, AudioRef, Record
 from audionorm.workers import make_executor
 
@@ -36,7 +35,7 @@ class _Sample(Record, frozen=True, kw_only=True):
 
     file: AudioRef
     info: AudioInfo
-    timeline: bool
+    is_timed: bool
 
     @property
     def size(self) -> int:
@@ -49,7 +48,10 @@ def recognize_inputs(
     """The roots of this run, with their prefixes and origins, and the history with them in it."""
     unclaimed, matches = list(history.inputs), dict[Root, Root]()
     has_roles = settings.profile.takes_pairs
-    holds_same_audio = partial(_holds_same_audio, output=output, settings=settings)
+
+    def holds_same_audio(root: Root, known: Root) -> bool:
+        return _holds_same_audio(root, known, output, settings.of_input(given.index(root)))
+
     for is_same in (_has_same_path, holds_same_audio):
         for root in (root for root in given if root not in matches and os.path.exists(root.path)):
             possible = (
@@ -94,9 +96,8 @@ def _newcomer(root: Root, history: History, output: Output, settings: Settings) 
     if sharing := [known for known in history.inputs if _base(known) == _base(root)]:
         return replace(root, origin=sharing[0].origin)
     origin = f"{hash64(os.path.realpath(root.path)):016x}"
-    lists, names = Filelists(output), names_in(output.path("filelists"))
-    forms = (name for name in names if is_template(name, settings.profile.template))
-    typed = any(lists.is_users(f"filelists/{name}") for name in forms)
+    edited = map(Filelists(output).is_users, clip_lists(output, settings.profile))
+    typed = any(edited) or os.path.exists(output.path(CORRECTIONS))
     taken = {known.prefix for known in history.inputs}
     if root.prefix in taken and (typed or settings.config.drop_list) and not settings.config.pairs:
         # Under the same names, its clips would get the rows that were meant for the other's.
@@ -144,15 +145,16 @@ def _samples(journal: Journal, known: Root, root: Root) -> Iterator[_Sample]:
             if found and result.clips:
                 name, info = found[0]
                 file = AudioRef(name=name, path=os.path.join(home, name.removeprefix(known.prefix)))
-                yield _Sample(file=file, info=info, timeline=result.clips[0].segment is not None)
+                yield _Sample(file=file, info=info, is_timed=result.clips[0].segment is not None)
                 break
 
 
 def _is_unchanged(sample: _Sample, options: DecodeOptions, rates: set[int]) -> bool | None:
     """Runs in a worker. Returns None for a file that cannot be read."""
     decoder = "ffmpeg" if sample.info.decoder == "ffmpeg" else "auto"
-    options = replace(options, timeline=sample.timeline, decoder=decoder)
-    hashes = [fingerprint_file(sample.file, options, str(sample.info.downmix), at) for at in rates]
+    readings = [replace(options, timeline=at, decoder=decoder) for at in {False, sample.is_timed}]
+    mix = str(sample.info.downmix)
+    hashes = [fingerprint_file(sample.file, how, mix, rate) for how in readings for rate in rates]
     if None in hashes:
         return None
     return any(

@@ -18,7 +18,7 @@ from audionorm.chunking.spans import Span
 from audionorm.errors import DecodeError
 from audionorm.executors.base import Executor
 from audionorm.ids import id_prefix, split_extension
-from audionorm.process import unused_samples
+from audionorm.process import distinct, unused_samples
 from audionorm.progress import Meter
 from audionorm.recipe import Job, for_mode
 from audionorm.resamplers.client import Address, resampler_at
@@ -89,6 +89,7 @@ def process_long_files(
             count > 1
             and seekable
             and len(source.files) == 1
+            and source.channels == [None]
             and job.recipe.decode.decoder == "auto"
         ):
             parts = even_ranges(count)
@@ -108,20 +109,21 @@ def process_long_files(
     for source, cuts in _complete(executor.map(partial(cut_range, job=job), tasks, meter)):
         whole = wholes[source.name]
         whole.samples.discard()
-        clips = tuple(clip for _, some in cuts for clip in some)
+        clips = distinct(clip for _, some in cuts for clip in some)
         unused = unused_samples((span for some, _ in cuts for span in some), clips)
         yield source, SourceResult(infos=(whole.describe(),), clips=clips, unused=unused)
 
 
 def _complete(batches: Iterator[Sequence[tuple[RangeTask, Any]]]) -> Iterator[tuple[Source, Any]]:
     """Each source whose ranges all succeeded, with their results in order."""
-    done: dict[Source, dict[Range, Any]] = {}
+    sources, done = dict[str, Source](), dict[str, dict[Range, Any]]()
     for batch in batches:
         for task, result in batch:
-            done.setdefault(task.source, {})[task.part] = result
-    for source, results in done.items():
+            sources[task.source.name] = task.source
+            done.setdefault(task.source.name, {})[task.part] = result
+    for name, results in done.items():
         if not any(result is None or isinstance(result, Failure) for result in results.values()):
-            yield source, [results[part] for part in sorted(results)]
+            yield sources[name], [results[part] for part in sorted(results)]
 
 
 def even_ranges(count: int) -> list[Range]:

@@ -56,7 +56,7 @@ def merge(folder: str, *, prune: bool = False) -> Result:
                     f"The sources or clips of {some(names)} have changed since shard {shards} ran."
                 )
                 return _refusal(output, message)
-            details = run_details(settings.config, resampler) | {"shards": count}
+            details = run_details(settings, resampler) | {"shards": count}
             return finish("merge", plan, settings, store, details)
 
 

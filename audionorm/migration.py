@@ -15,7 +15,7 @@ from msgspec.structs import replace
 
 from audionorm.errors import ConfigError
 from audionorm.recipe import Recipe, digest
-from audionorm.settings import Settings, load_settings, recorded_settings
+from audionorm.settings import Settings, recorded_settings, with_defaults
 from audionorm.store.output import Output
 from audionorm.types import AudioInfo, Clip, ClipFile, Failure, SourceResult
 
@@ -152,9 +152,7 @@ def _clip(old: _Clip) -> Clip:
 
 def with_release_1_defaults(settings: Settings) -> Settings:
     """The settings for an output that release 1 began. A later default must not move its clips."""
-    if "split.by" in settings.given or settings.config.split.by == "source":
-        return settings
-    return load_settings(settings.asked, {"split.by": "source"})
+    return with_defaults(settings, {"split.by": "source", "corpus": "none"})
 
 
 def shard_settings(settings: Mapping[str, Any]) -> dict[str, Any]:

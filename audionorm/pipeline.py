@@ -42,7 +42,7 @@ from audionorm.store.recovery import lost_results
 from audionorm.store.store import Store
 from audionorm.types import Failure, Source, SourceResult
 from audionorm.verdict import failed_share, judge
-from audionorm.workers import decode_all, make_executor
+from audionorm.workers import decode_all, make_executor, read_tracks
 
 log = logging.getLogger(__name__)
 Batch = list[tuple[Source, SourceResult]]
@@ -55,19 +55,24 @@ def normalize(
     with writing_to(settings.config.output), ExitStack() as locked, ExitStack() as running:
         plan, settings = prepare(settings)
         config = settings.config
-        executor = running.enter_context(_executor(config, plan, dry_run=dry_run))
+        executor = running.enter_context(_executor(settings, plan, dry_run=dry_run))
         resampler = running.enter_context(start_resampler(_request(config, plan.output), executor))
         store = locked.enter_context(open_store(plan, settings, resampler.name, dry_run=dry_run))
         pending, reused = find_pending(plan, store)
-        details = {"decoded": len(pending), "reused": reused} | run_details(config, resampler)
+        details = {"decoded": len(pending), "reused": reused} | run_details(settings, resampler)
         log.info("To decode: %s, with %s.", count(len(pending), "source"), resampler.name)
         meter = Meter(sum(source.size for source in pending), progress)
         if dry_run:
-            estimates = _map(estimate_source, pending, store.job, executor, meter, meter.total)
+            estimates = (
+                batch
+                for job, sources, size in _by_job(pending, store)
+                for batch in _map(estimate_source, sources, job, executor, meter, size)
+            )
             return _dry_result(plan, settings, store, estimates, details)
         _begin(plan, store, pending, executor)
-        for batch in _process(pending, store.job, executor, resampler, meter):
-            store.commit(batch)
+        for job, sources, size in _by_job(pending, store):
+            for batch in _process(sources, size, job, executor, resampler, meter):
+                store.commit(batch)
         running.close()
         if plan.shard:
             return _finish_shard(plan, settings, store, details)
@@ -88,11 +93,12 @@ def prepare(settings: Settings) -> tuple[Plan, Settings]:
         raise ConfigError("No output is given. Pass -o FOLDER, or set `output` in a config file.")
     output = Output(config.output)
     output.require_free_or_ours()
-    given = plain_roots(config.input, config.pairs)
+    names = {at: own.own["name"] for at, own in settings.inputs.items() if "name" in own.own}
+    given = plain_roots(config.input, config.pairs, names)
     roots, history = recognize_inputs(given, read_history(output), output, settings)
     if history.begun_by_release_1:
         settings = with_release_1_defaults(settings)
-    return make_plan(settings, output, roots, history), settings
+    return make_plan(settings, output, roots, history, partial(read_tracks, config)), settings
 
 
 def finish(
@@ -117,9 +123,10 @@ def finish(
     return run_result(command, settings, dataset, verdict, notes, details)
 
 
-def _executor(config: Config, plan: Plan, *, dry_run: bool) -> closing[Executor]:
+def _executor(settings: Settings, plan: Plan, *, dry_run: bool) -> closing[Executor]:
+    config = settings.config
     scheduler = None if dry_run else config.scheduler
-    if config.decoder == "ffmpeg" and not scheduler:
+    if not scheduler and any(each.config.decoder == "ffmpeg" for each in plan.metadata.values()):
         require_ffmpeg()
     sizes = (source.size for source in plan.sources)
     return make_executor(config.workers, config.timeout_seconds, sizes, scheduler)
@@ -138,12 +145,14 @@ def open_store(
     """Lock the output, unless the run is dry, and read its journals."""
     config, output = settings.config, plan.output
     scope = lock.shard_scope(*plan.shard) if plan.shard else lock.WHOLE
-    job = Job(
-        recipe=replace(settings.recipe, resampler=resampler),
-        staging=output.private(f"staging/{scope}/{files.unique()}"),
-        salvage=config.on_damage == "salvage",
-        durable=config.durable,
-    )
+    staging = output.private(f"staging/{scope}/{files.unique()}")
+    jobs = [
+        Job(
+            recipe=replace(own.recipe, resampler=resampler), staging=staging,
+            salvage=own.config.on_damage == "salvage", durable=config.durable,
+        )
+        for own in map(settings.of_input, range(len(plan.roots)))
+    ]  # fmt: skip
     layout = ClipLayout(scheme=config.layout, extension=config.format, roles=tuple(config.pairs))
     with ExitStack() as stack:
         if not dry_run:
@@ -153,13 +162,15 @@ def open_store(
         stack.enter_context(closing(journal))
         if not plan.shard:
             journal.recover(list(lost_results(output, journal.index)))
-        store = Store(output, scope, journal, job, layout)
+        store = Store(output, scope, journal, jobs, layout)
         if not (plan.shard or config.prune):
             _refuse_if_gone(plan, store)
         plan.tell_apart(store.names())
         if not dry_run:
             output.clear_staging(scope if plan.shard else "")
-            write_history(output, plan.history, job.staging)
+            write_history(output, plan.history, staging)
+            if not plan.shard:
+                plan.save_edits(store.scratch)
         yield store
 
 
@@ -194,7 +205,7 @@ def _begin(plan: Plan, store: Store, pending: Table[Source], executor: Executor)
     if executor.remote:
         paths = [*(root.path for root in plan.roots), store.scratch()]
         executor.on_each_host(partial(_require_paths, paths))
-        if store.job.recipe.decode.decoder == "ffmpeg":
+        if any(job.recipe.decode.decoder == "ffmpeg" for job in store.jobs):
             executor.on_each_host(require_ffmpeg)
     if plan.shard:
         shards.withdraw_receipt(plan.output, *plan.shard)
@@ -211,15 +222,31 @@ def _require_paths(paths: list[str]) -> None:
         )
 
 
+def _by_job(pending: Table[Source], store: Store) -> Iterator[tuple[Job, Table[Source], int]]:
+    """The sources of each job, largest first, and their size. Inputs can have settings of their own."""
+    jobs = dict.fromkeys(store.jobs)
+    for job in jobs:
+        sources = pending if len(jobs) == 1 else Table(Source)
+        for source in pending if len(jobs) > 1 else ():
+            if store.jobs[source.input] == job:
+                sources.add("", source, 1 + len(source.segments) // 2)
+        yield job, sources, sum(source.size for source in sources)
+
+
 def _process(
-    pending: Table[Source], job: Job, executor: Executor, resampler: ResamplerChoice, meter: Meter
+    pending: Table[Source],
+    size: int,
+    job: Job,
+    executor: Executor,
+    resampler: ResamplerChoice,
+    meter: Meter,
 ) -> Iterator[Batch]:
     """The results of the long files that workers share, and then those of the other sources."""
     arguments = resampler.host_arguments
     shared = list(process_long_files(iter(pending), job, executor, meter, arguments))
     yield shared
     done = {source.name: source.size for source, _ in shared}
-    rest, size = (s for s in pending if s.name not in done), meter.total - sum(done.values())
+    rest, size = (s for s in pending if s.name not in done), size - sum(done.values())
     yield from _map(process_source, rest, job, executor, meter, size, host_arguments=arguments)
 
 

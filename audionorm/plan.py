@@ -1,34 +1,43 @@
 """Everything that a run knows from names and text files alone. Making a plan changes nothing."""
 
+import dataclasses
 import hashlib
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import chain
 
-from audionorm import files
+from audionorm.config.conditions import EXTRA
 from audionorm.config.schema import parse_shard
 from audionorm.errors import ConfigError
-from audionorm.findings import Finding, warning
+from audionorm.findings import Finding
 from audionorm.formatting import some
 from audionorm.ids import raw_bytes, shard_of
-from audionorm.metadata.attach import Metadata
+from audionorm.list_edits import ListEdits, clip_lists, key_of
+from audionorm.metadata.assigned import assigned_paths
+from audionorm.metadata.attach import Metadata, Shared
 from audionorm.metadata.clip_matcher import ClipMatcher, shared_prefixes
-from audionorm.metadata.formats import read_list
-from audionorm.metadata.match import PathMatcher
+from audionorm.metadata.corrections import append_corrections, read_corrections
+from audionorm.metadata.inputs import list_inputs
+from audionorm.metadata.leftovers import report_leftovers
+from audionorm.metadata.lists.formats import open_list
+from audionorm.metadata.lists.listing import ListFile
+from audionorm.metadata.merged_speakers import MergedSpeakers
+from audionorm.metadata.scope import Scope
 from audionorm.metadata.speakers import SPEAKERS, SpeakerNames, read_speaker_ids
-from audionorm.metadata.transcripts import Transcripts
-from audionorm.profiles.base import is_template
+from audionorm.metadata.splits import NamedSplits
 from audionorm.settings import Settings
-from audionorm.sources.discover import DiscoverOptions, InputFiles, discover
-from audionorm.sources.folder import glob_test
+from audionorm.sources.discover import InputFiles, require_audio, require_inputs
 from audionorm.sources.pairs import pair_up
-from audionorm.store.export_record import ExportRecord
 from audionorm.store.history import History, Root, own_prefix
 from audionorm.store.index import Table
-from audionorm.store.output import Output
+from audionorm.store.output import CORRECTIONS, Output
 from audionorm.text_files import read_names
-from audionorm.types import AudioRef, Segment, Source
+from audionorm.types import AudioRef, Segment, Source, SubtitleTracks
+
+ReadTracks = Callable[[Sequence[AudioRef], int | str], Mapping[str, SubtitleTracks]]
+"""Reads the subtitles inside some videos, given the audio track. Workers do that."""
 
 
 @dataclass(kw_only=True)
@@ -39,14 +48,17 @@ class Plan:
     roots: tuple[Root, ...]
     history: History
     shard: tuple[int, int] | None
-    inputs: InputFiles = field(init=False)
-    metadata: Metadata = field(init=False)
+    edits: ListEdits
+    inputs: InputFiles = field(default_factory=InputFiles)
+    shared: Shared = field(default_factory=Shared)
+    metadata: dict[int, Metadata] = field(default_factory=dict)
+    """By the position of an input."""
+
     sources: Table[Source] = field(default_factory=lambda: Table(Source))
     drops: ClipMatcher = field(default_factory=ClipMatcher)
+    new_corrections: list[Segment] = field(default_factory=list)
     assigned: Table[str] = field(default_factory=lambda: Table(str))
     """The splits that `split.assign` gives each source, by its path. The first counts."""
-
-    findings: list[Finding] = field(default_factory=list)
 
     def is_mine(self, name: str) -> bool:
         return self.shard is None or shard_of(name, self.shard[1]) == self.shard[0]
@@ -60,7 +72,7 @@ class Plan:
 
     def tell_apart(self, earlier_names: Iterable[str]) -> None:
         """Find the sources, present or past, whose ids start alike, if any row names a clip."""
-        matchers = [self.metadata.transcripts.clip_rows, self.drops]
+        matchers = [self.shared.clip_rows, self.shared.corrections, self.drops]
         if any(matcher.rows for matcher in matchers):
             present = (file.name for file in chain(self.inputs.audio, self.inputs.excluded))
             shared = shared_prefixes(chain(present, earlier_names))
@@ -73,125 +85,191 @@ class Plan:
         paths = (os.path.join(root.home, name.removeprefix(root.prefix)) for root in roots)
         return name not in self.inputs.audio and not any(map(os.path.exists, paths))
 
+    def save_edits(self, scratch: Callable[[], str]) -> None:
+        """Add the edits of our lists to corrections.jsonl. The output must be locked."""
+        if self.new_corrections:
+            append_corrections(self.output.path(CORRECTIONS), self.new_corrections, scratch())
+        self.edits.remember(scratch)
+
 
 def make_plan(
-    settings: Settings, output: Output, roots: tuple[Root, ...], history: History
+    settings: Settings,
+    output: Output,
+    roots: tuple[Root, ...],
+    history: History,
+    read_tracks: ReadTracks,
 ) -> Plan:
     """Find the sources. Raises ConfigError for everything that can be known in advance."""
-    config, profile = settings.config, settings.profile
+    config = settings.config
     shard = parse_shard(config.shard) if config.shard else None
-    plan = Plan(output=output, roots=roots, history=history, shard=shard)
-    options = DiscoverOptions(
-        roots=roots, output=config.output, input_list=config.input_list, include=config.include,
-        exclude=config.exclude, encoding=config.text.encoding,
-    )  # fmt: skip
-    plan.inputs = discover(options, bool if config.pairs else plan.is_mine)
-    recordings, partners = plan.inputs, Table(Source)
-    if config.pairs:  # Texts belong to the first role of each whole set.
-        recordings = InputFiles(skipped=plan.inputs.skipped, excluded=plan.inputs.excluded)
-        for members, fault in pair_up(plan.inputs.audio, list(config.pairs), config.pair_key):
-            if fault:
-                lone = Source(files=members, drop_reason="pair_mismatch", message=fault.message)
-                plan.sources.add(lone.name, lone)
-                plan.findings.append(fault)
-            else:
-                recordings.audio.add(members[0].name, members[0])
-                partners.add(members[0].name, Source(files=members))
-    lists = sorted(files.names_in(plan.output.path("filelists")), key=len)
-    typed = [
-        plan.output.path(f"filelists/{at}") for at in lists if is_template(at, profile.template)
-    ]
-    homes = [root.path for root in roots if _has_own_lists(root.path, output)]
-    # A first input keeps its bare names when a second is added. Its folder still names its speaker.
-    bare = [own_prefix(root)[:-1] for root in roots if len(roots) > 1 and not root.prefix]
-    plan.metadata = Metadata(
-        transcripts=Transcripts(config.text, recordings, homes, typed),
-        speakers=SpeakerNames(
-            config.speaker,
-            profile.speaker_names(),
-            has_roles=bool(config.pairs),
-            top_folder=next(iter(bare), None),
-        ),
-        text=config.text,
-        cues=config.cues,
-        chunk_mode=profile.chunk_mode,
+    require_inputs(roots, output.root)
+    edits = ListEdits(output, settings.profile)
+    plan = Plan(output=output, roots=roots, history=history, shard=shard, edits=edits)
+    scopes = _scopes(settings, roots, plan.inputs)
+    list_inputs(scopes, output.root, bool if config.pairs else plan.is_mine)
+    require_audio(plan.inputs, roots, config.input_list)
+    partners = Table(Source)
+    if config.pairs:
+        scopes[0].files = _pair(plan, settings, partners)
+    plan.shared.folder_splits = NamedSplits(
+        {file.name.rpartition("/")[0] for file in plan.inputs.audio}
     )
-    for file in recordings.audio:
-        if plan.is_mine(file.name):
-            pair = partners.last(file.name)
-            source = plan.metadata.attach(pair.files if pair else (file,))
-            plan.sources.add(file.name, source, 1 + len(source.segments) // 2)
-    plan.findings += plan.metadata.transcripts.findings
-    if config.speaker.by == "folder" and not config.pairs:
-        plan.findings += _inputs_as_speakers(roots, recordings.audio)
-    if config.drop_list:
-        _read_drop_list(config.drop_list, config.text.encoding, plan.drops)
+    for scope in scopes:
+        metadata = _read_metadata(plan, scope, settings.of_input(min(scope.roots)))
+        plan.metadata |= dict.fromkeys(scope.roots, metadata)
+    _read_rows_for_clips(plan, settings)
+    speakers = MergedSpeakers(() if config.pairs else roots)
+    for scope in scopes:
+        _add_sources(plan, plan.metadata[min(scope.roots)], partners, speakers, read_tracks)
     if not shard:
-        for split, entries in config.split.assign.items():
-            for entry in entries:
-                _assign(plan, split, entry, settings)
-    read_speaker_ids(plan.output.path(SPEAKERS))  # So that a broken one is refused before any work.
+        plan.shared.findings += speakers.findings()
+        _check_whole_input(plan, settings, [plan.metadata[min(scope.roots)] for scope in scopes])
+    read_speaker_ids(output.path(SPEAKERS))  # So that a broken one is refused before any work.
     return plan
 
 
-def _inputs_as_speakers(roots: tuple[Root, ...], audio: Iterable[AudioRef]) -> Iterator[Finding]:
-    """A warning for each input that counts as one speaker, though its audio is in several folders."""
-    for root in (root for root in roots if root.prefix):
-        below = (
-            at.name.removeprefix(root.prefix) for at in audio if at.name.startswith(root.prefix)
+def _scopes(settings: Settings, roots: Sequence[Root], files: InputFiles) -> list[Scope]:
+    """One for the inputs that have no settings of their own, and one for each of the others."""
+    plain = {at: root for at, root in enumerate(roots) if at not in settings.inputs}
+    scopes = [Scope(config=settings.config, roots=plain, files=files)] if plain else []
+    for at, own in settings.inputs.items():
+        scopes.append(
+            Scope(config=own.config, roots={at: roots[at]}, files=files, name=own.own.get("name"))
         )
-        folders = {name.partition("/")[0] for name in below if "/" in name}
-        if len(folders) > 1:
-            message = (
-                f"With several inputs, all of this one is the speaker {root.prefix[:-1]}, though it "
-                f"has the folders {some(sorted(folders))}."
-            )
-            fix = (
-                "If those are speakers, set speaker.by: auto and speaker.pattern: '([^/]+)/[^/]+$'."
-            )
-            yield warning("speaker_id", root.path, message, fix)
+    for scope in scopes:
+        scope.shares_lists = (
+            bool(scope.config.text.file) and scope.config.text.file == settings.config.text.file
+        )
+    return scopes
 
 
-def _has_own_lists(root: str, output: Output) -> bool:
-    """Whether an input is a folder whose metadata.csv, if any, was not exported from this output."""
-    record = ExportRecord(root)
-    exported = record.is_from(output.root) and "metadata.csv" in dict(record.files)
-    return os.path.isdir(root) and not exported
+def _pair(plan: Plan, settings: Settings, partners: Table[Source]) -> InputFiles:
+    """Join the roles. Returns the files with only the first of each whole set, which has the text."""
+    recordings, config = dataclasses.replace(plan.inputs, audio=Table(AudioRef)), settings.config
+    for members, fault in pair_up(plan.inputs.audio, list(config.pairs), config.pair_key):
+        if fault:
+            lone = Source(files=members, drop_reason="pair_mismatch", message=fault.message)
+            plan.sources.add(lone.name, lone)
+            plan.shared.findings.append(fault)
+        else:
+            recordings.audio.add(members[0].name, members[0])
+            partners.add(members[0].name, Source(files=members))
+    return recordings
 
 
-def _read_drop_list(path: str, encoding: str, drops: ClipMatcher) -> None:
-    for number, line in read_names(path, encoding):
+def _read_metadata(plan: Plan, scope: Scope, settings: Settings) -> Metadata:
+    config, profile, root = settings.config, settings.profile, scope.roots[min(scope.roots)]
+    # A first input keeps its bare names when a second is added. Its folder still names its speaker.
+    bare = (
+        own_prefix(at)[:-1] for at in scope.roots.values() if len(plan.roots) > 1 and not at.prefix
+    )
+    names = partial(
+        SpeakerNames,
+        config.speaker,
+        profile.speaker_names(),
+        has_roles=bool(config.pairs),
+        input_name=scope.name,
+    )
+    if settings.own.keys() & {
+        "speaker.by",
+        "speaker.pattern",
+    }:  # These are about paths under the input.
+        speakers = names(prefix=root.prefix, top_folder=own_prefix(root)[:-1])
+    else:
+        speakers = names(top_folder=next(bare, None))
+    inputs = [root.path for root in plan.roots]
+    return Metadata(
+        scope, plan.shared, speakers, profile.chunk_mode, inputs, takes_subtitles=profile.needs_text
+    )
+
+
+def _read_rows_for_clips(plan: Plan, settings: Settings) -> None:
+    """Read the forms for texts, the corrections with the edits that will join them, and the drop list."""
+    config, shared, recorded = settings.config, plan.shared, set()
+    for name, split in clip_lists(plan.output, settings.profile).items():
+        if split is None and (path := plan.output.path(name)) not in config.text.file:
+            _read_form(path, config.text.encoding, shared)
+    for row in read_corrections(plan.output.path(CORRECTIONS), config.text.encoding):
+        if isinstance(row, Finding):
+            shared.findings.append(row)
+        else:
+            shared.corrections.add(row)
+            recorded.add(key_of(row))
+    plan.new_corrections = list(plan.edits.corrections(recorded))
+    for row in plan.new_corrections:
+        shared.corrections.add(row)
+    for number, line in (
+        read_names(config.drop_list, config.text.encoding) if config.drop_list else ()
+    ):
         name = line.replace("\t", "|").replace(";", "|").partition("|")[0].strip(' ",')
         if not name.startswith("#"):
-            drops.add(Segment(audio=name, file=path, line=number))
+            plan.drops.add(Segment(audio=name, file=str(config.drop_list), line=number))
 
 
-def _assign(plan: Plan, split: str, entry: str, settings: Settings) -> None:
-    before = len(plan.assigned)
-    for path in _assigned_paths(plan, entry, settings):
-        plan.assigned.add(path, split)
-    if len(plan.assigned) == before:
-        raise ConfigError(
-            f"split.assign.{split} holds {entry!r}, which matches no source. Give a glob on names "
-            f"such as {next(iter(plan.sources)).name!r}, or the path of a list."
+def _read_form(path: str, encoding: str, shared: Shared) -> None:
+    try:
+        for row in open_list(ListFile(path=path, encoding=encoding)).rows:
+            if isinstance(row, Finding):
+                shared.findings.append(row)
+            elif row.text:
+                shared.clip_rows.add(row)
+    except ConfigError as cause:
+        shared.inventory.unusable(path, cause)
+
+
+def _add_sources(
+    plan: Plan,
+    metadata: Metadata,
+    partners: Table[Source],
+    speakers: MergedSpeakers,
+    read_tracks: ReadTracks,
+) -> None:
+    scope = metadata.scope
+    mine = partial(filter, lambda file: plan.is_mine(file.name))
+    if videos := [
+        file for file in mine(scope.own(scope.files.audio)) if metadata.wants_tracks(file)
+    ]:
+        metadata.beside.tracks = read_tracks(videos, scope.config.track)
+    for file in mine(scope.own(scope.files.audio)):
+        pair = partners.last(file.name)
+        source = metadata.attach(pair.files if pair else (file,))
+        plan.sources.add(file.name, source, 1 + len(source.segments) // 2)
+        speakers.add(source, metadata.speakers)
+
+
+def _check_whole_input(plan: Plan, settings: Settings, scopes: Sequence[Metadata]) -> None:
+    """The steps that need every source, and so are left to the merge of shards."""
+    columns = sorted({EXTRA + name for metadata in scopes for name in metadata.columns})
+    for metadata in scopes:
+        for condition in metadata.conditions:
+            if condition.field.startswith(EXTRA) and condition.field not in columns:
+                known = (
+                    f"They have {some(columns, 12)}" if columns else "They have no other columns"
+                )
+                raise ConfigError(
+                    f"filters.where names {condition.field}, which the input's lists lack. {known}."
+                )
+    # An input's own entries come first, and are about that input alone.
+    for at, own in [*settings.inputs.items(), (None, settings)]:
+        assign = own.config.split.assign
+        for split, entries in (
+            assign.items() if at is None or assign != settings.config.split.assign else ()
+        ):
+            for entry in entries:
+                files = [source.files[0] for source in plan.sources if at in (None, source.input)]
+                prefix = "" if at is None else plan.roots[at].prefix
+                for path in assigned_paths(split, entry, files, own.config, prefix):
+                    plan.assigned.add(path, split)
+                plan.shared.inventory.pass_over(entry)
+    for metadata in scopes:
+        for path in filter(None, (metadata.config.input_list, metadata.config.drop_list)):
+            plan.shared.inventory.pass_over(path)
+        report_leftovers(
+            metadata.scope, metadata.reader, plan.shared.inventory, partial(_lacks_text, plan)
         )
 
 
-def _assigned_paths(plan: Plan, entry: str, settings: Settings) -> Iterator[str]:
-    """The sources that an entry of `split.assign` names: by a glob, or in a list of any kind."""
-    text = settings.config.text
-    if not (os.path.isabs(entry) and os.path.isfile(entry)):
-        matches = glob_test([entry])
-        for source in plan.sources:
-            if matches(source.name) or (
-                settings.config.pairs and matches(source.name.partition("/")[2])
-            ):
-                yield source.path
-        return
-    try:
-        names = [row.audio for row in read_list(entry, text.encoding) if isinstance(row, Segment)]
-    except ConfigError:
-        names = [name for _, name in read_names(entry, text.encoding)]
-    matcher = PathMatcher((source.path for source in plan.sources), text.key)
-    for name in names:
-        yield from matcher.find(name, entry)[0]
+def _lacks_text(plan: Plan, name: str) -> bool:
+    source = plan.sources.last(name)
+    is_wanted = source is not None and source.drop_reason in (None, "no_text", "no_cue")
+    return source is not None and is_wanted and not (source.segments or source.whole.text)

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
@@ -19,7 +20,7 @@ from audionorm.errors import DecodeError
 from audionorm.ids import as_text, id_prefix
 from audionorm.recipe import Job, for_mode
 from audionorm.resamplers.client import Address, resampler_at
-from audionorm.types import AudioRef, Clip, Failure, Source, SourceResult
+from audionorm.types import AudioInfo, AudioRef, Clip, Failure, Source, SourceResult
 
 
 @dataclass
@@ -37,27 +38,41 @@ class WrongMixError(Exception):
         self.file, self.better = file, better
 
 
-def run_stages(source: Source, job: Job, server: Address | None, retries: Retries) -> SourceResult:
-    """Turn a source into verified clips, which lie in the staging folder."""
+class Cut(NamedTuple):
+    """What the stages made of a source, or of one of its channels."""
+
+    infos: tuple[AudioInfo, ...]
+    spans: list[Span]
+    clips: list[Clip]
+
+
+def run_stages(
+    source: Source, channel: int | None, job: Job, server: Address | None, retries: Retries
+) -> Cut:
+    """Turn a source, or the channel that some of its segments name, into verified clips in staging."""
+    own = [at for at, segment in enumerate(source.segments) if segment.channel == channel]
     recipe, prefix = for_mode(job.recipe, source.mode), id_prefix(source.name)
     rate, roles = recipe.output.sample_rate, list[Resampled]()
     with ExitStack() as cleanup:
         for file in source.files:  # One file, or the roles of a pair. Roles share a mix.
             known_mix = retries.mixes.get(file) or (roles[0].mix if roles else None)
+            mix = (recipe.downmix, known_mix) if channel is None else (channel, None)
             with probe(file, retries.decode.get(file, recipe.decode)) as stream:  # 1 probe
-                mono = downmix(stream, recipe.downmix, known_mix)  # 2 downmix
+                mono = downmix(stream, *mix)  # 2 downmix
                 audio = resample(mono, rate, resampler_at(server), job.staging)  # 3 resample
             cleanup.callback(audio.samples.discard)
             if better := audio.better_mix():
                 raise WrongMixError(file, better)
             roles.append(audio)
         infos = tuple([role.describe() for role in roles])
-        spans = chunk(infos, roles[0].samples, source.segments, recipe.chunk, rate)  # 4 chunk
+        segments = [source.segments[at] for at in own]
+        spans = chunk(infos, roles[0].samples, segments, recipe.chunk, rate)  # 4 chunk
+        spans = [s if s.segment is None else s._replace(segment=own[s.segment]) for s in spans]
         clips = [
             verify(staged, prefix, recipe.output, durable=job.durable)  # 5 verify
             for staged in write_clips(roles, spans, recipe.level, recipe.output, job.staging)
         ]
-    return SourceResult(infos=infos, clips=tuple(clips), unused=unused_samples(spans, clips))
+    return Cut(infos, spans, clips)
 
 
 def process_source(source: Source, job: Job, server: Address | None = None) -> SourceResult:
@@ -68,7 +83,10 @@ def process_source(source: Source, job: Job, server: Address | None = None) -> S
     retries = Retries()
     while True:
         try:
-            return run_stages(source, job, server, retries)
+            cuts = [run_stages(source, at, job, server, retries) for at in source.channels]
+            clips = distinct(clip for cut in cuts for clip in cut.clips)
+            unused = unused_samples((span for cut in cuts for span in cut.spans), clips)
+            return SourceResult(infos=cuts[0].infos, clips=clips, unused=unused)
         except WrongMixError as wrong:
             retries.mixes[wrong.file] = wrong.better
         except DecodeError as fault:
@@ -79,6 +97,14 @@ def process_source(source: Source, job: Job, server: Address | None = None) -> S
                 )
             strict = for_mode(job.recipe, source.mode).decode
             retries.decode[fault.audio] = replace(strict, salvage=True, known_damage=message)
+
+
+def distinct(clips: Iterable[Clip]) -> tuple[Clip, ...]:
+    """One clip for each id. Two segments can come to the same samples."""
+    first: dict[str, Clip] = {}
+    for clip in clips:
+        first.setdefault(clip.id, clip)
+    return tuple(first.values())
 
 
 def unused_samples(spans: Iterable[Span], clips: Sequence[Clip]) -> dict[str, int]:

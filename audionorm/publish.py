@@ -18,11 +18,12 @@ from audionorm.profiles.base import Profile, is_template
 from audionorm.reporting.page import page_of_output, report_name
 from audionorm.settings import Settings
 from audionorm.store.corrupt_clips import clear_marks
-from audionorm.store.filelists import Filelists
+from audionorm.store.filelists import EDITED, Filelists
 from audionorm.store.history import History
 from audionorm.store.manifest import ManifestRows, encode_rows
 from audionorm.store.output import (
     CLIPS,
+    CORRECTIONS,
     DATASET,
     FORMAT_VERSION,
     MANIFEST,
@@ -63,6 +64,8 @@ def publish(dataset: Dataset, store: Store, settings: Settings, history: History
         "totals": jsonable(dataset.totals),
         "verdict": verdict.text,
         "findings": verdict.findings,
+        "recognized": jsonable(dataset.recognized),
+        "corrections": files.sha256_of(output.path(CORRECTIONS)),
         "history": jsonable(msgspec.to_builtins(history)),
         "lists": jsonable(lists.hashes),
     }
@@ -112,6 +115,10 @@ def _write_lists(
         staged[f"filelists/{short_name}"] = path, row.sha256
     for short_name, lines in profile.write_lists(dataset, prefix, dataset.stats).items():
         path, digest = _stage(store, (raw_bytes(line + "\n") for line in lines))
+        name = f"filelists/{short_name}"
+        if lists.last_seen(name) is not None and files.sha256_of(output.path(name)) == digest:
+            staged[name] = "", EDITED
+            continue
         free = lists.free_name(f"filelists/{short_name}", digest, profile.beside)
         staged[free] = path, digest
         usual, actual = output.path(f"filelists/{short_name}"), output.path(free)
@@ -123,15 +130,17 @@ def _write_lists(
                     findings[at] = msgspec.structs.replace(finding, path=as_text(actual))
         elif actual != usual:
             message = f"This list was edited, so it is left alone. The current list is {actual}."
-            findings.append(
-                warning("edited_list", usual, message, "Carry your edits over, or delete it.")
+            fix = (
+                f"Your edits are in {CORRECTIONS}, and so in the current list. Rename that over it."
             )
+            findings.append(warning("edited_list", usual, message, fix))
     digests = {name: digest for name, (_, digest) in staged.items()}
     if lists.differ(digests):
         store.begin_change()
         lists.announce(digests)
     for name, (path, digest) in staged.items():
-        _install(store, name, path, digest)
+        if digest != EDITED:
+            _install(store, name, path, digest)
     lists.keep_only(digests)
     return findings
 

@@ -10,7 +10,8 @@ from msgspec.structs import asdict, replace
 from audionorm.audio.output_format import OutputFormat
 from audionorm.audio.stream import DecodeOptions
 from audionorm.audio.writer import LevelOptions
-from audionorm.chunking.cues import sample_times
+from audionorm.chunking.cues import cues_in_samples
+from audionorm.chunking.segments import sample_times
 from audionorm.chunking.spans import ChunkOptions
 from audionorm.types import Record, Source
 
@@ -29,7 +30,13 @@ class Recipe(Record, frozen=True, kw_only=True):
         """A name that changes when the source would give other clips."""
         if not source.segments:
             return digest(self, source.mode)
-        times = repr(sample_times(source.segments, self.output.sample_rate))
+        rate = self.output.sample_rate
+        details: list[object] = [segment.channel for segment in source.segments]
+        if source.mode == "cues":
+            details = [cue.border for cue in cues_in_samples(source.segments, rate)]
+        times = repr(sample_times(source.segments, rate))
+        if any(detail is not None for detail in details):
+            times += repr(details)
         return digest(self, source.mode) + hashlib.sha256(times.encode()).hexdigest()[:16]
 
 

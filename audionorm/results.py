@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from audionorm.config.schema import Config
 from audionorm.dataset.finalize import Dataset
 from audionorm.dataset.source_rows import failure_finding
 from audionorm.errors import RunError
@@ -16,13 +15,15 @@ from audionorm.store.store import Store
 from audionorm.verdict import NOT_FIT, Verdict, failed_share
 
 
-def run_details(config: Config, resampler: ResamplerChoice) -> dict[str, Any]:
+def run_details(settings: Settings, resampler: ResamplerChoice) -> dict[str, Any]:
     """What every result of a run says."""
+    config = settings.config
+    lengths = {own.config.clip_samples for own in (settings, *settings.inputs.values())}
     return {
         "output": config.output,
         "profile": config.profile,
         "sample_rate": config.sample_rate,
-        "clip_samples": config.clip_samples,
+        "clip_samples": config.clip_samples if len(lengths) == 1 else None,
         "resampler": resampler.name,
         "resampler_reason": resampler.explain(),
     }
@@ -58,7 +59,7 @@ def run_result(
             )
     code, failed = verdict.exit_code, failed_share(dataset.totals)
     steps = [] if code == NOT_FIT or details.get("dry_run") else profile.next_steps(stats)
-    details["verdict"] = verdict.text
+    details |= {"verdict": verdict.text, "recognized": dataset.recognized}
     if failed > config.max_failed:
         notes.append(
             f"{failed:.1%} of the files failed, which is over max_failed ({config.max_failed:g}). "

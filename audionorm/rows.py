@@ -1,10 +1,12 @@
 """The rows of manifest.jsonl and sources.jsonl."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import msgspec
 
 SPLITS = ("train", "val", "test")
+TEXT_SOURCES = ("list", "cues", "corrected")
 
 
 class Row(msgspec.Struct, frozen=True, gc=False):
@@ -41,12 +43,35 @@ class ClipRow(Row, frozen=True, omit_defaults=True):
     flags: tuple[str, ...]
     paths: dict[str, str] | None = None
     sha256s: dict[str, str] | None = None
+    language: str | None = None
+    text_source: str | None = None
+    extra: dict[str, Any] = {}
+
+    def __hash__(self) -> int:
+        return hash(self.id)
 
     def files(self) -> list[tuple[str, str]]:
         """The (path, sha256) of each file of the row."""
         if self.paths and self.sha256s:
             return [(path, self.sha256s.get(role, "")) for role, path in self.paths.items()]
         return [(self.path, self.sha256)]
+
+
+class WrittenClipRow(ClipRow, frozen=True, kw_only=True):
+    """A row for the manifest. The fields that earlier releases lack are written even when empty."""
+
+    language: str | None
+    text_source: str | None
+    extra: dict[str, Any]
+
+
+def labels_in_use(rows: Sequence[ClipRow]) -> list[str]:
+    """Of `language` and `text_source`, those that tell something about these rows."""
+    is_used = {
+        "language": any(row.language for row in rows),
+        "text_source": any(row.text_source not in (None, "list") for row in rows),
+    }
+    return [name for name, used in is_used.items() if used]
 
 
 class SourceRow(Row, frozen=True, kw_only=True):

@@ -2,9 +2,8 @@
 
 import math
 import os
-import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 import msgspec
@@ -14,6 +13,7 @@ from audionorm.audio.signature import EXTENSIONS
 from audionorm.audio.stream import DecodeOptions
 from audionorm.audio.writer import LevelOptions
 from audionorm.chunking.spans import ChunkOptions
+from audionorm.config.checks import check_config, require
 from audionorm.config.convert import build, convert, flatten, setting_types
 from audionorm.config.schema import Config, Path
 from audionorm.errors import ConfigError
@@ -43,10 +43,19 @@ class Settings:
     """The same, and what follows from it, such as the rate in a trainer's own config."""
 
     notes: tuple[str, ...]
+    inputs: Mapping[int, "Settings"] = field(default_factory=dict)
+    """The settings of the inputs that have some of their own, by position."""
+
+    own: Mapping[str, Any] = field(default_factory=dict)
+    """In one of those, what its mapping under `input` holds."""
+
+    def of_input(self, position: int) -> "Settings":
+        return self.inputs.get(position, self)
 
     def describe(self) -> dict[str, Any]:
         """The resolved settings, nested."""
-        return dict(msgspec.to_builtins(self.config))
+        inputs = {"input": self.asked["input"]} if self.inputs else {}
+        return dict(msgspec.to_builtins(self.config) | msgspec.to_builtins(inputs))
 
 
 def all_setting_types(profile: str = DEFAULT_PROFILE) -> dict[str, Any]:
@@ -85,12 +94,61 @@ def load_settings(
         raise ConfigError(f"{origin}{cause}") from None
     for layer in overrides:
         asked = _over(asked, flatten(layer, types))
+    return _with_inputs(name, _with_absolute_lists(asked), {})
+
+
+def with_defaults(settings: Settings, defaults: Mapping[str, Any]) -> Settings:
+    """The same settings over other defaults."""
+    return _with_inputs(settings.config.profile, dict(settings.asked), defaults)
+
+
+def _with_inputs(profile: str, asked: dict[str, Any], defaults: Mapping[str, Any]) -> Settings:
+    """The settings of a whole run, and those of each input that is a mapping."""
+    given = asked.get("input")
+    entries = given if isinstance(given, tuple) else (given,)
+    mappings = {at: entry for at, entry in enumerate(entries) if isinstance(entry, dict)}
+    if not mappings:
+        return _resolve(profile, asked, defaults)
+    mappings = {at: _with_absolute_lists(entry) for at, entry in mappings.items()}
+    paths = tuple(entry["path"] if isinstance(entry, dict) else entry for entry in entries)
+    shared = asked | {"input": paths if isinstance(given, tuple) else paths[0]}
+    whole, inputs = _resolve(profile, shared, defaults), {}
+    for at, own in mappings.items():
+        try:
+            inputs[at] = replace(_resolve(profile, _for_input(shared, own), defaults), own=own)
+        except ConfigError as cause:
+            raise ConfigError(f"For the input {own['path']}: {cause}") from None
+    lengths = {inputs.get(at, whole).config.clip_samples for at in range(len(entries))}
+    require(
+        len(lengths) == 1 or not whole.profile.equal_lengths,
+        f"The inputs have different clip lengths, and the {profile} profile needs one. Set it "
+        "outside `input`.",
+    )
+    notes = (note for settings in (whole, *inputs.values()) for note in settings.notes)
+    return replace(
+        whole, asked=asked, given={**whole.given, "input": given}, inputs=inputs,
+        notes=tuple(dict.fromkeys(notes)),
+    )  # fmt: skip
+
+
+def _for_input(shared: Mapping[str, Any], own: Mapping[str, Any]) -> dict[str, Any]:
+    """An input's settings over the run's. Its own way of cutting replaces the run's as a whole."""
+    replaced: tuple[str, ...] = ()
+    if any(own.get(key) for key in _LENGTHS):
+        replaced = ("chunk.mode",)
+    elif own.get("chunk.mode") not in (None, "auto", "fixed"):
+        replaced = (*_LENGTHS, "chunk.overlap_seconds")
+    return _over({key: value for key, value in shared.items() if key not in replaced}, own)
+
+
+def _with_absolute_lists(asked: Mapping[str, Any]) -> dict[str, Any]:
+    changed: dict[str, Any] = {}
     for key, value in asked.items():
         if key == "split.assign":
-            asked[key] = {split: _lists_made_absolute(entries) for split, entries in value.items()}
+            changed[key] = {split: _lists_made_absolute(items) for split, items in value.items()}
         elif key.startswith("split.assign."):
-            asked[key] = _lists_made_absolute(value)
-    return _resolve(name, asked)
+            changed[key] = _lists_made_absolute(value)
+    return {**asked, **changed}
 
 
 def recorded_settings(
@@ -128,7 +186,7 @@ def _lists_made_absolute(entries: tuple[str, ...]) -> tuple[str, ...]:
     )
 
 
-def _resolve(name: str, asked: dict[str, Any]) -> Settings:
+def _resolve(name: str, asked: dict[str, Any], defaults: Mapping[str, Any]) -> Settings:
     profiles = all_profiles()
     for key, value in asked.items():
         if key.startswith("trainer.") and value is not None:
@@ -139,10 +197,10 @@ def _resolve(name: str, asked: dict[str, Any]) -> Settings:
                 )
     kind = profiles[name]
     given = kind.implied(asked) | asked
-    defaults = {**kind.defaults, "profile": name}
+    defaults = {**kind.defaults, **defaults, "profile": name}
     if (device := os.environ.get("AUDIONORM_DEVICE")) and given.get("resampler") != "soxr":
         defaults |= flatten({"device": device}, setting_types(Config))
-    if given.get("chunk.mode") in ("none", "silence", "cues"):
+    if given.get("chunk.mode") not in (None, "auto", "fixed"):
         defaults.pop("chunk.seconds", None)
     if "val" in given.get("split.assign", ()) or "split.assign.val" in given:
         defaults.pop("split.val", None)
@@ -153,7 +211,7 @@ def _resolve(name: str, asked: dict[str, Any]) -> Settings:
         clip_seconds = config.clip_samples / config.sample_rate
         config = _with_chunk(config, min_seconds=min(config.chunk.min_seconds, clip_seconds))
     kind(config, given).check_settings()
-    _check(config)
+    check_config(config)
     config, notes = _whole_length(config)
     profile = kind(config, given)
     recipe = Recipe(
@@ -174,72 +232,13 @@ def _with_chunk(config: Config, **changes: Any) -> Config:
     return msgspec.structs.replace(config, chunk=msgspec.structs.replace(config.chunk, **changes))
 
 
-def _require(holds: object, problem: str) -> None:
-    if not holds:
-        raise ConfigError(problem)
-
-
-def _check(config: Config) -> None:
-    chunk, split = config.chunk, config.split
-    _require(
-        chunk.seconds is None or chunk.samples is None,
-        f"chunk.seconds is {chunk.seconds} and chunk.samples is {chunk.samples}. Give only one.",
-    )
-    _require(
-        config.clip_samples or chunk.mode != "fixed",
-        "chunk.mode is fixed, but no length is given. Set chunk.seconds or chunk.samples.",
-    )
-    _require(
-        not config.clip_samples or chunk.mode in ("fixed", "auto"),
-        f"A clip length is given, but chunk.mode is {chunk.mode}. Use fixed, or limit the length "
-        "with chunk.max_seconds.",
-    )
-    _require(
-        config.clip_samples or not chunk.overlap_seconds,
-        f"chunk.overlap_seconds is {chunk.overlap_seconds}, but no length is given. Set chunk.seconds.",
-    )
-    for key, amount in (("split.val", split.val), ("split.test", split.test)):
-        _require(
-            amount < 1 or amount % 1 == 0,
-            f"{key} is {amount}, but must be a share under 1 or a whole count of clips.",
-        )
-    _require(
-        split.val % 1 + split.test % 1 < 1,
-        f"split.val is {split.val} and split.test {split.test}, which leaves nothing to train on.",
-    )
-    _require(
-        not (config.resampler == "soxr" and config.device.startswith("cuda")),
-        f"device is {config.device}, but resampler is soxr, which runs on the CPU. Use auto.",
-    )
-    _require(
-        config.format != "flac" or config.sample_rate <= 655_350,
-        f"sample_rate is {config.sample_rate}, and FLAC ends at 655350. Use format: wav.",
-    )
-    _require(
-        not config.text.columns or config.text.columns.count("path") == 1,
-        f"text.columns is {list(config.text.columns)}, but must name `path` once.",
-    )
-    _require(
-        len(set(config.speaker.names)) == len(config.speaker.names),
-        "speaker.names holds a name twice. Give each once, in the order of the ids.",
-    )
-    roles = [
-        role for role in config.pairs if re.fullmatch(r"[A-Za-z0-9][\w-]{0,39}", role, re.ASCII)
-    ]
-    _require(
-        len({role.lower() for role in roles}) == len(config.pairs),
-        f"pairs has the roles {', '.join(config.pairs)}. They become folders: use distinct names of "
-        "letters, digits, _ and -.",
-    )
-
-
 def _whole_length(config: Config) -> tuple[Config, tuple[str, ...]]:
     """Round `seconds` to whole samples, and down to a multiple."""
     chunk, length = config.chunk, config.clip_samples
     if length is None:
         return config, ()
     whole = length // chunk.multiple_of * chunk.multiple_of
-    _require(
+    require(
         whole and (whole == length or chunk.samples is None),
         f"The clip length is {length} samples, but must be a multiple of {chunk.multiple_of}. "
         f"Set chunk.samples: {whole or chunk.multiple_of}.",
@@ -261,16 +260,16 @@ def _chunk_options(config: Config, profile: Profile) -> ChunkOptions:
     if chunk.max_seconds is not None:
         longest = min(longest, math.floor(chunk.max_seconds * rate + 1e-6))
     allowed = f"chunk.min_seconds, chunk.max_seconds and the profile allow {shortest} to {longest} samples"
-    _require(
+    require(
         shortest <= longest // chunk.multiple_of * chunk.multiple_of,
         f"No clip can be made: {allowed}, in multiples of {chunk.multiple_of}. Widen the limits.",
     )
     overlap = to_samples(chunk.overlap_seconds, rate)
     if length:
-        _require(
+        require(
             shortest <= length <= longest, f"The clip length is {length} samples, but {allowed}."
         )
-        _require(
+        require(
             (length - overlap) * 1000 >= rate,
             f"chunk.overlap_seconds is {chunk.overlap_seconds:g}, and clips are {length / rate:g} s "
             "long. Each clip must start at least 0.001 s after the last.",

@@ -1,8 +1,10 @@
 """Read the text files that people save, without guessing at legacy encodings."""
 
+import gzip
 import json
 import os
 import stat
+import zlib
 
 from audionorm import limits
 from audionorm.errors import ConfigError
@@ -20,12 +22,27 @@ def read_bytes(path: str, limit: int = limits.MAX_LIST_BYTES) -> bytes:
                 f"{path} holds {size(status.st_size)}, over the limit of {size(limit)}. "
                 "Check that it is the right file."
             )
+        if path.lower().endswith(".gz"):
+            return _unpacked(path, limit)
         with open(path, "rb") as file:
             return file.read()
     except OSError as cause:
         raise ConfigError(
             f"Cannot read {path}: {cause.strerror}. Relative paths start at {os.getcwd()}."
         ) from None
+
+
+def _unpacked(path: str, limit: int) -> bytes:
+    data = bytearray()
+    try:
+        with gzip.open(path) as file:
+            while len(data) <= limit and (block := file.read(2**24)):
+                data += block
+    except (gzip.BadGzipFile, EOFError, zlib.error) as cause:
+        raise ConfigError(f"{path} cannot be unpacked ({cause}). Get it again.") from None
+    if len(data) > limit:
+        raise ConfigError(f"{path} unpacks to over {size(limit)}, the limit. Divide it.")
+    return bytes(data)
 
 
 def read_text(path: str, encoding: str | None = None, limit: int = limits.MAX_LIST_BYTES) -> str:
@@ -49,14 +66,16 @@ def read_text(path: str, encoding: str | None = None, limit: int = limits.MAX_LI
     raise ConfigError(f"{path}, line {line}: the bytes are not valid {name}. {remedy}.")
 
 
-def numbered_lines(text: str, path: str) -> list[tuple[int, str]]:
+def numbered_lines(
+    text: str, path: str, longest: int = limits.MAX_LINE_CHARACTERS
+) -> list[tuple[int, str]]:
     """The lines that are not blank, with their numbers."""
     lines = [(number, line) for number, line in enumerate(text.split("\n"), 1) if line.strip()]
     for number, line in lines:
-        if len(line) > limits.MAX_LINE_CHARACTERS or "\0" in line:
+        if len(line) > longest or "\0" in line:
             raise ConfigError(
                 f"{path}, line {number}: not a row of text (it holds a zero byte, or more than "
-                f"{limits.MAX_LINE_CHARACTERS:,} characters). Check that it is the right file."
+                f"{longest:,} characters). Check that it is the right file."
             )
     return lines
 

@@ -3,7 +3,7 @@
 import os
 import stat
 from decimal import Decimal
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 from msgspec import Struct
 
@@ -27,6 +27,9 @@ class AudioRef(Record, frozen=True, kw_only=True):
     size: int = 0
     origin: str = ""
     """The id of the input folder that it lies in, which stays the same when that is moved."""
+
+    input: int = 0
+    """The position of its input among those of this run."""
 
     version: str = "0:0"
     """Changes when the content does. For a file, its size and modification time."""
@@ -108,7 +111,19 @@ class Segment(Record, frozen=True, kw_only=True):
     speaker: str | None = None
     start: Decimal | None = None
     end: Decimal | None = None
-    """Times are in seconds."""
+    """Times are in seconds. An `end` alone is the length that a list gives for a whole file."""
+
+    channel: int | None = None
+    language: str | None = None
+    split: str | None = None
+    """The split that its corpus puts it in."""
+
+    group: str | None = None
+    """Sources of one group stay on one side of a split, as two microphones of one take must."""
+
+    extra: dict[str, Any] = {}
+    text_source: str = "list"
+    """The times of `cues` are approximate."""
 
     audio: str = ""
     """The audio, as the list names it."""
@@ -121,6 +136,23 @@ class Segment(Record, frozen=True, kw_only=True):
     """Whether the text is in the trainer's own symbols."""
 
 
+class SubtitleTrack(Record, frozen=True, kw_only=True):
+    """A track inside a video. One of pictures has no `events`."""
+
+    codec: str
+    language: str | None = None
+    title: str = ""
+    events: list[tuple[int, int, str]] | None = None
+    """The start and the end of each, in milliseconds, and its text."""
+
+
+class SubtitleTracks(Record, frozen=True, kw_only=True):
+    """The subtitle tracks of a file, and the language of the audio track that is read."""
+
+    tracks: tuple[SubtitleTrack, ...] = ()
+    audio_language: str | None = None
+
+
 class Source(Record, frozen=True, kw_only=True):
     """One unit of work, and what is known about it before it is decoded."""
 
@@ -131,7 +163,14 @@ class Source(Record, frozen=True, kw_only=True):
     """How it is cut: a value of `chunk.mode`."""
 
     segments: tuple[Segment, ...] = ()
-    transcript: Segment | None = None
+    """What it is cut by, in time order."""
+
+    whole: Segment = Segment()
+    """What is known about all of it: a transcript, and the labels that its clips inherit."""
+
+    corpus_speaker: str | None = None
+    """The speaker that its place in a corpus shows."""
+
     speaker: str | None = None
     drop_reason: str | None = None
     message: str | None = None
@@ -144,6 +183,16 @@ class Source(Record, frozen=True, kw_only=True):
     @property
     def path(self) -> str:
         return self.files[0].path
+
+    @property
+    def input(self) -> int:
+        return self.files[0].input
+
+    @property
+    def channels(self) -> list[int | None]:
+        """The channels that its segments name. None is the mix of all."""
+        named = {segment.channel for segment in self.segments}
+        return sorted(named, key=lambda at: -1 if at is None else at) if named else [None]
 
     @property
     def size(self) -> int:
@@ -171,17 +220,27 @@ class Clip(Record, frozen=True, kw_only=True):
     rms_db: float = 0.0
     flags: tuple[str, ...] = ()
     segment: int | None = None
-    """The position, among the source's segments, of the one that it was cut by."""
+    joined: int = 0
+    """The position, among the source's segments, of its first, and how many more it holds."""
 
     # The labels. Every run sets them anew, so the journals do not hold them.
     source: str = ""
     original: str = ""
-    """Its source, or the one that its source duplicates."""
+    input: int = 0
+    """The name and the input of its source's group, or of the one that its source duplicates."""
 
     text: str | None = None
+    text_source: str | None = None
     cleaned: bool = False
     speaker: str | None = None
+    language: str | None = None
+    extra: dict[str, Any] = {}
     split: str | None = None
+    """The split that `split.assign` gives it, and with it the rest of its group."""
+
+    own_split: str | None = None
+    """The split that its corpus or a correction holds it in, whatever its group's is."""
+
     drop_reason: str | None = None
 
     @property

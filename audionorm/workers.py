@@ -2,18 +2,19 @@
 
 import subprocess
 import sys
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 from audionorm.audio.decoders.ffmpeg_cli import find_ffmpeg
-from audionorm.errors import broken_install
+from audionorm.config.schema import Config
+from audionorm.errors import broken_install, load
 from audionorm.executors.base import Executor, R, T
 from audionorm.executors.local import LocalExecutor, usable_cores
 from audionorm.long_files import RANGE_BYTES
 from audionorm.progress import Meter
-from audionorm.types import Failure
+from audionorm.types import AudioRef, Failure, SubtitleTracks
 
 
 def make_executor(
@@ -47,6 +48,27 @@ def decode_all(
             if isinstance(result, Failure) and result.reason == "crashed" and not executor.remote:
                 _require_libraries()
         yield batch
+
+
+def read_tracks(
+    config: Config, videos: Sequence[AudioRef], track: int | str
+) -> dict[str, SubtitleTracks]:
+    """The subtitles inside some videos, by name. Workers read them, since a file can crash a library."""
+    with make_executor(
+        config.workers, config.timeout_seconds, [RANGE_BYTES] * len(videos)
+    ) as executor:
+        batches = executor.map(partial(_read_tracks, track=track), videos, Meter(0, None))
+        return {
+            file.name: found
+            for batch in batches
+            for file, found in batch
+            if isinstance(found, SubtitleTracks) and found.tracks
+        }
+
+
+def _read_tracks(file: AudioRef, track: int | str) -> SubtitleTracks:
+    read: Callable[..., SubtitleTracks] = load("audionorm.audio.decoders.pyav:read_subtitle_tracks")
+    return read(file, track)
 
 
 @cache

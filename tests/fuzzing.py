@@ -16,10 +16,12 @@ from pathlib import Path
 from audionorm.audio.containers.flac_frames import FlacFrames
 from audionorm.audio.probe import probe, probe_container
 from audionorm.audio.stream import DecodeOptions
+from audionorm.config.schema import Cues
 from audionorm.errors import ConfigError, DecodeError
-from audionorm.metadata.formats import read_list
+from audionorm.metadata.lists.formats import open_list
+from audionorm.metadata.lists.listing import ListFile
 from audionorm.metadata.match import PathMatcher
-from audionorm.metadata.subtitles import read_cues
+from audionorm.metadata.recording_files import read_recording_file
 from audionorm.profiles import PROFILES
 from audionorm.settings import load_settings, starter_config
 from audionorm.types import AudioRef, Segment
@@ -50,14 +52,14 @@ def container(path):
 
 
 def transcript(path):
-    for row in read_list(str(path), "cp1252"):
+    for row in open_list(ListFile(path=str(path), encoding="cp1252")).rows:
         if isinstance(row, Segment):
             PathMatcher(["/d/a.wav", "/e/a.wav"]).find(row.audio, row.file)
     VITS.read_list(str(path))
 
 
 def subtitles(path):
-    read_cues(str(path), "utf-8")
+    read_recording_file(str(path), "utf-8", Cues())
 
 
 def trainer_json(path):

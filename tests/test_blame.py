@@ -70,7 +70,7 @@ def test_a_broken_library_is_exit_4(raw, out, module, text):
 
 
 def test_a_broken_library_does_not_make_a_subtitle_file_unusable(raw):
-    fill(raw, 1)[0].with_suffix(".srt").write_text("1\n00:00:00,100 --> 00:00:00,900\nHello.\n")
+    fill(raw, 1)[0].with_suffix(".ass").write_text("[Events]\n")
     script = "import audionorm as a; a.normalize(input='raw', output='out', chunk={'mode': 'cues'})"
     env = with_modules(pysubs2="import no_such_module")
     done = subprocess.run([sys.executable, "-c", script], env=env, capture_output=True, text=True)

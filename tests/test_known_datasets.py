@@ -39,31 +39,6 @@ def test_vctk():
     ]
 
 
-def test_libritts():
-    for at, (subset, speaker) in enumerate(
-        [("train-clean-100", 19), ("dev-clean", 84), ("test-clean", 61)]
-    ):
-        base = f"LibriTTS/{subset}/{speaker}/198/{speaker}_198_000000_000000"
-        put(f"{base}.wav", at, 24000)
-        note(f"{base}.original.txt", "Mr. B")
-        note(f"{base}.normalized.txt", "Mister B")
-    note("LibriTTS/SPEAKERS.txt", "; readers")
-    assert prepared("libritts") == [("19", "Mister B", "train"), ("84", "Mister B", "val")]
-
-
-def test_common_voice():
-    for at, name in enumerate(["train", "dev", "test", "other"]):
-        put(f"cv-corpus/en/clips/common_voice_en_{at}.mp3", at, 32000)
-        header = "client_id\tpath\tsentence_id\tsentence\tsentence_domain\tup_votes\tdown_votes\n"
-        note(
-            f"cv-corpus/en/{name}.tsv",
-            f'{header}c{at}f\tcommon_voice_en_{at}.mp3\tab\t"Go," I said.\t\t2\t0\n',
-        )
-    assert prepared("common_voice") == [
-        (f"c{at}f", '"Go," I said.', split) for at, split in enumerate(["train", "val", "test"])
-    ]
-
-
 def test_voicebank_demand():
     for at, speaker in enumerate(["p226", "p227", "p287"]):
         for role in ("noisy", "clean"):

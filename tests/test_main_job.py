@@ -63,6 +63,9 @@ def test_a_row_describes_its_file(raw, out, run):
         "speaker": None,
         "text": None,
         "flags": [],
+        "language": None,
+        "text_source": None,
+        "extra": {},
     }
     assert len(data) == 44 + 2 * 16000
     assert not samples[8000:].any()

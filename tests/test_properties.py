@@ -12,7 +12,7 @@ from hypothesis.extra.numpy import arrays
 
 from audionorm.audio.probe import probe
 from audionorm.chunking.activity import Activity
-from audionorm.chunking.cues import cut_cues
+from audionorm.chunking.cues import Cue, cut_cues
 from audionorm.chunking.fixed import cut_fixed
 from audionorm.chunking.silence import cut_at_silences
 from audionorm.chunking.spans import ChunkOptions, account
@@ -172,7 +172,9 @@ def test_fixed_cutting_accounts_for_every_sample(total, length, overlap, tail, l
 )
 def test_cue_cutting_accounts_for_every_sample_and_never_overlaps(cues, margin, multiple):
     rules = ChunkOptions(shortest=50, longest=700, margin=margin, multiple_of=multiple)
-    spans = cut_cues(sorted((start, start + length) for start, length in cues), 5000, rules)
+    spans = cut_cues(
+        sorted(Cue(start, start + length) for start, length in cues), 5000, rules, 1000
+    )
     assert assert_accounted(spans, 5000, rules).sum() == sum(
         s.end - s.start for s in spans if not s.reason
     )

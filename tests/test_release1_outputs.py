@@ -5,6 +5,7 @@ import json
 import os
 import tarfile
 from pathlib import Path
+from unittest.mock import ANY
 
 import pytest
 
@@ -36,6 +37,25 @@ def unpack(case, *, moved=False):
         replacements[digests[0]] = digests[1]
 
 
+def as_released(out):
+    """The rows, with only release 1's fields, and the hashes of all else."""
+    later = ("language", "text_source", "extra")
+    rows = [{key: row[key] for key in row if key not in later} for row in manifest(out)]
+    return snapshot(out) | {"manifest.jsonl": rows}
+
+
+def follow_the_edit(state, out):
+    """In the vits case, the manifest now takes the text of the edited list, which is then current."""
+    listed = {
+        Path(row.split("|")[0]).stem: row.split("|")[-1]
+        for row in kit.lines(out / "filelists/train.txt")
+    }
+    for row in state["manifest.jsonl"]:
+        row["text"] = listed.get(row["id"], row["text"])
+    del state["filelists/train.new.txt"]
+    state["corrections.jsonl"] = ANY
+
+
 def published(out):
     description = json.loads((out / "dataset.json").read_text())
     return description["format_version"], description["totals"]
@@ -57,15 +77,16 @@ def test_it_verifies_reads_and_exports(case, out):
 @pytest.mark.parametrize("case", FINISHED)
 def test_a_rerun_decodes_nothing_and_changes_no_row_or_list(case, out):
     unpack(case)
-    before, (version, totals) = snapshot(out), published(out)
+    before, (version, totals) = as_released(out), published(out)
     if case == "vits":  # Release 1 also counted the clips that the lists leave out.
+        follow_the_edit(before, out)
         totals["splits"] = {
             at: len(kit.lines(out / f"filelists/{at}.txt")) for at in totals["splits"]
         }
     for _ in range(2):  # The first run migrates the journals, and the second reads the result.
         result = audionorm.normalize("config.yaml")
         assert (result.exit_code, result.details["decoded"]) == (0, 0)
-        assert snapshot(out) == before
+        assert as_released(out) == before
         assert published(out)[0] == version
         assert published(out)[1].items() >= totals.items()
     assert audionorm.verify(out).exit_code == 0
@@ -74,9 +95,14 @@ def test_a_rerun_decodes_nothing_and_changes_no_row_or_list(case, out):
 @pytest.mark.parametrize("case", FINISHED)
 def test_so_too_after_it_was_moved_with_its_input(case, out):
     unpack(case, moved=True)
-    before = manifest(out), kit.sources(out)
+    before, sources = as_released(out), kit.sources(out)
+    if case == "vits":
+        follow_the_edit(before, out)
     assert audionorm.normalize("config.yaml").details["decoded"] == 0
-    assert (manifest(out), kit.sources(out)) == before
+    assert (as_released(out)["manifest.jsonl"], kit.sources(out)) == (
+        before["manifest.jsonl"],
+        sources,
+    )
 
 
 def test_a_change_to_an_unused_setting_decodes_nothing(out):
@@ -90,7 +116,8 @@ def test_typed_text_edited_lists_and_speaker_ids_stay(out):
     assert [row["text"] for row in manifest(out)].count("Typed words.") == 2
     assert json.loads((out / "filelists/speakers.json").read_text()) == {"zoe": 0, "ann": 1}
     assert "is here." in (out / "filelists/train.txt").read_text()
-    assert found(result, "edited_list") == [("edited_list", "train.txt")]
+    assert any("is here." in (row["text"] or "") for row in manifest(out))
+    assert result.exit_code == 0
 
 
 def test_held_clips_come_back_and_replaced_ones_go(out):
@@ -107,7 +134,7 @@ def test_its_shards_merge(out, tmp_path, again):
     if again:
         assert audionorm.normalize("config.yaml", shard="1/2").details["decoded"] == 0
     assert audionorm.merge(out).exit_code == 0
-    assert snapshot(out) == snapshot(tmp_path / "whole")
+    assert as_released(out) == as_released(tmp_path / "whole")
 
 
 def test_shards_whose_settings_set_one_entry_of_a_mapping_merge(out, tmp_path):
@@ -117,7 +144,7 @@ def test_shards_whose_settings_set_one_entry_of_a_mapping_merge(out, tmp_path):
         receipt["settings"]["speaker.aliases.x"] = {"x": "y"}
         path.write_text(json.dumps(receipt))
     assert audionorm.merge(out).exit_code == 0
-    assert snapshot(out) == snapshot(tmp_path / "whole")
+    assert as_released(out) == as_released(tmp_path / "whole")
 
 
 def test_its_interrupted_run_carries_on(out, tmp_path):
@@ -126,4 +153,4 @@ def test_its_interrupted_run_carries_on(out, tmp_path):
     assert found(audionorm.verify(out)) == [("incomplete", "out")]
     result = audionorm.normalize("config.yaml")
     assert (result.exit_code, result.details["reused"], result.details["decoded"]) == (0, made, 4)
-    assert snapshot(out) == snapshot(tmp_path / "whole")
+    assert as_released(out) == as_released(tmp_path / "whole")

@@ -7,7 +7,8 @@ import pytest
 import soundfile
 
 import audionorm
-from audionorm.metadata import subtitles
+from audionorm.config.schema import Cues
+from audionorm.metadata.recording_files import read_recording_file
 from tests import kit
 from tests.kit import (
     clips,
@@ -129,8 +130,8 @@ Dialogue: 0,0:00:01.00,0:00:05.00,Sign,,0,0,0,,EXIT
 }
 
 
-def read_cues(*arguments):
-    cues = subtitles.read_cues(*arguments)
+def read_cues(path, encoding, styles=()):
+    cues = read_recording_file(path, encoding, Cues(styles=styles))
     return [(1000 * cue.start, 1000 * cue.end, cue.text, cue.speaker) for cue in cues]
 
 

@@ -9,7 +9,8 @@ import pytest
 
 import audionorm
 from audionorm.findings import Finding
-from audionorm.metadata.formats import read_list
+from audionorm.metadata.lists.formats import open_list
+from audionorm.metadata.lists.listing import ListFile
 from audionorm.metadata.match import PathMatcher
 from tests.kit import fill, found, manifest, noise, sources, write
 
@@ -35,7 +36,7 @@ def each(pattern):
 FORMATS = {
     "two columns": (each("{0}|{2}"), False),
     "speakers": (each("{0}|{1}|{2}"), True),
-    "ljspeech": (each("{0}|{1} read No. 1 here.|{2}"), False),
+    "ljspeech": (each("{0}|No. 1: {2}|{2}"), False),
     "gpt-sovits": (each("{0}|{1}|EN|{2}"), True),
     "tabs": (each("{0}\t{2}"), False),
     "one cell to a row": (
@@ -63,7 +64,7 @@ def read(text, encoding="utf-8", setting="utf-8", columns=()):
     Path("list").write_bytes(text.encode(encoding))
     return [
         (row.code, row.line) if isinstance(row, Finding) else (row.audio, row.speaker, row.text)
-        for row in read_list("list", setting, columns)
+        for row in open_list(ListFile(path="list", encoding=setting, columns=columns)).rows
     ]
 
 

@@ -119,8 +119,10 @@ def test_rows_taken_out_of_a_list_are_not_kept_and_an_export_warns(raw, out, run
     run(profile="vits")
     train = out / "filelists/train.txt"
     train.write_text(f"{lines(train)[0]}\n")
-    assert "Kept 2 s (40%)" in summary("--profile", "vits")
     assert found(audionorm.export(out, "piper", "piper")) == [("edited_list", "train.txt")]
+    assert "Kept 2 s (40%)" in summary("--profile", "vits")
+    result = audionorm.export(out, "piper", "piper")
+    assert (found(result), result.totals["clips"]) == ([], 2)
 
 
 def test_an_input_that_holds_speakers_and_counts_as_one_is_named(out, run):
@@ -128,7 +130,9 @@ def test_an_input_that_holds_speakers_and_counts_as_one_is_named(out, run):
         fill(folder, 1, seed=seed)
     result = run(input=["raw", "more"], speaker={"by": "folder"})
     assert found(result) == [("speaker_id", "more")]
-    run(input=["raw", "more"], speaker={"pattern": result.findings[0].fix.split("'")[1]})
+    run(input=["raw", {"path": "more", "speaker": {"by": "folder"}}], speaker={"by": "folder"})
+    assert {row["speaker"] for row in manifest(out)} == {"raw", "ann", "carl"}
+    run(input=[{"path": at, "speaker": {"by": "folder"}} for at in ("raw", "more")])
     assert sorted(row["speaker"] for row in manifest(out)) == ["ann", "ann", "carl"]
 
 

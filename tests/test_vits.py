@@ -242,10 +242,13 @@ def test_an_edited_list_is_the_users(raw, out, run):
     train = out / "filelists/train.txt"
     ours = train.read_text()
     train.write_text(ours.replace(" end", " finis"))
-    assert found(vits(run)) == [("edited_list", "train.txt")]
-    assert (train.read_text().count("finis"), (out / "filelists/train.new.txt").read_text()) == (
+    edited = train.read_text()
+    assert found(vits(run)) == []
+    voice(raw, [20000] * 6)
+    assert found(vits(run), "edited_list") == [("edited_list", "train.txt")]
+    assert (train.read_text(), (out / "filelists/train.new.txt").read_text().count("finis")) == (
+        edited,
         3,
-        ours,
     )
     run()
     assert [path.name for path in (out / "filelists").glob("*.txt")] == ["train.txt"]

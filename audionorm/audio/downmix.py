@@ -123,6 +123,6 @@ def downmix(stream: AudioStream, setting: int | str, known: Mix | None = None) -
     if isinstance(setting, str) or channels == 1:
         return MonoStream(stream, mixing.mean_of(range(channels), channels))
     if setting >= channels:
-        problem = f"downmix is {setting}, and it has only channels 0 to {channels - 1}"
+        problem = f"channel {setting} is asked for, and it has only channels 0 to {channels - 1}"
         raise DecodeError("no_audio", problem)
     return MonoStream(stream, mixing.mean_of([setting], channels))

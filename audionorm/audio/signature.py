@@ -24,6 +24,10 @@ _FORMS = {b"WAVE": "wav", b"AVI ": "avi", b"AIFF": "aiff", b"AIFC": "aiff"}
 _PICTURE_BRANDS = (b"heic", b"heix", b"mif1", b"msf1", b"avif", b"avis", b"crx ")
 
 
+def has_audio_extension(name: str) -> bool:
+    return name[name.rfind(".") :].lower() in EXTENSIONS
+
+
 def identify(file: BinaryIO) -> tuple[str | None, int]:
     """The container that a file starts with, and the offset of that start past any ID3 tag."""
     start, head = 0, file.read(512)

@@ -91,7 +91,7 @@ def write_clips(
             output.write(path, contents[path](), length)
         rms = (sum(map(arrays.energy, first)) / length) ** 0.5 * 10 ** (gain_db / 20)
         clip = Clip(
-            id="", start=span.start, end=span.end, pad=span.pad, segment=span.segment,
+            id="", start=span.start, end=span.end, pad=span.pad, segment=span.segment, joined=span.joined,
             gain_db=gain_db, peak_db=_rounded_db(peak / FULL_SCALE), rms_db=_rounded_db(rms),
             flags=tuple(_flags(roles[0], first, span, limited, rate)),
         )  # fmt: skip
@@ -151,6 +151,8 @@ def _flags(
         yield "dc_offset"
     if span.forced:
         yield "forced_cut"
+    if span.in_speech:
+        yield "cut_in_speech"
     if limited:
         yield "gain_limited"
     upsampled = source_rate / 2 < quality.wanted_bandwidth_hz(rate)

@@ -77,7 +77,12 @@ def audit(
             files.write_whole(os.path.abspath(report), page)
     seconds = round(sum(info.seconds for info in readable.values()), 3)
     totals = {"files": len(distinct), "failed": len(distinct) - len(readable), "seconds": seconds}
-    details = {"profile": settings.config.profile, "sample_rate": rate, "report": report}
+    details = {
+        "profile": settings.config.profile,
+        "sample_rate": rate,
+        "report": report,
+        "recognized": found.recognized,
+    }
     details["verdict"] = verdict.text
     return Result("audit", verdict.exit_code, judged, totals, (*found.notes,), (*steps,), details)
 
@@ -115,6 +120,7 @@ def _check_together(
     items, profile = found.items, settings.profile
     for item in items:
         yield from file_rules.check_text(item, readable.get(item.file.path), profile)
+        yield from file_rules.check_segments(item, readable.get(item.file.path))
     yield from set_rules.check_rates(readable, rate)
     yield from set_rules.check_lengths(readable, settings, rate, ours=output is not None)
     by_folder = profile.cache_suffix is not None

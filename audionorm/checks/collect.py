@@ -1,7 +1,7 @@
 """Turn the paths of an audit into items: audio files, each with what a list says about it."""
 
 import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -12,14 +12,16 @@ from audionorm.dataset.trainer_lists import check_place, locator
 from audionorm.errors import ConfigError
 from audionorm.findings import Finding, as_error, error
 from audionorm.ids import safe_name
-from audionorm.metadata.columns import folder_of, missing_rows
-from audionorm.metadata.formats import read_list, split_of_list
-from audionorm.metadata.match import AUDIO_FOLDERS
-from audionorm.metadata.transcripts import Transcripts
+from audionorm.metadata.attach import Metadata, Shared
+from audionorm.metadata.inputs import list_inputs
+from audionorm.metadata.leftovers import report_leftovers
+from audionorm.metadata.scope import Scope
+from audionorm.metadata.speakers import SpeakerNames, similar_names
+from audionorm.metadata.splits import NamedSplits, held_out_first, split_named, split_of_list
 from audionorm.profiles.base import Profile
 from audionorm.rows import SPLITS
 from audionorm.settings import Settings
-from audionorm.sources.discover import DiscoverOptions, list_files
+from audionorm.sources.discover import InputFiles
 from audionorm.sources.folder import is_audio, look_at
 from audionorm.store.history import Root
 from audionorm.store.manifest import ManifestRows, missing_clip
@@ -33,6 +35,7 @@ class Item(Record, frozen=True, kw_only=True):
     file: AudioRef
     row: Segment = Segment()
     split: str = "train"
+    segments: tuple[Segment, ...] = ()
 
 
 @dataclass
@@ -45,6 +48,7 @@ class Collection:
     lists: list[str] = field(default_factory=list)
     roles: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    recognized: list[str] = field(default_factory=list)
 
     def add_row(self, row: Segment) -> None:
         """Add a row of a list, whose `audio` is the path of a file."""
@@ -81,60 +85,78 @@ def collect(paths: Sequence[str], settings: Settings) -> Collection:
     for at, path in enumerate(paths):
         if not is_list(path):
             found.folders.append(path)
-            _collect_folder(path, f"{found.roles[at]}/" if found.roles else "", settings, found)
+            _collect_input(path, f"{found.roles[at]}/" if found.roles else "", settings, found)
             continue
         found.lists.append(path)
         if profile.reads_list(path):
             found.add_list(path, profile)
             found.findings += profile.check_cache(path)
         else:
-            _collect_table(path, settings, found)
+            _collect_input(path, "", settings, found)
+    found.findings += similar_names(
+        {item.row.speaker for item in found.items if item.row.speaker}, paths[0]
+    )
     return found
 
 
-def _collect_folder(root: str, role: str, settings: Settings, found: Collection) -> None:
-    config = settings.config
-    roots = (Root(path=root),)
-    inputs = list_files(
-        DiscoverOptions(roots=roots, include=config.include, exclude=config.exclude)
-    )
-    audio = list(inputs.audio)
-    if settings.profile.loads_every_entry and os.path.isdir(root):
+def _collect_input(path: str, role: str, settings: Settings, found: Collection) -> None:
+    """Add a folder, a file or a list, with its metadata, as `normalize` would read it."""
+    config, profile, shared = settings.config, settings.profile, Shared()
+    scope = Scope(config=config, roots={0: Root(path=path)}, files=InputFiles())
+    list_inputs([scope], None)
+    audio = list(scope.files.audio)
+    if profile.loads_every_entry and os.path.isdir(path):
         audio = [file for file in audio if "/" not in file.name]
-        message = (
-            "It is not audio, and the trainer loads every entry of the folder, often crashing "
-            "only after an epoch."
-        )
-        for name in sorted(os.listdir(root)):
-            if name not in inputs.audio and name not in inputs.excluded:
-                path = os.path.join(root, name)
-                found.findings.append(
-                    error("not_audio", path, message, "Move it out of the folder.")
-                )
-    transcripts = Transcripts(config.text, inputs, [root])
+        found.findings += _other_entries(path, scope.files)
+    shared.folder_splits = NamedSplits({file.name.rpartition("/")[0] for file in audio})
+    metadata = Metadata(
+        scope, shared, SpeakerNames(config.speaker), _any_times, [path], takes_subtitles=True
+    )
+    metadata.beside.needs_a_choice = False
+    without_text = set()
     for file in audio:
-        row = replace(transcripts.row_of(file) or Segment(), file=file.path, line=None)
-        found.items.append(Item(file=replace(file, name=role + file.name), row=row))
-    if not role:
-        found.findings += transcripts.findings
+        source = metadata.attach((file,))
+        split = held_out_first(row.split for row in (source.whole, *source.segments))
+        row = replace(source.whole, speaker=source.speaker, file=file.path, line=None)
+        item = Item(file=replace(file, name=role + file.name), row=row, segments=source.segments)
+        found.items.append(
+            replace(item, split=split or (split_of_list(path) if is_list(path) else "train"))
+        )
+        if not (row.text or source.segments):
+            without_text.add(file.name)
+    if role:
+        return
+    report_leftovers(scope, metadata.reader, shared.inventory, without_text.__contains__)
+    # A loader stumbles over a bad row of its list. It never meets those that a corpus is known to have.
+    formats = metadata.reader.formats
+    for finding in shared.findings:
+        is_fatal = finding.code in ("missing", "bad_row") and (
+            scope.stand_ins or finding.path in formats
+        )
+        found.findings.append(as_error(finding) if is_fatal else finding)
+    for name, kind in formats.items():
+        if kind == "pipes" and profile.reads_list(name) and split_named(os.path.basename(name)):
+            found.findings += (
+                each for each in profile.read_list(name).findings if each.code != "missing"
+            )
+    found.findings += shared.inventory.findings()
+    found.recognized += shared.inventory.lines()
 
 
-def _collect_table(path: str, settings: Settings, found: Collection) -> None:
-    text, home = settings.config.text, os.path.dirname(path)
-    folders = (home, *(os.path.join(home, name) for name in AUDIO_FOLDERS), os.getcwd())
-    unmatched, matched_folders = [], set()
-    for row in read_list(path, text.encoding, text.columns):
-        if isinstance(row, Finding):
-            found.findings.append(as_error(row))
-            continue
-        places = (os.path.join(at, row.audio + end) for end in ("", ".wav") for at in folders)
-        if audio := next(filter(os.path.isfile, places), None):
-            matched_folders.add(folder_of(row))
-            found.add_row(replace(row, audio=os.path.abspath(audio)))
-        else:
-            unmatched.append(row)
-    fix = "Fix the path, or remove the row."
-    found.findings += map(as_error, missing_rows(unmatched, matched_folders, fix))
+def _any_times(*, timed: str | None, has_text: bool) -> str:
+    return timed or "none"
+
+
+def _other_entries(folder: str, inputs: InputFiles) -> Iterator[Finding]:
+    message = (
+        "It is not audio, and the trainer loads every entry of the folder, often crashing only after "
+        "an epoch."
+    )
+    for name in sorted(os.listdir(folder)):
+        if name not in inputs.audio and name not in inputs.excluded:
+            yield error(
+                "not_audio", os.path.join(folder, name), message, "Move it out of the folder."
+            )
 
 
 def collect_output(

@@ -7,9 +7,11 @@ from msgspec.structs import replace
 
 from audionorm.audio.output_format import OutputFormat
 from audionorm.checks.collect import Item
+from audionorm.chunking.segments import OVERSHOOT_SECONDS
 from audionorm.dataset.source_rows import FLAG_PROBLEMS
 from audionorm.findings import Finding, error, warning
 from audionorm.lengths import resampled_length
+from audionorm.metadata.markup import find_markup, markup_finding
 from audionorm.metadata.speaking_rate import check_text_rate
 from audionorm.profiles.base import Profile
 from audionorm.types import AudioInfo, AudioRef
@@ -62,3 +64,20 @@ def check_text(item: Item, info: AudioInfo | None, profile: Profile) -> Iterator
         yield from profile.check_text(row, info.num_frames if info else None)
         if info and (odd := check_text_rate(path, row.text, info.seconds)):
             yield odd
+        if find_markup(row.text):
+            yield markup_finding(path, [row.text])
+
+
+def check_segments(item: Item, info: AudioInfo | None) -> Iterator[Finding]:
+    """The rules on the timed rows of a recording."""
+    for row in item.segments if info else ():
+        assert info is not None
+        start, end = float(row.start or 0), info.seconds if row.end is None else float(row.end)
+        if start >= info.seconds or end > info.seconds + OVERSHOOT_SECONDS:
+            message = f"The row ends at {end:g} s, and {item.file.path} at {info.seconds:.2f} s."
+            report = warning if row.text_source == "cues" else error
+            yield report("bad_row", row.file, message, "Correct its times, or remove it.", row.line)
+        elif row.text and (odd := check_text_rate(item.file.path, row.text, end - start)):
+            yield odd
+    if marked := [row.text for row in item.segments if row.text and find_markup(row.text)]:
+        yield markup_finding(item.file.path, marked)

@@ -13,13 +13,13 @@ from audionorm.findings import Finding
 from audionorm.formatting import command
 from audionorm.ids import as_text
 from audionorm.lengths import resampled_length
-from audionorm.metadata.formats import split_of_list
+from audionorm.metadata.splits import split_of_list
 from audionorm.settings import Settings
 from audionorm.store.history import Root
 
 _NOT_BY_NORMALIZE = {
     "partial_batch", "too_few_clips", "empty_bucket", "no_clips", "stale_cache", "incomplete",
-    "clipping", "low_bandwidth", "dc_offset", "text_rate", "trainer_config",
+    "clipping", "low_bandwidth", "dc_offset", "text_rate", "trainer_config", "unused_metadata", "markup",
 }  # fmt: skip
 _BY_CONVERTING = {"channels", "sample_rate", "sample_format", "damaged"}
 _OWN_FLAGS = (

@@ -5,8 +5,10 @@ from functools import partial
 
 from audionorm.audio.buffer import BLOCK_SAMPLES, AudioBuffer
 from audionorm.chunking.activity import Activity
-from audionorm.chunking.cues import cut_cues, sample_times
+from audionorm.chunking.cues import cues_in_samples, cut_cues
 from audionorm.chunking.fixed import cut_fixed
+from audionorm.chunking.pauses import Pauses
+from audionorm.chunking.segments import cut_segments
 from audionorm.chunking.silence import cut_at_silences
 from audionorm.chunking.spans import ChunkOptions, Span, to_multiple, within_limits
 from audionorm.dsp.level import frame_power
@@ -32,18 +34,23 @@ def chunk(
     total = min(lengths)
     if len(roles) > 1 and max(lengths) - total > _allowed_difference(roles, rate):
         return [Span(0, total, reason="pair_mismatch")]
-    activity = None
-    if samples is not None and total and (options.trim or options.mode == "silence"):
+    activity = pauses = None
+    if samples is not None and total and (options.trim or options.mode in ("silence", "cues")):
         frame = rate // 100
-        blocks = samples.blocks(0, total, BLOCK_SAMPLES // frame * frame)
-        activity = Activity(frame_power(blocks, frame), frame, total, options.silence_db)
+        power = frame_power(samples.blocks(0, total, BLOCK_SAMPLES // frame * frame), frame)
+        if options.trim or options.mode == "silence":
+            activity = Activity(power, frame, total, options.silence_db)
+        if options.mode == "cues":
+            pauses = Pauses(power, frame, total)
     if options.mode == "silence" and activity:
         return cut_at_silences(activity, options, rate)
     if options.mode == "silence":
         return _typical_phrases(total, options, rate)
+    trim = partial(activity.trim, margin=options.margin) if activity else None
     if options.mode == "cues":
-        trim = partial(activity.trim, margin=options.margin) if activity else None
-        return cut_cues(sample_times(segments, rate), total, options, trim)
+        return cut_cues(cues_in_samples(segments, rate), total, options, rate, pauses, trim)
+    if options.mode == "segments":
+        return cut_segments(segments, total, options, rate, trim)
     start, end, trimmed = 0, total, []
     if activity:
         start, end = activity.trim(0, total, options.margin)

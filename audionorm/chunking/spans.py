@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from audionorm import limits
 from audionorm.types import Record
 
-_BY_THE_WAY = {"tail": 1, "trimmed": 2, "pause": 3, "no_cue": 4}
+_BY_THE_WAY = {"tail": 1, "trimmed": 2, "pause": 3, "no_cue": 4, "unlisted": 5}
 """Reasons for what lies around clips. A sample that has several reasons takes the lowest."""
 
 
@@ -21,7 +21,9 @@ class Span(NamedTuple):
     pad: int = 0
     reason: str | None = None
     segment: int | None = None
+    joined: int = 0
     forced: bool = False
+    in_speech: bool = False
 
 
 class ChunkOptions(Record, frozen=True, kw_only=True):

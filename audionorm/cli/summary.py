@@ -11,7 +11,7 @@ from audionorm.formatting import Command, count, duration, size, some
 from audionorm.verdict import input_shares
 
 _SHOWN = {"error": 10, "warning": 3}
-_FAILED_SHOWN = 20
+_FAILED_SHOWN, _READ_SHOWN = 20, 12
 
 
 def _near(text: str) -> str:
@@ -69,6 +69,15 @@ def _input_lines(
     yield "Not audio", some(skipped, 8)
 
 
+def _first_few(lines: Sequence[str]) -> Sequence[str]:
+    more = len(lines) - _READ_SHOWN
+    return (
+        [*lines[:_READ_SHOWN], f"... and {more:,} more. --json lists them all."]
+        if more > 0
+        else lines
+    )
+
+
 def _run(result: Result) -> Iterator[Styled]:
     totals, details = result.totals, result.details
     if "shard" in details:
@@ -95,6 +104,7 @@ def _run(result: Result) -> Iterator[Styled]:
             duration(totals["untranscribed_seconds"]),
         )
         lines.append(("No text", f"{clips} ({time}), not in the lists"))
+    lines += (("Read", _near(line)) for line in _first_few(details.get("recognized", ())))
     lines.append(("Speakers", f"{totals['speakers'] or ''}"))
     lines.append(("Resampler", f"{details['resampler']} ({details['resampler_reason']})"))
     if dry:
@@ -120,6 +130,7 @@ def _probe(result: Result) -> Iterator[Styled]:
 def _audit(result: Result) -> Iterator[Styled]:
     files = f"{count(result.totals['files'], 'file')} ({duration(result.totals['seconds'])})"
     yield "strong", f"Audited {files} by the rules of the {result.details['profile']} profile"
+    yield from (_near(f"  Read: {line}") for line in _first_few(result.details["recognized"]))
     if result.details["report"]:
         yield f"  Report: {result.details['report']}"
 

@@ -19,11 +19,18 @@ from audionorm.config import schema
 from audionorm.errors import ConfigError
 from audionorm.files import require_local
 from audionorm.formatting import nearest
+from audionorm.languages import language_code
 
 Types = Mapping[str, Any]
 """The type of each setting, by dotted key."""
 
 _BOOLEANS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
+_OF_AN_INPUT = (
+    "corpus", "language", "input_list", "include", "exclude", "track", "downmix", "decoder",
+    "on_damage", "chunk", "cues", "trim", "loudness", "filters", "text", "speaker", "split",
+)  # fmt: skip
+"""The settings and sections that a mapping under `input` may hold."""
+
 _SHORT = reprlib.Repr()
 _SHORT.maxstring, _SHORT.maxlevel = 80, 2
 
@@ -36,6 +43,7 @@ def _is_shard(value: str) -> bool:
 _CHECKED_TEXT: dict[object, tuple[Callable[[str], object], str]] = {
     schema.Regex: (re.compile, "a regular expression"),
     schema.Encoding: ("a".encode, "the name of an encoding, such as cp932"),
+    schema.Language: (language_code, "a language's code, such as en"),
     schema.Shard: (_is_shard, "I/N with I from 0 to N-1, such as 0/4"),
     schema.Device: (
         re.compile("auto|cpu|cuda(:[0-9]{1,3})?").fullmatch,
@@ -75,11 +83,13 @@ def flatten(values: Any, types: Types, prefix: str = "") -> dict[str, Any]:
     for name, value in (values or {}).items():
         key = f"{prefix}{name}"
         above = next((known for known in types if key.startswith(f"{known}.")), "")
-        if key in types:
+        if key == "input":
+            flat[key] = _inputs(value, types)
+        elif key in types:
             flat[key] = convert(key, types[key], value)
         elif any(known.startswith(f"{key}.") for known in types):
             flat |= flatten(value, types, f"{key}.")
-        elif get_origin(types.get(above)) is dict:  # One entry of a mapping, such as pairs.noisy.
+        elif _mapping_in(types.get(above)):  # One entry of a mapping, such as pairs.noisy.
             entry = convert(above, types[above], {key.removeprefix(f"{above}."): value})
             flat |= {f"{above}.{inner}": item for inner, item in entry.items()}
         else:
@@ -92,6 +102,35 @@ def flatten(values: Any, types: Types, prefix: str = "") -> dict[str, Any]:
     return flat
 
 
+def _inputs(value: Any, types: Types) -> Any:
+    """`input`: one entry or a tuple. An entry is a path, or a path and its settings by dotted key."""
+    if value is None:
+        return None
+    if isinstance(value, list | tuple):
+        return tuple(_input(entry, types) for entry in value)
+    return _input(value, types)
+
+
+def _input(entry: Any, types: Types) -> Any:
+    if not isinstance(entry, Mapping):
+        return convert("input", schema.Path, entry)
+    flat = flatten(entry, {**types, "path": schema.Path, "name": str})
+    if "path" not in flat:
+        raise _refusal("An entry of input", entry, "a path, or a mapping with the key `path`")
+    for key in flat:
+        if key.partition(".")[0] not in ("path", "name", *_OF_AN_INPUT):
+            raise ConfigError(
+                f"{key} is set for the input {flat['path']}, but it is one for all inputs. Move it "
+                "out of `input`."
+            )
+    return flat
+
+
+def _mapping_in(kind: Any) -> Any:
+    """The type of mapping that a setting takes, if it takes one."""
+    return next((part for part in _parts(kind) if get_origin(part) is dict), None)
+
+
 def build(section: type, flat: Mapping[str, Any], prefix: str = "") -> Any:
     """A section, made from the values that `flatten` returned."""
     values: dict[str, Any] = {}
@@ -99,9 +138,9 @@ def build(section: type, flat: Mapping[str, Any], prefix: str = "") -> Any:
         key = prefix + name
         if _is_section(kind):
             values[name] = build(kind, flat, f"{key}.")
-        elif get_origin(kind) is dict:
-            entries = {at[len(key) + 1 :]: flat[at] for at in flat if at.startswith(f"{key}.")}
-            values[name] = flat.get(key, {}) | entries
+        elif _mapping_in(kind) and (inner := [at for at in flat if at.startswith(f"{key}.")]):
+            below = flat[key] if isinstance(flat.get(key), dict) else {}
+            values[name] = below | {at.removeprefix(f"{key}."): flat[at] for at in inner}
         elif key in flat:
             values[name] = flat[key]
     return section(**values)
@@ -110,13 +149,19 @@ def build(section: type, flat: Mapping[str, Any], prefix: str = "") -> Any:
 def convert(key: str, kind: Any, value: Any) -> Any:
     """One setting's value, as its type. Where a list is wanted, one item will do."""
     parts = _parts(kind)
-    if get_origin(kind) is dict and isinstance(value, Mapping | None):
-        names, items = get_args(kind)
+    if (mapping := _mapping_in(kind)) and isinstance(value, Mapping | None):
+        names, items = get_args(mapping)
         return {
             convert(f"A key of {key}", names, name): convert(f"{key}.{name}", items, item)
             for name, item in (value or {}).items()
         }
-    if get_origin(kind) is tuple and not isinstance(value, list | tuple):
+    if kind is schema.Replacement and value in (None, ""):
+        return ""
+    if get_origin(kind) is tuple and get_args(kind)[-1] is not Ellipsis:
+        if not isinstance(value, list | tuple) or len(value) != len(get_args(kind)):
+            raise _refusal(f"An item of {key}", value, "a pair, as in [['Mr\\.', Mister]]")
+        return tuple(convert(key, *pair) for pair in zip(get_args(kind), value, strict=True))
+    if get_origin(parts[0]) is tuple and not isinstance(value, list | tuple):
         value = [] if value is None else [value]
     for part in parts:
         if get_origin(part) is tuple and isinstance(value, list | tuple):

@@ -15,6 +15,9 @@ Regex = NewType("Regex", str)
 Encoding = NewType("Encoding", str)
 Shard = NewType("Shard", str)
 Device = NewType("Device", str)
+Language = NewType("Language", str)
+Replacement = NewType("Replacement", str)
+"""Text that may be empty."""
 
 _LONGEST = limits.MAX_HOURS * 3600
 Count = Annotated[int, Meta(ge=1, le=limits.MAX_CLIP_SAMPLES)]
@@ -27,8 +30,22 @@ Amount = Annotated[
 ]
 Level = Annotated[float, Meta(ge=-200, le=0)]
 
-Flag = Literal["clipping", "low_bandwidth", "dc_offset", "text_rate", "forced_cut", "uneven_gain"]
-Column = Literal["path", "speaker", "text", "skip"]
+Flag = Literal[
+    "clipping", "low_bandwidth", "dc_offset", "text_rate", "forced_cut", "uneven_gain", "markup",
+    "cut_in_speech", "gain_limited", "damaged", "duplicate",
+]  # fmt: skip
+Column = Literal[
+    "path", "speaker", "text", "language", "split", "start", "end", "duration", "channel", "skip"
+]
+ListFormat = Literal[
+    "auto", "pipes", "tsv", "csv", "semicolons", "spaces", "colons", "festival", "jsonl", "json",
+    "nemo", "lhotse", "kaldi", "stm", "gigaspeech",
+]  # fmt: skip
+Corpus = Literal[
+    "auto", "none", "librispeech", "libritts", "vctk", "common_voice", "mls", "aishell1", "aishell3",
+    "tedlium", "gigaspeech", "fleurs", "timit", "jsut", "jvs", "emilia", "esc50", "fsd50k",
+    "audionorm", "kaldi", "nemo", "lhotse", "audiofolder",
+]  # fmt: skip
 Code = Literal[
     "unreadable", "damaged", "missing", "not_audio", "channels", "sample_rate", "sample_format",
     "too_short", "too_long", "unequal_length", "length_multiple", "silent", "clipping",
@@ -36,7 +53,8 @@ Code = Literal[
     "name_collision", "duplicate", "leakage", "pair_mismatch",
     "bad_row", "no_text", "text_length", "text_rate", "symbols", "speaker_id", "edited_list",
     "no_clips", "too_few_clips", "partial_batch", "empty_bucket", "incomplete", "low_yield",
-    "uneven_gain", "timecode", "uneven_split", "trainer_config",
+    "uneven_gain", "timecode", "uneven_split", "trainer_config", "unused_metadata", "markup",
+    "cut_in_speech",
 ]  # fmt: skip
 
 
@@ -45,7 +63,7 @@ class Escaped(str):
 
 
 class Chunk(Struct, frozen=True):
-    mode: Literal["auto", "none", "fixed", "silence", "cues"] = "auto"
+    mode: Literal["auto", "none", "fixed", "silence", "cues", "segments"] = "auto"
     seconds: Length | None = None
     samples: Count | None = None
     overlap_seconds: Seconds = 0.0
@@ -74,13 +92,17 @@ class Loudness(Struct, frozen=True):
 class Filters(Struct, frozen=True):
     min_peak_db: Level | None = -60.0
     drop: tuple[Flag, ...] = ()
+    where: tuple[str, ...] = ()
 
 
 class Text(Struct, frozen=True):
     file: tuple[Path, ...] = ()
+    format: ListFormat = "auto"
     suffix: str | None = None
     key: Regex | None = None
-    columns: tuple[Column, ...] = ()
+    columns: tuple[Column, ...] | dict[Column, str] = ()
+    strip_markup: bool = False
+    replace: tuple[tuple[Regex, Replacement], ...] = ()
     required: bool = False
     cleaned: bool = False
     encoding: Encoding = Encoding("utf-8")
@@ -91,6 +113,7 @@ class Speaker(Struct, frozen=True):
     pattern: Regex | None = None
     aliases: dict[str, str] = {}
     names: tuple[str, ...] = ()
+    max_seconds: Annotated[float, Meta(ge=0.001, le=10**9)] | None = None
 
 
 class Split(Struct, frozen=True):
@@ -99,6 +122,7 @@ class Split(Struct, frozen=True):
     by: Literal["auto", "source", "speaker", "clip"] = "source"
     assign: dict[Literal["train", "val", "test"], tuple[PathText, ...]] = {}
     seed: int = 0
+    official: bool = True
 
 
 class TrainerOptions(Struct, frozen=True):
@@ -111,6 +135,8 @@ class Config(Struct, frozen=True, kw_only=True):
     input: Path | tuple[Path, ...] | None = None
     output: Path | None = None
     profile: str
+    corpus: Corpus = "auto"
+    language: Language | None = None
     input_list: Path | None = None
     include: tuple[PathText, ...] = ()
     exclude: tuple[PathText, ...] = ()

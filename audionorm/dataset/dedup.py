@@ -36,7 +36,7 @@ def find_originals(
     def rank(file: AudioRef) -> tuple[bool, bool, bool]:
         clips = clips_of(file.name)
         unusable = all(clip.drop_reason not in (None, "drop_list") for clip in clips)
-        return not held_out(file.path), unusable, not any(clip.text for clip in clips)
+        return not held_out(file.name), unusable, not any(clip.text for clip in clips)
 
     for _, group in candidates.groups():
         for files in _with_same_audio(group, clips_of):
@@ -64,18 +64,25 @@ def _with_same_audio(
     return [files for files in sets.values() if len(files) > 1]
 
 
-def as_duplicates(clips: Iterable[Clip], original: AudioRef) -> list[Clip]:
-    name = as_text(original.name)
-    return [replace(clip, original=name, flags=(*clip.flags, "duplicate")) for clip in clips]
+def as_duplicates(clips: Iterable[Clip], original: Source) -> list[Clip]:
+    """The clips, flagged, and in the group of their original."""
+    name = as_text(original.whole.group or original.name)
+    return [
+        replace(clip, original=name, input=original.input, flags=(*clip.flags, "duplicate"))
+        for clip in clips
+    ]
 
 
 def duplicate_findings(
-    path: str, original: str, assigned: Table[str], *, dropped: bool
+    path: str, original: str, splits: tuple[str | None, str | None], *, dropped: bool
 ) -> Iterator[Finding]:
+    """`splits` are those that the corpus or `split.assign` gives the two, if any."""
     fix = "It was left out." if dropped else "Remove it, or set duplicates: drop."
     yield warning("duplicate", path, f"It holds the same audio as {original}.", fix)
-    own, other = assigned.get(path, 1), assigned.get(original, 1)
+    own, other = splits
     if own and other and own != other and not dropped:
-        message = f"split.assign puts it in {own[0]}, and its twin {original} in {other[0]}."
-        fix = "Set duplicates: drop." if "train" in own + other else "Assign both to one split."
+        message = (
+            f"Its corpus or split.assign puts it in {own}, and its twin {original} in {other}."
+        )
+        fix = "Set duplicates: drop." if "train" in splits else "Assign both to one split."
         yield warning("leakage", path, message, fix)

@@ -2,50 +2,67 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from msgspec.structs import replace
 
+from audionorm.config.conditions import EXTRA
 from audionorm.findings import Finding, as_warning, warning
 from audionorm.formatting import one_field, some
+from audionorm.metadata.attach import Metadata
 from audionorm.metadata.clip_matcher import ClipMatcher
-from audionorm.metadata.speakers import SpeakerNames
+from audionorm.metadata.markup import find_markup, markup_finding
 from audionorm.metadata.speaking_rate import check_text_rate
 from audionorm.profiles.base import Profile
-from audionorm.types import Clip, Segment
+from audionorm.types import Clip, Segment, Source, SourceResult
 
 
 @dataclass(kw_only=True)
 class Filters:
-    """The profile's rules on text, the drop list, and the settings that leave clips out."""
+    """The profile's rules on text, the drop list, and an input's settings that leave clips out."""
 
     profile: Profile
     drops: ClipMatcher
-    speakers: SpeakerNames
-    sample_rate: int
-    drop_flags: Sequence[str]
-    text_required: bool
-    ignore: Sequence[str]
+    metadata: Metadata
+
+    def __post_init__(self) -> None:
+        self._config = self.metadata.config
 
     def apply(
         self,
-        path: str,
+        source: Source,
+        result: SourceResult,
         clips: Sequence[Clip],
         findings: list[Finding],
         reason_for_all: str | None = None,
     ) -> list[Clip]:
-        """The clips of the source at `path`, with reasons. Faults of text are added to `findings`."""
-        dropped, filtered = self.drops.match(clips), []
+        """The labelled clips of a source, with reasons. Faults of text are added to `findings`."""
+        dropped, filtered = self.drops.match(clips, replaced=result.replaced), []
         for at, clip in enumerate(clips):
+            if at in dropped or clip.drop_reason:
+                filtered.append(replace(clip, drop_reason="drop_list"))
+                continue
             if clip.text is not None:
-                clip = self._check_text(path, clip, clip.text, findings)
-            reason = "drop_list" if at in dropped else reason_for_all or self._reason(clip)
+                clip = self._check_text(source.path, clip, clip.text, findings)
+            reason = reason_for_all or self._reason(clip)
             filtered.append(replace(clip, drop_reason=reason) if reason else clip)
+        marked = [
+            clip.text
+            for clip in filtered
+            if clip.text and "markup" in clip.flags and not clip.drop_reason
+        ]
+        if marked:
+            findings.append(markup_finding(source.path, marked))
         return filtered
 
     def _check_text(self, path: str, clip: Clip, text: str, findings: list[Finding]) -> Clip:
-        if odd := check_text_rate(path, text, (clip.end - clip.start) / self.sample_rate):
+        if find_markup(text):
+            clip = replace(clip, flags=(*clip.flags, "markup"))
+            if self._config.text.strip_markup:  # What is left could not be stripped.
+                return replace(clip, drop_reason="filtered")
+        if odd := check_text_rate(path, text, (clip.end - clip.start) / self._config.sample_rate):
             clip = replace(clip, flags=(*clip.flags, "text_rate"))
-            if "text_rate" not in self.drop_flags:
+            if "text_rate" not in self._config.filters.drop:
                 findings.append(odd)
         row = Segment(text=self.profile.list_text(text), file=path, cleaned=clip.cleaned)
         if removed := sorted(set(one_field(text)) - set(row.text or "") - {" "}):
@@ -54,15 +71,27 @@ class Filters:
             findings.append(warning("symbols", path, message, fix))
         for finding in self.profile.check_text(row, clip.num_samples):
             findings.append(as_warning(finding))  # The trainer will not meet the clip.
-            if finding.severity == "error" and finding.code not in self.ignore:
+            if finding.severity == "error" and finding.code not in self._config.ignore:
                 reason = "text_length" if finding.code == "text_length" else "filtered"
                 clip = replace(clip, drop_reason=reason)
         return clip
 
     def _reason(self, clip: Clip) -> str | None:
-        if self.text_required and clip.text is None:
+        if self._config.text.required and clip.text is None:
             return "no_text"
-        flagged = any(flag in clip.flags for flag in self.drop_flags)
-        if flagged or self.speakers.is_unwanted(clip.speaker):
-            return clip.drop_reason or "filtered"
-        return clip.drop_reason
+        is_unwanted = (
+            any(flag in clip.flags for flag in self._config.filters.drop)
+            or self.metadata.speakers.is_unwanted(clip.speaker)
+            or not all(
+                each.holds(self._field(clip, each.field)) for each in self.metadata.conditions
+            )
+        )
+        return clip.drop_reason or ("filtered" if is_unwanted else None)
+
+    def _field(self, clip: Clip, name: str) -> Any:
+        """A field of a clip's row in the manifest."""
+        if name.startswith(EXTRA):
+            return clip.extra.get(name.removeprefix(EXTRA))
+        if name == "duration":
+            return clip.num_samples / self._config.sample_rate
+        return getattr(clip, {"start_sample": "start", "pad_samples": "pad"}.get(name, name))

@@ -1,20 +1,16 @@
-"""Make a dataset of the sources' results: label, deduplicate, filter, split and check."""
+"""Make a dataset of the sources' results: select the clips, then split, count and check them."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from msgspec.structs import replace
-
 from audionorm.audio.output_format import OutputFormat
-from audionorm.dataset.dedup import as_duplicates, duplicate_findings, find_originals
-from audionorm.dataset.filters import Filters
-from audionorm.dataset.groups import Splitter
 from audionorm.dataset.input_stats import InputStats
-from audionorm.dataset.labels import label_clips
+from audionorm.dataset.selection import ResultOf, Selected, Selection
 from audionorm.dataset.source_rows import source_findings, source_row, source_rows
-from audionorm.findings import Finding, warning
-from audionorm.ids import id_prefix
+from audionorm.dataset.splits import Splits
+from audionorm.findings import Finding, error, warning
+from audionorm.ids import stem
 from audionorm.lengths import resampled_length
 from audionorm.metadata.speakers import (
     SPEAKERS,
@@ -22,15 +18,16 @@ from audionorm.metadata.speakers import (
     is_id,
     number_speakers,
     read_speaker_ids,
+    similar_names,
 )
 from audionorm.plan import Plan
+from audionorm.profiles.base import Profile
 from audionorm.profiles.stats import DatasetStats
-from audionorm.rows import ClipRow, SourceRow
+from audionorm.rows import ClipRow, SourceRow, WrittenClipRow
 from audionorm.settings import Settings
 from audionorm.store.index import Table
-from audionorm.types import Clip, Source, SourceResult
+from audionorm.types import Clip, SourceResult
 
-ResultOf = Callable[[Source], SourceResult | None]
 Place = Callable[[SourceResult, Sequence[Clip]], Sequence[Clip]]
 """Moves a result's files to where their labelled clips belong, and returns those clips."""
 
@@ -43,24 +40,30 @@ class Dataset:
     roles: Sequence[str]
     stats: DatasetStats
     input_stats: InputStats
+    official: dict[int, set[str]]
+    """For each input, the held-out splits that its corpus has given clips."""
+
     clips: Table[Clip] = field(default_factory=lambda: Table(Clip))
     sources: Table[SourceRow] = field(default_factory=lambda: Table(SourceRow))
     findings: list[Finding] = field(default_factory=list)
-    splitter: Splitter = field(init=False)
+    splits: Splits = field(init=False)
     totals: dict[str, Any] = field(init=False)
+    recognized: list[str] = field(init=False)
+    """The corpora and lists that were read, as the summary gives them."""
 
     def __iter__(self) -> Iterator[ClipRow]:
         for clip in self.clips:
             first, length = clip.files[0], clip.num_samples
             by_role = dict(zip(self.roles, clip.files, strict=False))
-            yield ClipRow(
+            yield WrittenClipRow(
                 id=clip.id, path=first.path, sha256=first.sha256, sample_rate=self.sample_rate,
                 num_samples=length, duration=length / self.sample_rate, source=clip.source,
                 start_sample=clip.start, pad_samples=clip.pad, gain_db=clip.gain_db,
-                peak_db=clip.peak_db, rms_db=clip.rms_db, split=self.splitter.split_of(clip),
+                peak_db=clip.peak_db, rms_db=clip.rms_db, split=self.splits.of(clip),
                 speaker=clip.speaker, text=clip.text, flags=clip.flags,
                 paths={role: file.path for role, file in by_role.items()} if by_role else None,
                 sha256s={role: file.sha256 for role, file in by_role.items()} if by_role else None,
+                language=clip.language, text_source=clip.text_source, extra=clip.extra,
             )  # fmt: skip
 
 
@@ -72,91 +75,84 @@ def finalize(plan: Plan, settings: Settings, result_of: ResultOf, place: Place) 
         roles=list(config.pairs),
         stats=profile.new_stats(path),
         input_stats=InputStats(config.sample_rate, profile.advice),
-        findings=list(plan.findings),
+        official={at: set() for at in plan.metadata},
+        findings=list(plan.shared.findings),
     )
-    for matcher in (plan.metadata.transcripts.clip_rows, plan.drops):
-        for source in plan.sources if matcher.rows else ():
-            if (result := result_of(source)) and result.replaced:
-                matcher.shared_prefixes.add(id_prefix(source.name))
-    _add_sources(dataset, plan, settings, result_of, place)
-    fix = (
-        "Its source is left out, holds other audio now, or is cut in other places. Keep the row: "
-        "it counts again when its clip is back."
-    )
-    for rows, advice in (
-        (plan.metadata.transcripts.clip_rows, fix),
-        (plan.drops, "Give the `id` of a row of manifest.jsonl, or remove the line."),
-    ):
-        for row in rows.unmatched():
-            message = f"No clip matches {row.audio}."
-            dataset.findings.append(warning("missing", row.file, message, advice, row.line))
-    dataset.splitter = Splitter(config.split, profile, dataset.clips, path)
+    for selected in Selection(plan, settings, result_of):
+        _add_source(dataset, selected, plan, profile, place)
+    for file in plan.inputs.skipped:
+        row = source_row(file, "skipped")
+        dataset.sources.add(row.source, row)
+        dataset.input_stats.add(row, file.size)
+    dataset.findings += [*plan.shared.inventory.findings(), *_rows_without_clips(plan)]
+    dataset.recognized = plan.shared.inventory.lines()
+    if official := sorted(set[str]().union(*dataset.official.values()), reverse=True):
+        dataset.recognized.append(
+            f"The input's own {' and '.join(official)} split, which is not drawn again"
+        )
+    dataset.splits = Splits(settings, dataset.clips, dataset.official, path)
     speakers = _count(dataset)
-    _number_speakers(dataset, speakers, plan, settings)
+    _number_speakers(dataset, speakers, plan, profile)
+    if official and not dataset.stats.splits["train"]:
+        message = (
+            f"All clips are in the input's own {' or '.join(official)} split, and none in train."
+        )
+        fix = "Add its training part. Or, to train on these clips, set split.official: false."
+        dataset.findings.append(
+            (error if profile.list_name else warning)("too_few_clips", path, message, fix)
+        )
     if dataset.clips:
-        dataset.findings += [*profile.check_set(dataset.stats), *dataset.splitter.findings]
+        dataset.findings += [*profile.check_set(dataset.stats), *dataset.splits.findings]
         dataset.findings += dataset.input_stats.low_yields(path)
     else:
         dataset.findings.append(dataset.input_stats.no_clips(path))
     return dataset
 
 
-def _add_sources(
-    dataset: Dataset, plan: Plan, settings: Settings, result_of: ResultOf, place: Place
+def _add_source(
+    dataset: Dataset, selected: Selected, plan: Plan, profile: Profile, place: Place
 ) -> None:
-    config, rate, findings = settings.config, dataset.sample_rate, dataset.findings
-    clip_rows, speakers = plan.metadata.transcripts.clip_rows, plan.metadata.speakers
-    filters = Filters(
-        profile=settings.profile, drops=plan.drops, speakers=speakers, sample_rate=rate,
-        drop_flags=config.filters.drop,
-        text_required=config.text.required, ignore=config.ignore,
-    )  # fmt: skip
-
-    def clips_of(name: str) -> list[Clip]:
-        (source,) = plan.sources.get(name)
-        clips = label_clips(source, result_of(source) or SourceResult(), clip_rows, speakers)
-        return filters.apply(source.path, clips, [])
-
-    def held_out(path: str) -> str | None:
-        """The split, if not train, that is assigned to a source. It counts when twins are dropped."""
-        splits = plan.assigned.get(path, 1) if config.duplicates == "drop" else []
-        return splits[0] if splits and splits[0] != "train" else None
-
-    results = ((source, result_of(source)) for source in plan.sources)
-    originals = find_originals(results, clips_of, held_out)
-    for source in plan.sources:
-        result, clips = result_of(source), list[Clip]()
-        if plan.metadata.lacks_text(source) and not (result and result.failure):
-            fix = f"{settings.profile.advice('no_text')}."
-            findings.append(warning("no_text", source.path, "It has no transcript.", fix))
-        if result:
-            clips = label_clips(source, result, clip_rows, speakers)
-            reason = None
-            if original := originals.last(source.name):
-                clips = as_duplicates(clips, original)
-                needed = held_out(source.path) not in (None, held_out(original.path))
-                reason = "duplicate" if config.duplicates == "drop" and not needed else None
-                findings += duplicate_findings(
-                    source.path, original.path, plan.assigned, dropped=bool(reason)
-                )
-            clips = list(place(result, filters.apply(source.path, clips, findings, reason)))
-            findings += source_findings(source, result, clips, rate)
-        if result and clips:
-            info = result.infos[0]
-            dataset.stats.source_samples[
-                resampled_length(info.num_frames, info.sample_rate, rate)
-            ] += 1
-        for role, row in enumerate(source_rows(source, result, clips, rate)):
-            dataset.sources.add(row.source, row)
-            dataset.input_stats.add(row, source.files[role].size, source.speaker, timed=role == 0)
-        assigned = plan.assigned.get(source.path, 1)
-        for clip in clips:
-            if not clip.drop_reason:
-                dataset.clips.add(clip.id, replace(clip, split=assigned[0]) if assigned else clip)
-    for file in plan.inputs.skipped:
-        row = source_row(file, "skipped")
+    source, result, clips, findings = selected
+    rate = dataset.sample_rate
+    if plan.metadata[source.input].lacks_text(source) and not (result and result.failure):
+        fix = f"{profile.advice('no_text')}."
+        dataset.findings.append(warning("no_text", source.path, "It has no transcript.", fix))
+    if result:
+        clips = list(place(result, clips))
+        dataset.findings += [*findings, *source_findings(source, result, clips, rate)]
+    if result and clips:
+        info = result.infos[0]
+        dataset.stats.source_samples[resampled_length(info.num_frames, info.sample_rate, rate)] += 1
+        if "subtitle_track" in info.flags and not (source.segments or source.whole.text):
+            message = "It has a subtitle track, which was not used."
+            plan.shared.inventory.unused(
+                source.path, message, "To cut by it, set chunk.mode: cues."
+            )
+    for role, row in enumerate(source_rows(source, result, clips, rate)):
         dataset.sources.add(row.source, row)
-        dataset.input_stats.add(row, file.size)
+        dataset.input_stats.add(row, source.files[role].size, source.speaker, timed=role == 0)
+    official = {row.split for row in (source.whole, *source.segments)} - {"train"}
+    for clip in clips:
+        if not clip.drop_reason:
+            dataset.clips.add(clip.id, clip)
+            if (
+                clip.own_split
+                and clip.own_split in official
+                and (clip.text or not profile.needs_text)
+            ):
+                dataset.official[source.input].add(clip.own_split)
+
+
+def _rows_without_clips(plan: Plan) -> Iterator[Finding]:
+    keep = (
+        "Its source is left out, holds other audio now, or is cut in other places. Keep the row: "
+        "it counts again when its clip is back."
+    )
+    typed = {stem(row.audio): (row, keep) for row in plan.shared.corrections.unmatched()}
+    typed |= {stem(row.audio): (row, keep) for row in plan.shared.clip_rows.unmatched()}
+    remove = "Give the `id` of a row of manifest.jsonl, or remove the line."
+    for row, fix in [*typed.values(), *((row, remove) for row in plan.drops.unmatched())]:
+        yield warning("missing", row.file, f"No clip matches {row.audio}.", fix, row.line)
 
 
 def _count(dataset: Dataset) -> set[str]:
@@ -164,7 +160,7 @@ def _count(dataset: Dataset) -> set[str]:
     stats, speakers, samples, size = dataset.stats, set(), 0, 0
     stats.cleaned = True
     for clip in dataset.clips:
-        split, wav_size = dataset.splitter.split_of(clip), OutputFormat.file_size(clip.num_samples)
+        split, wav_size = dataset.splits.of(clip), OutputFormat.file_size(clip.num_samples)
         stats.add(split, wav_size, clip.num_samples, clip.speaker, clip.text)
         stats.cleaned &= clip.cleaned or clip.text is None
         samples += clip.num_samples
@@ -183,14 +179,21 @@ def _count(dataset: Dataset) -> set[str]:
     return speakers
 
 
-def _number_speakers(dataset: Dataset, names: set[str], plan: Plan, settings: Settings) -> None:
+def _number_speakers(dataset: Dataset, names: set[str], plan: Plan, profile: Profile) -> None:
     listed_ids = set()
-    if settings.config.speaker.by == "auto" and any(map(is_id, names)):  # Ids in a list are kept.
-        listed_ids = {row.speaker for row in plan.metadata.transcripts.clip_rows.rows}
-        listed_ids |= {source.transcript.speaker for source in plan.sources if source.transcript}
+    if any(
+        map(is_id, names)
+    ):  # Ids in a list are kept. A corpus's numbers have large gaps, and are not.
+        listed_ids = {row.speaker for row in plan.shared.clip_rows.rows}
+        for source in plan.sources:
+            if not source.corpus_speaker and plan.metadata[source.input].speakers.by == "auto":
+                listed_ids |= {row.speaker for row in (source.whole, *source.segments) if row.audio}
     path = plan.output.path(SPEAKERS)
-    history, in_id_order = read_speaker_ids(path), plan.metadata.speakers.in_id_order
+    orders = (metadata.speakers.in_id_order for metadata in plan.metadata.values())
+    in_id_order = list(dict.fromkeys(name for order in orders for name in order))
+    history = read_speaker_ids(path)
     ids = number_speakers(names, history, in_id_order, set(filter(is_id, names & listed_ids)))
     dataset.stats.speaker_ids = ids
-    if settings.profile.numbers_speakers:
+    dataset.findings += similar_names(names, plan.output.root)
+    if profile.numbers_speakers:
         dataset.findings += check_ids(path, history, ids)

@@ -22,18 +22,21 @@ from audionorm.types import Clip
 class Splitter:
     """The split of each clip. A clip that comes with a `split` keeps it."""
 
-    def __init__(self, options: Split, profile: Profile, clips: Iterable[Clip], path: str) -> None:
+    def __init__(
+        self, options: Split, profile: Profile, clips: Iterable[Clip], path: str, min_val: int
+    ) -> None:
         self.findings: list[Finding] = []
         self._options, self._clips = options, clips
         self._by = by = "source" if options.by == "auto" else options.by
-        self._limits, self._needs_text = profile.limits(), profile.needs_text
+        self._limits, self._needs_text = (
+            replace(profile.limits(), min_val=min_val),
+            profile.needs_text,
+        )
         self._chosen: dict[str, str] = {}
         self._joined: dict[str, str] = {}
         self._run_starts: dict[str, list[int]] = {}
         self._settled: dict[str, str] = {}
-        self._own = profile.own_split(clip.id for clip in clips)
-        wanted = options.val or options.test or options.assign or self._limits.min_val
-        if self._own is not None or not wanted:
+        if not (options.val or options.test or options.assign or min_val):
             return
         if by == "speaker":
             self._join_speakers()
@@ -55,10 +58,12 @@ class Splitter:
             fix = f"Add {by}s, or set split.by: clip to accept it."
             self.findings.append(warning("leakage", path, message, fix))
 
+    @property
+    def has_val(self) -> bool:
+        return "val" in self._chosen.values()
+
     def split_of(self, clip: Clip) -> str:
         """`train`, `val` or `test`."""
-        if self._own is not None:
-            return self._own[clip.id]
         if clip.split or not self._chosen:
             return clip.split or "train"
         return self._chosen.get(self._group_name(clip, self._by), "train")

@@ -1,36 +1,88 @@
 """What each clip says, and who says it. Labels come from text files, so they need no decoding."""
 
+from collections.abc import Mapping, Sequence
+from typing import Any
+
 from msgspec.structs import replace
 
 from audionorm.ids import as_text
-from audionorm.metadata.clip_matcher import ClipMatcher
-from audionorm.metadata.speakers import SpeakerNames
-from audionorm.types import Clip, Source, SourceResult
+from audionorm.metadata.attach import Metadata
+from audionorm.metadata.markup import join_texts, strip_markup, tidy_text
+from audionorm.metadata.speakers import SPEAKERS, read_speaker_ids
+from audionorm.plan import Plan
+from audionorm.profiles.base import Profile
+from audionorm.types import Clip, Segment, Source, SourceResult
 
 _UNEVEN_DB = 18
 
 
-def label_clips(
-    source: Source, result: SourceResult, clip_rows: ClipMatcher, speakers: SpeakerNames
-) -> list[Clip]:
-    """A source's clips with their texts and speakers. A row that names a clip ranks highest."""
-    own_rows, name, clips = clip_rows.match(result.clips), as_text(source.name), []
-    listed = source.transcript.speaker if source.transcript else None
-    whole = source.transcript if source.transcript and is_whole(source, result) else None
-    for at, clip in enumerate(result.clips):
-        row, speaker, cued = whole, source.speaker, None
-        if clip.segment is not None:
-            row = source.segments[clip.segment]
-            cued = row.speaker
-            speaker = speakers.of(source.name, listed, cued)
-        if own := own_rows.get(at):
-            speaker = speakers.of(source.name, own.speaker or listed, cued)
-            row = own if own.text else row
-        text, cleaned = (row.text, row.cleaned) if row else (None, False)
-        clips.append(
-            replace(clip, source=name, original=name, speaker=speaker, text=text, cleaned=cleaned)
-        )
-    return flag_uneven_gain(clips)
+class Labels:
+    """In rising order of rank: a clip's source, its segment, a row that names it, and corrections."""
+
+    def __init__(self, plan: Plan, profile: Profile) -> None:
+        self._plan, self._profile = plan, profile
+        ids = read_speaker_ids(plan.output.path(SPEAKERS))
+        self._names_by_id = {str(number): name for name, number in ids.items()}
+
+    def clips_of(self, source: Source, result: SourceResult) -> list[Clip]:
+        metadata, shared = self._plan.metadata[source.input], self._plan.shared
+        rows = shared.clip_rows.match(result.clips, replaced=result.replaced)
+        corrections = shared.corrections.match(result.clips, replaced=result.replaced)
+        assigned = next(iter(self._plan.assigned.get(source.path, 1)), None)
+        whole = source.whole
+        if whole.text and not is_whole(source, result):
+            whole = replace(whole, text=None)
+        clips = []
+        for at, clip in enumerate(result.clips):
+            row, speaker = whole, source.speaker
+            if clip.segment is not None:
+                row = _joined(source.segments[clip.segment : clip.segment + clip.joined + 1])
+                speaker = metadata.speakers.of(source, row)
+            clip = replace(
+                clip, source=as_text(source.name), original=as_text(row.group or source.name),
+                input=source.input, text=row.text, text_source=row.text and row.text_source,
+                cleaned=row.cleaned, speaker=speaker, language=row.language, extra=row.extra,
+                split=assigned, own_split=None if assigned or row.split == "train" else row.split,
+            )  # fmt: skip
+            for own in rows.get(at, ()):
+                clip = self._with_row(clip, own, source, metadata)
+            for correction in corrections.get(at, ()):
+                clip = _corrected(clip, correction.extra, metadata)
+            clips.append(clip)
+        return flag_uneven_gain(clips)
+
+    def _with_row(self, clip: Clip, row: Segment, source: Source, metadata: Metadata) -> Clip:
+        """A copy of one of our lists has our speaker ids, and texts as the trainer takes them."""
+        speakers = metadata.speakers
+        if row.speaker and speakers.by == "auto":
+            known = self._names_by_id.get(row.speaker)
+            speaker = speakers.renamed(known) if known else speakers.of(source, typed=row.speaker)
+            clip = replace(clip, speaker=speaker)
+        if row.text and (row.cleaned or row.text != self._profile.list_text(clip.text or "")):
+            text = tidy_text(row.text, metadata.config.text)
+            clip = replace(clip, text=text, text_source=text and "list", cleaned=row.cleaned)
+        return clip
+
+
+def _joined(segments: Sequence[Segment]) -> Segment:
+    if len(segments) == 1:
+        return segments[0]
+    return replace(segments[0], text=join_texts([segment.text or "" for segment in segments]))
+
+
+def _corrected(clip: Clip, changes: Mapping[str, Any], metadata: Metadata) -> Clip:
+    if "text" in changes:
+        text = (changes["text"] or "").strip() or None
+        text = strip_markup(text) if text and metadata.config.text.strip_markup else text
+        clip = replace(clip, text=text, text_source=text and "corrected")
+    if "speaker" in changes:
+        name = "" if changes["speaker"] is None else str(changes["speaker"]).strip()
+        clip = replace(clip, speaker=metadata.speakers.renamed(name) or None)
+    if "split" in changes:
+        clip = replace(clip, split=None, own_split=changes["split"])
+    if "drop" in changes:
+        clip = replace(clip, drop_reason="drop_list" if changes["drop"] else None)
+    return clip
 
 
 def flag_uneven_gain(clips: list[Clip]) -> list[Clip]:
@@ -44,7 +96,13 @@ def flag_uneven_gain(clips: list[Clip]) -> list[Clip]:
 
 def is_whole(source: Source, result: SourceResult) -> bool:
     """Whether a source's one clip holds all that was said in it, and so may carry its transcript."""
-    if result.failure or result.infos[0].damage:
+    if not result.infos or result.infos[0].damage or outlasts_its_row(source, result):
         return False
     lost = result.unused.keys() - {"trimmed", "pause"}
     return source.mode == "none" or (len(result.clips) == 1 and not lost)
+
+
+def outlasts_its_row(source: Source, result: SourceResult) -> bool:
+    """Whether a file is far longer than its row says, so that the text may be only a part's."""
+    listed = source.whole.end
+    return bool(listed) and result.infos[0].seconds > 1.25 * float(listed or 0) + 1

@@ -5,9 +5,10 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from audionorm.chunking.spans import Span, account, main_reason
-from audionorm.dataset.labels import is_whole
+from audionorm.dataset.labels import is_whole, outlasts_its_row
 from audionorm.errors import REMEDIES
 from audionorm.findings import Finding, warning
+from audionorm.formatting import count
 from audionorm.ids import as_text, raw_bytes
 from audionorm.lengths import resampled_length
 from audionorm.rows import SourceRow
@@ -18,6 +19,7 @@ FLAG_PROBLEMS = {
     "low_bandwidth": "lacks treble, like upsampled or telephone audio",
     "dc_offset": "has a DC offset of over 2% of full scale, which a high-pass filter removes",
     "uneven_gain": "was raised far more than the rest of the file, as noise or music in a pause is",
+    "cut_in_speech": "is cut in speech, where a cue's edge has no pause near it",
 }
 
 
@@ -112,7 +114,47 @@ def source_findings(
         share = f", in {flags.count(flag)} of its {len(clips)} clips" if len(clips) > 1 else ""
         fix = f"Keep it if that will do, or set filters.drop: [{flag}]."
         yield warning(flag, source.path, f"It {FLAG_PROBLEMS[flag]}{share}.", fix)
-    has_transcript = source.transcript and source.transcript.text and not source.segments
-    if has_transcript and clips and not is_whole(source, result):
+    if source.segments:
+        yield from _segments_without_clips(source, result)
+    elif source.whole.text and clips and not is_whole(source, result):
         message = "Its transcript belongs to the whole file, and no clip holds all of that."
-        yield warning("no_text", source.path, message, "Set chunk.mode: none, or cut by subtitles.")
+        fix = "Set chunk.mode: none, or cut by subtitles."
+        if outlasts_its_row(source, result):
+            message = (
+                f"Its text was not used: it lasts {result.infos[0].seconds:.1f} s, and its row in "
+                f"{source.whole.file} gives {source.whole.end} s."
+            )
+            fix = "Correct the duration or, if the text is of a part, give that part's offset."
+        yield warning("no_text", source.path, message, fix)
+
+
+def _segments_without_clips(source: Source, result: SourceResult) -> Iterator[Finding]:
+    """The warnings for times that lie outside the recording, and for cues that overlap."""
+    used = {
+        at
+        for c in result.clips
+        if c.segment is not None
+        for at in range(c.segment, c.segment + c.joined + 1)
+    }
+    seconds, segments = result.infos[0].seconds, source.segments
+    lost = [(at, segment) for at, segment in enumerate(segments) if at not in used]
+    outside = [
+        row for _, row in lost if (row.start or 0) < 0 or (row.end or row.start or 0) > seconds
+    ]
+    if outside:
+        message = (
+            f"The times of {len(outside):,} of {count(len(segments), 'row')} lie outside {source.path}, "
+            f"which lasts {seconds:.1f} s. The first starts at {outside[0].start} s."
+        )
+        fix = "Check that the two belong together, and that times are in seconds."
+        if source.mode == "cues":
+            fix = "Check that they belong together. For cues from 01:00:00, set cues.offset_seconds: -3600."
+        yield warning("bad_row", outside[0].file, message, fix, outside[0].line)
+    overlapping = [row for at, row in lost if at and (row.start or 0) < (segments[at - 1].end or 0)]
+    if overlapping and source.mode == "cues":
+        message = (
+            f"Cues overlap in {count(len(overlapping), 'place')}, from {overlapping[0].start} s. They may "
+            "hold two voices, so they were left out."
+        )
+        fix = "Correct their times, or choose with cues.styles. chunk.mode: segments keeps them."
+        yield warning("bad_row", overlapping[0].file, message, fix, overlapping[0].line)

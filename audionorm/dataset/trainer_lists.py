@@ -22,7 +22,7 @@ from audionorm.store.output import Output
 from audionorm.types import Failure, Segment
 
 REPATH = "Run `audionorm normalize` with this output, which writes them again without decoding."
-_CARRY_OVER = "Carry your edits over to the .new list, and rename that."
+_CARRY_OVER = "Rename the .new list over it. That has your edits of texts, and is up to date."
 
 
 def moved_from(output: Output, settings: Mapping[str, Any]) -> str | None:
@@ -87,7 +87,7 @@ def check_lists(
         contents = profile.read_list(path, locate, stats)
         faults = [finding for finding in contents.findings if finding.code != "missing"]
         if edited.get(name):
-            faults += _check_missing(path, contents.findings)
+            faults += _check_absent(path, contents.absent, profile)
             faults += _check_speakers(contents.rows, clips, stats.speaker_ids)
         for row in contents.rows:
             clip = clips.get(row.audio)
@@ -111,8 +111,14 @@ def check_lists(
     return findings, listed
 
 
-def _check_missing(path: str, findings: list[Finding]) -> Iterator[Finding]:
-    if gone := [finding.path for finding in findings if finding.code == "missing"]:
+def _check_absent(path: str, rows: Iterable[Segment], profile: Profile) -> Iterator[Finding]:
+    """A clip is gone when its edited text made it unusable, and then that is the fault to name."""
+    gone = []
+    for row in rows:
+        faults = [each for each in _check_text(row, None, profile) if each.severity == "error"]
+        yield from faults
+        gone += [] if faults else [row.audio]
+    if gone:
         message = f"This edited list names {count(len(gone), 'clip')} that do not exist, such as {gone[0]}."
         yield error("missing", path, message, _CARRY_OVER)
 
@@ -133,7 +139,7 @@ def _check_speakers(
             yield error("speaker_id", own[0].file, message, _CARRY_OVER, own[0].line)
 
 
-def _check_text(row: Segment, num_samples: int, profile: Profile) -> Iterator[Finding]:
+def _check_text(row: Segment, num_samples: int | None, profile: Profile) -> Iterator[Finding]:
     if row.text == "":
         message = "The row has no text, so the trainer drops it without a word."
         yield error("no_text", row.file, message, "Add the text, or remove the row.", row.line)

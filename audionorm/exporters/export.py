@@ -7,14 +7,13 @@ from audionorm.errors import ConfigError, load, writing_to
 from audionorm.exporters import FORMATS
 from audionorm.exporters.folder import Folder, check_names
 from audionorm.exporters.parts import Export
-from audionorm.files import is_above, require_local
+from audionorm.files import is_above, read_if_there, require_local, sha256_of
 from audionorm.findings import Finding, Result, warning
 from audionorm.formatting import nearest
-from audionorm.rows import SPLITS
 from audionorm.store import lock
 from audionorm.store.filelists import Filelists
 from audionorm.store.manifest import clip_rows, missing_clip, no_clips
-from audionorm.store.output import CLIPS, PRIVATE, Output
+from audionorm.store.output import CLIPS, CORRECTIONS, PRIVATE, Output
 from audionorm.verdict import judge
 
 
@@ -60,11 +59,16 @@ def export(folder: str, kind: str, to: str) -> Result:
 
 
 def _edited_lists(output: Output) -> list[Finding]:
-    message = "You have edited this list, and an export follows the manifest, not your edits."
-    fix = "Put corrected rows in a text.file, and unwanted ids in a drop_list. Then run normalize."
-    names = (name for name, edited in Filelists(output).names().items() if edited)
-    of_splits = (name for name in names if name.split("/")[1].partition(".")[0] in SPLITS)
-    return [warning("edited_list", output.path(name), message, fix) for name in of_splits]
+    """The warnings for edits and corrections that no run has put in the manifest yet."""
+    lists, recorded = Filelists(output), (output.description() or {}).get("corrections")
+    edited = (
+        name for name, is_edited in lists.names().items() if is_edited and name.endswith(".txt")
+    )
+    names = [name for name in edited if read_if_there(output.path(name)) != lists.last_seen(name)]
+    names += [CORRECTIONS] if sha256_of(output.path(CORRECTIONS)) != recorded else []
+    message = "You have edited this since the last run, and an export follows the manifest."
+    fix = "Run the same `audionorm normalize` command, which applies your edits, and export again."
+    return [warning("edited_list", output.path(name), message, fix) for name in names]
 
 
 def _faults(job: Export) -> list[Finding]:

@@ -1,10 +1,12 @@
 """The `audiofolder` layout of Hugging Face's datasets."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from functools import partial
 
-from audionorm.exporters.parts import Export, File, extension, text_file
-from audionorm.rows import ClipRow
+from audionorm.exporters.parts import Export, File, extension, flat_columns, text_file
+from audionorm.extra_columns import ExtraColumns
+from audionorm.rows import ClipRow, labels_in_use
 
 
 def _files(row: ClipRow) -> dict[str, tuple[str, str]]:
@@ -14,11 +16,11 @@ def _files(row: ClipRow) -> dict[str, tuple[str, str]]:
     return {"file_name": (row.id + extension(row), row.path), **named}
 
 
-def _line(row: ClipRow) -> str:
+def _line(row: ClipRow, labels: Sequence[str], extra: ExtraColumns) -> str:
     """A row of metadata.jsonl. It has no nulls, since a column must have one type in every split."""
     names = {column: name for column, (name, _) in _files(row).items()}
-    labels = {"id": row.id, "text": row.text or "", "speaker": row.speaker or ""}
-    return json.dumps(names | labels | {"num_samples": row.num_samples})
+    own = {"id": row.id, **{name: row[name] or "" for name in ("text", "speaker", *labels)}}
+    return json.dumps(names | own | {"num_samples": row.num_samples} | flat_columns(extra.of(row)))
 
 
 def huggingface(export: Export) -> Iterator[File]:
@@ -28,9 +30,10 @@ def huggingface(export: Export) -> Iterator[File]:
         "import sys, datasets; print(datasets.load_dataset('audiofolder', data_dir=sys.argv[1]))"
     )
     export.then_run("To load it with datasets, run:", "python", "-c", loading, export.folder)
+    line = partial(_line, labels=labels_in_use(export.rows), extra=ExtraColumns(export.rows))
     for split, rows in export.by_split().items():
         folder = "validation" if split == "val" else split
         yield from (
             File(f"{folder}/{name}", clip) for row in rows for name, clip in _files(row).values()
         )
-        yield text_file(f"{folder}/metadata.jsonl", map(_line, rows))
+        yield text_file(f"{folder}/metadata.jsonl", map(line, rows))

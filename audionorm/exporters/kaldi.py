@@ -4,13 +4,15 @@ from collections.abc import Iterator
 from itertools import groupby
 
 from audionorm.exporters.parts import Export, File, plain_text, text_file, wav_files
-from audionorm.ids import clip_key, hashed_name, prefix_of
+from audionorm.formatting import one_field
+from audionorm.ids import hashed_name
+from audionorm.metadata.lists.kaldi import stand_in_speaker
 from audionorm.rows import ClipRow
 
 
 def _speaker(row: ClipRow) -> str:
     """A speaker id of word characters. These sort after the `-` that follows, so s1 and s10 work."""
-    name = row.speaker or prefix_of(clip_key(row.id)).replace("-", "_")
+    name = row.speaker or stand_in_speaker(row.id)
     return name if name.replace("_", "").isalnum() else hashed_name(name)
 
 
@@ -27,6 +29,16 @@ def _folder(export: Export, rows: list[ClipRow], at: str) -> Iterator[File]:
         f"{at}text",
         (f"{name} {' '.join(text.split())}".rstrip() for name, _, _, text in utterances),
     )
+    if all(row.language for row in rows):
+        yield text_file(
+            f"{at}utt2lang", sorted(f"{_speaker(row)}-{row.id} {row.language}" for row in rows)
+        )
+    if names := {
+        _speaker(row): one_field(row.speaker)
+        for row in rows
+        if row.speaker and row.speaker != _speaker(row)
+    }:
+        yield text_file(f"{at}spk2name", sorted(f"{key} {name}" for key, name in names.items()))
     speakers = groupby(utterances, key=lambda utterance: utterance[1])
     yield text_file(
         f"{at}spk2utt",

@@ -5,14 +5,18 @@ import json
 from collections.abc import Iterator
 from typing import Any, BinaryIO
 
-from audionorm.exporters.parts import Export, File, extension
+from audionorm.exporters.parts import Export, File, extension, flat_columns
 from audionorm.rows import ClipRow
 
 
 def _cut(row: ClipRow, path: str) -> dict[str, Any]:
     """A row as a MonoCut. Unknown keys break loading, so the split goes under `custom`."""
     whole = {"start": 0, "duration": row.duration, "channel": 0}
-    said = {key: value for key, value in (("text", row.text), ("speaker", row.speaker)) if value}
+    custom = flat_columns(row.extra) | (
+        {} if row.text_source in (None, "list") else {"text_source": row.text_source}
+    )
+    labels = {"text": row.text, "speaker": row.speaker, "language": row.language, "custom": custom}
+    said = {key: value for key, value in labels.items() if value}
     return {
         "id": row.id,
         **whole,

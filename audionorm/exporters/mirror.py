@@ -21,6 +21,9 @@ def mirror(export: Export) -> Iterator[File]:
         clips[row.source].append(row)
     for source, rows in clips.items():
         base = split_extension(exact.get(source, source))[0]
+        base = "/".join(
+            part for part in base.split("/") if part != ".."
+        )  # A list led out of its folder.
         for index, row in enumerate(rows):
             end = f"_{index:04d}.wav" if len(rows) > 1 else ".wav"
             if row.paths:

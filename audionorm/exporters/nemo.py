@@ -4,9 +4,9 @@ import json
 import math
 from collections.abc import Iterator
 
-from audionorm.exporters.parts import Export, File, extension, text_file
+from audionorm.exporters.parts import Export, File, extension, flat_columns, text_file
 from audionorm.formatting import command
-from audionorm.rows import ClipRow
+from audionorm.rows import ClipRow, labels_in_use
 
 
 def exact_duration(samples: int, rate: int) -> float:
@@ -20,6 +20,8 @@ def exact_duration(samples: int, rate: int) -> float:
 def nemo(export: Export) -> Iterator[File]:
     """A JSONL file for each split, in ASCII."""
 
+    labels, keys = ["speaker", *labels_in_use(export.rows)], {"language": "lang"}
+
     def name(row: ClipRow) -> str:
         return f"audio/{row.id}{extension(row)}"
 
@@ -30,6 +32,8 @@ def nemo(export: Export) -> Iterator[File]:
                 "audio_filepath": export.absolute(name(row)),
                 "duration": duration,
                 "text": row.text or "",
+                **{keys.get(name, name): row[name] for name in labels if row[name]},
+                **flat_columns(row.extra),
             }
         )
 

@@ -1,14 +1,16 @@
 """What formats are given, and what they return."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
-from typing import BinaryIO, NamedTuple
+from typing import Any, BinaryIO, NamedTuple
 
+from audionorm.config.conditions import EXTRA
 from audionorm.errors import ConfigError
 from audionorm.findings import Finding, warning
 from audionorm.formatting import command, count, one_field
 from audionorm.ids import raw_bytes
+from audionorm.metadata.lists.columns import is_known_header
 from audionorm.rows import SPLITS, ClipRow
 from audionorm.store.output import Output
 
@@ -82,6 +84,17 @@ class Export:
 def wav_files(rows: Iterable[ClipRow], folder: str) -> Iterator[File]:
     """Each row's clip as `<folder>/<id>.wav`."""
     return (File(f"{folder}/{row.id}.wav", row.path) for row in rows)
+
+
+def flat_columns(extra: Mapping[str, Any]) -> dict[str, Any]:
+    """`extra` as keys beside a format's own. A name that would be taken for one of those gets a prefix."""
+
+    def is_taken(name: str) -> bool:
+        return (
+            is_known_header(name) or name in ("extra", "num_samples") or name.endswith("file_name")
+        )
+
+    return {EXTRA + name if is_taken(name) else name: value for name, value in extra.items()}
 
 
 def plain_text(row: ClipRow) -> str:

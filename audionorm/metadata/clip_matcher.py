@@ -1,6 +1,7 @@
-"""Match the rows that name clips, in a transcript list or a drop list, to the clips of this run."""
+"""Match the rows that name clips, in a list, a drop list or the corrections, to this run's clips."""
 
 import bisect
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
 from audionorm.ids import clip_key, id_prefix, match_key, named_clip_key, prefix_of, stem
@@ -13,16 +14,6 @@ _SLACK_MS = 60
 
 def _times(key: str) -> tuple[int, int]:
     return int(key[-19:-10]), int(key[-9:])
-
-
-def _by_key(rows: list[Segment], *, whole_id: bool) -> dict[str, Segment]:
-    """Of several rows for one clip, the last that has text counts, or else the first."""
-    found: dict[str, Segment] = {}
-    for row in rows:
-        key = stem(match_key(row.audio)) if whole_id else named_clip_key(row.audio) or row.audio
-        if row.text or key not in found:
-            found[key] = row
-    return found
 
 
 class ClipMatcher:
@@ -39,36 +30,31 @@ class ClipMatcher:
     def names_clips_of(self, source_name: str) -> bool:
         return bool(self.rows) and id_prefix(source_name) in self.rows
 
-    def match(self, clips: Sequence[Clip]) -> dict[int, Segment]:
-        """The row of each of one source's clips that has one, by position. Exact times come first."""
+    def match(self, clips: Sequence[Clip], *, replaced: bool = False) -> dict[int, list[Segment]]:
+        """The rows of each of one source's clips, by position, in the order that they came.
+
+        If the source was ever `replaced` by other audio, a row has to give the whole id.
+        """
         if not (self.rows and clips):
             return {}
         prefix = prefix_of(clip_key(clips[0].id))
-        whole_id = prefix in self.shared_prefixes
-        rows, found = _by_key(self.rows.get(prefix), whole_id=whole_id), {}
-        positions = {c.id if whole_id else clip_key(c.id): at for at, c in enumerate(clips)}
-        free = (
-            [] if whole_id else [(*_times(k), at) for k, at in positions.items() if k not in rows]
-        )
-        free.sort()
-        for key, row in rows.items():
-            at = (
-                _nearest(free, *_times(key))
-                if free and key not in positions
-                else positions.get(key)
-            )
+        by_id = {clip.id: at for at, clip in enumerate(clips)}
+        by_times = sorted((*_times(clip_key(clip.id)), at) for at, clip in enumerate(clips))
+        is_strict = replaced or prefix in self.shared_prefixes
+        found = defaultdict(list)
+        for row in self.rows.get(prefix):
+            at = by_id.get(stem(match_key(row.audio)))
+            if at is None and not is_strict and (key := named_clip_key(row.audio)):
+                at = _nearest(by_times, *_times(key))
             if at is not None:
-                found[at] = row
-                self._matched.add(key, True)
+                found[at].append(row)
+                self._matched.add(row.audio, True)
         return found
 
     def unmatched(self) -> list[Segment]:
-        """The rows that `match` has never used, in the order of their files."""
-        left = []
-        for prefix, group in self.rows.groups():
-            rows = _by_key(group, whole_id=prefix in self.shared_prefixes)
-            left += [row for key, row in rows.items() if key not in self._matched]
-        return sorted(left, key=lambda row: (row.file, row.line))
+        """One row for each name that `match` has never used, in the order of their files."""
+        left = {row.audio: row for row in self.rows if row.audio not in self._matched}
+        return sorted(left.values(), key=lambda row: (row.file, row.line or 0))
 
 
 def shared_prefixes(names: Iterable[str]) -> set[str]:
@@ -80,9 +66,15 @@ def shared_prefixes(names: Iterable[str]) -> set[str]:
 
 
 def _nearest(clips: list[tuple[int, int, int]], start: int, end: int) -> int | None:
+    """The clip with about these times. Of two channels with the same times, neither is."""
     slack = min(_SLACK_MS, (end - start) // 10)
     near = clips[
         bisect.bisect(clips, (start - slack,)) : bisect.bisect(clips, (start + slack + 1,))
     ]
-    close = [(abs(first - start), at) for first, last, at in near if abs(last - end) <= slack]
-    return min(close)[1] if close else None
+    close = sorted(
+        (abs(first - start) + abs(last - end), at)
+        for first, last, at in near
+        if abs(last - end) <= slack
+    )
+    is_tie = len(close) > 1 and close[0][0] == close[1][0]
+    return close[0][1] if close and not is_tie else None

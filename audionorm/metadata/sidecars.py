@@ -1,30 +1,43 @@
-"""Find the transcripts and subtitles that lie beside the audio."""
+"""Find the transcripts, timings and subtitles that lie beside the audio."""
 
 import os
 from collections import defaultdict
 from contextlib import suppress
 from functools import lru_cache
+from typing import NamedTuple
 
 from audionorm.ids import match_key, split_extension
-from audionorm.metadata import subtitles
+from audionorm.languages import language_code
+
+SUBTITLES = (".ass", ".ssa", ".vtt", ".srt")
+"""In order of preference: ASS and VTT can name speakers."""
+
+TIMINGS = (".textgrid", ".json")
+TRANSCRIPTS = (".txt", ".lab")
+
+
+class _Folder(NamedTuple):
+    """Its text files by name, and (language, subtitle file) by the name of the audio."""
+
+    texts: dict[str, str]
+    subtitles: dict[str, list[tuple[str, str]]]
 
 
 class SidecarIndex:
     """The text files of the latest folders. Names are compared in one case and Unicode form."""
 
     def __init__(self, suffix: str | None) -> None:
-        self.suffixes = (match_key(suffix),) if suffix else (".txt", ".lab")
-        self._listing = lru_cache(maxsize=64)(self._list)
+        self.suffixes = (match_key(suffix),) if suffix else TRANSCRIPTS
+        self._folder = lru_cache(maxsize=64)(self._list)
 
-    def _list(self, folder: str) -> tuple[dict[str, str], dict[str, list[tuple[str, str]]]]:
-        """A folder's transcripts by name, and its (language, subtitle file) by base name."""
+    def _list(self, folder: str) -> _Folder:
         texts, subtitled, names = {}, defaultdict(list), []
         with suppress(OSError):
             names = os.listdir(folder)
         ends = tuple(split_extension("x" + suffix)[1] or suffix for suffix in self.suffixes)
-        for name in sorted(n for n in names if n.lower().endswith(ends + subtitles.EXTENSIONS)):
+        for name in sorted(n for n in names if n.lower().endswith(ends + TIMINGS + SUBTITLES)):
             base, extension = split_extension(match_key(name))
-            if extension in subtitles.EXTENSIONS:
+            if extension in SUBTITLES:
                 untagged, tag = split_extension(base)
                 subtitled[base].append(("", name))
                 if tag[1:].replace("-", "").replace("_", "").isalnum() and tag[1].isalpha():
@@ -32,30 +45,39 @@ class SidecarIndex:
             else:
                 texts[name] = name
                 texts.setdefault(base + extension, name)
-        return texts, subtitled
+        return _Folder(texts, subtitled)
 
-    def transcript(self, audio: str, key: str | None = None) -> str | None:
-        """The text file beside `audio`. `key` is the part of its stem that `text.key` takes."""
+    def beside(self, audio: str, suffixes: tuple[str, ...], key: str | None = None) -> list[str]:
+        """The files beside `audio` with these suffixes. `key` is what `text.key` takes of its stem."""
         folder, _, name = audio.rpartition(os.sep)
-        if texts := self._listing(folder)[0]:
-            for base in filter(None, (split_extension(name)[0], name, key)):
-                for suffix in self.suffixes:
-                    if found := texts.get(base + suffix) or texts.get(match_key(base) + suffix):
-                        return os.path.join(folder, found)
-        return None
+        if not (texts := self._folder(folder).texts):
+            return []
+        bases = filter(None, (split_extension(name)[0], name, key))
+        found = (
+            texts.get(base + suffix) or texts.get(match_key(base) + suffix)
+            for base in bases
+            for suffix in suffixes
+        )
+        return [os.path.join(folder, name) for name in dict.fromkeys(found) if name]
 
-    def subtitles(self, audio: str, language: str | None) -> tuple[str | None, list[str]]:
-        """The subtitle file of `audio`. If none can be chosen, the languages on offer."""
+    def subtitles(self, audio: str) -> list[tuple[str, str]]:
+        """The (language tag, path) of each subtitle file of `audio`, the best format first."""
         folder, _, name = audio.rpartition(os.sep)
-        subtitled, name = self._listing(folder)[1], match_key(name)
-        found = subtitled.get(split_extension(name)[0]) or subtitled.get(name, [])
-        languages = sorted({tag for tag, _ in found})
-        if language:
-            wanted = [t for t in languages if match_key(language) in (t, t.partition("-")[0])]
-        else:
-            wanted = languages if len(languages) == 1 else []
-        names = [name for tag, name in found if tag == (wanted[0] if wanted else "")]
-        if not names:
-            return None, languages
-        best = min(names, key=lambda n: subtitles.EXTENSIONS.index(split_extension(n)[1].lower()))
-        return os.path.join(folder, best), []
+        if not (subtitled := self._folder(folder).subtitles):
+            return []
+        found = subtitled.get(split_extension(match_key(name))[0]) or subtitled.get(
+            match_key(name), []
+        )
+        found = sorted(found, key=lambda each: SUBTITLES.index(each[1][-4:].lower()))
+        return [(tag, os.path.join(folder, name)) for tag, name in found]
+
+
+def choose_subtitles(found: list[tuple[str, str]], language: str | None) -> tuple[str, str] | None:
+    """The file in a language, or the only language's, or else the one without a tag."""
+    tags = sorted({tag for tag, _ in found})
+    wanted = tags if len(tags) == 1 else []
+    if language:
+        wanted = [tag for tag in tags if match_key(language) in (tag, tag.partition("-")[0])]
+        code = language_code(language)
+        wanted += [tag for tag in tags if code and language_code(tag) == code]
+    return next((each for each in found if each[0] == (wanted[0] if wanted else "")), None)

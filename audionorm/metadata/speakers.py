@@ -4,7 +4,8 @@ import json
 import os
 import re
 import unicodedata
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 
 from audionorm.config.schema import Speaker
 from audionorm.errors import ConfigError
@@ -12,46 +13,65 @@ from audionorm.findings import Finding, warning
 from audionorm.formatting import some
 from audionorm.ids import as_text
 from audionorm.text_files import read_text
+from audionorm.types import Segment, Source
 
 SPEAKERS = "filelists/speakers.json"
 
 
 class SpeakerNames:
-    """The rules that turn the speaker of a row, a cue or a path into a name."""
+    """The rules that turn the speaker of a row, a cue or a path into a name.
+
+    Paths count from after `prefix`, or from after the role of a pair. `top_folder` is the speaker
+    of files that lie in no folder. `input_name` goes before every name.
+    """
 
     def __init__(
         self,
         options: Speaker,
-        trainers_names: Sequence[str],
+        trainers_names: Sequence[str] = (),
         *,
-        has_roles: bool,
-        top_folder: str | None,
+        has_roles: bool = False,
+        prefix: str = "",
+        top_folder: str | None = None,
+        input_name: str | None = None,
     ) -> None:
-        self._by, self._has_roles, self._top_folder = options.by, has_roles, top_folder
+        self.by, self._has_roles, self._top_folder = options.by, has_roles, top_folder
+        self._prefix, self._input_name = prefix, input_name
         self._pattern = re.compile(options.pattern) if options.pattern else None
         self._aliases = {_composed(old): _composed(new) for old, new in options.aliases.items()}
         self.in_id_order = [_composed(name) for name in options.names or trainers_names]
         self._wanted = set(self.in_id_order if options.names else ())
         self._ids_stand_for_names = not any(map(is_id, self.in_id_order))
 
-    def of(self, source: str, listed: str | None, cued: str | None = None) -> str | None:
-        """The speaker of a clip."""
-        if self._by == "none":
+    def of(
+        self, source: Source, segment: Segment | None = None, typed: str | None = None
+    ) -> str | None:
+        """The speaker of a source, or of one of its segments. `typed` is from a row for the clip."""
+        if self.by == "none":
             return None
-        relative = source.partition("/")[2] if self._has_roles else source
+        listed, cued = source.whole.speaker, segment and segment.speaker
+        if segment and segment.audio:  # It is a row of a list.
+            listed = segment.speaker or listed
+        listed = typed or listed
+        relative = source.name.removeprefix(self._prefix)
+        relative = relative.partition("/")[2] if self._has_roles else relative
         name = listed or cued
-        if self._by == "folder":
+        if self.by == "folder":
             name = relative.partition("/")[0] if "/" in relative else self._top_folder
         elif not name and self._pattern and (match := self._pattern.search(relative)):
             name = match.groupdict().get("speaker") or match[1 if match.groups() else 0]
-        if not name:
+        if not (name := name or (source.corpus_speaker if self.by == "auto" else None)):
             return None
-        name = _composed(name)
-        name = self._aliases.get(name, name)
+        name = self.renamed(name)
         is_listed_id = self._ids_stand_for_names and name == listed and is_id(name)
         if is_listed_id and int(name) < len(self.in_id_order):
             return self.in_id_order[int(name)]
-        return name
+        return self.renamed(f"{self._input_name}_{name}") if self._input_name else name
+
+    def renamed(self, name: str) -> str:
+        """A name after `speaker.aliases`."""
+        name = _composed(name)
+        return self._aliases.get(name, name)
 
     def is_unwanted(self, name: str | None) -> bool:
         """Whether `speaker.names` leaves this speaker out."""
@@ -60,6 +80,19 @@ class SpeakerNames:
 
 def _composed(name: str) -> str:
     return name if name.isascii() else unicodedata.normalize("NFC", as_text(name))
+
+
+def similar_names(names: Iterable[str], path: str) -> Iterator[Finding]:
+    """The warnings for speakers whose names differ only in case, width or spacing."""
+    spellings = defaultdict(list)
+    for name in sorted(names):
+        spellings["".join(unicodedata.normalize("NFKC", name).casefold().split())].append(name)
+    for first, *others in spellings.values():
+        if others:
+            message = f"The speakers {first} and {some(others)} differ only in case or spacing."
+            aliases = json.dumps(dict.fromkeys(others, first), ensure_ascii=False)
+            fix = f"If they are one, set speaker.aliases: {aliases}."
+            yield warning("speaker_id", path, message, fix)
 
 
 def is_id(name: str) -> bool:

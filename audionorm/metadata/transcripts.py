@@ -1,169 +1,157 @@
-"""Give each source, or each clip that a list names, its row of text."""
+"""Give each row of a list to the audio file, or the clip, that it names."""
 
 import os
-import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain
 
 from msgspec.structs import replace
 
-from audionorm.config.schema import Text
-from audionorm.errors import ConfigError
 from audionorm.files import is_above
-from audionorm.findings import Finding, warning
+from audionorm.findings import Finding
 from audionorm.formatting import some
-from audionorm.ids import id_prefix, match_key, named_clip_key, prefix_of, stem
+from audionorm.ids import id_prefix, named_clip_key, prefix_of
 from audionorm.metadata.clip_matcher import ClipMatcher
-from audionorm.metadata.columns import bad_row, folder_of, missing_rows
-from audionorm.metadata.formats import read_list, read_sidecar
+from audionorm.metadata.found_lists import locate_audio
+from audionorm.metadata.listed_rows import ListedRows, Rank
+from audionorm.metadata.lists.rows import bad_row, folder_of, missing_rows
 from audionorm.metadata.match import PathMatcher
-from audionorm.metadata.sidecars import SidecarIndex
-from audionorm.sources.discover import InputFiles
-from audionorm.sources.folder import search
+from audionorm.metadata.scope import Scope
 from audionorm.store.index import Table
-from audionorm.types import AudioRef, Record, Segment
-
-_AUTODETECTED = "metadata.csv"
+from audionorm.types import Segment
 
 
-class _Match(Record, frozen=True, kw_only=True):
-    """A row that names a file. `rank` is that of its list, and `fit` is from `PathMatcher.find`."""
+@dataclass(frozen=True, kw_only=True)
+class Terms:
+    """The terms on which a list's rows are taken."""
 
-    row: Segment
-    rank: int
-    fit: int
+    rank: Rank
+    split: str | None = None
+    """For the rows that have none."""
 
-    def merit(self) -> tuple[bool, int, int]:
-        return self.row.text is not None, self.rank, self.fit
+    home: str | None = None
+    root: str = ""
+    """A list that was found speaks of `home`, unless a row gives its whole path under `root`."""
+
+    is_input: bool = False
+    """Its rows name their files exactly."""
+
+    is_complete: bool = False
+    """It names all the audio that is meant, of the folders that it names any of."""
+
+    on_trial: bool = False
+    """If no row matches, it is not about this input, and its rows are not reported."""
 
 
 class Transcripts:
-    """The texts of an input. `text.file` ranks over a metadata.csv, and that over a sidecar.
-
-    `typed` are the output's own lists, into which the user may have typed text.
-    """
+    """The rows of a scope's lists, by file. `homes` are the folders that those lists speak of."""
 
     def __init__(
-        self, options: Text, inputs: InputFiles, homes: Iterable[str], typed: Sequence[str] = ()
+        self, scope: Scope, homes: Collection[str], clip_rows: ClipMatcher, findings: list[Finding]
     ) -> None:
-        self.findings: list[Finding] = []
-        self.clip_rows, self.sidecars = ClipMatcher(), SidecarIndex(options.suffix)
+        self.listed = ListedRows(findings)
         self.any = False
         """Whether any text was found at all."""
-        self._options, self._inputs, self._matches = options, inputs, Table(_Match)
-        self._unmatched: list[Segment] = []
+        self.complete_folders: set[str] = set()
+        self._scope, self._homes, self._clip_rows, self._findings = (
+            scope,
+            homes,
+            clip_rows,
+            findings,
+        )
         self._matched_folders: set[tuple[str, str]] = set()
-        for path in options.file:
-            self._take(self._given(path), rank=1)
-        lists = {os.path.join(home, _AUTODETECTED) for home in homes}
-        lists |= {file.path for file in inputs.skipped if file.name.endswith("/" + _AUTODETECTED)}
-        for found in filter(os.path.isfile, sorted(lists.difference(options.file))):
-            self._take(self._autodetected(found), rank=0)
-        for found in typed:
-            if found not in options.file:
-                rows = self._autodetected(found)
-                self._take((row for row in rows if isinstance(row, Finding) or row.text), rank=1)
-        fix = "Fix the path, unless that audio is left out. If names differ by a pattern, set text.key."
-        self.findings += missing_rows(self._unmatched, self._matched_folders, fix)
-        self.findings.sort(key=lambda finding: (finding.path, finding.line or 0))
-
-    def _given(self, path: str) -> Iterator[Segment | Finding]:
-        if not os.path.isdir(path):
-            yield from read_list(path, self._options.encoding, self._options.columns)
-            return
-        for file, _ in search(path):
-            for suffix in self.sidecars.suffixes:
-                if match_key(file.name).endswith(suffix) and not stem(file.name).startswith("._"):
-                    yield self._sidecar(file.path, file.name[: -len(suffix)] + ".wav")
-
-    def _autodetected(self, path: str) -> Iterator[Segment | Finding]:
-        """A metadata.csv may be about anything, so one that is no list does not stop the run."""
-        try:
-            return read_list(path, self._options.encoding, self._options.columns)
-        except ConfigError as cause:
-            return iter([unusable(path, cause)])
-
-    def _sidecar(self, path: str, audio: str) -> Segment | Finding:
-        try:
-            return read_sidecar(path, audio, self._options.encoding)
-        except ConfigError as cause:
-            return unusable(path, cause)
 
     @cached_property
     def _id_prefixes(self) -> Table[bool]:
         prefixes = Table(bool)
-        for file in self._inputs.audio:
+        for file in self._scope.files.audio:
             prefixes.add(id_prefix(file.name), True)
         return prefixes
 
     @cached_property
     def _matcher(self) -> PathMatcher:
-        files = chain(self._inputs.audio, self._inputs.excluded)
-        return PathMatcher((file.path for file in files), self._options.key)
+        scope = self._scope
+        files = (
+            chain(scope.files.audio, scope.files.excluded)
+            if scope.shares_lists
+            else scope.all_audio()
+        )
+        return PathMatcher((file.path for file in files), scope.config.text.key, self._homes)
 
-    def _take(self, rows: Iterable[Segment | Finding], rank: int) -> None:
+    def knows(self, name: str) -> bool:
+        """Whether a name is that of some audio, or of one of our clips."""
+        return self._matcher.knows(name) or named_clip_key(name) is not None
+
+    def take(self, rows: Iterable[Segment | Finding], terms: Terms) -> int:
+        """Take in one list. Returns how many of its rows matched."""
+        findings, unmatched, matched = list[Finding](), [], 0
+        latest: tuple[str, list[str], int] = ("", [], 0)
         for row in rows:
             if isinstance(row, Finding):
-                self.findings.append(row)
+                findings.append(row)
                 continue
-            self.any = self.any or row.text is not None
-            key = named_clip_key(row.audio)
-            if not (key and prefix_of(key) in self._id_prefixes):
-                self._match_file(row, rank)
-            elif row.text or row.speaker:
-                self.clip_rows.add(row)
+            if self._names_a_clip(row):
+                if row.text or row.speaker:
+                    self._clip_rows.add(row)
+                self.any, matched = self.any or row.text is not None, matched + 1
+                continue
+            if row.audio != latest[0]:  # The segments of a recording come together.
+                latest = row.audio, *self._find(row, terms)
+            _, paths, fit = latest
+            if not paths:
+                unmatched.append(row)
+            elif len(paths) > 1 and not self._share_a_text(paths):
+                fix = "Write more of the path in the row, or leave the others out with `exclude`."
+                problem = f"{row.audio} fits several files, such as {some(paths[:3])}"
+                findings.append(bad_row(row.file, row.line, problem, fix))
+            else:
+                self.add(paths, row, terms, fit)
+                matched += 1
+        if matched or not terms.on_trial:
+            self.any = self.any or any(row.text for row in unmatched)
+            self.report(findings, unmatched)
+        return matched
 
-    def _match_file(self, row: Segment, rank: int) -> None:
-        paths, fit = self._matcher.find(row.audio, row.file)
-        if rank == 0:  # A metadata.csv speaks of its own folder.
-            paths = [path for path in paths if is_above(os.path.dirname(row.file), path)]
-        # With a key, recordings in one folder may share a text, as VCTK's two microphones do.
-        shared = self._options.key and len(set(map(os.path.dirname, paths[:100]))) == 1
-        if not paths:
-            self._unmatched.append(row)
-        elif len(paths) > 1 and not shared:
-            fix = "Write more of the path in the row, or leave the others out with `exclude`."
-            problem = f"{row.audio} fits {some(paths, 3)}"
-            self.findings.append(bad_row(row.file, row.line, problem, fix))
-        else:
-            self._matched_folders.add(folder_of(row))
-            for path in paths:
-                self._assign(path, _Match(row=row, rank=rank, fit=fit))
+    def add(self, paths: Iterable[str], row: Segment, terms: Terms, fit: int = 1) -> None:
+        """Give a row to some files."""
+        self.any = self.any or row.text is not None
+        self._matched_folders.add(folder_of(row))
+        row = replace(row, split=terms.split) if terms.split and not row.split else row
+        for path in paths:
+            self.listed.add(path, row, terms.rank, fit)
+            if terms.is_complete:
+                self.complete_folders.add(os.path.dirname(path))
 
-    def _assign(self, path: str, new: _Match) -> None:
-        old = self._matches.last(path)
-        if old and (old.row.speaker, old.row.text) == (new.row.speaker, new.row.text):
-            return
-        if old is None or new.merit() > old.merit():
-            self._matches.add(path, new)
-        if old and old.rank == new.rank:
-            winner, loser = (new.row, old.row) if new.merit() > old.merit() else (old.row, new.row)
-            if loser.text is not None:
-                problem = f"line {winner.line} of {winner.file} gives {loser.audio} another text"
-                self.findings.append(
-                    bad_row(loser.file, loser.line, problem, "Keep one of the rows.")
-                )
+    def report(self, findings: Iterable[Finding], unmatched: Iterable[Segment]) -> None:
+        fix = "Fix the path, unless that audio is left out. If names differ by a pattern, set text.key."
+        found = [*findings, *missing_rows(unmatched, self._matched_folders, fix)]
+        self._findings += sorted(found, key=lambda finding: (finding.path, finding.line or 0))
 
-    def row_of(self, file: AudioRef) -> Segment | None:
-        """The row of a whole source."""
-        listed = self._matches.last(file.path)
-        row, fit = (listed.row, listed.fit) if listed else (None, 0)
-        if row and row.text is not None and fit:
-            return row
-        match = re.search(self._options.key, stem(file.name)) if self._options.key else None
-        path = self.sidecars.transcript(file.path, match[match.lastindex or 0] if match else None)
-        if path is None or path in self._options.file:
-            return row
-        beside = self._sidecar(path, file.path)
-        if isinstance(beside, Finding):
-            self.findings.append(beside)
-            return row
-        self.any = True
-        return replace(beside, speaker=row.speaker if row and (fit or not row.text) else None)
+    def _names_a_clip(self, row: Segment) -> bool:
+        """Whether a row is about a clip of this output, and not about a clip that is now a source."""
+        key = named_clip_key(row.audio)
+        return (
+            key is not None
+            and prefix_of(key) in self._id_prefixes
+            and not self._matcher.knows(row.audio)
+        )
 
+    def _find(self, row: Segment, terms: Terms) -> tuple[list[str], int]:
+        if terms.is_input:
+            path = locate_audio(row)
+            return [path] if path else [], 1
+        paths, fit = self._matcher.find(row.audio, row.file, terms.home)
+        if terms.home:
+            depth = terms.root.rstrip(os.sep).count(os.sep)
+            paths = [
+                path
+                for path in paths
+                if is_above(terms.home, path)
+                or (is_above(terms.root, path) and fit >= path.count(os.sep) - depth > 1)
+            ]
+        return paths, fit
 
-def unusable(path: str, cause: ConfigError) -> Finding:
-    """The finding for a text file that nobody asked for by name, and that cannot be read."""
-    message = f"This file was not used. {cause}"
-    return warning("bad_row", path, message, "Fix it, if it holds transcripts.")
+    def _share_a_text(self, paths: list[str]) -> bool:
+        """With a key, recordings in one folder may share a text, as two microphones do."""
+        return bool(self._scope.config.text.key) and len(set(map(os.path.dirname, paths))) == 1

@@ -29,11 +29,12 @@ _ADVICE = {
     "trimmed": "Set trim: false, or raise chunk.margin_seconds, if this audio is not silence",
     "pause": "Raise chunk.margin_seconds or chunk.pause_seconds, if this audio is not silence",
     "no_cue": "Check the subtitles beside the audio, cues.language and cues.styles",
+    "unlisted": "No list names this audio. To keep it, set corpus: none, or another chunk.mode",
     "duplicate": "Set duplicates: keep, to keep them",
     "no_text": "Add the text to a list in text.file, or to a .txt file beside the audio",
     "text_length": "Fix the texts, or raise trainer.max_text_len",
-    "filtered": "Check filters.drop and speaker.names, and subtitles for cues that overlap",
-    "drop_list": "Check drop_list",
+    "filtered": "Check `filters`, speaker.names and speaker.max_seconds, and the other findings",
+    "drop_list": "Check drop_list and corrections.jsonl",
     "pair_mismatch": "Check that the roles hold the same names and lengths, or set pair_key",
 }
 
@@ -56,6 +57,8 @@ class TrainerList:
     rows: list[Segment] = field(default_factory=list)
     findings: list[Finding] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    absent: list[Segment] = field(default_factory=list)
+    """The rows whose file does not exist."""
 
 
 class Profile:
@@ -72,7 +75,7 @@ class Profile:
 
     # What the trainer is like.
     takes_pairs = False  # Its input is a folder for each role.
-    needs_text = False  # Its lists hold only transcribed clips.
+    needs_text = False  # Its lists hold only transcribed clips, so it cuts by subtitles unasked.
     numbers_speakers = False  # Its model has a place for each speaker id.
     equal_lengths: bool | None = False  # With None, odd lengths among equal ones get a warning.
     loads_every_entry = False  # It takes everything in its folder for audio.
@@ -106,11 +109,14 @@ class Profile:
         needs_text, sizes = self.needs_text and not audited, self.limits().needed_sizes
         return DatasetStats(path=path, audited=audited, needs_text=needs_text, needed_sizes=sizes)
 
-    def chunk_mode(self, *, has_cues: bool, has_text: bool) -> str:
-        """How to cut one source."""
-        if self.config.chunk.mode != "auto":
-            return self.config.chunk.mode
-        return "fixed" if self.config.clip_samples else "none"
+    def chunk_mode(self, *, timed: str | None, has_text: bool) -> str:
+        """How to cut one source. `timed` is `segments` or `cues`, if it has such times."""
+        mode = self.config.chunk.mode
+        if mode == "segments" and has_text and not timed:
+            return "none"  # Its one segment is all of it.
+        if mode != "auto":
+            return mode
+        return "fixed" if self.config.clip_samples else timed or "none"
 
     def advice(self, reason: str) -> str:
         """How to keep what is left out for a reason."""

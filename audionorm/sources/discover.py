@@ -2,26 +2,27 @@
 
 import os
 import stat
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 
 from msgspec.structs import replace
 
-from audionorm.audio.signature import EXTENSIONS
+from audionorm.audio.signature import EXTENSIONS, has_audio_extension
 from audionorm.errors import ConfigError
 from audionorm.files import is_above
 from audionorm.formatting import some
 from audionorm.ids import split_extension
-from audionorm.sources.folder import glob_test, is_audio, look_at, search
+from audionorm.sources.folder import glob_test, is_audio, look_at, names_under, search
 from audionorm.store.history import Root
 from audionorm.store.index import Table
-from audionorm.store.output import PRIVATE
 from audionorm.text_files import read_names
 from audionorm.types import AudioRef, Record
 
 
 class DiscoverOptions(Record, frozen=True, kw_only=True):
-    roots: tuple[Root, ...]
+    roots: Mapping[int, Root]
+    """By their position among the run's inputs."""
+
     output: str | None = None
     input_list: str | None = None
     include: tuple[str, ...] = ()
@@ -36,51 +37,77 @@ class InputFiles:
     audio: Table[AudioRef] = field(default_factory=lambda: Table(AudioRef))
     skipped: Table[AudioRef] = field(default_factory=lambda: Table(AudioRef))
     excluded: Table[AudioRef] = field(default_factory=lambda: Table(AudioRef))
-    """The audio that the globs left out."""
+    """The audio that the globs or `input_list` left out."""
 
+    hidden: Table[AudioRef] = field(default_factory=lambda: Table(AudioRef))
+    """The other files that `include` or `input_list` left out. They may hold metadata."""
 
-def list_files(options: DiscoverOptions, mine: Callable[[str], bool] = bool) -> InputFiles:
-    """Sort the files into audio and the rest. Of `input_list`, only those `mine` are looked at."""
-    found = ((root, *each) for root in options.roots for each in search(root.path, options.output))
-    if options.input_list:
-        found = (each for each in _listed(options.input_list, options, mine))
-    included, excluded, inputs = (
-        glob_test(options.include),
-        glob_test(options.exclude),
-        InputFiles(),
-    )
-    names_can_clash = bool(options.input_list) or len(options.roots) > 1
-    for root, file, audio in found:
-        relative, file = file.name, replace(file, name=root.prefix + file.name, origin=root.origin)
-        if (options.include and not included(relative)) or (options.exclude and excluded(relative)):
+    with_audio: set[int] = field(default_factory=set)
+    """The inputs that hold any audio."""
+
+    def add(self, found: Iterable[tuple[int, AudioRef, bool]], options: DiscoverOptions) -> None:
+        """Sort files, each with the position of its input and whether it is audio."""
+        included, excluded = glob_test(options.include), glob_test(options.exclude)
+        names_can_clash = bool(options.input_list or self.audio) or len(options.roots) > 1
+        for at, file, audio in found:
+            root, relative = options.roots[at], file.name
+            file = replace(file, name=root.prefix + relative, origin=root.origin, input=at)
+            is_excluded = bool(options.exclude) and excluded(relative)
             if audio:
+                self.with_audio.add(at)
+            if is_excluded or (options.include and not included(relative)):
+                if audio or not is_excluded or relative == "metadata.csv":
+                    (self.excluded if audio else self.hidden).add(file.name, file)
+                continue
+            known = names_can_clash and (self.audio.last(file.name) or self.skipped.last(file.name))
+            if not known:
+                (self.audio if audio else self.skipped).add(file.name, file)
+            elif known.path != file.path:
+                raise ConfigError(
+                    f"{known.path} and {file.path} would both be called {file.name}. Give each input a "
+                    "name, as in {path: FOLDER, name: calls}, or give their common parent as the input."
+                )
+
+
+def list_files(
+    options: DiscoverOptions, inputs: InputFiles, mine: Callable[[str], bool] = bool
+) -> None:
+    """Add the files of some inputs. Of `input_list`, only those that are `mine` are looked at."""
+    roots, output = options.roots.items(), options.output
+    if not options.input_list:
+        inputs.add(
+            ((at, *each) for at, root in roots for each in search(root.path, output)), options
+        )
+        return
+    inputs.add(_listed(options.input_list, options, mine), options)
+    excluded = glob_test(options.exclude)
+    for at, root in roots:  # Rows for the rest are not missing, and its lists count.
+        for name, path in names_under(root.path, output):
+            file = AudioRef(name=root.prefix + name, path=path, input=at)
+            if file.name in inputs.audio or file.name in inputs.skipped:
+                continue
+            if has_audio_extension(name):
                 inputs.excluded.add(file.name, file)
-            continue
-        known = names_can_clash and (inputs.audio.last(file.name) or inputs.skipped.last(file.name))
-        if not known:
-            (inputs.audio if audio else inputs.skipped).add(file.name, file)
-        elif known.path != file.path:
-            raise ConfigError(
-                f"{known.path} and {file.path} would both be called {file.name}. Give their "
-                "common parent as the input, and choose folders with `include`."
-            )
-    return inputs
+            elif not excluded(name):
+                inputs.hidden.add(file.name, file)
 
 
 def _listed(
     path: str, options: DiscoverOptions, mine: Callable[[str], bool]
-) -> Iterator[tuple[Root, AudioRef, bool]]:
-    """(root, file, is audio) for each line of `input_list`, or each file of a folder that it names."""
-    homes = [(root.home, root) for root in options.roots]
+) -> Iterator[tuple[int, AudioRef, bool]]:
+    """(input, file, is audio) for each line of `input_list`, or each file of a folder that it names."""
+    homes = [(root.home, at) for at, root in options.roots.items()]
     for number, line in read_names(path, options.encoding):
         slashed = line
         if "\\" in line and not os.path.lexists(os.path.join(homes[0][0], line)):
             slashed = line.replace("\\", "/")
         places = []
-        for home, root in homes:
-            whole = os.path.normpath(os.path.join(home, slashed.removeprefix(root.prefix)))
+        for home, at in homes:
+            whole = os.path.normpath(
+                os.path.join(home, slashed.removeprefix(options.roots[at].prefix))
+            )
             if is_above(home, whole):
-                places.append((root, os.path.relpath(whole, home).replace(os.sep, "/"), whole))
+                places.append((at, os.path.relpath(whole, home).replace(os.sep, "/"), whole))
         if not places:
             raise ConfigError(
                 f"{path}, line {number}: {line!r} does not lie under the input. Give paths "
@@ -88,37 +115,43 @@ def _listed(
             )
         if len(places) > 1:
             places = [place for place in places if os.path.lexists(place[2])] or places[:1]
-        for root, name, whole in places:
+        for at, name, whole in places:
             file, mode = AudioRef(name=name, path=whole), 0
-            if mine(root.prefix + name) or split_extension(name)[1].lower() not in EXTENSIONS:
+            if (
+                mine(options.roots[at].prefix + name)
+                or split_extension(name)[1].lower() not in EXTENSIONS
+            ):
                 file, mode = look_at(name, whole)
             if not stat.S_ISDIR(mode):  # A line that names nothing fails as audio does, by name.
-                yield root, file, not mode or is_audio(file, mode)
+                yield at, file, not mode or is_audio(file, mode)
                 continue
             for inner, audio in search(whole, options.output):
-                yield root, replace(inner, name=f"{name}/{inner.name}".removeprefix("./")), audio
+                yield at, replace(inner, name=f"{name}/{inner.name}".removeprefix("./")), audio
 
 
-def discover(options: DiscoverOptions, mine: Callable[[str], bool]) -> InputFiles:
-    """The files of a run. Raises ConfigError for an input that would endanger the clips."""
-    roots, output = [root.path for root in options.roots], options.output
-    remedy = "Check the path, and that its disk is mounted"
+_CHECK_THE_PATH = "Check the path, and that its disk is mounted"
+
+
+def require_inputs(roots: Iterable[Root], output: str) -> None:
+    """Refuse an input that would endanger the clips."""
     for root in roots:
-        if not os.path.exists(root):
-            raise ConfigError(f"The input {root} does not exist. {remedy}.")
-        if output and is_above(os.path.realpath(output), os.path.realpath(root)):
+        if not os.path.exists(root.path):
+            raise ConfigError(f"The input {root.path} does not exist. {_CHECK_THE_PATH}.")
+        if is_above(os.path.realpath(output), os.path.realpath(root.path)):
             raise ConfigError(
-                f"The input {root} lies inside the output {output}. Give another output."
+                f"The input {root.path} lies inside the output {output}. Give another output."
             )
-    inputs = list_files(options, mine)
+
+
+def require_audio(inputs: InputFiles, roots: Iterable[Root], input_list: str | None) -> None:
     if inputs.audio:
-        return inputs
-    if inputs.excluded:
+        return
+    remedy = _CHECK_THE_PATH
+    if input_list and not inputs.with_audio:
+        remedy = f"Only the files that {input_list} names were looked for: check its lines"
+    elif inputs.excluded:
         remedy = "`include` and `exclude` leave out all of it: they match the path under the input"
-    elif options.input_list:
-        remedy = f"Only the files that {options.input_list} names were looked for: check its lines"
-    elif os.path.isdir(os.path.join(roots[0], PRIVATE)):
-        remedy = "It is an output of audionorm: give its clips folder"
     elif inputs.skipped:
-        remedy = f"It holds {some([file.name for file in inputs.skipped], 3)}: unpack any archives"
-    raise ConfigError(f"The input {some(roots)} holds no audio. {remedy}.")
+        held = some([file.name for file in inputs.skipped], 3)
+        remedy = f"It holds {held}: unpack any archives, and check the paths in any lists"
+    raise ConfigError(f"The input {some([root.path for root in roots])} holds no audio. {remedy}.")

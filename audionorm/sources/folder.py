@@ -50,6 +50,16 @@ def is_audio(file: AudioRef, mode: int = stat.S_IFREG) -> bool:
     return stat.S_ISREG(mode) and extension not in _NEVER_AUDIO and has_signature(file.path)
 
 
+def names_under(root: str, output: str | None) -> Iterator[tuple[str, str]]:
+    """The name and the path of each file under a folder. Only folders are read, and no link."""
+    for folder, folders, names in os.walk(root):
+        if PRIVATE in folders or (EXPORT_RECORD in names and folder != root) or folder == output:
+            folders.clear()
+            continue
+        prefix = f"{os.path.relpath(folder, root)}/".replace(os.sep, "/").removeprefix("./")
+        yield from ((prefix + name, os.path.join(folder, name)) for name in names)
+
+
 def search(root: str, output: str | None = None) -> Iterator[tuple[AudioRef, bool]]:
     """Each file under `root`, and whether it is audio.
 

@@ -8,6 +8,9 @@ import msgspec
 from audionorm import files
 from audionorm.store.output import Output
 
+EDITED = "edited"
+"""In place of a hash: the list is the user's, and holds just what we would write."""
+
 
 class Filelists:
     """The hashes of the lists as audionorm wrote them. A list with another hash is the user's."""
@@ -26,8 +29,35 @@ class Filelists:
         return self._hashes
 
     def is_users(self, name: str, digest: str = "") -> bool:
-        found = files.sha256_of(self._output.path(name))
-        return found not in (None, digest, *self._hashes.get(name, ()))
+        """Whether a list is not as we wrote it, under its name or as a `.new` that was renamed."""
+        found, plain = files.sha256_of(self._output.path(name)), name.replace(".new", "")
+        ours = (
+            each
+            for at, own in self._hashes.items()
+            if at.replace(".new", "") == plain
+            for each in own
+        )
+        return found not in (None, digest, *ours)
+
+    def is_current(self, name: str) -> bool:
+        """Whether the last run wrote this list itself, and not one beside it."""
+        return self._hashes.get(name, [EDITED]) != [EDITED]
+
+    def copy_path(self, name: str) -> str:
+        return self._output.private(f"edits/{name.rpartition('/')[2]}")
+
+    def last_seen(self, name: str) -> bytes | None:
+        """What an edited list held when a run last took in its edits."""
+        return files.read_if_there(self.copy_path(name))
+
+    def keep_copies(self, contents: Mapping[str, bytes], scratch: Callable[[], str]) -> None:
+        """Keep these copies of edited lists, and no others."""
+        for name, data in contents.items():
+            if data != self.last_seen(name):
+                files.write_whole(self.copy_path(name), data, scratch())
+        for name in files.names_in(self._output.private("edits")):
+            if f"filelists/{name}" not in contents:
+                files.remove(self.copy_path(name))
 
     def names(self) -> dict[str, bool]:
         """The lists that the trainer reads, and whether the user has edited each."""

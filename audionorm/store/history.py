@@ -9,6 +9,7 @@ from typing import Any
 import msgspec
 
 from audionorm import files
+from audionorm.ids import safe_name
 from audionorm.store.journal import has_release_1_rows
 from audionorm.store.output import Output
 from audionorm.types import Record
@@ -36,13 +37,28 @@ class History(Record, frozen=True, kw_only=True):
     begun_by_release_1: bool = False
 
 
-def plain_roots(inputs: str | tuple[str, ...] | None, pairs: Mapping[str, str]) -> tuple[Root, ...]:
-    """The roots of a new output. In a list of inputs, names start with each folder's name."""
+def plain_roots(
+    inputs: str | tuple[str, ...] | None,
+    pairs: Mapping[str, str],
+    names: Mapping[int, str] | None = None,
+) -> tuple[Root, ...]:
+    """The roots of a new output. In a list of inputs, files' names start with their folder's.
+
+    Where folders have one name, the `names` that the user gave those inputs take its place.
+    """
     if pairs or not inputs:
         return tuple(Root(path=path, prefix=f"{role}/") for role, path in pairs.items())
     if isinstance(inputs, str):
         return (Root(path=inputs),)
-    return tuple(Root(path=path, prefix=own_prefix(Root(path=path))) for path in inputs)
+    prefixes = [own_prefix(Root(path=path)) for path in inputs]
+    renamed = {
+        at: f"{safe_name(name)}/"
+        for at, name in (names or {}).items()
+        if prefixes.count(prefixes[at]) > 1
+    }
+    return tuple(
+        Root(path=path, prefix=renamed.get(at, prefixes[at])) for at, path in enumerate(inputs)
+    )
 
 
 def own_prefix(root: Root) -> str:

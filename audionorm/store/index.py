@@ -101,7 +101,7 @@ class Table(Generic[V]):
     def _insert(self, key: str, value: V) -> None:
         try:
             data = msgspec.msgpack.encode(value)
-        except UnicodeEncodeError:  # A file's name need not be valid Unicode.
+        except (UnicodeEncodeError, OverflowError):  # A name that is not Unicode, or a vast number.
             data = _PICKLED + pickle.dumps(value)
         self._unwritten.append((_key_bytes(key), data))
         if len(self._unwritten) >= _ROWS_IN_A_WRITE:

@@ -14,7 +14,7 @@ from audionorm.errors import AudionormError
 from audionorm.files import is_inside
 from audionorm.findings import Finding, error
 from audionorm.ids import name_of_key
-from audionorm.rows import ClipRow, Row, SourceRow
+from audionorm.rows import ClipRow, Row, SourceRow, WrittenClipRow
 from audionorm.store.output import MANIFEST, SOURCES, Output
 
 R = TypeVar("R", bound=Row)
@@ -31,11 +31,12 @@ def encode_rows(rows: Iterable[Row]) -> Iterator[bytes]:
 
 def scan_rows(path: str, kind: type[R]) -> Iterator[R | Finding]:
     """Each row of a JSONL file, or the finding that says why it is none."""
-    decoder = msgspec.json.Decoder(kind)
+    decoder, current = msgspec.json.Decoder(kind), msgspec.json.Decoder(WrittenClipRow)
     with open(path, "rb") as file:
         for number, line in enumerate(file, 1):
             try:
-                row = decoder.decode(line)
+                is_current = kind is ClipRow and b',"text_source":' in line
+                row: Any = (current if is_current else decoder).decode(line)
                 if isinstance(row, ClipRow) and not all(is_inside(at) for at, _ in row.files()):
                     raise ValueError("its path leads out of the folder")
             except (ValueError, RecursionError) as cause:

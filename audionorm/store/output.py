@@ -21,8 +21,10 @@ MANIFEST = "manifest.jsonl"
 SOURCES = "sources.jsonl"
 DATASET = "dataset.json"
 REPORT = "report.html"
+CORRECTIONS = "corrections.jsonl"
 _HARMLESS = {
     PRIVATE, ".DS_Store", "Thumbs.db", "desktop.ini", "lost+found", ".gitkeep", ".snakemake_timestamp",
+    CORRECTIONS,
 }  # fmt: skip
 
 

@@ -32,9 +32,11 @@ class Store:
     """The clips of an output. A clip is recorded first and moved second, so all are known as ours."""
 
     def __init__(
-        self, output: Output, scope: str, journal: Journal, job: Job, layout: ClipLayout
+        self, output: Output, scope: str, journal: Journal, jobs: Sequence[Job], layout: ClipLayout
     ) -> None:
-        self.output, self.job = output, job
+        self.output, self.job = output, jobs[0]
+        self.jobs = jobs
+        """By the position of an input. They differ only in how they read, cut and level."""
         self.was_whole = WHOLE not in output.unfinished()
         """Whether no earlier run may have left the manifest and lists half replaced."""
         self._scope, self._journal, self._layout = scope, journal, layout
@@ -71,7 +73,7 @@ class Store:
             source=source_key(source.name),
             partners=tuple([source_key(file.name) for file in source.files[1:]]),
             version=_version(source),
-            recipe=self.job.recipe.id_for(source),
+            recipe=self.jobs[source.input].recipe.id_for(source),
             resampler=self.job.recipe.resampler,
         )
 
@@ -80,7 +82,8 @@ class Store:
         history = self._journal.index.get(source_key(source.name))
         for result in reversed(history):
             damaged = any(info.damage for info in result.infos)
-            allowed = (failures or not result.failure) and (self.job.salvage or not damaged)
+            may_salvage = self.jobs[source.input].salvage
+            allowed = (failures or not result.failure) and (may_salvage or not damaged)
             # Release 1 recorded no partners for a failure. The version covers them too.
             stamped = self._stamped(source, result)
             same = result == (

@@ -14,7 +14,8 @@ from audionorm.audio.decoders.slices import Slice
 from audionorm.audio.stream import BLOCK_FRAMES
 from audionorm.dsp.arrays import Block
 from audionorm.errors import DecodeError
-from audionorm.types import AudioInfo
+from audionorm.progress import heartbeat
+from audionorm.types import AudioInfo, AudioRef, SubtitleTrack, SubtitleTracks
 
 _SAMPLE_FORMATS = {
     "u8": "uint8",
@@ -28,12 +29,62 @@ _LONGEST_GAP_SECONDS = 3600
 _AMR_PAUSES = {"amr_nb": (8, 15), "amr_wb": (9, 14, 15)}
 """The frame types that phones send in pauses (3GPP TS 26.101 and 26.201). FFmpeg decodes none."""
 
+_TEXT_SUBTITLES = ("subrip", "srt", "ass", "ssa", "webvtt", "mov_text", "text")
+_ONE_FILE = {"format_whitelist": demuxers.ALLOWED, "protocol_whitelist": "none"}
 _STRICT = {"err_detect": "crccheck+explode", "threads": "1"}
 
 
 def version() -> str:
     """The version of the FFmpeg inside PyAV."""
     return str(av.ffmpeg_version_info)
+
+
+def read_subtitle_tracks(audio: AudioRef, track: int | str) -> SubtitleTracks:
+    """The subtitles inside a file. A file that cannot be read has none: decoding names its fault."""
+    try:
+        with audio.open() as file:
+            demuxer: Any = av.open(file, "r", container_options=_ONE_FILE, metadata_errors="ignore")
+            with demuxer:
+                return _subtitle_tracks(demuxer, track)
+    except (av.FFmpegError, DecodeError, OSError):
+        return SubtitleTracks()
+
+
+def _subtitle_tracks(demuxer: Any, wanted: int | str) -> SubtitleTracks:
+    streams = demuxer.streams.subtitles
+    codecs = {at.index: at.codec_context.name if at.codec_context else "" for at in streams}
+    events: dict[int, list[tuple[int, int, str]]] = {
+        index: [] for index, codec in codecs.items() if codec in _TEXT_SUBTITLES
+    }
+    for stream in demuxer.streams:
+        if stream.index not in events:
+            stream.discard = av.stream.Discard.all
+    origin = max(0, demuxer.start_time or 0) * 1000 // av.time_base
+    for packet in demuxer.demux([demuxer.streams[at] for at in events]) if events else ():
+        heartbeat()
+        data = bytes(packet)
+        if codecs[packet.stream.index] == "mov_text":  # Its length comes first, and styles after.
+            data = data[2 : 2 + int.from_bytes(data[:2], "big")]
+        if data and packet.pts is not None:
+            times = packet.pts, packet.pts + (packet.duration or 0)
+            start, end = (round(1000 * time * packet.time_base) - origin for time in times)
+            events[packet.stream.index].append((start, end, data.decode(errors="replace")))
+    tracks = (
+        SubtitleTrack(
+            codec=codecs[at.index], language=at.language, title=at.metadata.get("title", ""),
+            events=events.get(at.index),
+        )
+        for at in streams
+    )  # fmt: skip
+    spoken = (
+        at.language for index, at in enumerate(demuxer.streams.audio) if _is(wanted, index, at)
+    )
+    return SubtitleTracks(tracks=tuple(tracks), audio_language=next(spoken, None))
+
+
+def _is(wanted: int | str, index: int, track: Any) -> bool:
+    """Whether an audio track is the one that the setting `track` names."""
+    return wanted == index or str(wanted).lower() == (track.language or "").lower()
 
 
 class FlacDecoder:
@@ -77,10 +128,7 @@ class PyavStream(PieceStream):
                 Slice(self.file, start, end),
                 "r",
                 format=demuxers.FORCED.get(self.container.name or ""),
-                container_options={
-                    "format_whitelist": demuxers.ALLOWED,
-                    "protocol_whitelist": "none",
-                },
+                container_options=_ONE_FILE,
                 metadata_errors="ignore",
                 buffer_size=2**18,
             )
@@ -89,13 +137,15 @@ class PyavStream(PieceStream):
         with demuxer:
             self.container.name = self.container.name or demuxer.format.name.split(",")[0]
             track = self._track(demuxer)
+            if demuxer.streams.subtitles:
+                self.flags.add("subtitle_track")
             self._claim(demuxer, track)
             yield from self._gathered(demuxer, track)
 
     def _track(self, demuxer: Any) -> Any:
         tracks, wanted = demuxer.streams.audio, self.options.track
         for index, track in enumerate(tracks):
-            if wanted == index or str(wanted).lower() == (track.language or "").lower():
+            if _is(wanted, index, track):
                 if track.codec_context is None:
                     raise DecodeError("unreadable", "there is no decoder for its codec")
                 for other in demuxer.streams:

@@ -8,7 +8,7 @@ from collections.abc import Callable
 
 from audionorm.errors import ConfigError
 from audionorm.findings import error
-from audionorm.metadata.formats import split_of_list
+from audionorm.metadata.splits import split_of_list
 from audionorm.profiles.base import TrainerList
 from audionorm.text_files import read_bytes, read_text
 from audionorm.types import Segment
@@ -84,9 +84,11 @@ def read_vits_list(
             fix = "Fix the id, or raise n_speakers."
             found.findings.append(error("speaker_id", path, message, fix, line))
         audio = os.path.abspath(os.path.join(folder, locate(row[0])))
+        item = Segment(audio=audio, speaker=sid, text=row[-1], file=path, line=line)
         if os.path.isfile(audio):
-            found.rows.append(Segment(audio=audio, speaker=sid, text=row[-1], file=path, line=line))
+            found.rows.append(item)
         else:
+            found.absent.append(item)
             message = f"This file does not exist, and line {line} of {path} names it."
             fix = "Fix the path. A relative one starts at the trainer's working directory."
             found.findings.append(error("missing", audio, message, fix, line))

@@ -96,15 +96,13 @@ speaker:
             needed_sizes=self._sizes(_FIRST_BUCKET_END),  # The original divides by their count.
         )
 
-    def chunk_mode(self, *, has_cues: bool, has_text: bool) -> str:
-        """A transcript belongs to its whole file, so such a file is cut only by cues."""
+    def chunk_mode(self, *, timed: str | None, has_text: bool) -> str:
+        """A transcript belongs to its whole file, so such a file is not cut unasked without times."""
         mode = self.config.chunk.mode
-        if mode in ("auto", "cues") and has_cues:
-            return "cues"
-        if has_text:
+        if mode in ("auto", "cues", "segments") and has_text and not timed:
             return "none"
         if mode == "auto":
-            return "fixed" if self.config.clip_samples else "silence"
+            return timed or ("fixed" if self.config.clip_samples else "silence")
         return mode
 
     def advice(self, reason: str) -> str:
@@ -247,7 +245,7 @@ speaker:
 
     @classmethod
     def reads_list(cls, path: str) -> bool:
-        return not path.lower().endswith((".csv", ".tsv", ".jsonl"))
+        return not path.lower().endswith((".csv", ".tsv", ".jsonl", ".json", ".gz", ".scp", ".stm"))
 
     def read_list(
         self, path: str, locate: Callable[[str], str] = str, stats: DatasetStats | None = None

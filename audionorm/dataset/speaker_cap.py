@@ -1,0 +1,37 @@
+"""`speaker.max_seconds`: keep each speaker's clips, in the order of a hash, up to the cap."""
+
+from collections.abc import Iterable
+
+from audionorm.ids import clip_key, hash64
+from audionorm.settings import Settings
+from audionorm.store.index import Table
+from audionorm.types import Clip, Record
+
+
+class _Candidate(Record, frozen=True, kw_only=True):
+    id: str
+    speaker: str | None
+    samples: int
+    cap: float
+
+
+def clips_over_the_cap(clips: Iterable[Clip], settings: Settings) -> Table[bool]:
+    """The ids to leave out. Clips with text are kept first, and of those the ones that are held out."""
+    candidates, over = Table(_Candidate), Table(bool)
+    for clip in clips:
+        config = settings.of_input(clip.input).config
+        if config.speaker.max_seconds and not clip.drop_reason:
+            is_held_out = (clip.own_split or clip.split) in ("val", "test")
+            rank = f"{clip.text is None:d}{not is_held_out:d}{hash64(clip_key(clip.id)):016x}"
+            cap = config.speaker.max_seconds * config.sample_rate
+            candidates.add(
+                rank,
+                _Candidate(id=clip.id, speaker=clip.speaker, samples=clip.num_samples, cap=cap),
+            )
+    kept: dict[str | None, int] = {}
+    for each in candidates:
+        if (total := kept.get(each.speaker, 0) + each.samples) <= each.cap:
+            kept[each.speaker] = total
+        else:
+            over.add(each.id, True)
+    return over

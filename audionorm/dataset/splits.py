@@ -1,0 +1,69 @@
+"""The split of each clip: its own, or the one that is drawn for it under its input's settings."""
+
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from dataclasses import dataclass
+
+from msgspec.structs import replace
+
+from audionorm.config.schema import Split
+from audionorm.dataset.groups import Splitter
+from audionorm.findings import Finding, warning
+from audionorm.settings import Settings
+from audionorm.types import Clip
+
+
+@dataclass
+class _Drawable:
+    """The clips of some inputs that have no split of their own. They can be gone through again."""
+
+    clips: Iterable[Clip]
+    inputs: Collection[int]
+
+    def __iter__(self) -> Iterator[Clip]:
+        return (clip for clip in self.clips if clip.input in self.inputs and not clip.own_split)
+
+
+class Splits:
+    """`official` holds, for each input, the held-out splits that its corpus has given clips."""
+
+    def __init__(
+        self, settings: Settings, clips: Iterable[Clip], official: Mapping[int, set[str]], path: str
+    ) -> None:
+        self.findings: list[Finding] = []
+        self._splitters: dict[int, Splitter] = {}
+        profile, held_out = settings.profile, set[str]().union(*official.values())
+        self._trainers = profile.own_split(clip.id for clip in clips)
+        if self._trainers is not None:
+            if held_out:
+                message = (
+                    f"The trainer makes its own split, and so trains on {max(held_out)} clips too."
+                )
+                self.findings.append(
+                    warning("leakage", path, message, "Leave them out with `exclude`.")
+                )
+            return
+        groups = _by_options(settings, official)
+        has_val = "val" in held_out
+        for options, inputs in groups:
+            given = {split for at in inputs for split in official[at]}
+            options = replace(options, **dict.fromkeys(given, 0))
+            # The trainer's minimum is for the whole set, so the last group makes up what is lacking.
+            min_val = profile.limits().min_val if inputs is groups[-1][1] and not has_val else 0
+            splitter = Splitter(options, profile, _Drawable(clips, inputs), path, min_val)
+            has_val = has_val or splitter.has_val
+            self._splitters |= dict.fromkeys(inputs, splitter)
+            self.findings += splitter.findings
+
+    def of(self, clip: Clip) -> str:
+        """`train`, `val` or `test`."""
+        if self._trainers is not None:
+            return self._trainers[clip.id]
+        return clip.own_split or self._splitters[clip.input].split_of(clip)
+
+
+def _by_options(settings: Settings, inputs: Iterable[int]) -> list[tuple[Split, list[int]]]:
+    groups: dict[str, tuple[Split, list[int]]] = {}
+    for at in sorted(inputs):
+        options = settings.of_input(at).config.split
+        groups.setdefault(repr(options), (options, []))[1].append(at)
+    return list(groups.values())

@@ -1,0 +1,177 @@
+"""The layouts of public corpora. `layouts.py` recognizes them, and general readers do the rest."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+
+from msgspec.structs import replace
+
+from audionorm.types import Segment
+
+
+@dataclass(frozen=True, kw_only=True)
+class Layout:
+    """Where a corpus keeps what. Paths start at an audio file's folder, and `{name}` is a group."""
+
+    name: str
+    """Its value of the setting `corpus`."""
+
+    title: str
+    folder: str
+    stem: str = ".*"
+    """Patterns for the end of an audio file's folder, and for its stem, in any letter case. The
+    groups `speaker` and `language` are those labels, `subset` may name a split, and all but the
+    first two go to `extra`."""
+
+    needs: str | None = None
+    """What has to exist for the corpus to be recognized. By default, one of its lists."""
+
+    lists: Mapping[str, str | None] = field(default_factory=dict)
+    """Each list, and the split of its rows."""
+
+    format: str = "auto"
+    columns: tuple[str, ...] = ()
+    tidy: Callable[[Segment], Segment] | None = None
+    transcript: str | None = None
+    """The text file of one recording."""
+
+    speakers: tuple[str, str] | None = None
+    """A table of speakers, and a pattern for its rows, whose groups go to `extra`."""
+
+    language: str | None = None
+    group: str | None = None
+    """The column under `extra` whose clips stay on one side of a split."""
+
+    only_listed: bool = False
+    others: str = "(?!)"
+    """A pattern for the names of its other files, which are not reported as unused."""
+
+    note: str = ""
+
+
+def _unweave(row: Segment) -> Segment:
+    """AISHELL-3 gives each character and its pinyin in turn."""
+    words = (row.text or "").split()
+    return replace(row, text="".join(words[::2]) or None, extra={"pinyin": " ".join(words[1::2])})
+
+
+_SPLIT = "(?P<subset>train|dev|test)"
+_CHAPTER = r"(?:(?P<subset>(?:train|dev|test)-[^/]+)/)?(?P<speaker>\d+)/(?P<chapter>\d+)"
+_READERS = "../../../SPEAKERS.TXT", r"(?P<speaker>\d+) *\| *(?P<gender>[MF])"
+_LIBRI_FILES = r"(books|chapters|speakers)\.t(xt|sv)|reader_book\.tsv|eval_sentences.*"
+_FSD50K_FILES = r"(collection_|vocabulary|pp_pnp|class_info).*"
+_COMMON_VOICE_FILES = r"(\w*validated\w*|other|reported|clip_durations|times)\.t(sv|xt)"
+
+LAYOUTS = (
+    Layout(
+        name="librispeech", title="LibriSpeech", folder=_CHAPTER, language="en",
+        lists={"{speaker}-{chapter}.trans.txt": None}, format="spaces",
+        speakers=_READERS, others=_LIBRI_FILES,
+    ),
+    Layout(
+        name="libritts", title="LibriTTS", folder=_CHAPTER, stem=r"\d+_\d+_\d+_\d+", needs=".",
+        lists={"{speaker}_{chapter}.trans.tsv": None}, format="tsv",
+        columns=("path", "extra.original", "text"), transcript="{stem}.normalized.txt",
+        speakers=_READERS, language="en",
+        others=rf"{_LIBRI_FILES}|.*\.(book\.tsv|(original|normalized)\.txt)",
+    ),
+    Layout(
+        name="vctk", title="VCTK", folder=r"wav\d\d\w*/(?P<speaker>[ps]\d+)",
+        stem=r"(?P<take>[ps]\d+_\d+)(?:_(?P<mic>mic\d))?", needs="../../txt",
+        transcript="../../txt/{speaker}/{take}.txt", language="en", group="take",
+        speakers=(
+            "../../speaker-info.txt",
+            r"(?P<speaker>[ps]?\d+)\s+(?P<age>\d+)\s+(?P<gender>[MF])\s+(?P<accent>\S+)(?P<region>[^(]*)",
+        ),
+        others=r"[ps]\d+_\d+\.txt|speaker-info\.txt|(update|log)\.txt",
+        note="If each take has two microphones, keep one with include: ['*_mic1.flac']",
+    ),
+    Layout(
+        name="common_voice", title="Common Voice", folder="clips", stem="common_voice_.*",
+        lists={"../train.tsv": "train", "../dev.tsv": "val", "../test.tsv": "test"},
+        others=_COMMON_VOICE_FILES, only_listed=True,
+        note="For more to train on, add its validated.tsv as text.file",
+    ),
+    Layout(  # The updates between two releases have no splits.
+        name="common_voice", title="Common Voice", folder="clips", stem="common_voice_.*",
+        lists={"../validated.tsv": None}, others=_COMMON_VOICE_FILES, only_listed=True,
+    ),
+    Layout(
+        name="mls", title="Multilingual LibriSpeech",
+        folder=rf"(?:mls_(?P<language>[a-z]+)\w*/)?{_SPLIT}/audio/(?P<speaker>\d+)/(?P<book>\d+)",
+        lists={"../../../transcripts.txt": None}, format="tsv", columns=("path", "text"),
+        speakers=("../../../../metainfo.txt", r" *(?P<speaker>\d+) *\| *(?P<gender>[MF])"),
+        others=r"(metainfo|segments|handles)\.txt",
+    ),
+    Layout(
+        name="aishell1", title="AISHELL-1", folder=rf"wav/{_SPLIT}/(?P<speaker>S\d+)", language="zh",
+        lists={"../../../transcript/aishell_transcript_v0.8.txt": None}, format="spaces",
+        others=r"lexicon\.txt",
+    ),
+    Layout(
+        name="aishell3", title="AISHELL-3", folder=rf"{_SPLIT}/wav/(?P<speaker>SSB\d+)", language="zh",
+        lists={"../../content.txt": None}, format="tsv", columns=("path", "text"), tidy=_unweave,
+        speakers=(
+            "../../../spk-info.txt", r"(?P<speaker>\w+)\t(?P<age>\w+)\t(?P<gender>\w+)\t(?P<accent>\w+)"
+        ),
+        others=r"(\w*label_train-set|spk-info|phone_set)\.txt",
+    ),
+    Layout(
+        name="tedlium", title="TED-LIUM", folder=rf"(?:{_SPLIT}/)?sph", language="en",
+        lists={"../stm/{stem}.stm": None}, format="stm", only_listed=True,
+    ),
+    Layout(
+        name="gigaspeech", title="GigaSpeech", folder=r"audio/(?P<kind>\w+)/P\d+", language="en",
+        lists={"../../../GigaSpeech.json": None}, format="gigaspeech", only_listed=True,
+    ),
+    Layout(
+        name="fleurs", title="FLEURS", stem=r"\d+",
+        folder=rf"(?:(?P<language>[a-z]{{2,3}}_\w+)/)?audio/{_SPLIT}",
+        lists={"../../{subset}.tsv": None}, format="tsv",
+        columns=("extra.sentence_id", "path", "extra.raw_text", "text", "skip", "skip", "extra.gender"),
+    ),
+    Layout(
+        name="timit", title="TIMIT", language="en", needs=".", transcript="{name}.txt",
+        folder=rf"{_SPLIT}/(?P<dialect>DR\d)/(?P<speaker>(?P<gender>[FM])[A-Z]{{3}}\d)",
+        stem=r"(?P<name>S[AIX]\d+)(?:\.wav)?",
+        others=r".*\.(phn|wrd)|(prompts|spkrinfo|spkrsent|timitdic)\.txt|(train|test)_data\.csv",
+    ),
+    Layout(
+        name="jsut", title="JSUT", folder=r"(?P<subset>[^/]+)/wav", language="ja",
+        lists={"../transcript_utf8.txt": None}, format="colons", others=r"recording_info\.txt",
+    ),
+    Layout(
+        name="jvs", title="JVS", folder=r"(?P<speaker>jvs\d+)/(?P<style>[^/]+)/wav24kHz16bit",
+        lists={"../transcripts_utf8.txt": None}, format="colons", language="ja",
+        speakers=("../../../gender_f0range.txt", r"(?P<speaker>jvs\d+)\s+(?P<gender>[MF])"),
+        others=r".*\.lab|(duration|gender_f0range)\.txt|speaker_similarity.*",
+    ),
+    Layout(
+        name="emilia", title="Emilia", folder=r"(?P<batch>[A-Z]{2}_B\d+)/[^/]+/mp3",
+        lists={"../../../{batch}.jsonl": None}, format="jsonl",
+    ),
+    Layout(name="emilia", title="Emilia", folder="[^/]*", stem=r"[A-Z]{2}_B\d+_S\d+_W\d+", needs="."),
+    Layout(
+        name="esc50", title="ESC-50", folder="audio", lists={"../meta/esc50.csv": None},
+        group="src_file", others=r"esc50-human\.xlsx",
+    ),
+    Layout(
+        name="fsd50k", title="FSD50K", folder=r"FSD50K\.dev_audio", others=_FSD50K_FILES,
+        lists={
+            "../FSD50K.ground_truth/dev.csv": None,
+            "../FSD50K.metadata/dev_clips_info_FSD50K.json": None,
+        },
+    ),
+    Layout(
+        name="fsd50k", title="FSD50K", folder=r"FSD50K\.eval_audio", others=_FSD50K_FILES,
+        lists={
+            "../FSD50K.ground_truth/eval.csv": "test",
+            "../FSD50K.metadata/eval_clips_info_FSD50K.json": None,
+        },
+    ),
+    Layout(
+        name="audionorm", title="An output of audionorm", folder="clips", needs="../sources.jsonl",
+        lists={"../manifest.jsonl": None}, format="jsonl", only_listed=True,
+        others=r"dataset\.json|sources\.jsonl|corrections\.jsonl|speakers\.json|(train|val|test)\.txt",
+    ),
+)  # fmt: skip
+"""The first that fits a file counts."""

@@ -1,0 +1,68 @@
+"""corrections.jsonl: the user's changes to single clips, which every run applies."""
+
+import json
+import os
+from collections.abc import Iterable, Iterator
+from typing import Any, Literal
+
+import msgspec
+from msgspec import UNSET, Struct, UnsetType
+
+from audionorm import files
+from audionorm.findings import Finding
+from audionorm.metadata.lists.json_lists import json_objects
+from audionorm.metadata.lists.listing import ListFile
+from audionorm.metadata.lists.rows import bad_row
+from audionorm.text_files import read_bytes
+from audionorm.types import Segment
+
+_FIX = (
+    'Write it as {"clip": ID, "text": "...", "speaker": "...", "drop": true}, or with fewer keys.'
+)
+
+
+class _Changes(Struct):
+    clip: str
+    text: str | UnsetType | None = UNSET
+    speaker: str | int | UnsetType | None = UNSET
+    split: Literal["train", "val", "test"] | UnsetType = UNSET
+    drop: bool | UnsetType = UNSET
+
+
+def correction(clip: str, changes: dict[str, Any], file: str, line: int | None = None) -> Segment:
+    """A row for `ClipMatcher`. Its `extra` holds the keys that it sets, since null sets one too."""
+    return Segment(audio=clip, extra=changes, file=file, line=line)
+
+
+def read_corrections(path: str, encoding: str) -> Iterator[Segment | Finding]:
+    if not os.path.lexists(path):
+        return
+    for number, found in json_objects(ListFile(path=path, encoding=encoding)):
+        if isinstance(found, Finding):
+            yield found
+            continue
+        try:
+            changes = msgspec.to_builtins(msgspec.convert(found, _Changes))
+        except msgspec.ValidationError as cause:
+            yield bad_row(path, number, str(cause), _FIX)
+            continue
+        clip = changes.pop("clip")
+        yield (
+            correction(clip, changes, path, number)
+            if changes
+            else bad_row(path, number, "it changes nothing", _FIX)
+        )
+
+
+def append_corrections(path: str, rows: Iterable[Segment], scratch: str) -> None:
+    """Add rows in one step, in the encoding that the file was saved in."""
+    data = read_bytes(path) if os.path.lexists(path) else b""
+    encoding = json.detect_encoding(data)
+    lines = "".join(
+        json.dumps({"clip": row.audio, **row.extra}, ensure_ascii=False) + "\n" for row in rows
+    )
+    text = data.decode(encoding, "surrogateescape")
+    ending = "\n" if text and not text.endswith("\n") else ""
+    files.write_whole(
+        os.path.realpath(path), (text + ending + lines).encode(encoding, "surrogateescape"), scratch
+    )

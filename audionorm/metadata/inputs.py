@@ -1,0 +1,46 @@
+"""List the files of a run's inputs, and read the metadata of each. `normalize` and `audit` share this."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+
+from audionorm.metadata.listed_audio import listed_audio, lists_of_input
+from audionorm.metadata.scope import Scope
+from audionorm.sources.discover import DiscoverOptions, list_files
+from audionorm.store.index import Table
+from audionorm.types import AudioRef
+
+
+def list_inputs(
+    scopes: Sequence[Scope], output: str | None, mine: Callable[[str], bool] = bool
+) -> None:
+    """Fill in the scopes' files. An input with no audio of its own gets what its lists name."""
+    for scope in scopes:
+        list_files(_options(scope, output), scope.files, mine)
+    paths: Table[bool] | None = None
+    for scope in scopes:
+        for at, root in scope.roots.items():
+            if at in scope.files.with_audio or scope.config.input_list:
+                continue
+            if paths is None:
+                paths = Table(bool)
+                for file in scope.files.audio:
+                    paths.add(file.path, True)
+            own = [file for file in scope.other_files() if file.input == at]
+            lists = scope.stand_ins[at] = lists_of_input(root, own, scope.config.corpus)
+            named = _new(listed_audio(root, lists, scope.config), paths)
+            scope.files.add(((at, file, True) for file in named), _options(scope, output))
+
+
+def _options(scope: Scope, output: str | None) -> DiscoverOptions:
+    config = scope.config
+    return DiscoverOptions(
+        roots=scope.roots, output=output, input_list=config.input_list, include=config.include,
+        exclude=config.exclude, encoding=config.text.encoding,
+    )  # fmt: skip
+
+
+def _new(files: Iterable[AudioRef], paths: Table[bool]) -> Iterator[AudioRef]:
+    """Each file once, though the lists of several inputs name it."""
+    for file in files:
+        if file.path not in paths:
+            paths.add(file.path, True)
+            yield file

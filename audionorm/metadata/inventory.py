@@ -1,0 +1,87 @@
+"""Which metadata was used, and how, and which was seen and not used."""
+
+import os
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+
+from audionorm.errors import ConfigError
+from audionorm.findings import Finding, warning
+from audionorm.formatting import count
+from audionorm.ids import split_extension
+from audionorm.store.index import Table
+
+_NAMED_ONE_BY_ONE = 3
+
+
+class Inventory:
+    """Its lines go in the summary, and its findings are `unused_metadata`."""
+
+    def __init__(self) -> None:
+        self._seen, self._reported = Table(bool), Table(bool)
+        self._notes: dict[str, None] = {}
+        self._first_list: dict[str, str] = {}
+        self._lists, self._rows, self._beside = Counter[str](), Counter[str](), Counter[str]()
+        self._unused: dict[tuple[str, str], list[Finding]] = defaultdict(list)
+        self._unused_counts = Counter[tuple[str, str]]()
+
+    def __contains__(self, path: str) -> bool:
+        return path in self._seen
+
+    def pass_over(self, path: str) -> None:
+        """Take note of a file that needs no report."""
+        self._seen.add(path, True)
+
+    def note(self, line: str) -> None:
+        self._notes[line] = None
+
+    def used_list(self, path: str, description: str, rows: int) -> None:
+        self.pass_over(path)
+        self._first_list.setdefault(description, path)
+        self._lists[description] += 1
+        self._rows[description] += rows
+
+    def used_file(self, path: str) -> None:
+        """Take note of a file that is about one recording."""
+        if path not in self:
+            self.pass_over(path)
+            self._beside[split_extension(os.path.basename(path))[1]] += 1
+
+    def unused(self, path: str, message: str, fix: str) -> None:
+        """Report a file, unless it has been used or reported already."""
+        if path not in self:
+            self.not_cut_by(path, message, fix)
+
+    def not_cut_by(self, path: str, message: str, fix: str) -> None:
+        """Report a file once, even if its other columns have been used."""
+        if path in self._reported:
+            return
+        self.pass_over(path)
+        self._reported.add(path, True)
+        kind = split_extension(os.path.basename(path))[1].lower(), fix + message.replace(path, "")
+        self._unused_counts[kind] += 1
+        if len(self._unused[kind]) < _NAMED_ONE_BY_ONE:
+            self._unused[kind].append(warning("unused_metadata", path, message, fix))
+
+    def unusable(self, path: str, cause: ConfigError) -> None:
+        """Report a file that cannot be read, or that can be read in several ways."""
+        self.unused(path, f"This file was not used. {cause}", "Fix it, if it holds transcripts.")
+
+    def lines(self) -> list[str]:
+        """What was recognized, and the decision about each kind of list."""
+        lines = list(self._notes)
+        for description, path in self._first_list.items():
+            more = self._lists[description] - 1
+            lists = f"{path} and {more:,} more" if more else path
+            lines.append(f"{lists} as {description}: {count(self._rows[description], 'row')}")
+        if self._beside:
+            kinds = (count(files, f"{kind} file") for kind, files in self._beside.items())
+            lines.append(f"{', '.join(kinds)}, each for one recording")
+        return lines
+
+    def findings(self) -> Iterator[Finding]:
+        """A few for each kind of file and cause. The last of them counts the rest."""
+        for kind, (*first, last) in self._unused.items():
+            more = self._unused_counts[kind] - len(first) - 1
+            rest = f" The same holds for {count(more, f'more {kind[0]} file')}." if more else ""
+            yield from first
+            yield warning(last.code, last.path, last.message + rest, last.fix)

@@ -1,0 +1,120 @@
+"""Recognize the corpus that an audio file belongs to, by its path and by the files around it.
+
+Lists are looked for from the audio, so they are found above the input too, when that is a subset.
+"""
+
+import os
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import cache, lru_cache
+from typing import NamedTuple
+
+from audionorm.errors import ConfigError
+from audionorm.ids import as_text, split_extension
+from audionorm.languages import language_code
+from audionorm.metadata.corpora import LAYOUTS, Layout
+from audionorm.metadata.splits import split_named
+from audionorm.text_files import read_text
+from audionorm.types import Segment
+
+
+class Place(NamedTuple):
+    """Where a file lies in a corpus. `groups` are what the layout's patterns took from its path."""
+
+    layout: Layout
+    folder: str
+    groups: dict[str, str]
+
+
+@cache
+def _pattern(text: str) -> re.Pattern[str]:
+    return re.compile(text, re.IGNORECASE)
+
+
+def _groups(match: re.Match[str]) -> dict[str, str]:
+    return {
+        name: as_text(value.strip()) for name, value in match.groupdict("").items() if value.strip()
+    }
+
+
+class Layouts:
+    """The layouts that the setting `corpus` allows."""
+
+    def __init__(self, corpus: str) -> None:
+        self._layouts = [layout for layout in LAYOUTS if corpus in ("auto", layout.name)]
+        self.recognized: dict[str, Layout] = {}
+        self._candidates = lru_cache(maxsize=64)(self._fit_folder)
+        self._entries = lru_cache(maxsize=64)(_entries)
+        self._exact = lru_cache(maxsize=256)(self._in_any_case)
+        self._speakers = lru_cache(maxsize=16)(_read_speakers)
+
+    def __bool__(self) -> bool:
+        return bool(self._layouts)
+
+    def _fit_folder(self, folder: str) -> list[Place]:
+        slashed = folder.replace(os.sep, "/")
+        matches = ((at, _pattern(f"/(?:{at.folder})$").search(slashed)) for at in self._layouts)
+        return [Place(layout, folder, _groups(match)) for layout, match in matches if match]
+
+    def place_of(self, path: str) -> Place | None:
+        folder, _, name = path.rpartition(os.sep)
+        stem = split_extension(name)[0]
+        for layout, _, groups in self._candidates(folder):
+            if match := _pattern(layout.stem).fullmatch(stem):
+                place = Place(layout, folder, groups | _groups(match) | {"stem": stem})
+                if any(
+                    self.find(place, at)
+                    for at in ([layout.needs] if layout.needs else layout.lists)
+                ):
+                    self.recognized.setdefault(layout.name, layout)
+                    return place
+        return None
+
+    def find(self, place: Place, template: str) -> str | None:
+        """The file that a path of a layout stands for, if it exists."""
+        return self._exact(
+            os.path.normpath(os.path.join(place.folder, template.format_map(place.groups)))
+        )
+
+    def _in_any_case(self, path: str) -> str | None:
+        if os.path.exists(path):
+            return path
+        folder, name = os.path.split(path)
+        found = self._entries(folder).get(name.lower())
+        return os.path.join(folder, found) if found else None
+
+    def lists_of(self, place: Place) -> Iterator[tuple[str, str | None]]:
+        """The lists that may have a row for a file, each with the split of its rows."""
+        for template, split in place.layout.lists.items():
+            if path := self.find(place, template):
+                yield path, split
+
+    def labels_of(self, place: Place) -> Segment:
+        """What a file's path, and the corpus's table of speakers, say about it."""
+        layout, extra = place.layout, dict(place.groups)
+        del extra["stem"]
+        speaker, language = extra.pop("speaker", None), extra.pop("language", layout.language)
+        if speaker and layout.speakers and (table := self.find(place, layout.speakers[0])):
+            extra |= self._speakers(table, layout.speakers[1]).get(speaker.removeprefix("p"), {})
+        split = split_named(extra.get("subset", ""))
+        return Segment(speaker=speaker, language=language_code(language), split=split, extra=extra)
+
+    def is_corpus_file(self, name: str) -> bool:
+        """Whether a recognized corpus comes with a file of this name that holds nothing we need."""
+        return any(_pattern(layout.others).fullmatch(name) for layout in self.recognized.values())
+
+
+def _entries(folder: str) -> dict[str, str]:
+    with suppress(OSError):
+        return {name.lower(): name for name in os.listdir(folder)}
+    return {}
+
+
+def _read_speakers(path: str, pattern: str) -> dict[str, dict[str, str]]:
+    """The columns of each speaker. Older releases of VCTK leave out the `p` of their ids."""
+    with suppress(ConfigError):
+        lines = read_text(path, "latin-1").split("\n")
+        rows = (_groups(match) for line in lines if (match := _pattern(pattern).match(line)))
+        return {row.pop("speaker").removeprefix("p"): row for row in rows}
+    return {}

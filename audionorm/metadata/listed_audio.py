@@ -1,0 +1,51 @@
+"""An input that holds no audio of its own: a list, a folder of manifests, or one of our outputs."""
+
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+
+from audionorm.config.schema import Config
+from audionorm.errors import ConfigError
+from audionorm.metadata.found_lists import find_lists, locate_audio
+from audionorm.metadata.lists.formats import open_list
+from audionorm.metadata.lists.listing import ListFile
+from audionorm.sources.folder import look_at
+from audionorm.store.history import Root
+from audionorm.store.index import Table
+from audionorm.store.output import MANIFEST, Output
+from audionorm.types import AudioRef, Segment
+
+
+def lists_of_input(root: Root, files: Iterable[AudioRef], corpus: str) -> list[str]:
+    """The lists that stand for an input. `files` are those in it."""
+    if os.path.isfile(root.path):
+        return [root.path]
+    if (output := Output(root.path)).exists():
+        if unfinished := output.incomplete():
+            raise ConfigError(f"The input {root.path} is an incomplete output. {unfinished.fix}")
+        return [output.path(MANIFEST)]
+    return list(find_lists(files, corpus))
+
+
+def listed_audio(root: Root, lists: Iterable[str], config: Config) -> Iterator[AudioRef]:
+    """The files that some lists name, called by their way from the input. Rows are reported later."""
+    seen, text = Table(bool), config.text
+    for path in lists:
+        file = ListFile(path=path, encoding=text.encoding, format=text.format, columns=text.columns)
+        try:
+            rows = open_list(file).rows
+        except ConfigError:
+            if path == root.path:
+                raise
+            continue
+        for row in rows:
+            if isinstance(row, Segment) and f"{path}\0{row.audio}" not in seen:
+                seen.add(f"{path}\0{row.audio}", True)
+                if found := locate_audio(row):
+                    yield look_at(_name(found, root.home), found)[0]
+
+
+def _name(path: str, home: str) -> str:
+    with suppress(ValueError):  # On Windows, no relative path leads to another drive.
+        path = os.path.relpath(path, home)
+    return path.replace(os.sep, "/")

@@ -1,0 +1,1 @@
+"""Read the lists that describe many recordings. `formats.py` decides which reader a file gets."""

@@ -1,0 +1,162 @@
+"""Work out what the columns of a list mean from what they hold. Doubt raises AmbiguousError."""
+
+import re
+from collections.abc import Callable, Sequence
+from difflib import SequenceMatcher
+from functools import cached_property
+from itertools import pairwise
+
+from audionorm.config.conditions import EXTRA
+from audionorm.languages import is_known_language
+from audionorm.metadata.lists.listing import ListFile
+from audionorm.metadata.splits import SPLIT_WORDS
+
+_SENTENCE_END = re.compile(r"[.!?,;。！？、…\"”]$")  # noqa: RUF001
+_NUMBER = re.compile(r"[-+]?\d[\d.,:]*(?:e[-+]?\d+)?")
+_NOT_SPOKEN = re.compile(
+    r"descri|title|note|comment|remark|label|categor|class|tag|transla|artist|album|licen[cs]e|url|"
+    r"genre|source|author|name|summary|mids|phon|prompt|hyp|pred|emotion|location|date",
+    re.IGNORECASE,
+)
+"""Headers of columns that hold words, but not those of the audio."""
+
+_COMPARED = 40
+
+
+class AmbiguousError(Exception):
+    """The columns can be read in more than one way. The argument says which ones."""
+
+
+class _Column:
+    def __init__(self, position: int, cells: Sequence[str]) -> None:
+        self.position, self.cells = position, cells
+        self.values = [cell for cell in cells if cell]
+        self.distinct = len(set(self.values))
+        self.is_unique = self.distinct == len(self.values)
+
+    def mostly(self, test: Callable[[str], object]) -> bool:
+        return 2 * sum(bool(test(value)) for value in self.values) > len(self.values)
+
+    @cached_property
+    def kind(self) -> str:
+        if not self.values:
+            return "empty"
+        if all(value.isascii() and value.isdecimal() for value in self.values):
+            return "integer"
+        if self.mostly(_NUMBER.fullmatch) and not self.mostly(str.isdecimal):
+            return "number"
+        return "sentence" if self.mostly(_is_sentence) else "name"
+
+    def repeats_beside(self, other: "_Column") -> bool:
+        """Whether its values repeat as speakers do beside their texts."""
+        return 2 * self.distinct <= other.distinct
+
+    def resembles(self, other: "_Column") -> bool:
+        """Whether two columns are one text, as written and as spoken."""
+        pairs = [(a.lower(), b.lower()) for a, b in zip(self.cells, other.cells, strict=True) if b]
+        pairs = pairs[:_COMPARED]
+        return 2 * sum(_are_alike(*pair) for pair in pairs) >= len(pairs) > 0
+
+
+def _are_alike(one: str, other: str) -> bool:
+    words = [set(re.findall(r"\w+", text)) for text in (one, other)]
+    if one == other or 3 * len(words[0] & words[1]) >= max(map(len, words)) > 0:
+        return True
+    return SequenceMatcher(None, one[:200], other[:200], autojunk=False).ratio() > 0.55
+
+
+def _is_sentence(value: str) -> bool:
+    words = value.split()
+    is_unspaced = len(value) > 5 and sum(letter >= "\u0e00" for letter in value) > 5
+    is_phrase = len(words) > 3 or any(word[0].islower() for word in words[1:])
+    return is_phrase or is_unspaced or bool(_SENTENCE_END.search(value))
+
+
+def _columns(rows: Sequence[Sequence[str]], width: int) -> list[_Column]:
+    return [_Column(at, [row[at] if at < len(row) else "" for row in rows]) for at in range(width)]
+
+
+def path_position(file: ListFile, rows: Sequence[Sequence[str]], width: int) -> int:
+    """The column that names the most audio, or else the first."""
+    sample, counts = rows[:: max(1, len(rows) // 12)], []
+    for column in _columns(sample, width):
+        counts.append(sum(map(file.names_audio, set(column.values))))
+        if counts[-1] == len(sample):
+            break
+    return counts.index(max(counts))
+
+
+def guess_columns(rows: Sequence[Sequence[str]], width: int, path: int) -> list[str]:
+    """Our name for each column of a list that has no header."""
+    names = ["path" if at == path else "skip" for at in range(width)]
+    columns = [c for c in _columns(rows, width) if c.position != path and c.kind != "empty"]
+    if not columns:  # A form in which no text has been typed yet.
+        return [*names[:-1], "text"] if path < width - 1 else names
+    numbers = [column for column in columns if column.kind == "number"]
+    columns = [column for column in columns if column.kind != "number"]
+    if len(numbers) > 1 or not columns:
+        raise AmbiguousError(f"{_numbered(numbers)} may hold times, or other numbers")
+    texts = _text_columns(columns)
+    for column in texts:
+        names[column.position] = "text"
+    others = [column for column in columns if column not in texts]
+    for column in list(others):
+        if all(value.lower() in SPLIT_WORDS for value in column.values):
+            names[column.position] = "split"
+            others.remove(column)
+    if [column.position for column in (*others, *texts)] == [1, 2, 3] and len(others) == 2:
+        language = others.pop()  # GPT-SoVITS writes path|speaker|language|text.
+        names[2] = "language" if language.mostly(is_known_language) else f"{EXTRA}column 3"
+    elif (
+        others and others[-1].position > texts[-1].position and others[-1].mostly(is_known_language)
+    ):
+        names[others.pop().position] = "language"
+    if len(others) > 1:
+        raise AmbiguousError(f"the speaker may be in any of {_numbered(others)}")
+    if others:
+        names[others[0].position] = "speaker"
+    return names
+
+
+def _text_columns(columns: list[_Column]) -> list[_Column]:
+    """The column of the text, or the two that hold one text as written and as spoken."""
+    if len(columns) == 1:
+        return columns
+    worded = [column for column in columns if column.kind != "integer"]
+    varied = [c for c in worded if not any(c.repeats_beside(other) for other in worded)]
+    sentences = [column for column in worded if column.kind == "sentence"]
+    likely = [column for column in sentences if column in varied] or sentences or varied
+    for first, second in pairwise(varied):
+        if {first, second} >= set(likely) and first.resembles(second):
+            return [first, second]
+    if sentences and len(likely) == 1:
+        return likely
+    # Single words can be texts or names. The usual order holds, unless the values speak against it.
+    first, last = columns[-2:]
+    if not sentences and last.kind == "integer" and worded == [first] and first.is_unique:
+        return worded
+    if not sentences and last.kind == "name":
+        is_speaker_last = first.kind == "name" and first.is_unique and last.repeats_beside(first)
+        if not is_speaker_last:
+            return [last]
+    raise AmbiguousError(f"the text may be in any of {_numbered(likely if sentences else columns)}")
+
+
+def guess_text_column(rows: Sequence[Sequence[str]], names: Sequence[str]) -> int | None:
+    """The position of the text, under a header in which we know no word for it."""
+    free = [
+        column
+        for column, name in zip(_columns(rows, len(names)), names, strict=True)
+        if name.startswith(EXTRA) and not _NOT_SPOKEN.search(name.removeprefix(EXTRA))
+    ]
+    sentences = [column for column in free if column.kind == "sentence"]
+    varied = [c for c in sentences if not any(c.repeats_beside(other) for other in sentences)]
+    if len(varied) > 1:
+        headers = " or ".join(repr(names[c.position].removeprefix(EXTRA)) for c in varied)
+        raise AmbiguousError(f"the text may be {headers}")
+    return varied[0].position if varied and 4 * varied[0].distinct > len(rows) else None
+
+
+def _numbered(columns: Sequence[_Column]) -> str:
+    numbers = [str(column.position + 1) for column in columns]
+    return f"column{'s' * (len(numbers) > 1)} {' and '.join(numbers)}"

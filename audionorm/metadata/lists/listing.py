@@ -1,0 +1,68 @@
+"""What a list reader is given, and what it returns."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from audionorm.audio.signature import has_audio_extension
+from audionorm.findings import Finding
+from audionorm.text_files import numbered_lines, read_text
+from audionorm.types import Segment
+
+Lines = Sequence[tuple[int, str]]
+Rows = Iterator[Segment | Finding]
+"""Each row of a list, or the finding that says why it cannot be used."""
+
+
+@dataclass(kw_only=True)
+class ListFile:
+    """A list, with the settings under `text` that say how to read it."""
+
+    path: str
+    encoding: str = "utf-8"
+    format: str = "auto"
+    columns: Sequence[str] | Mapping[Any, str] = ()
+    quotes_are_text: bool = False
+    is_known_audio: Callable[[str], bool] | None = None
+    """Whether a name is that of a file in the input. It shows which column holds bare ids."""
+
+    @cached_property
+    def text(self) -> str:
+        return read_text(self.path, self.encoding)
+
+    @cached_property
+    def lines(self) -> Lines:
+        return numbered_lines(self.text, self.path)
+
+    @property
+    def headers(self) -> Mapping[str, str]:
+        """The header of each of our columns, where the settings give them."""
+        return self.columns if isinstance(self.columns, Mapping) else {}
+
+    @property
+    def positions(self) -> Sequence[str]:
+        """Our columns in order, where the settings give them."""
+        return () if isinstance(self.columns, Mapping) else self.columns
+
+    def names_audio(self, cell: str) -> bool:
+        cell = cell.strip(' "')
+        if not cell or "|" in cell or "\t" in cell:
+            return False
+        return has_audio_extension(cell) or bool(self.is_known_audio and self.is_known_audio(cell))
+
+
+@dataclass(kw_only=True)
+class Listing:
+    """A list's rows, and how it was read."""
+
+    rows: Rows
+    format: str = ""
+    columns: Sequence[str] = ()
+    """The meaning of each column, as the summary shows it."""
+
+    companions: Sequence[str] = ()
+    """The other files that were read with it."""
+
+    def describe(self) -> str:
+        return f"{self.format} ({', '.join(self.columns)})" if self.columns else self.format

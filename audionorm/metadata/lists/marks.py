@@ -1,0 +1,115 @@
+"""Decide what separates the columns of a plain-text list, and find its header."""
+
+import csv
+import re
+from collections import Counter
+from typing import NamedTuple
+
+from audionorm.metadata.lists.columns import name_columns, plain_header
+from audionorm.metadata.lists.listing import Lines, ListFile
+
+MARKS = {"tsv": "\t", "pipes": "|", "csv": ",", "semicolons": ";"}
+KEYED = {
+    "colons": re.compile(r"\s*:(?![\\/])\s*"),
+    "spaces": re.compile(r"\s+"),
+}
+"""Formats in which a row is an id, a mark and a text, and the text may hold the mark."""
+
+FESTIVAL = re.compile(r'\(\s*(\S+)\s+"(.*)"\s*\)')
+_ID_AND_MARK = re.compile(r'"?[^\s,;:"]*[\d_][^\s,;:"]*"?(?: *([,;:])| )')
+_FILLER = re.compile(r"sep=.|[|,;\s]*|# .*")
+_TITLE_ROWS, _SAMPLE = 10, 12
+
+
+class Header(NamedTuple):
+    """A header's position among the lines, and its cells."""
+
+    position: int
+    cells: list[str]
+
+
+def csv_cells(text: str, mark: str, *, keep_spaces: bool = False) -> list[str] | None:
+    """The cells of one record, or None if its quotes are not CSV's."""
+    if '"' not in text:
+        return text.split(mark)
+    try:
+        reader = csv.reader([text], delimiter=mark, strict=True, skipinitialspace=not keep_spaces)
+        return next(reader)
+    except csv.Error:
+        return None
+
+
+def without_filler(lines: Lines) -> Lines:
+    """The lines that are not comments, or what a spreadsheet writes for an empty row."""
+    return [(number, line) for number, line in lines if not _FILLER.fullmatch(line)]
+
+
+def _cells(line: str, mark: str) -> list[str]:
+    return csv_cells(line, mark) or line.split(mark)
+
+
+def find_header(file: ListFile, mark: str) -> Header | None:
+    """The line that names the columns with words that we know, or that the settings give."""
+    for position, (_, line) in enumerate(file.lines[:_TITLE_ROWS]):
+        cells = _cells(line, mark)
+        if _is_header(file, cells):
+            below = without_filler(file.lines[position + 1 : position + 1 + _SAMPLE])
+            if 2 * sum(mark in row for _, row in below) >= len(below):
+                return Header(position, cells)
+        if len(cells) > 1 and any(map(file.names_audio, cells)):
+            return None  # The rows have begun.
+    return None
+
+
+def _is_header(file: ListFile, cells: list[str]) -> bool:
+    if len(cells) < 2:
+        return False
+    if file.headers:
+        return set(map(plain_header, file.headers.values())) <= set(map(plain_header, cells))
+    if not {"path", "text"} & set(name_columns(cells, {})):
+        return False
+    # A sentence can hold "audio, text," too. Its line then starts with a file, or ends as one does.
+    first_word = re.split(r"[\s:]", cells[0].strip())[0]
+    is_row = any(map(file.names_audio, [first_word, *cells]))
+    return not is_row and not any(re.search(r"[\t|]|[.!]$", cell.strip()) for cell in cells)
+
+
+def plain_format(file: ListFile) -> str | None:
+    """The format of a list that is not JSON: by its header, its audio, or else its marks."""
+    for name, mark in MARKS.items():
+        if find_header(file, mark):
+            return name
+    lines = [line.strip() for _, line in without_filler(file.lines[:2000])]
+    lines = lines[:: max(1, len(lines) // _SAMPLE)]
+    if 2 * sum(bool(FESTIVAL.fullmatch(line)) for line in lines) > len(lines):
+        return "festival"
+    return _by_audio(file, lines) or _by_marks(lines)
+
+
+def _by_audio(file: ListFile, lines: list[str]) -> str | None:
+    """The format in which most rows have a cell that names audio. A first cell is tried first."""
+    firsts = {name: [line.partition(mark) for line in lines] for name, mark in MARKS.items()}
+    for name, pattern in KEYED.items():
+        parts = ((line, pattern.search(line)) for line in lines)
+        firsts[name] = [(line[: at.start()], at[0], "") for line, at in parts if at]
+    counts = Counter[str]()
+    for name, rows in firsts.items():
+        counts[name] = sum(file.names_audio(first) for first, mark, _ in rows if mark)
+        if 2 * counts[name] > len(lines):
+            return name
+    for name, mark in MARKS.items():
+        rows_of_cells = (_cells(line, mark) for line in lines if mark in line)
+        counts[name] = sum(any(map(file.names_audio, cells)) for cells in rows_of_cells)
+    best, count = counts.most_common(1)[0]
+    return best if 3 * count >= len(lines) > 0 else None
+
+
+def _by_marks(lines: list[str]) -> str | None:
+    """The format whose mark ends the first cell of most rows. Tabs and pipes are seldom text."""
+    names = {mark: name for name, mark in MARKS.items()} | {":": "colons", None: "spaces"}
+    for pattern, share in ((re.compile(r"[^\t|]*([\t|])"), 1 / 3), (_ID_AND_MARK, 2 / 3)):
+        votes = Counter(match[1] for line in lines if (match := pattern.match(line)))
+        for mark, count in votes.most_common(1):
+            if count >= share * len(lines):
+                return names[mark]
+    return None

@@ -1,0 +1,83 @@
+"""Split the lines of a delimited list into cells, whether its quotes are CSV's or text."""
+
+import re
+from collections.abc import Iterator
+
+from audionorm.audio.signature import has_audio_extension
+from audionorm.metadata.lists.listing import Lines
+from audionorm.metadata.lists.marks import csv_cells
+from audionorm.text_files import unquoted
+
+Record = tuple[int, list[str]]
+"""A line's number, and its cells."""
+
+_SAMPLE = 2000
+_LINES_IN_A_CELL = 20
+_SPLIT_AT_COMMAS = re.compile(r'^"|[,.!?],$')
+
+
+def without_spreadsheet_cells(lines: Lines, mark: str) -> Lines:
+    """Undo a spreadsheet that took each line for one cell, or split it at its commas."""
+    if not any(_SPLIT_AT_COMMAS.search(line) for _, line in lines[:_SAMPLE]):
+        return lines
+    rows = [csv_cells(line, ",", keep_spaces=True) or [] for _, line in lines]
+    is_sheet = len(set(map(len, rows))) == 1 and rows[0]
+    if is_sheet and mark != ",":
+        return [(at, ",".join(row).rstrip(",")) for (at, _), row in zip(lines, rows, strict=True)]
+    return [(number, unquoted(line)) for number, line in lines]
+
+
+def _quotes_are_text(lines: Lines, mark: str) -> bool:
+    """Whether a list has a cell in quotes, and nothing shows that a CSV writer put them there."""
+    if mark in ",;":
+        return False
+    rows = [[cell.strip() for cell in line.split(mark)] for _, line in lines[:_SAMPLE]]
+    quoted = [cell for row in rows for cell in row if unquoted(cell) != cell]
+    if any('""' in cell for cell in quoted) or any(unquoted(row[0]) != row[0] for row in rows):
+        return False
+    # Excel quotes a cell of a tab-separated file if it holds a comma.
+    with_commas = [cell for row in rows for cell in row if "," in cell]
+    return bool(quoted) and not (mark == "\t" and quoted == with_commas)
+
+
+def split_records(lines: Lines, mark: str, *, plain: bool = False) -> Iterator[Record]:
+    """The cells of each record. With `plain`, quotes are text unless they are doubled."""
+    plain, at = plain or _quotes_are_text(lines, mark), 0
+    while at < len(lines):
+        number, line = lines[at]
+        line = line.strip(" \t" if mark != "\t" else " ")
+        cells, taken = (None if plain else csv_cells(line, mark)), 1
+        if cells is None and not plain:
+            cells, taken = _over_several_lines(lines, at, mark)
+        if cells is None:
+            stripped = (cell.strip() for cell in line.split(mark))
+            cells = [unquoted(cell) if '""' in cell else cell for cell in stripped]
+        yield number, [cell.strip() for cell in cells]
+        at += taken
+
+
+def _over_several_lines(lines: Lines, at: int, mark: str) -> tuple[list[str] | None, int]:
+    """A record with a line break in a cell, and how many lines it takes.
+
+    A quote that is left open takes in later lines only while they are not rows in their own
+    right: `csv.reader` alone would merge rows after a stray quote.
+    """
+    text = lines[at][1]
+    for taken, (_, line) in enumerate(lines[at + 1 : at + _LINES_IN_A_CELL], 2):
+        if _is_row(line.split(mark), lines[at][1].split(mark), mark):
+            break
+        text += "\n" + line
+        if cells := csv_cells(text, mark):
+            return cells, taken
+    return None, 1
+
+
+def _is_row(cells: list[str], opener: list[str], mark: str) -> bool:
+    """Whether a line names audio as the line that left a quote open does."""
+    if len(cells) < 2:
+        return False
+    if any(has_audio_extension(cell.strip()) for cell in opener):
+        return any(has_audio_extension(cell.strip()) for cell in cells)
+    if mark in "\t|":
+        return '"' not in cells[0]
+    return not set(cells[0]) & set(' "') and not cells[1].startswith(" ")

@@ -1,0 +1,106 @@
+"""Make a row of a list from its cells, and the findings for rows that cannot be used."""
+
+from collections import defaultdict
+from collections.abc import Container, Iterable, Iterator, Mapping
+from typing import Any
+
+from audionorm.config.conditions import EXTRA
+from audionorm.findings import Finding, warning
+from audionorm.ids import stem
+from audionorm.languages import language_code
+from audionorm.metadata.splits import SPLIT_WORDS
+from audionorm.metadata.times import parse_seconds
+from audionorm.rows import TEXT_SOURCES
+from audionorm.types import Segment
+
+_MANY_ROWS = 4
+
+
+def make_row(file: str, line: int | None, cells: Iterable[tuple[str, Any]]) -> Segment | Finding:
+    """A row from (our name for a column, value). Of two values for one name, the later counts."""
+    values, extra = dict[str, str](), {}
+    for name, cell in cells:
+        value = cell.strip() if isinstance(cell, str) else cell
+        if value is None or value == "":
+            continue
+        if name.startswith(EXTRA):
+            extra[name.removeprefix(EXTRA)] = value
+        elif type(value) in (str, int, float):
+            values[name] = str(value)
+    if "path" not in values:
+        fix = "Name its audio, or give the column that does with text.columns: {path: HEADER}."
+        return bad_row(file, line, "it names no audio file", fix)
+    language = language_code(values.get("language"))
+    split = SPLIT_WORDS.get(values.get("split", "").lower())
+    for name, understood in (("language", language), ("split", split)):
+        if name in values and not understood:
+            extra[name] = values[name]
+    if "id" in extra and extra["id"] == stem(values["path"]):
+        del extra["id"]
+    text_source = values.get("text_source")
+    try:
+        place = _place(values)
+    except ValueError as cause:
+        return bad_row(file, line, str(cause), "Give times in seconds, as 62.5 or 1:02.5.")
+    return Segment(
+        audio=values["path"], text=values.get("text"), speaker=values.get("speaker"),
+        language=language, split=split, extra=extra, file=file, line=line,
+        text_source=text_source if text_source in TEXT_SOURCES else "list",
+        cleaned=file.endswith(".cleaned"), **place,
+    )  # fmt: skip
+
+
+def _place(values: Mapping[str, str]) -> dict[str, Any]:
+    """The start, the end and the channel of a row."""
+    times = {name: parse_seconds(values[name]) for name in ("start", "end") if name in values}
+    if "start_ms" in values and "end_ms" in values:
+        times = {
+            name: parse_seconds(values[f"{name}_ms"], per_second=1000) for name in ("start", "end")
+        }
+    channel = channel_index(values["channel"]) if "channel" in values else None
+    if channel is not None or "end" in times:
+        times.setdefault("start", parse_seconds("0"))
+    if "duration" in values and "end" not in times:
+        try:
+            times["end"] = times.get("start", 0) + parse_seconds(values["duration"])
+        except ValueError:
+            if "start" in times:
+                raise
+    if "start" in times and "end" in times and times["end"] <= times["start"]:
+        raise ValueError(f"it ends at {times['end']:f} s, and starts at {times['start']:f} s")
+    return times | {"channel": channel}
+
+
+def channel_index(name: str) -> int | None:
+    """A channel's index from 0, given as that or as A, B, L or R. `average` is None."""
+    if name.isdecimal() and len(name) < 4:
+        return int(name)
+    return {"a": 0, "b": 1, "l": 0, "r": 1, "left": 0, "right": 1}.get(name.lower())
+
+
+def bad_row(file: str, line: int | None, problem: str, fix: str) -> Finding:
+    """The finding for a row that was passed over."""
+    return warning("bad_row", file, f"The row was not used: {problem}.", fix, line)
+
+
+def folder_of(row: Segment) -> tuple[str, str]:
+    """A row's list, and the folder that the row names."""
+    return row.file, row.audio.replace("\\", "/").rpartition("/")[0]
+
+
+def missing_rows(
+    rows: Iterable[Segment], matched_folders: Container[tuple[str, str]], fix: str
+) -> Iterator[Finding]:
+    """The warnings for rows without audio. A folder of which nothing was found gets only one."""
+    by_folder = defaultdict[tuple[str, str], dict[str, Segment]](dict)
+    for row in rows:
+        by_folder[folder_of(row)].setdefault(row.audio, row)
+    for (file, folder), by_audio in by_folder.items():
+        group = list(by_audio.values())
+        if len(group) < _MANY_ROWS or (file, folder) in matched_folders:
+            for row in group:
+                yield warning("missing", file, f"No audio matches {row.audio}.", fix, row.line)
+        else:
+            which = f"{len(group):,} rows" + (f" that name the folder {folder}" if folder else "")
+            message = f"No audio matches any of the {which}, such as {group[0].audio}."
+            yield warning("missing", file, message, fix, group[0].line)

@@ -1,0 +1,86 @@
+"""Tags, stage directions and placeholders in a text: find them, or take them out."""
+
+import re
+from collections.abc import Iterable, Sequence
+from functools import cache
+
+from audionorm.config.schema import Text
+from audionorm.findings import Finding, warning
+
+SOUNDS = (
+    "laugh|chuckl|giggl|sigh|cough|sneez|sniff|gasp|groan|grunt|scream|sob|crying|whisper|breath|"
+    "applau|cheer|music|noise|silence|pause|clears|inaudible|unintelligible|crosstalk"
+)
+_PLACEHOLDER = (
+    r"[<\[{(](?:unk|unknown|spoken_noise|\?+|(?:inaudible|unintelligible|indistinct|unclear|foreign|"
+    r"crosstalk)[^<>\[\]{}()]*)[>\]})]|\(\([^()]*\)\)|\bxxx+\b|\?{3,}|\ufffd|"
+    r"^(?:todo|tbd|n/a|nan|null|#[a-z/0]+[?!])$"
+)
+"""Stands for words that were spoken and not written down."""
+
+_TAG = (
+    r"</?[a-z][^<>]*>|<\|[^<>]*\|>|<[\d:.]+>|\[[^\[\]]*\]|\{[^{}]*\}|(?<=[a-z'])\(\d\)|"
+    rf"\([^()]{{0,30}}\b(?:{SOUNDS})[^()]{{0,30}}\)|\*[^*]{{0,30}}\b(?:{SOUNDS})[^*]{{0,30}}\*|"
+    r"\uff08[^\uff08\uff09]{0,6}[笑泣音][^\uff08\uff09]{0,6}\uff09|[♪♫♬]"
+)
+_PUNCTUATION = {"comma": ",", "period": ".", "questionmark": "?", "exclamationpoint": "!"}
+"""GigaSpeech writes these as tags."""
+
+_UNSPACED = "[\u3000-\u30ff\u3400-\u9fff\uff00-\uffef]"
+
+
+@cache
+def _compiled(pattern: str) -> re.Pattern[str]:
+    return re.compile(pattern, re.IGNORECASE)
+
+
+def find_markup(text: str) -> str | None:
+    """The first tag, stage direction or placeholder in a text."""
+    match = _compiled(f"{_PLACEHOLDER}|{_TAG}").search(text)
+    return match[0] if match else None
+
+
+def markup_finding(path: str, texts: Sequence[str]) -> Finding:
+    """The warning for the texts of one file that hold markup."""
+    which = (
+        "Its text holds" if len(texts) == 1 else f"{len(texts):,} of its texts hold markup such as"
+    )
+    message = f"{which} {(find_markup(texts[0]) or '')[:40]!r}, which a trainer takes for speech."
+    return warning(
+        "markup", path, message, "Set text.strip_markup: true, or change it with text.replace."
+    )
+
+
+def has_placeholder(text: str) -> bool:
+    return _compiled(_PLACEHOLDER).search(text) is not None
+
+
+def strip_markup(text: str) -> str:
+    """A text without its tags and stage directions.
+
+    One that has a placeholder, or no words besides, stays as it is, and its clip is left out.
+    """
+    if has_placeholder(text) or not find_markup(text):
+        return text
+    marks = _compiled(rf"\s*<({'|'.join(_PUNCTUATION)})>")
+    plain = marks.sub(lambda match: _PUNCTUATION.get(match[1].lower(), ""), " ".join(text.split()))
+    plain = _compiled(r"</?(?:[biu]|em|font[^<>]*)>").sub("", plain)  # These may lie within a word.
+    plain = re.sub(r"[\0 ]*\0 ?(?=[,.!?;:])", "", _compiled(_TAG).sub("\0", plain))
+    return " ".join(plain.replace("\0", " ").split()) if letters(plain) else text
+
+
+def tidy_text(text: str, options: Text) -> str | None:
+    """A text after `text.replace`, and then `text.strip_markup`."""
+    for pattern, replacement in options.replace:
+        text = re.sub(pattern, replacement, text)
+    return (strip_markup(text) if options.strip_markup else text).strip() or None
+
+
+def join_texts(texts: Iterable[str]) -> str:
+    """Texts in a row, with spaces between them unless their script has none."""
+    return re.sub(f"(?<={_UNSPACED})\0(?={_UNSPACED})", "", "\0".join(texts)).replace("\0", " ")
+
+
+def letters(text: str) -> str:
+    """What is left of a text without case, spaces and punctuation."""
+    return re.sub(r"\W", "", text).casefold()

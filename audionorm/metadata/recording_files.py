@@ -1,0 +1,162 @@
+"""Read a file that is about one recording: its transcript, its subtitles or its timings."""
+
+import re
+from collections.abc import Iterable, Iterator
+from decimal import Decimal
+
+import msgspec
+from msgspec import Struct
+from msgspec.structs import replace
+
+from audionorm import limits
+from audionorm.config.schema import Cues
+from audionorm.errors import ConfigError
+from audionorm.findings import Finding
+from audionorm.ids import split_extension
+from audionorm.languages import language_code
+from audionorm.metadata.lists.json_lists import json_document, object_row
+from audionorm.metadata.lists.listing import Lines, ListFile
+from audionorm.metadata.lists.rows import bad_row
+from audionorm.metadata.timed.ass import read_ass
+from audionorm.metadata.timed.caption import Caption
+from audionorm.metadata.timed.intervals import are_phones, as_utterances
+from audionorm.metadata.timed.srt import has_time_lines, read_srt
+from audionorm.metadata.timed.textgrid import read_textgrid
+from audionorm.metadata.timed.utterances import utterances
+from audionorm.metadata.times import parse_seconds
+from audionorm.text_files import numbered_lines, read_text
+from audionorm.types import Segment
+
+_NUMBER = r"\d+(?:[.,]\d+)?(?:e[-+]?\d+)?"
+_INTERVAL = re.compile(rf"({_NUMBER})[ \t]+({_NUMBER})(?:[ \t]+(.*))?")
+_TIMESTAMP = re.compile(r"[\[(<]\d+(?::\d\d){1,2}(?:[.,]\d+)?[\])>] ?")
+_LEADING_TIMESTAMP = re.compile(r"^\d+(?::\d\d){1,2}(?:[.,]\d+)?(?: ?- ?[\d:.,]+)?(?:\s+|$)")
+_NO_WORDS = "{} holds phone labels or numbers, not words. Give the audio a transcript."
+
+
+class _Recognized(Struct):
+    """A segment of Whisper, WhisperX or faster-whisper, or a chunk of transformers' pipeline."""
+
+    text: str
+    start: Decimal | None = None
+    end: Decimal | None = None
+    timestamp: tuple[Decimal | None, Decimal | None] | None = None
+    offsets: dict[str, Decimal] | None = None
+    """In milliseconds, as whisper.cpp gives them."""
+
+    speaker: str | int | None = None
+
+
+def read_recording_file(path: str, encoding: str, cues: Cues) -> list[Segment | Finding]:
+    """One untimed row, or timed ones, or none. Raises ConfigError for a file that cannot be used."""
+    text = read_text(path, encoding, limits.MAX_SIDECAR_BYTES)
+    extension = split_extension(path)[1].lower()
+    if extension == ".json":
+        return shifted(_read_json(path, text), cues)
+    lines = numbered_lines(text, path)
+    if extension in (".ass", ".ssa"):
+        return shifted(utterances(path, read_ass(path, text, cues.styles)), cues)
+    if extension in (".srt", ".vtt") or ("-->" in text and has_time_lines(text)):
+        return shifted(utterances(path, read_srt(path, text)), cues)
+    if extension == ".textgrid":
+        return [*read_textgrid(path, text, cues.styles)]
+    return _read_plain(path, lines)
+
+
+def shifted(rows: Iterable[Segment | Finding], cues: Cues) -> list[Segment | Finding]:
+    """The rows with `cues.offset_seconds` added to their times."""
+    offset = Decimal(round(1000 * cues.offset_seconds)) / 1000
+    return [
+        replace(row, start=row.start + offset, end=row.end + offset)
+        if offset and isinstance(row, Segment) and row.start is not None and row.end is not None
+        else row
+        for row in rows
+    ]
+
+
+def _read_plain(path: str, lines: Lines) -> list[Segment | Finding]:
+    # Audacity gives a label's range of frequencies on a line that starts with a backslash.
+    rows = [(at, line.strip()) for at, line in lines if not re.match(r"\\\t|#$", line)]
+    matches = [(at, match) for at, line in rows if (match := _INTERVAL.fullmatch(line))]
+    if _are_intervals(matches, len(rows)):
+        return _read_intervals(path, rows, matches)
+    said = [line for _, line in rows]
+    if len(said) > 2 and are_phones(said):
+        raise ConfigError(_NO_WORDS.format(path))
+    stamped = sum(bool(_LEADING_TIMESTAMP.match(line)) for line in said)
+    if stamped > 1 or (stamped and re.match(r"0+:00\b", said[0])):  # "10:30 is late" is spoken.
+        said = [_LEADING_TIMESTAMP.sub("", line) for line in said]
+    said = [_TIMESTAMP.sub("", line).strip() for line in said]
+    return [Segment(text=" ".join(filter(None, said)) or None, file=path, line=1)]
+
+
+def _are_intervals(matches: list[tuple[int, re.Match[str]]], lines: int) -> bool:
+    """Whether lines that start with two numbers give times. "20 30 people came" is a transcript."""
+    if len(matches) != 1:
+        return 2 * len(matches) > lines
+    line, (start, end) = matches[0][1][0], matches[0][1].group(1, 2)
+    has_fractions = not (start.isdecimal() or end.isdecimal())
+    return lines == 1 and ("\t" in line or has_fractions or (start == "0" and len(end) > 3))
+
+
+def _read_intervals(
+    path: str, rows: Lines, matches: list[tuple[int, re.Match[str]]]
+) -> list[Segment | Finding]:
+    """Audacity's labels, in seconds, or TIMIT's and HTK's, in units that the file does not give."""
+    labels = [match[3] or "" for _, match in matches]
+    if (len(labels) > 1 and are_phones(labels)) or not re.search(r"[^\W\d]", "".join(labels)):
+        raise ConfigError(_NO_WORDS.format(path))
+    is_whole = all(match[1].isdecimal() and match[2].isdecimal() for _, match in matches)
+    if is_whole and max(len(match[2]) for _, match in matches) > 3:
+        if len(labels) > 1 and all(len(label) < 4 for label in labels):
+            raise ConfigError(_NO_WORDS.format(path))
+        return [Segment(text=" ".join(filter(None, labels)), file=path, line=1)]
+    intervals, fix = [], "Write it as start, end and text, with times in seconds."
+    timed = dict(matches)
+    faults = [bad_row(path, at, "it has no times", fix) for at, _ in rows if at not in timed]
+    for at, match in matches:
+        try:
+            start, end = parse_seconds(match[1]), parse_seconds(match[2])
+        except ValueError as cause:
+            faults.append(bad_row(path, at, str(cause), fix))
+            continue
+        if end > start and match[3]:
+            intervals.append(Segment(start=start, end=end, text=match[3], file=path, line=at))
+        elif match[3]:
+            faults.append(bad_row(path, at, "it marks a point, not a stretch", fix))
+    if (
+        not (said := as_utterances(sorted(intervals, key=lambda each: each.start or 0)))
+        and intervals
+    ):
+        raise ConfigError(_NO_WORDS.format(path))
+    return [*said, *faults]
+
+
+def _read_json(path: str, text: str) -> Iterator[Segment | Finding]:
+    """A recognizer's segments, or one object with a text, as Emilia and WebDataset have."""
+    document = json_document(path, text)
+    values = document if isinstance(document, dict) else {"segments": document}
+    parts = values.get("segments") or values.get("chunks") or values.get("transcription")
+    if not (
+        isinstance(parts, list) and parts and isinstance(parts[0], dict) and "text" in parts[0]
+    ):
+        row = object_row(ListFile(path=path), None, values, path)
+        if isinstance(row, Segment) and (row.text or row.speaker):
+            yield replace(row, start=None, end=None)  # Such times are those of a longer recording.
+        return
+    language = language_code(str(values.get("language")))
+    for cue in utterances(path, (_caption(path, part) for part in parts)):
+        yield cue if isinstance(cue, Finding) else replace(cue, language=language)
+
+
+def _caption(path: str, part: object) -> Caption | Finding:
+    try:
+        said = msgspec.convert(part, _Recognized)
+        times, unit = said.timestamp or (said.start, said.end), 1
+        if said.offsets:
+            times, unit = (said.offsets.get("from"), said.offsets.get("to")), 1000
+        start, end = (parse_seconds(str(time), unit) for time in times)
+    except ValueError as cause:
+        problem = f"the segment {str(part)[:60]} has no text, start and end ({cause})"
+        return bad_row(path, None, problem, "Add them, with times in seconds.")
+    return Caption(start, end, (said.text,), None if said.speaker is None else str(said.speaker))

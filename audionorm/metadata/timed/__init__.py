@@ -1,0 +1,1 @@
+"""Read the files that give times within one recording: subtitles, TextGrids and labels."""
