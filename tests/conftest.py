@@ -38,4 +38,8 @@ def run(raw, out):
 
 def pytest_collection_modifyitems(items):
     """Once torch is imported, workers are no longer forked and every run is slower. So it comes last."""
-    items.sort(key=lambda item: item.path.stem in ("test_resampling", "test_torch_loader"))
+    items.sort(
+        key=lambda item: (
+            item.path.stem in ("test_resampling", "test_torch_loader", "test_with_lhotse")
+        )
+    )

@@ -1,8 +1,14 @@
 """ClipDataset under a real DataLoader."""
 
+import json
+import os
+import subprocess
+import sys
+
 import pytest
 
 import audionorm
+from tests import kit
 from tests.kit import clips, fill
 
 
@@ -46,3 +52,31 @@ def test_a_broken_clip_is_named(raw, out, run):
     path.write_bytes(path.read_bytes()[:-2])
     with pytest.raises(audionorm.AudionormError, match=path.name):
         audionorm.ClipDataset(out)[0]
+
+
+TRAINING = """
+import json, sys, torch, audionorm
+rank = int(sys.argv[1])
+torch.distributed.init_process_group("gloo", "file://" + sys.argv[2], rank=rank, world_size=2)
+dataset, seen = audionorm.ClipDataset("out"), []
+model = torch.nn.parallel.DistributedDataParallel(torch.nn.Linear(1, 1))
+for batch in torch.utils.data.DataLoader(dataset, batch_sampler=dataset.batch_sampler(2), collate_fn=dataset.collate):
+    model(batch["audio"][..., None]).sum().backward()
+    seen += batch["id"]
+print(json.dumps(seen))
+"""
+
+
+@kit.needs_linux
+def test_two_processes_under_ddp_share_an_epoch(raw, out, run, tmp_path):
+    for at in range(7):
+        kit.write(raw / f"{at}.wav", kit.noise(4000 * (at + 1), at))
+    run()
+    commands = (
+        [sys.executable, "-c", TRAINING, str(rank), tmp_path / "group"] for rank in range(2)
+    )
+    env = os.environ | {"GLOO_SOCKET_IFNAME": "lo"}
+    ranks = [subprocess.Popen(command, stdout=subprocess.PIPE, env=env) for command in commands]
+    seen = [json.loads(process.communicate(timeout=120)[0]) for process in ranks]
+    assert all(seen)
+    assert sorted(seen[0] + seen[1]) == [row["id"] for row in kit.manifest(out)]

@@ -1,0 +1,160 @@
+"""corrections.jsonl, and the edits of our lists that flow into it."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+import audionorm
+from tests.imitations import append
+from tests.kit import fill, found, json_lines, lines, manifest, snapshot
+
+
+@pytest.fixture
+def vits(raw, out, run):
+    """Two speakers with four clips each, made once. The function runs the same command again."""
+    for at, who in enumerate(["ann", "bo"]):
+        for number, path in enumerate(fill(raw / who, 4, 22050, 22050, seed=4 * at)):
+            path.with_suffix(".txt").write_text(f"{who} (says) {number}")
+
+    def again(**settings):
+        return run(**{"profile": "vits", "speaker": {"pattern": "^([^/]+)/"}} | settings)
+
+    again()
+    return again
+
+
+def labels(out):
+    return {row["id"]: (row["speaker"], row["text"], row["split"]) for row in manifest(out)}
+
+
+def correct(out, clip, **changes):
+    append(out / "corrections.jsonl", json.dumps({"clip": clip, **changes}))
+
+
+def rewrite(path, rows):
+    path.write_bytes("".join(f"{row}\r\n" for row in rows).encode())
+
+
+def clip_of(row):
+    return Path(row.split("|")[0]).stem
+
+
+def test_later_rows_win_key_by_key_and_outlive_a_change_of_level(vits, out):
+    first, second, third = (clip_of(row) for row in lines(out / "filelists/train.txt")[:3])
+    correct(out, first, text="Wrong.", speaker="cy")
+    correct(out, first, text="Right.")
+    correct(out, second, drop=True)
+    correct(out, third, drop=True)
+    correct(out, f"clips/{third}.wav", drop=False)
+    assert (vits().details["decoded"], labels(out)[first][:2]) == (0, ("cy", "Right."))
+    assert (second in labels(out), third in labels(out)) == (False, True)
+    typed = (out / "corrections.jsonl").read_bytes()
+    vits(loudness={"peak_db": -3})
+    assert [
+        (row["speaker"], row["text"]) for row in manifest(out) if row["text_source"] == "corrected"
+    ] == [("cy", "Right.")]
+    assert (len(manifest(out)), (out / "corrections.jsonl").read_bytes()) == (7, typed)
+
+
+def test_a_row_that_cannot_be_used_is_named_and_the_others_apply(vits, out):
+    clip = manifest(out)[0]["id"]
+    append(out / "corrections.jsonl", '{"clip": ', json.dumps({"clip": clip, "txt": "x"}))
+    correct(out, clip, drop="yes")
+    correct(out, "no-such-clip", text="x")
+    correct(out, clip, text="Good.")
+    reported = [
+        (each.code, each.line)
+        for each in vits().findings
+        if each.path.endswith("corrections.jsonl")
+    ]
+    assert (reported, labels(out)[clip][1]) == (
+        [("bad_row", 1), ("bad_row", 2), ("bad_row", 3), ("missing", 4)],
+        "Good.",
+    )
+
+
+def test_each_kind_of_edit_reaches_the_manifest_and_the_exports_once(vits, out):
+    train, val, before = out / "filelists/train.txt", out / "filelists/val.txt", labels(out)
+    texted, voiced, deleted, moved, *rest = lines(train)
+    path, number, text = voiced.split("|")
+    rewrite(train, [f"{texted} more", f"{path}|{1 - int(number)}|{text}", *rest])
+    rewrite(val, [*lines(val), moved])
+    edited = train.read_bytes()
+    assert vits(dry_run=True).totals["clips"] == 7
+    assert not (out / "corrections.jsonl").exists()
+    assert vits().exit_code == 0
+    assert sorted(json_lines(out / "corrections.jsonl"), key=lambda row: row["clip"]) == [
+        {"clip": clip_of(texted), "text": texted.split("|")[2] + " more"},
+        {"clip": clip_of(voiced), "speaker": "ann" if int(number) else "bo"},
+        {"clip": clip_of(deleted), "drop": True},
+        {"clip": clip_of(moved), "split": "val"},
+    ]
+    assert {clip for clip in before if labels(out).get(clip) != before[clip]} == set(
+        map(clip_of, [texted, voiced, deleted, moved])
+    )
+    assert found(audionorm.export(out, "nemo", "nemo")) == []
+    assert " more" in Path("nemo/train.jsonl").read_text()
+    settled = snapshot(out)
+    vits()
+    assert (snapshot(out), train.read_bytes()) == (settled, edited)
+
+
+def test_a_later_correction_wins_over_an_old_edit_and_a_row_can_be_put_back(vits, out):
+    train = out / "filelists/train.txt"
+    first, second, *rest = lines(train)
+    rewrite(train, [f"{first} once", *rest])
+    vits()
+    correct(out, clip_of(first), text="Later.")
+    assert found(audionorm.export(out, "nemo", "nemo")) == [("edited_list", "corrections.jsonl")]
+    rewrite(train, [f"{first} once", second, *rest])
+    assert ("edited_list", "train.txt") in found(vits())
+    assert (labels(out)[clip_of(first)][1], len(labels(out))) == ("Later.", 8)
+    (out / "filelists/train.new.txt").replace(train)
+    corrections = lines(out / "corrections.jsonl")
+    assert (found(vits(), "edited_list"), lines(out / "corrections.jsonl")) == ([], corrections)
+
+
+def test_what_changed_since_an_edit_is_not_taken_for_one(vits, raw, out):
+    train = out / "filelists/train.txt"
+    rewrite(train, [f"{lines(train)[0]} once", *lines(train)[1:]])
+    vits()
+    for path in raw.glob("*/*.txt"):
+        path.write_text("New words.")
+    fill(raw / "ann", 1, 22050, 22050, name="late.wav", seed=50)[0].with_suffix(".txt").write_text(
+        "New words."
+    )
+    vits()
+    rewrite(train, [f"{lines(train)[0]} twice", *lines(train)[1:]])
+    vits()
+    assert [row["text"] for row in manifest(out)].count("New words.") == 8
+    assert len(lines(out / "corrections.jsonl")) == 2
+
+
+@pytest.mark.parametrize("content", ["", "garbled\n"])
+def test_an_emptied_or_garbled_list_drops_no_clip(content, vits, out):
+    (out / "filelists/train.txt").write_text(content)
+    assert (vits().exit_code, len(manifest(out))) == (1, 8)
+
+
+def test_a_corrected_copy_of_a_list_changes_only_the_text(vits, out):
+    before = manifest(out)
+    first, *rest = lines(out / "filelists/train.txt")
+    append("fixed.txt", f"{first} more", *rest)
+    assert vits(text={"file": "fixed.txt"}).totals["speakers"] == 2
+    changed = [(old, new) for old, new in zip(before, manifest(out), strict=True) if old != new]
+    assert [new for _, new in changed] == [changed[0][0] | {"text": first.split("|")[2] + " more"}]
+
+
+def test_typed_text_joins_a_file_that_notepad_saved(raw, out, run):
+    fill(raw, 3, 22050, 22050)
+    run(profile="vits")
+    form, rows = out / "filelists/untranscribed.txt", manifest(out)
+    (out / "corrections.jsonl").write_text(
+        json.dumps({"clip": rows[0]["id"], "text": "Één."}, ensure_ascii=False), "utf-16"
+    )
+    rewrite(form, [lines(form)[0], *(f"{row}Typed é." for row in lines(form)[1:])])
+    run(profile="vits")
+    form.unlink()
+    assert run(profile="vits").exit_code == 0
+    assert [row["text"] for row in manifest(out)] == ["Één.", "Typed é.", "Typed é."]
