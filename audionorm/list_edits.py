@@ -143,15 +143,17 @@ class ListEdits:
             id_ for id_, row in clips.items() if row.split == split and row.text is not None
         }
         others = [lists[at] for at, its in self._splits.items() if its not in (None, split)]
+        forms = [lists[at] for at in self.pending if self._splits[at] is None]
         for clip in sorted(set(was) ^ edited.rows.keys()):
             if any(clip in other.rows for other in others):
                 continue
             if clip not in edited.rows:
-                if clip in clips and edited.is_whole:
+                is_retyped = any(clip in form.rows and form.rows[clip].text for form in forms)
+                if clip in clips and edited.is_whole and not is_retyped:
                     yield clip, "drop", True
             elif clip not in clips:
                 yield clip, "drop", False
-            elif clips[clip].split != split and clips[clip].text is not None:
+            elif clips[clip].split != split or clips[clip].text is None:
                 yield clip, "split", split
 
     def remember(self, scratch: Callable[[], str]) -> None:

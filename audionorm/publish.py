@@ -130,9 +130,7 @@ def _write_lists(
                     findings[at] = msgspec.structs.replace(finding, path=as_text(actual))
         elif actual != usual:
             message = f"This list was edited, so it is left alone. The current list is {actual}."
-            fix = (
-                f"Your edits are in {CORRECTIONS}, and so in the current list. Rename that over it."
-            )
+            fix = f"Your edits are kept in {CORRECTIONS}. Rename the current list over this one."
             findings.append(warning("edited_list", usual, message, fix))
     digests = {name: digest for name, (_, digest) in staged.items()}
     if lists.differ(digests):

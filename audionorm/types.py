@@ -113,6 +113,9 @@ class Segment(Record, frozen=True, kw_only=True):
     end: Decimal | None = None
     """Times are in seconds. An `end` alone is the length that a list gives for a whole file."""
 
+    starts_turn: bool = False
+    """Whether a caption marks it as another speaker's than the one before."""
+
     channel: int | None = None
     language: str | None = None
     split: str | None = None

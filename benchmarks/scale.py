@@ -1,5 +1,6 @@
-"""Start-up, memory, many files, merging and the report."""
+"""Start-up, memory, many files and lists, merging and the report."""
 
+import json
 import os
 import shutil
 import time
@@ -165,4 +166,56 @@ def _multiply_clips(output, times):
                 file.write(msgspec.json.encode(replace(result, infos=(long,), clips=clips)) + b"\n")
 
 
-PARTS = {each.__name__: each for each in (startup, memory, files, report, merging)}
+def _listed_files(folder, rows):
+    """A list and a speaker for every ten rows. Each speaker's files have the same names."""
+    if not (folder / "done").exists():
+        files = sorted(tiny_files(folder.with_name(f"tiny{rows}"), rows).glob("*/*.wav"))
+        for speaker in range(rows // 10):
+            (folder / f"s{speaker}/takes").mkdir(parents=True, exist_ok=True)
+            for at in range(10):
+                os.link(files[10 * speaker + at], folder / f"s{speaker}/takes/{at}.wav")
+            lines = (f"{at}|{speaker}|{'abcdefghij'[at]}\n" for at in range(10))
+            (folder / f"s{speaker}/metadata.csv").write_text("".join(lines))
+        (folder / "done").touch()
+    return folder
+
+
+def _timed_rows(folder, rows):
+    """A NeMo manifest with a recording and a speaker for every ten rows."""
+    files = sorted(tiny_files(folder, rows // 10, 8000).glob("*/*.wav"))
+    with open(folder / "manifest.json", "w") as manifest:
+        for number in range(rows):
+            times = {"offset": number % 10 / 20, "duration": 0.05}
+            row = {
+                "audio_filepath": str(files[number // 10]),
+                "text": "a",
+                "speaker": f"s{number // 10}",
+            }
+            print(json.dumps(row | times), file=manifest)
+    return folder
+
+
+def lists(scratch, _):
+    """Both sizes are past the point at which the index moves to SQLite."""
+    for name, make in {
+        "in lists of ten": _listed_files,
+        "of segments, in one list": _timed_rows,
+    }.items():
+        readings = {}
+        for rows in (50_000, 200_000):
+            folder, output = (
+                make(scratch / f"{make.__name__}{rows}", rows),
+                emptied(scratch / "output"),
+            )
+            readings[rows] = measure(normalize(folder, output))
+            totals = json.loads((output / "dataset.json").read_text())["totals"]
+            if (totals["clips"], totals["speakers"]) != (rows, rows // 10):
+                raise RuntimeError(f"{folder} gave {totals}")
+        for unit, (small, large) in zip(
+            ("s", "MB"), zip(*readings.values(), strict=True), strict=True
+        ):
+            figure = f"{large:.0f} and {small:.0f} {unit}, {large / small:.1f} times, target 5"
+            say(f"200,000 and 50,000 rows {name}", figure, large < 5 * small)
+
+
+PARTS = {each.__name__: each for each in (startup, memory, files, lists, report, merging)}

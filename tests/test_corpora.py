@@ -33,7 +33,7 @@ def test_a_download_needs_no_settings(name, out, run):
     folder, utterances = imitations.build(name)
     result = run(input=folder)
     assert_holds(out, folder, utterances)
-    assert {code for code, _ in found(result)} <= {"low_yield", "low_bandwidth"}
+    assert {code for code, _ in found(result)} <= {"low_bandwidth"}
     assert {row["language"] for row in manifest(out)} == {LANGUAGES.get(name, "en")}
     title = next(layout.title for layout in LAYOUTS if layout.name == name)
     assert result.details["recognized"][0].startswith(title)
@@ -139,6 +139,7 @@ def test_a_row_of_a_corpus_does_not_pass_to_a_namesake(out, run):
         (["train", "valid", "test"], ["train", "val", "test"]),
         (["Training_set", "dev", "eval"], ["train", "val", "test"]),
         (["train-a", "eval", "contest"], ["train", "val", "train"]),
+        (["tr_no_dev", "dev", "test_eval92"], ["train", "val", "test"]),
         (["dev", "test", "ann"], ["train"] * 3),
         (["train/dog", "test/train", "test/dog"], ["train", "test", "test"]),
     ],

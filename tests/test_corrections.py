@@ -146,6 +146,27 @@ def test_a_corrected_copy_of_a_list_changes_only_the_text(vits, out):
     assert [new for _, new in changed] == [changed[0][0] | {"text": first.split("|")[2] + " more"}]
 
 
+def test_a_speakers_id_stands_for_its_name_in_a_copy_and_in_a_correction(vits, out):
+    first, second = [row for row in lines(out / "filelists/train.txt") if "|0|" in row][:2]
+    append("fixed.txt", first.replace("|0|", "|1|"))
+    correct(out, clip_of(second), speaker=1)
+    vits(text={"file": "fixed.txt"}, speaker={"by": "folder"})
+    assert [labels(out)[clip_of(row)][0] for row in (first, second)] == ["bo", "bo"]
+
+
+def test_rows_move_between_the_form_and_the_lists(vits, raw, out):
+    fill(raw / "ann", 1, 22050, 22050, name="late.wav", seed=50)
+    vits()
+    train, val, form = (out / f"filelists/{name}.txt" for name in ("train", "val", "untranscribed"))
+    (waiting,), (retyped, *rest) = lines(form), lines(train)
+    rewrite(val, [*lines(val), f"{waiting}0|Typed in val."])
+    rewrite(train, rest)
+    rewrite(form, [retyped.split("|")[0] + "|Typed again."])
+    vits()
+    assert labels(out)[clip_of(waiting)] == ("ann", "Typed in val.", "val")
+    assert labels(out)[clip_of(retyped)][1] == "Typed again."
+
+
 def test_typed_text_joins_a_file_that_notepad_saved(raw, out, run):
     fill(raw, 3, 22050, 22050)
     run(profile="vits")

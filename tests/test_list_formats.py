@@ -74,6 +74,16 @@ def read(text, encoding="utf-8", **options):
         ),
         ("ID,Voice File,Text\n7,a1.wav,We go.\n8,b2.wav,Or stay.", ("b2.wav", None, "Or stay.")),
         ("Take list\n\nsentence,file\nWe go.,a1\nOr stay.,b2", ("b2", None, "Or stay.")),
+        ("id,Clip,text\n1,b2.wav,We go.\n0,a1.wav,Or stay.", ("a1.wav", None, "Or stay.")),
+        ("file,text,,\na1,We go,,\nb2,Well, yes, we do", ("b2", None, "Well, yes, we do")),
+        ("a1,We go,,\nb2,Well, yes, we do\nc3,No, sir,", ("c3", None, "No, sir")),
+        ("a1|We go; or stay;\nb2|Yes;;", ("b2", None, "Yes")),
+        ("a1 - We go now\nb2 - Or stay", ("b2", None, "Or stay")),
+        ("a1：今天天气很好", ("a1", None, "今天天气很好")),
+        ("0|a1.wav|We go.\n1|b2.wav|Or stay.", ("b2.wav", None, "Or stay.")),
+        ("a1|\nb2|\nc3|1|Typed.", ("c3", "1", "Typed.")),
+        ("音频,说话人,文本,备注\na1.wav,小明,你好,这条录音背景有噪音", ("a1.wav", "小明", "你好")),
+        ("id,speaker,text,normalized_text\na1,N/A,We go.,", ("a1", None, "We go.")),
         ("file_name,description\na1.wav,A dog barks twice.", ("a1.wav", None, None)),
         ('{"a1": "We go.", "b2": {"text": "Or stay."}}', ("b2", None, "Or stay.")),
         (
@@ -102,6 +112,7 @@ def test_what_a_list_holds_decides_its_columns(text, last_row):
         ("a1,0.5,2.5,We go now.", ["path", "start", "end", "text"], "We go now."),
         ("a1 0.5 2.5 We go now.", ["path", "start", "end", "text"], "We go now."),
         ("Voice File,English,French\na1.wav,We go now.,On y va.", {"text": "French"}, "On y va."),
+        ("file,ja,en\na1,はい,Yes that is so\nb2,いいえ,No it is not", {"text": "ja"}, "いいえ"),
     ],
 )
 def test_an_ambiguous_list_is_refused_until_its_columns_are_given(text, columns, last_text):
@@ -204,6 +215,13 @@ def test_two_found_lists_that_disagree_give_no_text(raw, out, run):
     )
 
 
+def test_the_list_beside_a_folder_of_wavs_is_found(raw, out, run):
+    fill(raw / "wavs", 8)
+    append(raw / "metadata.csv", *(f"f00{at}|Some words.|{24000 + at}" for at in range(8)))
+    assert found(run(input=raw / "wavs")) == [("speaker_id", "out")]
+    assert manifest(out)[0]["text"] == "Some words."
+
+
 def test_globs_name_lists_and_text_files(raw, out, run):
     for at, who in enumerate(["ann", "bo"]):
         fill(raw / who, 2, seed=2 * at)
@@ -262,7 +280,8 @@ def test_an_audit_of_a_folder_finds_its_lists(raw):
     )
     result = audionorm.audit(raw)
     assert set(found(result)) == {
-        ("missing", "train.txt"), ("leakage", "train.txt"), ("markup", "f000.wav"), ("text_rate", "f001.wav"),
+        ("missing", "train.txt"), ("leakage", "train.txt"), ("markup", "f000.wav"),
+        ("text_rate", "f001.wav"),
     }  # fmt: skip
     assert (result.exit_code, len(result.details["recognized"])) == (1, 1)
     assert ("speaker_id", "val.txt") in found(

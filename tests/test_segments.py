@@ -157,7 +157,8 @@ def test_each_side_of_a_call_comes_from_its_channel(raw, out, run):
         ("sox /d/a.wav -t wav - trim 0 3", None),
         ("sox -m /d/a.wav /d/b.wav -t wav -", None),
         ("ffmpeg -ss 3 -i /d/a.mp3 -f wav -", None),
-        ("cat /d/a.wav | sox - -t wav -", None),
+        ("sph2pipe -f wav -c 1 /d/a.sph | sox -t wav - -r 8000 -t wav -", ("/d/a.sph", 0)),
+        ("cat /d/a.wav | sox - -t wav - speed 0.9", None),
         ("sox $(ls) -t wav -", None),
         ("python make.py /d/a.wav", None),
         ("sox 'open", None),
@@ -277,6 +278,41 @@ def test_phones_and_timestamps_are_never_a_transcript(content, wanted, talk, raw
     result = run()
     assert [(start, end, text) for start, end, _, text in timed(out)] == (wanted or [(0, 4, None)])
     assert found(result, "unused_metadata") == ([] if wanted else [("unused_metadata", "talk.lab")])
+
+
+def test_labels_that_name_speakers_or_nothing(talk, raw, out, run):
+    for labels, wanted in [
+        (["SPEAKER_00", "SPEAKER_01"], [("SPEAKER_00", None), ("SPEAKER_01", None)]),
+        (["Sound 1", "Sound 2"], [(None, None)] * 2),
+        (["ANN: We go", "BO: Or stay"], [("ANN", "We go"), ("BO", "Or stay")]),
+    ]:
+        (raw / "talk.txt").write_text(f"0.0\t1.0\t{labels[0]}\n2.0\t3.0\t{labels[1]}\n")
+        run()
+        assert [row[2:] for row in timed(out)] == wanted
+
+
+def test_tiers_that_annotate_the_text_are_no_speakers(talk, raw, out, run):
+    tiers = {
+        "text": [(1, 2, "We go now")],
+        "speaker": [(1, 2, "Ann")],
+        "contour": [(0, 3, "rising fall")],
+    }
+    save_grid(raw / "talk.TextGrid", tiers)
+    assert (found(run()), timed(out)) == ([], [(1, 2, "Ann", "We go now")])
+
+
+def test_a_sheet_with_units_in_its_header_and_a_channel(raw, out, run):
+    both = soundfile.read(write(raw / "a.wav", noise(32000, channels=2)), dtype="int16")[0]
+    append(
+        raw / "metadata.csv",
+        "File,Channel,Start (s),End (s),Text,Set",
+        "a.wav,B,1,2,We go.,test-clean",
+    )
+    run()
+    assert (manifest(out)[0]["split"], np.array_equal(clips(out)[0], both[16000:, 1])) == (
+        "test",
+        True,
+    )
 
 
 def test_the_lists_of_two_inputs_share_a_recording_and_keep_their_splits(talk, raw, out, run):

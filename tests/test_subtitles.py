@@ -38,6 +38,10 @@ def read(text, name="a.srt"):
         (">> MRS. LEE (on phone): We go.", ("MRS. LEE", "We go.")),
         ("<v Ann Lee>We go,</v>\n<v Ann Lee>now.</v>", ("Ann Lee", "We go, now.")),
         ("（ミナ）\n外(そと)で飲もうか", ("ミナ", "外で飲もうか")),
+        ("<v Lee, Ann [X] (Guest)>We go.</v>", ("Lee, Ann [X] (Guest)", "We go.")),
+        ("(speaker 0) We go.", ("speaker 0", "We go.")),
+        ("[Gunshot] We [ __ ] go.", (None, "We [ __ ] go.")),
+        ("[inaudible]", None),
         ("Note: it is 10:30.", (None, "Note: it is 10:30.")),
         ("(sighs) We go [door\nslams] now. (LAUGHS)", (None, "We go now.")),
         ("It was (in my view) late.", (None, "It was (in my view) late.")),
@@ -56,6 +60,22 @@ def test_only_the_words_of_one_voice_are_kept(text, wanted):
     rows = read(srt((1, 2, text), (8, 9, "An end.")))
     rows.remove((8, 9, None, "An end."))
     assert rows == ([(wanted, 2)] if wanted == "bad_row" else [(1, 2, *wanted)] if wanted else [])
+
+
+@pytest.mark.parametrize("form", ["{}: ", "[{}] "])
+def test_a_prefix_that_recurs_is_a_name(form):
+    names = ["Ann", "Bo", "Ann"] if "[" in form else ["john smith", "Ann's iPhone", "john smith"]
+    rows = read(
+        srt(*((at, at + 1, form.format(name) + f"Line {at}.") for at, name in enumerate(names)))
+    )
+    assert [row[2:] for row in rows] == [(name, f"Line {at}.") for at, name in enumerate(names)]
+
+
+def test_nameless_turns_and_two_languages_are_reported():
+    assert read(srt((1, 2, ">> We go."), (2, 3, ">> Or stay.")))[-1] == ("speaker_id", None)
+    assert read(srt((1, 2, "We go.\n我们走"), (2, 3, "Or stay.\n或者留下"))) == [
+        ("unused_metadata", None)
+    ]
 
 
 def test_names_before_colons_count_where_they_are_the_rule():
@@ -190,6 +210,26 @@ def test_what_recognizers_write(document):
         )
         == WANTED
     )
+
+
+@pytest.mark.parametrize(
+    ("name", "head", "line"),
+    [("a.txt", "", "[{}.00s -> {}.00s] {}"), ("a.tsv", "start\tend\ttext", "{}000\t{}000\t{}")],
+)
+def test_their_other_outputs(name, head, line):
+    assert (
+        read("\n".join([head, *(line.format(a, b, text) for a, b, _, text in WANTED)]), name)
+        == WANTED
+    )
+
+
+def test_a_file_in_another_language_than_the_audio_is_not_its_transcript(raw, out, run):
+    write(raw / "a.wav", speech((1, 3)))
+    (raw / "a.de.srt").write_text(srt((1, 3, "Wir gehen.")))
+    assert ("unused_metadata", "a.de.srt") in found(run(**CUES, language="en"))
+    (raw / "a.eng.srt").write_text(srt((1, 3, "We go.")))
+    run(**CUES, language="en")
+    assert manifest(out)[0]["text"] == "We go."
 
 
 def speech(*stretches, seconds=8):

@@ -60,7 +60,8 @@ rank = int(sys.argv[1])
 torch.distributed.init_process_group("gloo", "file://" + sys.argv[2], rank=rank, world_size=2)
 dataset, seen = audionorm.ClipDataset("out"), []
 model = torch.nn.parallel.DistributedDataParallel(torch.nn.Linear(1, 1))
-for batch in torch.utils.data.DataLoader(dataset, batch_sampler=dataset.batch_sampler(2), collate_fn=dataset.collate):
+sampler = dataset.batch_sampler(2)
+for batch in torch.utils.data.DataLoader(dataset, batch_sampler=sampler, collate_fn=dataset.collate):
     model(batch["audio"][..., None]).sum().backward()
     seen += batch["id"]
 print(json.dumps(seen))

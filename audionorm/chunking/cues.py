@@ -38,7 +38,7 @@ def cues_in_samples(segments: Sequence[Segment], rate: int) -> list[Cue]:
     for at, (segment, following) in enumerate(pairwise(segments)):
         if 0 <= cues[at + 1].start - cues[at].end <= _TOUCHING * rate:
             border = AFTER_A_PHRASE if _ENDS_A_PHRASE.search(segment.text or "") else IN_A_PHRASE
-            is_turn = segment.speaker != following.speaker
+            is_turn = following.starts_turn or segment.speaker != following.speaker
             cues[at] = cues[at]._replace(border=NEW_SPEAKER if is_turn else border)
     return cues
 

@@ -76,6 +76,10 @@ def parse_condition(text: str) -> Condition:
         if not (match := _CONDITION.fullmatch(text)):
             raise ValueError("write a field, an operator and a value, as in `duration < 10`")
         field, sign, rest = (part.strip() for part in match.groups())
+        if field == "split":
+            raise ValueError(
+                "splits are made after filtering. Choose a corpus's subsets with `include`"
+            )
         if field not in _FIELDS and not field.startswith(EXTRA):
             raise ValueError(
                 f"clips have no field {field}. The nearest is {nearest(field, _FIELDS)}, and a "

@@ -28,6 +28,8 @@ from audionorm.settings import Settings
 from audionorm.store.index import Table
 from audionorm.types import Clip, SourceResult
 
+_MANY_SPEAKERS = 8
+
 Place = Callable[[SourceResult, Sequence[Clip]], Sequence[Clip]]
 """Moves a result's files to where their labelled clips belong, and returns those clips."""
 
@@ -195,5 +197,11 @@ def _number_speakers(dataset: Dataset, names: set[str], plan: Plan, profile: Pro
     ids = number_speakers(names, history, in_id_order, set(filter(is_id, names & listed_ids)))
     dataset.stats.speaker_ids = ids
     dataset.findings += similar_names(names, plan.output.root)
+    if len(names) == len(dataset.clips) >= _MANY_SPEAKERS:
+        message = (
+            f"Each of the {len(names):,} clips has a speaker of its own, such as {min(names)}."
+        )
+        fix = "If that column is not the speaker, mark it `skip` in text.columns."
+        dataset.findings.append(warning("speaker_id", plan.output.root, message, fix))
     if profile.numbers_speakers:
         dataset.findings += check_ids(path, history, ids)

@@ -111,6 +111,7 @@ class InputStats:
             guessed = estimates.get(speaker, Counter())
             if guessed.keys() != {"filtered"}:  # Such a speaker was not wanted.
                 shares[speaker] = self._samples[speaker] + guessed
+                del shares[speaker]["unlisted"]  # The lists say what the dataset is.
                 whole.update(shares[speaker])
         named = sorted(speaker for speaker in shares if speaker) if len(shares) > 1 else []
         for speaker, samples in [(None, whole), *((name, shares[name]) for name in named)]:

@@ -23,6 +23,9 @@ class Labels:
         self._plan, self._profile = plan, profile
         ids = read_speaker_ids(plan.output.path(SPEAKERS))
         self._names_by_id = {str(number): name for name, number in ids.items()}
+        self._ids_without_names = {
+            at: name for at, name in self._names_by_id.items() if at not in ids
+        }
 
     def clips_of(self, source: Source, result: SourceResult) -> list[Clip]:
         metadata, shared = self._plan.metadata[source.input], self._plan.shared
@@ -47,15 +50,15 @@ class Labels:
             for own in rows.get(at, ()):
                 clip = self._with_row(clip, own, source, metadata)
             for correction in corrections.get(at, ()):
-                clip = _corrected(clip, correction.extra, metadata)
+                clip = _corrected(clip, correction.extra, metadata, self._ids_without_names)
             clips.append(clip)
         return flag_uneven_gain(clips)
 
     def _with_row(self, clip: Clip, row: Segment, source: Source, metadata: Metadata) -> Clip:
         """A copy of one of our lists has our speaker ids, and texts as the trainer takes them."""
         speakers = metadata.speakers
-        if row.speaker and speakers.by == "auto":
-            known = self._names_by_id.get(row.speaker)
+        known = self._names_by_id.get(row.speaker or "")
+        if row.speaker and (speakers.by == "auto" or (known and speakers.by == "folder")):
             speaker = speakers.renamed(known) if known else speakers.of(source, typed=row.speaker)
             clip = replace(clip, speaker=speaker)
         if row.text and (row.cleaned or row.text != self._profile.list_text(clip.text or "")):
@@ -70,14 +73,16 @@ def _joined(segments: Sequence[Segment]) -> Segment:
     return replace(segments[0], text=join_texts([segment.text or "" for segment in segments]))
 
 
-def _corrected(clip: Clip, changes: Mapping[str, Any], metadata: Metadata) -> Clip:
+def _corrected(
+    clip: Clip, changes: Mapping[str, Any], metadata: Metadata, names_by_id: Mapping[str, str]
+) -> Clip:
     if "text" in changes:
         text = (changes["text"] or "").strip() or None
         text = strip_markup(text) if text and metadata.config.text.strip_markup else text
         clip = replace(clip, text=text, text_source=text and "corrected")
     if "speaker" in changes:
         name = "" if changes["speaker"] is None else str(changes["speaker"]).strip()
-        clip = replace(clip, speaker=metadata.speakers.renamed(name) or None)
+        clip = replace(clip, speaker=metadata.speakers.renamed(names_by_id.get(name, name)) or None)
     if "split" in changes:
         clip = replace(clip, split=None, own_split=changes["split"])
     if "drop" in changes:

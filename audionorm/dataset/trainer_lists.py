@@ -22,7 +22,7 @@ from audionorm.store.output import Output
 from audionorm.types import Failure, Segment
 
 REPATH = "Run `audionorm normalize` with this output, which writes them again without decoding."
-_CARRY_OVER = "Rename the .new list over it. That has your edits of texts, and is up to date."
+_CARRY_OVER = "Rename the .new list over it. Your edits are kept in corrections.jsonl."
 
 
 def moved_from(output: Output, settings: Mapping[str, Any]) -> str | None:

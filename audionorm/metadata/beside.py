@@ -72,7 +72,7 @@ class Beside:
 
     def timings(self, file: AudioRef) -> Contents | None:
         """Its TextGrid or its JSON."""
-        paths = self.index.beside(file.path, TIMINGS)
+        paths = [at for at in self.index.beside(file.path, TIMINGS) if at not in self._inventory]
         return self._first(paths) if paths else None
 
     def subtitles(self, file: AudioRef) -> Contents | None:
@@ -80,7 +80,8 @@ class Beside:
         found, cues = self.index.subtitles(file.path), self._config.cues
         if not found:
             return self._track(file) if file.name in self.tracks else None
-        if not (chosen := choose_subtitles(found, cues.language)):
+        chosen = choose_subtitles(found, cues.language or self._config.language)
+        if not (chosen := chosen or choose_subtitles(found, cues.language)):
             tags = ", ".join(sorted({tag for tag, _ in found}))
             if not cues.language and self.needs_a_choice:
                 raise ConfigError(
@@ -92,6 +93,13 @@ class Beside:
             self._inventory.unused(found[0][1], message, "Set it to the language that is spoken.")
             return None
         tag, path = chosen
+        spoken = language_code(self._config.language)
+        if spoken and not cues.language and is_known_language(tag) and language_code(tag) != spoken:
+            message = f"It is in {tag}, and language is {spoken}, so it may be a translation."
+            self._inventory.unused(
+                path, message, "If it is what is said, choose it with cues.language."
+            )
+            return None
         contents = self._first([path])
         if contents and is_known_language(tag):
             tagged = (replace(cue, language=language_code(tag)) for cue in contents.segments)

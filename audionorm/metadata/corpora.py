@@ -89,7 +89,7 @@ LAYOUTS = (
         name="common_voice", title="Common Voice", folder="clips", stem="common_voice_.*",
         lists={"../train.tsv": "train", "../dev.tsv": "val", "../test.tsv": "test"},
         others=_COMMON_VOICE_FILES, only_listed=True,
-        note="For more to train on, add its validated.tsv as text.file",
+
     ),
     Layout(  # The updates between two releases have no splits.
         name="common_voice", title="Common Voice", folder="clips", stem="common_voice_.*",
@@ -155,14 +155,14 @@ LAYOUTS = (
         group="src_file", others=r"esc50-human\.xlsx",
     ),
     Layout(
-        name="fsd50k", title="FSD50K", folder=r"FSD50K\.dev_audio", others=_FSD50K_FILES,
+        name="fsd50k", title="FSD50K", folder=r"FSD50K\.dev_audio", others=_FSD50K_FILES, only_listed=True,
         lists={
             "../FSD50K.ground_truth/dev.csv": None,
             "../FSD50K.metadata/dev_clips_info_FSD50K.json": None,
         },
     ),
     Layout(
-        name="fsd50k", title="FSD50K", folder=r"FSD50K\.eval_audio", others=_FSD50K_FILES,
+        name="fsd50k", title="FSD50K", folder=r"FSD50K\.eval_audio", others=_FSD50K_FILES, only_listed=True,
         lists={
             "../FSD50K.ground_truth/eval.csv": "test",
             "../FSD50K.metadata/eval_clips_info_FSD50K.json": None,

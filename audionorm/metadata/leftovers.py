@@ -32,7 +32,7 @@ _BY_EXTENSION = {
         "Unpack it, if it holds audio or transcripts that are not here already.",
     ),
 }  # fmt: skip
-_TEXT = ("", ".txt", ".csv", ".tsv", ".psv", ".json", ".jsonl", ".list", ".scp", ".cleaned")
+_TEXT = ("", ".txt", ".trn", ".csv", ".tsv", ".psv", ".json", ".jsonl", ".list", ".scp", ".cleaned")
 _LINES = 30
 
 
@@ -60,7 +60,7 @@ def _advice(
     if audio := scope.audio_beside(file.path, dots=3):
         if not lacks_text(audio) or base.endswith(".info"):  # yt-dlp describes the video there.
             return None
-        if extension.lower() in (".txt", ".lab"):
+        if extension.lower() in (".txt", ".lab", ".trn"):
             suffix = os.path.basename(file.path)[len(split_extension(os.path.basename(audio))[0]) :]
             return "Its audio has no text.", f"If this is its transcript, set text.suffix: {suffix}"
         if extension.lower() in (".textgrid", ".stm", ".json") and scope.config.corpus == "none":

@@ -6,6 +6,7 @@ from contextlib import suppress
 
 from audionorm.config.schema import Config
 from audionorm.errors import ConfigError
+from audionorm.findings import Finding
 from audionorm.metadata.found_lists import find_lists, locate_audio
 from audionorm.metadata.lists.formats import open_list
 from audionorm.metadata.lists.listing import ListFile
@@ -13,7 +14,7 @@ from audionorm.sources.folder import look_at
 from audionorm.store.history import Root
 from audionorm.store.index import Table
 from audionorm.store.output import MANIFEST, Output
-from audionorm.types import AudioRef, Segment
+from audionorm.types import AudioRef
 
 
 def lists_of_input(root: Root, files: Iterable[AudioRef], corpus: str) -> list[str]:
@@ -29,7 +30,7 @@ def lists_of_input(root: Root, files: Iterable[AudioRef], corpus: str) -> list[s
 
 def listed_audio(root: Root, lists: Iterable[str], config: Config) -> Iterator[AudioRef]:
     """The files that some lists name, called by their way from the input. Rows are reported later."""
-    seen, text = Table(bool), config.text
+    seen, text, faults = Table(bool), config.text, list[Finding]()
     for path in lists:
         file = ListFile(path=path, encoding=text.encoding, format=text.format, columns=text.columns)
         try:
@@ -39,10 +40,16 @@ def listed_audio(root: Root, lists: Iterable[str], config: Config) -> Iterator[A
                 raise
             continue
         for row in rows:
-            if isinstance(row, Segment) and f"{path}\0{row.audio}" not in seen:
+            if isinstance(row, Finding):
+                faults.append(row)
+            elif f"{path}\0{row.audio}" not in seen:
                 seen.add(f"{path}\0{row.audio}", True)
                 if found := locate_audio(row):
                     yield look_at(_name(found, root.home), found)[0]
+    if faults and not seen:
+        raise ConfigError(
+            f"{faults[0].path}, line {faults[0].line}: {faults[0].message} {faults[0].fix}"
+        )
 
 
 def _name(path: str, home: str) -> str:

@@ -13,14 +13,15 @@ SOUNDS = (
 )
 _PLACEHOLDER = (
     r"[<\[{(](?:unk|unknown|spoken_noise|\?+|(?:inaudible|unintelligible|indistinct|unclear|foreign|"
-    r"crosstalk)[^<>\[\]{}()]*)[>\]})]|\(\([^()]*\)\)|\bxxx+\b|\?{3,}|\ufffd|"
-    r"^(?:todo|tbd|n/a|nan|null|#[a-z/0]+[?!])$"
+    r"crosstalk|bleep|beep|bracketed)[^<>\[\]{}()]*)[>\]})]|\(\([^()]*\)\)|\bxxx+\b|\?{3,}|\ufffd|"
+    r"\[\s*_+\s*\]|\bspn\b|\(%\w+\)|\{[^{}/]*/[^{}]*\}|^(?:todo|tbd|n/a|nan|null|#[a-z/0]+[?!])$"
 )
 """Stands for words that were spoken and not written down."""
 
 _TAG = (
     r"</?[a-z][^<>]*>|<\|[^<>]*\|>|<[\d:.]+>|\[[^\[\]]*\]|\{[^{}]*\}|(?<=[a-z'])\(\d\)|"
     rf"\([^()]{{0,30}}\b(?:{SOUNDS})[^()]{{0,30}}\)|\*[^*]{{0,30}}\b(?:{SOUNDS})[^*]{{0,30}}\*|"
+    r"[\u3010\uff3b][^\u3011\uff3d]*[\u3011\uff3d]|\([\w.]+-[\d.]+-[\d.]+-[\w-]+\)|"
     r"\uff08[^\uff08\uff09]{0,6}[笑泣音][^\uff08\uff09]{0,6}\uff09|[♪♫♬]"
 )
 _PUNCTUATION = {"comma": ",", "period": ".", "questionmark": "?", "exclamationpoint": "!"}

@@ -3,7 +3,7 @@
 import dataclasses
 import glob
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from msgspec.structs import replace
 
@@ -21,13 +21,14 @@ from audionorm.metadata.listed_rows import Rank
 from audionorm.metadata.lists.formats import TOOLKITS, detect_format, open_list
 from audionorm.metadata.lists.kaldi import RECORDINGS, is_kaldi_folder
 from audionorm.metadata.lists.listing import ListFile, Listing, Rows
-from audionorm.metadata.match import bare_name
+from audionorm.metadata.match import AUDIO_FOLDERS, bare_name
 from audionorm.metadata.recording_files import read_recording_file
 from audionorm.metadata.scope import Scope
 from audionorm.metadata.sidecars import SUBTITLES, TIMINGS, TRANSCRIPTS
 from audionorm.metadata.splits import NamedSplits
 from audionorm.metadata.transcripts import Terms, Transcripts
 from audionorm.sources.folder import search
+from audionorm.store.export_record import ExportRecord
 from audionorm.store.index import Table
 from audionorm.text_files import read_names
 from audionorm.types import Segment
@@ -67,6 +68,7 @@ class ListReader:
             if not (file.path.lower().endswith((".txt", ".json")) and scope.audio_beside(file.path))
             for path in find_lists([file], scope.config.corpus)
         }
+        self._found |= {path: os.path.dirname(path) for path in _lists_above(scope)}
         homes = {*map(os.path.dirname, self._given), *map(self._home_of, self._found)}
         self.transcripts = Transcripts(scope, homes, clip_rows, findings)
 
@@ -122,7 +124,7 @@ class ListReader:
             name.lower().endswith((".txt", ".json")) and self._is_called_after_audio(path)
         ):
             self.transcripts.take(
-                self._rows_of_recording(path, self._audio_name(name) or name),
+                self._rows_of_recording(path, self._audio_name(path) or path),
                 Terms(rank=Rank.GIVEN),
             )
         else:
@@ -152,7 +154,7 @@ class ListReader:
 
     def _rows_of_folder(self, folder: str) -> Rows:
         """The rows of the best file for each recording. Whisper writes one text in several formats."""
-        order, files = [*SUBTITLES, ".textgrid", *TRANSCRIPTS, ".json"], Table(str)
+        order, files = [*SUBTITLES, ".textgrid", *TRANSCRIPTS, ".json", ".tsv"], Table(str)
         for file, _ in search(folder):
             if audio := self._audio_name(file.name):
                 files.add(audio, file.path)
@@ -254,6 +256,18 @@ class ListReader:
                 f"corpus is {corpus}, but {inputs} is not laid out as that is. Keep its folders and "
                 "files as they were downloaded, or set corpus: auto."
             )
+
+
+def _lists_above(scope: Scope) -> Iterator[str]:
+    """The metadata.csv beside an input such as LJSpeech's wavs."""
+    for root in scope.roots.values() if scope.config.corpus != "none" else ():
+        parent, name = os.path.split(root.path)
+        path, is_ours = (
+            os.path.join(parent, METADATA_CSV),
+            ExportRecord(parent).is_from(scope.config.output or ""),
+        )
+        if name.lower() in AUDIO_FOLDERS and os.path.isfile(path) and not is_ours:
+            yield path
 
 
 def _corpus_of(path: str, list_format: str) -> str:

@@ -1,8 +1,10 @@
 """Read a file that is about one recording: its transcript, its subtitles or its timings."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from decimal import Decimal
+from typing import Any
 
 import msgspec
 from msgspec import Struct
@@ -29,7 +31,11 @@ from audionorm.types import Segment
 
 _NUMBER = r"\d+(?:[.,]\d+)?(?:e[-+]?\d+)?"
 _INTERVAL = re.compile(rf"({_NUMBER})[ \t]+({_NUMBER})(?:[ \t]+(.*))?")
-_TIMESTAMP = re.compile(r"[\[(<]\d+(?::\d\d){1,2}(?:[.,]\d+)?[\])>] ?")
+_TIMESTAMP = re.compile(
+    r"[\[(<]\d+(?::\d\d){1,2}(?:[.,]\d+)?[\])>] ?|^\S.{0,30}  \d+(?::\d\d){1,2}$"
+)
+"""In brackets, or after a name on a line of their own."""
+
 _LEADING_TIMESTAMP = re.compile(r"^\d+(?::\d\d){1,2}(?:[.,]\d+)?(?: ?- ?[\d:.,]+)?(?:\s+|$)")
 _NO_WORDS = "{} holds phone labels or numbers, not words. Give the audio a transcript."
 
@@ -45,6 +51,7 @@ class _Recognized(Struct):
     """In milliseconds, as whisper.cpp gives them."""
 
     speaker: str | int | None = None
+    words: list[Any] | None = None
 
 
 def read_recording_file(path: str, encoding: str, cues: Cues) -> list[Segment | Finding]:
@@ -56,8 +63,10 @@ def read_recording_file(path: str, encoding: str, cues: Cues) -> list[Segment | 
     lines = numbered_lines(text, path)
     if extension in (".ass", ".ssa"):
         return shifted(utterances(path, read_ass(path, text, cues.styles)), cues)
-    if extension in (".srt", ".vtt") or ("-->" in text and has_time_lines(text)):
+    if extension in (".srt", ".vtt") or has_time_lines(text):
         return shifted(utterances(path, read_srt(path, text)), cues)
+    if extension == ".tsv":
+        return shifted(utterances(path, _read_tsv(path, lines)), cues)
     if extension == ".textgrid":
         return [*read_textgrid(path, text, cues.styles)]
     return _read_plain(path, lines)
@@ -149,6 +158,15 @@ def _read_json(path: str, text: str) -> Iterator[Segment | Finding]:
         yield cue if isinstance(cue, Finding) else replace(cue, language=language)
 
 
+def _read_tsv(path: str, lines: Lines) -> Iterator[Caption | Finding]:
+    """Whisper's table: start and end in milliseconds, and text."""
+    if not lines or lines[0][1].split() != ["start", "end", "text"]:
+        raise ConfigError(f"{path} does not start with Whisper's header: start, end and text.")
+    for _, line in lines[1:]:
+        start, end, text = [*line.split("\t", 2), "", ""][:3]
+        yield _caption(path, {"offsets": {"from": start, "to": end}, "text": text})
+
+
 def _caption(path: str, part: object) -> Caption | Finding:
     try:
         said = msgspec.convert(part, _Recognized)
@@ -159,4 +177,14 @@ def _caption(path: str, part: object) -> Caption | Finding:
     except ValueError as cause:
         problem = f"the segment {str(part)[:60]} has no text, start and end ({cause})"
         return bad_row(path, None, problem, "Add them, with times in seconds.")
+    # WhisperX names the speaker of each word. A single word of another is most often its mistake.
+    by_word = Counter(
+        str(word["speaker"])
+        for word in said.words or ()
+        if isinstance(word, dict) and "speaker" in word
+    )
+    if sum(words > 1 for words in by_word.values()) > 1:
+        return bad_row(
+            path, None, f"the segment at {start} s has two speakers", "Give each a segment."
+        )
     return Caption(start, end, (said.text,), None if said.speaker is None else str(said.speaker))

@@ -12,7 +12,7 @@ from audionorm.languages import language_code
 SUBTITLES = (".ass", ".ssa", ".vtt", ".srt")
 """In order of preference: ASS and VTT can name speakers."""
 
-TIMINGS = (".textgrid", ".json")
+TIMINGS = (".textgrid", ".json", ".tsv")
 TRANSCRIPTS = (".txt", ".lab")
 
 

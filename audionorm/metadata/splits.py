@@ -8,15 +8,28 @@ from collections.abc import Iterable
 SPLIT_WORDS = {
     "train": "train", "training": "train", "val": "val", "valid": "val", "validation": "val",
     "dev": "val", "development": "val", "eval": "val", "evaluation": "val", "test": "test",
-    "testing": "test",
+    "testing": "test", "holdout": "test", "heldout": "test",
 }  # fmt: skip
 _WORD = re.compile(rf"(?<![a-z])({'|'.join(SPLIT_WORDS)})(?:set|data|list)?(?![a-z])")
 
 
+_KALDI_NAMES = {
+    re.compile(pattern): word
+    for pattern, word in (
+        (r"train_dev|^dt\d\d", "dev"), (r"^tr(ain)?_no_?dev|^tr\d\d", "train"), (r"^et\d\d", "test"),
+    )
+}  # fmt: skip
+"""What Kaldi's and ESPnet's recipes call their splits."""
+
+
 def split_word(name: str) -> str | None:
     """The word for a split in a name such as `train-clean-100` or `cuts_dev.jsonl`."""
-    words = _WORD.findall(name.lower().replace("train_dev", "dev"))  # Kaldi's name for validation.
-    return words[0] if len({SPLIT_WORDS[word] for word in words}) == 1 else None
+    name = name.lower()
+    for pattern, word in _KALDI_NAMES.items():
+        name = pattern.sub(word, name)
+    words = _WORD.findall(name)
+    splits = {SPLIT_WORDS[word] for word in words}
+    return words[0] if len(splits) == 1 or (splits and "train" not in splits) else None
 
 
 def split_named(name: str) -> str | None:

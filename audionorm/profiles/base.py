@@ -29,7 +29,7 @@ _ADVICE = {
     "trimmed": "Set trim: false, or raise chunk.margin_seconds, if this audio is not silence",
     "pause": "Raise chunk.margin_seconds or chunk.pause_seconds, if this audio is not silence",
     "no_cue": "Check the subtitles beside the audio, cues.language and cues.styles",
-    "unlisted": "No list names this audio. To keep it, set corpus: none, or another chunk.mode",
+    "unlisted": "Check that the lists of the input name its audio",
     "duplicate": "Set duplicates: keep, to keep them",
     "no_text": "Add the text to a list in text.file, or to a .txt file beside the audio",
     "text_length": "Fix the texts, or raise trainer.max_text_len",

@@ -13,21 +13,22 @@ COLUMN_NAMES = {
     ),
     "text": (
         "normalized_text", "text_normalized", "normalized_transcription", "text", "sentence",
-        "transcript", "transcription", "caption", "normalized", "wrd",
+        "transcript", "transcription", "caption", "normalized", "wrd", "words", "word", "satz",
+        "texte", "texto", "текст", "文本", "テキスト", "セリフ", "台詞", "텍스트",
     ),
     "speaker": (
         "speaker", "speaker_name", "speaker_id", "spk", "spk_id", "sid", "client_id", "character",
-        "narrator", "actor",
+        "narrator", "actor", "sprecher", "locuteur", "hablante", "диктор", "说话人", "話者", "화자",
     ),
     "language": ("language", "lang", "locale"),
     "text_source": ("text_source",),
-    "split": ("split", "partition"),
-    "start": ("offset", "start", "start_time", "begin_time", "begin", "start_seconds", "start_sec"),
-    "end": ("end", "end_time", "stop", "end_seconds", "end_sec"),
+    "split": ("split", "partition", "set", "subset"),
+    "start": ("onset", "offset", "start", "start_time", "begin_time", "begin", "from", "tmin"),
+    "end": ("end", "end_time", "stop", "to", "tmax", "offset"),
     "duration": ("duration",),
-    "start_ms": ("start_ms",),
-    "end_ms": ("end_ms",),
-    "channel": ("channel_selector",),
+    "start_ms": ("start_ms", "start_time_ms"),
+    "end_ms": ("end_ms", "end_time_ms"),
+    "channel": ("channel_selector", "channel"),
 }  # fmt: skip
 """By our name for the column, best first."""
 
@@ -35,8 +36,9 @@ _KNOWN = frozenset(name for names in COLUMN_NAMES.values() for name in names)
 
 
 def plain_header(header: str) -> str:
-    """`file_name` for `"File Name"` or `file-name:`."""
-    return re.sub(r"[\s-]+", "_", header.strip().strip('"#: ').lower())
+    """`file_name` for `"File Name"`, and `start` for `Start (s)`."""
+    plain = re.sub(r"[\s()\[\]-]+", "_", header.strip().strip('"#: ').lower()).strip("_")
+    return re.sub(r"_(s|secs?|seconds)$", "", plain)
 
 
 def is_known_header(header: str) -> bool:
@@ -61,6 +63,12 @@ def name_columns(headers: Sequence[str], given: Mapping[str, str]) -> list[str]:
         positions.pop("start", None)
     if "start" not in positions:
         positions.pop("end", None)
+    if not (
+        {"start", "start_ms"} & positions.keys()
+        or "channel" in given
+        or "channel_selector" in plain
+    ):
+        positions.pop("channel", None)  # It may count the channels, or name a YouTube channel.
     ours = {at: column for column, at in positions.items()}
     return [
         ours.get(at) or (EXTRA + header.strip().removeprefix(EXTRA) if plain[at] else "skip")

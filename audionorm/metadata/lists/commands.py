@@ -3,6 +3,7 @@
 import re
 import shlex
 from collections.abc import Sequence
+from itertools import groupby
 from typing import NamedTuple
 
 from audionorm.ids import stem
@@ -14,7 +15,7 @@ class _Program(NamedTuple):
     switches: str
     with_value: str
     channel: str | None = None
-    """The one of `with_value` that picks a channel, counted from 1."""
+    """The one of `with_value` that picks a channel: a number from 1, or ffmpeg's 0.0.N from 0."""
 
 
 _PROGRAMS = {
@@ -27,7 +28,8 @@ _PROGRAMS = {
     ),
     "ffmpeg": _Program(
         r"-(i|y|vn|nostdin|nostats|hide_banner|bitexact)|-|pipe:1?",
-        r"-(f|ar|ac|ab|b:a|acodec|c:a|sample_fmt|v|loglevel|threads|map_metadata)",
+        r"-(f|ar|ac|ab|b:a|acodec|c:a|sample_fmt|v|loglevel|threads|map_metadata|map_channel)",
+        "-map_channel",
     ),
     "cat": _Program(r"$^", r"$^"),
 }
@@ -39,25 +41,29 @@ def file_of_command(command: str) -> tuple[str, int | None]:
         re.sub(r"\s2>\s*/dev/null", " ", command), posix=True, punctuation_chars=True
     )
     lexer.whitespace_split, lexer.commenters, lexer.escape = True, "", ""
-    program, *words = [*lexer] or [""]
-    if any(re.search(r"[$`]|^[|&;<>()]+$", word) for word in words):
+    stages = [list(words) for is_pipe, words in groupby(lexer, "|".__eq__) if not is_pipe]
+    (files, channel), *later = map(_files_of_stage, stages or [[""]])
+    if len(files) != 1 or any(stage != ([], None) for stage in later):
+        raise ValueError("its command does more than convert one file, and commands are never run")
+    return files[0], channel
+
+
+def _files_of_stage(stage: Sequence[str]) -> tuple[list[str], int | None]:
+    """What is left of one program's words without its plain options, and the channel that it picks."""
+    if any(re.search(r"[$`]|^[|&;<>()]+$", word) for word in stage):
         raise ValueError("its command needs a shell")
-    if stem(program) not in _PROGRAMS:
-        raise ValueError(f"its command runs {program[:40]}, and commands are never run")
-    return _file_among(words, _PROGRAMS[stem(program)])
-
-
-def _file_among(words: Sequence[str], program: _Program) -> tuple[str, int | None]:
-    others, channel, rest = [], None, iter(words)
+    if not (program := _PROGRAMS.get(stem(stage[0]))):
+        raise ValueError(f"its command runs {stage[0][:40]}, and commands are never run")
+    others, channel, rest = [], None, iter(stage[1:])
     for word in rest:
         if re.fullmatch(program.with_value, word):
             value = next(rest, "")
-            if word == program.channel and value.isdecimal() and int(value[:4]) > 0:
-                channel = int(value[:4]) - 1
+            if word == program.channel and (
+                match := re.fullmatch(r"([1-9]\d?)|0\.0\.(\d\d?)", value)
+            ):
+                channel = int(match[1]) - 1 if match[1] else int(match[2])
             elif word == program.channel and value != "-":
-                others.append(word)
+                others += [word, value]
         elif not re.fullmatch(program.switches, word):
             others.append(word)
-    if len(others) != 1 or others[0].startswith("-"):
-        raise ValueError("its command does more than convert one file, and commands are never run")
-    return others[0], channel
+    return others, channel

@@ -24,8 +24,8 @@ from audionorm.types import Segment
 _SAMPLE = 2000
 _BY_POSITION = "set text.columns, for example to [path, text] or [path, speaker, text]"
 _BY_HEADER = "name the columns, as in text.columns: {path: HEADER, text: HEADER}"
-_TYPED_ROW = re.compile(r'[^,"]+,(?! )(?!")(?:[^,]|,(?= |\d{3}|$))*')
-"""A row that was typed, not saved as CSV: its other commas are those of a sentence."""
+_LATER_COMMAS = re.compile(r'(?! )(?!")(?:[^,]|,(?= |\d{3}|,*$))*')
+"""The rest of a row that was typed, not saved as CSV: its commas are those of a sentence."""
 
 
 def read_delimited(file: ListFile, mark: str) -> Listing:
@@ -33,6 +33,8 @@ def read_delimited(file: ListFile, mark: str) -> Listing:
     header, lines = None, file.lines
     if found := find_header(file, mark):
         header, lines = found.cells, lines[found.position + 1 :]
+        while not header[-1].strip():  # A spreadsheet pads it to the widest row.
+            header.pop()
     elif file.headers:
         wanted = ", ".join(map(repr, file.headers.values()))
         raise ConfigError(
@@ -42,16 +44,17 @@ def read_delimited(file: ListFile, mark: str) -> Listing:
     else:
         lines = without_spreadsheet_cells(lines, mark)
     lines = without_filler(lines)
-    is_common_voice = mark == "\t" and "client_id" in (header or ())
+    is_common_voice = "client_id" in (header or ())
     was_saved_again = '\t"""' in file.text  # By a spreadsheet, which doubles quotes.
-    plain = (file.quotes_are_text or is_common_voice) and not was_saved_again
+    plain = mark == "\t" and (file.quotes_are_text or is_common_voice) and not was_saved_again
     records = split_records(lines, mark, plain=plain)
     sample = list(islice(records, _SAMPLE))
-    takes_rest = bool(file.positions) or (mark == "," and not header and _was_typed(lines))
+    is_typed = mark == "," and _was_typed(lines, len(header) if header else 2)
+    takes_rest = bool(file.positions) or is_typed
     try:
         if file.positions:
             names = list(file.positions)
-        elif takes_rest:
+        elif is_typed and not header:
             names = ["path", "text"]
         else:
             header, sample = (header, sample) if header else _unknown_header(file, sample)
@@ -59,7 +62,7 @@ def read_delimited(file: ListFile, mark: str) -> Listing:
     except AmbiguousError as doubt:
         raise ConfigError(
             f"{file.path} can be read in more than one way: {doubt}. To say which, "
-            f"{_BY_HEADER if header else _BY_POSITION}."
+            f"{_BY_HEADER if header else _by_position([cells for _, cells in sample])}."
         ) from None
     if takes_rest and names[-1] == "text":
         body: Iterable[Record] = _with_rest(chain(sample, records), len(names), lines, mark)
@@ -68,27 +71,44 @@ def read_delimited(file: ListFile, mark: str) -> Listing:
     rows = (
         _row(file.path, record, names, mark, has_header=bool(header))
         for record in body
-        if record[1] != header and any(record[1])
+        if record[1][: len(names)] != header and any(record[1])
     )
     return Listing(rows=rows, columns=_shown(names, header))
 
 
-def _was_typed(lines: Lines) -> bool:
-    sample = [line for _, line in lines[:_SAMPLE]]
-    return any(", " in line for line in sample) and all(map(_TYPED_ROW.fullmatch, sample))
+def _by_position(rows: list[list[str]]) -> str:
+    """The remedy, with an example that has as many columns as the list."""
+    example = ", ".join(["path", "text", *["skip"] * (_usual_width(rows) - 2)])
+    return f"give each column its meaning, as in text.columns: [{example}]"
+
+
+def _was_typed(lines: Lines, width: int) -> bool:
+    """Whether the last of so many columns holds commas, and no quotes around them."""
+    rests = [
+        line.split(",", width - 1)[-1]
+        for _, line in lines[:_SAMPLE]
+        if '"' not in line.split(",")[0]
+    ]
+    is_whole = len(rests) == len(lines[:_SAMPLE])
+    return (
+        is_whole
+        and any(", " in rest for rest in rests)
+        and all(map(_LATER_COMMAS.fullmatch, rests))
+    )
 
 
 def _with_rest(records: Iterable[Record], width: int, lines: Lines, mark: str) -> Iterable[Record]:
     """Records whose last column takes all that is left of the line, marks included."""
     by_number = dict(lines)
     for number, cells in records:
-        if any(cells[width:]):
-            cells = [*cells[: width - 1], by_number[number].split(mark, width - 1)[-1]]
+        rest = by_number[number].split(mark, width - 1)[-1]
+        if any(cells[width:]) and '"' not in by_number[number].removesuffix(rest):
+            cells = [*cells[: width - 1], rest.rstrip(f"{mark} ")]
         yield number, cells
 
 
 def _usual_width(rows: Iterable[Sequence[str]]) -> int:
-    widths = Counter(len(cells) for cells in rows if len(cells) > 1)
+    widths = Counter(len(cells) for cells in rows if any(cells[1:]))
     return min(widths, key=lambda width: (-widths[width], width), default=2)
 
 
@@ -143,7 +163,8 @@ def _row(
     number, cells = record
     # A spreadsheet leaves out the empty cells at the end. LJSpeech's third column may be absent.
     needed = 1 + max(names.index(name) for name in names if name != "skip")
-    if any(cells[len(names) :]) or (len(cells) < needed and not has_header):
+    is_short = len(cells) < needed and not has_header and (any(cells[1:]) or len(cells) == 1)
+    if any(cells[len(names) :]) or is_short:
         fix = f"Put quotes around a text that holds {mark!r}."
         if not has_header:
             fix = f"Fix the row, or {_BY_POSITION}."

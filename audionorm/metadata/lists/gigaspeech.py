@@ -16,7 +16,7 @@ class _Segment(Struct):
     begin_time: float
     end_time: float
     text_tn: str
-    speaker: str = "N/A"
+    speaker: str = ""
     subsets: list[str] = []
 
 
@@ -48,7 +48,7 @@ def read_gigaspeech(file: ListFile) -> Listing:
                 held_out = (split for name, split in _HELD_OUT.items() if name in said.subsets)
                 cells = {
                     "path": audio.path, "start": said.begin_time, "end": said.end_time,
-                    "text": said.text_tn, "speaker": None if said.speaker == "N/A" else said.speaker,
+                    "text": said.text_tn, "speaker": said.speaker,
                     "split": next(held_out, "train"), "extra.subsets": said.subsets,
                 }  # fmt: skip
                 if said.subsets:

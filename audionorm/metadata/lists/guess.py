@@ -6,6 +6,7 @@ from difflib import SequenceMatcher
 from functools import cached_property
 from itertools import pairwise
 
+from audionorm.audio.signature import has_audio_extension
 from audionorm.config.conditions import EXTRA
 from audionorm.languages import is_known_language
 from audionorm.metadata.lists.listing import ListFile
@@ -15,7 +16,7 @@ _SENTENCE_END = re.compile(r"[.!?,;。！？、…\"”]$")  # noqa: RUF001
 _NUMBER = re.compile(r"[-+]?\d[\d.,:]*(?:e[-+]?\d+)?")
 _NOT_SPOKEN = re.compile(
     r"descri|title|note|comment|remark|label|categor|class|tag|transla|artist|album|licen[cs]e|url|"
-    r"genre|source|author|name|summary|mids|phon|prompt|hyp|pred|emotion|location|date",
+    r"genre|source|author|name|summary|mids|phon|prompt|hyp|pred|emotion|location|date|defini",
     re.IGNORECASE,
 )
 """Headers of columns that hold words, but not those of the audio."""
@@ -65,6 +66,10 @@ def _are_alike(one: str, other: str) -> bool:
     return SequenceMatcher(None, one[:200], other[:200], autojunk=False).ratio() > 0.55
 
 
+def _has_digits(value: str) -> bool:
+    return any(map(str.isdigit, value))
+
+
 def _is_sentence(value: str) -> bool:
     words = value.split()
     is_unspaced = len(value) > 5 and sum(letter >= "\u0e00" for letter in value) > 5
@@ -77,11 +82,15 @@ def _columns(rows: Sequence[Sequence[str]], width: int) -> list[_Column]:
 
 
 def path_position(file: ListFile, rows: Sequence[Sequence[str]], width: int) -> int:
-    """The column that names the most audio, or else the first."""
-    sample, counts = rows[:: max(1, len(rows) // 12)], []
-    for column in _columns(sample, width):
+    """The column of audio files, or else that which names the most audio, or else the first."""
+    columns = _columns(rows[:: max(1, len(rows) // 12)], width)
+    for column in columns:
+        if column.mostly(has_audio_extension):
+            return column.position
+    counts = []
+    for column in columns:
         counts.append(sum(map(file.names_audio, set(column.values))))
-        if counts[-1] == len(sample):
+        if counts[-1] == len(column.cells):
             break
     return counts.index(max(counts))
 
@@ -90,6 +99,9 @@ def guess_columns(rows: Sequence[Sequence[str]], width: int, path: int) -> list[
     """Our name for each column of a list that has no header."""
     names = ["path" if at == path else "skip" for at in range(width)]
     columns = [c for c in _columns(rows, width) if c.position != path and c.kind != "empty"]
+    columns = [
+        c for c in columns if not (c.position < path and c.kind == "integer" and c.is_unique)
+    ]
     if not columns:  # A form in which no text has been typed yet.
         return [*names[:-1], "text"] if path < width - 1 else names
     numbers = [column for column in columns if column.kind == "number"]
@@ -151,6 +163,9 @@ def guess_text_column(rows: Sequence[Sequence[str]], names: Sequence[str]) -> in
     ]
     sentences = [column for column in free if column.kind == "sentence"]
     varied = [c for c in sentences if not any(c.repeats_beside(other) for other in sentences)]
+    # A short text is a word, and then the sentences beside it may be remarks.
+    words = [c for c in free if c.kind == "name" and c.is_unique and not c.mostly(_has_digits)]
+    varied += words if varied and len(rows) > 1 else []
     if len(varied) > 1:
         headers = " or ".join(repr(names[c.position].removeprefix(EXTRA)) for c in varied)
         raise AmbiguousError(f"the text may be {headers}")

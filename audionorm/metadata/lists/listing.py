@@ -24,6 +24,8 @@ class ListFile:
     format: str = "auto"
     columns: Sequence[str] | Mapping[Any, str] = ()
     quotes_are_text: bool = False
+    """Whether that is known of a list with tabs, as it is of a corpus's."""
+
     is_known_audio: Callable[[str], bool] | None = None
     """Whether a name is that of a file in the input. It shows which column holds bare ids."""
 

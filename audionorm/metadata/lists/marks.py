@@ -10,8 +10,8 @@ from audionorm.metadata.lists.listing import Lines, ListFile
 
 MARKS = {"tsv": "\t", "pipes": "|", "csv": ",", "semicolons": ";"}
 KEYED = {
-    "colons": re.compile(r"\s*:(?![\\/])\s*"),
-    "spaces": re.compile(r"\s+"),
+    "colons": re.compile(r"\s*[:\uff1a](?![\\/])\s*"),
+    "spaces": re.compile(r"\s+(?:[-=]\s+)?"),
 }
 """Formats in which a row is an id, a mark and a text, and the text may hold the mark."""
 

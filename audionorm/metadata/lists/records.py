@@ -13,17 +13,19 @@ Record = tuple[int, list[str]]
 
 _SAMPLE = 2000
 _LINES_IN_A_CELL = 20
-_SPLIT_AT_COMMAS = re.compile(r'^"|[,.!?],$')
 
 
 def without_spreadsheet_cells(lines: Lines, mark: str) -> Lines:
-    """Undo a spreadsheet that took each line for one cell, or split it at its commas."""
-    if not any(_SPLIT_AT_COMMAS.search(line) for _, line in lines[:_SAMPLE]):
-        return lines
-    rows = [csv_cells(line, ",", keep_spaces=True) or [] for _, line in lines]
-    is_sheet = len(set(map(len, rows))) == 1 and rows[0]
-    if is_sheet and mark != ",":
-        return [(at, ",".join(row).rstrip(",")) for (at, _), row in zip(lines, rows, strict=True)]
+    """Undo a spreadsheet that took each line for one cell, or split it at commas or semicolons."""
+    for other in ",;".replace(mark, ""):
+        padded_or_quoted = re.compile(f'^"|[.!?{other}]{other}$')
+        if any(padded_or_quoted.search(line) for _, line in lines[:_SAMPLE]):
+            rows = [csv_cells(line, other, keep_spaces=True) or [] for _, line in lines]
+            if len(set(map(len, rows))) == 1 and rows[0]:
+                return [
+                    (at, other.join(row).rstrip(other))
+                    for (at, _), row in zip(lines, rows, strict=True)
+                ]
     return [(number, unquoted(line)) for number, line in lines]
 
 

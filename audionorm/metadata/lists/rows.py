@@ -8,12 +8,13 @@ from audionorm.config.conditions import EXTRA
 from audionorm.findings import Finding, warning
 from audionorm.ids import stem
 from audionorm.languages import language_code
-from audionorm.metadata.splits import SPLIT_WORDS
+from audionorm.metadata.splits import split_named
 from audionorm.metadata.times import parse_seconds
 from audionorm.rows import TEXT_SOURCES
 from audionorm.types import Segment
 
 _MANY_ROWS = 4
+_NOBODY = ("", "n/a", "unknown", "none", "null", "-", "?")
 
 
 def make_row(file: str, line: int | None, cells: Iterable[tuple[str, Any]]) -> Segment | Finding:
@@ -31,19 +32,23 @@ def make_row(file: str, line: int | None, cells: Iterable[tuple[str, Any]]) -> S
         fix = "Name its audio, or give the column that does with text.columns: {path: HEADER}."
         return bad_row(file, line, "it names no audio file", fix)
     language = language_code(values.get("language"))
-    split = SPLIT_WORDS.get(values.get("split", "").lower())
-    for name, understood in (("language", language), ("split", split)):
-        if name in values and not understood:
+    split = split_named(values.get("split", ""))
+    channel = channel_index(values.get("channel", ""))
+    for name, understood in (("language", language), ("split", split), ("channel", channel)):
+        if name in values and understood is None:
             extra[name] = values[name]
+    if "text" not in values:  # An empty normalized text leaves the one as it was written.
+        values["text"] = next((extra[key] for key in extra if key.lower() == "text"), "")
     if "id" in extra and extra["id"] == stem(values["path"]):
         del extra["id"]
-    text_source = values.get("text_source")
+    text_source, speaker = values.get("text_source"), values.get("speaker", "")
     try:
         place = _place(values)
     except ValueError as cause:
         return bad_row(file, line, str(cause), "Give times in seconds, as 62.5 or 1:02.5.")
     return Segment(
-        audio=values["path"], text=values.get("text"), speaker=values.get("speaker"),
+        audio=values["path"], text=str(values["text"]) or None,
+        speaker=None if speaker.lower() in _NOBODY else speaker,
         language=language, split=split, extra=extra, file=file, line=line,
         text_source=text_source if text_source in TEXT_SOURCES else "list",
         cleaned=file.endswith(".cleaned"), **place,

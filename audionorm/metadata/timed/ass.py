@@ -12,7 +12,7 @@ from audionorm.findings import Finding, warning
 from audionorm.metadata.timed.caption import Caption
 
 _SIGN_STYLE = re.compile(
-    r"(?<![a-z])(signs?|op|ed|ts|opening|ending|songs?|lyrics?|kara(oke)?|romaji|titles?|eptitle|"
+    r"(?<![a-z])(signs?|(?-i:OP|ED|TS|op|ed)|opening|ending|songs?|lyrics?|kara(oke)?|romaji|titles?|eptitle|"
     r"credits?|staff|typeset\w*|screen|notes?)(?![a-z])",
     re.IGNORECASE,
 )
@@ -74,7 +74,8 @@ def _dialogue(events: Sequence[Event]) -> Sequence[Event]:
     events = [
         e for e in events if not (_SIGN_STYLE.search(e.style) or _SIGN_EFFECT.match(e.effect))
     ]
-    plain = [event for event in events if not _TYPESET.search(event.text)]
+    actors = {event.name for event in events if event.name and not _TYPESET.search(event.text)}
+    plain = [event for event in events if event.name in actors or not _TYPESET.search(event.text)]
     # Broadcast captions place every line, and some recognizers time every word as karaoke does.
     return plain if 5 * _milliseconds(plain) >= _milliseconds(events) else events
 

@@ -1,7 +1,9 @@
 """Praat's TextGrids. Each tier of speech is a speaker's."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+
+from msgspec.structs import replace
 
 from audionorm.errors import ConfigError
 from audionorm.metadata.timed.intervals import as_utterances
@@ -20,7 +22,7 @@ _SPEECH = re.compile(
 _NOT_SPEECH = re.compile(
     _KIND.format(
         "phone|phoneme|phon|mau|kan-mau|syllable|syll|tone|note|comment|translation|gloss|noise|"
-        "event|silence|emotion|pos"
+        "event|silence|emotion|pos|intonation|prosody|stress|topic|task|misc|speaker"
     ),
     re.IGNORECASE,
 )
@@ -29,10 +31,10 @@ _NOT_SPEECH = re.compile(
 def read_textgrid(path: str, text: str, chosen: Sequence[str]) -> list[Segment]:
     """The utterances of the `chosen` tiers or, if none are chosen, of those that hold speech."""
     tiers = _tiers(path, text)
-    if chosen:
-        tiers = {name: tier for name, tier in tiers.items() if name in chosen}
-    else:
-        tiers = {name: tier for name, tier in tiers.items() if not _NOT_SPEECH.search(name)}
+    named = {
+        each.start: each.text for name in tiers if name.lower() == "speaker" for each in tiers[name]
+    }
+    tiers = {name: tiers[name] for name in tiers if name in (chosen or _speech_tiers(tiers))}
     by_speaker: dict[str, tuple[str, list[Segment]]] = {}
     # A speaker's tier of words counts only where there is none of phrases.
     for name in sorted(tiers, key=lambda name: bool(_WORDS.search(name))):
@@ -41,11 +43,30 @@ def read_textgrid(path: str, text: str, chosen: Sequence[str]) -> list[Segment]:
             if not is_covered and not (_WORDS.search(name) and _speaker(name) in by_speaker):
                 _require_other_times(path, name, said, by_speaker)
                 by_speaker[_speaker(name)] = name, said
+    if not by_speaker:
+        raise ConfigError(
+            f"{path} has no tier of words or phrases. Name one in cues.styles, or add one."
+        )
     return [
-        Segment(start=each.start, end=each.end, text=each.text, speaker=speaker or None, file=path)
+        replace(each, speaker=each.speaker or named.get(each.start) or speaker or None, file=path)
         for speaker, (_, said) in by_speaker.items()
         for each in said
     ]
+
+
+def _speech_tiers(tiers: Mapping[str, list[Segment]]) -> list[str]:
+    """Beside a tier that is called `text` or the like, tiers with other names are not speakers'."""
+    names = [
+        name
+        for name in tiers
+        if tiers[name] and (_WORDS.search(name) or not _NOT_SPEECH.search(name))
+    ]
+    if any(
+        re.fullmatch("(utterance|sentence|phrase|text|transcript(ion)?)s?", name.lower())
+        for name in names
+    ):
+        return [name for name in names if _SPEECH.search(name) or _WORDS.search(name)]
+    return names
 
 
 def _speaker(tier: str) -> str:

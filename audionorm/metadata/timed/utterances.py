@@ -1,5 +1,7 @@
 """Make utterances of captions. Captions are timed for reading, so they repeat, roll and overlap."""
 
+import unicodedata
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from decimal import Decimal
 from itertools import pairwise
@@ -10,7 +12,8 @@ from audionorm.findings import Finding, warning
 from audionorm.formatting import count
 from audionorm.metadata.markup import join_texts
 from audionorm.metadata.timed.caption import Caption
-from audionorm.metadata.timed.spoken_text import names_before_colons, plain_lines, spoken
+from audionorm.metadata.timed.speaker_marks import TURN, names_in_use
+from audionorm.metadata.timed.spoken_text import plain_lines, spoken
 from audionorm.types import Segment
 
 _TOUCHING = Decimal("0.1")
@@ -30,8 +33,14 @@ def utterances(path: str, items: Iterable[Caption | Finding]) -> Iterator[Segmen
             yield warning("bad_row", path, "The cue ends before it starts.", fix, item.line)
     captions.sort(key=lambda caption: (caption.start, caption.end))
     captions = _without_repeats(captions)
+    if _is_bilingual(captions):
+        message = (
+            "Its cues are in two scripts, as a text and its translation are, so none was used."
+        )
+        yield warning("unused_metadata", path, message, "Take out the lines that are not spoken.")
+        return
     captions = _unrolled(captions) if _rolls(captions) else captions
-    names, cues, shared = names_before_colons([caption.lines for caption in captions]), [], []
+    names, cues, shared = names_in_use([caption.lines for caption in captions]), [], []
     for caption in captions:
         text, speakers = spoken(caption.lines, names)
         if len(speakers) > 1:
@@ -39,15 +48,37 @@ def utterances(path: str, items: Iterable[Caption | Finding]) -> Iterator[Segmen
         elif text:
             cue = Segment(
                 start=caption.start, end=caption.end, text=text, speaker=speakers[0] or caption.speaker,
-                text_source="cues", file=path, line=caption.line,
+                starts_turn=bool(TURN.match(caption.lines[0])), text_source="cues",
+                file=path, line=caption.line,
             )  # fmt: skip
             cues.append(cue)
     yield from _without_overlaps(cues)
+    turns = sum(caption.lines[0].startswith(">>") for caption in captions)
+    if turns > 1 and not any(cue.speaker for cue in cues):
+        message = (
+            f"It marks {turns:,} changes of speaker with >>, and names none, so all count as one."
+        )
+        yield warning(
+            "speaker_id", path, message, "For a voice, put a name after each, as in >> ANN:"
+        )
     if shared:
         message = (
             f"{count(len(shared), 'cue')} with two speakers gave no clip, from {shared[0].start} s."
         )
         yield warning("bad_row", path, message, "Give each speaker a cue.", shared[0].line)
+
+
+def _is_bilingual(captions: Sequence[Caption]) -> bool:
+    def script(line: str) -> str:
+        scripts = Counter(
+            unicodedata.name(letter, "?").split()[0] for letter in line[:40] if letter.isalpha()
+        )
+        name = scripts.most_common(1)[0][0] if scripts else ""
+        return "CJK" if name in ("HIRAGANA", "KATAKANA") else name
+
+    sample = captions[:50]
+    mixed = sum(len({script(line) for line in caption.lines} - {""}) > 1 for caption in sample)
+    return mixed > 1 and 4 * mixed >= 3 * len(sample)
 
 
 def _touch(first: Caption, second: Caption) -> bool:
