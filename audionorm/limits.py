@@ -13,5 +13,6 @@ MAX_CONFIG_BYTES = 2**20
 MAX_NESTING = 16
 MAX_LIST_BYTES = 2**31
 MAX_LINE_CHARACTERS = 100_000
+MAX_COLUMNS = 1_000
 MAX_SIDECAR_BYTES = 2**25
 """A subtitle or transcript file that belongs to one recording."""

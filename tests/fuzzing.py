@@ -26,6 +26,7 @@ from audionorm.profiles import PROFILES
 from audionorm.settings import load_settings, starter_config
 from audionorm.types import AudioRef, Segment
 from tests import kit
+from tests.test_list_formats import PLAIN
 from tests.test_speech import SUBTITLES
 from tests.test_transcripts import FORMATS
 
@@ -36,6 +37,27 @@ PIECES = [
     b"\n", b"\t", b": ", b"- ", b"&a ", b"9" * 30,
     *rb"""OggS data ID3 TAG " ' | , [ { } *a !! \ \ud800 null -1 0 1e999 . ~ --> <""".split(),
 ]  # fmt: skip
+
+
+CUT = {
+    "start": 0.5, "duration": 1, "channel": 0, "supervisions": [{"start": 0, "duration": 1, "text": "a"}],
+    "recording": {"id": "a", "duration": 2,
+                  "sources": [{"type": "command", "channels": [0], "source": "flac -c a"}]},
+}  # fmt: skip
+TIMED_LISTS = {
+    "stm": ";; x\na A ann 0.5 1.5 <o,f0,male> we go\na B bo 1 2 or stay\n",
+    "csv": "File,Channel,Start (s),End (s),Text\na.wav,A,0:01.5,2,We go.\n",
+    "jsonl": json.dumps(CUT),
+}
+TIMINGS = {
+    "txt": "0.5\t1.5\tANN: we go\n2.0\t3.0\tor stay\n",
+    "tsv": "start\tend\ttext\n500\t1500\twe go\n",
+    "json": json.dumps(
+        {"segments": [{"start": 0.5, "end": 1, "text": "[a] b", "words": [{"speaker": 0}]}]}
+    ),
+    "textgrid": 'File type = "ooTextFile"\nObject class = "TextGrid"\n\n0\n2\n<exists>\n1\n'
+    '"IntervalTier"\n"ann"\n0\n2\n2\n0\n1\n"we go"\n1\n2\n"or stay"\n',
+}
 
 
 def container(path):
@@ -88,7 +110,9 @@ def seeds(folder):
     return [
         *((container, "bin", path.read_bytes()) for path in paths),
         *((transcript, "txt", text.encode()) for text, _ in FORMATS.values()),
-        *((subtitles, kind, text.encode()) for kind, text in SUBTITLES.items()),
+        *((transcript, "txt", text.encode()) for text in PLAIN.values()),
+        *((transcript, kind, text.encode()) for kind, text in TIMED_LISTS.items()),
+        *((subtitles, kind, text.encode()) for kind, text in (SUBTITLES | TIMINGS).items()),
         *((load_settings, "yaml", text.encode()) for text in configs),
         (trainer_json, "json", fork.encode()),
     ]

@@ -289,7 +289,9 @@ def test_an_audit_of_a_folder_finds_its_lists(raw):
     )
 
 
-def test_a_packed_list_past_the_limit_is_refused():
+def test_a_list_past_a_limit_is_refused():
+    with pytest.raises(audionorm.ConfigError, match="1,000 columns"):
+        read("a1" + "|x" * 1000)
     Path("big.gz").write_bytes(gzip.compress(b"a" * 2**16))
     with pytest.raises(audionorm.ConfigError, match="unpacks to over"):
         audionorm.text_files.read_text("big.gz", limit=2**12)

@@ -17,9 +17,9 @@ from audionorm.metadata.listed_rows import Listed, Rank, filled
 from audionorm.metadata.markup import join_texts, letters, tidy_text
 from audionorm.metadata.read_lists import ListReader
 from audionorm.metadata.scope import Scope
+from audionorm.metadata.sidecars import CONTAINERS
 from audionorm.metadata.speakers import SpeakerNames
 from audionorm.metadata.splits import NamedSplits, held_out_first
-from audionorm.metadata.timed.tracks import CONTAINERS
 from audionorm.types import AudioRef, Segment, Source
 
 TIMED_MODES = ("segments", "cues")

@@ -13,9 +13,7 @@ from audionorm.ids import stem
 from audionorm.languages import is_known_language, language_code
 from audionorm.metadata.inventory import Inventory
 from audionorm.metadata.listed_rows import in_time_order
-from audionorm.metadata.recording_files import read_recording_file, shifted
 from audionorm.metadata.sidecars import TIMINGS, SidecarIndex, choose_subtitles
-from audionorm.metadata.timed.tracks import choose_track, track_cues
 from audionorm.types import AudioRef, Segment, SubtitleTracks
 
 
@@ -28,7 +26,10 @@ class Contents(NamedTuple):
 
 
 class Beside:
-    """Reads on demand. A file that cannot be used is reported, and counts as absent."""
+    """Reads on demand. A file that cannot be used is reported, and counts as absent.
+
+    The readers are imported when a file needs them, since their patterns take 20 ms to compile.
+    """
 
     def __init__(self, config: Config, inventory: Inventory, findings: list[Finding]) -> None:
         self._config, self._inventory, self._findings = config, inventory, findings
@@ -50,6 +51,8 @@ class Beside:
         return Contents(path, None, in_time_order(segments))
 
     def _first(self, paths: Iterable[str]) -> Contents | None:
+        from audionorm.metadata.recording_files import read_recording_file
+
         for path in paths:
             try:
                 rows = read_recording_file(path, self._config.text.encoding, self._config.cues)
@@ -107,6 +110,9 @@ class Beside:
         return contents
 
     def _track(self, file: AudioRef) -> Contents | None:
+        from audionorm.metadata.recording_files import shifted
+        from audionorm.metadata.timed.tracks import choose_track, track_cues
+
         cues = self._config.cues
         try:
             track = choose_track(

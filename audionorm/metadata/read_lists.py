@@ -22,7 +22,6 @@ from audionorm.metadata.lists.formats import TOOLKITS, detect_format, open_list
 from audionorm.metadata.lists.kaldi import RECORDINGS, is_kaldi_folder
 from audionorm.metadata.lists.listing import ListFile, Listing, Rows
 from audionorm.metadata.match import AUDIO_FOLDERS, bare_name
-from audionorm.metadata.recording_files import read_recording_file
 from audionorm.metadata.scope import Scope
 from audionorm.metadata.sidecars import SUBTITLES, TIMINGS, TRANSCRIPTS
 from audionorm.metadata.splits import NamedSplits
@@ -170,6 +169,8 @@ class ListReader:
                     self._inventory.pass_over(path)
 
     def _rows_of_recording(self, path: str, audio: str) -> Rows:
+        from audionorm.metadata.recording_files import read_recording_file
+
         try:
             rows = read_recording_file(path, self._text.encoding, self._scope.config.cues)
         except ConfigError as cause:

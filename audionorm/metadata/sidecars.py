@@ -14,6 +14,8 @@ SUBTITLES = (".ass", ".ssa", ".vtt", ".srt")
 
 TIMINGS = (".textgrid", ".json", ".tsv")
 TRANSCRIPTS = (".txt", ".lab")
+CONTAINERS = (".mkv", ".mka", ".webm", ".mp4", ".m4v", ".mov")
+"""Those that can hold their subtitles themselves."""
 
 
 class _Folder(NamedTuple):

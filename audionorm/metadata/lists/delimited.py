@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from itertools import chain, islice
 
+from audionorm import limits
 from audionorm.config.conditions import EXTRA
 from audionorm.errors import ConfigError
 from audionorm.findings import Finding
@@ -49,6 +50,10 @@ def read_delimited(file: ListFile, mark: str) -> Listing:
     plain = mark == "\t" and (file.quotes_are_text or is_common_voice) and not was_saved_again
     records = split_records(lines, mark, plain=plain)
     sample = list(islice(records, _SAMPLE))
+    if max(_usual_width(cells for _, cells in sample), len(header or ())) > limits.MAX_COLUMNS:
+        raise ConfigError(
+            f"{file.path} has over {limits.MAX_COLUMNS:,} columns. Check that it is a list."
+        )
     is_typed = mark == "," and _was_typed(lines, len(header) if header else 2)
     takes_rest = bool(file.positions) or is_typed
     try:

@@ -1,7 +1,7 @@
 """What a list reader is given, and what it returns."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -29,6 +29,8 @@ class ListFile:
     is_known_audio: Callable[[str], bool] | None = None
     """Whether a name is that of a file in the input. It shows which column holds bare ids."""
 
+    _answers: dict[str, bool] = field(default_factory=dict)
+
     @cached_property
     def text(self) -> str:
         return read_text(self.path, self.encoding)
@@ -51,7 +53,10 @@ class ListFile:
         cell = cell.strip(' "')
         if not cell or "|" in cell or "\t" in cell:
             return False
-        return has_audio_extension(cell) or bool(self.is_known_audio and self.is_known_audio(cell))
+        if cell not in self._answers:
+            is_known = self.is_known_audio or has_audio_extension
+            self._answers[cell] = has_audio_extension(cell) or is_known(cell)
+        return self._answers[cell]
 
 
 @dataclass(kw_only=True)

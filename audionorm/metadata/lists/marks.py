@@ -10,13 +10,13 @@ from audionorm.metadata.lists.listing import Lines, ListFile
 
 MARKS = {"tsv": "\t", "pipes": "|", "csv": ",", "semicolons": ";"}
 KEYED = {
-    "colons": re.compile(r"\s*[:\uff1a](?![\\/])\s*"),
+    "colons": re.compile(r"[:\uff1a](?![\\/])"),
     "spaces": re.compile(r"\s+(?:[-=]\s+)?"),
 }
 """Formats in which a row is an id, a mark and a text, and the text may hold the mark."""
 
 FESTIVAL = re.compile(r'\(\s*(\S+)\s+"(.*)"\s*\)')
-_ID_AND_MARK = re.compile(r'"?[^\s,;:"]*[\d_][^\s,;:"]*"?(?: *([,;:])| )')
+_ID_AND_MARK = re.compile(r'"?[^\s,;:"\d_]*[\d_][^\s,;:"]*"?(?: *([,;:])| )')
 _FILLER = re.compile(r"sep=.|[|,;\s]*|# .*")
 _TITLE_ROWS, _SAMPLE = 10, 12
 

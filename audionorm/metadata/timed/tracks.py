@@ -14,7 +14,6 @@ from audionorm.metadata.timed.caption import Caption
 from audionorm.metadata.timed.utterances import utterances
 from audionorm.types import Segment, SubtitleTrack, SubtitleTracks
 
-CONTAINERS = (".mkv", ".mka", ".webm", ".mp4", ".m4v", ".mov")
 _PARTIAL = re.compile(r"sign|song|forced|comment", re.IGNORECASE)
 
 
