@@ -227,9 +227,9 @@ def _add_sources(
     scope = metadata.scope
     mine = partial(filter, lambda file: plan.is_mine(file.name))
     if videos := [
-        file for file in mine(scope.own(scope.files.audio)) if metadata.wants_tracks(file)
+        file for file in mine(scope.own(scope.files.audio)) if metadata.texts.wants_tracks(file)
     ]:
-        metadata.beside.tracks = read_tracks(videos, scope.config.track)
+        metadata.texts.beside.tracks = read_tracks(videos, scope.config.track)
     for file in mine(scope.own(scope.files.audio)):
         pair = partners.last(file.name)
         source = metadata.attach(pair.files if pair else (file,))

@@ -44,19 +44,31 @@ def build(target, base=None):
 
 def mounts(config_path):
     """What a config names, as {path: read-only}. Each keeps its path, so the lists work on the host."""
+    from audionorm.metadata.lists.kaldi import RECORDINGS
+    from audionorm.metadata.read_lists import expand
     from audionorm.settings import load_settings
 
-    config = load_settings(config_path).config
+    settings = load_settings(config_path)
+    config, of_inputs = (
+        settings.config,
+        [own.config for own in (settings, *settings.inputs.values())],
+    )
     inputs = [config.input] if isinstance(config.input, str) else config.input or []
     # Transcripts and subtitles lie beside an input that is a single file.
     folders = [os.path.dirname(path) if os.path.isfile(path) else path for path in inputs]
-    assigned = [entry for entries in config.split.assign.values() for entry in entries]
+    assigned = [
+        entry for own in of_inputs for entries in own.split.assign.values() for entry in entries
+    ]
+    lists = [path for own in of_inputs for path in expand(own.text.file)]
     named = [
         config_path,
         *folders,
         *config.pairs.values(),
-        *config.text.file,
-        config.input_list,
+        *(
+            os.path.dirname(path) if os.path.basename(path) == RECORDINGS else path
+            for path in lists
+        ),
+        *(own.input_list for own in of_inputs),
         config.drop_list,
         getattr(config.trainer, "config", None),
         *assigned,

@@ -34,6 +34,7 @@ def read(text, encoding="utf-8", **options):
     ("text", "last_row"),
     [
         ("a1|Turn it on.|0\nb2|Turn it off.|1", ("b2", "1", "Turn it off.")),
+        ("a1|Turn it on.|1.0", ("a1", "1", "Turn it on.")),
         ("a1|yes|0\nb2|no|0", ("b2", "0", "no")),
         ("0|Turn on lights|turn on lights\n1|Play Music|play music", ("1", None, "play music")),
         ("a1|Hi|hi\nb2|Bye|bye", ("b2", None, "bye")),

@@ -105,6 +105,20 @@ def test_so_too_after_it_was_moved_with_its_input(case, out):
     )
 
 
+def test_it_recognizes_no_corpus_until_it_is_asked_to(out):
+    unpack("generic")
+    source = next(
+        row["source"]
+        for row in manifest(out)
+        if row["source"].isprintable() and "\\" not in row["source"]
+    )
+    Path("raw/manifest.json").write_text(json.dumps({"audio_filepath": source, "speaker": "new"}))
+    assert ("unused_metadata", "manifest.json") in found(audionorm.normalize("config.yaml"))
+    assert "new" not in {row["speaker"] for row in manifest(out) if row["source"] == source}
+    audionorm.normalize("config.yaml", corpus="auto", speaker={"by": "auto"})
+    assert {row["speaker"] for row in manifest(out) if row["source"] == source} == {"new"}
+
+
 def test_a_change_to_an_unused_setting_decodes_nothing(out):
     unpack("generic")
     assert audionorm.normalize("config.yaml", chunk={"pause_seconds": 2}).details["decoded"] == 0

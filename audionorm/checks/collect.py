@@ -112,7 +112,7 @@ def _collect_input(path: str, role: str, settings: Settings, found: Collection) 
     metadata = Metadata(
         scope, shared, SpeakerNames(config.speaker), _any_times, [path], takes_subtitles=True
     )
-    metadata.beside.needs_a_choice = False
+    metadata.texts.beside.needs_a_choice = False
     without_text = set()
     for file in audio:
         source = metadata.attach((file,))

@@ -59,6 +59,7 @@ _CHAPTER = r"(?:(?P<subset>(?:train|dev|test)-[^/]+)/)?(?P<speaker>\d+)/(?P<chap
 _READERS = "../../../SPEAKERS.TXT", r"(?P<speaker>\d+) *\| *(?P<gender>[MF])"
 _LIBRI_FILES = r"(books|chapters|speakers)\.t(xt|sv)|reader_book\.tsv|eval_sentences.*"
 _FSD50K_FILES = r"(collection_|vocabulary|pp_pnp|class_info).*"
+_COMMON_VOICE_CLIP = r"common_voice_.*|[0-9a-f]{128}"
 _COMMON_VOICE_FILES = r"(\w*validated\w*|other|reported|clip_durations|times)\.t(sv|xt)"
 
 LAYOUTS = (
@@ -86,13 +87,13 @@ LAYOUTS = (
         note="If each take has two microphones, keep one with include: ['*_mic1.flac']",
     ),
     Layout(
-        name="common_voice", title="Common Voice", folder="clips", stem="common_voice_.*",
+        name="common_voice", title="Common Voice", folder="clips", stem=_COMMON_VOICE_CLIP,
         lists={"../train.tsv": "train", "../dev.tsv": "val", "../test.tsv": "test"},
         others=_COMMON_VOICE_FILES, only_listed=True,
 
     ),
     Layout(  # The updates between two releases have no splits.
-        name="common_voice", title="Common Voice", folder="clips", stem="common_voice_.*",
+        name="common_voice", title="Common Voice", folder="clips", stem=_COMMON_VOICE_CLIP,
         lists={"../validated.tsv": None}, others=_COMMON_VOICE_FILES, only_listed=True,
     ),
     Layout(

@@ -18,6 +18,7 @@ from audionorm.ids import split_extension
 from audionorm.languages import language_code
 from audionorm.metadata.lists.json_lists import json_document, object_row
 from audionorm.metadata.lists.listing import Lines, ListFile
+from audionorm.metadata.lists.marks import csv_cells
 from audionorm.metadata.lists.rows import bad_row
 from audionorm.metadata.timed.ass import read_ass
 from audionorm.metadata.timed.caption import Caption
@@ -30,7 +31,8 @@ from audionorm.text_files import numbered_lines, read_text
 from audionorm.types import Segment
 
 _NUMBER = r"\d+(?:[.,]\d+)?(?:e[-+]?\d+)?"
-_INTERVAL = re.compile(rf"({_NUMBER})[ \t]+({_NUMBER})(?:[ \t]+(.*))?")
+_INTERVAL = re.compile(rf"({_NUMBER})[ \t]+({_NUMBER})(?:[ \t]+(.*))?", re.IGNORECASE)
+_SAVED_AS_A_SHEET = re.compile(r'"?\d+(?:\.\d+"?(,)|[.,]\d+"?([;\t]))"?\d')
 _TIMESTAMP = re.compile(
     r"[\[(<]\d+(?::\d\d){1,2}(?:[.,]\d+)?[\])>] ?|^\S.{0,30}  \d+(?::\d\d){1,2}$"
 )
@@ -85,7 +87,7 @@ def shifted(rows: Iterable[Segment | Finding], cues: Cues) -> list[Segment | Fin
 
 def _read_plain(path: str, lines: Lines) -> list[Segment | Finding]:
     # Audacity gives a label's range of frequencies on a line that starts with a backslash.
-    rows = [(at, line.strip()) for at, line in lines if not re.match(r"\\\t|#$", line)]
+    rows = [(at, _with_tabs(line.strip())) for at, line in lines if not re.match(r"\\\t|#$", line)]
     matches = [(at, match) for at, line in rows if (match := _INTERVAL.fullmatch(line))]
     if _are_intervals(matches, len(rows)):
         return _read_intervals(path, rows, matches)
@@ -99,13 +101,23 @@ def _read_plain(path: str, lines: Lines) -> list[Segment | Finding]:
     return [Segment(text=" ".join(filter(None, said)) or None, file=path, line=1)]
 
 
+def _with_tabs(line: str) -> str:
+    """A line of labels as Audacity wrote it, before a spreadsheet saved it again."""
+    match = _SAVED_AS_A_SHEET.match(line)
+    mark = match and (match[1] or match[2])
+    is_as_written = not mark or (mark == "\t" and not line.startswith('"') and '""' not in line)
+    return line if is_as_written else "\t".join(csv_cells(line, str(mark)) or [line]).strip()
+
+
 def _are_intervals(matches: list[tuple[int, re.Match[str]]], lines: int) -> bool:
     """Whether lines that start with two numbers give times. "20 30 people came" is a transcript."""
+    if any(match[0][match.end(1)] == "\t" for _, match in matches):
+        return True
     if len(matches) != 1:
         return 2 * len(matches) > lines
-    line, (start, end) = matches[0][1][0], matches[0][1].group(1, 2)
+    start, end = matches[0][1].group(1, 2)
     has_fractions = not (start.isdecimal() or end.isdecimal())
-    return lines == 1 and ("\t" in line or has_fractions or (start == "0" and len(end) > 3))
+    return lines == 1 and (has_fractions or (start == "0" and len(end) > 3))
 
 
 def _read_intervals(

@@ -1,18 +1,20 @@
 """Times as lists and subtitles write them."""
 
 import re
+import unicodedata
 from decimal import Decimal
 
 from audionorm import limits
 
 _TIME = re.compile(
-    r"(?:(?:(\d{1,4}):)?(\d{1,4}):)?(\d{1,15}(?:[.,]\d{0,30})?(?:e-?\d\d?)?|\.\d{1,30})", re.ASCII
+    r"(?:(?:(\d{1,4}):)?(\d{1,4}):)?(\d{1,15}(?:[.,]\d{0,30})?(?:e[-+]?\d\d?)?|\.\d{1,30})",
+    re.ASCII,
 )
 
 
 def parse_seconds(text: str, per_second: int = 1) -> Decimal:
     """`62.5`, `62,5`, `1:02.5` or `00:01:02,500`, in seconds. Raises ValueError."""
-    if not (match := _TIME.fullmatch(text.strip().lower())):
+    if not (match := _TIME.fullmatch(unicodedata.normalize("NFKC", text).strip().lower())):
         raise ValueError(f"{text[:40]!r} is not a time")
     hours, minutes, rest = match.groups("0")
     seconds = (int(hours) * 60 + int(minutes)) * 60 + Decimal(rest.replace(",", ".")) / per_second

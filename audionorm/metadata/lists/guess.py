@@ -10,6 +10,7 @@ from audionorm.audio.signature import has_audio_extension
 from audionorm.config.conditions import EXTRA
 from audionorm.languages import is_known_language
 from audionorm.metadata.lists.listing import ListFile
+from audionorm.metadata.lists.rows import without_point
 from audionorm.metadata.splits import SPLIT_WORDS
 
 _SENTENCE_END = re.compile(r"[.!?,;。！？、…\"”]$")  # noqa: RUF001
@@ -42,7 +43,7 @@ class _Column:
     def kind(self) -> str:
         if not self.values:
             return "empty"
-        if all(value.isascii() and value.isdecimal() for value in self.values):
+        if all(without_point(value).isdecimal() for value in self.values):
             return "integer"
         if self.mostly(_NUMBER.fullmatch) and not self.mostly(str.isdecimal):
             return "number"

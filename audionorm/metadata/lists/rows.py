@@ -41,7 +41,7 @@ def make_row(file: str, line: int | None, cells: Iterable[tuple[str, Any]]) -> S
         values["text"] = next((extra[key] for key in extra if key.lower() == "text"), "")
     if "id" in extra and extra["id"] == stem(values["path"]):
         del extra["id"]
-    text_source, speaker = values.get("text_source"), values.get("speaker", "")
+    text_source, speaker = values.get("text_source"), without_point(values.get("speaker", ""))
     try:
         place = _place(values)
     except ValueError as cause:
@@ -55,6 +55,11 @@ def make_row(file: str, line: int | None, cells: Iterable[tuple[str, Any]]) -> S
     )  # fmt: skip
 
 
+def without_point(cell: str) -> str:
+    """`7` for `7.0`, which is how pandas writes the ids of a column that has a gap."""
+    return cell[:-2] if cell.endswith(".0") and cell[:-2].isdecimal() else cell
+
+
 def _place(values: Mapping[str, str]) -> dict[str, Any]:
     """The start, the end and the channel of a row."""
     times = {name: parse_seconds(values[name]) for name in ("start", "end") if name in values}
@@ -63,7 +68,9 @@ def _place(values: Mapping[str, str]) -> dict[str, Any]:
             name: parse_seconds(values[f"{name}_ms"], per_second=1000) for name in ("start", "end")
         }
     channel = channel_index(values["channel"]) if "channel" in values else None
-    if channel is not None or "end" in times:
+    if "end" in times and "start" not in times:
+        raise ValueError("it has an end, and no start")
+    if channel is not None:
         times.setdefault("start", parse_seconds("0"))
     if "duration" in values and "end" not in times:
         try:
