@@ -15,8 +15,8 @@ from audionorm.errors import ConfigError
 from audionorm.ids import match_key, named_clip_key, stem
 from audionorm.metadata.corrections import correction
 from audionorm.metadata.lists.formats import open_list
-from audionorm.metadata.lists.listing import ListFile
-from audionorm.metadata.speakers import SPEAKERS, read_speaker_ids
+from audionorm.metadata.lists.listing import ListFile, Rows
+from audionorm.metadata.speakers import SPEAKERS, is_id, read_speaker_ids
 from audionorm.profiles.base import Profile, is_template
 from audionorm.rows import SPLITS, ClipRow
 from audionorm.store.filelists import Filelists
@@ -43,10 +43,21 @@ def clip_lists(output: Output, profile: Profile) -> dict[str, str | None]:
     }
 
 
+def open_own_list(path: str, encoding: str) -> Rows:
+    """The rows of one of our lists. Their columns are known, unless the user has added one."""
+    file = ListFile(path=path, encoding=encoding)
+    typed = [cells[1:] for _, line in file.lines if any((cells := line.strip().split("|"))[1:])]
+    if typed and all(len(cells) == 1 for cells in typed):
+        file.columns = ("path", "text")
+    elif typed and all(len(cells) == 2 and is_id(cells[0]) for cells in typed):
+        file.columns = ("path", "speaker", "text")
+    return open_list(file).rows
+
+
 def _read(path: str, encoding: str) -> _List:
     found = _List({}, is_whole=False)
     with suppress(ConfigError):  # The rules on the trainer's lists report what is wrong with it.
-        rows = list(open_list(ListFile(path=path, encoding=encoding)).rows)
+        rows = list(open_own_list(path, encoding))
         clips = [row for row in rows if isinstance(row, Segment) and named_clip_key(row.audio)]
         found = _List(
             {stem(match_key(row.audio)): row for row in clips}, len(clips) == len(rows) > 0

@@ -14,15 +14,13 @@ from audionorm.errors import ConfigError
 from audionorm.findings import Finding
 from audionorm.formatting import some
 from audionorm.ids import raw_bytes, shard_of
-from audionorm.list_edits import ListEdits, clip_lists, key_of
+from audionorm.list_edits import ListEdits, clip_lists, key_of, open_own_list
 from audionorm.metadata.assigned import assigned_paths
 from audionorm.metadata.attach import Metadata, Shared
 from audionorm.metadata.clip_matcher import ClipMatcher, shared_prefixes
 from audionorm.metadata.corrections import append_corrections, read_corrections
 from audionorm.metadata.inputs import list_inputs
 from audionorm.metadata.leftovers import report_leftovers
-from audionorm.metadata.lists.formats import open_list
-from audionorm.metadata.lists.listing import ListFile
 from audionorm.metadata.merged_speakers import MergedSpeakers
 from audionorm.metadata.scope import Scope
 from audionorm.metadata.speakers import SPEAKERS, SpeakerNames, read_speaker_ids
@@ -208,7 +206,7 @@ def _read_rows_for_clips(plan: Plan, settings: Settings) -> None:
 
 def _read_form(path: str, encoding: str, shared: Shared) -> None:
     try:
-        for row in open_list(ListFile(path=path, encoding=encoding)).rows:
+        for row in open_own_list(path, encoding):
             if isinstance(row, Finding):
                 shared.findings.append(row)
             elif row.text:

@@ -141,6 +141,7 @@ def test_a_row_of_a_corpus_does_not_pass_to_a_namesake(out, run):
         (["train-a", "eval", "contest"], ["train", "val", "train"]),
         (["tr_no_dev", "dev", "test_eval92"], ["train", "val", "test"]),
         (["dev", "test", "ann"], ["train"] * 3),
+        (["Voice training", "mic test", "Product Development"], ["train"] * 3),
         (["train/dog", "test/train", "test/dog"], ["train", "test", "test"]),
     ],
 )

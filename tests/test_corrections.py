@@ -154,6 +154,16 @@ def test_a_speakers_id_stands_for_its_name_in_a_copy_and_in_a_correction(vits, o
     assert [labels(out)[clip_of(row)][0] for row in (first, second)] == ["bo", "bo"]
 
 
+def test_texts_of_digits_are_edited_like_any_other(vits, raw, out):
+    for at, path in enumerate(raw.glob("*/*.txt")):
+        path.write_text(str(at % 2))
+    vits()
+    first, *rest = lines(out / "filelists/train.txt")
+    rewrite(out / "filelists/train.txt", [f"{first}9", *rest])
+    vits()
+    assert labels(out)[clip_of(first)][1] == f"{first[-1]}9"
+
+
 def test_rows_move_between_the_form_and_the_lists(vits, raw, out):
     fill(raw / "ann", 1, 22050, 22050, name="late.wav", seed=50)
     vits()

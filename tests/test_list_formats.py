@@ -37,6 +37,18 @@ def read(text, encoding="utf-8", **options):
         ("a1|Turn it on.|1.0", ("a1", "1", "Turn it on.")),
         ("a1|yes|0\nb2|no|0", ("b2", "0", "no")),
         ("0|Turn on lights|turn on lights\n1|Play Music|play music", ("1", None, "play music")),
+        ("a1|old man|yes\nb2|old man|no", ("b2", "old man", "no")),
+        (
+            "a1|ずんだもんちゃん|はい\nb2|ずんだもんちゃん|いいえ",
+            ("b2", "ずんだもんちゃん", "いいえ"),
+        ),
+        ("a1|Jan de Vries|Hello there.", ("a1", "Jan de Vries", "Hello there.")),
+        ("a1|ann|1.50\nb2|ann|2.50", ("b2", "ann", "2.50")),
+        ("a1|ann|0\nb2|ann|1\nc3|bo|2", ("c3", "bo", "2")),
+        ("a1|Say it again.|0\nb2|Say it again.|1", ("b2", "1", "Say it again.")),
+        ("a1|$5.|five dollars.", ("a1", None, "five dollars.")),
+        ("a1|10:30\nb2|3.50\nc3|Noon.", ("c3", None, "Noon.")),
+        ("file,text,from,to\na1,Hello there.,en,de", ("a1", None, "Hello there.")),
         ("a1|Hi|hi\nb2|Bye|bye", ("b2", None, "bye")),
         (
             "a1|Ann Lee|Hello there.\nb2|Dr. Bo Li|Fine, thanks.",
@@ -108,7 +120,7 @@ def test_what_a_list_holds_decides_its_columns(text, last_row):
             "Good morning to you.",
         ),
         ("a1|hello|ann\nb2|world|ann", ["path", "text", "speaker"], "world"),
-        ("a1|yes|4\nb2|yes|7", ["path", "text", "speaker"], "yes"),
+        ("a1|ann|1234\nb2|bo|5678", ["path", "speaker", "text"], "5678"),
         ("a1|3.25\nb2|1.50", ["path", "text"], "1.50"),
         ("a1,0.5,2.5,We go now.", ["path", "start", "end", "text"], "We go now."),
         ("a1 0.5 2.5 We go now.", ["path", "start", "end", "text"], "We go now."),
@@ -221,6 +233,17 @@ def test_the_list_beside_a_folder_of_wavs_is_found(raw, out, run):
     append(raw / "metadata.csv", *(f"f00{at}|Some words.|{24000 + at}" for at in range(8)))
     assert found(run(input=raw / "wavs")) == [("speaker_id", "out")]
     assert manifest(out)[0]["text"] == "Some words."
+
+
+def test_single_words_in_a_splits_list_are_classes(raw, out, run):
+    fill(raw, 2)
+    append(raw / "train.csv", "f000.wav,dog")
+    append(raw / "test.csv", "f001.wav,cat")
+    assert found(run()) == []
+    assert [(row["text"], row["extra"]["label"], row["split"]) for row in manifest(out)] == [
+        (None, "dog", "train"),
+        (None, "cat", "test"),
+    ]
 
 
 def test_globs_name_lists_and_text_files(raw, out, run):

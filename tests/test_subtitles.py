@@ -44,6 +44,12 @@ def read(text, name="a.srt"):
         ("[inaudible]", None),
         ("Note: it is 10:30.", (None, "Note: it is 10:30.")),
         ("(sighs) We go [door\nslams] now. (LAUGHS)", (None, "We go now.")),
+        (
+            "He was (sober at last) in the union (EU).",
+            (None, "He was (sober at last) in the union (EU)."),
+        ),
+        ("(And I mean it) *really* go.", (None, "(And I mean it) *really* go.")),
+        ("OK: the answer is\n-x plus one.", (None, "OK: the answer is -x plus one.")),
         ("It was (in my view) late.", (None, "It was (in my view) late.")),
         ("- [gasps]\n- We go.", (None, "We go.")),
         ("-5 degrees, well-\nknown", (None, "-5 degrees, well- known")),
@@ -69,6 +75,19 @@ def test_a_prefix_that_recurs_is_a_name(form):
         srt(*((at, at + 1, form.format(name) + f"Line {at}.") for at, name in enumerate(names)))
     )
     assert [row[2:] for row in rows] == [(name, f"Line {at}.") for at, name in enumerate(names)]
+
+
+@pytest.mark.parametrize(
+    "texts",
+    [
+        ["Remember: go."] * 3 + ["We go."] * 5,
+        ["他说：走吧。", "他说：快点。"],
+        ["Fazit: gut.", "Beispiel: Haus.", "Ja.", "Nein."],
+    ],
+)
+def test_other_words_before_a_colon_are_spoken(texts):
+    rows = read(srt(*((2 * at, 2 * at + 1, text) for at, text in enumerate(texts))))
+    assert [row[2:] for row in rows] == [(None, text) for text in texts]
 
 
 def test_nameless_turns_and_two_languages_are_reported():

@@ -81,8 +81,6 @@ def duplicate_findings(
     yield warning("duplicate", path, f"It holds the same audio as {original}.", fix)
     own, other = splits
     if own and other and own != other and not dropped:
-        message = (
-            f"Its corpus or split.assign puts it in {own}, and its twin {original} in {other}."
-        )
+        message = f"It is in {own}, and its twin {original} in {other}."
         fix = "Set duplicates: drop." if "train" in splits else "Assign both to one split."
         yield warning("leakage", path, message, fix)

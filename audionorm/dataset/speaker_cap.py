@@ -16,13 +16,12 @@ class _Candidate(Record, frozen=True, kw_only=True):
 
 
 def clips_over_the_cap(clips: Iterable[Clip], settings: Settings) -> Table[bool]:
-    """The ids to leave out. Clips with text are kept first, and of those the ones that are held out."""
+    """The ids to leave out. Clips with text are kept first."""
     candidates, over = Table(_Candidate), Table(bool)
     for clip in clips:
         config = settings.of_input(clip.input).config
         if config.speaker.max_seconds and not clip.drop_reason:
-            is_held_out = (clip.own_split or clip.split) in ("val", "test")
-            rank = f"{clip.text is None:d}{not is_held_out:d}{hash64(clip_key(clip.id)):016x}"
+            rank = f"{clip.text is None:d}{hash64(clip_key(clip.id)):016x}"
             cap = config.speaker.max_seconds * config.sample_rate
             candidates.add(
                 rank,

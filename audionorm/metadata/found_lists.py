@@ -1,11 +1,17 @@
 """Find the lists in an input that no setting names, by their names and their first bytes."""
 
+import dataclasses
 import os
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from itertools import chain, islice
+
+from msgspec.structs import replace
 
 from audionorm.audio.signature import has_audio_extension
+from audionorm.metadata.lists.guess import Kind, kind_of
+from audionorm.metadata.lists.listing import Listing
 from audionorm.metadata.match import AUDIO_FOLDERS
 from audionorm.metadata.splits import split_word
 from audionorm.types import AudioRef, Segment
@@ -55,6 +61,25 @@ def find_lists(files: Iterable[AudioRef], corpus: str) -> Iterator[str]:
         name = os.path.basename(file.path)
         if name == METADATA_CSV or (corpus != "none" and _is_candidate(file.path)):
             yield file.path
+
+
+def with_labels_apart(listing: Listing) -> Listing:
+    """A list such as train.csv with no header, whose texts are single words, holds classes."""
+    if listing.has_header or "text" not in listing.columns:
+        return listing
+    first = list(islice(listing.rows, 200))
+    texts = (row.text for row in first if isinstance(row, Segment) and row.text)
+    rows = chain(first, listing.rows)
+    if any(kind_of(text) > Kind.NAME or " " in text for text in texts):
+        return dataclasses.replace(listing, rows=rows)
+    labelled = (
+        replace(row, text=None, extra={**row.extra, "label": row.text})
+        if isinstance(row, Segment) and row.text
+        else row
+        for row in rows
+    )
+    columns = ["extra.label" if name == "text" else name for name in listing.columns]
+    return dataclasses.replace(listing, rows=labelled, columns=columns)
 
 
 def locate_audio(row: Segment) -> str | None:

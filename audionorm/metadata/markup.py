@@ -8,8 +8,9 @@ from audionorm.config.schema import Text
 from audionorm.findings import Finding, warning
 
 SOUNDS = (
-    "laugh|chuckl|giggl|sigh|cough|sneez|sniff|gasp|groan|grunt|scream|sob|crying|whisper|breath|"
-    "applau|cheer|music|noise|silence|pause|clears|inaudible|unintelligible|crosstalk"
+    "(?:laugh|chuckl|giggl|sigh|cough|sneez|sniffl?|gasp|groan|grunt|scream|sobb?|cry|cri|whisper|breath|"
+    "applaus|applaud|cheer|music|nois|silenc|paus|clears|inaudibl|unintelligibl|crosstalk)"
+    r"(?:e?s|e|ed|ing|ter)?\b"
 )
 _PLACEHOLDER = (
     r"[<\[{(](?:unk|unknown|spoken_noise|\?+|(?:inaudible|unintelligible|indistinct|unclear|foreign|"

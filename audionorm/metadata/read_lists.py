@@ -14,7 +14,12 @@ from audionorm.formatting import some
 from audionorm.ids import match_key, split_extension, stem
 from audionorm.metadata.clip_matcher import ClipMatcher
 from audionorm.metadata.corpora import Layout
-from audionorm.metadata.found_lists import METADATA_CSV, find_lists, is_named_as_transcripts
+from audionorm.metadata.found_lists import (
+    METADATA_CSV,
+    find_lists,
+    is_named_as_transcripts,
+    with_labels_apart,
+)
 from audionorm.metadata.inventory import Inventory
 from audionorm.metadata.layouts import Layouts
 from audionorm.metadata.listed_rows import Rank
@@ -230,7 +235,10 @@ class ListReader:
             terms = dataclasses.replace(
                 terms, is_complete=is_toolkits, on_trial=not (is_expected or is_toolkits)
             )
-            if not self._take(path, open_list(file), terms) and is_named_as_transcripts(path):
+            listing = open_list(file)
+            if terms.on_trial and not (is_named_as_transcripts(path) or file.columns):
+                listing = with_labels_apart(listing)
+            if not self._take(path, listing, terms) and is_named_as_transcripts(path):
                 self._inventory.unused(path, "None of its rows names audio of the input.", USE_IT)
         except ConfigError as cause:
             if not self._take_names(path, terms) and (is_expected or is_named_as_transcripts(path)):

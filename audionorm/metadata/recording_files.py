@@ -22,7 +22,7 @@ from audionorm.metadata.lists.marks import csv_cells
 from audionorm.metadata.lists.rows import bad_row
 from audionorm.metadata.timed.ass import read_ass
 from audionorm.metadata.timed.caption import Caption
-from audionorm.metadata.timed.intervals import are_phones, as_utterances
+from audionorm.metadata.timed.intervals import are_phones, as_utterances, is_pause_label
 from audionorm.metadata.timed.srt import has_time_lines, read_srt
 from audionorm.metadata.timed.textgrid import read_textgrid
 from audionorm.metadata.timed.utterances import utterances
@@ -94,11 +94,18 @@ def _read_plain(path: str, lines: Lines) -> list[Segment | Finding]:
     said = [line for _, line in rows]
     if len(said) > 2 and are_phones(said):
         raise ConfigError(_NO_WORDS.format(path))
-    stamped = sum(bool(_LEADING_TIMESTAMP.match(line)) for line in said)
-    if stamped > 1 or (stamped and re.match(r"0+:00\b", said[0])):  # "10:30 is late" is spoken.
+    # Timestamps start at 0, or stand alone, or have hours. "10:15 to Paris" is spoken.
+    if any(re.match(r"0+:\d\d\b|\d+:\d\d:\d\d", line) for line in said[:2]) or _are_stamps_alone(
+        said
+    ):
         said = [_LEADING_TIMESTAMP.sub("", line) for line in said]
     said = [_TIMESTAMP.sub("", line).strip() for line in said]
     return [Segment(text=" ".join(filter(None, said)) or None, file=path, line=1)]
+
+
+def _are_stamps_alone(lines: list[str]) -> bool:
+    alone = sum(bool(_LEADING_TIMESTAMP.fullmatch(line)) for line in lines)
+    return 1 < alone < len(lines)
 
 
 def _with_tabs(line: str) -> str:
@@ -113,6 +120,8 @@ def _are_intervals(matches: list[tuple[int, re.Match[str]]], lines: int) -> bool
     """Whether lines that start with two numbers give times. "20 30 people came" is a transcript."""
     if any(match[0][match.end(1)] == "\t" for _, match in matches):
         return True
+    if not any(re.search(r"\d{4}|\.\d\d", match[1] + " " + match[2]) for _, match in matches):
+        return len(matches) > 1 and any(is_pause_label(match[3] or "x") for _, match in matches)
     if len(matches) != 1:
         return 2 * len(matches) > lines
     start, end = matches[0][1].group(1, 2)

@@ -24,7 +24,9 @@ _KALDI_NAMES = {
 
 def split_word(name: str) -> str | None:
     """The word for a split in a name such as `train-clean-100` or `cuts_dev.jsonl`."""
-    name = name.lower()
+    name = re.sub(r" (set|data|split|list)\b", r"_\1", name.lower())
+    if " " in name:  # Such as "Blood test results".
+        return None
     for pattern, word in _KALDI_NAMES.items():
         name = pattern.sub(word, name)
     words = _WORD.findall(name)

@@ -12,9 +12,17 @@ _TIME = re.compile(
 )
 
 
+def _match(text: str) -> re.Match[str] | None:
+    return _TIME.fullmatch(unicodedata.normalize("NFKC", text).strip().lower())
+
+
+def is_time(text: str) -> bool:
+    return _match(text) is not None
+
+
 def parse_seconds(text: str, per_second: int = 1) -> Decimal:
     """`62.5`, `62,5`, `1:02.5` or `00:01:02,500`, in seconds. Raises ValueError."""
-    if not (match := _TIME.fullmatch(unicodedata.normalize("NFKC", text).strip().lower())):
+    if not (match := _match(text)):
         raise ValueError(f"{text[:40]!r} is not a time")
     hours, minutes, rest = match.groups("0")
     seconds = (int(hours) * 60 + int(minutes)) * 60 + Decimal(rest.replace(",", ".")) / per_second

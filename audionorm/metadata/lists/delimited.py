@@ -20,6 +20,7 @@ from audionorm.metadata.lists.listing import Lines, ListFile, Listing
 from audionorm.metadata.lists.marks import find_header, without_filler
 from audionorm.metadata.lists.records import Record, split_records, without_spreadsheet_cells
 from audionorm.metadata.lists.rows import bad_row, make_row
+from audionorm.metadata.times import is_time
 from audionorm.types import Segment
 
 _SAMPLE = 2000
@@ -78,7 +79,7 @@ def read_delimited(file: ListFile, mark: str) -> Listing:
         for record in body
         if record[1][: len(names)] != header and any(record[1])
     )
-    return Listing(rows=rows, columns=_shown(names, header))
+    return Listing(rows=rows, columns=_shown(names, header), has_header=bool(header))
 
 
 def _by_position(rows: list[list[str]]) -> str:
@@ -139,6 +140,10 @@ def _names(file: ListFile, header: list[str] | None, rows: list[list[str]]) -> l
         rows = [cells for cells in rows if len(cells) == width]
         return guess_columns(rows, width, path_position(file, rows, width))
     names = name_columns(header, file.headers)
+    for name in ("start", "end"):  # Such headers also stand over dates and languages.
+        at = names.index(name) if name in names and name not in file.headers else None
+        if at is not None and rows and not any(is_time(row[at]) for row in rows[:50] if row[at:]):
+            names[at] = EXTRA + header[at]
     path_header = plain_header(header[names.index("path")]) if "path" in names else "id"
     if path_header.endswith("id") and "path" not in file.headers:  # It may only number the rows.
         found = path_position(file, rows, len(header))

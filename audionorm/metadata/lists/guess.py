@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Sequence
 from difflib import SequenceMatcher
+from enum import IntEnum
 from functools import cached_property
 from itertools import pairwise
 
@@ -14,7 +15,7 @@ from audionorm.metadata.lists.rows import without_point
 from audionorm.metadata.splits import SPLIT_WORDS
 
 _SENTENCE_END = re.compile(r"[.!?,;。！？、…\"”]$")  # noqa: RUF001
-_NUMBER = re.compile(r"[-+]?\d[\d.,:]*(?:e[-+]?\d+)?")
+_NUMBER = re.compile(r"[-+]?\d[\d.,:]*(?:e[-+]?\d+)?", re.IGNORECASE)
 _NOT_SPOKEN = re.compile(
     r"descri|title|note|comment|remark|label|categor|class|tag|transla|artist|album|licen[cs]e|url|"
     r"genre|source|author|name|summary|mids|phon|prompt|hyp|pred|emotion|location|date|defini",
@@ -29,6 +30,29 @@ class AmbiguousError(Exception):
     """The columns can be read in more than one way. The argument says which ones."""
 
 
+class Kind(IntEnum):
+    """What a cell looks like. The higher, the surer it is a text. A phrase may be a name too."""
+
+    NUMBER = 0
+    INTEGER = 1
+    NAME = 2
+    PHRASE = 3
+    SENTENCE = 4
+
+
+def kind_of(value: str) -> Kind:
+    if without_point(value).isdecimal():
+        return Kind.INTEGER
+    if _NUMBER.fullmatch(value) and value[-1].isdigit():
+        return Kind.NUMBER
+    words, unspaced = value.split(), sum(letter >= "\u0e00" for letter in value[:50])
+    if len(words) > 3 or unspaced > 12 or _SENTENCE_END.search(value):
+        return Kind.SENTENCE
+    return (
+        Kind.PHRASE if unspaced > 5 or any(word[0].islower() for word in words[1:]) else Kind.NAME
+    )
+
+
 class _Column:
     def __init__(self, position: int, cells: Sequence[str]) -> None:
         self.position, self.cells = position, cells
@@ -40,42 +64,41 @@ class _Column:
         return 2 * sum(bool(test(value)) for value in self.values) > len(self.values)
 
     @cached_property
-    def kind(self) -> str:
-        if not self.values:
-            return "empty"
-        if all(without_point(value).isdecimal() for value in self.values):
-            return "integer"
-        if self.mostly(_NUMBER.fullmatch) and not self.mostly(str.isdecimal):
-            return "number"
-        return "sentence" if self.mostly(_is_sentence) else "name"
+    def kind(self) -> Kind:
+        """The kind of its middle cell, or of numbers if it holds nothing else."""
+        kinds = sorted(map(kind_of, self.values))
+        if kinds[-1] <= Kind.INTEGER:
+            return kinds[0]
+        return max(Kind.NAME, kinds[(len(kinds) - 1) // 2])
 
     def repeats_beside(self, other: "_Column") -> bool:
         """Whether its values repeat as speakers do beside their texts."""
-        return 2 * self.distinct <= other.distinct
+        return not self.is_unique and self.distinct < other.distinct
 
     def resembles(self, other: "_Column") -> bool:
         """Whether two columns are one text, as written and as spoken."""
         pairs = [(a.lower(), b.lower()) for a, b in zip(self.cells, other.cells, strict=True) if b]
         pairs = pairs[:_COMPARED]
-        return 2 * sum(_are_alike(*pair) for pair in pairs) >= len(pairs) > 0
+        is_varied = 2 * self.distinct > other.distinct and other.kind > Kind.INTEGER
+        return (
+            is_varied
+            and self.kind > Kind.INTEGER
+            and 2 * sum(_are_alike(*at) for at in pairs) >= len(pairs)
+        )
 
 
-def _are_alike(one: str, other: str) -> bool:
-    words = [set(re.findall(r"\w+", text)) for text in (one, other)]
-    if one == other or 3 * len(words[0] & words[1]) >= max(map(len, words)) > 0:
+def _are_alike(written: str, spoken: str) -> bool:
+    words = [set(re.findall(r"\w+", text)) for text in (written, spoken)]
+    if written == spoken or 3 * len(words[0] & words[1]) >= max(map(len, words)) > 0:
         return True
-    return SequenceMatcher(None, one[:200], other[:200], autojunk=False).ratio() > 0.55
+    is_amount = kind_of(written) > Kind.INTEGER and "".join(words[0]).isdigit()
+    if is_amount and not _has_digits(spoken):
+        return True
+    return SequenceMatcher(None, written[:200], spoken[:200], autojunk=False).ratio() > 0.55
 
 
 def _has_digits(value: str) -> bool:
     return any(map(str.isdigit, value))
-
-
-def _is_sentence(value: str) -> bool:
-    words = value.split()
-    is_unspaced = len(value) > 5 and sum(letter >= "\u0e00" for letter in value) > 5
-    is_phrase = len(words) > 3 or any(word[0].islower() for word in words[1:])
-    return is_phrase or is_unspaced or bool(_SENTENCE_END.search(value))
 
 
 def _columns(rows: Sequence[Sequence[str]], width: int) -> list[_Column]:
@@ -99,16 +122,18 @@ def path_position(file: ListFile, rows: Sequence[Sequence[str]], width: int) -> 
 def guess_columns(rows: Sequence[Sequence[str]], width: int, path: int) -> list[str]:
     """Our name for each column of a list that has no header."""
     names = ["path" if at == path else "skip" for at in range(width)]
-    columns = [c for c in _columns(rows, width) if c.position != path and c.kind != "empty"]
+    columns = [c for c in _columns(rows, width) if c.position != path and c.values]
+    # A column before the path may number the rows.
     columns = [
-        c for c in columns if not (c.position < path and c.kind == "integer" and c.is_unique)
+        c for c in columns if not (c.position < path and c.kind == Kind.INTEGER and c.is_unique)
     ]
     if not columns:  # A form in which no text has been typed yet.
         return [*names[:-1], "text"] if path < width - 1 else names
-    numbers = [column for column in columns if column.kind == "number"]
-    columns = [column for column in columns if column.kind != "number"]
-    if len(numbers) > 1 or not columns:
+    numbers = [column for column in columns if column.kind == Kind.NUMBER]
+    if len(numbers) > 1 or numbers == columns:
         raise AmbiguousError(f"{_numbered(numbers)} may hold times, or other numbers")
+    if numbers != columns[-1:] or any(column.kind == Kind.SENTENCE for column in columns):
+        columns = [column for column in columns if column not in numbers]  # Durations.
     texts = _text_columns(columns)
     for column in texts:
         names[column.position] = "text"
@@ -133,26 +158,29 @@ def guess_columns(rows: Sequence[Sequence[str]], width: int, path: int) -> list[
 
 def _text_columns(columns: list[_Column]) -> list[_Column]:
     """The column of the text, or the two that hold one text as written and as spoken."""
-    if len(columns) == 1:
-        return columns
-    worded = [column for column in columns if column.kind != "integer"]
-    varied = [c for c in worded if not any(c.repeats_beside(other) for other in worded)]
-    sentences = [column for column in worded if column.kind == "sentence"]
-    likely = [column for column in sentences if column in varied] or sentences or varied
-    for first, second in pairwise(varied):
-        if {first, second} >= set(likely) and first.resembles(second):
+    sentences = [column for column in columns if column.kind == Kind.SENTENCE]
+    sentences = [c for c in sentences if not any(2 * c.distinct <= at.distinct for at in sentences)]
+    for first, second in pairwise(columns):
+        if {first, second} >= set(sentences) and first.resembles(second):
             return [first, second]
-    if sentences and len(likely) == 1:
-        return likely
-    # Single words can be texts or names. The usual order holds, unless the values speak against it.
-    first, last = columns[-2:]
-    if not sentences and last.kind == "integer" and worded == [first] and first.is_unique:
-        return worded
-    if not sentences and last.kind == "name":
-        is_speaker_last = first.kind == "name" and first.is_unique and last.repeats_beside(first)
-        if not is_speaker_last:
-            return [last]
-    raise AmbiguousError(f"the text may be in any of {_numbered(likely if sentences else columns)}")
+    if len(columns) == 1 or len(sentences) == 1:
+        return sentences or columns
+    if not sentences and (text := _short_text(*columns[-2:])):
+        return [text]
+    raise AmbiguousError(f"the text may be in any of {_numbered(sentences or columns)}")
+
+
+def _short_text(first: _Column, last: _Column) -> _Column | None:
+    """Of two columns without sentences, the text. It comes last, unless the values speak against that."""
+    if first.kind <= Kind.INTEGER or first.repeats_beside(last):
+        return last
+    if first.kind > last.kind:
+        if last.repeats_beside(first):
+            return first
+        return first if (first.kind, last.kind) == (Kind.PHRASE, Kind.INTEGER) else None
+    if first.kind == last.kind and (last.repeats_beside(first) or first.kind == Kind.PHRASE):
+        return None if first.is_unique else last
+    return last
 
 
 def guess_text_column(rows: Sequence[Sequence[str]], names: Sequence[str]) -> int | None:
@@ -160,12 +188,14 @@ def guess_text_column(rows: Sequence[Sequence[str]], names: Sequence[str]) -> in
     free = [
         column
         for column, name in zip(_columns(rows, len(names)), names, strict=True)
-        if name.startswith(EXTRA) and not _NOT_SPOKEN.search(name.removeprefix(EXTRA))
+        if column.values
+        and name.startswith(EXTRA)
+        and not _NOT_SPOKEN.search(name.removeprefix(EXTRA))
     ]
-    sentences = [column for column in free if column.kind == "sentence"]
-    varied = [c for c in sentences if not any(c.repeats_beside(other) for other in sentences)]
+    worded = [column for column in free if column.kind >= Kind.PHRASE]
+    varied = [c for c in worded if not any(2 * c.distinct <= other.distinct for other in worded)]
     # A short text is a word, and then the sentences beside it may be remarks.
-    words = [c for c in free if c.kind == "name" and c.is_unique and not c.mostly(_has_digits)]
+    words = [c for c in free if c.kind == Kind.NAME and c.is_unique and not c.mostly(_has_digits)]
     varied += words if varied and len(rows) > 1 else []
     if len(varied) > 1:
         headers = " or ".join(repr(names[c.position].removeprefix(EXTRA)) for c in varied)

@@ -21,7 +21,8 @@ _POSSIBLE = re.compile(
 )
 _PLAIN_NAME = re.compile(r"(?:(?![a-z\d])\w[\w.'#-]*)(?: (?![a-z])[\w.'#-]+){0,2}")
 _NO_NAME = re.compile(
-    rf"(?:note|chapter|part|step|tip|rule|number|warning|question)\b|.*\b(?:{SOUNDS})", re.I
+    rf".*[说說道问問]$|(?:ok|note|chapter|part|step|tip|rule|number|warning|question)\b|.*\b(?:{SOUNDS})",
+    re.I,
 )
 
 
@@ -46,13 +47,13 @@ def names_in_use(captions: Sequence[Sequence[str]]) -> Collection[str]:
         {name: count for name, count in before_colons.items() if _PLAIN_NAME.fullmatch(name)}
     )
     is_mixed_case = any(line != line.upper() for lines in captions for line in lines)
+    is_the_rule = _is_usual(plain, captions) and (
+        len(plain) < plain.total() or plain.total() >= len(captions)
+    )
     return names | {
         name
-        for name, count in plain.items()
-        if _is_usual(plain, captions)
-        or count > 2
-        or (name.isupper() and is_mixed_case)
-        or name.startswith("Speaker")
+        for name in plain
+        if is_the_rule or (name.isupper() and is_mixed_case) or name.startswith("Speaker")
     }
 
 

@@ -14,14 +14,14 @@ _MARKUP = re.compile(
 )
 _LATER_TURN = re.compile(r"\s>>|[.?!]\s+[-\u2013]\s?[A-Z]")
 _OPEN, _CLOSE = "(\uff08", ")\uff09"
-_INSIDE = f"[^{_OPEN}{_CLOSE}]*"
+_INSIDE = f"[^{_OPEN}{_CLOSE}*]{{0,30}}"
 _READING = re.compile(rf"(?<=[\u3400-\u9fff])[{_OPEN}][\u3040-\u30ff]+[{_CLOSE}]")
 _DESCRIPTION = re.compile(
-    rf"\[[^\[\]]*\]|[\u3010\uff3b][^\u3011\uff3d]*[\u3011\uff3d]|\*[^*]+\*$|^\*[^*]+\*|"
-    rf"^\s*[{_OPEN}]{_INSIDE}[{_CLOSE}]|[{_OPEN}][A-Z '-]+[{_CLOSE}]|"
-    rf"[{_OPEN}]{_INSIDE}\b(?i:{SOUNDS}){_INSIDE}[{_CLOSE}]"
+    rf"\[[^\[\]]*\]|[\u3010\uff3b][^\u3011\uff3d]*[\u3011\uff3d]|^\*[^*]+\*$|^\([^()]*\)$|"
+    rf"^[{_OPEN}](?:[^\s{_CLOSE}]++ ?){{1,3}}[{_CLOSE}]|\([A-Z '-]{{5,}}\)|"
+    rf"[{_OPEN}*]{_INSIDE}\b(?i:{SOUNDS}){_INSIDE}[{_CLOSE}*]"
 )
-"""Brackets, and those parentheses that open a line, are in capitals, or name a sound."""
+"""Brackets, and parentheses that fill a line, open one briefly, are in capitals or name a sound."""
 
 _SUNG = re.compile("[♪♫♬]")
 
@@ -42,9 +42,10 @@ def plain_lines(lines: Iterable[str]) -> list[str]:
 
 def spoken(lines: Sequence[str], names: Collection[str]) -> Spoken:
     """The words of a caption's plain lines. A song has none. Placeholders for words stay."""
-    parts, speakers, name, is_new_turn = [], list[str | None](), None, True
+    parts, speakers, name, is_new_turn = list[str](), list[str | None](), None, True
     for line in _with_closed_brackets(lines):
-        unmarked = TURN.sub("", line)
+        runs_on = bool(parts) and parts[-1][-1].isalnum() and re.match(r"-[a-z]", line)
+        unmarked = line if runs_on else TURN.sub("", line)
         named, rest = without_name(unmarked, names)
         is_new_turn = is_new_turn or unmarked != line or bool(named)
         name = named or name
