@@ -74,10 +74,14 @@ def _dialogue(events: Sequence[Event]) -> Sequence[Event]:
     events = [
         e for e in events if not (_SIGN_STYLE.search(e.style) or _SIGN_EFFECT.match(e.effect))
     ]
-    actors = {event.name for event in events if event.name and not _TYPESET.search(event.text)}
-    plain = [event for event in events if event.name in actors or not _TYPESET.search(event.text)]
+    plain = [event for event in events if _has_actor(event) or not _TYPESET.search(event.text)]
     # Broadcast captions place every line, and some recognizers time every word as karaoke does.
     return plain if 5 * _milliseconds(plain) >= _milliseconds(events) else events
+
+
+def _has_actor(event: Event) -> bool:
+    """Whether a line is a character's. Typesetters also write `Sign` or `Text` there."""
+    return bool(event.name) and not _SIGN_STYLE.search(event.name) and event.name.lower() != "text"
 
 
 def _milliseconds(events: Sequence[Event]) -> int:
