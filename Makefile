@@ -2,13 +2,14 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
-EXTRA ?= $(shell nvidia-smi -L 2>/dev/null | grep -q '^GPU' && echo gpu || echo cpu)
+NEEDS_SPEECH := $(shell { cat '$(subst ','\'',$(CONFIG))' 2>/dev/null; echo '$(subst ','\'',$(ARGS))'; } | grep -Ei '^[^\#]*((transcribe|check)(: *|=)(true|yes)|mode(: *|=)align)')
+EXTRA ?= $(if $(NEEDS_SPEECH),speech,$(shell nvidia-smi -L 2>/dev/null | grep -q '^GPU' && echo gpu || echo cpu))
 
 # Values from the command line reach the shell as variables, so spaces and quotes stay text.
 export CONFIG AUDIO
 
 .DEFAULT_GOAL := help
-.PHONY: help normalize test test-windows lint bench gpu-check fuzz docker-build docker-normalize docker-test
+.PHONY: help normalize test test-windows lint bench eval gpu-check fuzz docker-build docker-normalize docker-test
 
 help: ## List the targets
 	@grep -E '^[a-z-]+:.*## ' Makefile | sed -E 's/:.*## /|/' | awk -F'|' '{printf "  %-17s %s\n", $$1, $$2}'
@@ -31,6 +32,9 @@ lint: $(VENV)/.has-dev ## Run ruff, mypy and import-linter
 
 bench: $(VENV)/.has-dev ## Time audionorm beside its peers, then at scale: [AUDIO=folder] [ARGS="wav albums"]
 	$(BIN)/python -m benchmarks $${AUDIO:+--audio "$$AUDIO"} $(ARGS)
+
+eval: $(VENV)/.has-dev ## Measure the speech models on the recordings in AUDIONORM_TEST_DATA
+	$(BIN)/python -m benchmarks.speech $(ARGS)
 
 gpu-check: $(VENV)/.has-dev ## Test and time the torchaudio path, on a GPU if there is one
 	$(BIN)/python -m pytest tests/test_resampling.py tests/test_torch_path.py

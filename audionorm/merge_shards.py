@@ -2,7 +2,9 @@
 
 from collections.abc import Sequence
 
+from audionorm.annotate import annotate
 from audionorm.config.convert import flatten
+from audionorm.dataset.annotations import Annotations
 from audionorm.errors import ConfigError, writing_to
 from audionorm.findings import Result, error
 from audionorm.formatting import some
@@ -12,6 +14,7 @@ from audionorm.pipeline import find_pending, finish, open_store, prepare
 from audionorm.resamplers.devices import ResamplerChoice
 from audionorm.results import run_details
 from audionorm.settings import all_setting_types, load_settings
+from audionorm.speech.answers import Workers
 from audionorm.store.output import Output
 from audionorm.store.shards import Receipt, latest_receipts
 from audionorm.verdict import judge
@@ -57,7 +60,13 @@ def merge(folder: str, *, prune: bool = False) -> Result:
                 )
                 return _refusal(output, message)
             details = run_details(settings, resampler) | {"shards": count}
-            return finish("merge", plan, settings, store, details)
+            annotations = Annotations(settings, output)
+            with Workers(
+                settings.config
+            ) as workers:  # For texts that changed since the shards ran.
+                annotate(plan, settings, store, annotations, workers)
+            details["model_results"] = annotations.answers.asked
+            return finish("merge", plan, settings, store, annotations, details)
 
 
 def _shared(receipt: Receipt) -> dict[str, object]:

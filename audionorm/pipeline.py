@@ -11,8 +11,10 @@ from typing import Any
 from msgspec.structs import replace
 
 from audionorm import files
+from audionorm.annotate import annotate
 from audionorm.audio.decoders.ffmpeg_cli import require_ffmpeg
 from audionorm.config.schema import Config
+from audionorm.dataset.annotations import Annotations
 from audionorm.dataset.finalize import finalize
 from audionorm.errors import ConfigError, RunError, writing_to
 from audionorm.estimate import estimate_source
@@ -32,6 +34,7 @@ from audionorm.reporting.page import report_name
 from audionorm.resamplers.devices import DeviceRequest, ResamplerChoice, start_resampler
 from audionorm.results import replacement_notes, run_details, run_result, shard_result
 from audionorm.settings import Settings
+from audionorm.speech.answers import Workers
 from audionorm.store import lock, shards
 from audionorm.store.history import plain_roots, read_history, write_history
 from audionorm.store.index import Table
@@ -57,6 +60,13 @@ def normalize(
         config = settings.config
         executor = running.enter_context(_executor(settings, plan, dry_run=dry_run))
         resampler = running.enter_context(start_resampler(_request(config, plan.output), executor))
+        annotations, workers = (
+            Annotations(settings, plan.output),
+            running.enter_context(Workers(config, executor)),
+        )
+        is_new = not (dry_run or plan.output.exists())
+        if is_new:
+            annotations.load_models(workers)
         store = locked.enter_context(open_store(plan, settings, resampler.name, dry_run=dry_run))
         pending, reused = find_pending(plan, store)
         details = {"decoded": len(pending), "reused": reused} | run_details(settings, resampler)
@@ -68,15 +78,19 @@ def normalize(
                 for job, sources, size in _by_job(pending, store)
                 for batch in _map(estimate_source, sources, job, executor, meter, size)
             )
-            return _dry_result(plan, settings, store, estimates, details)
+            return _dry_result(plan, settings, store, estimates, annotations, details)
+        if pending and not is_new and not all(map(store.failed_before, pending)):
+            annotations.load_models(workers)
         _begin(plan, store, pending, executor)
         for job, sources, size in _by_job(pending, store):
             for batch in _process(sources, size, job, executor, resampler, meter):
                 store.commit(batch)
+        annotate(plan, settings, store, annotations, workers, progress)
+        details["model_results"] = annotations.answers.asked
         running.close()
         if plan.shard:
             return _finish_shard(plan, settings, store, details)
-        return finish("normalize", plan, settings, store, details)
+        return finish("normalize", plan, settings, store, annotations, details)
 
 
 def prepare(settings: Settings) -> tuple[Plan, Settings]:
@@ -102,10 +116,15 @@ def prepare(settings: Settings) -> tuple[Plan, Settings]:
 
 
 def finish(
-    command: str, plan: Plan, settings: Settings, store: Store, details: dict[str, Any]
+    command: str,
+    plan: Plan,
+    settings: Settings,
+    store: Store,
+    annotations: Annotations,
+    details: dict[str, Any],
 ) -> Result:
     """The end of a run or a merge: make the dataset, and publish it."""
-    dataset = finalize(plan, settings, store.result, store.place)
+    dataset = finalize(plan, settings, store.result, store.place, annotations)
     notes = replacement_notes(plan.output, settings, dataset)
     log.info("To publish: %s.", count(len(dataset.clips), "clip"))
     if not dataset.clips and keep_previous(store):
@@ -274,7 +293,12 @@ def _map(
 
 
 def _dry_result(
-    plan: Plan, settings: Settings, store: Store, batches: Iterator[Batch], details: dict[str, Any]
+    plan: Plan,
+    settings: Settings,
+    store: Store,
+    batches: Iterator[Batch],
+    annotations: Annotations,
+    details: dict[str, Any],
 ) -> Result:
     """The result of a dry run. Its estimates stay out of the store."""
     estimates, size, output = Table(SourceResult), 0, settings.recipe.output
@@ -283,7 +307,11 @@ def _dry_result(
             estimates.add(source.name, result, 1 + len(result.clips) // 2)
             size += len(source.files) * sum(output.file_size(c.num_samples) for c in result.clips)
     dataset = finalize(
-        plan, settings, lambda s: estimates.last(s.name) or store.result(s), lambda _, clips: clips
+        plan,
+        settings,
+        lambda s: estimates.last(s.name) or store.result(s),
+        lambda _, clips: clips,
+        annotations,
     )
     folder = plan.output.root
     while not os.path.exists(folder):
@@ -291,7 +319,13 @@ def _dry_result(
     details |= {"dry_run": True, "new_bytes": size, "free_bytes": shutil.disk_usage(folder).free}
     config = settings.config
     too_many = failed_share(dataset.totals) > config.max_failed
-    verdict = judge(dataset.findings, config.ignore, too_many_failed=too_many, estimate=True)
+    findings, unchecked = dataset.findings, None
+    if annotations.uses_models:
+        findings = [each for each in findings if each.code not in ("no_text", "text_mismatch")]
+        unchecked = "no speech model was run"
+    verdict = judge(
+        findings, config.ignore, too_many_failed=too_many, unchecked=unchecked, estimate=True
+    )
     notes = replacement_notes(plan.output, settings, dataset)
     return run_result("normalize", settings, dataset, verdict, notes, details)
 

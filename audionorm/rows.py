@@ -6,7 +6,7 @@ from typing import Any
 import msgspec
 
 SPLITS = ("train", "val", "test")
-TEXT_SOURCES = ("list", "cues", "corrected")
+TEXT_SOURCES = ("list", "cues", "aligned", "recognized", "corrected")
 
 
 class Row(msgspec.Struct, frozen=True, gc=False):
@@ -46,6 +46,7 @@ class ClipRow(Row, frozen=True, omit_defaults=True):
     language: str | None = None
     text_source: str | None = None
     extra: dict[str, Any] = {}
+    scores: dict[str, float] = {}
 
     def __hash__(self) -> int:
         return hash(self.id)
@@ -63,6 +64,7 @@ class WrittenClipRow(ClipRow, frozen=True, kw_only=True):
     language: str | None
     text_source: str | None
     extra: dict[str, Any]
+    scores: dict[str, float]
 
 
 def labels_in_use(rows: Sequence[ClipRow]) -> list[str]:

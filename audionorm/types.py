@@ -171,6 +171,9 @@ class Source(Record, frozen=True, kw_only=True):
     whole: Segment = Segment()
     """What is known about all of it: a transcript, and the labels that its clips inherit."""
 
+    aligns: bool = False
+    """Whether its clips are to find their words in its transcript."""
+
     corpus_speaker: str | None = None
     """The speaker that its place in a corpus shows."""
 
@@ -234,10 +237,14 @@ class Clip(Record, frozen=True, kw_only=True):
 
     text: str | None = None
     text_source: str | None = None
+    words: tuple[int, int] | None = None
+    """The range of words that it holds, of the long text that its source is aligned with."""
+
     cleaned: bool = False
     speaker: str | None = None
     language: str | None = None
     extra: dict[str, Any] = {}
+    scores: dict[str, float] = {}
     split: str | None = None
     """The split that `split.assign` gives it, and with it the rest of its group."""
 

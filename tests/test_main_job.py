@@ -66,6 +66,7 @@ def test_a_row_describes_its_file(raw, out, run):
         "language": None,
         "text_source": None,
         "extra": {},
+        "scores": {},
     }
     assert len(data) == 44 + 2 * 16000
     assert not samples[8000:].any()

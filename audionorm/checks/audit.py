@@ -8,6 +8,7 @@ from typing import Any
 from audionorm import files
 from audionorm.checks import file_rules, set_rules
 from audionorm.checks.collect import Collection, collect, collect_output, is_list
+from audionorm.checks.heard_texts import check_texts
 from audionorm.checks.probe import inspect_files
 from audionorm.checks.suggest import suggest_commands
 from audionorm.checks.verify import stats_of
@@ -55,6 +56,8 @@ def audit(
         if not output:  # The caches in our own outputs are checked with their folder.
             findings += settings.profile.check_cache(path, info.num_frames)
     findings += _check_together(paths[0], found, readable, settings, rate, output)
+    if settings.config.speech.check:
+        findings += check_texts(paths[0], found.items, readable, settings.config, progress)
     unchecked = "only headers were read, not samples" if quick else None
     verdict = judge(findings, settings.config.ignore, unchecked=unchecked)
     judged = verdict.findings

@@ -75,6 +75,12 @@ def doctor() -> Result:
         ),
         *_torch(),
         _check(
+            "speech",
+            bool(transformers := installed_version("transformers")),
+            f"transformers {transformers}" if transformers else "not installed",
+            "Only the settings under `speech` need it. Install that extra: pip install '.[speech]'.",
+        ),
+        _check(
             "dask",
             bool(dask),
             dask or "not installed",

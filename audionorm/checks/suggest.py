@@ -19,7 +19,8 @@ from audionorm.store.history import Root
 
 _NOT_BY_NORMALIZE = {
     "partial_batch", "too_few_clips", "empty_bucket", "no_clips", "stale_cache", "incomplete",
-    "clipping", "low_bandwidth", "dc_offset", "text_rate", "trainer_config", "unused_metadata", "markup",
+    "clipping", "low_bandwidth", "dc_offset", "text_rate", "trainer_config",
+    "unused_metadata", "markup", "text_mismatch",
 }  # fmt: skip
 _BY_CONVERTING = {"channels", "sample_rate", "sample_format", "damaged"}
 _OWN_FLAGS = (

@@ -21,6 +21,7 @@ from audionorm.progress import Meter, ProgressCallback
 from audionorm.reporting.rewrite import update_report
 from audionorm.rows import ClipRow
 from audionorm.settings import recorded_settings
+from audionorm.speech.text_check import WRONG
 from audionorm.store import corrupt_clips
 from audionorm.store.manifest import REMAKE, ManifestRows, missing_clip, no_clips
 from audionorm.store.output import MANIFEST, Output
@@ -92,6 +93,13 @@ def _check_whole(
         yield from profile.check_set(stats)
     else:
         yield no_clips(output)
+    for row in rows:
+        if row.scores.get("text_match", 1) < WRONG:
+            message, fix = (
+                "Other words than its text were heard in it.",
+                "Correct its text, or leave it out.",
+            )
+            yield error("text_mismatch", output.path(row.path), message, fix)
     yield from check_output_folder(output, profile, rows)
     yield from check_place(output, recorded)
     locate = locator(output, recorded.get("path_prefix") or recorded.get("output"))

@@ -68,7 +68,12 @@ def check_config(config: Config) -> None:
         "letters, digits, _ and -.",
     )
     for condition in config.filters.where:
-        parse_condition(condition)
+        needs = {"scores.speech_share": "transcribe", "scores.text_match": "check"}
+        if setting := needs.get(parse_condition(condition).field):
+            require(
+                getattr(config.speech, setting),
+                f"filters.where holds {condition!r}, which needs speech.{setting}: true.",
+            )
     for pattern, replacement in config.text.replace:
         try:
             re.sub(pattern, replacement, "")

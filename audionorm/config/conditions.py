@@ -12,6 +12,7 @@ from audionorm.formatting import nearest
 EXTRA = "extra."
 _NUMBER_FIELDS = (
     "duration", "num_samples", "start_sample", "pad_samples", "gain_db", "peak_db", "rms_db",
+    "scores.snr_db", "scores.speech_share", "scores.text_match",
 )  # fmt: skip
 LABEL_FIELDS = ("source", "speaker", "language", "text", "text_source")
 """The fields that are known without decoding, as those under `extra` are."""

@@ -32,7 +32,7 @@ Level = Annotated[float, Meta(ge=-200, le=0)]
 
 Flag = Literal[
     "clipping", "low_bandwidth", "dc_offset", "text_rate", "forced_cut", "uneven_gain", "markup",
-    "cut_in_speech", "gain_limited", "damaged", "duplicate",
+    "cut_in_speech", "noisy", "text_mismatch", "gain_limited", "damaged", "duplicate",
 ]  # fmt: skip
 Column = Literal[
     "path", "speaker", "text", "language", "split", "start", "end", "duration", "channel", "skip"
@@ -54,7 +54,7 @@ Code = Literal[
     "bad_row", "no_text", "text_length", "text_rate", "symbols", "speaker_id", "edited_list",
     "no_clips", "too_few_clips", "partial_batch", "empty_bucket", "incomplete", "low_yield",
     "uneven_gain", "timecode", "uneven_split", "trainer_config", "unused_metadata", "markup",
-    "cut_in_speech",
+    "cut_in_speech", "noisy", "text_mismatch",
 ]  # fmt: skip
 
 
@@ -63,7 +63,7 @@ class Escaped(str):
 
 
 class Chunk(Struct, frozen=True):
-    mode: Literal["auto", "none", "fixed", "silence", "cues", "segments"] = "auto"
+    mode: Literal["auto", "none", "fixed", "silence", "cues", "segments", "align"] = "auto"
     seconds: Length | None = None
     samples: Count | None = None
     overlap_seconds: Seconds = 0.0
@@ -125,6 +125,13 @@ class Split(Struct, frozen=True):
     official: bool = True
 
 
+class Speech(Struct, frozen=True):
+    transcribe: bool = False
+    check: bool = False
+    model: str = "openai/whisper-small"
+    aligner: str | None = None
+
+
 class TrainerOptions(Struct, frozen=True):
     """The `trainer` section. Each profile adds its own trainer's settings in a subclass."""
 
@@ -158,6 +165,7 @@ class Config(Struct, frozen=True, kw_only=True):
     text: Text = Text()
     speaker: Speaker = Speaker()
     split: Split = Split()
+    speech: Speech = Speech()
     pairs: dict[str, Path] = {}
     pair_key: Regex | None = None
     trainer: TrainerOptions = TrainerOptions()

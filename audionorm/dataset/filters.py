@@ -40,7 +40,7 @@ class Filters:
         dropped, filtered = self.drops.match(clips, replaced=result.replaced), []
         for at, clip in enumerate(clips):
             if at in dropped or clip.drop_reason:
-                filtered.append(replace(clip, drop_reason="drop_list"))
+                filtered.append(replace(clip, drop_reason=clip.drop_reason or "drop_list"))
                 continue
             if clip.text is not None:
                 clip = self._check_text(source.path, clip, clip.text, findings)
@@ -92,6 +92,8 @@ class Filters:
         """A field of a clip's row in the manifest."""
         if name.startswith(EXTRA):
             return clip.extra.get(name.removeprefix(EXTRA))
+        if name.startswith("scores."):
+            return clip.scores.get(name.removeprefix("scores."))
         if name == "duration":
             return clip.num_samples / self._config.sample_rate
         return getattr(clip, {"start_sample": "start", "pad_samples": "pad"}.get(name, name))

@@ -5,10 +5,12 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from audionorm.audio.output_format import OutputFormat
+from audionorm.dataset.annotations import Annotations
 from audionorm.dataset.input_stats import InputStats
 from audionorm.dataset.selection import ResultOf, Selected, Selection
 from audionorm.dataset.source_rows import source_findings, source_row, source_rows
 from audionorm.dataset.splits import Splits
+from audionorm.dataset.text_report import TextReport
 from audionorm.findings import Finding, error, warning
 from audionorm.ids import stem
 from audionorm.lengths import resampled_length
@@ -66,10 +68,13 @@ class Dataset:
                 paths={role: file.path for role, file in by_role.items()} if by_role else None,
                 sha256s={role: file.sha256 for role, file in by_role.items()} if by_role else None,
                 language=clip.language, text_source=clip.text_source, extra=clip.extra,
+                scores=clip.scores,
             )  # fmt: skip
 
 
-def finalize(plan: Plan, settings: Settings, result_of: ResultOf, place: Place) -> Dataset:
+def finalize(
+    plan: Plan, settings: Settings, result_of: ResultOf, place: Place, annotations: Annotations
+) -> Dataset:
     """The dataset of a plan whose sources all have their results."""
     config, profile, path = settings.config, settings.profile, plan.output.root
     dataset = Dataset(
@@ -80,14 +85,17 @@ def finalize(plan: Plan, settings: Settings, result_of: ResultOf, place: Place) 
         official={at: set() for at in plan.metadata},
         findings=list(plan.shared.findings),
     )
-    for selected in Selection(plan, settings, result_of):
+    texts = TextReport(config.speech)
+    for selected in Selection(plan, settings, result_of, annotations):
         _add_source(dataset, selected, plan, profile, place)
+        texts.add(selected)
+    dataset.findings += texts.findings(path)
     for file in plan.inputs.skipped:
         row = source_row(file, "skipped")
         dataset.sources.add(row.source, row)
         dataset.input_stats.add(row, file.size)
     dataset.findings += [*plan.shared.inventory.findings(), *_rows_without_clips(plan)]
-    dataset.recognized = plan.shared.inventory.lines()
+    dataset.recognized = [*plan.shared.inventory.lines(), *texts.lines()]
     if official := sorted(set[str]().union(*dataset.official.values()), reverse=True):
         dataset.recognized.append(
             f"The input's own {' and '.join(official)} split, which is not drawn again"
@@ -114,7 +122,7 @@ def finalize(plan: Plan, settings: Settings, result_of: ResultOf, place: Place) 
 def _add_source(
     dataset: Dataset, selected: Selected, plan: Plan, profile: Profile, place: Place
 ) -> None:
-    source, result, clips, findings = selected
+    source, result, clips, findings, _ = selected
     rate = dataset.sample_rate
     if plan.metadata[source.input].lacks_text(source) and not (result and result.failure):
         fix = f"{profile.advice('no_text')}."

@@ -33,7 +33,7 @@ class Labels:
         corrections = shared.corrections.match(result.clips, replaced=result.replaced)
         assigned = next(iter(self._plan.assigned.get(source.path, 1)), None)
         whole = source.whole
-        if whole.text and not is_whole(source, result):
+        if whole.text and (source.aligns or not is_whole(source, result)):
             whole = replace(whole, text=None)
         clips = []
         for at, clip in enumerate(result.clips):

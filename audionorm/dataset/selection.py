@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from audionorm.dataset.annotations import Annotations
 from audionorm.dataset.dedup import as_duplicates, duplicate_findings, find_originals
 from audionorm.dataset.filters import Filters
 from audionorm.dataset.labels import Labels
@@ -13,6 +14,7 @@ from audionorm.findings import Finding
 from audionorm.metadata.splits import held_out_first
 from audionorm.plan import Plan
 from audionorm.settings import Settings
+from audionorm.speech.text_check import Checked
 from audionorm.store.index import Table
 from audionorm.types import Clip, Source, SourceResult
 
@@ -26,13 +28,17 @@ class Selected(NamedTuple):
     result: SourceResult | None
     clips: list[Clip]
     findings: list[Finding]
+    checked: list[tuple[str, Checked]]
+    """The id and the result of each clip whose text was compared with its audio."""
 
 
 class Selection:
     """Iterating it gives every source of a plan."""
 
-    def __init__(self, plan: Plan, settings: Settings, result_of: ResultOf) -> None:
-        self._plan, self._result_of = plan, result_of
+    def __init__(
+        self, plan: Plan, settings: Settings, result_of: ResultOf, annotations: Annotations
+    ) -> None:
+        self._plan, self._result_of, self._annotations = plan, result_of, annotations
         self._drops_duplicates = settings.config.duplicates == "drop"
         self._labels = Labels(plan, settings.profile)
         self._filters = {
@@ -49,14 +55,18 @@ class Selection:
 
     def __iter__(self) -> Iterator[Selected]:
         for source in self._plan.sources:
-            findings: list[Finding] = []
-            result = self._result_of(source)
-            yield Selected(
-                source, result, self._clips(source, result, findings) if result else [], findings
-            )
+            each = Selected(source, self._result_of(source), [], [], [])
+            if each.result:
+                labelled = self._annotations.apply(
+                    source, self._labels.clips_of(source, each.result), each.checked
+                )
+                each.clips.extend(self._clips(source, each.result, labelled, each.findings))
+            yield each
 
-    def _clips(self, source: Source, result: SourceResult, findings: list[Finding]) -> list[Clip]:
-        clips, reason = self._labels.clips_of(source, result), None
+    def _clips(
+        self, source: Source, result: SourceResult, clips: list[Clip], findings: list[Finding]
+    ) -> list[Clip]:
+        reason = None
         if twin := self._originals.last(source.name):
             original = self._source(twin.name)
             clips = as_duplicates(clips, original)
@@ -80,9 +90,8 @@ class Selection:
         """A source's clips, as if it had no duplicate."""
         source = self._source(name)
         result = self._result_of(source) or SourceResult()
-        return self._filters[source.input].apply(
-            source, result, self._labels.clips_of(source, result), []
-        )
+        clips = self._annotations.apply(source, self._labels.clips_of(source, result))
+        return self._filters[source.input].apply(source, result, clips, [])
 
     def _given_split(self, source: Source) -> str | None:
         return next(iter(self._plan.assigned.get(source.path, 1)), None) or _official_split(source)

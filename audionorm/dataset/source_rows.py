@@ -19,6 +19,7 @@ FLAG_PROBLEMS = {
     "low_bandwidth": "lacks treble, like upsampled or telephone audio",
     "dc_offset": "has a DC offset of over 2% of full scale, which a high-pass filter removes",
     "uneven_gain": "was raised far more than the rest of the file, as noise or music in a pause is",
+    "noisy": "is noisy: its speech stands less than 26 dB over the sound in its pauses",
     "cut_in_speech": "is cut in speech, where a cue's edge has no pause near it",
 }
 
@@ -116,9 +117,9 @@ def source_findings(
         yield warning(flag, source.path, f"It {FLAG_PROBLEMS[flag]}{share}.", fix)
     if source.segments:
         yield from _segments_without_clips(source, result)
-    elif source.whole.text and clips and not is_whole(source, result):
+    elif source.whole.text and clips and not source.aligns and not is_whole(source, result):
         message = "Its transcript belongs to the whole file, and no clip holds all of that."
-        fix = "Set chunk.mode: none, or cut by subtitles."
+        fix = "Set chunk.mode to none or align, or cut by subtitles."
         if outlasts_its_row(source, result):
             message = (
                 f"Its text was not used: it lasts {result.infos[0].seconds:.1f} s, and its row in "

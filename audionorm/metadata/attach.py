@@ -79,6 +79,8 @@ class Metadata:
         listed = self.reader.transcripts.listed.of(first.path)
         whole, segments, mode = self.texts.choose(first, listed, place)
         of_corpus = layouts.labels_of(place) if place else _NOTHING
+        if mode == "align" and not whole.text and self.reader.book:
+            whole = filled(self.reader.book, whole)
         whole = self._with_labels(whole, first, of_corpus, place)
         segments = tuple(
             [self._tidied(filled(segment, replace(whole, speaker=None))) for segment in segments]
@@ -87,7 +89,12 @@ class Metadata:
             self.columns.update(row.extra)
             self._any_text = self._any_text or row.text is not None
         source = Source(
-            files=files, mode=mode, segments=segments, whole=whole, corpus_speaker=of_corpus.speaker
+            files=files,
+            mode="silence" if mode == "align" else mode,
+            aligns=mode == "align" and bool(whole.text),
+            segments=segments,
+            whole=whole,
+            corpus_speaker=of_corpus.speaker,
         )
         source = replace(source, speaker=self.speakers.of(source))
         is_listed = listed.rank is not None and (listed.rank > Rank.FOUND or not place)
@@ -133,14 +140,17 @@ class Metadata:
             )
         if self._has_clip_rows(source):
             return source
-        if self.config.text.required and not (source.segments or source.whole.text):
+        may_get_text = source.segments or source.whole.text or self.config.speech.transcribe
+        if self.config.text.required and not may_get_text:
             return replace(source, drop_reason="no_text")
         if not source.segments and self.speakers.is_unwanted(source.speaker):
             return replace(
                 source, drop_reason="filtered", message=f"speaker.names lacks {source.speaker}"
             )
         for condition in () if source.segments else self.conditions:
-            known = {"speaker": source.speaker, "language": source.whole.language}
+            known = {"speaker": source.speaker}
+            if source.whole.language or not self.config.speech.transcribe:
+                known["language"] = source.whole.language
             known |= {EXTRA + name: value for name, value in source.whole.extra.items()}
             is_known = condition.field in known or condition.field.startswith(EXTRA)
             if is_known and not condition.holds(known.get(condition.field)):
@@ -159,6 +169,6 @@ class Metadata:
         """Whether a source has no text, in an input that has some or should have."""
         text = self.config.text
         expected = self._any_text or self.reader.transcripts.any or text.required or text.file
-        if not expected or source.segments or source.whole.text:
+        if not expected or self.config.speech.transcribe or source.segments or source.whole.text:
             return False
         return source.drop_reason in (None, "no_text") and not self._has_clip_rows(source)

@@ -34,7 +34,7 @@ from audionorm.metadata.transcripts import Terms, Transcripts
 from audionorm.sources.folder import search
 from audionorm.store.export_record import ExportRecord
 from audionorm.store.index import Table
-from audionorm.text_files import read_names
+from audionorm.text_files import read_names, read_text
 from audionorm.types import Segment
 
 USE_IT = "If it holds transcripts, give it as text.file. If not, leave it out with `exclude`."
@@ -65,6 +65,8 @@ class ListReader:
         self.layouts = Layouts(scope.config.corpus)
         self.formats: dict[str, str] = {}
         """The format of each list that was used, other than a corpus's own."""
+        self.book: Segment | None = None
+        """Under `chunk.mode: align`, the plain text of `text.file`, for the audio that has no other."""
         self._given = expand(self._text.file)
         self._found = {
             path: scope.roots[file.input].home
@@ -131,20 +133,25 @@ class ListReader:
                 self._rows_of_recording(path, self._audio_name(path) or path),
                 Terms(rank=Rank.GIVEN),
             )
+        elif self._scope.config.chunk.mode == "align" and not self._is_list(path):
+            texts = [self.book.text if self.book else None, read_text(path, self._text.encoding)]
+            self.book = Segment(text="\n".join(filter(None, texts)), file=path)
+            self._inventory.used_list(path, "the text to align", 1)
         else:
             self._take(path, open_list(self._file(path, by_settings=True)), terms)
 
     def _is_called_after_audio(self, path: str) -> bool:
         """Whether a text file is one recording's, as a glob finds them. A list may have such a name too."""
-        if not self.transcripts.knows(self._audio_name(os.path.basename(path)) or ""):
-            return False
+        return self.transcripts.knows(
+            self._audio_name(os.path.basename(path)) or ""
+        ) and not self._is_list(path)
+
+    def _is_list(self, path: str) -> bool:
         try:
             rows = open_list(self._file(path, by_settings=True)).rows
         except ConfigError:
-            return True
-        return not any(
-            isinstance(row, Segment) and self.transcripts.knows(row.audio) for row in rows
-        )
+            return False
+        return any(isinstance(row, Segment) and self.transcripts.knows(row.audio) for row in rows)
 
     def _audio_name(self, name: str) -> str | None:
         """The name of the audio that a recording's own text file would be for."""

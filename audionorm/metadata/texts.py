@@ -137,6 +137,11 @@ def _only(values: Iterable[str | None]) -> str | None:
 
 def _not_cut_by(mode: str, wanted: str) -> tuple[str, str]:
     """The message and the fix for times that a way of cutting does not use."""
-    how = {"none": "kept whole", "fixed": "cut to one length", "silence": "cut at silences"}[mode]
+    how = {
+        "none": "kept whole",
+        "fixed": "cut to one length",
+        "silence": "cut at silences",
+        "align": "aligned",
+    }[mode]
     message = f"Its times and texts were not used, because the audio is {how}."
     return message, f"To cut by them, set chunk.mode: {wanted}, and no clip length."

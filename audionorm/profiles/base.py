@@ -30,6 +30,8 @@ _ADVICE = {
     "pause": "Raise chunk.margin_seconds or chunk.pause_seconds, if this audio is not silence",
     "no_cue": "Check the subtitles beside the audio, cues.language and cues.styles",
     "unlisted": "Check that the lists of the input name its audio",
+    "unaligned": "Check that the text is what is read, and set `language`",
+    "not_speech": "Listen to it. If it is speech, give it a transcript, or turn speech.transcribe off",
     "duplicate": "Set duplicates: keep, to keep them",
     "no_text": "Add the text to a list in text.file, or to a .txt file beside the audio",
     "text_length": "Fix the texts, or raise trainer.max_text_len",
@@ -116,7 +118,12 @@ class Profile:
             return "none"  # Its one segment is all of it.
         if mode != "auto":
             return mode
-        return "fixed" if self.config.clip_samples else timed or "none"
+        is_to_be_recognized = self.config.speech.transcribe and not has_text
+        return (
+            "fixed"
+            if self.config.clip_samples
+            else timed or ("silence" if is_to_be_recognized else "none")
+        )
 
     def advice(self, reason: str) -> str:
         """How to keep what is left out for a reason."""

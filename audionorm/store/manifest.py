@@ -35,7 +35,9 @@ def scan_rows(path: str, kind: type[R]) -> Iterator[R | Finding]:
     with open(path, "rb") as file:
         for number, line in enumerate(file, 1):
             try:
-                is_current = kind is ClipRow and b',"text_source":' in line
+                is_current = (
+                    kind is ClipRow and b',"scores":{' in line and b',"text_source":' in line
+                )
                 row: Any = (current if is_current else decoder).decode(line)
                 if isinstance(row, ClipRow) and not all(is_inside(at) for at, _ in row.files()):
                     raise ValueError("its path leads out of the folder")

@@ -115,8 +115,8 @@ speaker:
         if reason == "too_long":
             return (
                 f"VITS takes nothing over {limits.max_samples / rate:.1f} s, or chunk.max_seconds, and "
-                "a transcribed file is not cut. Give it subtitles, or remove its transcript to have it "
-                "cut at silences"
+                "a transcribed file is not cut. Set chunk.mode: align to find its words in the audio, or "
+                "give it subtitles"
             )
         if reason == "no_text" and not self.config.text.required:
             return (

@@ -1,0 +1,257 @@
+"""`make eval`: how well the speech models do on real recordings, with the default models."""
+
+import argparse
+import os
+import random
+import re
+import shutil
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+import soundfile
+import soxr
+from num2words import num2words
+
+import audionorm
+
+
+def rows_of(path):
+    """The last column of a pipe list, by its first."""
+    return {row.split("|")[0]: row.split("|")[-1] for row in path.read_text("utf-8").splitlines()}
+
+
+def lj_clips(data):
+    texts = rows_of(data / "speech/lj001.csv")
+    return {
+        path: texts[path.stem]
+        for path in sorted(data.glob("corpus/**/LJ001-*.wav"), key=lambda at: at.name)
+    }
+
+
+def words(text):
+    spelled = re.sub(r"\d+", lambda match: num2words(match[0], to="year"), text.lower())
+    return re.findall(r"[\w']+", spelled)
+
+
+def error_rate(truth, heard):
+    """The edit distance of two sequences, over the length of the first."""
+    costs = list(range(len(heard) + 1))
+    for row, wanted in enumerate(truth, 1):
+        before, costs = costs, [row]
+        for at, got in enumerate(heard):
+            costs.append(min(before[at] + (wanted != got), before[at + 1] + 1, costs[-1] + 1))
+    return costs[-1] / len(truth)
+
+
+def timed(**settings):
+    start = time.perf_counter()
+    result = audionorm.normalize(**settings)
+    return result, audionorm.read_manifest(settings["output"]), time.perf_counter() - start
+
+
+def joined(paths, target):
+    """Write files as one recording, with faint noise of 0.15 to 0.6 s between. Returns their times."""
+    chance, parts, times, at = np.random.default_rng(0), [], [], 0
+    for path in paths:
+        samples, rate = soundfile.read(path)
+        said = soxr.resample(samples, rate, 22050)
+        parts += [said, chance.normal(0, 3e-4, int(22050 * chance.uniform(0.15, 0.6)))]
+        times.append((at / 22050, (at + len(said)) / 22050))
+        at += len(said) + len(parts[-1])
+    soundfile.write(target, np.concatenate(parts), 22050)
+    return times
+
+
+def voice(data, scratch, speech):
+    clips = lj_clips(data)
+    joined(clips, scratch / "book.wav")
+    settings = {
+        "input": scratch / "book.wav",
+        "output": scratch / "voice",
+        "profile": "vits",
+        "speech": speech,
+    }
+    result, rows, seconds = timed(**settings)
+    rate = error_rate(
+        words(" ".join(clips.values())), words(" ".join(row.text or "" for row in rows))
+    )
+    lists = sorted((scratch / "voice/filelists").glob("[tv]*.txt"))
+    untold, audited = sum(row.text is None for row in rows), audionorm.audit(lists).exit_code
+    print(
+        f"A recording to a VITS set: {len(rows)} clips, {untold} without text, word error rate "
+        f"{rate:.1%}, exit {result.exit_code}, audit {audited}, {seconds:.0f} s"
+    )
+    again, _, seconds = timed(**settings)
+    print(f"A second run: {again.details['model_results']} results from models, {seconds:.1f} s")
+
+
+def no_speech(data, scratch, speech):
+    (folder := scratch / "sounds").mkdir()
+    for path in sorted(data.glob("corpus/music/*.ogg")):
+        samples, rate = soundfile.read(path, frames=20 * soundfile.info(path).samplerate)
+        soundfile.write(folder / f"{path.stem}.wav", samples, rate)
+    soundfile.write(folder / "noise.wav", np.random.default_rng(0).normal(0, 0.1, 80000), 16000)
+    soundfile.write(folder / "silence.wav", np.zeros(80000), 16000)
+    _, rows, _ = timed(input=folder, output=scratch / "none", profile="vits", speech=speech)
+    texts = [(row.source, row.text) for row in rows if row.text]
+    print(
+        f"Music, noise and silence: {len(texts)} texts from {len(os.listdir(folder))} files {texts or ''}"
+    )
+
+
+def languages(data, scratch, speech):
+    for code in ("de", "ja"):
+        texts = rows_of(data / f"speech/{code}/metadata.csv")
+        shutil.copytree(
+            data / f"speech/{code}", scratch / code, ignore=shutil.ignore_patterns("*.csv")
+        )
+        whole = {"pause_seconds": 5, "max_seconds": 30}
+        _, rows, _ = timed(
+            input=scratch / code, output=scratch / f"{code}-out", speech=speech, chunk=whole
+        )
+        pairs = [
+            (text, "".join(row.text or "" for row in rows if row.source == name))
+            for name, text in texts.items()
+        ]
+        truth, heard = (
+            re.sub(r"\W", "", "".join(side).lower()) for side in zip(*pairs, strict=True)
+        )
+        detected = len({row.source for row in rows if row.language == code})
+        print(
+            f"{code}: {detected} of {len(texts)} detected, {error_rate(truth, heard):.1%} of letters wrong"
+        )
+
+
+def faulty_texts(texts):
+    chance, vocabulary = (
+        random.Random(0),
+        sorted({word for text in texts for word in words(text) if len(word) > 3}),
+    )
+
+    def with_a_wrong_word(text):
+        parts = text.split()
+        parts[chance.randrange(len(parts))] = chance.choice(vocabulary)
+        return " ".join(parts)
+
+    return {
+        "right": texts,
+        "shifted": [*texts[1:], texts[0]],
+        "swapped": [texts[at ^ 1] if at ^ 1 < len(texts) else texts[0] for at in range(len(texts))],
+        "cut to 70%": [" ".join(text.split()[: len(text.split()) * 7 // 10]) for text in texts],
+        "with one wrong word": list(map(with_a_wrong_word, texts)),
+    }
+
+
+def checking(data, scratch, speech):
+    clips = lj_clips(data)
+    for name in ("vctk", "en"):
+        clips |= {
+            data / "speech" / name / at: text
+            for at, text in rows_of(data / f"speech/{name}/metadata.csv").items()
+        }
+    (folder := scratch / "english").mkdir()
+    for at, path in enumerate(clips):
+        shutil.copy(path, folder / f"{at:02d}{path.suffix}")
+    for name, texts in faulty_texts(list(clips.values())).items():
+        (folder / "metadata.csv").write_text(
+            "".join(f"{at:02d}|{text}\n" for at, text in enumerate(texts)), "utf-8"
+        )
+        result, rows, _ = timed(
+            input=folder, output=scratch / "checked", language="en", speech={"check": True}
+        )
+        found = [each for each in result.findings if each.code == "text_mismatch"]
+        errors, shifts = (
+            sum(each.severity == "error" for each in found),
+            sum("shifted" in each.message for each in found),
+        )
+        print(
+            f"Texts {name}: {len(found)} of {len(rows)} named, {errors} as errors, {shifts} as shifted",
+            flush=True,
+        )
+
+
+def _aligned(name, audio, output, usable, **settings):
+    _, rows, seconds = timed(
+        input=audio, output=output, profile="vits", chunk={"mode": "align"}, **settings
+    )
+    kept = sum(row.duration for row in rows) / usable
+    forced = sum("forced_cut" in row.flags for row in rows)
+    print(
+        f"{name}: {len(rows)} clips, {kept:.0%} of the audio, {forced} with a forced cut, {seconds:.0f} s",
+        flush=True,
+    )
+    return rows
+
+
+def _wrong_clips(rows, times, texts):
+    """The clips whose text is not a part of that of the files that they were cut from."""
+
+    def is_right(row):
+        start = row.start_sample / row.sample_rate
+        around = (
+            text
+            for (a, b), text in zip(times, texts, strict=True)
+            if a < start + row.duration - 0.1 and b > start + 0.1
+        )
+        return re.sub(r"\W", "", row.text) in re.sub(r"\W", "", "".join(around))
+
+    return sum(not is_right(row) for row in rows)
+
+
+def book(data, scratch, _):
+    """After another voice, with three lines that are not spoken, and without one that is."""
+    raw = {
+        row.split("|")[0]: row.split("|")[1]
+        for row in (data / "speech/lj001.csv").read_text("utf-8").splitlines()
+    }
+    paths = list(lj_clips(data))
+    times = joined([data / "speech/en/fleurs-en-000.ogg", *paths], scratch / "book.wav")
+    texts = ["", *("" if at == 12 else raw[path.stem] for at, path in enumerate(paths))]
+    lines = [
+        f"{text} Figure {at} shows a press of the time." if at in (5, 18, 27) else text
+        for at, text in enumerate(texts)
+    ]
+    (scratch / "book.txt").write_text("\n".join(lines), "utf-8")
+    usable = sum(end - start for (start, end), text in zip(times, texts, strict=True) if text)
+    rows = _aligned("A book", scratch / "book.wav", scratch / "aligned", usable)
+    print(f"  {_wrong_clips(rows, times, texts)} clips have words from elsewhere")
+
+
+def sonnets(data, scratch, _):
+    seconds = sum(soundfile.info(path).duration for path in data.glob("speech/sonnets/*.mp3"))
+    _aligned(
+        "Three sonnets, with their pauses", data / "speech/sonnets", scratch / "sonnets", seconds
+    )
+
+
+def german_book(data, scratch, speech):
+    texts = rows_of(data / "speech/de/metadata.csv")
+    times = joined([data / "speech/de" / name for name in texts], scratch / "buch.wav")
+    (scratch / "buch.txt").write_text("\n".join(texts.values()), "utf-8")
+    settings = {"language": "de", "speech": speech | {"transcribe": False}}
+    rows = _aligned(
+        "German, with its pauses", scratch / "buch.wav", scratch / "buch", times[-1][1], **settings
+    )
+    share = len(words(" ".join(row.text for row in rows))) / len(words(" ".join(texts.values())))
+    wrong = _wrong_clips(rows, times, list(texts.values()))
+    print(f"  {share:.0%} of the words; {wrong} clips have words from elsewhere")
+
+
+PARTS = {
+    each.__name__: each
+    for each in (voice, no_speech, languages, checking, book, sonnets, german_book)
+}
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser("python -m benchmarks.speech")
+    parser.add_argument("parts", nargs="*", help=f"of {', '.join(PARTS)} (default: all)")
+    parser.add_argument("--model", help="in place of the default speech.model")
+    arguments = parser.parse_args()
+    if not os.environ.get("AUDIONORM_TEST_DATA"):
+        parser.error("set AUDIONORM_TEST_DATA to the folder of real recordings")
+    options = {"transcribe": True} | ({"model": arguments.model} if arguments.model else {})
+    for part in arguments.parts or PARTS:
+        with tempfile.TemporaryDirectory() as folder:
+            PARTS[part](Path(os.environ["AUDIONORM_TEST_DATA"]), Path(folder), options)
