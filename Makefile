@@ -2,7 +2,7 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
-NEEDS_SPEECH := $(shell { cat '$(subst ','\'',$(CONFIG))' 2>/dev/null; echo '$(subst ','\'',$(ARGS))'; } | grep -Ei '^[^\#]*((transcribe|check)(: *|=)(true|yes)|mode(: *|=)align)')
+NEEDS_SPEECH := $(shell { cat '$(subst ','\'',$(CONFIG))' 2>/dev/null; echo '$(subst ','\'',$(ARGS))'; } | grep -Ei '^[^\#]*((transcribe|check)(: *|=)(true|yes)|mode(: *|=)align|detector(: *|=)speech)')
 EXTRA ?= $(if $(NEEDS_SPEECH),speech,$(shell nvidia-smi -L 2>/dev/null | grep -q '^GPU' && echo gpu || echo cpu))
 
 # Values from the command line reach the shell as variables, so spaces and quotes stay text.
@@ -30,7 +30,7 @@ lint: $(VENV)/.has-dev ## Run ruff, mypy and import-linter
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-bench: $(VENV)/.has-dev ## Time audionorm beside its peers, then at scale: [AUDIO=folder] [ARGS="wav albums"]
+bench: $(VENV)/.has-bench ## Time audionorm beside its peers, then at scale: [AUDIO=folder] [ARGS="wav albums"]
 	$(BIN)/python -m benchmarks $${AUDIO:+--audio "$$AUDIO"} $(ARGS)
 
 eval: $(VENV)/.has-dev ## Measure the speech models on the recordings in AUDIONORM_TEST_DATA
@@ -43,10 +43,10 @@ gpu-check: $(VENV)/.has-dev ## Test and time the torchaudio path, on a GPU if th
 fuzz: $(VENV)/.has-dev ## Fuzz the container checks, lists and config for ten minutes
 	$(BIN)/python -m tests.fuzzing 600
 
-docker-build: ## Build the image: [TARGET=gpu] [BASE=image]
+docker-build: ## Build the image: [TARGET=gpu|speech] [BASE=image]
 	$(PYTHON) docker/run.py build --target $(or $(TARGET),cpu) $(if $(BASE),--base $(BASE))
 
-docker-normalize: $(VENV)/.has-cpu ## Run CONFIG in the image: [TARGET=gpu] [ARGS=...]
+docker-normalize: $(VENV)/.has-cpu ## Run CONFIG in the image: [TARGET=gpu|speech] [ARGS=...]
 	$(BIN)/python docker/run.py normalize --target $(or $(TARGET),cpu) "$$CONFIG" $(ARGS)
 
 docker-test: $(VENV)/.has-cpu ## Build the CPU image and run the main job in it: [BASE=image]

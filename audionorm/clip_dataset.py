@@ -1,5 +1,6 @@
 """A finished output as a dataset that a torch DataLoader can batch. It does not import torch."""
 
+import math
 import os
 from typing import Any
 
@@ -20,7 +21,7 @@ class ClipDataset:
     """An output's clips. Items are `{id, audio, sample_rate, text, speaker}`, with "" for what is absent.
 
     `audio` is a float32 array of shape (samples,), or a dict of them by role in a paired output.
-    Items also have `language`, `text_source` and `extra`, each if the output has any to tell.
+    Items also have `language`, `text_source`, `extra` and `scores`, each if the output has any to tell.
     """
 
     collate = staticmethod(collate)
@@ -40,6 +41,7 @@ class ClipDataset:
                 "Make one with the settings under `split`, and run normalize again."
             )
         self._labels, self._extra = labels_in_use(rows), ExtraColumns(rows)
+        self._scores = sorted({name for row in rows for name in row.scores})
 
     @property
     def lengths(self) -> list[int]:
@@ -81,6 +83,11 @@ class ClipDataset:
             "speaker": row.speaker or "",
             **{name: row[name] or "" for name in self._labels},
             **({"extra": self._extra.of(row)} if self._extra else {}),
+            **(
+                {"scores": {at: row.scores.get(at, math.nan) for at in self._scores}}
+                if self._scores
+                else {}
+            ),
         }
 
     def _read(self, relative: str, row: ClipRow) -> Samples:

@@ -19,7 +19,7 @@ def estimate_source(source: Source, job: Job) -> SourceResult:
             return SourceResult(failure=replace(info, role=role))
         infos.append(replace(info, fingerprint=None, damage=None))
     rate, prefix, clips = recipe.output.sample_rate, id_prefix(source.name), []
-    spans = chunk(infos, None, source.segments, recipe.chunk, rate)
+    spans = chunk(infos, None, source.segments, recipe.chunk, rate, source.heard)
     for start, end, pad, reason, segment, *_ in spans:
         if reason is None:
             name = clip_id(prefix, start, end, rate, "0" * 8)

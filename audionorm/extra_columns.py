@@ -1,4 +1,4 @@
-"""The rows' `extra` as columns of one type each, which is what tables and batches need."""
+"""The rows' `extra` and `scores` as columns of one type each, as tables and batches need."""
 
 import json
 from collections import Counter, defaultdict
@@ -23,6 +23,13 @@ class ExtraColumns:
 
     def of(self, row: ClipRow) -> dict[str, Any]:
         return {name: _as(kind, row.extra.get(name, "")) for name, kind in self._types.items()}
+
+
+def common_scores(rows: Sequence[ClipRow]) -> list[str]:
+    """The scores that every row has."""
+    return [
+        name for name in (rows[0].scores if rows else ()) if all(name in at.scores for at in rows)
+    ]
 
 
 def _type_for(kinds: Counter[type], rows: int) -> type:

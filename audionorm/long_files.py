@@ -67,7 +67,9 @@ def cut_range(task: RangeTask, job: Job) -> tuple[list[Span], list[Clip]]:
     source, audio, recipe = task.source, task.audio, for_mode(job.recipe, task.source.mode)
     assert audio is not None
     output, prefix = recipe.output, id_prefix(source.name)
-    spans = chunk([audio.info], audio.samples, source.segments, recipe.chunk, output.sample_rate)
+    spans = chunk(
+        [audio.info], audio.samples, source.segments, recipe.chunk, output.sample_rate, source.heard
+    )
     spans = spans[slice(*task.part.of(len(spans)))]
     staged = write_clips([audio], spans, recipe.level, output, job.staging)
     return spans, [verify(clip, prefix, output, durable=job.durable) for clip in staged]

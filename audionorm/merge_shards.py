@@ -9,6 +9,7 @@ from audionorm.errors import ConfigError, writing_to
 from audionorm.findings import Result, error
 from audionorm.formatting import some
 from audionorm.ids import shard_of
+from audionorm.listen import listen
 from audionorm.migration import shard_settings
 from audionorm.pipeline import find_pending, finish, open_store, prepare
 from audionorm.resamplers.devices import ResamplerChoice
@@ -51,7 +52,15 @@ def merge(folder: str, *, prune: bool = False) -> Result:
                 "Run them again."
             )
         resampler = ResamplerChoice(name=receipts[-1].resampler, why="the shards used it")
-        with open_store(plan, settings, resampler.name) as store:
+        with (
+            open_store(plan, settings, resampler.name) as store,
+            Workers(settings.config) as workers,
+        ):
+            annotations = Annotations(settings, plan)
+            if (
+                annotations.uses_models
+            ):  # The workers are for texts that changed since the shards ran.
+                listen(plan, settings, store, annotations.answers, workers)
             pending, _ = find_pending(plan, store, failures=True)
             if names := sorted(source.name for source in pending):
                 shards = _named(sorted({shard_of(name, count) for name in names}), count)
@@ -60,11 +69,7 @@ def merge(folder: str, *, prune: bool = False) -> Result:
                 )
                 return _refusal(output, message)
             details = run_details(settings, resampler) | {"shards": count}
-            annotations = Annotations(settings, output)
-            with Workers(
-                settings.config
-            ) as workers:  # For texts that changed since the shards ran.
-                annotate(plan, settings, store, annotations, workers)
+            annotate(plan, settings, store, annotations, workers)
             details["model_results"] = annotations.answers.asked
             return finish("merge", plan, settings, store, annotations, details)
 

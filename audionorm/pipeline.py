@@ -19,12 +19,15 @@ from audionorm.dataset.finalize import finalize
 from audionorm.errors import ConfigError, RunError, writing_to
 from audionorm.estimate import estimate_source
 from audionorm.executors.base import Executor
+from audionorm.extras import has_extra
 from audionorm.findings import Result
 from audionorm.formatting import count, some
 from audionorm.ids import name_of_key
 from audionorm.known_inputs import recognize_inputs
+from audionorm.listen import listen
 from audionorm.long_files import process_long_files
 from audionorm.migration import Release1Rows, with_release_1_defaults
+from audionorm.model_time import model_seconds
 from audionorm.plan import Plan, make_plan
 from audionorm.process import process_source
 from audionorm.progress import Meter, ProgressCallback
@@ -60,14 +63,15 @@ def normalize(
         config = settings.config
         executor = running.enter_context(_executor(settings, plan, dry_run=dry_run))
         resampler = running.enter_context(start_resampler(_request(config, plan.output), executor))
-        annotations, workers = (
-            Annotations(settings, plan.output),
-            running.enter_context(Workers(config, executor)),
-        )
-        is_new = not (dry_run or plan.output.exists())
-        if is_new:
-            annotations.load_models(workers)
+        annotations = Annotations(settings, plan)
+        workers = running.enter_context(Workers(config, executor))
+        load_models = partial(annotations.load_models, workers)
+        if annotations.uses_models and not (plan.output.exists() and has_extra("speech")):
+            load_models()
         store = locked.enter_context(open_store(plan, settings, resampler.name, dry_run=dry_run))
+        if annotations.uses_models:
+            listeners = None if dry_run else workers
+            listen(plan, settings, store, annotations.answers, listeners, progress, load_models)
         pending, reused = find_pending(plan, store)
         details = {"decoded": len(pending), "reused": reused} | run_details(settings, resampler)
         log.info("To decode: %s, with %s.", count(len(pending), "source"), resampler.name)
@@ -78,9 +82,9 @@ def normalize(
                 for job, sources, size in _by_job(pending, store)
                 for batch in _map(estimate_source, sources, job, executor, meter, size)
             )
-            return _dry_result(plan, settings, store, estimates, annotations, details)
-        if pending and not is_new and not all(map(store.failed_before, pending)):
-            annotations.load_models(workers)
+            return _dry_result(plan, settings, store, estimates, annotations, workers, details)
+        if not all(map(store.failed_before, pending)):
+            load_models()
         _begin(plan, store, pending, executor)
         for job, sources, size in _by_job(pending, store):
             for batch in _process(sources, size, job, executor, resampler, meter):
@@ -298,6 +302,7 @@ def _dry_result(
     store: Store,
     batches: Iterator[Batch],
     annotations: Annotations,
+    workers: Workers,
     details: dict[str, Any],
 ) -> Result:
     """The result of a dry run. Its estimates stay out of the store."""
@@ -306,13 +311,11 @@ def _dry_result(
         for source, result in batch:
             estimates.add(source.name, result, 1 + len(result.clips) // 2)
             size += len(source.files) * sum(output.file_size(c.num_samples) for c in result.clips)
-    dataset = finalize(
-        plan,
-        settings,
-        lambda s: estimates.last(s.name) or store.result(s),
-        lambda _, clips: clips,
-        annotations,
-    )
+
+    def result_of(source: Source) -> SourceResult | None:
+        return estimates.last(source.name) or store.result(source)
+
+    dataset = finalize(plan, settings, result_of, lambda _, clips: clips, annotations)
     folder = plan.output.root
     while not os.path.exists(folder):
         folder = os.path.dirname(folder)
@@ -322,7 +325,9 @@ def _dry_result(
     findings, unchecked = dataset.findings, None
     if annotations.uses_models:
         findings = [each for each in findings if each.code not in ("no_text", "text_mismatch")]
-        unchecked = "no speech model was run"
+        unchecked = "what the speech models will hear is not known"
+        seconds = model_seconds(plan, settings, result_of, annotations, workers)
+        details["model_seconds"] = round(seconds)
     verdict = judge(
         findings, config.ignore, too_many_failed=too_many, unchecked=unchecked, estimate=True
     )

@@ -38,7 +38,7 @@ class WrongMixError(Exception):
         self.file, self.better = file, better
 
 
-class Cut(NamedTuple):
+class Staged(NamedTuple):
     """What the stages made of a source, or of one of its channels."""
 
     infos: tuple[AudioInfo, ...]
@@ -48,7 +48,7 @@ class Cut(NamedTuple):
 
 def run_stages(
     source: Source, channel: int | None, job: Job, server: Address | None, retries: Retries
-) -> Cut:
+) -> Staged:
     """Turn a source, or the channel that some of its segments name, into verified clips in staging."""
     own = [at for at, segment in enumerate(source.segments) if segment.channel == channel]
     recipe, prefix = for_mode(job.recipe, source.mode), id_prefix(source.name)
@@ -66,13 +66,15 @@ def run_stages(
             roles.append(audio)
         infos = tuple([role.describe() for role in roles])
         segments = [source.segments[at] for at in own]
-        spans = chunk(infos, roles[0].samples, segments, recipe.chunk, rate)  # 4 chunk
+        spans = chunk(
+            infos, roles[0].samples, segments, recipe.chunk, rate, source.heard
+        )  # 4 chunk
         spans = [s if s.segment is None else s._replace(segment=own[s.segment]) for s in spans]
         clips = [
             verify(staged, prefix, recipe.output, durable=job.durable)  # 5 verify
             for staged in write_clips(roles, spans, recipe.level, recipe.output, job.staging)
         ]
-    return Cut(infos, spans, clips)
+    return Staged(infos, spans, clips)
 
 
 def process_source(source: Source, job: Job, server: Address | None = None) -> SourceResult:

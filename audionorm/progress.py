@@ -1,7 +1,8 @@
 """Progress, measured in audio time: reported in the workers, and added up in the parent."""
 
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 
 ProgressCallback = Callable[[float, float], None]
 """Told seconds of audio that are done, and a share of the work. Called from any thread."""
@@ -14,6 +15,16 @@ def heartbeat(seconds: float = 0.0, share: float = 0.0) -> None:
     """Show life: `seconds` more of audio are done, and so is this share of the current item."""
     for listener in listeners:
         listener(seconds, share)
+
+
+@contextmanager
+def unreported() -> Iterator[None]:
+    """Keep some reading out of the progress, because it only prepares the work that is measured."""
+    heard, listeners[:] = listeners[:], []
+    try:
+        yield
+    finally:
+        listeners[:] = heard
 
 
 class Meter:

@@ -2,10 +2,9 @@
 
 import hashlib
 from functools import lru_cache
-from typing import Any
 
 import msgspec
-from msgspec.structs import asdict, replace
+from msgspec.structs import replace
 
 from audionorm.audio.output_format import OutputFormat
 from audionorm.audio.stream import DecodeOptions
@@ -13,7 +12,7 @@ from audionorm.audio.writer import LevelOptions
 from audionorm.chunking.cues import cues_in_samples
 from audionorm.chunking.segments import sample_times
 from audionorm.chunking.spans import ChunkOptions
-from audionorm.types import Record, Source
+from audionorm.types import Record, Source, changed_fields
 
 
 class Recipe(Record, frozen=True, kw_only=True):
@@ -28,6 +27,10 @@ class Recipe(Record, frozen=True, kw_only=True):
 
     def id_for(self, source: Source) -> str:
         """A name that changes when the source would give other clips."""
+        if heard := source.heard:
+            cuts = [(cut.start, cut.end, bool(cut.words), cut.forced) for cut in heard.cuts or ()]
+            shape = repr((heard.speech, heard.cuts is None, cuts)).encode()
+            return digest(self, source.mode) + hashlib.sha256(shape).hexdigest()[:16]
         if not source.segments:
             return digest(self, source.mode)
         rate = self.output.sample_rate
@@ -62,14 +65,5 @@ def for_mode(recipe: Recipe, mode: str) -> Recipe:
 @lru_cache
 def digest(recipe: Recipe, mode: str) -> str:
     """A hash of the settings that matter in a mode and differ from their defaults, by name."""
-    changes = msgspec.json.encode(_changes(for_mode(recipe, mode)), order="sorted")
+    changes = msgspec.json.encode(changed_fields(for_mode(recipe, mode)), order="sorted")
     return hashlib.sha256(changes).hexdigest()[:16]
-
-
-def _changes(options: Record) -> dict[str, Any]:
-    defaults = asdict(type(options)())
-    return {
-        name: _changes(value) if isinstance(value, Record) else value
-        for name, value in asdict(options).items()
-        if value != defaults[name]
-    }

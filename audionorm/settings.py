@@ -202,6 +202,8 @@ def _resolve(name: str, asked: dict[str, Any], defaults: Mapping[str, Any]) -> S
         defaults |= flatten({"device": device}, setting_types(Config))
     if given.get("chunk.mode") not in (None, "auto", "fixed"):
         defaults.pop("chunk.seconds", None)
+    if given.get("speech.transcribe") or given.get("chunk.mode") == "align":
+        defaults["chunk.detector"] = "speech"
     if "val" in given.get("split.assign", ()) or "split.assign.val" in given:
         defaults.pop("split.val", None)
     flat = _over(defaults, given)

@@ -6,6 +6,7 @@ from decimal import Decimal
 from typing import Any, BinaryIO
 
 from msgspec import Struct
+from msgspec.structs import asdict
 
 from audionorm.errors import DecodeError
 
@@ -15,6 +16,16 @@ _LOSSLESS = ("pcm_s", "pcm_u", "pcm_f", "flac", "alac", "wavpack", "tta", "tak",
 
 class Record(Struct, frozen=True, omit_defaults=True, gc=False):
     """The base of the records. A field with a default can be added without a migration."""
+
+
+def changed_fields(options: Record) -> dict[str, Any]:
+    """The fields that differ from their defaults. A hash of these survives the adding of a field."""
+    defaults = asdict(type(options)())
+    return {
+        name: changed_fields(value) if isinstance(value, Record) else value
+        for name, value in asdict(options).items()
+        if value != defaults[name]
+    }
 
 
 class AudioRef(Record, frozen=True, kw_only=True):
@@ -156,6 +167,25 @@ class SubtitleTracks(Record, frozen=True, kw_only=True):
     audio_language: str | None = None
 
 
+class Cut(Record, frozen=True, kw_only=True):
+    """Samples `start` to `end` of a reading, and the range of its text's words that they hold."""
+
+    start: int
+    end: int
+    words: tuple[int, int] | None = None
+    forced: bool = False
+
+
+class Heard(Record, frozen=True, kw_only=True):
+    """What models found in a source before it was cut."""
+
+    speech: tuple[tuple[int, int], ...] | None = None
+    """The start and the end of each stretch of speech, in milliseconds."""
+
+    cuts: tuple[Cut, ...] | None = None
+    language: str | None = None
+
+
 class Source(Record, frozen=True, kw_only=True):
     """One unit of work, and what is known about it before it is decoded."""
 
@@ -174,6 +204,7 @@ class Source(Record, frozen=True, kw_only=True):
     aligns: bool = False
     """Whether its clips are to find their words in its transcript."""
 
+    heard: Heard | None = None
     corpus_speaker: str | None = None
     """The speaker that its place in a corpus shows."""
 

@@ -6,19 +6,18 @@ import platform
 import shutil
 from pathlib import Path
 
-from benchmarks import peers, scale
+from benchmarks import models, peers, scale
 from benchmarks.workloads import WORKLOADS
 
+PARTS = scale.PARTS | models.PARTS
 parser = argparse.ArgumentParser("python -m benchmarks")
-parser.add_argument(
-    "parts", nargs="*", help=f"of {', '.join([*WORKLOADS, *scale.PARTS])} (default: all)"
-)
+parser.add_argument("parts", nargs="*", help=f"of {', '.join([*WORKLOADS, *PARTS])} (default: all)")
 parser.add_argument("--audio", help="a folder of real audio to make the workloads from")
 parser.add_argument("--peers", default=",".join(peers.PEERS), help="default: %(default)s")
 parser.add_argument("--rounds", type=int, default=5)
 parser.add_argument("--scratch", type=Path, default=Path("data/bench"), help="needs about 6 GB")
 arguments = parser.parse_args()
-if unknown := set(arguments.parts) - {*WORKLOADS, *scale.PARTS}:
+if unknown := set(arguments.parts) - {*WORKLOADS, *PARTS}:
     parser.error(f"there is no part {unknown.pop()}")
 if not shutil.which("ffmpeg"):
     parser.error("the workloads are encoded with ffmpeg: install it, and sox with its MP3 decoder")
@@ -27,11 +26,11 @@ os.environ["AUDIONORM_DEVICE"] = "cpu"
 scratch = arguments.scratch.absolute()
 scratch.mkdir(parents=True, exist_ok=True)
 print(f"{os.cpu_count()} cores, {platform.platform()}, Python {platform.python_version()}")
-for part in arguments.parts or [*WORKLOADS, *scale.PARTS]:
+for part in arguments.parts or [*WORKLOADS, *PARTS]:
     if part in WORKLOADS:
         chosen = [peer for peer in arguments.peers.split(",") if peer]
         peers.run(WORKLOADS[part], scratch, arguments.audio, chosen, arguments.rounds)
     else:
         print(f"\n{part}")
-        scale.PARTS[part](scratch, arguments.audio)
+        PARTS[part](scratch, arguments.audio)
 shutil.rmtree(scratch / "output", ignore_errors=True)

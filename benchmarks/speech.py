@@ -172,14 +172,24 @@ def checking(data, scratch, speech):
         )
 
 
-def _aligned(name, audio, output, usable, **settings):
+def _edges_in_speech(row, output):
+    """Whether 20 ms at either end of a clip lie within 12 dB of its level."""
+    samples, rate = soundfile.read(output / row.path)
+    ends = samples[: rate // 50], samples[-rate // 50 :]
+    return max(map(np.std, ends)) > np.std(samples) / 4
+
+
+def _aligned(name, audio, output, usable, text, **settings):
     _, rows, seconds = timed(
         input=audio, output=output, profile="vits", chunk={"mode": "align"}, **settings
     )
     kept = sum(row.duration for row in rows) / usable
-    forced = sum("forced_cut" in row.flags for row in rows)
+    letters = [len(re.findall(r"\w", each)) for each in ("".join(row.text for row in rows), text)]
+    in_speech = sum(_edges_in_speech(row, output) for row in rows)
+    at_marks = sum(not row.text[-1].isalnum() for row in rows)
     print(
-        f"{name}: {len(rows)} clips, {kept:.0%} of the audio, {forced} with a forced cut, {seconds:.0f} s",
+        f"{name}: {len(rows)} clips, {kept:.0%} of the audio and {letters[0] / letters[1]:.0%} of the "
+        f"spoken text; {in_speech} with an edge in speech, {at_marks} end at punctuation; {seconds:.0f} s",
         flush=True,
     )
     return rows
@@ -215,33 +225,34 @@ def book(data, scratch, _):
     ]
     (scratch / "book.txt").write_text("\n".join(lines), "utf-8")
     usable = sum(end - start for (start, end), text in zip(times, texts, strict=True) if text)
-    rows = _aligned("A book", scratch / "book.wav", scratch / "aligned", usable)
+    rows = _aligned("A book", scratch / "book.wav", scratch / "aligned", usable, "".join(texts))
     print(f"  {_wrong_clips(rows, times, texts)} clips have words from elsewhere")
 
 
 def sonnets(data, scratch, _):
     seconds = sum(soundfile.info(path).duration for path in data.glob("speech/sonnets/*.mp3"))
-    _aligned(
-        "Three sonnets, with their pauses", data / "speech/sonnets", scratch / "sonnets", seconds
-    )
+    text = "".join(path.read_text("utf-8") for path in data.glob("speech/sonnets/*.txt"))
+    _aligned("Three sonnets", data / "speech/sonnets", scratch / "sonnets", seconds, text)
 
 
-def german_book(data, scratch, speech):
-    texts = rows_of(data / "speech/de/metadata.csv")
-    times = joined([data / "speech/de" / name for name in texts], scratch / "buch.wav")
-    (scratch / "buch.txt").write_text("\n".join(texts.values()), "utf-8")
-    settings = {"language": "de", "speech": speech | {"transcribe": False}}
-    rows = _aligned(
-        "German, with its pauses", scratch / "buch.wav", scratch / "buch", times[-1][1], **settings
-    )
-    share = len(words(" ".join(row.text for row in rows))) / len(words(" ".join(texts.values())))
-    wrong = _wrong_clips(rows, times, list(texts.values()))
-    print(f"  {share:.0%} of the words; {wrong} clips have words from elsewhere")
+def other_books(data, scratch, speech):
+    """With no language given."""
+    for code in ("de", "ja"):
+        texts = rows_of(data / f"speech/{code}/metadata.csv")
+        times = joined([data / "speech" / code / name for name in texts], scratch / f"{code}.wav")
+        (scratch / f"{code}.txt").write_text(text := "\n".join(texts.values()), "utf-8")
+        options = speech | {"transcribe": False}
+        rows = _aligned(
+            code, scratch / f"{code}.wav", scratch / code, times[-1][1], text, speech=options
+        )
+        print(
+            f"  {_wrong_clips(rows, times, list(texts.values()))} clips have words from elsewhere"
+        )
 
 
 PARTS = {
     each.__name__: each
-    for each in (voice, no_speech, languages, checking, book, sonnets, german_book)
+    for each in (voice, no_speech, languages, checking, book, sonnets, other_books)
 }
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-# Build from the repository's root, with --target cpu or --target gpu. See docs/scaling.md.
+# Build from the repository's root, with --target cpu, gpu or speech. See docs/scaling.md.
 # BASE can be any Debian or Ubuntu image whose python3 is 3.11 or later.
 ARG BASE=debian:bookworm-slim
 
@@ -23,6 +23,12 @@ FROM system AS gpu
 # torch's wheels bring CUDA. The host brings the driver, through the NVIDIA Container Toolkit.
 RUN pip install '/opt/source[gpu]'
 ENV AUDIONORM_DEVICE=cuda NVIDIA_VISIBLE_DEVICES=all NVIDIA_DRIVER_CAPABILITIES=compute,utility
+USER 10001:10001
+
+FROM system AS speech
+# It uses a GPU if it is given one. Models are downloaded to /models: mount a folder there to keep them.
+RUN pip install '/opt/source[speech]' && install -d -m 1777 /models
+ENV HF_HOME=/models NVIDIA_DRIVER_CAPABILITIES=compute,utility
 USER 10001:10001
 
 FROM system AS cpu

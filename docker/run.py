@@ -10,6 +10,7 @@ from functools import cache
 from pathlib import Path
 
 ROOT = Path(__file__).parent.parent
+HUB_SETTINGS = ("HF_TOKEN", "HF_ENDPOINT", "HF_HUB_OFFLINE")
 
 
 @cache
@@ -72,6 +73,8 @@ def mounts(config_path):
         config.drop_list,
         getattr(config.trainer, "config", None),
         *assigned,
+        config.speech.model,
+        config.speech.aligner,
     ]
     found = {os.path.abspath(path): True for path in named if path and os.path.exists(path)}
     if config.output:
@@ -83,20 +86,27 @@ def mounts(config_path):
 
 @contextmanager
 def container_command(target, volumes, user=None):
-    """The start of a command line that runs the image's program, without a network."""
+    """The start of a command line that runs the image's program. Only `speech` has a network."""
     options = ["--user", user or f"{os.getuid()}:{os.getgid()}"]
     for path, read_only in volumes.items():
         if ":" in path:
             sys.exit(f"{path} cannot be mounted, since it holds a colon. Rename it.")
         options += ["-v", f"{path}:{path}{':ro' if read_only else ''}"]
+    network = ["--network", "none"]
+    if target == "speech":
+        models = os.path.abspath(os.environ.get("HF_HOME") or Path.home() / ".cache/huggingface")
+        os.makedirs(models, exist_ok=True)
+        options, network = [*options, "-v", f"{models}:/models"], []
+        for name in filter(os.environ.get, HUB_SETTINGS):
+            options += ["-e", name]
     if has_docker():
-        gpus = ["--gpus", "all"] if target == "gpu" else []
+        has_gpu = target == "gpu" or (target == "speech" and shutil.which("nvidia-smi"))
+        gpus = ["--gpus", "all"] if has_gpu else []
         yield [
             "docker",
             "run",
             "--rm",
-            "--network",
-            "none",
+            *network,
             "-w",
             os.getcwd(),
             *gpus,
@@ -107,8 +117,8 @@ def container_command(target, volumes, user=None):
     name = subprocess.check_output(
         ["buildah", "from", "--pull-never", f"audionorm:{target}"], text=True
     ).strip()
-    # In a chroot the network cannot be taken away.
-    network = [] if os.environ.get("BUILDAH_ISOLATION") == "chroot" else ["--network", "none"]
+    if os.environ.get("BUILDAH_ISOLATION") == "chroot":
+        network = []  # There, it cannot be taken away.
     try:
         yield [
             "buildah",
@@ -143,7 +153,7 @@ def normalize(target, config, flags, user=None):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, allow_abbrev=False)
     parser.add_argument("action", choices=["build", "normalize"])
-    parser.add_argument("--target", choices=["cpu", "gpu"], default="cpu")
+    parser.add_argument("--target", choices=["cpu", "gpu", "speech"], default="cpu")
     parser.add_argument("--base")
     given, rest = parser.parse_known_args()
     if given.action == "normalize" and not (rest and rest[0]):

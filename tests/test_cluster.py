@@ -35,8 +35,8 @@ def cluster(tmp_path):
         )
         return processes[-1]
 
-    def worker(env=None):
-        return start("worker", address, "--nthreads", "1", "--no-nanny", env=env)
+    def worker(env=None, threads=1):
+        return start("worker", address, "--nthreads", str(threads), "--no-nanny", env=env)
 
     try:
         start("scheduler", "--port", "0", "--scheduler-file", "scheduler.json")

@@ -7,6 +7,7 @@ import shutil
 from pathlib import Path
 
 import numpy as np
+import psutil
 import pytest
 import soundfile
 from hypothesis import given
@@ -14,7 +15,6 @@ from hypothesis import strategies as st
 
 import audionorm
 from audionorm.dsp.forced_path import forced_path
-from audionorm.speech.book import Book
 from audionorm.speech.questions import Answer
 from audionorm.speech.recognition import is_trusted
 from audionorm.speech.spoken_forms import spoken_forms
@@ -22,6 +22,7 @@ from audionorm.speech.text_check import ENGLISH_ALIGNER
 from tests import kit
 from tests.imitations import append
 from tests.kit import fill, found, manifest, noise, sources, write
+from tests.test_cluster import cluster  # noqa: F401
 
 TINY = "openai/whisper-tiny"
 SAID = {
@@ -115,10 +116,10 @@ def test_one_text_is_found_in_two_recordings_without_what_is_not_in_both(raw, ou
     first, second, third = (soundfile.read(lj(name))[0] for name in SAID)
     write(raw / "1.wav", np.concatenate([first, np.zeros(22050), second]), 22050)
     write(raw / "2.wav", third, 22050)
-    Path("book.txt").write_text(
+    (raw / "book.txt").write_text(
         '"In being comparatively\nmodern." See page 12. Than in the same operations, with ugly ones!'
     )
-    result = run(chunk={"mode": "align"}, text={"file": "book.txt"}, language="en")
+    result = run(chunk={"mode": "align"}, language="en")
     assert [(row["text"], row["text_source"]) for row in manifest(out)] == [
         ('"In being comparatively modern."', "aligned"),
         ("Than in the same operations, with ugly ones!", "aligned"),
@@ -129,12 +130,49 @@ def test_one_text_is_found_in_two_recordings_without_what_is_not_in_both(raw, ou
         for each in result.findings
         if each.code == "unused_metadata"
     ] == [True]
+    again = run(chunk={"mode": "align"}, language="en")
+    assert (again.details["model_results"], again.details["decoded"]) == (0, 0)
 
 
-def test_a_place_is_found_in_a_text_without_spaces():
-    book = Book("「今日は雨です。」明日は、晴れるでしょう。週末は雪になります。", "ja")
-    assert book.text_of(*book.find("明日は張れるでしょう", 0)) == "明日は、晴れるでしょう。"
-    assert book.text_of(*book.find("今日は雨です", 0)) == "「今日は雨です。」"
+def test_a_text_too_long_for_a_clip_is_cut_at_its_sentence_and_not_its_longest_pause(raw, out, run):
+    require_model(ENGLISH_ALIGNER)
+    first, second, third = (soundfile.read(lj(name))[0] for name in SAID)
+    parts = [first, np.zeros(15000), second, np.zeros(4000), third]
+    write(raw / "talk.wav", np.concatenate(parts), 22050)
+    texts = ["In being comparatively modern has never been surpassed.", SAID["LJ001-0013"]]
+    (raw / "talk.txt").write_text(" ".join(texts))
+    settings = {"profile": "vits", "language": "en", "trainer": {"max_text_len": 90}}
+    assert run(**settings).exit_code == 0
+    assert [(row["text"], row["flags"]) for row in manifest(out)] == [(text, []) for text in texts]
+    run(**settings, chunk={"mode": "none"})
+    assert manifest(out)[0]["text_source"] == "aligned"  # No clip is left, so the last set stays.
+    assert run(**settings, ignore=["text_length"]).totals["clips"] == 1
+
+
+def test_typed_texts_keep_their_clips_when_the_rest_is_transcribed_on_a_cluster(
+    raw,
+    out,
+    run,
+    cluster,  # noqa: F811
+):
+    require_model(TINY)
+    address, start_worker = cluster
+    worker = start_worker(threads=2)
+    speech = [soundfile.read(lj(name))[0] for name in SAID]
+    chord = kit.tone(1, 22050, 220, 0.1) + kit.tone(1, 22050, 330, 0.1)
+    write(raw / "a.wav", np.concatenate([speech[0], chord, np.zeros(22050), speech[1]]), 22050)
+    run(profile="vits")
+    typed = manifest(out)[0]
+    append(out / "corrections.jsonl", json.dumps({"clip": typed["id"], "text": "As I typed it."}))
+    write(raw / "b.wav", np.concatenate([chord, speech[2], chord]), 22050)
+    run(profile="vits", speech={"transcribe": True, "model": TINY}, scheduler=address)
+    first, second, third = manifest(out)
+    assert (first["id"], first["text"]) == (typed["id"], "As I typed it.")
+    assert ("surpassed" in second["text"], "ugly ones" in third["text"]) == (True, True)
+    assert third["duration"] < len(speech[2]) / 22050 + 0.7  # The chords were cut off.
+    assert sources(out)["b.wav"]["unused"]["not_speech"] > 22050
+    children = psutil.Process(worker.pid).children(recursive=True)
+    assert sum(any("libtorch" in at.path for at in each.memory_maps()) for each in children) == 1
 
 
 def test_a_model_that_cannot_be_loaded_stops_the_run_before_any_work(raw, out, run):
@@ -145,10 +183,15 @@ def test_a_model_that_cannot_be_loaded_stops_the_run_before_any_work(raw, out, r
     ):
         run(speech={"transcribe": True, "model": "empty"})
     assert not out.exists()
-    assert (
-        "no speech model was run"
-        in run(speech={"transcribe": True}, dry_run=True).details["verdict"]
-    )
+
+
+def test_a_dry_run_times_the_model_and_writes_nothing(raw, out, run):
+    require_model(TINY)
+    shutil.copy(lj("LJ001-0001"), raw)
+    write(raw / "long.wav", noise(16000 * 600))
+    result = run(speech={"transcribe": True, "model": TINY}, dry_run=True)
+    assert (result.details["model_seconds"] > 0, out.exists()) == (True, False)
+    assert "not known" in result.details["verdict"]
 
 
 def test_noise_under_speech_is_measured_without_a_model(raw, out, run):

@@ -143,7 +143,7 @@ def _collect_input(path: str, role: str, settings: Settings, found: Collection) 
     found.recognized += shared.inventory.lines()
 
 
-def _any_times(*, timed: str | None, has_text: bool) -> str:
+def _any_times(*, timed: str | None, text: str | None) -> str:
     return timed or "none"
 
 

@@ -1,6 +1,6 @@
 """`speech.check` in an audit. Nothing is cached, since an audit writes nothing."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from audionorm.checks.collect import Item
 from audionorm.checks.set_rules import Readable
@@ -10,8 +10,8 @@ from audionorm.findings import Finding
 from audionorm.languages import language_code
 from audionorm.progress import ProgressCallback
 from audionorm.speech.answers import Answers, Workers
-from audionorm.speech.questions import Question
-from audionorm.speech.text_check import Checked, check_text, mismatches
+from audionorm.speech.questions import Question, Reading
+from audionorm.speech.text_check import check_text, mismatches
 
 
 def check_texts(
@@ -21,34 +21,38 @@ def check_texts(
     config: Config,
     progress: ProgressCallback | None,
 ) -> list[Finding]:
-    """The findings for whole files whose texts are not what is heard in them."""
-    answers, given = (
-        Answers(),
-        sum(bool(row.text) for item in items for row in (item.row, *item.segments)),
-    )
-
-    def result(item: Item) -> Checked | None:
-        file, row = item.file, item.row
-        if (
-            not row.text
-            or file.path not in readable
-            or config.text.cleaned
-            or row.file.endswith(".cleaned")
-            or row.cleaned
-        ):
-            return None
-        about = Question(
-            kind="force", audio=file.path, path=file.path, seconds=readable[file.path].seconds,
-            language=row.language or language_code(config.language),
-        )  # fmt: skip
-        return check_text(about, row.text, config.speech, answers)
-
+    """The findings for files and segments whose texts are not what is heard in them."""
+    answers = Answers()
+    given = sum(bool(row.text) for item in items for row in (item.row, *item.segments))
+    texts = [
+        each
+        for item in sorted(items, key=lambda item: item.file.path)
+        if item.file.path in readable
+        for each in _spelled_texts(item, readable[item.file.path].seconds, config)
+    ]
     with Workers(config) as workers:
         while True:
-            checked = list(
-                filter(None, map(result, sorted(items, key=lambda item: item.file.path)))
-            )
+            results = (check_text(about, text, config.speech, answers) for about, text in texts)
+            checked = list(filter(None, results))
             if not answers.find(workers, progress):
                 break
     unchecked = [unchecked_texts(path, given - len(checked))] if given > len(checked) else []
     return [*mismatches(checked), *unchecked]
+
+
+def _spelled_texts(item: Item, seconds: float, config: Config) -> Iterator[tuple[Question, str]]:
+    """Each text that is not phonemes, and the audio that it is of."""
+    for row in item.segments or (item.row,):
+        if not row.text or config.text.cleaned or row.cleaned or row.file.endswith(".cleaned"):
+            continue
+        start, end = 0.0, seconds
+        if item.segments:
+            start, end = float(row.start or 0), min(seconds, float(row.end or seconds))
+        if 0 <= start < end:
+            about = Question(
+                kind="force", audio=item.file.path, path=item.file.path, seconds=end - start,
+                part=(round(1000 * start), round(1000 * end)) if item.segments else None,
+                reading=Reading(downmix="auto" if row.channel is None else row.channel),
+                language=row.language or language_code(config.language),
+            )  # fmt: skip
+            yield about, row.text

@@ -1,5 +1,7 @@
 """Tell sound from pauses, with a threshold that follows the recording's own noise floor."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -7,13 +9,24 @@ _DIGITAL_SILENCE_DB = -110.0
 # In frames of 10 ms.
 _LONGEST_CLICK, _CLICK_APART = 4, 30
 _SHORTEST_QUIET_PHRASE, _GAP_IN_A_PHRASE = 50, 30
+_BEFORE_SPEECH, _AFTER_SPEECH, _AROUND_SPEECH = 15, 10, 50
+"""A detector of speech is late for a soft first sound. The noise is measured further out."""
 
 
 class Activity:
-    """Which frames of a recording hold sound, from the mean power of each frame of about 10 ms."""
+    """Which frames of a recording hold sound, from the mean power of each frame of about 10 ms.
+
+    Given the times of its `speech` in milliseconds, other sound counts as a pause.
+    """
 
     def __init__(
-        self, power: NDArray[np.float64], frame: int, total: int, silence_db: float | None = None
+        self,
+        power: NDArray[np.float64],
+        frame: int,
+        total: int,
+        silence_db: float | None = None,
+        speech: Sequence[tuple[int, int]] | None = None,
+        rate: int = 0,
     ) -> None:
         self.frame, self.total = frame, total
         self.levels_db = _decibels(power)
@@ -21,8 +34,28 @@ class Activity:
         heard = self.smooth_db[self.levels_db > _DIGITAL_SILENCE_DB]
         self.threshold_db = _threshold_db(heard) if silence_db is None else silence_db
         self._active = self.levels_db > self.threshold_db
-        if silence_db is None and len(heard):
+        self._thresholds_db = np.full(len(power), self.threshold_db)
+        self.other_sounds: list[tuple[int, int]] = []
+        """The (start, end) of each sound that is not speech, in samples."""
+
+        if speech is not None:
+            frames = [(a * rate // 1000 // frame, b * rate // 1000 // frame) for a, b in speech]
+            self._keep_to_speech(frames, is_adaptive=silence_db is None)
+        elif silence_db is None and len(heard):
             self._add_quiet_phrases(float(np.percentile(heard, 3)))
+
+    def _keep_to_speech(self, speech: Sequence[tuple[int, int]], *, is_adaptive: bool) -> None:
+        """Each stretch of speech gets its own threshold, since voices and rooms change."""
+        is_speech = np.zeros(len(self._active), bool)
+        for start, end in speech:
+            is_speech[max(0, start - _BEFORE_SPEECH) : end + _AFTER_SPEECH] = True
+        self.other_sounds = self._runs(self._active & ~is_speech)
+        for start, end in _joined_runs(is_speech, 1) if is_adaptive else ():
+            around = slice(max(0, start - _AROUND_SPEECH), end + _AROUND_SPEECH)
+            levels = self.smooth_db[around][self.levels_db[around] > _DIGITAL_SILENCE_DB]
+            own = self.smooth_db[start:end]
+            self._thresholds_db[start:end] = min(_threshold_db(levels), np.percentile(own, 85) - 12)
+        self._active = is_speech & (self.levels_db > self._thresholds_db)
 
     def _add_quiet_phrases(self, floor_db: float) -> None:
         """Take in phrases that stand alone and well over the noise, but hardly reach the threshold."""
@@ -38,7 +71,10 @@ class Activity:
 
     def runs(self) -> list[tuple[int, int]]:
         """The (start, end) of each stretch of sound, in samples."""
-        edges = np.flatnonzero(np.diff(self._active, prepend=False, append=False))
+        return self._runs(self._active)
+
+    def _runs(self, mask: NDArray[np.bool_]) -> list[tuple[int, int]]:
+        edges = np.flatnonzero(np.diff(mask, prepend=False, append=False))
         samples = np.minimum(edges * self.frame, self.total).tolist()
         return list(zip(samples[::2], samples[1::2], strict=True))
 
@@ -61,10 +97,8 @@ class Activity:
 
     def loudness_over_pause_db(self, at: int) -> float:
         """How far the sound around a sample lies over the threshold."""
-        return (
-            float(self.smooth_db[min(at // self.frame, len(self.smooth_db) - 1)])
-            - self.threshold_db
-        )
+        frame = min(at // self.frame, len(self.smooth_db) - 1)
+        return float(self.smooth_db[frame] - self._thresholds_db[frame])
 
 
 def _joined_runs(mask: NDArray[np.bool_], gap: int) -> list[tuple[int, int]]:

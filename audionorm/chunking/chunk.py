@@ -13,7 +13,7 @@ from audionorm.chunking.silence import cut_at_silences
 from audionorm.chunking.spans import ChunkOptions, Span, to_multiple, within_limits
 from audionorm.dsp.level import frame_power
 from audionorm.lengths import resampled_length
-from audionorm.types import AudioInfo, Segment
+from audionorm.types import AudioInfo, Cut, Heard, Segment
 
 _LOSSY_SLACK_SECONDS = 0.15
 _TYPICAL_PHRASE_SECONDS = (3, 5, 7)
@@ -25,6 +25,7 @@ def chunk(
     segments: Sequence[Segment],
     options: ChunkOptions,
     rate: int,
+    heard: Heard | None = None,
 ) -> list[Span]:
     """Spans that cover a source at `rate`. Those that are left out have a reason.
 
@@ -39,9 +40,12 @@ def chunk(
         frame = rate // 100
         power = frame_power(samples.blocks(0, total, BLOCK_SAMPLES // frame * frame), frame)
         if options.trim or options.mode == "silence":
-            activity = Activity(power, frame, total, options.silence_db)
+            speech = heard.speech if heard else None
+            activity = Activity(power, frame, total, options.silence_db, speech, rate)
         if options.mode == "cues":
             pauses = Pauses(power, frame, total)
+    if heard and heard.cuts:
+        return _aligned(heard.cuts, total, options, activity.other_sounds if activity else ())
     if options.mode == "silence" and activity:
         return cut_at_silences(activity, options, rate)
     if options.mode == "silence":
@@ -58,6 +62,20 @@ def chunk(
     if options.mode == "fixed":
         return trimmed + cut_fixed(start, end, options)
     return trimmed + to_multiple(Span(start, end), options, total)
+
+
+def _aligned(
+    cuts: Sequence[Cut], total: int, options: ChunkOptions, others: Sequence[tuple[int, int]]
+) -> list[Span]:
+    spans = [Span(0, total, reason="pause")]
+    spans += (Span(start, end, reason="not_speech") for start, end in others)
+    for cut, room in zip(cuts, [*(cut.start for cut in cuts[1:]), total], strict=True):
+        span = Span(min(cut.start, total), min(cut.end, total), forced=cut.forced)
+        if cut.words:
+            spans += to_multiple(span, options, min(room, total))
+        else:
+            spans.append(span._replace(reason="unaligned"))
+    return spans
 
 
 def _allowed_difference(roles: Sequence[AudioInfo], rate: int) -> float:

@@ -31,10 +31,11 @@ def cut_at_silences(activity: Activity, options: ChunkOptions, rate: int) -> lis
         longest=options.longest // multiple * multiple,
     )
     pieces = _pieces(activity, options)
+    others = [Span(start, end, reason="not_speech") for start, end in activity.other_sounds]
     if not pieces:
-        return [Span(0, activity.total, reason="silent")]
+        return [Span(0, activity.total, reason="not_speech" if others else "silent")]
     cutter = _Cutter(activity, pieces, options, rate)
-    spans = [Span(0, activity.total, reason="pause")]
+    spans = [Span(0, activity.total, reason="pause"), *others]
     for first, last, kept in cutter.cheapest():
         if kept:
             spans += cutter.clip(first, last)

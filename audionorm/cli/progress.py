@@ -1,5 +1,6 @@
 """Progress on stderr: a bar on a terminal, and a line now and then elsewhere."""
 
+import math
 import sys
 import threading
 import time
@@ -22,13 +23,19 @@ class Display:
         self._next = time.monotonic() + (_QUIET_SECONDS if self._on_terminal else _LINE_SECONDS)
         self._bar: Progress | None = None
         self._lock = threading.Lock()
+        self._began = self._last = time.monotonic()
+        self._share = 0.0
 
     def __call__(self, seconds: float, share: float) -> None:
-        if time.monotonic() < self._next:
+        if share < self._share or self._share >= 1:  # Another pass over the audio has begun.
+            self._began = self._last
+        self._share, self._last = share, time.monotonic()
+        if self._last < self._next:
             return
         text = f"{duration(seconds)} of audio"
         if 0.02 < share < 1:
-            text = f"{duration(seconds)} of about {duration(seconds / share)}"
+            left = duration(math.ceil((self._last - self._began) * (1 - share) / share))
+            text = f"{duration(seconds)} of about {duration(seconds / share)}, {left} left"
         with self._lock:
             if self._next == float("inf"):
                 return
@@ -57,7 +64,6 @@ def _start_bar() -> "Progress":
         progress.BarColumn(),
         progress.TaskProgressColumn(),
         progress.TextColumn("{task.description}"),
-        progress.TimeRemainingColumn(),
         console=Console(stderr=True),
         auto_refresh=False,
         transient=True,

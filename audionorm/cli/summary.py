@@ -110,6 +110,8 @@ def _run(result: Result) -> Iterator[Styled]:
     if dry:
         disk = f"{size(details['new_bytes'])} to write, {size(details['free_bytes'])} free"
         lines.append(("Disk", disk))
+    if details.get("model_seconds"):
+        lines.append(("Models", f"about {duration(details['model_seconds'])} on this machine"))
     lines.append(("Report", _near(details.get("report") or "")))
     yield from (f"  {label:<10} {text}" for label, text in lines if text)
 

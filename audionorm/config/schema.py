@@ -74,6 +74,7 @@ class Chunk(Struct, frozen=True):
     margin_seconds: Seconds = 0.1
     pause_seconds: Length = 0.3
     silence_db: Level | None = None
+    detector: Literal["energy", "speech"] = "energy"
 
 
 class Cues(Struct, frozen=True):

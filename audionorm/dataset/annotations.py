@@ -1,63 +1,90 @@
 """Add to labelled clips what is measured in their audio: scores, and text where they have none."""
 
-from collections.abc import Sequence
+import bisect
+from collections.abc import Iterator, Sequence
 
 from msgspec.structs import replace
 
+from audionorm.errors import RunError, load
+from audionorm.extras import has_extra
 from audionorm.findings import Finding, warning
 from audionorm.formatting import count
 from audionorm.metadata.markup import tidy_text
+from audionorm.plan import Plan
 from audionorm.settings import Settings
-from audionorm.speech.alignment import align
 from audionorm.speech.answers import Answers, Workers
-from audionorm.speech.questions import Question
+from audionorm.speech.loading import INSTALL
+from audionorm.speech.questions import LONGEST_SECONDS, Kind, Question
 from audionorm.speech.recognition import recognize
-from audionorm.speech.text_check import ENGLISH_ALIGNER, IN_DOUBT, Checked, check_text
-from audionorm.store.output import Output
-from audionorm.types import Clip, Source
+from audionorm.speech.text_check import IN_DOUBT, Checked, aligner_for, check_text
+from audionorm.types import Clip, Heard, Source
 
 NOISY_DB = 26
 _STEADY_DB = 3
 """Under this, a clip is one steady sound, with no speech to stand out of it."""
 
+_ALIGNMENT = "audionorm.speech.alignment"
+"""It is loaded when it is needed, since it imports a part of the `speech` extra."""
+
 
 class Annotations:
     """It only looks answers up. Those that are lacking wait in `answers`, for `annotate` to find."""
 
-    def __init__(self, settings: Settings, output: Output) -> None:
-        self._settings, self._output, self._speech = settings, output, settings.config.speech
-        conditions = (
-            text
-            for own in (settings, *settings.inputs.values())
-            for text in own.config.filters.where
-        )
+    def __init__(self, settings: Settings, plan: Plan) -> None:
+        self._settings, self._plan, self._speech = settings, plan, settings.config.speech
+        configs = [own.config for own in (settings, *settings.inputs.values())]
+        conditions = (text for config in configs for text in config.filters.where)
         self._measures_snr = settings.profile.needs_text or any(
             "scores.snr_db" in text for text in conditions
         )
-        self._aligns = any(
-            own.config.chunk.mode == "align" for own in (settings, *settings.inputs.values())
-        )
-        self.uses_models = self._aligns or self._speech.transcribe or self._speech.check
-        self.answers = Answers(output.private("answers") if self else None)
+        self._aligns = any(metadata.aligned for metadata in plan.metadata.values())
+        self._detects = self._aligns or any(c.chunk.detector == "speech" for c in configs)
+        self.uses_models = self._detects or self._speech.transcribe or self._speech.check
+        self.answers = Answers(plan.output.private("answers") if self else None)
+        self._are_loaded = False
 
     def __bool__(self) -> bool:
         return self._measures_snr or self.uses_models
 
     def load_models(self, workers: Workers) -> None:
-        """Load those that are sure to be needed."""
-        speech, nothing = self._speech, Question(kind="recognize", audio="", path="", seconds=0)
-        language = self._settings.config.language
-        compares = speech.check or self._aligns
-        if compares and (speech.aligner or language in (None, "en")):
-            workers.load(replace(nothing, kind="force", model=speech.aligner or ENGLISH_ALIGNER))
-        if speech.transcribe or (compares and not speech.aligner and language not in (None, "en")):
-            workers.load(replace(nothing, model=speech.model))
+        """Load those that are sure to be needed, so that a fault stops the run at once."""
+        if self._are_loaded or not self.uses_models:
+            return
+        self._are_loaded = True
+        if not has_extra("speech"):
+            raise RunError(
+                "speech.transcribe, speech.check, chunk.mode: align and chunk.detector: speech need "
+                f"libraries that are not installed. {INSTALL}."
+            )
+        try:
+            workers.ask(Question(kind="activity", audio="", path="", seconds=0))
+            for kind, model in dict.fromkeys(self._needed_models()):
+                workers.ask(Question(kind=kind, model=model, audio="", path="", seconds=0))
+        except RunError as cause:
+            if not self._aligns or self._settings.config.chunk.mode != "auto":
+                raise
+            raise RunError(
+                f"{cause} Some texts are too long for one clip, and are to be aligned. To go on "
+                "without those, set chunk.mode: none."
+            ) from None
+
+    def _needed_models(self) -> Iterator[tuple[Kind, str]]:
+        speech = self._speech
+        languages = [self._settings.config.language or "en"] if speech.check else []
+        for source in self._plan.sources if self._aligns else ():
+            if source.aligns and not source.drop_reason:
+                whole = source.whole
+                languages.append(load(f"{_ALIGNMENT}:language_of")(whole.text, whole.language))
+        for language in set(languages):
+            aligner = aligner_for(language, speech)
+            yield ("force", aligner) if aligner else ("recognize", speech.model)
+        if speech.transcribe:
+            yield "recognize", speech.model
 
     def _about(self, clip: Clip) -> Question:
         file, seconds = clip.files[0], clip.num_samples / self._settings.config.sample_rate
-        return Question(
-            kind="snr", audio=file.sha256, path=self._output.path(file.path), seconds=seconds
-        )
+        path = self._plan.output.path(file.path)
+        return Question(kind="snr", audio=file.sha256, path=path, seconds=seconds)
 
     def _to_recognize(self, clip: Clip) -> Question:
         spell = self._settings.profile.needs_text
@@ -76,18 +103,31 @@ class Annotations:
             return list(clips)
         clips = [self._scored(clip, [] if checked is None else checked) for clip in clips]
         if source.aligns:
-            return align(clips, source.whole.text or "", self._about, self._speech, self.answers)
+            return [self._aligned(source, clip) for clip in clips]
         if not self._speech.transcribe:
             return clips
         options = self._settings.of_input(clips[0].input).config.text
+        heard = recognize(clips, self._to_recognize, self.answers)
         return [
             replace(clip, text=tidy_text(clip.text, options))
             if clip.text and not given.text
             else clip
-            for given, clip in zip(
-                clips, recognize(clips, self._to_recognize, self.answers), strict=True
-            )
+            for given, clip in zip(clips, heard, strict=True)
         ]
+
+    def _aligned(self, source: Source, clip: Clip) -> Clip:
+        heard = source.heard or Heard(language=source.whole.language)
+        if heard.cuts:
+            at = bisect.bisect_right(heard.cuts, clip.start, key=lambda cut: cut.start)
+            clip = replace(clip, words=heard.cuts[at - 1].words)
+        if clip.text is not None or clip.drop_reason:
+            return replace(clip, language=clip.language or heard.language)
+        about = replace(self._about(clip), language=heard.language)
+        if about.seconds > LONGEST_SECONDS:
+            return replace(clip, drop_reason="unaligned")
+        with_words = load(f"{_ALIGNMENT}:with_words")
+        aligned: Clip = with_words(clip, about, source.whole.text, self._speech, self.answers)
+        return aligned
 
     def _scored(self, clip: Clip, checked: list[tuple[str, Checked]]) -> Clip:
         scores, flags = {}, clip.flags
@@ -106,9 +146,7 @@ class Annotations:
 
 
 def unchecked_texts(path: str, number: int) -> Finding:
-    message = (
-        f"{count(number, 'text')} went unchecked, as phonemes, segments or audio of over 30 s."
-    )
+    message = f"{count(number, 'text')} went unchecked, as phonemes or audio of over 30 s."
     return warning(
         "text_mismatch", path, message, "Listen to those clips, which have no scores.text_match."
     )

@@ -7,9 +7,9 @@ from itertools import groupby
 from audionorm.config.schema import Speech
 from audionorm.dataset.annotations import unchecked_texts
 from audionorm.dataset.selection import Selected
+from audionorm.errors import load
 from audionorm.findings import Finding, as_warning, warning
 from audionorm.formatting import count
-from audionorm.speech.alignment import book_of
 from audionorm.speech.text_check import Checked, mismatches
 
 
@@ -20,15 +20,17 @@ class TextReport:
         self._with_kept_clips: set[str] = set()
         self._languages = Counter[str | None]()
         self._unheard: list[Finding] = []
-        self._unchecked = 0
-        self._heard_words: dict[tuple[str, str, str | None], set[int]] = {}
-        """By the file, the text and the language of each text that is aligned."""
+        self._unchecked = self._aligned = 0
+        self._heard_words: dict[tuple[str, str], set[int]] = {}
+        """By the file and the words of each text that is aligned."""
 
     def add(self, selected: Selected) -> None:
         whole = selected.source.whole
-        if selected.source.aligns and any(clip.files for clip in selected.clips):
-            heard = self._heard_words.setdefault(
-                (whole.file, whole.text or "", whole.language), set()
+        if selected.source.aligns and selected.source.heard:
+            book = whole.file, whole.text or ""
+            heard = self._heard_words.setdefault(book, set())
+            self._aligned += sum(
+                c.text_source == "aligned" and not c.drop_reason for c in selected.clips
             )
             heard.update(
                 word for clip in selected.clips if clip.words for word in range(*clip.words)
@@ -61,8 +63,8 @@ class TextReport:
             yield unchecked_texts(path, self._unchecked)
 
     def _passages_without_clips(self) -> Iterator[Finding]:
-        for (path, text, language), heard in self._heard_words.items():
-            book, _ = book_of(text, language)
+        for (path, text), heard in self._heard_words.items():
+            book = load("audionorm.speech.book:book_of")(text, None)
             for is_heard, run in groupby(range(len(book)), heard.__contains__):
                 if not is_heard:
                     words = list(run)
@@ -78,5 +80,7 @@ class TextReport:
             )
             texts = count(self._languages.total(), "model-labelled text")
             yield f"{texts} from {self._options.model} ({languages})"
+        if self._aligned:
+            yield f"{count(self._aligned, 'text')} found in the audio, and checked against it"
         if self._checked:
             yield f"{count(len(self._checked), 'given text')}, compared with the audio"

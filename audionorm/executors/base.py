@@ -63,6 +63,10 @@ class Executor(ABC):
         self, task: Task, batches: Iterator[list[T]], on_progress: OnProgress
     ) -> Iterator[list[tuple[T, Any]]]: ...
 
+    def one_process_each(self, timeout_seconds: float) -> "Executor | None":
+        """On a cluster, the same workers with one process each, however many threads they have."""
+        return None
+
     @abstractmethod
     def on_each_host(self, function: Callable[[], R]) -> list[R]:
         """Call a function once on each machine that has workers."""

@@ -4,11 +4,14 @@ Each thread of a Dask worker drives a supervised process, as a local thread does
 crashes its decoder never reaches Dask, which would feed it to one worker after another.
 """
 
+import copy
 import threading
 import uuid
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import nullcontext
 from functools import partial
 from itertools import islice
+from types import SimpleNamespace
 from typing import Any
 
 from audionorm import __version__
@@ -18,7 +21,10 @@ from audionorm.executors.supervisor import Supervisor
 
 _CONNECT_SECONDS = 10
 _WORKER_SECONDS = 60
-_threads = threading.local()  # On the Dask workers.
+# On the Dask workers.
+_threads = threading.local()
+_shared: Any = SimpleNamespace()
+_turn = threading.Lock()
 
 
 def _on_worker(function: Callable[[], R], version: str) -> R | tuple[Exception, Any]:
@@ -40,19 +46,23 @@ def _unwrapped(outcome: Any, worker: str) -> Any:
     return outcome
 
 
-def _run_batch(task: Task, batch: Sequence[Item], timeout_seconds: float) -> tuple[Any, float]:
-    """The results, and their seconds of audio."""
-    if not hasattr(_threads, "supervisor"):
-        _threads.supervisor = Supervisor(timeout_seconds)
-    _threads.supervisor.timeout_seconds = timeout_seconds
-    seconds: list[float] = []
-    return _threads.supervisor.run(task, batch, lambda more, _: seconds.append(more)), sum(seconds)
+def _run_batch(
+    task: Task, batch: Sequence[Item], timeout_seconds: float, is_shared: bool
+) -> tuple[Any, float]:
+    """The results, and their seconds of audio. Threads that share a process take turns."""
+    owner, seconds = _shared if is_shared else _threads, list[float]()
+    with _turn if is_shared else nullcontext():
+        if not hasattr(owner, "supervisor"):
+            owner.supervisor = Supervisor(timeout_seconds)
+        owner.supervisor.timeout_seconds = timeout_seconds
+        return owner.supervisor.run(task, batch, lambda more, _: seconds.append(more)), sum(seconds)
 
 
 class DaskExecutor(Executor):
     """A connection to a scheduler."""
 
     remote = True
+    _is_shared = False
 
     def __init__(self, address: str, timeout_seconds: float) -> None:
         try:
@@ -86,6 +96,11 @@ class DaskExecutor(Executor):
                 f"Start some with `dask worker {self._address}`, then run the same command."
             ) from None
 
+    def one_process_each(self, timeout_seconds: float) -> Executor:
+        other = copy.copy(self)
+        other._timeout_seconds, other._is_shared = timeout_seconds, True
+        return other
+
     def on_each_host(self, function: Callable[[], R]) -> list[R]:
         try:
             outcomes = self._client.run(_on_worker, function, __version__)
@@ -102,7 +117,7 @@ class DaskExecutor(Executor):
         flying: dict[Any, list[T]] = {}
         while True:
             for batch in islice(batches, max(0, 3 * self.workers - len(flying))):
-                work = partial(_run_batch, task, batch, self._timeout_seconds)
+                work = partial(_run_batch, task, batch, self._timeout_seconds, self._is_shared)
                 call = partial(_on_worker, work, __version__)
                 flying[self._client.submit(call, key=f"audionorm-{uuid.uuid4().hex}")] = batch
             if not flying:

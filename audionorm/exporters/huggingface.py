@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 
 from audionorm.exporters.parts import Export, File, extension, flat_columns, text_file
-from audionorm.extra_columns import ExtraColumns
+from audionorm.extra_columns import ExtraColumns, common_scores
 from audionorm.rows import ClipRow, labels_in_use
 
 
@@ -16,11 +16,14 @@ def _files(row: ClipRow) -> dict[str, tuple[str, str]]:
     return {"file_name": (row.id + extension(row), row.path), **named}
 
 
-def _line(row: ClipRow, labels: Sequence[str], extra: ExtraColumns) -> str:
+def _line(row: ClipRow, labels: Sequence[str], extra: ExtraColumns, scores: Sequence[str]) -> str:
     """A row of metadata.jsonl. It has no nulls, since a column must have one type in every split."""
     names = {column: name for column, (name, _) in _files(row).items()}
     own = {"id": row.id, **{name: row[name] or "" for name in ("text", "speaker", *labels)}}
-    return json.dumps(names | own | {"num_samples": row.num_samples} | flat_columns(extra.of(row)))
+    measured = {f"scores.{name}": float(row.scores[name]) for name in scores}
+    return json.dumps(
+        names | own | {"num_samples": row.num_samples} | measured | flat_columns(extra.of(row))
+    )
 
 
 def huggingface(export: Export) -> Iterator[File]:
@@ -30,7 +33,12 @@ def huggingface(export: Export) -> Iterator[File]:
         "import sys, datasets; print(datasets.load_dataset('audiofolder', data_dir=sys.argv[1]))"
     )
     export.then_run("To load it with datasets, run:", "python", "-c", loading, export.folder)
-    line = partial(_line, labels=labels_in_use(export.rows), extra=ExtraColumns(export.rows))
+    line = partial(
+        _line,
+        labels=labels_in_use(export.rows),
+        extra=ExtraColumns(export.rows),
+        scores=common_scores(export.rows),
+    )
     for split, rows in export.by_split().items():
         folder = "validation" if split == "val" else split
         yield from (

@@ -15,6 +15,7 @@ def _cut(row: ClipRow, path: str) -> dict[str, Any]:
     custom = flat_columns(row.extra) | (
         {} if row.text_source in (None, "list") else {"text_source": row.text_source}
     )
+    custom |= {f"scores.{name}": score for name, score in row.scores.items()}
     labels = {"text": row.text, "speaker": row.speaker, "language": row.language, "custom": custom}
     said = {key: value for key, value in labels.items() if value}
     return {

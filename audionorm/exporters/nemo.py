@@ -34,6 +34,7 @@ def nemo(export: Export) -> Iterator[File]:
                 "text": row.text or "",
                 **{keys.get(name, name): row[name] for name in labels if row[name]},
                 **flat_columns(row.extra),
+                **{f"scores.{name}": score for name, score in row.scores.items()},
             }
         )
 

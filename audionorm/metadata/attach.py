@@ -23,6 +23,7 @@ from audionorm.metadata.texts import TIMED_MODES, Texts
 from audionorm.types import AudioRef, Segment, Source
 
 _NOTHING = Segment()
+_A_BOOK = "A text that no clip could hold. " * 1000
 
 
 @dataclass(kw_only=True)
@@ -57,7 +58,10 @@ class Metadata:
         self.scope, self.speakers = scope, speakers
         self.config = config = scope.config
         self._shared = shared
-        self.reader = ListReader(scope, shared.clip_rows, shared.inventory, shared.findings)
+        self.reader = ListReader(
+            scope, shared.clip_rows, shared.inventory, shared.findings,
+            takes_books=lambda: chunk_mode(timed=None, text=_A_BOOK) == "align",
+        )  # fmt: skip
         self.reader.read(inputs)
         beside = Beside(config, shared.inventory, shared.findings)
         self.texts = Texts(
@@ -66,6 +70,9 @@ class Metadata:
         self.columns: set[str] = set()
         """The names under `extra` that its sources have."""
         self.conditions = [parse_condition(text) for text in config.filters.where]
+        self.aligned = 0
+        """How many of its sources have their words found in their audio."""
+
         self._any_text = False
         self._defaults = Segment(
             language=language_code(config.language),
@@ -79,8 +86,10 @@ class Metadata:
         listed = self.reader.transcripts.listed.of(first.path)
         whole, segments, mode = self.texts.choose(first, listed, place)
         of_corpus = layouts.labels_of(place) if place else _NOTHING
-        if mode == "align" and not whole.text and self.reader.book:
-            whole = filled(self.reader.book, whole)
+        may_take_book = not (whole.text or segments) and mode in ("align", "silence")
+        if may_take_book and (book := self.reader.books.for_audio(first.path)):
+            whole, mode = filled(book, whole), "align"
+        self.aligned += mode == "align" and bool(whole.text)
         whole = self._with_labels(whole, first, of_corpus, place)
         segments = tuple(
             [self._tidied(filled(segment, replace(whole, speaker=None))) for segment in segments]
@@ -138,8 +147,12 @@ class Metadata:
             return replace(
                 source, drop_reason="no_cue", message="it has no subtitles or times with text"
             )
-        if self._has_clip_rows(source):
+        if self.has_clip_rows(source):
             return source
+        if self.config.chunk.mode == "align" and not (
+            source.aligns or self.config.speech.transcribe
+        ):
+            return replace(source, drop_reason="no_text", message="it has no text to align with")
         may_get_text = source.segments or source.whole.text or self.config.speech.transcribe
         if self.config.text.required and not may_get_text:
             return replace(source, drop_reason="no_text")
@@ -161,7 +174,8 @@ class Metadata:
                 )
         return source
 
-    def _has_clip_rows(self, source: Source) -> bool:
+    def has_clip_rows(self, source: Source) -> bool:
+        """Whether a list or a correction names a clip of a source."""
         matchers = self._shared.clip_rows, self._shared.corrections
         return any(matcher.names_clips_of(source.name) for matcher in matchers)
 
@@ -171,4 +185,4 @@ class Metadata:
         expected = self._any_text or self.reader.transcripts.any or text.required or text.file
         if not expected or self.config.speech.transcribe or source.segments or source.whole.text:
             return False
-        return source.drop_reason in (None, "no_text") and not self._has_clip_rows(source)
+        return source.drop_reason in (None, "no_text") and not self.has_clip_rows(source)

@@ -3,7 +3,8 @@
 import dataclasses
 import glob
 import os
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Callable, Iterator, Sequence
 
 from msgspec.structs import replace
 
@@ -12,11 +13,13 @@ from audionorm.files import is_above
 from audionorm.findings import Finding
 from audionorm.formatting import some
 from audionorm.ids import match_key, split_extension, stem
+from audionorm.metadata.books import Books
 from audionorm.metadata.clip_matcher import ClipMatcher
 from audionorm.metadata.corpora import Layout
 from audionorm.metadata.found_lists import (
     METADATA_CSV,
     find_lists,
+    head_of,
     is_named_as_transcripts,
     with_labels_apart,
 )
@@ -34,7 +37,7 @@ from audionorm.metadata.transcripts import Terms, Transcripts
 from audionorm.sources.folder import search
 from audionorm.store.export_record import ExportRecord
 from audionorm.store.index import Table
-from audionorm.text_files import read_names, read_text
+from audionorm.text_files import read_names
 from audionorm.types import Segment
 
 USE_IT = "If it holds transcripts, give it as text.file. If not, leave it out with `exclude`."
@@ -56,17 +59,23 @@ def expand(entries: Sequence[str]) -> list[str]:
 
 
 class ListReader:
-    """Reads the lists of a scope into `transcripts`."""
+    """Reads the lists of a scope into `transcripts`. `takes_books`: whether a long text is aligned."""
 
     def __init__(
-        self, scope: Scope, clip_rows: ClipMatcher, inventory: Inventory, findings: list[Finding]
+        self,
+        scope: Scope,
+        clip_rows: ClipMatcher,
+        inventory: Inventory,
+        findings: list[Finding],
+        *,
+        takes_books: Callable[[], bool],
     ) -> None:
         self._scope, self._inventory, self._text = scope, inventory, scope.config.text
         self.layouts = Layouts(scope.config.corpus)
         self.formats: dict[str, str] = {}
         """The format of each list that was used, other than a corpus's own."""
-        self.book: Segment | None = None
-        """Under `chunk.mode: align`, the plain text of `text.file`, for the audio that has no other."""
+        self.books = Books(scope, inventory, self._is_list)
+        self._takes_books = takes_books
         self._given = expand(self._text.file)
         self._found = {
             path: scope.roots[file.input].home
@@ -133,10 +142,9 @@ class ListReader:
                 self._rows_of_recording(path, self._audio_name(path) or path),
                 Terms(rank=Rank.GIVEN),
             )
-        elif self._scope.config.chunk.mode == "align" and not self._is_list(path):
-            texts = [self.book.text if self.book else None, read_text(path, self._text.encoding)]
-            self.book = Segment(text="\n".join(filter(None, texts)), file=path)
-            self._inventory.used_list(path, "the text to align", 1)
+        elif self._takes_books() and self._is_book(path):
+            self.books.given.append(path)
+            self._inventory.pass_over(path)
         else:
             self._take(path, open_list(self._file(path, by_settings=True)), terms)
 
@@ -145,6 +153,19 @@ class ListReader:
         return self.transcripts.knows(
             self._audio_name(os.path.basename(path)) or ""
         ) and not self._is_list(path)
+
+    def _is_book(self, path: str) -> bool:
+        """Unasked, only prose is. A list whose rows name no audio has a fault that must be reported."""
+        if self._scope.config.chunk.mode == "align":
+            return not self._is_list(path)
+        head = head_of(path).decode(errors="ignore")
+        is_plain = self._text.format == "auto" and not self._text.columns
+        has_fields = re.search(
+            r"\||\S\t|\.(wav|flac|mp3)\b|^\w*\d{3}\w* .*\n\w*\d{3}", head, re.MULTILINE
+        )
+        return (
+            path.lower().endswith(".txt") and is_plain and not (has_fields or self._is_list(path))
+        )
 
     def _is_list(self, path: str) -> bool:
         try:

@@ -11,11 +11,17 @@ _SLOWEST, _FASTEST = 3, 35
 """Letters per second. Read English has 10 to 16."""
 
 
-def check_text_rate(path: str, text: str, seconds: float) -> Finding | None:
-    """The warning for a text that nobody would speak in this time. A CJK syllable counts as 2.5."""
+def spoken_letters(text: str) -> float:
+    """The length of a text without its spaces. A CJK syllable counts as 2.5."""
     letters = float(len(text) - text.count(" "))
     if not text.isascii():
         letters += 1.5 * sum(len(re.findall(script, text)) for script in (HANGUL, KANA, HAN))
+    return letters
+
+
+def check_text_rate(path: str, text: str, seconds: float) -> Finding | None:
+    """The warning for a text that nobody would speak in this time."""
+    letters = spoken_letters(text)
     # Two seconds of lead-in and lead-out say nothing about the text.
     if seconds <= 0 or _SLOWEST * (seconds - 2) <= letters <= _FASTEST * seconds:
         return None

@@ -56,7 +56,7 @@ class Texts:
         offered = None
         if timed:
             offered = "cues" if timed.segments[0].text_source == "cues" else "segments"
-        mode = self.chunk_mode(timed=offered, has_text=whole.text is not None)
+        mode = self.chunk_mode(timed=offered, text=whole.text)
         if timed and mode in TIMED_MODES:
             self.inventory.used_file(timed.path)
             has_channels = any(segment.channel is not None for segment in timed.segments)

@@ -6,10 +6,12 @@ from typing import Any, ClassVar
 
 from audionorm.config.schema import Config, TrainerOptions
 from audionorm.errors import ConfigError, load
+from audionorm.extras import has_extra
 from audionorm.findings import Finding, error, warning
 from audionorm.formatting import command, count, one_field
 from audionorm.ids import split_extension
 from audionorm.limits import MAX_CLIP_SAMPLES
+from audionorm.metadata.speaking_rate import spoken_letters
 from audionorm.profiles import PROFILES
 from audionorm.profiles.rules import more_clips
 from audionorm.profiles.stats import DatasetStats
@@ -21,6 +23,7 @@ input: data/raw          # a folder of audio or video, searched with its subfold
 output: data/prepared    # a new or empty folder
 """
 
+_SHORT_TEXT, _BRISK_LETTERS_A_SECOND = 60, 18
 _ADVICE = {
     "too_short": "Lower chunk.seconds or chunk.min_seconds, or set chunk.tail: pad",
     "too_long": "Raise chunk.max_seconds, or cut long files at silences or by subtitles",
@@ -31,7 +34,7 @@ _ADVICE = {
     "no_cue": "Check the subtitles beside the audio, cues.language and cues.styles",
     "unlisted": "Check that the lists of the input name its audio",
     "unaligned": "Check that the text is what is read, and set `language`",
-    "not_speech": "Listen to it. If it is speech, give it a transcript, or turn speech.transcribe off",
+    "not_speech": "Listen to it. If it is speech, give it a transcript, or set chunk.detector: energy",
     "duplicate": "Set duplicates: keep, to keep them",
     "no_text": "Add the text to a list in text.file, or to a .txt file beside the audio",
     "text_length": "Fix the texts, or raise trainer.max_text_len",
@@ -111,22 +114,46 @@ class Profile:
         needs_text, sizes = self.needs_text and not audited, self.limits().needed_sizes
         return DatasetStats(path=path, audited=audited, needs_text=needs_text, needed_sizes=sizes)
 
-    def chunk_mode(self, *, timed: str | None, has_text: bool) -> str:
-        """How to cut one source. `timed` is `segments` or `cues`, if it has such times."""
-        mode = self.config.chunk.mode
-        if mode == "segments" and has_text and not timed:
-            return "none"  # Its one segment is all of it.
+    def chunk_mode(self, *, timed: str | None, text: str | None) -> str:
+        """How to cut one source. `timed` is `segments` or `cues`, if it has such times.
+
+        A transcript belongs to its whole file, so such a file is not cut unasked, unless it is aligned.
+        """
+        config, mode = self.config, self.config.chunk.mode
+        if text is not None and not timed:
+            if mode == "auto" and self._is_to_be_aligned(text):
+                return "align"
+            if mode == "segments" or (self.needs_text and mode in ("auto", "cues")):
+                return "none"
         if mode != "auto":
             return mode
-        is_to_be_recognized = self.config.speech.transcribe and not has_text
-        return (
-            "fixed"
-            if self.config.clip_samples
-            else timed or ("silence" if is_to_be_recognized else "none")
+        if config.clip_samples and not (timed and self.needs_text):
+            return "fixed"
+        wants_phrases = self.needs_text or (config.speech.transcribe and text is None)
+        return timed or ("silence" if wants_phrases else "none")
+
+    def _is_to_be_aligned(self, text: str) -> bool:
+        """Whether a text is too long for any one clip, and may have its words found in its audio."""
+        config = self.config
+        is_as_given = (
+            config.text.cleaned or config.corpus == "none" or "text_length" in config.ignore
         )
+        if not self.needs_text or len(text) < _SHORT_TEXT or is_as_given or config.clip_samples:
+            return False
+        longest = self.limits().max_samples / config.sample_rate
+        seconds = min(longest, config.chunk.max_seconds or longest)
+        findings = self.check_text(Segment(text=self.list_text(text)), None)
+        is_too_long = spoken_letters(text) > _BRISK_LETTERS_A_SECOND * seconds or any(
+            (each.code, each.severity) == ("text_length", "error") for each in findings
+        )
+        return is_too_long and has_extra("speech")
 
     def advice(self, reason: str) -> str:
         """How to keep what is left out for a reason."""
+        if reason == "no_text" and self.config.chunk.mode == "align":
+            return (
+                "Give the text that is read as text.file, or put it in a .txt file beside the audio"
+            )
         if reason == "no_text" and self.config.text.required:
             return f"{_ADVICE[reason]}, or set text.required: false"
         return _ADVICE[reason]

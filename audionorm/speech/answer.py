@@ -1,23 +1,22 @@
 """Answer a batch of questions. This runs in a worker, and models stay loaded in it."""
 
-import tempfile
-from collections.abc import Callable, Sequence
+from functools import cache
+from typing import Any
 
 import numpy as np
 from msgspec.structs import replace
 
-from audionorm.audio.downmix import downmix
 from audionorm.audio.probe import probe
-from audionorm.audio.resample import resample
+from audionorm.chunking.activity import Activity
+from audionorm.chunking.silence import cut_at_silences
 from audionorm.dsp.arrays import FULL_SCALE, Samples, as_float
 from audionorm.dsp.level import frame_power
 from audionorm.errors import DecodeError, load
-from audionorm.progress import heartbeat
-from audionorm.resamplers.client import resampler_at
-from audionorm.speech.questions import Answer, Batch, Question
+from audionorm.progress import heartbeat, unreported
+from audionorm.speech.questions import MODEL_RATE, Answer, Batch, Question
+from audionorm.speech.recording import recording_of
 from audionorm.types import AudioRef
 
-MODEL_RATE = 16000
 _MODELS = {
     "activity": "audionorm.speech.activity:ActivityModel",
     "recognize": "audionorm.speech.whisper:Whisper",
@@ -26,37 +25,52 @@ _MODELS = {
 _SNR_FRAMES = 2**22
 """Of a longer clip, only the start is measured."""
 
-Model = Callable[[Sequence[Question], Sequence[Samples]], list[Answer]]
-_loaded: dict[tuple[str, str, str], Model] = {}
+_PER_MS = MODEL_RATE // 1000
+_FRAME, _BLOCK = 10 * _PER_MS, 30_000 * _PER_MS
 
 
 def answer(batch: Batch, device: str) -> list[Answer]:
     """The answers, in order. A question without a path only loads its model."""
     first = batch.questions[0]
-    if first.kind == "snr":
-        return [replace(_measure_snr(question), key=question.key) for question in batch.questions]
-    name = first.kind, first.model, device
-    if name not in _loaded:
-        _loaded[name] = load("audionorm.speech.loading:load_model")(
-            _MODELS[first.kind], first.model, device
-        )
-    audio = {question: _read(question.path) for question in batch.questions if question.path}
-    readable = {question: samples for question, samples in audio.items() if samples is not None}
-    found = _loaded[name](list(readable), list(readable.values())) if readable else []
-    heartbeat(sum(question.seconds for question in readable), 1.0)
-    answers = dict(zip(readable, found, strict=True))
-    return [replace(answers.get(question, Answer()), key=question.key) for question in audio]
+    if first.kind in ("snr", "survey"):
+        return list(map(_measure_snr if first.kind == "snr" else _survey, batch.questions))
+    model = _model(first.kind, first.model, device)
+    with unreported():
+        audio = list(map(_read, batch.questions))
+    readable = [at for at, samples in enumerate(audio) if len(samples)]
+    asked = [batch.questions[at] for at in readable], [audio[at] for at in readable]
+    heard = dict(zip(readable, model(*asked) if readable else (), strict=True))
+    heartbeat(sum(question.seconds for question in batch.questions), 1.0)
+    return [heard.get(at, Answer()) for at in range(len(audio))]
 
 
-def _read(path: str) -> Samples | None:
-    try:
-        with probe(AudioRef(path=path)) as stream:
-            audio = resample(
-                downmix(stream, "auto"), MODEL_RATE, resampler_at(None), tempfile.gettempdir()
-            )
-    except DecodeError:
-        return None
-    return np.concatenate(list(audio.samples.blocks(0, len(audio.samples))))
+@cache
+def _model(kind: str, name: str, device: str) -> Any:
+    return load("audionorm.speech.loading:load_model")(_MODELS[kind], name, device)
+
+
+def _read(question: Question) -> Samples:
+    recording = question.path and recording_of(question.path, question.reading, question.audio)
+    if not recording:
+        return np.empty(0, np.float32)
+    start, end = question.part or (0, len(recording))
+    return recording.read(start * _PER_MS, min(len(recording), end * _PER_MS))
+
+
+def _survey(question: Question) -> Answer:
+    """A whole source: its speech, if the question names a model, and its phrases, if it asks for them."""
+    recording = recording_of(question.path, question.reading, question.audio)
+    if not recording:
+        return Answer()
+    speech = _model("activity", "", "cpu").speech_in(recording) if question.model else None
+    found = Answer(audio=recording.digest, speech=None if speech is None else tuple(speech))
+    if question.phrases is None:
+        return found
+    blocks = (recording.read(at, at + _BLOCK) for at in range(0, len(recording), _BLOCK))
+    power, options = frame_power(blocks, _FRAME), question.phrases
+    activity = Activity(power, _FRAME, len(recording), options.silence_db, speech, MODEL_RATE)
+    spans = [span for span in cut_at_silences(activity, options, MODEL_RATE) if not span.reason]
+    return replace(found, phrases=tuple((s.start // _PER_MS, s.end // _PER_MS) for s in spans))
 
 
 def _measure_snr(question: Question) -> Answer:

@@ -2,7 +2,7 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, suppress
 from functools import partial
 
@@ -19,7 +19,7 @@ from audionorm.speech.questions import Answer, Batch, Question
 from audionorm.store.index import Table
 from audionorm.types import Failure
 
-_BATCH = {"snr": 64, "activity": 32, "recognize": 8, "force": 8}
+BATCH_SIZES = {"snr": 64, "survey": 1, "activity": 32, "recognize": 8, "force": 8}
 _PATIENCE_SECONDS = 3600
 """A model may have to be downloaded, or run on one slow core."""
 
@@ -31,10 +31,11 @@ class Answers:
     """
 
     def __init__(self, folder: str | None = None) -> None:
-        self._known, self._waiting = Table(Answer), Table(Question)
+        self._known, self.waiting = Table(Answer), Table(Question)
         self._path = folder and os.path.join(folder, f"{files.unique()}.jsonl")
         self.asked = 0
         """How many questions models have answered in this run."""
+
         for name in files.names_in(folder) if folder else ():
             for line in (files.read_if_there(os.path.join(str(folder), name)) or b"").splitlines():
                 with suppress(ValueError, RecursionError):  # A line that was torn.
@@ -43,26 +44,26 @@ class Answers:
 
     def to(self, question: Question) -> Answer | None:
         known = self._known.last(key := question.key)
-        if known is None and key not in self._waiting:
-            self._waiting.add(key, question)
+        if known is None and key not in self.waiting:
+            self.waiting.add(key, question)
         return known
 
     def find(self, workers: "Workers", progress: ProgressCallback | None) -> bool:
         """Answer the questions that wait. Returns whether there were any."""
-        waiting, self._waiting = self._waiting, Table(Question)
+        waiting, self.waiting = self.waiting, Table(Question)
         groups = defaultdict[tuple[str, str, bool], Table[Question]](lambda: Table(Question))
-        for question in waiting:  # Clips of one length make the best batches.
-            groups[question.kind, question.model, question.spell_numbers].add(
-                f"{question.seconds:012.3f}", question
-            )
+        for question in waiting:
+            # The parts of one file stay together, so that it is decoded once. Like lengths batch best.
+            order = f"{question.path if question.part else ''}\0{question.seconds:012.3f}"
+            groups[question.kind, question.model, question.spell_numbers].add(order, question)
         for (kind, _, _), questions in sorted(groups.items()):
             meter = Meter(sum(each.size for each in questions), None if kind == "snr" else progress)
-            for answers in workers.answer(_batches(questions, _BATCH[kind]), kind, meter):
-                self._keep(answers)
-                self.asked += len(answers) * (kind != "snr")
+            for answers in workers.answer(_batches(questions, BATCH_SIZES[kind]), kind, meter):
+                self.asked += self._keep(answers) * (kind != "snr")
         return bool(groups)
 
-    def _keep(self, answers: list[Answer]) -> None:
+    def _keep(self, answers: list[Answer]) -> int:
+        """Returns how many are of audio that could be read. Only those are stored."""
         for each in answers:
             self._known.add(each.key, each)
         measured = [each for each in answers if each != Answer(key=each.key)]
@@ -70,9 +71,10 @@ class Answers:
             os.makedirs(os.path.dirname(self._path), exist_ok=True)
             with open(self._path, "ab") as file:
                 file.write(msgspec.json.Encoder().encode_lines(measured))
+        return len(measured)
 
 
-def _batches(questions: Table[Question], size: int) -> Iterator[Batch]:
+def _batches(questions: Iterable[Question], size: int) -> Iterator[Batch]:
     batch: list[Question] = []
     for question in questions:
         batch.append(question)
@@ -84,25 +86,29 @@ def _batches(questions: Table[Question], size: int) -> Iterator[Batch]:
 
 
 class Workers(ExitStack):
-    """Who answers. One process holds the models, and starts when one is needed. On a cluster, each does."""
+    """Who answers. One process holds the models, and starts when needed. Each Dask worker has its own."""
 
     def __init__(self, config: Config, executor: Executor | None = None) -> None:
         super().__init__()
         self._device, self._executor = config.device, executor
-        self._models = executor if executor and executor.remote else None
+        self._models = executor and executor.one_process_each(_PATIENCE_SECONDS)
 
     def answer(self, batches: Iterator[Batch], kind: str, meter: Meter) -> Iterator[list[Answer]]:
         executor = self._executor if kind == "snr" and self._executor else self._model_process()
         for outcomes in executor.map(partial(answer, device=self._device), batches, meter):
             for batch, found in outcomes:
-                if isinstance(found, Failure):
-                    first = batch.questions[0]
+                first = batch.questions[0]
+                if not isinstance(found, Failure):
+                    pairs = zip(batch.questions, found, strict=True)
+                    yield [msgspec.structs.replace(each, key=asked.key) for asked, each in pairs]
+                elif kind == "survey":  # Its file may be one that crashes a decoder.
+                    yield [Answer(key=first.key)]
+                else:
                     raise RunError(
                         f"The process for {first.model or 'measuring clips'} failed near {first.path}: "
                         f"{found.message}. Choose a smaller model, or free some memory, and run the "
                         "same command."
                     )
-                yield found
 
     def _model_process(self) -> Executor:
         if self._models is None:
@@ -110,6 +116,6 @@ class Workers(ExitStack):
             self.callback(self._models.close)
         return self._models
 
-    def load(self, question: Question) -> None:
-        """Load a model ahead of the work, so that one that cannot be loaded stops the run at once."""
-        list(self.answer(iter([Batch(questions=(question,))]), question.kind, Meter(1, None)))
+    def ask(self, *questions: Question) -> None:
+        """Have one batch answered, and forget the answers. That loads its model, or raises RunError."""
+        list(self.answer(iter([Batch(questions=questions)]), questions[0].kind, Meter(1, None)))

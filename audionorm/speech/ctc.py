@@ -11,10 +11,9 @@ from numpy.typing import NDArray
 
 from audionorm.dsp.arrays import Samples
 from audionorm.dsp.forced_path import worst_gap
-from audionorm.speech.questions import Answer, Question
+from audionorm.speech.questions import MODEL_RATE, Answer, Question
 from audionorm.speech.spoken_forms import spoken_forms
 
-_RATE = 16000
 _FRAMES_IN_A_WINDOW = 25
 
 
@@ -36,8 +35,10 @@ class Aligner:
 
     def emissions(self, samples: Samples) -> NDArray[np.float32]:
         """The logarithm of each token's probability, of shape (frames of 20 ms, tokens)."""
-        padded = np.pad(samples, (0, max(0, _RATE // 10 - len(samples))))
-        inputs = self._features(padded, sampling_rate=_RATE, return_tensors="pt").to(self._device)
+        padded = np.pad(samples, (0, max(0, MODEL_RATE // 10 - len(samples))))
+        inputs = self._features(padded, sampling_rate=MODEL_RATE, return_tensors="pt").to(
+            self._device
+        )
         return np.asarray(self._model(**inputs).logits[0].log_softmax(-1).cpu())
 
     def compare(self, emissions: NDArray[np.float32], question: Question) -> Answer:

@@ -1,26 +1,40 @@
-"""What is asked about a clip's audio, and the answer. An answer is stored under its question's key."""
+"""What is asked about some audio, and the answer. An answer is stored under its question's key."""
 
 import hashlib
 from typing import Literal
 
-from audionorm.types import Record
+from audionorm.audio.stream import DecodeOptions
+from audionorm.chunking.spans import ChunkOptions
+from audionorm.types import Record, changed_fields
 
-Kind = Literal["snr", "activity", "recognize", "force"]
-
+Kind = Literal["snr", "survey", "activity", "recognize", "force"]
+MODEL_RATE = 16000
 LONGEST_SECONDS = 30
 """Whisper hears no more at once, and wav2vec2's memory grows with the square of the length."""
 
-_VERSION = 1
+_VERSION = 2
 """To be raised when the same question would get another answer."""
 
 
+class Reading(Record, frozen=True, kw_only=True):
+    """How a file becomes mono samples. With `seconds`, only about so many are read."""
+
+    decode: DecodeOptions = DecodeOptions()
+    downmix: int | str = "auto"
+    seconds: int = 0
+
+
 class Question(Record, frozen=True, kw_only=True):
-    """`audio` is a hash of the samples in the file at `path`."""
+    """`audio` is a hash of the samples in the file at `path`. For a survey, it names the file."""
 
     kind: Kind
     audio: str
     path: str
     seconds: float
+    reading: Reading = Reading()
+    part: tuple[int, int] | None = None
+    """The start and the end of what is to be heard, in milliseconds."""
+
     model: str = ""
     language: str | None = None
     """For `recognize`. With None, it is detected."""
@@ -29,6 +43,9 @@ class Question(Record, frozen=True, kw_only=True):
     text: str = ""
     """For `force`: the text that the audio is held against."""
 
+    phrases: ChunkOptions | None = None
+    """For `survey`: how to cut the source into phrases, in samples at the models' rate."""
+
     @property
     def size(self) -> int:
         """Its share of the work: the milliseconds of its audio."""
@@ -36,16 +53,10 @@ class Question(Record, frozen=True, kw_only=True):
 
     @property
     def key(self) -> str:
-        asked = (
-            _VERSION,
-            self.kind,
-            self.audio,
-            self.model,
-            self.language,
-            self.spell_numbers,
-            self.text,
-        )
-        return hashlib.sha256(repr(asked).encode()).hexdigest()[:32]
+        heard = _VERSION, self.kind, self.audio, changed_fields(self.reading), self.part
+        phrases = self.phrases and changed_fields(self.phrases)
+        options = self.model, self.language, self.spell_numbers, self.text, phrases
+        return hashlib.sha256(repr((heard, options)).encode()).hexdigest()[:32]
 
 
 class Answer(Record, frozen=True, kw_only=True):
@@ -62,6 +73,11 @@ class Answer(Record, frozen=True, kw_only=True):
     no_speech: float = 0.0
     gap: float | None = None
     """How much less likely the text is than what was heard, as a logarithm, over the worst 0.5 s."""
+
+    audio: str | None = None
+    speech: tuple[tuple[int, int], ...] | None = None
+    phrases: tuple[tuple[int, int], ...] = ()
+    """A survey gives a hash of the samples, and times in milliseconds."""
 
 
 class Batch(Record, frozen=True, kw_only=True):

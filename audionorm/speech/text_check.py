@@ -30,6 +30,11 @@ class Checked(NamedTuple):
     match: float
 
 
+def aligner_for(language: str | None, options: Speech) -> str | None:
+    """The CTC model for a language, if there is one."""
+    return options.aligner or (ENGLISH_ALIGNER if language == "en" else None)
+
+
 def similarity(one: str, other: str) -> float:
     return SequenceMatcher(None, letters(one), letters(other), autojunk=False).ratio()
 

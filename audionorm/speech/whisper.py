@@ -13,9 +13,9 @@ import torch
 import transformers
 
 from audionorm.dsp.arrays import Samples
-from audionorm.speech.questions import Answer, Question
+from audionorm.speech.int8 import use_int8
+from audionorm.speech.questions import MODEL_RATE, Answer, Question
 
-_RATE = 16000
 _TOKENS_PER_SECOND, _SPARE_TOKENS, _MOST_TOKENS = 16, 12, 440
 """A text that goes on past these has fallen into a loop."""
 
@@ -27,6 +27,8 @@ class Whisper:
         self._model = library.WhisperForConditionalGeneration.from_pretrained(name, dtype=dtype).to(
             device
         )
+        if device.type == "cpu":
+            use_int8(self._model)
         processor = library.WhisperProcessor.from_pretrained(name)
         self._features, self._tokenizer = processor.feature_extractor, processor.tokenizer
         self._device, self._dtype = device, dtype
@@ -46,11 +48,13 @@ class Whisper:
 
     def __call__(self, questions: Sequence[Question], audio: Sequence[Samples]) -> list[Answer]:
         features = self._features(
-            list(audio), sampling_rate=_RATE, return_tensors="pt"
+            list(audio), sampling_rate=MODEL_RATE, return_tensors="pt"
         ).input_features
-        encoded = self._model.model.encoder(
-            features.to(self._device, self._dtype)
-        ).last_hidden_state
+        # A CPU gains nothing from a batch here, and would need memory for it.
+        parts = features.to(self._device, self._dtype).split(
+            1 if self._device.type == "cpu" else 64
+        )
+        encoded = torch.cat([self._model.model.encoder(part).last_hidden_state for part in parts])
         start = [[self._options.decoder_start_token_id]] * len(audio)
         logits, cache = self._step(start, encoded, None)
         no_speech = logits.softmax(-1)[:, self._options.no_timestamps_token_id - 1].tolist()
@@ -58,7 +62,7 @@ class Whisper:
             self._language(each.language, row) for each, row in zip(questions, logits, strict=True)
         ]
         limits = [
-            min(_MOST_TOKENS, _SPARE_TOKENS + _TOKENS_PER_SECOND * len(each) // _RATE)
+            min(_MOST_TOKENS, _SPARE_TOKENS + _TOKENS_PER_SECOND * len(each) // MODEL_RATE)
             for each in audio
         ]
         banned = self._never + (self._numerals if questions[0].spell_numbers else [])

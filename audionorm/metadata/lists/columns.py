@@ -71,6 +71,12 @@ def name_columns(headers: Sequence[str], given: Mapping[str, str]) -> list[str]:
         positions.pop("channel", None)  # It may count the channels, or name a YouTube channel.
     ours = {at: column for column, at in positions.items()}
     return [
-        ours.get(at) or (EXTRA + header.strip().removeprefix(EXTRA) if plain[at] else "skip")
+        ours.get(at)
+        or (EXTRA + header.strip().removeprefix(EXTRA) if is_data(plain[at]) else "skip")
         for at, header in enumerate(headers)
     ]
+
+
+def is_data(header: str) -> bool:
+    """Whether a column is worth keeping. The scores in our own exports are measured again."""
+    return bool(header) and not header.startswith("scores.")

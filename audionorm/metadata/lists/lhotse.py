@@ -11,6 +11,7 @@ from msgspec import Struct
 from audionorm.config.conditions import EXTRA
 from audionorm.errors import ConfigError
 from audionorm.findings import Finding
+from audionorm.metadata.lists.columns import is_data
 from audionorm.metadata.lists.commands import file_of_command
 from audionorm.metadata.lists.json_lists import json_objects
 from audionorm.metadata.lists.listing import ListFile, Listing, Rows
@@ -112,7 +113,7 @@ def _supervisions(cut: _Cut) -> Iterator[dict[str, Any]]:
             "language": said.language, "extra.gender": said.gender,
             "split": custom.pop("split", None), "text_source": custom.pop("text_source", None),
             **({} if is_whole else {"start": f"{start:f}", "duration": f"{said.duration:f}"}),
-            **{EXTRA + key.removeprefix(EXTRA): value for key, value in custom.items()},
+            **{EXTRA + key.removeprefix(EXTRA): value for key, value in custom.items() if is_data(key)},
         }  # fmt: skip
 
 

@@ -96,15 +96,6 @@ speaker:
             needed_sizes=self._sizes(_FIRST_BUCKET_END),  # The original divides by their count.
         )
 
-    def chunk_mode(self, *, timed: str | None, has_text: bool) -> str:
-        """A transcript belongs to its whole file, so such a file is not cut unasked without times."""
-        mode = self.config.chunk.mode
-        if mode in ("auto", "cues", "segments") and has_text and not timed:
-            return "none"
-        if mode == "auto":
-            return timed or ("fixed" if self.config.clip_samples else "silence")
-        return mode
-
     def advice(self, reason: str) -> str:
         limits, rate = self.limits(), self.config.sample_rate
         if reason == "too_short":
@@ -118,7 +109,9 @@ speaker:
                 "a transcribed file is not cut. Set chunk.mode: align to find its words in the audio, or "
                 "give it subtitles"
             )
-        if reason == "no_text" and not self.config.text.required:
+        if reason == "no_text" and not (
+            self.config.text.required or self.config.chunk.mode == "align"
+        ):
             return (
                 f"Type the text of its clips in filelists/{self.template}.txt, or give it subtitles"
             )

@@ -1,0 +1,60 @@
+"""A file as the models hear it: mono at 16 kHz, mixed and salvaged as its clips will be."""
+
+import hashlib
+import tempfile
+import weakref
+from functools import lru_cache
+
+import numpy as np
+
+from audionorm.audio.downmix import SignalStats, downmix
+from audionorm.audio.probe import probe
+from audionorm.dsp.arrays import Samples
+from audionorm.dsp.grid import grid_for, resample_windows
+from audionorm.dsp.mixing import Mix
+from audionorm.errors import DecodeError
+from audionorm.resamplers.client import resampler_at
+from audionorm.speech.questions import MODEL_RATE, Reading
+from audionorm.types import AudioRef
+
+_IN_MEMORY_BYTES = 2**25
+
+
+class Recording:
+    """Its samples lie in a temporary file with no name, which goes even if the process is killed."""
+
+    def __init__(self, path: str, reading: Reading, mix: Mix | None = None) -> None:
+        self._file = tempfile.SpooledTemporaryFile(_IN_MEMORY_BYTES)  # noqa: SIM115
+        weakref.finalize(self, self._file.close)
+        digest, stats = hashlib.sha256(), SignalStats()
+        with probe(AudioRef(path=path), reading.decode) as stream:
+            mono = downmix(stream, reading.downmix, mix)
+            grid = grid_for(stream.info.sample_rate, MODEL_RATE)
+            windows = mono.windows(grid.window, stats)
+            for window in resample_windows(windows, grid, resampler_at(None)):
+                digest.update(window.data)
+                self._file.write(window.data)
+                if reading.seconds and self._file.tell() > 4 * MODEL_RATE * reading.seconds:
+                    break
+            best = stats.best_mix(stream.info.layout) if mono.guessed else None
+        self.better_mix = None if best == mono.mix else best
+        self.digest, self._length = digest.hexdigest(), self._file.tell() // 4
+
+    def __len__(self) -> int:
+        return self._length
+
+    def read(self, start: int, end: int) -> Samples:
+        """Those of the samples from `start` to `end` that it has."""
+        start = max(0, start)
+        self._file.seek(4 * start)
+        return np.frombuffer(bytearray(self._file.read(4 * max(0, end - start))), np.float32)
+
+
+@lru_cache(maxsize=1)
+def recording_of(path: str, reading: Reading, version: str) -> Recording | None:
+    """The recording at a path, or None if it cannot be read. `version` changes when the file does."""
+    try:
+        recording = Recording(path, reading)
+        return Recording(path, reading, recording.better_mix) if recording.better_mix else recording
+    except DecodeError:
+        return None
