@@ -9,7 +9,7 @@ EXTRA ?= $(if $(NEEDS_SPEECH),speech,$(shell nvidia-smi -L 2>/dev/null | grep -q
 export CONFIG AUDIO
 
 .DEFAULT_GOAL := help
-.PHONY: help normalize test test-windows lint bench eval gpu-check fuzz docker-build docker-normalize docker-test
+.PHONY: help normalize test test-windows test-trainers lint bench eval gpu-check fuzz docker-build docker-normalize docker-test
 
 help: ## List the targets
 	@grep -E '^[a-z-]+:.*## ' Makefile | sed -E 's/:.*## /|/' | awk -F'|' '{printf "  %-17s %s\n", $$1, $$2}'
@@ -23,6 +23,14 @@ test: lint ## Run ruff, mypy, import-linter and the tests
 
 test-windows: ## Run the main job with a Windows Python under Wine. Needs wine and micromamba
 	tests/windows/under_wine.sh .venv-windows
+
+test-trainers: $(VENV)/.has-cpu .venv-trainers/.ready ## Run Piper's and Coqui's own code on our output. Needs espeak-ng
+	$(BIN)/python tests/trainers/check.py .venv-trainers/bin/python
+
+.venv-trainers/.ready: tests/trainers/requirements.txt
+	$(PYTHON) -m venv .venv-trainers
+	.venv-trainers/bin/python -m pip install --quiet --disable-pip-version-check -r $<
+	@touch $@
 
 lint: $(VENV)/.has-dev ## Run ruff, mypy and import-linter
 	$(BIN)/ruff check .

@@ -1,6 +1,9 @@
 """Languages as ISO 639-1 codes, from the tags and names that corpora and videos use."""
 
 import re
+import unicodedata
+from collections import Counter
+from collections.abc import Sequence
 
 _OTHER_NAMES = {
     "af": "afr afrikaans", "ar": "ara arabic", "bg": "bul bulgarian", "bn": "ben bengali",
@@ -38,3 +41,50 @@ def language_code(tag: str | None) -> str | None:
     if primary in _CODES:
         return _CODES[primary]
     return primary if len(primary) in (2, 3) and primary not in _UNDETERMINED else None
+
+
+_SCRIPTS = {
+    "ja": ("HIRAGANA", "KATAKANA", "HALFWIDTH", "CJK", "IDEOGRAPHIC"), "ko": ("HANGUL", "CJK"),
+    "zh": ("CJK", "IDEOGRAPHIC"), "yue": ("CJK", "IDEOGRAPHIC"), "ru": ("CYRILLIC",),
+    "ar": ("ARABIC",), "hi": ("DEVANAGARI",),
+}  # fmt: skip
+"""How Unicode's names start for the letters of a language. The first is its sign."""
+
+_LATIN = ("LATIN", "MODIFIER", "FULLWIDTH", "MASCULINE", "FEMININE", "MICRO")
+_COMMON_WORDS = {
+    "en": "the and of that with you is it was this", "de": "der die und das ist nicht ein ich sie mit",
+    "fr": "le les et des est une dans pas qui vous", "es": "el los y las por una es del con pero",
+    "it": "il che di è non per una sono della gli", "pt": "o os não uma do da em é com você",
+    "nl": "het een van ik niet dat zijn op voor ook", "pl": "się nie w na jest że z do jak ale",
+    "cs": "se je že v na jsem ale jako by není", "tr": "bir ve bu için çok ile gibi daha ama değil",
+    "hu": "az és hogy nem egy volt meg csak már ez",
+}  # fmt: skip
+
+
+def foreign_letters(text: str, language: str | None) -> list[str]:
+    """The letters that are neither Latin nor of a language's script, if that is known."""
+    if text.isascii() or not (language in _SCRIPTS or language in _COMMON_WORDS):
+        return []
+    own = (*_LATIN, *_SCRIPTS.get(language or "", ()))
+    return [at for at in text if at.isalpha() and not unicodedata.name(at, "").startswith(own)]
+
+
+def guess_language(texts: Sequence[str]) -> str | None:
+    """One of a few languages, by script or common words. It is for suggestions only."""
+    text = " ".join(texts)[:20_000].lower()
+    names = [unicodedata.name(letter, "") for letter in text if letter.isalpha()]
+    for language, scripts in _SCRIPTS.items():
+        if 8 * sum(name.startswith(scripts[0]) for name in names) > len(names):
+            return language
+    words = Counter(re.findall(r"\w+", text))
+    hits = {name: sum(words[at] for at in own.split()) for name, own in _COMMON_WORDS.items()}
+    best = max(hits, key=hits.__getitem__)
+    return best if hits[best] >= max(3, words.total() / 20) else None
+
+
+def may_be_english(texts: Sequence[str]) -> bool:
+    """Whether texts are English, or are plain ASCII and too few to tell."""
+    if guessed := guess_language(texts):
+        return guessed == "en"
+    words = set(re.findall(r"[^\W\d]+", " ".join(texts).lower()))
+    return len(words) < 100 and 20 * sum(not word.isascii() for word in words) <= len(words)

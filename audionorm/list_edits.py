@@ -35,7 +35,7 @@ class _List:
 
 def clip_lists(output: Output, profile: Profile) -> dict[str, str | None]:
     """The lists in an output that name clips, each with its split. A form for texts has none."""
-    splits = {(profile.list_name or "").format(split=split): split for split in SPLITS}
+    splits = {profile.name_of_list(split): split for split in SPLITS}
     return {
         f"filelists/{name}": splits.get(name.replace(".new", ""))
         for name in sorted(files.names_in(output.path("filelists")), key=len)
@@ -54,10 +54,12 @@ def open_own_list(path: str, encoding: str) -> Rows:
     return open_list(file).rows
 
 
-def _read(path: str, encoding: str) -> _List:
+def _read(path: str, profile: Profile, *, is_form: bool) -> _List:
     found = _List({}, is_whole=False)
     with suppress(ConfigError):  # The rules on the trainer's lists report what is wrong with it.
-        rows = list(open_own_list(path, encoding))
+        rows = None if is_form else profile.own_rows(path)
+        if rows is None:
+            rows = list(open_own_list(path, profile.config.text.encoding))
         clips = [row for row in rows if isinstance(row, Segment) and named_clip_key(row.audio)]
         found = _List(
             {stem(match_key(row.audio)): row for row in clips}, len(clips) == len(rows) > 0
@@ -85,19 +87,21 @@ class ListEdits:
         """The new corrections. `recorded` holds `key_of` each that the file has."""
         if not self.pending:
             return
-        encoding, output = self._profile.config.text.encoding, self._output
+        profile, output = self._profile, self._output
         clips = {row.id: row for row in ManifestRows(output)}
-        lists = {name: _read(output.path(name), encoding) for name in self._splits}
-        names = {
-            str(number): name for name, number in read_speaker_ids(output.path(SPEAKERS)).items()
+        lists = {
+            name: _read(output.path(name), profile, is_form=split is None)
+            for name, split in self._splits.items()
         }
+        ids = read_speaker_ids(output.path(SPEAKERS))
         for name in self.pending:
             has_copy = self._lists.last_seen(name) is not None
-            before = _read(self._lists.copy_path(name), encoding).rows if has_copy else None
+            copy = _read(self._lists.copy_path(name), profile, is_form=self._splits[name] is None)
+            before = copy.rows if has_copy else None
             changes = defaultdict[str, dict[str, Any]](dict)
             for clip, key, value in (
                 *self._texts(lists[name], before, clips),
-                *self._speakers(lists[name], before, clips, names),
+                *self._speakers(lists[name], before, clips, ids),
                 *self._members(name, lists, before, clips),
             ):
                 changes[clip][key] = value
@@ -112,24 +116,30 @@ class ListEdits:
         for clip, row in edited.rows.items():
             known = [before[clip].text] if before and clip in before else []
             if clip in clips:
-                known.append(self._profile.list_text(clips[clip].text or "") or None)
-            if known and row.text not in known:
-                yield clip, "text", row.text
+                own = clips[clip]
+                known.append(self._profile.list_text(own.text or "", own.language))
+            if known and (row.text or None) not in [text or None for text in known]:
+                yield clip, "text", row.text or None
 
     def _speakers(
         self,
         edited: _List,
         before: Mapping[str, Segment] | None,
         clips: Mapping[str, ClipRow],
-        names: Mapping[str, str],
+        ids: Mapping[str, int],
     ) -> Iterator[tuple[str, str, Any]]:
+        has_ids = self._profile.numbers_speakers
+        names = {str(number): name for name, number in ids.items() if has_ids}
         by_speaker = defaultdict(list)
         for clip, row in edited.rows.items():
             if row.speaker and clip in clips:
                 by_speaker[clips[clip].speaker].append((clip, row.speaker))
         for speaker, rows in by_speaker.items():
+            written = self._profile.list_speaker(speaker, ids)
             changed = [
-                (clip, listed) for clip, listed in rows if names.get(listed, listed) != speaker
+                (clip, listed)
+                for clip, listed in rows
+                if listed != written and names.get(listed, listed) != speaker
             ]
             # If a speaker has another id in all rows, speakers.json may be what has changed.
             if len(changed) == len(rows) and all(listed in names for _, listed in changed):

@@ -138,7 +138,10 @@ class _Listener:
             for (start, end), own in zip(survey.phrases, words, strict=True)
         ]
         longest_clip = min(chunk.longest, LONGEST_SECONDS * rate) - chunk.multiple_of + 1
-        options, fits = replace(chunk, longest=longest_clip), partial(_fits, self.settings)
+        options, fits = (
+            replace(chunk, longest=longest_clip),
+            partial(_fits, self.settings, language),
+        )
         cuts = tuple(join_phrases(phrases, book, options, rate, fits))
         return Heard(speech=survey.speech, cuts=cuts, language=language)
 
@@ -157,6 +160,6 @@ class _Listener:
         return questions
 
 
-def _fits(settings: Settings, text: str, num_samples: int) -> bool:
-    row = Segment(text=settings.profile.list_text(text))
+def _fits(settings: Settings, language: str | None, text: str, num_samples: int) -> bool:
+    row = Segment(text=settings.profile.list_text(text, language), language=language)
     return all(each.code != "text_length" for each in settings.profile.check_text(row, num_samples))

@@ -3,6 +3,7 @@
 import dataclasses
 import hashlib
 import os
+from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
@@ -25,7 +26,9 @@ from audionorm.metadata.merged_speakers import MergedSpeakers
 from audionorm.metadata.scope import Scope
 from audionorm.metadata.speakers import SPEAKERS, SpeakerNames, read_speaker_ids
 from audionorm.metadata.splits import NamedSplits
-from audionorm.settings import Settings
+from audionorm.profiles.base import Profile
+from audionorm.profiles.stats import SAMPLE_TEXTS
+from audionorm.settings import Settings, recorded_settings
 from audionorm.sources.discover import InputFiles, require_audio, require_inputs
 from audionorm.sources.pairs import pair_up
 from audionorm.store.history import History, Root, own_prefix
@@ -101,7 +104,7 @@ def make_plan(
     config = settings.config
     shard = parse_shard(config.shard) if config.shard else None
     require_inputs(roots, output.root)
-    edits = ListEdits(output, settings.profile)
+    edits = ListEdits(output, _profile_of_lists(output, settings))
     plan = Plan(output=output, roots=roots, history=history, shard=shard, edits=edits)
     scopes = _scopes(settings, roots, plan.inputs)
     list_inputs(scopes, output.root, bool if config.pairs else plan.is_mine)
@@ -119,11 +122,34 @@ def make_plan(
     speakers = MergedSpeakers(() if config.pairs else roots)
     for scope in scopes:
         _add_sources(plan, plan.metadata[min(scope.roots)], partners, speakers, read_tracks)
+    if settings.profile.needs_text:
+        _check_languages(plan, settings)
     if not shard:
         plan.shared.findings += speakers.findings()
         _check_whole_input(plan, settings, [plan.metadata[min(scope.roots)] for scope in scopes])
     read_speaker_ids(output.path(SPEAKERS))  # So that a broken one is refused before any work.
     return plan
+
+
+def _profile_of_lists(output: Output, settings: Settings) -> Profile:
+    """The profile that wrote an output's lists. Another would misread their edits."""
+    description = output.description() or {}
+    if description.get("settings", {}).get("profile") in (None, settings.config.profile):
+        return settings.profile
+    return recorded_settings(description).profile
+
+
+def _check_languages(plan: Plan, settings: Settings) -> None:
+    """Rows that will be transcribed or aligned have their language detected, so they need none."""
+    languages, texts = Counter[str | None](), list[str]()
+    for source in plan.sources:
+        will_be_heard = plan.metadata[source.input].config.speech.transcribe
+        for row in () if source.drop_reason else source.segments or (source.whole,):
+            if row.language or not (source.aligns or (will_be_heard and not row.text)):
+                languages[row.language] += 1
+            if row.text and len(texts) < SAMPLE_TEXTS:
+                texts.append(row.text[:1000])
+    settings.profile.check_languages(languages, texts)
 
 
 def _scopes(settings: Settings, roots: Sequence[Root], files: InputFiles) -> list[Scope]:

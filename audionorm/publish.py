@@ -109,7 +109,7 @@ def _write_lists(
 ) -> list[Finding]:
     """Write the trainer's lists beside any that were edited. Returns the findings so far."""
     output, findings, staged = store.output, list(dataset.findings), {}
-    for short_name, row in profile.linked_clips(dataset):
+    for short_name, row in profile.linked_clips(dataset, dataset.stats):
         path = os.path.join(store.scratch(), files.unique())
         files.link_or_copy(output.path(row.path), path)
         staged[f"filelists/{short_name}"] = path, row.sha256
@@ -131,6 +131,8 @@ def _write_lists(
         elif actual != usual:
             message = f"This list was edited, so it is left alone. The current list is {actual}."
             fix = f"Your edits are kept in {CORRECTIONS}. Rename the current list over this one."
+            if name.endswith(".json"):
+                fix = "Keep your own, or rename the current one over it."
             findings.append(warning("edited_list", usual, message, fix))
     digests = {name: digest for name, (_, digest) in staged.items()}
     if lists.differ(digests):

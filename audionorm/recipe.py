@@ -9,10 +9,11 @@ from msgspec.structs import replace
 from audionorm.audio.output_format import OutputFormat
 from audionorm.audio.stream import DecodeOptions
 from audionorm.audio.writer import LevelOptions
+from audionorm.chunking.chunk import chunk
 from audionorm.chunking.cues import cues_in_samples
 from audionorm.chunking.segments import sample_times
 from audionorm.chunking.spans import ChunkOptions
-from audionorm.types import Record, Source, changed_fields
+from audionorm.types import Record, Source, SourceResult, changed_fields
 
 
 class Recipe(Record, frozen=True, kw_only=True):
@@ -41,6 +42,30 @@ class Recipe(Record, frozen=True, kw_only=True):
         if any(detail is not None for detail in details):
             times += repr(details)
         return digest(self, source.mode) + hashlib.sha256(times.encode()).hexdigest()[:16]
+
+    def limits_for(self, source: Source) -> tuple[int, int] | None:
+        is_filter = source.mode in ("none", "segments") and not source.heard
+        return (self.chunk.shortest, self.chunk.longest) if is_filter else None
+
+    def would_give(self, source: Source, result: SourceResult) -> bool:
+        """Whether a result was made with other limits alone, and these keep the same clips."""
+        if not (result.limits and result.infos and self.limits_for(source)):
+            return False
+        shortest, longest = result.limits
+        old = replace(self, chunk=replace(self.chunk, shortest=shortest, longest=longest))
+        if old.id_for(source) != result.recipe:
+            return False
+        if self.chunk.trim:  # Only the lengths of the clips that were kept are known.
+            lengths = (clip.end - clip.start for clip in result.clips)
+            all_fit = all(self.chunk.shortest <= n <= self.chunk.longest for n in lengths)
+            is_whole = not result.unused.keys() & {"too_short", "too_long"}
+            return all_fit and is_whole and self.chunk.multiple_of == 1
+        rate = self.output.sample_rate
+        before, now = (
+            chunk(result.infos, None, source.segments, for_mode(each, source.mode).chunk, rate)
+            for each in (old, self)
+        )
+        return before == now
 
 
 class Job(Record, frozen=True, kw_only=True):

@@ -49,7 +49,8 @@ def run_result(
 ) -> Result:
     config, profile, stats = settings.config, settings.profile, dataset.stats
     notes = [*settings.notes, *dataset.input_stats.dropped_notes(), *more_notes]
-    if profile.numbers_speakers and config.speaker.by == "auto" and not any(stats.clips_by_speaker):
+    has_voices = profile.numbers_speakers or profile.needs_text
+    if has_voices and config.speaker.by == "auto" and not any(stats.clips_by_speaker):
         names = (row.source for row in dataset.sources if row.status != "skipped")
         folders = sorted({name.partition("/")[0] for name in names if "/" in name})
         if len(folders) > 1:

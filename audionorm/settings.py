@@ -197,11 +197,11 @@ def _resolve(name: str, asked: dict[str, Any], defaults: Mapping[str, Any]) -> S
                 )
     kind = profiles[name]
     given = kind.implied(asked) | asked
-    defaults = {**kind.defaults, **defaults, "profile": name}
+    defaults = {**kind.defaults_for(asked), **defaults, "profile": name}
     if (device := os.environ.get("AUDIONORM_DEVICE")) and given.get("resampler") != "soxr":
         defaults |= flatten({"device": device}, setting_types(Config))
     if given.get("chunk.mode") not in (None, "auto", "fixed"):
-        defaults.pop("chunk.seconds", None)
+        defaults = {key: value for key, value in defaults.items() if key not in _LENGTHS}
     if given.get("speech.transcribe") or given.get("chunk.mode") == "align":
         defaults["chunk.detector"] = "speech"
     if "val" in given.get("split.assign", ()) or "split.assign.val" in given:

@@ -313,6 +313,9 @@ class SourceResult(Record, frozen=True, kw_only=True):
     """Whether the source's name has ever stood for other audio."""
 
     recipe: str = ""
+    limits: tuple[int, int] | None = None
+    """The recipe's shortest and longest clip, where they only decide which clips are kept."""
+
     resampler: str = ""
 
     def paths(self) -> list[str]:

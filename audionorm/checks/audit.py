@@ -1,15 +1,20 @@
 """`audit`: name the bad files in anyone's dataset."""
 
+import dataclasses
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from msgspec.structs import replace
+
 from audionorm import files
+from audionorm.audio.output_format import OutputFormat
 from audionorm.checks import file_rules, set_rules
-from audionorm.checks.collect import Collection, collect, collect_output, is_list
+from audionorm.checks.collect import Collection, collect, collect_output
 from audionorm.checks.heard_texts import check_texts
 from audionorm.checks.probe import inspect_files
+from audionorm.checks.recognize import recognize
 from audionorm.checks.suggest import suggest_commands
 from audionorm.checks.verify import stats_of
 from audionorm.dataset.source_rows import failure_finding
@@ -17,7 +22,9 @@ from audionorm.dataset.trainer_lists import check_lists, locator
 from audionorm.errors import ConfigError, writing_to
 from audionorm.findings import Finding, Result, as_error, error
 from audionorm.ids import as_text
-from audionorm.profiles.base import all_profiles, pairs_profile
+from audionorm.languages import language_code
+from audionorm.lengths import resampled_length
+from audionorm.profiles.base import pairs_profile
 from audionorm.progress import ProgressCallback
 from audionorm.reporting.page import Page, TableRow
 from audionorm.settings import Settings, load_settings, profile_named, recorded_settings
@@ -47,6 +54,7 @@ def audit(
     inspected = inspect_files(distinct.values(), settings.config, quick=quick, progress=progress)
     readable = {path: info for path, info in inspected.items() if isinstance(info, AudioInfo)}
     rate, findings = set_rules.wanted_rate(readable, settings), list(found.findings)
+    settings = _at_rate(settings, rate)
     for path, info in inspected.items():
         if isinstance(info, Failure):
             findings.append(as_error(failure_finding(path, info)))
@@ -57,8 +65,18 @@ def audit(
             findings += settings.profile.check_cache(path, info.num_frames)
     findings += _check_together(paths[0], found, readable, settings, rate, output)
     if settings.config.speech.check:
-        findings += check_texts(paths[0], found.items, readable, settings.config, progress)
+        items = found.items
+        if settings.profile.lists_phonemes and (found.lists or output):
+            items = [replace(item, row=replace(item.row, cleaned=True)) for item in items]
+        findings += check_texts(paths[0], items, readable, settings.config, progress)
+    profile = settings.profile
+    if profile.is_guessed:  # A small set may be enough for the trainer that it is really for.
+        found.notes += (each.message for each in findings if each.code == "too_few_clips")
+        findings = [each for each in findings if each.code != "too_few_clips"]
     unchecked = "only headers were read, not samples" if quick else None
+    needs_list = profile.needs_text and not (profile.is_guessed or profile.takes_unknown_lists)
+    if needs_list and not (found.lists or output):
+        unchecked = unchecked or f"no list of {profile.title}'s was found"
     verdict = judge(findings, settings.config.ignore, unchecked=unchecked)
     judged = verdict.findings
     steps = [] if output else suggest_commands(found, readable, judged, settings, rate)
@@ -95,10 +113,12 @@ def _gather(
 ) -> tuple[Settings, Collection, Output | None]:
     outputs = [Output(path.removesuffix(os.sep + MANIFEST)) for path in paths]
     if not any(output.exists() for output in outputs):
-        lists, profiles = list(filter(is_list, paths)), all_profiles().items()
-        readers = [name for name, kind in profiles if any(map(kind.reads_list, lists))]
-        settings = load_settings({"profile": readers[0]} if readers else None, *overrides)
-        return settings, collect(paths, settings), None
+        recognized = recognize(paths, profile_named(*overrides))
+        settings = load_settings(
+            {"profile": recognized.profile} if recognized.profile else None, *overrides
+        )
+        settings.profile.is_guessed = recognized.is_guess
+        return settings, collect(paths, settings, recognized), None
     if len(paths) > 1:
         raise ConfigError(
             "An output of audionorm is audited alone. Give it, or its clips folder with the others."
@@ -109,6 +129,14 @@ def _gather(
     else:
         settings = load_settings(None, *overrides)
     return settings, collect_output(outputs[0], settings, description), outputs[0]
+
+
+def _at_rate(settings: Settings, rate: int) -> Settings:
+    """The settings with a profile that counts samples at the set's own rate."""
+    old = settings.profile
+    profile = type(old)(replace(settings.config, sample_rate=rate), settings.given)
+    profile.is_guessed = old.is_guessed
+    return dataclasses.replace(settings, profile=profile)
 
 
 def _check_together(
@@ -124,10 +152,9 @@ def _check_together(
     for item in items:
         yield from file_rules.check_text(item, readable.get(item.file.path), profile)
         yield from file_rules.check_segments(item, readable.get(item.file.path))
-    yield from set_rules.check_rates(readable, rate)
+    yield from set_rules.check_rates(readable, rate, profile)
     yield from set_rules.check_lengths(readable, settings, rate, ours=output is not None)
-    by_folder = profile.cache_suffix is not None
-    yield from set_rules.check_names(items, by_role=bool(found.roles), by_folder=by_folder)
+    yield from set_rules.check_names(items, by_role=bool(found.roles), clash=profile.names_clash)
     if found.roles:  # Targets are often used with several mixtures, so only mixtures count below.
         items, faults = set_rules.check_pairs(
             items, readable, found.roles, settings.config.pair_key
@@ -142,8 +169,11 @@ def _check_together(
     else:
         stats = profile.new_stats(path, audited=True)
         for item in items:
-            length = readable[item.file.path].num_frames if item.file.path in readable else 0
-            stats.add(item.split, item.file.size, length, item.row.speaker, item.row.text)
+            info, row, size = readable.get(item.file.path), item.row, item.file.size
+            length = resampled_length(info.num_frames, info.sample_rate, rate) if info else 0
+            size = OutputFormat.file_size(length) if profile.converts_audio else size
+            stats.add(item.split, size, length, row.speaker, row.text, language_code(row.language))
+        yield from profile.check_cache_folders(found.lists, list(readable))
     if stats.clips or stats.unlisted:
         yield from profile.check_set(stats)
     else:

@@ -2,11 +2,13 @@
 
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
 from msgspec.structs import replace
 
+from audionorm.checks.recognize import Recognized, is_list
 from audionorm.dataset.output_folder import check_output_folder
 from audionorm.dataset.trainer_lists import check_place, locator
 from audionorm.errors import ConfigError
@@ -22,7 +24,7 @@ from audionorm.profiles.base import Profile
 from audionorm.rows import SPLITS
 from audionorm.settings import Settings
 from audionorm.sources.discover import InputFiles
-from audionorm.sources.folder import is_audio, look_at
+from audionorm.sources.folder import look_at
 from audionorm.store.history import Root
 from audionorm.store.manifest import ManifestRows, missing_clip
 from audionorm.store.output import Output
@@ -49,6 +51,8 @@ class Collection:
     roles: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     recognized: list[str] = field(default_factory=list)
+    columns: set[tuple[str, ...]] = field(default_factory=set)
+    """What the trainer takes the fields of its lists for."""
 
     def add_row(self, row: Segment) -> None:
         """Add a row of a list, whose `audio` is the path of a file."""
@@ -60,16 +64,13 @@ class Collection:
         contents = profile.read_list(path, locate)
         self.findings += contents.findings
         self.notes += contents.notes
+        if contents.rows:
+            self.columns.add(contents.columns)
         for row in contents.rows:
             self.add_row(row)
 
 
-def is_list(path: str) -> bool:
-    """Whether a path is a file, and no audio."""
-    return os.path.isfile(path) and not is_audio(AudioRef(name=os.path.basename(path), path=path))
-
-
-def collect(paths: Sequence[str], settings: Settings) -> Collection:
+def collect(paths: Sequence[str], settings: Settings, recognized: Recognized) -> Collection:
     """The items of folders, audio files and lists. With pairs, each path is a role's folder."""
     found, profile = Collection(), settings.profile
     if profile.takes_pairs:
@@ -82,21 +83,41 @@ def collect(paths: Sequence[str], settings: Settings) -> Collection:
         usable = {name for name in found.roles if name.isascii() and name[0].isalnum()}
         if len(usable) < len(paths):
             found.roles = [f"role{number}" for number in range(1, len(paths) + 1)]
+    found.recognized += filter(None, [recognized.sentence])
     for at, path in enumerate(paths):
-        if not is_list(path):
-            found.folders.append(path)
-            _collect_input(path, f"{found.roles[at]}/" if found.roles else "", settings, found)
+        lists = [path] if is_list(path) else recognized.lists.get(path, [])
+        if lists and not (recognized.is_guess and os.path.isdir(path)):
+            for each in lists:
+                _collect_list(each, settings, found)
             continue
-        found.lists.append(path)
-        if profile.reads_list(path):
-            found.add_list(path, profile)
-            found.findings += profile.check_cache(path)
-        else:
-            _collect_input(path, "", settings, found)
+        found.folders.append(path)
+        _collect_input(path, f"{found.roles[at]}/" if found.roles else "", settings, found)
+        for each in lists:  # The folder may be any trainer's, so all its audio counts.
+            known = {(finding.code, finding.line) for finding in found.findings}
+            faults = profile.read_list(each).findings
+            found.findings += [
+                f for f in faults if f.code == "bad_row" and (f.code, f.line) not in known
+            ]
     found.findings += similar_names(
         {item.row.speaker for item in found.items if item.row.speaker}, paths[0]
     )
     return found
+
+
+def _collect_list(path: str, settings: Settings, found: Collection) -> None:
+    profile, before = settings.profile, len(found.items)
+    found.lists.append(path)
+    if not profile.reads_list(path):
+        _collect_input(path, "", settings, found)
+        return
+    found.add_list(path, profile)
+    found.findings += profile.check_cache(path)
+    if len(found.items) == before and not profile.takes_unknown_lists:
+        # The trainer finds no audio in it. If `normalize` does, a fix can still be given.
+        ours = Collection()
+        with suppress(ConfigError):
+            _collect_input(path, "", settings, ours)
+        found.items += ours.items
 
 
 def _collect_input(path: str, role: str, settings: Settings, found: Collection) -> None:
@@ -108,6 +129,9 @@ def _collect_input(path: str, role: str, settings: Settings, found: Collection) 
     if profile.loads_every_entry and os.path.isdir(path):
         audio = [file for file in audio if "/" not in file.name]
         found.findings += _other_entries(path, scope.files)
+    if os.path.isdir(path):
+        others = [file.name for file in scope.files.skipped if "/" not in file.name]
+        found.findings += profile.check_folder(path, [file.name for file in audio], others)
     shared.folder_splits = NamedSplits({file.name.rpartition("/")[0] for file in audio})
     metadata = Metadata(
         scope, shared, SpeakerNames(config.speaker), _any_times, [path], takes_subtitles=True
@@ -169,7 +193,7 @@ def collect_output(
     recorded = description.get("settings", {})
     found.findings += check_place(output, recorded)
     locate = locator(output, recorded.get("path_prefix") or recorded.get("output"))
-    lists = [output.path(f"filelists/{split}.txt") for split in SPLITS]
+    lists = [output.path(f"filelists/{profile.name_of_list(split)}") for split in SPLITS]
     lists = [path for path in lists if os.path.isfile(path) and profile.reads_list(path)]
     for path in lists:
         found.add_list(path, profile, locate)
@@ -179,7 +203,9 @@ def collect_output(
             for at, _ in row.files():
                 file, _ = look_at(at.partition("/")[2], output.path(at))
                 if os.path.isfile(file.path):
-                    text = Segment(text=row.text, speaker=row.speaker, file=file.path)
+                    text = Segment(
+                        text=row.text, speaker=row.speaker, language=row.language, file=file.path
+                    )
                     found.items.append(Item(file=file, row=text, split=row.split))
                 else:
                     found.findings.append(missing_clip(file.path))

@@ -20,7 +20,8 @@ from audionorm.types import AudioInfo, AudioRef
 def check_file(file: AudioRef, info: AudioInfo, profile: Profile, rate: int) -> Iterator[Finding]:
     """The profile's rules, and the quality flags. A length is judged as it would be at `rate`."""
     if info.sample_rate != rate:
-        info = replace(info, num_frames=resampled_length(info.num_frames, info.sample_rate, rate))
+        length = resampled_length(info.num_frames, info.sample_rate, rate)
+        info = replace(info, num_frames=length, sample_rate=rate)
         file = replace(file, size=OutputFormat.file_size(info.num_frames))
     yield from profile.check_audio(file, info)
     for flag in info.flags:
@@ -58,10 +59,12 @@ def check_text(item: Item, info: AudioInfo | None, profile: Profile) -> Iterator
     """The rules on an item's text. A file that could not be read has no `info`."""
     row, path = item.row, item.file.path
     if row.text == "":
-        message = f"The row of {path} has no text, so the trainer drops it without a word."
+        message = f"The row of {path} has no text, so the trainer drops it, or learns from nothing."
         yield error("no_text", row.file, message, "Add the text, or remove the row.", row.line)
     elif row.text:
-        yield from profile.check_text(row, info.num_frames if info else None)
+        rate = profile.config.sample_rate
+        length = resampled_length(info.num_frames, info.sample_rate, rate) if info else None
+        yield from profile.check_text(row, length)
         if info and (odd := check_text_rate(path, row.text, info.seconds)):
             yield odd
         if find_markup(row.text):

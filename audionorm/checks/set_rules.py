@@ -2,13 +2,14 @@
 
 import os
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from audionorm.checks.collect import Item
-from audionorm.findings import Finding, as_error, error, warning
+from audionorm.findings import Finding, Severity, as_error, error, warning
 from audionorm.formatting import count, some
 from audionorm.ids import match_key, stem
 from audionorm.lengths import to_samples
+from audionorm.profiles.base import Profile
 from audionorm.settings import Settings
 from audionorm.sources.pairs import pair_up
 from audionorm.types import AudioInfo
@@ -23,9 +24,15 @@ def wanted_rate(readable: Readable, settings: Settings) -> int:
         Counter(info.sample_rate for info in readable.values()),
         settings.config.sample_rate,
     )
-    if "sample_rate" in settings.given or not rates:
+    if "sample_rate" in settings.given or not rates or _other_rates(settings.profile) != "error":
         return default
     return max(rates, key=lambda rate: (rates[rate], rate == default, rate))
+
+
+def _other_rates(profile: Profile) -> Severity | None:
+    if profile.is_guessed:
+        return "error"
+    return None if profile.converts_audio else profile.other_rates
 
 
 def demanded_length(settings: Settings, rate: int) -> int | None:
@@ -36,16 +43,18 @@ def demanded_length(settings: Settings, rate: int) -> int | None:
     return chunk.samples if settings.given.get("chunk.samples") else None
 
 
-def check_rates(readable: Readable, rate: int) -> Iterator[Finding]:
-    """The errors for files at another rate."""
-    fix = f"Resample it to {rate} Hz with `audionorm normalize`."
+def check_rates(readable: Readable, rate: int, profile: Profile) -> Iterator[Finding]:
+    """The findings for files at another rate."""
+    fix, severity = f"Resample it to {rate} Hz with `audionorm normalize`.", _other_rates(profile)
     for path, info in readable.items():
-        if info.sample_rate != rate:
-            message = (
-                f"Its rate is {info.sample_rate} Hz, not {rate}. A trainer learns it at the wrong "
-                "speed, or dies with an error that names no file."
+        problem = f"Its rate is {info.sample_rate} Hz, not {rate}."
+        if info.sample_rate != rate and severity == "error":
+            fate = (
+                "A trainer learns it at the wrong speed, or dies with an error that names no file."
             )
-            yield error("sample_rate", path, message, fix)
+            yield error("sample_rate", path, f"{problem} {fate}", fix)
+        elif info.sample_rate != rate and severity:
+            yield warning("sample_rate", path, f"{problem} It is resampled at every read.", fix)
 
 
 def check_lengths(
@@ -83,12 +92,16 @@ def check_lengths(
             yield (error if strict else warning)("unequal_length", path, message, fix)
 
 
-def check_names(items: Sequence[Item], *, by_role: bool, by_folder: bool) -> Iterator[Finding]:
-    """The findings for files with one stem. A trainer that caches beside each file goes `by_folder`."""
+def check_names(items: Sequence[Item], *, by_role: bool, clash: str | None) -> Iterator[Finding]:
+    """The findings for files that a trainer mixes up: by stem, by stem in one folder, or by name."""
+    if clash == "name":
+        yield from _check_file_names(dict.fromkeys(item.file.path for item in items))
+    if clash not in ("stem", "folder"):
+        return
     namesakes: dict[tuple[str, str], dict[str, None]] = defaultdict(dict)
     for file in (item.file for item in items):
         role = file.name.partition("/")[0] if by_role else ""
-        scope = os.path.dirname(file.path) if by_folder else role
+        scope = os.path.dirname(file.path) if clash == "folder" else role
         namesakes[scope, stem(match_key(file.path))][file.path] = None
     fix = "Rename one, or let `audionorm normalize` give each a name of its own."
     for paths in (list(paths) for paths in namesakes.values() if len(paths) > 1):
@@ -101,6 +114,18 @@ def check_names(items: Sequence[Item], *, by_role: bool, by_folder: bool) -> Ite
             )
             finding = warning("name_collision", path, message, fix)
             yield as_error(finding) if folders[os.path.dirname(path)] > 1 else finding
+
+
+def _check_file_names(paths: Iterable[str]) -> Iterator[Finding]:
+    namesakes = defaultdict(list)
+    for path in paths:
+        namesakes[os.path.basename(path)].append(path)
+    fix = "Rename one, or let `audionorm normalize` give each a name of its own."
+    for same in (same for same in namesakes.values() if len(same) > 1):
+        for path in same:
+            other = same[1] if path == same[0] else same[0]
+            message = f"It has the same name as {other}. One file's audio gets the other's text."
+            yield error("name_collision", path, message, fix)
 
 
 def check_duplicates(items: Sequence[Item], readable: Readable) -> Iterator[Finding]:

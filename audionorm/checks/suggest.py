@@ -14,6 +14,7 @@ from audionorm.formatting import command
 from audionorm.ids import as_text
 from audionorm.lengths import resampled_length
 from audionorm.metadata.splits import split_of_list
+from audionorm.profiles.folder import FolderProfile
 from audionorm.settings import Settings
 from audionorm.store.history import Root
 
@@ -72,15 +73,21 @@ def suggest_commands(
     normalize += _exclusions(roots, readable, findings, settings)
     if len(readable) < 0.95 * len(paths):
         normalize += _setting("max_failed", 1)
+    rows, names = [item.row for item in found.items], [item.file.name for item in found.items]
+    needed = settings.profile.settings_to_fix(rows, names)
     own = [*_length(readable, codes, settings, rate), *_own_settings(found, codes, settings)]
+    own += (word for key, value in needed.items() for word in _setting(key, value))
     clean = _free_name(f"{base}-clean")
     but = " It will still need the fix for too_few_clips." if "too_few_clips" in codes else ""
+    if "language" in needed:
+        but += f" It takes the language for {needed['language']}: change that if it is wrong."
     steps = [
         f"This makes a fixed copy, without the files that cannot be fixed.{but}",
         command(*normalize, *own, "-o", clean),
     ]
     collides = any(each.code == "name_collision" and each.severity == "error" for each in findings)
-    if found.roles or collides or settings.profile.loads_every_entry:
+    is_cut = settings.profile.loads_every_entry or isinstance(settings.profile, FolderProfile)
+    if found.roles or collides or is_cut:
         return steps
     if not settings.profile.needs_text:
         steps.append("To get your file names back, run this next:")
@@ -100,10 +107,12 @@ def suggest_commands(
 def _own_settings(found: Collection, codes: set[str], settings: Settings) -> list[str]:
     words = ["--profile", settings.config.profile]
     for key, value in settings.asked.items():
-        if key not in _OWN_FLAGS:
+        if key not in (*_OWN_FLAGS, "trainer.cache", "trainer.audio_dir"):
             words += _setting(key, value)
     if texts := [*found.lists, *settings.config.text.file]:
         words += [*_setting("text.file", texts), *_setting("text.required", True)]
+    if len(found.columns) == 1 and all(found.columns) and "text.columns" not in settings.asked:
+        words += _setting("text.columns", *found.columns)
     held_out = {
         split: [at for at in found.lists if split_of_list(at) == split] for split in ("val", "test")
     }

@@ -76,7 +76,7 @@ def stats_of(output: Output, profile: Profile, rows: Iterable[ClipRow]) -> Datas
     stats.speaker_ids = read_speaker_ids(output.path(SPEAKERS))
     for row in rows:
         size = OutputFormat.file_size(row.num_samples)
-        stats.add(row.split, size, row.num_samples, row.speaker, row.text)
+        stats.add(row.split, size, row.num_samples, row.speaker, row.text, row.language, row.path)
     return stats
 
 

@@ -7,8 +7,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from audionorm.config.conditions import EXTRA
-from audionorm.findings import Finding, as_warning, warning
-from audionorm.formatting import one_field, some
+from audionorm.findings import Finding, as_warning
 from audionorm.metadata.attach import Metadata
 from audionorm.metadata.clip_matcher import ClipMatcher
 from audionorm.metadata.markup import find_markup, markup_finding
@@ -64,11 +63,9 @@ class Filters:
             clip = replace(clip, flags=(*clip.flags, "text_rate"))
             if "text_rate" not in self._config.filters.drop:
                 findings.append(odd)
-        row = Segment(text=self.profile.list_text(text), file=path, cleaned=clip.cleaned)
-        if removed := sorted(set(one_field(text)) - set(row.text or "") - {" "}):
-            message = f"The trainer has no symbol for {some(removed)}, so the lists leave that out."
-            fix = "If the words in brackets are not spoken, take them out of the transcript."
-            findings.append(warning("symbols", path, message, fix))
+        listed = self.profile.list_text(text, clip.language)
+        row = Segment(text=listed, language=clip.language, file=path, cleaned=clip.cleaned)
+        findings += self.profile.check_left_out(path, text, clip.language)
         for finding in self.profile.check_text(row, clip.num_samples):
             findings.append(as_warning(finding))  # The trainer will not meet the clip.
             if finding.severity == "error" and finding.code not in self._config.ignore:

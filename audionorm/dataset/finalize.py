@@ -171,7 +171,8 @@ def _count(dataset: Dataset) -> set[str]:
     stats.cleaned = True
     for clip in dataset.clips:
         split, wav_size = dataset.splits.of(clip), OutputFormat.file_size(clip.num_samples)
-        stats.add(split, wav_size, clip.num_samples, clip.speaker, clip.text)
+        path = clip.files[0].path
+        stats.add(split, wav_size, clip.num_samples, clip.speaker, clip.text, clip.language, path)
         stats.cleaned &= clip.cleaned or clip.text is None
         samples += clip.num_samples
         size += sum([file.size for file in clip.files]) or wav_size * max(1, len(dataset.roles))

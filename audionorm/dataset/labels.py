@@ -61,7 +61,9 @@ class Labels:
         if row.speaker and (speakers.by == "auto" or (known and speakers.by == "folder")):
             speaker = speakers.renamed(known) if known else speakers.of(source, typed=row.speaker)
             clip = replace(clip, speaker=speaker)
-        if row.text and (row.cleaned or row.text != self._profile.list_text(clip.text or "")):
+        if row.text and (
+            row.cleaned or row.text != self._profile.list_text(clip.text or "", clip.language)
+        ):
             text = tidy_text(row.text, metadata.config.text)
             clip = replace(clip, text=text, text_source=text and "list", cleaned=row.cleaned)
         return clip

@@ -12,6 +12,7 @@ from audionorm.dataset.source_rows import failure_finding
 from audionorm.findings import Finding, as_error, error
 from audionorm.formatting import count
 from audionorm.ids import as_text
+from audionorm.languages import language_code
 from audionorm.profiles.base import Profile, is_template
 from audionorm.profiles.stats import DatasetStats
 from audionorm.rows import SPLITS, ClipRow
@@ -28,7 +29,7 @@ _CARRY_OVER = "Rename the .new list over it. Your edits are kept in corrections.
 def moved_from(output: Output, settings: Mapping[str, Any]) -> str | None:
     """Where the lists say that the output is, if that is no longer so. `settings` are as recorded."""
     was = settings.get("output")
-    lists = set(files.names_in(output.path("filelists"))) - {"speakers.json"}
+    lists = set(files.names_in(output.path("filelists"))) - {"speakers.json", "speakers"}
     if not isinstance(was, str) or settings.get("path_prefix") or not lists:
         return None
     return None if as_text(os.path.realpath(was)) == as_text(os.path.realpath(output.root)) else was
@@ -71,14 +72,15 @@ def check_lists(
             findings.append(
                 error("missing", output.path(name), "The trainer needs this file.", REMAKE)
             )
-    names = {split: f"filelists/{profile.list_name}".format(split=split) for split in SPLITS}
+    names = {split: f"filelists/{profile.name_of_list(split)}" for split in SPLITS}
     names = {split: name for split, name in names.items() if os.path.isfile(output.path(name))}
     any_edited = any(edited.get(name) for name in names.values())
     if not (any_edited or (always and names)):
         return findings, stats
     clips = {output.path(row.path): row for row in rows}
     clips |= {
-        output.path(f"filelists/{name}"): row for name, row in profile.linked_clips(clips.values())
+        output.path(f"filelists/{name}"): row
+        for name, row in profile.linked_clips(clips.values(), stats)
     }
     listed, splits = profile.new_stats(output.root), dict[str, str]()
     listed.speaker_ids = stats.speaker_ids
@@ -88,12 +90,15 @@ def check_lists(
         faults = [finding for finding in contents.findings if finding.code != "missing"]
         if edited.get(name):
             faults += _check_absent(path, contents.absent, profile)
+        if edited.get(name) and profile.numbers_speakers:
             faults += _check_speakers(contents.rows, clips, stats.speaker_ids)
         for row in contents.rows:
             clip = clips.get(row.audio)
             num_samples = clip.num_samples if clip else _check_foreign(row.audio, profile, faults)
             faults += _check_text(row, num_samples, profile)
-            listed.add(split, os.path.getsize(row.audio), num_samples, row.speaker, row.text)
+            language = language_code(row.language) or (clip.language if clip else None)
+            size = os.path.getsize(row.audio)
+            listed.add(split, size, num_samples, row.speaker, row.text, language)
             other = splits.setdefault(clip.sha256 if clip else row.audio, split)
             if other != split and any(edited.get(names[each]) for each in (other, split)):
                 message = f"{row.audio} is in the {other} list too, so scores will look too good."

@@ -5,6 +5,9 @@ FORMATS = {
     "ljspeech": "audionorm.exporters.tts:ljspeech",
     "piper": "audionorm.exporters.tts:piper",
     "hifigan": "audionorm.exporters.tts:hifigan",
+    **dict.fromkeys(
+        ("coqui", "gpt-sovits", "f5", "styletts2"), "audionorm.exporters.trainers:for_trainer"
+    ),
     "nemo": "audionorm.exporters.nemo:nemo",
     "lhotse": "audionorm.exporters.lhotse:lhotse",
     "kaldi": "audionorm.exporters.kaldi:kaldi",

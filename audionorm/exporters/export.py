@@ -39,7 +39,7 @@ def export(folder: str, kind: str, to: str) -> Result:
         if not output.incomplete():
             with suppress(OSError):  # No run can change an output that is read-only.
                 stack.enter_context(lock.hold(output.root, output.private("locks"), lock.READING))
-        job = Export(output, [] if output.incomplete() else list(clip_rows(output)), to)
+        job = Export(output, [] if output.incomplete() else list(clip_rows(output)), to, kind)
         if faults := _faults(job):
             return Result("export", 1, judge(faults).findings, details=details)
         wanted = list(load(FORMATS[kind])(job))
@@ -62,7 +62,9 @@ def _edited_lists(output: Output) -> list[Finding]:
     """The warnings for edits and corrections that no run has put in the manifest yet."""
     lists, recorded = Filelists(output), (output.description() or {}).get("corrections")
     edited = (
-        name for name, is_edited in lists.names().items() if is_edited and name.endswith(".txt")
+        name
+        for name, is_edited in lists.names().items()
+        if is_edited and not name.endswith(".json")
     )
     names = [name for name in edited if read_if_there(output.path(name)) != lists.last_seen(name)]
     names += [CORRECTIONS] if sha256_of(output.path(CORRECTIONS)) != recorded else []

@@ -39,6 +39,7 @@ class Export:
     output: Output
     rows: list[ClipRow]
     folder: str
+    kind: str
     findings: list[Finding] = field(default_factory=list)
     left_out: dict[str, int] = field(default_factory=dict)
     """How many rows the format has no place for, by reason."""

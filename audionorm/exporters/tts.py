@@ -7,6 +7,7 @@ from audionorm.exporters.parts import Export, File, plain_text, text_file, wav_f
 from audionorm.findings import error, warning
 from audionorm.formatting import one_field
 from audionorm.ids import hash64
+from audionorm.profiles.list_format import quoted
 
 
 def ljspeech(export: Export) -> Iterator[File]:
@@ -34,9 +35,6 @@ def ljspeech(export: Export) -> Iterator[File]:
 
 def piper(export: Export) -> Iterator[File]:
     """Piper's layout. It reads its list as CSV, so a field with quotes is quoted."""
-
-    def quoted(field: str) -> str:
-        return '"' + field.replace('"', '""') + '"' if '"' in field else field
 
     rows = export.transcribed()
     speakers = len({row.speaker for row in rows})

@@ -1,19 +1,24 @@
 """What a profile is: one trainer's options, defaults, limits, rules, lists and commands."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+import os
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, ClassVar
+
+from msgspec.structs import replace
 
 from audionorm.config.schema import Config, TrainerOptions
 from audionorm.errors import ConfigError, load
 from audionorm.extras import has_extra
-from audionorm.findings import Finding, error, warning
-from audionorm.formatting import command, count, one_field
+from audionorm.findings import Finding, Severity, error, warning
+from audionorm.formatting import command, count, one_field, some
 from audionorm.ids import split_extension
 from audionorm.limits import MAX_CLIP_SAMPLES
 from audionorm.metadata.speaking_rate import spoken_letters
 from audionorm.profiles import PROFILES
-from audionorm.profiles.rules import more_clips
+from audionorm.profiles.list_sample import Likeness, ListSample
+from audionorm.profiles.rules import Lengths, more_clips, stale_cache
 from audionorm.profiles.stats import DatasetStats
 from audionorm.rows import ClipRow
 from audionorm.types import AudioInfo, AudioRef, Record, Segment
@@ -37,7 +42,7 @@ _ADVICE = {
     "not_speech": "Listen to it. If it is speech, give it a transcript, or set chunk.detector: energy",
     "duplicate": "Set duplicates: keep, to keep them",
     "no_text": "Add the text to a list in text.file, or to a .txt file beside the audio",
-    "text_length": "Fix the texts, or raise trainer.max_text_len",
+    "text_length": "Fix the texts that the other findings name",
     "filtered": "Check `filters`, speaker.names and speaker.max_seconds, and the other findings",
     "drop_list": "Check drop_list and corrections.jsonl",
     "pair_mismatch": "Check that the roles hold the same names and lengths, or set pair_key",
@@ -65,6 +70,24 @@ class TrainerList:
     absent: list[Segment] = field(default_factory=list)
     """The rows whose file does not exist."""
 
+    unread: list[Finding] = field(default_factory=list)
+    """Those of the findings whose line gave no row."""
+
+    columns: tuple[str, ...] = ()
+    """What its fields were taken for, if it has no header."""
+
+    def add_row(self, row: Segment, audio: str) -> None:
+        if os.path.isfile(audio):
+            self.rows.append(replace(row, audio=audio))
+            return
+        self.absent.append(replace(row, audio=audio))
+        message = f"This file does not exist, and line {row.line} of {row.file} names it."
+        fix = "Fix the path, or remove the row."
+        self.findings.append(error("missing", audio, message, fix, row.line))
+
+    def add_bad_row(self, path: str, line: int | None, message: str, fix: str) -> None:
+        self.findings.append(error("bad_row", path, message, fix, line))
+
 
 class Profile:
     """What any trainer wants: mono audio at one rate, and a full batch. Subclasses add the rest."""
@@ -79,8 +102,17 @@ class Profile:
     """The config that `init` prints, after the profile's name."""
 
     # What the trainer is like.
+    title = "The trainer"
+    lengths: Lengths | None = None
+    converts_audio = False  # It mixes and resamples any file as it reads it.
+    other_rates: Severity | None = "error"  # The finding for a file at another rate.
+    cuts_at_pauses = False
     takes_pairs = False  # Its input is a folder for each role.
     needs_text = False  # Its lists hold only transcribed clips, so it cuts by subtitles unasked.
+    lists_phonemes = False
+    takes_unknown_lists = False  # `audit` gives it a list that is like no trainer's.
+    names_clash: str | None = "stem"  # See `check_names`.
+    cache_files: str | None = None  # A glob of what it makes from a set, in a folder of its own.
     numbers_speakers = False  # Its model has a place for each speaker id.
     equal_lengths: bool | None = False  # With None, odd lengths among equal ones get a warning.
     loads_every_entry = False  # It takes everything in its folder for audio.
@@ -94,6 +126,12 @@ class Profile:
     def __init__(self, config: Config, given: Mapping[str, Any]) -> None:
         self.config, self.given = config, given
         self.trainer: Any = config.trainer
+        self.is_guessed = False
+        """Whether an audited set may be another trainer's. What any trainer wants then applies too."""
+
+    @classmethod
+    def defaults_for(cls, asked: Mapping[str, Any]) -> dict[str, Any]:
+        return dict(cls.defaults)
 
     @classmethod
     def implied(cls, asked: Mapping[str, Any]) -> dict[str, Any]:
@@ -106,13 +144,40 @@ class Profile:
             name, other = self.config.profile, pairs_profile()
             raise ConfigError(f"pairs is set, but profile is {name}. Use profile: {other}.")
 
+    def check_languages(self, languages: Counter[str | None], texts: Sequence[str]) -> None:
+        """Raise unless the trainer can do with so many rows in each language. `texts` are a sample."""
+
+    def clip_lengths(self) -> Lengths | None:
+        return self.lengths
+
     def limits(self) -> Limits:
+        if lengths := self.clip_lengths():
+            least, most = lengths.at(self.config.sample_rate)
+            return Limits(min_samples=least, max_samples=most)
         return Limits()
+
+    def pieces(self, num_samples: int) -> int:
+        """How many items the trainer makes of a file."""
+        return 1
+
+    def home(self, stats: DatasetStats) -> str:
+        """The set's folder, as the trainer sees it."""
+        return (self.config.path_prefix or stats.path).rstrip("/\\")
+
+    def new_folder(self, stats: DatasetStats, purpose: str) -> str:
+        """A folder beside a set for the trainer to write to. Its name changes with the set."""
+        return f"{self.home(stats)}-{purpose}-{stats.digest:08x}"
 
     def new_stats(self, path: str, *, audited: bool = False) -> DatasetStats:
         """Empty counts for a set. In someone else's, a file counts whether or not it has a text."""
         needs_text, sizes = self.needs_text and not audited, self.limits().needed_sizes
-        return DatasetStats(path=path, audited=audited, needs_text=needs_text, needed_sizes=sizes)
+        return DatasetStats(
+            path=path,
+            audited=audited,
+            needs_text=needs_text,
+            needed_sizes=sizes,
+            count_pieces=self.pieces,
+        )
 
     def chunk_mode(self, *, timed: str | None, text: str | None) -> str:
         """How to cut one source. `timed` is `segments` or `cues`, if it has such times.
@@ -129,7 +194,9 @@ class Profile:
             return mode
         if config.clip_samples and not (timed and self.needs_text):
             return "fixed"
-        wants_phrases = self.needs_text or (config.speech.transcribe and text is None)
+        wants_phrases = (
+            self.needs_text or self.cuts_at_pauses or (config.speech.transcribe and text is None)
+        )
         return timed or ("silence" if wants_phrases else "none")
 
     def _is_to_be_aligned(self, text: str) -> bool:
@@ -168,7 +235,9 @@ class Profile:
 
     def check_audio(self, file: AudioRef, info: AudioInfo) -> Iterator[Finding]:
         """The rules on one file."""
-        if info.channels != 1:
+        if lengths := self.clip_lengths():
+            yield from lengths.check(file.path, info, self.title)
+        if info.channels != 1 and (self.is_guessed or not self.converts_audio):
             message = f"It has {info.channels} channels, and 1 is wanted. {self.stereo_error}"
             fix = "Mix it to mono with `audionorm normalize`."
             yield error("channels", file.path, message, fix)
@@ -189,9 +258,31 @@ class Profile:
             message = f"Its peak is {info.peak_db:.1f} dB, under filters.min_peak_db ({least:g})."
             yield warning("silent", file.path, message, "Leave it out.")
 
-    def list_text(self, text: str) -> str:
+    def check_folder(
+        self, folder: str, audio: Sequence[str], others: Sequence[str]
+    ) -> Iterator[Finding]:
+        """The rules on an audited folder, given the names of its audio and of its other files."""
+        return iter(())
+
+    def list_text(self, text: str, language: str | None = None) -> str:
         """A text as the trainer's lists hold it."""
         return one_field(text)
+
+    def list_speaker(self, name: str | None, ids: Mapping[str, int]) -> str:
+        """A speaker as the trainer's lists hold it."""
+        return str(ids.get(name or "", 0))
+
+    def left_out_symbols(self, text: str, language: str | None) -> set[str]:
+        return set(one_field(text)) - set(self.list_text(text, language)) - {" "}
+
+    def check_left_out(self, path: str, text: str, language: str | None) -> Iterator[Finding]:
+        """The warning for what `list_text` takes out of a text."""
+        if symbols := sorted(self.left_out_symbols(text, language)):
+            message = f"The trainer has no symbol for {some(symbols)}, so the lists leave that out."
+            fix = "If the words in brackets are not spoken, take them out of the transcript."
+            if self.lists_phonemes:
+                fix = "If your model has more symbols, give all of them as trainer.symbols."
+            yield warning("symbols", path, message, fix)
 
     def check_text(self, row: Segment, num_samples: int | None) -> Iterator[Finding]:
         """The rules on one item's text."""
@@ -209,6 +300,36 @@ class Profile:
     def check_cache(self, path: str, num_samples: int | None = None) -> Iterator[Finding]:
         """The rules on what the trainer has made from a clip or, with no length, from a list."""
         return iter(())
+
+    def check_cache_folders(self, lists: Sequence[str], audio: Sequence[str]) -> Iterator[Finding]:
+        """The rule on `trainer.cache`, or else on the folders beside an audited set's lists."""
+        homes = dict.fromkeys(map(os.path.dirname, lists))
+        beside = (at.path for home in homes for at in os.scandir(home) if at.is_dir())
+        given = self.given.get("trainer.cache")
+        if given and not os.path.isdir(given):
+            raise ConfigError(f"trainer.cache is {given}, which is no folder. Give the trainer's.")
+        for folder in ([given] if given else [*homes, *beside]) if self.cache_files else ():
+            yield from stale_cache(folder, self.cache_files or "", [*lists, *audio], self.title)
+
+    @classmethod
+    def likeness(cls, sample: ListSample) -> Likeness:
+        """How much a list is like the trainer's."""
+        return Likeness.NONE
+
+    @classmethod
+    def folder_likeness(cls, path: str) -> Likeness:
+        return Likeness.NONE
+
+    def settings_to_fix(self, rows: Sequence[Segment], names: Sequence[str]) -> dict[str, Any]:
+        """What `normalize` must be told about an audited set, given its rows and its files' names."""
+        return {}
+
+    def name_of_list(self, split: str) -> str:
+        return (self.list_name or "").format(split=split)
+
+    def own_rows(self, path: str) -> list[Segment | Finding] | None:
+        """The rows of one of our lists, if only the trainer's own way of reading gets them right."""
+        return None
 
     @classmethod
     def reads_list(cls, path: str) -> bool:
@@ -229,7 +350,9 @@ class Profile:
         base, extension = split_extension(name)
         return f"{base}.new{extension}"
 
-    def linked_clips(self, rows: Iterable[ClipRow]) -> Iterator[tuple[str, ClipRow]]:
+    def linked_clips(
+        self, rows: Iterable[ClipRow], stats: DatasetStats
+    ) -> Iterator[tuple[str, ClipRow]]:
         """The clips that the trainer needs under other names, each with its name under filelists/."""
         return iter(())
 

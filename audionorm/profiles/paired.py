@@ -100,7 +100,9 @@ trainer:
         folder, _, file = name.rpartition("/")
         return f"{folder}.new/{file}"
 
-    def linked_clips(self, rows: Iterable[ClipRow]) -> Iterator[tuple[str, ClipRow]]:
+    def linked_clips(
+        self, rows: Iterable[ClipRow], stats: DatasetStats
+    ) -> Iterator[tuple[str, ClipRow]]:
         return ((_test_name(row), row) for row in rows if row.split == "test")
 
     def write_lists(

@@ -1,11 +1,16 @@
-"""ChunkOptions about batches, which several trainers share."""
+"""Rules on lengths, texts, batches and caches that several trainers share."""
 
-from collections.abc import Iterator
+import glob
+import os
+import unicodedata
+from collections.abc import Collection, Iterable, Iterator
 
 from audionorm.config.schema import Config
-from audionorm.findings import Finding, warning
+from audionorm.findings import Finding, error, warning
 from audionorm.formatting import count, some
+from audionorm.limits import MAX_CLIP_SAMPLES
 from audionorm.profiles.stats import DatasetStats
+from audionorm.types import AudioInfo, Record, Segment
 
 
 def more_clips(stats: DatasetStats, config: Config, wanted: int) -> str:
@@ -41,4 +46,84 @@ def partial_batch(path: str, items: int, what: str, size: int | None) -> Iterato
             "stacks its results dies with 'stack expects each tensor to be equal size'.",
             "Give the DataLoader drop_last=True (and set trainer.drop_last: true), or use a batch "
             f"size that divides {items}: {some(closest)}.",
+        )
+
+
+class Lengths(Record, frozen=True, kw_only=True):
+    """The clips that a trainer takes, in samples at its own rate. `fate` is what it does with others."""
+
+    rate: int
+    least: int
+    most: int | None = None
+    fate: str = "silently drops"
+
+    def at(self, rate: int) -> tuple[int, int]:
+        """The same limits at another rate."""
+        most = self.most * rate // self.rate if self.most else MAX_CLIP_SAMPLES
+        return -(-self.least * rate // self.rate), most
+
+    def check(self, path: str, info: AudioInfo, trainer: str) -> Iterator[Finding]:
+        least, most = self.at(info.sample_rate)
+        problem = f"It lasts {info.seconds:.3f} s, and {trainer} {self.fate} a clip"
+        if info.num_frames < least:
+            message = f"{problem} under {self.least / self.rate:.3f} s."
+            yield error("too_short", path, message, "Leave it out, or join it to another.")
+        elif self.most and info.num_frames > most:
+            message = f"{problem} over {self.most / self.rate:.3f} s."
+            yield error("too_long", path, message, "Cut it, or leave it out.")
+
+
+def too_few(stats: DatasetStats, needed: int, why: str, remedy: str | None = None) -> Finding:
+    """The error for a set with fewer training clips than its trainer needs."""
+    train = stats.splits["train"]
+    message = f"The set has {count(train, 'training clip')}, and needs {needed}. {why}."
+    fix = f"Add {count(needed - train, 'clip')}" + (f", or {remedy}." if remedy else ".")
+    return error("too_few_clips", stats.path, message, fix)
+
+
+def check_estimate(
+    row: Segment, estimate: float, unit: str, limits: tuple[int, int], trainer: str, *, doubt: float
+) -> Iterator[Finding]:
+    """The rule on a count that only the trainer can make. Within `doubt` of a limit, it only warns."""
+    (least, most), low, high = limits, estimate * (1 - doubt), estimate * (1 + doubt)
+    if low < least or high > most:
+        is_sure = high < least or low > most
+        message = (
+            f"Its text makes about {estimate:.0f} {unit}. For this clip, {trainer} takes {least} to "
+            f"{most}, and {'drops' if is_sure else 'may drop'} it without a word."
+        )
+        fix = "Check that text and audio belong together, and cut off long silences."
+        yield (error if is_sure else warning)("text_length", row.file, message, fix, row.line)
+
+
+def unknown_symbols(
+    row: Segment,
+    symbols: Collection[str],
+    fate: str,
+    fix: str = "Fix the text.",
+    *,
+    fatal: bool | None = None,
+    is_sure: bool = True,
+) -> Finding:
+    """Unless `fatal` says otherwise, it is an error when something that is spoken would be lost."""
+    if fatal is None:
+        fatal = is_sure and any(unicodedata.category(at)[0] not in "PZ" for at in symbols)
+    shown, lacks = some([repr(at) for at in sorted(symbols)]), "lacks" if is_sure else "may lack"
+    message = f"Its text holds {shown}, which the trainer {lacks}. {fate}."
+    return (error if fatal else warning)("symbols", row.file, message, fix, row.line)
+
+
+def stale_cache(folder: str, pattern: str, paths: Iterable[str], trainer: str) -> Iterator[Finding]:
+    """The error for what a trainer has made in a folder, if one of the set's files is newer."""
+    cached = glob.iglob(os.path.join(glob.escape(folder), pattern))
+    made = min(map(os.path.getmtime, filter(os.path.exists, cached)), default=None)
+    if made is None:
+        return
+    if newer := [path for path in paths if os.path.exists(path) and os.path.getmtime(path) > made]:
+        message = (
+            f"{trainer} made its {pattern} here before {some(newer, 1)} changed, and will train on the "
+            "old contents."
+        )
+        yield error(
+            "stale_cache", folder, message, "Delete them, or give the trainer a new folder."
         )

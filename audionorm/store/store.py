@@ -80,12 +80,15 @@ class Store:
     def reuse(self, source: Source, *, failures: bool = False) -> bool:
         """Make an earlier result of the same work current, if its clips are intact."""
         history = self._journal.index.get(source_key(source.name))
+        recipe = self.jobs[source.input].recipe
         for result in reversed(history):
             damaged = any(info.damage for info in result.infos)
             may_salvage = self.jobs[source.input].salvage
             allowed = (failures or not result.failure) and (may_salvage or not damaged)
             # Release 1 recorded no partners for a failure. The version covers them too.
             stamped = self._stamped(source, result)
+            if stamped.recipe != result.recipe and recipe.would_give(source, result):
+                stamped = replace(stamped, recipe=result.recipe)
             same = result == (
                 replace(stamped, partners=result.partners) if result.failure else stamped
             )
@@ -129,7 +132,8 @@ class Store:
         fresh, moves = [], list[tuple[str, str]]()
         for source, staged in batch:
             clips = [at_paths(c, self._layout.paths(c, source.speaker)) for c in staged.clips]
-            result = self._stamped(source, replace(staged, clips=tuple(clips)))
+            limits = self.jobs[source.input].recipe.limits_for(source)
+            result = self._stamped(source, replace(staged, clips=tuple(clips), limits=limits))
             history = self._journal.index.get(result.source)
             result = _in_the_light_of(history, result)
             if not result.failure:

@@ -1,40 +1,17 @@
 """Read a list as strictly as VITS does."""
 
-import codecs
 import os
 import re
 from collections import Counter
 from collections.abc import Callable
 
-from audionorm.errors import ConfigError
 from audionorm.findings import error
 from audionorm.metadata.splits import split_of_list
 from audionorm.profiles.base import TrainerList
-from audionorm.text_files import read_bytes, read_text
+from audionorm.profiles.list_format import read_lines
 from audionorm.types import Segment
 
 _SHAPES = {2: "path|text", 3: "path|sid|text"}
-
-
-def _lines(path: str, encoding: str, found: TrainerList) -> list[str]:
-    data = read_bytes(path)
-    try:
-        marked = data.decode().startswith("\ufeff") or b"\0" in data[:200]
-        line = 1
-    except UnicodeDecodeError as cause:
-        marked, line = True, data.count(b"\n", 0, cause.start) + 1
-    if marked:
-        has_mark = data.startswith((codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-        problem = "It starts with a byte-order mark" if has_mark else "It is not UTF-8"
-        fix = "Save it as UTF-8 without a byte-order mark."
-        found.findings.append(
-            error("bad_row", path, f"{problem}, and VITS crashes on that.", fix, line)
-        )
-    try:
-        text = read_text(path, encoding)
-    except ConfigError:
-        text = data.decode(errors="replace").replace("\r\n", "\n")
-    return text.removesuffix("\n").split("\n") if text else []
 
 
 def _working_folder(path: str, rows: list[list[str]], found: TrainerList) -> str:
@@ -54,7 +31,7 @@ def read_vits_list(
 ) -> TrainerList:
     """The rows that VITS would load, and a finding for each that it would crash on."""
     found = TrainerList()
-    rows = [line.strip().split("|") for line in _lines(path, encoding, found)]
+    rows = [line.strip().split("|") for line in read_lines(path, encoding, "VITS", found.findings)]
     widths = Counter(len(row) for row in rows)
     numbered = widths[3] > widths[2] if n_speakers in (None, 1) else bool(n_speakers)
     if numbered and n_speakers == 1:
@@ -84,14 +61,7 @@ def read_vits_list(
             fix = "Fix the id, or raise n_speakers."
             found.findings.append(error("speaker_id", path, message, fix, line))
         audio = os.path.abspath(os.path.join(folder, locate(row[0])))
-        item = Segment(audio=audio, speaker=sid, text=row[-1], file=path, line=line)
-        if os.path.isfile(audio):
-            found.rows.append(item)
-        else:
-            found.absent.append(item)
-            message = f"This file does not exist, and line {line} of {path} names it."
-            fix = "Fix the path. A relative one starts at the trainer's working directory."
-            found.findings.append(error("missing", audio, message, fix, line))
+        found.add_row(Segment(speaker=sid, text=row[-1], file=path, line=line), audio)
     return found
 
 

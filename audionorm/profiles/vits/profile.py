@@ -8,10 +8,11 @@ from typing import Any, ClassVar
 
 from audionorm.audio.output_format import OutputFormat
 from audionorm.errors import ConfigError
-from audionorm.findings import Finding, error, warning
-from audionorm.formatting import command, count, one_field
+from audionorm.findings import Finding, error
+from audionorm.formatting import command, count
 from audionorm.ids import safe_name
-from audionorm.profiles.base import STARTER_FOLDERS, Limits, Profile, TrainerList
+from audionorm.profiles.base import Limits, TrainerList
+from audionorm.profiles.speech import STARTER_VOICES, SpeechProfile
 from audionorm.profiles.stats import DatasetStats
 from audionorm.profiles.vits import caches
 from audionorm.profiles.vits.lists import read_vits_list
@@ -30,11 +31,7 @@ _DATA_KEYS = (
 )  # fmt: skip
 
 
-def _has_several_speakers(stats: DatasetStats) -> bool:
-    return len(stats.speaker_ids) > 1 and any(stats.clips_by_speaker)
-
-
-class Vits(Profile):
+class Vits(SpeechProfile):
     """16-bit mono WAV within the sampler's buckets, and lists that its loader can split."""
 
     Options = VitsOptions
@@ -44,15 +41,12 @@ class Vits(Profile):
         "split.by": "auto",
         "trainer.batch_size": 64,
     }
-    starter = f"""{STARTER_FOLDERS}\
-speaker:
-  by: auto               # from the list; `folder` takes each first-level folder for a speaker
-# A metadata.csv in the input, and .txt, .lab or subtitle files beside the audio, are found unasked.
-# text: {{file: data/transcripts.txt}}       # rows of path|text or path|speaker|text
+    starter = f"""{STARTER_VOICES}\
 # trainer: {{config: configs/ljs_base.json}} # the trainer's own JSON: rate, hop and text limits
 """
-    needs_text = numbers_speakers = True
-    template = "untranscribed"
+    title = "VITS"
+    numbers_speakers = takes_unknown_lists = True
+    names_clash = "folder"
     list_name = "{split}.txt"
     header_error = "VITS reads it with scipy, and dies with an error that names no file."
     cache_suffix = caches.SPECTROGRAM
@@ -75,11 +69,10 @@ speaker:
         super().check_settings()
         if self.config.format != "wav":
             raise ConfigError(f"format is {self.config.format}, but VITS reads only WAV. Use wav.")
-        seen = self.config.path_prefix or os.path.abspath(self.config.output or os.sep)
-        if one_field(seen) != seen or not seen.isprintable() or ".wav" in seen:
+        if ".wav" in self.seen_output:
             raise ConfigError(
-                f"VITS's lists would hold paths under {seen!r}, but VITS cannot take `|`, `.wav` or "
-                "unprintable characters in a folder's name. Choose another output or path_prefix."
+                f"The lists would hold paths under {self.seen_output!r}, but VITS cannot take `.wav` "
+                "in a folder's name. Choose another output or path_prefix."
             )
 
     def _sizes(self, last_frame: int) -> range:
@@ -97,24 +90,8 @@ speaker:
         )
 
     def advice(self, reason: str) -> str:
-        limits, rate = self.limits(), self.config.sample_rate
-        if reason == "too_short":
-            return (
-                f"VITS takes nothing under {limits.min_samples / rate:.2f} s, or chunk.min_seconds: "
-                "join short files and their texts"
-            )
-        if reason == "too_long":
-            return (
-                f"VITS takes nothing over {limits.max_samples / rate:.1f} s, or chunk.max_seconds, and "
-                "a transcribed file is not cut. Set chunk.mode: align to find its words in the audio, or "
-                "give it subtitles"
-            )
-        if reason == "no_text" and not (
-            self.config.text.required or self.config.chunk.mode == "align"
-        ):
-            return (
-                f"Type the text of its clips in filelists/{self.template}.txt, or give it subtitles"
-            )
+        if reason == "text_length":
+            return "Fix the texts, or raise trainer.max_text_len"
         return super().advice(reason)
 
     def speaker_names(self) -> tuple[str, ...]:
@@ -154,14 +131,14 @@ speaker:
     def _text(self) -> TextRules:
         return TextRules(self.trainer, all_cleaned=self.config.text.cleaned)
 
-    def list_text(self, text: str) -> str:
+    def list_text(self, text: str, language: str | None = None) -> str:
         return self._text.for_list(text)
 
     def check_text(self, row: Segment, num_samples: int | None) -> Iterator[Finding]:
         return self._text.check(row, num_samples)
 
     def _lists_speakers(self, stats: DatasetStats) -> bool:
-        return _has_several_speakers(stats) or (self.trainer.n_speakers or 0) > 1
+        return stats.has_several_speakers or (self.trainer.n_speakers or 0) > 1
 
     def _n_speakers(self, stats: DatasetStats) -> int:
         """The value that the trainer's JSON needs. One speaker is 0."""
@@ -201,24 +178,7 @@ speaker:
             )
             yield error("trainer_config", path, message, fix)
 
-    def check_set(self, stats: DatasetStats) -> Iterator[Finding]:
-        if stats.unlisted:
-            yield (warning if stats.clips else error)(
-                "no_text",
-                os.path.join(stats.path, "filelists", f"{self.template}.txt"),
-                f"{count(stats.unlisted, 'clip')} without text cannot be in VITS's lists.",
-                "Type each text after the last | of its row here, and run the same command again.",
-            )
-        if not stats.clips:
-            return
-        if (unvoiced := stats.clips_by_speaker[None]) and _has_several_speakers(stats):
-            message = f"{count(unvoiced, 'clip')} without a speaker would be learned as speaker 0."
-            fix = "Name their speaker in the list, or keep only the others with speaker.names."
-            yield error("speaker_id", stats.path, message, fix)
-        if not stats.audited and not stats.splits["val"]:
-            message = "There is no validation row. VITS crashes at step 0."
-            fix = "Add transcribed audio, or change `split`."
-            yield error("too_few_clips", stats.path, message, fix)
+    def check_voice(self, stats: DatasetStats) -> Iterator[Finding]:
         if not stats.of_needed_size and (stats.splits["train"] or not stats.audited):
             longest = OutputFormat.samples_in(self.limits().needed_sizes[-1])
             yield error(
@@ -255,14 +215,14 @@ speaker:
         def lines(split: str) -> Iterator[str]:
             for row in rows:
                 if row.split == split and row.text is not None:
-                    speaker = f"{stats.speaker_ids.get(row.speaker or '', 0)}|" if numbered else ""
+                    speaker = (
+                        f"{self.list_speaker(row.speaker, stats.speaker_ids)}|" if numbered else ""
+                    )
                     yield f"{prefix}{row.path}|{speaker}{self.list_text(row.text)}"
 
         splits = [split for split in SPLITS if split != "test" or stats.splits[split]]
         lists: dict[str, Iterable[str]] = {f"{split}.txt": lines(split) for split in splits}
-        if stats.unlisted:
-            lists[f"{self.template}.txt"] = (f"{prefix}{r.path}|" for r in rows if r.text is None)
-        return lists
+        return lists | super().write_lists(rows, prefix, stats)
 
     def next_steps(self, stats: DatasetStats) -> list[str]:
         trainer, numbered = self.trainer, self._lists_speakers(stats)

@@ -1,0 +1,92 @@
+"""Tell from a set's lists and folders which trainer it is for."""
+
+import os
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+
+from audionorm import files
+from audionorm.metadata.splits import split_named
+from audionorm.profiles.base import Profile, all_profiles
+from audionorm.profiles.list_sample import Likeness, ListSample
+from audionorm.sources.folder import is_audio
+from audionorm.types import AudioRef
+
+_FOLDERS_OF_LISTS = ("filelists", "data", "asr_opt")
+_COPIES = re.compile(r"^\.|(?<![a-z])(new|old|bak|backup|copy)(?![a-z])")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Recognized:
+    """The profile of an audit, if any, and its trainer's lists in each folder that was given."""
+
+    profile: str | None = None
+    lists: dict[str, list[str]] = field(default_factory=dict)
+    is_guess: bool = False
+    """Whether other trainers take the same layout."""
+
+    sentence: str | None = None
+
+
+def is_list(path: str) -> bool:
+    """Whether a path is a file, and no audio."""
+    return os.path.isfile(path) and not is_audio(AudioRef(name=os.path.basename(path), path=path))
+
+
+def recognize(paths: Sequence[str], named: str | None) -> Recognized:
+    """`named` is the profile that the user has asked for."""
+    profiles, given = all_profiles(), list(filter(is_list, paths))
+    inside = {path: _lists_in(path) for path in paths if os.path.isdir(path)}
+    samples = {path: ListSample.of_file(path) for own in (given, *inside.values()) for path in own}
+
+    def likeness(kind: type[Profile]) -> Likeness:
+        found = [kind.likeness(sample) for sample in samples.values()]
+        with suppress(OSError):
+            found += map(kind.folder_likeness, inside)
+        return max(found, default=Likeness.NONE)
+
+    # A profile that is listed later is the more particular, as XTTS is among Coqui's models.
+    name = named or max(reversed(profiles), key=lambda name: likeness(profiles[name]))
+    least = Likeness.POSSIBLE if named else likeness(profiles[name])
+    if not named and least < Likeness.LIKELY:
+        readers = (name for name, kind in profiles.items() if any(map(kind.reads_list, given)))
+        name = next((name for name in readers if profiles[name].takes_unknown_lists), "")
+        if not name:
+            return Recognized()
+        inside, least = {}, Likeness.SURE
+    kind, is_guess = profiles[name], least == Likeness.LIKELY
+    lists = {
+        folder: _without_wholes([path for path in own if kind.likeness(samples[path])])
+        for folder, own in inside.items()
+    }
+    sentence = (
+        f"Taken for {kind.title}'s, by its layout. For another trainer's rules, give --profile"
+    )
+    return Recognized(
+        profile=name, lists=lists, is_guess=is_guess, sentence=None if named else sentence
+    )
+
+
+def _lists_in(folder: str) -> list[str]:
+    names = sorted(files.names_in(folder))
+    for below in [name for name in names if name.lower() in _FOLDERS_OF_LISTS]:
+        if os.path.isdir(os.path.join(folder, below)):
+            names += (
+                os.path.join(below, name) for name in files.names_in(os.path.join(folder, below))
+            )
+    paths = (os.path.join(folder, name) for name in names if _is_named_as_a_list(name))
+    return sorted(filter(os.path.isfile, paths))
+
+
+def _is_named_as_a_list(path: str) -> bool:
+    name = os.path.basename(path).lower()
+    if not name.endswith((".csv", ".txt", ".list")) or _COPIES.search(name):
+        return False
+    return name.endswith(".list") or name.startswith("metadata") or bool(split_named(name))
+
+
+def _without_wholes(lists: list[str]) -> list[str]:
+    """A list of all rows often lies beside those of its splits."""
+    splits = {path: split_named(os.path.basename(path)) for path in lists}
+    return [path for path in lists if splits[path] or "train" not in splits.values()]

@@ -1,0 +1,83 @@
+"""The shape of a trainer's list, and writing rows in it."""
+
+import codecs
+import csv
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+
+from audionorm.errors import ConfigError
+from audionorm.findings import Finding, error
+from audionorm.text_files import read_bytes, read_text
+from audionorm.types import Record
+
+
+class ListFormat(Record, frozen=True, kw_only=True):
+    """Rows of fields between pipes. `columns` are by the names that `text.columns` takes."""
+
+    columns: tuple[str, ...]
+    header: tuple[str, ...] = ()
+    """The trainer's name for each column, if the list starts with those. The first two are needed."""
+
+    quoted: bool = False
+    """Whether it is read as CSV."""
+
+    paths: tuple[str, ...] = ("{}",)
+    """Where the trainer looks for a row's audio, under its folder of audio."""
+
+    absolute: bool = False
+    """Whether the trainer has no such folder, and refuses a relative path."""
+
+    by_file_name: bool = False
+    """Whether it looks only for the last part of a path, once it is given a folder."""
+
+    takes_bom: bool = False
+    takes_blank_lines: bool = False
+
+    @property
+    def shape(self) -> str:
+        return "|".join(self.header or self.columns).replace("skip", "text")
+
+    def split(self, line: str) -> list[str]:
+        """A line's fields. After a quote that is not closed, the last ends with a line break."""
+        if self.quoted and '"' in line and len(line) < csv.field_size_limit():
+            return next(csv.reader([line + "\n"], delimiter="|"))
+        return line.strip().split("|")
+
+    def lines(self, rows: Iterable[Mapping[str, str]]) -> Iterator[str]:
+        """The lines of a list. No value may hold a pipe or a line break."""
+        if self.header:
+            yield "|".join(self.header)
+        for row in rows:
+            fields = (row[column] for column in self.columns)
+            yield "|".join(map(quoted, fields) if self.quoted else fields)
+
+    def is_header(self, fields: Sequence[str]) -> bool:
+        return bool(self.header) and {*self.header[:2]} <= {field.strip() for field in fields}
+
+
+def quoted(field: str) -> str:
+    """A field of a list that is read as CSV."""
+    return '"' + field.replace('"', '""') + '"' if '"' in field else field
+
+
+def read_lines(
+    path: str, encoding: str, trainer: str, findings: list[Finding], *, takes_bom: bool = False
+) -> list[str]:
+    """All lines of a list, blank ones too. `findings` gets an error unless it is plain UTF-8."""
+    data = read_bytes(path)
+    try:
+        marked = (data.decode().startswith("\ufeff") and not takes_bom) or b"\0" in data[:200]
+        line = 1
+    except UnicodeDecodeError as cause:
+        marked, line = True, data.count(b"\n", 0, cause.start) + 1
+    if marked:
+        has_mark = data.startswith((codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+        problem = "It starts with a byte-order mark" if has_mark else "It is not UTF-8"
+        fix = "Save it as UTF-8 without a byte-order mark."
+        findings.append(
+            error("bad_row", path, f"{problem}, which {trainer} cannot read.", fix, line)
+        )
+    try:
+        text = read_text(path, encoding)
+    except ConfigError:
+        text = data.decode(errors="replace").replace("\r\n", "\n")
+    return text.removesuffix("\n").split("\n") if text else []
