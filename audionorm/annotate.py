@@ -18,7 +18,7 @@ def annotate(
     progress: ProgressCallback | None = None,
 ) -> None:
     """One answer leads to the next question: is there speech, in which language, and what is said."""
-    labels = Labels(plan, settings.profile)
+    labels = Labels(plan, settings)
     while annotations:
         for source in plan.sources:
             if result := store.result(source):

@@ -34,7 +34,7 @@ def _by_key(items: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
 
 
 def _padded(clips: Sequence[Any]) -> Any:
-    batch = np.zeros((len(clips), max(map(len, clips))), np.float32)
+    batch = np.zeros((len(clips), max(map(len, clips)), *clips[0].shape[1:]), np.float32)
     for row, clip in zip(batch, clips, strict=True):
         row[: len(clip)] = clip
     return _tensor(batch)

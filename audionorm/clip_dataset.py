@@ -20,7 +20,8 @@ from audionorm.types import AudioRef
 class ClipDataset:
     """An output's clips. Items are `{id, audio, sample_rate, text, speaker}`, with "" for what is absent.
 
-    `audio` is a float32 array of shape (samples,), or a dict of them by role in a paired output.
+    `audio` is a float32 array of shape (samples,), or (samples, 2) if stereo. A paired output
+    has a dict of them by role.
     Items also have `language`, `text_source`, `extra` and `scores`, each if the output has any to tell.
     """
 
@@ -58,15 +59,21 @@ class ClipDataset:
         world_size: int | None = None,
     ) -> DurationSampler:
         """Batches of at most `max_seconds` with their padding, for a DataLoader's `batch_sampler`."""
-        longest = max(self._rows, key=lambda row: row.num_samples, default=None)
+        longest = max(self._rows, key=lambda row: row.duration, default=None)
         if longest and not longest.duration <= max_seconds:
             raise ConfigError(
                 f"max_seconds is {max_seconds}, and the clip {longest.id} lasts {longest.duration:.2f} s. "
                 "Raise it, or make shorter clips with chunk.max_seconds."
             )
         limit = max_seconds * longest.sample_rate + 1e-6 if longest else 0
+        rate = longest.sample_rate if longest else 1  # Clips may have rates of their own.
         return DurationSampler(
-            self.lengths, limit, shuffle=shuffle, seed=seed, rank=rank, world_size=world_size
+            [row.num_samples * rate // row.sample_rate for row in self._rows],
+            limit,
+            shuffle=shuffle,
+            seed=seed,
+            rank=rank,
+            world_size=world_size,
         )
 
     def __len__(self) -> int:
@@ -95,9 +102,14 @@ class ClipDataset:
         try:
             with probe(AudioRef(path=path)) as stream:
                 block, rate = stream.read(row.num_samples + 1), stream.info.sample_rate
-            if block is not None and (block.shape, rate) == ((row.num_samples, 1), row.sample_rate):
-                return as_float(np.ravel(block))
-            problem = f"it is not {row.num_samples} mono samples at {row.sample_rate} Hz"
+            if block is not None and (block.shape, rate) == (
+                (row.num_samples, row.channels),
+                row.sample_rate,
+            ):
+                return np.ascontiguousarray(as_float(block if row.channels > 1 else block[:, 0]))
+            problem = (
+                f"it is not {row.num_samples} by {row.channels} samples at {row.sample_rate} Hz"
+            )
         except DecodeError as fault:
             problem = fault.message
         raise AudionormError(

@@ -154,11 +154,12 @@ def _is_unchanged(sample: _Sample, options: DecodeOptions, rates: set[int]) -> b
     decoder = "ffmpeg" if sample.info.decoder == "ffmpeg" else "auto"
     readings = [replace(options, timeline=at, decoder=decoder) for at in {False, sample.is_timed}]
     mix = str(sample.info.downmix)
+    rates = rates | {sample.info.sample_rate}  # For `sample_rate: keep`.
     hashes = [fingerprint_file(sample.file, how, mix, rate) for how in readings for rate in rates]
     if None in hashes:
         return None
     return any(
         found["fingerprint"] == sample.info.fingerprint
-        and sample.info.checksum in (None, found["checksum"])
+        and (sample.info.checksum in (None, found["checksum"]) or "split" in sample.info.flags)
         for found in filter(None, hashes)
     )

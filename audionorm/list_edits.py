@@ -13,6 +13,7 @@ from typing import Any
 from audionorm import files
 from audionorm.errors import ConfigError
 from audionorm.ids import match_key, named_clip_key, stem
+from audionorm.languages import language_code
 from audionorm.metadata.corrections import correction
 from audionorm.metadata.lists.formats import open_list
 from audionorm.metadata.lists.listing import ListFile, Rows
@@ -114,6 +115,10 @@ class ListEdits:
         self, edited: _List, before: Mapping[str, Segment] | None, clips: Mapping[str, ClipRow]
     ) -> Iterator[tuple[str, str, Any]]:
         for clip, row in edited.rows.items():
+            was = before[clip].language if before and clip in before else None
+            is_new = clip in clips and language_code(row.language) != clips[clip].language
+            if row.language and row.language != was and is_new and language_code(row.language):
+                yield clip, "language", language_code(row.language)
             known = [before[clip].text] if before and clip in before else []
             if clip in clips:
                 own = clips[clip]

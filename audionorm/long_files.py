@@ -56,7 +56,8 @@ def resample_range(task: RangeTask, job: Job, server: Address | None = None) -> 
         with probe(task.source.files[0], recipe.decode) as stream:
             if stream.seekable_frames is None:
                 return None
-            mono, rate = downmix(stream, recipe.downmix), recipe.output.sample_rate
+            rate = recipe.at_rate(stream.info.sample_rate).output.sample_rate
+            mono = downmix(stream, recipe.downmix, channels=recipe.output.channels)
             return resample(mono, rate, resampler_at(server), job.staging, task.part)
     except DecodeError:
         return None
@@ -66,9 +67,11 @@ def cut_range(task: RangeTask, job: Job) -> tuple[list[Span], list[Clip]]:
     """Chunk a resampled file, then write and verify a range of its spans."""
     source, audio, recipe = task.source, task.audio, for_mode(job.recipe, task.source.mode)
     assert audio is not None
+    recipe = recipe.at_rate(audio.info.sample_rate)
     output, prefix = recipe.output, id_prefix(source.name)
+    heard = job.recipe.heard_at(output.sample_rate, source.heard)
     spans = chunk(
-        [audio.info], audio.samples, source.segments, recipe.chunk, output.sample_rate, source.heard
+        [audio.info], audio.samples, source.segments, recipe.chunk, output.sample_rate, heard
     )
     spans = spans[slice(*task.part.of(len(spans)))]
     staged = write_clips([audio], spans, recipe.level, output, job.staging)
@@ -92,6 +95,7 @@ def process_long_files(
             and seekable
             and len(source.files) == 1
             and source.channels == [None]
+            and not job.recipe.splits_channels
             and job.recipe.decode.decoder == "auto"
         ):
             parts = even_ranges(count)

@@ -30,7 +30,7 @@ def model_seconds(
     workers: Workers,
 ) -> float:
     """Call it after the dry run's dataset is made, so that the questions about real clips are waiting."""
-    speech, labels = settings.config.speech, Labels(plan, settings.profile)
+    speech, labels = settings.config.speech, Labels(plan, settings)
     work = defaultdict[tuple[Kind, str], float](float)
     longest: tuple[float, Source] | None = None
 
@@ -51,7 +51,7 @@ def model_seconds(
         for clip in labels.clips_of(source, result) if not result.clips[0].files else ():
             for kind, model in _models_for(source, clip, settings):
                 passes = _PASSES_TO_ALIGN[kind] if source.aligns else 1
-                add(kind, model, clip.num_samples / settings.config.sample_rate, passes)
+                add(kind, model, clip.seconds, passes)
     if longest is None:
         return 0.0
     return sum(amount * _time_one(*model, *longest, workers) for model, amount in work.items())

@@ -37,6 +37,7 @@ from audionorm.reporting.page import report_name
 from audionorm.resamplers.devices import DeviceRequest, ResamplerChoice, start_resampler
 from audionorm.results import replacement_notes, run_details, run_result, shard_result
 from audionorm.settings import Settings
+from audionorm.sources.role_globs import require_distinct, split_glob
 from audionorm.speech.answers import Workers
 from audionorm.store import lock, shards
 from audionorm.store.history import plain_roots, read_history, write_history
@@ -113,6 +114,12 @@ def prepare(settings: Settings) -> tuple[Plan, Settings]:
     output.require_free_or_ours()
     names = {at: own.own["name"] for at, own in settings.inputs.items() if "name" in own.own}
     given = plain_roots(config.input, config.pairs, names)
+    if config.pairs:
+        require_distinct(config.pairs)
+        globs = (split_glob(root.path) for root in given)
+        given = tuple(
+            replace(root, path=at[0], pattern=at[1]) for root, at in zip(given, globs, strict=True)
+        )
     roots, history = recognize_inputs(given, read_history(output), output, settings)
     if history.begun_by_release_1:
         settings = with_release_1_defaults(settings)
@@ -310,7 +317,7 @@ def _dry_result(
     for batch in batches:
         for source, result in batch:
             estimates.add(source.name, result, 1 + len(result.clips) // 2)
-            size += len(source.files) * sum(output.file_size(c.num_samples) for c in result.clips)
+            size += len(source.files) * sum(output.wav_size(c.num_samples) for c in result.clips)
 
     def result_of(source: Source) -> SourceResult | None:
         return estimates.last(source.name) or store.result(source)

@@ -5,6 +5,7 @@ import hashlib
 import os
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import chain
@@ -134,9 +135,10 @@ def make_plan(
 def _profile_of_lists(output: Output, settings: Settings) -> Profile:
     """The profile that wrote an output's lists. Another would misread their edits."""
     description = output.description() or {}
-    if description.get("settings", {}).get("profile") in (None, settings.config.profile):
-        return settings.profile
-    return recorded_settings(description).profile
+    if description.get("settings", {}).get("profile") not in (None, settings.config.profile):
+        with suppress(ConfigError):  # This run replaces a damaged dataset.json.
+            return recorded_settings(description).profile
+    return settings.profile
 
 
 def _check_languages(plan: Plan, settings: Settings) -> None:
@@ -170,7 +172,13 @@ def _scopes(settings: Settings, roots: Sequence[Root], files: InputFiles) -> lis
 def _pair(plan: Plan, settings: Settings, partners: Table[Source]) -> InputFiles:
     """Join the roles. Returns the files with only the first of each whole set, which has the text."""
     recordings, config = dataclasses.replace(plan.inputs, audio=Table(AudioRef)), settings.config
-    for members, fault in pair_up(plan.inputs.audio, list(config.pairs), config.pair_key):
+    globs, paths = [root.pattern for root in plan.roots], Table(int)
+    for file in plan.inputs.audio if any(globs) else ():
+        if (other := paths.last(file.path)) is not None:
+            roles = " and ".join(list(config.pairs)[at] for at in (other, file.input))
+            raise ConfigError(f"{file.path} matches the roles {roles}. Narrow their globs.")
+        paths.add(file.path, file.input)
+    for members, fault in pair_up(plan.inputs.audio, list(config.pairs), config.pair_key, globs):
         if fault:
             lone = Source(files=members, drop_reason="pair_mismatch", message=fault.message)
             plan.sources.add(lone.name, lone)

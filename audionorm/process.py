@@ -17,8 +17,8 @@ from audionorm.chunking.chunk import chunk
 from audionorm.chunking.spans import Span, account
 from audionorm.dsp.mixing import Mix
 from audionorm.errors import DecodeError
-from audionorm.ids import as_text, id_prefix
-from audionorm.recipe import Job, for_mode
+from audionorm.ids import as_text, hash64, id_prefix
+from audionorm.recipe import Job, Recipe, for_mode
 from audionorm.resamplers.client import Address, resampler_at
 from audionorm.types import AudioInfo, AudioRef, Clip, Failure, Source, SourceResult
 
@@ -49,16 +49,21 @@ class Staged(NamedTuple):
 def run_stages(
     source: Source, channel: int | None, job: Job, server: Address | None, retries: Retries
 ) -> Staged:
-    """Turn a source, or the channel that some of its segments name, into verified clips in staging."""
+    """Turn a source, or one of its channels, into verified clips in staging."""
     own = [at for at, segment in enumerate(source.segments) if segment.channel == channel]
     recipe, prefix = for_mode(job.recipe, source.mode), id_prefix(source.name)
-    rate, roles = recipe.output.sample_rate, list[Resampled]()
+    is_split = channel is not None and not source.segments
+    if is_split:
+        prefix = id_prefix(f"{source.name}#{channel}")
+    roles = list[Resampled]()
     with ExitStack() as cleanup:
         for file in source.files:  # One file, or the roles of a pair. Roles share a mix.
             known_mix = retries.mixes.get(file) or (roles[0].mix if roles else None)
             mix = (recipe.downmix, known_mix) if channel is None else (channel, None)
             with probe(file, retries.decode.get(file, recipe.decode)) as stream:  # 1 probe
-                mono = downmix(stream, *mix)  # 2 downmix
+                recipe = recipe.at_rate(stream.info.sample_rate)
+                rate = recipe.output.sample_rate
+                mono = downmix(stream, *mix, channels=recipe.output.channels)  # 2 downmix
                 audio = resample(mono, rate, resampler_at(server), job.staging)  # 3 resample
             cleanup.callback(audio.samples.discard)
             if better := audio.better_mix():
@@ -66,15 +71,31 @@ def run_stages(
             roles.append(audio)
         infos = tuple([role.describe() for role in roles])
         segments = [source.segments[at] for at in own]
-        spans = chunk(
-            infos, roles[0].samples, segments, recipe.chunk, rate, source.heard
-        )  # 4 chunk
+        heard = job.recipe.heard_at(rate, source.heard)
+        spans = chunk(infos, roles[0].samples, segments, recipe.chunk, rate, heard)  # 4 chunk
         spans = [s if s.segment is None else s._replace(segment=own[s.segment]) for s in spans]
         clips = [
             verify(staged, prefix, recipe.output, durable=job.durable)  # 5 verify
             for staged in write_clips(roles, spans, recipe.level, recipe.output, job.staging)
         ]
-    return Staged(infos, spans, clips)
+    return Staged(infos, spans, [replace(c, channel=channel) for c in clips] if is_split else clips)
+
+
+def channels_to_cut(source: Source, recipe: Recipe, retries: Retries) -> Sequence[int | None]:
+    """None stands for the mix. Segments say for themselves which channel they are of."""
+    if source.segments or not recipe.splits_channels:
+        return source.channels
+    with probe(source.files[0], retries.decode.get(source.files[0], recipe.decode)) as stream:
+        return range(stream.info.channels) if stream.info.channels > 1 else [None]
+
+
+def _joined_infos(cuts: Sequence[Staged]) -> tuple[AudioInfo, ...]:
+    """The first channel's, with a checksum of all, so that one equal channel makes no duplicate."""
+    joined = []
+    for first, *others in zip(*(cut.infos for cut in cuts), strict=True):
+        checksum = f"{hash64(repr([at.checksum for at in (first, *others)])):016x}"
+        joined.append(replace(first, checksum=checksum, flags=(*first.flags, "split")))
+    return tuple(joined)
 
 
 def process_source(source: Source, job: Job, server: Address | None = None) -> SourceResult:
@@ -85,10 +106,12 @@ def process_source(source: Source, job: Job, server: Address | None = None) -> S
     retries = Retries()
     while True:
         try:
-            cuts = [run_stages(source, at, job, server, retries) for at in source.channels]
+            channels = channels_to_cut(source, job.recipe, retries)
+            cuts = [run_stages(source, at, job, server, retries) for at in channels]
+            infos = cuts[0].infos if source.segments or len(cuts) == 1 else _joined_infos(cuts)
             clips = distinct(clip for cut in cuts for clip in cut.clips)
             unused = unused_samples((span for cut in cuts for span in cut.spans), clips)
-            return SourceResult(infos=cuts[0].infos, clips=clips, unused=unused)
+            return SourceResult(infos=infos, clips=clips, unused=unused)
         except WrongMixError as wrong:
             retries.mixes[wrong.file] = wrong.better
         except DecodeError as fault:

@@ -1,7 +1,8 @@
 """The settings that shape audio, and the digest by which a result is known to be current."""
 
 import hashlib
-from functools import lru_cache
+import math
+from functools import lru_cache, partial
 
 import msgspec
 from msgspec.structs import replace
@@ -13,7 +14,9 @@ from audionorm.chunking.chunk import chunk
 from audionorm.chunking.cues import cues_in_samples
 from audionorm.chunking.segments import sample_times
 from audionorm.chunking.spans import ChunkOptions
-from audionorm.types import Record, Source, SourceResult, changed_fields
+from audionorm.config.schema import Chunk
+from audionorm.lengths import resampled_length, to_samples
+from audionorm.types import Heard, Record, Source, SourceResult, changed_fields
 
 
 class Recipe(Record, frozen=True, kw_only=True):
@@ -25,6 +28,37 @@ class Recipe(Record, frozen=True, kw_only=True):
     chunk: ChunkOptions = ChunkOptions()
     level: LevelOptions = LevelOptions()
     output: OutputFormat = OutputFormat()
+    splits_channels: bool = False
+    own_rate: Chunk | None = None
+    """With `sample_rate: keep`, the settings from which `at_rate` makes `chunk` for each source."""
+
+    def at_rate(self, source_rate: int) -> "Recipe":
+        """The recipe for a source whose own rate is known."""
+        if not (times := self.own_rate):
+            return self
+        length, longest = self.chunk.length, self.output.most_samples
+        if times.seconds:
+            multiples = to_samples(times.seconds, source_rate) // times.multiple_of
+            length = max(1, multiples) * times.multiple_of
+        if times.max_seconds:
+            longest = min(longest, max(2, math.floor(times.max_seconds * source_rate + 1e-6)))
+        options = replace(
+            self.chunk, length=length, longest=longest,
+            overlap=min(to_samples(times.overlap_seconds, source_rate), max(0, length - 1)),
+            shortest=max(2, math.ceil((times.min_seconds or 0) * source_rate - 1e-6)),
+            margin=to_samples(times.margin_seconds, source_rate),
+            pause=to_samples(times.pause_seconds, source_rate),
+        )  # fmt: skip
+        output = replace(self.output, sample_rate=source_rate)
+        return replace(self, chunk=options.for_mode(options.mode), output=output, own_rate=None)
+
+    def heard_at(self, rate: int, heard: Heard | None) -> Heard | None:
+        """What was heard, with its cuts at the rate that `at_rate` gave."""
+        if not (heard and heard.cuts and self.own_rate):
+            return heard
+        moved = partial(resampled_length, rate=self.output.sample_rate, new_rate=rate)
+        cuts = (replace(cut, start=moved(cut.start), end=moved(cut.end)) for cut in heard.cuts)
+        return replace(heard, cuts=tuple(cuts))
 
     def id_for(self, source: Source) -> str:
         """A name that changes when the source would give other clips."""
@@ -44,7 +78,7 @@ class Recipe(Record, frozen=True, kw_only=True):
         return digest(self, source.mode) + hashlib.sha256(times.encode()).hexdigest()[:16]
 
     def limits_for(self, source: Source) -> tuple[int, int] | None:
-        is_filter = source.mode in ("none", "segments") and not source.heard
+        is_filter = source.mode in ("none", "segments") and not (source.heard or self.own_rate)
         return (self.chunk.shortest, self.chunk.longest) if is_filter else None
 
     def would_give(self, source: Source, result: SourceResult) -> bool:
@@ -82,7 +116,7 @@ def for_mode(recipe: Recipe, mode: str) -> Recipe:
     """The recipe for one way of cutting, with its defaults in place of the settings that go unused."""
     level = recipe.level
     if not level.has_target:
-        level = LevelOptions(min_peak_db=level.min_peak_db)
+        level = LevelOptions(min_peak_db=level.min_peak_db, roles_may_rest=level.roles_may_rest)
     decode = replace(recipe.decode, timeline=mode == "cues")
     return replace(recipe, decode=decode, chunk=recipe.chunk.for_mode(mode), level=level)
 

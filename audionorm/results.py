@@ -19,11 +19,14 @@ def run_details(settings: Settings, resampler: ResamplerChoice) -> dict[str, Any
     """What every result of a run says."""
     config = settings.config
     lengths = {own.config.clip_samples for own in (settings, *settings.inputs.values())}
+    is_equal = len(lengths) == 1 and not (settings.profile.keeps_rate and config.chunk.seconds)
     return {
         "output": config.output,
         "profile": config.profile,
-        "sample_rate": config.sample_rate,
-        "clip_samples": config.clip_samples if len(lengths) == 1 else None,
+        "sample_rate": None if settings.profile.keeps_rate else config.sample_rate,
+        "channels": settings.profile.channels,
+        "sample_format": config.sample_format,
+        "clip_samples": config.clip_samples if is_equal else None,
         "resampler": resampler.name,
         "resampler_reason": resampler.explain(),
     }
@@ -32,8 +35,9 @@ def run_details(settings: Settings, resampler: ResamplerChoice) -> dict[str, Any
 def replacement_notes(output: Output, settings: Settings, dataset: Dataset) -> list[str]:
     """Notes for a dataset that is about to replace one of another kind."""
     before, notes = (output.description() or {}).get("settings", {}), []
-    for key in ("profile", "sample_rate", "format"):
-        now = getattr(settings.config, key)
+    described = settings.describe()
+    for key in ("profile", "sample_rate", "format", "channels", "sample_format"):
+        now = described[key]
         if dataset.clips and before.get(key, now) != now:
             notes.append(f"This replaces a dataset whose {key} was {before[key]}. It is now {now}.")
     return notes

@@ -1,6 +1,6 @@
 """The rows of manifest.jsonl and sources.jsonl."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 from typing import Any
 
 import msgspec
@@ -47,6 +47,8 @@ class ClipRow(Row, frozen=True, omit_defaults=True):
     text_source: str | None = None
     extra: dict[str, Any] = {}
     scores: dict[str, float] = {}
+    channels: int = 1
+    sample_format: str = "int16"
 
     def __hash__(self) -> int:
         return hash(self.id)
@@ -65,9 +67,11 @@ class WrittenClipRow(ClipRow, frozen=True, kw_only=True):
     text_source: str | None
     extra: dict[str, Any]
     scores: dict[str, float]
+    channels: int
+    sample_format: str
 
 
-def labels_in_use(rows: Sequence[ClipRow]) -> list[str]:
+def labels_in_use(rows: Iterable[ClipRow]) -> list[str]:
     """Of `language` and `text_source`, those that tell something about these rows."""
     is_used = {
         "language": any(row.language for row in rows),

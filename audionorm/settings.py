@@ -19,13 +19,15 @@ from audionorm.config.schema import Config, Path
 from audionorm.errors import ConfigError
 from audionorm.lengths import to_samples
 from audionorm.profiles import DEFAULT_PROFILE, PROFILES
-from audionorm.profiles.base import Profile, all_profiles
+from audionorm.profiles.base import KEEP, Profile, all_profiles
 from audionorm.recipe import Recipe
+from audionorm.types import SourceResult
 
 _JUDGING = (
     "profile", "sample_rate", "format", "ignore", "pairs", "max_failed", "chunk", "filters", "trainer",
-    "text.cleaned",
+    "text.cleaned", "channels", "sample_format",
 )  # fmt: skip
+_NOMINAL_RATE = 48000
 _LENGTHS = ("chunk.seconds", "chunk.samples")
 
 
@@ -52,10 +54,16 @@ class Settings:
     def of_input(self, position: int) -> "Settings":
         return self.inputs.get(position, self)
 
+    def rate_of(self, result: SourceResult) -> int:
+        """The rate of a source's clips."""
+        is_own = self.recipe.own_rate and result.infos
+        return result.infos[0].sample_rate if is_own else self.config.sample_rate
+
     def describe(self) -> dict[str, Any]:
         """The resolved settings, nested."""
         inputs = {"input": self.asked["input"]} if self.inputs else {}
-        return dict(msgspec.to_builtins(self.config) | msgspec.to_builtins(inputs))
+        kept = {"sample_rate": KEEP} if self.profile.keeps_rate else {}
+        return dict(msgspec.to_builtins(self.config) | msgspec.to_builtins(inputs) | kept)
 
 
 def all_setting_types(profile: str = DEFAULT_PROFILE) -> dict[str, Any]:
@@ -63,7 +71,8 @@ def all_setting_types(profile: str = DEFAULT_PROFILE) -> dict[str, Any]:
     types, profiles = setting_types(Config), all_profiles()
     for kind in (*profiles.values(), profiles[profile]):
         types |= _option_types(kind)
-    return types | {"profile": Literal[tuple(PROFILES)]}
+    rate = types["sample_rate"] | Literal["keep"]
+    return types | {"profile": Literal[tuple(PROFILES)], "sample_rate": rate}
 
 
 def _option_types(kind: type[Profile]) -> dict[str, Any]:
@@ -123,6 +132,11 @@ def _with_inputs(profile: str, asked: dict[str, Any], defaults: Mapping[str, Any
         len(lengths) == 1 or not whole.profile.equal_lengths,
         f"The inputs have different clip lengths, and the {profile} profile needs one. Set it "
         "outside `input`.",
+    )
+    require(
+        all(own.recipe.output == whole.recipe.output for own in inputs.values()),
+        "An input has other channels than the output, whose format is one for all inputs. Set "
+        "channels: stereo outside `input`, or not at all.",
     )
     notes = (note for settings in (whole, *inputs.values()) for note in settings.notes)
     return replace(
@@ -207,6 +221,9 @@ def _resolve(name: str, asked: dict[str, Any], defaults: Mapping[str, Any]) -> S
     if "val" in given.get("split.assign", ()) or "split.assign.val" in given:
         defaults.pop("split.val", None)
     flat = _over(defaults, given)
+    keeps_rate = flat.get("sample_rate") == KEEP
+    if keeps_rate:
+        flat["sample_rate"] = _NOMINAL_RATE
     trainer = build(kind.Options, flat, "trainer.")
     config = msgspec.structs.replace(build(Config, flat), trainer=trainer)
     if "chunk.min_seconds" not in given and config.clip_samples and config.chunk.min_seconds:
@@ -214,16 +231,24 @@ def _resolve(name: str, asked: dict[str, Any], defaults: Mapping[str, Any]) -> S
         config = _with_chunk(config, min_seconds=min(config.chunk.min_seconds, clip_seconds))
     kind(config, given).check_settings()
     check_config(config)
-    config, notes = _whole_length(config)
+    config, notes = (config, ()) if keeps_rate and config.chunk.seconds else _whole_length(config)
     profile = kind(config, given)
+    output = OutputFormat(
+        container=config.format, sample_rate=config.sample_rate, channels=profile.channels,
+        sample_format=config.sample_format,
+    )  # fmt: skip
     recipe = Recipe(
         decode=DecodeOptions(track=config.track, decoder=config.decoder),
         downmix=config.downmix,
-        chunk=_chunk_options(config, profile),
+        chunk=_chunk_options(config, profile, output),
         level=LevelOptions(
-            **msgspec.structs.asdict(config.loudness), min_peak_db=config.filters.min_peak_db
+            **msgspec.structs.asdict(config.loudness),
+            min_peak_db=config.filters.min_peak_db,
+            roles_may_rest=bool(config.pairs) and "silent" in config.ignore,
         ),
-        output=OutputFormat(container=config.format, sample_rate=config.sample_rate),
+        output=output,
+        splits_channels=config.channels == "split",
+        own_rate=config.chunk if keeps_rate else None,
     )
     return Settings(
         config=config, profile=profile, recipe=recipe, asked=asked, given=given, notes=notes
@@ -255,9 +280,12 @@ def _whole_length(config: Config) -> tuple[Config, tuple[str, ...]]:
     return _with_chunk(config, seconds=None, samples=whole), (note,)
 
 
-def _chunk_options(config: Config, profile: Profile) -> ChunkOptions:
+def _chunk_options(config: Config, profile: Profile, output: OutputFormat) -> ChunkOptions:
     chunk, rate, length = config.chunk, config.sample_rate, config.clip_samples or 0
-    shortest, longest = profile.limits().min_samples, profile.limits().max_samples
+    shortest, longest = (
+        profile.limits().min_samples,
+        min(profile.limits().max_samples, output.most_samples),
+    )
     shortest = max(shortest, math.ceil((chunk.min_seconds or 0) * rate - 1e-6))
     if chunk.max_seconds is not None:
         longest = min(longest, math.floor(chunk.max_seconds * rate + 1e-6))

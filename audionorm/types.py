@@ -260,7 +260,11 @@ class Clip(Record, frozen=True, kw_only=True):
     joined: int = 0
     """The position, among the source's segments, of its first, and how many more it holds."""
 
+    channel: int | None = None
+    """With `channels: split`, the one that it is of."""
+
     # The labels. Every run sets them anew, so the journals do not hold them.
+    rate: int = 0
     source: str = ""
     original: str = ""
     input: int = 0
@@ -287,6 +291,10 @@ class Clip(Record, frozen=True, kw_only=True):
     @property
     def num_samples(self) -> int:
         return self.end - self.start + self.pad
+
+    @property
+    def seconds(self) -> float:
+        return self.num_samples / self.rate
 
 
 class SourceResult(Record, frozen=True, kw_only=True):

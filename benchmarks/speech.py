@@ -179,6 +179,21 @@ def _edges_in_speech(row, output):
     return max(map(np.std, ends)) > np.std(samples) / 4
 
 
+def _speech_kept(rows, audio):
+    """The share of the loud frames that lie in clips: those of 20 ms within 25 dB of the loudest tenth."""
+    kept = loud = 0
+    for source in {row.source for row in rows}:
+        samples, rate = soundfile.read(audio / source if audio.is_dir() else audio, always_2d=True)
+        step = rate // 50
+        levels = samples[: len(samples) // step * step, 0].reshape(-1, step).std(axis=1)
+        is_loud = levels > np.percentile(levels, 90) * 10 ** (-25 / 20)
+        loud += is_loud.sum()
+        for row in (row for row in rows if row.source == source):
+            start = round(row.start_sample / row.sample_rate * rate / step)
+            kept += is_loud[start : start + round(row.duration * rate / step)].sum()
+    return kept / loud
+
+
 def _aligned(name, audio, output, usable, text, **settings):
     _, rows, seconds = timed(
         input=audio, output=output, profile="vits", chunk={"mode": "align"}, **settings
@@ -188,8 +203,9 @@ def _aligned(name, audio, output, usable, text, **settings):
     in_speech = sum(_edges_in_speech(row, output) for row in rows)
     at_marks = sum(not row.text[-1].isalnum() for row in rows)
     print(
-        f"{name}: {len(rows)} clips, {kept:.0%} of the audio and {letters[0] / letters[1]:.0%} of the "
-        f"spoken text; {in_speech} with an edge in speech, {at_marks} end at punctuation; {seconds:.0f} s",
+        f"{name}: {len(rows)} clips, {kept:.0%} of the audio, {_speech_kept(rows, audio):.0%} of all "
+        f"speech and {letters[0] / letters[1]:.0%} of the spoken text; "
+        f"{in_speech} with an edge in speech, {at_marks} end at punctuation; {seconds:.0f} s",
         flush=True,
     )
     return rows

@@ -65,6 +65,8 @@ def test_a_row_describes_its_file(raw, out, run):
         "flags": [],
         "language": None,
         "text_source": None,
+        "channels": 1,
+        "sample_format": "int16",
         "extra": {},
         "scores": {},
     }

@@ -39,7 +39,7 @@ def unpack(case, *, moved=False):
 
 def as_released(out):
     """The rows, with only release 1's fields, and the hashes of all else."""
-    later = ("language", "text_source", "extra", "scores")
+    later = ("language", "text_source", "extra", "scores", "channels", "sample_format")
     rows = [{key: row[key] for key in row if key not in later} for row in manifest(out)]
     return snapshot(out) | {"manifest.jsonl": rows}
 

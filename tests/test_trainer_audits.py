@@ -186,9 +186,7 @@ def test_a_list_in_another_format_gets_a_fix():
 
 def test_ljspeechs_layout_may_be_any_trainers():
     paths = fill("lj/wavs", 99, 9000, 22050)
-    Path("lj/metadata.csv").write_text(
-        "".join(f"{at.stem}|Hello.|Hello.\n" for at in paths)
-    )
+    Path("lj/metadata.csv").write_text("".join(f"{at.stem}|Hello.|Hello.\n" for at in paths))
     guessed = audionorm.audit("lj")
     assert (guessed.details["profile"], guessed.findings) == ("coqui", ())
     assert "needs 100" in guessed.notes[0]
@@ -199,6 +197,59 @@ def test_ljspeechs_layout_may_be_any_trainers():
     assert audionorm.audit("lj", profile="coqui").findings == ()
 
 
+@pytest.mark.parametrize(
+    ("shape", "profile", "code", "speakers"),
+    [
+        ("{stem}|{text}|", None, "no_text", 1),
+        ("{stem}|{text}|", "coqui", "no_text", 1),
+        ("{stem}|{text}", "coqui", "bad_row", 1),
+        ("{stem}.wav|{text}|{text}", "coqui", "missing", 1),
+        ("{stem}|{speaker}|{text}", "coqui", "speaker_id", 2),
+        ("{stem}|{text},,,", None, "bad_row", 1),
+        ('"{stem}|{text}"', None, "bad_row", 1),
+        ("{upper}|{text}", None, "missing", 1),
+    ],
+)
+@kit.needs_linux
+def test_the_usual_mistakes_in_ljspeechs_layout(shape, profile, code, speakers):
+    texts, rows = [f"This is line {at} of it." for at in range(12)], []
+    for at, path in enumerate(fill("lj/wavs", 12, 33000, 22050)):
+        names = {"stem": path.stem, "upper": path.stem if at else path.stem.upper()}
+        rows.append(shape.format(text=texts[at], speaker=("ann", "bob")[at % 2], **names))
+    Path("lj/metadata.csv").write_text("\n".join(rows))
+    result = audionorm.audit("lj", **({"profile": profile} if profile else {}))
+    assert {name for name, _ in found(result, severity="error")} - {"too_few_clips"} == {code}
+    fixed = manifest(run_the_fix(result))
+    assert sorted(row["text"] for row in fixed) == sorted(texts)
+    assert len({row["speaker"] for row in fixed}) == speakers
+
+
+def test_a_fix_keeps_a_clip_that_only_our_own_limit_would_drop():
+    voice = Voice("piper", 9)
+    voice.add(frames=43 * 22050, text="A long line of words. " * 30)
+    voice.add_line("")
+    assert len(manifest(run_the_fix(audionorm.audit(voice.list)))) == 10
+
+
+def test_a_list_in_a_legacy_encoding():
+    voice = Voice("gpt-sovits", 0)
+    voice.add(text="今日はとても良い天気ですね。", language="JP")
+    voice.list.write_text(voice.list.read_text("utf-8"), "cp932")
+    result = audionorm.audit(voice.list)
+    assert (faults(result), "text.encoding" in result.next_steps[0]) == ([("bad_row", "1")], True)
+    fixed = run_the_fix(audionorm.audit(voice.list, text={"encoding": "cp932"}))
+    assert manifest(fixed)[0]["text"] == voice.rows[0][1]
+
+
+def test_a_project_of_f5s_web_page():
+    paths = fill("voice_char/wavs", 12, 30000, 24000)
+    Path("voice_char/metadata.csv").write_text(
+        "".join(f"{at.stem}|Some words.\n" for at in paths), "utf-8-sig"
+    )
+    result = audionorm.audit("voice_char")
+    assert (result.details["profile"], result.findings) == ("f5", ())
+
+
 def test_a_guess_of_piper_keeps_the_rules_of_any_trainer():
     voice = Voice("piper")
     voice.add("stereo.wav", channels=2)
@@ -207,7 +258,11 @@ def test_a_guess_of_piper_keeps_the_rules_of_any_trainer():
 
 def test_a_gpt_sovits_list_from_another_machine():
     voice = Voice("gpt-sovits")
-    voice.list.write_text(voice.list.read_text().replace(f"{voice.folder}/wavs/", "D:\\voice\\"))
+    voice.list.write_text(
+        voice.list.read_text()
+        .replace(f"{voice.folder}/wavs/", '"D:\\voice\\')
+        .replace(".wav", '.wav"')
+    )
     result = audionorm.audit(voice.list)
     assert result.findings == ()
     assert f"under {voice.folder / 'wavs'}" in result.notes[0]

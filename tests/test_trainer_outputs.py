@@ -148,6 +148,18 @@ def test_a_language_is_asked_for_before_any_work(trainer):
     assert not Path("out").exists()
 
 
+def test_a_language_and_a_spreadsheets_commas_in_an_edited_list():
+    make_input([text for text in TEXTS if "," not in text and '"' not in text])
+    make("gpt-sovits")
+    path = Path("out/filelists/train.list")
+    path.write_text(path.read_text().replace("|en|", "|ko|", 1).replace("\n", ",,\n"))
+    assert found(make("gpt-sovits"), severity="error") == [("bad_row", "train.list")]
+    assert [list(row.items())[1:] for row in kit.json_lines("out/corrections.jsonl")] == [
+        [("language", "ko")]
+    ]
+    assert sum(row["language"] == "ko" for row in manifest("out")) == 1
+
+
 def test_piper_says_that_it_assumes_english_and_refuses_two_languages():
     make_input()
     assert "taken for English" in make("piper", language=None).next_steps[0]

@@ -115,6 +115,7 @@ UNKNOWN, MAYBE_UNKNOWN = [("symbols", "error")], [("symbols", "warning")]
         ("styletts2", "bˈɔ̃", 1, {}, UNKNOWN),
         ("styletts2", "bˈɔ̃", 1, {"symbols": ["bˈɔ̃"]}, []),
         ("styletts2", "Hello there.", 1, {}, UNKNOWN),
+        ("f5", "ðɪs ɪz ɐ lˈaɪn", 2, {}, UNKNOWN),
         ("piper", "Это русский текст.", 2, {}, UNKNOWN),
         ("piper", "Это русский текст.", 2, {"language": "ru"}, []),
     ],

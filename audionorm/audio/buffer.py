@@ -3,6 +3,7 @@
 import bisect
 import os
 from collections.abc import Iterable, Iterator
+from typing import Any
 
 import numpy as np
 
@@ -15,9 +16,10 @@ _IN_MEMORY_SAMPLES = 2**23
 
 
 class AudioBuffer:
-    """Mono samples with random access. One that is wholly on disk can go to another process."""
+    """Samples with random access. One that is wholly on disk can go to another process."""
 
-    def __init__(self) -> None:
+    def __init__(self, channels: int = 1) -> None:
+        self.channels = channels
         self._segments: list[Samples | str] = []
         self._starts = [0]
 
@@ -38,6 +40,7 @@ class AudioBuffer:
             self._add(window, len(window))
         os.makedirs(folder, exist_ok=True)
         path, length = os.path.join(folder, f"{files.unique()}.f32"), 0
+        frame_bytes = 4 * self.channels
         try:
             with open(path, "wb") as file:
                 for window in source:
@@ -45,8 +48,8 @@ class AudioBuffer:
                     if window[::64].any() or window.any():
                         file.write(window.data)
                     else:  # Silence stays a hole: a small file can decode to days of it.
-                        file.seek(4 * length)
-                file.truncate(4 * length)
+                        file.seek(frame_bytes * length)
+                file.truncate(frame_bytes * length)
         except BaseException:
             files.remove(path)
             raise
@@ -59,17 +62,19 @@ class AudioBuffer:
 
     def read(self, start: int, end: int) -> Samples:
         """Samples `start` to `end`, which must not be written to."""
-        parts = []
+        parts = list[Any]()
         at = bisect.bisect_right(self._starts, start) - 1
         while start < end:
             segment, offset = self._segments[at], start - self._starts[at]
             count = min(end, self._starts[at + 1]) - start
             if isinstance(segment, str):
-                parts.append(np.fromfile(segment, np.float32, count, offset=4 * offset))
+                frame = np.dtype(np.float32 if self.channels == 1 else (np.float32, self.channels))
+                parts.append(np.fromfile(segment, frame, count, offset=frame.itemsize * offset))
             else:
                 parts.append(segment[offset : offset + count])
             start, at = start + count, at + 1
-        return parts[0] if len(parts) == 1 else np.concatenate(parts)
+        samples: Samples = parts[0] if len(parts) == 1 else np.concatenate(parts)
+        return samples
 
     def blocks(self, start: int, end: int, size: int = BLOCK_SAMPLES) -> Iterator[Samples]:
         """Samples `start` to `end`, `size` at a time."""

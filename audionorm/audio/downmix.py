@@ -1,4 +1,4 @@
-"""Stage 2: read a stream as mono, and measure it on the way."""
+"""Stage 2: read a stream as mono or stereo, and measure it on the way."""
 
 import hashlib
 import math
@@ -73,7 +73,7 @@ class SignalStats:
             self._add_channels(mixing.channel_covariance(block), mixing.channel_magnitudes(block))
 
     def add_window(self, window: Samples, position: int, rate: int) -> None:
-        """Add a mono window to the hashes. Hashing every sample would cost a tenth of a run."""
+        """Add a flat window to the hashes. Hashing every sample would cost a tenth of a run."""
         # Laid out as a table, no sample can move or change without changing the sum of a row or column.
         words, whole = window.view(np.uint32), len(window) // _CHECKSUM_COLUMNS * _CHECKSUM_COLUMNS
         table = words[:whole].reshape(-1, _CHECKSUM_COLUMNS)
@@ -101,7 +101,7 @@ class MonoStream:
         most = max(1, _BLOCK_STRETCHES // info.channels) * quality.STRETCH_FRAMES
         while True:
             start, filled = stream.position, 0
-            window = np.empty(size, np.float32)
+            window = np.empty((size, 2) if self.mix.right else size, np.float32)
             while filled < size and (block := stream.read(min(most, size - filled))) is not None:
                 mixing.apply_mix(block, self.mix, window[filled : filled + len(block)])
                 stats.add_block(block, start + filled, exact=exact)
@@ -109,20 +109,25 @@ class MonoStream:
                 filled += len(block)
             if not filled:
                 return
-            stats.add_window(window[:filled], start, info.sample_rate)
+            stats.add_window(window[:filled].ravel(), start, info.sample_rate)
             yield window[:filled]
 
 
-def downmix(stream: AudioStream, setting: int | str, known: Mix | None = None) -> MonoStream:
-    """The stream as mono: with the `known` mix if that fits, or else as the setting says."""
-    channels = stream.info.channels
-    if known and len(known.weights) == channels:
+def downmix(
+    stream: AudioStream, setting: int | str, known: Mix | None = None, *, channels: int = 1
+) -> MonoStream:
+    """The stream, mixed: with the `known` mix if that fits, or else as the setting says."""
+    own = stream.info.channels
+    if known and len(known.weights) == own:
         return MonoStream(stream, known)
-    if setting == "auto":
-        return MonoStream(stream, mixing.first_guess(channels, stream.info.layout), guessed=True)
-    if isinstance(setting, str) or channels == 1:
-        return MonoStream(stream, mixing.mean_of(range(channels), channels))
-    if setting >= channels:
-        problem = f"channel {setting} is asked for, and it has only channels 0 to {channels - 1}"
+    if isinstance(setting, int) and setting >= own > 1:
+        problem = f"channel {setting} is asked for, and it has only channels 0 to {own - 1}"
         raise DecodeError("no_audio", problem)
-    return MonoStream(stream, mixing.mean_of([setting], channels))
+    if isinstance(setting, int):
+        mix = mixing.mean_of([setting if own > 1 else 0], own)
+        return MonoStream(stream, mix._replace(right=mix.weights) if channels == 2 else mix)
+    if channels == 2:
+        return MonoStream(stream, mixing.stereo_mix(own, stream.info.layout))
+    if setting == "auto":
+        return MonoStream(stream, mixing.first_guess(own, stream.info.layout), guessed=True)
+    return MonoStream(stream, mixing.mean_of(range(own), own))

@@ -1,70 +1,121 @@
-"""The encoding of clips: mono, 16-bit WAV or FLAC. No other module knows their bytes."""
+"""The encoding of clips, as WAV or FLAC. No other module knows their bytes."""
 
 import os
 import struct
 from collections.abc import Iterable, Iterator
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from audionorm.audio.containers.flac import stream_info
-from audionorm.dsp.arrays import Samples
-from audionorm.dsp.level import quantize
+from audionorm.dsp.arrays import FULL_SCALE, Samples
+from audionorm.dsp.level import quantize, quantize_24, quantized_peak, safe_gain_db
 from audionorm.errors import load
 from audionorm.types import Record
 
 HEADER_BYTES = 44
-Encoded = NDArray[np.int16]
-_SAMPLE_BYTES = 2
+
+Encoded = NDArray[Any]
+"""int16, int32 that holds 24 bits, or float32. Stereo is frames by channels."""
+
+_SAMPLE_BYTES = {"int16": 2, "int24": 3, "float32": 4}
+_FULL_SCALE_24 = 2**23
+_MOST_DATA_BYTES = 2**32 - 64
 
 
 class OutputFormat(Record, frozen=True, kw_only=True):
-    """The container and the rate of an output's clips."""
+    """The container, the rate and the samples of an output's clips."""
 
     container: str = "wav"
     sample_rate: int = 22050
+    channels: int = 1
+    sample_format: str = "int16"
 
     @staticmethod
     def file_size(num_samples: int) -> int:
-        """The bytes of a clip as WAV. FLAC takes fewer."""
-        return HEADER_BYTES + _SAMPLE_BYTES * num_samples
+        """The bytes of a clip as mono 16-bit WAV, by which some trainers judge its length."""
+        return HEADER_BYTES + 2 * num_samples
 
     @staticmethod
     def samples_in(file_size: int) -> int:
         """The inverse of `file_size`."""
-        return (file_size - HEADER_BYTES) // _SAMPLE_BYTES
+        return (file_size - HEADER_BYTES) // 2
 
-    @staticmethod
-    def quantize(samples: Samples, gain_db: float) -> Encoded:
+    @property
+    def frame_bytes(self) -> int:
+        return self.channels * _SAMPLE_BYTES[self.sample_format]
+
+    @property
+    def most_samples(self) -> int:
+        """What the 32-bit sizes of a WAV header can describe."""
+        return _MOST_DATA_BYTES // self.frame_bytes
+
+    @property
+    def full_scale(self) -> int:
+        """The steps from zero to full scale. A float has at least those of 24 bits."""
+        return FULL_SCALE if self.sample_format == "int16" else _FULL_SCALE_24
+
+    def wav_size(self, num_samples: int) -> int:
+        """The bytes of a clip as WAV, whose chunks are padded to an even size. FLAC takes fewer."""
+        size = self.frame_bytes * num_samples
+        return HEADER_BYTES + size + size % 2
+
+    def safe_gain_db(self, wanted_db: float, low: float, high: float) -> float:
+        """As much of a gain as does not clip. Floats cannot clip, so they may stay over full scale."""
+        if self.sample_format == "float32":
+            return round(wanted_db, 3) + 0.0
+        return safe_gain_db(wanted_db, low, high, self.full_scale)
+
+    def stored_peak(self, peak: float, gain_db: float) -> float:
+        return quantized_peak(peak, gain_db, self.full_scale) / self.full_scale
+
+    def quantize(self, samples: Samples, gain_db: float) -> Encoded:
         """Samples as they are stored, after a gain."""
-        return quantize(samples, gain_db)
+        if self.sample_format == "int16":
+            return quantize(samples, gain_db)
+        if self.sample_format == "int24":
+            return quantize_24(samples, gain_db)
+        return samples * np.float32(10 ** (gain_db / 20)) if gain_db else samples
 
     def header(self, num_samples: int) -> bytes:
         """The plain WAV header."""
-        size, rate = _SAMPLE_BYTES * num_samples, self.sample_rate
+        frame, rate = self.frame_bytes, self.sample_rate
         return struct.pack(
-            "<4sI4s4sIHHIIHH4sI", b"RIFF", 36 + size, b"WAVE", b"fmt ", 16, 1, 1, rate,
-            _SAMPLE_BYTES * rate, _SAMPLE_BYTES, 8 * _SAMPLE_BYTES, b"data", size,
+            "<4sI4s4sIHHIIHH4sI", b"RIFF", self.wav_size(num_samples) - 8, b"WAVE", b"fmt ", 16,
+            3 if self.sample_format == "float32" else 1, self.channels, rate, frame * rate, frame,
+            8 * frame // self.channels, b"data", frame * num_samples,
         )  # fmt: skip
 
     def describes(self, head: bytes, file_size: int, num_samples: int) -> bool:
         """Whether a file's first HEADER_BYTES and its size are those of a clip of this length."""
+        if self.sample_format not in _SAMPLE_BYTES or self.channels not in (1, 2):
+            return False
         if head.startswith(b"fLaC"):
-            return stream_info(head) == (self.sample_rate, 1, 8 * _SAMPLE_BYTES, num_samples)
-        possible = file_size == self.file_size(num_samples) and 0 < self.sample_rate < 2**30
+            bits = 8 * _SAMPLE_BYTES[self.sample_format]
+            return stream_info(head) == (self.sample_rate, self.channels, bits, num_samples)
+        possible = file_size == self.wav_size(num_samples) and 0 < self.sample_rate < 2**28
         return possible and head == self.header(num_samples)
 
     def wav_bytes(self, blocks: Iterable[Encoded], num_samples: int) -> Iterator[bytes]:
         """The bytes of a WAV file. Most clips are one block, and so take one write and one read."""
-        header = self.header(num_samples)
+        header, is_packed = self.header(num_samples), self.sample_format == "int24"
         for block in blocks:
-            yield header + block.data
+            if is_packed:
+                yield header + block.reshape(-1, 1).view(np.uint8)[:, :3].tobytes()
+            else:
+                yield header + block.data
             header = b""
+        if is_packed and self.frame_bytes * num_samples % 2:
+            yield b"\0"
 
     def write(self, path: str, blocks: Iterable[Encoded], num_samples: int) -> None:
         """Write a clip to a new file."""
         if self.container == "flac":
-            load("audionorm.audio.decoders.sndfile:write_flac")(path, blocks, self.sample_rate)
+            write_flac = load("audionorm.audio.decoders.sndfile:write_flac")
+            write_flac(
+                path, blocks, self.sample_rate, self.channels, 8 * _SAMPLE_BYTES[self.sample_format]
+            )
             return
         flags = os.O_WRONLY | os.O_CREAT | os.O_EXCL | getattr(os, "O_BINARY", 0)
         descriptor = os.open(path, flags, 0o666)

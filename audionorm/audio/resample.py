@@ -1,4 +1,4 @@
-"""Stage 3: resample a mono stream, or one range of it, into a buffer."""
+"""Stage 3: resample a mixed stream, or one range of it, into a buffer."""
 
 from dataclasses import dataclass
 from itertools import chain, islice
@@ -26,7 +26,7 @@ class Range(NamedTuple):
 
 @dataclass(kw_only=True)
 class Resampled:
-    """A file as mono samples at the output's rate, with what was measured on the way."""
+    """A file as samples at the output's rate, with what was measured on the way."""
 
     samples: AudioBuffer
     info: AudioInfo
@@ -60,7 +60,7 @@ def resample(
     mono: MonoStream, rate: int, resampler: Resampler, folder: str, part: Range | None = None
 ) -> Resampled:
     """Read `mono` at `rate`. A long result goes to a file in `folder`, and so does a `part`."""
-    stream, samples, stats = mono.stream, AudioBuffer(), SignalStats()
+    stream, samples, stats = mono.stream, AudioBuffer(2 if mono.mix.right else 1), SignalStats()
     grid = grid_for(stream.info.sample_rate, rate)
     if part is None:
         samples.fill(resample_windows(mono.windows(grid.window, stats), grid, resampler), folder)

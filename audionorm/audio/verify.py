@@ -48,7 +48,7 @@ def _read_wav(
                 if not data or not wanted.startswith(data):
                     return None
                 wanted = wanted[len(data) :]
-        if size != output.file_size(num_samples) or file.read(1):
+        if size != output.wav_size(num_samples) or file.read(1):
             return None
     return ClipFile(path=path, sha256=digest.hexdigest(), size=size)
 
@@ -60,7 +60,10 @@ def _read_flac(
         with probe(AudioRef(path=path)) as stream:
             for block in blocks:
                 decoded = stream.read(len(block))
-                if decoded is None or not np.array_equal(decoded, block[:, None]):
+                scale = output.full_scale if output.sample_format == "int24" else 1
+                if decoded is None or not np.array_equal(
+                    decoded * scale, block.reshape(len(block), -1)
+                ):
                     return None
             shape = stream.position, stream.info.sample_rate
             if stream.read() is not None or shape != (num_samples, output.sample_rate):

@@ -59,7 +59,12 @@ def audit(
         if isinstance(info, Failure):
             findings.append(as_error(failure_finding(path, info)))
             continue
-        findings += file_rules.check_file(distinct[path], info, settings.profile, rate)
+        findings += file_rules.check_file(
+            distinct[path],
+            info,
+            settings.profile,
+            info.sample_rate if settings.profile.keeps_rate else rate,
+        )
         findings += file_rules.check_length(path, info, settings.given)
         if not output:  # The caches in our own outputs are checked with their folder.
             findings += settings.profile.check_cache(path, info.num_frames)
@@ -114,9 +119,7 @@ def _gather(
     outputs = [Output(path.removesuffix(os.sep + MANIFEST)) for path in paths]
     if not any(output.exists() for output in outputs):
         recognized = recognize(paths, profile_named(*overrides))
-        settings = load_settings(
-            {"profile": recognized.profile} if recognized.profile else None, *overrides
-        )
+        settings = load_settings(recognized.settings, *overrides)
         settings.profile.is_guessed = recognized.is_guess
         return settings, collect(paths, settings, recognized), None
     if len(paths) > 1:

@@ -28,6 +28,7 @@ from audionorm.sources.folder import look_at
 from audionorm.store.history import Root
 from audionorm.store.manifest import ManifestRows, missing_clip
 from audionorm.store.output import Output
+from audionorm.text_files import read_text
 from audionorm.types import AudioRef, Record, Segment
 
 
@@ -51,6 +52,9 @@ class Collection:
     roles: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     recognized: list[str] = field(default_factory=list)
+    undecodable: list[str] = field(default_factory=list)
+    """The lists that are in an encoding which was not given."""
+
     columns: set[tuple[str, ...]] = field(default_factory=set)
     """What the trainer takes the fields of its lists for."""
 
@@ -59,6 +63,12 @@ class Collection:
         file, _ = look_at(row.audio, row.audio)
         self.items.append(Item(file=file, row=row, split=split_of_list(row.file)))
 
+    def note_encoding(self, path: str, profile: Profile) -> None:
+        try:
+            read_text(path, profile.config.text.encoding)
+        except ConfigError:
+            self.undecodable.append(path)
+
     def add_list(self, path: str, profile: Profile, locate: Callable[[str], str] = str) -> None:
         """Add a list of the trainer's own kind."""
         contents = profile.read_list(path, locate)
@@ -66,8 +76,9 @@ class Collection:
         self.notes += contents.notes
         if contents.rows:
             self.columns.add(contents.columns)
+        self.note_encoding(path, profile)
         for row in contents.rows:
-            self.add_row(row)
+            self.add_row(replace(row, text=None) if path in self.undecodable else row)
 
 
 def collect(paths: Sequence[str], settings: Settings, recognized: Recognized) -> Collection:
@@ -93,15 +104,21 @@ def collect(paths: Sequence[str], settings: Settings, recognized: Recognized) ->
         found.folders.append(path)
         _collect_input(path, f"{found.roles[at]}/" if found.roles else "", settings, found)
         for each in lists:  # The folder may be any trainer's, so all its audio counts.
-            known = {(finding.code, finding.line) for finding in found.findings}
-            faults = profile.read_list(each).findings
-            found.findings += [
-                f for f in faults if f.code == "bad_row" and (f.code, f.line) not in known
-            ]
+            _add_strict_faults(each, profile, found)
     found.findings += similar_names(
         {item.row.speaker for item in found.items if item.row.speaker}, paths[0]
     )
     return found
+
+
+def _add_strict_faults(path: str, profile: Profile, found: Collection) -> None:
+    """Add what is wrong with a list for its trainer, though `normalize` can read it."""
+    known, contents = {(each.code, each.line) for each in found.findings}, profile.read_list(path)
+    empty = (row for row in contents.rows if not row.text)
+    message, fix = f"{profile.title} reads no text in the row.", "Put the text in its last column."
+    faults = [*contents.findings, *(error("no_text", path, message, fix, at.line) for at in empty)]
+    found.findings += [each for each in faults if (each.code, each.line) not in known]
+    found.note_encoding(path, profile)
 
 
 def _collect_list(path: str, settings: Settings, found: Collection) -> None:

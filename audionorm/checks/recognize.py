@@ -5,6 +5,8 @@ import re
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from itertools import chain
+from typing import Any
 
 from audionorm import files
 from audionorm.metadata.splits import split_named
@@ -13,20 +15,20 @@ from audionorm.profiles.list_sample import Likeness, ListSample
 from audionorm.sources.folder import is_audio
 from audionorm.types import AudioRef
 
-_FOLDERS_OF_LISTS = ("filelists", "data", "asr_opt")
+_FOLDERS_OF_LISTS = ("filelists", "Data", "data", "asr_opt", os.path.join("output", "asr_opt"))
 _COPIES = re.compile(r"^\.|(?<![a-z])(new|old|bak|backup|copy)(?![a-z])")
 
 
 @dataclass(frozen=True, kw_only=True)
 class Recognized:
-    """The profile of an audit, if any, and its trainer's lists in each folder that was given."""
+    """The settings of an audit, such as its profile, and its trainer's lists in each given folder."""
 
-    profile: str | None = None
     lists: dict[str, list[str]] = field(default_factory=dict)
     is_guess: bool = False
     """Whether other trainers take the same layout."""
 
     sentence: str | None = None
+    settings: dict[str, Any] = field(default_factory=dict)
 
 
 def is_list(path: str) -> bool:
@@ -56,22 +58,25 @@ def recognize(paths: Sequence[str], named: str | None) -> Recognized:
             return Recognized()
         inside, least = {}, Likeness.SURE
     kind, is_guess = profiles[name], least == Likeness.LIKELY
-    lists = {
-        folder: _without_wholes([path for path in own if kind.likeness(samples[path])])
-        for folder, own in inside.items()
-    }
+    lists, settings = {}, {"profile": name}
+    for folder, own in inside.items():
+        # If none is in the named trainer's format, those that are there have faults.
+        faulty = [] if kind.takes_unknown_lists or not kind.needs_text else own
+        lists[folder] = _without_wholes([at for at in own if kind.likeness(samples[at])] or faulty)
+    for path in chain(given, *lists.values()):
+        settings |= kind.settings_of(samples[path])
     sentence = (
         f"Taken for {kind.title}'s, by its layout. For another trainer's rules, give --profile"
     )
     return Recognized(
-        profile=name, lists=lists, is_guess=is_guess, sentence=None if named else sentence
+        lists=lists, is_guess=is_guess, sentence=None if named else sentence, settings=settings
     )
 
 
 def _lists_in(folder: str) -> list[str]:
     names = sorted(files.names_in(folder))
-    for below in [name for name in names if name.lower() in _FOLDERS_OF_LISTS]:
-        if os.path.isdir(os.path.join(folder, below)):
+    for below in _FOLDERS_OF_LISTS:
+        if below.partition(os.sep)[0] in names:
             names += (
                 os.path.join(below, name) for name in files.names_in(os.path.join(folder, below))
             )

@@ -32,7 +32,7 @@ def wanted_rate(readable: Readable, settings: Settings) -> int:
 def _other_rates(profile: Profile) -> Severity | None:
     if profile.is_guessed:
         return "error"
-    return None if profile.converts_audio else profile.other_rates
+    return None if profile.converts_audio or profile.keeps_rate else profile.other_rates
 
 
 def demanded_length(settings: Settings, rate: int) -> int | None:
@@ -63,7 +63,7 @@ def check_lengths(
     """The findings for files of another length, where lengths should be equal or nearly all are."""
     lengths = {path: info.num_frames for path, info in readable.items() if info.sample_rate == rate}
     counts, demanded = Counter(lengths.values()), demanded_length(settings, rate)
-    if not lengths or settings.config.chunk.tail == "keep":
+    if not lengths or settings.config.chunk.tail == "keep" or settings.profile.keeps_rate:
         return
     if settings.profile.takes_pairs:  # Such a trainer cuts its segments from longer files.
         fix = "Pad it with `audionorm normalize`, or leave it out."

@@ -61,6 +61,11 @@ def suggest_commands(
     codes, paths = {finding.code for finding in findings}, {item.file.path for item in found.items}
     if codes <= _NOT_BY_NORMALIZE or not readable:
         return []
+    if found.undecodable:
+        return [
+            f"To have the texts of {found.undecodable[0]} checked, and get a fix, audit again with its "
+            "encoding, as in --set text.encoding=cp1252 (or cp932, gbk, cp949)."
+        ]
     roots = list(found.folders)
     if found.lists:
         roots.append(os.path.commonpath(list(map(os.path.dirname, paths))))
@@ -69,16 +74,24 @@ def suggest_commands(
     if found.roles:
         base = os.path.join(os.path.dirname(base), settings.config.profile)
         inputs = _setting("pairs", dict(zip(found.roles, roots, strict=True)))
-    normalize = ["audionorm", "normalize", *inputs, "--sample-rate", rate]
+    normalize = [
+        "audionorm",
+        "normalize",
+        *inputs,
+        "--sample-rate",
+        "keep" if settings.profile.keeps_rate else rate,
+    ]
     normalize += _exclusions(roots, readable, findings, settings)
     if len(readable) < 0.95 * len(paths):
         normalize += _setting("max_failed", 1)
     rows, names = [item.row for item in found.items], [item.file.name for item in found.items]
-    needed = settings.profile.settings_to_fix(rows, names)
+    needed = settings.profile.settings_to_fix(rows, names) | _whole_files(
+        found, readable, codes, settings
+    )
     own = [*_length(readable, codes, settings, rate), *_own_settings(found, codes, settings)]
     own += (word for key, value in needed.items() for word in _setting(key, value))
     clean = _free_name(f"{base}-clean")
-    but = " It will still need the fix for too_few_clips." if "too_few_clips" in codes else ""
+    but = " If it is still too small, it says so." if "too_few_clips" in codes else ""
     if "language" in needed:
         but += f" It takes the language for {needed['language']}: change that if it is wrong."
     steps = [
@@ -102,6 +115,24 @@ def suggest_commands(
         return steps
     mirror = _free_name(f"{base}-mirror")
     return [*steps, command("audionorm", "export", clean, "--format", "mirror", "--to", mirror)]
+
+
+def _whole_files(
+    found: Collection, readable: Readable, codes: set[str], settings: Settings
+) -> dict[str, Any]:
+    """The settings by which a fix neither aligns long texts, nor drops what the trainer takes."""
+    chunk, changes = settings.config.chunk, dict[str, Any]()
+    if not settings.profile.needs_text or any(item.segments for item in found.items):
+        return changes
+    lengths = [info.seconds for info in readable.values()]
+    if chunk.max_seconds and max(lengths) > chunk.max_seconds:
+        changes["chunk.max_seconds"] = None
+    if chunk.min_seconds and min(lengths) < chunk.min_seconds:
+        changes["chunk.min_seconds"] = None
+    is_long = changes or codes & {"too_long", "text_length"}
+    if is_long and (found.lists or all(item.row.text for item in found.items)):
+        changes["chunk.mode"] = "none"
+    return {key: value for key, value in changes.items() if key not in settings.asked}
 
 
 def _own_settings(found: Collection, codes: set[str], settings: Settings) -> list[str]:

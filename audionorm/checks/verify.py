@@ -13,6 +13,7 @@ from audionorm.dataset.output_folder import check_output_folder
 from audionorm.dataset.trainer_lists import REPATH, check_lists, check_place, locator, moved_from
 from audionorm.executors.local import in_threads, usable_cores
 from audionorm.findings import Finding, Result, error
+from audionorm.formatting import count
 from audionorm.ids import shard_of
 from audionorm.metadata.speakers import SPEAKERS, read_speaker_ids
 from audionorm.profiles.base import Profile
@@ -23,7 +24,7 @@ from audionorm.rows import ClipRow
 from audionorm.settings import recorded_settings
 from audionorm.speech.text_check import WRONG
 from audionorm.store import corrupt_clips
-from audionorm.store.manifest import REMAKE, ManifestRows, missing_clip, no_clips
+from audionorm.store.manifest import REMAKE, ManifestRows, format_of, missing_clip, no_clips
 from audionorm.store.output import MANIFEST, Output
 from audionorm.verdict import judge
 
@@ -44,10 +45,10 @@ def _check_file(path: str, sha256: str, row: ClipRow) -> Finding | None:
     if digest != sha256:
         message = f"Its content has changed: its sha256 is {digest[:16]}..., not {sha256[:16]}..."
         return error("checksum", path, message, REMAKE)
-    if not OutputFormat(sample_rate=row.sample_rate).describes(head, size, row.num_samples):
+    if not format_of(row).describes(head, size, row.num_samples):
         message = (
-            f"It is not what its row says: mono, 16-bit, {row.num_samples} samples at "
-            f"{row.sample_rate} Hz."
+            f"It is not what its row says: {row.num_samples} samples of {row.sample_format} at "
+            f"{row.sample_rate} Hz, in {count(row.channels, 'channel')}."
         )
         return error("bad_row", path, message, REMAKE)
     return None

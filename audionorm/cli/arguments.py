@@ -41,7 +41,7 @@ def _profile_flag(parser: argparse.ArgumentParser, default: str | None = None) -
 
 def _settings_flags(parser: argparse.ArgumentParser) -> None:
     _profile_flag(parser)
-    parser.add_argument("--sample-rate", metavar="R", help="the clips' rate, in Hz")
+    parser.add_argument("--sample-rate", metavar="R", help="the clips' rate in Hz, or keep")
     parser.add_argument("--seconds", metavar="S", help="the clips' length, if they are to be equal")
     parser.add_argument(
         "--workers", metavar="N", help="worker processes (default: one for each core)"
@@ -69,7 +69,7 @@ def build_parser() -> argparse.ArgumentParser:
         sentence = f"{summary[0].upper()}{summary[1:]}."
         return commands.add_parser(name, help=summary, description=sentence, allow_abbrev=False)
 
-    normalize = command("normalize", "make verified mono clips and a manifest from raw audio")
+    normalize = command("normalize", "make verified clips and a manifest from raw audio")
     normalize.add_argument(
         "config", nargs="?", metavar="CONFIG", help="a YAML file of settings; flags win over it"
     )

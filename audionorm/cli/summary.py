@@ -90,7 +90,10 @@ def _run(result: Result) -> Iterator[Styled]:
         return
     dry, length = details.get("dry_run"), details["clip_samples"]
     clips = count(totals["clips"], "clip") + (f" of {length:,} samples" if length else "")
-    made = f"{clips} at {details['sample_rate']} Hz ({duration(totals['clip_seconds'])})"
+    rate = f"{details['sample_rate']} Hz" if details["sample_rate"] else "the sources' rates"
+    rate += ", stereo" * (details["channels"] == 2)
+    rate += f", {details['sample_format']}" * (details["sample_format"] != "int16")
+    made = f"{clips} at {rate} ({duration(totals['clip_seconds'])})"
     heading = f"Dry run: expect about {made}" if dry else f"{made} in {details['output']}"
     yield "strong", _near(heading)
     lines = list(_input_lines(totals, details))

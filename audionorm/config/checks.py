@@ -50,6 +50,14 @@ def check_config(config: Config) -> None:
         f"sample_rate is {config.sample_rate}, and FLAC ends at 655350. Use format: wav.",
     )
     require(
+        (config.format, config.sample_format) != ("flac", "float32"),
+        "sample_format is float32, and FLAC holds only integers. Use int24, or format: wav.",
+    )
+    require(
+        config.channels == "mono" or config.downmix == "auto",
+        f"downmix is {config.downmix}, but channels is {config.channels}. Use one of the two.",
+    )
+    require(
         isinstance(config.text.columns, dict)
         or config.text.columns.count("path") == 1
         or not config.text.columns,

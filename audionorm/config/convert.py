@@ -26,7 +26,7 @@ Types = Mapping[str, Any]
 
 _BOOLEANS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 _OF_AN_INPUT = (
-    "corpus", "language", "input_list", "include", "exclude", "track", "downmix", "decoder",
+    "corpus", "language", "input_list", "include", "exclude", "track", "downmix", "channels", "decoder",
     "on_damage", "chunk", "cues", "trim", "loudness", "filters", "text", "speaker", "split",
 )  # fmt: skip
 """The settings and sections that a mapping under `input` may hold."""

@@ -150,6 +150,10 @@ class Config(Struct, frozen=True, kw_only=True):
     exclude: tuple[PathText, ...] = ()
 
     sample_rate: Annotated[int, Meta(ge=limits.MIN_RATE, le=limits.MAX_RATE)] = 22050
+    """With `keep`, this is only the rate at which lengths are added up."""
+
+    channels: Literal["mono", "stereo", "split"] = "mono"
+    sample_format: Literal["int16", "int24", "float32"] = "int16"
     format: Literal["wav", "flac"] = "wav"
     layout: Literal["flat", "speaker", "hashed"] = "flat"
     track: Index | str = 0

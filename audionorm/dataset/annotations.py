@@ -82,7 +82,7 @@ class Annotations:
             yield "recognize", speech.model
 
     def _about(self, clip: Clip) -> Question:
-        file, seconds = clip.files[0], clip.num_samples / self._settings.config.sample_rate
+        file, seconds = clip.files[0], clip.seconds
         path = self._plan.output.path(file.path)
         return Question(kind="snr", audio=file.sha256, path=path, seconds=seconds)
 
@@ -118,7 +118,8 @@ class Annotations:
     def _aligned(self, source: Source, clip: Clip) -> Clip:
         heard = source.heard or Heard(language=source.whole.language)
         if heard.cuts:
-            at = bisect.bisect_right(heard.cuts, clip.start, key=lambda cut: cut.start)
+            cuts = (self._settings.recipe.heard_at(clip.rate, heard) or heard).cuts or ()
+            at = bisect.bisect_right(cuts, clip.start, key=lambda cut: cut.start)
             clip = replace(clip, words=heard.cuts[at - 1].words)
         if clip.text is not None or clip.drop_reason:
             return replace(clip, language=clip.language or heard.language)

@@ -59,7 +59,7 @@ class Filters:
             clip = replace(clip, flags=(*clip.flags, "markup"))
             if self._config.text.strip_markup:  # What is left could not be stripped.
                 return replace(clip, drop_reason="filtered")
-        if odd := check_text_rate(path, text, (clip.end - clip.start) / self._config.sample_rate):
+        if odd := check_text_rate(path, text, (clip.end - clip.start) / clip.rate):
             clip = replace(clip, flags=(*clip.flags, "text_rate"))
             if "text_rate" not in self._config.filters.drop:
                 findings.append(odd)
@@ -92,5 +92,5 @@ class Filters:
         if name.startswith("scores."):
             return clip.scores.get(name.removeprefix("scores."))
         if name == "duration":
-            return clip.num_samples / self._config.sample_rate
+            return clip.seconds
         return getattr(clip, {"start_sample": "start", "pad_samples": "pad"}.get(name, name))

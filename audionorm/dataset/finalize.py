@@ -12,6 +12,7 @@ from audionorm.dataset.source_rows import source_findings, source_row, source_ro
 from audionorm.dataset.splits import Splits
 from audionorm.dataset.text_report import TextReport
 from audionorm.findings import Finding, error, warning
+from audionorm.formatting import some
 from audionorm.ids import stem
 from audionorm.lengths import resampled_length
 from audionorm.metadata.speakers import (
@@ -40,7 +41,7 @@ Place = Callable[[SourceResult, Sequence[Clip]], Sequence[Clip]]
 class Dataset:
     """A finished set. Iterating it gives the manifest's rows, sorted by id."""
 
-    sample_rate: int
+    output: OutputFormat
     roles: Sequence[str]
     stats: DatasetStats
     input_stats: InputStats
@@ -60,15 +61,16 @@ class Dataset:
             first, length = clip.files[0], clip.num_samples
             by_role = dict(zip(self.roles, clip.files, strict=False))
             yield WrittenClipRow(
-                id=clip.id, path=first.path, sha256=first.sha256, sample_rate=self.sample_rate,
-                num_samples=length, duration=length / self.sample_rate, source=clip.source,
+                id=clip.id, path=first.path, sha256=first.sha256, sample_rate=clip.rate,
+                num_samples=length, duration=clip.seconds, source=clip.source,
                 start_sample=clip.start, pad_samples=clip.pad, gain_db=clip.gain_db,
                 peak_db=clip.peak_db, rms_db=clip.rms_db, split=self.splits.of(clip),
                 speaker=clip.speaker, text=clip.text, flags=clip.flags,
                 paths={role: file.path for role, file in by_role.items()} if by_role else None,
                 sha256s={role: file.sha256 for role, file in by_role.items()} if by_role else None,
                 language=clip.language, text_source=clip.text_source, extra=clip.extra,
-                scores=clip.scores,
+                scores=clip.scores, channels=self.output.channels,
+                sample_format=self.output.sample_format,
             )  # fmt: skip
 
 
@@ -78,7 +80,7 @@ def finalize(
     """The dataset of a plan whose sources all have their results."""
     config, profile, path = settings.config, settings.profile, plan.output.root
     dataset = Dataset(
-        sample_rate=config.sample_rate,
+        output=settings.recipe.output,
         roles=list(config.pairs),
         stats=profile.new_stats(path),
         input_stats=InputStats(config.sample_rate, profile.advice),
@@ -87,7 +89,7 @@ def finalize(
     )
     texts = TextReport(config.speech)
     for selected in Selection(plan, settings, result_of, annotations):
-        _add_source(dataset, selected, plan, profile, place)
+        _add_source(dataset, selected, plan, settings, place)
         texts.add(selected)
     dataset.findings += texts.findings(path)
     for file in plan.inputs.skipped:
@@ -120,16 +122,20 @@ def finalize(
 
 
 def _add_source(
-    dataset: Dataset, selected: Selected, plan: Plan, profile: Profile, place: Place
+    dataset: Dataset, selected: Selected, plan: Plan, settings: Settings, place: Place
 ) -> None:
     source, result, clips, findings, _ = selected
-    rate = dataset.sample_rate
-    if plan.metadata[source.input].lacks_text(source) and not (result and result.failure):
+    profile, rate = settings.profile, settings.rate_of(result or SourceResult())
+    lacks_text = not profile.ignores_text and plan.metadata[source.input].lacks_text(source)
+    if lacks_text and not (result and result.failure):
         fix = f"{profile.advice('no_text')}."
         dataset.findings.append(warning("no_text", source.path, "It has no transcript.", fix))
     if result:
         clips = list(place(result, clips))
-        dataset.findings += [*findings, *source_findings(source, result, clips, rate)]
+        findings = [*findings, *source_findings(source, result, clips, rate)]
+        dataset.findings += (
+            at for at in findings if at.code != "no_text" or not profile.ignores_text
+        )
     if result and clips:
         info = result.infos[0]
         dataset.stats.source_samples[resampled_length(info.num_frames, info.sample_rate, rate)] += 1
@@ -140,7 +146,7 @@ def _add_source(
             )
     for role, row in enumerate(source_rows(source, result, clips, rate)):
         dataset.sources.add(row.source, row)
-        dataset.input_stats.add(row, source.files[role].size, source.speaker, timed=role == 0)
+        dataset.input_stats.add(row, source.files[role].size, source.speaker, rate, timed=role == 0)
     official = {row.split for row in (source.whole, *source.segments)} - {"train"}
     for clip in clips:
         if not clip.drop_reason:
@@ -169,24 +175,34 @@ def _count(dataset: Dataset) -> set[str]:
     """Fill in the stats and the totals. Returns the speakers' names."""
     stats, speakers, samples, size = dataset.stats, set(), 0, 0
     stats.cleaned = True
+    nominal, rates = dataset.output.sample_rate, set()
     for clip in dataset.clips:
+        length = clip.num_samples
+        if clip.rate != nominal:
+            length = resampled_length(length, clip.rate, nominal)
+        rates.add(clip.rate)
         split, wav_size = dataset.splits.of(clip), OutputFormat.file_size(clip.num_samples)
-        path = clip.files[0].path
-        stats.add(split, wav_size, clip.num_samples, clip.speaker, clip.text, clip.language, path)
+        path = clip.files[0].path if clip.files else ""
+        stats.add(split, wav_size, length, clip.speaker, clip.text, clip.language, path)
         stats.cleaned &= clip.cleaned or clip.text is None
-        samples += clip.num_samples
-        size += sum([file.size for file in clip.files]) or wav_size * max(1, len(dataset.roles))
+        samples += length
+        estimate = dataset.output.wav_size(clip.num_samples) * max(1, len(dataset.roles))
+        size += sum([file.size for file in clip.files]) or estimate
         if clip.speaker:
             speakers.add(clip.speaker)
     dataset.totals = dataset.input_stats.totals() | {
         "clips": len(dataset.clips),
-        "clip_seconds": round(samples / dataset.sample_rate, 3),
+        "clip_seconds": round(samples / nominal, 3),
         "clip_bytes": size,
-        **stats.totals(dataset.sample_rate),
+        **stats.totals(nominal),
         "untranscribed": stats.unlisted,
-        "untranscribed_seconds": round(stats.unlisted_samples / dataset.sample_rate, 3),
+        "untranscribed_seconds": round(stats.unlisted_samples / nominal, 3),
         "speakers": len(speakers),
     }
+    if len(rates) > 1:
+        message = f"The clips have several rates: {some(sorted(rates))} Hz. Most trainers need one."
+        fix = "Read each clip's rate from the manifest, or set one sample_rate."
+        dataset.findings.append(warning("sample_rate", stats.path, message, fix))
     return speakers
 
 

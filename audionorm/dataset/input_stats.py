@@ -7,6 +7,7 @@ from typing import Any
 from audionorm.findings import Finding, error, warning
 from audionorm.formatting import duration
 from audionorm.ids import split_extension
+from audionorm.lengths import resampled_length
 from audionorm.rows import SourceRow
 
 _ENOUGH = 0.7
@@ -29,9 +30,15 @@ class InputStats:
         self._decoded_bytes = self._decoded_files = self._undecoded_files = 0
 
     def add(
-        self, row: SourceRow, size: int, speaker: str | None = None, *, timed: bool = True
+        self,
+        row: SourceRow,
+        size: int,
+        speaker: str | None = None,
+        rate: int = 0,
+        *,
+        timed: bool = True,
     ) -> None:
-        """Count a file. Of a pair, only the first role is `timed`."""
+        """Count a file. `rate` is that of its samples. Of a pair, only the first role is `timed`."""
         self.statuses[row.status] += 1
         if row.status == "skipped":
             extension = split_extension(row.source)[1].lower() or "(none)"
@@ -44,9 +51,8 @@ class InputStats:
             self._decoded_bytes += size
             self._decoded_files += 1
             samples = self._samples[speaker]
-            samples[_KEPT] += row.kept_samples or 0
-            for reason, number in row.unused.items():
-                samples[reason] += number
+            for reason, number in ((_KEPT, row.kept_samples or 0), *row.unused.items()):
+                samples[reason] += resampled_length(number, rate or self._rate, self._rate)
         elif timed and row.status != "skipped":
             self._undecoded_files += 1
             self._undecoded[speaker][_FAILED if row.status == "failed" else str(row.reason)] += size

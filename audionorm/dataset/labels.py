@@ -6,11 +6,12 @@ from typing import Any
 from msgspec.structs import replace
 
 from audionorm.ids import as_text
+from audionorm.languages import language_code
 from audionorm.metadata.attach import Metadata
 from audionorm.metadata.markup import join_texts, strip_markup, tidy_text
 from audionorm.metadata.speakers import SPEAKERS, read_speaker_ids
 from audionorm.plan import Plan
-from audionorm.profiles.base import Profile
+from audionorm.settings import Settings
 from audionorm.types import Clip, Segment, Source, SourceResult
 
 _UNEVEN_DB = 18
@@ -19,8 +20,8 @@ _UNEVEN_DB = 18
 class Labels:
     """In rising order of rank: a clip's source, its segment, a row that names it, and corrections."""
 
-    def __init__(self, plan: Plan, profile: Profile) -> None:
-        self._plan, self._profile = plan, profile
+    def __init__(self, plan: Plan, settings: Settings) -> None:
+        self._plan, self._profile, self._rate_of = plan, settings.profile, settings.rate_of
         ids = read_speaker_ids(plan.output.path(SPEAKERS))
         self._names_by_id = {str(number): name for name, number in ids.items()}
         self._ids_without_names = {
@@ -35,16 +36,17 @@ class Labels:
         whole = source.whole
         if whole.text and (source.aligns or not is_whole(source, result)):
             whole = replace(whole, text=None)
-        clips = []
+        clips, rate = [], self._rate_of(result)
         for at, clip in enumerate(result.clips):
             row, speaker = whole, source.speaker
             if clip.segment is not None:
                 row = _joined(source.segments[clip.segment : clip.segment + clip.joined + 1])
                 speaker = metadata.speakers.of(source, row)
+            extra = row.extra if clip.channel is None else row.extra | {"channel": clip.channel}
             clip = replace(
-                clip, source=as_text(source.name), original=as_text(row.group or source.name),
+                clip, rate=rate, source=as_text(source.name), original=as_text(row.group or source.name),
                 input=source.input, text=row.text, text_source=row.text and row.text_source,
-                cleaned=row.cleaned, speaker=speaker, language=row.language, extra=row.extra,
+                cleaned=row.cleaned, speaker=speaker, language=row.language, extra=extra,
                 split=assigned, own_split=None if assigned or row.split == "train" else row.split,
             )  # fmt: skip
             for own in rows.get(at, ()):
@@ -85,6 +87,8 @@ def _corrected(
     if "speaker" in changes:
         name = "" if changes["speaker"] is None else str(changes["speaker"]).strip()
         clip = replace(clip, speaker=metadata.speakers.renamed(names_by_id.get(name, name)) or None)
+    if "language" in changes:
+        clip = replace(clip, language=language_code(changes["language"]))
     if "split" in changes:
         clip = replace(clip, split=None, own_split=changes["split"])
     if "drop" in changes:
@@ -104,6 +108,8 @@ def flag_uneven_gain(clips: list[Clip]) -> list[Clip]:
 def is_whole(source: Source, result: SourceResult) -> bool:
     """Whether a source's one clip holds all that was said in it, and so may carry its transcript."""
     if not result.infos or result.infos[0].damage or outlasts_its_row(source, result):
+        return False
+    if "split" in result.infos[0].flags:
         return False
     lost = result.unused.keys() - {"trimmed", "pause"}
     return source.mode == "none" or (len(result.clips) == 1 and not lost)

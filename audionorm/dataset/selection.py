@@ -40,7 +40,7 @@ class Selection:
     ) -> None:
         self._plan, self._result_of, self._annotations = plan, result_of, annotations
         self._drops_duplicates = settings.config.duplicates == "drop"
-        self._labels = Labels(plan, settings.profile)
+        self._labels = Labels(plan, settings)
         self._filters = {
             at: Filters(profile=settings.of_input(at).profile, drops=plan.drops, metadata=metadata)
             for at, metadata in plan.metadata.items()

@@ -120,6 +120,8 @@ def source_findings(
     elif source.whole.text and clips and not source.aligns and not is_whole(source, result):
         message = "Its transcript belongs to the whole file, and no clip holds all of that."
         fix = "Set chunk.mode to none or align, or cut by subtitles."
+        if "split" in result.infos[0].flags:
+            fix = "Give times and a channel for each text, as an STM does, or use channels: mono."
         if outlasts_its_row(source, result):
             message = (
                 f"Its text was not used: it lasts {result.infos[0].seconds:.1f} s, and its row in "

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 from audionorm.ids import clip_key, hash64
+from audionorm.lengths import resampled_length
 from audionorm.settings import Settings
 from audionorm.store.index import Table
 from audionorm.types import Clip, Record
@@ -25,7 +26,12 @@ def clips_over_the_cap(clips: Iterable[Clip], settings: Settings) -> Table[bool]
             cap = config.speaker.max_seconds * config.sample_rate
             candidates.add(
                 rank,
-                _Candidate(id=clip.id, speaker=clip.speaker, samples=clip.num_samples, cap=cap),
+                _Candidate(
+                    id=clip.id,
+                    speaker=clip.speaker,
+                    samples=resampled_length(clip.num_samples, clip.rate, config.sample_rate),
+                    cap=cap,
+                ),
             )
     kept: dict[str | None, int] = {}
     for each in candidates:

@@ -5,6 +5,8 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 
+from msgspec.structs import replace
+
 from audionorm import files
 from audionorm.audio.inspection import inspect_file
 from audionorm.audio.stream import DecodeOptions
@@ -103,6 +105,10 @@ def check_lists(
             if other != split and any(edited.get(names[each]) for each in (other, split)):
                 message = f"{row.audio} is in the {other} list too, so scores will look too good."
                 faults.append(error("leakage", path, message, "Keep it in one list.", row.line))
+        if edited.get(name) and not Filelists(output).is_current(
+            name
+        ):  # It may be another profile's.
+            faults = [replace(f, fix=_CARRY_OVER) if f.code == "bad_row" else f for f in faults]
         findings += [finding for finding in faults if finding.severity == "error"]
     if not any_edited:
         return findings, stats
@@ -124,7 +130,7 @@ def _check_absent(path: str, rows: Iterable[Segment], profile: Profile) -> Itera
         yield from faults
         gone += [] if faults else [row.audio]
     if gone:
-        message = f"This edited list names {count(len(gone), 'clip')} that do not exist, such as {gone[0]}."
+        message = f"This edited list names {count(len(gone), 'missing clip')}, such as {gone[0]}."
         yield error("missing", path, message, _CARRY_OVER)
 
 
@@ -160,7 +166,7 @@ def _check_foreign(path: str, profile: Profile, findings: list[Finding]) -> int:
         findings.append(as_error(failure_finding(path, info)))
         return 0
     findings += profile.check_audio(file, info)
-    if info.sample_rate != rate:
+    if info.sample_rate != rate and not profile.keeps_rate:
         message = f"Its rate is {info.sample_rate} Hz, not {rate}, and an edited list names it."
         findings.append(
             error("sample_rate", path, message, "Add it to the input, not to the list.")

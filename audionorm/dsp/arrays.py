@@ -9,7 +9,7 @@ Block = NDArray[Any]
 """Decoded audio: frames by channels, int16 or float32."""
 
 Samples = NDArray[np.float32]
-"""Mono audio."""
+"""Mono audio or, for a stereo output, frames by channels."""
 
 FULL_SCALE = 32768
 
@@ -26,9 +26,14 @@ def as_float(block: Block) -> Samples:
 
 def total(samples: Samples) -> float:
     """The sum, in half the time of `sum`."""
-    return float(np.einsum("i->", samples))
+    return float(np.einsum("i->", samples.ravel()))
 
 
 def energy(samples: Samples) -> float:
     """The sum of squares. Unlike BLAS, einsum adds in one order whatever the thread count."""
-    return float(np.einsum("i,i", samples, samples))
+    flat = samples.ravel()
+    return float(np.einsum("i,i", flat, flat))
+
+
+def channels_of(samples: Samples) -> list[Samples]:
+    return [samples] if samples.ndim == 1 else list(np.ascontiguousarray(samples.T))

@@ -12,7 +12,7 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from audionorm.dsp.arrays import Samples
+from audionorm.dsp.arrays import Samples, channels_of
 from audionorm.lengths import resampled_length
 
 _WINDOW_FRAMES = 2**19
@@ -65,7 +65,8 @@ def resample_windows(
     while current is not None:
         following = next(source, None)
         after = nothing if following is None else following[: grid.margin]
-        padded = np.concatenate((before, current, after)) if len(before) or len(after) else current
+        parts = [part for part in (before, current, after) if len(part)]
+        padded = np.concatenate(parts) if len(parts) > 1 else current
         done = waiting() if waiting else None
         waiting = _start(resampler, padded, grid, len(before), len(current))
         if done is not None:
@@ -78,6 +79,9 @@ def resample_windows(
 def _start(
     resampler: Resampler, padded: Samples, grid: Grid, lead: int, frames: int
 ) -> Callable[[], Samples]:
-    result = resampler.start(padded, grid.rate, grid.new_rate)
+    results = [resampler.start(each, grid.rate, grid.new_rate) for each in channels_of(padded)]
     first = resampled_length(lead, grid.rate, grid.new_rate)
-    return lambda: result()[first : first + resampled_length(frames, grid.rate, grid.new_rate)]
+    own = slice(first, first + resampled_length(frames, grid.rate, grid.new_rate))
+    if padded.ndim == 1:
+        return lambda: results[0]()[own]
+    return lambda: np.stack([result()[own] for result in results], axis=1)

@@ -1,4 +1,4 @@
-"""Levels, gain and quantizing to 16 bits."""
+"""Levels, gain and quantizing."""
 
 import math
 from collections.abc import Iterable
@@ -26,19 +26,19 @@ def extremes(blocks: Iterable[Samples]) -> tuple[float, float]:
     return low, high
 
 
-def safe_gain_db(wanted_db: float, low: float, high: float) -> float:
-    """`wanted_db` in steps of 0.001 dB, or as much of it as keeps `low` to `high` in 16 bits."""
+def safe_gain_db(wanted_db: float, low: float, high: float, full_scale: int = FULL_SCALE) -> float:
+    """`wanted_db` in steps of 0.001 dB, or as much of it as keeps `low` to `high` in full scale."""
     gain_db = round(wanted_db, 3) + 0.0
-    scale = float(_scale(gain_db))
+    scale = float(_scale(gain_db, full_scale))
     slack = 0.5 if gain_db == 0 else 0.25  # Other gains round in float32 before they are cut.
-    if low * scale >= -FULL_SCALE - slack and high * scale < FULL_SCALE - 1 + slack:
+    if low * scale >= -full_scale - slack and high * scale < full_scale - 1 + slack:
         return gain_db
-    room_db = 20 * math.log10((FULL_SCALE - 1) / FULL_SCALE / max(high, -low))
+    room_db = 20 * math.log10((full_scale - 1) / full_scale / max(high, -low))
     return math.floor(room_db * 1000) / 1000
 
 
-def _scale(gain_db: float) -> np.float32:
-    return np.float32(FULL_SCALE * 10 ** (gain_db / 20))
+def _scale(gain_db: float, full_scale: int = FULL_SCALE) -> np.float32:
+    return np.float32(full_scale * 10 ** (gain_db / 20))
 
 
 def quantize(samples: Samples, gain_db: float) -> NDArray[np.int16]:
@@ -48,17 +48,23 @@ def quantize(samples: Samples, gain_db: float) -> NDArray[np.int16]:
     return (samples + _ROUNDER).view(np.int32).astype("<i2")
 
 
-def quantized_peak(peak: float, gain_db: float) -> int:
-    """The magnitude that `quantize` gives a sample of this magnitude."""
-    return round(float(peak * _scale(gain_db)))
+def quantize_24(samples: Samples, gain_db: float) -> NDArray[np.int32]:
+    """The same for 24 bits. The scale is a float32, so a peak can round one step past the top."""
+    steps = np.rint(np.multiply(samples, _scale(gain_db, 2**23), dtype=np.float64))
+    return steps.clip(-(2**23), 2**23 - 1).astype("<i4")
+
+
+def quantized_peak(peak: float, gain_db: float, full_scale: int = FULL_SCALE) -> int:
+    """The magnitude that quantizing gives a sample of this magnitude."""
+    return round(float(peak * _scale(gain_db, full_scale)))
 
 
 def frame_power(blocks: Iterable[Samples], frame: int) -> NDArray[np.float64]:
-    """The variance of each frame. Every block but the last holds whole frames."""
+    """Each frame's variance, averaged over channels. Every block but the last holds whole frames."""
     powers = [np.empty(0)]
     for block in blocks:
         whole = len(block) // frame * frame
-        powers.append(block[:whole].reshape(-1, frame).var(axis=1).astype(np.float64))
+        powers.append(block[:whole].reshape(-1, frame, *block.shape[1:]).var(axis=1))
         if whole < len(block):
-            powers.append(np.array([block[whole:].var()], np.float64))
-    return np.concatenate(powers)
+            powers.append(block[whole:].var(axis=0, keepdims=True))
+    return np.concatenate([at if at.ndim == 1 else at.mean(axis=1) for at in powers])

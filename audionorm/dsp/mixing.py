@@ -1,4 +1,4 @@
-"""Mix channels to mono without losing the signal."""
+"""Mix channels to mono or stereo without losing the signal."""
 
 from collections.abc import Sequence
 from functools import lru_cache
@@ -29,6 +29,27 @@ class Mix(NamedTuple):
     weights: tuple[float, ...]
     name: str
     flag: str | None = None
+    right: tuple[float, ...] | None = None
+    """In a stereo mix, the weights for the right channel. `weights` are then the left's."""
+
+
+def stereo_mix(channels: int, layout: tuple[str, ...]) -> Mix:
+    """Mono goes to both sides. Surround is mixed by ITU-R BS.775, and other channels take turns."""
+    if _surround(layout):
+        left, right = (tuple(_side_weight(name, side) for name in layout) for side in "LR")
+    else:
+        sides = range(0, channels, 2), range(min(1, channels - 1), channels, 2)
+        left, right = (mean_of(side, channels).weights for side in sides)
+    return Mix(left, "stereo", right=right)
+
+
+def _side_weight(name: str, side: str) -> float:
+    if name.startswith("LFE"):
+        return 0.0
+    position = name.removesuffix("C")[-1]  # As in FL, or FLC for the left of centre.
+    if position not in "LR":
+        return float(_FRONT)
+    return float((position == side) * (1.0 if name == f"F{side}" else _FRONT))
 
 
 def mean_of(chosen: Sequence[int], channels: int, flag: str | None = None) -> Mix:
@@ -48,6 +69,8 @@ def first_guess(channels: int, layout: tuple[str, ...]) -> Mix:
 
 def mix_named(name: str, channels: int, layout: tuple[str, ...]) -> Mix | None:
     """The mix that has this name in sources.jsonl, or None for the plain mean."""
+    if name == "stereo":
+        return stereo_mix(channels, layout)
     if name.startswith("channel"):
         return mean_of([int(number) for number in name.split()[1].split(",")], channels)
     return _surround(layout) if name == "surround" else None
@@ -109,7 +132,11 @@ def choose_mix(covariance: Covariance, magnitudes: Covariance, layout: tuple[str
 
 
 def apply_mix(block: Block, mix: Mix, out: Samples) -> None:
-    """Write the mono mix of `block` to `out`."""
+    """Write the mix of `block` to `out`."""
+    if mix.right:
+        for side, weights in enumerate((mix.weights, mix.right)):
+            apply_mix(block, Mix(weights, mix.name), out[:, side])
+        return
     scale = scale_of(block)
     used = [at for at, weight in enumerate(mix.weights) if weight]
     if len({mix.weights[at] for at in used}) == 1:

@@ -6,9 +6,12 @@ import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 
+import numpy as np
+
 from audionorm import files
 from audionorm.audio.output_format import OutputFormat
 from audionorm.audio.probe import probe
+from audionorm.dsp.arrays import as_float
 from audionorm.errors import AudionormError, ConfigError, DecodeError
 from audionorm.exporters.parts import Export, File
 from audionorm.formatting import some
@@ -110,8 +113,15 @@ class Folder:
         if file.name.endswith(".wav") and not clip.endswith(".wav"):
             try:
                 with probe(AudioRef(path=clip)) as stream:
-                    wav = OutputFormat(sample_rate=stream.info.sample_rate)
-                    blocks = (block.ravel() for block in stream.blocks())
+                    info = stream.info
+                    wav = OutputFormat(
+                        sample_rate=info.sample_rate, channels=info.channels,
+                        sample_format=self._export.first.sample_format,
+                    )  # fmt: skip
+                    blocks = (
+                        wav.quantize(np.ascontiguousarray(as_float(at)), 0)
+                        for at in stream.blocks()
+                    )
                     wav.write(path, blocks, stream.container.promised_frames or 0)
             except DecodeError as fault:
                 raise AudionormError(

@@ -48,6 +48,7 @@ def _folder(export: Export, rows: list[ClipRow], at: str) -> Iterator[File]:
 
 def kaldi(export: Export) -> Iterator[File]:
     """All clips at the top, and a folder for each split if there are several."""
+    export.require_plain("Kaldi", int16=True)
     export.then_run(
         "In a Kaldi recipe, run:", "utils/validate_data_dir.sh", "--no-feats", export.folder
     )

@@ -10,8 +10,9 @@ from audionorm.rows import ClipRow
 
 
 def _cut(row: ClipRow, path: str) -> dict[str, Any]:
-    """A row as a MonoCut. Unknown keys break loading, so the split goes under `custom`."""
-    whole = {"start": 0, "duration": row.duration, "channel": 0}
+    """A row as a cut. Unknown keys break loading, so the split goes under `custom`."""
+    channels = list(range(row.channels))
+    whole = {"start": 0, "duration": row.duration, "channel": channels if row.channels > 1 else 0}
     custom = flat_columns(row.extra) | (
         {} if row.text_source in (None, "list") else {"text_source": row.text_source}
     )
@@ -24,19 +25,19 @@ def _cut(row: ClipRow, path: str) -> dict[str, Any]:
         "supervisions": [{"id": row.id, "recording_id": row.id, **whole, **said}],
         "recording": {
             "id": row.id,
-            "sources": [{"type": "file", "channels": [0], "source": path}],
+            "sources": [{"type": "file", "channels": channels, "source": path}],
             "sampling_rate": row.sample_rate,
             "num_samples": row.num_samples,
             "duration": row.duration,
-            "channel_ids": [0],
+            "channel_ids": channels,
         },
         "custom": {"split": row.split},
-        "type": "MonoCut",
+        "type": "MultiCut" if row.channels > 1 else "MonoCut",
     }
 
 
 def lhotse(export: Export) -> Iterator[File]:
-    """cuts.jsonl.gz, of MonoCuts with absolute paths."""
+    """cuts.jsonl.gz, of cuts with absolute paths."""
     names = [f"audio/{row.id}{extension(row)}" for row in export.rows]
     paths = list(map(export.absolute, names))
 

@@ -5,6 +5,7 @@ import math
 from collections.abc import Iterator
 
 from audionorm.exporters.parts import Export, File, extension, flat_columns, text_file
+from audionorm.findings import warning
 from audionorm.formatting import command
 from audionorm.rows import ClipRow, labels_in_use
 
@@ -21,6 +22,11 @@ def nemo(export: Export) -> Iterator[File]:
     """A JSONL file for each split, in ASCII."""
 
     labels, keys = ["speaker", *labels_in_use(export.rows)], {"language": "lang"}
+
+    if export.first.channels > 1:
+        message = "The clips are stereo, and most of NeMo's models take mono."
+        fix = "Set channel_selector: average in its dataset's config."
+        export.findings.append(warning("channels", export.folder, message, fix))
 
     def name(row: ClipRow) -> str:
         return f"audio/{row.id}{extension(row)}"

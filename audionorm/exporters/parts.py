@@ -7,7 +7,7 @@ from typing import Any, BinaryIO, NamedTuple
 
 from audionorm.config.conditions import EXTRA
 from audionorm.errors import ConfigError
-from audionorm.findings import Finding, warning
+from audionorm.findings import Finding, error, warning
 from audionorm.formatting import command, count, one_field
 from audionorm.ids import raw_bytes
 from audionorm.metadata.lists.columns import is_known_header
@@ -47,6 +47,29 @@ class Export:
     next_steps: list[str] = field(default_factory=list)
     has_all_roles: bool = False
     """A format sets this if it holds every role of a pair."""
+
+    @property
+    def first(self) -> ClipRow:
+        return next(iter(self.rows))
+
+    def require_plain(self, trainer: str, *, mono: bool = True, int16: bool = False) -> None:
+        """Report the formats that a trainer cannot read. It always needs one rate."""
+        first = self.first
+        for code, is_wrong, wanted in (
+            ("channels", mono and first.channels != 1, "channels: mono"),
+            ("sample_format", int16 and first.sample_format != "int16", "sample_format: int16"),
+            (
+                "sample_rate",
+                any(at.sample_rate != first.sample_rate for at in self.rows),
+                "one sample_rate",
+            ),
+        ):
+            if is_wrong:
+                message, fix = (
+                    f"{trainer} needs {wanted}.",
+                    "Run normalize with that, and export again.",
+                )
+                self.findings.append(error(code, self.output.root, message, fix))
 
     def by_split(self) -> dict[str, list[ClipRow]]:
         """The rows of each split that has any."""

@@ -22,6 +22,8 @@ from audionorm.types import AudioInfo, AudioRef, Segment
 def for_trainer(export: Export) -> Iterator[File]:
     """Clips in wavs/, and the lists beside it. A clip that the trainer would lose is left out."""
     rows, profile = export.transcribed(), _profile(export)
+    if not profile.converts_audio:
+        export.require_plain(profile.title)
     try:
         profile.check_languages(
             Counter(row.language for row in rows), [row.text or "" for row in rows[:SAMPLE_TEXTS]]
@@ -66,7 +68,7 @@ def _is_taken(row: ClipRow, profile: Profile, export: Export) -> bool:
     )
     findings = [
         *profile.check_audio(AudioRef(path=path), info),
-        *profile.check_text(text, row.num_samples),
+        *profile.check_text(text, round(row.duration * profile.config.sample_rate)),
         *profile.check_left_out(path, row.text or "", row.language),
     ]
     faults = [finding for finding in findings if finding.severity == "error"]

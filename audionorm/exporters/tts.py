@@ -13,6 +13,7 @@ from audionorm.profiles.list_format import quoted
 def ljspeech(export: Export) -> Iterator[File]:
     """LJSpeech's layout: unquoted, and with the text twice, since Coqui needs three columns."""
     rows = export.transcribed()
+    export.require_plain("A trainer of LJSpeech")
     export.then_run(
         "With a Coqui config whose dataset has the formatter ljspeech, run:",
         *("python", "-m", "TTS.bin.train_tts", "--config_path", "config.json"),
@@ -73,6 +74,7 @@ def piper(export: Export) -> Iterator[File]:
 def hifigan(export: Export) -> Iterator[File]:
     """HiFi-GAN's layout. It reads only the first field, and adds `.wav` to it."""
     splits = export.by_split()
+    export.require_plain("HiFi-GAN", int16=True)
     export.then_run(
         f"In the HiFi-GAN folder, with sampling_rate {export.rows[0].sample_rate} in its config, run:",
         *(

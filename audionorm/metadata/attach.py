@@ -67,7 +67,7 @@ class Metadata:
         self.texts = Texts(
             config, beside, self.reader.layouts, shared.inventory, chunk_mode, takes_subtitles
         )
-        self.columns: set[str] = set()
+        self.columns = {"channel"} if config.channels == "split" else set()
         """The names under `extra` that its sources have."""
         self.conditions = [parse_condition(text) for text in config.filters.where]
         self.aligned = 0
@@ -166,6 +166,10 @@ class Metadata:
                 known["language"] = source.whole.language
             known |= {EXTRA + name: value for name, value in source.whole.extra.items()}
             is_known = condition.field in known or condition.field.startswith(EXTRA)
+            is_known = is_known and (condition.field, self.config.channels) != (
+                f"{EXTRA}channel",
+                "split",
+            )
             if is_known and not condition.holds(known.get(condition.field)):
                 return replace(
                     source,

@@ -37,10 +37,20 @@ class ClipMatcher:
         """
         if not (self.rows and clips):
             return {}
-        prefix = prefix_of(clip_key(clips[0].id))
-        by_id = {clip.id: at for at, clip in enumerate(clips)}
-        by_times = sorted((*_times(clip_key(clip.id)), at) for at, clip in enumerate(clips))
-        is_strict = replaced or prefix in self.shared_prefixes
+        by_prefix = defaultdict[str, dict[str, int]](dict)  # Split channels have one each.
+        for at, clip in enumerate(clips):
+            by_prefix[prefix_of(clip_key(clip.id))][clip.id] = at
+        found = dict[int, list[Segment]]()
+        for prefix, by_id in by_prefix.items():
+            found |= self._match(
+                prefix, by_id, is_strict=replaced or prefix in self.shared_prefixes
+            )
+        return found
+
+    def _match(
+        self, prefix: str, by_id: dict[str, int], *, is_strict: bool
+    ) -> dict[int, list[Segment]]:
+        by_times = sorted((*_times(clip_key(name)), at) for name, at in by_id.items())
         found = defaultdict(list)
         for row in self.rows.get(prefix):
             at = by_id.get(stem(match_key(row.audio)))

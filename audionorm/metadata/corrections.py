@@ -25,6 +25,7 @@ class _Changes(Struct):
     clip: str
     text: str | UnsetType | None = UNSET
     speaker: str | int | UnsetType | None = UNSET
+    language: str | UnsetType = UNSET
     split: Literal["train", "val", "test"] | UnsetType = UNSET
     drop: bool | UnsetType = UNSET
 

@@ -28,6 +28,7 @@ input: data/raw          # a folder of audio or video, searched with its subfold
 output: data/prepared    # a new or empty folder
 """
 
+KEEP = "keep"
 _SHORT_TEXT, _BRISK_LETTERS_A_SECOND = 60, 18
 _ADVICE = {
     "too_short": "Lower chunk.seconds or chunk.min_seconds, or set chunk.tail: pad",
@@ -106,10 +107,11 @@ class Profile:
     lengths: Lengths | None = None
     converts_audio = False  # It mixes and resamples any file as it reads it.
     other_rates: Severity | None = "error"  # The finding for a file at another rate.
+    takes_stereo = takes_any_rate = False
     cuts_at_pauses = False
     takes_pairs = False  # Its input is a folder for each role.
     needs_text = False  # Its lists hold only transcribed clips, so it cuts by subtitles unasked.
-    lists_phonemes = False
+    lists_phonemes = ignores_text = False
     takes_unknown_lists = False  # `audit` gives it a list that is like no trainer's.
     names_clash: str | None = "stem"  # See `check_names`.
     cache_files: str | None = None  # A glob of what it makes from a set, in a folder of its own.
@@ -126,6 +128,8 @@ class Profile:
     def __init__(self, config: Config, given: Mapping[str, Any]) -> None:
         self.config, self.given = config, given
         self.trainer: Any = config.trainer
+        self.keeps_rate = given.get("sample_rate") == KEEP
+        self.channels = 2 if config.channels == "stereo" else 1
         self.is_guessed = False
         """Whether an audited set may be another trainer's. What any trainer wants then applies too."""
 
@@ -140,6 +144,14 @@ class Profile:
 
     def check_settings(self) -> None:
         """Raise ConfigError for settings that the trainer cannot work with."""
+        if self.channels == 2 and not (self.takes_stereo or self.converts_audio):
+            raise ConfigError(
+                f"channels is stereo, but {self.title} reads only mono. Use mono or split."
+            )
+        if self.keeps_rate and not self.takes_any_rate:
+            raise ConfigError(
+                f"sample_rate is keep, but {self.title} needs one rate. Leave it out."
+            )
         if self.config.pairs and not self.takes_pairs:
             name, other = self.config.profile, pairs_profile()
             raise ConfigError(f"pairs is set, but profile is {name}. Use profile: {other}.")
@@ -237,9 +249,9 @@ class Profile:
         """The rules on one file."""
         if lengths := self.clip_lengths():
             yield from lengths.check(file.path, info, self.title)
-        if info.channels != 1 and (self.is_guessed or not self.converts_audio):
-            message = f"It has {info.channels} channels, and 1 is wanted. {self.stereo_error}"
-            fix = "Mix it to mono with `audionorm normalize`."
+        if info.channels != self.channels and (self.is_guessed or not self.converts_audio):
+            message = f"It has {count(info.channels, 'channel')}, not {self.channels}. {self.stereo_error}"
+            fix = f"Mix it to {'stereo' if self.channels == 2 else 'mono'} with `audionorm normalize`."
             yield error("channels", file.path, message, fix)
         if info.header_fault:
             message = f"Its header is wrong: {info.header_fault}."
@@ -315,6 +327,11 @@ class Profile:
     def likeness(cls, sample: ListSample) -> Likeness:
         """How much a list is like the trainer's."""
         return Likeness.NONE
+
+    @classmethod
+    def settings_of(cls, sample: ListSample) -> dict[str, Any]:
+        """The settings that an audited list shows."""
+        return {}
 
     @classmethod
     def folder_likeness(cls, path: str) -> Likeness:

@@ -1,6 +1,7 @@
 """Coqui's VITS and XTTS: idiap/coqui-ai-TTS, which is coqui-tts on PyPI."""
 
 import json
+import os
 import unicodedata
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, ClassVar
@@ -8,9 +9,11 @@ from typing import Any, ClassVar
 from msgspec.structs import replace
 
 from audionorm.config.schema import Path
+from audionorm.errors import ConfigError
+from audionorm.files import read_if_there
 from audionorm.findings import Finding, error
 from audionorm.formatting import command
-from audionorm.languages import foreign_letters
+from audionorm.languages import foreign_letters, language_code
 from audionorm.profiles.base import Limits
 from audionorm.profiles.list_format import ListFormat
 from audionorm.profiles.list_sample import Likeness, ListSample
@@ -87,6 +90,13 @@ class Coqui(_CoquiLists):
             return Likeness.LIKELY
         return super().likeness(sample)
 
+    def check_settings(self) -> None:
+        super().check_settings()
+        if self.config.sample_format == "float32":
+            raise ConfigError(
+                "sample_format is float32, which can pass the ±1 that Coqui asserts. Use int24."
+            )
+
     def check_audio(self, file: AudioRef, info: AudioInfo) -> Iterator[Finding]:
         yield from super().check_audio(file, info)
         fix = "Convert it with `audionorm normalize`."
@@ -152,12 +162,19 @@ class Xtts(_CoquiLists):
             return Likeness.SURE
         return super().likeness(sample)
 
+    @classmethod
+    def settings_of(cls, sample: ListSample) -> dict[str, Any]:
+        """Its demo keeps the language beside the lists."""
+        written = read_if_there(os.path.join(os.path.dirname(sample.path), "lang.txt")) or b""
+        language = language_code(written[:20].decode("utf-8-sig", "ignore"))
+        return {"language": language} if language else {}
+
     def check_words(
         self, row: Segment, language: str | None, seconds: float | None
     ) -> Iterator[Finding]:
         text = row.text or ""
         tokens = 145 * len(text) / _XTTS_CHARACTERS[language or "en"]
-        yield from check_estimate(row, tokens, "tokens", (0, 200), self.title, doubt=0.1)
+        yield from check_estimate(row, tokens, "token", (0, 200), self.title, doubt=0.1)
         odd = {mark for mark in text if mark in _XTTS_LACKS or unicodedata.category(mark) == "So"}
         if unknown := odd - {"°"} | set(foreign_letters(text, language)):
             yield unknown_symbols(row, unknown, "XTTS loads another row in its place", fatal=True)

@@ -56,7 +56,15 @@ class F5(ListProfile):
 
     @classmethod
     def likeness(cls, sample: ListSample) -> Likeness:
-        return Likeness.SURE if sample.first == [*_SCRIPT.header] else super().likeness(sample)
+        is_its_project = os.path.dirname(sample.path).endswith(("_char", "_pinyin"))
+        if sample.first == [*_SCRIPT.header] or (is_its_project and cls.settings_of(sample)):
+            return Likeness.SURE
+        return super().likeness(sample)
+
+    @classmethod
+    def settings_of(cls, sample: ListSample) -> dict[str, Any]:
+        has_names = sample.width == 2 and not sample.mostly(0, os.path.dirname)
+        return {"trainer.web_page": True} if has_names and sample.names_files_in("wavs") else {}
 
     def list_formats(self) -> Sequence[ListFormat]:
         return (_WEB_PAGE if self.trainer.web_page else _SCRIPT,)

@@ -11,6 +11,7 @@ class FolderProfile(Profile):
     """The trainer is given every clip, so none can be held out."""
 
     names_clash = None
+    ignores_text = True
 
     def check_settings(self) -> None:
         super().check_settings()

@@ -20,6 +20,7 @@ chunk:
 # loudness: {{lufs: -23}}  # one loudness for all clips
 # split: {{val: 0.05}}     # a share for validation, or a count of clips
 """
+    takes_stereo = takes_any_rate = True
     equal_lengths: bool | None = None
 
     def check_set(self, stats: DatasetStats) -> Iterator[Finding]:

@@ -112,7 +112,7 @@ class GptSovits(ListProfile):
         phonemes = sum(each * len(re.findall(kind, text)) for kind, each in weights.items())
         least, most = (3 * seconds, min(540, 25 * seconds)) if seconds else (0, 540)
         yield from check_estimate(
-            row, phonemes, "phonemes", (math.ceil(least), int(most)), "the GPT stage", doubt=0.15
+            row, phonemes, "phoneme", (math.ceil(least), int(most)), "the GPT stage", doubt=0.15
         )
         if weights is _CHINESE and (lost := set(re.findall(f"{_LATIN}|{KANA}|{HANGUL}", text))):
             yield unknown_symbols(row, lost, f"In {language}, GPT-SoVITS deletes them", fatal=False)

@@ -70,7 +70,7 @@ def read_lines(
     except UnicodeDecodeError as cause:
         marked, line = True, data.count(b"\n", 0, cause.start) + 1
     if marked:
-        has_mark = data.startswith((codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+        has_mark = data.startswith(codecs.BOM_UTF8)
         problem = "It starts with a byte-order mark" if has_mark else "It is not UTF-8"
         fix = "Save it as UTF-8 without a byte-order mark."
         findings.append(

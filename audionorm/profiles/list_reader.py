@@ -6,6 +6,9 @@ import posixpath
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
+from audionorm.findings import error
+from audionorm.formatting import count
+from audionorm.metadata.lists.records import without_spreadsheet_cells
 from audionorm.metadata.match import AUDIO_FOLDERS
 from audionorm.profiles.base import TrainerList
 from audionorm.profiles.list_format import ListFormat, read_lines
@@ -49,9 +52,12 @@ class ListReader:
         """The rows that the trainer would load, and a finding for each that it would not."""
         found, takes_bom = TrainerList(), self.formats[0].takes_bom
         lines = read_lines(path, self.encoding, self.title, found.findings, takes_bom=takes_bom)
+        lines = self._repaired(path, lines, found)
         sample = ListSample(path, lines[:_SAMPLE])
         kind = format_of(sample, self.formats) or self._nearest_format(sample)
         rows = list(self._rows(path, lines, kind, found))
+        if "skip" in found.columns:
+            found.columns = self._with_middle_column(sample, found)
         find = self._finder(path, [locate(row.audio) for row in rows[:_SAMPLE]], kind, found)
         for row in rows:
             if kind.absolute and not is_absolute(row.audio):
@@ -60,9 +66,34 @@ class ListReader:
             found.add_row(row, find(locate(row.audio)))
         return found
 
+    def _repaired(self, path: str, lines: list[str], found: TrainerList) -> list[str]:
+        """The lines as they were, before a spreadsheet padded them with commas or put them in quotes."""
+        filled = [(at, line) for at, line in enumerate(lines) if line.strip()]
+        repaired = dict(without_spreadsheet_cells(filled, "|")) if filled else {}
+        if changed := [at for at, line in filled if repaired[at] != line]:
+            message = (
+                f"A spreadsheet has added commas or quotes to {count(len(changed), 'row')}. "
+                f"{self.title} takes them for a part of the path or the text."
+            )
+            fix = "Take them out, and edit such lists in a text editor."
+            found.add_bad_row(path, changed[0] + 1, message, fix)
+        return [repaired.get(at, line) for at, line in enumerate(lines)]
+
+    def _with_middle_column(self, sample: ListSample, found: TrainerList) -> tuple[str, ...]:
+        """The columns of LJSpeech's format. The trainer passes over the second, but a fix must not."""
+        if sample.has_text_twice:
+            return "path", "text", "text"
+        if len({row[1] for row in sample.rows}) > 1:
+            message = (
+                f"Its second column seems to name speakers. {self.title} learns them as one voice."
+            )
+            fix = f"Write it as {self.formats[0].shape}, with that as its first line."
+            found.findings.append(error("speaker_id", sample.path, message, fix))
+        return "path", "speaker", "text"
+
     def _nearest_format(self, sample: ListSample) -> ListFormat:
         """The format that a faulty list was meant to have."""
-        if sample.has_extensions:
+        if sample.has_extensions and not sample.has_text_twice:
             return self.formats[0]
         return next((each for each in self.formats if not each.header), self.formats[0])
 
@@ -100,13 +131,15 @@ class ListReader:
             if len(fields) != len(columns) or "\0" in line:
                 shape = kind.shape if columns == kind.columns else lines[0].strip()
                 message = (
-                    f"The row has {len(fields)} fields, not the {len(columns)} of {shape}. "
+                    f"The row has {count(len(fields), 'field')}, not the {len(columns)} of {shape}. "
                     f"{self.title} loses it, or a part of its text."
                 )
                 found.add_bad_row(path, number, message, "Add what it lacks, or take out a |.")
                 found.unread.append(found.findings[-1])
                 continue
             row = dict(zip(columns, fields, strict=True))
+            if kind.by_file_name:
+                row["path"] = row["path"].strip(" '\"\u202a")  # As Windows copies a path.
             yield Segment(
                 audio=row["path"], text=row["text"].strip(), speaker=row.get("speaker"),
                 language=row.get("language"), file=path, line=number,
@@ -136,9 +169,9 @@ class ListReader:
             )
         is_needed = by_file_name or not (kind.absolute or all(map(is_absolute, names)))
         if is_needed and files_found((folder, by_file_name)):
-            found.notes.append(
-                f"The audio of {path} is under {folder}: give {self.title} that folder."
-            )
+            is_cwd = kind.by_file_name and not by_file_name
+            remedy = f"run {self.title} there" if is_cwd else f"give {self.title} that folder"
+            found.notes.append(f"The audio of {path} is under {folder}: {remedy}.")
         return lambda name: under(folder, name, by_file_name=by_file_name)
 
 

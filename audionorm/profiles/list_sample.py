@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable
 from enum import IntEnum
 
 from audionorm.audio.signature import has_audio_extension
+from audionorm.metadata.lists.columns import is_known_header
 from audionorm.metadata.lists.guess import Kind, kind_of
 
 _ROWS, _BYTES = 200, 2**16
@@ -26,8 +27,12 @@ class ListSample:
 
     def __init__(self, path: str, lines: Iterable[str]) -> None:
         self.path, self.name = path, os.path.basename(path).lower()
-        rows = [[field.strip() for field in line.split("|")] for line in lines if line.strip()]
-        self.first = [field.strip('"') for field in rows[0]] if rows else []
+        rows = [
+            [field.strip().strip('"') for field in line.split("|")]
+            for line in lines
+            if line.strip()
+        ]
+        self.first = rows[0] if rows else []
         widths = Counter(map(len, rows))
         self.width = max(widths, key=widths.__getitem__, default=0)
         self.rows = [row for row in rows if len(row) == self.width]
@@ -54,7 +59,10 @@ class ListSample:
         """Whether it is like LJSpeech's: a name, a text as written, and the text as spoken."""
         if self.width != 3:
             return False
-        twice = sum(row[1] == row[2] or kind_of(row[1]) == Kind.SENTENCE for row in self.rows)
+        twice = sum(
+            row[2] in (row[1], "") or kind_of(row[1]) == kind_of(row[2]) == Kind.SENTENCE
+            for row in self.rows
+        )
         return 2 * twice > len(self.rows) and not self.mostly(2, str.isdecimal)
 
     def names_files_in(self, *folders: str) -> bool:
@@ -65,4 +73,4 @@ class ListSample:
             name = os.path.basename(name).removesuffix(".wav") + ".wav"
             return any(os.path.isfile(os.path.join(home, name)) for home in homes)
 
-        return self.mostly(0, is_there)
+        return not is_known_header("".join(self.first[:1])) and self.mostly(0, is_there)

@@ -14,6 +14,7 @@ from audionorm.profiles.base import TrainerList
 from audionorm.profiles.list_format import ListFormat
 from audionorm.profiles.list_reader import ListReader, format_of, is_absolute
 from audionorm.profiles.list_sample import Likeness, ListSample
+from audionorm.profiles.phonemes import is_ipa
 from audionorm.profiles.speech import STARTER_VOICES, SpeechProfile
 from audionorm.profiles.stats import SAMPLE_TEXTS, DatasetStats
 from audionorm.rows import SPLITS, ClipRow
@@ -35,6 +36,7 @@ class ListProfile(SpeechProfile):
     languages: ClassVar[Collection[str]] = ()  # If it takes only some.
     one_language = False  # Its command names the language of the whole set.
     assumes_english = False
+    takes_phonemes = False  # Its command can say that the texts are IPA.
     reads_val = False  # Otherwise it is given the training list alone.
     names_clash: str | None = None
 
@@ -93,6 +95,10 @@ class ListProfile(SpeechProfile):
             yield error(
                 "symbols", row.file, message, "Correct its language, or its text.", row.line
             )
+        elif is_ipa(text) and not (self.takes_phonemes and self.config.text.cleaned):
+            message = f"Its text, {text[:30]!r}, is phonemes, and {self.title} takes words."
+            fix = "Give its words." + " Or set text.cleaned: true." * self.takes_phonemes
+            yield error("symbols", row.file, message, fix, row.line)
         else:
             seconds = num_samples and num_samples / self.config.sample_rate
             yield from self.check_words(row, language, seconds)

@@ -39,7 +39,7 @@ class Piper(ListProfile):
     )
     list_name = "{split}.csv"
     lengths = Lengths(rate=22050, least=8192, fate="cannot cut its segment from")
-    converts_audio = one_language = assumes_english = True
+    converts_audio = one_language = assumes_english = takes_phonemes = True
     cache_files = "*.audio.pt"
 
     @classmethod
@@ -75,7 +75,9 @@ class Piper(ListProfile):
             "data.csv_path": self.list_path(stats, "train"),
             "data.audio_dir": home,
             "data.espeak_voice": self.trainer.espeak_voice or espeak_voice(language),
-            "data.phoneme_type": _OWN_PHONEMIZERS.get(language),
+            "data.phoneme_type": "text"
+            if self.config.text.cleaned
+            else _OWN_PHONEMIZERS.get(language),
             "data.cache_dir": cache,
             "data.config_path": f"{home}.onnx.json",
             "data.batch_size": self.trainer.batch_size,

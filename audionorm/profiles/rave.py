@@ -29,8 +29,9 @@ class Rave(FolderProfile):
 chunk:
   overlap_seconds: 0     # raise this to get more pieces from little audio
 """
+    takes_stereo = True
     other_rates = None
-    stereo_error = "With --channels 1, RAVE uses only the first."
+    stereo_error = "RAVE drops the channels beyond its --channels, and repeats a lone one."
     cache_files = "data.mdb"
 
     @classmethod
@@ -85,11 +86,11 @@ chunk:
             "With acids-rave installed, run:",
             command(
                 "rave", "preprocess", "--input_path", f"{self.home(stats)}/clips", "--output_path",
-                database, "--channels", 1, "--sampling_rate", rate, "--num_signal", signal,
+                database, "--channels", self.channels, "--sampling_rate", rate, "--num_signal", signal,
             ),
             command(
                 "rave", "train", "--config", "v2", "--db_path", database, "--name", stats.name,
-                "--channels", 1, "--batch", self.trainer.batch_size or 1, "--n_signal", signal,
+                "--channels", self.channels, "--batch", self.trainer.batch_size or 1, "--n_signal", signal,
                 *(("--override", f"SAMPLING_RATE={rate}") if rate != 44100 else ()),
             ),
         ]  # fmt: skip

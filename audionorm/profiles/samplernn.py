@@ -42,6 +42,7 @@ chunk:
 trainer:
   batch_size: 128        # needs 160 clips; 32 needs 40
 """
+    title = "SampleRNN"
     equal_lengths = True
     loads_every_entry = True
     silence_error = "SampleRNN scales it to NaN, and dies with an IndexError."

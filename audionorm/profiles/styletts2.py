@@ -64,11 +64,13 @@ class StyleTts2(ListProfile):
 
     @classmethod
     def likeness(cls, sample: ListSample) -> Likeness:
+        is_its_own = sample.name in ("train_list.txt", "val_list.txt")
+        if is_its_own and sample.width == 2 and sample.mostly(1, is_ipa):
+            return Likeness.SURE
         if sample.width != 3 or not sample.mostly(2, str.isdecimal):
             return Likeness.NONE
         if sample.mostly(1, is_ipa):
             return Likeness.SURE
-        is_its_own = sample.name in ("train_list.txt", "val_list.txt")
         return (
             Likeness.SURE
             if is_its_own and sample.mostly(1, lambda text: " " in text)
@@ -137,7 +139,7 @@ class StyleTts2(ListProfile):
                 f"Its text, {text[:30]!r}, is not IPA. StyleTTS2 takes its letters for phonemes."
             )
             fix = (
-                "Let `audionorm normalize` phonemize it, with `language` and without text.cleaned."
+                "Give IPA. `audionorm normalize` makes it, given a `language` that espeak-ng reads."
             )
             yield error("symbols", row.file, message, fix, row.line)
         elif unknown := set(text) - self._symbols:

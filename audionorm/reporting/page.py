@@ -166,7 +166,8 @@ def page_of_output(
     """The report of a finished output."""
     page, totals = Page(os.path.basename(output.root), settings, verdict), description["totals"]
     page.data |= {
-        "rate": settings.config.sample_rate,
+        "rate": None if settings.profile.keeps_rate else settings.config.sample_rate,
+        "format": f"{settings.config.channels.replace('split', 'mono')} {settings.config.sample_format}",
         "hours": list(input_shares(totals).items()),
         "splitSeconds": totals.get("split_seconds"),
         "dropped": [],

@@ -23,7 +23,7 @@ function styled(element, style) {
 function showVerdict() {
   const tally = (severity) => sum(data.findings.filter((g) => g.items[0].severity === severity).map((g) => g.count));
   const seconds = sum(data.speakers.flatMap(([, splits]) => Object.values(splits)));
-  const facts = [`${data.profile} profile`, count(data.clips, "clip"), time(seconds), data.rate && `${data.rate}\u00a0Hz`];
+  const facts = [`${data.profile} profile`, count(data.clips, "clip"), time(seconds), data.rate && `${data.rate}\u00a0Hz`, data.format];
   const warnings = tally("warning") ? `, ${data.exitCode === 1 ? "and" : "with"} ${count(tally("warning"), "warning")}` : "";
   document.title = `${data.title} · audionorm`;
   $("title").textContent = data.title;

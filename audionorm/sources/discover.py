@@ -13,6 +13,7 @@ from audionorm.files import is_above
 from audionorm.formatting import some
 from audionorm.ids import split_extension
 from audionorm.sources.folder import glob_test, is_audio, look_at, names_under, search
+from audionorm.sources.role_globs import wildcards_of
 from audionorm.store.history import Root
 from audionorm.store.index import Table
 from audionorm.text_files import read_names
@@ -51,6 +52,8 @@ class InputFiles:
         names_can_clash = bool(options.input_list or self.audio) or len(options.roots) > 1
         for at, file, audio in found:
             root, relative = options.roots[at], file.name
+            if root.pattern and wildcards_of(root.pattern, relative) is None:
+                continue
             file = replace(file, name=root.prefix + relative, origin=root.origin, input=at)
             is_excluded = bool(options.exclude) and excluded(relative)
             if audio:

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from audionorm.findings import Finding, warning
 from audionorm.formatting import some
 from audionorm.ids import match_key, split_extension
+from audionorm.sources.role_globs import wildcards_of
 from audionorm.store.index import Table
 from audionorm.types import AudioRef
 
@@ -13,13 +14,18 @@ _LIKELY_KEYS = (r"([^/]+)$", r"_([^_/]+)$")
 """The stem, and the last field of the stem."""
 
 
-def _grouped(files: Iterable[AudioRef], key: str | None) -> Table[AudioRef]:
+def _grouped(
+    files: Iterable[AudioRef], key: str | None, globs: Sequence[str] = ()
+) -> Table[AudioRef]:
     pattern, groups = re.compile(key) if key else None, Table(AudioRef)
     for file in files:
         relative = file.name.partition("/")[2]
         base = split_extension(relative)[0]
         if pattern and (match := pattern.search(base) or pattern.search(relative)):
             base = "/".join(part or "" for part in match.groups()) or match[0]
+        elif globs and globs[file.input]:
+            base = wildcards_of(globs[file.input], relative) or ""
+            base = split_extension(base)[0] if globs[file.input].endswith("*") else base
         groups.add(match_key(base), file)
     return groups
 
@@ -33,13 +39,13 @@ def _any_whole(groups: Table[AudioRef], roles: Sequence[str]) -> bool:
 
 
 def pair_up(
-    files: Iterable[AudioRef], roles: Sequence[str], key: str | None
+    files: Iterable[AudioRef], roles: Sequence[str], key: str | None, globs: Sequence[str] = ()
 ) -> Iterator[tuple[tuple[AudioRef, ...], Finding | None]]:
     """Each set with one file in each role, and each other file with the finding that says why.
 
-    A file's name starts with its role.
+    A file's name starts with its role. `globs` has the pattern of each input, or "".
     """
-    groups, fix = _grouped(files, key), "Add its partner, or remove it."
+    groups, fix = _grouped(files, key, globs), "Add its partner, or remove it."
     if not _any_whole(groups, roles):
         fix = "No names match at all: set pair_key to a regular expression for the part that they share."
         if guess := next((k for k in _LIKELY_KEYS if _any_whole(_grouped(files, k), roles)), None):

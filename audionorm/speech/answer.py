@@ -82,6 +82,6 @@ def _measure_snr(question: Question) -> Answer:
         return Answer()
     if block is None:
         return Answer()
-    power = frame_power([as_float(block[:, 0])], rate // 50)
+    power = frame_power([as_float(block if block.shape[1] > 1 else block[:, 0])], rate // 50)
     floor, speech = np.percentile(np.maximum(power, 1 / (12 * FULL_SCALE**2)), [5, 90])
     return Answer(snr_db=round(float(10 * np.log10(speech / floor)), 1))

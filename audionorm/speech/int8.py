@@ -20,9 +20,11 @@ class Int8Linear(torch.nn.Module):
 
     def forward(self, inputs: torch.Tensor) -> torch.Tensor:
         rows = inputs.reshape(-1, inputs.shape[-1])
-        scales = rows.abs().amax(1, keepdim=True).clamp_min(1e-8)
-        scaled = torch.ones(len(rows) + 1, rows.shape[1])
+        highs, lows = rows.amax(1, keepdim=True), rows.amin(1, keepdim=True)
+        scales = torch.maximum(highs, -lows).clamp_min_(1e-8)
+        scaled = torch.empty(len(rows) + 1, rows.shape[1])
         torch.div(rows, scales, out=scaled[:-1])
+        scaled[-1] = 1
         scaled[-1, 0] = -1  # The extra row holds the range at -1 to 1.
         # Without `reduce_range`, sums overflow on x86 processors that lack VNNI.
         products = torch.ops.quantized.linear_dynamic(scaled, self._weight, True)[:-1]

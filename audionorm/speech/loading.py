@@ -15,6 +15,9 @@ def load_model(where: str, name: str, device: str) -> Any:
     """An instance of the class at `module:name`, for a hub name or a folder. Raises RunError."""
     os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
     os.environ.setdefault("TRANSFORMERS_VERBOSITY", "error")
+    # oneDNN would keep a convolution for each length of clip that it has seen, which takes gigabytes.
+    os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "0")
+    os.environ.setdefault("LRU_CACHE_CAPACITY", "1")
     warnings.simplefilter("ignore")  # This process does nothing else, and its stderr is the user's.
     module, _, kind = where.partition(":")
     try:

@@ -23,6 +23,8 @@ class Root(Record, frozen=True, kw_only=True):
     path: str
     prefix: str = ""
     origin: str = ""
+    pattern: str = ""
+    """For a role of `pairs`, the glob that its files match."""
 
     @property
     def home(self) -> str:

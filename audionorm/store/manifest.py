@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 
 import msgspec
 
+from audionorm.audio.output_format import OutputFormat
 from audionorm.errors import AudionormError
 from audionorm.files import is_inside
 from audionorm.findings import Finding, error
@@ -36,7 +37,10 @@ def scan_rows(path: str, kind: type[R]) -> Iterator[R | Finding]:
         for number, line in enumerate(file, 1):
             try:
                 is_current = (
-                    kind is ClipRow and b',"scores":{' in line and b',"text_source":' in line
+                    kind is ClipRow
+                    and b',"sample_format":' in line
+                    and b',"scores":{' in line
+                    and b',"text_source":' in line
                 )
                 row: Any = (current if is_current else decoder).decode(line)
                 if isinstance(row, ClipRow) and not all(is_inside(at) for at, _ in row.files()):
@@ -53,6 +57,13 @@ def read_rows(path: str, kind: type[R]) -> Iterator[R]:
         if isinstance(row, Finding):
             raise AudionormError(f"{path}, line {row.line}: {row.message} {row.fix}")
         yield row
+
+
+def format_of(row: ClipRow) -> OutputFormat:
+    """A clip's format, as WAV."""
+    return OutputFormat(
+        sample_rate=row.sample_rate, channels=row.channels, sample_format=row.sample_format
+    )
 
 
 def missing_clip(path: str) -> Finding:

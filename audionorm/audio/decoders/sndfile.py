@@ -5,9 +5,7 @@ import os
 from collections.abc import Generator, Iterable
 from typing import Any
 
-import numpy as np
 import soundfile
-from numpy.typing import NDArray
 
 from audionorm.audio.decoders.pieces import Piece, PieceStream
 from audionorm.audio.decoders.slices import Slice
@@ -123,12 +121,12 @@ def _why(cause: Any) -> str:
     return str(getattr(cause, "error_string", cause)).removeprefix("Error : ").rstrip(".")
 
 
-def write_flac(path: str, blocks: Iterable[NDArray[np.int16]], rate: int) -> None:
-    """Write mono 16-bit FLAC."""
+def write_flac(path: str, blocks: Iterable[Block], rate: int, channels: int, bits: int) -> None:
+    """Write FLAC of 16 bits from int16, or of 24 from the low bits of int32."""
     try:
-        with _Forward(_native(path), "w", rate, 1, "PCM_16", format="FLAC") as sound:
+        with _Forward(_native(path), "w", rate, channels, f"PCM_{bits}", format="FLAC") as sound:
             for block in blocks:
-                sound.write(block)
+                sound.write(block if bits == 16 else block << 8)
     except (soundfile.SoundFileError, AssertionError) as cause:  # It asserts on a short write.
         raise OSError(
             errno.EIO, f"the FLAC encoder failed, as on a full disk: {_why(cause)}", path

@@ -69,6 +69,8 @@ class Vits(SpeechProfile):
         super().check_settings()
         if self.config.format != "wav":
             raise ConfigError(f"format is {self.config.format}, but VITS reads only WAV. Use wav.")
+        if (kind := self.config.sample_format) != "int16":
+            raise ConfigError(f"sample_format is {kind}, but VITS reads only 16 bits. Use int16.")
         if ".wav" in self.seen_output:
             raise ConfigError(
                 f"The lists would hold paths under {self.seen_output!r}, but VITS cannot take `.wav` "
