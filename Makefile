@@ -2,8 +2,10 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
-NEEDS_SPEECH := $(shell { cat '$(subst ','\'',$(CONFIG))' 2>/dev/null; echo '$(subst ','\'',$(ARGS))'; } | grep -Ei '^[^\#]*((transcribe|check)(: *|=)(true|yes)|mode(: *|=)align|detector(: *|=)speech)')
-EXTRA ?= $(if $(NEEDS_SPEECH),speech,$(shell nvidia-smi -L 2>/dev/null | grep -q '^GPU' && echo gpu || echo cpu))
+wants = $(shell { cat '$(subst ','\'',$(CONFIG))' 2>/dev/null; echo '$(subst ','\'',$(ARGS))'; } | grep -Eiq '^[^\#]*($(1))' && echo $(2))
+SPEECH_SETTINGS := (transcribe|check)(: *|=)(true|yes)|mode(: *|=)align|detector(: *|=)speech
+EXTRA ?= $(or $(call wants,$(SPEECH_SETTINGS),speech),$(shell nvidia-smi -L 2>/dev/null | grep -q '^GPU' && echo gpu || echo cpu)) \
+	$(call wants,(s3|gs|az|hf|https?)://,cloud) $(call wants,parquet,parquet)
 
 # Values from the command line reach the shell as variables, so spaces and quotes stay text.
 export CONFIG AUDIO
@@ -14,7 +16,7 @@ export CONFIG AUDIO
 help: ## List the targets
 	@grep -E '^[a-z-]+:.*## ' Makefile | sed -E 's/:.*## /|/' | awk -F'|' '{printf "  %-17s %s\n", $$1, $$2}'
 
-normalize: $(VENV)/.has-$(EXTRA) ## Prepare a dataset: CONFIG=configs/x.yaml [ARGS=...]. Without CONFIG, a demo
+normalize: $(EXTRA:%=$(VENV)/.has-%) ## Prepare a dataset: CONFIG=configs/x.yaml [ARGS=...]. Without CONFIG, a demo
 	@test -n "$$CONFIG" || $(BIN)/python examples/make_untidy_folder.py data/demo-raw
 	@$(BIN)/python -m audionorm normalize "$${CONFIG:-configs/demo.yaml}" $(ARGS)
 

@@ -68,7 +68,7 @@ def merge(output: Path, *, prune: bool = False) -> Result:
 
 @importing()
 def export(output: Path, format: str, to: Path) -> Result:  # noqa: A002
-    """Write a finished output into the folder `to`, in another toolkit's format."""
+    """Write a finished output into the folder or URL `to`, in another toolkit's format."""
     from audionorm.exporters import export as exporting
 
     return exporting.export(os.fspath(output), format, os.fspath(to))

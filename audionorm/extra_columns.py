@@ -2,7 +2,7 @@
 
 import json
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable
 from typing import Any
 
 from audionorm.rows import ClipRow
@@ -11,12 +11,13 @@ from audionorm.rows import ClipRow
 class ExtraColumns:
     """A column is of numbers or booleans if every row has one. Any other is text, with "" for none."""
 
-    def __init__(self, rows: Sequence[ClipRow]) -> None:
-        seen = defaultdict[str, Counter[type]](Counter)
+    def __init__(self, rows: Iterable[ClipRow]) -> None:
+        seen, count = defaultdict[str, Counter[type]](Counter), 0
         for row in rows:
+            count += 1
             for name, value in row.extra.items():
                 seen[name][type(value)] += 1
-        self._types = {name: _type_for(kinds, len(rows)) for name, kinds in sorted(seen.items())}
+        self._types = {name: _type_for(kinds, count) for name, kinds in sorted(seen.items())}
 
     def __bool__(self) -> bool:
         return bool(self._types)
@@ -25,11 +26,10 @@ class ExtraColumns:
         return {name: _as(kind, row.extra.get(name, "")) for name, kind in self._types.items()}
 
 
-def common_scores(rows: Sequence[ClipRow]) -> list[str]:
+def common_scores(rows: Iterable[ClipRow]) -> list[str]:
     """The scores that every row has."""
-    return [
-        name for name in (rows[0].scores if rows else ()) if all(name in at.scores for at in rows)
-    ]
+    names = next((list(row.scores) for row in rows), [])
+    return [name for name in names if all(name in row.scores for row in rows)]
 
 
 def _type_for(kinds: Counter[type], rows: int) -> type:

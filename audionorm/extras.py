@@ -3,9 +3,24 @@
 from functools import cache
 from importlib.util import find_spec
 
-_MODULES = {"speech": ("torch", "transformers", "silero_vad", "num2words")}
+from audionorm.errors import RunError
+
+MODULES = {
+    "speech": ("torch", "transformers", "silero_vad", "num2words"),
+    "cloud": ("fsspec",),
+    "parquet": ("pyarrow",),
+}
 
 
 @cache
 def has_extra(name: str) -> bool:
-    return all(map(find_spec, _MODULES[name]))
+    return all(map(find_spec, MODULES[name]))
+
+
+def install_advice(name: str) -> str:
+    return f"Install the `{name}` extra: pip install '.[{name}]'"
+
+
+def require_extra(name: str, what: str) -> None:
+    if not has_extra(name):
+        raise RunError(f"{what} needs a library that is not installed. {install_advice(name)}.")

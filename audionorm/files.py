@@ -22,9 +22,10 @@ _PATIENCE_SECONDS = (0.01, 0.05, 0.1, 0.25, 0.5, 1, 1, 2)
 def require_local(what: str, path: str) -> None:
     """Refuse a URL, which would otherwise become a local folder such as `s3:`."""
     if re.match(r"[A-Za-z][A-Za-z0-9+.-]+:/", path):
-        raise ConfigError(
-            f"{what} is {path}, a URL. Give a local or mounted folder, and copy to or from there."
-        )
+        remedy = "Give a local or mounted path"
+        if what == "output":
+            remedy += ", then upload the result with `audionorm export --to URL`"
+        raise ConfigError(f"{what} is a URL, {path.partition(':')[0]}://... {remedy}.")
 
 
 def unique() -> str:

@@ -14,10 +14,12 @@ from msgspec.structs import replace
 from audionorm.audio.inspection import fingerprint_file
 from audionorm.audio.stream import DecodeOptions
 from audionorm.ids import hash64, name_of_key
+from audionorm.input_paths import exists, is_url, isfile, realpath
 from audionorm.list_edits import clip_lists
 from audionorm.migration import Release1Rows
 from audionorm.progress import Meter
 from audionorm.settings import Settings
+from audionorm.sources.fetch import map_files
 from audionorm.sources.folder import look_at
 from audionorm.store.filelists import Filelists
 from audionorm.store.history import History, Root, own_prefix
@@ -41,6 +43,10 @@ class _Sample(Record, frozen=True, kw_only=True):
     def size(self) -> int:
         return self.file.size
 
+    @property
+    def files(self) -> tuple[AudioRef]:
+        return (self.file,)
+
 
 def recognize_inputs(
     given: Sequence[Root], history: History, output: Output, settings: Settings
@@ -53,7 +59,7 @@ def recognize_inputs(
         return _holds_same_audio(root, known, output, settings.of_input(given.index(root)))
 
     for is_same in (_has_same_path, holds_same_audio):
-        for root in (root for root in given if root not in matches and os.path.exists(root.path)):
+        for root in (root for root in given if root not in matches and exists(root.path)):
             possible = (
                 known for known in unclaimed if known.prefix == root.prefix or not has_roles
             )
@@ -75,18 +81,19 @@ def recognize_inputs(
             roots.append(replace(root, prefix=known.prefix, origin=known.origin))
         else:
             roots.append(_newcomer(root, history, output, settings) if history.inputs else root)
-    resolved = [replace(root, path=os.path.realpath(root.path)) for root in roots]
+    resolved = [replace(root, path=realpath(root.path)) for root in roots]
     return tuple(roots), replace(history, inputs=(*resolved, *unclaimed))
 
 
 def _has_same_path(root: Root, known: Root) -> bool:
-    paths = os.path.realpath(root.path), os.path.realpath(known.path)
+    paths = realpath(root.path), realpath(known.path)
     return os.path.normcase(paths[0]) == os.path.normcase(paths[1])
 
 
 def _base(root: Root) -> str:
     """Inputs with one base give a file the same name, as `raw` does and `raw/ann` in a list."""
-    home = os.path.join(os.path.realpath(root.home), "").replace(os.sep, "/")
+    folder = root.path if is_url(root.path) else realpath(root.home)  # An old URL is not visited.
+    home = os.path.join(folder, "").replace(os.sep, "/")
     return (
         home.removesuffix(root.prefix) if home.endswith(f"/{root.prefix}") else home + root.prefix
     )
@@ -95,7 +102,7 @@ def _base(root: Root) -> str:
 def _newcomer(root: Root, history: History, output: Output, settings: Settings) -> Root:
     if sharing := [known for known in history.inputs if _base(known) == _base(root)]:
         return replace(root, origin=sharing[0].origin)
-    origin = f"{hash64(os.path.realpath(root.path)):016x}"
+    origin = f"{hash64(realpath(root.path)):016x}"
     edited = map(Filelists(output).is_users, clip_lists(output, settings.profile))
     typed = any(edited) or os.path.exists(output.path(CORRECTIONS))
     taken = {known.prefix for known in history.inputs}
@@ -112,7 +119,7 @@ def _holds_same_audio(root: Root, known: Root, output: Output, settings: Setting
     config = settings.config
     journal = Journal(output, "", Release1Rows(settings, output), bool, durable=False)
     with closing(journal):
-        present = (at for at in _samples(journal, known, root) if os.path.isfile(at.file.path))
+        present = (at for at in _samples(journal, known, root) if isfile(at.file.path))
         chosen = heapq.nsmallest(
             _SAMPLES,
             present,
@@ -127,7 +134,8 @@ def _holds_same_audio(root: Root, known: Root, output: Output, settings: Setting
     with make_executor(
         config.workers, config.timeout_seconds, [at.size for at in samples]
     ) as workers:
-        answers = [a for batch in workers.map(function, samples, Meter(0, None)) for _, a in batch]
+        batches = map_files(workers, function, samples, Meter(0, None))
+        answers = [answer for batch in batches for _, answer in batch]
     return answers.count(True) > answers.count(False)
 
 

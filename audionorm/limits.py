@@ -16,3 +16,15 @@ MAX_LINE_CHARACTERS = 100_000
 MAX_COLUMNS = 1_000
 MAX_SIDECAR_BYTES = 2**25
 """A subtitle or transcript file that belongs to one recording."""
+
+MAX_ARCHIVE_DEPTH = 3
+MAX_TAR_HEADER_BYTES = 2**20
+TOO_DEEP = f"it has archives more than {MAX_ARCHIVE_DEPTH} deep, the limit: unpack the outer ones"
+TOO_MUCH_UNPACKED = (
+    "it unpacks to over 256 MB and 100 times its size, the limit: unpack it yourself"
+)
+
+
+def most_unpacked(size: int) -> int:
+    """What an archive of `size` bytes may hold, with the archives inside it."""
+    return max(256 * 10**6, 100 * size)

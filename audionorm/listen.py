@@ -95,7 +95,7 @@ class _Listener:
     def survey(self) -> Question:
         file, is_by_energy = self.source.files[0], self.settings.given.get("chunk.detector")
         return Question(
-            kind="survey", audio=f"{file.name} {file.version}", path=file.path,
+            kind="survey", audio=f"{file.name} {file.version}", path=file.path, stored=file,
             seconds=file.size / _BYTES_IN_A_SECOND, reading=self._reading,
             model="" if is_by_energy == "energy" else _DETECTOR,
             phrases=self._phrase_options() if self.source.aligns else None,
@@ -147,13 +147,13 @@ class _Listener:
 
     def _about_phrases(self, survey: Answer) -> Sequence[Question]:
         middles = [(a[1] + b[0]) // 2 for a, b in pairwise(survey.phrases)]
-        questions = []
+        questions, file = [], self.source.files[0]
         for (start, end), (low, high) in zip(
             survey.phrases, pairwise([0, *middles, 2**40]), strict=False
         ):
             part = max(low, start - _LISTENING_MARGIN_MS), min(high, end + _LISTENING_MARGIN_MS)
             question = Question(
-                kind="recognize", audio=survey.audio or "", path=self.source.path,
+                kind="recognize", audio=survey.audio or "", path=file.path, stored=file,
                 seconds=(part[1] - part[0]) / 1000, reading=self._reading, part=part,
             )  # fmt: skip
             questions.append(question)

@@ -94,6 +94,7 @@ def process_long_files(
             count > 1
             and seekable
             and len(source.files) == 1
+            and (not (stored := source.files[0].stored) or stored.is_range)
             and source.channels == [None]
             and not job.recipe.splits_channels
             and job.recipe.decode.decoder == "auto"

@@ -1,6 +1,7 @@
 """Join what the shards made. This is the end of a plain run, without its decoding."""
 
 from collections.abc import Sequence
+from contextlib import ExitStack
 
 from audionorm.annotate import annotate
 from audionorm.config.convert import flatten
@@ -11,7 +12,7 @@ from audionorm.formatting import some
 from audionorm.ids import shard_of
 from audionorm.listen import listen
 from audionorm.migration import shard_settings
-from audionorm.pipeline import find_pending, finish, open_store, prepare
+from audionorm.pipeline import find_pending, finish, make_dataset, open_store, prepare, reading
 from audionorm.resamplers.devices import ResamplerChoice
 from audionorm.results import run_details
 from audionorm.settings import all_setting_types, load_settings
@@ -19,6 +20,7 @@ from audionorm.speech.answers import Workers
 from audionorm.store.output import Output
 from audionorm.store.shards import Receipt, latest_receipts
 from audionorm.verdict import judge
+from audionorm.workers import make_executor
 
 _PER_MACHINE = (
     "shard", "workers", "scheduler", "device", "timeout_seconds", "durable", "output", "resampler",
@@ -30,7 +32,7 @@ def merge(folder: str, *, prune: bool = False) -> Result:
     """Finish an output whose shards have all finished alike."""
     output = Output(folder)
     output.require_existing()
-    with writing_to(output.root):
+    with writing_to(output.root), ExitStack() as stack:
         receipts = latest_receipts(output)
         if not receipts:
             if any(mark.startswith("shard") for mark in output.unfinished()):
@@ -44,6 +46,7 @@ def merge(folder: str, *, prune: bool = False) -> Result:
         _require_alike(receipts)
         given = _shared(receipts[-1])
         settings = load_settings(given, {"output": output.root}, {"prune": True} if prune else {})
+        stack.enter_context(reading(settings.config))
         plan, settings = prepare(settings)
         inputs = plan.inputs_digest()
         if stale := [receipt.shard for receipt in receipts if receipt.inputs != inputs]:
@@ -52,9 +55,12 @@ def merge(folder: str, *, prune: bool = False) -> Result:
                 "Run them again."
             )
         resampler = ResamplerChoice(name=receipts[-1].resampler, why="the shards used it")
+        config = settings.config
+        sizes = (source.size for source in plan.sources if plan.holdout)
         with (
+            make_executor(config.workers, config.timeout_seconds, sizes) as executor,
             open_store(plan, settings, resampler.name) as store,
-            Workers(settings.config) as workers,
+            Workers(config, executor) as workers,
         ):
             annotations = Annotations(settings, plan)
             if (
@@ -71,7 +77,8 @@ def merge(folder: str, *, prune: bool = False) -> Result:
             details = run_details(settings, resampler) | {"shards": count}
             annotate(plan, settings, store, annotations, workers)
             details["model_results"] = annotations.answers.asked
-            return finish("merge", plan, settings, store, annotations, details)
+            dataset = make_dataset(plan, settings, store, annotations, workers)
+            return finish("merge", plan, settings, store, dataset, details)
 
 
 def _shared(receipt: Receipt) -> dict[str, object]:

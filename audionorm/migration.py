@@ -152,7 +152,7 @@ def _clip(old: _Clip) -> Clip:
 
 def with_release_1_defaults(settings: Settings) -> Settings:
     """The settings for an output that release 1 began. A later default must not move its clips."""
-    return with_defaults(settings, {"split.by": "source", "corpus": "none"})
+    return with_defaults(settings, {"split.by": "source", "corpus": "none", "archives": False})
 
 
 def shard_settings(settings: Mapping[str, Any]) -> dict[str, Any]:

@@ -74,7 +74,7 @@ def _time_one(kind: Kind, model: str, seconds: float, source: Source, workers: W
     """The time for one clip of 5 s, in a batch that is taken from the start of a source."""
     length = max(1, min(_SAMPLE_MS, int(1000 * seconds)))
     first = Question(
-        kind=kind, model=model, audio="", path=source.path, seconds=length / 1000,
+        kind=kind, model=model, audio="", path=source.path, stored=source.files[0], seconds=length / 1000,
         reading=Reading(seconds=_SAMPLES * _SAMPLE_MS // 1000), part=(0, length),
     )  # fmt: skip
     workers.ask(first)  # This loads the model, and decodes the file.

@@ -4,7 +4,7 @@ import logging
 import os
 import shutil
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
 from functools import partial
 from typing import Any
 
@@ -15,7 +15,7 @@ from audionorm.annotate import annotate
 from audionorm.audio.decoders.ffmpeg_cli import require_ffmpeg
 from audionorm.config.schema import Config
 from audionorm.dataset.annotations import Annotations
-from audionorm.dataset.finalize import finalize
+from audionorm.dataset.finalize import Dataset, finalize
 from audionorm.errors import ConfigError, RunError, writing_to
 from audionorm.estimate import estimate_source
 from audionorm.executors.base import Executor
@@ -38,6 +38,7 @@ from audionorm.resamplers.devices import DeviceRequest, ResamplerChoice, start_r
 from audionorm.results import replacement_notes, run_details, run_result, shard_result
 from audionorm.settings import Settings
 from audionorm.sources.role_globs import require_distinct, split_glob
+from audionorm.sources.tree import InputTree, reading_inputs, the_tree
 from audionorm.speech.answers import Workers
 from audionorm.store import lock, shards
 from audionorm.store.history import plain_roots, read_history, write_history
@@ -60,6 +61,7 @@ def normalize(
 ) -> Result:
     """Bring the output up to date with the input and the settings."""
     with writing_to(settings.config.output), ExitStack() as locked, ExitStack() as running:
+        locked.enter_context(reading(settings.config))
         plan, settings = prepare(settings)
         config = settings.config
         executor = running.enter_context(_executor(settings, plan, dry_run=dry_run))
@@ -92,10 +94,21 @@ def normalize(
                 store.commit(batch)
         annotate(plan, settings, store, annotations, workers, progress)
         details["model_results"] = annotations.answers.asked
-        running.close()
         if plan.shard:
             return _finish_shard(plan, settings, store, details)
-        return finish("normalize", plan, settings, store, annotations, details)
+        if not plan.holdout:
+            running.close()
+        dataset = make_dataset(plan, settings, store, annotations, workers, progress)
+        running.close()
+        return finish("normalize", plan, settings, store, dataset, details)
+
+
+def reading(config: Config) -> AbstractContextManager[InputTree]:
+    """Let a run see into its archives and URLs."""
+    inputs = (config.input,) if isinstance(config.input, str) else config.input or ()
+    roots = [*inputs, *(split_glob(at)[0] for at in config.pairs.values()), *config.holdout]
+    cache = Output(config.output).private("inputs") if config.output else None
+    return reading_inputs([*roots, *config.text.file], cache, config.text.encoding)
 
 
 def prepare(settings: Settings) -> tuple[Plan, Settings]:
@@ -126,16 +139,30 @@ def prepare(settings: Settings) -> tuple[Plan, Settings]:
     return make_plan(settings, output, roots, history, partial(read_tracks, config)), settings
 
 
+def make_dataset(
+    plan: Plan,
+    settings: Settings,
+    store: Store,
+    annotations: Annotations,
+    workers: Workers,
+    progress: ProgressCallback | None = None,
+) -> Dataset:
+    if not plan.holdout:
+        return finalize(plan, settings, store.result, store.place, annotations)
+    from audionorm.hold_out import finalize_without_copies
+
+    return finalize_without_copies(plan, settings, store, annotations, workers, progress)
+
+
 def finish(
     command: str,
     plan: Plan,
     settings: Settings,
     store: Store,
-    annotations: Annotations,
+    dataset: Dataset,
     details: dict[str, Any],
 ) -> Result:
-    """The end of a run or a merge: make the dataset, and publish it."""
-    dataset = finalize(plan, settings, store.result, store.place, annotations)
+    """The end of a run or a merge: publish the dataset."""
     notes = replacement_notes(plan.output, settings, dataset)
     log.info("To publish: %s.", count(len(dataset.clips), "clip"))
     if not dataset.clips and keep_previous(store):
@@ -201,6 +228,9 @@ def open_store(
             write_history(output, plan.history, staging)
             if not plan.shard:
                 plan.save_edits(store.scratch)
+            if tree := the_tree():
+                tree.scratch = store.scratch
+                tree.cache.save(store.scratch, forget_others=not plan.shard)
         yield store
 
 
@@ -233,7 +263,7 @@ def find_pending(plan: Plan, store: Store, *, failures: bool = False) -> tuple[T
 def _begin(plan: Plan, store: Store, pending: Table[Source], executor: Executor) -> None:
     """Check that the workers can do the work, and mark the output as incomplete."""
     if executor.remote:
-        paths = [*(root.path for root in plan.roots), store.scratch()]
+        paths = [*filter(os.path.exists, (root.path for root in plan.roots)), store.scratch()]
         executor.on_each_host(partial(_require_paths, paths))
         if any(job.recipe.decode.decoder == "ffmpeg" for job in store.jobs):
             executor.on_each_host(require_ffmpeg)
@@ -329,7 +359,8 @@ def _dry_result(
     details |= {"dry_run": True, "new_bytes": size, "free_bytes": shutil.disk_usage(folder).free}
     config = settings.config
     too_many = failed_share(dataset.totals) > config.max_failed
-    findings, unchecked = dataset.findings, None
+    findings = dataset.findings
+    unchecked = "copies of `holdout` were not looked for" if plan.holdout else None
     if annotations.uses_models:
         findings = [each for each in findings if each.code not in ("no_text", "text_mismatch")]
         unchecked = "what the speech models will hear is not known"

@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from itertools import chain
 
+from audionorm import input_paths
 from audionorm.config.conditions import EXTRA
 from audionorm.config.schema import parse_shard
 from audionorm.errors import ConfigError
@@ -21,7 +22,7 @@ from audionorm.metadata.assigned import assigned_paths
 from audionorm.metadata.attach import Metadata, Shared
 from audionorm.metadata.clip_matcher import ClipMatcher, shared_prefixes
 from audionorm.metadata.corrections import append_corrections, read_corrections
-from audionorm.metadata.inputs import list_inputs
+from audionorm.metadata.inputs import list_holdout, list_inputs
 from audionorm.metadata.leftovers import report_leftovers
 from audionorm.metadata.merged_speakers import MergedSpeakers
 from audionorm.metadata.scope import Scope
@@ -56,6 +57,7 @@ class Plan:
     metadata: dict[int, Metadata] = field(default_factory=dict)
     """By the position of an input."""
 
+    holdout: Table[AudioRef] = field(default_factory=lambda: Table(AudioRef))
     sources: Table[Source] = field(default_factory=lambda: Table(Source))
     drops: ClipMatcher = field(default_factory=ClipMatcher)
     new_corrections: list[Segment] = field(default_factory=list)
@@ -82,10 +84,10 @@ class Plan:
                 matcher.shared_prefixes = shared
 
     def has_gone(self, name: str) -> bool:
-        """Whether an input file is not in this run, and not on disk either."""
+        """Whether an input file is not in this run, and not in the input either."""
         roots = [root for root in self.roots if name.startswith(root.prefix)]
         paths = (os.path.join(root.home, name.removeprefix(root.prefix)) for root in roots)
-        return name not in self.inputs.audio and not any(map(os.path.exists, paths))
+        return name not in self.inputs.audio and not any(map(input_paths.exists, paths))
 
     def save_edits(self, scratch: Callable[[], str]) -> None:
         """Add the edits of our lists to corrections.jsonl. The output must be locked."""
@@ -110,7 +112,7 @@ def make_plan(
     scopes = _scopes(settings, roots, plan.inputs)
     list_inputs(scopes, output.root, bool if config.pairs else plan.is_mine)
     require_audio(plan.inputs, roots, config.input_list)
-    partners = Table(Source)
+    plan.holdout, partners = list_holdout(config), Table(Source)
     if config.pairs:
         scopes[0].files = _pair(plan, settings, partners)
     plan.shared.folder_splits = NamedSplits(

@@ -3,39 +3,36 @@
 import gzip
 import json
 import os
-import stat
 import zlib
+from typing import BinaryIO
 
 from audionorm import limits
 from audionorm.errors import ConfigError
 from audionorm.formatting import size
+from audionorm.input_paths import open_file
 
 
 def read_bytes(path: str, limit: int = limits.MAX_LIST_BYTES) -> bytes:
     """The content of a file that a setting names."""
     try:
-        status = os.stat(path)
-        if not stat.S_ISREG(status.st_mode):
-            raise ConfigError(f"{path} is not a regular file. Give the path of a text file.")
-        if status.st_size > limit:
-            raise ConfigError(
-                f"{path} holds {size(status.st_size)}, over the limit of {size(limit)}. "
-                "Check that it is the right file."
-            )
-        if path.lower().endswith(".gz"):
-            return _unpacked(path, limit)
-        with open(path, "rb") as file:
-            return file.read()
+        with open_file(path) as file:
+            if (length := file.seek(0, os.SEEK_END)) > limit:
+                raise ConfigError(
+                    f"{path} holds {size(length)}, over the limit of {size(limit)}. "
+                    "Check that it is the right file."
+                )
+            file.seek(0)
+            return _unpacked(path, file, limit) if path.lower().endswith(".gz") else file.read()
     except OSError as cause:
         raise ConfigError(
             f"Cannot read {path}: {cause.strerror}. Relative paths start at {os.getcwd()}."
         ) from None
 
 
-def _unpacked(path: str, limit: int) -> bytes:
+def _unpacked(path: str, packed: BinaryIO, limit: int) -> bytes:
     data = bytearray()
     try:
-        with gzip.open(path) as file:
+        with gzip.open(packed) as file:
             while len(data) <= limit and (block := file.read(2**24)):
                 data += block
     except (gzip.BadGzipFile, EOFError, zlib.error) as cause:

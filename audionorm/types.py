@@ -9,6 +9,7 @@ from msgspec import Struct
 from msgspec.structs import asdict
 
 from audionorm.errors import DecodeError
+from audionorm.stored import Stored
 
 _LOSSLESS = ("pcm_s", "pcm_u", "pcm_f", "flac", "alac", "wavpack", "tta", "tak", "ape", "shorten",
              "truehd", "mlp", "wmalossless")  # fmt: skip
@@ -45,14 +46,29 @@ class AudioRef(Record, frozen=True, kw_only=True):
     version: str = "0:0"
     """Changes when the content does. For a file, its size and modification time."""
 
+    stored: Stored | None = None
+    """Where the bytes are, if `path` is a URL or leads through an archive."""
+
+    fault: tuple[str, str] | None = None
+    """The reason and the message, if its archive already shows that it cannot be read."""
+
+    @property
+    def files(self) -> tuple["AudioRef"]:
+        """Itself. Every kind of work names the files that it reads."""
+        return (self,)
+
     @property
     def local_path(self) -> str | None:
         """The path for libraries and programs that open files themselves, if there is one."""
-        return self.path
+        return None if self.stored else self.path
 
     def open(self) -> BinaryIO:
         """The bytes, as a file object that can seek. Raises DecodeError."""
+        if self.fault:
+            raise DecodeError(*self.fault)
         try:
+            if self.stored:
+                return self.stored.open(self.size)
             mode = os.stat(self.path).st_mode
             if stat.S_ISDIR(mode):
                 raise DecodeError("unreadable", "it is a folder that cannot be searched")

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from audionorm.findings import Finding, as_warning
 from audionorm.formatting import count
+from audionorm.input_paths import exists
 from audionorm.types import Record
 
 FIT, NOT_FIT, TOO_MANY_FAILED = 0, 1, 3
@@ -83,7 +84,7 @@ def one_for_each_missing_folder(findings: Iterable[Finding]) -> list[Finding]:
 
     @lru_cache(maxsize=1000)
     def topmost_missing(folder: str) -> str | None:
-        if os.path.exists(folder) or folder == os.path.dirname(folder):
+        if exists(folder) or folder == os.path.dirname(folder):
             return None
         return topmost_missing(os.path.dirname(folder)) or folder
 

@@ -10,10 +10,11 @@ from typing import Any
 from audionorm.audio.decoders.ffmpeg_cli import find_ffmpeg
 from audionorm.config.schema import Config
 from audionorm.errors import broken_install, load
-from audionorm.executors.base import Executor, R, T
+from audionorm.executors.base import Executor, R
 from audionorm.executors.local import LocalExecutor, usable_cores
 from audionorm.long_files import RANGE_BYTES
 from audionorm.progress import Meter
+from audionorm.sources.fetch import T, map_files
 from audionorm.types import AudioRef, Failure, SubtitleTracks
 
 
@@ -43,7 +44,8 @@ def decode_all(
 ) -> Iterator[list[tuple[T, R | Failure]]]:
     """Map `function_for(decoder)` over items. The ffmpeg program takes those that crash a library."""
     fallback = function_for("ffmpeg") if decoder != "ffmpeg" and find_ffmpeg() else None
-    for batch in executor.map(function_for(decoder), items, meter, fallback=fallback, **options):
+    function = function_for(decoder)
+    for batch in map_files(executor, function, items, meter, fallback=fallback, **options):
         for _, result in batch:
             if isinstance(result, Failure) and result.reason == "crashed" and not executor.remote:
                 _require_libraries()
@@ -57,7 +59,7 @@ def read_tracks(
     with make_executor(
         config.workers, config.timeout_seconds, [RANGE_BYTES] * len(videos)
     ) as executor:
-        batches = executor.map(partial(_read_tracks, track=track), videos, Meter(0, None))
+        batches = map_files(executor, partial(_read_tracks, track=track), videos, Meter(0, None))
         return {
             file.name: found
             for batch in batches

@@ -3,15 +3,17 @@
 import json
 import os
 import shutil
+import tarfile
 import time
 import wave
+from pathlib import Path
 
 import msgspec
 import numpy as np
 import soundfile
 from msgspec.structs import replace
 
-from benchmarks.measure import AUDIONORM, emptied, measure, median, verdict
+from benchmarks.measure import AUDIONORM, cached, emptied, measure, median, verdict
 from benchmarks.workloads import WORKLOADS, build
 
 
@@ -99,6 +101,32 @@ def _time_report(path):
             page.wait_for_selector("#table tbody tr")
             seconds = time.perf_counter() - start
         say("opening it in Chromium", f"{seconds:.2f} s, target 2", seconds < 2)
+
+
+def archives(scratch, audio):
+    build(WORKLOADS["wav"], scratch / "wav", audio)
+    packed = Path(shutil.make_archive(emptied(scratch / "packed") / "wav", "tar", scratch / "wav"))
+    readings = {scratch / "wav": [], packed: []}
+    for turn in range(5):
+        for given in list(readings)[:: (-1) ** turn]:
+            cached(scratch / "wav" if given.is_dir() else given.parent)
+            command = [*AUDIONORM, "normalize", "-i", given, "-o", emptied(scratch / "output")]
+            readings[given].append(measure(command))
+    loose, tarred = (median(each).seconds for each in readings.values())
+    figure = f"{tarred:.2f} and {loose:.2f} s, {tarred / loose:.2f} times, target 1.2"
+    say("wav from a plain tar and from a folder", figure, tarred <= 1.2 * loose)
+    peaks = {}
+    for copies in (1, 4):
+        packed = emptied(scratch / "packed") / "wav.tar.gz"
+        with tarfile.open(packed, "w:gz", compresslevel=0) as tar:
+            for at in range(copies):
+                tar.add(scratch / "wav", str(at))
+        size = packed.stat().st_size / 1e9
+        peaks[f"{size:.1f} GB"] = measure(normalize(packed, emptied(scratch / "output"))).megabytes
+    shutil.rmtree(packed.parent)
+    small, large = peaks.values()
+    figure = f"{small:.0f} and {large:.0f} MB"
+    say(f"largest process with a tar.gz of {' and of '.join(peaks)}", figure, large < small + 50)
 
 
 def report(scratch, audio):
@@ -218,4 +246,4 @@ def lists(scratch, _):
             say(f"200,000 and 50,000 rows {name}", figure, large < 5 * small)
 
 
-PARTS = {each.__name__: each for each in (startup, memory, files, lists, report, merging)}
+PARTS = {each.__name__: each for each in (startup, memory, files, lists, archives, report, merging)}

@@ -15,6 +15,7 @@ import soxr
 from num2words import num2words
 
 import audionorm
+from benchmarks.copies import copies
 
 
 def rows_of(path):
@@ -268,7 +269,7 @@ def other_books(data, scratch, speech):
 
 PARTS = {
     each.__name__: each
-    for each in (voice, no_speech, languages, checking, book, sonnets, other_books)
+    for each in (voice, no_speech, languages, checking, book, sonnets, other_books, copies)
 }
 
 if __name__ == "__main__":

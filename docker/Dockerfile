@@ -14,7 +14,7 @@ ENV PATH=/opt/audionorm/bin:$PATH HOME=/tmp USER=audionorm LANG=C.UTF-8 PIP_NO_C
 WORKDIR /work
 COPY pyproject.toml README.md /opt/source/
 COPY audionorm /opt/source/audionorm
-RUN pip install '/opt/source[cluster]'
+RUN pip install '/opt/source[cloud,cluster,parquet]'
 # tini passes signals on, also those that come before Python has its handlers.
 ENTRYPOINT ["tini", "--", "audionorm"]
 CMD ["--help"]

@@ -48,6 +48,7 @@ def mounts(config_path):
     from audionorm.metadata.lists.kaldi import RECORDINGS
     from audionorm.metadata.read_lists import expand
     from audionorm.settings import load_settings
+    from audionorm.sources.role_globs import split_glob
 
     settings = load_settings(config_path)
     config, of_inputs = (
@@ -64,7 +65,8 @@ def mounts(config_path):
     named = [
         config_path,
         *folders,
-        *config.pairs.values(),
+        *(split_glob(path)[0] for path in config.pairs.values()),
+        *config.holdout,
         *(
             os.path.dirname(path) if os.path.basename(path) == RECORDINGS else path
             for path in lists

@@ -77,6 +77,14 @@ found = {
     r["id"]: [r["audio"].get_all_samples().data.shape[1], r["text"], name.replace("validation", "val")]
     for name, rows in splits.items() for r in rows
 }""",
+    "parquet": """
+import datasets
+splits = datasets.load_dataset("./parquet")
+assert list(datasets.load_dataset("parquet", data_dir="parquet")) == list(splits)
+found = {
+    r["id"]: [r["audio"].get_all_samples().data.shape[1], r["text"], name.replace("validation", "val")]
+    for name, rows in splits.items() for r in rows if r["speaker"]
+}""",
     "webdataset": """
 import webdataset
 found = {

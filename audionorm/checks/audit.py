@@ -8,11 +8,12 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from audionorm import files
+from audionorm import files, input_paths
 from audionorm.audio.output_format import OutputFormat
 from audionorm.checks import file_rules, set_rules
 from audionorm.checks.collect import Collection, collect, collect_output
 from audionorm.checks.heard_texts import check_texts
+from audionorm.checks.held_out import check_copies
 from audionorm.checks.probe import inspect_files
 from audionorm.checks.recognize import recognize
 from audionorm.checks.suggest import suggest_commands
@@ -22,12 +23,14 @@ from audionorm.dataset.trainer_lists import check_lists, locator
 from audionorm.errors import ConfigError, writing_to
 from audionorm.findings import Finding, Result, as_error, error
 from audionorm.ids import as_text
+from audionorm.input_paths import is_url
 from audionorm.languages import language_code
 from audionorm.lengths import resampled_length
 from audionorm.profiles.base import pairs_profile
 from audionorm.progress import ProgressCallback
 from audionorm.reporting.page import Page, TableRow
 from audionorm.settings import Settings, load_settings, profile_named, recorded_settings
+from audionorm.sources.tree import InputTree, reading_inputs
 from audionorm.store.manifest import ManifestRows
 from audionorm.store.output import MANIFEST, Output
 from audionorm.types import AudioInfo, Failure
@@ -43,13 +46,25 @@ def audit(
     progress: ProgressCallback | None = None,
 ) -> Result:
     """Audit folders, lists, or one output of audionorm."""
-    paths = list(dict.fromkeys(map(os.path.abspath, paths)))
-    if not paths or (absent := [path for path in paths if not os.path.lexists(path)]):
+    paths = list(dict.fromkeys(map(input_paths.absolute, paths)))
+    with reading_inputs(paths) as tree:
+        return _audit(paths, overrides, tree, quick, report, progress)
+
+
+def _audit(
+    paths: list[str],
+    overrides: Sequence[Mapping[str, Any]],
+    tree: InputTree,
+    quick: bool,
+    report: str | None,
+    progress: ProgressCallback | None,
+) -> Result:
+    if not paths or (absent := [path for path in paths if not input_paths.exists(path)]):
         what = f"{absent[0]} does not exist" if paths else "Nothing was given to audit"
         raise ConfigError(f"{what}. Give folders of audio, or lists.")
     if report and os.path.lexists(report) and not report.lower().endswith((".html", ".htm")):
         raise ConfigError(f"The report would replace {report}. Give a name that ends in .html.")
-    settings, found, output = _gather(paths, overrides)
+    settings, found, output = _gather(paths, overrides, tree)
     distinct = {item.file.path: item.file for item in found.items}
     inspected = inspect_files(distinct.values(), settings.config, quick=quick, progress=progress)
     readable = {path: info for path, info in inspected.items() if isinstance(info, AudioInfo)}
@@ -74,6 +89,8 @@ def audit(
         if settings.profile.lists_phonemes and (found.lists or output):
             items = [replace(item, row=replace(item.row, cleaned=True)) for item in items]
         findings += check_texts(paths[0], items, readable, settings.config, progress)
+    if settings.config.holdout:
+        findings += check_copies(found.items, readable, settings.config, progress)
     profile = settings.profile
     if profile.is_guessed:  # A small set may be enough for the trainer that it is really for.
         found.notes += (each.message for each in findings if each.code == "too_few_clips")
@@ -114,13 +131,15 @@ def audit(
 
 
 def _gather(
-    paths: list[str], overrides: Sequence[Mapping[str, Any]]
+    paths: list[str], overrides: Sequence[Mapping[str, Any]], tree: InputTree
 ) -> tuple[Settings, Collection, Output | None]:
     outputs = [Output(path.removesuffix(os.sep + MANIFEST)) for path in paths]
     if not any(output.exists() for output in outputs):
         recognized = recognize(paths, profile_named(*overrides))
         settings = load_settings(recognized.settings, *overrides)
         settings.profile.is_guessed = recognized.is_guess
+        tree.encoding = settings.config.text.encoding
+        tree.roots += settings.config.holdout
         return settings, collect(paths, settings, recognized), None
     if len(paths) > 1:
         raise ConfigError(
@@ -200,8 +219,9 @@ def _fill(
             page.add_problem(name, "failed", info.reason, info.message)
             continue
         page.add_format(info.codec, info.sample_rate, info.channels, info.seconds)
+        address = "" if item.file.stored or is_url(path) else Path(path).as_uri()
         row = TableRow(
-            id=name, address=Path(path).as_uri(), seconds=info.seconds, peak_db=info.peak_db,
+            id=name, address=address, seconds=info.seconds, peak_db=info.peak_db,
             speaker=item.row.speaker, split=item.split, flags=tuple(codes.get(as_text(path), ())),
             text=item.row.text, source="",
         )  # fmt: skip

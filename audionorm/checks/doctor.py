@@ -8,6 +8,7 @@ from typing import Any
 from audionorm import __version__
 from audionorm.audio.decoders import ffmpeg_cli
 from audionorm.errors import RunError
+from audionorm.extras import install_advice
 from audionorm.findings import Result
 from audionorm.resamplers.devices import INSTALL_ADVICE, DeviceRequest, Devices, has_nvidia_driver
 from audionorm.store.output import installed_version
@@ -79,6 +80,18 @@ def doctor() -> Result:
             bool(transformers := installed_version("transformers")),
             f"transformers {transformers}" if transformers else "not installed",
             "Only the settings under `speech` need it. Install that extra: pip install '.[speech]'.",
+        ),
+        *(
+            _check(
+                name,
+                bool(found := installed_version(library)),
+                f"{library} {found}" if found else "not installed",
+                f"Only {use} need it. {install_advice(name)}.",
+            )
+            for name, library, use in (
+                ("cloud", "s3fs", "URLs"),
+                ("parquet", "pyarrow", "parquet files"),
+            )
         ),
         _check(
             "dask",

@@ -50,7 +50,8 @@ def _spelled_texts(item: Item, seconds: float, config: Config) -> Iterator[tuple
             start, end = float(row.start or 0), min(seconds, float(row.end or seconds))
         if 0 <= start < end:
             about = Question(
-                kind="force", audio=item.file.path, path=item.file.path, seconds=end - start,
+                kind="force", audio=item.file.path, path=item.file.path, stored=item.file,
+                seconds=end - start,
                 part=(round(1000 * start), round(1000 * end)) if item.segments else None,
                 reading=Reading(downmix="auto" if row.channel is None else row.channel),
                 language=row.language or language_code(config.language),

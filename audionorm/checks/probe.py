@@ -1,10 +1,10 @@
 """`probe`: what each file is."""
 
-import os
 from collections.abc import Collection, Sequence
 from functools import partial
 from typing import Any
 
+from audionorm import input_paths
 from audionorm.audio.decoders.ffmpeg_cli import require_ffmpeg
 from audionorm.audio.inspection import inspect_file
 from audionorm.audio.stream import DecodeOptions
@@ -14,7 +14,8 @@ from audionorm.errors import ConfigError
 from audionorm.findings import Result, as_error
 from audionorm.profiles import DEFAULT_PROFILE
 from audionorm.progress import Meter, ProgressCallback
-from audionorm.sources.folder import search
+from audionorm.sources.folder import search_input
+from audionorm.sources.tree import reading_inputs
 from audionorm.types import AudioInfo, AudioRef, Failure
 from audionorm.workers import decode_all, make_executor
 
@@ -52,14 +53,15 @@ def inspect_files(
 
 def probe(paths: Sequence[str], *, quick: bool, progress: ProgressCallback | None = None) -> Result:
     """Describe the given files, and the audio in the given folders."""
-    files: dict[str, AudioRef] = {}
-    for path in map(os.path.abspath, paths):
-        if not os.path.lexists(path):
-            raise ConfigError(f"{path} does not exist. Give audio files, or folders of them.")
-        listed = sorted(search(path), key=lambda each: each[0].name)
-        files |= {file.path: file for file, audio in listed if audio or file.path == path}
-    config = Config(profile=DEFAULT_PROFILE)
-    found = inspect_files(files.values(), config, quick=quick, progress=progress)
+    paths, files = list(map(input_paths.absolute, paths)), dict[str, AudioRef]()
+    with reading_inputs(paths):
+        for path in paths:
+            if not input_paths.exists(path):
+                raise ConfigError(f"{path} does not exist. Give audio files, or folders of them.")
+            listed = sorted(search_input(path), key=lambda each: each[0].name)
+            files |= {file.path: file for file, audio in listed if audio or file.path == path}
+        config = Config(profile=DEFAULT_PROFILE)
+        found = inspect_files(files.values(), config, quick=quick, progress=progress)
     failures = [(path, each) for path, each in found.items() if isinstance(each, Failure)]
     findings = tuple(as_error(failure_finding(*failure)) for failure in failures)
     seconds = sum(each.seconds for each in found.values() if isinstance(each, AudioInfo))

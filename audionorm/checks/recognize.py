@@ -9,6 +9,7 @@ from itertools import chain
 from typing import Any
 
 from audionorm import files
+from audionorm.input_paths import is_archive
 from audionorm.metadata.splits import split_named
 from audionorm.profiles.base import Profile, all_profiles
 from audionorm.profiles.list_sample import Likeness, ListSample
@@ -32,7 +33,9 @@ class Recognized:
 
 
 def is_list(path: str) -> bool:
-    """Whether a path is a file, and no audio."""
+    """Whether a path is a file, and neither audio nor an archive."""
+    if is_archive(path):
+        return False
     return os.path.isfile(path) and not is_audio(AudioRef(name=os.path.basename(path), path=path))
 
 

@@ -74,7 +74,10 @@ def build_parser() -> argparse.ArgumentParser:
         "config", nargs="?", metavar="CONFIG", help="a YAML file of settings; flags win over it"
     )
     normalize.add_argument(
-        "-i", "--input", action="append", help="a folder or file of audio; may be repeated"
+        "-i",
+        "--input",
+        action="append",
+        help="a folder, file, archive, list or URL; may be repeated",
     )
     normalize.add_argument(
         "-o", "--output", help="a new or empty folder, or an earlier output to update"
@@ -103,7 +106,7 @@ def build_parser() -> argparse.ArgumentParser:
     merge = command("merge", "join the shards' results")
     export = command("export", "write an output in another toolkit's format")
     export.add_argument("--format", required=True, metavar="F", help=", ".join(FORMATS))
-    export.add_argument("--to", required=True, metavar="DIR", help="the folder to write")
+    export.add_argument("--to", required=True, metavar="DIR", help="the folder or URL to write")
     report = command("report", "write report.html again")
     _profile_flag(command("init", "print a short commented config"), DEFAULT_PROFILE)
     command("doctor", "show versions, decoders and the GPU, and how to fix what is missing")

@@ -19,6 +19,7 @@ from audionorm.config import schema
 from audionorm.errors import ConfigError
 from audionorm.files import require_local
 from audionorm.formatting import nearest
+from audionorm.input_paths import checked_url, is_url
 from audionorm.languages import language_code
 
 Types = Mapping[str, Any]
@@ -26,11 +27,12 @@ Types = Mapping[str, Any]
 
 _BOOLEANS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 _OF_AN_INPUT = (
-    "corpus", "language", "input_list", "include", "exclude", "track", "downmix", "channels", "decoder",
-    "on_damage", "chunk", "cues", "trim", "loudness", "filters", "text", "speaker", "split",
+    "corpus", "archives", "language", "input_list", "include", "exclude", "track", "downmix", "channels",
+    "decoder", "on_damage", "chunk", "cues", "trim", "loudness", "filters", "text", "speaker", "split",
 )  # fmt: skip
 """The settings and sections that a mapping under `input` may hold."""
 
+_MAY_BE_URLS = r"input|path|holdout|text\.file|pairs\..*"
 _SHORT = reprlib.Repr()
 _SHORT.maxstring, _SHORT.maxlevel = 80, 2
 
@@ -176,6 +178,8 @@ def convert(key: str, kind: Any, value: Any) -> Any:
         try:
             result = msgspec.convert(reading, kind)
             if result is not None and schema.Path in parts:
+                if is_url(result) and re.fullmatch(_MAY_BE_URLS, key):
+                    return checked_url(key, result)
                 require_local(key, result)
                 return os.path.abspath(os.path.expanduser(result))
             checks = [_CHECKED_TEXT[part][0] for part in parts if part in _CHECKED_TEXT]

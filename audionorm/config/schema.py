@@ -144,6 +144,7 @@ class Config(Struct, frozen=True, kw_only=True):
     output: Path | None = None
     profile: str
     corpus: Corpus = "auto"
+    archives: Literal["auto"] | bool = "auto"
     language: Language | None = None
     input_list: Path | None = None
     include: tuple[PathText, ...] = ()
@@ -164,6 +165,7 @@ class Config(Struct, frozen=True, kw_only=True):
     loudness: Loudness = Loudness()
     filters: Filters = Filters()
     duplicates: Literal["keep", "drop"] = "keep"
+    holdout: tuple[Path, ...] = ()
     drop_list: Path | None = None
     on_damage: Literal["fail", "salvage"] = "fail"
 

@@ -75,9 +75,18 @@ class Dataset:
 
 
 def finalize(
-    plan: Plan, settings: Settings, result_of: ResultOf, place: Place, annotations: Annotations
+    plan: Plan,
+    settings: Settings,
+    result_of: ResultOf,
+    place: Place,
+    annotations: Annotations,
+    left_out: Table[str] | None = None,
+    splits: Splits | None = None,
 ) -> Dataset:
-    """The dataset of a plan whose sources all have their results."""
+    """The dataset of a plan whose sources all have their results.
+
+    `left_out` holds reasons by clip id, and `splits` those that were drawn with these clips still in.
+    """
     config, profile, path = settings.config, settings.profile, plan.output.root
     dataset = Dataset(
         output=settings.recipe.output,
@@ -88,7 +97,7 @@ def finalize(
         findings=list(plan.shared.findings),
     )
     texts = TextReport(config.speech)
-    for selected in Selection(plan, settings, result_of, annotations):
+    for selected in Selection(plan, settings, result_of, annotations, left_out or Table(str)):
         _add_source(dataset, selected, plan, settings, place)
         texts.add(selected)
     dataset.findings += texts.findings(path)
@@ -102,7 +111,7 @@ def finalize(
         dataset.recognized.append(
             f"The input's own {' and '.join(official)} split, which is not drawn again"
         )
-    dataset.splits = Splits(settings, dataset.clips, dataset.official, path)
+    dataset.splits = splits or Splits(settings, dataset.clips, dataset.official, path)
     speakers = _count(dataset)
     _number_speakers(dataset, speakers, plan, profile)
     if official and not dataset.stats.splits["train"]:

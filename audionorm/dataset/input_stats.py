@@ -118,6 +118,7 @@ class InputStats:
             if guessed.keys() != {"filtered"}:  # Such a speaker was not wanted.
                 shares[speaker] = self._samples[speaker] + guessed
                 del shares[speaker]["unlisted"]  # The lists say what the dataset is.
+                del shares[speaker]["holdout"], shares[speaker]["leakage"]
                 whole.update(shares[speaker])
         named = sorted(speaker for speaker in shares if speaker) if len(shares) > 1 else []
         for speaker, samples in [(None, whole), *((name, shares[name]) for name in named)]:

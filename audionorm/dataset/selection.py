@@ -36,8 +36,14 @@ class Selection:
     """Iterating it gives every source of a plan."""
 
     def __init__(
-        self, plan: Plan, settings: Settings, result_of: ResultOf, annotations: Annotations
+        self,
+        plan: Plan,
+        settings: Settings,
+        result_of: ResultOf,
+        annotations: Annotations,
+        left_out: Table[str],
     ) -> None:
+        """`left_out` gives some clips a reason, by id. It counts last, so no clip takes their place."""
         self._plan, self._result_of, self._annotations = plan, result_of, annotations
         self._drops_duplicates = settings.config.duplicates == "drop"
         self._labels = Labels(plan, settings)
@@ -47,11 +53,12 @@ class Selection:
         }
         results = ((source, result_of(source)) for source in plan.sources)
         self._originals = find_originals(results, self._clips_alone, self._held_out)
-        self._over_the_cap = Table(bool)
+        self._left_out, self._over_the_cap = Table(str), Table(bool)
         if any(metadata.config.speaker.max_seconds for metadata in plan.metadata.values()):
             self._over_the_cap = clips_over_the_cap(
                 (clip for each in self for clip in each.clips), settings
             )
+        self._left_out = left_out
 
     def __iter__(self) -> Iterator[Selected]:
         for source in self._plan.sources:
@@ -76,11 +83,13 @@ class Selection:
                 source.path, twin.path, self._splits(source, original), dropped=bool(reason)
             )
         clips = self._filters[source.input].apply(source, result, clips, findings, reason)
-        if self._over_the_cap:
-            return [
-                replace(c, drop_reason="filtered") if c.id in self._over_the_cap else c
-                for c in clips
-            ]
+        if self._over_the_cap or self._left_out:
+            reasons = (
+                "filtered" if clip.id in self._over_the_cap else self._left_out.last(clip.id)
+                for clip in clips
+            )
+            pairs = zip(clips, reasons, strict=True)
+            return [replace(clip, drop_reason=why) if why else clip for clip, why in pairs]
         return clips
 
     def _source(self, name: str) -> Source:

@@ -54,6 +54,10 @@ class Splits:
             self._splitters |= dict.fromkeys(inputs, splitter)
             self.findings += splitter.findings
 
+    @property
+    def is_the_trainers(self) -> bool:
+        return self._trainers is not None
+
     def of(self, clip: Clip) -> str:
         """`train`, `val` or `test`."""
         if self._trainers is not None:

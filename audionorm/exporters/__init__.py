@@ -12,6 +12,7 @@ FORMATS = {
     "lhotse": "audionorm.exporters.lhotse:lhotse",
     "kaldi": "audionorm.exporters.kaldi:kaldi",
     "huggingface": "audionorm.exporters.huggingface:huggingface",
+    "parquet": "audionorm.exporters.parquet:parquet",
     "webdataset": "audionorm.exporters.webdataset:webdataset",
 }
 """Each format's function. They are only named here, so that --help imports none."""

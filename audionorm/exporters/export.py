@@ -2,14 +2,19 @@
 
 import os
 from contextlib import ExitStack, suppress
+from functools import partial
 
 from audionorm.errors import ConfigError, load, writing_to
 from audionorm.exporters import FORMATS
-from audionorm.exporters.folder import Folder, check_names
-from audionorm.exporters.parts import Export
-from audionorm.files import is_above, read_if_there, require_local, sha256_of
+from audionorm.exporters.contents import Contents
+from audionorm.exporters.folder import write_folder
+from audionorm.exporters.parts import Export, Rows
+from audionorm.exporters.upload import upload
+from audionorm.files import is_above, read_if_there, sha256_of
 from audionorm.findings import Finding, Result, warning
 from audionorm.formatting import nearest
+from audionorm.input_paths import checked_url, is_url
+from audionorm.remote import slashed
 from audionorm.store import lock
 from audionorm.store.filelists import Filelists
 from audionorm.store.manifest import clip_rows, missing_clip, no_clips
@@ -24,8 +29,8 @@ def export(folder: str, kind: str, to: str) -> Result:
             f"format is {kind!r}, but must be one of {', '.join(FORMATS)}. The nearest is "
             f"{nearest(kind, FORMATS)}."
         )
-    require_local("The export's folder", to)
-    output, to = Output(folder), os.path.abspath(to)
+    output = Output(folder)
+    to = slashed(checked_url("The export's folder", to)) if is_url(to) else os.path.abspath(to)
     output.require_existing()
     real, root = os.path.realpath(to), os.path.realpath(output.root)
     ours = (os.path.join(root, name) for name in (CLIPS, PRIVATE, "filelists"))
@@ -39,18 +44,19 @@ def export(folder: str, kind: str, to: str) -> Result:
         if not output.incomplete():
             with suppress(OSError):  # No run can change an output that is read-only.
                 stack.enter_context(lock.hold(output.root, output.private("locks"), lock.READING))
-        job = Export(output, [] if output.incomplete() else list(clip_rows(output)), to, kind)
+        job = Export(output, Rows(partial(clip_rows, output)), to, kind)
         if faults := _faults(job):
             return Result("export", 1, judge(faults).findings, details=details)
-        wanted = list(load(FORMATS[kind])(job))
-        check_names(job, wanted)
+        wanted = Contents(job, load(FORMATS[kind])(job))
         job.findings += _edited_lists(output)
-        with writing_to(to), Folder.locked(job, kind) as target:
-            target.write(wanted)
+        with writing_to(to):
+            (upload if is_url(to) else write_folder)(job, wanted)
+        written = len(job.rows) - sum(job.left_out.values())
     notes, verdict = [], judge(job.findings)
-    if job.rows[0].paths and not job.has_all_roles:
-        notes.append("Only the first role was exported. mirror, huggingface, webdataset hold all.")
-    written = len(job.rows) - sum(job.left_out.values())
+    if job.first.paths and not job.has_all_roles:
+        notes.append(
+            "Only the first role was exported. mirror, huggingface, parquet and webdataset hold all."
+        )
     totals = {"clips": written, "left_out": job.left_out, "files": len(wanted)}
     steps = () if verdict.exit_code else tuple(job.next_steps)
     return Result(

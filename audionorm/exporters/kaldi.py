@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from itertools import groupby
 
-from audionorm.exporters.parts import Export, File, plain_text, text_file, wav_files
+from audionorm.exporters.parts import Export, File, Rows, plain_text, text_file, wav_files
 from audionorm.formatting import one_field
 from audionorm.ids import hashed_name
 from audionorm.metadata.lists.kaldi import stand_in_speaker
@@ -16,33 +16,29 @@ def _speaker(row: ClipRow) -> str:
     return name if name.replace("_", "").isalnum() else hashed_name(name)
 
 
-def _folder(export: Export, rows: list[ClipRow], at: str) -> Iterator[File]:
-    utterances = sorted(
-        (f"{_speaker(row)}-{row.id}", _speaker(row), row.id, plain_text(row)) for row in rows
-    )
+def _utterance(row: ClipRow) -> str:
+    return f"{_speaker(row)}-{row.id}"
+
+
+def _folder(export: Export, rows: Rows, at: str) -> Iterator[File]:
+    """`rows` are sorted by utterance, as Kaldi demands of every file."""
+    wavs = export.absolute("wavs/")
+    yield text_file(f"{at}wav.scp", (f"{_utterance(row)} {wavs}{row.id}.wav" for row in rows))
+    yield text_file(f"{at}utt2spk", (f"{_utterance(row)} {_speaker(row)}" for row in rows))
     yield text_file(
-        f"{at}wav.scp",
-        [f"{name} {export.absolute(f'wavs/{clip}.wav')}" for name, _, clip, _ in utterances],
-    )
-    yield text_file(f"{at}utt2spk", (f"{name} {speaker}" for name, speaker, _, _ in utterances))
-    yield text_file(
-        f"{at}text",
-        (f"{name} {' '.join(text.split())}".rstrip() for name, _, _, text in utterances),
+        f"{at}text", (" ".join([_utterance(row), *plain_text(row).split()]) for row in rows)
     )
     if all(row.language for row in rows):
-        yield text_file(
-            f"{at}utt2lang", sorted(f"{_speaker(row)}-{row.id} {row.language}" for row in rows)
-        )
+        yield text_file(f"{at}utt2lang", (f"{_utterance(row)} {row.language}" for row in rows))
     if names := {
         _speaker(row): one_field(row.speaker)
         for row in rows
         if row.speaker and row.speaker != _speaker(row)
     }:
         yield text_file(f"{at}spk2name", sorted(f"{key} {name}" for key, name in names.items()))
-    speakers = groupby(utterances, key=lambda utterance: utterance[1])
     yield text_file(
         f"{at}spk2utt",
-        (" ".join([speaker, *(each[0] for each in own)]) for speaker, own in speakers),
+        (" ".join([speaker, *map(_utterance, own)]) for speaker, own in groupby(rows, _speaker)),
     )
 
 
@@ -53,8 +49,8 @@ def kaldi(export: Export) -> Iterator[File]:
         "In a Kaldi recipe, run:", "utils/validate_data_dir.sh", "--no-feats", export.folder
     )
     yield from wav_files(export.rows, "wavs")
-    yield from _folder(export, export.rows, "")
-    splits = export.by_split()
-    if len(splits) > 1:
+    ordered = export.rows.sorted_by(_utterance)
+    yield from _folder(export, ordered, "")
+    if len(splits := ordered.by_split()) > 1:
         for split, rows in splits.items():
             yield from _folder(export, rows, f"{split}/")

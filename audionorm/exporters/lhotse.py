@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import Any, BinaryIO
 
 from audionorm.exporters.parts import Export, File, extension, flat_columns
+from audionorm.input_paths import is_url
 from audionorm.rows import ClipRow
 
 
@@ -25,7 +26,9 @@ def _cut(row: ClipRow, path: str) -> dict[str, Any]:
         "supervisions": [{"id": row.id, "recording_id": row.id, **whole, **said}],
         "recording": {
             "id": row.id,
-            "sources": [{"type": "file", "channels": channels, "source": path}],
+            "sources": [
+                {"type": "url" if is_url(path) else "file", "channels": channels, "source": path}
+            ],
             "sampling_rate": row.sample_rate,
             "num_samples": row.num_samples,
             "duration": row.duration,
@@ -38,16 +41,17 @@ def _cut(row: ClipRow, path: str) -> dict[str, Any]:
 
 def lhotse(export: Export) -> Iterator[File]:
     """cuts.jsonl.gz, of cuts with absolute paths."""
-    names = [f"audio/{row.id}{extension(row)}" for row in export.rows]
-    paths = list(map(export.absolute, names))
+
+    def name(row: ClipRow) -> str:
+        return f"audio/{row.id}{extension(row)}"
 
     def write(file: BinaryIO) -> None:
         with gzip.GzipFile("", "wb", fileobj=file, mtime=0) as packed:
-            for row, path in zip(export.rows, paths, strict=True):
-                packed.write(json.dumps(_cut(row, path)).encode() + b"\n")
+            for row in export.rows:
+                packed.write(json.dumps(_cut(row, export.absolute(name(row)))).encode() + b"\n")
 
     export.then_run(
         "To see it in Lhotse, run:", "lhotse", "cut", "describe", export.absolute("cuts.jsonl.gz")
     )
-    yield from (File(name, row.path) for name, row in zip(names, export.rows, strict=True))
+    yield from (File(name(row), row.path) for row in export.rows)
     yield File("cuts.jsonl.gz", write)

@@ -1,11 +1,11 @@
 """Each clip at its source's relative path, for users whose lists already exist."""
 
-from collections import defaultdict
 from collections.abc import Iterator
+from itertools import groupby
+from operator import attrgetter
 
 from audionorm.exporters.parts import Export, File
 from audionorm.ids import split_extension
-from audionorm.rows import ClipRow
 from audionorm.store.manifest import exact_names
 
 
@@ -16,10 +16,9 @@ def mirror(export: Export) -> Iterator[File]:
     export.next_steps = [
         f"Point your trainer's lists at {export.folder}. Every file there is a .wav."
     ]
-    clips: dict[str, list[ClipRow]] = defaultdict(list)
-    for row in export.rows:
-        clips[row.source].append(row)
-    for source, rows in clips.items():
+    by_source = attrgetter("source")
+    for source, group in groupby(export.rows.sorted_by(by_source), by_source):
+        rows = list(group)
         base = split_extension(exact.get(source, source))[0]
         base = "/".join(
             part for part in base.split("/") if part != ".."

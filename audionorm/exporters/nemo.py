@@ -52,4 +52,4 @@ def nemo(export: Export) -> Iterator[File]:
     export.next_steps = ["Add this to the command line of a NeMo training script:", command(*paths)]
     yield from (File(name(row), row.path) for row in export.rows)
     for split, rows in export.by_split().items():
-        yield text_file(f"{split}.jsonl", list(map(line, rows)))
+        yield text_file(f"{split}.jsonl", map(line, rows))

@@ -3,6 +3,8 @@
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import islice
 from typing import Any, BinaryIO, NamedTuple
 
 from audionorm.config.conditions import EXTRA
@@ -10,8 +12,11 @@ from audionorm.errors import ConfigError
 from audionorm.findings import Finding, error, warning
 from audionorm.formatting import command, count, one_field
 from audionorm.ids import raw_bytes
+from audionorm.input_paths import is_url
 from audionorm.metadata.lists.columns import is_known_header
 from audionorm.rows import SPLITS, ClipRow
+from audionorm.store.index import Table
+from audionorm.store.manifest import format_of
 from audionorm.store.output import Output
 
 
@@ -32,12 +37,59 @@ def extension(row: ClipRow) -> str:
     return os.path.splitext(row.path)[1]
 
 
+class Rows:
+    """Rows that are read again each time that they are gone through, so that memory stays flat."""
+
+    def __init__(self, read: Callable[[], Iterable[ClipRow]]) -> None:
+        self._read, self._length = read, -1
+
+    def __iter__(self) -> Iterator[ClipRow]:
+        return iter(self._read())
+
+    def __len__(self) -> int:
+        if self._length < 0:
+            self._length = sum(1 for _ in self._read())
+        return self._length
+
+    def where(self, test: Callable[[ClipRow], object]) -> "Rows":
+        return Rows(lambda: filter(test, self))
+
+    def changed(self, change: Callable[[ClipRow], ClipRow]) -> "Rows":
+        return Rows(lambda: map(change, self))
+
+    def sorted_by(self, key: Callable[[ClipRow], str]) -> "Rows":
+        table = Table(ClipRow)
+        for row in self:
+            table.add(key(row), row)
+        return Rows(lambda: table)
+
+    def in_split(self, split: str) -> "Rows":
+        return self.where(lambda row: row.split == split)
+
+    def by_split(self) -> dict[str, "Rows"]:
+        """The rows of each split that has any."""
+        present = {row.split for row in self}
+        return {split: self.in_split(split) for split in SPLITS if split in present}
+
+
+def shards(rows: Rows, most_bytes: int, most_rows: int = 0) -> list[Iterator[ClipRow]]:
+    """The rows in parts, by their size as WAV. The parts share one pass, so read them in order."""
+    lengths, size = [0], 0
+    for row in rows:
+        if size >= most_bytes or lengths[-1] == most_rows > 0:
+            lengths.append(size := 0)
+        lengths[-1] += 1
+        size += format_of(row).frame_bytes * row.num_samples * len(row.files())
+    shared = iter(rows)
+    return [islice(shared, length) for length in lengths]
+
+
 @dataclass
 class Export:
-    """A finished dataset, and the absolute path of the folder that it goes to."""
+    """A finished dataset, and the absolute path or the URL of the folder that it goes to."""
 
     output: Output
-    rows: list[ClipRow]
+    rows: Rows
     folder: str
     kind: str
     findings: list[Finding] = field(default_factory=list)
@@ -48,7 +100,7 @@ class Export:
     has_all_roles: bool = False
     """A format sets this if it holds every role of a pair."""
 
-    @property
+    @cached_property
     def first(self) -> ClipRow:
         return next(iter(self.rows))
 
@@ -71,14 +123,12 @@ class Export:
                 )
                 self.findings.append(error(code, self.output.root, message, fix))
 
-    def by_split(self) -> dict[str, list[ClipRow]]:
-        """The rows of each split that has any."""
-        splits = {split: [row for row in self.rows if row.split == split] for split in SPLITS}
-        return {split: rows for split, rows in splits.items() if rows}
+    def by_split(self) -> dict[str, Rows]:
+        return self.rows.by_split()
 
-    def transcribed(self) -> list[ClipRow]:
+    def transcribed(self) -> Rows:
         """The rows with text, for a format that needs it."""
-        rows = [row for row in self.rows if row.text]
+        rows = self.rows.where(lambda row: row.text)
         if not rows:
             raise ConfigError(
                 "This format needs transcripts, and no clip has one. Set text.file, and run "
@@ -102,6 +152,8 @@ class Export:
             raise ConfigError(
                 f"This format lists paths, and {self.folder!r} cannot stand in a list. Give another folder."
             )
+        if is_url(self.folder):
+            return f"{self.folder}/{name}"
         return os.path.join(self.folder, *name.split("/"))
 
 

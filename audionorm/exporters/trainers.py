@@ -3,12 +3,13 @@
 import os
 from collections import Counter
 from collections.abc import Iterator
+from itertools import islice
 
 from msgspec.structs import replace
 
 from audionorm.audio.output_format import OutputFormat
 from audionorm.errors import ConfigError
-from audionorm.exporters.parts import Export, File, text_file, wav_files
+from audionorm.exporters.parts import Export, File, Rows, text_file, wav_files
 from audionorm.findings import Finding, as_warning, warning
 from audionorm.formatting import some
 from audionorm.metadata.speakers import SPEAKERS, read_speaker_ids
@@ -26,16 +27,16 @@ def for_trainer(export: Export) -> Iterator[File]:
         export.require_plain(profile.title)
     try:
         profile.check_languages(
-            Counter(row.language for row in rows), [row.text or "" for row in rows[:SAMPLE_TEXTS]]
+            Counter(row.language for row in rows),
+            [row.text or "" for row in islice(rows, SAMPLE_TEXTS)],
         )
     except ConfigError as cause:
         raise ConfigError(
             f"{cause} These are settings of `audionorm normalize`, which decodes nothing again for them."
         ) from None
-    rows = _with_validation(
-        [row for row in rows if _is_taken(row, profile, export)], profile, export
-    )
-    listed = [replace(row, path=f"wavs/{row.id}.wav") for row in rows]
+    lost = {row.id for row in rows if not _is_taken(row, profile, export)}
+    rows = _with_validation(rows.where(lambda row: row.id not in lost), profile, export)
+    listed = rows.changed(lambda row: replace(row, path=f"wavs/{row.id}.wav"))
     stats = _count(listed, profile, export)
     export.findings += profile.check_set(stats) if rows else [_nothing_fits(profile, export)]
     export.next_steps = profile.next_steps(stats)
@@ -52,7 +53,7 @@ def _profile(export: Export) -> Profile:
     if recorded.get("profile") == export.kind:
         return recorded_settings(description, {"output": export.folder}).profile
     settings = {
-        "profile": export.kind, "output": export.folder, "sample_rate": export.rows[0].sample_rate,
+        "profile": export.kind, "output": export.folder, "sample_rate": export.first.sample_rate,
         "text.cleaned": recorded.get("text", {}).get("cleaned", False),
     }  # fmt: skip
     return load_settings(settings).profile
@@ -81,20 +82,20 @@ def _is_taken(row: ClipRow, profile: Profile, export: Export) -> bool:
     return not faults
 
 
-def _with_validation(rows: list[ClipRow], profile: Profile, export: Export) -> list[ClipRow]:
+def _with_validation(rows: Rows, profile: Profile, export: Export) -> Rows:
     """A trainer that needs validation rows gets every fiftieth, if the output has none."""
-    train = [row.id for row in rows if row.split == "train"]
+    train = rows.in_split("train")
     if not profile.limits().min_val or len(train) < 2 or any(row.split == "val" for row in rows):
         return rows
-    drawn = train[::50]
+    drawn = [row.id for row in islice(train, 0, None, 50)]
     message = f"The output has no validation split, so {some(drawn, 2)} went from train to one."
     fix = "To choose it, and keep each source on one side, run normalize with split.val."
     export.findings.append(warning("uneven_split", export.folder, message, fix))
     chosen = set(drawn)
-    return [replace(row, split="val") if row.id in chosen else row for row in rows]
+    return rows.changed(lambda row: replace(row, split="val") if row.id in chosen else row)
 
 
-def _count(rows: list[ClipRow], profile: Profile, export: Export) -> DatasetStats:
+def _count(rows: Rows, profile: Profile, export: Export) -> DatasetStats:
     stats = profile.new_stats(export.folder)
     stats.exported, stats.speaker_ids = True, read_speaker_ids(export.output.path(SPEAKERS))
     for row in rows:

@@ -2,6 +2,8 @@
 
 import os
 from collections.abc import Iterator
+from functools import reduce
+from operator import xor
 
 from audionorm.exporters.parts import Export, File, plain_text, text_file, wav_files
 from audionorm.findings import error, warning
@@ -40,6 +42,7 @@ def piper(export: Export) -> Iterator[File]:
     rows = export.transcribed()
     speakers = len({row.speaker for row in rows})
     several, folder = speakers > 1, export.folder
+    digest = reduce(xor, (hash64(repr((at, row.id, row.text))) for at, row in enumerate(rows)))
     export.then_run(
         "With piper-tts[train] installed, and your language in place of en-us, run:",
         *("python", "-m", "piper.train", "fit", "--data.voice_name", os.path.basename(folder)),
@@ -53,11 +56,11 @@ def piper(export: Export) -> Iterator[File]:
         # Piper's cache goes by row number, so each content of the list needs a cache of its own.
         *(
             "--data.cache_dir",
-            f"{folder}-cache-{hash64(repr([(r.id, r.text) for r in rows])) >> 32:08x}",
+            f"{folder}-cache-{digest >> 32:08x}",
         ),
         *(
             "--model.sample_rate",
-            rows[0].sample_rate,
+            export.first.sample_rate,
             "--data.batch_size",
             min(32, max(1, len(rows) // 2)),
         ),
@@ -76,7 +79,7 @@ def hifigan(export: Export) -> Iterator[File]:
     splits = export.by_split()
     export.require_plain("HiFi-GAN", int16=True)
     export.then_run(
-        f"In the HiFi-GAN folder, with sampling_rate {export.rows[0].sample_rate} in its config, run:",
+        f"In the HiFi-GAN folder, with sampling_rate {export.first.sample_rate} in its config, run:",
         *(
             "python",
             "train.py",
@@ -98,5 +101,5 @@ def hifigan(export: Export) -> Iterator[File]:
     for split, name in (("train", "training"), ("val", "validation"), ("test", "test")):
         if split in splits or split != "test":
             yield text_file(
-                f"{name}.txt", [f"{row.id}|{plain_text(row)}" for row in splits.get(split, ())]
+                f"{name}.txt", (f"{row.id}|{plain_text(row)}" for row in splits.get(split, ()))
             )

@@ -1,7 +1,6 @@
 """WebDataset's tar shards."""
 
 import io
-import os
 import tarfile
 from collections.abc import Iterator
 from functools import partial
@@ -9,26 +8,14 @@ from typing import BinaryIO
 
 import msgspec
 
-from audionorm.exporters.parts import Export, File, extension
+from audionorm.exporters.parts import Export, File, extension, shards
 from audionorm.rows import ClipRow
 
-_SHARD_SAMPLES = 500_000_000
+_SHARD_BYTES = 10**9
 _SHARD_CLIPS = 10_000
 
 
-def _shards(rows: list[ClipRow]) -> Iterator[list[ClipRow]]:
-    shard, samples = [], 0
-    for row in rows:
-        shard.append(row)
-        samples += row.num_samples * len(row.files())
-        if samples >= _SHARD_SAMPLES or len(shard) == _SHARD_CLIPS:
-            yield shard
-            shard, samples = [], 0
-    if shard:
-        yield shard
-
-
-def _write(export: Export, rows: list[ClipRow], file: BinaryIO) -> None:
+def _write(export: Export, rows: Iterator[ClipRow], file: BinaryIO) -> None:
     """A sample's key ends at the first dot, which an id never holds."""
     with tarfile.open(fileobj=file, mode="w") as tar:
 
@@ -50,12 +37,12 @@ def _write(export: Export, rows: list[ClipRow], file: BinaryIO) -> None:
 def webdataset(export: Export) -> Iterator[File]:
     """Shards of about 1 GB, named by split."""
     export.has_all_roles = True
-    first = os.path.join(export.folder, f"{next(iter(export.by_split()))}-000000.tar")
+    first = f"{export.folder}/{next(iter(export.by_split()))}-000000.tar"
     loading = (
         "import sys, webdataset as w; "
         "print(*next(iter(w.WebDataset(sys.argv[1:], shardshuffle=False))))"
     )
     export.then_run("To read a sample with webdataset, run:", "python", "-c", loading, first)
     for split, rows in export.by_split().items():
-        for index, shard in enumerate(_shards(rows)):
+        for index, shard in enumerate(shards(rows, _SHARD_BYTES, _SHARD_CLIPS)):
             yield File(f"{split}-{index:06d}.tar", partial(_write, export, shard))

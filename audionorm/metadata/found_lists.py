@@ -9,7 +9,9 @@ from itertools import chain, islice
 
 from msgspec.structs import replace
 
+from audionorm import input_paths
 from audionorm.audio.signature import has_audio_extension
+from audionorm.errors import ConfigError
 from audionorm.metadata.lists.guess import Kind, kind_of
 from audionorm.metadata.lists.listing import Listing
 from audionorm.metadata.match import AUDIO_FOLDERS
@@ -33,10 +35,8 @@ _HEAD_BYTES = 2**14
 
 def head_of(path: str) -> bytes:
     """A file's first bytes, without the zeros of UTF-16."""
-    with suppress(OSError):
-        if os.path.isfile(path):
-            with open(path, "rb") as file:
-                return file.read(_HEAD_BYTES).replace(b"\0", b"")
+    with suppress(OSError, ConfigError), input_paths.open_file(path) as file:
+        return file.read(_HEAD_BYTES).replace(b"\0", b"")
     return b""
 
 
@@ -94,4 +94,4 @@ def locate_audio(row: Segment) -> str | None:
         parts = named.split("/")
         tails = ("/".join(parts[at:]) for at in range(1, len(parts) - 1))
         places += (os.path.join(start, tail) for tail in tails for start in (folder, *above))
-    return next((os.path.normpath(path) for path in places if os.path.isfile(path)), None)
+    return next(map(input_paths.normpath, filter(input_paths.isfile, places)), None)

@@ -2,9 +2,13 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
+from audionorm.config.schema import Config, Text
+from audionorm.errors import ConfigError
+from audionorm.input_paths import exists
 from audionorm.metadata.listed_audio import listed_audio, lists_of_input
 from audionorm.metadata.scope import Scope
-from audionorm.sources.discover import DiscoverOptions, list_files
+from audionorm.sources.discover import DiscoverOptions, InputFiles, list_files
+from audionorm.store.history import Root
 from audionorm.store.index import Table
 from audionorm.types import AudioRef
 
@@ -30,11 +34,31 @@ def list_inputs(
             scope.files.add(((at, file, True) for file in named), _options(scope, output))
 
 
+def list_holdout(config: Config) -> Table[AudioRef]:
+    """The audio of `holdout`. Each entry is read as an input with no settings would be."""
+    audio, plain = (
+        Table(AudioRef),
+        Config(profile=config.profile, text=Text(encoding=config.text.encoding)),
+    )
+    for path in config.holdout:
+        scope = Scope(config=plain, roots={0: Root(path=path)}, files=InputFiles())
+        if exists(path):
+            list_inputs([scope], config.output)
+        if not scope.files.audio:
+            fault = "holds no audio" if exists(path) else "does not exist"
+            raise ConfigError(
+                f"holdout names {path}, which {fault}. Give audio, a folder or a list."
+            )
+        for file in scope.files.audio:
+            audio.add(file.path, file)
+    return audio
+
+
 def _options(scope: Scope, output: str | None) -> DiscoverOptions:
     config = scope.config
     return DiscoverOptions(
         roots=scope.roots, output=output, input_list=config.input_list, include=config.include,
-        exclude=config.exclude, encoding=config.text.encoding,
+        exclude=config.exclude, encoding=config.text.encoding, archives=config.archives,
     )  # fmt: skip
 
 

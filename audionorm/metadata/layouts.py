@@ -10,6 +10,7 @@ from contextlib import suppress
 from functools import cache, lru_cache
 from typing import NamedTuple
 
+from audionorm import input_paths
 from audionorm.errors import ConfigError
 from audionorm.ids import as_text, split_extension
 from audionorm.languages import language_code
@@ -53,16 +54,20 @@ class Layouts:
         return bool(self._layouts)
 
     def _fit_folder(self, folder: str) -> list[Place]:
-        slashed = folder.replace(os.sep, "/")
-        matches = ((at, _pattern(f"/(?:{at.folder})$").search(slashed)) for at in self._layouts)
-        return [Place(layout, folder, _groups(match)) for layout, match in matches if match]
+        places = []
+        # Some corpora come as archives that are meant to be unpacked where they lie.
+        for each in dict.fromkeys([folder, _without_last_archive(folder)]):
+            slashed = each.replace(os.sep, "/")
+            matches = ((at, _pattern(f"/(?:{at.folder})$").search(slashed)) for at in self._layouts)
+            places += [Place(layout, each, _groups(match)) for layout, match in matches if match]
+        return places
 
     def place_of(self, path: str) -> Place | None:
         folder, _, name = path.rpartition(os.sep)
         stem = split_extension(name)[0]
-        for layout, _, groups in self._candidates(folder):
+        for layout, home, groups in self._candidates(folder):
             if match := _pattern(layout.stem).fullmatch(stem):
-                place = Place(layout, folder, groups | _groups(match) | {"stem": stem})
+                place = Place(layout, home, groups | _groups(match) | {"stem": stem})
                 if any(
                     self.find(place, at)
                     for at in ([layout.needs] if layout.needs else layout.lists)
@@ -74,11 +79,11 @@ class Layouts:
     def find(self, place: Place, template: str) -> str | None:
         """The file that a path of a layout stands for, if it exists."""
         return self._exact(
-            os.path.normpath(os.path.join(place.folder, template.format_map(place.groups)))
+            input_paths.normpath(os.path.join(place.folder, template.format_map(place.groups)))
         )
 
     def _in_any_case(self, path: str) -> str | None:
-        if os.path.exists(path):
+        if input_paths.exists(path):
             return path
         folder, name = os.path.split(path)
         found = self._entries(folder).get(name.lower())
@@ -106,9 +111,15 @@ class Layouts:
 
 
 def _entries(folder: str) -> dict[str, str]:
-    with suppress(OSError):
-        return {name.lower(): name for name in os.listdir(folder)}
-    return {}
+    return {name.lower(): name for name in input_paths.listdir(folder)}
+
+
+def _without_last_archive(folder: str) -> str:
+    parts = folder.split(os.sep)
+    for at in reversed(range(len(parts))):
+        if input_paths.is_archive(parts[at]):
+            return os.sep.join(parts[:at] + parts[at + 1 :])
+    return folder
 
 
 def _read_speakers(path: str, pattern: str) -> dict[str, dict[str, str]]:

@@ -11,6 +11,7 @@ from audionorm.metadata.lists.formats import WORKBOOKS
 from audionorm.metadata.read_lists import USE_IT, ListReader
 from audionorm.metadata.scope import Scope
 from audionorm.metadata.sidecars import SUBTITLES
+from audionorm.sources.archives.names import OTHER_COLUMN
 from audionorm.types import AudioRef
 
 _BY_EXTENSION = {
@@ -27,9 +28,17 @@ _BY_EXTENSION = {
         "It is a workbook, and those are not read.",
         "Save it as CSV UTF-8, and give that as text.file.",
     ),
-    (".zip", ".tar", ".tgz", ".gz", ".bz2", ".xz", ".7z", ".rar", ".parquet", ".arrow"): (
-        "It is an archive, and those are not read.",
+    (".zip", ".tar", ".tgz", ".gz", ".bz2", ".xz", ".parquet"): (
+        "It is an archive, and nothing was read from it.",
+        "If it holds audio or transcripts that are not here already, set archives: true.",
+    ),
+    (".7z", ".rar", ".zst", ".arrow"): (
+        "It is an archive of a kind that is not read.",
         "Unpack it, if it holds audio or transcripts that are not here already.",
+    ),
+    (OTHER_COLUMN,): (
+        "It is another column of audio in a parquet file, and only one is read.",
+        "To use it, save the table again with that column named `audio`.",
     ),
 }  # fmt: skip
 _TEXT = ("", ".txt", ".trn", ".csv", ".tsv", ".psv", ".json", ".jsonl", ".list", ".scp", ".cleaned")

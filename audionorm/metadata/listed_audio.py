@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
+from audionorm import input_paths
 from audionorm.config.schema import Config
 from audionorm.errors import ConfigError
 from audionorm.findings import Finding
@@ -19,8 +20,8 @@ from audionorm.types import AudioRef
 
 def lists_of_input(root: Root, files: Iterable[AudioRef], corpus: str) -> list[str]:
     """The lists that stand for an input. `files` are those in it."""
-    if os.path.isfile(root.path):
-        return [root.path]
+    if root.home != root.path:
+        return [] if input_paths.is_archive(root.path) else [root.path]
     if (output := Output(root.path)).exists():
         if unfinished := output.incomplete():
             raise ConfigError(f"The input {root.path} is an incomplete output. {unfinished.fix}")

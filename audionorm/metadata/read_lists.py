@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator, Sequence
 
 from msgspec.structs import replace
 
+from audionorm import input_paths
 from audionorm.errors import ConfigError
 from audionorm.files import is_above
 from audionorm.findings import Finding
@@ -34,7 +35,7 @@ from audionorm.metadata.scope import Scope
 from audionorm.metadata.sidecars import SUBTITLES, TIMINGS, TRANSCRIPTS
 from audionorm.metadata.splits import NamedSplits
 from audionorm.metadata.transcripts import Terms, Transcripts
-from audionorm.sources.folder import search
+from audionorm.sources.folder import search_input
 from audionorm.store.export_record import ExportRecord
 from audionorm.store.index import Table
 from audionorm.text_files import read_names
@@ -47,7 +48,7 @@ def expand(entries: Sequence[str]) -> list[str]:
     """The lists and folders of `text.file`, whose entries may be globs."""
     paths: list[str] = []
     for entry in entries:
-        is_glob = not os.path.lexists(entry) and glob.escape(entry) != entry
+        is_glob = not input_paths.exists(entry) and glob.escape(entry) != entry
         found = sorted(glob.glob(entry, recursive=True)) if is_glob else [entry]
         if not found:
             raise ConfigError(
@@ -133,7 +134,7 @@ class ListReader:
     def _read_given(self, path: str, split: str | None) -> None:
         terms, name = Terms(rank=Rank.GIVEN, split=split), os.path.basename(path)
         is_timed = name.lower().endswith((*SUBTITLES, ".textgrid", ".lab"))
-        if os.path.isdir(path):
+        if input_paths.isdir(path) or input_paths.is_archive(path):
             self.transcripts.take(self._rows_of_folder(path), terms)
         elif is_timed or (
             name.lower().endswith((".txt", ".json")) and self._is_called_after_audio(path)
@@ -187,7 +188,7 @@ class ListReader:
     def _rows_of_folder(self, folder: str) -> Rows:
         """The rows of the best file for each recording. Whisper writes one text in several formats."""
         order, files = [*SUBTITLES, ".textgrid", *TRANSCRIPTS, ".json", ".tsv"], Table(str)
-        for file, _ in search(folder):
+        for file, _ in search_input(folder):
             if audio := self._audio_name(file.name):
                 files.add(audio, file.path)
         for audio, paths in files.groups():
@@ -303,7 +304,7 @@ def _lists_above(scope: Scope) -> Iterator[str]:
             os.path.join(parent, METADATA_CSV),
             ExportRecord(parent).is_from(scope.config.output or ""),
         )
-        if name.lower() in AUDIO_FOLDERS and os.path.isfile(path) and not is_ours:
+        if name.lower() in AUDIO_FOLDERS and input_paths.isfile(path) and not is_ours:
             yield path
 
 

@@ -2,10 +2,10 @@
 
 import os
 from collections import defaultdict
-from contextlib import suppress
 from functools import lru_cache
 from typing import NamedTuple
 
+from audionorm import input_paths
 from audionorm.ids import match_key, split_extension
 from audionorm.languages import language_code
 
@@ -33,9 +33,7 @@ class SidecarIndex:
         self._folder = lru_cache(maxsize=64)(self._list)
 
     def _list(self, folder: str) -> _Folder:
-        texts, subtitled, names = {}, defaultdict(list), []
-        with suppress(OSError):
-            names = os.listdir(folder)
+        texts, subtitled, names = {}, defaultdict(list), input_paths.listdir(folder)
         ends = tuple(split_extension("x" + suffix)[1] or suffix for suffix in self.suffixes)
         for name in sorted(n for n in names if n.lower().endswith(ends + TIMINGS + SUBTITLES)):
             base, extension = split_extension(match_key(name))

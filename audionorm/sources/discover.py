@@ -4,15 +4,17 @@ import os
 import stat
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
+from functools import partial
 
 from msgspec.structs import replace
 
+from audionorm import input_paths
 from audionorm.audio.signature import EXTENSIONS, has_audio_extension
 from audionorm.errors import ConfigError
 from audionorm.files import is_above
 from audionorm.formatting import some
 from audionorm.ids import split_extension
-from audionorm.sources.folder import glob_test, is_audio, look_at, names_under, search
+from audionorm.sources.folder import glob_test, is_audio, look_at, names_under, search_input
 from audionorm.sources.role_globs import wildcards_of
 from audionorm.store.history import Root
 from audionorm.store.index import Table
@@ -29,6 +31,7 @@ class DiscoverOptions(Record, frozen=True, kw_only=True):
     include: tuple[str, ...] = ()
     exclude: tuple[str, ...] = ()
     encoding: str = "utf-8"
+    archives: bool | str = "auto"
 
 
 @dataclass
@@ -58,7 +61,8 @@ class InputFiles:
             is_excluded = bool(options.exclude) and excluded(relative)
             if audio:
                 self.with_audio.add(at)
-            if is_excluded or (options.include and not included(relative)):
+            may_hide_more = file.fault and input_paths.is_archive(relative)
+            if is_excluded or (options.include and not (included(relative) or may_hide_more)):
                 if audio or not is_excluded or relative == "metadata.csv":
                     (self.excluded if audio else self.hidden).add(file.name, file)
                 continue
@@ -77,13 +81,14 @@ def list_files(
 ) -> None:
     """Add the files of some inputs. Of `input_list`, only those that are `mine` are looked at."""
     roots, output = options.roots.items(), options.output
+    excluded = glob_test(options.exclude)
     if not options.input_list:
-        inputs.add(
-            ((at, *each) for at, root in roots for each in search(root.path, output)), options
+        search = partial(
+            search_input, output=output, archives=options.archives, is_excluded=excluded
         )
+        inputs.add(((at, *each) for at, root in roots for each in search(root.path)), options)
         return
     inputs.add(_listed(options.input_list, options, mine), options)
-    excluded = glob_test(options.exclude)
     for at, root in roots:  # Rows for the rest are not missing, and its lists count.
         for name, path in names_under(root.path, output):
             file = AudioRef(name=root.prefix + name, path=path, input=at)
@@ -106,7 +111,7 @@ def _listed(
             slashed = line.replace("\\", "/")
         places = []
         for home, at in homes:
-            whole = os.path.normpath(
+            whole = input_paths.normpath(
                 os.path.join(home, slashed.removeprefix(options.roots[at].prefix))
             )
             if is_above(home, whole):
@@ -117,7 +122,7 @@ def _listed(
                 "relative to it."
             )
         if len(places) > 1:
-            places = [place for place in places if os.path.lexists(place[2])] or places[:1]
+            places = [place for place in places if input_paths.exists(place[2])] or places[:1]
         for at, name, whole in places:
             file, mode = AudioRef(name=name, path=whole), 0
             if (
@@ -125,11 +130,13 @@ def _listed(
                 or split_extension(name)[1].lower() not in EXTENSIONS
             ):
                 file, mode = look_at(name, whole)
-            if not stat.S_ISDIR(mode):  # A line that names nothing fails as audio does, by name.
+            if not (stat.S_ISDIR(mode) or (mode and input_paths.is_archive(name))):
+                # A line that names nothing fails as audio does, by name.
                 yield at, file, not mode or is_audio(file, mode)
                 continue
-            for inner, audio in search(whole, options.output):
-                yield at, replace(inner, name=f"{name}/{inner.name}".removeprefix("./")), audio
+            for inner, audio in search_input(whole, options.output, options.archives):
+                below = inner.path.removeprefix(whole).replace(os.sep, "/")
+                yield at, replace(inner, name=(name + below).removeprefix("./")), audio
 
 
 _CHECK_THE_PATH = "Check the path, and that its disk is mounted"
@@ -138,9 +145,14 @@ _CHECK_THE_PATH = "Check the path, and that its disk is mounted"
 def require_inputs(roots: Iterable[Root], output: str) -> None:
     """Refuse an input that would endanger the clips."""
     for root in roots:
-        if not os.path.exists(root.path):
-            raise ConfigError(f"The input {root.path} does not exist. {_CHECK_THE_PATH}.")
-        if is_above(os.path.realpath(output), os.path.realpath(root.path)):
+        if not (
+            os.path.exists(root.path)
+            or input_paths.isfile(root.path)
+            or input_paths.isdir(root.path)
+        ):
+            remedy = "Check the URL" if input_paths.is_url(root.path) else _CHECK_THE_PATH
+            raise ConfigError(f"The input {root.path} does not exist. {remedy}.")
+        if is_above(os.path.realpath(output), input_paths.realpath(root.path)):
             raise ConfigError(
                 f"The input {root.path} lies inside the output {output}. Give another output."
             )
@@ -156,5 +168,5 @@ def require_audio(inputs: InputFiles, roots: Iterable[Root], input_list: str | N
         remedy = "`include` and `exclude` leave out all of it: they match the path under the input"
     elif inputs.skipped:
         held = some([file.name for file in inputs.skipped], 3)
-        remedy = f"It holds {held}: unpack any archives, and check the paths in any lists"
+        remedy = f"It holds {held}: check `archives`, and the paths in any lists"
     raise ConfigError(f"The input {some([root.path for root in roots])} holds no audio. {remedy}.")

@@ -7,15 +7,18 @@ import stat
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 
+from msgspec.structs import replace
+
+from audionorm import input_paths
 from audionorm.audio.signature import EXTENSIONS, has_signature
 from audionorm.files import is_above
 from audionorm.ids import match_key, split_extension
+from audionorm.sources.kinds import is_resource_fork, may_be_audio
+from audionorm.sources.tree import the_tree
 from audionorm.store.export_record import EXPORT_RECORD, ExportRecord
 from audionorm.store.index import Table
 from audionorm.store.output import PRIVATE
 from audionorm.types import AudioRef
-
-_NEVER_AUDIO = frozenset({".txt", ".lab", ".json", ".jpg", ".png", ".srt", ".textgrid", ".pt"})
 
 
 def glob_test(globs: Iterable[str]) -> Callable[[str], bool]:
@@ -34,30 +37,62 @@ def look_at(name: str, path: str) -> tuple[AudioRef, int]:
     try:
         status = os.stat(path)
     except OSError:
-        return AudioRef(name=name, path=path), 0
+        if file := input_paths.stored_file(path):
+            return replace(file, name=name), stat.S_IFREG
+        return AudioRef(name=name, path=path), stat.S_IFDIR if input_paths.isdir(path) else 0
     version = f"{status.st_size}:{status.st_mtime_ns}"
     return AudioRef(name=name, path=path, size=status.st_size, version=version), status.st_mode
 
 
 def is_audio(file: AudioRef, mode: int = stat.S_IFREG) -> bool:
     """Whether a file has the extension or the signature of audio or video."""
-    marked = "/" + file.name
-    if marked.rpartition("/")[2].startswith("._") or "/__MACOSX/" in marked:
+    if is_resource_fork(file.name):
         return False
-    extension = split_extension(file.name)[1].lower()
-    if extension in EXTENSIONS:
+    if split_extension(file.name)[1].lower() in EXTENSIONS:
         return True
-    return stat.S_ISREG(mode) and extension not in _NEVER_AUDIO and has_signature(file.path)
+    if file.stored:  # A row of a parquet file has no extension.
+        return input_paths.is_parquet(os.path.dirname(file.path)) and file.path[-1].isdecimal()
+    return stat.S_ISREG(mode) and may_be_audio(file.name) and has_signature(file.path)
 
 
 def names_under(root: str, output: str | None) -> Iterator[tuple[str, str]]:
     """The name and the path of each file under a folder. Only folders are read, and no link."""
+    if not os.path.isdir(root) and (tree := the_tree()):
+        yield from ((file.name, file.path) for file, _ in tree.walk(root) if file.name)
     for folder, folders, names in os.walk(root):
         if PRIVATE in folders or (EXPORT_RECORD in names and folder != root) or folder == output:
             folders.clear()
             continue
         prefix = f"{os.path.relpath(folder, root)}/".replace(os.sep, "/").removeprefix("./")
         yield from ((prefix + name, os.path.join(folder, name)) for name in names)
+
+
+def search_input(
+    root: str,
+    output: str | None = None,
+    archives: bool | str = "auto",
+    is_excluded: Callable[[str], bool] = lambda _: False,
+) -> Iterator[tuple[AudioRef, bool]]:
+    """`search`, with the members of the archives that the setting `archives` opens."""
+    packed, has_loose_audio, tree = [], False, the_tree()
+    for file, audio in search(root, output):
+        if not audio and input_paths.is_archive(file.name) and not is_excluded(file.name):
+            packed.append(file)
+        else:
+            has_loose_audio |= audio and not is_excluded(file.name)
+            yield file, audio
+    if not (tree and archives) or (archives == "auto" and has_loose_audio):
+        yield from ((file, False) for file in packed)
+        return
+    tree.list_archives(packed)
+    for archive in packed:
+        is_bare = archive.path == root and not input_paths.is_parquet(root)
+        prefix, is_empty = "" if is_bare else f"{archive.name}/", True
+        for file, audio in tree.walk(archive.path):
+            is_empty = False
+            yield replace(file, name=prefix + file.name if file.name else archive.name), audio
+        if is_empty:
+            yield archive, False
 
 
 def search(root: str, output: str | None = None) -> Iterator[tuple[AudioRef, bool]]:
@@ -69,10 +104,13 @@ def search(root: str, output: str | None = None) -> Iterator[tuple[AudioRef, boo
     """
     if not os.path.isdir(root):
         file, mode = look_at(os.path.basename(root), root)
-        yield file, is_audio(file, mode)
+        if stat.S_ISDIR(mode) and (tree := the_tree()):
+            yield from tree.walk(root)
+        else:
+            yield file, is_audio(file, mode)
         return
     real, linked, seen = [("", root)], deque[tuple[str, str]](), Table(bool)
-    exported: set[tuple[str, str]] = set()
+    exported = Table(str)
     real_output = output and os.path.realpath(output)
     while real or linked:
         prefix, folder = real.pop() if real else linked.popleft()
@@ -91,10 +129,13 @@ def search(root: str, output: str | None = None) -> Iterator[tuple[AudioRef, boo
         if EXPORT_RECORD in names:
             record = ExportRecord(folder)
             if prefix or (output and record.is_from(output)):
-                exported |= {(prefix + name, state) for name, state in record.files}
+                for _, name, state in record:
+                    exported.add(prefix + name, state)
         for name in names:
             file, mode = look_at(prefix + name, f"{folder}{os.sep}{name}")
-            if name.startswith(EXPORT_RECORD) or (file.name, file.version) in exported:
+            if name.startswith(EXPORT_RECORD) or (
+                exported and file.version in exported.get(file.name)
+            ):
                 continue
             if not stat.S_ISDIR(mode):
                 yield file, is_audio(file, mode)

@@ -8,6 +8,7 @@ from functools import cache
 
 from audionorm.errors import ConfigError
 from audionorm.ids import match_key
+from audionorm.input_paths import realpath
 
 _WILDCARDS = {"**/": "((?:[^/]*/)*)", "**": "(.*)", "*": "([^/]*)", "?": "([^/])"}
 
@@ -37,7 +38,7 @@ def require_distinct(pairs: Mapping[str, str]) -> None:
     seen: dict[tuple[str, str], str] = {}
     for role, path in pairs.items():
         folder, pattern = split_glob(path)
-        other = seen.setdefault((os.path.normcase(os.path.realpath(folder)), pattern), role)
+        other = seen.setdefault((os.path.normcase(realpath(folder)), pattern), role)
         if other != role:
             example = os.path.join(glob.escape(folder), "*", f"{role}.wav")
             raise ConfigError(

@@ -15,7 +15,6 @@ from audionorm.errors import DecodeError, load
 from audionorm.progress import heartbeat, unreported
 from audionorm.speech.questions import MODEL_RATE, Answer, Batch, Question
 from audionorm.speech.recording import recording_of
-from audionorm.types import AudioRef
 
 _MODELS = {
     "activity": "audionorm.speech.activity:ActivityModel",
@@ -32,8 +31,9 @@ _FRAME, _BLOCK = 10 * _PER_MS, 30_000 * _PER_MS
 def answer(batch: Batch, device: str) -> list[Answer]:
     """The answers, in order. A question without a path only loads its model."""
     first = batch.questions[0]
-    if first.kind in ("snr", "survey"):
-        return list(map(_measure_snr if first.kind == "snr" else _survey, batch.questions))
+    one_by_one = {"snr": _measure_snr, "fingerprint": _fingerprint, "survey": _survey}
+    if first.kind in one_by_one:
+        return list(map(one_by_one[first.kind], batch.questions))
     model = _model(first.kind, first.model, device)
     with unreported():
         audio = list(map(_read, batch.questions))
@@ -50,7 +50,7 @@ def _model(kind: str, name: str, device: str) -> Any:
 
 
 def _read(question: Question) -> Samples:
-    recording = question.path and recording_of(question.path, question.reading, question.audio)
+    recording = question.path and recording_of(question.file, question.reading, question.audio)
     if not recording:
         return np.empty(0, np.float32)
     start, end = question.part or (0, len(recording))
@@ -59,7 +59,7 @@ def _read(question: Question) -> Samples:
 
 def _survey(question: Question) -> Answer:
     """A whole source: its speech, if the question names a model, and its phrases, if it asks for them."""
-    recording = recording_of(question.path, question.reading, question.audio)
+    recording = recording_of(question.file, question.reading, question.audio)
     if not recording:
         return Answer()
     speech = _model("activity", "", "cpu").speech_in(recording) if question.model else None
@@ -76,7 +76,7 @@ def _survey(question: Question) -> Answer:
 def _measure_snr(question: Question) -> Answer:
     """The 90th over the 5th percentile of the power of 20 ms. 16-bit noise is the least floor."""
     try:
-        with probe(AudioRef(path=question.path)) as stream:
+        with probe(question.file) as stream:
             block, rate = stream.read(_SNR_FRAMES), stream.info.sample_rate
     except DecodeError:
         return Answer()
@@ -85,3 +85,12 @@ def _measure_snr(question: Question) -> Answer:
     power = frame_power([as_float(block if block.shape[1] > 1 else block[:, 0])], rate // 50)
     floor, speech = np.percentile(np.maximum(power, 1 / (12 * FULL_SCALE**2)), [5, 90])
     return Answer(snr_db=round(float(10 * np.log10(speech / floor)), 1))
+
+
+def _fingerprint(question: Question) -> Answer:
+    from audionorm.dsp.fingerprint import RATE, fingerprint
+
+    if not (recording := recording_of(question.file, question.reading, question.audio, RATE)):
+        return Answer()
+    blocks = (recording.read(at, at + 10 * RATE) for at in range(0, len(recording), 10 * RATE))
+    return Answer(fingerprint=fingerprint(blocks).astype("<u4").tobytes())

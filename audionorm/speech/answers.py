@@ -14,12 +14,21 @@ from audionorm.errors import RunError
 from audionorm.executors.base import Executor
 from audionorm.executors.local import LocalExecutor
 from audionorm.progress import Meter, ProgressCallback
+from audionorm.sources.fetch import map_files
 from audionorm.speech.answer import answer
 from audionorm.speech.questions import Answer, Batch, Question
 from audionorm.store.index import Table
 from audionorm.types import Failure
 
-BATCH_SIZES = {"snr": 64, "survey": 1, "activity": 32, "recognize": 8, "force": 8}
+BATCH_SIZES = {
+    "snr": 64,
+    "fingerprint": 16,
+    "survey": 1,
+    "activity": 32,
+    "recognize": 8,
+    "force": 8,
+}
+_WITHOUT_MODELS = ("snr", "fingerprint")
 _PATIENCE_SECONDS = 3600
 """A model may have to be downloaded, or run on one slow core."""
 
@@ -37,10 +46,16 @@ class Answers:
         """How many questions models have answered in this run."""
 
         for name in files.names_in(folder) if folder else ():
-            for line in (files.read_if_there(os.path.join(str(folder), name)) or b"").splitlines():
-                with suppress(ValueError, RecursionError):  # A line that was torn.
-                    found = msgspec.json.decode(line, type=Answer)
-                    self._known.add(found.key, found)
+            with (
+                suppress(FileNotFoundError, IsADirectoryError),
+                open(f"{folder}/{name}", "rb") as file,
+            ):
+                for line in file:
+                    with suppress(ValueError, RecursionError):  # A line that was torn.
+                        self._remember(msgspec.json.decode(line, type=Answer))
+
+    def _remember(self, found: Answer) -> None:
+        self._known.add(found.key, found, 1 + len(found.fingerprint or b"") // 1000)
 
     def to(self, question: Question) -> Answer | None:
         known = self._known.last(key := question.key)
@@ -55,17 +70,19 @@ class Answers:
         for question in waiting:
             # The parts of one file stay together, so that it is decoded once. Like lengths batch best.
             order = f"{question.path if question.part else ''}\0{question.seconds:012.3f}"
+            if stored := question.file.stored:
+                order = stored.order + order
             groups[question.kind, question.model, question.spell_numbers].add(order, question)
         for (kind, _, _), questions in sorted(groups.items()):
             meter = Meter(sum(each.size for each in questions), None if kind == "snr" else progress)
             for answers in workers.answer(_batches(questions, BATCH_SIZES[kind]), kind, meter):
-                self.asked += self._keep(answers) * (kind != "snr")
+                self.asked += self._keep(answers) * (kind not in _WITHOUT_MODELS)
         return bool(groups)
 
     def _keep(self, answers: list[Answer]) -> int:
         """Returns how many are of audio that could be read. Only those are stored."""
         for each in answers:
-            self._known.add(each.key, each)
+            self._remember(each)
         measured = [each for each in answers if each != Answer(key=each.key)]
         if self._path and measured:
             os.makedirs(os.path.dirname(self._path), exist_ok=True)
@@ -94,15 +111,15 @@ class Workers(ExitStack):
         self._models = executor and executor.one_process_each(_PATIENCE_SECONDS)
 
     def answer(self, batches: Iterator[Batch], kind: str, meter: Meter) -> Iterator[list[Answer]]:
-        executor = self._executor if kind == "snr" and self._executor else self._model_process()
-        for outcomes in executor.map(partial(answer, device=self._device), batches, meter):
+        executor = (kind in _WITHOUT_MODELS and self._executor) or self._model_process()
+        for outcomes in map_files(executor, partial(answer, device=self._device), batches, meter):
             for batch, found in outcomes:
                 first = batch.questions[0]
                 if not isinstance(found, Failure):
                     pairs = zip(batch.questions, found, strict=True)
                     yield [msgspec.structs.replace(each, key=asked.key) for asked, each in pairs]
-                elif kind == "survey":  # Its file may be one that crashes a decoder.
-                    yield [Answer(key=first.key)]
+                elif kind in ("survey", "fingerprint"):  # A file may be one that crashes a decoder.
+                    yield [Answer(key=asked.key) for asked in batch.questions]
                 else:
                     raise RunError(
                         f"The process for {first.model or 'measuring clips'} failed near {first.path}: "

@@ -5,9 +5,9 @@ from typing import Literal
 
 from audionorm.audio.stream import DecodeOptions
 from audionorm.chunking.spans import ChunkOptions
-from audionorm.types import Record, changed_fields
+from audionorm.types import AudioRef, Record, changed_fields
 
-Kind = Literal["snr", "survey", "activity", "recognize", "force"]
+Kind = Literal["snr", "fingerprint", "survey", "activity", "recognize", "force"]
 MODEL_RATE = 16000
 LONGEST_SECONDS = 30
 """Whisper hears no more at once, and wav2vec2's memory grows with the square of the length."""
@@ -31,6 +31,9 @@ class Question(Record, frozen=True, kw_only=True):
     audio: str
     path: str
     seconds: float
+    stored: AudioRef | None = None
+    """The file at `path`, which has to be given if that is a URL or leads through an archive."""
+
     reading: Reading = Reading()
     part: tuple[int, int] | None = None
     """The start and the end of what is to be heard, in milliseconds."""
@@ -52,6 +55,10 @@ class Question(Record, frozen=True, kw_only=True):
         return round(1000 * self.seconds)
 
     @property
+    def file(self) -> AudioRef:
+        return self.stored or AudioRef(path=self.path)
+
+    @property
     def key(self) -> str:
         heard = _VERSION, self.kind, self.audio, changed_fields(self.reading), self.part
         phrases = self.phrases and changed_fields(self.phrases)
@@ -64,6 +71,7 @@ class Answer(Record, frozen=True, kw_only=True):
 
     key: str = ""
     snr_db: float | None = None
+    fingerprint: bytes | None = None
     speech_share: float | None = None
     heard: str | None = None
     language: str | None = None
@@ -88,3 +96,7 @@ class Batch(Record, frozen=True, kw_only=True):
     @property
     def size(self) -> int:
         return sum(question.size for question in self.questions)
+
+    @property
+    def files(self) -> list[AudioRef]:
+        return [question.file for question in self.questions]

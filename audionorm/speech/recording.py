@@ -1,4 +1,4 @@
-"""A file as the models hear it: mono at 16 kHz, mixed and salvaged as its clips will be."""
+"""A file as the models hear it: mono at their rate, mixed and salvaged as its clips will be."""
 
 import hashlib
 import tempfile
@@ -23,18 +23,18 @@ _IN_MEMORY_BYTES = 2**25
 class Recording:
     """Its samples lie in a temporary file with no name, which goes even if the process is killed."""
 
-    def __init__(self, path: str, reading: Reading, mix: Mix | None = None) -> None:
+    def __init__(self, file: AudioRef, reading: Reading, rate: int, mix: Mix | None = None) -> None:
         self._file = tempfile.SpooledTemporaryFile(_IN_MEMORY_BYTES)  # noqa: SIM115
         weakref.finalize(self, self._file.close)
         digest, stats = hashlib.sha256(), SignalStats()
-        with probe(AudioRef(path=path), reading.decode) as stream:
+        with probe(file, reading.decode) as stream:
             mono = downmix(stream, reading.downmix, mix)
-            grid = grid_for(stream.info.sample_rate, MODEL_RATE)
+            grid = grid_for(stream.info.sample_rate, rate)
             windows = mono.windows(grid.window, stats)
             for window in resample_windows(windows, grid, resampler_at(None)):
                 digest.update(window.data)
                 self._file.write(window.data)
-                if reading.seconds and self._file.tell() > 4 * MODEL_RATE * reading.seconds:
+                if reading.seconds and self._file.tell() > 4 * rate * reading.seconds:
                     break
             best = stats.best_mix(stream.info.layout) if mono.guessed else None
         self.better_mix = None if best == mono.mix else best
@@ -51,10 +51,16 @@ class Recording:
 
 
 @lru_cache(maxsize=1)
-def recording_of(path: str, reading: Reading, version: str) -> Recording | None:
-    """The recording at a path, or None if it cannot be read. `version` changes when the file does."""
+def recording_of(
+    file: AudioRef, reading: Reading, version: str, rate: int = MODEL_RATE
+) -> Recording | None:
+    """The recording in a file, or None if it cannot be read. `version` changes when the file does."""
     try:
-        recording = Recording(path, reading)
-        return Recording(path, reading, recording.better_mix) if recording.better_mix else recording
+        recording = Recording(file, reading, rate)
+        return (
+            Recording(file, reading, rate, recording.better_mix)
+            if recording.better_mix
+            else recording
+        )
     except DecodeError:
         return None

@@ -130,10 +130,22 @@ class Whisper:
                     tokens[row].append(best[at])
                     going.append(at)
             if 0 < len(going) < len(rows):
-                cache.batch_select_indices(torch.tensor(going, device=self._device))
-                encoded = encoded[going]
+                going = _keep_rows(cache, going)
+                encoded = encoded[: len(going)]  # The cache holds all that is needed of it.
             rows, inputs = [rows[at] for at in going], [[best[at]] for at in going]
         return [
             (said, math.exp(total / (len(said) + 1)))
             for said, total in zip(tokens, sums, strict=True)
         ]
+
+
+def _keep_rows(cache: Any, rows: list[int]) -> list[int]:
+    """Move the last rows into the gaps, since a cache takes 100 MB a row. Returns their new order."""
+    last = iter([row for row in rows if row >= len(rows)])
+    order = [row if row in rows else next(last) for row in range(len(rows))]
+    for layer in (*cache.self_attention_cache.layers, *cache.cross_attention_cache.layers):
+        for gap, row in enumerate(order):
+            if gap != row:
+                layer.keys[gap], layer.values[gap] = layer.keys[row], layer.values[row]
+        layer.keys, layer.values = layer.keys[: len(rows)], layer.values[: len(rows)]
+    return order

@@ -10,6 +10,7 @@ import msgspec
 
 from audionorm import files
 from audionorm.ids import safe_name
+from audionorm.input_paths import is_archive, is_parquet, isfile
 from audionorm.store.journal import has_release_1_rows
 from audionorm.store.output import Output
 from audionorm.types import Record
@@ -28,8 +29,10 @@ class Root(Record, frozen=True, kw_only=True):
 
     @property
     def home(self) -> str:
-        """The folder that its files' names start at."""
-        return os.path.dirname(self.path) if os.path.isfile(self.path) else self.path
+        """The folder that its files' names start at. A tar or a zip is such a folder itself."""
+        if is_archive(self.path) and not is_parquet(self.path):
+            return self.path
+        return os.path.dirname(self.path) if isfile(self.path) else self.path
 
 
 class History(Record, frozen=True, kw_only=True):

@@ -70,8 +70,8 @@ def xtts(arguments):
         formatter="coqui", path=str(Path(train).parent), meta_file_train=train, meta_file_val=val,
         language="en",
     )  # fmt: skip
-    rows = [row for part in load_tts_samples([dataset]) for row in part]
-    config = GPTTrainerConfig(model_args=GPTArgs())
+    config = GPTTrainerConfig(model_args=GPTArgs(), datasets=[dataset])
+    rows = [row for part in load_tts_samples(config) for row in part]
     kept = XTTSDataset(
         config, rows, Letters(), 22050, is_eval=True
     )  # This drops what it cannot take.

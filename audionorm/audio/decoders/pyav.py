@@ -10,11 +10,11 @@ from msgspec.structs import replace
 
 from audionorm.audio.decoders import demuxers
 from audionorm.audio.decoders.pieces import Piece, PieceStream
-from audionorm.audio.decoders.slices import Slice
 from audionorm.audio.stream import BLOCK_FRAMES
 from audionorm.dsp.arrays import Block
 from audionorm.errors import DecodeError
 from audionorm.progress import heartbeat
+from audionorm.slices import Slice
 from audionorm.types import AudioInfo, AudioRef, SubtitleTrack, SubtitleTracks
 
 _SAMPLE_FORMATS = {

@@ -8,10 +8,10 @@ from typing import Any
 import soundfile
 
 from audionorm.audio.decoders.pieces import Piece, PieceStream
-from audionorm.audio.decoders.slices import Slice
 from audionorm.audio.stream import BLOCK_FRAMES, AudioStream, check_limits
 from audionorm.dsp.arrays import Block
 from audionorm.errors import DecodeError
+from audionorm.slices import Slice
 from audionorm.types import AudioInfo
 
 _PCM = {

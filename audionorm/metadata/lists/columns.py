@@ -45,6 +45,12 @@ def is_known_header(header: str) -> bool:
     return plain_header(header) in _KNOWN
 
 
+def is_about_place(header: str) -> bool:
+    """Whether a column would name a file, or a part of one."""
+    places = ("path", "start", "end", "duration", "start_ms", "end_ms", "channel")
+    return any(plain_header(header) in COLUMN_NAMES[column] for column in places)
+
+
 def name_columns(headers: Sequence[str], given: Mapping[str, str]) -> list[str]:
     """Our name for each column. Those that we have none for are `extra.HEADER`."""
     plain = list(map(plain_header, headers))

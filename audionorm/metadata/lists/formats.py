@@ -16,6 +16,7 @@ from audionorm.metadata.lists.lhotse import is_lhotse, read_lhotse
 from audionorm.metadata.lists.listing import ListFile, Listing
 from audionorm.metadata.lists.marks import KEYED, MARKS, plain_format
 from audionorm.metadata.lists.stm import read_stm
+from audionorm.sources.archives.names import ROW_KEY
 
 READERS: dict[str, Callable[[ListFile], Listing]] = {
     **{name: partial(read_delimited, mark=mark) for name, mark in MARKS.items()},
@@ -73,6 +74,8 @@ def _json_format(file: ListFile) -> str | None:
         return None
     objects = (found for _, found in json_objects(file) if isinstance(found, dict))
     first = next(objects, {})
+    if ROW_KEY in first:
+        return "jsonl"
     if is_lhotse(first):
         return "lhotse"
     if "audio_filepath" in first:

@@ -5,9 +5,11 @@ import mmap
 import msgspec
 from msgspec import Raw, Struct
 
+from audionorm import input_paths
 from audionorm.errors import ConfigError
 from audionorm.metadata.lists.listing import ListFile, Listing, Rows
 from audionorm.metadata.lists.rows import bad_row, make_row
+from audionorm.text_files import read_bytes
 
 _HELD_OUT = {"{TEST}": "test", "{DEV}": "val"}
 
@@ -31,9 +33,15 @@ class _Corpus(Struct):
 
 def read_gigaspeech(file: ListFile) -> Listing:
     try:
-        with open(file.path, "rb") as opened:  # The map lasts as long as what is decoded from it.
-            mapped = mmap.mmap(opened.fileno(), 0, access=mmap.ACCESS_READ)
-        audios = msgspec.json.decode(mapped, type=_Corpus).audios
+        content: bytes | mmap.mmap
+        if input_paths.stored_file(file.path):
+            content = read_bytes(file.path)
+        else:
+            with open(
+                file.path, "rb"
+            ) as opened:  # The map lasts as long as what is decoded from it.
+                content = mmap.mmap(opened.fileno(), 0, access=mmap.ACCESS_READ)
+        audios = msgspec.json.decode(content, type=_Corpus).audios
     except (OSError, ValueError, RecursionError) as cause:
         raise ConfigError(f"{file.path} cannot be read ({cause}). Download it again.") from None
 

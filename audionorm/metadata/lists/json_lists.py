@@ -11,10 +11,11 @@ from audionorm import limits
 from audionorm.config.conditions import EXTRA
 from audionorm.errors import ConfigError
 from audionorm.findings import Finding
-from audionorm.metadata.lists.columns import name_columns
+from audionorm.metadata.lists.columns import is_about_place, name_columns
 from audionorm.metadata.lists.listing import ListFile, Listing, Rows
 from audionorm.metadata.lists.rows import bad_row, make_row
 from audionorm.rows import ClipRow
+from audionorm.sources.archives.names import ROW_KEY
 from audionorm.text_files import numbered_lines
 from audionorm.types import Segment
 
@@ -59,6 +60,11 @@ def object_row(
     }
     if isinstance(plain.get("audio"), dict):
         plain["audio"] = plain["audio"].get("path")
+    if (
+        ROW_KEY in plain
+    ):  # The row holds its audio. Its paths and times say where that was cut from.
+        path = plain.pop(ROW_KEY)
+        plain = {EXTRA + key if is_about_place(key) else key: plain[key] for key in plain}
     names = _names(tuple(plain), tuple(file.headers.items()))
     cells = [*zip(names, plain.values(), strict=True), ("path", path)]
     cells += [(EXTRA + key, value) for key, value in (nested or {}).items()]

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator
 
+from audionorm import input_paths
 from audionorm.findings import Finding
 from audionorm.ids import clip_key, prefix_of
 from audionorm.metadata.lists.commands import file_of_command
@@ -19,7 +20,7 @@ Recording = tuple[str, int | None]
 
 
 def is_kaldi_folder(folder: str) -> bool:
-    return os.path.isfile(os.path.join(folder, RECORDINGS))
+    return input_paths.isfile(os.path.join(folder, RECORDINGS))
 
 
 def stand_in_speaker(clip: str) -> str:
@@ -29,7 +30,7 @@ def stand_in_speaker(clip: str) -> str:
 
 def _entries(path: str, encoding: str) -> Iterator[tuple[int, str, str]]:
     """The line, the key and the rest of each entry of a file that may be absent."""
-    if os.path.isfile(path):
+    if input_paths.isfile(path):
         for number, line in numbered_lines(read_text(path, encoding), path):
             key, *rest = line.split(None, 1)
             yield number, key, "".join(rest).strip()
@@ -54,7 +55,7 @@ def read_kaldi(file: ListFile) -> Listing:
         key: _recording(paths[RECORDINGS], number, value)
         for number, key, value in entries[RECORDINGS]
     }
-    index = "segments" if os.path.isfile(paths["segments"]) else RECORDINGS
+    index = "segments" if input_paths.isfile(paths["segments"]) else RECORDINGS
 
     def rows() -> Rows:
         yield from (found for found in recordings.values() if isinstance(found, Finding))

@@ -8,6 +8,7 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
+from audionorm import input_paths
 from audionorm.config.conditions import EXTRA
 from audionorm.errors import ConfigError
 from audionorm.findings import Finding
@@ -66,7 +67,7 @@ def read_lhotse(file: ListFile) -> Listing:
     beside = os.path.join(folder, name.replace("supervisions", "recordings"))
     recordings = {}
     if beside != file.path:
-        if not os.path.isfile(beside):
+        if not input_paths.isfile(beside):
             raise ConfigError(f"{file.path} needs its recordings, {beside}. Put them there.")
         objects = json_objects(ListFile(path=beside, encoding=file.encoding))
         recordings = {str(each.get("id")): each for _, each in objects if isinstance(each, dict)}

@@ -7,8 +7,9 @@ from typing import Any, BinaryIO
 class Slice(io.RawIOBase):
     """A byte range of a file. It has no name, so a decoder judges it by its content."""
 
-    def __init__(self, file: BinaryIO, start: int, end: int) -> None:
+    def __init__(self, file: BinaryIO, start: int, end: int, *, closes: bool = False) -> None:
         self._file, self._start, self._size, self._at = file, start, end - start, 0
+        self._closes = closes
 
     def readable(self) -> bool:
         return True
@@ -16,18 +17,24 @@ class Slice(io.RawIOBase):
     def seekable(self) -> bool:
         return True
 
-    def read(self, size: int = -1) -> bytes:
+    def _left(self) -> int:
+        """Move the file to this slice's position, and return how many bytes follow."""
         if not 0 <= self._at < self._size:
-            return b""
+            return 0
         self._file.seek(self._start + self._at)
-        data = self._file.read(min(size, self._size - self._at))
+        return self._size - self._at
+
+    def read(self, size: int = -1) -> bytes:
+        left = self._left()
+        data = self._file.read(left if size < 0 else min(size, left))
         self._at += len(data)
         return data
 
     def readinto(self, buffer: Any) -> int:
-        data = self.read(len(buffer))
-        buffer[: len(data)] = data
-        return len(data)
+        room = memoryview(buffer).cast("B")[: self._left()]
+        count: int = self._file.readinto(room)  # type: ignore[attr-defined]
+        self._at += count
+        return count
 
     def seek(self, offset: int, whence: int = 0) -> int:
         self._at = offset + (0, self._at, self._size)[whence]
@@ -35,3 +42,8 @@ class Slice(io.RawIOBase):
 
     def tell(self) -> int:
         return self._at
+
+    def close(self) -> None:
+        if self._closes:
+            self._file.close()
+        super().close()

@@ -1,0 +1,1 @@
+"""Read tars, zips and parquet files as streams of members."""

@@ -1,0 +1,77 @@
+"""How many planted copies `holdout` finds, and whether it takes distinct recordings for copies."""
+
+import json
+import subprocess
+
+import numpy as np
+import soundfile
+
+import audionorm
+
+DISGUISES = {
+    "32k.mp3": "-b:a 32k -ar 22050",
+    "16k.opus": "-b:a 16k",
+    "48k.m4a": "-b:a 48k -ar 44100",
+    "telephone.wav": "-ar 8000 -c:a pcm_mulaw",
+    "quiet.flac": "-af volume=-24dB -ar 48000",
+    "trimmed.wav": "-af atrim=0.437,areverse,atrim=0.21,areverse",
+    "all.ogg": "-af atrim=0.291,volume=-9dB -ar 16000 -q:a 0",
+}
+
+
+def _sentences(data):
+    paths = [*data.glob("corpus/**/LJ001-*.wav"), *data.glob("speech/[dej][ena]/*.*")]
+    paths += data.glob("speech/vctk/**/*.*")
+    audio = (path for path in paths if path.suffix in (".wav", ".flac", ".ogg", ".mp3", ".opus"))
+    return sorted(path for path in audio if soundfile.info(path).duration >= 2)
+
+
+def _reasons(output):
+    return [
+        json.loads(line)["reason"] for line in (output / "sources.jsonl").read_text().splitlines()
+    ]
+
+
+def copies(data, scratch, _):
+    originals, planted = _sentences(data), scratch / "planted"
+    planted.mkdir()
+    for at, path in enumerate(originals):
+        targets = [
+            word
+            for end, how in DISGUISES.items()
+            for word in (*how.split(), planted / f"{at}-{end}")
+        ]
+        subprocess.run(["ffmpeg", "-nostdin", "-v", "error", "-i", path, *targets], check=True)
+    audionorm.normalize(input=planted, output=scratch / "found", holdout=originals)
+    # Some recordings are so quiet that their quieter copies give no clip.
+    reasons = [reason for reason in _reasons(scratch / "found") if reason != "silent"]
+    print(
+        f"Copies: {reasons.count('holdout')} of {len(reasons)} found, of {len(originals)} sentences"
+    )
+    _false_matches(data)
+
+
+def _false_matches(data):
+    """Each real recording against all the others, in pieces of 4 s."""
+    from audionorm.dsp.fingerprint import FRAMES_A_SECOND, Index
+    from audionorm.speech.answer import answer
+    from audionorm.speech.questions import Batch, Question
+
+    prints = {}
+    for row in audionorm.probe(data / "corpus", data / "speech").details["files"]:
+        question = Question(kind="fingerprint", audio="", path=row["path"], seconds=0)
+        if row["status"] == "ok" and (
+            words := answer(Batch(questions=(question,)), "cpu")[0].fingerprint
+        ):
+            prints[row["path"].removeprefix(f"{data}/")] = np.frombuffer(words, "<u4")
+    pairs, step = set(), 4 * FRAMES_A_SECOND
+    for name, words in prints.items():
+        others = [other for other in prints if other != name]
+        index = Index([prints[other] for other in others])
+        matches = (index.find(words[at : at + step]) for at in range(0, len(words), step))
+        pairs |= {tuple(sorted((name, others[match.reference]))) for match in matches if match}
+    print(
+        f"  Among {len(prints)} real recordings, {len(pairs)} pairs match. Check that they are copies:"
+    )
+    for pair in sorted(pairs):
+        print("   ", *pair)
