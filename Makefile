@@ -11,7 +11,7 @@ EXTRA ?= $(or $(call wants,$(SPEECH_SETTINGS),speech),$(shell nvidia-smi -L 2>/d
 export CONFIG AUDIO
 
 .DEFAULT_GOAL := help
-.PHONY: help normalize test test-windows test-trainers lint bench eval gpu-check fuzz docker-build docker-normalize docker-test
+.PHONY: help normalize test test-windows test-trainers lint bench eval gpu-check wheels fuzz docker-build docker-normalize docker-test
 
 help: ## List the targets
 	@grep -E '^[a-z-]+:.*## ' Makefile | sed -E 's/:.*## /|/' | awk -F'|' '{printf "  %-17s %s\n", $$1, $$2}'
@@ -46,9 +46,22 @@ bench: $(VENV)/.has-bench ## Time audionorm beside its peers, then at scale: [AU
 eval: $(VENV)/.has-dev ## Measure the speech models on the recordings in AUDIONORM_TEST_DATA
 	$(BIN)/python -m benchmarks.speech $(ARGS)
 
-gpu-check: $(VENV)/.has-dev ## Test and time the torchaudio path, on a GPU if there is one
-	$(BIN)/python -m pytest tests/test_resampling.py tests/test_torch_path.py
-	$(BIN)/python -m benchmarks.gpu
+# A Python that has torch is used as it is. What else it needs goes into .gpu-check, from wheels/ if that is there.
+HAS_TORCH = $(shell $(PYTHON) -c 'import importlib.util as u; print(u.find_spec("torchaudio") and "yes" or "")')
+GPU_PYTHON = $(if $(HAS_TORCH),PYTHONPATH="$(CURDIR):$(CURDIR)/.gpu-check" $(PYTHON),$(BIN)/python)
+GPU_NEEDS = pytest hypothesis $(shell $(PYTHON) -c 'import tomllib; print(*map(repr, tomllib.load(open("pyproject.toml", "rb"))["project"]["dependencies"]))')
+
+gpu-check: ## Test and time the torchaudio path, on a GPU if there is one
+	$(MAKE) $(if $(HAS_TORCH),.gpu-check/.ready,$(VENV)/.has-dev)
+	$(GPU_PYTHON) -m pytest tests/test_resampling.py tests/test_torch_path.py
+	$(GPU_PYTHON) -m benchmarks.gpu
+
+.gpu-check/.ready: pyproject.toml
+	$(PYTHON) -m pip install --quiet --upgrade --target .gpu-check $(if $(wildcard wheels),--no-index --find-links wheels) $(GPU_NEEDS)
+	@touch $@
+
+wheels: ## Download what gpu-check needs beside torch, to carry to a machine with no network
+	$(PYTHON) -m pip download --quiet --dest wheels $(GPU_NEEDS)
 
 fuzz: $(VENV)/.has-dev ## Fuzz the container checks, lists and config for ten minutes
 	$(BIN)/python -m tests.fuzzing 600

@@ -40,6 +40,10 @@ class RunError(AudionormError):
     exit_code = 4
 
 
+class ResamplerLostError(RunError):
+    """The torchaudio server has stopped. On a cluster, another takes its place."""
+
+
 class DecodeError(Exception):
     """A fault of one input file, and never of our code. `reason` is a key of REMEDIES."""
 

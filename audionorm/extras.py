@@ -6,7 +6,7 @@ from importlib.util import find_spec
 from audionorm.errors import RunError
 
 MODULES = {
-    "speech": ("torch", "transformers", "silero_vad", "num2words"),
+    "speech": ("torch", "transformers", "silero_vad", "onnxruntime", "num2words"),
     "cloud": ("fsspec",),
     "parquet": ("pyarrow",),
 }
@@ -18,7 +18,7 @@ def has_extra(name: str) -> bool:
 
 
 def install_advice(name: str) -> str:
-    return f"Install the `{name}` extra: pip install '.[{name}]'"
+    return f"Install the `{name}` extra: pip install 'audionorm[{name}]'"
 
 
 def require_extra(name: str, what: str) -> None:

@@ -1,6 +1,7 @@
 """What a command reports: findings, and the result that holds them."""
 
-from collections.abc import Iterable, Mapping
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from types import MappingProxyType
 from typing import Any, Literal
@@ -52,7 +53,9 @@ class Result:
 
     command: str
     exit_code: int = 0
-    findings: tuple[Finding, ...] = ()
+    findings: Sequence[Finding] = ()
+    """A tuple or, if there are over 10,000, a sequence that is read from a temporary file."""
+
     totals: Mapping[str, Any] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
     next_steps: tuple[str, ...] = ()
@@ -92,9 +95,12 @@ def jsonable(value: Any) -> Any:
     return value
 
 
-def grouped(findings: Iterable[Finding]) -> list[list[Finding]]:
-    """The findings of each severity and code, for reading."""
-    groups: dict[tuple[str, str], list[Finding]] = {}
+def grouped(findings: Iterable[Finding], most: int) -> list[tuple[int, list[Finding]]]:
+    """For each severity and code, the number of its findings, and the first `most` of them."""
+    groups, totals = dict[tuple[str, str], list[Finding]](), Counter[tuple[str, str]]()
     for found in findings:
-        groups.setdefault((found.severity, found.code), []).append(found)
-    return list(groups.values())
+        kind = found.severity, found.code
+        totals[kind] += 1
+        if totals[kind] <= most:
+            groups.setdefault(kind, []).append(found)
+    return [(totals[kind], some) for kind, some in groups.items()]

@@ -6,11 +6,11 @@ from audionorm.dataset.annotations import Annotations
 from audionorm.dataset.copies import HOLDOUT, Audio, find_copies
 from audionorm.dataset.finalize import Dataset, finalize
 from audionorm.findings import Finding, warning
+from audionorm.index import Table
 from audionorm.plan import Plan
 from audionorm.progress import ProgressCallback
 from audionorm.settings import Settings
 from audionorm.speech.answers import Answers, Workers
-from audionorm.store.index import Table
 from audionorm.store.store import Store
 from audionorm.types import AudioRef
 

@@ -9,13 +9,13 @@ from msgspec.structs import replace
 
 from audionorm.chunking.spans import ChunkOptions
 from audionorm.errors import load
+from audionorm.index import Table
 from audionorm.plan import Plan
 from audionorm.progress import ProgressCallback
 from audionorm.settings import Settings
 from audionorm.speech.answers import Answers, Workers
 from audionorm.speech.questions import LONGEST_SECONDS, MODEL_RATE, Answer, Question, Reading
 from audionorm.speech.text_check import aligner_for
-from audionorm.store.index import Table
 from audionorm.store.store import Store
 from audionorm.types import Heard, Segment, Source
 

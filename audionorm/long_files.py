@@ -1,6 +1,8 @@
-"""Share a long lossless file among the workers: the same stages, over ranges of it.
+"""Share a long file among the workers: the same stages, over ranges of it.
 
-If a range meets any trouble, the file is left to `process_source`, which names the fault.
+A lossy file cannot be decoded exactly from its middle. One worker decodes it in a second thread, and
+all of them write its clips. If a range meets any trouble, the file is left to `process_source`, which
+names the fault.
 """
 
 from collections.abc import Callable, Iterator, Sequence
@@ -10,10 +12,10 @@ from typing import Any
 
 from audionorm.audio.downmix import downmix
 from audionorm.audio.probe import probe
-from audionorm.audio.resample import Range, Resampled, resample
+from audionorm.audio.resample import Range, Resampled, resample, resample_ahead
 from audionorm.audio.verify import verify
 from audionorm.audio.writer import write_clips
-from audionorm.chunking.chunk import chunk
+from audionorm.chunking.chunk import chunk, power_frame
 from audionorm.chunking.spans import Span
 from audionorm.errors import DecodeError
 from audionorm.executors.base import Executor
@@ -54,10 +56,13 @@ def resample_range(task: RangeTask, job: Job, server: Address | None = None) -> 
     recipe = for_mode(job.recipe, task.source.mode)
     try:
         with probe(task.source.files[0], recipe.decode) as stream:
-            if stream.seekable_frames is None:
+            if stream.seekable_frames is None and task.part != Range():
                 return None
             rate = recipe.at_rate(stream.info.sample_rate).output.sample_rate
             mono = downmix(stream, recipe.downmix, channels=recipe.output.channels)
+            if task.part == Range():
+                frame = power_frame(recipe.chunk, rate)
+                return resample_ahead(mono, rate, resampler_at(server), job.staging, frame)
             return resample(mono, rate, resampler_at(server), job.staging, task.part)
     except DecodeError:
         return None
@@ -92,15 +97,15 @@ def process_long_files(
         seekable = split_extension(source.name)[1].lower() in _SEEKABLE
         if (
             count > 1
-            and seekable
+            and (seekable or executor.workers * source.size > 1.5 * meter.total)
             and len(source.files) == 1
             and (not (stored := source.files[0].stored) or stored.is_range)
             and source.channels == [None]
             and not job.recipe.splits_channels
             and job.recipe.decode.decoder == "auto"
         ):
-            parts = even_ranges(count)
-            if source.size >= _TAPERED_BYTES:
+            parts = even_ranges(count if seekable else 1)
+            if seekable and source.size >= _TAPERED_BYTES:
                 parts = tapering_ranges(count, RANGE_BYTES / source.size)
             tasks += [RangeTask(source=source, part=part) for part in parts]
     function = partial(resample_range, job=job)

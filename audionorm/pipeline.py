@@ -20,9 +20,10 @@ from audionorm.errors import ConfigError, RunError, writing_to
 from audionorm.estimate import estimate_source
 from audionorm.executors.base import Executor
 from audionorm.extras import has_extra
-from audionorm.findings import Result
+from audionorm.findings import Finding, Result
 from audionorm.formatting import count, some
 from audionorm.ids import name_of_key
+from audionorm.index import Table
 from audionorm.known_inputs import recognize_inputs
 from audionorm.listen import listen
 from audionorm.long_files import process_long_files
@@ -34,7 +35,8 @@ from audionorm.progress import Meter, ProgressCallback
 from audionorm.publish import keep_previous, publish
 from audionorm.recipe import Job
 from audionorm.reporting.page import report_name
-from audionorm.resamplers.devices import DeviceRequest, ResamplerChoice, start_resampler
+from audionorm.resamplers.devices import ResamplerChoice
+from audionorm.resampling import Resampling
 from audionorm.results import replacement_notes, run_details, run_result, shard_result
 from audionorm.settings import Settings
 from audionorm.sources.role_globs import require_distinct, split_glob
@@ -42,8 +44,7 @@ from audionorm.sources.tree import InputTree, reading_inputs, the_tree
 from audionorm.speech.answers import Workers
 from audionorm.store import lock, shards
 from audionorm.store.history import plain_roots, read_history, write_history
-from audionorm.store.index import Table
-from audionorm.store.journal import Journal, latest_resampler
+from audionorm.store.journal import Journal
 from audionorm.store.layout import ClipLayout
 from audionorm.store.output import HELD, Output
 from audionorm.store.recovery import lost_results
@@ -53,6 +54,9 @@ from audionorm.verdict import failed_share, judge
 from audionorm.workers import decode_all, make_executor, read_tracks
 
 log = logging.getLogger(__name__)
+_UP_TO_THE_MODELS = ("no_text", "text_mismatch", "too_few_clips", "empty_bucket", "partial_batch")
+"""The findings that a dry run cannot foresee, when clips are still to get their text."""
+
 Batch = list[tuple[Source, SourceResult]]
 
 
@@ -62,10 +66,11 @@ def normalize(
     """Bring the output up to date with the input and the settings."""
     with writing_to(settings.config.output), ExitStack() as locked, ExitStack() as running:
         locked.enter_context(reading(settings.config))
+        resampling = running.enter_context(closing(Resampling(settings)))
         plan, settings = prepare(settings)
         config = settings.config
         executor = running.enter_context(_executor(settings, plan, dry_run=dry_run))
-        resampler = running.enter_context(start_resampler(_request(config, plan.output), executor))
+        resampler = resampling.choose(executor, plan.sources)
         annotations = Annotations(settings, plan)
         workers = running.enter_context(Workers(config, executor))
         load_models = partial(annotations.load_models, workers)
@@ -76,6 +81,7 @@ def normalize(
             listeners = None if dry_run else workers
             listen(plan, settings, store, annotations.answers, listeners, progress, load_models)
         pending, reused = find_pending(plan, store)
+        resampler = resampling.for_work(resampler, executor, pending)
         details = {"decoded": len(pending), "reused": reused} | run_details(settings, resampler)
         log.info("To decode: %s, with %s.", count(len(pending), "source"), resampler.name)
         meter = Meter(sum(source.size for source in pending), progress)
@@ -169,7 +175,7 @@ def finish(
         verdict = judge(dataset.findings)
         notes.append("The previous dataset was left in place.")
     else:
-        verdict = publish(dataset, store, settings, plan.history)
+        verdict = publish(dataset, store, settings, plan)
         report = plan.output.path(report_name(plan.output))
         details["report"] = report if settings.config.report else None
     if held := store.held_sources:
@@ -187,12 +193,6 @@ def _executor(settings: Settings, plan: Plan, *, dry_run: bool) -> closing[Execu
         require_ffmpeg()
     sizes = (source.size for source in plan.sources)
     return make_executor(config.workers, config.timeout_seconds, sizes, scheduler)
-
-
-def _request(config: Config, output: Output) -> DeviceRequest:
-    published = {} if output.unfinished() else output.description() or {}
-    pinned = published.get("resampler") or latest_resampler(output)
-    return DeviceRequest(device=config.device, resampler=config.resampler, pinned=pinned)
 
 
 @contextmanager
@@ -359,10 +359,16 @@ def _dry_result(
     details |= {"dry_run": True, "new_bytes": size, "free_bytes": shutil.disk_usage(folder).free}
     config = settings.config
     too_many = failed_share(dataset.totals) > config.max_failed
-    findings = dataset.findings
+    findings: Iterable[Finding] = dataset.findings
     unchecked = "copies of `holdout` were not looked for" if plan.holdout else None
     if annotations.uses_models:
-        findings = [each for each in findings if each.code not in ("no_text", "text_mismatch")]
+        findings = (each for each in dataset.findings if each.code not in _UP_TO_THE_MODELS)
+        dataset.totals |= {
+            "untranscribed": 0,
+            "untranscribed_seconds": 0,
+            "splits": {},
+            "split_seconds": {},
+        }
         unchecked = "what the speech models will hear is not known"
         seconds = model_seconds(plan, settings, result_of, annotations, workers)
         details["model_seconds"] = round(seconds)

@@ -17,6 +17,7 @@ from audionorm.errors import ConfigError
 from audionorm.findings import Finding
 from audionorm.formatting import some
 from audionorm.ids import raw_bytes, shard_of
+from audionorm.index import Table
 from audionorm.list_edits import ListEdits, clip_lists, key_of, open_own_list
 from audionorm.metadata.assigned import assigned_paths
 from audionorm.metadata.attach import Metadata, Shared
@@ -34,7 +35,6 @@ from audionorm.settings import Settings, recorded_settings
 from audionorm.sources.discover import InputFiles, require_audio, require_inputs
 from audionorm.sources.pairs import pair_up
 from audionorm.store.history import History, Root, own_prefix
-from audionorm.store.index import Table
 from audionorm.store.output import CORRECTIONS, Output
 from audionorm.text_files import read_names
 from audionorm.types import AudioRef, Segment, Source, SubtitleTracks

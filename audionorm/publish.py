@@ -3,9 +3,11 @@
 import json
 import os
 from collections.abc import Iterable
+from itertools import chain
 from typing import Any
 
 import msgspec
+from msgspec.structs import replace
 
 from audionorm import __version__, files
 from audionorm.dataset.finalize import Dataset
@@ -14,17 +16,20 @@ from audionorm.dataset.trainer_lists import check_lists, locator
 from audionorm.findings import Finding, jsonable, warning
 from audionorm.ids import as_text, raw_bytes
 from audionorm.metadata.speakers import SPEAKERS, read_speaker_ids
+from audionorm.plan import Plan
 from audionorm.profiles.base import Profile, is_template
 from audionorm.reporting.page import page_of_output, report_name
 from audionorm.settings import Settings
+from audionorm.spool import Spool
 from audionorm.store.corrupt_clips import clear_marks
 from audionorm.store.filelists import EDITED, Filelists
-from audionorm.store.history import History
+from audionorm.store.findings_file import describe_findings
 from audionorm.store.manifest import ManifestRows, encode_rows
 from audionorm.store.output import (
     CLIPS,
     CORRECTIONS,
     DATASET,
+    FINDINGS,
     FORMAT_VERSION,
     MANIFEST,
     SOURCES,
@@ -33,8 +38,10 @@ from audionorm.store.output import (
 from audionorm.store.store import Store
 from audionorm.verdict import Verdict, failed_share, judge
 
+_OF_ONE_RUN = ("output", "prune", "shard", "scheduler", "workers")
 
-def publish(dataset: Dataset, store: Store, settings: Settings, history: History) -> Verdict:
+
+def publish(dataset: Dataset, store: Store, settings: Settings, plan: Plan) -> Verdict:
     """Write everything, and judge the result. A file that is right already is left untouched."""
     config, profile, output = settings.config, settings.profile, store.output
     os.makedirs(output.path(CLIPS), exist_ok=True)
@@ -55,7 +62,7 @@ def publish(dataset: Dataset, store: Store, settings: Settings, history: History
     faults, listed = check_lists(output, profile, dataset, dataset.stats, locator(output, prefix))
     dataset.totals |= listed.totals(config.sample_rate)
     too_many_failed = failed_share(dataset.totals) > config.max_failed
-    verdict = judge([*found, *faults], config.ignore, too_many_failed=too_many_failed)
+    verdict = judge(chain(found, faults), config.ignore, too_many_failed=too_many_failed)
     description: dict[str, Any] = {
         "format_version": FORMAT_VERSION,
         "settings": jsonable(settings.describe()),
@@ -63,12 +70,17 @@ def publish(dataset: Dataset, store: Store, settings: Settings, history: History
         "versions": _versions(store.job.recipe.resampler),
         "totals": jsonable(dataset.totals),
         "verdict": verdict.text,
-        "findings": verdict.findings,
+        **describe_findings(verdict.findings),
         "recognized": jsonable(dataset.recognized),
         "corrections": files.sha256_of(output.path(CORRECTIONS)),
-        "history": jsonable(msgspec.to_builtins(history)),
+        "history": jsonable(msgspec.to_builtins(plan.history)),
+        "asked": jsonable(
+            {key: at for key, at in settings.asked.items() if key not in _OF_ONE_RUN}
+        ),
+        "dropped": jsonable([row.audio for row in plan.drops.rows]),
         "lists": jsonable(lists.hashes),
     }
+    _write(store, FINDINGS, encode_rows(verdict.findings))
     _write(store, DATASET, [msgspec.json.format(msgspec.json.encode(description)), b"\n"])
     if config.report:
         page = page_of_output(output, settings, description, verdict, dataset, dataset.sources)
@@ -106,9 +118,9 @@ def _write(store: Store, name: str, chunks: Iterable[bytes]) -> None:
 
 def _write_lists(
     dataset: Dataset, store: Store, lists: Filelists, profile: Profile, prefix: str
-) -> list[Finding]:
+) -> Spool[Finding]:
     """Write the trainer's lists beside any that were edited. Returns the findings so far."""
-    output, findings, staged = store.output, list(dataset.findings), {}
+    output, findings, staged = store.output, Spool(dataset.findings), {}
     for short_name, row in profile.linked_clips(dataset, dataset.stats):
         path = os.path.join(store.scratch(), files.unique())
         files.link_or_copy(output.path(row.path), path)
@@ -123,11 +135,11 @@ def _write_lists(
         staged[free] = path, digest
         usual, actual = output.path(f"filelists/{short_name}"), output.path(free)
         if actual != usual and is_template(short_name, profile.template):
-            for at, finding in enumerate(
-                findings
-            ):  # The clips that await text are in the new list.
-                if (finding.code, finding.path) == ("no_text", as_text(usual)):
-                    findings[at] = msgspec.structs.replace(finding, path=as_text(actual))
+            awaiting = "no_text", as_text(usual)  # The clips that await text are in the new list.
+            findings = Spool(
+                replace(each, path=as_text(actual)) if (each.code, each.path) == awaiting else each
+                for each in findings
+            )
         elif actual != usual:
             message = f"This list was edited, so it is left alone. The current list is {actual}."
             fix = f"Your edits are kept in {CORRECTIONS}. Rename the current list over this one."

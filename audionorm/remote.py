@@ -23,7 +23,7 @@ class DeniedError(RunError):
 
 
 class Listed(NamedTuple):
-    """An entry of a remote folder. A folder has no `version`."""
+    """An entry of a remote folder. A folder has no `version`. Keys with `//` lie in one with no name."""
 
     name: str
     size: int
@@ -93,9 +93,11 @@ def entries_of(url: str) -> list[Listed] | None:
     except FileNotFoundError:
         return None
     # A file lists itself, and so does the empty object by which a console marks a folder.
-    others = [info for info in infos if info["name"].rstrip("/") != path.rstrip("/")]
-    is_file = not others and any(info["name"] == path for info in infos)
-    return None if is_file else sorted(map(_listed, others), key=lambda each: each.name)
+    entries = [_listed(info) for info in infos if info["name"].rstrip("/") != path.rstrip("/")]
+    if any(info["name"] == f"{path}/" and info["type"] == "directory" for info in infos):
+        entries.append(Listed("", 0, None))
+    is_file = not entries and any(info["name"] == path for info in infos)
+    return None if is_file else sorted(entries, key=lambda each: each.name)
 
 
 class RemoteFile(io.RawIOBase):

@@ -1,15 +1,18 @@
 """The Result of a run: its exit code, its notes and its next steps."""
 
+from collections.abc import Iterator
 from typing import Any
 
 from audionorm.dataset.finalize import Dataset
 from audionorm.dataset.source_rows import failure_finding
 from audionorm.errors import RunError
-from audionorm.findings import Result
-from audionorm.formatting import command, some
+from audionorm.findings import Finding, Result
+from audionorm.formatting import command, count, some
+from audionorm.ids import clip_key, named_clip_key
 from audionorm.plan import Plan
 from audionorm.resamplers.devices import ResamplerChoice
 from audionorm.settings import Settings
+from audionorm.spool import Spool
 from audionorm.store.output import Output
 from audionorm.store.store import Store
 from audionorm.verdict import NOT_FIT, Verdict, failed_share
@@ -34,13 +37,23 @@ def run_details(settings: Settings, resampler: ResamplerChoice) -> dict[str, Any
 
 def replacement_notes(output: Output, settings: Settings, dataset: Dataset) -> list[str]:
     """Notes for a dataset that is about to replace one of another kind."""
-    before, notes = (output.description() or {}).get("settings", {}), []
+    description = output.description() or {}
+    before, notes = description.get("settings", {}), []
     described = settings.describe()
     for key in ("profile", "sample_rate", "format", "channels", "sample_format"):
         now = described[key]
         if dataset.clips and before.get(key, now) != now:
             notes.append(f"This replaces a dataset whose {key} was {before[key]}. It is now {now}.")
-    return notes
+    return notes + list(_returning_clips(description.get("dropped"), dataset))
+
+
+def _returning_clips(dropped: object, dataset: Dataset) -> Iterator[str]:
+    keys = {named_clip_key(str(name)) for name in dropped} if isinstance(dropped, list) else ()
+    if back := [clip.id for clip in (dataset.clips if keys else ()) if clip_key(clip.id) in keys]:
+        yield (
+            f"Warning: the last run's drop list left out {count(len(back), 'clip')} that this run "
+            f"keeps: {some(back, 3)}. To leave them out again, give that list as drop_list."
+        )
 
 
 def run_result(
@@ -80,7 +93,7 @@ def run_result(
 
 def shard_result(plan: Plan, settings: Settings, store: Store, details: dict[str, Any]) -> Result:
     assert plan.shard is not None
-    totals, findings = {"files": 0, "failed": 0, "clips": 0}, []
+    totals, findings = {"files": 0, "failed": 0, "clips": 0}, Spool[Finding]()
     for source in plan.sources:
         if result := store.result(source):
             totals["files"] += 1
@@ -91,4 +104,4 @@ def shard_result(plan: Plan, settings: Settings, store: Store, details: dict[str
     merge = command("audionorm", "merge", plan.output.root)
     steps = f"When all {plan.shard[1]} shards have finished, run:", merge
     details |= {"shard": settings.config.shard}
-    return Result("normalize", 0, tuple(findings), totals, settings.notes, steps, details)
+    return Result("normalize", 0, findings.frozen(), totals, settings.notes, steps, details)

@@ -1,14 +1,16 @@
 """Wait for several reads or writes at once."""
 
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable
 from typing import TypeVar
 
 T = TypeVar("T")
 R = TypeVar("R")
 
 
-def in_order(function: Callable[[T], R], items: Iterable[T], threads: int) -> Iterator[R]:
+def in_order(
+    function: Callable[[T], R], items: Iterable[T], threads: int
+) -> Generator[R, None, None]:
     """`map`, in threads that stay only a little ahead. An interrupt does not wait for them."""
     from concurrent.futures import Future, ThreadPoolExecutor
 

@@ -249,7 +249,8 @@ class Source(Record, frozen=True, kw_only=True):
 
     @property
     def size(self) -> int:
-        return sum([file.size for file in self.files])
+        files = self.files
+        return files[0].size if len(files) == 1 else sum([file.size for file in files])
 
 
 class ClipFile(Record, frozen=True, kw_only=True):

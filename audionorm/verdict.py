@@ -1,8 +1,8 @@
 """The one place that decides whether a dataset is fit to train on."""
 
 import os
-from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
 from typing import Any
 
@@ -10,7 +10,9 @@ from msgspec.structs import replace
 
 from audionorm.findings import Finding, as_warning
 from audionorm.formatting import count
+from audionorm.index import Table
 from audionorm.input_paths import exists
+from audionorm.spool import Spool
 from audionorm.types import Record
 
 FIT, NOT_FIT, TOO_MANY_FAILED = 0, 1, 3
@@ -21,7 +23,7 @@ class Verdict(Record, frozen=True, kw_only=True):
 
     exit_code: int
     text: str
-    findings: tuple[Finding, ...]
+    findings: Sequence[Finding]
 
 
 def judge(
@@ -36,25 +38,34 @@ def judge(
 
     `unchecked` says what the command did not look at. Errors whose codes are in `ignore` become warnings.
     """
-    found = one_for_each_missing_folder(dict.fromkeys(findings))
-    ignored = sorted(
-        {each.code for each in found if each.severity == "error" and each.code in ignore}
-    )
-    found = [as_warning(each) if each.code in ignore else each for each in found]
-    found.sort(key=lambda each: each.severity != "error")
-    if found and found[0].severity == "error":
+    errors, warnings, ignored = Spool[Finding](), Spool[Finding](), set[str]()
+    for finding in one_for_each_missing_folder(_distinct(findings)):
+        if finding.severity == "error" and finding.code in ignore:
+            ignored.add(finding.code)
+            finding = as_warning(finding)
+        (errors if finding.severity == "error" else warnings).append(finding)
+    if errors:
         code, text = NOT_FIT, "Not fit to train on"
     else:
         code, text = FIT, "Fit to train on"
         if too_many_failed:
             code, text = TOO_MANY_FAILED, "The clips are fit to train on, but too many files failed"
         if ignored:
-            text += f", ignoring {', '.join(ignored)}"
+            text += f", ignoring {', '.join(sorted(ignored))}"
         if unchecked:
             text += f", as far as was checked: {unchecked}"
     if estimate:
         text = f"By the estimate: {text[0].lower()}{text[1:]}"
-    return Verdict(exit_code=code, text=f"{text}.", findings=tuple(found))
+    errors += warnings
+    return Verdict(exit_code=code, text=f"{text}.", findings=errors.frozen())
+
+
+def _distinct(findings: Iterable[Finding]) -> Iterator[Finding]:
+    seen = Table(bool)
+    for finding in findings:
+        if (key := f"{hash(finding):x}") not in seen:
+            seen.add(key, True)
+            yield finding
 
 
 def failed_share(totals: Mapping[str, Any]) -> float:
@@ -79,7 +90,7 @@ def input_shares(totals: Mapping[str, Any]) -> dict[str, float]:
     return {**shares, **totals["unused_seconds"], **estimates}
 
 
-def one_for_each_missing_folder(findings: Iterable[Finding]) -> list[Finding]:
+def one_for_each_missing_folder(findings: Iterable[Finding]) -> Iterator[Finding]:
     """The findings, with one for a folder that does not exist in place of one for each file in it."""
 
     @lru_cache(maxsize=1000)
@@ -88,15 +99,17 @@ def one_for_each_missing_folder(findings: Iterable[Finding]) -> list[Finding]:
             return None
         return topmost_missing(os.path.dirname(folder)) or folder
 
-    others, by_folder = [], defaultdict(list)
+    firsts, totals = dict[str, Finding](), Counter[str]()
     for finding in findings:
         path = finding.path if finding.code == "missing" else None
         if folder := topmost_missing(os.path.dirname(path)) if path else None:
-            by_folder[folder].append(finding)
+            firsts.setdefault(folder, finding)
+            totals[folder] += 1
         else:
-            others.append(finding)
-    for folder, (first, *more) in by_folder.items():
-        files = count(1 + len(more), "file")
+            yield finding
+    for folder, first in firsts.items():
+        files = count(totals[folder], "file")
         message = f"This folder does not exist, and {files} should be in it, such as {first.path}."
-        others.append(replace(first, path=folder, line=None, message=message) if more else first)
-    return others
+        yield (
+            replace(first, path=folder, line=None, message=message) if totals[folder] > 1 else first
+        )

@@ -6,16 +6,24 @@ import platform
 import shutil
 from pathlib import Path
 
-from benchmarks import models, peers, scale
+from benchmarks import many, models, peers, scale
+from benchmarks.audiobook import audiobook
+from benchmarks.review import review
+from benchmarks.transport import transport
 from benchmarks.workloads import WORKLOADS
 
-PARTS = scale.PARTS | models.PARTS
+PARTS = (
+    scale.PARTS
+    | many.PARTS
+    | {"audiobook": audiobook, "review": review, "transport": transport}
+    | models.PARTS
+)
 parser = argparse.ArgumentParser("python -m benchmarks")
 parser.add_argument("parts", nargs="*", help=f"of {', '.join([*WORKLOADS, *PARTS])} (default: all)")
 parser.add_argument("--audio", help="a folder of real audio to make the workloads from")
 parser.add_argument("--peers", default=",".join(peers.PEERS), help="default: %(default)s")
 parser.add_argument("--rounds", type=int, default=5)
-parser.add_argument("--scratch", type=Path, default=Path("data/bench"), help="needs about 6 GB")
+parser.add_argument("--scratch", type=Path, default=Path("data/bench"), help="needs about 30 GB")
 arguments = parser.parse_args()
 if unknown := set(arguments.parts) - {*WORKLOADS, *PARTS}:
     parser.error(f"there is no part {unknown.pop()}")

@@ -93,7 +93,7 @@ def warm_up(tools, workload, scratch):
 
 
 def compare(workload, scratch, audio, tools, rounds):
-    """The median reading of each tool, and its remark. The tools take turns."""
+    """The median reading of each tool, and its remark. Each round starts with another tool."""
     folder, output = scratch / workload.name, scratch / "output"
     lengths = build(workload, folder, audio)
     warm_up(tools, workload, scratch)
@@ -102,7 +102,8 @@ def compare(workload, scratch, audio, tools, rounds):
         fastest = min(
             (readings[tool][0].seconds for tool in PEERS if readings.get(tool)), default=0
         )
-        for tool in list(readings):
+        order = list(readings)
+        for tool in order[turn % len(order) :] + order[: turn % len(order)]:
             if turn and tool in PEERS and readings[tool][0].seconds > _WORTH_REPEATING * fastest:
                 continue
             try:
@@ -137,6 +138,9 @@ def run(workload, scratch, audio, peers, rounds):
             f"  fastest peer over ours: {ratio:.2f}, target {workload.target}: "
             f"{verdict(ratio >= workload.target)}"
         )
+    if workload.name in ("wav", "mp3"):
+        cost = ours / medians["unchecked"].seconds
+        print(f"  ours over the unchecked job: {cost:.2f}, target 1.25: {verdict(cost <= 1.25)}")
     if alone in medians:
         gain = medians[alone].seconds / ours
         print(f"  one worker over all: {gain:.2f}, target 1.7 on two cores: {verdict(gain >= 1.7)}")

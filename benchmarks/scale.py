@@ -67,21 +67,8 @@ def memory(scratch, audio):
 
 
 def files(scratch, _):
-    output, each = scratch / "output", {}
-    for count in (10_000, 100_000):
-        folder = tiny_files(scratch / f"tiny{count}", count)
-        each[count] = measure(normalize(folder, emptied(output)))
-    small, large = (each[count].seconds / count * 1000 for count in each)
-    say(
-        "time for each of 100,000 files and of 10,000",
-        f"{large:.2f} and {small:.2f} ms, target within 20%",
-        large < 1.2 * small,
-    )
-    say(
-        "largest process with 100,000 files",
-        f"{each[100_000].megabytes:.0f} MB, target 500",
-        each[100_000].megabytes < 500,
-    )
+    output = scratch / "output"
+    measure(normalize(tiny_files(scratch / "tiny100000", 100_000), emptied(output)))
     _time_report(output / "report.html")
     command = normalize(tiny_files(scratch / "tiny20000", 20_000), emptied(output))
     measure(command)

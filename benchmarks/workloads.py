@@ -1,6 +1,7 @@
 """The five workloads, made from a folder of real audio or from a synthetic stand-in."""
 
 import json
+import shutil
 import subprocess
 from pathlib import Path
 from typing import NamedTuple
@@ -25,9 +26,9 @@ WORKLOADS = {
     for each in (
         Workload("wav", 2000, 22050, None, 3.5),
         Workload("mp3", 1000, 22050, None, 2.5),
-        Workload("m4a", 1000, 22050, None, 7),
-        Workload("albums", 30, 16000, 8, 1.3),
-        Workload("long", 1, 16000, 8, 1.25),
+        Workload("m4a", 1000, 22050, None, 8),
+        Workload("albums", 30, 16000, 8, 1.35),
+        Workload("long", 1, 16000, 8, 1.4),
     )
 }
 
@@ -74,6 +75,9 @@ def _stretch(material, start, frames):
 def _encode(path, samples, rate):
     if path.suffix in (".wav", ".flac"):
         soundfile.write(path, samples, rate, "PCM_16")
+        return
+    if not shutil.which("ffmpeg"):  # As on a GPU machine that has no network.
+        soundfile.write(path, samples, rate)
         return
     raw = ["-f", "f32le", "-ar", str(rate), "-ac", str(samples.shape[1]), "-i", "-"]
     subprocess.run(["ffmpeg", "-v", "error", "-y", *raw, path], input=samples.tobytes(), check=True)

@@ -300,3 +300,40 @@ def test_parquet_with_decoded_samples_and_one_that_is_cut_off(raw, out, run):
     assert np.array_equal(clips(out)[0], samples)
     (raw / "cut.parquet").write_bytes((raw / "x.parquet").read_bytes()[:5000])
     assert found(run(output="other"), "unreadable") == [("unreadable", "cut.parquet")]
+
+
+def test_parquet_with_two_audio_columns_is_not_guessed_at(raw, out, run):
+    cells = {name: {"bytes": wav(len(name)), "path": None} for name in ("prompt_audio", "target")}
+    parquet(raw / "x.parquet", [cells | {"text": "of the target"}])
+    assert (run().exit_code, "prompt_audio, target" in sources(out)["x.parquet"]["message"]) == (
+        1,
+        True,
+    )
+
+
+def test_fields_of_a_webdataset_sample_and_speakers_named_by_archives(raw, out, run):
+    members = [
+        ("0.audio.wav", wav(0)),
+        ("0.transcript.txt", b"said"),
+        ("0.meta.json", b'{"text": ["said"], "age": 3}'),
+    ]
+    (raw / "ann.tar").write_bytes(tar_of(members))
+    run(speaker={"by": "folder"})
+    assert [(at["text"], at["speaker"], at["extra"]) for at in manifest(out)] == [
+        ("said", "ann", {"age": 3})
+    ]
+
+
+def test_a_corpus_with_its_texts_in_another_archive(raw, out, run):
+    (raw / "wav.tgz").write_bytes(tar_of([("wav48/p225/p225_001_mic1.wav", wav(0))], "w:gz"))
+    (raw / "txt.zip").write_bytes(zip_of([("txt/p225/p225_001.txt", b"said")]))
+    assert run().findings == ()
+    assert [(at["text"], at["speaker"]) for at in manifest(out)] == [("said", "p225")]
+
+
+def test_a_download_whose_rest_is_zeros_is_cut_off(raw, out, run):
+    data = tar_of([(f"{n}.wav", wav(n)) for n in range(3)])
+    (raw / "a.tar").write_bytes(data[:50_000] + bytes(2**22))
+    run()
+    assert [row["source"] for row in manifest(out)] == ["a.tar/0.wav"]
+    assert "1.wav" in sources(out)["a.tar"]["message"]

@@ -1,5 +1,6 @@
 """Copies of held-out audio, in other encodings."""
 
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -32,7 +33,8 @@ def disguised(path, samples):
 def test_copies_of_holdout_leave_train_and_come_back_without_it(raw, out, run):
     for seed in range(4):
         write(raw / f"own{seed}.wav", voice(seed))
-    write("bench/short.flac", voice(10))
+    write("packed/short.flac", voice(10))
+    shutil.make_archive("bench/more", "gztar", "packed")
     write("bench/talk.flac", talk := voice(11, 30))
     disguised(raw / "copy.mp3", voice(10))
     disguised(raw / "excerpt.mp3", talk[200_000:260_000])

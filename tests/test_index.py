@@ -1,6 +1,8 @@
 """The index gives the same answers from SQLite as from memory, and holds nothing but copies."""
 
+import json
 import os
+import pickle
 import shutil
 import tracemalloc
 from collections import defaultdict
@@ -12,9 +14,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import audionorm
+from audionorm import index, spool
 from audionorm.pipeline import prepare
 from audionorm.settings import load_settings
-from audionorm.store import index
 from audionorm.types import AudioRef
 from tests import kit
 from tests.kit import fill, manifest, snapshot
@@ -81,3 +83,34 @@ def test_the_plan_holds_no_source_in_memory(raw, monkeypatch):
         tracemalloc.stop()
         assert len(plan.sources) == 100 * folders
     assert (held[2] - held[1]) / 2000 < 50  # Bytes for each source. One record takes over 300.
+
+
+@given(st.lists(st.integers(), max_size=20), st.integers(1, 6), st.slices(20))
+def test_a_spool_is_a_list(values, page, part):
+    with patch.object(spool, "PAGE", page):
+        held = spool.Spool(values)
+        assert (list(held), len(held), held[part]) == (values, len(values), tuple(values[part]))
+        assert held == pickle.loads(pickle.dumps(held)) == tuple(values)
+
+
+def test_many_findings_are_capped_in_dataset_json_and_whole_everywhere_else(
+    raw, out, run, monkeypatch
+):
+    fill(raw, 1, 800)
+    for at in range(130):
+        shutil.copy(raw / "f000.wav", raw / f"twin{at}.wav")
+    wanted = [each.to_dict() for each in audionorm.audit(raw).findings]
+    monkeypatch.setattr(spool, "PAGE", 7)
+    monkeypatch.setattr(index, "IN_MEMORY", 7)
+    assert [each.to_dict() for each in audionorm.audit(raw).findings] == wanted
+    result = run()
+    described = json.loads((out / "dataset.json").read_text())
+    assert (len(described["findings"]), described["finding_counts"]) == (
+        100,
+        {"warning": {"duplicate": 130}},
+    )
+    assert kit.json_lines(out / "findings.jsonl") == [each.to_dict() for each in result.findings]
+    assert len(pickle.loads(pickle.dumps(result)).findings) == len(wanted) == 130
+    page = (out / "report.html").read_bytes()
+    audionorm.report(out)
+    assert (out / "report.html").read_bytes() == page

@@ -53,3 +53,19 @@ def test_many_small_shares_give_the_bytes_of_one(raw, run, tmp_path, monkeypatch
     run(output=tmp_path / "shared", workers=2, chunk={"seconds": 2})
     assert len(joined) == 1, "a share failed, and the file was done whole"
     assert kit.snapshot(tmp_path / "whole") == kit.snapshot(tmp_path / "shared")
+
+
+@kit.needs_ffmpeg
+@pytest.mark.parametrize("suffix", ["mp3", "m4b"])
+def test_a_lossy_file_that_is_decoded_ahead_gives_the_bytes_of_one_worker(
+    raw, run, monkeypatch, suffix
+):
+    phrases = noise(1_700_000) * np.repeat(np.arange(85) % 4 > 0, 20_000)
+    kit.ffmpeg("-i", write("book.wav", phrases, 44100), raw / f"book.{suffix}")
+    chunk = {"mode": "silence", "max_seconds": 3}
+    run(output="whole", workers=1, chunk=chunk)
+    monkeypatch.setattr(long_files, "RANGE_BYTES", 2**15)
+    monkeypatch.setattr("audionorm.workers.RANGE_BYTES", 2**15)
+    monkeypatch.setattr(pipeline, "process_source", None)
+    assert run(output="shared", workers=2, chunk=chunk).totals["clips"] > 10
+    assert kit.snapshot("whole") == kit.snapshot("shared")

@@ -1,6 +1,7 @@
 """The manual's commands run, and its tables agree with the code."""
 
 import re
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -34,6 +35,12 @@ def data():
     for at, seconds in enumerate([2, 3, 9, 9, 10, 11, 9, 9]):
         path = write(f"data/raw/speaker{at % 2}/{at}.flac", noise(seconds * 22050, at), 22050)
         path.with_suffix(".txt").write_text("some words " * seconds)
+    takes = fill("their-set/wavs", 4, 40000, 22050)
+    Path("their-set/metadata.csv").write_text(
+        "".join(f"{at.stem}|Some words.|Some words.\n" for at in takes)
+    )
+    write(takes[0], noise(40000, channels=2), 22050)
+    shutil.make_archive("LJSpeech-1.1", "bztar", ".", "their-set")
     for at, role in enumerate(("noisy", "clean")):
         fill(f"data/{role}", 4, 20000, seed=10 * at)
 

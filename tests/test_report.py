@@ -93,6 +93,58 @@ def test_report_writes_the_same_page_again_and_a_large_table_says_what_it_leaves
     assert page.locator("#durations .limit").all_inner_texts() == ["limit 0.38 s", "limit 11.62 s"]
 
 
+def test_exact_filters_links_from_findings_and_ticks_that_stay(raw, out, run, page):
+    for at, speaker in enumerate(("2", "12")):
+        fill(raw / speaker, 60, 8000, seed=100 * at)
+    write(raw / "12/loud.wav", tone(1, level=3))
+    (raw / "notes.pdf").touch()
+    run(speaker={"by": "folder"})
+    page.goto((out / "report.html").as_uri())
+    assert "notes.pdf" in page.inner_text("#problems")
+    page.click("#next")
+    assert 0 <= page.locator("#clips").bounding_box()["y"] + 1 < 100
+    page.select_option("#speaker", "2")
+    assert page.inner_text("#position") == "1 to 60 of 60"
+    page.locator("#findings summary").first.click()
+    page.locator("#findings .link").first.click()
+    assert page.inner_text("#position") == "1 to 1 of 1"
+    page.locator(".tick").check()
+    for leave in (page.reload, lambda: (page.goto("about:blank"), page.go_back())):
+        leave()
+        everything = page.inner_text("#position") == "1 to 100 of 121"
+        assert everything == (page.input_value("#source") == "")
+        assert (page.locator(".tick:checked").count(), page.inner_text("#download")[-3:]) == (
+            1,
+            "(1)",
+        )
+
+
+def test_earlier_drops_outlive_their_list_and_never_return_unsaid(raw, out, run, page):
+    fill(raw, 3)
+    run()
+    Path("drop.txt").write_text(dropped := manifest(out)[0]["id"])
+    run(drop_list="drop.txt")
+    Path("drop.txt").unlink()
+    audionorm.report(out)
+    page.goto((out / "report.html").as_uri())
+    page.locator(".tick").first.check()
+    with page.expect_download() as download:
+        page.click("#download")
+    assert kit.lines(download.value.path()) == [dropped, manifest(out)[0]["id"]]
+    assert any(dropped in note for note in run().notes)
+
+
+@kit.needs_ffmpeg
+def test_an_audits_report_moves_with_its_set_and_says_what_cannot_play(raw, page):
+    kit.ffmpeg("-i", fill(raw, 1)[0], raw / "other.wma")
+    audionorm.audit(raw, report=raw / "audit.html")
+    page.goto((raw.rename("moved") / "audit.html").absolute().as_uri())
+    page.locator("tr:has-text('f000.wav') .play").click()
+    kit.wait_for(lambda: page.evaluate("document.getElementById('player').duration") == 1)
+    page.locator("tr:has-text('other.wma') .play").click()
+    page.wait_for_selector("#unplayable:has-text('.wma')")
+
+
 def test_the_report_of_an_audit(raw, page):
     fill(raw, 3)
     write(raw / "a #1 100%.wav", kit.noise(16000, 9, channels=2))

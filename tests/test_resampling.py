@@ -1,5 +1,7 @@
 """The quality of both resamplers, measured on tones and noise before quantizing."""
 
+import re
+
 import numpy as np
 import pytest
 
@@ -31,7 +33,7 @@ class InProcess:
         torch_resampler.use_threads(1)
         self.batcher = torch_resampler.BatchResampler(device)
 
-    def start(self, samples, rate, new_rate):
+    def start(self, samples, rate, new_rate, is_int16):
         return lambda: self.batcher.resample([samples], rate, new_rate)[0]
 
 
@@ -129,7 +131,44 @@ def test_no_tensor_is_left_on_the_wrong_device():
 
     from audionorm.dsp.torch_resampler import BatchResampler
 
-    grid, batcher = grid_for(44100, 16000, 4410, 104), BatchResampler("cuda:0")
+    batcher = BatchResampler("cuda:0")
     with FakeTensorMode(allow_non_fake_inputs=True):
-        result = batcher.convolve(torch.zeros(3, grid.window + 2 * grid.margin), grid)
-    assert (result.device.type, tuple(result.shape)) == ("cuda", (3, 1600))
+        windows = [
+            torch.zeros(44100, dtype=at, device="cuda") for at in (torch.int16, torch.float32)
+        ]
+        results = batcher.on_device(windows, 44100, 16000)
+    assert [(result.device.type, *result.shape) for result in results] == [("cuda", 16000)] * 2
+
+
+def test_a_gpu_that_fails_is_passed_over(monkeypatch):
+    from audionorm.dsp import torch_resampler
+    from audionorm.resamplers import server
+
+    def make(name):
+        if name == "cuda:0":
+            raise RuntimeError("CUDA error: out of memory")
+        return torch_resampler.BatchResampler("cpu")
+
+    monkeypatch.setattr(torch_resampler, "visible_gpus", lambda: ["cuda:0", "cuda:1"])
+    monkeypatch.setattr(torch_resampler, "describe", str)
+    monkeypatch.setattr(server, "BatchResampler", make)
+    monkeypatch.setattr(server, "listen", lambda *_: None)
+    assert server.serve("cuda", None, 1) == ["cuda:1"]
+    with pytest.raises(RuntimeError, match=r"cuda:0 fails.*out of memory"):
+        server.serve("cuda:0", None, 1)
+
+
+def test_why_torch_has_no_gpu(monkeypatch):
+    import torch
+
+    from audionorm.dsp.torch_resampler import why_no_gpu
+
+    def init():
+        raise RuntimeError("The NVIDIA driver on your system is too old (found version 12020).")
+
+    monkeypatch.setattr(torch.cuda, "init", init)
+    for cuda, cause, index in (("13.0", "driver is too old", "cu126"), (None, "CPU-only", "cu130")):
+        monkeypatch.setattr(torch.version, "cuda", cuda)
+        assert re.search(
+            f"{cause}.*pip install .*torch torchaudio --index-url .*{index}", why_no_gpu()
+        )

@@ -183,6 +183,15 @@ def test_refused_credentials_mark_nothing_as_gone(bucket, monkeypatch):
     assert (manifest("out"), audionorm.verify("out").exit_code) == (before, 0)
 
 
+def test_every_key_is_read_or_reported(bucket):
+    for at, key in enumerate(("a.wav", "dir", "dir/b.wav", "dir//c.wav")):
+        bucket.put(f"odd/{key}", wav(at))
+    normalize(f"{bucket.url}/odd")
+    assert {name: row["status"] for name, row in sources("out").items()} == {
+        "a.wav": "ok", "dir": "skipped", "dir/b.wav": "ok", "dir/(no name)": "failed",
+    }  # fmt: skip
+
+
 def test_urls_that_are_refused():
     for settings, wanted in (
         ({"input": "s3://id:hunter2@bucket/raw", "output": "out"}, "login"),

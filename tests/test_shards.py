@@ -99,7 +99,7 @@ def test_hashed_folders_and_a_set_that_spills_to_disk(raw, out, run, tmp_path, m
     fill(raw, 20, 4000)
     settings = {"layout": "hashed", "chunk": {"samples": 1000}, "split": {"val": 0.2, "by": "clip"}}
     run(**settings, output="in_memory")
-    monkeypatch.setattr("audionorm.store.index.IN_MEMORY", 7)
+    monkeypatch.setattr("audionorm.index.IN_MEMORY", 7)
     run(**settings)
     assert snapshot(out) == snapshot(tmp_path / "in_memory")
     assert len(list(out.glob("clips/??/?"))) == 20

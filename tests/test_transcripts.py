@@ -210,3 +210,21 @@ def test_salvaged_audio_does_not_get_the_whole_transcript(raw, out, run):
     path.write_bytes(path.read_bytes()[:50000])
     assert ("no_text", "f000.wav") in found(run(on_damage="salvage"))
     assert manifest(out)[0]["text"] is None
+
+
+def test_a_text_as_a_printed_page_has_it(raw, out, run):
+    page = "A well-known typo-\ngraphy is in\n\n17\n\ncasting, and well-\nknown in\n1465\ntoo."
+    write(raw / "a.wav", noise(80000)).with_suffix(".txt").write_text(page)
+    run()
+    assert (
+        manifest(out)[0]["text"]
+        == "A well-known typography is in casting, and well-known in 1465 too."
+    )
+
+
+def test_texts_that_are_mostly_in_doubt_are_errors():
+    from audionorm.speech.text_check import Checked, mismatches
+
+    for right, severity in ((3, "warning"), (2, "error")):
+        checked = [Checked("a.wav", "said", "heard", match) for match in [0.3] * 3 + [0.9] * right]
+        assert [finding.severity for finding in mismatches(checked)] == [severity] * 3

@@ -92,7 +92,7 @@ def test_conditions(where, kept, labelled, out, run):
 @pytest.mark.parametrize(
     ("condition", "problem"),
     [
-        ("durration < 3", "nearest is duration"),
+        ("durration < 3", "Did you mean duration"),
         ("extra.gender == f", "extra.age, extra.mood"),
         ("duration < short", "not a number"),
         ("speaker == a or speaker == b", "one comparison"),

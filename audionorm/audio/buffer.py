@@ -6,9 +6,11 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from audionorm import files
 from audionorm.dsp.arrays import Samples
+from audionorm.dsp.level import frame_power
 from audionorm.progress import heartbeat
 
 BLOCK_SAMPLES = 2**19
@@ -22,6 +24,7 @@ class AudioBuffer:
         self.channels = channels
         self._segments: list[Samples | str] = []
         self._starts = [0]
+        self._power: NDArray[np.float64] | None = None
 
     def __len__(self) -> int:
         return self._starts[-1]
@@ -81,6 +84,23 @@ class AudioBuffer:
         for at in range(start, end, size):
             heartbeat()
             yield self.read(at, min(end, at + size))
+
+    def measuring(self, windows: Iterable[Samples], frame: int) -> Iterator[Samples]:
+        """The windows that are to fill it. Their `power` is measured as they pass."""
+        powers, rest = [], None
+        for window in windows:
+            yield window
+            rest = window if rest is None else np.concatenate((rest, window))
+            whole = len(rest) // frame * frame
+            powers.append(frame_power([rest[:whole]], frame))
+            rest = rest[whole:]
+        self._power = np.concatenate([*powers, frame_power([] if rest is None else [rest], frame)])
+
+    def power(self, end: int, frame: int) -> NDArray[np.float64]:
+        """The power of each frame of `frame` samples, up to `end`."""
+        if self._power is not None and end == len(self):
+            return self._power
+        return frame_power(self.blocks(0, end, BLOCK_SAMPLES // frame * frame), frame)
 
     def discard(self) -> None:
         """Delete the temporary files."""

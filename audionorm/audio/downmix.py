@@ -70,7 +70,7 @@ class SignalStats:
         if runs:
             self.clipped.extend([position + at for at in runs])
         if block.shape[1] > 1:
-            self._add_channels(mixing.channel_covariance(block), mixing.channel_magnitudes(block))
+            self._add_channels(*mixing.channel_sums(block))
 
     def add_window(self, window: Samples, position: int, rate: int) -> None:
         """Add a flat window to the hashes. Hashing every sample would cost a tenth of a run."""
@@ -92,6 +92,12 @@ class MonoStream:
     stream: AudioStream
     mix: Mix
     guessed: bool = False
+    _has_floats: bool = False
+
+    def is_int16(self) -> bool:
+        """Whether all that was read so far is 16-bit samples, unmixed."""
+        sides = self.mix.weights, self.mix.right or (1.0,)
+        return not self._has_floats and all(max(side) == sum(side) == 1 for side in sides)
 
     def windows(self, size: int, stats: SignalStats, frames: float = 0) -> Iterator[Samples]:
         """Windows of `size` frames. Progress counts towards `frames`, or the header's length."""
@@ -107,6 +113,7 @@ class MonoStream:
                 stats.add_block(block, start + filled, exact=exact)
                 heartbeat(len(block) / info.sample_rate, stats.frames / frames)
                 filled += len(block)
+                self._has_floats |= block.dtype.kind == "f"
             if not filled:
                 return
             stats.add_window(window[:filled].ravel(), start, info.sample_rate)

@@ -31,6 +31,17 @@ def inspect_file(audio: AudioRef, options: DecodeOptions, *, quick: bool) -> Aud
         return Failure(reason=fault.reason, message=fault.message)
 
 
+def has_other_rate(audio: AudioRef, options: DecodeOptions, rate: int) -> bool:
+    """Whether a file may have to be resampled. One that would first have to be fetched may."""
+    if audio.stored and audio.stored.offset is None:
+        return True
+    try:
+        with probe(audio, options) as stream:
+            return stream.info.sample_rate != rate
+    except DecodeError as fault:
+        return fault.reason == "damaged"  # It may be salvaged.
+
+
 def fingerprint_file(
     audio: AudioRef, options: DecodeOptions, mix_name: str, rate: int
 ) -> dict[str, str] | None:

@@ -63,7 +63,8 @@ def resample(
     stream, samples, stats = mono.stream, AudioBuffer(2 if mono.mix.right else 1), SignalStats()
     grid = grid_for(stream.info.sample_rate, rate)
     if part is None:
-        samples.fill(resample_windows(mono.windows(grid.window, stats), grid, resampler), folder)
+        whole = mono.windows(grid.window, stats)
+        samples.fill(resample_windows(whole, grid, resampler, mono.is_int16), folder)
     else:
         first, stop = part.of(-(-(stream.seekable_frames or 0) // grid.window))
         count, lead = stop - first, min(first, 1)
@@ -72,7 +73,21 @@ def resample(
             own = islice(mono.windows(grid.window, stats, count * grid.window), count)
             margins = mono.windows(grid.margin, SignalStats())
             windows = chain(islice(margins, lead), own, islice(margins, 1))
-            results = islice(resample_windows(windows, grid, resampler), lead, lead + count)
-            samples.fill(results, folder, on_disk=True)
+            results = resample_windows(windows, grid, resampler, mono.is_int16)
+            samples.fill(islice(results, lead, lead + count), folder, on_disk=True)
+    info = stream.describe()
+    return Resampled(samples=samples, info=info, stats=stats, mix=mono.mix, guessed=mono.guessed)
+
+
+def resample_ahead(
+    mono: MonoStream, rate: int, resampler: Resampler, folder: str, power_frame: int
+) -> Resampled:
+    """`resample` into a file, with a second core for the decoder. It also measures for the cutter."""
+    stream, samples, stats = mono.stream, AudioBuffer(2 if mono.mix.right else 1), SignalStats()
+    grid = grid_for(stream.info.sample_rate, rate)
+    with stream.reading_ahead(grid.window):
+        results = resample_windows(mono.windows(grid.window, stats), grid, resampler, mono.is_int16)
+        measured = samples.measuring(results, power_frame) if power_frame else results
+        samples.fill(measured, folder, on_disk=True)
     info = stream.describe()
     return Resampled(samples=samples, info=info, stats=stats, mix=mono.mix, guessed=mono.guessed)

@@ -2,6 +2,8 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from itertools import repeat
 from typing import BinaryIO
 
 import numpy as np
@@ -11,6 +13,7 @@ from audionorm import limits
 from audionorm.audio.containers.info import ContainerInfo
 from audionorm.dsp.arrays import Block, as_float
 from audionorm.errors import DecodeError
+from audionorm.threads import in_order
 from audionorm.types import AudioInfo, AudioRef, Record
 
 BLOCK_FRAMES = 2**16
@@ -57,6 +60,7 @@ class AudioStream(ABC):
         self.position = 0
         self._rest: Block | None = None
         self._ended = False
+        self._ahead: Iterator[Block | None] | None = None
         if container.damage:
             self.damaged(container.damage)
         self._start()
@@ -87,6 +91,13 @@ class AudioStream(ABC):
     def seek(self, frame: int) -> None:
         """Move to a frame before the first read, where `seekable_frames` is set."""
         self.position = frame
+
+    @contextmanager
+    def reading_ahead(self, frames: int) -> Iterator[None]:
+        """Decode in a thread of its own, in blocks of `frames`, while the reader works on the last."""
+        with closing(in_order(self._pull, repeat(frames), 1)) as blocks:
+            self._ahead = blocks
+            yield
 
     def damaged(self, message: str) -> None:
         """Report damage."""
@@ -123,7 +134,7 @@ class AudioStream(ABC):
 
     def _next(self, frames: int) -> Block | None:
         try:
-            return self._pull(frames)
+            return next(self._ahead) if self._ahead else self._pull(frames)
         except OSError as cause:
             raise DecodeError("unreadable", f"it cannot be read ({cause.strerror})") from None
 

@@ -5,16 +5,18 @@ import os
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
+from urllib.parse import quote
 
 from msgspec.structs import replace
 
 from audionorm import files, input_paths
 from audionorm.audio.output_format import OutputFormat
 from audionorm.checks import file_rules, set_rules
+from audionorm.checks.by_path import ByPath
 from audionorm.checks.collect import Collection, collect, collect_output
 from audionorm.checks.heard_texts import check_texts
 from audionorm.checks.held_out import check_copies
-from audionorm.checks.probe import inspect_files
+from audionorm.checks.probe import Inspected, inspect_files
 from audionorm.checks.recognize import recognize
 from audionorm.checks.suggest import suggest_commands
 from audionorm.checks.verify import stats_of
@@ -22,7 +24,8 @@ from audionorm.dataset.source_rows import failure_finding
 from audionorm.dataset.trainer_lists import check_lists, locator
 from audionorm.errors import ConfigError, writing_to
 from audionorm.findings import Finding, Result, as_error, error
-from audionorm.ids import as_text
+from audionorm.ids import as_text, raw_bytes
+from audionorm.index import Table
 from audionorm.input_paths import is_url
 from audionorm.languages import language_code
 from audionorm.lengths import resampled_length
@@ -31,9 +34,10 @@ from audionorm.progress import ProgressCallback
 from audionorm.reporting.page import Page, TableRow
 from audionorm.settings import Settings, load_settings, profile_named, recorded_settings
 from audionorm.sources.tree import InputTree, reading_inputs
+from audionorm.spool import Spool
 from audionorm.store.manifest import ManifestRows
 from audionorm.store.output import MANIFEST, Output
-from audionorm.types import AudioInfo, Failure
+from audionorm.types import AudioRef, Failure
 from audionorm.verdict import judge
 
 
@@ -65,17 +69,20 @@ def _audit(
     if report and os.path.lexists(report) and not report.lower().endswith((".html", ".htm")):
         raise ConfigError(f"The report would replace {report}. Give a name that ends in .html.")
     settings, found, output = _gather(paths, overrides, tree)
-    distinct = {item.file.path: item.file for item in found.items}
+    distinct = ByPath(AudioRef)
+    for item in found.items:
+        if item.file.path not in distinct:
+            distinct[item.file.path] = item.file
     inspected = inspect_files(distinct.values(), settings.config, quick=quick, progress=progress)
-    readable = {path: info for path, info in inspected.items() if isinstance(info, AudioInfo)}
-    rate, findings = set_rules.wanted_rate(readable, settings), list(found.findings)
+    readable, findings = inspected.readable, found.findings
+    rate = set_rules.wanted_rate(readable, settings)
     settings = _at_rate(settings, rate)
-    for path, info in inspected.items():
-        if isinstance(info, Failure):
+    for path, file in distinct.items():
+        if isinstance(info := inspected.of(path), Failure):
             findings.append(as_error(failure_finding(path, info)))
             continue
         findings += file_rules.check_file(
-            distinct[path],
+            file,
             info,
             settings.profile,
             info.sample_rate if settings.profile.keeps_rate else rate,
@@ -87,21 +94,21 @@ def _audit(
     if settings.config.speech.check:
         items = found.items
         if settings.profile.lists_phonemes and (found.lists or output):
-            items = [replace(item, row=replace(item.row, cleaned=True)) for item in items]
+            items = Spool(replace(item, row=replace(item.row, cleaned=True)) for item in items)
         findings += check_texts(paths[0], items, readable, settings.config, progress)
     if settings.config.holdout:
         findings += check_copies(found.items, readable, settings.config, progress)
     profile = settings.profile
     if profile.is_guessed:  # A small set may be enough for the trainer that it is really for.
         found.notes += (each.message for each in findings if each.code == "too_few_clips")
-        findings = [each for each in findings if each.code != "too_few_clips"]
+        findings = Spool(each for each in findings if each.code != "too_few_clips")
     unchecked = "only headers were read, not samples" if quick else None
     needs_list = profile.needs_text and not (profile.is_guessed or profile.takes_unknown_lists)
     if needs_list and not (found.lists or output):
         unchecked = unchecked or f"no list of {profile.title}'s was found"
     verdict = judge(findings, settings.config.ignore, unchecked=unchecked)
     judged = verdict.findings
-    steps = [] if output else suggest_commands(found, readable, judged, settings, rate)
+    steps = [] if output else suggest_commands(found, inspected, judged, settings, rate)
     if quick:
         found.notes.append("Only headers were read, so damage and levels went unchecked.")
     if (
@@ -114,7 +121,11 @@ def _audit(
         )
     if report:
         page = _fill(
-            Page(f"Audit of {paths[0]}", settings, verdict, steps), found, inspected, judged
+            Page(f"Audit of {paths[0]}", settings, verdict, steps),
+            found,
+            inspected,
+            judged,
+            os.path.dirname(os.path.abspath(report)),
         )
         with writing_to(report):
             files.write_whole(os.path.abspath(report), page)
@@ -195,7 +206,7 @@ def _check_together(
             length = resampled_length(info.num_frames, info.sample_rate, rate) if info else 0
             size = OutputFormat.file_size(length) if profile.converts_audio else size
             stats.add(item.split, size, length, row.speaker, row.text, language_code(row.language))
-        yield from profile.check_cache_folders(found.lists, list(readable))
+        yield from profile.check_cache_folders(found.lists, readable)
     if stats.clips or stats.unlisted:
         yield from profile.check_set(stats)
     else:
@@ -206,24 +217,34 @@ def _check_together(
 def _fill(
     page: Page,
     found: Collection,
-    inspected: Mapping[str, AudioInfo | Failure],
+    inspected: Inspected,
     findings: Sequence[Finding],
+    folder: str,
 ) -> bytes:
-    codes: dict[str | None, dict[str, None]] = {}
+    codes = Table(str)
     for finding in findings:
-        codes.setdefault(finding.path, {})[finding.code] = None
+        codes.add(finding.path or "", finding.code)
     for item in found.items:
         path, name = item.file.path, as_text(item.file.name)
-        info = inspected[path]
+        info = inspected.of(path)
         if isinstance(info, Failure):
             page.add_problem(name, "failed", info.reason, info.message)
             continue
         page.add_format(info.codec, info.sample_rate, info.channels, info.seconds)
-        address = "" if item.file.stored or is_url(path) else Path(path).as_uri()
+        address = "" if item.file.stored or is_url(path) else _address(path, folder)
+        flags = tuple(dict.fromkeys(codes.get(as_text(path))))
         row = TableRow(
             id=name, address=address, seconds=info.seconds, peak_db=info.peak_db,
-            speaker=item.row.speaker, split=item.split, flags=tuple(codes.get(as_text(path), ())),
+            speaker=item.row.speaker, split=item.split, flags=flags,
             text=item.row.text, source="",
         )  # fmt: skip
         page.add_clip(row)
     return page.render()
+
+
+def _address(path: str, folder: str) -> str:
+    """A file's URL from the report's folder, so that the two can be moved or served together."""
+    try:
+        return "./" + quote(raw_bytes(os.path.relpath(path, folder).replace(os.sep, "/")))
+    except ValueError:  # On Windows, no relative path leads to another drive.
+        return Path(path).as_uri()

@@ -14,6 +14,7 @@ from audionorm.dataset.trainer_lists import check_place, locator
 from audionorm.errors import ConfigError
 from audionorm.findings import Finding, as_error, error
 from audionorm.ids import safe_name
+from audionorm.index import Table
 from audionorm.metadata.attach import Metadata, Shared
 from audionorm.metadata.inputs import list_inputs
 from audionorm.metadata.leftovers import report_leftovers
@@ -25,6 +26,7 @@ from audionorm.rows import SPLITS
 from audionorm.settings import Settings
 from audionorm.sources.discover import InputFiles
 from audionorm.sources.folder import look_at
+from audionorm.spool import Spool
 from audionorm.store.history import Root
 from audionorm.store.manifest import ManifestRows, missing_clip
 from audionorm.store.output import Output
@@ -45,8 +47,8 @@ class Item(Record, frozen=True, kw_only=True):
 class Collection:
     """The items that the given paths lead to, and what was wrong on the way."""
 
-    items: list[Item] = field(default_factory=list)
-    findings: list[Finding] = field(default_factory=list)
+    items: Spool[Item] = field(default_factory=Spool)
+    findings: Spool[Finding] = field(default_factory=Spool)
     folders: list[str] = field(default_factory=list)
     lists: list[str] = field(default_factory=list)
     roles: list[str] = field(default_factory=list)
@@ -142,19 +144,19 @@ def _collect_input(path: str, role: str, settings: Settings, found: Collection) 
     config, profile, shared = settings.config, settings.profile, Shared()
     scope = Scope(config=config, roots={0: Root(path=path)}, files=InputFiles())
     list_inputs([scope], None)
-    audio = list(scope.files.audio)
+    audio = Spool(scope.files.audio)
     if profile.loads_every_entry and os.path.isdir(path):
-        audio = [file for file in audio if "/" not in file.name]
+        audio = Spool(file for file in audio if "/" not in file.name)
         found.findings += _other_entries(path, scope.files)
     if os.path.isdir(path):
         others = [file.name for file in scope.files.skipped if "/" not in file.name]
-        found.findings += profile.check_folder(path, [file.name for file in audio], others)
+        found.findings += profile.check_folder(path, Spool(file.name for file in audio), others)
     shared.folder_splits = NamedSplits({file.name.rpartition("/")[0] for file in audio})
     metadata = Metadata(
         scope, shared, SpeakerNames(config.speaker), _any_times, [path], takes_subtitles=True
     )
     metadata.texts.beside.needs_a_choice = False
-    without_text = set()
+    without_text = Table(bool)
     for file in audio:
         source = metadata.attach((file,))
         split = held_out_first(row.split for row in (source.whole, *source.segments))
@@ -164,7 +166,7 @@ def _collect_input(path: str, role: str, settings: Settings, found: Collection) 
             replace(item, split=split or (split_of_list(path) if is_list(path) else "train"))
         )
         if not (row.text or source.segments):
-            without_text.add(file.name)
+            without_text.add(file.name, True)
     if role:
         return
     report_leftovers(scope, metadata.reader, shared.inventory, without_text.__contains__)

@@ -2,7 +2,7 @@
 
 import importlib
 import platform
-from contextlib import closing, suppress
+from contextlib import closing
 from typing import Any
 
 from audionorm import __version__
@@ -10,7 +10,8 @@ from audionorm.audio.decoders import ffmpeg_cli
 from audionorm.errors import RunError
 from audionorm.extras import install_advice
 from audionorm.findings import Result
-from audionorm.resamplers.devices import INSTALL_ADVICE, DeviceRequest, Devices, has_nvidia_driver
+from audionorm.resamplers.devices import INSTALL_ADVICE, NO_DRIVER, has_nvidia_driver
+from audionorm.resamplers.owner import Server
 from audionorm.store.output import installed_version
 
 _REINSTALL = "Install audionorm again, in a virtual environment of its own."
@@ -47,19 +48,19 @@ def _library(package: str, module: str, inside: str | None) -> dict[str, Any]:
 
 def _torch() -> list[dict[str, Any]]:
     """The checks of torchaudio and the GPU. They start the real resampler."""
-    devices, used = Devices(1), tuple[str, ...]()
-    with closing(devices), suppress(RunError):
-        used = devices.choose(DeviceRequest(resampler="torchaudio")).devices
+    with closing(Server()) as server:
+        on_gpu = has_nvidia_driver() and server.start("cuda")
+        no_gpu, works = server.problem or NO_DRIVER, on_gpu or server.start("cpu")
     versions = ", ".join(f"{name} {installed_version(name)}" for name in ("torch", "torchaudio"))
-    found = f"{versions}: works on {', '.join(used)}" if used else str(devices.problem)
-    library = _check("torchaudio", bool(used), found, f"Only a GPU needs it. {INSTALL_ADVICE}.")
-    if used and used[0].startswith("cuda"):
-        return [library, _check("GPU", True, ", ".join(used), "")]
-    found, fix = "no NVIDIA driver was found", "None is needed: soxr resamples on the CPU."
-    if has_nvidia_driver():
-        found = "there is an NVIDIA driver, but torch cannot use it"
-        fix = "Install a CUDA build of torch that suits the driver, and check CUDA_VISIBLE_DEVICES."
-    return [library, _check("GPU", False, found, fix)]
+    found = f"{versions}: works on {', '.join(server.devices)}" if works else str(server.problem)
+    library = _check("torchaudio", works, found, f"Only a GPU needs it. {INSTALL_ADVICE}.")
+    cause, _, remedy = no_gpu.partition(". ")
+    fix = (
+        remedy
+        or ("Until that is fixed" if has_nvidia_driver() else "None is needed")
+        + ", soxr resamples."
+    )
+    return [library, _check("GPU", on_gpu, ", ".join(server.devices) if on_gpu else cause, fix)]
 
 
 def doctor() -> Result:
@@ -79,7 +80,7 @@ def doctor() -> Result:
             "speech",
             bool(transformers := installed_version("transformers")),
             f"transformers {transformers}" if transformers else "not installed",
-            "Only the settings under `speech` need it. Install that extra: pip install '.[speech]'.",
+            "Only the settings under `speech` need it. Install that extra: pip install 'audionorm[speech]'.",
         ),
         *(
             _check(
@@ -97,7 +98,7 @@ def doctor() -> Result:
             "dask",
             bool(dask),
             dask or "not installed",
-            "Only `scheduler` needs it. Install the `cluster` extra: pip install '.[cluster]'.",
+            "Only `scheduler` needs it. Install the `cluster` extra: pip install 'audionorm[cluster]'.",
         ),
     ]
     broken = sum(check["required"] and not check["ok"] for check in checks)

@@ -27,8 +27,8 @@ def check_texts(
     texts = [
         each
         for item in sorted(items, key=lambda item: item.file.path)
-        if item.file.path in readable
-        for each in _spelled_texts(item, readable[item.file.path].seconds, config)
+        if (info := readable.get(item.file.path))
+        for each in _spelled_texts(item, info.seconds, config)
     ]
     with Workers(config) as workers:
         while True:

@@ -1,17 +1,19 @@
 """`probe`: what each file is."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Iterable, Sequence
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 from audionorm import input_paths
 from audionorm.audio.decoders.ffmpeg_cli import require_ffmpeg
 from audionorm.audio.inspection import inspect_file
 from audionorm.audio.stream import DecodeOptions
+from audionorm.checks.by_path import ByPath
 from audionorm.config.schema import Config
 from audionorm.dataset.source_rows import failure_finding
 from audionorm.errors import ConfigError
 from audionorm.findings import Result, as_error
+from audionorm.index import Table
 from audionorm.profiles import DEFAULT_PROFILE
 from audionorm.progress import Meter, ProgressCallback
 from audionorm.sources.folder import search_input
@@ -30,10 +32,20 @@ _SAME_NAMES = (
 )
 
 
+class Inspected(NamedTuple):
+    readable: ByPath[AudioInfo]
+    failures: ByPath[Failure]
+
+    def of(self, path: str) -> AudioInfo | Failure:
+        found = self.readable.get(path) or self.failures.get(path)
+        assert found
+        return found
+
+
 def inspect_files(
-    files: Collection[AudioRef], config: Config, *, quick: bool, progress: ProgressCallback | None
-) -> dict[str, AudioInfo | Failure]:
-    """What each file holds, by path, in the order of `files`. Workers on this machine find out."""
+    files: Iterable[AudioRef], config: Config, *, quick: bool, progress: ProgressCallback | None
+) -> Inspected:
+    """What each file holds. Workers on this machine find out."""
 
     def using(decoder: str) -> Any:
         options = DecodeOptions(track=config.track, decoder=decoder)
@@ -41,14 +53,19 @@ def inspect_files(
 
     if config.decoder == "ffmpeg":
         require_ffmpeg()
-    sizes, found = [file.size for file in files], dict[str, AudioInfo | Failure]()
-    meter, ordered = Meter(sum(sizes), progress), sorted(files, key=lambda file: -file.size)
+    ordered, total, found = Table(AudioRef), 0, Inspected(ByPath(AudioInfo), ByPath(Failure))
+    for file in files:
+        ordered.add(f"{10**18 - file.size:019d}", file)
+        total += file.size
+    meter, sizes = Meter(total, progress), (file.size for file in ordered)
     with make_executor(config.workers, config.timeout_seconds, sizes) as executor:
-        for batch in decode_all(
-            executor, using, config.decoder, ordered, meter, total_size=sum(sizes)
-        ):
-            found |= {file.path: result for file, result in batch}
-    return {file.path: found[file.path] for file in files}
+        for batch in decode_all(executor, using, config.decoder, ordered, meter, total_size=total):
+            for file, result in batch:
+                if isinstance(result, Failure):
+                    found.failures[file.path] = result
+                else:
+                    found.readable[file.path] = result
+    return found
 
 
 def probe(paths: Sequence[str], *, quick: bool, progress: ProgressCallback | None = None) -> Result:
@@ -61,7 +78,8 @@ def probe(paths: Sequence[str], *, quick: bool, progress: ProgressCallback | Non
             listed = sorted(search_input(path), key=lambda each: each[0].name)
             files |= {file.path: file for file, audio in listed if audio or file.path == path}
         config = Config(profile=DEFAULT_PROFILE)
-        found = inspect_files(files.values(), config, quick=quick, progress=progress)
+        inspected = inspect_files(files.values(), config, quick=quick, progress=progress)
+    found = {path: inspected.of(path) for path in files}
     failures = [(path, each) for path, each in found.items() if isinstance(each, Failure)]
     findings = tuple(as_error(failure_finding(*failure)) for failure in failures)
     seconds = sum(each.seconds for each in found.values() if isinstance(each, AudioInfo))

@@ -1,20 +1,23 @@
 """The audit's rules on files taken together. Unless the user says otherwise, the majority is right."""
 
 import os
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
 
+from audionorm.checks.by_path import ByPath
 from audionorm.checks.collect import Item
 from audionorm.findings import Finding, Severity, as_error, error, warning
 from audionorm.formatting import count, some
 from audionorm.ids import match_key, stem
+from audionorm.index import Table
 from audionorm.lengths import to_samples
 from audionorm.profiles.base import Profile
 from audionorm.settings import Settings
 from audionorm.sources.pairs import pair_up
+from audionorm.spool import Spool
 from audionorm.types import AudioInfo
 
-Readable = Mapping[str, AudioInfo]
+Readable = ByPath[AudioInfo]
 """What each file that could be read holds, by its path."""
 
 
@@ -61,13 +64,15 @@ def check_lengths(
     readable: Readable, settings: Settings, rate: int, *, ours: bool
 ) -> Iterator[Finding]:
     """The findings for files of another length, where lengths should be equal or nearly all are."""
-    lengths = {path: info.num_frames for path, info in readable.items() if info.sample_rate == rate}
-    counts, demanded = Counter(lengths.values()), demanded_length(settings, rate)
+    lengths = Spool(
+        (at, info.num_frames) for at, info in readable.items() if info.sample_rate == rate
+    )
+    counts, demanded = Counter(length for _, length in lengths), demanded_length(settings, rate)
     if not lengths or settings.config.chunk.tail == "keep" or settings.profile.keeps_rate:
         return
     if settings.profile.takes_pairs:  # Such a trainer cuts its segments from longer files.
         fix = "Pad it with `audionorm normalize`, or leave it out."
-        for path, length in lengths.items():
+        for path, length in lengths:
             if demanded and length < demanded:
                 under = f"under the segment of {demanded}, so the trainer drops it"
                 yield error("too_short", path, f"It has {length} samples, {under}.", fix)
@@ -82,7 +87,7 @@ def check_lengths(
     tally = some(
         [f"{count(files, 'file')} of {length}" for length, files in counts.most_common()], 6
     )
-    for path, length in lengths.items():
+    for path, length in lengths:
         if length != wanted:
             message = (
                 f"It has {length} samples, not {wanted} (the set has {tally}). A trainer that "
@@ -95,16 +100,16 @@ def check_lengths(
 def check_names(items: Sequence[Item], *, by_role: bool, clash: str | None) -> Iterator[Finding]:
     """The findings for files that a trainer mixes up: by stem, by stem in one folder, or by name."""
     if clash == "name":
-        yield from _check_file_names(dict.fromkeys(item.file.path for item in items))
+        yield from _check_file_names(item.file.path for item in items)
     if clash not in ("stem", "folder"):
         return
-    namesakes: dict[tuple[str, str], dict[str, None]] = defaultdict(dict)
+    namesakes = Table(str)
     for file in (item.file for item in items):
         role = file.name.partition("/")[0] if by_role else ""
         scope = os.path.dirname(file.path) if clash == "folder" else role
-        namesakes[scope, stem(match_key(file.path))][file.path] = None
+        namesakes.add(f"{scope}\0{stem(match_key(file.path))}", file.path)
     fix = "Rename one, or let `audionorm normalize` give each a name of its own."
-    for paths in (list(paths) for paths in namesakes.values() if len(paths) > 1):
+    for paths in _clashes(namesakes):
         folders = Counter(map(os.path.dirname, paths))
         for path in paths:
             other = paths[1] if path == paths[0] else paths[0]
@@ -116,12 +121,17 @@ def check_names(items: Sequence[Item], *, by_role: bool, clash: str | None) -> I
             yield as_error(finding) if folders[os.path.dirname(path)] > 1 else finding
 
 
+def _clashes(namesakes: Table[str]) -> Iterator[list[str]]:
+    distinct = (list(dict.fromkeys(paths)) for _, paths in namesakes.groups())
+    return (paths for paths in distinct if len(paths) > 1)
+
+
 def _check_file_names(paths: Iterable[str]) -> Iterator[Finding]:
-    namesakes = defaultdict(list)
+    namesakes = Table(str)
     for path in paths:
-        namesakes[os.path.basename(path)].append(path)
+        namesakes.add(os.path.basename(path), path)
     fix = "Rename one, or let `audionorm normalize` give each a name of its own."
-    for same in (same for same in namesakes.values() if len(same) > 1):
+    for same in _clashes(namesakes):
         for path in same:
             other = same[1] if path == same[0] else same[0]
             message = f"It has the same name as {other}. One file's audio gets the other's text."
@@ -130,42 +140,38 @@ def _check_file_names(paths: Iterable[str]) -> Iterator[Finding]:
 
 def check_duplicates(items: Sequence[Item], readable: Readable) -> Iterator[Finding]:
     """The warnings for the same audio twice, in one split or in two."""
-    first: dict[str, Item] = {}
+    twins = Table[tuple[str, str]](tuple[str, str])
     for item in items:
         path, info = item.file.path, readable.get(item.file.path)
-        if info is None or info.constant:
-            continue
-        original = first.setdefault(
-            f"{info.fingerprint}{info.checksum}" if info.checksum else path, item
-        )
-        if original is item:
-            continue
-        twice = original.file.path == path
-        same = "It is listed twice" if twice else f"It holds the same audio as {original.file.path}"
-        if not twice or original.split == item.split:
-            yield warning("duplicate", path, f"{same}.", "Keep one.")
-        if original.split != item.split:
-            message = (
-                f"{same}, in {original.split} and in {item.split}, so scores will look too good."
-            )
-            yield warning("leakage", path, message, "Keep it in one split.")
+        if info and not info.constant:
+            key = f"{info.fingerprint}{info.checksum}" if info.checksum else path
+            twins.add(key, (path, item.split))
+    for _, ((original, its_split), *others) in twins.groups():
+        for path, split in others:
+            twice = original == path
+            same = "It is listed twice" if twice else f"It holds the same audio as {original}"
+            if not twice or its_split == split:
+                yield warning("duplicate", path, f"{same}.", "Keep one.")
+            if its_split != split:
+                message = f"{same}, in {its_split} and in {split}, so scores will look too good."
+                yield warning("leakage", path, message, "Keep it in one split.")
 
 
 def check_pairs(
     items: Sequence[Item], readable: Readable, roles: Sequence[str], key: str | None
-) -> tuple[list[Item], list[Finding]]:
+) -> tuple[Spool[Item], Spool[Finding]]:
     """The first item of each whole set of roles, and the faults of pairing."""
-    by_file, firsts, findings = {item.file: item for item in items}, [], []
+    by_name, firsts, findings = Table(Item), Spool[Item](), Spool[Finding]()
+    for item in items:
+        by_name.add(item.file.name, item)
     fix = "Make them last equally long. `audionorm normalize` evens out rates and channels."
-    for (first, *others), fault in pair_up(by_file, roles, key):
+    for (first, *others), fault in pair_up(Spool(item.file for item in items), roles, key):
         if fault:
             findings.append(as_error(fault))
             continue
-        firsts.append(by_file[first])
+        firsts += by_name.get(first.name, 1)
         for other in others:
-            shapes = [
-                _shape(readable[file.path]) for file in (other, first) if file.path in readable
-            ]
+            shapes = [_shape(info) for file in (other, first) if (info := readable.get(file.path))]
             if len(set(shapes)) > 1:
                 message = (
                     f"{other.path} has {shapes[0]}, and its partner {first.path} has {shapes[1]}. "

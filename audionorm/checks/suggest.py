@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from audionorm.checks.collect import Collection
+from audionorm.checks.probe import Inspected
 from audionorm.checks.set_rules import Readable, demanded_length
 from audionorm.findings import Finding
 from audionorm.formatting import command
@@ -16,6 +17,7 @@ from audionorm.lengths import resampled_length
 from audionorm.metadata.splits import split_of_list
 from audionorm.profiles.folder import FolderProfile
 from audionorm.settings import Settings
+from audionorm.spool import Spool
 from audionorm.store.history import Root
 
 _NOT_BY_NORMALIZE = {
@@ -52,13 +54,13 @@ def _free_name(path: str) -> str:
 
 def suggest_commands(
     found: Collection,
-    readable: Readable,
+    inspected: Inspected,
     findings: Sequence[Finding],
     settings: Settings,
     rate: int,
 ) -> list[str]:
     """The commands, with a sentence before each. There are none if `normalize` would not help."""
-    codes, paths = {finding.code for finding in findings}, {item.file.path for item in found.items}
+    codes, readable = {finding.code for finding in findings}, inspected.readable
     if codes <= _NOT_BY_NORMALIZE or not readable:
         return []
     if found.undecodable:
@@ -68,7 +70,7 @@ def suggest_commands(
         ]
     roots = list(found.folders)
     if found.lists:
-        roots.append(os.path.commonpath(list(map(os.path.dirname, paths))))
+        roots.append(os.path.commonpath([*{os.path.dirname(at.file.path) for at in found.items}]))
     base = Root(path=roots[0]).home
     inputs: Sequence[str] = [word for path in roots for word in ("-i", path)]
     if found.roles:
@@ -82,9 +84,9 @@ def suggest_commands(
         "keep" if settings.profile.keeps_rate else rate,
     ]
     normalize += _exclusions(roots, readable, findings, settings)
-    if len(readable) < 0.95 * len(paths):
+    if len(readable) < 0.95 * (len(readable) + len(inspected.failures)):
         normalize += _setting("max_failed", 1)
-    rows, names = [item.row for item in found.items], [item.file.name for item in found.items]
+    rows, names = Spool(at.row for at in found.items), Spool(at.file.name for at in found.items)
     needed = settings.profile.settings_to_fix(rows, names) | _whole_files(
         found, readable, codes, settings
     )
@@ -124,7 +126,7 @@ def _whole_files(
     chunk, changes = settings.config.chunk, dict[str, Any]()
     if not settings.profile.needs_text or any(item.segments for item in found.items):
         return changes
-    lengths = [info.seconds for info in readable.values()]
+    lengths = Spool(info.seconds for info in readable.values())
     if chunk.max_seconds and max(lengths) > chunk.max_seconds:
         changes["chunk.max_seconds"] = None
     if chunk.min_seconds and min(lengths) < chunk.min_seconds:
@@ -163,7 +165,7 @@ def _exclusions(
     short = {finding.path for finding in findings if finding.code == "too_short"}
     names = [
         glob.escape(path[len(home) :].replace(os.sep, "/"))
-        for path, info in sorted(readable.items())
+        for path, info in readable.items()
         if as_text(path) in short and info.trailing_zeros > info.num_frames // 100
         for home in {os.path.join(Root(path=root).home, "") for root in roots}
         if path.startswith(home)
@@ -175,7 +177,9 @@ def _exclusions(
 def _length(readable: Readable, codes: set[str], settings: Settings, rate: int) -> tuple[str, ...]:
     length = demanded_length(settings, rate)
     if not length and (settings.profile.equal_lengths or "unequal_length" in codes):
-        lengths = [resampled_length(i.num_frames, i.sample_rate, rate) for i in readable.values()]
+        lengths = Spool(
+            resampled_length(i.num_frames, i.sample_rate, rate) for i in readable.values()
+        )
         length = fitting_length(lengths, settings.config.chunk.multiple_of)
         length = length if length and length <= _LONGEST_CLIP_SECONDS * rate else None
     return _setting("chunk.samples", length) if length else ()

@@ -3,11 +3,11 @@
 import hashlib
 import os
 from collections.abc import Iterable, Iterator, Mapping
-from itertools import islice
-from operator import itemgetter
+from itertools import chain, islice
 from typing import Any
 
 from audionorm.audio.output_format import HEADER_BYTES, OutputFormat
+from audionorm.checks.by_path import ByPath
 from audionorm.config.schema import parse_shard
 from audionorm.dataset.output_folder import check_output_folder
 from audionorm.dataset.trainer_lists import REPATH, check_lists, check_place, locator, moved_from
@@ -22,7 +22,8 @@ from audionorm.progress import Meter, ProgressCallback
 from audionorm.reporting.rewrite import update_report
 from audionorm.rows import ClipRow
 from audionorm.settings import recorded_settings
-from audionorm.speech.text_check import WRONG
+from audionorm.speech.text_check import IN_DOUBT, WRONG, are_mostly_wrong
+from audionorm.spool import Spool
 from audionorm.store import corrupt_clips
 from audionorm.store.manifest import REMAKE, ManifestRows, format_of, missing_clip, no_clips
 from audionorm.store.output import MANIFEST, Output
@@ -94,8 +95,10 @@ def _check_whole(
         yield from profile.check_set(stats)
     else:
         yield no_clips(output)
+    matches = (row.scores["text_match"] for row in rows if "text_match" in row.scores)
+    least = IN_DOUBT if are_mostly_wrong(matches) else WRONG
     for row in rows:
-        if row.scores.get("text_match", 1) < WRONG:
+        if row.scores.get("text_match", 1) < least:
             message, fix = (
                 "Other words than its text were heard in it.",
                 "Correct its text, or leave it out.",
@@ -126,15 +129,13 @@ def verify(
                 checked += 1
                 yield row
 
-    faults = sorted(
-        _check_files(output, mine(), Meter(written // shards, progress)), key=itemgetter(0)
-    )
-    corrupt_clips.mark(output, (path for path, found in faults if found.code == "checksum"))
-    found = [*rows.findings, *(finding for _, finding in faults)]
+    faults = ByPath(Finding)
+    for path, fault in _check_files(output, mine(), Meter(written // shards, progress)):
+        faults[path] = fault
+    corrupt_clips.mark(output, (path for path, fault in faults.items() if fault.code == "checksum"))
     unfinished = output.incomplete()
-    if unfinished:
-        found.insert(0, unfinished)
-    elif index == 0:
+    found = Spool(chain(filter(None, [unfinished]), rows.findings, faults.values()))
+    if index == 0 and not unfinished:
         found += _check_whole(output, settings.profile, rows, description)
     unchecked = "the other shards were not read" if shards > 1 else None
     verdict = judge(found, settings.config.ignore, unchecked=unchecked)

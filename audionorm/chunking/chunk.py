@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from functools import partial
 
-from audionorm.audio.buffer import BLOCK_SAMPLES, AudioBuffer
+from audionorm.audio.buffer import AudioBuffer
 from audionorm.chunking.activity import Activity
 from audionorm.chunking.cues import cues_in_samples, cut_cues
 from audionorm.chunking.fixed import cut_fixed
@@ -11,12 +11,16 @@ from audionorm.chunking.pauses import Pauses
 from audionorm.chunking.segments import cut_segments
 from audionorm.chunking.silence import cut_at_silences
 from audionorm.chunking.spans import ChunkOptions, Span, to_multiple, within_limits
-from audionorm.dsp.level import frame_power
 from audionorm.lengths import resampled_length
 from audionorm.types import AudioInfo, Cut, Heard, Segment
 
 _LOSSY_SLACK_SECONDS = 0.15
 _TYPICAL_PHRASE_SECONDS = (3, 5, 7)
+
+
+def power_frame(options: ChunkOptions, rate: int) -> int:
+    """The samples over which a cutter measures power, or 0 if it needs none."""
+    return rate // 100 if options.trim or options.mode in ("silence", "cues") else 0
 
 
 def chunk(
@@ -36,9 +40,8 @@ def chunk(
     if len(roles) > 1 and max(lengths) - total > _allowed_difference(roles, rate):
         return [Span(0, total, reason="pair_mismatch")]
     activity = pauses = None
-    if samples is not None and total and (options.trim or options.mode in ("silence", "cues")):
-        frame = rate // 100
-        power = frame_power(samples.blocks(0, total, BLOCK_SAMPLES // frame * frame), frame)
+    if samples is not None and total and (frame := power_frame(options, rate)):
+        power = samples.power(total, frame)
         if options.trim or options.mode == "silence":
             speech = heard.speech if heard else None
             activity = Activity(power, frame, total, options.silence_db, speech, rate)

@@ -107,11 +107,16 @@ def build_parser() -> argparse.ArgumentParser:
     export = command("export", "write an output in another toolkit's format")
     export.add_argument("--format", required=True, metavar="F", help=", ".join(FORMATS))
     export.add_argument("--to", required=True, metavar="DIR", help="the folder or URL to write")
+    review = command(
+        "review", "listen to clips in a browser, correct their texts, and drop the bad"
+    )
+    review.add_argument("--port", type=int, default=0, metavar="N", help="default: any free one")
+    review.add_argument("--no-browser", action="store_true", help="only print the address")
     report = command("report", "write report.html again")
     _profile_flag(command("init", "print a short commented config"), DEFAULT_PROFILE)
     command("doctor", "show versions, decoders and the GPU, and how to fix what is missing")
 
-    for each in (verify, merge, export, report):
+    for each in (verify, merge, export, review, report):
         each.add_argument("output", metavar="OUTPUT", help="a folder that `normalize` wrote")
     for each in (probe, audit):
         each.add_argument("--quick", action="store_true", help="trust headers, and do not decode")

@@ -1,7 +1,10 @@
 """Run a parsed command. Each imports only what it needs."""
 
 import os
+import sys
+import threading
 from argparse import Namespace
+from functools import partial
 from typing import Any
 
 from audionorm import api
@@ -49,6 +52,22 @@ def _normalize(arguments: Namespace, progress: ProgressCallback) -> Result:
     return normalize(settings, dry_run=arguments.dry_run, progress=progress)
 
 
+def _announce(arguments: Namespace, address: str) -> None:
+    import webbrowser
+
+    print(address, file=sys.stderr if arguments.json else sys.stdout, flush=True)
+    print(
+        "Open that address. Each change is saved at once. Ctrl-C ends the review.", file=sys.stderr
+    )
+    has_screen = sys.platform != "linux" or os.environ.keys() & {
+        "DISPLAY",
+        "WAYLAND_DISPLAY",
+        "BROWSER",
+    }
+    if has_screen and not arguments.no_browser:  # A browser for terminals would take this one over.
+        threading.Thread(target=webbrowser.open, args=(address,), daemon=True).start()
+
+
 def execute(arguments: Namespace, progress: ProgressCallback) -> Result:
     """The result of the command."""
     match arguments.command:
@@ -71,6 +90,10 @@ def execute(arguments: Namespace, progress: ProgressCallback) -> Result:
             return api.merge(arguments.output, prune=arguments.prune)
         case "export":
             return api.export(arguments.output, arguments.format, arguments.to)
+        case "review":
+            from audionorm.review.server import review
+
+            return review(arguments.output, arguments.port, partial(_announce, arguments))
         case "report":
             return api.report(arguments.output)
         case "init":

@@ -7,10 +7,13 @@ import signal
 import sys
 from collections.abc import Sequence
 from contextlib import closing, suppress
-from typing import Any, NoReturn
+from typing import TYPE_CHECKING, Any, NoReturn
 
 from audionorm.cli.arguments import build_parser, refuse_unknown
 from audionorm.errors import AudionormError, importing
+
+if TYPE_CHECKING:
+    from audionorm.findings import Result
 
 _BUG = 70
 _TO_STDOUT = ("probe", "verify", "audit", "init", "doctor")
@@ -32,6 +35,18 @@ def _print_json(content: dict[str, Any]) -> None:
     print(json.dumps(content, allow_nan=False), flush=True)
 
 
+def _print_result(result: "Result") -> None:
+    """`result.to_dict()`, a finding at a time."""
+    from dataclasses import replace
+
+    rest = replace(result, findings=()).to_dict()
+    del rest["findings"]
+    print(json.dumps(rest, allow_nan=False)[:-1], end=', "findings": [')
+    for at, finding in enumerate(result.findings):
+        print(", " * bool(at), json.dumps(finding.to_dict()), sep="", end="")
+    print("]}", flush=True)
+
+
 def _command(argv: Sequence[str]) -> int:
     parser = build_parser()
     arguments, unknown = parser.parse_known_args(argv or ["--help"])
@@ -47,7 +62,7 @@ def _command(argv: Sequence[str]) -> int:
         result = commands.execute(arguments, display)
     with suppress(BrokenPipeError):
         if arguments.json:
-            _print_json(result.to_dict())
+            _print_result(result)
         else:
             stream = sys.stdout if result.command in _TO_STDOUT else sys.stderr
             terminal.show(summary.summary(result), stream)

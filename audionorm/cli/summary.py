@@ -21,19 +21,19 @@ def _near(text: str) -> str:
 
 
 def _findings(findings: Sequence[Finding]) -> Iterator[Styled]:
-    for group in grouped(findings):
+    for total, group in grouped(findings, _FAILED_SHOWN):
         severity, code = group[0].severity, group[0].code
         most = _FAILED_SHOWN if code in ("unreadable", "damaged") else _SHOWN[severity]
         yield ""
-        yield severity, f"{severity}: {code}" + (f" ({len(group):,})" if len(group) > 1 else "")
+        yield severity, f"{severity}: {code}" + (f" ({total:,})" if total > 1 else "")
         one_fix = len({found.fix for found in group[:most]}) == 1
         for found in group[:most]:
             place = (found.path or "") + (f", line {found.line}" if found.line else "")
             yield _near(f"  {place}: {found.message}")
             if not one_fix:
                 yield _near(f"    Fix: {found.fix}")
-        if len(group) > most:
-            yield f"  ... and {len(group) - most:,} more. --json lists them all."
+        if total > most:
+            yield f"  ... and {total - most:,} more. --json lists them all."
         if one_fix:
             yield _near(f"  Fix: {group[0].fix}")
 
@@ -158,6 +158,11 @@ def _report(result: Result) -> Iterator[Styled]:
         yield _near(f"Wrote {result.details['report']}")
 
 
+def _review(result: Result) -> Iterator[Styled]:
+    if "reviewed" in result.totals:
+        yield f"{result.totals['reviewed']:,} of {count(result.totals['clips'], 'clip')} are reviewed."
+
+
 def _doctor(result: Result) -> Iterator[Styled]:
     for check in result.details["checks"]:
         state = "ok" if check["ok"] else "BROKEN" if check["required"] else "absent"
@@ -168,7 +173,7 @@ def _doctor(result: Result) -> Iterator[Styled]:
 
 _HEADS: dict[str, Callable[[Result], Iterator[Styled]]] = {
     "normalize": _run, "merge": _run, "probe": _probe, "audit": _audit, "verify": _verify,
-    "export": _export, "report": _report, "doctor": _doctor,
+    "export": _export, "report": _report, "review": _review, "doctor": _doctor,
     "init": lambda result: iter(result.details["config"].splitlines()),
 }  # fmt: skip
 

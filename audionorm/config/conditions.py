@@ -7,7 +7,7 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from audionorm.errors import ConfigError
-from audionorm.formatting import nearest
+from audionorm.formatting import did_you_mean
 
 EXTRA = "extra."
 _NUMBER_FIELDS = (
@@ -83,7 +83,7 @@ def parse_condition(text: str) -> Condition:
             )
         if field not in _FIELDS and not field.startswith(EXTRA):
             raise ValueError(
-                f"clips have no field {field}. The nearest is {nearest(field, _FIELDS)}, and a "
+                f"clips have no field {field}.{did_you_mean(field, _FIELDS)} A "
                 f"list's own columns are {EXTRA}NAME"
             )
         items = [rest]

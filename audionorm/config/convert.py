@@ -18,7 +18,7 @@ import msgspec
 from audionorm.config import schema
 from audionorm.errors import ConfigError
 from audionorm.files import require_local
-from audionorm.formatting import nearest
+from audionorm.formatting import did_you_mean
 from audionorm.input_paths import checked_url, is_url
 from audionorm.languages import language_code
 
@@ -97,9 +97,17 @@ def flatten(values: Any, types: Types, prefix: str = "") -> dict[str, Any]:
         else:
             elsewhere = [each for each in types if each.split(".")[-1] == key.split(".")[-1]]
             sections = {known.partition(".")[0] for known in types}
-            guess = elsewhere[0] if elsewhere else nearest(key, [*types, *sections])
+            # A section's name would make any two of its keys look alike.
+            own = [each.removeprefix(prefix) for each in types if each.startswith(prefix)]
+            if prefix == "" and (section := key.rpartition(".")[0]) in sections:
+                flatten({key.rpartition(".")[2]: value}, types, f"{section}.")
+            guess = did_you_mean(str(name), own if prefix else [*own, *sections])
+            guess = guess.replace("mean ", f"mean {prefix}")
+            if elsewhere:
+                guess = f" Did you mean {elsewhere[0]}?"
             raise ConfigError(
-                f"Unknown setting {key[:80]} (set to {_SHORT.repr(value)}). Did you mean {guess}?"
+                f"Unknown setting {key[:80]} (set to {_SHORT.repr(value)})."
+                f"{guess or ' docs/settings.md lists them all.'}"
             )
     return flat
 
@@ -190,9 +198,8 @@ def convert(key: str, kind: Any, value: Any) -> Any:
         except (ValueError, LookupError, OverflowError, RecursionError):
             continue
     words = [word for part in parts if get_origin(part) is Literal for word in get_args(part)]
-    if words and isinstance(value, str):
-        wanted += f". The nearest is {nearest(value, words)}"
-    raise _refusal(key, value, wanted)
+    guess = did_you_mean(value, words) if isinstance(value, str) else ""
+    raise ConfigError(f"{_refusal(key, value, wanted)}{guess}")
 
 
 def _readings(value: Any) -> Iterator[Any]:

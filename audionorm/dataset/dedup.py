@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from audionorm.findings import Finding, warning
 from audionorm.ids import as_text, clip_key
-from audionorm.store.index import Table
+from audionorm.index import Table
 from audionorm.types import AudioRef, Clip, Record, Source, SourceResult
 
 

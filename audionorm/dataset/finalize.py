@@ -14,6 +14,7 @@ from audionorm.dataset.text_report import TextReport
 from audionorm.findings import Finding, error, warning
 from audionorm.formatting import some
 from audionorm.ids import stem
+from audionorm.index import Table
 from audionorm.lengths import resampled_length
 from audionorm.metadata.speakers import (
     SPEAKERS,
@@ -28,7 +29,7 @@ from audionorm.profiles.base import Profile
 from audionorm.profiles.stats import DatasetStats
 from audionorm.rows import ClipRow, SourceRow, WrittenClipRow
 from audionorm.settings import Settings
-from audionorm.store.index import Table
+from audionorm.spool import Spool
 from audionorm.types import Clip, SourceResult
 
 _MANY_SPEAKERS = 8
@@ -50,7 +51,7 @@ class Dataset:
 
     clips: Table[Clip] = field(default_factory=lambda: Table(Clip))
     sources: Table[SourceRow] = field(default_factory=lambda: Table(SourceRow))
-    findings: list[Finding] = field(default_factory=list)
+    findings: Spool[Finding] = field(default_factory=Spool)
     splits: Splits = field(init=False)
     totals: dict[str, Any] = field(init=False)
     recognized: list[str] = field(init=False)
@@ -94,7 +95,7 @@ def finalize(
         stats=profile.new_stats(path),
         input_stats=InputStats(config.sample_rate, profile.advice),
         official={at: set() for at in plan.metadata},
-        findings=list(plan.shared.findings),
+        findings=Spool(plan.shared.findings),
     )
     texts = TextReport(config.speech)
     for selected in Selection(plan, settings, result_of, annotations, left_out or Table(str)):

@@ -14,8 +14,8 @@ from audionorm.config.schema import Split
 from audionorm.dataset.split import NEEDED_SIZE, Group, choose_split
 from audionorm.findings import Finding, warning
 from audionorm.formatting import count
+from audionorm.index import Table
 from audionorm.profiles.base import Profile
-from audionorm.store.index import Table
 from audionorm.types import Clip
 
 

@@ -11,11 +11,11 @@ from audionorm.dataset.filters import Filters
 from audionorm.dataset.labels import Labels
 from audionorm.dataset.speaker_cap import clips_over_the_cap
 from audionorm.findings import Finding
+from audionorm.index import Table
 from audionorm.metadata.splits import held_out_first
 from audionorm.plan import Plan
 from audionorm.settings import Settings
 from audionorm.speech.text_check import Checked
-from audionorm.store.index import Table
 from audionorm.types import Clip, Source, SourceResult
 
 ResultOf = Callable[[Source], SourceResult | None]

@@ -3,9 +3,9 @@
 from collections.abc import Iterable
 
 from audionorm.ids import clip_key, hash64
+from audionorm.index import Table
 from audionorm.lengths import resampled_length
 from audionorm.settings import Settings
-from audionorm.store.index import Table
 from audionorm.types import Clip, Record
 
 

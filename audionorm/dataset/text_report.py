@@ -10,7 +10,7 @@ from audionorm.dataset.selection import Selected
 from audionorm.errors import load
 from audionorm.findings import Finding, as_warning, warning
 from audionorm.formatting import count
-from audionorm.speech.text_check import Checked, mismatches
+from audionorm.speech.text_check import LOOSE, Checked, mismatches
 
 
 class TextReport:
@@ -20,7 +20,7 @@ class TextReport:
         self._with_kept_clips: set[str] = set()
         self._languages = Counter[str | None]()
         self._unheard: list[Finding] = []
-        self._unchecked = self._aligned = 0
+        self._unchecked = self._aligned = self._loose = 0
         self._heard_words: dict[tuple[str, str], set[int]] = {}
         """By the file and the words of each text that is aligned."""
 
@@ -31,6 +31,9 @@ class TextReport:
             heard = self._heard_words.setdefault(book, set())
             self._aligned += sum(
                 c.text_source == "aligned" and not c.drop_reason for c in selected.clips
+            )
+            self._loose += sum(
+                c.scores.get("text_match", 1) < LOOSE and not c.drop_reason for c in selected.clips
             )
             heard.update(
                 word for clip in selected.clips if clip.words for word in range(*clip.words)
@@ -82,5 +85,10 @@ class TextReport:
             yield f"{texts} from {self._options.model} ({languages})"
         if self._aligned:
             yield f"{count(self._aligned, 'text')} found in the audio, and checked against it"
+        if self._loose:
+            yield (
+                f"{count(self._loose, 'text')} among them may have a wrong word (text_match under "
+                f"{LOOSE}). `audionorm review` plays those early"
+            )
         if self._checked:
             yield f"{count(len(self._checked), 'given text')}, compared with the audio"

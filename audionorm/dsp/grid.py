@@ -8,6 +8,7 @@ the same whichever worker or GPU batch takes a window.
 
 import math
 from collections.abc import Callable, Iterable, Iterator
+from functools import lru_cache
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -22,8 +23,13 @@ _MARGIN_AT_LOWER_RATE = 256
 class Resampler(Protocol):
     """Resamples one array, as if silence lay around it, to the length of the rule or longer."""
 
-    def start(self, samples: Samples, rate: int, new_rate: int) -> Callable[[], Samples]:
-        """Begin the work, and return what waits for its result. Results are taken in order."""
+    def start(
+        self, samples: Samples, rate: int, new_rate: int, *, is_int16: bool = False
+    ) -> Callable[[], Samples]:
+        """Begin the work, and return what waits for its result. Results are taken in order.
+
+        With `is_int16`, 16 bits hold the samples exactly.
+        """
 
 
 class Grid(NamedTuple):
@@ -35,6 +41,7 @@ class Grid(NamedTuple):
     margin: int
 
 
+@lru_cache
 def grid_for(
     rate: int,
     new_rate: int,
@@ -49,11 +56,15 @@ def grid_for(
 
 
 def resample_windows(
-    windows: Iterable[Samples], grid: Grid, resampler: Resampler
+    windows: Iterable[Samples],
+    grid: Grid,
+    resampler: Resampler,
+    is_int16: Callable[[], bool] = bool,
 ) -> Iterator[Samples]:
     """The output of each window in turn. Each but the last is whole steps, and a margin or more.
 
     One window is in flight while the next is decoded, so a GPU works alongside the decoder.
+    `is_int16` tells whether all windows so far hold 16-bit samples.
     """
     if grid.rate == grid.new_rate:
         yield from windows
@@ -68,7 +79,7 @@ def resample_windows(
         parts = [part for part in (before, current, after) if len(part)]
         padded = np.concatenate(parts) if len(parts) > 1 else current
         done = waiting() if waiting else None
-        waiting = _start(resampler, padded, grid, len(before), len(current))
+        waiting = _start(resampler, padded, grid, len(before), len(current), is_int16())
         if done is not None:
             yield done
         before, current = current[-grid.margin :], following
@@ -77,9 +88,12 @@ def resample_windows(
 
 
 def _start(
-    resampler: Resampler, padded: Samples, grid: Grid, lead: int, frames: int
+    resampler: Resampler, padded: Samples, grid: Grid, lead: int, frames: int, is_int16: bool
 ) -> Callable[[], Samples]:
-    results = [resampler.start(each, grid.rate, grid.new_rate) for each in channels_of(padded)]
+    results = [
+        resampler.start(each, grid.rate, grid.new_rate, is_int16=is_int16)
+        for each in channels_of(padded)
+    ]
     first = resampled_length(lead, grid.rate, grid.new_rate)
     own = slice(first, first + resampled_length(frames, grid.rate, grid.new_rate))
     if padded.ndim == 1:

@@ -82,16 +82,12 @@ def _surround(layout: Sequence[str]) -> Mix | None:
     return Mix(tuple(_SURROUND_WEIGHTS.get(name, _BEHIND) for name in layout), "surround")
 
 
-def channel_covariance(block: Block) -> Covariance:
-    """The covariance of a sample of a block's frames, for `choose_mix`."""
-    some = block[::_COVARIANCE_STRIDE].T.astype(np.float32, order="C")
-    return np.asarray(np.einsum("ik,jk", some, some), np.float64) * scale_of(block) ** 2
-
-
-def channel_magnitudes(block: Block) -> Covariance:
-    """The sum of magnitudes of each channel over the same frames, and then their number."""
-    some = np.abs(block[::_COVARIANCE_STRIDE].T.astype(np.float32, order="C"))
-    return np.append(some.sum(axis=1) * scale_of(block), some.shape[1])
+def channel_sums(block: Block) -> tuple[Covariance, Covariance]:
+    """For `choose_mix`, over a sample of the frames: their covariance, and each channel's sum of
+    magnitudes followed by the number of frames."""
+    some, scale = block[::_COVARIANCE_STRIDE].T.astype(np.float32, order="C"), scale_of(block)
+    covariance = np.asarray(np.einsum("ik,jk", some, some), np.float64) * scale**2
+    return covariance, np.append(np.abs(some, out=some).sum(axis=1) * scale, some.shape[1])
 
 
 def _timecode_channel(covariance: Covariance, magnitudes: Covariance) -> int | None:

@@ -12,7 +12,9 @@ from audionorm.lengths import resampled_length
 class SoxrResampler:
     """soxr at its HQ setting: 20 bits, linear phase."""
 
-    def start(self, samples: Samples, rate: int, new_rate: int) -> Callable[[], Samples]:
+    def start(
+        self, samples: Samples, rate: int, new_rate: int, *, is_int16: bool = False
+    ) -> Callable[[], Samples]:
         result: Samples = soxr.resample(samples, rate, new_rate, "HQ")
         if len(result) < resampled_length(
             len(samples), rate, new_rate

@@ -78,12 +78,13 @@ class Executor(ABC):
 
 def _batches(items: Iterable[T], left: int, workers: int) -> Iterator[list[T]]:
     """Batches that shrink towards the end, so that the workers finish together."""
-    batch, size = [], 0
+    batch, size, most = [], 0, min(_BATCH_BYTES, left // (4 * workers))
     for item in items:
         batch.append(item)
         size += item.size
-        if size >= min(_BATCH_BYTES, left // (4 * workers)) or len(batch) == _BATCH_ITEMS:
+        if size >= most or len(batch) == _BATCH_ITEMS:
             yield batch
             batch, left, size = [], left - size, 0
+            most = min(_BATCH_BYTES, left // (4 * workers))
     if batch:
         yield batch

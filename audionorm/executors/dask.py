@@ -8,14 +8,14 @@ import copy
 import threading
 import uuid
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 from functools import partial
 from itertools import islice
 from types import SimpleNamespace
 from typing import Any
 
 from audionorm import __version__
-from audionorm.errors import RunError
+from audionorm.errors import ResamplerLostError, RunError
 from audionorm.executors.base import Executor, Item, OnProgress, R, T, Task
 from audionorm.executors.supervisor import Supervisor
 
@@ -55,7 +55,10 @@ def _run_batch(
         if not hasattr(owner, "supervisor"):
             owner.supervisor = Supervisor(timeout_seconds)
         owner.supervisor.timeout_seconds = timeout_seconds
-        return owner.supervisor.run(task, batch, lambda more, _: seconds.append(more)), sum(seconds)
+        run = partial(owner.supervisor.run, task, batch, lambda more, _: seconds.append(more))
+        with suppress(ResamplerLostError):  # The next attempt starts another server.
+            return run(), sum(seconds)
+        return run(), sum(seconds)
 
 
 class DaskExecutor(Executor):
@@ -70,7 +73,7 @@ class DaskExecutor(Executor):
         except ImportError:
             raise RunError(
                 "scheduler is set, but Dask is not installed. Install the `cluster` extra: "
-                "pip install '.[cluster]'."
+                "pip install 'audionorm[cluster]'."
             ) from None
         self._dask: Any = distributed
         self._address, self._timeout_seconds = address, timeout_seconds

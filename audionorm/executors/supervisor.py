@@ -12,7 +12,7 @@ from typing import Any
 from audionorm.errors import RunError
 from audionorm.executors.base import Item, OnProgress, Task
 from audionorm.executors.process import Process
-from audionorm.executors.worker import send
+from audionorm.executors.worker import Records, send
 from audionorm.types import Failure
 
 log = logging.getLogger(__name__)
@@ -28,13 +28,15 @@ class Supervisor:
         self.timeout_seconds = timeout_seconds
         self._process = process
         self._closed = self._timed_out = self._started = False
+        self._is_in_next = False
+        """Whether the worker is known to be in the item after the last result."""
         self._patience = 0.0
         self._lock = threading.Lock()
 
     def run(self, task: Task, items: Sequence[Item], on_progress: OnProgress) -> list[Any]:
         """A result for each item. An item that crashes is tried again, then with the fallback."""
         arguments, results = task.host_arguments(), list[Any]()
-        crashes, crashed_at = 0, -1
+        crashes, crashed_at, one_by_one = 0, -1, False
         while len(results) < len(items):
             function, batch = task.function, items[len(results) :]
             if task.fallback and crashed_at == len(results) and crashes == 2:
@@ -42,13 +44,16 @@ class Supervisor:
             process = self._living()
             try:
                 with self._watched(process):
-                    for result in self._exchange(
-                        partial(function, **arguments), batch, on_progress
-                    ):
-                        results.append(result)
+                    work = partial(function, **arguments)
+                    for some in self._exchange(work, batch, on_progress, one_by_one):
+                        results += some
             except _WorkerLostError:
                 ending, self._process = _ending(process.close()), None
                 log.info("Worker %d ended with %s.", process.pid, ending)
+                is_known = one_by_one or self._is_in_next or len(items) - len(results) == 1
+                one_by_one = True
+                if self._started and not is_known:
+                    continue
                 crashes = crashes + 1 if crashed_at == len(results) else 1
                 crashed_at = len(results)
                 if not self._started and crashes > 2:
@@ -71,15 +76,19 @@ class Supervisor:
             return self._process
 
     def _exchange(
-        self, function: Callable[..., Any], batch: Sequence[Item], on_progress: OnProgress
-    ) -> Iterator[Any]:
-        """Send a batch, and yield each result as it comes."""
+        self,
+        function: Callable[..., Any],
+        batch: Sequence[Item],
+        on_progress: OnProgress,
+        one_by_one: bool,
+    ) -> Iterator[list[Any]]:
+        """Send a batch, and yield its results as they come."""
         process, self._started = self._living(), False
         finished, share_done = 0, 0.0
         while finished < len(batch):
             try:
                 if not self._started:
-                    send(process.requests, (function, batch))
+                    send(process.requests, (function, Records(batch), one_by_one))
                 kind, seconds, content = pickle.load(process.replies)
             except (EOFError, OSError, ValueError, pickle.UnpicklingError):
                 raise _WorkerLostError from None
@@ -89,12 +98,16 @@ class Supervisor:
                 process.close()
                 error, traceback = content
                 raise error from WorkerError(f"\n{traceback}")
-            share = 1.0 if kind == "result" else max(share_done, min(content, 1.0))
-            on_progress(seconds, (share - share_done) * batch[finished].size)
-            share_done = share
-            if kind == "result":
-                finished, share_done = finished + 1, 0.0
-                yield content
+            self._is_in_next, size = kind == "heartbeat", batch[finished].size
+            if self._is_in_next:
+                share = max(share_done, min(content, 1.0))
+                on_progress(seconds, (share - share_done) * size)
+                share_done = share
+                continue
+            done = batch[finished : finished + len(content)]
+            on_progress(seconds, sum([item.size for item in done]) - share_done * size)
+            finished, share_done = finished + len(content), 0.0
+            yield content
 
     @contextmanager
     def _watched(self, process: Process) -> Iterator[None]:

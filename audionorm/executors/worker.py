@@ -13,11 +13,14 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import IO, Any, NoReturn
 
+import msgspec
+
 from audionorm import progress
 from audionorm.errors import importing
-from audionorm.types import Failure
+from audionorm.types import AudioInfo, AudioRef, Failure, Source, SourceResult
 
 _HEARTBEAT_SECONDS = 0.1
+_PLAIN_RECORDS = {AudioInfo, AudioRef, Source, SourceResult}
 
 
 def send(pipe: IO[bytes], message: object) -> None:
@@ -26,20 +29,55 @@ def send(pipe: IO[bytes], message: object) -> None:
     pipe.flush()
 
 
+class Records(list[Any]):
+    """A list that is pickled as MessagePack where it can be, which takes a fifth of the time."""
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        if len(kinds := set(map(type, self))) == 1 and kinds <= _PLAIN_RECORDS:
+            with suppress(UnicodeEncodeError, OverflowError):
+                return _unpack, (kinds.pop(), msgspec.msgpack.encode(self))
+        return list, (self.copy(),)
+
+
+def _unpack(kind: Any, data: bytes) -> Any:
+    return msgspec.msgpack.decode(data, type=list[kind])
+
+
 class _Replies:
-    """Messages to the supervisor: (kind, seconds of audio since the last one, content)."""
+    """Messages to the supervisor: (kind, seconds of audio since the last one, content).
+
+    Results travel together, since each message wakes the parent. But a heartbeat follows all earlier
+    results, and the result after it is sent at once. So it tells which item a worker was lost in.
+    """
 
     def __init__(self, pipe: IO[bytes]) -> None:
-        self._pipe = pipe
+        self._pipe, self._results = pipe, Records()
         self._seconds = self._last_sent = 0.0
+        self._is_awaited = False
 
     def heartbeat(self, seconds: float, share: float) -> None:
         self._seconds += seconds
         if time.monotonic() - self._last_sent > _HEARTBEAT_SECONDS:
             self.send("heartbeat", share)
 
+    def result(self, result: object, *, at_once: bool) -> None:
+        self._results.append(result)
+        if (
+            at_once
+            or self._is_awaited
+            or time.monotonic() - self._last_sent > 0.9 * _HEARTBEAT_SECONDS
+        ):
+            self._send_results()
+
+    def _send_results(self) -> None:
+        if results := self._results:
+            self._results = Records()
+            self.send("results", results)
+
     def send(self, kind: str, content: object) -> None:
+        self._send_results()
         seconds, self._seconds, self._last_sent = self._seconds, 0.0, time.monotonic()
+        self._is_awaited = kind == "heartbeat"
         send(self._pipe, (kind, seconds, content))
 
 
@@ -84,11 +122,12 @@ def serve(requests: IO[bytes], replies: IO[bytes]) -> NoReturn:
         supervisor = _Replies(replies)
         progress.listeners.append(supervisor.heartbeat)
         while True:
-            function, items = inbox.get()
+            function, items, one_by_one = inbox.get()
             supervisor.send("heartbeat", 0.0)
-            for item in items:
+            for number, item in enumerate(items, 1):
                 try:
-                    supervisor.send("result", _call(function, item))
+                    at_once = one_by_one or number == len(items)
+                    supervisor.result(_call(function, item), at_once=at_once)
                 except Exception as cause:
                     supervisor.send("raise", (_portable(cause), traceback.format_exc()))
     finally:

@@ -13,7 +13,7 @@ from audionorm.dsp.arrays import as_float
 from audionorm.errors import AudionormError, ConfigError, DecodeError
 from audionorm.exporters.parts import Export, File
 from audionorm.ids import match_key
-from audionorm.store.index import Table
+from audionorm.index import Table
 from audionorm.types import AudioRef, Record
 
 _same = str if sys.platform == "linux" else match_key

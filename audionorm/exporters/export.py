@@ -1,6 +1,7 @@
 """`export`: hand a finished dataset to another toolkit."""
 
 import os
+from collections.abc import Sequence
 from contextlib import ExitStack, suppress
 from functools import partial
 
@@ -12,9 +13,10 @@ from audionorm.exporters.parts import Export, Rows
 from audionorm.exporters.upload import upload
 from audionorm.files import is_above, read_if_there, sha256_of
 from audionorm.findings import Finding, Result, warning
-from audionorm.formatting import nearest
+from audionorm.formatting import did_you_mean
 from audionorm.input_paths import checked_url, is_url
 from audionorm.remote import slashed
+from audionorm.spool import Spool
 from audionorm.store import lock
 from audionorm.store.filelists import Filelists
 from audionorm.store.manifest import clip_rows, missing_clip, no_clips
@@ -26,8 +28,8 @@ def export(folder: str, kind: str, to: str) -> Result:
     """Export the output in `folder`."""
     if kind not in FORMATS:
         raise ConfigError(
-            f"format is {kind!r}, but must be one of {', '.join(FORMATS)}. The nearest is "
-            f"{nearest(kind, FORMATS)}."
+            f"format is {kind!r}, but must be one of {', '.join(FORMATS)}."
+            f"{did_you_mean(kind, FORMATS)}"
         )
     output = Output(folder)
     to = slashed(checked_url("The export's folder", to)) if is_url(to) else os.path.abspath(to)
@@ -58,6 +60,11 @@ def export(folder: str, kind: str, to: str) -> Result:
             "Only the first role was exported. mirror, huggingface, parquet and webdataset hold all."
         )
     totals = {"clips": written, "left_out": job.left_out, "files": len(wanted)}
+    if is_url(to) and kind != "parquet":
+        job.next_steps = [
+            "Most toolkits open only local files, and the paths in this export's lists are URLs. "
+            "For one of those, export to a folder."
+        ]
     steps = () if verdict.exit_code else tuple(job.next_steps)
     return Result(
         "export", verdict.exit_code, verdict.findings, totals, tuple(notes), steps, details
@@ -79,9 +86,9 @@ def _edited_lists(output: Output) -> list[Finding]:
     return [warning("edited_list", output.path(name), message, fix) for name in names]
 
 
-def _faults(job: Export) -> list[Finding]:
+def _faults(job: Export) -> Sequence[Finding]:
     if unfinished := job.output.incomplete():
         return [unfinished]
     paths = (job.output.path(at) for row in job.rows for at, _ in row.files())
-    missing = [missing_clip(path) for path in paths if not os.path.isfile(path)]
+    missing = Spool(missing_clip(path) for path in paths if not os.path.isfile(path))
     return missing if job.rows else [no_clips(job.output)]

@@ -10,10 +10,10 @@ from audionorm.errors import ConfigError
 from audionorm.exporters.contents import Contents, stays_inside
 from audionorm.exporters.parts import Export
 from audionorm.formatting import some
+from audionorm.index import Table
 from audionorm.store import lock
 from audionorm.store.corrupt_clips import identity
 from audionorm.store.export_record import EXPORT_RECORD, ExportRecord, record_line
-from audionorm.store.index import Table
 
 
 def written_before(export: Export, record: ExportRecord) -> Table[str]:

@@ -35,7 +35,7 @@ def _write(
     kinds = {name: _TYPES[type(value)] for name, value in columns(export.first).items()}
     features = {name: {"dtype": kind, "_type": "Value"} for name, kind in kinds.items()}
     features = {name: {"_type": "Audio"} for name in audio} | features
-    cell = pyarrow.struct({"bytes": pyarrow.large_binary(), "path": pyarrow.string()})
+    cell = pyarrow.struct({"bytes": pyarrow.binary(), "path": pyarrow.string()})
     schema = pyarrow.schema(
         dict.fromkeys(audio, cell)
         | {name: pyarrow.type_for_alias(at) for name, at in kinds.items()},
@@ -60,8 +60,14 @@ def parquet(export: Export) -> Iterator[File]:
     """data/train-00000-of-00002.parquet and so on, from which `datasets` takes the splits."""
     require_extra("parquet", "The parquet format")
     export.has_all_roles = True
-    loading = "import sys, datasets; print(datasets.load_dataset('parquet', data_dir=sys.argv[1]))"
-    export.then_run("To load it with datasets, run:", "python", "-c", loading, export.folder)
+    loading = (
+        "import sys, datasets; files = {at: f'{sys.argv[1]}/data/{at}-*' for at in sys.argv[2:]}; "
+        "print(datasets.load_dataset('parquet', data_files=files))"
+    )
+    splits = map(split_name, export.by_split())
+    export.then_run(
+        "To load it with datasets, run:", "python", "-c", loading, export.folder, *splits
+    )
     write = partial(_write, export, columns_of(export.rows))
     for split, rows in export.by_split().items():
         parts = shards(rows, _SHARD_BYTES)

@@ -12,10 +12,10 @@ from audionorm.errors import ConfigError
 from audionorm.findings import Finding, error, warning
 from audionorm.formatting import command, count, one_field
 from audionorm.ids import raw_bytes
+from audionorm.index import Table
 from audionorm.input_paths import is_url
 from audionorm.metadata.lists.columns import is_known_header
 from audionorm.rows import SPLITS, ClipRow
-from audionorm.store.index import Table
 from audionorm.store.manifest import format_of
 from audionorm.store.output import Output
 

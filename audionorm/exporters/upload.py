@@ -10,8 +10,8 @@ from audionorm import files, remote
 from audionorm.exporters.contents import Contents, stays_inside
 from audionorm.exporters.folder import refuse_foreign, written_before
 from audionorm.exporters.parts import Export, File
+from audionorm.index import Table
 from audionorm.store.export_record import EXPORT_RECORD, ExportRecord, record_line
-from audionorm.store.index import Table
 from audionorm.threads import in_order
 
 _BEING_WRITTEN = "*"

@@ -9,6 +9,7 @@ from functools import cached_property
 from audionorm.errors import ConfigError
 from audionorm.files import folders_above
 from audionorm.metadata.inventory import Inventory
+from audionorm.metadata.printed import as_spoken
 from audionorm.metadata.scope import Scope
 from audionorm.text_files import read_text
 from audionorm.types import Segment
@@ -50,7 +51,7 @@ class Books:
         texts = {}
         for path in paths:
             try:
-                texts[path] = read_text(path, self._scope.config.text.encoding)
+                texts[path] = as_spoken(read_text(path, self._scope.config.text.encoding))
             except ConfigError as cause:
                 if self.given:
                     raise

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
 from audionorm.ids import clip_key, id_prefix, match_key, named_clip_key, prefix_of, stem
-from audionorm.store.index import Table
+from audionorm.index import Table
 from audionorm.types import Clip, Segment
 
 _SLACK_MS = 60

@@ -172,7 +172,7 @@ LAYOUTS = (
     Layout(
         name="audionorm", title="An output of audionorm", folder="clips", needs="../sources.jsonl",
         lists={"../manifest.jsonl": None}, format="jsonl", only_listed=True,
-        others=r"dataset\.json|sources\.jsonl|corrections\.jsonl|speakers\.json|(train|val|test)\.txt",
+        others=r"dataset\.json|(sources|findings|corrections)\.jsonl|speakers\.json|(train|val|test)\.txt",
     ),
 )  # fmt: skip
 """The first that fits a file counts."""

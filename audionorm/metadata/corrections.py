@@ -55,13 +55,23 @@ def read_corrections(path: str, encoding: str) -> Iterator[Segment | Finding]:
         )
 
 
+def _line(row: Segment) -> str:
+    return json.dumps({"clip": row.audio, **row.extra}, ensure_ascii=False) + "\n"
+
+
+def take_back(path: str, row: Segment, scratch: str) -> bool:
+    """Remove the last row, if it is this one."""
+    data, line = files.read_if_there(path) or b"", _line(row).encode(errors="replace")
+    if is_last := (b"\n" + data).endswith(b"\n" + line):
+        files.write_whole(os.path.realpath(path), data.removesuffix(line), scratch)
+    return is_last
+
+
 def append_corrections(path: str, rows: Iterable[Segment], scratch: str) -> None:
     """Add rows in one step, in the encoding that the file was saved in."""
     data = read_bytes(path) if os.path.lexists(path) else b""
     encoding = json.detect_encoding(data)
-    lines = "".join(
-        json.dumps({"clip": row.audio, **row.extra}, ensure_ascii=False) + "\n" for row in rows
-    )
+    lines = "".join(map(_line, rows))
     text = data.decode(encoding, "surrogateescape")
     ending = "\n" if text and not text.endswith("\n") else ""
     files.write_whole(

@@ -94,4 +94,7 @@ def locate_audio(row: Segment) -> str | None:
         parts = named.split("/")
         tails = ("/".join(parts[at:]) for at in range(1, len(parts) - 1))
         places += (os.path.join(start, tail) for tail in tails for start in (folder, *above))
+    if input_paths.is_url(row.file):  # A remote list does not name the files of this machine.
+        bucket = "/".join(row.file.replace(os.sep, "/").split("/")[:3]) + "/"
+        places = [at for at in (named, *places) if at.replace(os.sep, "/").startswith(bucket)]
     return next(map(input_paths.normpath, filter(input_paths.isfile, places)), None)

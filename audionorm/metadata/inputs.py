@@ -4,12 +4,12 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from audionorm.config.schema import Config, Text
 from audionorm.errors import ConfigError
+from audionorm.index import Table
 from audionorm.input_paths import exists
 from audionorm.metadata.listed_audio import listed_audio, lists_of_input
 from audionorm.metadata.scope import Scope
 from audionorm.sources.discover import DiscoverOptions, InputFiles, list_files
 from audionorm.store.history import Root
-from audionorm.store.index import Table
 from audionorm.types import AudioRef
 
 
@@ -35,10 +35,10 @@ def list_inputs(
 
 
 def list_holdout(config: Config) -> Table[AudioRef]:
-    """The audio of `holdout`. Each entry is read as an input with no settings would be."""
+    """The audio of `holdout`. Each entry is read as an input is, with all its archives."""
     audio, plain = (
         Table(AudioRef),
-        Config(profile=config.profile, text=Text(encoding=config.text.encoding)),
+        Config(profile=config.profile, archives=True, text=Text(encoding=config.text.encoding)),
     )
     for path in config.holdout:
         scope = Scope(config=plain, roots={0: Root(path=path)}, files=InputFiles())

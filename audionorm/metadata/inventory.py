@@ -8,7 +8,7 @@ from audionorm.errors import ConfigError
 from audionorm.findings import Finding, warning
 from audionorm.formatting import count
 from audionorm.ids import split_extension
-from audionorm.store.index import Table
+from audionorm.index import Table
 
 _NAMED_ONE_BY_ONE = 3
 

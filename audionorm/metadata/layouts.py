@@ -19,6 +19,8 @@ from audionorm.metadata.splits import split_named
 from audionorm.text_files import read_text
 from audionorm.types import Segment
 
+_FEW_ARCHIVES = 8
+
 
 class Place(NamedTuple):
     """Where a file lies in a corpus. `groups` are what the layout's patterns took from its path."""
@@ -26,6 +28,8 @@ class Place(NamedTuple):
     layout: Layout
     folder: str
     groups: dict[str, str]
+    archive: str = ""
+    """The archive that `folder` has been taken out of, as if that were unpacked where it lies."""
 
 
 @cache
@@ -48,6 +52,7 @@ class Layouts:
         self._candidates = lru_cache(maxsize=64)(self._fit_folder)
         self._entries = lru_cache(maxsize=64)(_entries)
         self._exact = lru_cache(maxsize=256)(self._in_any_case)
+        self._archives_in = lru_cache(maxsize=16)(_few_archives_in)
         self._speakers = lru_cache(maxsize=16)(_read_speakers)
 
     def __bool__(self) -> bool:
@@ -56,31 +61,44 @@ class Layouts:
     def _fit_folder(self, folder: str) -> list[Place]:
         places = []
         # Some corpora come as archives that are meant to be unpacked where they lie.
-        for each in dict.fromkeys([folder, _without_last_archive(folder)]):
+        for each, archive in dict.fromkeys([(folder, ""), _without_last_archive(folder)]):
             slashed = each.replace(os.sep, "/")
             matches = ((at, _pattern(f"/(?:{at.folder})$").search(slashed)) for at in self._layouts)
-            places += [Place(layout, each, _groups(match)) for layout, match in matches if match]
-        return places
+            places += [
+                Place(layout, each, _groups(match), archive) for layout, match in matches if match
+            ]
+        return [place for place in places if self._may_fit(place)]
+
+    def _marks(self, place: Place) -> Iterator[str | None]:
+        """The files that show a corpus, where they exist."""
+        layout = place.layout
+        return (self.find(place, at) for at in ([layout.needs] if layout.needs else layout.lists))
+
+    def _may_fit(self, place: Place) -> bool:
+        try:
+            return any(self._marks(place))
+        except KeyError:  # That depends on each file's name.
+            return True
 
     def place_of(self, path: str) -> Place | None:
         folder, _, name = path.rpartition(os.sep)
-        stem = split_extension(name)[0]
-        for layout, home, groups in self._candidates(folder):
+        for layout, home, groups, archive in self._candidates(folder):
+            stem = split_extension(name)[0]
             if match := _pattern(layout.stem).fullmatch(stem):
-                place = Place(layout, home, groups | _groups(match) | {"stem": stem})
-                if any(
-                    self.find(place, at)
-                    for at in ([layout.needs] if layout.needs else layout.lists)
-                ):
+                place = Place(layout, home, groups | _groups(match) | {"stem": stem}, archive)
+                if any(self._marks(place)):
                     self.recognized.setdefault(layout.name, layout)
                     return place
         return None
 
     def find(self, place: Place, template: str) -> str | None:
         """The file that a path of a layout stands for, if it exists."""
-        return self._exact(
-            input_paths.normpath(os.path.join(place.folder, template.format_map(place.groups)))
-        )
+        path = input_paths.normpath(os.path.join(place.folder, template.format_map(place.groups)))
+        if (found := self._exact(path)) or not place.archive:
+            return found
+        home = os.path.dirname(place.archive)
+        others = self._archives_in(home) if path.startswith(home + os.sep) else ()
+        return next(filter(None, (self._exact(at + path[len(home) :]) for at in others)), None)
 
     def _in_any_case(self, path: str) -> str | None:
         if input_paths.exists(path):
@@ -114,12 +132,18 @@ def _entries(folder: str) -> dict[str, str]:
     return {name.lower(): name for name in input_paths.listdir(folder)}
 
 
-def _without_last_archive(folder: str) -> str:
+def _few_archives_in(folder: str) -> list[str]:
+    """A corpus may have its audio and its texts in one archive each. Many archives are shards."""
+    names = sorted(filter(input_paths.is_archive, input_paths.listdir(folder)))
+    return [folder + os.sep + name for name in names] if len(names) <= _FEW_ARCHIVES else []
+
+
+def _without_last_archive(folder: str) -> tuple[str, str]:
     parts = folder.split(os.sep)
     for at in reversed(range(len(parts))):
         if input_paths.is_archive(parts[at]):
-            return os.sep.join(parts[:at] + parts[at + 1 :])
-    return folder
+            return os.sep.join(parts[:at] + parts[at + 1 :]), os.sep.join(parts[: at + 1])
+    return folder, ""
 
 
 def _read_speakers(path: str, pattern: str) -> dict[str, dict[str, str]]:

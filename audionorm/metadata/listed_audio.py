@@ -8,12 +8,12 @@ from audionorm import input_paths
 from audionorm.config.schema import Config
 from audionorm.errors import ConfigError
 from audionorm.findings import Finding
+from audionorm.index import Table
 from audionorm.metadata.found_lists import find_lists, locate_audio
 from audionorm.metadata.lists.formats import open_list
 from audionorm.metadata.lists.listing import ListFile
 from audionorm.sources.folder import look_at
 from audionorm.store.history import Root
-from audionorm.store.index import Table
 from audionorm.store.output import MANIFEST, Output
 from audionorm.types import AudioRef
 

@@ -9,9 +9,9 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from audionorm.findings import Finding, warning
+from audionorm.index import Table
 from audionorm.metadata.lists.rows import bad_row
 from audionorm.metadata.splits import held_out_first
-from audionorm.store.index import Table
 from audionorm.types import Record, Segment
 
 

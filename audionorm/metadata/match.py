@@ -9,7 +9,7 @@ from itertools import takewhile
 from audionorm.audio.signature import has_audio_extension
 from audionorm.files import folders_above
 from audionorm.ids import match_key, split_extension
-from audionorm.store.index import Table
+from audionorm.index import Table
 
 AUDIO_FOLDERS = ("wavs", "wav", "clips", "audio")
 """Where datasets keep the audio that the list beside them names."""

@@ -14,6 +14,7 @@ from audionorm.files import is_above
 from audionorm.findings import Finding
 from audionorm.formatting import some
 from audionorm.ids import match_key, split_extension, stem
+from audionorm.index import Table
 from audionorm.metadata.books import Books
 from audionorm.metadata.clip_matcher import ClipMatcher
 from audionorm.metadata.corpora import Layout
@@ -37,7 +38,6 @@ from audionorm.metadata.splits import NamedSplits
 from audionorm.metadata.transcripts import Terms, Transcripts
 from audionorm.sources.folder import search_input
 from audionorm.store.export_record import ExportRecord
-from audionorm.store.index import Table
 from audionorm.text_files import read_names
 from audionorm.types import Segment
 

@@ -20,6 +20,7 @@ from audionorm.metadata.lists.json_lists import json_document, object_row
 from audionorm.metadata.lists.listing import Lines, ListFile
 from audionorm.metadata.lists.marks import csv_cells
 from audionorm.metadata.lists.rows import bad_row
+from audionorm.metadata.printed import as_spoken
 from audionorm.metadata.timed.ass import read_ass
 from audionorm.metadata.timed.caption import Caption
 from audionorm.metadata.timed.intervals import are_phones, as_utterances, is_pause_label
@@ -71,7 +72,7 @@ def read_recording_file(path: str, encoding: str, cues: Cues) -> list[Segment | 
         return shifted(utterances(path, _read_tsv(path, lines)), cues)
     if extension == ".textgrid":
         return [*read_textgrid(path, text, cues.styles)]
-    return _read_plain(path, lines)
+    return _read_plain(path, text, lines)
 
 
 def shifted(rows: Iterable[Segment | Finding], cues: Cues) -> list[Segment | Finding]:
@@ -85,13 +86,13 @@ def shifted(rows: Iterable[Segment | Finding], cues: Cues) -> list[Segment | Fin
     ]
 
 
-def _read_plain(path: str, lines: Lines) -> list[Segment | Finding]:
+def _read_plain(path: str, text: str, lines: Lines) -> list[Segment | Finding]:
     # Audacity gives a label's range of frequencies on a line that starts with a backslash.
     rows = [(at, _with_tabs(line.strip())) for at, line in lines if not re.match(r"\\\t|#$", line)]
     matches = [(at, match) for at, line in rows if (match := _INTERVAL.fullmatch(line))]
     if _are_intervals(matches, len(rows)):
         return _read_intervals(path, rows, matches)
-    said = [line for _, line in rows]
+    said = [line.strip() for line in as_spoken(text).split("\n") if line.strip() not in ("", "#")]
     if len(said) > 2 and are_phones(said):
         raise ConfigError(_NO_WORDS.format(path))
     # Timestamps start at 0, or stand alone, or have hours. "10:15 to Paris" is spoken.

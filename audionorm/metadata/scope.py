@@ -9,9 +9,9 @@ from itertools import chain
 from audionorm.config.schema import Config
 from audionorm.files import folders_above
 from audionorm.ids import match_key, split_extension
+from audionorm.index import Table
 from audionorm.sources.discover import InputFiles
 from audionorm.store.history import Root
-from audionorm.store.index import Table
 from audionorm.types import AudioRef
 
 

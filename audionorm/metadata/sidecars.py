@@ -1,6 +1,7 @@
 """Find the transcripts, timings and subtitles that lie beside the audio."""
 
 import os
+import re
 from collections import defaultdict
 from functools import lru_cache
 from typing import NamedTuple
@@ -16,6 +17,9 @@ TIMINGS = (".textgrid", ".json", ".tsv")
 TRANSCRIPTS = (".txt", ".lab")
 CONTAINERS = (".mkv", ".mka", ".webm", ".mp4", ".m4v", ".mov")
 """Those that can hold their subtitles themselves."""
+
+_FIELD = re.compile(r"\.(transcript|transcription|text|sentence|meta|metadata)$")
+"""In WebDataset, `a.audio.flac` and `a.transcript.txt` are fields of the sample `a`."""
 
 
 class _Folder(NamedTuple):
@@ -45,6 +49,7 @@ class SidecarIndex:
             else:
                 texts[name] = name
                 texts.setdefault(base + extension, name)
+                texts.setdefault(_FIELD.sub("", base) + extension, name)
         return _Folder(texts, subtitled)
 
     def beside(self, audio: str, suffixes: tuple[str, ...], key: str | None = None) -> list[str]:
@@ -52,7 +57,8 @@ class SidecarIndex:
         folder, _, name = audio.rpartition(os.sep)
         if not (texts := self._folder(folder).texts):
             return []
-        bases = filter(None, (split_extension(name)[0], name, key))
+        base = split_extension(name)[0]
+        bases = filter(None, (base, name, key, base.removesuffix(".audio")))
         found = (
             texts.get(base + suffix) or texts.get(match_key(base) + suffix)
             for base in bases

@@ -12,6 +12,7 @@ from audionorm.errors import ConfigError
 from audionorm.findings import Finding, warning
 from audionorm.formatting import some
 from audionorm.ids import as_text
+from audionorm.input_paths import ARCHIVE_IN_PATH
 from audionorm.text_files import read_text
 from audionorm.types import Segment, Source
 
@@ -58,6 +59,7 @@ class SpeakerNames:
         name = listed or cued
         if self.by == "folder":
             name = relative.partition("/")[0] if "/" in relative else self._top_folder
+            name = name and ARCHIVE_IN_PATH.sub("", name)
         elif not name and self._pattern and (match := self._pattern.search(relative)):
             name = match.groupdict().get("speaker") or match[1 if match.groups() else 0]
         if not (name := name or (source.corpus_speaker if self.by == "auto" else None)):

@@ -12,13 +12,13 @@ from audionorm.files import is_above
 from audionorm.findings import Finding
 from audionorm.formatting import some
 from audionorm.ids import id_prefix, named_clip_key, prefix_of
+from audionorm.index import Table
 from audionorm.metadata.clip_matcher import ClipMatcher
 from audionorm.metadata.found_lists import locate_audio
 from audionorm.metadata.listed_rows import ListedRows, Rank
 from audionorm.metadata.lists.rows import bad_row, folder_of, missing_rows
 from audionorm.metadata.match import PathMatcher
 from audionorm.metadata.scope import Scope
-from audionorm.store.index import Table
 from audionorm.types import Segment
 
 

@@ -313,7 +313,7 @@ class Profile:
         """The rules on what the trainer has made from a clip or, with no length, from a list."""
         return iter(())
 
-    def check_cache_folders(self, lists: Sequence[str], audio: Sequence[str]) -> Iterator[Finding]:
+    def check_cache_folders(self, lists: Sequence[str], audio: Iterable[str]) -> Iterator[Finding]:
         """The rule on `trainer.cache`, or else on the folders beside an audited set's lists."""
         homes = dict.fromkeys(map(os.path.dirname, lists))
         beside = (at.path for home in homes for at in os.scandir(home) if at.is_dir())

@@ -1,7 +1,5 @@
 """Gather what the report shows, in bounded memory, and fill its template."""
 
-import base64
-import hashlib
 import math
 import os
 from collections import Counter, defaultdict
@@ -10,10 +8,9 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 from urllib.parse import quote
 
-import msgspec
-
 from audionorm.errors import ConfigError
 from audionorm.findings import grouped, jsonable
+from audionorm.reporting.template import embedded, fill_template
 from audionorm.rows import ClipRow, SourceRow
 from audionorm.settings import Settings
 from audionorm.store.output import REPORT, Output
@@ -25,6 +22,7 @@ _TABLE_BYTES = 6_000_000
 _TEXT_CHARACTERS = 300
 _FINDINGS_OF_A_KIND = 50
 _PROBLEM_FILES = 500
+_WITHOUT_CLIPS = ("failed", "dropped", "skipped")
 _SPEAKERS = 100
 _NO_TEXT = "unlisted"
 _OUR_TITLE = b"<title>audionorm report</title>"
@@ -42,6 +40,8 @@ class TableRow(NamedTuple):
     flags: tuple[str, ...]
     text: str | None
     source: str
+    rms_db: float | None = None
+    start: float | None = None
 
 
 class Page:
@@ -59,8 +59,8 @@ class Page:
             "verdict": verdict.text,
             "steps": steps,
             "findings": [
-                {"count": len(group), "items": [f.to_dict() for f in group[:_FINDINGS_OF_A_KIND]]}
-                for group in grouped(verdict.findings)
+                {"count": total, "items": [finding.to_dict() for finding in some]}
+                for total, some in grouped(verdict.findings, _FINDINGS_OF_A_KIND)
             ],
             "durationLimits": [length / settings.config.sample_rate for length in lengths],
             "levelLimits": [] if least_peak is None else [least_peak],
@@ -68,7 +68,7 @@ class Page:
         self._durations, self._levels = Counter[int](), Counter[int]()
         self._speakers: dict[str, dict[str, float]] = defaultdict(lambda: defaultdict(float))
         self._formats: dict[tuple[Any, ...], list[float]] = defaultdict(lambda: [0, 0.0])
-        self._problems: dict[str, list[tuple[str | None, ...]]] = {"failed": [], "dropped": []}
+        self._problems: dict[str, list[tuple[str | None, ...]]] = {at: [] for at in _WITHOUT_CLIPS}
         self._problem_count = 0
         self._flagged: list[TableRow] = []
         self._plain: list[TableRow] = []
@@ -93,14 +93,14 @@ class Page:
         sums[1] += seconds
 
     def add_problem(self, name: str, status: str, reason: str | None, message: str | None) -> None:
-        """Count a failed or dropped file."""
+        """Count a file that gave no clip."""
         self._problem_count += 1
         if len(self._problems[status]) < _PROBLEM_FILES:
             self._problems[status].append((name, status, reason, message))
 
     def _table(self) -> list[TableRow]:
         rows = (self._flagged + self._plain)[:TABLE_ROWS]
-        while len(_embedded(rows)) > _TABLE_BYTES:
+        while len(embedded(rows)) > _TABLE_BYTES:
             rows = rows[: len(rows) * 3 // 4]
         return rows
 
@@ -119,7 +119,7 @@ class Page:
             "clips": self._durations.total(),
             "speakers": speakers[:_SPEAKERS] + rest,
             "formats": sorted(formats, key=lambda row: -row[-1])[:30],
-            "problems": self._problems["failed"] + self._problems["dropped"],
+            "problems": [row for rows in self._problems.values() for row in rows],
             "problemCount": self._problem_count,
         }
         data = jsonable(self.data | counted) | {
@@ -127,21 +127,7 @@ class Page:
             "levels": sorted(self._levels.items()),
             "table": self._table(),
         }
-        script = _asset("report.js")
-        allowed = base64.b64encode(hashlib.sha256(script).digest())
-        page = _asset("report.html").replace(b"@HASH@", allowed)
-        page = page.replace(b"/*STYLE*/", _asset("report.css"))
-        return page.replace(b"/*SCRIPT*/", script).replace(b"@DATA@", _embedded(data))
-
-
-def _embedded(value: object) -> bytes:
-    """JSON that cannot end its script element, whatever the text in it."""
-    return msgspec.json.encode(value).replace(b"<", b"\\u003c")
-
-
-def _asset(name: str) -> bytes:
-    with open(os.path.join(os.path.dirname(__file__), name), "rb") as file:
-        return file.read().replace(b"\r\n", b"\n")
+        return fill_template(os.path.dirname(__file__), "report", data)
 
 
 def report_name(output: Output) -> str:
@@ -170,25 +156,27 @@ def page_of_output(
         "format": f"{settings.config.channels.replace('split', 'mono')} {settings.config.sample_format}",
         "hours": list(input_shares(totals).items()),
         "splitSeconds": totals.get("split_seconds"),
-        "dropped": [],
+        "dropped": description.get("dropped", []),  # A new drop list must hold the old one's rows.
     }
-    if drop_list := description["settings"].get("drop_list"):
-        # A new list replaces the old, so it must hold the old one's rows.
-        with suppress(ConfigError):
+    if (drop_list := description["settings"].get("drop_list")) and "dropped" not in description:
+        try:  # Release 1 did not record them.
             page.data["dropped"] = [name for _, name in read_names(drop_list, "utf-8")]
+        except ConfigError:
+            page.data["lostDropList"] = drop_list
     for row in clips:
         address = row.path if row.path.isascii() else quote(row.path)
         unlisted = row.text is None and settings.profile.needs_text
         split = _NO_TEXT if unlisted else row.split
         shown = TableRow(
             id=row.id, address=address, seconds=row.duration, peak_db=row.peak_db, text=row.text,
-            speaker=row.speaker, split=split, flags=row.flags, source=row.source,
+            speaker=row.speaker, split=split, flags=row.flags, source=row.source, rms_db=row.rms_db,
+            start=round(row.start_sample / row.sample_rate, 2),
         )  # fmt: skip
         page.add_clip(shown)
     for source in sources:
         if source.source_rate and source.source_samples:
             seconds = source.source_samples / source.source_rate
             page.add_format(source.codec, source.source_rate, source.channels, seconds)
-        if source.status in ("failed", "dropped"):
+        if source.status in _WITHOUT_CLIPS:
             page.add_problem(source.source, source.status, source.reason, source.message)
     return page.render()

@@ -1,20 +1,4 @@
-"use strict";
-// Everything from the dataset goes into the page through text nodes, never as markup.
-const data = JSON.parse(document.getElementById("data").textContent);
-const $ = (id) => document.getElementById(id);
-const number = (value) => value.toLocaleString("en");
-const count = (value, noun) => `${number(value)} ${noun}${value === 1 ? "" : "s"}`;
-const sum = (values) => values.reduce((total, value) => total + value, 0);
-const time = (s) =>
-  s >= 3600 ? `${(s / 3600).toFixed(2)} h` : s >= 60 ? `${(s / 60).toFixed(1)} min` : `${s.toFixed(1)} s`;
-
-function make(tag, className, ...children) {
-  const element = document.createElement(tag);
-  element.className = className;
-  element.append(...children.filter((child) => child !== null));
-  return element;
-}
-
+// The report. parts.js comes before it.
 function styled(element, style) {
   Object.assign(element.style, style);
   return element;
@@ -38,7 +22,7 @@ function showFindings() {
   for (const { count: total, items } of data.findings) {
     const [{ severity, code, fix }] = items;
     const rows = items.map((item) =>
-      make("li", "", make("code", "", (item.path ?? "") + (item.line ? `, line ${item.line}` : "")),
+      make("li", "", make("code", "", (item.path ?? "") + (item.line ? `, line ${item.line}` : "")), linkToClips(item.path),
         make("div", "", item.message), item.fix === fix ? null : make("div", "fix", item.fix)));
     if (total > items.length) rows.push(make("li", "muted", `and ${number(total - items.length)} more`));
     const where = (items[0].path ?? "").split(/[\\/]/).at(-1) + (total > 1 ? ` and ${number(total - 1)} more` : "");
@@ -111,16 +95,36 @@ function showTable(id, columns, rows, total = rows.length) {
 }
 
 const PAGE_ROWS = 100;
-const clips = data.table.map(([id, address, seconds, peak, speaker, split, flags, text, source]) =>
-  ({ id, address, seconds, peak, speaker, split, flags: flags.join(" "), text, source, name: source || id }));
+const clips = data.table.map(([id, address, seconds, peak, speaker, split, flags, text, source, rms, start]) =>
+  ({ id, address, seconds, peak, speaker, split, flags, text, source, rms, start, name: source || id }));
 const columns = [
   ["name", "Clip", "long", (clip) => [clip.name, clip.source ? make("div", "muted id", clip.id) : null]],
   ["seconds", "Seconds", "number", (clip) => [clip.seconds.toFixed(2)]],
+  ["start", "Start", "number", (clip) => [clock(clip.start)]],
   ["peak", "Peak dB", "number", (clip) => [clip.peak?.toFixed(1) ?? ""]],
-  ["speaker", "Speaker", ""], ["split", "Split", ""], ["flags", "Flags", "flag"], ["text", "Text", "long"],
-].filter(([key]) => clips.some((clip) => clip[key] !== null && clip[key] !== ""));
-const ticked = new Set();
-let shown = clips, page = 0, playing = null;
+  ["rms", "RMS dB", "number", (clip) => [clip.rms.toFixed(1)]],
+  ["speaker", "Speaker", ""], ["split", "Split", ""], ["flags", "Flags", "flag", (clip) => [clip.flags.join(" ")]], ["text", "Text", "long"],
+].filter(([key]) => clips.some((clip) => clip[key] !== null && clip[key].length !== 0));
+const ticks = stored(`audionorm ticks ${location.pathname}`), ids = new Set(clips.map((clip) => clip.id));
+const ticked = () => new Set((ticks.get() ?? []).filter((id) => ids.has(id)));
+let shown = clips, page = 0, playing = null, named = null;
+
+// A finding names a source, or a clip's own file.
+function linkToClips(path) {
+  named ??= new Map(clips.flatMap((clip) => [[clip.name, clip], [clip.address, clip]]));
+  const parts = (path ?? "").split(/[\\/]/), tails = [path, ...parts.map((_, at) => parts.slice(at).join("/"))];
+  const tail = tails.find((each) => named.has(each));
+  if (!tail) return null;
+  const clip = named.get(tail), link = make("button", "link", "Listen");
+  link.onclick = () => {
+    for (const id of ["speaker", "split", "flag"]) $(id).value = "";
+    $("source").value = clip.name;
+    $("filter").value = tail === clip.name ? "" : clip.id;
+    filterClips();
+    $("clips").scrollIntoView();
+  };
+  return make("span", "", " ", link);
+}
 
 function stop(label = "Play") {
   $("player").pause();
@@ -136,28 +140,45 @@ function playButton(clip) {
     if (again) return;
     playing = button;
     button.textContent = "Stop";
+    $("unplayable").hidden = true;
     $("player").src = clip.address;
-    $("player").play().catch(() => playing === button && stop("Error"));
+    $("player").play().catch(() => {
+      if (playing !== button) return;
+      stop("Error");
+      const format = clip.address.split(".").at(-1);
+      const why = /^(wav|flac|mp3)$/i.test(format) ? "Keep the report where it was among the audio files. If it is there, this browser cannot play its encoding."
+        : `This browser may not play .${format} files. If it does, the file is no longer where the report expects it.`;
+      say("unplayable", `${clip.name} cannot be played. ${clip.address ? why : "It lies in an archive, or at a URL."}`);
+      $("unplayable").scrollIntoView({ block: "nearest" });
+    });
   };
   return button;
 }
 
-function tickBox(clip) {
-  const box = Object.assign(make("input", "tick"), { type: "checkbox", checked: ticked.has(clip.id) });
+function showTicks() {
+  const { size } = ticked();
+  $("download").disabled = !size;
+  $("download").textContent = `Download drop list${size ? ` (${size})` : ""}`;
+}
+
+function tickBox(clip, checked) {
+  const box = Object.assign(make("input", "tick"), { type: "checkbox", checked, autocomplete: "off" });
   box.setAttribute("aria-label", `Leave out ${clip.id}`);
   box.onchange = () => {
-    box.checked ? ticked.add(clip.id) : ticked.delete(clip.id);
-    $("download").disabled = !ticked.size;
-    $("download").textContent = `Download drop list${ticked.size ? ` (${ticked.size})` : ""}`;
+    const now = ticked();
+    box.checked ? now.add(clip.id) : now.delete(clip.id);
+    ticks.set([...now]);
+    showTicks();
   };
   return box;
 }
 
 function drawClips() {
   stop();
-  const first = page * PAGE_ROWS, rows = shown.slice(first, first + PAGE_ROWS);
+  const first = page * PAGE_ROWS, rows = shown.slice(first, first + PAGE_ROWS), now = ticked();
+  showTicks();
   $("table").tBodies[0].replaceChildren(...rows.map((clip) =>
-    make("tr", "", data.dropped ? make("td", "", tickBox(clip)) : null, make("td", "", playButton(clip)),
+    make("tr", "", data.dropped ? make("td", "", tickBox(clip, now.has(clip.id))) : null, make("td", "", playButton(clip)),
       ...columns.map(([key, , style, cell]) => make("td", style, ...(cell ? cell(clip) : [clip[key] ?? ""]))))));
   $("position").textContent = rows.length ? `${number(first + 1)} to ${number(first + rows.length)} of ${number(shown.length)}` : "No clip matches.";
   $("previous").disabled = page === 0;
@@ -167,10 +188,13 @@ function drawClips() {
 function filterClips() {
   const words = $("filter").value.toLowerCase().split(/\s+/).filter(Boolean);
   const fits = (clip) => {
-    clip.words ??= [clip.id, clip.source, clip.speaker, clip.split, clip.flags, clip.text].join(" ").toLowerCase();
+    clip.words ??= [clip.id, clip.source, clip.text].join(" ").toLowerCase();
     return words.every((word) => clip.words.includes(word));
   };
-  shown = clips.filter((clip) => (clip.flags || !$("flagged").checked) && (!words.length || fits(clip)));
+  const [speaker, split, flag, source] = ["speaker", "split", "flag", "source"].map((id) => $(id).value);
+  shown = clips.filter((clip) => (!speaker || clip.speaker === speaker) && (!split || clip.split === split)
+    && (!flag || (flag === ANY_FLAG ? clip.flags.length : clip.flags.includes(flag)))
+    && (!source || clip.name === source) && (!words.length || fits(clip)));
   page = 0;
   drawClips();
 }
@@ -182,14 +206,14 @@ function sortingHeader([key, label, style]) {
     for (const other of header.parentNode.children) other.ariaSort = null;
     header.ariaSort = sign > 0 ? "ascending" : "descending";
     const { compare } = new Intl.Collator(undefined, { numeric: true });
-    clips.sort((a, b) => sign * (style === "number" ? a[key] - b[key] : compare(a[key] ?? "", b[key] ?? "")));
+    clips.sort((a, b) => sign * (style === "number" ? a[key] - b[key] : compare(`${a[key] ?? ""}`, `${b[key] ?? ""}`)));
     filterClips();
   };
   return header;
 }
 
 function download() {
-  const lines = [...data.dropped, ...[...ticked].sort()].map((line) => `${line}\n`);
+  const lines = [...data.dropped, ...[...ticked()].sort()].map((line) => `${line}\n`);
   const href = URL.createObjectURL(new Blob(lines, { type: "text/plain" }));
   Object.assign(make("a", ""), { href, download: "drop_list.txt" }).click();
 }
@@ -200,9 +224,19 @@ function showClips() {
   $("omitted").textContent = data.clips === clips.length ? "Flagged clips come first."
     : `The table holds ${number(clips.length)} clips, flagged ones first, and leaves out ${number(data.clips - clips.length)}. The charts count them all.`;
   $("table").tHead.rows[0].append(...(data.dropped ? [make("th", "", "Drop")] : []), make("th", ""), ...columns.map(sortingHeader));
-  $("filter").oninput = $("flagged").onchange = filterClips;
-  $("previous").onclick = () => { page -= 1; drawClips(); };
-  $("next").onclick = () => { page += 1; drawClips(); };
+  const distinct = (of) => [...new Set(clips.flatMap(of))].filter(Boolean);
+  showFilters({
+    speaker: distinct((clip) => clip.speaker), split: distinct((clip) => clip.split),
+    flag: distinct((clip) => clip.flags), source: distinct((clip) => clip.name),
+  }, filterClips);
+  for (const [id, step] of [["previous", -1], ["next", 1]]) {
+    $(id).onclick = () => { page += step; drawClips(); $("clips").scrollIntoView(); };
+  }
+  if (data.lostDropList) {
+    say("lost", `The earlier drop list, ${data.lostDropList}, cannot be read. Add its lines to the one that you download, or its clips will come back.`);
+  }
+  window.onpageshow = filterClips;
+  window.onstorage = drawClips;
   $("download").onclick = download;
   $("player").onended = () => stop();
   drawClips();

@@ -4,8 +4,7 @@ import os
 from collections import deque
 from collections.abc import Sequence
 from contextlib import suppress
-
-import msgspec
+from itertools import chain, islice
 
 from audionorm import files
 from audionorm.errors import AudionormError, writing_to
@@ -13,7 +12,9 @@ from audionorm.findings import Finding, Result
 from audionorm.reporting.page import page_of_output, report_name
 from audionorm.rows import SourceRow
 from audionorm.settings import recorded_settings
+from audionorm.spool import PAGE
 from audionorm.store.corrupt_clips import record_findings, recorded_findings
+from audionorm.store.findings_file import findings_of_run
 from audionorm.store.manifest import ManifestRows, read_rows
 from audionorm.store.output import SOURCES, Output
 from audionorm.verdict import failed_share, judge
@@ -27,13 +28,9 @@ def rewrite_report(folder: str) -> Result:
         return Result("report", 1, (unfinished,))
     description, rows = output.description() or {}, ManifestRows(output)
     settings, path = recorded_settings(description), output.path(report_name(output))
-    findings = [
-        *recorded_findings(output),
-        *msgspec.convert(description["findings"], list[Finding]),
-    ]
     too_many_failed = failed_share(description["totals"]) > settings.config.max_failed
     deque(rows, maxlen=0)  # Reading the rows finds the broken ones.
-    findings += rows.findings
+    findings = chain(recorded_findings(output), findings_of_run(output, description), rows.findings)
     verdict = judge(findings, settings.config.ignore, too_many_failed=too_many_failed)
     with writing_to(output.root):
         sources = read_rows(output.path(SOURCES), SourceRow)
@@ -45,8 +42,10 @@ def rewrite_report(folder: str) -> Result:
 
 def update_report(output: Output, shard: str, findings: Sequence[Finding]) -> None:
     """Put what `verify` found, beyond what the run did, into the report, if there is one."""
-    known = set(msgspec.convert((output.description() or {}).get("findings", []), list[Finding]))
-    changed = record_findings(output, shard, [each for each in findings if each not in known])
+    new = dict.fromkeys(islice(findings, PAGE))
+    for known in findings_of_run(output, output.description() or {}) if new else ():
+        new.pop(known, None)
+    changed = record_findings(output, shard, list(new))
     if changed and os.path.exists(output.path(report_name(output))):
         with suppress(AudionormError):  # A check must work on an output that is read-only.
             rewrite_report(output.root)

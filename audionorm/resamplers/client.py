@@ -1,14 +1,17 @@
 """A worker's link to the resampling server. Workers never import torch."""
 
 import math
+from collections import deque
 from collections.abc import Callable
-from functools import lru_cache
+from functools import lru_cache, partial
 
 import numpy as np
 
-from audionorm.dsp.arrays import Samples
-from audionorm.dsp.grid import Resampler
-from audionorm.errors import RunError, load
+from audionorm.dsp.arrays import FULL_SCALE, Samples
+from audionorm.dsp.grid import Resampler, grid_for
+from audionorm.errors import ResamplerLostError, load
+from audionorm.lengths import resampled_length
+from audionorm.resamplers.slots import REQUEST, SLOT_FRAMES, SLOTS, Slots
 
 Address = tuple[str, bytes]
 """The server's local socket or pipe, and the key that it asks for."""
@@ -23,9 +26,13 @@ def resampler_at(server: Address | None) -> Resampler:
     return RemoteResampler(server, soxr) if server else soxr
 
 
+@lru_cache
 def suits_torchaudio(rate: int, new_rate: int) -> bool:
-    """Whether torchaudio's kernel is small enough. From 44101 to 16000 Hz it takes 2.9 GB."""
-    return rate * new_rate // math.gcd(rate, new_rate) ** 2 <= _LARGEST_KERNEL
+    """Whether torchaudio's kernel is small enough, and a window fits. From 44101 to 16000 Hz it is not."""
+    grid = grid_for(rate, new_rate)
+    frames = grid.window + 2 * grid.margin
+    fits = max(frames, resampled_length(frames, rate, new_rate)) <= SLOT_FRAMES
+    return fits and rate * new_rate // math.gcd(rate, new_rate) ** 2 <= _LARGEST_KERNEL
 
 
 class RemoteResampler:
@@ -34,37 +41,50 @@ class RemoteResampler:
     def __init__(self, address: Address, soxr: Resampler) -> None:
         from multiprocessing.connection import Client
 
-        self._soxr, self._unanswered = soxr, False
+        self._soxr, self._sent, self._unanswered = soxr, 0, deque[int]()
         try:
             self._connection = Client(address[0], authkey=address[1])
+            self._slots = Slots.accept(self._connection)
         except (OSError, EOFError):
             raise _stopped("it cannot be reached") from None
 
-    def start(self, samples: Samples, rate: int, new_rate: int) -> Callable[[], Samples]:
+    def start(
+        self, samples: Samples, rate: int, new_rate: int, *, is_int16: bool = False
+    ) -> Callable[[], Samples]:
         if not suits_torchaudio(rate, new_rate):
             return self._soxr.start(samples, rate, new_rate)
-        if self._unanswered:  # The last file failed with a window in flight.
-            self._result()
+        self._sent += 1
+        self._wait_for(self._sent - SLOTS)  # A file that failed may have left a window in flight.
+        slot, frames = self._sent % SLOTS, len(samples)
+        if is_int16:
+            window = self._slots.int16_windows[slot][:frames]
+            np.multiply(samples, np.float32(FULL_SCALE), out=window, casting="unsafe")
+        else:
+            self._slots.windows[slot][:frames] = samples
         try:
-            self._connection.send((rate, new_rate))
-            self._connection.send_bytes(samples.data.cast("B"))
+            self._connection.send_bytes(REQUEST.pack(rate, new_rate, frames, slot, is_int16))
         except OSError:
             raise _stopped("its process ended") from None
-        self._unanswered = True
-        return self._result
+        self._unanswered.append(self._sent)
+        return partial(self._result, self._sent, resampled_length(frames, rate, new_rate))
 
-    def _result(self) -> Samples:
-        self._unanswered = False
-        try:
-            if problem := self._connection.recv():
-                raise _stopped(problem)
-            return np.frombuffer(self._connection.recv_bytes(), np.float32)
-        except (OSError, EOFError):
-            raise _stopped("its process ended") from None
+    def _wait_for(self, number: int) -> None:
+        while self._unanswered and self._unanswered[0] <= number:
+            self._unanswered.popleft()
+            try:
+                problem = self._connection.recv_bytes()
+            except (OSError, EOFError):
+                raise _stopped("its process ended") from None
+            if problem:
+                raise _stopped(problem.decode())
+
+    def _result(self, number: int, length: int) -> Samples:
+        self._wait_for(number)
+        return np.array(self._slots.results[number % SLOTS][:length])
 
 
-def _stopped(why: str) -> RunError:
-    return RunError(
+def _stopped(why: str) -> ResamplerLostError:
+    return ResamplerLostError(
         f"The torchaudio resampler stopped: {why}. Run the same command to carry on, or set "
         "resampler: soxr to work on the CPU."
     )

@@ -1,27 +1,23 @@
-"""Choose the resampler, and start the server that torchaudio runs in."""
+"""Choose the resampler, on this machine or on a cluster's."""
 
-import importlib.util
 import os
-import shutil
 import sys
-import tempfile
 import threading
-from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
 from msgspec.structs import replace
 
 from audionorm.errors import RunError
-from audionorm.executors.base import Executor, Task
-from audionorm.executors.supervisor import Supervisor
-from audionorm.files import unique
-from audionorm.resamplers.client import Address
-from audionorm.types import Failure, Record
+from audionorm.executors.base import Executor
+from audionorm.resamplers.owner import NOT_INSTALLED, Server, has_torch
+from audionorm.types import Record
 
-INSTALL_ADVICE = "Install torch and torchaudio together (the `gpu` extra: pip install '.[gpu]')"
-_START_SECONDS = 600
+INSTALL_ADVICE = (
+    "Install torch and torchaudio together (the `gpu` extra: pip install 'audionorm[gpu]')"
+)
+NO_DRIVER = "no NVIDIA GPU was found"
 
 
 class DeviceRequest(Record, frozen=True, kw_only=True):
@@ -30,6 +26,16 @@ class DeviceRequest(Record, frozen=True, kw_only=True):
     device: str = "auto"
     resampler: str = "auto"
     pinned: str | None = None
+
+    @property
+    def demands_torch(self) -> bool:
+        is_pinned = self.resampler == "auto" and self.pinned == "torchaudio"
+        return self.device.startswith("cuda") or self.resampler == "torchaudio" or is_pinned
+
+    @property
+    def may_use_torch(self) -> bool:
+        is_open = (self.device, self.resampler, self.pinned) == ("auto", "auto", None)
+        return (self.demands_torch or (is_open and has_nvidia_driver())) and has_torch()
 
 
 class ResamplerChoice(Record, frozen=True, kw_only=True):
@@ -52,132 +58,81 @@ def has_nvidia_driver() -> bool:
     return os.path.exists("/dev/nvidiactl") or os.path.exists("/dev/dxg")
 
 
-class _ServerOptions(Record, frozen=True, kw_only=True):
-    device: str
-    address: Address
-    cpu_threads: int
-    size: int = 0
-
-
-def _serve(options: _ServerOptions) -> list[str] | str:
-    """Runs in the server's process. Returns the devices' names, or why it cannot serve."""
-    try:
-        from audionorm.resamplers import server
-
-        return server.serve(options.device, options.address, options.cpu_threads)
-    except (ImportError, OSError) as cause:  # OSError: torchaudio beside another build of torch.
-        return f"torch and torchaudio cannot be loaded ({cause})"
-    except Exception as cause:
-        return str(cause).partition("\n")[0] or repr(cause)
-
-
-class Devices:
-    """The owner of this machine's torchaudio server, if it has one."""
-
-    def __init__(self, cpu_threads: int) -> None:
-        self.address: Address | None = None
-        self.problem: str | None = None
-        """Why the server last failed to start."""
-        self._cpu_threads = cpu_threads
-        self._server = Supervisor(_START_SECONDS)
-        self._folder: str | None = None
-        self._names: tuple[str, ...] = ()
-
-    def choose(self, request: DeviceRequest) -> ResamplerChoice:
-        """Choose the resampler, and start it. Raises RunError if what was asked for is absent."""
-        if request.resampler == "soxr":
-            return ResamplerChoice(name="soxr", why="set by `resampler`")
-        if request.device.startswith("cuda"):
-            if not self._start(request.device):
-                raise RunError(
-                    f"device is {request.device}, but {self.problem}. Run `audionorm doctor` for "
-                    "the remedy, or set device: cpu."
-                )
-            return self._torchaudio("set by `device`")
-        why = (
-            "this output was begun with it" if request.resampler == "auto" else "set by `resampler`"
+def choose(
+    request: DeviceRequest, server: Server, is_needed: Callable[[], bool] = lambda: True
+) -> ResamplerChoice:
+    """Choose, and start torchaudio if anything is to be resampled. Raises RunError if it is absent."""
+    is_cuda = request.device.startswith("cuda")
+    why = "this output was begun with it" if request.resampler == "auto" else "set by `resampler`"
+    why = "set by `device`" if is_cuda else why
+    if not request.demands_torch and "soxr" in (request.resampler, request.pinned):
+        return ResamplerChoice(name="soxr", why=why)
+    could_start = request.may_use_torch and (has_nvidia_driver() or not is_cuda)
+    if could_start and not is_needed():
+        name = "torchaudio" if request.demands_torch else "soxr"
+        return ResamplerChoice(name=name, why="nothing had to be resampled")
+    no_gpu = _start_on_gpus(request.device, server)
+    if no_gpu and is_cuda:
+        raise RunError(
+            f"device is {request.device}, but {no_gpu}. Run `audionorm doctor`, or set device: cpu."
         )
-        if request.resampler == "auto" and request.pinned == "soxr":
-            return ResamplerChoice(name="soxr", why=why)
-        no_gpu = self._try_gpu() if request.device == "auto" else "device is cpu"
-        if "torchaudio" not in (request.resampler, request.pinned):
-            if no_gpu:
-                return ResamplerChoice(name="soxr", why=no_gpu)
-            return self._torchaudio("a GPU works")
-        if no_gpu and not self._start("cpu"):
-            raise RunError(
-                f"The resampler is torchaudio ({why}), but {self.problem}. {INSTALL_ADVICE}, or set "
-                "resampler: soxr, which makes every clip anew."
-            )
-        return self._torchaudio(why)
-
-    def _torchaudio(self, why: str) -> ResamplerChoice:
-        return ResamplerChoice(name="torchaudio", why=why, devices=self._names)
-
-    def _try_gpu(self) -> str | None:
-        """Start the server on the GPUs, or say why that fails."""
-        if not has_nvidia_driver():
-            return "no NVIDIA GPU was found"
-        return None if self._start("cuda") else self.problem
-
-    def _start(self, device: str) -> bool:
-        if not all(map(importlib.util.find_spec, ("torch", "torchaudio"))):
-            self.problem = "torch and torchaudio are not both installed"
-            return False
-        if sys.platform == "win32":
-            name = rf"\\.\pipe\audionorm-{unique()}"
-        else:  # A socket's path may have about a hundred bytes.
-            parent = None if len(tempfile.gettempdir()) < 60 else "/tmp"
-            self._folder = self._folder or tempfile.mkdtemp(prefix="audionorm-", dir=parent)
-            name = os.path.join(self._folder, unique())
-        address = name, os.urandom(32)
-        options = _ServerOptions(device=device, address=address, cpu_threads=self._cpu_threads)
-        (answer,) = self._server.run(Task(_serve), [options], lambda *_: None)
-        if isinstance(answer, list):
-            self.address, self._names = address, tuple(answer)
-            return True
-        failed = isinstance(answer, Failure)
-        self.problem = f"torch did not start ({answer.reason})" if failed else answer
-        return False
-
-    def close(self) -> None:
-        """End the server."""
-        self._server.close()
-        if self._folder:
-            shutil.rmtree(self._folder, ignore_errors=True)
+    if no_gpu and not request.demands_torch:
+        return ResamplerChoice(name="soxr", why=no_gpu)
+    if no_gpu and not server.start("cpu"):
+        raise RunError(
+            f"The resampler is torchaudio ({why}), but {server.problem}. {INSTALL_ADVICE}, or set "
+            "resampler: soxr, which makes every clip anew."
+        )
+    why = why if request.demands_torch else "a GPU works"
+    return ResamplerChoice(name="torchaudio", why=why, devices=server.devices)
 
 
-_host_servers: dict[tuple[str, str], tuple[Devices, ResamplerChoice]] = {}
+def _start_on_gpus(device: str, server: Server) -> str | None:
+    """Start the server on the GPUs, or say why that fails."""
+    if device == "cpu":
+        return "device is cpu"
+    if device == "auto" and not has_nvidia_driver():
+        return NO_DRIVER
+    if server.start("cuda" if device == "auto" else device):
+        return None
+    return (
+        f"{NOT_INSTALLED}. {INSTALL_ADVICE}" if server.problem == NOT_INSTALLED else server.problem
+    )
+
+
+_host_servers: dict[tuple[str, str], tuple[Server, ResamplerChoice]] = {}
 """On a cluster's machines, where a server stays up for later runs."""
 
 _host_lock = threading.Lock()
 
 
-def _host_server(request: DeviceRequest) -> tuple[Devices, ResamplerChoice]:
+def _host_server(request: DeviceRequest) -> tuple[Server, ResamplerChoice]:
     with _host_lock:
+        for key in [key for key, (server, _) in _host_servers.items() if server.has_died()]:
+            _host_servers.pop(key)[0].close()
         if known := _host_servers.get((request.device, request.resampler)):
             return known
-        devices = Devices(cpu_threads=1)
-        choice = devices.choose(request)
-        kept = _host_servers.setdefault((request.device, choice.name), (devices, choice))[0]
-        if kept is not devices:  # An earlier run left a server of this kind.
-            devices.close()
+        server = Server()
+        choice = choose(request, server)
+        kept = _host_servers.setdefault((request.device, choice.name), (server, choice))[0]
+        if kept is not server:  # An earlier run left a server of this kind.
+            server.close()
         return kept, choice
 
 
-@contextmanager
-def start_resampler(request: DeviceRequest, executor: Executor) -> Iterator[ResamplerChoice]:
-    """Choose one resampler for all of an executor's machines, and keep it running."""
+def start_resampler(
+    request: DeviceRequest, executor: Executor, server: Server, is_needed: Callable[[], bool]
+) -> ResamplerChoice:
+    """One resampler for all of an executor's machines. `server` is that of a local run."""
     if not executor.remote:
-        with closing(Devices(executor.workers)) as devices:
-            choice = devices.choose(request)
-            yield replace(choice, host_arguments=lambda: {"server": devices.address})
-        return
+        server.cpu_threads = executor.workers
+        choice = choose(request, server, is_needed)
+        return replace(choice, host_arguments=lambda: {"server": server.address})
     choice, *others = executor.on_each_host(lambda: _host_server(request)[1])
     if any(other.name != choice.name for other in others):
         choice = ResamplerChoice(name="soxr", why="not every Dask worker has a GPU")
     agreed = replace(request, resampler=choice.name)  # Also for the machines that join later.
-    yield replace(choice, host_arguments=partial(_host_arguments, agreed))
+    return replace(choice, host_arguments=partial(_host_arguments, agreed))
 
 
 def _host_arguments(request: DeviceRequest) -> dict[str, Any]:

@@ -14,10 +14,10 @@ from audionorm.errors import ConfigError
 from audionorm.files import is_above
 from audionorm.formatting import some
 from audionorm.ids import split_extension
+from audionorm.index import Table
 from audionorm.sources.folder import glob_test, is_audio, look_at, names_under, search_input
 from audionorm.sources.role_globs import wildcards_of
 from audionorm.store.history import Root
-from audionorm.store.index import Table
 from audionorm.text_files import read_names
 from audionorm.types import AudioRef, Record
 
@@ -168,5 +168,8 @@ def require_audio(inputs: InputFiles, roots: Iterable[Root], input_list: str | N
         remedy = "`include` and `exclude` leave out all of it: they match the path under the input"
     elif inputs.skipped:
         held = some([file.name for file in inputs.skipped], 3)
-        remedy = f"It holds {held}: check `archives`, and the paths in any lists"
+        remedy = (
+            f"It holds {held}: join the parts of a split archive, check the setting `archives`, "
+        )
+        remedy += "and check the paths in any lists"
     raise ConfigError(f"The input {some([root.path for root in roots])} holds no audio. {remedy}.")

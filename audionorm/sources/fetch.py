@@ -15,8 +15,8 @@ from typing import TYPE_CHECKING, Any, BinaryIO, Protocol, TypeVar, cast
 from audionorm import files, remote
 from audionorm.errors import RunError
 from audionorm.executors.base import Executor, OnProgress, R
+from audionorm.index import Table
 from audionorm.sources.tree import InputTree, the_tree
-from audionorm.store.index import Table
 from audionorm.stored import COPY_BYTES, FAULT_SUFFIX, Stored, fetched_folder
 from audionorm.threads import in_order
 from audionorm.types import AudioRef, Failure

@@ -13,10 +13,10 @@ from audionorm import input_paths
 from audionorm.audio.signature import EXTENSIONS, has_signature
 from audionorm.files import is_above
 from audionorm.ids import match_key, split_extension
+from audionorm.index import Table
 from audionorm.sources.kinds import is_resource_fork, may_be_audio
 from audionorm.sources.tree import the_tree
 from audionorm.store.export_record import EXPORT_RECORD, ExportRecord
-from audionorm.store.index import Table
 from audionorm.store.output import PRIVATE
 from audionorm.types import AudioRef
 

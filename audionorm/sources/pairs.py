@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from audionorm.findings import Finding, warning
 from audionorm.formatting import some
 from audionorm.ids import match_key, split_extension
+from audionorm.index import Table
 from audionorm.sources.role_globs import wildcards_of
-from audionorm.store.index import Table
 from audionorm.types import AudioRef
 
 _LIKELY_KEYS = (r"([^/]+)$", r"_([^_/]+)$")

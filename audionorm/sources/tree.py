@@ -14,10 +14,11 @@ from audionorm import remote
 from audionorm.audio.signature import has_audio_extension
 from audionorm.errors import DecodeError
 from audionorm.ids import hash64
+from audionorm.index import Table
 from audionorm.input_paths import ARCHIVE_IN_PATH, current_tree, is_archive, is_url
 from audionorm.sources.input_cache import InputCache
 from audionorm.sources.kinds import is_resource_fork, may_be_text
-from audionorm.store.index import Table
+from audionorm.store.export_record import EXPORT_RECORD
 from audionorm.store.output import PRIVATE
 from audionorm.stored import Stored
 from audionorm.threads import in_order
@@ -181,9 +182,15 @@ class InputTree:
         if entries is not None:
             self._add_folder(folder, folder)
         for entry in entries or ():
-            if entry.version is None:
+            if not entry.name:
+                fault = "unreadable", "keys with // cannot be read: give them single slashes"
+                self._add_file(
+                    AudioRef(path=f"{folder}{os.sep}(no name)", fault=fault), True, folder
+                )
+            elif entry.version is None:
                 self._children.add(folder, entry.name)
-            else:
+                self._folders.add(folder + os.sep + entry.name, True)
+            elif not entry.name.startswith(EXPORT_RECORD):
                 self._add_remote(folder + os.sep + entry.name, entry)
 
     def _add_remote(self, url: str, entry: remote.Listed) -> None:
@@ -208,14 +215,15 @@ class InputTree:
             paths = (
                 folder + os.sep + name
                 for folder in level
-                for name in self._children.get(folder)
+                for name in dict.fromkeys(self._children.get(folder))
                 if name != PRIVATE
             )
             below, texts = [], []
             for path in paths:
-                if (found := self._files.last(path)) is None:
+                if path in self._folders and path not in self.outer_sizes:
                     below.append(path)
-                elif not (found.is_audio or is_archive(path)) and may_be_text(path):
+                found = self._files.last(path)
+                if found and not (found.is_audio or is_archive(path)) and may_be_text(path):
                     texts += [found.file] if found.file.size <= _SMALL_TEXT_BYTES else []
             list(in_order(self._download, texts, remote.CONNECTIONS))
             level = below

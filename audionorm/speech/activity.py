@@ -25,7 +25,7 @@ class ActivityModel:
     """It comes with its package, and is too small to gain from a GPU."""
 
     def __init__(self, name: str, device: torch.device) -> None:
-        self._model: Any = load_silero_vad()
+        self._model: Any = load_silero_vad(onnx=True)  # torch 2.16 cannot load its TorchScript.
 
     def __call__(self, questions: Sequence[Question], audio: Sequence[Samples]) -> list[Answer]:
         shares = (float(np.mean(chances > _IS_VOICE)) for chances in self._chances(audio))

@@ -13,11 +13,11 @@ from audionorm.config.schema import Config
 from audionorm.errors import RunError
 from audionorm.executors.base import Executor
 from audionorm.executors.local import LocalExecutor
+from audionorm.index import Table
 from audionorm.progress import Meter, ProgressCallback
 from audionorm.sources.fetch import map_files
 from audionorm.speech.answer import answer
 from audionorm.speech.questions import Answer, Batch, Question
-from audionorm.store.index import Table
 from audionorm.types import Failure
 
 BATCH_SIZES = {

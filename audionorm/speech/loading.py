@@ -8,7 +8,7 @@ from typing import Any
 from audionorm.errors import RunError
 from audionorm.executors.local import usable_cores
 
-INSTALL = "Install the `speech` extra: pip install '.[speech]'"
+INSTALL = "Install the `speech` extra: pip install 'audionorm[speech]'"
 
 
 def load_model(where: str, name: str, device: str) -> Any:
@@ -19,6 +19,10 @@ def load_model(where: str, name: str, device: str) -> Any:
     os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "0")
     os.environ.setdefault("LRU_CACHE_CAPACITY", "1")
     warnings.simplefilter("ignore")  # This process does nothing else, and its stderr is the user's.
+    if os.path.isabs(name) and not os.path.isdir(name):
+        raise RunError(
+            f"The model {name} cannot be loaded: there is no such folder. Check its path."
+        )
     module, _, kind = where.partition(":")
     try:
         import torch
@@ -37,6 +41,6 @@ def load_model(where: str, name: str, device: str) -> Any:
     except Exception as cause:  # The hub, the files and the device each raise their own kinds.
         reason = str(cause).strip().partition("\n")[0] or repr(cause)
         raise RunError(
-            f"The model {name} cannot be loaded on {device}: {reason[:300]} Check its name and the "
+            f"The model {name or 'silero-vad'} cannot be loaded on {device}: {reason[:300]} Check its name and the "
             "connection to huggingface.co, or give the folder of a copy."
         ) from None

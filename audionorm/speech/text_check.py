@@ -1,6 +1,7 @@
 """Compare a given text with what is heard in its audio."""
 
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
 from difflib import SequenceMatcher
 from typing import NamedTuple
 
@@ -15,6 +16,9 @@ from audionorm.speech.questions import LONGEST_SECONDS, Question
 ENGLISH_ALIGNER = "facebook/wav2vec2-base-960h"
 IN_DOUBT, WRONG = 0.5, 0.2
 """A `text_match` under the first asks for listening. Under the second, it is of other words."""
+
+LOOSE = 0.75
+"""Under this, a short word or an ending may still be wrong."""
 
 _GAP_IN_DOUBT = 45
 _SIMILARITY_IN_DOUBT, _SIMILARITY_OF_THE_SAME = 0.5, 0.7
@@ -79,8 +83,15 @@ def check_text(about: Question, text: str, options: Speech, answers: Answers) ->
     )
 
 
+def are_mostly_wrong(matches: Iterable[float]) -> bool:
+    """Whether so many texts are in doubt that the model's own mistakes cannot explain it."""
+    in_doubt = Counter(match < IN_DOUBT for match in matches)
+    return in_doubt[True] > max(2, in_doubt[False])
+
+
 def mismatches(checked: Sequence[Checked]) -> Iterator[Finding]:
     """The findings for results that are in the order of their audio, so that a shift shows."""
+    is_unfit = are_mostly_wrong(each.match for each in checked)
     for at, (path, text, heard, match) in enumerate(checked):
         if match >= IN_DOUBT:
             continue
@@ -95,7 +106,7 @@ def mismatches(checked: Sequence[Checked]) -> Iterator[Finding]:
                     message += " A run of rows is shifted by one."
                     fix = "Find the row that is missing, or too many, where the run starts."
                 break
-        yield (error if match < WRONG else warning)("text_mismatch", path, message, fix)
+        yield (error if match < WRONG or is_unfit else warning)("text_mismatch", path, message, fix)
 
 
 def _belongs_to_neighbour(checked: Sequence[Checked], at: int, step: int) -> bool:

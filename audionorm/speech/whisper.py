@@ -33,6 +33,8 @@ class Whisper:
         self._features, self._tokenizer = processor.feature_extractor, processor.tokenizer
         self._device, self._dtype = device, dtype
         self._options = options = self._model.generation_config
+        if not hasattr(options, "no_timestamps_token_id"):
+            raise ValueError("it has no generation_config.json, or an old one.")
         self._languages = {
             tag[2:-2]: at for tag, at in (getattr(options, "lang_to_id", None) or {}).items()
         }

@@ -13,7 +13,7 @@ from typing import BinaryIO
 import msgspec
 
 from audionorm import files
-from audionorm.store.index import Table
+from audionorm.index import Table
 from audionorm.store.output import Output
 from audionorm.types import SourceResult
 

@@ -20,6 +20,7 @@ HELD = f"{PRIVATE}/held"
 MANIFEST = "manifest.jsonl"
 SOURCES = "sources.jsonl"
 DATASET = "dataset.json"
+FINDINGS = "findings.jsonl"
 REPORT = "report.html"
 CORRECTIONS = "corrections.jsonl"
 _HARMLESS = {

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from itertools import groupby
 
 from audionorm.ids import named_clip_key, source_key
+from audionorm.index import Table
 from audionorm.rows import ClipRow
-from audionorm.store.index import Table
 from audionorm.store.manifest import ManifestRows, exact_names
 from audionorm.store.output import Output
 from audionorm.types import Clip, ClipFile, SourceResult

@@ -8,9 +8,9 @@ from msgspec.structs import replace
 
 from audionorm import files
 from audionorm.ids import hash64, name_of_key, source_key
+from audionorm.index import Table
 from audionorm.recipe import Job
 from audionorm.store.corrupt_clips import mark_of, read_marks
-from audionorm.store.index import Table
 from audionorm.store.journal import Journal
 from audionorm.store.layout import ClipLayout, at_paths
 from audionorm.store.lock import WHOLE

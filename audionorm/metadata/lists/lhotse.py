@@ -122,10 +122,10 @@ def _file_of(recording: _Recording, channel: int | list[int]) -> tuple[str, int 
     """The file that holds a channel, and its index there if the file has several."""
     wanted = channel if isinstance(channel, list) else [channel]
     source = next((each for each in recording.sources if set(wanted) <= set(each.channels)), None)
-    if source is None or source.type not in ("file", "command"):
-        raise ValueError("its audio is not in one local file")
+    if source is None or source.type not in ("file", "url", "command"):
+        raise ValueError("its audio is not in one file")
     path, picked = (
-        (source.source, None) if source.type == "file" else file_of_command(source.source)
+        (source.source, None) if source.type != "command" else file_of_command(source.source)
     )
     if len(wanted) == 1 and len(source.channels) > 1:
         picked = source.channels.index(wanted[0])

@@ -28,6 +28,11 @@ def make_row(file: str, line: int | None, cells: Iterable[tuple[str, Any]]) -> S
             extra[name.removeprefix(EXTRA)] = value
         elif type(value) in (str, int, float):
             values[name] = str(value)
+        elif name in ("text", "speaker") and isinstance(value, list) and value:
+            if len(value) == 1 and isinstance(value[0], str):
+                values[name] = value[0].strip()
+            else:
+                extra[f"{name}s"] = value
     if "path" not in values:
         fix = "Name its audio, or give the column that does with text.columns: {path: HEADER}."
         return bad_row(file, line, "it names no audio file", fix)

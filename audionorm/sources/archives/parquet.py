@@ -38,7 +38,12 @@ def parquet_entries(file: BinaryIO, _: str) -> Iterator[Entry]:
         columns = [at.name for at in table.schema_arrow if _is_audio(at, features.get(at.name, {}))]
         if not columns:
             return
-        audio = min(columns, key=lambda name: name != "audio")
+        audio = "audio" if "audio" in columns else columns[0]
+        if audio != "audio" and len(columns) > 1:
+            raise ArchiveError(
+                f"it has the audio columns {', '.join(columns)}, and its other columns could be "
+                "about any: save it again with the one that you want named `audio`"
+            )
         groups = [table.metadata.row_group(at) for at in range(table.num_row_groups)]
         if sum(at.total_byte_size for at in groups) > limits.most_unpacked(file.seek(0, 2)):
             raise ArchiveError(limits.TOO_MUCH_UNPACKED)

@@ -26,7 +26,7 @@ _COMPRESSIONS: dict[bytes, Any] = {
     rb"BZh\d1AY&SY": bz2.open,
     rb"\xfd7zXZ": lzma.open,
 }
-_MOST_PADDING_BYTES = 2**26
+_MOST_PADDING_BYTES = 2**20
 
 
 class _NoHeaderError(Exception):
@@ -70,7 +70,9 @@ def tar_entries(file: BinaryIO, encoding: str) -> Iterator[Entry]:
                 )  # fmt: skip
     except _NoHeaderError as cause:
         if last is None:
-            raise ArchiveError("it is not a tar, a zip or a parquet file") from None
+            raise ArchiveError(
+                "it is not a tar or a zip, or it is one part of a split one"
+            ) from None
         if unpack and not cause.args[0]:  # Damage to a compressed stream shows only some way on.
             raise ArchiveError(
                 f"it is damaged, at or before its member {last}", spoils=True
@@ -86,7 +88,7 @@ def tar_entries(file: BinaryIO, encoding: str) -> Iterator[Entry]:
 def _check_end(stream: BinaryIO, last: str | None, *, is_compressed: bool) -> None:
     """Only zeros may follow the end. Reading them makes the decompressor compare its checksum."""
     with unpacking():
-        for _ in range(_MOST_PADDING_BYTES // COPY_BYTES):
+        for _ in range(_MOST_PADDING_BYTES // COPY_BYTES + 2):
             try:
                 rest = stream.read(COPY_BYTES)
             except EOFError:
@@ -103,3 +105,5 @@ def _check_end(stream: BinaryIO, last: str | None, *, is_compressed: bool) -> No
                     "unpack it with `tar -xi`",
                     spoils=is_compressed,
                 )
+    # A download manager makes the whole file first, so what has not arrived is zeros.
+    raise ArchiveError(f"only zeros follow from inside its member {last}", inside=last)

@@ -1,0 +1,1 @@
+"""`review`: a local page on which to listen to clips, correct them and drop them."""
