@@ -11,6 +11,8 @@ def _own_folder(tmp_path, monkeypatch):
     """Each test works in an empty folder, and on the CPU unless it asks for a GPU."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("AUDIONORM_DEVICE", "cpu")
+    # No test may make the AWS libraries ask a cloud's metadata service for credentials.
+    monkeypatch.setenv("AWS_EC2_METADATA_DISABLED", "true")
 
 
 @pytest.fixture

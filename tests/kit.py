@@ -111,6 +111,7 @@ def snapshot(output):
     """The hash of every clip and list, with the folder's own path taken out."""
     output = Path(output)
     paths = [*output.glob("*.jsonl"), *output.glob("clips/**/*"), *output.glob("filelists/**/*")]
+    paths = [path for path in paths if path.name != "findings.jsonl"]  # It names the input's paths.
     return {
         str(path.relative_to(output)): hashlib.sha256(
             path.read_bytes().replace(bytes(output), b"")

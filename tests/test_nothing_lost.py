@@ -296,14 +296,12 @@ def test_empty_folders_in_a_new_output_are_fine(raw, out, run):
     assert run().exit_code == 0
 
 
-@pytest.mark.parametrize("url", ["s3://bucket/out", "gs://bucket/out", "https://example.com/out"])
-def test_a_url_is_refused_and_makes_no_folder(raw, out, run, url):
+@pytest.mark.parametrize("url", ["s3://bucket/out", "gs:/bucket/out"])
+def test_a_url_as_the_output_is_refused_and_makes_no_folder(raw, run, url):
     fill(raw, 1)
-    run()
-    for command in (lambda: run(output=url), lambda: audionorm.export(out, "nemo", url)):
-        with pytest.raises(ConfigError, match="a URL"):
-            command()
-    assert sorted(os.listdir()) == ["out", "raw"]
+    with pytest.raises(ConfigError, match="a URL"):
+        run(output=url)
+    assert os.listdir() == ["raw"]
 
 
 def test_each_line_of_an_input_list_is_read_or_fails_by_name(raw, out, run):

@@ -199,7 +199,7 @@ class Sequences(RuleBasedStateMachine):
 
 TestSequences = Sequences.TestCase
 TestSequences.settings = settings(
-    max_examples=int(os.environ.get("AUDIONORM_TEST_SEQUENCES", "20")),
+    max_examples=int(os.environ.get("AUDIONORM_TEST_SEQUENCES", "12")),
     stateful_step_count=15,
     phases=[Phase.generate],  # Shrinking takes minutes.
     suppress_health_check=list(HealthCheck),

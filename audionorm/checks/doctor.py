@@ -80,7 +80,7 @@ def doctor() -> Result:
             "speech",
             bool(transformers := installed_version("transformers")),
             f"transformers {transformers}" if transformers else "not installed",
-            "Only the settings under `speech` need it. Install that extra: pip install 'audionorm[speech]'.",
+            f"Only the settings under `speech` need it. {install_advice('speech')}.",
         ),
         *(
             _check(

@@ -11,7 +11,7 @@ from audionorm.exporters.contents import Contents
 from audionorm.exporters.folder import write_folder
 from audionorm.exporters.parts import Export, Rows
 from audionorm.exporters.upload import upload
-from audionorm.files import is_above, read_if_there, sha256_of
+from audionorm.files import is_above, read_if_there, require_local, sha256_of
 from audionorm.findings import Finding, Result, warning
 from audionorm.formatting import did_you_mean
 from audionorm.input_paths import checked_url, is_url
@@ -32,6 +32,8 @@ def export(folder: str, kind: str, to: str) -> Result:
             f"{did_you_mean(kind, FORMATS)}"
         )
     output = Output(folder)
+    if not is_url(to):
+        require_local("The export's folder", to)  # A Path has only one of a URL's two slashes.
     to = slashed(checked_url("The export's folder", to)) if is_url(to) else os.path.abspath(to)
     output.require_existing()
     real, root = os.path.realpath(to), os.path.realpath(output.root)

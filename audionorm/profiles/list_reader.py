@@ -81,7 +81,7 @@ class ListReader:
 
     def _with_middle_column(self, sample: ListSample, found: TrainerList) -> tuple[str, ...]:
         """The columns of LJSpeech's format. The trainer passes over the second, but a fix must not."""
-        if sample.has_text_twice:
+        if sample.width != 3 or sample.has_text_twice:
             return "path", "text", "text"
         if len({row[1] for row in sample.rows}) > 1:
             message = (

@@ -41,6 +41,6 @@ def load_model(where: str, name: str, device: str) -> Any:
     except Exception as cause:  # The hub, the files and the device each raise their own kinds.
         reason = str(cause).strip().partition("\n")[0] or repr(cause)
         raise RunError(
-            f"The model {name or 'silero-vad'} cannot be loaded on {device}: {reason[:300]} Check its name and the "
-            "connection to huggingface.co, or give the folder of a copy."
+            f"The model {name or 'silero-vad'} cannot be loaded on {device}: {reason[:300]} Check its "
+            "name and the connection to huggingface.co, or give the folder of a copy."
         ) from None
