@@ -38,6 +38,14 @@ def run(raw, out):
     return normalize
 
 
+@pytest.fixture(scope="module")
+def browser():
+    from tests.browser import open_page
+
+    with open_page() as opened:
+        yield opened
+
+
 def pytest_collection_modifyitems(items):
     """Once torch is imported, workers are no longer forked and every run is slower. So it comes last."""
     items.sort(

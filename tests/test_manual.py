@@ -88,4 +88,7 @@ def test_links_lead_somewhere(page):
     for target, anchor in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
         path = page.parent / target if target else page
         assert path.exists(), target
-        assert not anchor or f"#-{anchor}\n" in path.read_text("utf-8").lower().replace(" ", "-")
+        if anchor:
+            assert f"#-{anchor}\n" in re.sub("[.,]", "", path.read_text("utf-8")).lower().replace(
+                " ", "-"
+            )

@@ -8,17 +8,10 @@ import pytest
 import audionorm
 from audionorm.reporting import page as report_page
 from tests import kit
-from tests.browser import open_page
 from tests.kit import fill, manifest, tone, write
 
 pytestmark = pytest.mark.skipif(not shutil.which("chromium"), reason="Chromium is not installed")
 MARKUP = "</script><img src=x onerror=alert(1)><!--@DATA@"
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with open_page() as opened:
-        yield opened
 
 
 @pytest.fixture

@@ -17,7 +17,6 @@ import soundfile
 import audionorm
 from audionorm.review.heard import differences
 from tests import kit
-from tests.browser import open_page
 from tests.kit import PROGRAM, lines, manifest, noise, write
 
 needs_chromium = pytest.mark.skipif(
@@ -60,12 +59,6 @@ def voice(raw, out, run):
         )
     assert run(profile="vits", speaker={"by": "folder"}, trainer={"batch_size": 2}).exit_code == 0
     return out
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with open_page() as opened:
-        yield opened
 
 
 @pytest.fixture
@@ -162,9 +155,14 @@ def test_a_failed_save_keeps_the_text_and_a_second_tab_overwrites_nothing(voice,
         page.keyboard.press("Enter")
         shows(page, "#failure", "From the other tab.")
         shows(page, "#position", "Clip 1 of")
+        page.keyboard.type("jk")
+        page.reload()
+        page.click("#list li")
+        shows(page, "#conflict", "From the other tab.")
         assert page.input_value("#text") == f"{first['text']} More."
+        assert len(lines(voice / "corrections.jsonl")) == 1
         page.keyboard.press("Enter")
-        page.wait_for_selector("#failure", state="hidden")
+        shows(page, "#apply", "2 changes")
         port = str(urlsplit(server.address).port)
     retype(page, "While it was down.")
     shows(page, "#failure", "does not answer")

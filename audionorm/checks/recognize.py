@@ -69,7 +69,7 @@ def recognize(paths: Sequence[str], named: str | None) -> Recognized:
     for path in chain(given, *lists.values()):
         settings |= kind.settings_of(samples[path])
     sentence = (
-        f"Taken for {kind.title}'s, by its layout. For another trainer's rules, give --profile"
+        f"The layout looks like a set for {kind.title}. For another trainer's rules, give --profile"
     )
     return Recognized(
         lists=lists, is_guess=is_guess, sentence=None if named else sentence, settings=settings

@@ -57,7 +57,7 @@ def _announce(arguments: Namespace, address: str) -> None:
 
     print(address, file=sys.stderr if arguments.json else sys.stdout, flush=True)
     print(
-        "Open that address. Each change is saved at once. Ctrl-C ends the review.", file=sys.stderr
+        "Open that address. Changes are saved as you go. Ctrl-C ends the review.", file=sys.stderr
     )
     has_screen = sys.platform != "linux" or os.environ.keys() & {
         "DISPLAY",

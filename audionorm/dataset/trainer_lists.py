@@ -152,7 +152,7 @@ def _check_speakers(
 
 def _check_text(row: Segment, num_samples: int | None, profile: Profile) -> Iterator[Finding]:
     if row.text == "":
-        message = "The row has no text, so the trainer drops it without a word."
+        message = "The row has no text, so the trainer drops it with no warning."
         yield error("no_text", row.file, message, "Add the text, or remove the row.", row.line)
     elif row.text:
         yield from profile.check_text(row, num_samples)

@@ -124,7 +124,7 @@ class Transcripts:
                 self.complete_folders.add(os.path.dirname(path))
 
     def report(self, findings: Iterable[Finding], unmatched: Iterable[Segment]) -> None:
-        fix = "Fix the path, unless that audio is left out. If names differ by a pattern, set text.key."
+        fix = "Correct the path, or delete the row. If names differ by a pattern, set text.key."
         found = [*findings, *missing_rows(unmatched, self._matched_folders, fix)]
         self._findings += sorted(found, key=lambda finding: (finding.path, finding.line or 0))
 

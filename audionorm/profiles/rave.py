@@ -53,7 +53,9 @@ chunk:
             extension.lower(),
             extension.upper(),
         ):
-            message = f"RAVE looks only for {', '.join(_READS)}, and passes over it without a word."
+            message = (
+                f"RAVE looks only for {', '.join(_READS)}, and passes over it with no warning."
+            )
             yield error(
                 "sample_format", file.path, message, "Convert it with `audionorm normalize`."
             )

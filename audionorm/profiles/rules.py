@@ -90,7 +90,7 @@ def check_estimate(
         is_sure = high < least or low > most
         message = (
             f"Its text makes about {count(round(estimate), unit)}. For this clip, {trainer} takes "
-            f"{least} to {most}, and {'drops' if is_sure else 'may drop'} it without a word."
+            f"{least} to {most}, and {'drops' if is_sure else 'may drop'} it with no warning."
         )
         fix = "Check that text and audio belong together, and cut off long silences."
         yield (error if is_sure else warning)("text_length", row.file, message, fix, row.line)

@@ -84,7 +84,9 @@ class Rvc(FolderProfile):
     def check_audio(self, file: AudioRef, info: AudioInfo) -> Iterator[Finding]:
         yield from super().check_audio(file, info)
         if not file.path.lower().endswith(_APPLIO_READS):
-            message = "Applio reads only WAV, MP3, FLAC and Ogg, and passes over it without a word."
+            message = (
+                "Applio reads only WAV, MP3, FLAC and Ogg, and passes over it with no warning."
+            )
             report = error if self.trainer.applio else warning
             yield report(
                 "sample_format", file.path, message, "Convert it with `audionorm normalize`."

@@ -3,13 +3,14 @@ const PAGE_ROWS = 10, AHEAD = 60, BINS = 256;
 const CONTROLS = ["filter", "speaker", "split", "flag", "source", "status", "sort"];
 const BOXES = { text: $("text"), speaker: $("voice") };
 const token = new URLSearchParams(location.search).get("token");
-// What was typed and is not saved yet, by clip. It outlives a reload.
+// What was typed and is not saved yet, by clip: `labels`, what they were before, and whether a save `failed`.
 const drafts = stored("audionorm drafts"), undos = stored("audionorm undo", "sessionStorage");
 let order = [], at = 0, rows = new Map(), version = data.version, shown = null;
 let saving = Promise.resolve(), unsaved = 0, queries = 0, keeping = 0;
 
 const address = (name, query = {}) => `/${name}?${new URLSearchParams({ ...query, token })}`;
 const current = () => rows.get(order[at]);
+const placeOf = (row) => (row.source || row.id) + (row.start ? ` at ${clock(row.start)}` : "");
 const view = () => Object.fromEntries(CONTROLS.map((id) => [id, $(id).value]));
 
 async function ask(name, query, body) {
@@ -86,28 +87,33 @@ function showList() {
     const row = rows.get(position);
     if (!row) return [];
     const [style, mark] = typed[row.id] ? ["warning", "…"] : row.drop ? ["error", "✕"] : ["fit", row.reviewed ? "✓" : ""];
-    const item = make("li", "", make("span", style, mark), make("span", row.drop ? "dropped" : "", row.text ?? (row.source || row.id)),
+    const item = make("li", "", make("span", style, mark), make("span", row.drop ? "dropped" : "", row.text ?? placeOf(row)),
       make("span", "number muted", `${row.duration.toFixed(1)} s`),
-      make("span", "muted", make("span", "warning", row.flags.map((flag) => `${flag} `).join("")), [row.speaker, row.text && row.source].filter(Boolean).join(" · ")));
+      make("span", "muted", make("span", "warning", row.flags.map((flag) => `${flag} `).join("")), [row.speaker, row.text && placeOf(row)].filter(Boolean).join(" · ")));
     if (first + index === at) item.ariaCurrent = "true";
     item.onclick = () => go(first + index);
     return [item];
   }));
+  $("clear").hidden = !CONTROLS.slice(0, -1).some((id) => $(id).value);
   $("previous").disabled = first === 0;
   $("next").disabled = first + PAGE_ROWS >= order.length;
   $("undo").disabled = !undos.get()?.length;
 }
 
+const changedSince = (draft, row) => Object.keys(draft?.labels ?? {}).find((name) => draft.was[name] !== row[name] && draft.labels[name] !== row[name]);
+
 function showLabels(row) {
   const draft = drafts.get()?.[row.id];
   for (const [name, box] of Object.entries(BOXES)) {
-    const value = (draft && name in draft ? draft : row)[name] ?? "";
+    const value = (draft && name in draft.labels ? draft.labels : row)[name] ?? "";
     if (box.value !== value && document.activeElement !== box) box.value = value;
     box.disabled = row.held;
   }
   $("text").placeholder = row.held ? "This clip is out of the set. Keep it and apply, to see its text again." : "No text yet";
   [$("state").className, $("state").textContent] = draft ? ["warning", "Not saved yet"]
     : row.drop ? ["error", "Dropped"] : row.reviewed ? ["fit", "Reviewed"] : ["muted", "Not reviewed"];
+  const other = changedSince(draft, row);
+  say("conflict", other && `Its ${other} was changed elsewhere, to “${row[other] ?? ""}”. Enter saves yours in its place. Esc keeps that.`);
   $("drop").replaceChildren(row.drop ? "Keep " : "Drop ", make("kbd", "", "D"));
 }
 
@@ -208,17 +214,19 @@ function save(row, labels, reviewed, isUndo = false) {
   const undo = { clip: row.id, labels: was, reviewed: row.reviewed };
   if (!isUndo) undos.set([...(undos.get() ?? []).slice(-500), undo]);
   Object.assign(row, labels, { reviewed, changes: (row.changes ?? 0) + 1 });
-  const draft = JSON.stringify(drafts.get()?.[row.id]);
+  const typed = Object.fromEntries(Object.entries(labels).filter(([name]) => name in BOXES && !isUndo));
   unsaved += 1;
   saving = saving.then(() => ask("save", {}, { clip: row.id, labels, was, reviewed, is_undo: isUndo })).then((answer) => {
-    if (JSON.stringify(drafts.get()?.[row.id]) === draft) setDraft(row.id, null);
+    if (JSON.stringify(drafts.get()?.[row.id]?.labels) === JSON.stringify(typed)) setDraft(row.id, null);
     if ($("failure").dataset.clip === row.id || !$("failure").dataset.clip) showFailure();
     showProgress(answer);
   }, async (error) => {
     const fresh = await ask("clip", { clip: row.id }).catch(() => null);
     Object.assign(row, was, { reviewed: undo.reviewed }, fresh?.row);
+    const isRetyped = row === shown && Object.values(BOXES).includes(document.activeElement);
+    if (Object.keys(typed).length && !isRetyped) setDraft(row.id, { labels: typed, was, failed: true });
     undos.set((undos.get() ?? []).filter((each) => JSON.stringify(each) !== JSON.stringify(undo)));
-    showFailure(row, `Not saved: ${row.source || row.id}. ${error.message}`);
+    showFailure(row, `Not saved: ${placeOf(row)}. ${error.message}`);
     const position = order.findIndex((each) => rows.get(each) === row);
     if (position >= 0 && !Object.keys(typedLabels()).length) at = position;
   }).then(() => {
@@ -232,15 +240,32 @@ function showFailure(row, message) {
   say("failure", message);
 }
 
-function saveTyped(more = {}, evenIfUnchanged = false) {
-  const labels = { ...typedLabels(), ...more };
-  if (shown && (evenIfUnchanged || Object.keys(labels).length)) save(shown, labels, true);
+// A text that was refused, or that would replace another tab's, is saved only by accepting it.
+function saveTyped(more = {}) {
+  const draft = drafts.get()?.[shown?.id], waits = draft && (draft.failed || changedSince(draft, shown));
+  const labels = { ...(waits ? {} : typedLabels()), ...more };
+  if (Object.keys(labels).length) save(shown, labels, true);
 }
 
 function accept() {
-  saveTyped({}, shown && !shown.reviewed);
+  const labels = typedLabels();
+  if (shown && !Object.keys(labels).length && !unsaved) setDraft(shown.id, null);
+  if (shown && (Object.keys(labels).length || !shown.reviewed)) save(shown, labels, true);
   document.activeElement.blur();
   go(at + 1);
+}
+
+function discard() {
+  if (!shown) return;
+  setDraft(shown.id, null);
+  for (const [name, box] of Object.entries(BOXES)) box.value = shown[name] ?? "";
+  document.activeElement.blur();
+  showFailure();
+  show();
+}
+
+function clearFilters() {
+  for (const id of CONTROLS.slice(0, -1)) $(id).value = "";
 }
 
 function drop() {
@@ -256,7 +281,7 @@ async function undo() {
   undos.set(stack);
   const find = () => order.findIndex((each) => rows.get(each)?.id === last.clip);
   if (find() < 0) {
-    for (const id of CONTROLS.slice(0, -1)) $(id).value = "";
+    clearFilters();
     await select(last.clip, at);
   }
   if (find() < 0) return;
@@ -299,18 +324,12 @@ const KEYS = {
   j: () => go(at + 1), arrowdown: () => go(at + 1), k: () => go(at - 1), arrowup: () => go(at - 1),
   pagedown: () => $("next").click(), pageup: () => $("previous").click(),
   " ": playOrStop, c: () => $("context").click(), s: toggleSpectrogram, e: () => edit($("text")), n: () => edit($("voice")),
-  enter: accept, d: drop, u: undo, "/": () => $("filter").focus(),
+  enter: accept, escape: discard, d: drop, u: undo, "/": () => $("filter").focus(),
 };
 
 function keyInABox(event) {
   if (event.key === "Enter") return event.ctrlKey || event.metaKey ? playOrStop : accept;
-  if (event.key !== "Escape") return null;
-  return () => {
-    setDraft(shown.id, null);
-    for (const [name, box] of Object.entries(BOXES)) box.value = shown[name] ?? "";
-    event.target.blur();
-    show();
-  };
+  return event.key === "Escape" ? discard : null;
 }
 
 function actionOf(event) {
@@ -336,12 +355,13 @@ document.onclick = (event) => event.detail && event.target.closest("button, #aut
 for (const box of Object.values(BOXES)) {
   box.oninput = () => {
     const labels = typedLabels();
-    setDraft(shown.id, Object.keys(labels).length ? labels : null);
+    setDraft(shown.id, Object.keys(labels).length ? { labels, was: { text: shown.text, speaker: shown.speaker } } : null);
     showLabels(shown);
   };
   box.onchange = () => saveTyped();
 }
 for (const [id, action] of Object.entries({
+  clear: () => { clearFilters(); select(shown?.id); },
   accept, drop, undo, apply, play: playOrStop, context: () => play("context"), spectrum: toggleSpectrogram,
   previous: () => go(at - (at % PAGE_ROWS) - PAGE_ROWS, false), next: () => go(at - (at % PAGE_ROWS) + PAGE_ROWS, false),
   name: () => { $("source").value = shown.source; $("sort").value = "source"; select(shown.id); },

@@ -123,10 +123,10 @@ class Vits(SpeechProfile):
         )
         dropped = f"It has {samples} samples, and VITS drops any"
         if size < sizes.start or samples < self.trainer.segment_size:
-            message = f"{dropped} under {limits.min_samples} without a word."
+            message = f"{dropped} under {limits.min_samples} with no warning."
             yield error("too_short", path, message, "Leave it out, or join it to another.")
         elif size >= sizes.stop:
-            message = f"{dropped} over {limits.max_samples} without a word."
+            message = f"{dropped} over {limits.max_samples} with no warning."
             yield error("too_long", path, message, "Cut it and its text, or leave it out.")
 
     @cached_property
@@ -172,7 +172,7 @@ class Vits(SpeechProfile):
         if stats.not_latin and self._text.is_english and known and not self.config.text.cleaned:
             message = (
                 f"The text of {count(stats.not_latin, 'clip')} is not in the Latin script, and the "
-                "cleaners are the English ones. They turn it into English sounds without a word."
+                "cleaners are the English ones. They turn it into English sounds with no warning."
             )
             fix = (
                 "Set trainer.text_cleaners to those for the language, such as the fork's "

@@ -41,14 +41,14 @@ class TextRules:
         if not trainer.min_text_len <= length <= trainer.max_text_len:
             message = (
                 f"Its text has {count(length, 'character')}, and VITS drops any outside "
-                f"{trainer.min_text_len} to {trainer.max_text_len} without a word."
+                f"{trainer.min_text_len} to {trainer.max_text_len} with no warning."
             )
             fix = "Fix the text, or change trainer.min_text_len or trainer.max_text_len."
             yield error("text_length", row.file, message, fix, row.line)
         elif self._tokens(length) > frames:
             message = (
                 f"Its text makes {self._tokens(length)} tokens, and its audio only {frames} frames. "
-                "Some tokens get no frame, without a word."
+                "Some tokens get no frame, and nothing warns you."
             )
             fix = "Check that text and audio belong together."
             yield error("text_length", row.file, message, fix, row.line)
