@@ -39,7 +39,7 @@ def test_a_sound_set_is_recognized_and_passes(trainer):
     for paths in (voice.lists, voice.folder):
         result = audionorm.audit(paths)
         assert (result.details["profile"], result.findings) == (trainer, ())
-        assert result.details["recognized"][0].lower().startswith(f"taken for {trainer}")
+        assert f"a set for {trainer}" in result.details["recognized"][0].lower()
         assert result.totals["files"] == len(voice.rows)
 
 
@@ -142,7 +142,7 @@ def test_planted_faults_are_named_and_the_fix_keeps_texts_and_speakers(trainer):
     assert sorted(row[1:] for row in listed) == sorted(
         (who, text.replace(" | ", " ")) for who, text in voice.rows
     )
-    assert all(os.path.isfile(row[0]) for row in listed)
+    assert all(os.path.isfile(fixed / "filelists" / row[0]) for row in listed)
 
 
 @needs_espeak

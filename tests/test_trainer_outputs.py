@@ -59,7 +59,7 @@ def test_an_output_holds_every_row_and_passes_its_audit(trainer):
     result = make(trainer)
     assert found(result, severity="error") == []
     assert sorted(row["text"] for row in manifest("out")) == sorted(TEXTS)
-    assert_lists_hold(trainer, "out/filelists", manifest("out"))
+    assert_lists_hold(trainer, "out/filelists", manifest("out"), root="out/filelists")
     assert audionorm.verify("out").exit_code == audionorm.audit("out").exit_code == 0
     assert audionorm.audit("out/filelists", profile=trainer).exit_code == 0
     named = re.findall(r"/\S+/filelists/\w+\.\w+", " ".join(result.next_steps))
@@ -206,3 +206,19 @@ def test_rvc_and_rave_get_one_folder_that_they_use_whole():
     result = audionorm.normalize(input="raw", output="out", profile="rave")
     assert [row["num_samples"] for row in manifest("out")] == [262144] * 10
     assert (result.findings, audionorm.audit("out").findings) == ((), ())
+
+
+def test_xtts_takes_only_paths_that_start_in_its_lists_folder():
+    make_input()
+    make("xtts")
+    folder = Path("out/filelists").absolute()
+    paths = [folder / row[0] for row in read_as_trainer("xtts", folder)]
+    assert [path.is_relative_to(folder) for path in paths] == [True] * len(TEXTS)
+    Path("lists").mkdir()
+    for name in ("train.csv", "val.csv"):
+        rows = (folder / name).read_text("utf-8").replace("../", f"{folder.parent}/")
+        Path("lists", name).write_text(rows, "utf-8")
+    lists, settings = ["lists/train.csv", "lists/val.csv"], {"profile": "xtts", "language": "en"}
+    faults = found(audionorm.audit(lists, **settings), severity="error")
+    assert faults == [("bad_row", "train.csv"), ("bad_row", "val.csv")]
+    assert audionorm.audit(lists, **settings, trainer={"audio_dir": "out"}).exit_code == 0

@@ -59,15 +59,17 @@ class Activity:
 
     def _add_quiet_phrases(self, floor_db: float) -> None:
         """Take in phrases that stand alone and well over the noise, but hardly reach the threshold."""
-        low_db = floor_db + 15
+        low_db, high_db = floor_db + 15, self.threshold_db + 12
         if low_db >= self.threshold_db:
             return
         for start, end in _joined_runs(self.smooth_db > low_db, _GAP_IN_A_PHRASE):
             levels = self.levels_db[start:end]
-            if len(levels) >= _SHORTEST_QUIET_PHRASE:
-                loud = np.percentile(levels, 85)
-                if floor_db + 25 < loud < self.threshold_db + 12:
-                    self._active[start:end] |= levels > low_db
+            # Most phrases are plainly loud, and counting tells so faster than a percentile.
+            is_loud = np.count_nonzero(levels >= high_db) > 0.15 * len(levels) + 1
+            if len(levels) < _SHORTEST_QUIET_PHRASE or is_loud:
+                continue
+            if floor_db + 25 < np.percentile(levels, 85) < high_db:
+                self._active[start:end] |= levels > low_db
 
     def runs(self) -> list[tuple[int, int]]:
         """The (start, end) of each stretch of sound, in samples."""

@@ -146,6 +146,7 @@ class Xtts(_CoquiLists):
 
     Options = ListOptions
     title = "XTTS"
+    formats = replace(_COQUI, beside=True), _LJSPEECH
     defaults: ClassVar[Mapping[str, Any]] = {
         "split.val": 0.02,
         "split.by": "auto",

@@ -29,6 +29,9 @@ class ListFormat(Record, frozen=True, kw_only=True):
     by_file_name: bool = False
     """Whether it looks only for the last part of a path, once it is given a folder."""
 
+    beside: bool = False
+    """Whether its folder of audio is the list's own, and an absolute path must lie in there."""
+
     takes_bom: bool = False
     takes_blank_lines: bool = False
 

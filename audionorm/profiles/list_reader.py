@@ -5,6 +5,7 @@ import os
 import posixpath
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from pathlib import PurePath
 
 from audionorm.findings import error
 from audionorm.formatting import count
@@ -64,7 +65,20 @@ class ListReader:
                 problem, fix = "has a relative path", "Give the whole path."
                 found.add_bad_row(path, row.line, f"The row {problem}. {self.title} stops.", fix)
             found.add_row(row, find(locate(row.audio)))
+        if kind.beside:
+            self._check_beside(path, rows, found)
         return found
+
+    def _check_beside(self, path: str, rows: Sequence[Segment], found: TrainerList) -> None:
+        folder = os.path.abspath(self.audio_dir or os.path.dirname(path))
+        absolute = (row for row in rows if is_absolute(row.audio))
+        if outside := [row for row in absolute if not PurePath(row.audio).is_relative_to(folder)]:
+            message = (
+                f"It has {count(len(outside), 'absolute path')} outside {folder}. "
+                f"{self.title} dies with 'is not in the subpath of'."
+            )
+            fix = "Write them relative to it, or give your dataset's path as trainer.audio_dir."
+            found.add_bad_row(path, outside[0].line, message, fix)
 
     def _repaired(self, path: str, lines: list[str], found: TrainerList) -> list[str]:
         """The lines as they were, before a spreadsheet padded them with commas or put them in quotes."""

@@ -172,6 +172,8 @@ class ListProfile(SpeechProfile):
         kind = self.format_to_write(stats)
         if stats.exported and not (kind.absolute or kind.by_file_name):
             prefix = ""
+        elif kind.beside:
+            prefix = "../"
 
         def fields(split: str) -> Iterator[dict[str, str]]:
             for row in rows:

@@ -60,12 +60,12 @@ def run(python, trainer, result, rows):
     print(f"{trainer}: {len(seen)} of {len(wanted)} rows loaded, with their texts and speakers")
 
 
-def main(python):
+def main(python, *trainers):
     with tempfile.TemporaryDirectory() as scratch:
         os.chdir(scratch)
         Path("raw").mkdir()
         make_input(Path("raw"))
-        for trainer in ("piper", "coqui", "xtts"):
+        for trainer in trainers or ("piper", "coqui", "xtts"):
             result = audionorm.normalize(
                 input="raw", output="my voice", profile=trainer, language="en", max_failed=0.2,
                 trainer={"batch_size": 4},
@@ -77,4 +77,4 @@ def main(python):
 
 
 if __name__ == "__main__":
-    main(os.path.abspath(sys.argv[1]))
+    main(os.path.abspath(sys.argv[1]), *sys.argv[2:])
