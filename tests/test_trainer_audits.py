@@ -189,6 +189,7 @@ def test_ljspeechs_layout_may_be_any_trainers():
     Path("lj/metadata.csv").write_text("".join(f"{at.stem}|Hello.|Hello.\n" for at in paths))
     guessed = audionorm.audit("lj")
     assert (guessed.details["profile"], guessed.findings) == ("coqui", ())
+    assert guessed.notes[0].startswith("It is too small for Coqui")
     assert "needs 100" in guessed.notes[0]
     assert found(audionorm.audit("lj", profile="coqui")) == [("too_few_clips", "lj")]
     write("lj/wavs/last.wav", noise(9000, 100), 22050)

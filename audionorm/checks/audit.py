@@ -100,7 +100,11 @@ def _audit(
         findings += check_copies(found.items, readable, settings.config, progress)
     profile = settings.profile
     if profile.is_guessed:  # A small set may be enough for the trainer that it is really for.
-        found.notes += (each.message for each in findings if each.code == "too_few_clips")
+        found.notes += (
+            f"It is too small for {profile.title}, but may suit another trainer. {each.message}"
+            for each in findings
+            if each.code == "too_few_clips"
+        )
         findings = Spool(each for each in findings if each.code != "too_few_clips")
     unchecked = "only headers were read, not samples" if quick else None
     needs_list = profile.needs_text and not (profile.is_guessed or profile.takes_unknown_lists)
