@@ -98,7 +98,7 @@ def doctor() -> Result:
             "dask",
             bool(dask),
             dask or "not installed",
-            "Only `scheduler` needs it. Install the `cluster` extra: pip install 'audionorm[cluster]'.",
+            f"Only `scheduler` needs it. {install_advice('cluster')}.",
         ),
     ]
     broken = sum(check["required"] and not check["ok"] for check in checks)

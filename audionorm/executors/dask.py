@@ -18,6 +18,7 @@ from audionorm import __version__
 from audionorm.errors import ResamplerLostError, RunError
 from audionorm.executors.base import Executor, Item, OnProgress, R, T, Task
 from audionorm.executors.supervisor import Supervisor
+from audionorm.extras import install_advice
 
 _CONNECT_SECONDS = 10
 _WORKER_SECONDS = 60
@@ -72,8 +73,7 @@ class DaskExecutor(Executor):
             import distributed
         except ImportError:
             raise RunError(
-                "scheduler is set, but Dask is not installed. Install the `cluster` extra: "
-                "pip install 'audionorm[cluster]'."
+                f"scheduler is set, but Dask is not installed. {install_advice('cluster')}."
             ) from None
         self._dask: Any = distributed
         self._address, self._timeout_seconds = address, timeout_seconds

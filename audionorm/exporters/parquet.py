@@ -64,12 +64,17 @@ def parquet(export: Export) -> Iterator[File]:
         "import sys, datasets; files = {at: f'{sys.argv[1]}/data/{at}-*' for at in sys.argv[2:]}; "
         "print(datasets.load_dataset('parquet', data_files=files))"
     )
-    splits = map(split_name, export.by_split())
+    splits = export.by_split()
     export.then_run(
-        "To load it with datasets, run:", "python", "-c", loading, export.folder, *splits
+        "To load it with datasets, run:",
+        "python",
+        "-c",
+        loading,
+        export.folder,
+        *map(split_name, splits),
     )
     write = partial(_write, export, columns_of(export.rows))
-    for split, rows in export.by_split().items():
+    for split, rows in splits.items():
         parts = shards(rows, _SHARD_BYTES)
         for index, shard in enumerate(parts):
             name = f"data/{split_name(split)}-{index:05d}-of-{len(parts):05d}.parquet"

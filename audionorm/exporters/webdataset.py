@@ -37,12 +37,13 @@ def _write(export: Export, rows: Iterator[ClipRow], file: BinaryIO) -> None:
 def webdataset(export: Export) -> Iterator[File]:
     """Shards of about 1 GB, named by split."""
     export.has_all_roles = True
-    first = f"{export.folder}/{next(iter(export.by_split()))}-000000.tar"
+    splits = export.by_split()
+    first = f"{export.folder}/{next(iter(splits))}-000000.tar"
     loading = (
         "import sys, webdataset as w; "
         "print(*next(iter(w.WebDataset(sys.argv[1:], shardshuffle=False))))"
     )
     export.then_run("To read a sample with webdataset, run:", "python", "-c", loading, first)
-    for split, rows in export.by_split().items():
+    for split, rows in splits.items():
         for index, shard in enumerate(shards(rows, _SHARD_BYTES, _SHARD_CLIPS)):
             yield File(f"{split}-{index:06d}.tar", partial(_write, export, shard))

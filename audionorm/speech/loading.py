@@ -7,8 +7,9 @@ from typing import Any
 
 from audionorm.errors import RunError
 from audionorm.executors.local import usable_cores
+from audionorm.extras import install_advice
 
-INSTALL = "Install the `speech` extra: pip install 'audionorm[speech]'"
+INSTALL = install_advice("speech")
 
 
 def load_model(where: str, name: str, device: str) -> Any:
