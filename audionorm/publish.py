@@ -15,6 +15,7 @@ from audionorm.dataset.output_folder import check_output_folder
 from audionorm.dataset.trainer_lists import check_lists, locator
 from audionorm.findings import Finding, jsonable, warning
 from audionorm.ids import as_text, raw_bytes
+from audionorm.list_edits import clip_lists
 from audionorm.metadata.speakers import SPEAKERS, read_speaker_ids
 from audionorm.plan import Plan
 from audionorm.profiles.base import Profile, is_template
@@ -154,6 +155,13 @@ def _write_lists(
         if digest != EDITED:
             _install(store, name, path, digest)
     lists.keep_only(digests)
+    for name in lists.abandoned():
+        if name not in clip_lists(output, profile):
+            message = (
+                "This edited list is another profile's. Its paths and edits are no longer followed."
+            )
+            fix = f"Delete it. Your earlier edits are kept in {CORRECTIONS}."
+            findings.append(warning("edited_list", output.path(name), message, fix))
     return findings
 
 

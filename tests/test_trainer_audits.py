@@ -342,3 +342,16 @@ def test_a_constant_clip_for_gpt_sovits():
     voice = Voice("gpt-sovits")
     write("theirs/wavs/take1.wav", np.zeros(96000), 32000)
     assert found(audionorm.audit(voice.list), severity="error") == [("silent", "take1.wav")]
+
+
+@pytest.mark.parametrize("trainer", ["coqui", "xtts"])
+def test_a_training_list_is_audited_with_its_validation_list(trainer):
+    voice = Voice(trainer)
+    voice.add_line("wavs/gone.wav|It is not there.|bob")
+    (voice.folder / "other_val.csv").write_text("Not this set's.")
+    result = audionorm.audit(voice.list)
+    assert faults(result) == [("missing", "gone.wav")]
+    assert str(voice.lists[1]) in " ".join(result.notes)
+    rows = manifest(run_the_fix(result))
+    assert sorted((row["speaker"], row["text"]) for row in rows) == sorted(voice.rows)
+    assert [row["source"] for row in rows if row["split"] == "val"] == ["take1.wav"]

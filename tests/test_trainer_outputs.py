@@ -222,3 +222,35 @@ def test_xtts_takes_only_paths_that_start_in_its_lists_folder():
     faults = found(audionorm.audit(lists, **settings), severity="error")
     assert faults == [("bad_row", "train.csv"), ("bad_row", "val.csv")]
     assert audionorm.audit(lists, **settings, trainer={"audio_dir": "out"}).exit_code == 0
+
+
+def test_an_edited_list_of_an_earlier_profile_is_named_and_undoes_nothing():
+    def edit(name, old, new):
+        path = Path("out/filelists", name)
+        path.write_text(path.read_text("utf-8").replace(old, new), "utf-8")
+
+    make_input()
+    make("xtts", sample_rate=32000)
+    edit("train.csv", "line 1 of", "part 1 of")
+    make("gpt-sovits")
+    edit("train.list", "line 2 of", "part 2 of")
+    assert [
+        Path(at.path).name for at in make("gpt-sovits").findings if at.code == "edited_list"
+    ] == ["train.csv"]
+    make("xtts", sample_rate=32000)
+    make("xtts", sample_rate=32000)
+    assert sum("part" in row["text"] for row in manifest("out")) == 2
+    for name in ("train.csv", "train.list"):
+        Path("out/filelists", name).unlink()
+    assert found(make("xtts", sample_rate=32000), "edited_list") == []
+
+
+@pytest.mark.parametrize("trainer", ["piper", "coqui", "gpt-sovits", "f5"])
+@pytest.mark.parametrize("speakers", [("ann", "ann", None), ("ann", "bo"), (None,)])
+def test_clips_without_a_speaker_among_named_ones(trainer, speakers):
+    make_input(speakers=speakers)
+    result = make(trainer)
+    listed = {speaker for _, speaker, _ in read_as_trainer(trainer, "out/filelists")}
+    is_one_more = "unknown" in listed and len(listed) > 1
+    assert len(found(result, "speaker_id")) == is_one_more
+    assert is_one_more == (len(speakers) == 3 and trainer != "f5")

@@ -13,6 +13,7 @@ from audionorm.dataset.output_folder import check_output_folder
 from audionorm.dataset.trainer_lists import check_place, locator
 from audionorm.errors import ConfigError
 from audionorm.findings import Finding, as_error, error
+from audionorm.formatting import some
 from audionorm.ids import safe_name
 from audionorm.index import Table
 from audionorm.metadata.attach import Metadata, Shared
@@ -98,7 +99,11 @@ def collect(paths: Sequence[str], settings: Settings, recognized: Recognized) ->
             found.roles = [f"role{number}" for number in range(1, len(paths) + 1)]
     found.recognized += filter(None, [recognized.sentence])
     for at, path in enumerate(paths):
-        lists = [path] if is_list(path) else recognized.lists.get(path, [])
+        lists = recognized.lists.get(path, [path] if is_list(path) else [])
+        if is_list(path) and lists[1:]:
+            found.notes.append(
+                f"{profile.title} needs {some(lists[1:])} too, so that was audited with it."
+            )
         if lists and not (recognized.is_guess and os.path.isdir(path)):
             for each in lists:
                 _collect_list(each, settings, found)

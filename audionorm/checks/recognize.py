@@ -10,7 +10,7 @@ from typing import Any
 
 from audionorm import files
 from audionorm.input_paths import is_archive
-from audionorm.metadata.splits import split_named
+from audionorm.metadata.splits import split_named, split_word
 from audionorm.profiles.base import Profile, all_profiles
 from audionorm.profiles.list_sample import Likeness, ListSample
 from audionorm.sources.folder import is_audio
@@ -22,7 +22,7 @@ _COPIES = re.compile(r"^\.|(?<![a-z])(new|old|bak|backup|copy)(?![a-z])")
 
 @dataclass(frozen=True, kw_only=True)
 class Recognized:
-    """The settings of an audit, such as its profile, and its trainer's lists in each given folder."""
+    """The settings of an audit, such as its profile, and its trainer's lists for each given path."""
 
     lists: dict[str, list[str]] = field(default_factory=dict)
     is_guess: bool = False
@@ -66,6 +66,9 @@ def recognize(paths: Sequence[str], named: str | None) -> Recognized:
         # If none is in the named trainer's format, those that are there have faults.
         faulty = [] if kind.takes_unknown_lists or not kind.needs_text else own
         lists[folder] = _without_wholes([at for at in own if kind.likeness(samples[at])] or faulty)
+    if kind.reads_val and len(paths) == len(given) == 1:
+        lists[given[0]] = [given[0], *_held_out_beside(given[0])]
+        samples |= {path: ListSample.of_file(path) for path in lists[given[0]][1:]}
     for path in chain(given, *lists.values()):
         settings |= kind.settings_of(samples[path])
     sentence = (
@@ -74,6 +77,18 @@ def recognize(paths: Sequence[str], named: str | None) -> Recognized:
     return Recognized(
         lists=lists, is_guess=is_guess, sentence=None if named else sentence, settings=settings
     )
+
+
+def _held_out_beside(path: str) -> list[str]:
+    """The lists that are named as a training list is, but for the word of their split."""
+    folder, name = os.path.split(path)
+
+    def shape(name: str) -> str:
+        return name.lower().replace(split_word(name) or "", "|")
+
+    others = (at for at in files.names_in(folder) if split_named(at) in ("val", "test"))
+    beside = (os.path.join(folder, at) for at in others if shape(at) == shape(name))
+    return sorted(filter(os.path.isfile, beside)) if split_named(name) == "train" else []
 
 
 def _lists_in(folder: str) -> list[str]:

@@ -120,6 +120,7 @@ class Profile:
     loads_every_entry = False  # It takes everything in its folder for audio.
     template: str | None = None  # The stem of the list that users type missing texts into.
     list_name: str | None = None  # Under filelists/, with {split} in it. `read_list` reads these.
+    reads_val = False  # Its command takes a validation list beside the training list.
     cache_suffix: str | None = None  # Of the file that it keeps beside each clip.
     stereo_error = "A trainer's tensors get an extra dimension."
     header_error: str | None = None  # What a faulty WAV header does to the trainer.

@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 
 from audionorm.config.schema import Path, TrainerOptions
 from audionorm.errors import ConfigError
-from audionorm.findings import Finding, error
+from audionorm.findings import Finding, error, warning
 from audionorm.formatting import count, one_field, some
 from audionorm.languages import foreign_letters, guess_language, language_code, may_be_english
 from audionorm.metadata.splits import split_of_list
@@ -22,6 +22,7 @@ from audionorm.types import Segment
 
 _MANIFESTS = (".jsonl", ".json", ".gz", ".scp", ".stm")
 _MOST_WITHOUT_LANGUAGE = 0.2
+_UNNAMED = "unknown"
 
 
 class ListOptions(TrainerOptions, frozen=True):
@@ -37,7 +38,6 @@ class ListProfile(SpeechProfile):
     one_language = False  # Its command names the language of the whole set.
     assumes_english = False
     takes_phonemes = False  # Its command can say that the texts are IPA.
-    reads_val = False  # Otherwise it is given the training list alone.
     names_clash: str | None = None
 
     def list_formats(self) -> Sequence[ListFormat]:
@@ -125,9 +125,21 @@ class ListProfile(SpeechProfile):
             )
             fix = "Run normalize with `language` set. It decodes nothing again."
             yield error("trainer_config", stats.path, message, fix)
+        yield from self._check_unnamed(stats)
         if not stats.splits["train"] and not stats.audited:
             fix = "Add transcribed audio, or change `split`."
             yield error("too_few_clips", stats.path, "There is no training row.", fix)
+
+    def _check_unnamed(self, stats: DatasetStats) -> Iterator[Finding]:
+        unnamed = stats.clips_by_speaker[None]
+        lists_names = "speaker" in self.format_to_write(stats).columns and not self.numbers_speakers
+        if lists_names and 0 < unnamed < stats.clips and not stats.audited:
+            message = (
+                f"The lists give {count(unnamed, 'clip')} without a speaker the name `{_UNNAMED}`, "
+                f"which {self.title} takes for one more speaker."
+            )
+            fix = "Type their speaker in its place, or keep only the others with speaker.names."
+            yield warning("speaker_id", stats.path, message, fix)
 
     @classmethod
     def reads_list(cls, path: str) -> bool:
@@ -164,7 +176,7 @@ class ListProfile(SpeechProfile):
     def list_speaker(self, name: str | None, ids: Mapping[str, int]) -> str:
         if self.numbers_speakers:
             return super().list_speaker(name, ids)
-        return one_field(name or "") or "unknown"
+        return one_field(name or "") or _UNNAMED
 
     def write_lists(
         self, rows: Iterable[ClipRow], prefix: str, stats: DatasetStats

@@ -51,13 +51,21 @@ class Filelists:
         return files.read_if_there(self.copy_path(name))
 
     def keep_copies(self, contents: Mapping[str, bytes], scratch: Callable[[], str]) -> None:
-        """Keep these copies of edited lists, and no others."""
+        """Keep these copies of edited lists. An older one stays while its list is still edited."""
         for name, data in contents.items():
             if data != self.last_seen(name):
                 files.write_whole(self.copy_path(name), data, scratch())
         for name in files.names_in(self._output.private("edits")):
-            if f"filelists/{name}" not in contents:
+            if f"filelists/{name}" not in contents and not self.is_users(f"filelists/{name}"):
                 files.remove(self.copy_path(name))
+
+    def abandoned(self) -> list[str]:
+        """The edited lists that runs no longer write, as after a change of profile."""
+        copied = (f"filelists/{name}" for name in files.names_in(self._output.private("edits")))
+        written = {name.replace(".new", "") for name in self._hashes}
+        return sorted(
+            at for at in copied if at.replace(".new", "") not in written and self.is_users(at)
+        )
 
     def names(self) -> dict[str, bool]:
         """The lists that the trainer reads, and whether the user has edited each."""
