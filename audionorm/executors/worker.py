@@ -97,15 +97,15 @@ def _listen(requests: IO[bytes], inbox: "queue.SimpleQueue[Any]") -> None:
         _leave()
 
 
-def keep_freed_memory() -> None:
+def keep_freed_memory(largest: int = 2**25) -> None:
     """Stop glibc from handing large arrays back: faulting them in again costs 40% of a run."""
     if sys.platform == "linux":
         import ctypes
 
         with suppress(AttributeError):  # musl has no mallopt.
             libc = ctypes.CDLL(None)
-            libc.mallopt(-3, 2**25)  # M_MMAP_THRESHOLD
-            libc.mallopt(-1, 2**26)  # M_TRIM_THRESHOLD
+            libc.mallopt(-3, largest)  # M_MMAP_THRESHOLD
+            libc.mallopt(-1, 2 * largest)  # M_TRIM_THRESHOLD
 
 
 def serve(requests: IO[bytes], replies: IO[bytes]) -> NoReturn:

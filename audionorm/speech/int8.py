@@ -39,3 +39,5 @@ def use_int8(model: torch.nn.Module) -> None:
             for name, child in parent.named_children():
                 if isinstance(child, torch.nn.Linear):
                     setattr(parent, name, Int8Linear(child))
+    for parameter in model.parameters():  # One that is left would keep the whole file mapped.
+        parameter.data = parameter.data.clone()

@@ -13,11 +13,15 @@ import torch
 import transformers
 
 from audionorm.dsp.arrays import Samples
+from audionorm.executors.worker import keep_freed_memory
 from audionorm.speech.int8 import use_int8
 from audionorm.speech.questions import MODEL_RATE, Answer, Question
 
 _TOKENS_PER_SECOND, _SPARE_TOKENS, _MOST_TOKENS = 16, 12, 440
 """A text that goes on past these has fallen into a loop."""
+
+_CPU_BATCH = 4
+"""Each row takes 100 MB with whisper-small, and more rows save a CPU little time."""
 
 
 class Whisper:
@@ -29,6 +33,7 @@ class Whisper:
         )
         if device.type == "cpu":
             use_int8(self._model)
+            keep_freed_memory(2**29)
         processor = library.WhisperProcessor.from_pretrained(name)
         self._features, self._tokenizer = processor.feature_extractor, processor.tokenizer
         self._device, self._dtype = device, dtype
@@ -49,6 +54,11 @@ class Whisper:
         ]
 
     def __call__(self, questions: Sequence[Question], audio: Sequence[Samples]) -> list[Answer]:
+        size = _CPU_BATCH if self._device.type == "cpu" else len(audio)
+        batches = (slice(at, at + size) for at in range(0, len(audio), size))
+        return [found for rows in batches for found in self._hear(questions[rows], audio[rows])]
+
+    def _hear(self, questions: Sequence[Question], audio: Sequence[Samples]) -> list[Answer]:
         features = self._features(
             list(audio), sampling_rate=MODEL_RATE, return_tensors="pt"
         ).input_features
