@@ -2,7 +2,6 @@
 
 import logging
 import os
-import shutil
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
 from functools import partial
@@ -16,11 +15,12 @@ from audionorm.audio.decoders.ffmpeg_cli import require_ffmpeg
 from audionorm.config.schema import Config
 from audionorm.dataset.annotations import Annotations
 from audionorm.dataset.finalize import Dataset, finalize
+from audionorm.dry_run import dry_result
 from audionorm.errors import ConfigError, RunError, writing_to
 from audionorm.estimate import estimate_source
 from audionorm.executors.base import Executor
 from audionorm.extras import has_extra
-from audionorm.findings import Finding, Result
+from audionorm.findings import Result
 from audionorm.formatting import count, some
 from audionorm.ids import name_of_key
 from audionorm.index import Table
@@ -28,7 +28,6 @@ from audionorm.known_inputs import recognize_inputs
 from audionorm.listen import listen
 from audionorm.long_files import process_long_files
 from audionorm.migration import Release1Rows, with_release_1_defaults
-from audionorm.model_time import model_seconds
 from audionorm.plan import Plan, make_plan
 from audionorm.process import process_source
 from audionorm.progress import Meter, ProgressCallback
@@ -50,12 +49,10 @@ from audionorm.store.output import HELD, Output
 from audionorm.store.recovery import lost_results
 from audionorm.store.store import Store
 from audionorm.types import Failure, Source, SourceResult
-from audionorm.verdict import failed_share, judge
+from audionorm.verdict import judge
 from audionorm.workers import decode_all, make_executor, read_tracks
 
 log = logging.getLogger(__name__)
-_UP_TO_THE_MODELS = ("no_text", "text_mismatch", "too_few_clips", "empty_bucket", "partial_batch")
-"""The findings that a dry run cannot foresee, when clips are still to get their text."""
 
 Batch = list[tuple[Source, SourceResult]]
 
@@ -91,7 +88,7 @@ def normalize(
                 for job, sources, size in _by_job(pending, store)
                 for batch in _map(estimate_source, sources, job, executor, meter, size)
             )
-            return _dry_result(plan, settings, store, estimates, annotations, workers, details)
+            return dry_result(plan, settings, store, estimates, annotations, workers, details)
         if not all(map(store.failed_before, pending)):
             load_models()
         _begin(plan, store, pending, executor)
@@ -331,52 +328,6 @@ def _map(
             log.debug("%s: %s", source.name, result.failure or count(len(result.clips), "clip"))
             batch.append((source, result))
         yield batch
-
-
-def _dry_result(
-    plan: Plan,
-    settings: Settings,
-    store: Store,
-    batches: Iterator[Batch],
-    annotations: Annotations,
-    workers: Workers,
-    details: dict[str, Any],
-) -> Result:
-    """The result of a dry run. Its estimates stay out of the store."""
-    estimates, size, output = Table(SourceResult), 0, settings.recipe.output
-    for batch in batches:
-        for source, result in batch:
-            estimates.add(source.name, result, 1 + len(result.clips) // 2)
-            size += len(source.files) * sum(output.wav_size(c.num_samples) for c in result.clips)
-
-    def result_of(source: Source) -> SourceResult | None:
-        return estimates.last(source.name) or store.result(source)
-
-    dataset = finalize(plan, settings, result_of, lambda _, clips: clips, annotations)
-    folder = plan.output.root
-    while not os.path.exists(folder):
-        folder = os.path.dirname(folder)
-    details |= {"dry_run": True, "new_bytes": size, "free_bytes": shutil.disk_usage(folder).free}
-    config = settings.config
-    too_many = failed_share(dataset.totals) > config.max_failed
-    findings: Iterable[Finding] = dataset.findings
-    unchecked = "copies of `holdout` were not looked for" if plan.holdout else None
-    if annotations.uses_models:
-        findings = (each for each in dataset.findings if each.code not in _UP_TO_THE_MODELS)
-        dataset.totals |= {
-            "untranscribed": 0,
-            "untranscribed_seconds": 0,
-            "splits": {},
-            "split_seconds": {},
-        }
-        unchecked = "what the speech models will hear is not known"
-        seconds = model_seconds(plan, settings, result_of, annotations, workers)
-        details["model_seconds"] = round(seconds)
-    verdict = judge(
-        findings, config.ignore, too_many_failed=too_many, unchecked=unchecked, estimate=True
-    )
-    notes = replacement_notes(plan.output, settings, dataset)
-    return run_result("normalize", settings, dataset, verdict, notes, details)
 
 
 def _finish_shard(plan: Plan, settings: Settings, store: Store, details: dict[str, Any]) -> Result:

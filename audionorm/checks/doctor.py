@@ -55,11 +55,7 @@ def _torch() -> list[dict[str, Any]]:
     found = f"{versions}: works on {', '.join(server.devices)}" if works else str(server.problem)
     library = _check("torchaudio", works, found, f"Only a GPU needs it. {INSTALL_ADVICE}.")
     cause, _, remedy = no_gpu.partition(". ")
-    fix = (
-        remedy
-        or ("Until that is fixed" if has_nvidia_driver() else "None is needed")
-        + ", soxr resamples."
-    )
+    fix = remedy or "Without one, soxr resamples on the CPU, and `device: cuda` is refused."
     return [library, _check("GPU", on_gpu, ", ".join(server.devices) if on_gpu else cause, fix)]
 
 

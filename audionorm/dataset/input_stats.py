@@ -126,7 +126,9 @@ class InputStats:
             if kept < _ENOUGH * total:
                 reason = samples.most_common(1)[0][0]
                 estimated = estimates.get(speaker) if speaker else any(estimates.values())
-                about = "By an estimate from the files' sizes, " if estimated else ""
+                about = (
+                    "With an estimate for the files that were not decoded, " if estimated else ""
+                )
                 message = (
                     f"{about}{100 * kept // total}% of {f'speaker {speaker}' if speaker else 'the input'} "
                     f"was kept: {duration(samples[reason] / self._rate)} went as {reason}."

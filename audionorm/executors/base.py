@@ -6,8 +6,8 @@ from typing import Any, NamedTuple, Protocol, TypeVar
 
 from audionorm.types import Failure
 
-_BATCH_BYTES = 2**26
-_BATCH_ITEMS = 64
+_BATCH_BYTES = 2**27
+_BATCH_ITEMS = 256
 
 
 class Item(Protocol):

@@ -12,12 +12,11 @@ from typing import Any
 from audionorm.errors import RunError
 from audionorm.executors.base import Item, OnProgress, Task
 from audionorm.executors.process import Process
-from audionorm.executors.worker import Records, send
+from audionorm.executors.worker import HEARTBEAT_SECONDS, Records, send
 from audionorm.types import Failure
 
 log = logging.getLogger(__name__)
 
-_TICK_SECONDS = 0.1
 _START_SECONDS = 120.0
 
 
@@ -116,9 +115,9 @@ class Supervisor:
         self._timed_out, self._patience = False, max(self.timeout_seconds, _START_SECONDS)
 
         def watch() -> None:
-            while not over.wait(_TICK_SECONDS):
-                self._patience -= _TICK_SECONDS
-                if self._patience < -2 * _TICK_SECONDS:
+            while not over.wait(HEARTBEAT_SECONDS):
+                self._patience -= HEARTBEAT_SECONDS
+                if self._patience < -2 * HEARTBEAT_SECONDS:
                     self._timed_out = True
                     process.kill()
                     return

@@ -19,7 +19,7 @@ from audionorm import progress
 from audionorm.errors import importing
 from audionorm.types import AudioInfo, AudioRef, Failure, Source, SourceResult
 
-_HEARTBEAT_SECONDS = 0.1
+HEARTBEAT_SECONDS = 0.25
 _PLAIN_RECORDS = {AudioInfo, AudioRef, Source, SourceResult}
 
 
@@ -57,7 +57,7 @@ class _Replies:
 
     def heartbeat(self, seconds: float, share: float) -> None:
         self._seconds += seconds
-        if time.monotonic() - self._last_sent > _HEARTBEAT_SECONDS:
+        if time.monotonic() - self._last_sent > HEARTBEAT_SECONDS:
             self.send("heartbeat", share)
 
     def result(self, result: object, *, at_once: bool) -> None:
@@ -65,7 +65,7 @@ class _Replies:
         if (
             at_once
             or self._is_awaited
-            or time.monotonic() - self._last_sent > 0.9 * _HEARTBEAT_SECONDS
+            or time.monotonic() - self._last_sent > 0.9 * HEARTBEAT_SECONDS
         ):
             self._send_results()
 

@@ -85,6 +85,6 @@ class RemoteResampler:
 
 def _stopped(why: str) -> ResamplerLostError:
     return ResamplerLostError(
-        f"The torchaudio resampler stopped: {why}. Run the same command to carry on, or set "
-        "resampler: soxr to work on the CPU."
+        f"The torchaudio resampler stopped: {why}. Run the same command to carry on. If it stops "
+        "again, set resampler: soxr, which makes every clip anew."
     )
