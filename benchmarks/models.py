@@ -8,6 +8,7 @@ import sys
 import time
 from contextlib import suppress
 from pathlib import Path
+from statistics import median
 
 from benchmarks.measure import AUDIONORM, emptied, measure, verdict
 
@@ -45,7 +46,7 @@ def _with_recordings(part):
 
 
 def transcription(scratch, clips):
-    """Whole commands, with the same model, greedy decoding and the language given."""
+    """Whole commands, with the same model, greedy decoding and the language given. Each goes first once."""
     folder, converted = emptied(scratch / "spoken"), scratch / "faster-whisper"
     for path in clips:
         shutil.copy(path, folder)
@@ -59,13 +60,22 @@ def transcription(scratch, clips):
     measure([sys.executable, *convert, "--model", MODEL, "--output_dir", converted])
     settings = ["speech.transcribe=true", f"speech.model={MODEL}", "language=en", "chunk.mode=none"]
     options = [word for setting in settings for word in ("--set", setting)]
-    output = emptied(scratch / "output")
-    ours = measure([*AUDIONORM, "normalize", "-i", folder, "-o", output, *options])
-    faster = measure([sys.executable, "-c", _READ + _FASTER_WHISPER, converted, folder])
-    loop = measure([sys.executable, "-c", _READ + _PIPELINE, MODEL, folder])
-    for name, reading in (("audionorm", ours), ("faster-whisper", faster), ("pipeline", loop)):
-        print(f"  {name:<15} {reading.seconds:6.1f} s")
-    gain, lag = loop.seconds / ours.seconds, ours.seconds / faster.seconds
+    output = scratch / "output"
+    commands = {
+        "audionorm": [*AUDIONORM, "normalize", "-i", folder, "-o", output, *options],
+        "faster-whisper": [sys.executable, "-c", _READ + _FASTER_WHISPER, converted, folder],
+        "pipeline": [sys.executable, "-c", _READ + _PIPELINE, MODEL, folder],
+    }
+    names, times = list(commands), {name: [] for name in commands}
+    for first in range(len(names)):
+        emptied(output)
+        for name in names[first:] + names[:first]:
+            times[name].append(measure(commands[name]).seconds)
+    for name, seconds in times.items():
+        each = ", ".join(f"{one:.1f}" for one in seconds)
+        print(f"  {name:<15} {median(seconds):6.1f} s ({each})")
+    ours, faster, loop = map(median, times.values())
+    gain, lag = loop / ours, ours / faster
     print(f"  {gain:.2f} times as fast as the pipeline (at least 1.5: {verdict(gain >= 1.5)})")
     print(f"  {lag:.2f} times faster-whisper's time (at most 1.25: {verdict(lag <= 1.25)})")
 

@@ -97,3 +97,16 @@ def test_an_int8_layer_gives_a_row_the_same_result_in_any_batch():
         small = Int8Linear(layer)
         assert torch.equal(small(rows)[:1], small(rows[:1]))
         assert torch.allclose(small(rows[:1]), layer(rows[:1]), atol=0.05)
+
+
+def test_a_build_without_the_int8_kernel_keeps_its_layers(monkeypatch):
+    import torch
+
+    from audionorm.speech.int8 import use_int8
+
+    monkeypatch.setattr(torch.backends.quantized, "engine", "qnnpack")  # As on ARM.
+    with torch.no_grad():
+        model, rows = torch.nn.Sequential(torch.nn.Linear(64, 32)), torch.randn(4, 64)
+        expected = model(rows)
+        use_int8(model)
+        assert torch.equal(model(rows), expected)

@@ -1,8 +1,11 @@
-"""Linear layers in 8 bits, which make Whisper about 1.6 times as fast on a CPU."""
+"""Linear layers in 8 bits, which make Whisper faster and smaller on a CPU."""
 
 from contextlib import suppress
 
 import torch
+
+_STEPS = 63
+"""On each side of zero. With more, sums overflow on x86 processors that lack VNNI."""
 
 
 class Int8Linear(torch.nn.Module):
@@ -17,17 +20,15 @@ class Int8Linear(torch.nn.Module):
             torch.quantize_per_channel(weight, scales, zeros, 0, torch.qint8), None
         )
         self._bias = torch.zeros(len(scales)) if layer.bias is None else layer.bias.detach().clone()
+        self(weight[:1])  # Some builds can pack the weights, but not use them.
 
     def forward(self, inputs: torch.Tensor) -> torch.Tensor:
         rows = inputs.reshape(-1, inputs.shape[-1])
         highs, lows = rows.amax(1, keepdim=True), rows.amin(1, keepdim=True)
         scales = torch.maximum(highs, -lows).clamp_min_(1e-8)
-        scaled = torch.empty(len(rows) + 1, rows.shape[1])
-        torch.div(rows, scales, out=scaled[:-1])
-        scaled[-1] = 1
-        scaled[-1, 0] = -1  # The extra row holds the range at -1 to 1.
-        # Without `reduce_range`, sums overflow on x86 processors that lack VNNI.
-        products = torch.ops.quantized.linear_dynamic(scaled, self._weight, True)[:-1]
+        products = torch.ops.quantized.linear_with_input_q_dq_qweight_dq_output_fp32(
+            rows / scales, 1 / _STEPS, _STEPS + 1, self._weight
+        )
         outputs = torch.addcmul(self._bias, products, scales, out=products)
         return outputs.reshape(*inputs.shape[:-1], -1)
 

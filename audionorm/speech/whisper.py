@@ -34,6 +34,7 @@ class Whisper:
         if device.type == "cpu":
             use_int8(self._model)
             keep_freed_memory(2**29)
+            self._model.model.encoder.conv2.register_forward_hook(_frame_by_frame)
         processor = library.WhisperProcessor.from_pretrained(name)
         self._features, self._tokenizer = processor.feature_extractor, processor.tokenizer
         self._device, self._dtype = device, dtype
@@ -149,6 +150,11 @@ class Whisper:
             (said, math.exp(total / (len(said) + 1)))
             for said, total in zip(tokens, sums, strict=True)
         ]
+
+
+def _frame_by_frame(_layer: object, _inputs: object, output: torch.Tensor) -> torch.Tensor:
+    """The same values, with each frame's together in memory. Else every later layer transposes them."""
+    return output.mT.contiguous().mT
 
 
 def _keep_rows(cache: Any, rows: list[int]) -> list[int]:
