@@ -241,7 +241,10 @@ def book(data, scratch, _):
         for at, text in enumerate(texts)
     ]
     (scratch / "book.txt").write_text("\n".join(lines), "utf-8")
-    usable = sum(end - start for (start, end), text in zip(times, texts, strict=True) if text)
+    unwritten = sum(
+        end - start for (start, end), text in zip(times, texts, strict=True) if not text
+    )
+    usable = soundfile.info(scratch / "book.wav").duration - unwritten
     rows = _aligned("A book", scratch / "book.wav", scratch / "aligned", usable, "".join(texts))
     print(f"  {_wrong_clips(rows, times, texts)} clips have words from elsewhere")
 
