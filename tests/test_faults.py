@@ -13,6 +13,7 @@ from pathlib import Path
 
 import psutil
 import pytest
+import soundfile
 
 import audionorm
 from tests import kit
@@ -99,6 +100,21 @@ def test_a_write_that_goes_wrong_in_silence_is_caught_by_the_read_back(
     done = cli(*NORMALIZE, "--set", f"format={kind}", env=failing_disk(out, at, FAULT_FLIP="1"))
     assert (done.returncode, "read back differs" in done.stderr) == (4, True), done.stderr
     assert not list(out.glob("clips/*"))
+
+
+def test_no_wrong_bit_gives_a_flac_that_a_loader_refuses(raw, out, failing_disk):
+    fill(raw, 1)
+    cli(*NORMALIZE, "--set", "format=flac")
+    wanted, refused = soundfile.read(*out.glob("clips/*"))[0], 0
+    for at in range(3, 15):  # The encoder's writes: header blocks, frames, then the header again.
+        shutil.rmtree(out)
+        done = cli(*NORMALIZE, "--set", "format=flac", env=failing_disk(out, at, FAULT_FLIP="1"))
+        if done.returncode:
+            assert (done.returncode, "read back differs" in done.stderr) == (4, True), done.stderr
+            refused += 1
+        else:
+            assert soundfile.read(*out.glob("clips/*"))[0].tolist() == wanted.tolist(), at
+    assert refused
 
 
 @pytest.mark.parametrize("kind", ["wav", "flac"])

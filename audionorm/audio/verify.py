@@ -12,7 +12,7 @@ from audionorm import files
 from audionorm.audio.output_format import Encoded, OutputFormat
 from audionorm.audio.probe import probe
 from audionorm.audio.writer import StagedClip
-from audionorm.errors import DecodeError
+from audionorm.errors import DecodeError, load
 from audionorm.ids import clip_id
 from audionorm.types import AudioRef, Clip, ClipFile
 
@@ -56,6 +56,8 @@ def _read_wav(
 def _read_flac(
     path: str, blocks: Iterable[Encoded], num_samples: int, output: OutputFormat
 ) -> ClipFile | None:
+    if not load("audionorm.audio.decoders.sndfile:loads")(path):
+        return None
     try:
         with probe(AudioRef(path=path)) as stream:
             for block in blocks:

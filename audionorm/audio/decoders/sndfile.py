@@ -131,3 +131,12 @@ def write_flac(path: str, blocks: Iterable[Block], rate: int, channels: int, bit
         raise OSError(
             errno.EIO, f"the FLAC encoder failed, as on a full disk: {_why(cause)}", path
         ) from None
+
+
+def loads(path: str) -> bool:
+    """Whether `soundfile.read` opens a file. It parses header blocks that our decoders pass over."""
+    try:
+        soundfile.read(_native(path), frames=1)
+    except soundfile.SoundFileError:
+        return False
+    return True
