@@ -3,6 +3,7 @@
 import os
 import re
 import stat
+from collections.abc import Iterator
 from contextvars import ContextVar
 from typing import BinaryIO, Protocol
 
@@ -97,12 +98,13 @@ def exists(path: str) -> bool:
     return os.path.lexists(path) or isfile(path) or isdir(path)
 
 
-def listdir(folder: str) -> list[str]:
+def listdir(folder: str) -> Iterator[str]:
     """The entries of a folder, or none if it cannot be read."""
     try:
-        return os.listdir(folder)
+        with os.scandir(folder) as entries:
+            yield from (entry.name for entry in entries)
     except OSError:
-        return stored_names(folder) or []
+        yield from stored_names(folder) or []
 
 
 def open_file(path: str) -> BinaryIO:

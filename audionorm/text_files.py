@@ -1,19 +1,24 @@
 """Read the text files that people save, without guessing at legacy encodings."""
 
 import gzip
+import io
 import json
 import os
 import zlib
-from typing import BinaryIO
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import IO, cast
 
 from audionorm import limits
 from audionorm.errors import ConfigError
 from audionorm.formatting import size
 from audionorm.input_paths import open_file
+from audionorm.spool import Spool
 
 
-def read_bytes(path: str, limit: int = limits.MAX_LIST_BYTES) -> bytes:
-    """The content of a file that a setting names."""
+@contextmanager
+def opened(path: str, limit: int = limits.MAX_LIST_BYTES) -> Iterator[IO[bytes]]:
+    """A file that a setting names, unpacked if its name ends in .gz."""
     try:
         with open_file(path) as file:
             if (length := file.seek(0, os.SEEK_END)) > limit:
@@ -22,24 +27,33 @@ def read_bytes(path: str, limit: int = limits.MAX_LIST_BYTES) -> bytes:
                     "Check that it is the right file."
                 )
             file.seek(0)
-            return _unpacked(path, file, limit) if path.lower().endswith(".gz") else file.read()
+            with _unpacked(path, file, limit) if path.lower().endswith(".gz") else file as plain:
+                yield plain
     except OSError as cause:
         raise ConfigError(
             f"Cannot read {path}: {cause.strerror}. Relative paths start at {os.getcwd()}."
         ) from None
 
 
-def _unpacked(path: str, packed: BinaryIO, limit: int) -> bytes:
-    data = bytearray()
-    try:
-        with gzip.open(packed) as file:
-            while len(data) <= limit and (block := file.read(2**24)):
-                data += block
-    except (gzip.BadGzipFile, EOFError, zlib.error) as cause:
-        raise ConfigError(f"{path} cannot be unpacked ({cause}). Get it again.") from None
-    if len(data) > limit:
-        raise ConfigError(f"{path} unpacks to over {size(limit)}, the limit. Divide it.")
-    return bytes(data)
+@contextmanager
+def _unpacked(path: str, packed: IO[bytes], limit: int) -> Iterator[IO[bytes]]:
+    """It is unpacked twice, so that damage and the limit are met before any of it is used."""
+    with gzip.GzipFile(fileobj=packed, mode="rb") as file:
+        try:
+            while file.tell() <= limit and file.read(2**20):
+                pass
+        except (gzip.BadGzipFile, EOFError, zlib.error) as cause:
+            raise ConfigError(f"{path} cannot be unpacked ({cause}). Get it again.") from None
+        if file.tell() > limit:
+            raise ConfigError(f"{path} unpacks to over {size(limit)}, the limit. Divide it.")
+        file.seek(0)
+        yield cast(IO[bytes], file)
+
+
+def read_bytes(path: str, limit: int = limits.MAX_LIST_BYTES) -> bytes:
+    """The content of a file that a setting names."""
+    with opened(path, limit) as file:
+        return file.read()
 
 
 def read_text(path: str, encoding: str | None = None, limit: int = limits.MAX_LIST_BYTES) -> str:
@@ -55,19 +69,42 @@ def read_text(path: str, encoding: str | None = None, limit: int = limits.MAX_LI
         except UnicodeError as cause:
             line = data.count(b"\n", 0, getattr(cause, "start", 0)) + 1
         else:
-            text = text.replace("\ufeff", "").replace("\r\r\n", "\n").replace("\r\n", "\n")
-            return text.replace("\r", "\n").rstrip("\x1a")
+            return _with_lf(text).rstrip("\x1a")
     remedy = "Save it as UTF-8"
     if encoding:
         remedy += ", or set text.encoding to its encoding (cp1252, cp932, gbk, cp949, ...)"
     raise ConfigError(f"{path}, line {line}: the bytes are not valid {name}. {remedy}.")
 
 
+def _with_lf(text: str) -> str:
+    text = text.replace("\ufeff", "").replace("\r\r\n", "\n").replace("\r\n", "\n")
+    return text.replace("\r", "\n")
+
+
+def read_lines(path: str, encoding: str | None = None) -> Spool[str]:
+    """The lines of `read_text`. A file in a Unicode encoding is never in memory as a whole."""
+    lines, last = Spool[str](), ""
+    try:
+        with opened(path) as file:
+            name = json.detect_encoding(file.read(4))
+            file.seek(0)
+            with io.TextIOWrapper(file, name, newline="\n") as text:
+                while block := text.read(2**16) + text.readline():
+                    *whole, last = _with_lf(block).split("\n")
+                    lines += whole
+    except UnicodeError:
+        *whole, last = read_text(path, encoding).split("\n")
+        lines = Spool(whole)
+    if last := last.rstrip("\x1a"):
+        lines.append(last)
+    return lines
+
+
 def numbered_lines(
-    text: str, path: str, longest: int = limits.MAX_LINE_CHARACTERS
-) -> list[tuple[int, str]]:
+    all_lines: Iterable[str], path: str, longest: int = limits.MAX_LINE_CHARACTERS
+) -> Spool[tuple[int, str]]:
     """The lines that are not blank, with their numbers."""
-    lines = [(number, line) for number, line in enumerate(text.split("\n"), 1) if line.strip()]
+    lines = Spool((number, line) for number, line in enumerate(all_lines, 1) if line.strip())
     for number, line in lines:
         if len(line) > longest or "\0" in line:
             raise ConfigError(
@@ -85,7 +122,7 @@ def unquoted(field: str) -> str:
     return field
 
 
-def read_names(path: str, encoding: str) -> list[tuple[int, str]]:
+def read_names(path: str, encoding: str) -> Spool[tuple[int, str]]:
     """The entries of a file with one name on each line, and their line numbers."""
-    lines = numbered_lines(read_text(path, encoding), path)
-    return [(number, unquoted(line.strip())) for number, line in lines]
+    lines = numbered_lines(read_lines(path, encoding), path)
+    return Spool((number, unquoted(line.strip())) for number, line in lines)

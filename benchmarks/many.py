@@ -1,14 +1,18 @@
 """What the main process costs: its share of the CPU, and its memory with a million sources."""
 
 import json
+import os
 import statistics
 import subprocess
 import sys
+from hashlib import sha256, sha512
 
 from benchmarks.measure import AUDIONORM, cached, emptied, measure
 from benchmarks.scale import normalize, say, tiny_files
 from benchmarks.workloads import WORKLOADS, build
 
+_COLUMNS = "client_id", "path", "sentence_id", "sentence", "up_votes", "down_votes", "locale"
+_LETTERS = str.maketrans("0123456789", "ghijklmnop")
 _CPU_TIMES = """
 import resource, sys
 from audionorm.cli import main
@@ -48,13 +52,39 @@ def parent(scratch, audio):
     say("the parent's CPU time on wav, less start-up", figure, share < 0.04)
 
 
+def _common_voice(folder, count):
+    """As that corpus comes: all audio in one folder, and lists with rows of about 300 bytes."""
+    if not (folder / "done").exists():
+        tiny = tiny_files(folder.with_name(f"tiny{count}"), count)
+        (emptied(folder) / "clips").mkdir()
+        lists = {name: (folder / f"{name}.tsv").open("w") for name in ("train", "dev", "test")}
+        for file in lists.values():
+            print(*_COLUMNS, sep="\t", file=file)
+        for at in range(count):
+            name, speaker = f"common_voice_en_{at}.wav", at // 50
+            os.link(tiny / f"{at // 1000:03d}/{at}.wav", folder / "clips" / name)
+            client, sentence = sha512(b"%d" % speaker).hexdigest(), sha256(b"%d" % at).hexdigest()
+            text = (
+                f"These are the words of one more short clip, {sentence[:6].translate(_LETTERS)}."
+            )
+            file = lists[{0: "dev", 1: "test"}.get(speaker % 200, "train")]
+            print(client, name, sentence, text, 2, 0, "en", sep="\t", file=file)
+        for file in lists.values():
+            file.close()
+        (folder / "done").touch()
+    return folder
+
+
 def _each_command(scratch, count):
-    """The shards run on the finished output, so that `merge` can be timed without decoding twice."""
-    folder, output = tiny_files(scratch / f"tiny{count}", count), emptied(scratch / "output")
-    run = normalize(folder, output, "--set", "layout=hashed", "--set", "split.val=0.001")
+    """The shard runs on the finished output, so that `merge` can be timed without decoding twice."""
+    folder, output = _common_voice(scratch / f"corpus{count}", count), emptied(scratch / "output")
+    # With so short a hop, VITS takes clips of 800 samples.
+    settings = "--set", "trainer={hop_length: 4, segment_size: 256}", "--set", "layout=hashed"
+    run = normalize(folder, output, "--profile", "vits", *settings)
     yield "normalize", measure(run)
-    if (clips := json.loads((output / "dataset.json").read_text())["totals"]["clips"]) != count:
-        raise RuntimeError(f"{folder} gave {clips} clips")
+    totals = json.loads((output / "dataset.json").read_text())["totals"]
+    if (totals["clips"], totals["speakers"]) != (count, count // 50):
+        raise RuntimeError(f"{folder} gave {totals}")
     yield "verify", measure([*AUDIONORM, "verify", output])
     yield (
         "export",

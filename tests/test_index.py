@@ -1,5 +1,7 @@
 """The index gives the same answers from SQLite as from memory, and holds nothing but copies."""
 
+import gzip
+import io
 import json
 import os
 import pickle
@@ -15,8 +17,11 @@ from hypothesis import strategies as st
 
 import audionorm
 from audionorm import index, spool
+from audionorm.metadata.lists.formats import open_list
+from audionorm.metadata.lists.listing import ListFile
 from audionorm.pipeline import prepare
 from audionorm.settings import load_settings
+from audionorm.text_files import read_lines, read_text
 from audionorm.types import AudioRef
 from tests import kit
 from tests.kit import fill, manifest, snapshot
@@ -114,3 +119,52 @@ def test_many_findings_are_capped_in_dataset_json_and_whole_everywhere_else(
     page = (out / "report.html").read_bytes()
     audionorm.report(out)
     assert (out / "report.html").read_bytes() == page
+
+
+_LONG_LISTS = {
+    "metadata.csv": "{0}|{1}",
+    "train.tsv": "{0}.wav\t{1}",
+    "typed.csv": "{0}.wav,{1}, and more",
+    "keyed.txt": "{0} {1}",
+    "manifest.json": '{{"audio_filepath": "{0}.wav", "text": "{1}"}}',
+    "talks.stm": "talk 1 ann {0} {0}.5 {1}",
+    "text": "{0} {1}",
+}
+
+
+@pytest.mark.parametrize("name", [*_LONG_LISTS, "vits", "piper"])
+def test_a_long_list_is_never_in_memory_as_a_whole(name, monkeypatch):
+    monkeypatch.setattr(spool, "PAGE", 100)
+    monkeypatch.setattr(index, "IN_MEMORY", 100)
+    monkeypatch.setattr("audionorm.metadata.lists.delimited._SAMPLE", 50)
+    text, peaks = " ".join(["Some words of a long sentence"] * 20), []
+    Path("a.wav").touch()
+    for count in (10, 2000, 2600):  # The first round imports what is needed.
+        if name in _LONG_LISTS:
+            rows = (_LONG_LISTS[name].format(at, text) for at in range(count))
+        else:
+            rows = [f"a.wav|{text}"] * count
+        Path(name).write_text("\n".join(rows))
+        if name == "text":
+            Path("wav.scp").write_text("".join(f"{at} {at}.wav\n" for at in range(count)))
+        profile = None if name in _LONG_LISTS else load_settings({"profile": name}).profile
+        tracemalloc.start()
+        read = profile.read_list(name) if profile else open_list(ListFile(path=name))
+        assert sum(row.text.startswith(text) for row in read.rows) == count
+        peaks.append(tracemalloc.get_traced_memory()[1])
+        tracemalloc.stop()
+    assert (peaks[2] - peaks[1]) / 600 < len(text) / 4
+
+
+@given(
+    st.lists(st.sampled_from(["a", "é", "\n", "\r", "\ufeff", "\x1a", " "]), max_size=12),
+    st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "utf-16-be", "utf-32", "cp1252"]),
+    st.sampled_from([0, 2**16 - 3]),
+    st.booleans(),
+)
+def test_a_list_read_by_lines_is_the_same_as_read_at_once(marks, encoding, lead, packed):
+    data = ("x" * lead + "".join(marks)).encode(encoding, "ignore")
+    path = "list.gz" if packed else "list"
+    Path(path).write_bytes(gzip.compress(data) if packed else data)
+    wanted = io.StringIO(read_text(path, "cp1252"), newline="\n")
+    assert list(read_lines(path, "cp1252")) == [line.removesuffix("\n") for line in wanted]

@@ -31,7 +31,7 @@ from audionorm.spool import Spool
 from audionorm.store.history import Root
 from audionorm.store.manifest import ManifestRows, missing_clip
 from audionorm.store.output import Output
-from audionorm.text_files import read_text
+from audionorm.text_files import read_lines
 from audionorm.types import AudioRef, Record, Segment
 
 
@@ -68,7 +68,7 @@ class Collection:
 
     def note_encoding(self, path: str, profile: Profile) -> None:
         try:
-            read_text(path, profile.config.text.encoding)
+            read_lines(path, profile.config.text.encoding)
         except ConfigError:
             self.undecodable.append(path)
 

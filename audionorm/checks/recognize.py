@@ -9,7 +9,7 @@ from itertools import chain
 from typing import Any
 
 from audionorm import files
-from audionorm.input_paths import is_archive
+from audionorm.input_paths import is_archive, listdir
 from audionorm.metadata.splits import split_named, split_word
 from audionorm.profiles.base import Profile, all_profiles
 from audionorm.profiles.list_sample import Likeness, ListSample
@@ -92,13 +92,12 @@ def _held_out_beside(path: str) -> list[str]:
 
 
 def _lists_in(folder: str) -> list[str]:
-    names = sorted(files.names_in(folder))
-    for below in _FOLDERS_OF_LISTS:
-        if below.partition(os.sep)[0] in names:
-            names += (
-                os.path.join(below, name) for name in files.names_in(os.path.join(folder, below))
-            )
-    paths = (os.path.join(folder, name) for name in names if _is_named_as_a_list(name))
+    tops = {below.partition(os.sep)[0] for below in _FOLDERS_OF_LISTS}.intersection(listdir(folder))
+    present = (below for below in _FOLDERS_OF_LISTS if below.partition(os.sep)[0] in tops)
+    homes = [folder, *(os.path.join(folder, below) for below in present)]
+    paths = (
+        os.path.join(at, name) for at in homes for name in listdir(at) if _is_named_as_a_list(name)
+    )
     return sorted(filter(os.path.isfile, paths))
 
 

@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterable, Iterator
 
 from audionorm.findings import Finding, error, warning
+from audionorm.index import Table
 from audionorm.profiles.base import Profile
 from audionorm.rows import SPLITS, ClipRow
 from audionorm.store.manifest import PathSet
@@ -31,10 +32,13 @@ def check_output_folder(
     deep, suffix = not profile.loads_every_entry, profile.cache_suffix
     if present is not None and present == sum(1 for _ in _entries(output, CLIPS, deep=deep)):
         return
-    ours, cached, fix = PathSet(rows), set(), "Move or delete it."
-    for path in sorted(path for path in _entries(output, CLIPS, deep=deep) if path not in ours):
+    ours, others, cached, fix = PathSet(rows), Table(str), Table(bool), "Move or delete it."
+    for path in _entries(output, CLIPS, deep=deep):
+        if path not in ours:
+            others.add(path, path)
+    for path in others:
         if suffix and path.endswith(suffix) and (clip := f"{path[: -len(suffix)]}.wav") in ours:
-            cached.add(clip)
+            cached.add(clip, True)
         elif deep:
             yield warning("stray_file", output.path(path), "It is not in the manifest.", fix)
         else:

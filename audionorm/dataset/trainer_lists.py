@@ -1,7 +1,6 @@
 """Check the lists in an output as their trainer will read them. The user may have edited them."""
 
 import os
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 
@@ -14,6 +13,7 @@ from audionorm.dataset.source_rows import failure_finding
 from audionorm.findings import Finding, as_error, error
 from audionorm.formatting import count
 from audionorm.ids import as_text
+from audionorm.index import Table
 from audionorm.languages import language_code
 from audionorm.profiles.base import Profile, is_template
 from audionorm.profiles.stats import DatasetStats
@@ -79,12 +79,12 @@ def check_lists(
     any_edited = any(edited.get(name) for name in names.values())
     if not (any_edited or (always and names)):
         return findings, stats
-    clips = {output.path(row.path): row for row in rows}
-    clips |= {
-        output.path(f"filelists/{name}"): row
-        for name, row in profile.linked_clips(clips.values(), stats)
-    }
-    listed, splits = profile.new_stats(output.root), dict[str, str]()
+    clips = Table(ClipRow)
+    for clip_row in rows:
+        clips.add(output.path(clip_row.path), clip_row)
+    for name, clip_row in profile.linked_clips(rows, stats):
+        clips.add(output.path(f"filelists/{name}"), clip_row)
+    listed, splits = profile.new_stats(output.root), Table(str)
     listed.speaker_ids = stats.speaker_ids
     for split, name in names.items():
         path = output.path(name)
@@ -95,13 +95,15 @@ def check_lists(
         if edited.get(name) and profile.numbers_speakers:
             faults += _check_speakers(contents.rows, clips, stats.speaker_ids)
         for row in contents.rows:
-            clip = clips.get(row.audio)
+            clip = clips.last(row.audio)
             num_samples = clip.num_samples if clip else _check_foreign(row.audio, profile, faults)
             faults += _check_text(row, num_samples, profile)
             language = language_code(row.language) or (clip.language if clip else None)
             size = os.path.getsize(row.audio)
             listed.add(split, size, num_samples, row.speaker, row.text, language)
-            other = splits.setdefault(clip.sha256 if clip else row.audio, split)
+            audio = clip.sha256 if clip else row.audio
+            if (other := splits.last(audio)) is None:
+                splits.add(audio, other := split)
             if other != split and any(edited.get(names[each]) for each in (other, split)):
                 message = f"{row.audio} is in the {other} list too, so scores will look too good."
                 faults.append(error("leakage", path, message, "Keep it in one list.", row.line))
@@ -135,19 +137,19 @@ def _check_absent(path: str, rows: Iterable[Segment], profile: Profile) -> Itera
 
 
 def _check_speakers(
-    rows: Iterable[Segment], clips: Mapping[str, ClipRow], ids: Mapping[str, int]
+    rows: Iterable[Segment], clips: Table[ClipRow], ids: Mapping[str, int]
 ) -> Iterator[Finding]:
     """Find speakers who have another id in all their rows. To change a few rows is the user's right."""
-    listed = defaultdict(list)
+    first_rows, with_own_id = dict[str, Segment](), set[str]()
     for row in rows:
-        if row.speaker is not None and (clip := clips.get(row.audio)) and clip.speaker in ids:
-            listed[str(clip.speaker)].append(row)
-    for name, own in listed.items():
-        if all(row.speaker != str(ids[name]) for row in own):
-            message = (
-                f"This list gives {name} the id {own[0].speaker}, and speakers.json {ids[name]}."
-            )
-            yield error("speaker_id", own[0].file, message, _CARRY_OVER, own[0].line)
+        if row.speaker is not None and (clip := clips.last(row.audio)) and clip.speaker in ids:
+            first_rows.setdefault(name := str(clip.speaker), row)
+            if row.speaker == str(ids[name]):
+                with_own_id.add(name)
+    for name, row in first_rows.items():
+        if name not in with_own_id:
+            message = f"This list gives {name} the id {row.speaker}, and speakers.json {ids[name]}."
+            yield error("speaker_id", row.file, message, _CARRY_OVER, row.line)
 
 
 def _check_text(row: Segment, num_samples: int | None, profile: Profile) -> Iterator[Finding]:

@@ -63,7 +63,7 @@ def read_recording_file(path: str, encoding: str, cues: Cues) -> list[Segment | 
     extension = split_extension(path)[1].lower()
     if extension == ".json":
         return shifted(_read_json(path, text), cues)
-    lines = numbered_lines(text, path)
+    lines = list(numbered_lines(text.split("\n"), path))
     if extension in (".ass", ".ssa"):
         return shifted(utterances(path, read_ass(path, text, cues.styles)), cues)
     if extension in (".srt", ".vtt") or has_time_lines(text):

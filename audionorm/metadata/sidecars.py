@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from audionorm import input_paths
 from audionorm.ids import match_key, split_extension
+from audionorm.index import Table
 from audionorm.languages import language_code
 
 SUBTITLES = (".ass", ".ssa", ".vtt", ".srt")
@@ -25,8 +26,13 @@ _FIELD = re.compile(r"\.(transcript|transcription|text|sentence|meta|metadata)$"
 class _Folder(NamedTuple):
     """Its text files by name, and (language, subtitle file) by the name of the audio."""
 
-    texts: dict[str, str]
+    texts: Table[str]
     subtitles: dict[str, list[tuple[str, str]]]
+
+    def text_called(self, name: str) -> str | None:
+        """The file of just this name, or else the first whose name comes to it."""
+        found = self.texts.get(name)
+        return name if name in found else min(found, default=None)
 
 
 class SidecarIndex:
@@ -37,9 +43,9 @@ class SidecarIndex:
         self._folder = lru_cache(maxsize=64)(self._list)
 
     def _list(self, folder: str) -> _Folder:
-        texts, subtitled, names = {}, defaultdict(list), input_paths.listdir(folder)
+        texts, subtitled, names = Table(str), defaultdict(list), input_paths.listdir(folder)
         ends = tuple(split_extension("x" + suffix)[1] or suffix for suffix in self.suffixes)
-        for name in sorted(n for n in names if n.lower().endswith(ends + TIMINGS + SUBTITLES)):
+        for name in (n for n in names if n.lower().endswith(ends + TIMINGS + SUBTITLES)):
             base, extension = split_extension(match_key(name))
             if extension in SUBTITLES:
                 untagged, tag = split_extension(base)
@@ -47,20 +53,19 @@ class SidecarIndex:
                 if tag[1:].replace("-", "").replace("_", "").isalnum() and tag[1].isalpha():
                     subtitled[untagged].append((tag[1:], name))
             else:
-                texts[name] = name
-                texts.setdefault(base + extension, name)
-                texts.setdefault(_FIELD.sub("", base) + extension, name)
+                for key in {name, base + extension, _FIELD.sub("", base) + extension}:
+                    texts.add(key, name)
         return _Folder(texts, subtitled)
 
     def beside(self, audio: str, suffixes: tuple[str, ...], key: str | None = None) -> list[str]:
         """The files beside `audio` with these suffixes. `key` is what `text.key` takes of its stem."""
         folder, _, name = audio.rpartition(os.sep)
-        if not (texts := self._folder(folder).texts):
+        if not (listed := self._folder(folder)).texts:
             return []
         base = split_extension(name)[0]
-        bases = filter(None, (base, name, key, base.removesuffix(".audio")))
+        bases = dict.fromkeys(filter(None, (base, name, key, base.removesuffix(".audio"))))
         found = (
-            texts.get(base + suffix) or texts.get(match_key(base) + suffix)
+            listed.text_called(base + suffix) or listed.text_called(match_key(base) + suffix)
             for base in bases
             for suffix in suffixes
         )
@@ -74,7 +79,7 @@ class SidecarIndex:
         found = subtitled.get(split_extension(match_key(name))[0]) or subtitled.get(
             match_key(name), []
         )
-        found = sorted(found, key=lambda each: SUBTITLES.index(each[1][-4:].lower()))
+        found = sorted(found, key=lambda each: (SUBTITLES.index(each[1][-4:].lower()), each[1]))
         return [(tag, os.path.join(folder, name)) for tag, name in found]
 
 

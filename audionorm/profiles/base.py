@@ -21,6 +21,7 @@ from audionorm.profiles.list_sample import Likeness, ListSample
 from audionorm.profiles.rules import Lengths, more_clips, stale_cache
 from audionorm.profiles.stats import DatasetStats
 from audionorm.rows import ClipRow
+from audionorm.spool import Spool
 from audionorm.types import AudioInfo, AudioRef, Record, Segment
 
 STARTER_FOLDERS = """\
@@ -65,7 +66,7 @@ class Limits(Record, frozen=True, kw_only=True):
 class TrainerList:
     """A list as its trainer reads it. Each row's `audio` is the absolute path of a file."""
 
-    rows: list[Segment] = field(default_factory=list)
+    rows: Spool[Segment] = field(default_factory=Spool)
     findings: list[Finding] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     absent: list[Segment] = field(default_factory=list)

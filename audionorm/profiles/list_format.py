@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from audionorm.errors import ConfigError
 from audionorm.findings import Finding, error
-from audionorm.text_files import read_bytes, read_text
+from audionorm.text_files import opened, read_bytes, read_lines
 from audionorm.types import Record
 
 
@@ -62,25 +62,31 @@ def quoted(field: str) -> str:
     return '"' + field.replace('"', '""') + '"' if '"' in field else field
 
 
-def read_lines(
+def trainer_lines(
     path: str, encoding: str, trainer: str, findings: list[Finding], *, takes_bom: bool = False
-) -> list[str]:
+) -> Sequence[str]:
     """All lines of a list, blank ones too. `findings` gets an error unless it is plain UTF-8."""
-    data = read_bytes(path)
-    try:
-        marked = (data.decode().startswith("\ufeff") and not takes_bom) or b"\0" in data[:200]
-        line = 1
-    except UnicodeDecodeError as cause:
-        marked, line = True, data.count(b"\n", 0, cause.start) + 1
-    if marked:
-        has_mark = data.startswith(codecs.BOM_UTF8)
+    with opened(path) as file:
+        head = file.read(200)
+        file.seek(0)
+        line = _first_not_utf8(file)
+    has_mark = head.startswith(codecs.BOM_UTF8)
+    if line or (has_mark and not takes_bom) or b"\0" in head:
         problem = "It starts with a byte-order mark" if has_mark else "It is not UTF-8"
         fix = "Save it as UTF-8 without a byte-order mark."
-        findings.append(
-            error("bad_row", path, f"{problem}, which {trainer} cannot read.", fix, line)
-        )
+        message = f"{problem}, which {trainer} cannot read."
+        findings.append(error("bad_row", path, message, fix, line or 1))
     try:
-        text = read_text(path, encoding)
+        return read_lines(path, encoding)
     except ConfigError:
-        text = data.decode(errors="replace").replace("\r\n", "\n")
-    return text.removesuffix("\n").split("\n") if text else []
+        text = read_bytes(path).decode(errors="replace").replace("\r\n", "\n")
+        return text.removesuffix("\n").split("\n")
+
+
+def _first_not_utf8(lines: Iterable[bytes]) -> int | None:
+    for number, line in enumerate(lines, 1):
+        try:
+            line.decode()
+        except UnicodeDecodeError:
+            return number
+    return None

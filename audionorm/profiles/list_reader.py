@@ -12,8 +12,9 @@ from audionorm.formatting import count
 from audionorm.metadata.lists.records import without_spreadsheet_cells
 from audionorm.metadata.match import AUDIO_FOLDERS
 from audionorm.profiles.base import TrainerList
-from audionorm.profiles.list_format import ListFormat, read_lines
+from audionorm.profiles.list_format import ListFormat, trainer_lines
 from audionorm.profiles.list_sample import ListSample
+from audionorm.spool import Spool
 from audionorm.types import Segment
 
 _SAMPLE = 200
@@ -52,11 +53,11 @@ class ListReader:
     def read(self, path: str, locate: Callable[[str], str]) -> TrainerList:
         """The rows that the trainer would load, and a finding for each that it would not."""
         found, takes_bom = TrainerList(), self.formats[0].takes_bom
-        lines = read_lines(path, self.encoding, self.title, found.findings, takes_bom=takes_bom)
+        lines = trainer_lines(path, self.encoding, self.title, found.findings, takes_bom=takes_bom)
         lines = self._repaired(path, lines, found)
         sample = ListSample(path, lines[:_SAMPLE])
         kind = format_of(sample, self.formats) or self._nearest_format(sample)
-        rows = list(self._rows(path, lines, kind, found))
+        rows = Spool(self._rows(path, lines, kind, found))
         if "skip" in found.columns:
             found.columns = self._with_middle_column(sample, found)
         find = self._finder(path, [locate(row.audio) for row in rows[:_SAMPLE]], kind, found)
@@ -72,7 +73,7 @@ class ListReader:
     def _check_beside(self, path: str, rows: Sequence[Segment], found: TrainerList) -> None:
         folder = os.path.abspath(self.audio_dir or os.path.dirname(path))
         absolute = (row for row in rows if is_absolute(row.audio))
-        if outside := [row for row in absolute if not PurePath(row.audio).is_relative_to(folder)]:
+        if outside := Spool(at for at in absolute if not PurePath(at.audio).is_relative_to(folder)):
             message = (
                 f"It has {count(len(outside), 'absolute path')} outside {folder}. "
                 f"{self.title} dies with 'is not in the subpath of'."
@@ -80,18 +81,21 @@ class ListReader:
             fix = "Write them relative to it, or give your dataset's path as trainer.audio_dir."
             found.add_bad_row(path, outside[0].line, message, fix)
 
-    def _repaired(self, path: str, lines: list[str], found: TrainerList) -> list[str]:
+    def _repaired(self, path: str, lines: Sequence[str], found: TrainerList) -> Sequence[str]:
         """The lines as they were, before a spreadsheet padded them with commas or put them in quotes."""
-        filled = [(at, line) for at, line in enumerate(lines) if line.strip()]
-        repaired = dict(without_spreadsheet_cells(filled, "|")) if filled else {}
-        if changed := [at for at, line in filled if repaired[at] != line]:
+        filled = Spool((at, line) for at, line in enumerate(lines) if line.strip())
+        repaired = without_spreadsheet_cells(filled, "|")
+        if changed := Spool(
+            old[0] for old, new in zip(filled, repaired, strict=True) if old != new
+        ):
             message = (
                 f"A spreadsheet has added commas or quotes to {count(len(changed), 'row')}. "
                 f"{self.title} takes them for a part of the path or the text."
             )
             fix = "Take them out, and edit such lists in a text editor."
             found.add_bad_row(path, changed[0] + 1, message, fix)
-        return [repaired.get(at, line) for at, line in enumerate(lines)]
+        unread = iter(repaired)
+        return Spool(next(unread)[1] if line.strip() else line for line in lines)
 
     def _with_middle_column(self, sample: ListSample, found: TrainerList) -> tuple[str, ...]:
         """The columns of LJSpeech's format. The trainer passes over the second, but a fix must not."""
@@ -112,15 +116,13 @@ class ListReader:
         return next((each for each in self.formats if not each.header), self.formats[0])
 
     def _rows(
-        self, path: str, lines: list[str], kind: ListFormat, found: TrainerList
+        self, path: str, lines: Sequence[str], kind: ListFormat, found: TrainerList
     ) -> Iterator[Segment]:
-        numbered, columns = list(enumerate(lines, 1)), kind.columns
+        numbered, columns = enumerate(lines, 1), kind.columns
         if kind.header and lines and kind.is_header(first := kind.split(lines[0])):
             ours = dict(zip(kind.header, kind.columns, strict=True))
-            columns, numbered = (
-                tuple(ours.get(name.strip(), "skip") for name in first),
-                numbered[1:],
-            )
+            columns = tuple(ours.get(name.strip(), "skip") for name in first)
+            next(numbered)
         else:
             found.columns = columns
             if kind.header:

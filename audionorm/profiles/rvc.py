@@ -3,6 +3,7 @@
 import math
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import islice
 from typing import Any, ClassVar, Literal
 
 from msgspec.structs import replace
@@ -11,6 +12,7 @@ from audionorm.config.schema import Path, TrainerOptions
 from audionorm.errors import ConfigError
 from audionorm.findings import Finding, error, warning
 from audionorm.formatting import command, count
+from audionorm.input_paths import listdir
 from audionorm.profiles.base import STARTER_FOLDERS, Limits
 from audionorm.profiles.folder import FolderProfile
 from audionorm.profiles.list_sample import Likeness
@@ -46,7 +48,7 @@ class Rvc(FolderProfile):
     def folder_likeness(cls, path: str) -> Likeness:
         if os.path.dirname(path).endswith(os.path.join("assets", "datasets")):
             return Likeness.SURE
-        names = [name for name in os.listdir(path) if not name.startswith(".")]
+        names = list(islice((name for name in listdir(path) if not name.startswith(".")), 10))
         # Ten such folders are more often the classes of spoken digits.
         is_numbered = 1 < len(names) < 10 and set(names) == set(map(str, range(len(names))))
         return Likeness.LIKELY if is_numbered else Likeness.NONE

@@ -29,6 +29,7 @@ from audionorm.profiles.phonemes import (
 from audionorm.profiles.rules import Lengths, too_few, unknown_symbols
 from audionorm.profiles.stats import DatasetStats
 from audionorm.profiles.vits.symbols import ORIGINAL_SYMBOLS
+from audionorm.spool import Spool
 from audionorm.text_files import read_text
 from audionorm.types import Segment
 
@@ -157,7 +158,7 @@ class StyleTts2(ListProfile):
         return found
 
     def settings_to_fix(self, rows: Sequence[Segment], names: Sequence[str]) -> dict[str, Any]:
-        if self._are_phonemes([row.text or "" for row in rows]):
+        if self._are_phonemes(Spool(row.text or "" for row in rows)):
             return {"text.cleaned": True}
         return super().settings_to_fix(rows, names)
 

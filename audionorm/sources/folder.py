@@ -95,6 +95,15 @@ def search_input(
             yield archive, False
 
 
+def _names_in(folder: str) -> Table[str]:
+    """In order. Common Voice has millions in one folder."""
+    names = Table(str)
+    with os.scandir(folder) as entries:
+        for entry in entries:
+            names.add(entry.name, entry.name)
+    return names
+
+
 def search(root: str, output: str | None = None) -> Iterator[tuple[AudioRef, bool]]:
     """Each file under `root`, and whether it is audio.
 
@@ -115,7 +124,7 @@ def search(root: str, output: str | None = None) -> Iterator[tuple[AudioRef, boo
     while real or linked:
         prefix, folder = real.pop() if real else linked.popleft()
         try:
-            identity, names = os.path.realpath(folder), sorted(os.listdir(folder))
+            identity, names = os.path.realpath(folder), _names_in(folder)
         except OSError:
             yield AudioRef(name=prefix.rstrip("/") or ".", path=folder), True
             continue

@@ -21,6 +21,7 @@ from audionorm.metadata.lists.marks import find_header, without_filler
 from audionorm.metadata.lists.records import Record, split_records, without_spreadsheet_cells
 from audionorm.metadata.lists.rows import bad_row, make_row
 from audionorm.metadata.times import is_time
+from audionorm.spool import Spool
 from audionorm.types import Segment
 
 _SAMPLE = 2000
@@ -34,7 +35,7 @@ def read_delimited(file: ListFile, mark: str) -> Listing:
     """The rows of a list. Raises ConfigError if its columns can be read in several ways."""
     header, lines = None, file.lines
     if found := find_header(file, mark):
-        header, lines = found.cells, lines[found.position + 1 :]
+        header, lines = found.cells, Spool(islice(lines, found.position + 1, None))
         while not header[-1].strip():  # A spreadsheet pads it to the widest row.
             header.pop()
     elif file.headers:
@@ -47,7 +48,7 @@ def read_delimited(file: ListFile, mark: str) -> Listing:
         lines = without_spreadsheet_cells(lines, mark)
     lines = without_filler(lines)
     is_common_voice = "client_id" in (header or ())
-    was_saved_again = '\t"""' in file.text  # By a spreadsheet, which doubles quotes.
+    was_saved_again = any('\t"""' in line for line in file.all_lines)  # Spreadsheets double quotes.
     plain = mark == "\t" and (file.quotes_are_text or is_common_voice) and not was_saved_again
     records = split_records(lines, mark, plain=plain)
     sample = list(islice(records, _SAMPLE))
@@ -105,10 +106,11 @@ def _was_typed(lines: Lines, width: int) -> bool:
 
 def _with_rest(records: Iterable[Record], width: int, lines: Lines, mark: str) -> Iterable[Record]:
     """Records whose last column takes all that is left of the line, marks included."""
-    by_number = dict(lines)
+    unread = iter(lines)
     for number, cells in records:
-        rest = by_number[number].split(mark, width - 1)[-1]
-        if any(cells[width:]) and '"' not in by_number[number].removesuffix(rest):
+        line = next(line for at, line in unread if at == number)
+        rest = line.split(mark, width - 1)[-1]
+        if any(cells[width:]) and '"' not in line.removesuffix(rest):
             cells = [*cells[: width - 1], rest.rstrip(f"{mark} ")]
         yield number, cells
 

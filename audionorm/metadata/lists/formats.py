@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Callable
 from functools import partial
+from itertools import dropwhile, islice
 
 from audionorm.errors import ConfigError
 from audionorm.metadata.lists.columns import name_columns
@@ -56,9 +57,10 @@ def detect_format(file: ListFile) -> str:
         return "stm"
     if name.lower().endswith(WORKBOOKS):
         raise ConfigError(f"{file.path} is a workbook. Save its sheet as CSV UTF-8, and give that.")
-    if not file.text.strip():
+    head = "\n".join(islice(dropwhile(lambda line: not line.strip(), file.all_lines), 100))
+    if not head:
         return "jsonl"  # It has no rows in any format.
-    if found := _json_format(file) or plain_format(file):
+    if found := _json_format(file, head.lstrip() + "\n") or plain_format(file):
         return found
     number, line = file.lines[0]
     raise ConfigError(
@@ -67,10 +69,10 @@ def detect_format(file: ListFile) -> str:
     )
 
 
-def _json_format(file: ListFile) -> str | None:
-    if re.match(r"\s*(\[\s*\{|\{\s*\n)", file.text):
+def _json_format(file: ListFile, head: str) -> str | None:
+    if re.match(r"\[\s*\{|\{\s*\n", head):
         return "json"
-    if not re.search(r'^\s*\{\s*"', "\n".join(file.text.lstrip()[:10_000].split("\n")[:3]), re.M):
+    if not re.search(r'^\s*\{\s*"', "\n".join(head[:10_000].split("\n")[:3]), re.M):
         return None
     objects = (found for _, found in json_objects(file) if isinstance(found, dict))
     first = next(objects, {})

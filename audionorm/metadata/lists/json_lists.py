@@ -28,7 +28,7 @@ _CAUSES = (msgspec.DecodeError, RecursionError, UnicodeError)
 
 def json_objects(file: ListFile) -> Iterator[tuple[int, dict[str, Any] | Finding]]:
     """The object on each line, or the finding that says why there is none."""
-    for number, line in numbered_lines(file.text, file.path, limits.MAX_SIDECAR_BYTES):
+    for number, line in numbered_lines(file.all_lines, file.path, limits.MAX_SIDECAR_BYTES):
         try:
             yield number, msgspec.json.decode(line, type=dict)
         except _CAUSES as cause:
@@ -84,7 +84,7 @@ def read_json_lines(file: ListFile) -> Listing:
 
 def read_json(file: ListFile) -> Listing:
     """An array of objects, or an object that gives an object or a text for each id."""
-    document = json_document(file.path, file.text)
+    document = json_document(file.path, "\n".join(file.all_lines))
     if not isinstance(document, list | dict):
         raise ConfigError(f"{file.path} holds no rows. Give an array with an object for each.")
 

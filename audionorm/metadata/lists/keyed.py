@@ -1,6 +1,7 @@
 """Lists of an id and a text: `id text`, `id:text`, and Festival's `( id "text" )`."""
 
 import re
+from itertools import islice
 
 from audionorm.errors import ConfigError
 from audionorm.findings import Finding
@@ -9,6 +10,7 @@ from audionorm.metadata.lists.listing import ListFile, Listing
 from audionorm.metadata.lists.marks import FESTIVAL, KEYED, without_filler
 from audionorm.metadata.lists.records import without_spreadsheet_cells
 from audionorm.metadata.lists.rows import bad_row, make_row
+from audionorm.spool import Spool
 from audionorm.types import Segment
 
 _TIMES = re.compile(r"(?:\S+\s+){0,2}\d+\.\d+\s+\d+\.\d+(?:\s.*)?|\d+\.\d+")
@@ -18,9 +20,9 @@ def read_keyed(file: ListFile, name: str) -> Listing:
     """The rows of a list in one of the `KEYED` formats."""
     names, pattern = file.positions or ("path", "text"), KEYED[name]
     lines = without_filler(without_spreadsheet_cells(file.lines, " "))
-    records = [(at, pattern.split(line.strip(), len(names) - 1)) for at, line in lines]
+    records = Spool((at, pattern.split(line.strip(), len(names) - 1)) for at, line in lines)
     if records and all(map(is_known_header, records[0][1])):
-        del records[0]
+        records = Spool(islice(records, 1, None))
     timed = sum(bool(_TIMES.fullmatch(cells[-1])) for _, cells in records[:100])
     if not file.positions and 2 * timed > len(records[:100]):
         raise ConfigError(

@@ -12,6 +12,7 @@ from audionorm import input_paths
 from audionorm.config.conditions import EXTRA
 from audionorm.errors import ConfigError
 from audionorm.findings import Finding
+from audionorm.index import Table
 from audionorm.metadata.lists.columns import is_data
 from audionorm.metadata.lists.commands import file_of_command
 from audionorm.metadata.lists.json_lists import json_objects
@@ -65,12 +66,13 @@ def is_lhotse(values: dict[str, Any]) -> bool:
 def read_lhotse(file: ListFile) -> Listing:
     folder, name = os.path.split(file.path)
     beside = os.path.join(folder, name.replace("supervisions", "recordings"))
-    recordings = {}
+    recordings = Table[dict[str, Any]](dict)
     if beside != file.path:
         if not input_paths.isfile(beside):
             raise ConfigError(f"{file.path} needs its recordings, {beside}. Put them there.")
-        objects = json_objects(ListFile(path=beside, encoding=file.encoding))
-        recordings = {str(each.get("id")): each for _, each in objects if isinstance(each, dict)}
+        for _, each in json_objects(ListFile(path=beside, encoding=file.encoding)):
+            if isinstance(each, dict):
+                recordings.add(str(each.get("id")), each)
 
     def rows() -> Rows:
         for number, found in json_objects(file):
@@ -86,15 +88,15 @@ def read_lhotse(file: ListFile) -> Listing:
     return Listing(rows=rows(), companions=[beside])
 
 
-def _as_cut(values: dict[str, Any], recordings: dict[str, Any]) -> _Cut:
+def _as_cut(values: dict[str, Any], recordings: Table[dict[str, Any]]) -> _Cut:
     if "recording_id" not in values:
         if "recording" not in values:
             raise ValueError(f"it is a {values.get('type', 'cut')} with no recording of its own")
         return msgspec.convert(values, _Cut)
     supervision = msgspec.convert(values, _Supervision)
-    if supervision.recording_id not in recordings:
+    if (found := recordings.last(supervision.recording_id)) is None:
         raise ValueError(f"the recordings lack {supervision.recording_id}")
-    recording = msgspec.convert(recordings[supervision.recording_id], _Recording)
+    recording = msgspec.convert(found, _Recording)
     end = max(recording.duration, supervision.start + supervision.duration)
     return _Cut(start=Decimal(0), duration=end, recording=recording, supervisions=[supervision])
 

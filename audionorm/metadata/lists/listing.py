@@ -7,7 +7,7 @@ from typing import Any
 
 from audionorm.audio.signature import has_audio_extension
 from audionorm.findings import Finding
-from audionorm.text_files import numbered_lines, read_text
+from audionorm.text_files import numbered_lines, read_lines
 from audionorm.types import Segment
 
 Lines = Sequence[tuple[int, str]]
@@ -32,12 +32,13 @@ class ListFile:
     _answers: dict[str, bool] = field(default_factory=dict)
 
     @cached_property
-    def text(self) -> str:
-        return read_text(self.path, self.encoding)
+    def all_lines(self) -> Sequence[str]:
+        """Blank ones too. A long list's lines lie on disk, so make no `list` or `dict` of them."""
+        return read_lines(self.path, self.encoding)
 
     @cached_property
     def lines(self) -> Lines:
-        return numbered_lines(self.text, self.path)
+        return numbered_lines(self.all_lines, self.path)
 
     @property
     def headers(self) -> Mapping[str, str]:

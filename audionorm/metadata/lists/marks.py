@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from audionorm.metadata.lists.columns import name_columns, plain_header
 from audionorm.metadata.lists.listing import Lines, ListFile
+from audionorm.spool import Spool
 
 MARKS = {"tsv": "\t", "pipes": "|", "csv": ",", "semicolons": ";"}
 KEYED = {
@@ -41,7 +42,7 @@ def csv_cells(text: str, mark: str, *, keep_spaces: bool = False) -> list[str] |
 
 def without_filler(lines: Lines) -> Lines:
     """The lines that are not comments, or what a spreadsheet writes for an empty row."""
-    return [(number, line) for number, line in lines if not _FILLER.fullmatch(line)]
+    return Spool((number, line) for number, line in lines if not _FILLER.fullmatch(line))
 
 
 def _cells(line: str, mark: str) -> list[str]:

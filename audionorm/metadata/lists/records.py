@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from audionorm.audio.signature import has_audio_extension
 from audionorm.metadata.lists.listing import Lines
 from audionorm.metadata.lists.marks import csv_cells
+from audionorm.spool import Spool
 from audionorm.text_files import unquoted
 
 Record = tuple[int, list[str]]
@@ -20,13 +21,13 @@ def without_spreadsheet_cells(lines: Lines, mark: str) -> Lines:
     for other in ",;".replace(mark, ""):
         padded_or_quoted = re.compile(f'^"|[.!?{other}]{other}$')
         if any(padded_or_quoted.search(line) for _, line in lines[:_SAMPLE]):
-            rows = [csv_cells(line, other, keep_spaces=True) or [] for _, line in lines]
+            rows = Spool(csv_cells(line, other, keep_spaces=True) or [] for _, line in lines)
             if len(set(map(len, rows))) == 1 and rows[0]:
-                return [
+                return Spool(
                     (at, other.join(row).rstrip(other))
                     for (at, _), row in zip(lines, rows, strict=True)
-                ]
-    return [(number, unquoted(line)) for number, line in lines]
+                )
+    return Spool((number, unquoted(line)) for number, line in lines)
 
 
 def _quotes_are_text(lines: Lines, mark: str) -> bool:

@@ -5,6 +5,7 @@ from collections import defaultdict
 
 from audionorm.metadata.lists.listing import ListFile, Listing, Rows
 from audionorm.metadata.lists.rows import bad_row, channel_index, make_row
+from audionorm.spool import Spool
 
 _LABEL = re.compile(r"<(?:[^<>\s]*,[^<>\s]*|[A-Za-z]\d?|NA)>\s*")
 """Such as <o,f0,female> or <O>. A text can start with <unk> too."""
@@ -13,7 +14,7 @@ _NOT_SPEECH = "ignore_time_segment_in_scoring"
 
 
 def read_stm(file: ListFile) -> Listing:
-    records = [(at, line.split(None, 5)) for at, line in file.lines if not line.startswith(";;")]
+    records = Spool((at, line.split(None, 5)) for at, line in file.lines if line[:2] != ";;")
     channels = defaultdict(set)
     for _, fields in records:
         channels[fields[0]].update(fields[1:2])

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 
 from audionorm.errors import ConfigError
 from audionorm.findings import Finding, error
-from audionorm.ids import named_clip_key
+from audionorm.ids import hash64, named_clip_key
 from audionorm.profiles.vits.options import VitsOptions
-from audionorm.text_files import read_text
+from audionorm.text_files import read_lines
 
 SPECTROGRAM = ".spec.pt"
 
@@ -48,8 +48,8 @@ def stale_cleaned_list(path: str) -> Iterator[Finding]:
     if not (os.path.isfile(cleaned) and os.path.isfile(path)):
         return
     try:
-        theirs, ours = (
-            sorted(row.rpartition("|")[0] for row in read_text(at).split("\n") if row)
+        theirs, ours = (  # The sum is the same in any order of the rows.
+            sum(hash64(row.rpartition("|")[0]) for row in read_lines(at) if row)
             for at in (cleaned, path)
         )
     except ConfigError:

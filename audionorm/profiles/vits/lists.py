@@ -3,18 +3,19 @@
 import os
 import re
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from audionorm.findings import error
 from audionorm.metadata.splits import split_of_list
 from audionorm.profiles.base import TrainerList
-from audionorm.profiles.list_format import read_lines
+from audionorm.profiles.list_format import trainer_lines
+from audionorm.spool import Spool
 from audionorm.types import Segment
 
 _SHAPES = {2: "path|text", 3: "path|sid|text"}
 
 
-def _working_folder(path: str, rows: list[list[str]], found: TrainerList) -> str:
+def _working_folder(path: str, rows: Sequence[list[str]], found: TrainerList) -> str:
     """The folder that relative paths start at: the working one, or else the list's or its parent."""
     relative = [row[0] for row in rows[:200] if row[0] and not os.path.isabs(row[0])]
     here = os.path.dirname(path)
@@ -31,7 +32,8 @@ def read_vits_list(
 ) -> TrainerList:
     """The rows that VITS would load, and a finding for each that it would crash on."""
     found = TrainerList()
-    rows = [line.strip().split("|") for line in read_lines(path, encoding, "VITS", found.findings)]
+    lines = trainer_lines(path, encoding, "VITS", found.findings)
+    rows = Spool(line.strip().split("|") for line in lines)
     widths = Counter(len(row) for row in rows)
     numbered = widths[3] > widths[2] if n_speakers in (None, 1) else bool(n_speakers)
     if numbered and n_speakers == 1:
