@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 import soundfile
 
+import audionorm
 from audionorm.audio.containers import flac
 from audionorm.audio.probe import probe
 from audionorm.dsp.arrays import as_float
@@ -128,3 +129,16 @@ def test_a_join_that_is_too_large_to_search_for_fails_by_name(raw, monkeypatch):
     path.write_bytes(path.read_bytes() * 2)
     with pytest.raises(DecodeError, match="frames are missing or bad"):
         read(path)
+
+
+def test_audit_names_a_flac_whose_samples_are_whole_but_which_soundfile_refuses(raw):
+    for at, name in enumerate(("good.flac", "bad.flac")):
+        soundfile.write(raw / name, np.random.default_rng(at).normal(0, 0.1, 30000), 22050)
+    data = bytearray((raw / "bad.flac").read_bytes())
+    data[data.index(b"reference libFLAC") - 1] ^= 0x40  # The length of the comment's first text.
+    (raw / "bad.flac").write_bytes(data)
+    with pytest.raises(soundfile.SoundFileError):
+        soundfile.read(raw / "bad.flac")
+    for quick in (False, True):
+        found = audionorm.audit(raw, quick=quick).findings
+        assert [each.path for each in found if each.code == "damaged"] == [str(raw / "bad.flac")]

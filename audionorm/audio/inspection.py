@@ -11,7 +11,7 @@ from audionorm.audio.stream import AudioStream, DecodeOptions
 from audionorm.dsp import mixing, quality
 from audionorm.dsp.grid import grid_for
 from audionorm.dsp.level import decibels
-from audionorm.errors import DecodeError
+from audionorm.errors import DecodeError, load
 from audionorm.progress import heartbeat
 from audionorm.types import AudioInfo, AudioRef, Failure
 
@@ -22,6 +22,8 @@ def inspect_file(audio: AudioRef, options: DecodeOptions, *, quick: bool) -> Aud
     """Decode and measure a file. With `quick`, take the header's length, where it gives one."""
     try:
         with probe(audio, options) as stream:
+            if stream.container.name == "flac" and _soundfile_refuses(audio):
+                stream.container.header_fault = "soundfile cannot load it"
             claimed = stream.container.claimed_seconds
             if not (quick and claimed):
                 return _measure(stream)
@@ -29,6 +31,11 @@ def inspect_file(audio: AudioRef, options: DecodeOptions, *, quick: bool) -> Aud
             return replace(stream.describe(), num_frames=round(claimed * stream.info.sample_rate))
     except DecodeError as fault:
         return Failure(reason=fault.reason, message=fault.message)
+
+
+def _soundfile_refuses(audio: AudioRef) -> bool:
+    path = audio.local_path
+    return bool(path) and not load("audionorm.audio.decoders.sndfile:loads")(path)
 
 
 def has_other_rate(audio: AudioRef, options: DecodeOptions, rate: int) -> bool:
