@@ -63,6 +63,14 @@ def broken_install(problem: object) -> RunError:
     )
 
 
+def no_temporary_space(cause: object) -> RunError:
+    """The error for a table or a long list that cannot move to the disk."""
+    return RunError(
+        f"The index of this run does not fit in the temporary folder ({cause}). Free some space "
+        "there, or set TMPDIR to a folder on a local disk, and run the same command."
+    )
+
+
 @contextmanager
 def importing() -> Iterator[None]:
     """Turn a failed import into the error for a broken install, so that no input file is blamed."""

@@ -13,7 +13,7 @@ from typing import Any, Generic, TypeVar
 
 import msgspec
 
-from audionorm.errors import RunError
+from audionorm.errors import no_temporary_space
 
 V = TypeVar("V")
 
@@ -26,9 +26,10 @@ _SCHEMA = """
     PRAGMA journal_mode = OFF;
     PRAGMA cache_size = -8000;
     CREATE TABLE entries (key BLOB, value BLOB);
-    CREATE INDEX keys ON entries (key);
     BEGIN;
 """
+_INSERT = "INSERT INTO entries VALUES (?, ?)"
+_IN_ORDER = "SELECT key, value FROM entries ORDER BY key, rowid"
 
 
 class Table(Generic[V]):
@@ -38,6 +39,8 @@ class Table(Generic[V]):
         self._kind = kind
         self._memory: dict[str, list[V]] = {}
         self._database: Any = None
+        self._unsorted: Any = None
+        self._last_key = b""
         self._unwritten: list[tuple[bytes, bytes]] = []
         self._length = self._weight = 0
 
@@ -45,7 +48,11 @@ class Table(Generic[V]):
         return self._length
 
     def __contains__(self, key: str) -> bool:
-        return bool(self.get(key, 1)) if self._database else key in self._memory
+        if not self._database:
+            return key in self._memory
+        return bool(
+            list(self._query("SELECT 1 FROM entries WHERE key = ? LIMIT 1", _key_bytes(key)))
+        )
 
     def __iter__(self) -> Iterator[V]:
         if not self._database:
@@ -81,17 +88,14 @@ class Table(Generic[V]):
         if not self._database:
             yield from sorted(self._memory.items(), key=itemgetter(0))
             return
-        rows = self._query("SELECT key, value FROM entries ORDER BY key, rowid")
+        rows = self._query(_IN_ORDER)
         for key, group in groupby(rows, itemgetter(0)):
             yield key.decode("utf-8", "surrogatepass"), [self._decode(data) for _, data in group]
 
     def _move_to_disk(self) -> None:
-        import sqlite3
-
-        # With no name, SQLite makes a temporary file, which goes even if the process is killed.
-        self._database = sqlite3.connect("", isolation_level=None, check_same_thread=False)
+        self._database = _new_database()
         weakref.finalize(self, self._database.close)
-        self._database.executescript(_SCHEMA)
+        self._database.execute("CREATE INDEX keys ON entries (key)")
         self._decoder = msgspec.msgpack.Decoder(self._kind)
         held, self._memory = self._memory, {}
         for key, values in held.items():
@@ -105,25 +109,46 @@ class Table(Generic[V]):
             data = _PICKLED + pickle.dumps(value)
         self._unwritten.append((_key_bytes(key), data))
         if len(self._unwritten) >= _ROWS_IN_A_WRITE:
-            self._write()
+            self._write_batch()
 
     def _decode(self, data: bytes) -> V:
         return pickle.loads(data[1:]) if data[:1] == _PICKLED else self._decoder.decode(data)
 
-    def _query(self, statement: str, *values: object) -> Any:
-        if self._unwritten:
-            self._write()
-        return self._database.execute(statement, values)
-
-    def _write(self) -> None:
+    def _query(self, statement: str, *values: object) -> Iterator[Any]:
         try:
-            self._database.executemany("INSERT INTO entries VALUES (?, ?)", self._unwritten)
-            self._unwritten.clear()
+            if self._unwritten:
+                self._write(self._unsorted or self._database)
+            if self._unsorted:
+                self._database.executemany(_INSERT, self._unsorted.execute(_IN_ORDER))
+                self._unsorted.close()
+                self._unsorted = None
+            yield from iter(self._database.execute(statement, values).fetchone, None)
         except self._database.OperationalError as cause:
-            raise RunError(
-                f"The index of this run does not fit in the temporary folder ({cause}). Free some "
-                "space there, or set TMPDIR to a folder on a local disk, and run the same command."
-            ) from cause
+            raise no_temporary_space(cause) from cause
+
+    def _write_batch(self) -> None:
+        """Rows that come out of order are sorted before the next query, or each would cost a seek."""
+        keys = [self._last_key, *(key for key, _ in self._unwritten)]
+        self._last_key = keys[-1]
+        try:
+            if not self._unsorted and keys != sorted(keys):
+                self._unsorted = _new_database()
+            self._write(self._unsorted or self._database)
+        except self._database.OperationalError as cause:
+            raise no_temporary_space(cause) from cause
+
+    def _write(self, database: Any) -> None:
+        database.executemany(_INSERT, self._unwritten)
+        self._unwritten.clear()
+
+
+def _new_database() -> Any:
+    """With no name, SQLite makes a temporary file, which goes even if the process is killed."""
+    import sqlite3
+
+    database = sqlite3.connect("", isolation_level=None, check_same_thread=False)
+    database.executescript(_SCHEMA)
+    return database
 
 
 def _key_bytes(key: str) -> bytes:

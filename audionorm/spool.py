@@ -3,7 +3,10 @@
 import pickle
 import weakref
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from typing import IO, Any, Self, TypeVar
+
+from audionorm.errors import no_temporary_space
 
 T = TypeVar("T")
 
@@ -22,15 +25,22 @@ class Spool(Sequence[T]):
 
     def append(self, value: T) -> None:
         if len(self._last) >= PAGE:
-            if self._file is None:
-                import tempfile
+            self._write_page()
+        self._last.append(value)
 
+    def _write_page(self) -> None:
+        import tempfile
+
+        try:
+            if self._file is None:
                 self._file = tempfile.TemporaryFile()  # noqa: SIM115
-                weakref.finalize(self, self._file.close)
+                weakref.finalize(self, _discard, self._file)
             self._pages.append(self._file.seek(0, 2))
             pickle.dump(self._last, self._file, pickle.HIGHEST_PROTOCOL)
-            self._last = []
-        self._last.append(value)
+            self._file.flush()
+        except OSError as cause:  # A caller would take it for a fault of the file that it reads.
+            raise no_temporary_space(cause.strerror) from cause
+        self._last = []
 
     def __iadd__(self, values: Iterable[T]) -> Self:
         for value in values:
@@ -73,3 +83,8 @@ class Spool(Sequence[T]):
     def frozen(self) -> Sequence[T]:
         """A tuple, unless it is too long for that."""
         return self if self._pages else tuple(self._last)
+
+
+def _discard(file: IO[bytes]) -> None:
+    with suppress(OSError):  # Closing tries a failed write again.
+        file.close()

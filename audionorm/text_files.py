@@ -5,8 +5,8 @@ import io
 import json
 import os
 import zlib
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Generator, Iterable, Iterator
+from contextlib import closing, contextmanager, suppress
 from typing import IO, cast
 
 from audionorm import limits
@@ -82,22 +82,31 @@ def _with_lf(text: str) -> str:
 
 
 def read_lines(path: str, encoding: str | None = None) -> Spool[str]:
-    """The lines of `read_text`. A file in a Unicode encoding is never in memory as a whole."""
-    lines, last = Spool[str](), ""
+    """The lines of `read_text`, read a block at a time. A block ends with LF."""
+    with opened(path) as file:
+        for name in filter(None, [json.detect_encoding(file.read(4)), encoding]):
+            with suppress(UnicodeError), closing(_blocks(file, name)) as blocks:
+                return Spool(_split(blocks))
+    return Spool(_split([read_text(path, encoding)]))  # It names the line of the bad bytes.
+
+
+def _blocks(file: IO[bytes], encoding: str) -> Generator[str, None, None]:
+    file.seek(0)
+    text = io.TextIOWrapper(file, encoding, newline="\n")
     try:
-        with opened(path) as file:
-            name = json.detect_encoding(file.read(4))
-            file.seek(0)
-            with io.TextIOWrapper(file, name, newline="\n") as text:
-                while block := text.read(2**16) + text.readline():
-                    *whole, last = _with_lf(block).split("\n")
-                    lines += whole
-    except UnicodeError:
-        *whole, last = read_text(path, encoding).split("\n")
-        lines = Spool(whole)
+        while block := text.read(2**16) + text.readline():
+            yield block
+    finally:
+        text.detach()  # Or it would close the file.
+
+
+def _split(blocks: Iterable[str]) -> Iterator[str]:
+    last = ""
+    for block in blocks:
+        *whole, last = _with_lf(block).split("\n")
+        yield from whole
     if last := last.rstrip("\x1a"):
-        lines.append(last)
-    return lines
+        yield last
 
 
 def numbered_lines(

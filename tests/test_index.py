@@ -29,14 +29,14 @@ from tests.kit import fill, manifest, snapshot
 NAMES = st.text("a/\0é\udce9\uffff😀", max_size=3)
 
 
-@given(st.lists(st.tuples(NAMES, NAMES), max_size=30), st.integers(0, 30), NAMES)
-def test_a_table_is_a_sorted_dict_of_lists(entries, in_memory, other_key):
+@given(st.lists(st.tuples(NAMES, NAMES), max_size=30), st.integers(0, 30), NAMES, st.integers(1, 9))
+def test_a_table_is_a_sorted_dict_of_lists(entries, in_memory, other_key, every):
     table, model = index.Table(AudioRef), defaultdict(list)
-    with patch.object(index, "IN_MEMORY", in_memory):
-        for key, path in entries:
+    with patch.multiple(index, IN_MEMORY=in_memory, _ROWS_IN_A_WRITE=2):
+        for at, (key, path) in enumerate(entries):
             table.add(key, AudioRef(path=path))
             model[key].append(AudioRef(path=path))
-            assert table.last(key) == model[key][-1]
+            assert at % every or table.last(key) == model[key][-1]
     assert list(table.groups()) == sorted(model.items())
     assert list(table) == [value for key in sorted(model) for value in model[key]]
     assert (len(table), other_key in table) == (len(entries), other_key in model)
@@ -168,3 +168,19 @@ def test_a_list_read_by_lines_is_the_same_as_read_at_once(marks, encoding, lead,
     Path(path).write_bytes(gzip.compress(data) if packed else data)
     wanted = io.StringIO(read_text(path, "cp1252"), newline="\n")
     assert list(read_lines(path, "cp1252")) == [line.removesuffix("\n") for line in wanted]
+
+
+@kit.needs_linux
+@pytest.mark.parametrize("command", [("normalize", "-o", "out", "-i"), ("audit",)])
+def test_a_full_temporary_folder_stops_the_run_and_is_not_blamed_on_the_list(raw, command):
+    import resource
+
+    fill(raw, 1)
+    (raw / "metadata.csv").write_text("f000|Some words.\n" + "\n" * 3 * spool.PAGE)
+    done = kit.cli(
+        *command, raw, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (9000, 9000))
+    )
+    assert (done.returncode, "set TMPDIR" in " ".join(done.stderr.split())) == (4, True), (
+        done.stderr
+    )
+    assert "Exception" not in done.stderr

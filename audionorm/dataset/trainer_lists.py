@@ -81,9 +81,9 @@ def check_lists(
         return findings, stats
     clips = Table(ClipRow)
     for clip_row in rows:
-        clips.add(output.path(clip_row.path), clip_row)
+        clips.add(_key(output.path(clip_row.path)), clip_row)
     for name, clip_row in profile.linked_clips(rows, stats):
-        clips.add(output.path(f"filelists/{name}"), clip_row)
+        clips.add(_key(output.path(f"filelists/{name}")), clip_row)
     listed, splits = profile.new_stats(output.root), Table(str)
     listed.speaker_ids = stats.speaker_ids
     for split, name in names.items():
@@ -95,7 +95,7 @@ def check_lists(
         if edited.get(name) and profile.numbers_speakers:
             faults += _check_speakers(contents.rows, clips, stats.speaker_ids)
         for row in contents.rows:
-            clip = clips.last(row.audio)
+            clip = clips.last(_key(row.audio))
             num_samples = clip.num_samples if clip else _check_foreign(row.audio, profile, faults)
             faults += _check_text(row, num_samples, profile)
             language = language_code(row.language) or (clip.language if clip else None)
@@ -124,6 +124,11 @@ def check_lists(
     return findings, listed
 
 
+def _key(path: str) -> str:
+    """A path with its name first. Lists are in that order, so a table on disk is read in order."""
+    return f"{os.path.basename(path)}\0{path}"
+
+
 def _check_absent(path: str, rows: Iterable[Segment], profile: Profile) -> Iterator[Finding]:
     """A clip is gone when its edited text made it unusable, and then that is the fault to name."""
     gone = []
@@ -142,7 +147,11 @@ def _check_speakers(
     """Find speakers who have another id in all their rows. To change a few rows is the user's right."""
     first_rows, with_own_id = dict[str, Segment](), set[str]()
     for row in rows:
-        if row.speaker is not None and (clip := clips.last(row.audio)) and clip.speaker in ids:
+        if (
+            row.speaker is not None
+            and (clip := clips.last(_key(row.audio)))
+            and clip.speaker in ids
+        ):
             first_rows.setdefault(name := str(clip.speaker), row)
             if row.speaker == str(ids[name]):
                 with_own_id.add(name)
