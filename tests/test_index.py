@@ -22,7 +22,8 @@ from audionorm.metadata.lists.listing import ListFile
 from audionorm.pipeline import prepare
 from audionorm.settings import load_settings
 from audionorm.text_files import read_lines, read_text
-from audionorm.types import AudioRef
+from audionorm.types import AudioRef, Segment, Source
+from audionorm.workers import make_executor
 from tests import kit
 from tests.kit import fill, manifest, snapshot
 
@@ -184,3 +185,10 @@ def test_a_full_temporary_folder_stops_the_run_and_is_not_blamed_on_the_list(raw
         done.stderr
     )
     assert "Exception" not in done.stderr
+
+
+def test_recordings_with_many_rows_travel_in_small_batches():
+    source = Source(files=(AudioRef(size=1),), segments=(Segment(),) * 500)
+    with make_executor(1, 10, [1]) as executor:
+        batches = executor.map(id, [source] * 40, lambda *_: None, total_size=10**6)
+        assert [len(batch) for batch in batches] == [4] * 10

@@ -4,10 +4,12 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, NamedTuple, Protocol, TypeVar
 
-from audionorm.types import Failure
+from audionorm.types import Failure, Source
 
 _BATCH_BYTES = 2**27
 _BATCH_ITEMS = 256
+_BATCH_SEGMENTS = 2000
+"""The parent holds the rows and the clips of every batch in flight."""
 
 
 class Item(Protocol):
@@ -78,13 +80,14 @@ class Executor(ABC):
 
 def _batches(items: Iterable[T], left: int, workers: int) -> Iterator[list[T]]:
     """Batches that shrink towards the end, so that the workers finish together."""
-    batch, size, most = [], 0, min(_BATCH_BYTES, left // (4 * workers))
+    batch, size, segments, most = [], 0, 0, min(_BATCH_BYTES, left // (4 * workers))
     for item in items:
         batch.append(item)
         size += item.size
-        if size >= most or len(batch) == _BATCH_ITEMS:
+        segments += len(item.segments) if isinstance(item, Source) else 0
+        if size >= most or len(batch) == _BATCH_ITEMS or segments >= _BATCH_SEGMENTS:
             yield batch
-            batch, left, size = [], left - size, 0
+            batch, left, size, segments = [], left - size, 0, 0
             most = min(_BATCH_BYTES, left // (4 * workers))
     if batch:
         yield batch
