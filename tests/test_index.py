@@ -188,7 +188,7 @@ def test_a_full_temporary_folder_stops_the_run_and_is_not_blamed_on_the_list(raw
 
 
 def test_recordings_with_many_rows_travel_in_small_batches():
-    source = Source(files=(AudioRef(size=1),), segments=(Segment(),) * 500)
+    source = Source(files=(AudioRef(path="a.wav", size=1),), segments=(Segment(),) * 500)
     with make_executor(1, 10, [1]) as executor:
         batches = executor.map(id, [source] * 40, lambda *_: None, total_size=10**6)
         assert [len(batch) for batch in batches] == [4] * 10
