@@ -53,7 +53,7 @@ GPU_NEEDS = pytest hypothesis $(shell $(PYTHON) -c 'import tomllib; print(*map(r
 
 gpu-check: ## Test and time the torchaudio path, on a GPU if there is one
 	$(MAKE) $(if $(HAS_TORCH),.gpu-check/.ready,$(VENV)/.has-dev)
-	$(GPU_PYTHON) -m pytest tests/test_resampling.py tests/test_torch_path.py
+	$(GPU_PYTHON) -m pytest tests/audio/test_resampling.py tests/workers/test_torch_path.py
 	$(GPU_PYTHON) -m benchmarks.gpu
 
 .gpu-check/.ready: pyproject.toml

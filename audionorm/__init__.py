@@ -3,13 +3,18 @@
 The names in `__all__` are the public interface. Everything else may change.
 """
 
-import importlib
 from typing import TYPE_CHECKING
 
-__version__ = "0.1.0"
+from audionorm.core import __version__ as __version__
 
 if TYPE_CHECKING:
     from audionorm.api import (
+        AudionormError,
+        ClipRow,
+        ConfigError,
+        Finding,
+        Result,
+        RunError,
         audit,
         doctor,
         export,
@@ -22,24 +27,39 @@ if TYPE_CHECKING:
         verify,
     )
     from audionorm.clip_dataset import ClipDataset
-    from audionorm.errors import AudionormError, ConfigError, RunError
-    from audionorm.findings import Finding, Result
-    from audionorm.rows import ClipRow
 
 __all__ = [
-    "AudionormError", "ClipDataset", "ClipRow", "ConfigError", "Finding", "Result", "RunError",
-    "audit", "doctor", "export", "init", "merge", "normalize", "probe", "read_manifest", "report",
+    "AudionormError",
+    "ClipDataset",
+    "ClipRow",
+    "ConfigError",
+    "Finding",
+    "Result",
+    "RunError",
+    "audit",
+    "doctor",
+    "export",
+    "init",
+    "merge",
+    "normalize",
+    "probe",
+    "read_manifest",
+    "report",
     "verify",
-]  # fmt: skip
+]
 
 
 def __getattr__(name: str) -> object:
     """Import on first use, so that `audionorm --help` loads nothing."""
-    if name in __all__:
-        for module in ("errors", "findings", "rows", "api", "clip_dataset"):
-            if found := getattr(importlib.import_module(f"audionorm.{module}"), name, None):
-                return found
-    raise AttributeError(f"module 'audionorm' has no attribute {name!r}")
+    if name not in __all__:
+        raise AttributeError(f"module 'audionorm' has no attribute {name!r}")
+    if name == "ClipDataset":
+        from audionorm.clip_dataset import ClipDataset
+
+        return ClipDataset
+    from audionorm import api
+
+    return getattr(api, name)
 
 
 def __dir__() -> list[str]:

@@ -4,10 +4,28 @@ import os
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from audionorm.errors import importing
-from audionorm.findings import Result
-from audionorm.profiles import DEFAULT_PROFILE
-from audionorm.rows import ClipRow
+from audionorm.core.errors import AudionormError, ConfigError, RunError, importing
+from audionorm.core.findings import Finding, Result
+from audionorm.core.rows import ClipRow
+
+__all__ = [
+    "AudionormError",
+    "ClipRow",
+    "ConfigError",
+    "Finding",
+    "Result",
+    "RunError",
+    "audit",
+    "doctor",
+    "export",
+    "init",
+    "merge",
+    "normalize",
+    "probe",
+    "read_manifest",
+    "report",
+    "verify",
+]
 
 Path = str | os.PathLike[str]
 
@@ -26,7 +44,7 @@ def normalize(
     >>> normalize(input="raw", output="prepared", sample_rate=16000, chunk={"seconds": 8})
     """
     from audionorm import pipeline
-    from audionorm.settings import load_settings
+    from audionorm.targets import load_settings
 
     return pipeline.normalize(load_settings(config, settings), dry_run=dry_run)
 
@@ -34,17 +52,17 @@ def normalize(
 @importing()
 def probe(*paths: Path | Iterable[Path], quick: bool = False) -> Result:
     """Describe files, and the audio in folders, under `details["files"]`. `quick` trusts headers."""
-    from audionorm.checks import probe as probing
+    from audionorm import checks
 
-    return probing.probe(_paths(paths), quick=quick)
+    return checks.probe(_paths(paths), quick=quick)
 
 
 @importing()
 def verify(output: Path, *, shard: str | None = None) -> Result:
     """Read every clip again, or those of shard "I/N", and compare it with the manifest."""
-    from audionorm.checks import verify as verifying
+    from audionorm import checks
 
-    return verifying.verify(os.fspath(output), shard)
+    return checks.verify(os.fspath(output), shard)
 
 
 @importing()
@@ -52,40 +70,40 @@ def audit(
     *paths: Path | Iterable[Path], quick: bool = False, report: Path | None = None, **settings: Any
 ) -> Result:
     """Judge folders, lists or an output by a profile's rules. `report` is an HTML file to write."""
-    from audionorm.checks import audit as auditing
+    from audionorm import checks
 
     page = os.fspath(report) if report else None
-    return auditing.audit(_paths(paths), [settings], quick=quick, report=page)
+    return checks.audit(_paths(paths), [settings], quick=quick, report=page)
 
 
 @importing()
 def merge(output: Path, *, prune: bool = False) -> Result:
     """Finish an output whose shards have all run."""
-    from audionorm import merge_shards
+    from audionorm import pipeline
 
-    return merge_shards.merge(os.fspath(output), prune=prune)
+    return pipeline.merge(os.fspath(output), prune=prune)
 
 
 @importing()
 def export(output: Path, format: str, to: Path) -> Result:  # noqa: A002
     """Write a finished output into the folder or URL `to`, in another toolkit's format."""
-    from audionorm.exporters import export as exporting
+    from audionorm import targets
 
-    return exporting.export(os.fspath(output), format, os.fspath(to))
+    return targets.export(os.fspath(output), format, os.fspath(to))
 
 
 @importing()
 def report(output: Path) -> Result:
     """Write an output's report.html again."""
-    from audionorm.reporting.rewrite import rewrite_report
+    from audionorm.checks import rewrite_report
 
     return rewrite_report(os.fspath(output))
 
 
 @importing()
-def init(profile: str = DEFAULT_PROFILE) -> str:
+def init(profile: str = "generic") -> str:
     """A short commented config."""
-    from audionorm.settings import starter_config
+    from audionorm.targets import starter_config
 
     return starter_config(profile)
 
@@ -93,14 +111,13 @@ def init(profile: str = DEFAULT_PROFILE) -> str:
 @importing()
 def doctor() -> Result:
     """What is installed and what works, under `details["checks"]`."""
-    from audionorm.checks import doctor as doctoring
+    from audionorm import checks
 
-    return doctoring.doctor()
+    return checks.doctor()
 
 
 def read_manifest(output: Path) -> list[ClipRow]:
     """The rows of a finished output, given its folder or its manifest.jsonl."""
-    from audionorm.store.manifest import clip_rows
-    from audionorm.store.output import MANIFEST, Output
+    from audionorm.store import MANIFEST, Output, clip_rows
 
     return list(clip_rows(Output(os.path.abspath(output).removesuffix(os.sep + MANIFEST))))

@@ -6,15 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from audionorm.audio.probe import probe
-from audionorm.batches import DurationSampler, collate
-from audionorm.dsp.arrays import Samples, as_float
-from audionorm.errors import AudionormError, ConfigError, DecodeError
-from audionorm.extra_columns import ExtraColumns
-from audionorm.rows import SPLITS, ClipRow, labels_in_use
-from audionorm.store.manifest import clip_rows
-from audionorm.store.output import Output
-from audionorm.types import AudioRef
+from audionorm.audio import Samples, as_float, probe
+from audionorm.core.errors import AudionormError, ConfigError, DecodeError
+from audionorm.core.records import AudioRef
+from audionorm.core.rows import SPLITS, ClipRow, labels_in_use
+from audionorm.store import DurationSampler, ExtraColumns, Output, clip_rows, collate
 
 
 class ClipDataset:

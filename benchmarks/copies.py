@@ -53,9 +53,9 @@ def copies(data, scratch, _):
 
 def _false_matches(data):
     """Each real recording against all the others, in pieces of 4 s."""
-    from audionorm.dsp.fingerprint import FRAMES_A_SECOND, Index
-    from audionorm.speech.answer import answer
-    from audionorm.speech.questions import Batch, Question
+    from audionorm.audio.dsp.fingerprint import FRAMES_A_SECOND, Index
+    from audionorm.models.answer import answer
+    from audionorm.models.questions import Batch, Question
 
     prints = {}
     for row in audionorm.probe(data / "corpus", data / "speech").details["files"]:

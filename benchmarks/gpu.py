@@ -8,7 +8,7 @@ import soxr
 import torch
 from torchaudio.functional import resample
 
-from audionorm.dsp import torch_resampler
+from audionorm.workers.resamplers import torch_resampler
 from benchmarks.peers import compare
 from benchmarks.workloads import WORKLOADS
 

@@ -55,7 +55,7 @@ def torchaudio(paths, output, rate, seconds):
     import torch
     from torchaudio.functional import resample
 
-    from audionorm.dsp.torch_resampler import KAISER
+    from audionorm.workers.resamplers.torch_resampler import KAISER
 
     device = "cuda" if torch.cuda.is_available() else "cpu"
     for path in paths:
@@ -66,8 +66,8 @@ def torchaudio(paths, output, rate, seconds):
 
 
 def blocks_of(path):
-    from audionorm.audio.probe import probe
-    from audionorm.types import AudioRef
+    from audionorm.audio.probing import probe
+    from audionorm.core.records import AudioRef
 
     with probe(AudioRef(path=str(path))) as stream:
         while (block := stream.read(2**19)) is not None:
@@ -84,9 +84,9 @@ def convert_one(path, output, rate, _):
     import numpy as np
     import soxr
 
+    from audionorm.audio.dsp.level import quantize
+    from audionorm.audio.dsp.mixing import apply_mix, first_guess
     from audionorm.audio.output_format import OutputFormat
-    from audionorm.dsp.level import quantize
-    from audionorm.dsp.mixing import apply_mix, first_guess
 
     ((block, its_rate),) = blocks_of(path)
     mono = np.empty(len(block), np.float32)
@@ -101,7 +101,7 @@ def forked(function, paths, *job):
     os.environ["OPENBLAS_NUM_THREADS"] = "1"
     import multiprocessing
 
-    from audionorm.executors.worker import keep_freed_memory
+    from audionorm.workers.worker import keep_freed_memory
 
     with multiprocessing.get_context("fork").Pool(initializer=keep_freed_memory) as pool:
         pool.starmap(function, [(path, *job) for path in paths], max(1, len(paths) // 64))

@@ -162,8 +162,8 @@ def merging(scratch, _):
 
 def _multiply_clips(output, times):
     """Make each source stand for a long one: `times` rows, whose files are links to its one clip."""
+    from audionorm.core.records import SourceResult
     from audionorm.store.layout import at_paths
-    from audionorm.types import SourceResult
 
     for journal in (output / ".audionorm/journal").iterdir():
         results = msgspec.json.Decoder(SourceResult).decode_lines(journal.read_bytes())

@@ -8,7 +8,7 @@ import time
 
 import numpy as np
 
-from audionorm.resamplers.client import RemoteResampler, resampler_at
+from audionorm.workers.resamplers.client import RemoteResampler, resampler_at
 from benchmarks.measure import verdict
 
 
@@ -16,9 +16,8 @@ def _serve(address, pipe):
     """The real server, but for what a GPU would compute. Here the CPU even makes the copy back."""
     import torch
 
-    from audionorm.dsp import torch_resampler
-    from audionorm.lengths import resampled_length
-    from audionorm.resamplers import server
+    from audionorm.core.lengths import resampled_length
+    from audionorm.workers.resamplers import server, torch_resampler
 
     torch_resampler.use_threads(1)
     stub, zeros = torch_resampler.BatchResampler("cpu"), torch.zeros(2**20)

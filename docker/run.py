@@ -45,10 +45,10 @@ def build(target, base=None):
 
 def mounts(config_path):
     """What a config names, as {path: read-only}. Each keeps its path, so the lists work on the host."""
+    from audionorm.inputs.role_globs import split_glob
     from audionorm.metadata.lists.kaldi import RECORDINGS
     from audionorm.metadata.read_lists import expand
-    from audionorm.settings import load_settings
-    from audionorm.sources.role_globs import split_glob
+    from audionorm.targets.settings import load_settings
 
     settings = load_settings(config_path)
     config, of_inputs = (

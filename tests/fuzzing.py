@@ -14,21 +14,21 @@ import time
 from pathlib import Path
 
 from audionorm.audio.containers.flac_frames import FlacFrames
-from audionorm.audio.probe import probe, probe_container
+from audionorm.audio.probing import probe, probe_container
 from audionorm.audio.stream import DecodeOptions
-from audionorm.config.schema import Cues
-from audionorm.errors import ConfigError, DecodeError
+from audionorm.core.config.schema import Cues
+from audionorm.core.errors import ConfigError, DecodeError
+from audionorm.core.records import AudioRef, Segment
 from audionorm.metadata.lists.formats import open_list
 from audionorm.metadata.lists.listing import ListFile
 from audionorm.metadata.match import PathMatcher
 from audionorm.metadata.recording_files import read_recording_file
-from audionorm.profiles import PROFILES
-from audionorm.settings import load_settings, starter_config
-from audionorm.types import AudioRef, Segment
+from audionorm.targets.profiles import PROFILES
+from audionorm.targets.settings import load_settings, starter_config
 from tests import kit
-from tests.test_list_formats import PLAIN
-from tests.test_speech import SUBTITLES
-from tests.test_transcripts import FORMATS
+from tests.audio.test_cutting import SUBTITLES
+from tests.metadata.test_list_formats import PLAIN
+from tests.metadata.test_transcripts import FORMATS
 
 PATIENCE_SECONDS = 20
 VITS = load_settings({"profile": "vits"}).profile

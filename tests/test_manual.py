@@ -10,11 +10,11 @@ from typing import get_args
 import pytest
 import yaml
 
-from audionorm.config.convert import build, flatten
-from audionorm.config.schema import Code, Config
-from audionorm.exporters import FORMATS
-from audionorm.profiles.base import all_profiles
-from audionorm.settings import all_setting_types
+from audionorm.core.config.convert import build, flatten
+from audionorm.core.config.schema import Code, Config
+from audionorm.targets.exporters import FORMATS
+from audionorm.targets.profiles.base import all_profiles
+from audionorm.targets.settings import all_setting_types
 from tests import kit
 from tests.kit import ROOT, fill, noise, write
 

@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from audionorm import files
-from audionorm.dsp.arrays import Samples
-from audionorm.dsp.level import frame_power
-from audionorm.progress import heartbeat
+from audionorm.audio.dsp.arrays import Samples
+from audionorm.audio.dsp.level import frame_power
+from audionorm.core import files
+from audionorm.core.progress import heartbeat
 
 BLOCK_SAMPLES = 2**19
 _IN_MEMORY_SAMPLES = 2**23

@@ -5,15 +5,15 @@ from collections import deque
 import numpy as np
 from msgspec.structs import replace
 
-from audionorm.audio.downmix import SignalStats, downmix
-from audionorm.audio.probe import probe
+from audionorm.audio.downmixing import SignalStats, downmix
+from audionorm.audio.dsp import mixing, quality
+from audionorm.audio.dsp.grid import grid_for
+from audionorm.audio.dsp.level import decibels
+from audionorm.audio.probing import probe
 from audionorm.audio.stream import AudioStream, DecodeOptions
-from audionorm.dsp import mixing, quality
-from audionorm.dsp.grid import grid_for
-from audionorm.dsp.level import decibels
-from audionorm.errors import DecodeError, load
-from audionorm.progress import heartbeat
-from audionorm.types import AudioInfo, AudioRef, Failure
+from audionorm.core.errors import DecodeError, load
+from audionorm.core.progress import heartbeat
+from audionorm.core.records import AudioInfo, AudioRef, Failure
 
 _WINDOW_FRAMES = 2**19
 

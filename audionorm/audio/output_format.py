@@ -9,10 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from audionorm.audio.containers.flac import stream_info
-from audionorm.dsp.arrays import FULL_SCALE, Samples
-from audionorm.dsp.level import quantize, quantize_24, quantized_peak, safe_gain_db
-from audionorm.errors import load
-from audionorm.types import Record
+from audionorm.audio.dsp.arrays import FULL_SCALE, Samples
+from audionorm.audio.dsp.level import quantize, quantize_24, quantized_peak, safe_gain_db
+from audionorm.core.errors import load
+from audionorm.core.records import Record
 
 HEADER_BYTES = 44
 

@@ -9,12 +9,12 @@ from typing import BinaryIO
 import numpy as np
 from msgspec.structs import replace
 
-from audionorm import limits
 from audionorm.audio.containers.info import ContainerInfo
-from audionorm.dsp.arrays import Block, as_float
-from audionorm.errors import DecodeError
-from audionorm.threads import in_order
-from audionorm.types import AudioInfo, AudioRef, Record
+from audionorm.audio.dsp.arrays import Block, as_float
+from audionorm.core import limits
+from audionorm.core.errors import DecodeError
+from audionorm.core.records import AudioInfo, AudioRef, Record
+from audionorm.core.threads import in_order
 
 BLOCK_FRAMES = 2**16
 _LOUDEST_FLOAT = 1e12

@@ -9,17 +9,17 @@ from itertools import chain
 
 import numpy as np
 
-from audionorm import files
 from audionorm.audio.buffer import BLOCK_SAMPLES, AudioBuffer
+from audionorm.audio.chunking.spans import Span
+from audionorm.audio.dsp import arrays, quality
+from audionorm.audio.dsp.arrays import Samples
+from audionorm.audio.dsp.level import decibels, extremes
+from audionorm.audio.dsp.loudness import gain_to_lufs, gating_powers
 from audionorm.audio.output_format import Encoded, OutputFormat
-from audionorm.audio.resample import Resampled
-from audionorm.chunking.spans import Span
-from audionorm.dsp import arrays, quality
-from audionorm.dsp.arrays import Samples
-from audionorm.dsp.level import decibels, extremes
-from audionorm.dsp.loudness import gain_to_lufs, gating_powers
-from audionorm.lengths import resampled_length
-from audionorm.types import Clip, Record
+from audionorm.audio.resampling import Resampled
+from audionorm.core import files
+from audionorm.core.lengths import resampled_length
+from audionorm.core.records import Clip, Record
 
 
 class LevelOptions(Record, frozen=True, kw_only=True):

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Generic, TypeVar
 
-from audionorm.index import Table
+from audionorm.core.index import Table
 
 V = TypeVar("V")
 

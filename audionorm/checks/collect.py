@@ -9,30 +9,31 @@ from typing import Any
 from msgspec.structs import replace
 
 from audionorm.checks.recognize import Recognized, is_list
-from audionorm.dataset.output_folder import check_output_folder
-from audionorm.dataset.trainer_lists import check_place, locator
-from audionorm.errors import ConfigError
-from audionorm.findings import Finding, as_error, error
-from audionorm.formatting import some
-from audionorm.ids import safe_name
-from audionorm.index import Table
-from audionorm.metadata.attach import Metadata, Shared
-from audionorm.metadata.inputs import list_inputs
-from audionorm.metadata.leftovers import report_leftovers
-from audionorm.metadata.scope import Scope
-from audionorm.metadata.speakers import SpeakerNames, similar_names
-from audionorm.metadata.splits import NamedSplits, held_out_first, split_named, split_of_list
-from audionorm.profiles.base import Profile
-from audionorm.rows import SPLITS
-from audionorm.settings import Settings
-from audionorm.sources.discover import InputFiles
-from audionorm.sources.folder import look_at
-from audionorm.spool import Spool
-from audionorm.store.history import Root
-from audionorm.store.manifest import ManifestRows, missing_clip
-from audionorm.store.output import Output
-from audionorm.text_files import read_lines
-from audionorm.types import AudioRef, Record, Segment
+from audionorm.core.errors import ConfigError
+from audionorm.core.findings import Finding, as_error, error
+from audionorm.core.formatting import some
+from audionorm.core.ids import safe_name
+from audionorm.core.index import Table
+from audionorm.core.records import AudioRef, Record, Segment
+from audionorm.core.rows import SPLITS
+from audionorm.core.spool import Spool
+from audionorm.core.text_files import read_lines
+from audionorm.inputs import InputFiles, look_at
+from audionorm.metadata import (
+    Metadata,
+    NamedSplits,
+    Scope,
+    Shared,
+    SpeakerNames,
+    held_out_first,
+    list_inputs,
+    report_leftovers,
+    similar_names,
+    split_named,
+    split_of_list,
+)
+from audionorm.store import ManifestRows, Output, Root, missing_clip
+from audionorm.targets import Profile, Settings, check_output_folder, check_place, locator
 
 
 class Item(Record, frozen=True, kw_only=True):

@@ -5,16 +5,14 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from audionorm.audio.output_format import OutputFormat
+from audionorm.audio import OVERSHOOT_SECONDS, OutputFormat
 from audionorm.checks.collect import Item
-from audionorm.chunking.segments import OVERSHOOT_SECONDS
-from audionorm.dataset.source_rows import FLAG_PROBLEMS
-from audionorm.findings import Finding, error, warning
-from audionorm.lengths import resampled_length
-from audionorm.metadata.markup import find_markup, markup_finding
-from audionorm.metadata.speaking_rate import check_text_rate
-from audionorm.profiles.base import Profile
-from audionorm.types import AudioInfo, AudioRef
+from audionorm.core.findings import Finding, error, warning
+from audionorm.core.lengths import resampled_length
+from audionorm.core.records import AudioInfo, AudioRef
+from audionorm.dataset import FLAG_PROBLEMS
+from audionorm.metadata import check_text_rate, find_markup, markup_finding
+from audionorm.targets import Profile
 
 
 def check_file(file: AudioRef, info: AudioInfo, profile: Profile, rate: int) -> Iterator[Finding]:

@@ -4,14 +4,12 @@ from collections.abc import Iterator, Sequence
 
 from audionorm.checks.collect import Item
 from audionorm.checks.set_rules import Readable
-from audionorm.config.schema import Config
-from audionorm.dataset.annotations import unchecked_texts
-from audionorm.findings import Finding
-from audionorm.languages import language_code
-from audionorm.progress import ProgressCallback
-from audionorm.speech.answers import Answers, Workers
-from audionorm.speech.questions import Question, Reading
-from audionorm.speech.text_check import check_text, mismatches
+from audionorm.core.config.schema import Config
+from audionorm.core.findings import Finding
+from audionorm.core.languages import language_code
+from audionorm.core.progress import ProgressCallback
+from audionorm.dataset import unchecked_texts
+from audionorm.models import Answers, Question, Reading, Workers, check_text, mismatches
 
 
 def check_texts(

@@ -4,13 +4,13 @@ from collections.abc import Iterator, Sequence
 
 from audionorm.checks.collect import Item
 from audionorm.checks.set_rules import Readable
-from audionorm.config.schema import Config
-from audionorm.dataset.copies import HOLDOUT, Audio, find_copies
-from audionorm.findings import Finding, error, warning
-from audionorm.metadata.inputs import list_holdout
-from audionorm.progress import ProgressCallback
-from audionorm.speech.answers import Answers, Workers
-from audionorm.workers import make_executor
+from audionorm.core.config.schema import Config
+from audionorm.core.findings import Finding, error, warning
+from audionorm.core.progress import ProgressCallback
+from audionorm.dataset import HOLDOUT, Audio, find_copies
+from audionorm.inputs import make_executor
+from audionorm.metadata import list_holdout
+from audionorm.models import Answers, Workers
 
 
 def check_copies(

@@ -8,13 +8,12 @@ from dataclasses import dataclass, field
 from itertools import chain
 from typing import Any
 
-from audionorm import files
-from audionorm.input_paths import is_archive, listdir
-from audionorm.metadata.splits import split_named, split_word
-from audionorm.profiles.base import Profile, all_profiles
-from audionorm.profiles.list_sample import Likeness, ListSample
-from audionorm.sources.folder import is_audio
-from audionorm.types import AudioRef
+from audionorm.core import files
+from audionorm.core.input_paths import is_archive, listdir
+from audionorm.core.records import AudioRef
+from audionorm.inputs import is_audio
+from audionorm.metadata import split_named, split_word
+from audionorm.targets import Likeness, ListSample, Profile, all_profiles
 
 _FOLDERS_OF_LISTS = ("filelists", "Data", "data", "asr_opt", os.path.join("output", "asr_opt"))
 _COPIES = re.compile(r"^\.|(?<![a-z])(new|old|bak|backup|copy)(?![a-z])")

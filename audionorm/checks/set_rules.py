@@ -6,16 +6,15 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from audionorm.checks.by_path import ByPath
 from audionorm.checks.collect import Item
-from audionorm.findings import Finding, Severity, as_error, error, warning
-from audionorm.formatting import count, some
-from audionorm.ids import match_key, stem
-from audionorm.index import Table
-from audionorm.lengths import to_samples
-from audionorm.profiles.base import Profile
-from audionorm.settings import Settings
-from audionorm.sources.pairs import pair_up
-from audionorm.spool import Spool
-from audionorm.types import AudioInfo
+from audionorm.core.findings import Finding, Severity, as_error, error, warning
+from audionorm.core.formatting import count, some
+from audionorm.core.ids import match_key, stem
+from audionorm.core.index import Table
+from audionorm.core.lengths import to_samples
+from audionorm.core.records import AudioInfo
+from audionorm.core.spool import Spool
+from audionorm.inputs import pair_up
+from audionorm.targets import Profile, Settings
 
 Readable = ByPath[AudioInfo]
 """What each file that could be read holds, by its path."""

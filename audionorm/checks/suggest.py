@@ -8,17 +8,16 @@ from collections.abc import Sequence
 from typing import Any
 
 from audionorm.checks.collect import Collection
-from audionorm.checks.probe import Inspected
+from audionorm.checks.probing import Inspected
 from audionorm.checks.set_rules import Readable, demanded_length
-from audionorm.findings import Finding
-from audionorm.formatting import command
-from audionorm.ids import as_text
-from audionorm.lengths import resampled_length
-from audionorm.metadata.splits import split_of_list
-from audionorm.profiles.folder import FolderProfile
-from audionorm.settings import Settings
-from audionorm.spool import Spool
-from audionorm.store.history import Root
+from audionorm.core.findings import Finding
+from audionorm.core.formatting import command
+from audionorm.core.ids import as_text
+from audionorm.core.lengths import resampled_length
+from audionorm.core.spool import Spool
+from audionorm.metadata import split_of_list
+from audionorm.store import Root
+from audionorm.targets import FolderProfile, Settings
 
 _NOT_BY_NORMALIZE = {
     "partial_batch", "too_few_clips", "empty_bucket", "no_clips", "stale_cache", "incomplete",

@@ -3,10 +3,9 @@
 import argparse
 from typing import NoReturn
 
-from audionorm import __version__
-from audionorm.errors import ConfigError
-from audionorm.exporters import FORMATS
-from audionorm.profiles import DEFAULT_PROFILE, PROFILES
+from audionorm.core import __version__
+from audionorm.core.errors import ConfigError
+from audionorm.targets import DEFAULT_PROFILE, FORMATS, PROFILES
 
 _OVERVIEW = """\
 examples:
@@ -131,7 +130,7 @@ def build_parser() -> argparse.ArgumentParser:
 
 def refuse_unknown(word: str, command: str | None) -> NoReturn:
     """Refuse a word of the command line. One that looks like a setting gets that setting's form."""
-    from audionorm.settings import all_setting_types
+    from audionorm.targets import all_setting_types
 
     name = word.partition("=")[0].lstrip("-").replace("-", "").replace("_", "").lower()
     keys = [key for key in all_setting_types() if key.replace("_", "").rpartition(".")[2] == name]

@@ -8,9 +8,9 @@ from functools import partial
 from typing import Any
 
 from audionorm import api
-from audionorm.errors import ConfigError
-from audionorm.findings import Result
-from audionorm.progress import ProgressCallback
+from audionorm.core.errors import ConfigError
+from audionorm.core.findings import Result
+from audionorm.core.progress import ProgressCallback
 
 _FLAGS = {
     "output": "output", "profile": "profile", "sample_rate": "sample_rate", "seconds": "chunk.seconds",
@@ -22,7 +22,7 @@ def _overrides(arguments: Namespace) -> list[dict[str, Any]]:
     """Each `--set` in turn, and then the named flags."""
     layers = []
     for assignment in arguments.set:
-        from audionorm.config.yaml_text import parse_flag_value
+        from audionorm.core.config.yaml_text import parse_flag_value
 
         key, equals, value = assignment.partition("=")
         if not equals:  # As messages and the YAML write it.
@@ -40,8 +40,8 @@ def _overrides(arguments: Namespace) -> list[dict[str, Any]]:
 
 
 def _normalize(arguments: Namespace, progress: ProgressCallback) -> Result:
-    from audionorm.audio.signature import EXTENSIONS
-    from audionorm.settings import load_settings
+    from audionorm.audio import EXTENSIONS
+    from audionorm.targets import load_settings
 
     config = arguments.config or ""
     if os.path.isdir(config) or os.path.splitext(config)[1].lower() in EXTENSIONS:
@@ -74,15 +74,15 @@ def execute(arguments: Namespace, progress: ProgressCallback) -> Result:
         case "normalize":
             return _normalize(arguments, progress)
         case "probe":
-            from audionorm.checks.probe import probe
+            from audionorm.checks import probe
 
             return probe(arguments.paths, quick=arguments.quick, progress=progress)
         case "verify":
-            from audionorm.checks.verify import verify
+            from audionorm.checks import verify
 
             return verify(arguments.output, arguments.shard, progress)
         case "audit":
-            from audionorm.checks.audit import audit
+            from audionorm.checks import audit
 
             options = {"quick": arguments.quick, "report": arguments.report, "progress": progress}
             return audit(arguments.paths, _overrides(arguments), **options)
@@ -91,7 +91,7 @@ def execute(arguments: Namespace, progress: ProgressCallback) -> Result:
         case "export":
             return api.export(arguments.output, arguments.format, arguments.to)
         case "review":
-            from audionorm.review.server import review
+            from audionorm.cli.review.server import review
 
             return review(arguments.output, arguments.port, partial(_announce, arguments))
         case "report":

@@ -10,10 +10,10 @@ from contextlib import closing, suppress
 from typing import TYPE_CHECKING, Any, NoReturn
 
 from audionorm.cli.arguments import build_parser, refuse_unknown
-from audionorm.errors import AudionormError, importing
+from audionorm.core.errors import AudionormError, importing
 
 if TYPE_CHECKING:
-    from audionorm.findings import Result
+    from audionorm.core.findings import Result
 
 _BUG = 70
 _TO_STDOUT = ("probe", "verify", "audit", "init", "doctor")
@@ -71,7 +71,7 @@ def _command(argv: Sequence[str]) -> int:
 
 def _failure(cause: BaseException, argv: Sequence[str]) -> int:
     from audionorm.cli.terminal import show
-    from audionorm.ids import as_text
+    from audionorm.core.ids import as_text
 
     code = _BUG
     message = f"This is a bug in audionorm: {cause!r}. Please report it, with what --debug prints."

@@ -6,7 +6,7 @@ import threading
 import time
 from typing import TYPE_CHECKING
 
-from audionorm.formatting import duration
+from audionorm.core.formatting import duration
 
 if TYPE_CHECKING:
     from rich.progress import Progress

@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
 from audionorm.cli.terminal import Styled
-from audionorm.findings import Finding, Result, grouped
-from audionorm.formatting import Command, count, duration, size, some
-from audionorm.verdict import input_shares
+from audionorm.core.findings import Finding, Result, grouped
+from audionorm.core.formatting import Command, count, duration, size, some
+from audionorm.core.verdict import input_shares
 
 _SHOWN = {"error": 10, "warning": 3}
 _FAILED_SHOWN, _READ_SHOWN = 20, 12

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from typing import TextIO
 
-from audionorm.ids import as_text
+from audionorm.core.ids import as_text
 
 _CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
 _STYLES = {"error": "bold red", "warning": "bold yellow", "good": "bold green", "strong": "bold"}

@@ -1,1 +1,24 @@
-"""What depends on the whole set: duplicates, labels, filters, the split, and the totals."""
+"""What depends on the whole set: labels, duplicates, filters, splits and totals."""
+
+from audionorm.dataset.annotations import Annotations, unchecked_texts
+from audionorm.dataset.assembly import Dataset, finalize
+from audionorm.dataset.copies import HOLDOUT, Audio, find_copies
+from audionorm.dataset.labels import Labels
+from audionorm.dataset.list_edits import clip_lists
+from audionorm.dataset.plan import Plan, make_plan
+from audionorm.dataset.source_rows import FLAG_PROBLEMS
+
+__all__ = [
+    "FLAG_PROBLEMS",
+    "HOLDOUT",
+    "Annotations",
+    "Audio",
+    "Dataset",
+    "Labels",
+    "Plan",
+    "clip_lists",
+    "finalize",
+    "find_copies",
+    "make_plan",
+    "unchecked_texts",
+]

@@ -5,25 +5,33 @@ from collections.abc import Iterator, Sequence
 
 from msgspec.structs import replace
 
-from audionorm.errors import RunError, load
-from audionorm.extras import has_extra
-from audionorm.findings import Finding, warning
-from audionorm.formatting import count
-from audionorm.metadata.markup import tidy_text
-from audionorm.plan import Plan
-from audionorm.settings import Settings
-from audionorm.speech.answers import Answers, Workers
-from audionorm.speech.loading import INSTALL
-from audionorm.speech.questions import LONGEST_SECONDS, Kind, Question
-from audionorm.speech.recognition import recognize
-from audionorm.speech.text_check import IN_DOUBT, Checked, aligner_for, check_text
-from audionorm.types import Clip, Heard, Source
+from audionorm.core.errors import RunError, load
+from audionorm.core.extras import has_extra
+from audionorm.core.findings import Finding, warning
+from audionorm.core.formatting import count
+from audionorm.core.records import Clip, Heard, Source
+from audionorm.dataset.plan import Plan
+from audionorm.metadata import tidy_text
+from audionorm.models import (
+    IN_DOUBT,
+    INSTALL,
+    LONGEST_SECONDS,
+    Answers,
+    Checked,
+    Kind,
+    Question,
+    Workers,
+    aligner_for,
+    check_text,
+    recognize,
+)
+from audionorm.targets import Settings
 
 NOISY_DB = 26
 _STEADY_DB = 3
 """Under this, a clip is one steady sound, with no speech to stand out of it."""
 
-_ALIGNMENT = "audionorm.speech.alignment"
+_ALIGNMENT = "audionorm.models.alignment"
 """It is loaded when it is needed, since it imports a part of the `speech` extra."""
 
 

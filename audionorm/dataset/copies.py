@@ -5,13 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from audionorm.dsp.fingerprint import LEAST_FRAMES, Index, Words
-from audionorm.findings import Finding, error, warning
-from audionorm.formatting import count, some
-from audionorm.progress import ProgressCallback
-from audionorm.speech.answers import Answers, Workers
-from audionorm.speech.questions import Question
-from audionorm.types import AudioRef
+from audionorm.audio import LEAST_FRAMES, Index, Words
+from audionorm.core.findings import Finding, error, warning
+from audionorm.core.formatting import count, some
+from audionorm.core.progress import ProgressCallback
+from audionorm.core.records import AudioRef
+from audionorm.models import Answers, Question, Workers
 
 HOLDOUT = "holdout"
 _BYTES_IN_A_SECOND = 32_000

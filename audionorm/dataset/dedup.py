@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from msgspec.structs import replace
 
-from audionorm.findings import Finding, warning
-from audionorm.ids import as_text, clip_key
-from audionorm.index import Table
-from audionorm.types import AudioRef, Clip, Record, Source, SourceResult
+from audionorm.core.findings import Finding, warning
+from audionorm.core.ids import as_text, clip_key
+from audionorm.core.index import Table
+from audionorm.core.records import AudioRef, Clip, Record, Source, SourceResult
 
 
 class _Twin(Record, frozen=True, kw_only=True):

@@ -6,14 +6,11 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from audionorm.config.conditions import EXTRA
-from audionorm.findings import Finding, as_warning
-from audionorm.metadata.attach import Metadata
-from audionorm.metadata.clip_matcher import ClipMatcher
-from audionorm.metadata.markup import find_markup, markup_finding
-from audionorm.metadata.speaking_rate import check_text_rate
-from audionorm.profiles.base import Profile
-from audionorm.types import Clip, Segment, Source, SourceResult
+from audionorm.core.config.conditions import EXTRA
+from audionorm.core.findings import Finding, as_warning
+from audionorm.core.records import Clip, Segment, Source, SourceResult
+from audionorm.metadata import ClipMatcher, Metadata, check_text_rate, find_markup, markup_finding
+from audionorm.targets import Profile
 
 
 @dataclass(kw_only=True)

@@ -9,14 +9,14 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from audionorm.audio.output_format import OutputFormat
-from audionorm.config.schema import Split
+from audionorm.audio import OutputFormat
+from audionorm.core.config.schema import Split
+from audionorm.core.findings import Finding, warning
+from audionorm.core.formatting import count
+from audionorm.core.index import Table
+from audionorm.core.records import Clip
 from audionorm.dataset.split import NEEDED_SIZE, Group, choose_split
-from audionorm.findings import Finding, warning
-from audionorm.formatting import count
-from audionorm.index import Table
-from audionorm.profiles.base import Profile
-from audionorm.types import Clip
+from audionorm.targets import Profile
 
 
 class Splitter:

@@ -4,11 +4,11 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
-from audionorm.findings import Finding, error, warning
-from audionorm.formatting import duration
-from audionorm.ids import split_extension
-from audionorm.lengths import resampled_length
-from audionorm.rows import SourceRow
+from audionorm.core.findings import Finding, error, warning
+from audionorm.core.formatting import duration
+from audionorm.core.ids import split_extension
+from audionorm.core.lengths import resampled_length
+from audionorm.core.rows import SourceRow
 
 _ENOUGH = 0.7
 _KEPT, _FAILED = "kept", "failed"

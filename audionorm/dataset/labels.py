@@ -5,14 +5,19 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from audionorm.ids import as_text
-from audionorm.languages import language_code
-from audionorm.metadata.attach import Metadata
-from audionorm.metadata.markup import join_texts, strip_markup, tidy_text
-from audionorm.metadata.speakers import SPEAKERS, read_speaker_ids
-from audionorm.plan import Plan
-from audionorm.settings import Settings
-from audionorm.types import Clip, Segment, Source, SourceResult
+from audionorm.core.ids import as_text
+from audionorm.core.languages import language_code
+from audionorm.core.records import Clip, Segment, Source, SourceResult
+from audionorm.dataset.plan import Plan
+from audionorm.metadata import (
+    SPEAKERS,
+    Metadata,
+    join_texts,
+    read_speaker_ids,
+    strip_markup,
+    tidy_text,
+)
+from audionorm.targets import Settings
 
 _UNEVEN_DB = 18
 

@@ -5,18 +5,18 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from audionorm.core.findings import Finding
+from audionorm.core.index import Table
+from audionorm.core.records import Clip, Source, SourceResult
 from audionorm.dataset.annotations import Annotations
 from audionorm.dataset.dedup import as_duplicates, duplicate_findings, find_originals
 from audionorm.dataset.filters import Filters
 from audionorm.dataset.labels import Labels
+from audionorm.dataset.plan import Plan
 from audionorm.dataset.speaker_cap import clips_over_the_cap
-from audionorm.findings import Finding
-from audionorm.index import Table
-from audionorm.metadata.splits import held_out_first
-from audionorm.plan import Plan
-from audionorm.settings import Settings
-from audionorm.speech.text_check import Checked
-from audionorm.types import Clip, Source, SourceResult
+from audionorm.metadata import held_out_first
+from audionorm.models import Checked
+from audionorm.targets import Settings
 
 ResultOf = Callable[[Source], SourceResult | None]
 

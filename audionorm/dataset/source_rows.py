@@ -4,15 +4,14 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from audionorm.chunking.spans import Span, account, main_reason
+from audionorm.audio import Span, account, main_reason
+from audionorm.core.findings import Finding, failure_finding, warning
+from audionorm.core.formatting import count
+from audionorm.core.ids import as_text, raw_bytes
+from audionorm.core.lengths import resampled_length
+from audionorm.core.records import AudioRef, Clip, Source, SourceResult
+from audionorm.core.rows import SourceRow
 from audionorm.dataset.labels import is_whole, outlasts_its_row
-from audionorm.errors import REMEDIES
-from audionorm.findings import Finding, warning
-from audionorm.formatting import count
-from audionorm.ids import as_text, raw_bytes
-from audionorm.lengths import resampled_length
-from audionorm.rows import SourceRow
-from audionorm.types import AudioRef, Clip, Failure, Source, SourceResult
 
 FLAG_PROBLEMS = {
     "clipping": "is clipped: its peaks are cut flat",
@@ -80,13 +79,6 @@ def _lengths(result: SourceResult, rate: int) -> list[int]:
 def _describe_lengths(source: Source, lengths: Sequence[int]) -> str:
     pairs = zip(source.files, lengths, strict=True)
     return " and ".join(f"{file.name} has {length} samples" for file, length in pairs)
-
-
-def failure_finding(path: str, failure: Failure) -> Finding:
-    """The warning for a file that could not be read whole."""
-    code = "damaged" if failure.reason == "damaged" else "unreadable"
-    message = f"It could not be read whole: {failure.message}."
-    return warning(code, path, message, f"{REMEDIES[failure.reason]}.")
 
 
 def source_findings(

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable
 
-from audionorm.ids import clip_key, hash64
-from audionorm.index import Table
-from audionorm.lengths import resampled_length
-from audionorm.settings import Settings
-from audionorm.types import Clip, Record
+from audionorm.core.ids import clip_key, hash64
+from audionorm.core.index import Table
+from audionorm.core.lengths import resampled_length
+from audionorm.core.records import Clip, Record
+from audionorm.targets import Settings
 
 
 class _Candidate(Record, frozen=True, kw_only=True):

@@ -9,8 +9,8 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from typing import NamedTuple
 
-from audionorm.config.schema import Split
-from audionorm.ids import hash64
+from audionorm.core.config.schema import Split
+from audionorm.core.ids import hash64
 
 NEEDED_SIZE = "\0needed size"
 """A tag for the clips of which the profile needs one in training."""

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 from msgspec.structs import replace
 
-from audionorm.config.schema import Split
+from audionorm.core.config.schema import Split
+from audionorm.core.findings import Finding, warning
+from audionorm.core.records import Clip
 from audionorm.dataset.groups import Splitter
-from audionorm.findings import Finding, warning
-from audionorm.settings import Settings
-from audionorm.types import Clip
+from audionorm.targets import Settings
 
 
 @dataclass

@@ -4,13 +4,13 @@ from collections import Counter
 from collections.abc import Iterator
 from itertools import groupby
 
-from audionorm.config.schema import Speech
+from audionorm.core.config.schema import Speech
+from audionorm.core.errors import load
+from audionorm.core.findings import Finding, as_warning, warning
+from audionorm.core.formatting import count
 from audionorm.dataset.annotations import unchecked_texts
 from audionorm.dataset.selection import Selected
-from audionorm.errors import load
-from audionorm.findings import Finding, as_warning, warning
-from audionorm.formatting import count
-from audionorm.speech.text_check import LOOSE, Checked, mismatches
+from audionorm.models import LOOSE, Checked, mismatches
 
 
 class TextReport:
@@ -67,7 +67,7 @@ class TextReport:
 
     def _passages_without_clips(self) -> Iterator[Finding]:
         for (path, text), heard in self._heard_words.items():
-            book = load("audionorm.speech.book:book_of")(text, None)
+            book = load("audionorm.models.book:book_of")(text, None)
             for is_heard, run in groupby(range(len(book)), heard.__contains__):
                 if not is_heard:
                     words = list(run)

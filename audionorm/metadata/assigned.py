@@ -3,14 +3,14 @@
 import os
 from collections.abc import Sequence
 
-from audionorm.config.schema import Config
-from audionorm.errors import ConfigError
+from audionorm.core.config.schema import Config
+from audionorm.core.errors import ConfigError
+from audionorm.core.records import AudioRef, Segment
+from audionorm.core.text_files import read_names
+from audionorm.inputs import glob_test
 from audionorm.metadata.lists.formats import open_list
 from audionorm.metadata.lists.listing import ListFile
 from audionorm.metadata.match import PathMatcher
-from audionorm.sources.folder import glob_test
-from audionorm.text_files import read_names
-from audionorm.types import AudioRef, Segment
 
 
 def assigned_paths(

@@ -6,9 +6,10 @@ from dataclasses import dataclass, field
 
 from msgspec.structs import replace
 
-from audionorm.config.conditions import EXTRA, parse_condition
-from audionorm.findings import Finding
-from audionorm.languages import language_code
+from audionorm.core.config.conditions import EXTRA, parse_condition
+from audionorm.core.findings import Finding
+from audionorm.core.languages import language_code
+from audionorm.core.records import AudioRef, Segment, Source
 from audionorm.metadata.beside import Beside
 from audionorm.metadata.clip_matcher import ClipMatcher
 from audionorm.metadata.inventory import Inventory
@@ -20,7 +21,6 @@ from audionorm.metadata.scope import Scope
 from audionorm.metadata.speakers import SpeakerNames
 from audionorm.metadata.splits import NamedSplits
 from audionorm.metadata.texts import TIMED_MODES, Texts
-from audionorm.types import AudioRef, Segment, Source
 
 _NOTHING = Segment()
 _A_BOOK = "A text that no clip could hold. " * 1000

@@ -6,15 +6,15 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from audionorm.config.schema import Config
-from audionorm.errors import ConfigError
-from audionorm.findings import Finding
-from audionorm.ids import stem
-from audionorm.languages import is_known_language, language_code
+from audionorm.core.config.schema import Config
+from audionorm.core.errors import ConfigError
+from audionorm.core.findings import Finding
+from audionorm.core.ids import stem
+from audionorm.core.languages import is_known_language, language_code
+from audionorm.core.records import AudioRef, Segment, SubtitleTracks
 from audionorm.metadata.inventory import Inventory
 from audionorm.metadata.listed_rows import in_time_order
 from audionorm.metadata.sidecars import TIMINGS, SidecarIndex, choose_subtitles
-from audionorm.types import AudioRef, Segment, SubtitleTracks
 
 
 class Contents(NamedTuple):

@@ -6,13 +6,13 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from functools import cached_property
 
-from audionorm.errors import ConfigError
-from audionorm.files import folders_above
+from audionorm.core.errors import ConfigError
+from audionorm.core.files import folders_above
+from audionorm.core.records import Segment
+from audionorm.core.text_files import read_text
 from audionorm.metadata.inventory import Inventory
 from audionorm.metadata.printed import as_spoken
 from audionorm.metadata.scope import Scope
-from audionorm.text_files import read_text
-from audionorm.types import Segment
 
 _NOT_A_BOOK = re.compile(r"\._|(readme|licen[cs]e|copying|credits|notes?|info)\b", re.IGNORECASE)
 

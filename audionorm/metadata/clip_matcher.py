@@ -4,9 +4,9 @@ import bisect
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
-from audionorm.ids import clip_key, id_prefix, match_key, named_clip_key, prefix_of, stem
-from audionorm.index import Table
-from audionorm.types import Clip, Segment
+from audionorm.core.ids import clip_key, id_prefix, match_key, named_clip_key, prefix_of, stem
+from audionorm.core.index import Table
+from audionorm.core.records import Clip, Segment
 
 _SLACK_MS = 60
 """At another rate, a cut at the same pause lies a few frames of 10 ms away."""

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from msgspec.structs import replace
 
-from audionorm.types import Segment
+from audionorm.core.records import Segment
 
 
 @dataclass(frozen=True, kw_only=True)

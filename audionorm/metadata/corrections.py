@@ -8,13 +8,13 @@ from typing import Any, Literal
 import msgspec
 from msgspec import UNSET, Struct, UnsetType
 
-from audionorm import files
-from audionorm.findings import Finding
+from audionorm.core import files
+from audionorm.core.findings import Finding
+from audionorm.core.records import Segment
+from audionorm.core.text_files import read_bytes
 from audionorm.metadata.lists.json_lists import json_objects
 from audionorm.metadata.lists.listing import ListFile
 from audionorm.metadata.lists.rows import bad_row
-from audionorm.text_files import read_bytes
-from audionorm.types import Segment
 
 _FIX = (
     'Write it as {"clip": ID, "text": "...", "speaker": "...", "drop": true}, or with fewer keys.'

@@ -9,14 +9,14 @@ from itertools import chain, islice
 
 from msgspec.structs import replace
 
-from audionorm import input_paths
-from audionorm.audio.signature import has_audio_extension
-from audionorm.errors import ConfigError
+from audionorm.audio import has_audio_extension
+from audionorm.core import input_paths
+from audionorm.core.errors import ConfigError
+from audionorm.core.records import AudioRef, Segment
 from audionorm.metadata.lists.guess import Kind, kind_of
 from audionorm.metadata.lists.listing import Listing
 from audionorm.metadata.match import AUDIO_FOLDERS
 from audionorm.metadata.splits import split_word
-from audionorm.types import AudioRef, Segment
 
 METADATA_CSV = "metadata.csv"
 """The one list that is read under `corpus: none` too."""

@@ -2,15 +2,15 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
-from audionorm.config.schema import Config, Text
-from audionorm.errors import ConfigError
-from audionorm.index import Table
-from audionorm.input_paths import exists
+from audionorm.core.config.schema import Config, Text
+from audionorm.core.errors import ConfigError
+from audionorm.core.index import Table
+from audionorm.core.input_paths import exists
+from audionorm.core.records import AudioRef
+from audionorm.inputs import DiscoverOptions, InputFiles, list_files
 from audionorm.metadata.listed_audio import listed_audio, lists_of_input
 from audionorm.metadata.scope import Scope
-from audionorm.sources.discover import DiscoverOptions, InputFiles, list_files
-from audionorm.store.history import Root
-from audionorm.types import AudioRef
+from audionorm.store import Root
 
 
 def list_inputs(

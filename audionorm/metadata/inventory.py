@@ -4,11 +4,11 @@ import os
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 
-from audionorm.errors import ConfigError
-from audionorm.findings import Finding, warning
-from audionorm.formatting import count
-from audionorm.ids import split_extension
-from audionorm.index import Table
+from audionorm.core.errors import ConfigError
+from audionorm.core.findings import Finding, warning
+from audionorm.core.formatting import count
+from audionorm.core.ids import split_extension
+from audionorm.core.index import Table
 
 _NAMED_ONE_BY_ONE = 3
 

@@ -10,14 +10,14 @@ from contextlib import suppress
 from functools import cache, lru_cache
 from typing import NamedTuple
 
-from audionorm import input_paths
-from audionorm.errors import ConfigError
-from audionorm.ids import as_text, split_extension
-from audionorm.languages import language_code
+from audionorm.core import input_paths
+from audionorm.core.errors import ConfigError
+from audionorm.core.ids import as_text, split_extension
+from audionorm.core.languages import language_code
+from audionorm.core.records import Segment
+from audionorm.core.text_files import read_text
 from audionorm.metadata.corpora import LAYOUTS, Layout
 from audionorm.metadata.splits import split_named
-from audionorm.text_files import read_text
-from audionorm.types import Segment
 
 _FEW_ARCHIVES = 8
 

@@ -4,15 +4,15 @@ import os
 import re
 from collections.abc import Callable
 
-from audionorm.ids import split_extension
+from audionorm.core.ids import split_extension
+from audionorm.core.records import AudioRef
+from audionorm.inputs import OTHER_COLUMN
 from audionorm.metadata.found_lists import head_of
 from audionorm.metadata.inventory import Inventory
 from audionorm.metadata.lists.formats import WORKBOOKS
 from audionorm.metadata.read_lists import USE_IT, ListReader
 from audionorm.metadata.scope import Scope
 from audionorm.metadata.sidecars import SUBTITLES
-from audionorm.sources.archives.names import OTHER_COLUMN
-from audionorm.types import AudioRef
 
 _BY_EXTENSION = {
     (*SUBTITLES, ".textgrid", ".lab", ".stm"): (

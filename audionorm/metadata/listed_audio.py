@@ -4,18 +4,17 @@ import os
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
-from audionorm import input_paths
-from audionorm.config.schema import Config
-from audionorm.errors import ConfigError
-from audionorm.findings import Finding
-from audionorm.index import Table
+from audionorm.core import input_paths
+from audionorm.core.config.schema import Config
+from audionorm.core.errors import ConfigError
+from audionorm.core.findings import Finding
+from audionorm.core.index import Table
+from audionorm.core.records import AudioRef
+from audionorm.inputs import look_at
 from audionorm.metadata.found_lists import find_lists, locate_audio
 from audionorm.metadata.lists.formats import open_list
 from audionorm.metadata.lists.listing import ListFile
-from audionorm.sources.folder import look_at
-from audionorm.store.history import Root
-from audionorm.store.output import MANIFEST, Output
-from audionorm.types import AudioRef
+from audionorm.store import MANIFEST, Output, Root
 
 
 def lists_of_input(root: Root, files: Iterable[AudioRef], corpus: str) -> list[str]:

@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from audionorm.findings import Finding, warning
-from audionorm.index import Table
+from audionorm.core.findings import Finding, warning
+from audionorm.core.index import Table
+from audionorm.core.records import Record, Segment
 from audionorm.metadata.lists.rows import bad_row
 from audionorm.metadata.splits import held_out_first
-from audionorm.types import Record, Segment
 
 
 class Rank(IntEnum):

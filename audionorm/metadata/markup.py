@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable, Sequence
 from functools import cache
 
-from audionorm.config.schema import Text
-from audionorm.findings import Finding, warning
+from audionorm.core.config.schema import Text
+from audionorm.core.findings import Finding, warning
 
 SOUNDS = (
     "(?:laugh|chuckl|giggl|sigh|cough|sneez|sniffl?|gasp|groan|grunt|scream|sobb?|cry|cri|whisper|breath|"

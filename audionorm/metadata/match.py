@@ -6,10 +6,10 @@ import re
 from collections.abc import Collection, Iterable
 from itertools import takewhile
 
-from audionorm.audio.signature import has_audio_extension
-from audionorm.files import folders_above
-from audionorm.ids import match_key, split_extension
-from audionorm.index import Table
+from audionorm.audio import has_audio_extension
+from audionorm.core.files import folders_above
+from audionorm.core.ids import match_key, split_extension
+from audionorm.core.index import Table
 
 AUDIO_FOLDERS = ("wavs", "wav", "clips", "audio")
 """Where datasets keep the audio that the list beside them names."""

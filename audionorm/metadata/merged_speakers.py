@@ -3,11 +3,11 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from audionorm.findings import Finding, warning
-from audionorm.formatting import count, some
+from audionorm.core.findings import Finding, warning
+from audionorm.core.formatting import count, some
+from audionorm.core.records import Source
 from audionorm.metadata.speakers import SpeakerNames
-from audionorm.store.history import Root
-from audionorm.types import Source
+from audionorm.store import Root
 
 
 class MergedSpeakers:

@@ -8,13 +8,16 @@ from collections.abc import Callable, Iterator, Sequence
 
 from msgspec.structs import replace
 
-from audionorm import input_paths
-from audionorm.errors import ConfigError
-from audionorm.files import is_above
-from audionorm.findings import Finding
-from audionorm.formatting import some
-from audionorm.ids import match_key, split_extension, stem
-from audionorm.index import Table
+from audionorm.core import input_paths
+from audionorm.core.errors import ConfigError
+from audionorm.core.files import is_above
+from audionorm.core.findings import Finding
+from audionorm.core.formatting import some
+from audionorm.core.ids import match_key, split_extension, stem
+from audionorm.core.index import Table
+from audionorm.core.records import Segment
+from audionorm.core.text_files import read_names
+from audionorm.inputs import search_input
 from audionorm.metadata.books import Books
 from audionorm.metadata.clip_matcher import ClipMatcher
 from audionorm.metadata.corpora import Layout
@@ -36,10 +39,7 @@ from audionorm.metadata.scope import Scope
 from audionorm.metadata.sidecars import SUBTITLES, TIMINGS, TRANSCRIPTS
 from audionorm.metadata.splits import NamedSplits
 from audionorm.metadata.transcripts import Terms, Transcripts
-from audionorm.sources.folder import search_input
-from audionorm.store.export_record import ExportRecord
-from audionorm.text_files import read_names
-from audionorm.types import Segment
+from audionorm.store import ExportRecord
 
 USE_IT = "If it holds transcripts, give it as text.file. If not, leave it out with `exclude`."
 

@@ -10,12 +10,14 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
-from audionorm import limits
-from audionorm.config.schema import Cues
-from audionorm.errors import ConfigError
-from audionorm.findings import Finding
-from audionorm.ids import split_extension
-from audionorm.languages import language_code
+from audionorm.core import limits
+from audionorm.core.config.schema import Cues
+from audionorm.core.errors import ConfigError
+from audionorm.core.findings import Finding
+from audionorm.core.ids import split_extension
+from audionorm.core.languages import language_code
+from audionorm.core.records import Segment
+from audionorm.core.text_files import numbered_lines, read_text
 from audionorm.metadata.lists.json_lists import json_document, object_row
 from audionorm.metadata.lists.listing import Lines, ListFile
 from audionorm.metadata.lists.marks import csv_cells
@@ -28,8 +30,6 @@ from audionorm.metadata.timed.srt import has_time_lines, read_srt
 from audionorm.metadata.timed.textgrid import read_textgrid
 from audionorm.metadata.timed.utterances import utterances
 from audionorm.metadata.times import parse_seconds
-from audionorm.text_files import numbered_lines, read_text
-from audionorm.types import Segment
 
 _NUMBER = r"\d+(?:[.,]\d+)?(?:e[-+]?\d+)?"
 _INTERVAL = re.compile(rf"({_NUMBER})[ \t]+({_NUMBER})(?:[ \t]+(.*))?", re.IGNORECASE)

@@ -6,13 +6,13 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import chain
 
-from audionorm.config.schema import Config
-from audionorm.files import folders_above
-from audionorm.ids import match_key, split_extension
-from audionorm.index import Table
-from audionorm.sources.discover import InputFiles
-from audionorm.store.history import Root
-from audionorm.types import AudioRef
+from audionorm.core.config.schema import Config
+from audionorm.core.files import folders_above
+from audionorm.core.ids import match_key, split_extension
+from audionorm.core.index import Table
+from audionorm.core.records import AudioRef
+from audionorm.inputs import InputFiles
+from audionorm.store import Root
 
 
 @dataclass(kw_only=True)

@@ -6,10 +6,10 @@ from collections import defaultdict
 from functools import lru_cache
 from typing import NamedTuple
 
-from audionorm import input_paths
-from audionorm.ids import match_key, split_extension
-from audionorm.index import Table
-from audionorm.languages import language_code
+from audionorm.core import input_paths
+from audionorm.core.ids import match_key, split_extension
+from audionorm.core.index import Table
+from audionorm.core.languages import language_code
 
 SUBTITLES = (".ass", ".ssa", ".vtt", ".srt")
 """In order of preference: ASS and VTT can name speakers."""

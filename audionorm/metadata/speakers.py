@@ -7,14 +7,14 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 
-from audionorm.config.schema import Speaker
-from audionorm.errors import ConfigError
-from audionorm.findings import Finding, warning
-from audionorm.formatting import some
-from audionorm.ids import as_text
-from audionorm.input_paths import ARCHIVE_IN_PATH
-from audionorm.text_files import read_text
-from audionorm.types import Segment, Source
+from audionorm.core.config.schema import Speaker
+from audionorm.core.errors import ConfigError
+from audionorm.core.findings import Finding, warning
+from audionorm.core.formatting import some
+from audionorm.core.ids import as_text
+from audionorm.core.input_paths import ARCHIVE_IN_PATH
+from audionorm.core.records import Segment, Source
+from audionorm.core.text_files import read_text
 
 SPEAKERS = "filelists/speakers.json"
 

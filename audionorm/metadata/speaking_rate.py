@@ -2,7 +2,7 @@
 
 import re
 
-from audionorm.findings import Finding, warning
+from audionorm.core.findings import Finding, warning
 
 # Left for `re` to compile on first use: the wide ranges take milliseconds.
 HANGUL, KANA, HAN = "[\uac00-\ud7a3]", "[\u3040-\u30ff]", "[\u3400-\u9fff]"

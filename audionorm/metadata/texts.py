@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 from msgspec.structs import replace
 
-from audionorm.config.schema import Config
+from audionorm.core.config.schema import Config
+from audionorm.core.records import AudioRef, Segment
 from audionorm.metadata.beside import Beside, Contents
 from audionorm.metadata.inventory import Inventory
 from audionorm.metadata.layouts import Layouts, Place
@@ -13,7 +14,6 @@ from audionorm.metadata.listed_rows import Listed, Rank, filled
 from audionorm.metadata.markup import join_texts, letters
 from audionorm.metadata.sidecars import CONTAINERS, SUBTITLES
 from audionorm.metadata.splits import held_out_first
-from audionorm.types import AudioRef, Segment
 
 TIMED_MODES = ("segments", "cues")
 

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from decimal import Decimal
 
-from audionorm import limits
+from audionorm.core import limits
 
 _TIME = re.compile(
     r"(?:(?:(\d{1,4}):)?(\d{1,4}):)?(\d{1,15}(?:[.,]\d{0,30})?(?:e[-+]?\d\d?)?|\.\d{1,30})",

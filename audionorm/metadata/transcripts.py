@@ -8,18 +8,18 @@ from itertools import chain
 
 from msgspec.structs import replace
 
-from audionorm.files import is_above
-from audionorm.findings import Finding
-from audionorm.formatting import some
-from audionorm.ids import id_prefix, named_clip_key, prefix_of
-from audionorm.index import Table
+from audionorm.core.files import is_above
+from audionorm.core.findings import Finding
+from audionorm.core.formatting import some
+from audionorm.core.ids import id_prefix, named_clip_key, prefix_of
+from audionorm.core.index import Table
+from audionorm.core.records import Segment
 from audionorm.metadata.clip_matcher import ClipMatcher
 from audionorm.metadata.found_lists import locate_audio
 from audionorm.metadata.listed_rows import ListedRows, Rank
 from audionorm.metadata.lists.rows import bad_row, folder_of, missing_rows
 from audionorm.metadata.match import PathMatcher
 from audionorm.metadata.scope import Scope
-from audionorm.types import Segment
 
 
 @dataclass(frozen=True, kw_only=True)

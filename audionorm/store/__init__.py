@@ -1,1 +1,104 @@
 """The output folder: its files, journals and locks. Data first, then the record that points to it."""
+
+from audionorm.store import corrupt_clips, lock, shards
+from audionorm.store.batches import DurationSampler, collate
+from audionorm.store.corrupt_clips import clear_marks, identity, record_findings, recorded_findings
+from audionorm.store.export_record import EXPORT_RECORD, ExportRecord, record_line
+from audionorm.store.extra_columns import ExtraColumns, common_scores
+from audionorm.store.filelists import EDITED, Filelists
+from audionorm.store.findings_file import describe_findings, findings_of_run
+from audionorm.store.history import (
+    History,
+    Root,
+    own_prefix,
+    plain_roots,
+    read_history,
+    write_history,
+)
+from audionorm.store.journal import Journal, latest_resampler
+from audionorm.store.layout import ClipLayout
+from audionorm.store.manifest import (
+    REMAKE,
+    ManifestRows,
+    PathSet,
+    clip_rows,
+    encode_rows,
+    exact_names,
+    format_of,
+    missing_clip,
+    no_clips,
+    read_rows,
+)
+from audionorm.store.output import (
+    CLIPS,
+    CORRECTIONS,
+    DATASET,
+    FINDINGS,
+    FORMAT_VERSION,
+    HELD,
+    MANIFEST,
+    PRIVATE,
+    REPORT,
+    SOURCES,
+    Output,
+    installed_version,
+)
+from audionorm.store.recovery import lost_results
+from audionorm.store.shards import Receipt, latest_receipts
+from audionorm.store.store import Store
+
+__all__ = [
+    "CLIPS",
+    "CORRECTIONS",
+    "DATASET",
+    "EDITED",
+    "EXPORT_RECORD",
+    "FINDINGS",
+    "FORMAT_VERSION",
+    "HELD",
+    "MANIFEST",
+    "PRIVATE",
+    "REMAKE",
+    "REPORT",
+    "SOURCES",
+    "ClipLayout",
+    "DurationSampler",
+    "ExportRecord",
+    "ExtraColumns",
+    "Filelists",
+    "History",
+    "Journal",
+    "ManifestRows",
+    "Output",
+    "PathSet",
+    "Receipt",
+    "Root",
+    "Store",
+    "clear_marks",
+    "clip_rows",
+    "collate",
+    "common_scores",
+    "corrupt_clips",
+    "describe_findings",
+    "encode_rows",
+    "exact_names",
+    "findings_of_run",
+    "format_of",
+    "identity",
+    "installed_version",
+    "latest_receipts",
+    "latest_resampler",
+    "lock",
+    "lost_results",
+    "missing_clip",
+    "no_clips",
+    "own_prefix",
+    "plain_roots",
+    "read_history",
+    "read_rows",
+    "record_findings",
+    "record_line",
+    "recorded_findings",
+    "shards",
+    "write_history",
+]

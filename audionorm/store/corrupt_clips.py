@@ -6,8 +6,8 @@ from contextlib import suppress
 
 import msgspec
 
-from audionorm import files
-from audionorm.findings import Finding
+from audionorm.core import files
+from audionorm.core.findings import Finding
 from audionorm.store.output import Output
 
 

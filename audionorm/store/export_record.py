@@ -5,7 +5,7 @@ import os
 from collections.abc import Iterator
 from contextlib import suppress
 
-from audionorm.ids import hash64
+from audionorm.core.ids import hash64
 
 EXPORT_RECORD = ".audionorm-export"
 """The file's name. Its temporary file and its locks start with the same name."""

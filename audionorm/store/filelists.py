@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 
 import msgspec
 
-from audionorm import files
+from audionorm.core import files
 from audionorm.store.output import Output
 
 EDITED = "edited"

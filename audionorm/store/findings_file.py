@@ -6,7 +6,7 @@ from typing import Any
 
 import msgspec
 
-from audionorm.findings import Finding, grouped
+from audionorm.core.findings import Finding, grouped
 from audionorm.store.manifest import scan_rows
 from audionorm.store.output import FINDINGS, Output
 

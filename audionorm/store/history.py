@@ -8,12 +8,12 @@ from typing import Any
 
 import msgspec
 
-from audionorm import files
-from audionorm.ids import safe_name
-from audionorm.input_paths import is_archive, is_parquet, isfile
+from audionorm.core import files
+from audionorm.core.ids import safe_name
+from audionorm.core.input_paths import is_archive, is_parquet, isfile
+from audionorm.core.records import Record
 from audionorm.store.journal import has_release_1_rows
 from audionorm.store.output import Output
-from audionorm.types import Record
 
 _FILE = "history.json"
 

@@ -12,10 +12,10 @@ from typing import BinaryIO
 
 import msgspec
 
-from audionorm import files
-from audionorm.index import Table
+from audionorm.core import files
+from audionorm.core.index import Table
+from audionorm.core.records import SourceResult
 from audionorm.store.output import Output
-from audionorm.types import SourceResult
 
 _MOST_FILES = 8
 _CRC = b',"crc":'

@@ -2,9 +2,9 @@
 
 from msgspec.structs import replace
 
-from audionorm.ids import clip_key, hash64, prefix_of, safe_name
+from audionorm.core.ids import clip_key, hash64, prefix_of, safe_name
+from audionorm.core.records import Clip, Record
 from audionorm.store.output import CLIPS, HELD
-from audionorm.types import Clip, Record
 
 
 class ClipLayout(Record, frozen=True, kw_only=True):

@@ -13,9 +13,9 @@ import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 
-from audionorm import files
-from audionorm.errors import RunError
-from audionorm.ids import hash64
+from audionorm.core import files
+from audionorm.core.errors import RunError
+from audionorm.core.ids import hash64
 
 WHOLE = "run"
 """The scope of a run that needs the output to itself."""

@@ -10,12 +10,12 @@ from typing import Any, TypeVar
 
 import msgspec
 
-from audionorm.audio.output_format import OutputFormat
-from audionorm.errors import AudionormError
-from audionorm.files import is_inside
-from audionorm.findings import Finding, error
-from audionorm.ids import name_of_key
-from audionorm.rows import ClipRow, Row, SourceRow, WrittenClipRow
+from audionorm.audio import OutputFormat
+from audionorm.core.errors import AudionormError
+from audionorm.core.files import is_inside
+from audionorm.core.findings import Finding, error
+from audionorm.core.ids import name_of_key
+from audionorm.core.rows import ClipRow, Row, SourceRow, WrittenClipRow
 from audionorm.store.output import MANIFEST, SOURCES, Output
 
 R = TypeVar("R", bound=Row)

@@ -6,10 +6,10 @@ from typing import Any, Literal
 
 import msgspec
 
-from audionorm import files
-from audionorm.errors import ConfigError
-from audionorm.findings import Finding, error
-from audionorm.formatting import some
+from audionorm.core import files
+from audionorm.core.errors import ConfigError
+from audionorm.core.findings import Finding, error
+from audionorm.core.formatting import some
 
 FORMAT_VERSION = 1
 PRIVATE = ".audionorm"

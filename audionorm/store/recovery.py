@@ -4,12 +4,12 @@ import os
 from collections.abc import Iterator
 from itertools import groupby
 
-from audionorm.ids import named_clip_key, source_key
-from audionorm.index import Table
-from audionorm.rows import ClipRow
+from audionorm.core.ids import named_clip_key, source_key
+from audionorm.core.index import Table
+from audionorm.core.records import Clip, ClipFile, SourceResult
+from audionorm.core.rows import ClipRow
 from audionorm.store.manifest import ManifestRows, exact_names
 from audionorm.store.output import Output
-from audionorm.types import Clip, ClipFile, SourceResult
 
 
 def lost_results(output: Output, index: Table[SourceResult]) -> Iterator[SourceResult]:

@@ -4,9 +4,9 @@ import os
 from collections.abc import Container, Iterable, Iterator
 from enum import Enum
 
-from audionorm import files
+from audionorm.core import files
+from audionorm.core.records import SourceResult
 from audionorm.store.output import CLIPS, HELD, Output
-from audionorm.types import SourceResult
 
 
 class Fate(Enum):

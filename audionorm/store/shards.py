@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from audionorm import files
+from audionorm.core import files
 from audionorm.store.lock import shard_scope
 from audionorm.store.output import Output
 

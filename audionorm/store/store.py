@@ -6,10 +6,11 @@ from itertools import chain, zip_longest
 
 from msgspec.structs import replace
 
-from audionorm import files
-from audionorm.ids import hash64, name_of_key, source_key
-from audionorm.index import Table
-from audionorm.recipe import Job
+from audionorm.audio import Job
+from audionorm.core import files
+from audionorm.core.ids import hash64, name_of_key, source_key
+from audionorm.core.index import Table
+from audionorm.core.records import Clip, Source, SourceResult
 from audionorm.store.corrupt_clips import mark_of, read_marks
 from audionorm.store.journal import Journal
 from audionorm.store.layout import ClipLayout, at_paths
@@ -25,7 +26,6 @@ from audionorm.store.retention import (
     is_clip_path,
     is_other_audio,
 )
-from audionorm.types import Clip, Source, SourceResult
 
 
 class Store:

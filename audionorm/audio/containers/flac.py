@@ -8,7 +8,7 @@ import numpy as np
 
 from audionorm.audio.containers.info import ContainerInfo
 from audionorm.audio.containers.tags import before_trailers, read_at
-from audionorm.errors import DecodeError
+from audionorm.core.errors import DecodeError
 
 _LAYOUTS = {
     3: "FL FR FC",

@@ -6,7 +6,7 @@ from typing import BinaryIO
 
 from audionorm.audio.containers.flac import frame_bound, frame_header, stream_info
 from audionorm.audio.containers.tags import read_at
-from audionorm.errors import DecodeError
+from audionorm.core.errors import DecodeError
 
 _LARGEST_BLOCK, _LARGEST_FRAME_BYTES = 4608, 2**15
 """Ordinary files keep within these. With them, a packet cannot decode to much memory."""

@@ -6,7 +6,7 @@ from typing import BinaryIO
 from audionorm.audio.containers.info import ContainerInfo, Pcm
 from audionorm.audio.containers.ogg import probe_ogg
 from audionorm.audio.containers.tags import TRAILERS, read_at
-from audionorm.errors import DecodeError
+from audionorm.core.errors import DecodeError
 
 _NEARLY_2_GB = range(0x7FFF0000, 0x80000001)
 """Programs that stream cannot come back to the header, and write such a size, or 0, or all ones."""

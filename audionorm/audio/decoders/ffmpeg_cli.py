@@ -15,8 +15,8 @@ from audionorm.audio.decoders import demuxers
 from audionorm.audio.decoders.pcm import to_block
 from audionorm.audio.decoders.pieces import Piece, PieceStream
 from audionorm.audio.stream import BLOCK_FRAMES, check_limits
-from audionorm.errors import DecodeError, RunError
-from audionorm.types import AudioInfo
+from audionorm.core.errors import DecodeError, RunError
+from audionorm.core.records import AudioInfo
 
 _CODEC = re.compile(r"Stream #0:\d+ -> #0:0 \((\w+)")
 _FAULT = re.compile(r"\[(?:error|fatal)\] (.*)")

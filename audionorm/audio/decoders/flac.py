@@ -9,10 +9,10 @@ from itertools import chain
 
 from audionorm.audio.containers.flac_frames import FlacFrames, missing_frames
 from audionorm.audio.decoders.pyav import FlacDecoder
+from audionorm.audio.dsp.arrays import Block
 from audionorm.audio.stream import AudioStream, check_limits
-from audionorm.dsp.arrays import Block
-from audionorm.errors import DecodeError
-from audionorm.types import AudioInfo
+from audionorm.core.errors import DecodeError
+from audionorm.core.records import AudioInfo
 
 
 class FlacStream(AudioStream):

@@ -3,9 +3,9 @@
 import numpy as np
 
 from audionorm.audio.containers.info import Pcm
+from audionorm.audio.dsp.arrays import Block
 from audionorm.audio.stream import AudioStream, check_limits
-from audionorm.dsp.arrays import Block
-from audionorm.types import AudioInfo
+from audionorm.core.records import AudioInfo
 
 
 def to_block(data: bytes | memoryview, pcm: Pcm) -> Block:

@@ -6,11 +6,11 @@ from contextlib import closing
 
 import numpy as np
 
+from audionorm.audio.dsp.arrays import Block, as_float
+from audionorm.audio.dsp.soxr_resampler import RateBridge
 from audionorm.audio.stream import BLOCK_FRAMES, AudioStream, check_limits
-from audionorm.dsp.arrays import Block, as_float
-from audionorm.dsp.soxr_resampler import RateBridge
-from audionorm.errors import DecodeError
-from audionorm.types import AudioInfo
+from audionorm.core.errors import DecodeError
+from audionorm.core.records import AudioInfo
 
 Piece = tuple[Block, int]
 """A block and its rate."""

@@ -10,12 +10,12 @@ from msgspec.structs import replace
 
 from audionorm.audio.decoders import demuxers
 from audionorm.audio.decoders.pieces import Piece, PieceStream
+from audionorm.audio.dsp.arrays import Block
 from audionorm.audio.stream import BLOCK_FRAMES
-from audionorm.dsp.arrays import Block
-from audionorm.errors import DecodeError
-from audionorm.progress import heartbeat
-from audionorm.slices import Slice
-from audionorm.types import AudioInfo, AudioRef, SubtitleTrack, SubtitleTracks
+from audionorm.core.errors import DecodeError
+from audionorm.core.progress import heartbeat
+from audionorm.core.records import AudioInfo, AudioRef, SubtitleTrack, SubtitleTracks
+from audionorm.core.slices import Slice
 
 _SAMPLE_FORMATS = {
     "u8": "uint8",

@@ -8,11 +8,11 @@ from typing import Any
 import soundfile
 
 from audionorm.audio.decoders.pieces import Piece, PieceStream
+from audionorm.audio.dsp.arrays import Block
 from audionorm.audio.stream import BLOCK_FRAMES, AudioStream, check_limits
-from audionorm.dsp.arrays import Block
-from audionorm.errors import DecodeError
-from audionorm.slices import Slice
-from audionorm.types import AudioInfo
+from audionorm.core.errors import DecodeError
+from audionorm.core.records import AudioInfo
+from audionorm.core.slices import Slice
 
 _PCM = {
     "PCM_S8": ("s8", "int8"), "PCM_U8": ("u8", "uint8"), "PCM_16": ("s16", "int16"),

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 
-from audionorm.config.conditions import EXTRA
+from audionorm.core.config.conditions import EXTRA
 
 COLUMN_NAMES = {
     "path": (

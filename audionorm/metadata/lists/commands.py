@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from itertools import groupby
 from typing import NamedTuple
 
-from audionorm.ids import stem
+from audionorm.core.ids import stem
 
 
 class _Program(NamedTuple):

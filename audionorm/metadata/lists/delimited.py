@@ -5,10 +5,12 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from itertools import chain, islice
 
-from audionorm import limits
-from audionorm.config.conditions import EXTRA
-from audionorm.errors import ConfigError
-from audionorm.findings import Finding
+from audionorm.core import limits
+from audionorm.core.config.conditions import EXTRA
+from audionorm.core.errors import ConfigError
+from audionorm.core.findings import Finding
+from audionorm.core.records import Segment
+from audionorm.core.spool import Spool
 from audionorm.metadata.lists.columns import name_columns, plain_header
 from audionorm.metadata.lists.guess import (
     AmbiguousError,
@@ -21,8 +23,6 @@ from audionorm.metadata.lists.marks import find_header, without_filler
 from audionorm.metadata.lists.records import Record, split_records, without_spreadsheet_cells
 from audionorm.metadata.lists.rows import bad_row, make_row
 from audionorm.metadata.times import is_time
-from audionorm.spool import Spool
-from audionorm.types import Segment
 
 _SAMPLE = 2000
 _BY_POSITION = "set text.columns, for example to [path, text] or [path, speaker, text]"

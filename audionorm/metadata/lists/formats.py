@@ -6,7 +6,8 @@ from collections.abc import Callable
 from functools import partial
 from itertools import dropwhile, islice
 
-from audionorm.errors import ConfigError
+from audionorm.core.errors import ConfigError
+from audionorm.inputs import ROW_KEY
 from audionorm.metadata.lists.columns import name_columns
 from audionorm.metadata.lists.delimited import read_delimited
 from audionorm.metadata.lists.gigaspeech import read_gigaspeech
@@ -17,7 +18,6 @@ from audionorm.metadata.lists.lhotse import is_lhotse, read_lhotse
 from audionorm.metadata.lists.listing import ListFile, Listing
 from audionorm.metadata.lists.marks import KEYED, MARKS, plain_format
 from audionorm.metadata.lists.stm import read_stm
-from audionorm.sources.archives.names import ROW_KEY
 
 READERS: dict[str, Callable[[ListFile], Listing]] = {
     **{name: partial(read_delimited, mark=mark) for name, mark in MARKS.items()},

@@ -5,11 +5,11 @@ import mmap
 import msgspec
 from msgspec import Raw, Struct
 
-from audionorm import input_paths
-from audionorm.errors import ConfigError
+from audionorm.core import input_paths
+from audionorm.core.errors import ConfigError
+from audionorm.core.text_files import read_bytes
 from audionorm.metadata.lists.listing import ListFile, Listing, Rows
 from audionorm.metadata.lists.rows import bad_row, make_row
-from audionorm.text_files import read_bytes
 
 _HELD_OUT = {"{TEST}": "test", "{DEV}": "val"}
 

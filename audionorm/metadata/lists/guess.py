@@ -7,9 +7,9 @@ from enum import IntEnum
 from functools import cached_property
 from itertools import pairwise
 
-from audionorm.audio.signature import has_audio_extension
-from audionorm.config.conditions import EXTRA
-from audionorm.languages import is_known_language
+from audionorm.audio import has_audio_extension
+from audionorm.core.config.conditions import EXTRA
+from audionorm.core.languages import is_known_language
 from audionorm.metadata.lists.listing import ListFile
 from audionorm.metadata.lists.rows import without_point
 from audionorm.metadata.splits import SPLIT_WORDS

@@ -7,17 +7,17 @@ from typing import Any
 import msgspec
 from msgspec.structs import replace
 
-from audionorm import limits
-from audionorm.config.conditions import EXTRA
-from audionorm.errors import ConfigError
-from audionorm.findings import Finding
+from audionorm.core import limits
+from audionorm.core.config.conditions import EXTRA
+from audionorm.core.errors import ConfigError
+from audionorm.core.findings import Finding
+from audionorm.core.records import Segment
+from audionorm.core.rows import ClipRow
+from audionorm.core.text_files import numbered_lines
+from audionorm.inputs import ROW_KEY
 from audionorm.metadata.lists.columns import is_about_place, name_columns
 from audionorm.metadata.lists.listing import ListFile, Listing, Rows
 from audionorm.metadata.lists.rows import bad_row, make_row
-from audionorm.rows import ClipRow
-from audionorm.sources.archives.names import ROW_KEY
-from audionorm.text_files import numbered_lines
-from audionorm.types import Segment
 
 _LABELS = ("path", "split", "speaker", "text", "language", "text_source")
 _ABOUT_THE_CLIP = frozenset(ClipRow.__struct_fields__).difference(_LABELS)

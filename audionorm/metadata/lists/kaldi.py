@@ -4,15 +4,15 @@ import os
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
 
-from audionorm import input_paths
-from audionorm.findings import Finding
-from audionorm.ids import clip_key, prefix_of
-from audionorm.index import Table
+from audionorm.core import input_paths
+from audionorm.core.findings import Finding
+from audionorm.core.ids import clip_key, prefix_of
+from audionorm.core.index import Table
+from audionorm.core.spool import Spool
+from audionorm.core.text_files import numbered_lines, read_lines
 from audionorm.metadata.lists.commands import file_of_command
 from audionorm.metadata.lists.listing import ListFile, Listing, Rows
 from audionorm.metadata.lists.rows import bad_row, make_row
-from audionorm.spool import Spool
-from audionorm.text_files import numbered_lines, read_lines
 
 RECORDINGS = "wav.scp"
 _LABELS = ("text", "utt2spk", "utt2lang", "spk2gender", "spk2name")

@@ -3,15 +3,15 @@
 import re
 from itertools import islice
 
-from audionorm.errors import ConfigError
-from audionorm.findings import Finding
+from audionorm.core.errors import ConfigError
+from audionorm.core.findings import Finding
+from audionorm.core.records import Segment
+from audionorm.core.spool import Spool
 from audionorm.metadata.lists.columns import is_known_header
 from audionorm.metadata.lists.listing import ListFile, Listing
 from audionorm.metadata.lists.marks import FESTIVAL, KEYED, without_filler
 from audionorm.metadata.lists.records import without_spreadsheet_cells
 from audionorm.metadata.lists.rows import bad_row, make_row
-from audionorm.spool import Spool
-from audionorm.types import Segment
 
 _TIMES = re.compile(r"(?:\S+\s+){0,2}\d+\.\d+\s+\d+\.\d+(?:\s.*)?|\d+\.\d+")
 

@@ -8,11 +8,11 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
-from audionorm import input_paths
-from audionorm.config.conditions import EXTRA
-from audionorm.errors import ConfigError
-from audionorm.findings import Finding
-from audionorm.index import Table
+from audionorm.core import input_paths
+from audionorm.core.config.conditions import EXTRA
+from audionorm.core.errors import ConfigError
+from audionorm.core.findings import Finding
+from audionorm.core.index import Table
 from audionorm.metadata.lists.columns import is_data
 from audionorm.metadata.lists.commands import file_of_command
 from audionorm.metadata.lists.json_lists import json_objects

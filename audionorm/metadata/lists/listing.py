@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
-from audionorm.audio.signature import has_audio_extension
-from audionorm.findings import Finding
-from audionorm.text_files import numbered_lines, read_lines
-from audionorm.types import Segment
+from audionorm.audio import has_audio_extension
+from audionorm.core.findings import Finding
+from audionorm.core.records import Segment
+from audionorm.core.text_files import numbered_lines, read_lines
 
 Lines = Sequence[tuple[int, str]]
 Rows = Iterator[Segment | Finding]

@@ -5,9 +5,9 @@ import re
 from collections import Counter
 from typing import NamedTuple
 
+from audionorm.core.spool import Spool
 from audionorm.metadata.lists.columns import name_columns, plain_header
 from audionorm.metadata.lists.listing import Lines, ListFile
-from audionorm.spool import Spool
 
 MARKS = {"tsv": "\t", "pipes": "|", "csv": ",", "semicolons": ";"}
 KEYED = {

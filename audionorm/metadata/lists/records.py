@@ -3,11 +3,11 @@
 import re
 from collections.abc import Iterator
 
-from audionorm.audio.signature import has_audio_extension
+from audionorm.audio import has_audio_extension
+from audionorm.core.spool import Spool
+from audionorm.core.text_files import unquoted
 from audionorm.metadata.lists.listing import Lines
 from audionorm.metadata.lists.marks import csv_cells
-from audionorm.spool import Spool
-from audionorm.text_files import unquoted
 
 Record = tuple[int, list[str]]
 """A line's number, and its cells."""

@@ -4,14 +4,14 @@ from collections import defaultdict
 from collections.abc import Container, Iterable, Iterator, Mapping
 from typing import Any
 
-from audionorm.config.conditions import EXTRA
-from audionorm.findings import Finding, warning
-from audionorm.ids import stem
-from audionorm.languages import language_code
+from audionorm.core.config.conditions import EXTRA
+from audionorm.core.findings import Finding, warning
+from audionorm.core.ids import stem
+from audionorm.core.languages import language_code
+from audionorm.core.records import Segment
+from audionorm.core.rows import TEXT_SOURCES
 from audionorm.metadata.splits import split_named
 from audionorm.metadata.times import parse_seconds
-from audionorm.rows import TEXT_SOURCES
-from audionorm.types import Segment
 
 _MANY_ROWS = 4
 _NOBODY = ("", "n/a", "unknown", "none", "null", "-", "?")

@@ -3,9 +3,9 @@
 import re
 from collections import defaultdict
 
+from audionorm.core.spool import Spool
 from audionorm.metadata.lists.listing import ListFile, Listing, Rows
 from audionorm.metadata.lists.rows import bad_row, channel_index, make_row
-from audionorm.spool import Spool
 
 _LABEL = re.compile(r"<(?:[^<>\s]*,[^<>\s]*|[A-Za-z]\d?|NA)>\s*")
 """Such as <o,f0,female> or <O>. A text can start with <unk> too."""

@@ -7,8 +7,8 @@ from collections.abc import Iterator, Sequence
 from decimal import Decimal
 from typing import NamedTuple
 
-from audionorm.errors import ConfigError
-from audionorm.findings import Finding, warning
+from audionorm.core.errors import ConfigError
+from audionorm.core.findings import Finding, warning
 from audionorm.metadata.timed.caption import Caption
 
 _SIGN_STYLE = re.compile(

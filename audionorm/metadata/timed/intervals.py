@@ -7,9 +7,9 @@ from statistics import median
 
 from msgspec.structs import replace
 
+from audionorm.core.records import Segment
 from audionorm.metadata.markup import join_texts
 from audionorm.metadata.timed.speaker_marks import names_in_use, without_name
-from audionorm.types import Segment
 
 _PAUSE_LABEL = re.compile(r"sil|sp|pau|epi|h#|<?(sil|eps|p:?)>|silen(t|ce)|sounding|[#_-]|", re.I)
 _PHONE = re.compile(r"[^\s\u3040-\ud7ff]{1,4}")

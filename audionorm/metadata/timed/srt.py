@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from audionorm.findings import Finding, warning
+from audionorm.core.findings import Finding, warning
 from audionorm.metadata.timed.caption import Caption
 from audionorm.metadata.times import parse_seconds
 

@@ -5,10 +5,10 @@ from collections.abc import Mapping, Sequence
 
 from msgspec.structs import replace
 
-from audionorm.errors import ConfigError
+from audionorm.core.errors import ConfigError
+from audionorm.core.records import Segment
 from audionorm.metadata.timed.intervals import as_utterances
 from audionorm.metadata.times import parse_seconds
-from audionorm.types import Segment
 
 _KIND = r"(?:^|[\s_-]+)(?:{})s?(?:[\s_-]*\d+)?$"
 _WORDS = re.compile(_KIND.format("word|token|ort-mau"), re.IGNORECASE)

@@ -6,13 +6,13 @@ from decimal import Decimal
 
 from msgspec.structs import replace
 
-from audionorm.errors import ConfigError
-from audionorm.findings import Finding
-from audionorm.languages import language_code
+from audionorm.core.errors import ConfigError
+from audionorm.core.findings import Finding
+from audionorm.core.languages import language_code
+from audionorm.core.records import Segment, SubtitleTrack, SubtitleTracks
 from audionorm.metadata.timed.ass import Event, spoken_captions
 from audionorm.metadata.timed.caption import Caption
 from audionorm.metadata.timed.utterances import utterances
-from audionorm.types import Segment, SubtitleTrack, SubtitleTracks
 
 _PARTIAL = re.compile(r"sign|song|forced|comment", re.IGNORECASE)
 

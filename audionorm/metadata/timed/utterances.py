@@ -8,13 +8,13 @@ from itertools import pairwise
 
 from msgspec.structs import replace
 
-from audionorm.findings import Finding, warning
-from audionorm.formatting import count
+from audionorm.core.findings import Finding, warning
+from audionorm.core.formatting import count
+from audionorm.core.records import Segment
 from audionorm.metadata.markup import join_texts
 from audionorm.metadata.timed.caption import Caption
 from audionorm.metadata.timed.speaker_marks import TURN, names_in_use
 from audionorm.metadata.timed.spoken_text import plain_lines, spoken
-from audionorm.types import Segment
 
 _TOUCHING = Decimal("0.1")
 _SHORT_TEXT = 12

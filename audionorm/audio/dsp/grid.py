@@ -1,0 +1,101 @@
+"""The grid of windows on which a source is resampled.
+
+At rates a and b with g = gcd(a, b), every a/g input frames make exactly b/g output samples. A
+window that starts on such a step, resampled on its own with margins wider than the filter, gives
+the samples that the whole signal would. The grid depends on the two rates alone, so the result is
+the same whichever worker or GPU batch takes a window.
+"""
+
+import math
+from collections.abc import Callable, Iterable, Iterator
+from functools import lru_cache
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+from audionorm.audio.dsp.arrays import Samples, channels_of
+from audionorm.core.lengths import resampled_length
+
+_WINDOW_FRAMES = 2**19
+_MARGIN_AT_LOWER_RATE = 256
+
+
+class Resampler(Protocol):
+    """Resamples one array, as if silence lay around it, to the length of the rule or longer."""
+
+    def start(
+        self, samples: Samples, rate: int, new_rate: int, *, is_int16: bool = False
+    ) -> Callable[[], Samples]:
+        """Begin the work, and return what waits for its result. Results are taken in order.
+
+        With `is_int16`, 16 bits hold the samples exactly.
+        """
+
+
+class Grid(NamedTuple):
+    """Window and margin, in input frames."""
+
+    rate: int
+    new_rate: int
+    window: int
+    margin: int
+
+
+@lru_cache
+def grid_for(
+    rate: int,
+    new_rate: int,
+    frames: int = _WINDOW_FRAMES,
+    reach: int = _MARGIN_AT_LOWER_RATE,
+) -> Grid:
+    """Windows of about `frames` at the higher rate, and margins of `reach` at the lower one."""
+    step = rate // math.gcd(rate, new_rate)
+    margin = step * math.ceil(reach * max(1, rate / new_rate) / step)
+    window = min(frames, frames * rate // new_rate) // step * step
+    return Grid(rate, new_rate, max(window, margin), margin)
+
+
+def resample_windows(
+    windows: Iterable[Samples],
+    grid: Grid,
+    resampler: Resampler,
+    is_int16: Callable[[], bool] = bool,
+) -> Iterator[Samples]:
+    """The output of each window in turn. Each but the last is whole steps, and a margin or more.
+
+    One window is in flight while the next is decoded, so a GPU works alongside the decoder.
+    `is_int16` tells whether all windows so far hold 16-bit samples.
+    """
+    if grid.rate == grid.new_rate:
+        yield from windows
+        return
+    nothing = np.empty(0, np.float32)
+    waiting: Callable[[], Samples] | None = None
+    source = iter(windows)
+    before, current = nothing, next(source, None)
+    while current is not None:
+        following = next(source, None)
+        after = nothing if following is None else following[: grid.margin]
+        parts = [part for part in (before, current, after) if len(part)]
+        padded = np.concatenate(parts) if len(parts) > 1 else current
+        done = waiting() if waiting else None
+        waiting = _start(resampler, padded, grid, len(before), len(current), is_int16())
+        if done is not None:
+            yield done
+        before, current = current[-grid.margin :], following
+    if waiting:
+        yield waiting()
+
+
+def _start(
+    resampler: Resampler, padded: Samples, grid: Grid, lead: int, frames: int, is_int16: bool
+) -> Callable[[], Samples]:
+    results = [
+        resampler.start(each, grid.rate, grid.new_rate, is_int16=is_int16)
+        for each in channels_of(padded)
+    ]
+    first = resampled_length(lead, grid.rate, grid.new_rate)
+    own = slice(first, first + resampled_length(frames, grid.rate, grid.new_rate))
+    if padded.ndim == 1:
+        return lambda: results[0]()[own]
+    return lambda: np.stack([result()[own] for result in results], axis=1)

@@ -1,0 +1,182 @@
+"""Gather what the report shows, in bounded memory, and fill its template."""
+
+import math
+import os
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from typing import Any, NamedTuple
+from urllib.parse import quote
+
+from audionorm.checks.reporting.template import embedded, fill_template
+from audionorm.core.errors import ConfigError
+from audionorm.core.findings import grouped, jsonable
+from audionorm.core.rows import ClipRow, SourceRow
+from audionorm.core.text_files import read_names
+from audionorm.core.verdict import Verdict, input_shares
+from audionorm.store import REPORT, Output
+from audionorm.targets import Settings
+
+TABLE_ROWS = 20_000
+_TABLE_BYTES = 6_000_000
+_TEXT_CHARACTERS = 300
+_FINDINGS_OF_A_KIND = 50
+_PROBLEM_FILES = 500
+_WITHOUT_CLIPS = ("failed", "dropped", "skipped")
+_SPEAKERS = 100
+_NO_TEXT = "unlisted"
+_OUR_TITLE = b"<title>audionorm report</title>"
+
+
+class TableRow(NamedTuple):
+    """A clip. `address` is a URL, absolute or relative to the report."""
+
+    id: str
+    address: str
+    seconds: float
+    peak_db: float | None
+    speaker: str | None
+    split: str
+    flags: tuple[str, ...]
+    text: str | None
+    source: str
+    rms_db: float | None = None
+    start: float | None = None
+
+
+class Page:
+    """A report's data. The charts count every clip, and the table takes flagged clips first."""
+
+    def __init__(
+        self, title: str, settings: Settings, verdict: Verdict, steps: Sequence[str] = ()
+    ) -> None:
+        chunk, least_peak = settings.recipe.chunk, settings.recipe.level.min_peak_db
+        lengths = [limit for limit in (chunk.shortest, chunk.longest) if 2 < limit < 2**30]
+        self.data: dict[str, Any] = {
+            "title": title,
+            "profile": settings.config.profile,
+            "exitCode": verdict.exit_code,
+            "verdict": verdict.text,
+            "steps": steps,
+            "findings": [
+                {"count": total, "items": [finding.to_dict() for finding in some]}
+                for total, some in grouped(verdict.findings, _FINDINGS_OF_A_KIND)
+            ],
+            "durationLimits": [length / settings.config.sample_rate for length in lengths],
+            "levelLimits": [] if least_peak is None else [least_peak],
+        }
+        self._durations, self._levels = Counter[int](), Counter[int]()
+        self._speakers: dict[str, dict[str, float]] = defaultdict(lambda: defaultdict(float))
+        self._formats: dict[tuple[Any, ...], list[float]] = defaultdict(lambda: [0, 0.0])
+        self._problems: dict[str, list[tuple[str | None, ...]]] = {at: [] for at in _WITHOUT_CLIPS}
+        self._problem_count = 0
+        self._flagged: list[TableRow] = []
+        self._plain: list[TableRow] = []
+
+    def add_clip(self, row: TableRow) -> None:
+        """Count a clip, and keep it for the table if there is room."""
+        self._durations[round(row.seconds * 100)] += 1
+        if row.peak_db is not None:
+            self._levels[math.floor(row.peak_db)] += 1
+        self._speakers[row.speaker or ""][row.split] += row.seconds
+        kept = self._flagged if row.flags else self._plain
+        if len(kept) < TABLE_ROWS:
+            long = row.text and len(row.text) > _TEXT_CHARACTERS
+            kept.append(row._replace(text=f"{row.text!s:.{_TEXT_CHARACTERS}}…") if long else row)
+
+    def add_format(
+        self, codec: str | None, rate: int, channels: int | None, seconds: float
+    ) -> None:
+        """Count an input file."""
+        sums = self._formats[codec, rate, channels]
+        sums[0] += 1
+        sums[1] += seconds
+
+    def add_problem(self, name: str, status: str, reason: str | None, message: str | None) -> None:
+        """Count a file that gave no clip."""
+        self._problem_count += 1
+        if len(self._problems[status]) < _PROBLEM_FILES:
+            self._problems[status].append((name, status, reason, message))
+
+    def _table(self) -> list[TableRow]:
+        rows = (self._flagged + self._plain)[:TABLE_ROWS]
+        while len(embedded(rows)) > _TABLE_BYTES:
+            rows = rows[: len(rows) * 3 // 4]
+        return rows
+
+    def render(self) -> bytes:
+        """The page."""
+        speakers = sorted(
+            self._speakers.items(), key=lambda item: (-sum(item[1].values()), item[0])
+        )
+        others: dict[str, float] = defaultdict(float)
+        for _, splits in speakers[_SPEAKERS:]:
+            for split, seconds in splits.items():
+                others[split] += seconds
+        rest = [(f"{len(speakers) - _SPEAKERS:,} others", others)] if others else []
+        formats = [(*kind, *sums) for kind, sums in self._formats.items()]
+        counted = {
+            "clips": self._durations.total(),
+            "speakers": speakers[:_SPEAKERS] + rest,
+            "formats": sorted(formats, key=lambda row: -row[-1])[:30],
+            "problems": [row for rows in self._problems.values() for row in rows],
+            "problemCount": self._problem_count,
+        }
+        data = jsonable(self.data | counted) | {
+            "durations": sorted(self._durations.items()),
+            "levels": sorted(self._levels.items()),
+            "table": self._table(),
+        }
+        return fill_template(os.path.dirname(__file__), "report", data)
+
+
+def report_name(output: Output) -> str:
+    """report.html or, if the user has put another file there, a name beside it."""
+    name = REPORT
+    while os.path.lexists(output.path(name)):
+        with suppress(OSError), open(output.path(name), "rb") as file:
+            if _OUR_TITLE in file.read(2000):
+                break
+        name = name.replace(".html", ".new.html")
+    return name
+
+
+def page_of_output(
+    output: Output,
+    settings: Settings,
+    description: Mapping[str, Any],
+    verdict: Verdict,
+    clips: Iterable[ClipRow],
+    sources: Iterable[SourceRow],
+) -> bytes:
+    """The report of a finished output."""
+    page, totals = Page(os.path.basename(output.root), settings, verdict), description["totals"]
+    page.data |= {
+        "rate": None if settings.profile.keeps_rate else settings.config.sample_rate,
+        "format": f"{settings.config.channels.replace('split', 'mono')} {settings.config.sample_format}",
+        "hours": list(input_shares(totals).items()),
+        "splitSeconds": totals.get("split_seconds"),
+        "dropped": description.get("dropped", []),  # A new drop list must hold the old one's rows.
+    }
+    if (drop_list := description["settings"].get("drop_list")) and "dropped" not in description:
+        try:  # Release 1 did not record them.
+            page.data["dropped"] = [name for _, name in read_names(drop_list, "utf-8")]
+        except ConfigError:
+            page.data["lostDropList"] = drop_list
+    for row in clips:
+        address = row.path if row.path.isascii() else quote(row.path)
+        unlisted = row.text is None and settings.profile.needs_text
+        split = _NO_TEXT if unlisted else row.split
+        shown = TableRow(
+            id=row.id, address=address, seconds=row.duration, peak_db=row.peak_db, text=row.text,
+            speaker=row.speaker, split=split, flags=row.flags, source=row.source, rms_db=row.rms_db,
+            start=round(row.start_sample / row.sample_rate, 2),
+        )  # fmt: skip
+        page.add_clip(shown)
+    for source in sources:
+        if source.source_rate and source.source_samples:
+            seconds = source.source_samples / source.source_rate
+            page.add_format(source.codec, source.source_rate, source.channels, seconds)
+        if source.status in _WITHOUT_CLIPS:
+            page.add_problem(source.source, source.status, source.reason, source.message)
+    return page.render()

@@ -1,0 +1,56 @@
+"""Write an output's report again: for `report`, and after `verify`."""
+
+import os
+from collections import deque
+from collections.abc import Sequence
+from contextlib import suppress
+from itertools import chain, islice
+
+from audionorm.checks.reporting.page import page_of_output, report_name
+from audionorm.core import files
+from audionorm.core.errors import AudionormError, writing_to
+from audionorm.core.findings import Finding, Result
+from audionorm.core.rows import SourceRow
+from audionorm.core.spool import PAGE
+from audionorm.core.verdict import failed_share, judge
+from audionorm.store import (
+    SOURCES,
+    ManifestRows,
+    Output,
+    findings_of_run,
+    read_rows,
+    record_findings,
+    recorded_findings,
+)
+from audionorm.targets import recorded_settings
+
+
+def rewrite_report(folder: str) -> Result:
+    """Write the report from the output's own files, so the input is not needed."""
+    output = Output(folder)
+    output.require_existing()
+    if unfinished := output.incomplete():
+        return Result("report", 1, (unfinished,))
+    description, rows = output.description() or {}, ManifestRows(output)
+    settings, path = recorded_settings(description), output.path(report_name(output))
+    too_many_failed = failed_share(description["totals"]) > settings.config.max_failed
+    deque(rows, maxlen=0)  # Reading the rows finds the broken ones.
+    findings = chain(recorded_findings(output), findings_of_run(output, description), rows.findings)
+    verdict = judge(findings, settings.config.ignore, too_many_failed=too_many_failed)
+    with writing_to(output.root):
+        sources = read_rows(output.path(SOURCES), SourceRow)
+        files.write_whole(
+            path, page_of_output(output, settings, description, verdict, rows, sources)
+        )
+    return Result("report", totals=description["totals"], details={"report": path})
+
+
+def update_report(output: Output, shard: str, findings: Sequence[Finding]) -> None:
+    """Put what `verify` found, beyond what the run did, into the report, if there is one."""
+    new = dict.fromkeys(islice(findings, PAGE))
+    for known in findings_of_run(output, output.description() or {}) if new else ():
+        new.pop(known, None)
+    changed = record_findings(output, shard, list(new))
+    if changed and os.path.exists(output.path(report_name(output))):
+        with suppress(AudionormError):  # A check must work on an output that is read-only.
+            rewrite_report(output.root)

@@ -1,0 +1,96 @@
+"""A clip's pictures, and its sound with some of its source around it."""
+
+import os
+import threading
+from collections.abc import Iterator
+
+import numpy as np
+
+from audionorm.audio import AudioStream, DecodeOptions, OutputFormat, Samples, as_float, probe
+from audionorm.core.errors import DecodeError
+from audionorm.core.input_paths import ARCHIVE_IN_PATH, is_url
+from audionorm.core.records import AudioRef
+from audionorm.core.rows import ClipRow
+from audionorm.inputs import InputTree
+from audionorm.store import Output, exact_names, read_history
+
+COLUMNS, BINS = 800, 256
+_RANGE_DB = 80
+_LONGEST_SECONDS = 600
+
+
+def _columns(path: str) -> Iterator[Samples]:
+    """A clip in COLUMNS equal stretches, or a few less."""
+    with probe(AudioRef(path=path)) as stream:
+        step = -(-(stream.container.promised_frames or 1) // COLUMNS)
+        while (block := stream.read(step * max(1, 2**18 // step))) is not None:
+            mono = as_float(block).mean(axis=1)
+            yield from (mono[at : at + step] for at in range(0, len(mono), step))
+
+
+def waveform(path: str) -> list[tuple[float, float]]:
+    """The lowest and the highest sample of each column."""
+    return [(round(float(at.min()), 4), round(float(at.max()), 4)) for at in _columns(path)]
+
+
+def spectrogram(path: str) -> bytes:
+    """BINS bytes for each column, from 0 Hz up. The loudest is 255."""
+    frames, recent = [], np.zeros(2 * BINS, np.float32)
+    for column in _columns(path):
+        frames.append(recent := np.concatenate((recent, column))[-2 * BINS :])
+    levels = 20 * np.log10(
+        np.abs(np.fft.rfft(np.array(frames) * np.hanning(2 * BINS)))[:, :BINS] + 1e-9
+    )
+    return bytes((255 * (1 + (levels - levels.max()) / _RANGE_DB).clip(0, 1)).astype(np.uint8))
+
+
+class Sources:
+    """Finds the files that an output's clips were cut from, where they can be opened at once."""
+
+    def __init__(self, output: Output, encoding: str) -> None:
+        self._output, self._lock = output, threading.Lock()
+        self.tree = InputTree((), output.private("inputs"), encoding)
+
+    def of(self, row: ClipRow) -> AudioRef | None:
+        name = (
+            exact_names(self._output).get(row.source, row.source)
+            if "\\x" in row.source
+            else row.source
+        )
+        for root in read_history(self._output).inputs if name else ():
+            if is_url(root.path) or not name.startswith(root.prefix):
+                continue
+            path = os.path.normpath(os.path.join(root.home, name.removeprefix(root.prefix)))
+            if os.path.isfile(path):
+                return AudioRef(path=path)
+            with self._lock:
+                member = self.tree.file(path) if ARCHIVE_IN_PATH.search(path) else None
+            if member and member.stored and member.stored.offset is not None:
+                return member
+        return None
+
+
+def in_context(source: AudioRef, row: ClipRow, track: int | str) -> bytes:
+    """A WAV of the clip's place in its source, with a second more on each side. Raises DecodeError."""
+    options = DecodeOptions(track=track, timeline=row.text_source == "cues")
+    start = row.start_sample / row.sample_rate
+    with probe(source, options) as stream:
+        rate = stream.info.sample_rate
+        _go_to(stream, first := max(0, round((start - 1) * rate)))
+        block = stream.read(round((start + min(row.duration, _LONGEST_SECONDS) + 1) * rate) - first)
+    if block is None:
+        raise DecodeError("damaged", "it is shorter than it was")
+    channel, samples = row.extra.get("channel"), as_float(block)
+    if isinstance(channel, int) and 0 <= channel < samples.shape[1]:
+        samples = samples[:, channel : channel + 1]
+    samples = samples[:, :2] * np.float32(10 ** (row.gain_db / 20))
+    wav = OutputFormat(sample_rate=rate, channels=samples.shape[1])
+    encoded = wav.quantize(np.ascontiguousarray(samples.clip(-1, 0.9999)), 0)
+    return b"".join(wav.wav_bytes([encoded], len(encoded)))
+
+
+def _go_to(stream: AudioStream, frame: int) -> None:
+    if stream.seekable_frames and frame < stream.seekable_frames:
+        stream.seek(frame)
+    while stream.position < frame and stream.read(min(2**19, frame - stream.position)) is not None:
+        pass

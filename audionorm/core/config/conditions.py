@@ -1,0 +1,97 @@
+"""The conditions of `filters.where`, such as `duration < 10`. They are parsed, never evaluated."""
+
+import operator
+import re
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+from audionorm.core.errors import ConfigError
+from audionorm.core.formatting import did_you_mean
+
+EXTRA = "extra."
+_NUMBER_FIELDS = (
+    "duration", "num_samples", "start_sample", "pad_samples", "gain_db", "peak_db", "rms_db",
+    "scores.snr_db", "scores.speech_share", "scores.text_match",
+)  # fmt: skip
+LABEL_FIELDS = ("source", "speaker", "language", "text", "text_source")
+"""The fields that are known without decoding, as those under `extra` are."""
+
+_FIELDS = (*_NUMBER_FIELDS, *LABEL_FIELDS, "id", "flags")
+_ORDERS: dict[str, Callable[[float, float], bool]] = {
+    "<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge,
+}  # fmt: skip
+_CONDITION = re.compile(r"([^<>=!]+?)(==|!=|<=|>=|<|>|=| not in | in | contains )(.+)", re.DOTALL)
+_VALUE = re.compile(r"""\s*(?:"([^"]*)"|'([^']*)'|([^,"'\s][^,]*))""")
+
+
+class Condition(NamedTuple):
+    """A field, an operator, and the value or values on its right. `null` is None."""
+
+    field: str
+    operator: str
+    values: tuple[str | None, ...]
+
+    @property
+    def needs_audio(self) -> bool:
+        return not (self.field in LABEL_FIELDS or self.field.startswith(EXTRA))
+
+    def holds(self, found: Any) -> bool:
+        """Whether a clip whose field is `found` stays. Of a list, one item has to fit."""
+        items = found if isinstance(found, list | tuple) else [found]
+        fits = any(self._fits(item, value) for item in items for value in self.values)
+        return fits != (self.operator in ("!=", "not in"))
+
+    def _fits(self, item: Any, value: str | None) -> bool:
+        if item is None or value is None:
+            return item is None and value is None
+        if self.operator == "contains":
+            return value in str(item)
+        left, right = _number(item), _number(value)
+        if self.operator in _ORDERS:
+            return left is not None and right is not None and _ORDERS[self.operator](left, right)
+        if str(item).lower() in ("true", "false"):
+            return str(item).lower() == value.lower()
+        are_numbers = left is not None and self.field not in LABEL_FIELDS  # Speaker 007 is not 7.
+        return str(item) == value or (are_numbers and left == right)
+
+
+def _number(value: Any) -> float | None:
+    with suppress(TypeError, ValueError, OverflowError):
+        return float(value)
+    return None
+
+
+def _value(text: str) -> str | None:
+    text = text.strip()
+    if len(text) > 1 and text[0] == text[-1] in "'\"" and text[0] not in text[1:-1]:
+        return text[1:-1]
+    if not text or re.search(r"[<>]|[=!]=|^[='\"]| (?:and|or) ", text):
+        raise ValueError("give one comparison in each item, and put a value with signs in quotes")
+    return None if text == "null" else text
+
+
+def parse_condition(text: str) -> Condition:
+    """One item of `filters.where`. Raises ConfigError."""
+    try:
+        if not (match := _CONDITION.fullmatch(text)):
+            raise ValueError("write a field, an operator and a value, as in `duration < 10`")
+        field, sign, rest = (part.strip() for part in match.groups())
+        if field == "split":
+            raise ValueError(
+                "splits are made after filtering. Choose a corpus's subsets with `include`"
+            )
+        if field not in _FIELDS and not field.startswith(EXTRA):
+            raise ValueError(
+                f"clips have no field {field}.{did_you_mean(field, _FIELDS)} A "
+                f"list's own columns are {EXTRA}NAME"
+            )
+        items = [rest]
+        if sign.endswith("in"):
+            items = [found[0] for found in _VALUE.finditer(rest.strip("[]()"))]
+        values = tuple(map(_value, items))
+        if (sign in _ORDERS or field in _NUMBER_FIELDS) and None in map(_number, values):
+            raise ValueError(f"{rest} is not a number")
+    except ValueError as cause:
+        raise ConfigError(f"filters.where holds {text[:80]!r}: {cause}.") from None
+    return Condition(field, sign, values)

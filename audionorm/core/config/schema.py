@@ -1,0 +1,205 @@
+"""Every setting, with its type, its range and its default. A profile may change defaults."""
+
+from typing import Annotated, Literal, NewType
+
+from msgspec import Meta, Struct
+
+from audionorm.core import limits
+from audionorm.core.lengths import to_samples
+
+Path = NewType("Path", str)
+PathText = NewType("PathText", str)
+"""A glob, or a path that is not made absolute."""
+
+Regex = NewType("Regex", str)
+Encoding = NewType("Encoding", str)
+Shard = NewType("Shard", str)
+Device = NewType("Device", str)
+Language = NewType("Language", str)
+Replacement = NewType("Replacement", str)
+"""Text that may be empty."""
+
+_LONGEST = limits.MAX_HOURS * 3600
+Count = Annotated[int, Meta(ge=1, le=limits.MAX_CLIP_SAMPLES)]
+Index = Annotated[int, Meta(ge=0, le=limits.MAX_CLIP_SAMPLES)]
+Seconds = Annotated[float, Meta(ge=0, le=_LONGEST)]
+Length = Annotated[float, Meta(ge=0.001, le=_LONGEST)]
+Share = Annotated[float, Meta(ge=0, le=1)]
+Amount = Annotated[
+    float, Meta(ge=0, le=10**9, description="a share such as 0.1, or a count of clips")
+]
+Level = Annotated[float, Meta(ge=-200, le=0)]
+
+Flag = Literal[
+    "clipping", "low_bandwidth", "dc_offset", "text_rate", "forced_cut", "uneven_gain", "markup",
+    "cut_in_speech", "noisy", "text_mismatch", "gain_limited", "damaged", "duplicate",
+]  # fmt: skip
+Column = Literal[
+    "path", "speaker", "text", "language", "split", "start", "end", "duration", "channel", "skip"
+]
+ListFormat = Literal[
+    "auto", "pipes", "tsv", "csv", "semicolons", "spaces", "colons", "festival", "jsonl", "json",
+    "nemo", "lhotse", "kaldi", "stm", "gigaspeech",
+]  # fmt: skip
+Corpus = Literal[
+    "auto", "none", "librispeech", "libritts", "vctk", "common_voice", "mls", "aishell1", "aishell3",
+    "tedlium", "gigaspeech", "fleurs", "timit", "jsut", "jvs", "emilia", "esc50", "fsd50k",
+    "audionorm", "kaldi", "nemo", "lhotse", "audiofolder",
+]  # fmt: skip
+Code = Literal[
+    "unreadable", "damaged", "missing", "not_audio", "channels", "sample_rate", "sample_format",
+    "too_short", "too_long", "unequal_length", "length_multiple", "silent", "clipping",
+    "low_bandwidth", "dc_offset", "checksum", "stray_file", "stale_cache", "bad_name",
+    "name_collision", "duplicate", "leakage", "pair_mismatch",
+    "bad_row", "no_text", "text_length", "text_rate", "symbols", "speaker_id", "edited_list",
+    "no_clips", "too_few_clips", "partial_batch", "empty_bucket", "incomplete", "low_yield",
+    "uneven_gain", "timecode", "uneven_split", "trainer_config", "unused_metadata", "markup",
+    "cut_in_speech", "noisy", "text_mismatch",
+]  # fmt: skip
+
+
+class Escaped(str):
+    """Text in which YAML's double quotes turned a backslash and a letter into another character."""
+
+
+class Chunk(Struct, frozen=True):
+    mode: Literal["auto", "none", "fixed", "silence", "cues", "segments", "align"] = "auto"
+    seconds: Length | None = None
+    samples: Count | None = None
+    overlap_seconds: Seconds = 0.0
+    tail: Literal["drop", "pad", "keep", "shift"] = "drop"
+    min_seconds: Seconds | None = None
+    max_seconds: Length | None = None
+    multiple_of: Count = 1
+    margin_seconds: Seconds = 0.1
+    pause_seconds: Length = 0.3
+    silence_db: Level | None = None
+    detector: Literal["energy", "speech"] = "energy"
+
+
+class Cues(Struct, frozen=True):
+    language: str | None = None
+    styles: tuple[str, ...] = ()
+    offset_seconds: Annotated[float, Meta(ge=-_LONGEST, le=_LONGEST)] = 0.0
+
+
+class Loudness(Struct, frozen=True):
+    lufs: Annotated[float, Meta(ge=-69, le=0)] | None = None
+    peak_db: Annotated[float, Meta(ge=-80, le=0)] | None = None
+    scope: Literal["clip", "source"] = "clip"
+    max_gain_db: Annotated[float, Meta(ge=0, le=120)] = 30.0
+
+
+class Filters(Struct, frozen=True):
+    min_peak_db: Level | None = -60.0
+    drop: tuple[Flag, ...] = ()
+    where: tuple[str, ...] = ()
+
+
+class Text(Struct, frozen=True):
+    file: tuple[Path, ...] = ()
+    format: ListFormat = "auto"
+    suffix: str | None = None
+    key: Regex | None = None
+    columns: tuple[Column, ...] | dict[Column, str] = ()
+    strip_markup: bool = False
+    replace: tuple[tuple[Regex, Replacement], ...] = ()
+    required: bool = False
+    cleaned: bool = False
+    encoding: Encoding = Encoding("utf-8")
+
+
+class Speaker(Struct, frozen=True):
+    by: Literal["auto", "folder", "none"] = "auto"
+    pattern: Regex | None = None
+    aliases: dict[str, str] = {}
+    names: tuple[str, ...] = ()
+    max_seconds: Annotated[float, Meta(ge=0.001, le=10**9)] | None = None
+
+
+class Split(Struct, frozen=True):
+    val: Amount = 0.0
+    test: Amount = 0.0
+    by: Literal["auto", "source", "speaker", "clip"] = "source"
+    assign: dict[Literal["train", "val", "test"], tuple[PathText, ...]] = {}
+    seed: int = 0
+    official: bool = True
+
+
+class Speech(Struct, frozen=True):
+    transcribe: bool = False
+    check: bool = False
+    model: str = "openai/whisper-small"
+    aligner: str | None = None
+
+
+class TrainerOptions(Struct, frozen=True):
+    """The `trainer` section. Each profile adds its own trainer's settings in a subclass."""
+
+    batch_size: Count | None = None
+
+
+class Config(Struct, frozen=True, kw_only=True):
+    input: Path | tuple[Path, ...] | None = None
+    output: Path | None = None
+    profile: str
+    corpus: Corpus = "auto"
+    archives: Literal["auto"] | bool = "auto"
+    language: Language | None = None
+    input_list: Path | None = None
+    include: tuple[PathText, ...] = ()
+    exclude: tuple[PathText, ...] = ()
+
+    sample_rate: Annotated[int, Meta(ge=limits.MIN_RATE, le=limits.MAX_RATE)] = 22050
+    """With `keep`, this is only the rate at which lengths are added up."""
+
+    channels: Literal["mono", "stereo", "split"] = "mono"
+    sample_format: Literal["int16", "int24", "float32"] = "int16"
+    format: Literal["wav", "flac"] = "wav"
+    layout: Literal["flat", "speaker", "hashed"] = "flat"
+    track: Index | str = 0
+    downmix: Literal["auto", "mean"] | Index = "auto"
+    chunk: Chunk = Chunk()
+    cues: Cues = Cues()
+    trim: bool = False
+    loudness: Loudness = Loudness()
+    filters: Filters = Filters()
+    duplicates: Literal["keep", "drop"] = "keep"
+    holdout: tuple[Path, ...] = ()
+    drop_list: Path | None = None
+    on_damage: Literal["fail", "salvage"] = "fail"
+
+    text: Text = Text()
+    speaker: Speaker = Speaker()
+    split: Split = Split()
+    speech: Speech = Speech()
+    pairs: dict[str, Path] = {}
+    pair_key: Regex | None = None
+    trainer: TrainerOptions = TrainerOptions()
+    path_prefix: PathText | None = None
+    ignore: tuple[Code, ...] = ()
+
+    device: Device = Device("auto")
+    resampler: Literal["auto", "soxr", "torchaudio"] = "auto"
+    decoder: Literal["auto", "ffmpeg"] = "auto"
+    workers: Literal["auto"] | Annotated[int, Meta(ge=1, le=1024)] = "auto"
+    scheduler: str | None = None
+    shard: Shard | None = None
+    timeout_seconds: Length = 120.0
+    max_failed: Share = 0.05
+    prune: bool = False
+    durable: bool = False
+    report: bool = True
+
+    @property
+    def clip_samples(self) -> int | None:
+        """The length of a fixed clip, if one is given."""
+        if self.chunk.samples is not None or self.chunk.seconds is None:
+            return self.chunk.samples
+        return to_samples(self.chunk.seconds, self.sample_rate)
+
+
+def parse_shard(shard: str) -> tuple[int, int]:
+    """The (index, count) of a checked `I/N`."""
+    index, _, count = shard.partition("/")
+    return int(index), int(count)

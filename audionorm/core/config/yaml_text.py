@@ -1,0 +1,83 @@
+"""Read YAML with every scalar left as text (or null), for the schema to interpret."""
+
+import re
+from typing import Any
+
+import yaml
+
+from audionorm.core import limits
+from audionorm.core.config.schema import Escaped
+from audionorm.core.errors import ConfigError
+from audionorm.core.text_files import read_text
+
+_NULLS = {"", "~", "null", "Null", "NULL"}
+
+
+class _Loader(yaml.BaseLoader):
+    depth = 0
+
+    def compose_node(self, parent: yaml.Node | None, index: Any) -> Any:
+        self.depth += 1
+        if self.depth > limits.MAX_NESTING:
+            problem = f"it is nested more than {limits.MAX_NESTING} levels deep"
+            raise yaml.MarkedYAMLError(problem=problem, problem_mark=self.get_mark())
+        node = super().compose_node(parent, index)
+        self.depth -= 1
+        return node
+
+    def construct_scalar(self, node: Any) -> Any:
+        if node.style is None:
+            return None if node.value in _NULLS else node.value
+        # In double quotes, YAML turns "C:\new\audio" into a line break and a bell.
+        if node.style == '"' and re.search(r"[\x00-\x08\x0b-\x1f]|^[A-Za-z]:[\t\n]", node.value):
+            problem = "a backslash in double quotes starts an escape"
+            raise yaml.MarkedYAMLError(problem=problem, problem_mark=node.start_mark)
+        typed = node.start_mark.buffer[node.start_mark.pointer : node.end_mark.pointer]
+        if node.style == '"' and re.search(r"\\[tnxNLP_ ]", typed.replace("\\\\", "")):
+            return Escaped(node.value)
+        return node.value
+
+    def construct_mapping(self, node: Any, deep: bool = False) -> dict[Any, Any]:
+        seen = set()
+        for key, _ in node.value:
+            if isinstance(key.value, str):
+                if key.value in seen:
+                    problem = f"{key.value} is set twice"
+                    raise yaml.MarkedYAMLError(problem=problem, problem_mark=key.start_mark)
+                seen.add(key.value)
+        return super().construct_mapping(node, deep)
+
+
+def parse_yaml(text: str, origin: str) -> Any:
+    """The values in `text`. `origin` names it in errors."""
+    try:
+        return yaml.load(text, _Loader)
+    except yaml.MarkedYAMLError as cause:
+        number = cause.problem_mark.line if cause.problem_mark else 0
+        line = "".join(text.split("\n")[number : number + 1]).strip(" ")
+        if "\\" in line and '"' in line:
+            remedy = "Put Windows paths and regular expressions in single quotes"
+        elif "\t" in line:
+            remedy = "Use spaces, not tabs"
+        else:
+            remedy = "Write each setting once, as `key: value`, and quote values that start with *"
+        raise ConfigError(
+            f"{origin}, line {number + 1}: {cause.problem}: {line[:80]!r}. {remedy}."
+        ) from None
+    except (yaml.YAMLError, ValueError, OverflowError) as cause:
+        reason = str(cause).partition("\n")[0]
+        raise ConfigError(f"{origin} is not YAML: {reason}. Save it as plain text.") from None
+
+
+def read_yaml(path: str) -> Any:
+    """The values in a config file."""
+    return parse_yaml(read_text(path, limit=limits.MAX_CONFIG_BYTES), path)
+
+
+def parse_flag_value(key: str, text: str) -> Any:
+    """The value of `--set KEY=TEXT`. A glob, regular expression or path needs no quotes in YAML."""
+    bare = text.strip()
+    is_pattern = key in ("text.key", "speaker.pattern", "pair_key") and bare[:1] not in "'\""
+    if bare not in _NULLS and (is_pattern or bare[0] not in "[{'\""):
+        return bare
+    return parse_yaml(text, f"--set {key}")

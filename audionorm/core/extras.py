@@ -1,0 +1,26 @@
+"""Whether an optional part of the install is there. Nothing is imported to find out."""
+
+from functools import cache
+from importlib.util import find_spec
+
+from audionorm.core.errors import RunError
+
+MODULES = {
+    "speech": ("torch", "transformers", "silero_vad", "onnxruntime", "num2words"),
+    "cloud": ("fsspec",),
+    "parquet": ("pyarrow",),
+}
+
+
+@cache
+def has_extra(name: str) -> bool:
+    return all(map(find_spec, MODULES[name]))
+
+
+def install_advice(name: str) -> str:
+    return f"Install the `{name}` extra: pip install 'audionorm[{name}]'"
+
+
+def require_extra(name: str, what: str) -> None:
+    if not has_extra(name):
+        raise RunError(f"{what} needs a library that is not installed. {install_advice(name)}.")

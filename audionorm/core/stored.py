@@ -1,0 +1,102 @@
+"""Where the bytes of an archive's member or of a remote file are, and how a worker opens them."""
+
+import hashlib
+import os
+import struct
+import zlib
+from contextvars import ContextVar
+from typing import BinaryIO, cast
+
+from msgspec import Struct
+
+from audionorm.core.errors import DecodeError
+from audionorm.core.slices import Slice
+
+IN_MEMORY_BYTES = 2**25
+COPY_BYTES = 2**20
+FAULT_SUFFIX = ".fault"
+
+fetched_folder = ContextVar("fetched_folder", default="")
+"""Where the parent has put the files that a worker cannot reach."""
+
+
+class Zipped(Struct, frozen=True, array_like=True, gc=False):
+    """How a member of a zip is packed."""
+
+    method: int
+    packed_size: int
+    crc: int
+
+
+class Stored(Struct, frozen=True, array_like=True, gc=False):
+    """A place in `file`, which is a path or a URL. `steps` count the members of each archive down."""
+
+    file: str
+    steps: tuple[int, ...] = ()
+    offset: int | None = None
+    """Where the bytes start, or a zip's header for them. With None, they have to be fetched."""
+
+    zipped: Zipped | None = None
+
+    @property
+    def is_range(self) -> bool:
+        return self.offset is not None and self.zipped is None
+
+    @property
+    def order(self) -> str:
+        """A key that sorts members as their archive holds them."""
+        return self.file + "".join(f"\0{step:012d}" for step in self.steps)
+
+    def copy_in(self, folder: str) -> str:
+        """The path of its fetched copy. A member's own name is never a part of it."""
+        return os.path.join(folder, hashlib.sha256(ascii(self).encode()).hexdigest()[:32])
+
+    def open(self, size: int) -> BinaryIO:
+        """Raises DecodeError or OSError."""
+        if self.offset is None:
+            path = self.copy_in(fetched_folder.get())
+            if os.path.exists(path + FAULT_SUFFIX):
+                with open(path + FAULT_SUFFIX, encoding="utf-8") as fault:
+                    raise DecodeError("unreadable", fault.read())
+            return open(path, "rb")
+        if not self.zipped:
+            file = open(self.file, "rb")  # noqa: SIM115
+            return cast(BinaryIO, Slice(file, self.offset, self.offset + size, closes=True))
+        from zipfile import BadZipFile
+
+        with open(self.file, "rb") as file:
+            try:
+                return spooled(open_zipped(file, self.offset, size, self.zipped))
+            except (BadZipFile, EOFError, zlib.error) as cause:
+                raise DecodeError("unreadable", f"it cannot be unpacked ({cause})") from None
+
+
+def open_zipped(file: BinaryIO, offset: int, size: int, zipped: Zipped) -> BinaryIO:
+    """The member whose header is at `offset`, without reading the zip's directory again."""
+    import zipfile
+
+    file.seek(offset)
+    header = file.read(30)
+    if len(header) < 30 or not header.startswith(b"PK\3\4"):
+        raise zipfile.BadZipFile("its header is damaged")
+    start, info = offset + 30 + sum(struct.unpack("<HH", header[26:])), zipfile.ZipInfo("")
+    info.compress_type, info.compress_size = zipped.method, zipped.packed_size
+    info.file_size, info.CRC = size, zipped.crc
+    packed = cast(BinaryIO, Slice(file, start, start + zipped.packed_size))
+    return cast(BinaryIO, zipfile.ZipExtFile(packed, "r", info))
+
+
+def spooled(stream: BinaryIO) -> BinaryIO:
+    """A copy that can seek: in memory, or in a temporary file with no name."""
+    import io
+    import tempfile
+
+    head = stream.read(IN_MEMORY_BYTES)
+    if len(head) < IN_MEMORY_BYTES:
+        return io.BytesIO(head)
+    copy = tempfile.TemporaryFile()  # noqa: SIM115
+    while head:
+        copy.write(head)
+        head = stream.read(COPY_BYTES)
+    copy.seek(0)
+    return cast(BinaryIO, copy)

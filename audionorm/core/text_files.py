@@ -1,0 +1,137 @@
+"""Read the text files that people save, without guessing at legacy encodings."""
+
+import gzip
+import io
+import json
+import os
+import zlib
+from collections.abc import Generator, Iterable, Iterator
+from contextlib import closing, contextmanager, suppress
+from typing import IO, cast
+
+from audionorm.core import limits
+from audionorm.core.errors import ConfigError
+from audionorm.core.formatting import size
+from audionorm.core.input_paths import open_file
+from audionorm.core.spool import Spool
+
+
+@contextmanager
+def opened(path: str, limit: int = limits.MAX_LIST_BYTES) -> Iterator[IO[bytes]]:
+    """A file that a setting names, unpacked if its name ends in .gz."""
+    try:
+        with open_file(path) as file:
+            if (length := file.seek(0, os.SEEK_END)) > limit:
+                raise ConfigError(
+                    f"{path} holds {size(length)}, over the limit of {size(limit)}. "
+                    "Check that it is the right file."
+                )
+            file.seek(0)
+            with _unpacked(path, file, limit) if path.lower().endswith(".gz") else file as plain:
+                yield plain
+    except OSError as cause:
+        raise ConfigError(
+            f"Cannot read {path}: {cause.strerror}. Relative paths start at {os.getcwd()}."
+        ) from None
+
+
+@contextmanager
+def _unpacked(path: str, packed: IO[bytes], limit: int) -> Iterator[IO[bytes]]:
+    """It is unpacked twice, so that damage and the limit are met before any of it is used."""
+    with gzip.GzipFile(fileobj=packed, mode="rb") as file:
+        try:
+            while file.tell() <= limit and file.read(2**20):
+                pass
+        except (gzip.BadGzipFile, EOFError, zlib.error) as cause:
+            raise ConfigError(f"{path} cannot be unpacked ({cause}). Get it again.") from None
+        if file.tell() > limit:
+            raise ConfigError(f"{path} unpacks to over {size(limit)}, the limit. Divide it.")
+        file.seek(0)
+        yield cast(IO[bytes], file)
+
+
+def read_bytes(path: str, limit: int = limits.MAX_LIST_BYTES) -> bytes:
+    """The content of a file that a setting names."""
+    with opened(path, limit) as file:
+        return file.read()
+
+
+def read_text(path: str, encoding: str | None = None, limit: int = limits.MAX_LIST_BYTES) -> str:
+    """A file's text with LF line ends, by its byte-order mark, as UTF-8, or in `encoding`.
+
+    `encoding` is the setting `text.encoding`, for the files that it applies to.
+    """
+    data = read_bytes(path, limit)
+    # The json module tells UTF-8, UTF-16 and UTF-32 apart, by a mark or by the first zero bytes.
+    for name in filter(None, [json.detect_encoding(data), encoding]):
+        try:
+            text = data.decode(name)
+        except UnicodeError as cause:
+            line = data.count(b"\n", 0, getattr(cause, "start", 0)) + 1
+        else:
+            return _with_lf(text).rstrip("\x1a")
+    remedy = "Save it as UTF-8"
+    if encoding:
+        remedy += ", or set text.encoding to its encoding (cp1252, cp932, gbk, cp949, ...)"
+    raise ConfigError(f"{path}, line {line}: the bytes are not valid {name}. {remedy}.")
+
+
+def _with_lf(text: str) -> str:
+    text = text.replace("\ufeff", "").replace("\r\r\n", "\n").replace("\r\n", "\n")
+    return text.replace("\r", "\n")
+
+
+def read_lines(path: str, encoding: str | None = None) -> Spool[str]:
+    """The lines of `read_text`, read a block at a time. A block ends with LF."""
+    with opened(path) as file:
+        for name in filter(None, [json.detect_encoding(file.read(4)), encoding]):
+            with suppress(UnicodeError), closing(_blocks(file, name)) as blocks:
+                return Spool(_split(blocks))
+    return Spool(_split([read_text(path, encoding)]))  # It names the line of the bad bytes.
+
+
+def _blocks(file: IO[bytes], encoding: str) -> Generator[str, None, None]:
+    file.seek(0)
+    text = io.TextIOWrapper(file, encoding, newline="\n")
+    try:
+        while block := text.read(2**16) + text.readline():
+            yield block
+    finally:
+        text.detach()  # Or it would close the file.
+
+
+def _split(blocks: Iterable[str]) -> Iterator[str]:
+    last = ""
+    for block in blocks:
+        *whole, last = _with_lf(block).split("\n")
+        yield from whole
+    if last := last.rstrip("\x1a"):
+        yield last
+
+
+def numbered_lines(
+    all_lines: Iterable[str], path: str, longest: int = limits.MAX_LINE_CHARACTERS
+) -> Spool[tuple[int, str]]:
+    """The lines that are not blank, with their numbers."""
+    lines = Spool((number, line) for number, line in enumerate(all_lines, 1) if line.strip())
+    for number, line in lines:
+        if len(line) > longest or "\0" in line:
+            raise ConfigError(
+                f"{path}, line {number}: not a row of text (it holds a zero byte, or more than "
+                f"{longest:,} characters). Check that it is the right file."
+            )
+    return lines
+
+
+def unquoted(field: str) -> str:
+    """`field` without the quotes that a spreadsheet puts around a whole cell."""
+    inner = field[1:-1]
+    if len(field) > 1 and field[0] == field[-1] == '"' and '"' not in inner.replace('""', ""):
+        return inner.replace('""', '"')
+    return field
+
+
+def read_names(path: str, encoding: str) -> Spool[tuple[int, str]]:
+    """The entries of a file with one name on each line, and their line numbers."""
+    lines = numbered_lines(read_lines(path, encoding), path)
+    return Spool((number, unquoted(line.strip())) for number, line in lines)

@@ -1,0 +1,82 @@
+"""Start the workers of a command, and have them decode."""
+
+import subprocess
+import sys
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import closing
+from functools import cache, partial
+from typing import Any
+
+from audionorm.audio import find_ffmpeg
+from audionorm.core.config.schema import Config
+from audionorm.core.errors import broken_install, load
+from audionorm.core.progress import Meter
+from audionorm.core.records import AudioRef, Failure, SubtitleTracks
+from audionorm.inputs.fetch import T, map_files
+from audionorm.workers import RANGE_BYTES, Executor, LocalExecutor, R, usable_cores
+
+
+def make_executor(
+    workers: int | str, timeout_seconds: float, sizes: Iterable[int], scheduler: str | None = None
+) -> closing[Executor]:
+    """A cluster, or as many local workers as are allowed and as files of these sizes keep busy."""
+    if scheduler:
+        from audionorm.workers.dask import DaskExecutor
+
+        return closing(DaskExecutor(scheduler, timeout_seconds))
+    allowed, useful = usable_cores() if isinstance(workers, str) else workers, 0
+    for size in sizes:
+        useful += max(1, size // RANGE_BYTES)
+        if useful >= allowed:
+            break
+    return closing(LocalExecutor(max(1, min(useful, allowed)), timeout_seconds))
+
+
+def decode_all(
+    executor: Executor,
+    function_for: Callable[[str], Callable[..., R]],
+    decoder: str,
+    items: Iterable[T],
+    meter: Meter,
+    **options: Any,
+) -> Iterator[list[tuple[T, R | Failure]]]:
+    """Map `function_for(decoder)` over items. The ffmpeg program takes those that crash a library."""
+    fallback = function_for("ffmpeg") if decoder != "ffmpeg" and find_ffmpeg() else None
+    function = function_for(decoder)
+    for batch in map_files(executor, function, items, meter, fallback=fallback, **options):
+        for _, result in batch:
+            if isinstance(result, Failure) and result.reason == "crashed" and not executor.remote:
+                _require_libraries()
+        yield batch
+
+
+def read_tracks(
+    config: Config, videos: Sequence[AudioRef], track: int | str
+) -> dict[str, SubtitleTracks]:
+    """The subtitles inside some videos, by name. Workers read them, since a file can crash a library."""
+    with make_executor(
+        config.workers, config.timeout_seconds, [RANGE_BYTES] * len(videos)
+    ) as executor:
+        batches = map_files(executor, partial(_read_tracks, track=track), videos, Meter(0, None))
+        return {
+            file.name: found
+            for batch in batches
+            for file, found in batch
+            if isinstance(found, SubtitleTracks) and found.tracks
+        }
+
+
+def _read_tracks(file: AudioRef, track: int | str) -> SubtitleTracks:
+    read: Callable[..., SubtitleTracks] = load("audionorm.audio.decoders.pyav:read_subtitle_tracks")
+    return read(file, track)
+
+
+@cache
+def _require_libraries() -> None:
+    """Raise RunError if a library crashes with no file at all, for then the file is not to blame."""
+    for library in ("av", "soundfile", "soxr"):
+        done = subprocess.run(
+            [sys.executable, "-P", "-c", f"import {library}"], capture_output=True
+        )
+        if done.returncode:
+            raise broken_install(f"importing {library} ends with status {done.returncode}")

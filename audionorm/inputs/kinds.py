@@ -1,0 +1,24 @@
+"""What a file may be, by its name."""
+
+from audionorm.core.ids import split_extension
+
+_NEVER_AUDIO = frozenset({".txt", ".lab", ".json", ".jpg", ".png", ".srt", ".textgrid", ".pt"})
+_NEVER_TEXT = frozenset({
+    ".jpg", ".jpeg", ".png", ".gif", ".webp", ".pdf", ".pt", ".pth", ".ckpt", ".safetensors", ".npy",
+    ".npz", ".pkl", ".h5", ".hdf5", ".mat", ".ark", ".bin", ".raw", ".pcm", ".mid", ".midi", ".arrow",
+    ".7z", ".rar", ".zst",
+})  # fmt: skip
+
+
+def is_resource_fork(name: str) -> bool:
+    """macOS puts one beside each file that it copies or packs."""
+    marked = "/" + name
+    return marked.rpartition("/")[2].startswith("._") or "/__MACOSX/" in marked
+
+
+def may_be_audio(name: str) -> bool:
+    return split_extension(name)[1].lower() not in _NEVER_AUDIO
+
+
+def may_be_text(name: str) -> bool:
+    return split_extension(name)[1].lower() not in _NEVER_TEXT

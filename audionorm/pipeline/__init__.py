@@ -1,0 +1,6 @@
+"""The steps of `normalize` and `merge`, in order."""
+
+from audionorm.pipeline.merge_shards import merge
+from audionorm.pipeline.run import normalize
+
+__all__ = ["merge", "normalize"]

@@ -1,0 +1,164 @@
+"""Read what release 1 left in an output: its journal rows, and its shards' settings.
+
+Its rows were arrays, under a hash of all the settings that shaped audio. To translate that hash,
+it is worked out again for the current settings and for those in dataset.json. A row that matches
+neither keeps its hash, so its clips are known as ours, and are made anew.
+"""
+
+import hashlib
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import Any
+
+import msgspec
+from msgspec.structs import replace
+
+from audionorm.audio import Recipe, digest
+from audionorm.core.errors import ConfigError
+from audionorm.core.records import AudioInfo, Clip, ClipFile, Failure, SourceResult
+from audionorm.store import Output
+from audionorm.targets import Settings, recorded_settings, with_defaults
+
+_SHAPING = ("track", "downmix", "trim", "loudness", "decoder")
+_FINGERPRINT_DIGITS = 24
+
+
+class _Clip(msgspec.Struct, array_like=True):
+    id: str
+    paths: list[str]
+    sha256s: list[str]
+    sizes: list[int]
+    start: int
+    end: int
+    pad: int
+    gain_db: float
+    peak_db: float
+    rms_db: float
+    flags: tuple[str, ...]
+    cue: int | None
+
+
+class _File(msgspec.Struct, array_like=True):
+    reason: str | None
+    message: str | None
+    codec: str | None
+    decoder: str | None
+    downmix: str | None
+    rate: int | None
+    channels: int | None
+    frames: int | None
+    samples: int | None
+    flags: tuple[str, ...]
+
+
+class _Row(msgspec.Struct):
+    key: str
+    recipe: str
+    stamp: str
+    resampler: str
+    files: list[_File]
+    unused: dict[str, int]
+    fingerprint: str | None
+    clips: list[_Clip]
+    partners: tuple[str, ...]
+
+
+class Release1Rows:
+    """A function from one of release 1's journal lines to today's result. It raises ValueError."""
+
+    def __init__(self, settings: Settings, output: Output) -> None:
+        self._settings, self._output = settings, output
+        self._recipes: dict[str, Recipe] = {}
+
+    def __call__(self, line: bytes) -> SourceResult:
+        row = msgspec.json.decode(line, type=_Row)
+        result = SourceResult(
+            source=row.key,
+            partners=row.partners,
+            version=row.stamp,
+            recipe=self._recipe_id(row.recipe),
+            resampler=row.resampler,
+        )
+        for role, file in enumerate(row.files):
+            if file.reason:
+                failure = Failure(reason=file.reason, message=file.message or "", role=role)
+                return replace(result, failure=failure)
+        infos = tuple(_info(row, role) for role in range(len(row.files)))
+        return replace(result, infos=infos, clips=tuple(map(_clip, row.clips)), unused=row.unused)
+
+    def _recipe_id(self, old: str) -> str:
+        if not self._recipes:
+            candidates = [self._settings]
+            with suppress(ConfigError):
+                candidates.append(
+                    recorded_settings(self._output.description() or {}, also=_SHAPING)
+                )
+            for settings in candidates:
+                for resampler in ("soxr", "torchaudio"):
+                    recipe = replace(settings.recipe, resampler=resampler)
+                    self._recipes[_old_digest(recipe, list(settings.config.pairs))] = recipe
+        old_digest, _, rest = old.partition(":")
+        mode, times = ("cues", rest[4:]) if rest.startswith("cues") else (rest, "")
+        return (
+            digest(self._recipes[old_digest], mode) + times if old_digest in self._recipes else old
+        )
+
+
+def _old_digest(recipe: Recipe, roles: list[str]) -> str:
+    chunk, level, output = recipe.chunk, recipe.level, recipe.output
+    names = ("length", "overlap", "tail", "shortest", "longest", "multiple_of", "margin", "pause")
+    loudness = {name: getattr(level, name) for name in ("lufs", "peak_db", "scope", "max_gain_db")}
+    values = [
+        output.sample_rate, output.container, recipe.decode.track, recipe.downmix,
+        [getattr(chunk, name) for name in names], chunk.trim, loudness, level.min_peak_db,
+        recipe.decode.decoder, recipe.resampler, roles,
+    ]  # fmt: skip
+    return hashlib.sha256(msgspec.json.encode([1, values])).hexdigest()[:16]
+
+
+def _info(row: _Row, role: int) -> AudioInfo:
+    file = row.files[role]
+    if not (file.codec and file.rate and file.channels and file.frames and row.fingerprint):
+        raise ValueError("the row is incomplete")
+    return AudioInfo(
+        codec=file.codec,
+        decoder=file.decoder,
+        sample_rate=file.rate,
+        channels=file.channels,
+        num_frames=file.frames,
+        exact=True,
+        flags=file.flags,
+        damage=file.message,
+        downmix=file.downmix,
+        fingerprint=row.fingerprint[_FINGERPRINT_DIGITS * role :][:_FINGERPRINT_DIGITS],
+    )
+
+
+def _clip(old: _Clip) -> Clip:
+    files = zip(old.paths, old.sha256s, old.sizes, strict=True)
+    return Clip(
+        id=old.id,
+        start=old.start,
+        end=old.end,
+        pad=old.pad,
+        files=tuple(ClipFile(path=path, sha256=sha256, size=size) for path, sha256, size in files),
+        gain_db=old.gain_db,
+        peak_db=old.peak_db,
+        rms_db=old.rms_db,
+        flags=old.flags,
+        segment=old.cue,
+    )
+
+
+def with_release_1_defaults(settings: Settings) -> Settings:
+    """The settings for an output that release 1 began. A later default must not move its clips."""
+    return with_defaults(settings, {"split.by": "source", "corpus": "none", "archives": False})
+
+
+def shard_settings(settings: Mapping[str, Any]) -> dict[str, Any]:
+    """A shard's settings. Release 1 wrapped an entry such as `pairs.noisy` in a mapping."""
+    plain = dict(settings)
+    for key, value in settings.items():
+        if isinstance(value, dict) and len(value) == 1 and key.endswith(f".{next(iter(value))}"):
+            (plain[key],) = value.values()
+    return plain

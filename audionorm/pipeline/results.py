@@ -1,0 +1,104 @@
+"""The Result of a run: its exit code, its notes and its next steps."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from audionorm.core.errors import RunError
+from audionorm.core.findings import Finding, Result, failure_finding
+from audionorm.core.formatting import command, count, some
+from audionorm.core.ids import clip_key, named_clip_key
+from audionorm.core.spool import Spool
+from audionorm.core.verdict import NOT_FIT, Verdict, failed_share
+from audionorm.dataset import Dataset, Plan
+from audionorm.store import Output, Store
+from audionorm.targets import Settings
+from audionorm.workers import ResamplerChoice
+
+
+def run_details(settings: Settings, resampler: ResamplerChoice) -> dict[str, Any]:
+    """What every result of a run says."""
+    config = settings.config
+    lengths = {own.config.clip_samples for own in (settings, *settings.inputs.values())}
+    is_equal = len(lengths) == 1 and not (settings.profile.keeps_rate and config.chunk.seconds)
+    return {
+        "output": config.output,
+        "profile": config.profile,
+        "sample_rate": None if settings.profile.keeps_rate else config.sample_rate,
+        "channels": settings.profile.channels,
+        "sample_format": config.sample_format,
+        "clip_samples": config.clip_samples if is_equal else None,
+        "resampler": resampler.name,
+        "resampler_reason": resampler.explain(),
+    }
+
+
+def replacement_notes(output: Output, settings: Settings, dataset: Dataset) -> list[str]:
+    """Notes for a dataset that is about to replace one of another kind."""
+    description = output.description() or {}
+    before, notes = description.get("settings", {}), []
+    described = settings.describe()
+    for key in ("profile", "sample_rate", "format", "channels", "sample_format"):
+        now = described[key]
+        if dataset.clips and before.get(key, now) != now:
+            notes.append(f"This replaces a dataset whose {key} was {before[key]}. It is now {now}.")
+    return notes + list(_returning_clips(description.get("dropped"), dataset))
+
+
+def _returning_clips(dropped: object, dataset: Dataset) -> Iterator[str]:
+    keys = {named_clip_key(str(name)) for name in dropped} if isinstance(dropped, list) else ()
+    if back := [clip.id for clip in (dataset.clips if keys else ()) if clip_key(clip.id) in keys]:
+        yield (
+            f"Warning: the last run's drop list left out {count(len(back), 'clip')} that this run "
+            f"keeps: {some(back, 3)}. To leave them out again, give that list as drop_list."
+        )
+
+
+def run_result(
+    name: str,
+    settings: Settings,
+    dataset: Dataset,
+    verdict: Verdict,
+    more_notes: list[str],
+    details: dict[str, Any],
+) -> Result:
+    config, profile, stats = settings.config, settings.profile, dataset.stats
+    notes = [*settings.notes, *dataset.input_stats.dropped_notes(), *more_notes]
+    has_voices = profile.numbers_speakers or profile.needs_text
+    if has_voices and config.speaker.by == "auto" and not any(stats.clips_by_speaker):
+        names = (row.source for row in dataset.sources if row.status != "skipped")
+        folders = sorted({name.partition("/")[0] for name in names if "/" in name})
+        if len(folders) > 1:
+            notes.append(
+                f"All clips count as one speaker. If the folders {some(folders, 3)} are speakers, "
+                "add --set speaker.by=folder."
+            )
+    code, failed = verdict.exit_code, failed_share(dataset.totals)
+    steps = [] if code == NOT_FIT or details.get("dry_run") else profile.next_steps(stats)
+    details |= {"verdict": verdict.text, "recognized": dataset.recognized}
+    if failed > config.max_failed:
+        notes.append(
+            f"{failed:.1%} of the files failed, which is over max_failed ({config.max_failed:g}). "
+            "Fix or remove them, or raise max_failed."
+        )
+    if details.get("dry_run") and details["new_bytes"] > details["free_bytes"]:
+        code = RunError.exit_code
+        notes.append(
+            "The clips will not fit in the free space. Free some, or choose another output."
+        )
+    return Result(name, code, verdict.findings, dataset.totals, tuple(notes), tuple(steps), details)
+
+
+def shard_result(plan: Plan, settings: Settings, store: Store, details: dict[str, Any]) -> Result:
+    assert plan.shard is not None
+    totals, findings = {"files": 0, "failed": 0, "clips": 0}, Spool[Finding]()
+    for source in plan.sources:
+        if result := store.result(source):
+            totals["files"] += 1
+            totals["clips"] += len(result.clips)
+            if failure := result.failure:
+                totals["failed"] += 1
+                findings.append(failure_finding(source.files[failure.role].path, failure))
+    merge = command("audionorm", "merge", plan.output.root)
+    steps = f"When all {plan.shard[1]} shards have finished, run:", merge
+    details |= {"shard": settings.config.shard}
+    return Result("normalize", 0, findings.frozen(), totals, settings.notes, steps, details)

@@ -1,1 +1,0 @@
-"""Find the input files, and join the roles of pairs."""

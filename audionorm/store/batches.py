@@ -1,0 +1,120 @@
+"""Batches of clips of about one length, and the padding that makes each one array."""
+
+import os
+import sys
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from audionorm.core.errors import ConfigError
+
+_JITTER = 0.1
+"""Lengths are sorted with this much noise, so that each epoch has other batches."""
+
+
+def collate(items: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
+    """One batch of items. Arrays become tensors in a program that has imported torch."""
+    batch = _by_key(items)
+    first_role = (
+        next(iter(batch["audio"].values())) if isinstance(batch["audio"], dict) else batch["audio"]
+    )
+    batch["lengths"] = _tensor(np.array([len(audio) for audio in first_role], np.int64))
+    batch["sample_rate"] = _tensor(np.array(batch["sample_rate"], np.int64))
+    if isinstance(batch["audio"], dict):
+        return batch | {"audio": {role: _padded(clips) for role, clips in batch["audio"].items()}}
+    return batch | {"audio": _padded(batch["audio"])}
+
+
+def _by_key(items: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
+    columns = {key: [item[key] for item in items] for key in items[0]}
+    return {
+        key: _by_key(each) if isinstance(each[0], dict) else each for key, each in columns.items()
+    }
+
+
+def _padded(clips: Sequence[Any]) -> Any:
+    batch = np.zeros((len(clips), max(map(len, clips)), *clips[0].shape[1:]), np.float32)
+    for row, clip in zip(batch, clips, strict=True):
+        row[: len(clip)] = clip
+    return _tensor(batch)
+
+
+def _tensor(array: Any) -> Any:
+    torch = sys.modules.get("torch")
+    return torch.from_numpy(array) if torch else array
+
+
+def _process_group() -> tuple[int, int]:
+    """This process's rank and the number of processes: from torch, or else as torchrun sets them."""
+    distributed = sys.modules.get("torch.distributed")
+    if distributed and distributed.is_available() and distributed.is_initialized():
+        return distributed.get_rank(), distributed.get_world_size()
+    return int(os.environ.get("RANK", 0)), int(os.environ.get("WORLD_SIZE", 1))
+
+
+class DurationSampler:
+    """Lists of indices, each of at most `max_samples` with its padding.
+
+    Every rank gets the same number of batches, since one that ran out would leave the others waiting.
+    Each clip is in one batch, unless there are too few clips to give every rank as many.
+    """
+
+    def __init__(
+        self,
+        lengths: Sequence[int],
+        max_samples: float,
+        *,
+        shuffle: bool,
+        seed: int,
+        rank: int | None,
+        world_size: int | None,
+    ) -> None:
+        group = _process_group()
+        self._rank = group[0] if rank is None else rank
+        self._world_size = group[1] if world_size is None else world_size
+        if not 0 <= self._rank < self._world_size:
+            raise ConfigError(
+                f"rank is {self._rank}, but must be under world_size, {self._world_size}."
+            )
+        self._lengths, self._max_samples = np.asarray(lengths), max_samples
+        self._shuffle, self._seed = shuffle, seed
+        self.set_epoch(0)
+
+    def set_epoch(self, epoch: int) -> None:
+        """Make the batches of an epoch. Call it on every rank, before each epoch."""
+        random, keys = (
+            np.random.default_rng([self._seed % 2**64, epoch]),
+            self._lengths.astype(float),
+        )
+        if self._shuffle:
+            keys *= random.uniform(1, 1 + _JITTER, len(keys))
+        batches = self._evened(self._filled(np.argsort(keys, kind="stable").tolist()))
+        if self._shuffle:
+            batches = [batches[at] for at in random.permutation(len(batches))]
+        self._batches = batches[self._rank :: self._world_size]
+
+    def _filled(self, order: list[int]) -> list[list[int]]:
+        batches, longest, lengths = list[list[int]](), 0, self._lengths.tolist()
+        for index in order:
+            longest = max(longest, lengths[index])
+            if not batches or longest * (len(batches[-1]) + 1) > self._max_samples:
+                batches.append([])
+                longest = lengths[index]
+            batches[-1].append(index)
+        return batches
+
+    def _evened(self, batches: list[list[int]]) -> list[list[int]]:
+        """A multiple of the ranks: halve the largest batches or, if all hold one clip, repeat some."""
+        for at in range(-len(batches) % self._world_size):
+            largest = max(batches, key=len)
+            half = len(largest) // 2
+            batches.append(largest[-half:] if half else list(batches[at]))
+            del largest[len(largest) - half :]
+        return batches
+
+    def __iter__(self) -> Iterator[list[int]]:
+        return map(list, self._batches)
+
+    def __len__(self) -> int:
+        return len(self._batches)

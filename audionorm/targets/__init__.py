@@ -1,0 +1,49 @@
+"""What each trainer needs: its settings, rules, lists and commands."""
+
+from audionorm.targets.exporters import FORMATS
+from audionorm.targets.exporters.export import export
+from audionorm.targets.output_folder import check_output_folder
+from audionorm.targets.profiles import DEFAULT_PROFILE, PROFILES
+from audionorm.targets.profiles.base import Profile, all_profiles, is_template, pairs_profile
+from audionorm.targets.profiles.folder import FolderProfile
+from audionorm.targets.profiles.list_sample import Likeness, ListSample
+from audionorm.targets.profiles.stats import SAMPLE_TEXTS, DatasetStats
+from audionorm.targets.settings import (
+    Settings,
+    all_setting_types,
+    load_settings,
+    profile_named,
+    recorded_settings,
+    starter_config,
+    with_defaults,
+)
+from audionorm.targets.trainer_lists import REPATH, check_lists, check_place, locator, moved_from
+
+__all__ = [
+    "DEFAULT_PROFILE",
+    "FORMATS",
+    "PROFILES",
+    "REPATH",
+    "SAMPLE_TEXTS",
+    "DatasetStats",
+    "FolderProfile",
+    "Likeness",
+    "ListSample",
+    "Profile",
+    "Settings",
+    "all_profiles",
+    "all_setting_types",
+    "check_lists",
+    "check_output_folder",
+    "check_place",
+    "export",
+    "is_template",
+    "load_settings",
+    "locator",
+    "moved_from",
+    "pairs_profile",
+    "profile_named",
+    "recorded_settings",
+    "starter_config",
+    "with_defaults",
+]

@@ -1,0 +1,103 @@
+"""`export`: hand a finished dataset to another toolkit."""
+
+import os
+from collections.abc import Sequence
+from contextlib import ExitStack, suppress
+from functools import partial
+
+from audionorm.core.errors import ConfigError, load, writing_to
+from audionorm.core.files import is_above, read_if_there, require_local, sha256_of
+from audionorm.core.findings import Finding, Result, warning
+from audionorm.core.formatting import did_you_mean
+from audionorm.core.input_paths import checked_url, is_url
+from audionorm.core.spool import Spool
+from audionorm.core.verdict import judge
+from audionorm.inputs import slashed
+from audionorm.store import (
+    CLIPS,
+    CORRECTIONS,
+    PRIVATE,
+    Filelists,
+    Output,
+    clip_rows,
+    lock,
+    missing_clip,
+    no_clips,
+)
+from audionorm.targets.exporters import FORMATS
+from audionorm.targets.exporters.contents import Contents
+from audionorm.targets.exporters.folder import write_folder
+from audionorm.targets.exporters.parts import Export, Rows
+from audionorm.targets.exporters.upload import upload
+
+
+def export(folder: str, kind: str, to: str) -> Result:
+    """Export the output in `folder`."""
+    if kind not in FORMATS:
+        raise ConfigError(
+            f"format is {kind!r}, but must be one of {', '.join(FORMATS)}."
+            f"{did_you_mean(kind, FORMATS)}"
+        )
+    output = Output(folder)
+    if not is_url(to):
+        require_local("The export's folder", to)  # A Path has only one of a URL's two slashes.
+    to = slashed(checked_url("The export's folder", to)) if is_url(to) else os.path.abspath(to)
+    output.require_existing()
+    real, root = os.path.realpath(to), os.path.realpath(output.root)
+    ours = (os.path.join(root, name) for name in (CLIPS, PRIVATE, "filelists"))
+    if real == root or any(is_above(name, real) for name in ours) or os.path.isfile(to):
+        raise ConfigError(
+            f"The export cannot go to {to}: it is a file, or a part of the output. Give a folder "
+            "of its own."
+        )
+    details = {"output": output.root, "format": kind, "to": to}
+    with ExitStack() as stack:
+        if not output.incomplete():
+            with suppress(OSError):  # No run can change an output that is read-only.
+                stack.enter_context(lock.hold(output.root, output.private("locks"), lock.READING))
+        job = Export(output, Rows(partial(clip_rows, output)), to, kind)
+        if faults := _faults(job):
+            return Result("export", 1, judge(faults).findings, details=details)
+        wanted = Contents(job, load(FORMATS[kind])(job))
+        job.findings += _edited_lists(output)
+        with writing_to(to):
+            (upload if is_url(to) else write_folder)(job, wanted)
+        written = len(job.rows) - sum(job.left_out.values())
+    notes, verdict = [], judge(job.findings)
+    if job.first.paths and not job.has_all_roles:
+        notes.append(
+            "Only the first role was exported. mirror, huggingface, parquet and webdataset hold all."
+        )
+    totals = {"clips": written, "left_out": job.left_out, "files": len(wanted)}
+    if is_url(to) and kind != "parquet":
+        job.next_steps = [
+            "Most toolkits open only local files, and the paths in this export's lists are URLs. "
+            "For one of those, export to a folder."
+        ]
+    steps = () if verdict.exit_code else tuple(job.next_steps)
+    return Result(
+        "export", verdict.exit_code, verdict.findings, totals, tuple(notes), steps, details
+    )
+
+
+def _edited_lists(output: Output) -> list[Finding]:
+    """The warnings for edits and corrections that no run has put in the manifest yet."""
+    lists, recorded = Filelists(output), (output.description() or {}).get("corrections")
+    edited = (
+        name
+        for name, is_edited in lists.names().items()
+        if is_edited and not name.endswith(".json")
+    )
+    names = [name for name in edited if read_if_there(output.path(name)) != lists.last_seen(name)]
+    names += [CORRECTIONS] if sha256_of(output.path(CORRECTIONS)) != recorded else []
+    message = "You have edited this since the last run, and an export follows the manifest."
+    fix = "Run the same `audionorm normalize` command, which applies your edits, and export again."
+    return [warning("edited_list", output.path(name), message, fix) for name in names]
+
+
+def _faults(job: Export) -> Sequence[Finding]:
+    if unfinished := job.output.incomplete():
+        return [unfinished]
+    paths = (job.output.path(at) for row in job.rows for at, _ in row.files())
+    missing = Spool(missing_clip(path) for path in paths if not os.path.isfile(path))
+    return missing if job.rows else [no_clips(job.output)]

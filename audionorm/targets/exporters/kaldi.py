@@ -1,0 +1,56 @@
+"""Kaldi's data folders."""
+
+from collections.abc import Iterator
+from itertools import groupby
+
+from audionorm.core.formatting import one_field
+from audionorm.core.ids import hashed_name
+from audionorm.core.rows import ClipRow
+from audionorm.metadata import stand_in_speaker
+from audionorm.targets.exporters.parts import Export, File, Rows, plain_text, text_file, wav_files
+
+
+def _speaker(row: ClipRow) -> str:
+    """A speaker id of word characters. These sort after the `-` that follows, so s1 and s10 work."""
+    name = row.speaker or stand_in_speaker(row.id)
+    return name if name.replace("_", "").isalnum() else hashed_name(name)
+
+
+def _utterance(row: ClipRow) -> str:
+    return f"{_speaker(row)}-{row.id}"
+
+
+def _folder(export: Export, rows: Rows, at: str) -> Iterator[File]:
+    """`rows` are sorted by utterance, as Kaldi demands of every file."""
+    wavs = export.absolute("wavs/")
+    yield text_file(f"{at}wav.scp", (f"{_utterance(row)} {wavs}{row.id}.wav" for row in rows))
+    yield text_file(f"{at}utt2spk", (f"{_utterance(row)} {_speaker(row)}" for row in rows))
+    yield text_file(
+        f"{at}text", (" ".join([_utterance(row), *plain_text(row).split()]) for row in rows)
+    )
+    if all(row.language for row in rows):
+        yield text_file(f"{at}utt2lang", (f"{_utterance(row)} {row.language}" for row in rows))
+    if names := {
+        _speaker(row): one_field(row.speaker)
+        for row in rows
+        if row.speaker and row.speaker != _speaker(row)
+    }:
+        yield text_file(f"{at}spk2name", sorted(f"{key} {name}" for key, name in names.items()))
+    yield text_file(
+        f"{at}spk2utt",
+        (" ".join([speaker, *map(_utterance, own)]) for speaker, own in groupby(rows, _speaker)),
+    )
+
+
+def kaldi(export: Export) -> Iterator[File]:
+    """All clips at the top, and a folder for each split if there are several."""
+    export.require_plain("Kaldi", int16=True)
+    export.then_run(
+        "In a Kaldi recipe, run:", "utils/validate_data_dir.sh", "--no-feats", export.folder
+    )
+    yield from wav_files(export.rows, "wavs")
+    ordered = export.rows.sorted_by(_utterance)
+    yield from _folder(export, ordered, "")
+    if len(splits := ordered.by_split()) > 1:
+        for split, rows in splits.items():
+            yield from _folder(export, rows, f"{split}/")

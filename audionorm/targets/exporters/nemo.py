@@ -1,0 +1,55 @@
+"""NeMo's manifests."""
+
+import json
+import math
+from collections.abc import Iterator
+
+from audionorm.core.findings import warning
+from audionorm.core.formatting import command
+from audionorm.core.rows import ClipRow, labels_in_use
+from audionorm.targets.exporters.parts import Export, File, extension, flat_columns, text_file
+
+
+def exact_duration(samples: int, rate: int) -> float:
+    """A duration that NeMo turns back into `samples`. With `samples / rate` it can be one short."""
+    duration = samples / rate
+    while int(duration * rate) < samples:
+        duration = math.nextafter(duration, math.inf)
+    return duration
+
+
+def nemo(export: Export) -> Iterator[File]:
+    """A JSONL file for each split, in ASCII."""
+
+    labels, keys = ["speaker", *labels_in_use(export.rows)], {"language": "lang"}
+
+    if export.first.channels > 1:
+        message = "The clips are stereo, and most of NeMo's models take mono."
+        fix = "Set channel_selector: average in its dataset's config."
+        export.findings.append(warning("channels", export.folder, message, fix))
+
+    def name(row: ClipRow) -> str:
+        return f"audio/{row.id}{extension(row)}"
+
+    def line(row: ClipRow) -> str:
+        duration = exact_duration(row.num_samples, row.sample_rate)
+        return json.dumps(
+            {
+                "audio_filepath": export.absolute(name(row)),
+                "duration": duration,
+                "text": row.text or "",
+                **{keys.get(name, name): row[name] for name in labels if row[name]},
+                **flat_columns(row.extra),
+                **{f"scores.{name}": score for name, score in row.scores.items()},
+            }
+        )
+
+    names = {"train": "train_ds", "val": "validation_ds", "test": "test_ds"}
+    paths = [
+        f"model.{names[at]}.manifest_filepath={export.absolute(f'{at}.jsonl')}"
+        for at in export.by_split()
+    ]
+    export.next_steps = ["Add this to the command line of a NeMo training script:", command(*paths)]
+    yield from (File(name(row), row.path) for row in export.rows)
+    for split, rows in export.by_split().items():
+        yield text_file(f"{split}.jsonl", map(line, rows))

@@ -1,0 +1,177 @@
+"""What formats are given, and what they return."""
+
+import os
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import islice
+from typing import Any, BinaryIO, NamedTuple
+
+from audionorm.core.config.conditions import EXTRA
+from audionorm.core.errors import ConfigError
+from audionorm.core.findings import Finding, error, warning
+from audionorm.core.formatting import command, count, one_field
+from audionorm.core.ids import raw_bytes
+from audionorm.core.index import Table
+from audionorm.core.input_paths import is_url
+from audionorm.core.rows import SPLITS, ClipRow
+from audionorm.metadata import is_known_header
+from audionorm.store import Output, format_of
+
+
+class File(NamedTuple):
+    """A file of the export: a clip, by its path in the output, or a function that writes it."""
+
+    name: str
+    content: str | Callable[[BinaryIO], object]
+
+
+def text_file(name: str, lines: Iterable[str]) -> File:
+    """A file with these lines."""
+    return File(name, lambda file: file.writelines(raw_bytes(line + "\n") for line in lines))
+
+
+def extension(row: ClipRow) -> str:
+    """`.wav` or `.flac`."""
+    return os.path.splitext(row.path)[1]
+
+
+class Rows:
+    """Rows that are read again each time that they are gone through, so that memory stays flat."""
+
+    def __init__(self, read: Callable[[], Iterable[ClipRow]]) -> None:
+        self._read, self._length = read, -1
+
+    def __iter__(self) -> Iterator[ClipRow]:
+        return iter(self._read())
+
+    def __len__(self) -> int:
+        if self._length < 0:
+            self._length = sum(1 for _ in self._read())
+        return self._length
+
+    def where(self, test: Callable[[ClipRow], object]) -> "Rows":
+        return Rows(lambda: filter(test, self))
+
+    def changed(self, change: Callable[[ClipRow], ClipRow]) -> "Rows":
+        return Rows(lambda: map(change, self))
+
+    def sorted_by(self, key: Callable[[ClipRow], str]) -> "Rows":
+        table = Table(ClipRow)
+        for row in self:
+            table.add(key(row), row)
+        return Rows(lambda: table)
+
+    def in_split(self, split: str) -> "Rows":
+        return self.where(lambda row: row.split == split)
+
+    def by_split(self) -> dict[str, "Rows"]:
+        """The rows of each split that has any."""
+        present = {row.split for row in self}
+        return {split: self.in_split(split) for split in SPLITS if split in present}
+
+
+def shards(rows: Rows, most_bytes: int, most_rows: int = 0) -> list[Iterator[ClipRow]]:
+    """The rows in parts, by their size as WAV. The parts share one pass, so read them in order."""
+    lengths, size = [0], 0
+    for row in rows:
+        if size >= most_bytes or lengths[-1] == most_rows > 0:
+            lengths.append(size := 0)
+        lengths[-1] += 1
+        size += format_of(row).frame_bytes * row.num_samples * len(row.files())
+    shared = iter(rows)
+    return [islice(shared, length) for length in lengths]
+
+
+@dataclass
+class Export:
+    """A finished dataset, and the absolute path or the URL of the folder that it goes to."""
+
+    output: Output
+    rows: Rows
+    folder: str
+    kind: str
+    findings: list[Finding] = field(default_factory=list)
+    left_out: dict[str, int] = field(default_factory=dict)
+    """How many rows the format has no place for, by reason."""
+
+    next_steps: list[str] = field(default_factory=list)
+    has_all_roles: bool = False
+    """A format sets this if it holds every role of a pair."""
+
+    @cached_property
+    def first(self) -> ClipRow:
+        return next(iter(self.rows))
+
+    def require_plain(self, trainer: str, *, mono: bool = True, int16: bool = False) -> None:
+        """Report the formats that a trainer cannot read. It always needs one rate."""
+        first = self.first
+        for code, is_wrong, wanted in (
+            ("channels", mono and first.channels != 1, "channels: mono"),
+            ("sample_format", int16 and first.sample_format != "int16", "sample_format: int16"),
+            (
+                "sample_rate",
+                any(at.sample_rate != first.sample_rate for at in self.rows),
+                "one sample_rate",
+            ),
+        ):
+            if is_wrong:
+                message, fix = (
+                    f"{trainer} needs {wanted}.",
+                    "Run normalize with that, and export again.",
+                )
+                self.findings.append(error(code, self.output.root, message, fix))
+
+    def by_split(self) -> dict[str, Rows]:
+        return self.rows.by_split()
+
+    def transcribed(self) -> Rows:
+        """The rows with text, for a format that needs it."""
+        rows = self.rows.where(lambda row: row.text)
+        if not rows:
+            raise ConfigError(
+                "This format needs transcripts, and no clip has one. Set text.file, and run "
+                "normalize again."
+            )
+        if lacking := len(self.rows) - len(rows):
+            self.left_out["no_text"] = lacking
+            message = f"{count(lacking, 'clip')} without text cannot be in this format."
+            self.findings.append(
+                warning("no_text", self.output.root, message, "Give them text with text.file.")
+            )
+        return rows
+
+    def then_run(self, sentence: str, *words: object) -> None:
+        """Set the toolkit's next command, and the sentence that leads to it."""
+        self.next_steps = [sentence, command(*words)]
+
+    def absolute(self, name: str) -> str:
+        """The path that a file of the export will have."""
+        if not self.folder.isprintable():
+            raise ConfigError(
+                f"This format lists paths, and {self.folder!r} cannot stand in a list. Give another folder."
+            )
+        if is_url(self.folder):
+            return f"{self.folder}/{name}"
+        return os.path.join(self.folder, *name.split("/"))
+
+
+def wav_files(rows: Iterable[ClipRow], folder: str) -> Iterator[File]:
+    """Each row's clip as `<folder>/<id>.wav`."""
+    return (File(f"{folder}/{row.id}.wav", row.path) for row in rows)
+
+
+def flat_columns(extra: Mapping[str, Any]) -> dict[str, Any]:
+    """`extra` as keys beside a format's own. A name that would be taken for one of those gets a prefix."""
+
+    def is_taken(name: str) -> bool:
+        return (
+            is_known_header(name) or name in ("extra", "num_samples") or name.endswith("file_name")
+        )
+
+    return {EXTRA + name if is_taken(name) else name: value for name, value in extra.items()}
+
+
+def plain_text(row: ClipRow) -> str:
+    """A row's text, for a list that is split at pipes and line breaks."""
+    return one_field(row.text or "")

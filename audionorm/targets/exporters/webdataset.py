@@ -1,0 +1,49 @@
+"""WebDataset's tar shards."""
+
+import io
+import tarfile
+from collections.abc import Iterator
+from functools import partial
+from typing import BinaryIO
+
+import msgspec
+
+from audionorm.core.rows import ClipRow
+from audionorm.targets.exporters.parts import Export, File, extension, shards
+
+_SHARD_BYTES = 10**9
+_SHARD_CLIPS = 10_000
+
+
+def _write(export: Export, rows: Iterator[ClipRow], file: BinaryIO) -> None:
+    """A sample's key ends at the first dot, which an id never holds."""
+    with tarfile.open(fileobj=file, mode="w") as tar:
+
+        def add(name: str, content: BinaryIO) -> None:
+            member = tarfile.TarInfo(name)
+            member.size = content.seek(0, io.SEEK_END)
+            content.seek(0)
+            tar.addfile(member, content)
+
+        for row in rows:
+            roles = {f".{role}": at for role, at in (row.paths or {}).items()} or {"": row.path}
+            for role, at in roles.items():
+                with open(export.output.path(at), "rb") as audio:
+                    add(f"{row.id}{role}{extension(row)}", audio)
+            add(f"{row.id}.json", io.BytesIO(msgspec.json.encode(row)))
+            add(f"{row.id}.txt", io.BytesIO((row.text or "").encode()))
+
+
+def webdataset(export: Export) -> Iterator[File]:
+    """Shards of about 1 GB, named by split."""
+    export.has_all_roles = True
+    splits = export.by_split()
+    first = f"{export.folder}/{next(iter(splits))}-000000.tar"
+    loading = (
+        "import sys, webdataset as w; "
+        "print(*next(iter(w.WebDataset(sys.argv[1:], shardshuffle=False))))"
+    )
+    export.then_run("To read a sample with webdataset, run:", "python", "-c", loading, first)
+    for split, rows in splits.items():
+        for index, shard in enumerate(shards(rows, _SHARD_BYTES, _SHARD_CLIPS)):
+            yield File(f"{split}-{index:06d}.tar", partial(_write, export, shard))

@@ -1,0 +1,35 @@
+"""The processes that do the work, on this machine or on a cluster, and the one that owns a GPU."""
+
+from audionorm.workers.base import RANGE_BYTES, Executor, OnProgress, R
+from audionorm.workers.local import LocalExecutor, in_threads, usable_cores
+from audionorm.workers.resamplers.client import Address, resampler_at
+from audionorm.workers.resamplers.devices import (
+    INSTALL_ADVICE,
+    NO_DRIVER,
+    DeviceRequest,
+    ResamplerChoice,
+    has_nvidia_driver,
+    start_resampler,
+)
+from audionorm.workers.resamplers.owner import Server
+from audionorm.workers.worker import keep_freed_memory
+
+__all__ = [
+    "INSTALL_ADVICE",
+    "NO_DRIVER",
+    "RANGE_BYTES",
+    "Address",
+    "DeviceRequest",
+    "Executor",
+    "LocalExecutor",
+    "OnProgress",
+    "R",
+    "ResamplerChoice",
+    "Server",
+    "has_nvidia_driver",
+    "in_threads",
+    "keep_freed_memory",
+    "resampler_at",
+    "start_resampler",
+    "usable_cores",
+]

@@ -1,0 +1,150 @@
+"""Run functions on a Dask cluster.
+
+Each thread of a Dask worker drives a supervised process, as a local thread does. So a file that
+crashes its decoder never reaches Dask, which would feed it to one worker after another.
+"""
+
+import copy
+import threading
+import uuid
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import nullcontext, suppress
+from functools import partial
+from itertools import islice
+from types import SimpleNamespace
+from typing import Any
+
+from audionorm.core import __version__
+from audionorm.core.errors import ResamplerLostError, RunError
+from audionorm.core.extras import install_advice
+from audionorm.workers.base import Executor, Item, OnProgress, R, T, Task
+from audionorm.workers.supervisor import Supervisor
+
+_CONNECT_SECONDS = 10
+_WORKER_SECONDS = 60
+# On the Dask workers.
+_threads = threading.local()
+_shared: Any = SimpleNamespace()
+_turn = threading.Lock()
+
+
+def _on_worker(function: Callable[[], R], version: str) -> R | tuple[Exception, Any]:
+    """Call a function. An exception is returned with its cause, or Dask would call it again."""
+    try:
+        if version != __version__:
+            raise RunError(f"it runs audionorm {__version__}, not {version}. Install that version.")
+        return function()
+    except Exception as error:
+        return error, error.__cause__
+
+
+def _unwrapped(outcome: Any, worker: str) -> Any:
+    if isinstance(outcome, tuple) and isinstance(outcome[0], Exception):
+        error, cause = outcome
+        if isinstance(error, RunError):
+            error = RunError(f"{worker}: {error}")
+        raise error from cause
+    return outcome
+
+
+def _run_batch(
+    task: Task, batch: Sequence[Item], timeout_seconds: float, is_shared: bool
+) -> tuple[Any, float]:
+    """The results, and their seconds of audio. Threads that share a process take turns."""
+    owner, seconds = _shared if is_shared else _threads, list[float]()
+    with _turn if is_shared else nullcontext():
+        if not hasattr(owner, "supervisor"):
+            owner.supervisor = Supervisor(timeout_seconds)
+        owner.supervisor.timeout_seconds = timeout_seconds
+        run = partial(owner.supervisor.run, task, batch, lambda more, _: seconds.append(more))
+        with suppress(ResamplerLostError):  # The next attempt starts another server.
+            return run(), sum(seconds)
+        return run(), sum(seconds)
+
+
+class DaskExecutor(Executor):
+    """A connection to a scheduler."""
+
+    remote = True
+    _is_shared = False
+
+    def __init__(self, address: str, timeout_seconds: float) -> None:
+        try:
+            import distributed
+        except ImportError:
+            raise RunError(
+                f"scheduler is set, but Dask is not installed. {install_advice('cluster')}."
+            ) from None
+        self._dask: Any = distributed
+        self._address, self._timeout_seconds = address, timeout_seconds
+        try:
+            self._client = self._dask.Client(
+                address, timeout=_CONNECT_SECONDS, set_as_default=False
+            )
+        except (OSError, ValueError) as cause:
+            raise RunError(
+                f"Cannot reach the Dask scheduler at {address} ({cause}). Check that `dask "
+                "scheduler` runs there, and that the address is the one that it prints."
+            ) from None
+        self.workers = self._count_threads()
+
+    def _count_threads(self) -> int:
+        try:
+            self._client.wait_for_workers(1, timeout=_WORKER_SECONDS)
+            return max(1, sum(self._client.nthreads().values()))
+        except OSError:  # Its time-outs are among these.
+            self.close()
+            raise RunError(
+                f"The Dask scheduler at {self._address} has had no workers for {_WORKER_SECONDS} s. "
+                f"Start some with `dask worker {self._address}`, then run the same command."
+            ) from None
+
+    def one_process_each(self, timeout_seconds: float) -> Executor:
+        other = copy.copy(self)
+        other._timeout_seconds, other._is_shared = timeout_seconds, True
+        return other
+
+    def on_each_host(self, function: Callable[[], R]) -> list[R]:
+        try:
+            outcomes = self._client.run(_on_worker, function, __version__)
+        except Exception as cause:
+            raise RunError(
+                f"The Dask workers cannot run audionorm {__version__} ({cause!r}). Install the same "
+                "version on each."
+            ) from None
+        return [_unwrapped(outcome, f"Dask worker {name}") for name, outcome in outcomes.items()]
+
+    def _run(
+        self, task: Task, batches: Iterator[list[T]], on_progress: OnProgress
+    ) -> Iterator[list[tuple[T, Any]]]:
+        flying: dict[Any, list[T]] = {}
+        while True:
+            for batch in islice(batches, max(0, 3 * self.workers - len(flying))):
+                work = partial(_run_batch, task, batch, self._timeout_seconds, self._is_shared)
+                call = partial(_on_worker, work, __version__)
+                flying[self._client.submit(call, key=f"audionorm-{uuid.uuid4().hex}")] = batch
+            if not flying:
+                return
+            for future, outcome in self._wait(list(flying)):
+                batch = flying.pop(future)
+                results, seconds = _unwrapped(outcome, "A Dask worker")
+                on_progress(seconds, sum(item.size for item in batch))
+                yield list(zip(batch, results, strict=True))
+
+    def _wait(self, futures: list[Any]) -> list[tuple[Any, Any]]:
+        """The futures that end within two seconds, each with its outcome."""
+        try:
+            with self._client.as_current():
+                done = self._dask.wait(futures, 2, "FIRST_COMPLETED").done
+            return [(future, future.result()) for future in done]
+        except TimeoutError:
+            self.workers = self._count_threads()
+            return []
+        except Exception as cause:
+            raise RunError(
+                f"The Dask cluster at {self._address} lost work that it could not do again "
+                f"({cause!r}). Check the cluster, then run the same command to carry on."
+            ) from None
+
+    def close(self) -> None:
+        self._client.close(timeout=2)

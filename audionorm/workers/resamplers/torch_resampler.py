@@ -1,0 +1,169 @@
+"""Resampling with torchaudio, in batches. The code is the same on a GPU and on the CPU."""
+
+import warnings
+from collections.abc import Sequence
+from contextlib import nullcontext
+from itertools import accumulate
+from typing import Any
+
+import numpy as np
+import torch
+import torchaudio
+
+from audionorm.audio import FULL_SCALE, Block, Grid, Samples, grid_for
+from audionorm.core.lengths import resampled_length
+
+KAISER = {"lowpass_filter_width": 96, "rolloff": 0.95684, "beta": 13.4}
+"""A filter that follows soxr HQ. torchaudio's default lets aliases through at -7 dB."""
+
+_ROW_FRAMES = 2**15
+_ROW_REACH = 104  # The filter's half width at the lower rate: 96 / 0.95684, rounded up.
+_KERNELS_KEPT = 8
+_REINSTALL = (
+    "Install both from one index: pip install --force-reinstall torch torchaudio "
+    "--index-url https://download.pytorch.org/whl/{}"
+)
+_FOR_NEW_DRIVERS, _FOR_OLD_DRIVERS = _REINSTALL.format("cu130"), _REINSTALL.format("cu126")
+_cuda: Any = torch.cuda
+
+
+def visible_gpus() -> list[str]:
+    with warnings.catch_warnings(action="ignore"):
+        count = torch.cuda.device_count() if torch.cuda.is_available() else 0
+    return [f"cuda:{index}" for index in range(count)]
+
+
+def why_no_gpu() -> str:
+    if torch.version.cuda is None:
+        return f"torch {torch.__version__} is a CPU-only build. {_FOR_NEW_DRIVERS}"
+    try:
+        _cuda.init()
+    except RuntimeError as cause:
+        if "too old" in str(cause) or "insufficient" in str(cause):
+            return (
+                f"the NVIDIA driver is too old for this torch, which has CUDA {torch.version.cuda}. "
+                f"Update the driver, or take an older build. {_FOR_OLD_DRIVERS}"
+            )
+    return "torch sees no GPU (check CUDA_VISIBLE_DEVICES)"
+
+
+def why_it_fails(device: str, cause: RuntimeError) -> str:
+    if "no kernel image" in str(cause):
+        return f"this torch was not built for the card {device}. {_FOR_OLD_DRIVERS}"
+    return f"{device} fails ({str(cause).partition(chr(10))[0]})"
+
+
+def describe(device: str) -> str:
+    """A device's name for people."""
+    return "the CPU" if device == "cpu" else f"{device} ({torch.cuda.get_device_name(device)})"
+
+
+def use_threads(count: int) -> None:
+    """Limit torch's threads on the CPU."""
+    torch.set_num_threads(count)
+
+
+class BatchResampler:
+    """Lays windows from any files end to end on the device, and resamples them as rows of one size."""
+
+    def __init__(self, device: str) -> None:
+        self.device = torch.device(device)
+        self.batch_rows = 1024 if self.device.type == "cuda" else 16
+        self._kernels: dict[tuple[int, int], Any] = {}
+        self._stream: Any = None
+        self._pinned: set[int] = set()
+        # TF32 would raise the error from -132 dB to -78 dB.
+        torch.backends.cudnn.allow_tf32 = False
+        torch.backends.cuda.matmul.allow_tf32 = False
+
+    def pin(self, memory: Samples) -> None:
+        """Let the GPU read and write some memory by itself. If that is refused, copies are only slower."""
+        if self.device.type == "cuda":
+            torch.cuda.set_device(self.device)  # Or pinning would open a context on GPU 0.
+            if int(_cuda.cudart().cudaHostRegister(memory.ctypes.data, memory.nbytes, 0)) == 0:
+                self._pinned.add(memory.ctypes.data)
+            else:
+                self._clear_error()
+
+    def _clear_error(self) -> None:
+        """CUDA reports a refusal again at the next launch of a kernel."""
+        try:
+            torch.ones(1, device=self.device)
+        except RuntimeError:
+            return
+
+    def unpin(self, memory: Samples) -> None:
+        if memory.ctypes.data in self._pinned:
+            self._pinned.remove(memory.ctypes.data)
+            _cuda.cudart().cudaHostUnregister(memory.ctypes.data)
+
+    def resample(self, arrays: Sequence[Block], rate: int, new_rate: int) -> list[Samples]:
+        """Each array at the new rate, with the length that the length rule gives it."""
+        results = [np.empty(resampled_length(len(at), rate, new_rate), np.float32) for at in arrays]
+        self.resample_into(arrays, results, rate, new_rate)
+        return results
+
+    def resample_into(
+        self, arrays: Sequence[Block], results: Sequence[Samples], rate: int, new_rate: int
+    ) -> None:
+        """The arrays are int16 or float32. Nothing is copied on the host."""
+        if self.device.type == "cuda" and self._stream is None:
+            self._stream = _cuda.Stream(self.device)
+        with torch.cuda.stream(self._stream) if self._stream else nullcontext():
+            windows = [torch.from_numpy(at).to(self.device, non_blocking=True) for at in arrays]
+            for result, done in zip(results, self.on_device(windows, rate, new_rate), strict=True):
+                torch.from_numpy(result).copy_(done, non_blocking=True)
+            if self._stream:
+                finished = _cuda.Event(blocking=True)  # Waiting for the stream would spin a core.
+                finished.record(self._stream)
+                finished.synchronize()
+
+    def on_device(
+        self, windows: Sequence[torch.Tensor], rate: int, new_rate: int
+    ) -> list[torch.Tensor]:
+        """All that the device computes. Each window starts a row, with a margin of zeros on each side."""
+        grid = grid_for(rate, new_rate, _ROW_FRAMES, _ROW_REACH)
+        counts = (-(-(len(window) + grid.margin) // grid.window) for window in windows)
+        starts = [0, *accumulate(counts)]
+        signal = torch.zeros(starts[-1] * grid.window + 2 * grid.margin, device=self.device)
+        for window, start in zip(windows, starts, strict=False):
+            place = signal[grid.margin + start * grid.window :][: len(window)].copy_(window)
+            if window.dtype == torch.int16:
+                place.div_(FULL_SCALE)
+        rows = self._in_batches(signal.unfold(0, grid.window + 2 * grid.margin, grid.window), grid)
+        return [
+            rows[start:].reshape(-1)[: resampled_length(len(window), rate, new_rate)]
+            for window, start in zip(windows, starts, strict=False)
+        ]
+
+    def _in_batches(self, rows: torch.Tensor, grid: Grid) -> torch.Tensor:
+        done, at = [], 0
+        while at < len(rows):
+            batch = rows[at : at + self.batch_rows]
+            try:
+                done.append(self.convolve(batch.contiguous(), grid))
+                at += len(batch)
+            except torch.OutOfMemoryError:
+                if len(batch) == 1:
+                    raise
+                self.batch_rows = len(batch) // 2
+                torch.cuda.empty_cache()
+        return torch.cat(done).contiguous()
+
+    def convolve(self, rows: torch.Tensor, grid: Grid) -> torch.Tensor:
+        """Resample rows, and cut their margins off."""
+        first = resampled_length(grid.margin, grid.rate, grid.new_rate)
+        length = resampled_length(grid.window, grid.rate, grid.new_rate)
+        result: torch.Tensor = self._kernel(grid)(rows)
+        return result[:, first : first + length]
+
+    def _kernel(self, grid: Grid) -> Any:
+        rates = grid.rate, grid.new_rate
+        if rates not in self._kernels:
+            if len(self._kernels) >= _KERNELS_KEPT:
+                self._kernels.clear()
+            precise = torchaudio.transforms.Resample(
+                *rates, "sinc_interp_kaiser", dtype=torch.float64, **KAISER
+            )
+            self._kernels[rates] = precise.to(self.device, torch.float32)
+        return self._kernels[rates]

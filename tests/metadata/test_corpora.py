@@ -1,0 +1,164 @@
+"""Public corpora come through with no settings, whole or as one subset."""
+
+import json
+from pathlib import Path
+from typing import get_args
+
+import pytest
+
+import audionorm
+from audionorm.core.config.schema import Corpus
+from audionorm.metadata.corpora import LAYOUTS
+from tests import imitations
+from tests.imitations import append
+from tests.kit import fill, found, manifest, sources
+
+LANGUAGES = {
+    "common_voice": "de", "mls": "pl", "aishell1": "zh", "aishell3": "zh", "fleurs": "zh", "jsut": "ja",
+    "jvs": "ja", "esc50": None, "fsd50k": None,
+}  # fmt: skip
+
+
+def assert_holds(out, folder, utterances):
+    rows = {(folder / row["source"], row["start_sample"] / 16000): row for row in manifest(out)}
+    assert rows.keys() == {(each.path, each.start) for each in utterances}
+    for each in utterances:
+        row = rows[each.path, each.start]
+        assert (row["text"], row["speaker"], row["split"]) == (each.text, each.speaker, each.split)
+        assert (row["extra"].items() >= each.extra.items(), row["duration"]) == (True, 0.5)
+
+
+@pytest.mark.parametrize("name", imitations.BUILDERS)
+def test_a_download_needs_no_settings(name, out, run):
+    folder, utterances = imitations.build(name)
+    result = run(input=folder)
+    assert_holds(out, folder, utterances)
+    assert {code for code, _ in found(result)} <= {"low_bandwidth"}
+    assert {row["language"] for row in manifest(out)} == {LANGUAGES.get(name, "en")}
+    title = next(layout.title for layout in LAYOUTS if layout.name == name)
+    assert result.details["recognized"][0].startswith(title)
+    assert run(input=folder, corpus=name).details["decoded"] == 0
+    assert_holds(out, folder, utterances)
+
+
+@pytest.mark.parametrize("name", imitations.BUILDERS)
+def test_the_folder_of_the_last_utterance_is_enough(name, out, run):
+    _, utterances = imitations.build(name)
+    folder = utterances[-1].path.parent
+    result = run(input=folder)
+    assert_holds(out, folder, [each for each in utterances if each.path.parent == folder])
+    assert (result.exit_code, found(result, "missing")) == (0, [])
+
+
+def test_the_setting_names_every_layout():
+    toolkits = {"auto", "none", "kaldi", "nemo", "lhotse", "audiofolder"}
+    assert set(get_args(Corpus)) == {layout.name for layout in LAYOUTS} | toolkits
+
+
+def test_a_corpus_that_is_named_has_to_be_there_and_none_recognizes_nothing(out, run):
+    folder, _ = imitations.build("librispeech")
+    with pytest.raises(audionorm.ConfigError, match="corpus is vctk"):
+        run(input=folder, corpus="vctk")
+    result = run(input=folder, corpus="none")
+    assert {(row["text"], row["speaker"], row["split"]) for row in manifest(out)} == {
+        (None, None, "train")
+    }
+    assert "3 more .txt files" in result.findings[-1].message
+
+
+def test_only_a_split_that_the_corpus_lacks_is_drawn(out, run):
+    folder, utterances = imitations.build("aishell3")
+    test = {str(each.path.relative_to(folder)) for each in utterances if each.split == "test"}
+    run(input=folder, split={"val": 1, "test": 0.5, "by": "clip"})
+    assert {row["source"] for row in manifest(out) if row["split"] == "test"} == test
+    assert sorted(row["split"] for row in manifest(out)) == ["test", "test", "train", "val"]
+    run(input=folder, split={"official": False})
+    assert {row["split"] for row in manifest(out)} == {"train"}
+
+
+def test_a_held_out_subset_alone_is_not_trained_on(out, run):
+    folder, _ = imitations.build("librispeech")
+    assert found(run(input=folder / "dev-clean")) == [("too_few_clips", "out")]
+    result = run(input=folder / "dev-clean", profile="vits", sample_rate=22050)
+    assert ("too_few_clips", "out") in found(result, severity="error")
+
+
+def test_a_corpus_gets_speaker_ids_without_gaps_and_its_own_validation(out, run):
+    folder, _ = imitations.build("librispeech")
+    assert run(input=folder, profile="vits").exit_code == 0
+    assert json.loads((out / "filelists/speakers.json").read_text()) == {
+        "1040": 0,
+        "1041": 1,
+        "1042": 2,
+    }
+    assert {row["speaker"] for row in manifest(out) if row["split"] == "val"} == {"1041"}
+
+
+def test_the_takes_of_one_recording_stay_together(out, run):
+    folder, _ = imitations.build("esc50")
+    for seed in range(3):
+        run(input=folder, split={"val": 3, "seed": seed})
+        splits = {(row["extra"]["src_file"], row["split"]) for row in manifest(out)}
+        assert (len(splits), {split for _, split in splits}) == (6, {"train", "val"})
+
+
+def test_explicit_settings_win(out, run):
+    folder, utterances = imitations.build("libritts")
+    run(input=folder, text={"suffix": ".original.txt"}, speaker={"pattern": r"^(\w+)-"})
+    assert {row["text"] for row in manifest(out)} == {each.extra["original"] for each in utterances}
+    assert {row["speaker"] for row in manifest(out)} == {"train", "dev", "test"}
+    assert ("speaker_id", "LibriTTS_R") not in found(run(input=folder, speaker={"by": "folder"}))
+    (folder / "dev-clean/20").rename(folder / "train-clean-100/20")
+    assert ("speaker_id", "LibriTTS_R") in found(
+        run(input=folder, speaker={"by": "folder"}, prune=True)
+    )
+
+
+def test_more_of_common_voice_leaves_its_held_out_clips_where_they_are(out, run):
+    folder, _ = imitations.build("common_voice")
+    run(input=folder)
+    assert sources(out)["clips/common_voice_de_30.mp3"]["reason"] == "unlisted"
+    append(folder / "validated.tsv", "c3\tcommon_voice_de_30.mp3\tMehr.\t2\t\tde")
+    run(input=folder, text={"file": folder / "validated.tsv"})
+    assert [row["split"] for row in manifest(out)] == ["train"] * 2 + ["val"] * 2 + ["test"] * 2 + [
+        "train"
+    ]
+
+
+def test_a_row_of_a_corpus_does_not_pass_to_a_namesake(out, run):
+    folder, _ = imitations.build("jvs")
+    fill(folder / "jvs002/whisper10/wav24kHz16bit", 1, name="VOICE_002.wav", seed=99)
+    append(folder / "jvs001/whisper10/transcripts_utf8.txt", "VOICE_002:ない。")
+    result = run(input=folder)
+    assert found(result) == [("missing", "transcripts_utf8.txt"), ("no_text", "VOICE_002.wav")]
+
+
+@pytest.mark.parametrize(
+    ("names", "splits"),
+    [
+        (["train", "valid", "test"], ["train", "val", "test"]),
+        (["Training_set", "dev", "eval"], ["train", "val", "test"]),
+        (["train-a", "eval", "contest"], ["train", "val", "train"]),
+        (["tr_no_dev", "dev", "test_eval92"], ["train", "val", "test"]),
+        (["dev", "test", "ann"], ["train"] * 3),
+        (["Voice training", "mic test", "Product Development"], ["train"] * 3),
+        (["train/dog", "test/train", "test/dog"], ["train", "test", "test"]),
+    ],
+)
+@pytest.mark.parametrize("kind", ["folders", "lists", "inputs"])
+def test_names_are_splits_beside_a_train(raw, out, run, kind, names, splits):
+    for at, name in enumerate(names):
+        fill(raw / ("wavs" if kind == "lists" else name), 1, name=f"{at}.wav", seed=at)
+        if kind == "lists":
+            append(raw / f"{name.split('/')[0]}.txt", f"wavs/{at}.wav")
+    tops = sorted({raw / Path(name).parts[0] for name in names})
+    run(input=tops if kind == "inputs" else raw)
+    assert [row["split"] for row in manifest(out)] == splits
+
+
+def test_a_twin_of_a_held_out_clip_is_reported_and_can_be_dropped(raw, out, run):
+    fill(raw / "train", 2)
+    fill(raw / "test", 1)
+    assert ("leakage", "f000.wav") in found(run())
+    run(duplicates="drop")
+    assert sorted(row["source"] for row in manifest(out)) == ["test/f000.wav", "train/f001.wav"]

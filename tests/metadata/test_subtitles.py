@@ -1,0 +1,408 @@
+"""Subtitles as people get them become utterances, and their cuts are kept out of speech."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from audionorm.audio.chunking.cues import AFTER_A_PHRASE, IN_A_PHRASE, NEW_SPEAKER, Cue, cut_cues
+from audionorm.audio.chunking.pauses import Pauses
+from audionorm.audio.chunking.spans import ChunkOptions
+from audionorm.core.config.schema import Cues
+from audionorm.core.findings import Finding
+from audionorm.metadata.recording_files import read_recording_file
+from tests import kit
+from tests.audio.test_cutting import srt
+from tests.kit import clips, ffmpeg, found, manifest, needs_ffmpeg, noise, write
+
+CUES = {"chunk": {"mode": "cues"}}
+
+
+def read(text, name="a.srt"):
+    Path(name).write_text(text, "utf-8")
+    return [
+        (row.code, row.line)
+        if isinstance(row, Finding)
+        else (float(row.start), float(row.end), row.speaker, row.text)
+        for row in read_recording_file(name, "utf-8", Cues())
+    ]
+
+
+@pytest.mark.parametrize(
+    ("text", "wanted"),
+    [
+        ("[SPEAKER_01]: We go.", ("SPEAKER_01", "We go.")),
+        (">> MRS. LEE (on phone): We go.", ("MRS. LEE", "We go.")),
+        ("<v Ann Lee>We go,</v>\n<v Ann Lee>now.</v>", ("Ann Lee", "We go, now.")),
+        ("（ミナ）\n外(そと)で飲もうか", ("ミナ", "外で飲もうか")),
+        ("<v Lee, Ann [X] (Guest)>We go.</v>", ("Lee, Ann [X] (Guest)", "We go.")),
+        ("(speaker 0) We go.", ("speaker 0", "We go.")),
+        ("[Gunshot] We [ __ ] go.", (None, "We [ __ ] go.")),
+        ("[inaudible]", None),
+        ("Note: it is 10:30.", (None, "Note: it is 10:30.")),
+        ("(sighs) We go [door\nslams] now. (LAUGHS)", (None, "We go now.")),
+        (
+            "He was (sober at last) in the union (EU).",
+            (None, "He was (sober at last) in the union (EU)."),
+        ),
+        ("(And I mean it) *really* go.", (None, "(And I mean it) *really* go.")),
+        ("OK: the answer is\n-x plus one.", (None, "OK: the answer is -x plus one.")),
+        ("It was (in my view) late.", (None, "It was (in my view) late.")),
+        ("- [gasps]\n- We go.", (None, "We go.")),
+        ("-5 degrees, well-\nknown", (None, "-5 degrees, well- known")),
+        ("It was in\n1984", (None, "It was in 1984")),
+        ("（ドアの音）", None),
+        ("*sighs*", None),
+        ("♪ La la, my love ♪", None),
+        ("- Who?\n- Me.", "bad_row"),
+        ("ANN: Who?\nBO: Me.", "bad_row"),
+        ("Who is it? >> Me.", "bad_row"),
+    ],
+)
+def test_only_the_words_of_one_voice_are_kept(text, wanted):
+    rows = read(srt((1, 2, text), (8, 9, "An end.")))
+    rows.remove((8, 9, None, "An end."))
+    assert rows == ([(wanted, 2)] if wanted == "bad_row" else [(1, 2, *wanted)] if wanted else [])
+
+
+@pytest.mark.parametrize("form", ["{}: ", "[{}] "])
+def test_a_prefix_that_recurs_is_a_name(form):
+    names = ["Ann", "Bo", "Ann"] if "[" in form else ["john smith", "Ann's iPhone", "john smith"]
+    rows = read(
+        srt(*((at, at + 1, form.format(name) + f"Line {at}.") for at, name in enumerate(names)))
+    )
+    assert [row[2:] for row in rows] == [(name, f"Line {at}.") for at, name in enumerate(names)]
+
+
+@pytest.mark.parametrize(
+    "texts",
+    [
+        ["Remember: go."] * 3 + ["We go."] * 5,
+        ["他说：走吧。", "他说：快点。"],
+        ["Fazit: gut.", "Beispiel: Haus.", "Ja.", "Nein."],
+    ],
+)
+def test_other_words_before_a_colon_are_spoken(texts):
+    rows = read(srt(*((2 * at, 2 * at + 1, text) for at, text in enumerate(texts))))
+    assert [row[2:] for row in rows] == [(None, text) for text in texts]
+
+
+def test_nameless_turns_and_two_languages_are_reported():
+    assert read(srt((1, 2, ">> We go."), (2, 3, ">> Or stay.")))[-1] == ("speaker_id", None)
+    assert read(srt((1, 2, "We go.\n我们走"), (2, 3, "Or stay.\n或者留下"))) == [
+        ("unused_metadata", None)
+    ]
+
+
+def test_names_before_colons_count_where_they_are_the_rule():
+    rows = read(srt((1, 2, "Ann Lee: Look: here."), (3, 4, "Bo: Yes.")))
+    assert [row[2:] for row in rows] == [("Ann Lee", "Look: here."), ("Bo", "Yes.")]
+
+
+WANTED = [
+    (1, 3, None, "we go to town"),
+    (3, 5, None, "and buy some tea"),
+    (5, 7, None, "for all of us"),
+]
+A, B, C = (text for *_, text in WANTED)
+
+
+@pytest.mark.parametrize(
+    "cues",
+    [
+        [
+            (1, 2.99, f" \n{A}"),
+            (2.99, 3, f"{A}\n "),
+            (3, 4.99, f"{A}\n{B}"),
+            (4.99, 5, B),
+            (5, 7, f"{B}\n{C}"),
+        ],
+        [(1, 3, A), (3, 5, f"{A} {B}"), (5, 7, f"{B} {C}")],
+        [(1, 5, A), (3, 7, B), (5, 7, C)],
+        [
+            (1, 2, "<u>we</u> go to town"),
+            (2, 3, "we <u>go</u> to town"),
+            (3, 5, B),
+            (3, 5, B),
+            (5, 7, C),
+        ],
+        [(1, 2, "we go"), (2, 3, A), (3, 4, "and buy"), (4, 5, B), (5, 6, "for all"), (6, 7, C)],
+        [(5, 7, C), (1, 3.2, A), (2.8, 5, "and<00:00:03.500><c> buy some tea</c>")],
+    ],
+    ids=[
+        "rolling",
+        "rolling in one line",
+        "lingering",
+        "repeated",
+        "growing",
+        "overlapping a little",
+    ],
+)
+def test_captions_for_reading_become_utterances(cues):
+    assert read(srt(*cues)) == WANTED
+
+
+def test_a_word_that_is_said_twice_stays_twice():
+    assert [row[3] for row in read(srt((1, 2, "No."), (2, 3, "No."), (3, 4, "No, never.")))] == [
+        "No.",
+        "No.",
+        "No, never.",
+    ]
+
+
+@pytest.mark.parametrize(
+    "times", ["00:00:03 --> 00:00:05", "0:03.0-->0:05.0", "00:00:03,000 -> 00:00:05,000 X1:4"]
+)
+def test_time_lines_as_they_are_typed(times):
+    text = srt(*(cue[:2] + cue[3:] for cue in WANTED)).replace(
+        "00:00:03,000 --> 00:00:05,000", times
+    )
+    for saved in (
+        text,
+        text.replace("\n\n", "\n"),
+        text.replace("\n", "\n\n"),
+        text.replace("\n\n", "\n \n"),
+    ):
+        assert read(saved) == WANTED
+
+
+@pytest.mark.parametrize(
+    "times",
+    ["00:0O:03,000 --> 00:00:05,000", "00:00:03,000 00:00:05,000", "00:00:03,000 -->", "three"],
+)
+def test_a_time_line_that_cannot_be_read_is_reported_and_its_text_is_in_no_cue(times):
+    text = srt(*(cue[:2] + cue[3:] for cue in WANTED)).replace(
+        "00:00:03,000 --> 00:00:05,000", times
+    )
+    assert read(text) == [("bad_row", 6), WANTED[0], WANTED[2]]
+
+
+def ass(*events):
+    head = "[Script Info]\nScriptType: v4.00+\n\n[Events]\n"
+    head += "Format: Layer, Start, End, Style, Name, MarginL, MarginR, MarginV, Effect, Text\n"
+    return head + "".join(
+        f"Dialogue: 0,0:00:0{a}.00,0:00:0{b}.00,{style},,0,0,0,{fx},{text}\n"
+        for a, b, style, fx, text in events
+    )
+
+
+def test_signs_and_karaoke_are_not_speech_and_two_languages_are_asked_about():
+    spoken = [(start, end, "Default", "", text) for start, end, _, text in WANTED]
+    others = [
+        (1, 4, "Signs", "", "Shop"),
+        (2, 3, "Default", "", r"{\pos(1,2)}Tea"),
+        (7, 8, "A", "fx", "ka"),
+        (8, 9, "B", "", r"{\k20}ze"),
+    ]
+    assert read(ass(*spoken, *others), "a.ass") == WANTED
+    assert read(ass(*((*each[:4], r"{\pos(1,2)}" + each[4]) for each in spoken)), "a.ass") == WANTED
+    assert read(ass(*spoken, *((a, b, "CN", "", "茶") for a, b, *_ in spoken)), "a.ass") == [
+        ("unused_metadata", None)
+    ]
+
+
+@pytest.mark.parametrize(
+    "document",
+    [
+        {
+            "text": "all",
+            "segments": [
+                {"start": a, "end": b, "text": f" {text}", "words": []} for a, b, _, text in WANTED
+            ],
+        },
+        {"chunks": [{"timestamp": [a, b], "text": text} for a, b, _, text in WANTED]},
+        {
+            "transcription": [
+                {"offsets": {"from": 1000 * a, "to": 1000 * b}, "text": t} for a, b, _, t in WANTED
+            ]
+        },
+    ],
+)
+def test_what_recognizers_write(document):
+    assert read(json.dumps(document), "a.json") == WANTED
+    assert (
+        read(
+            "".join(f"[00:0{a}.000 --> 00:0{b}.000]  {text}\n" for a, b, _, text in WANTED), "a.txt"
+        )
+        == WANTED
+    )
+
+
+@pytest.mark.parametrize(
+    ("name", "head", "line"),
+    [("a.txt", "", "[{}.00s -> {}.00s] {}"), ("a.tsv", "start\tend\ttext", "{}000\t{}000\t{}")],
+)
+def test_their_other_outputs(name, head, line):
+    assert (
+        read("\n".join([head, *(line.format(a, b, text) for a, b, _, text in WANTED)]), name)
+        == WANTED
+    )
+
+
+def test_a_file_in_another_language_than_the_audio_is_not_its_transcript(raw, out, run):
+    write(raw / "a.wav", speech((1, 3)))
+    (raw / "a.de.srt").write_text(srt((1, 3, "Wir gehen.")))
+    assert ("unused_metadata", "a.de.srt") in found(run(**CUES, language="en"))
+    (raw / "a.eng.srt").write_text(srt((1, 3, "We go.")))
+    run(**CUES, language="en")
+    assert manifest(out)[0]["text"] == "We go."
+
+
+def speech(*stretches, seconds=8):
+    """Loud noise in some stretches, over a quiet floor."""
+    sound = noise(seconds * 16000, level=0.0005)
+    for start, end in stretches:
+        sound[round(start * 16000) : round(end * 16000)] *= 300
+    return sound
+
+
+def cut(raw, out, run, cues, **settings):
+    (raw / "a.srt").write_text(srt(*cues))
+    result = run(**CUES | settings)
+    rows = [
+        (row["start_sample"] / 16000, row["duration"], row["text"], row["flags"])
+        for row in manifest(out)
+    ]
+    return result, [
+        (round(start, 1), round(start + length, 1), *rest) for start, length, *rest in rows
+    ]
+
+
+def test_a_cut_moves_to_the_pause_after_a_phrase_and_is_joined_within_one(raw, out, run):
+    write(raw / "a.wav", speech((0.5, 2), (3, 4.8), (5, 7)))
+    cues = [(0.5, 3.25, "We go."), (3.25, 5.2, "And then"), (5.2, 8.4, "we stay.")]
+    result, rows = cut(raw, out, run, cues)
+    assert (rows, found(result, "cut_in_speech")) == (
+        [(0.4, 2.1, "We go.", []), (2.9, 8, "And then we stay.", [])],
+        [],
+    )
+    result, rows = cut(raw, out, run, cues, chunk={"mode": "cues", "max_seconds": 4})
+    assert [row[2:] for row in rows] == [
+        ("We go.", []),
+        ("And then", ["cut_in_speech"]),
+        ("we stay.", ["cut_in_speech"]),
+    ]
+    assert found(result, "cut_in_speech") == [("cut_in_speech", "a.wav")]
+    assert (
+        len(
+            cut(
+                raw,
+                out,
+                run,
+                cues,
+                chunk={"mode": "cues", "max_seconds": 4},
+                filters={"drop": "cut_in_speech"},
+            )[1]
+        )
+        == 1
+    )
+
+
+def test_two_speakers_are_never_joined_and_a_folder_that_merges_them_is_reported(raw, out, run):
+    write(raw / "a.wav", speech((1, 6)))
+    result, rows = cut(
+        raw, out, run, [(1, 3.5, "ANN: We go"), (3.5, 6, "BO: or stay")], speaker={"by": "folder"}
+    )
+    assert [row[2:] for row in rows] == [
+        ("We go", ["cut_in_speech"]),
+        ("or stay", ["cut_in_speech"]),
+    ]
+    assert "ANN, BO" in next(each.message for each in result.findings if each.code == "speaker_id")
+
+
+def test_cues_an_hour_late_name_the_setting(raw, out, run):
+    write(raw / "a.wav", speech((1, 3)))
+    (raw / "a.srt").write_text(srt((1, 3, "We go to town.")).replace("00:00:0", "01:00:0"))
+    assert any("cues.offset_seconds" in each.fix for each in run(**CUES).findings)
+    assert run(**CUES, cues={"offset_seconds": -3600}).totals["clips"] == 1
+
+
+@given(
+    st.lists(st.integers(1, 120), min_size=2, max_size=20),
+    st.lists(st.tuples(st.sampled_from([0, 0, 30, 400]), st.integers(1, 1500)), max_size=10),
+    st.sampled_from([IN_A_PHRASE, AFTER_A_PHRASE, NEW_SPEAKER]),
+    st.integers(0, 300),
+)
+def test_checked_cuts_keep_their_order_their_limits_and_every_cue_once(runs, times, border, margin):
+    power = np.concatenate(
+        [np.full(frames, 1e-8 if at % 2 else 1e-2) for at, frames in enumerate(runs)]
+    )
+    total, cues = len(power) * 10, []
+    for at, (gap, length) in enumerate(times):
+        start = gap + (cues[-1].end if cues else 0)
+        cues.append(
+            Cue(
+                start, start + length, border if times[at + 1 :] and times[at + 1][0] < 50 else None
+            )
+        )
+    pauses = Pauses(power, 10, total)
+    spans = cut_cues(
+        cues, total, ChunkOptions(shortest=50, longest=2000, margin=margin), 1000, pauses
+    )
+    kept = [span for span in spans if not span.reason]
+    edges = [0, *(edge for span in kept for edge in span[:2]), total]
+    assert edges == sorted(edges)
+    assert all(50 <= span.end - span.start <= 2000 for span in kept)
+    assert all(span.in_speech for span in kept if pauses.cuts_speech(span.start, span.end))
+    held = [
+        at
+        for span in spans
+        if span.segment is not None
+        for at in range(span.segment, span.segment + span.joined + 1)
+    ]
+    assert sorted(held) == list(range(len(cues)))
+
+
+@needs_ffmpeg
+@pytest.mark.parametrize(
+    ("name", "codec"), [("mkv", "srt"), ("mkv", "ass"), ("mp4", "mov_text"), ("webm", "webvtt")]
+)
+def test_the_track_in_the_language_of_the_audio_is_used(name, codec, raw, out, run):
+    write("a.wav", speech((1, 3), (4, 6)))
+    Path("en.srt").write_text(srt((1, 3, "We go."), (4, 6, "We stay.")))
+    Path("de.srt").write_text(
+        srt((1, 3, "Wir gehen,\nschön."), (4, 6, "<i>Wir bleiben.</i>")), "utf-8"
+    )
+    tags = ["-metadata:s:s:0", "language=eng", "-metadata:s:s:1", "language=ger", "-c:s", codec]
+    inputs = ["-i", "a.wav", "-i", "en.srt", "-i", "de.srt", "-map", 0, "-map", 1, "-map", 2]
+    ffmpeg(*inputs, *tags, "-metadata:s:a:0", "language=ger", raw / f"film.{name}")
+    assert ("unused_metadata", f"film.{name}") in found(run())
+    run(**CUES)
+    assert [(row["text"], row["language"], row["text_source"]) for row in manifest(out)] == [
+        ("Wir gehen, schön.", "de", "cues"), ("Wir bleiben.", "de", "cues"),
+    ]  # fmt: skip
+    assert [row["start_sample"] / 16000 for row in manifest(out)] == pytest.approx(
+        [0.9, 3.9], abs=0.02
+    )
+    ffmpeg(*inputs, *tags, "-metadata:s:a:0", "language=jpn", raw / f"film.{name}")
+    assert "translation" in next(
+        each.message for each in run(**CUES).findings if each.code == "unused_metadata"
+    )
+    run(**CUES, cues={"language": "en"})
+    assert manifest(out)[0]["text"] == "We go."
+
+
+@needs_ffmpeg
+@pytest.mark.parametrize("settings", [CUES, {"profile": "vits"}], ids=["generic", "vits"])
+def test_whispers_cues_on_a_real_audiobook(settings, out, run):
+    folder = kit.real_data("speech/whisper-cues")
+    run(input=folder, **settings)
+    rows, in_speech = manifest(out), 0
+    levels = {
+        name: kit.rms(
+            np.frombuffer(ffmpeg("-i", folder / name, "-ac", 1, "-f", "s16le", "-").stdout, "<i2")
+        )
+        for name in {row["source"] for row in rows}
+    }
+    for row, samples in zip(rows, clips(out), strict=True):
+        edge = row["sample_rate"] // 50
+        if max(kit.rms(samples[:edge]), kit.rms(samples[-edge:])) > levels[row["source"]] * 10 ** (
+            -12 / 20
+        ):
+            in_speech += 1
+            assert "cut_in_speech" in row["flags"]
+    assert sum(row["duration"] for row in rows) >= 195
+    assert in_speech <= len(rows) / 5

@@ -1,0 +1,72 @@
+"""Workers share a long file, and give the clips that one would."""
+
+import numpy as np
+import pytest
+import soundfile
+
+from audionorm.pipeline import long_files
+from audionorm.pipeline import run as pipeline
+from tests import kit
+from tests.kit import clips, found, noise, write
+
+
+@pytest.mark.parametrize("suffix", ["wav", "flac"])
+def test_workers_that_share_a_long_file_give_the_bytes_of_one(raw, out, run, tmp_path, suffix):
+    write(raw / f"long.{suffix}", noise(6_000_011, channels=2), 44100)
+    kit.fill(raw, 5, 100_000, 48000)
+    for workers in (1, 2, 3):
+        run(output=tmp_path / f"w{workers}", workers=workers, chunk={"seconds": 2, "tail": "keep"})
+    assert (
+        kit.snapshot(tmp_path / "w1")
+        == kit.snapshot(tmp_path / "w2")
+        == kit.snapshot(tmp_path / "w3")
+    )
+    assert not (tmp_path / "w2/.audionorm/staging").exists()
+
+
+@pytest.mark.parametrize("workers", [1, 2])
+def test_a_long_flac_is_exact_in_24_bits_and_fails_when_a_frame_is_missing(raw, out, run, workers):
+    path = write(raw / "long.flac", noise(6_500_000), subtype="PCM_24")
+    run(workers=workers)
+    assert np.array_equal(clips(out)[0], np.rint(soundfile.read(path)[0] * 32768))
+    data = path.read_bytes()
+    first, second = (data.index(b"\xff\xf8\xc5\x0c" + bytes([number])) for number in (100, 101))
+    path.write_bytes(data[:first] + data[second:])
+    assert "damaged" in dict(found(run(workers=workers)))
+
+
+def test_a_shared_file_whose_channels_cancel_is_done_again(raw, out, run):
+    write(raw / "long.wav", np.outer(noise(4_500_000), (1, -1)))
+    run(workers=2)
+    assert kit.rms(clips(out)[0] / 32768) == pytest.approx(0.1, rel=0.01)
+
+
+@pytest.mark.parametrize(("frames", "rate"), [(6_000_011, 44100), (10 * 2**19, 16000)])
+def test_many_small_shares_give_the_bytes_of_one(raw, run, tmp_path, monkeypatch, frames, rate):
+    write(raw / "long.flac", noise(frames, channels=2), rate)
+    run(output=tmp_path / "whole", workers=1, chunk={"seconds": 2})
+    monkeypatch.setattr(long_files, "RANGE_BYTES", 2**19)
+    monkeypatch.setattr(long_files, "_TAPERED_BYTES", 0)
+    shared, joined = long_files.process_long_files, []
+    monkeypatch.setattr(
+        pipeline, "process_long_files", lambda *given: joined.extend(shared(*given)) or joined
+    )
+    run(output=tmp_path / "shared", workers=2, chunk={"seconds": 2})
+    assert len(joined) == 1, "a share failed, and the file was done whole"
+    assert kit.snapshot(tmp_path / "whole") == kit.snapshot(tmp_path / "shared")
+
+
+@kit.needs_ffmpeg
+@pytest.mark.parametrize("suffix", ["mp3", "m4b"])
+def test_a_lossy_file_that_is_decoded_ahead_gives_the_bytes_of_one_worker(
+    raw, run, monkeypatch, suffix
+):
+    phrases = noise(1_700_000) * np.repeat(np.arange(85) % 4 > 0, 20_000)
+    kit.ffmpeg("-i", write("book.wav", phrases, 44100), raw / f"book.{suffix}")
+    chunk = {"mode": "silence", "max_seconds": 3}
+    run(output="whole", workers=1, chunk=chunk)
+    monkeypatch.setattr(long_files, "RANGE_BYTES", 2**15)
+    monkeypatch.setattr("audionorm.inputs.decoding.RANGE_BYTES", 2**15)
+    monkeypatch.setattr(pipeline, "process_source", len)  # It fails, if the file is left to it.
+    assert run(output="shared", workers=2, chunk=chunk).totals["clips"] > 10
+    assert kit.snapshot("whole") == kit.snapshot("shared")

@@ -1,0 +1,148 @@
+"""Reading settings, and refusing bad ones before any work."""
+
+from pathlib import Path
+
+import pytest
+
+import audionorm
+from audionorm.targets.profiles import PROFILES
+from audionorm.targets.settings import load_settings
+from tests import kit
+
+
+def from_text(text, encoding="utf-8"):
+    Path("c.yaml").write_bytes(text.encode(encoding))
+    return load_settings("c.yaml").config
+
+
+@pytest.mark.parametrize(
+    ("settings", "said"),
+    [
+        ({"sample_rat": 8000}, r"sample_rat \(set to 8000\). Did you mean sample_rate"),
+        ({"seconds": 8}, "Did you mean chunk.seconds"),
+        ({"chunk": {"tail": "pda"}}, "chunk.tail is 'pda'.*Did you mean pad"),
+        ({"normalize": True}, r"True\). docs/settings.md"),
+        ({"chunk.length": 3}, r"3\). docs/settings.md"),
+        ({"chunk.secnds": 3}, "Did you mean chunk.seconds"),
+        ({"chunk": 8}, "chunk is 8, but must be keys and values"),
+        ({"sample_rate": 16}, "sample_rate is 16.*from 1000 to 768000"),
+        ({"sample_rate": 16000.5}, "whole number"),
+        ({"workers": True}, "workers is True"),
+        ({"max_failed": float("nan")}, "max_failed is nan"),
+        ({"shard": "4/4"}, "I from 0 to N-1"),
+        ({"device": "gpu"}, "cuda"),
+        ({"pair_key": "("}, "regular expression"),
+        ({"text": {"encoding": "hex"}}, "name of an encoding"),
+        ({"ignore": ["chanels"]}, "Did you mean channels"),
+        ({"chunk": {"mode": "fixed"}}, "no length is given"),
+        ({"chunk": {"seconds": 1, "samples": 5}}, "only one"),
+        ({"chunk": {"seconds": 1, "overlap_seconds": 1}}, "overlap_seconds is 1"),
+        ({"chunk": {"min_seconds": 3, "max_seconds": 2}}, "No clip can be made"),
+        ({"split": {"val": 0.6, "test": 0.5}}, "nothing to train on"),
+        ({"split": {"assign": {"val": ["nothing*"]}}}, "matches no source"),
+        ({"trainer": {"seq_len": 8}}, "belongs to the profile samplernn"),
+        ({"profile": "samplernn", "split": {"val": 0.1}}, "splits its folder itself"),
+        ({"profile": "samplernn", "chunk": {"samples": 1000}}, "chunk.samples: 960"),
+        ({"profile": "samplernn", "trainer": {"seq_len": 1000}}, "multiple of 64"),
+        ({"profile": "vits", "format": "flac"}, "only WAV"),
+        ({"profile": "vits", "path_prefix": "/a|b"}, "cannot take"),
+        ({"profile": "paired"}, "in place of `input`"),
+        ({"text": {"file": "absent.txt"}}, "Cannot read .*absent.txt"),
+        ({"input": "nowhere"}, "does not exist"),
+        ({"output": "raw"}, "not audionorm's"),
+        ({"output": "."}, "not audionorm's"),
+        ({"exclude": "*"}, "holds no audio"),
+    ],
+)
+def test_bad_settings_name_the_key_and_change_nothing(raw, out, run, settings, said):
+    kit.fill(raw, 1, 100)
+    with pytest.raises(audionorm.ConfigError, match=said):
+        run(**settings)
+    assert not out.exists()
+    assert [path.name for path in raw.iterdir()] == ["f000.wav"]
+
+
+@pytest.mark.parametrize(
+    ("text", "said"),
+    [
+        ("trim: true\ntrim: false\n", "line 2: trim is set twice"),
+        ("chunk:\n\tseconds: 8\n", "line 2.*spaces, not tabs"),
+        ('input: "C:\\Users\\me"\n', "single quotes"),
+        ('input: "D:\\new\\audio"\n', "single quotes"),
+        ("include: [*.wav]\n", "quote values that start with"),
+        ("a: " + "[" * 100_000, "nested more than 16"),
+        ("#" * 2_000_000, "over the limit"),
+        ("- 1\n", "must be keys and values"),
+        ("include: [&a [x, x, x, x], &b [*a, *a, *a, *a], &c [*b, *b, *b, *b]]", "must be text"),
+    ],
+    ids=range(9),
+)
+def test_bad_yaml_names_the_line_and_the_remedy(text, said):
+    with pytest.raises(audionorm.ConfigError, match=said):
+        from_text(text)
+
+
+def test_the_schema_decides_types_not_yaml():
+    config = from_text(
+        "cues: {language: no}\nspeaker: {names: [007, 1.10]}\nmax_failed: 1e-2\ntrim: Yes\ntrack: on"
+    )
+    assert (config.cues.language, config.speaker.names, config.track) == (
+        "no",
+        ("007", "1.10"),
+        "on",
+    )
+    assert (config.max_failed, config.trim) == (0.01, True)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"])
+def test_a_config_reads_the_same_as_windows_editors_save_it(encoding):
+    text = "input: données\nchunk:\n  seconds: 8  # é\n"
+    assert from_text(text.replace("\n", "\r\n"), encoding) == from_text(text)
+
+
+def test_flags_win_over_the_file_and_the_file_over_the_profile(raw, out):
+    kit.fill(raw, 1)
+    Path("c.yaml").write_text(
+        "profile: samplernn\ninput: raw\noutput: out\nchunk: {samples: 640}\nsample_rate: 8000"
+    )
+    answer = kit.cli_json(
+        "normalize",
+        "c.yaml",
+        "--seconds",
+        "0.2",
+        "--set",
+        "trainer.batch_size=2",
+        "--set",
+        "exclude=*.mp3",
+    )
+    assert (answer["sample_rate"], answer["clip_samples"], answer["totals"]["clips"]) == (
+        8000,
+        1600,
+        5,
+    )
+
+
+def test_seconds_that_are_rounded_are_said():
+    assert "each clip has 7343 samples" in load_settings({"chunk": {"seconds": 0.333}}).notes[0]
+    settings = load_settings({"profile": "samplernn", "sample_rate": 22050})
+    assert settings.recipe.chunk.length == 176384
+    assert "multiple of 64" in settings.notes[0]
+
+
+@pytest.mark.parametrize(
+    "path", sorted((kit.ROOT / "configs").glob("*.yaml")), ids=lambda path: path.name
+)
+def test_the_examples_load(path):
+    assert load_settings(path).config.output
+
+
+@pytest.mark.parametrize("profile", PROFILES)
+def test_what_init_prints_loads_also_with_its_comments_taken_in(profile):
+    text = audionorm.init(profile)
+    assert from_text(text).profile == profile
+    opened = (
+        text.replace("# loudness", "loudness")
+        .replace("# split", "split")
+        .replace("# text:", "text:")
+    )
+    assert from_text(opened).profile == profile

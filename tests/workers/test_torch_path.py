@@ -1,0 +1,129 @@
+"""Whole runs through the torchaudio server."""
+
+import os
+from pathlib import Path
+
+import numpy as np
+import pytest
+import soundfile
+
+import audionorm
+from audionorm.workers.resamplers.devices import has_nvidia_driver
+from tests import kit
+from tests.kit import clips, manifest, noise, write
+
+ON_A_GPU = [pytest.mark.cuda, pytest.mark.skipif(not has_nvidia_driver(), reason="there is no GPU")]
+
+
+@pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=ON_A_GPU)])
+def test_torchaudio_follows_soxr_and_stays_pinned(raw, out, run, tmp_path, device):
+    kit.fill(raw, 6, 50_001, 48000)
+    write(raw / "long.flac", noise(1_200_000, channels=2), 44100)
+    write(raw / "odd.wav", noise(50_000), 44101)
+    run(output=tmp_path / "soxr")
+    assert (
+        run(resampler="torchaudio", device=device, workers=2).details["resampler"] == "torchaudio"
+    )
+    first = clips(out)
+    for row, ours, theirs in zip(manifest(out), first, clips(tmp_path / "soxr"), strict=True):
+        assert kit.decibels(kit.rms(ours - theirs) / kit.rms(theirs)) < -55
+        assert np.array_equal(ours, theirs) == (
+            row["source"] == "odd.wav"
+        )  # Its kernel would take 2.9 GB.
+
+    for path in out.glob("clips/*"):
+        path.unlink()
+    again = run(workers=1)
+    assert (again.details["resampler"], again.details["decoded"]) == ("torchaudio", 8)
+    assert max(np.abs(a - b).max() for a, b in zip(first, clips(out), strict=True)) <= 1
+    assert run(resampler="soxr").details["decoded"] == 8
+    assert kit.snapshot(out) == kit.snapshot(tmp_path / "soxr")
+
+
+def test_a_gpu_that_is_absent_is_exit_4_and_changes_nothing(raw, out):
+    kit.fill(raw, 1)
+    done = kit.cli(
+        "normalize",
+        "-i",
+        raw,
+        "-o",
+        out,
+        "--device",
+        "cuda",
+        env=os.environ | {"CUDA_VISIBLE_DEVICES": ""},
+    )
+    assert done.returncode == 4
+    assert "device: cpu" in done.stderr
+    assert not out.exists()
+
+
+def test_a_torchaudio_that_cannot_load_ends_in_advice_or_on_the_cpu(
+    raw, run, tmp_path, monkeypatch
+):
+    kit.fill(raw, 1, rate=48000)
+    Path("broken").mkdir()
+    Path("broken/torch.py").write_text("")
+    Path("broken/torchaudio.py").write_text(
+        "raise OSError('libcudart.so.13: cannot open shared object file')"
+    )
+    monkeypatch.syspath_prepend(tmp_path / "broken")
+    monkeypatch.setattr("audionorm.workers.resamplers.devices.has_nvidia_driver", lambda: True)
+    with pytest.raises(
+        audionorm.RunError, match=r"libcudart.*Install torch and torchaudio together"
+    ):
+        run(resampler="torchaudio")
+    result = run(device="auto")
+    assert (result.exit_code, result.details["resampler"]) == (0, "soxr")
+    assert "libcudart" in result.details["resampler_reason"]
+
+
+@pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=ON_A_GPU)])
+def test_each_channel_keeps_its_place_as_int16_and_as_float(raw, run, device):
+    for name, subtype in (("16.wav", None), ("24.wav", "PCM_24")):
+        write(raw / name, noise(700_000, channels=2), 48000, subtype)
+    run(channels="stereo", output="soxr")
+    run(channels="stereo", output="torch", resampler="torchaudio", device=device)
+    for rows in zip(manifest("torch"), manifest("soxr"), strict=True):
+        ours, theirs = (
+            soundfile.read(f"{at}/{row['path']}")[0]
+            for at, row in zip(("torch", "soxr"), rows, strict=True)
+        )
+        assert kit.decibels(kit.rms(ours - theirs) / kit.rms(theirs)) < -55
+
+
+def test_torch_is_not_imported_when_nothing_is_resampled(raw, run, tmp_path, monkeypatch):
+    kit.fill(raw, 20)
+    Path("spy").mkdir()
+    Path("spy/torch.py").write_text(f"open({str(tmp_path / 'imported')!r}, 'w'); raise ImportError")
+    monkeypatch.syspath_prepend(tmp_path / "spy")
+    monkeypatch.setattr("audionorm.workers.resamplers.devices.has_nvidia_driver", lambda: True)
+    assert run(device="auto", output="auto").exit_code == 0
+    assert run(resampler="torchaudio").exit_code == run().exit_code == 0
+    assert not Path("imported").exists()
+    write(raw / "last.wav", noise(100), 8000)
+    with pytest.raises(audionorm.RunError, match="cannot be loaded"):
+        run()
+    assert Path("imported").exists()
+    assert audionorm.verify("out").exit_code == 0
+
+
+@kit.needs_linux
+def test_a_clusters_dead_server_is_replaced_and_leaves_nothing_behind():
+    from audionorm.workers.resamplers import devices
+    from audionorm.workers.resamplers.client import resampler_at
+
+    request, before = (
+        devices.DeviceRequest(device="cpu", resampler="torchaudio"),
+        os.listdir("/dev/shm"),
+    )
+    samples, results = noise(4800).astype(np.float32), []
+    for _ in range(2):
+        remote = resampler_at(devices._host_arguments(request)["server"])
+        results.append(remote.start(samples, 48000, 16000)())
+        devices._host_server(request)[0]._supervisor._process.kill()
+        with pytest.raises(audionorm.RunError, match="stopped"):
+            remote.start(samples, 48000, 16000)()
+    assert np.array_equal(*results)
+    assert not [
+        name for name in os.listdir("/dev/shm") if name not in before and "audionorm" in name
+    ]
