@@ -11,7 +11,7 @@ EXTRA ?= $(or $(call wants,$(SPEECH_SETTINGS),speech),$(shell nvidia-smi -L 2>/d
 export CONFIG AUDIO
 
 .DEFAULT_GOAL := help
-.PHONY: help normalize test test-windows test-trainers lint bench eval gpu-check wheels fuzz docker-build docker-normalize docker-test
+.PHONY: help normalize test test-quick test-full test-windows test-trainers lint bench eval gpu-check wheels fuzz docker-build docker-normalize docker-test
 
 help: ## List the targets
 	@grep -E '^[a-z-]+:.*## ' Makefile | sed -E 's/:.*## /|/' | awk -F'|' '{printf "  %-17s %s\n", $$1, $$2}'
@@ -20,8 +20,16 @@ normalize: $(EXTRA:%=$(VENV)/.has-%) ## Prepare a dataset: CONFIG=configs/x.yaml
 	@test -n "$$CONFIG" || $(BIN)/python examples/make_untidy_folder.py data/demo-raw
 	@$(BIN)/python -m audionorm normalize "$${CONFIG:-configs/demo.yaml}" $(ARGS)
 
-test: lint ## Run ruff, mypy, import-linter and the tests
-	$(BIN)/python -m pytest -n auto --maxprocesses 8 $(ARGS)
+PYTEST = $(BIN)/python -m pytest -n auto --maxprocesses 8
+
+test: $(VENV)/.has-dev ## Run ruff, mypy and import-linter, and beside them the quick tests
+	@$(MAKE) --no-print-directory --jobs 2 --keep-going lint test-quick
+
+test-quick: $(VENV)/.has-dev
+	$(PYTEST) -m 'not full' $(ARGS)
+
+test-full: $(VENV)/.has-dev ## Run the exhaustive and slow tests, which `make test` leaves out
+	$(PYTEST) -m full $(ARGS)
 
 test-windows: ## Run the main job with a Windows Python under Wine. Needs wine and micromamba
 	tests/windows/under_wine.sh .venv-windows

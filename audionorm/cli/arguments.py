@@ -1,11 +1,10 @@
-"""The commands and their flags."""
+"""The commands and their flags. Parsing them imports nothing outside the standard library."""
 
 import argparse
 from typing import NoReturn
 
 from audionorm.core import __version__
 from audionorm.core.errors import ConfigError
-from audionorm.targets import DEFAULT_PROFILE, FORMATS, PROFILES
 
 _OVERVIEW = """\
 examples:
@@ -18,37 +17,33 @@ exit codes:
   4 stopped by the surroundings, 70 a bug, 130 or 143 interrupted
 """
 
+_COMMANDS = {
+    "normalize": "make verified clips and a manifest from raw audio",
+    "probe": "say what each file is",
+    "verify": "read every clip again, and compare it with the manifest",
+    "audit": "name the bad files in any dataset, and print the commands that fix it",
+    "merge": "join the shards' results",
+    "export": "write an output in another toolkit's format",
+    "review": "listen to clips in a browser, correct their texts, and drop the bad",
+    "report": "write report.html again",
+    "init": "print a short commented config",
+    "doctor": "show versions, decoders and the GPU, and how to fix what is missing",
+}
+
 
 class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
         raise ConfigError(f"{message[0].upper()}{message[1:]}. See `{self.prog} --help`.")
 
+    def format_help(self) -> str:
+        """The help. The trainers are imported only if it lists their names."""
+        for action in self._actions:
+            if action.dest in ("profile", "format"):
+                from audionorm.targets import FORMATS, PROFILES
 
-def _shared_flags(parser: argparse.ArgumentParser, default: object) -> None:
-    for flag, meaning in (
-        ("--json", "print one JSON object on stdout"),
-        ("--verbose", "log each step and each source on stderr"),
-        ("--debug", "show the traceback of an error, also from a worker"),
-    ):
-        parser.add_argument(flag, action="store_true", default=default, help=meaning)
-
-
-def _profile_flag(parser: argparse.ArgumentParser, default: str | None = None) -> None:
-    meaning = f"the trainer: {', '.join(PROFILES)}"
-    parser.add_argument("--profile", default=default, metavar="P", help=meaning)
-
-
-def _settings_flags(parser: argparse.ArgumentParser) -> None:
-    _profile_flag(parser)
-    parser.add_argument("--sample-rate", metavar="R", help="the clips' rate in Hz, or keep")
-    parser.add_argument("--seconds", metavar="S", help="the clips' length, if they are to be equal")
-    parser.add_argument(
-        "--workers", metavar="N", help="worker processes (default: one for each core)"
-    )
-    parser.add_argument(
-        "--set", action="append", default=[], metavar="KEY=VALUE",
-        help="any setting, such as chunk.tail=pad or 'exclude=[old, drafts]'; once for each key",
-    )  # fmt: skip
+                names = PROFILES if action.dest == "profile" else FORMATS
+                action.help = f"one of {', '.join(names)}"
+        return super().format_help()
 
 
 def build_parser() -> argparse.ArgumentParser:
@@ -61,81 +56,110 @@ def build_parser() -> argparse.ArgumentParser:
         allow_abbrev=False,
     )
     parser.add_argument("--version", action="version", version=f"audionorm {__version__}")
-    _shared_flags(parser, False)
-    commands = parser.add_subparsers(dest="command", title="commands", metavar="COMMAND")
-
-    def command(name: str, summary: str) -> argparse.ArgumentParser:
+    _add_common_flags(parser, default=False)
+    subparsers = parser.add_subparsers(dest="command", title="commands", metavar="COMMAND")
+    for name, summary in _COMMANDS.items():
         sentence = f"{summary[0].upper()}{summary[1:]}."
-        return commands.add_parser(name, help=summary, description=sentence, allow_abbrev=False)
+        subparsers.add_parser(name, help=summary, description=sentence, allow_abbrev=False)
+    commands = subparsers.choices
 
-    normalize = command("normalize", "make verified clips and a manifest from raw audio")
-    normalize.add_argument(
+    _add_normalize_arguments(commands["normalize"])
+    _add_audit_arguments(commands["audit"])
+    commands["probe"].add_argument("paths", nargs="+", metavar="PATH", help="files or folders")
+    commands["verify"].add_argument("--shard", metavar="I/N", help="check share I of N, from 0")
+    commands["export"].add_argument("--format", required=True, metavar="F")
+    commands["export"].add_argument(
+        "--to", required=True, metavar="DIR", help="the folder or URL to write"
+    )
+    commands["review"].add_argument(
+        "--port", type=int, default=0, metavar="N", help="default: any free one"
+    )
+    commands["review"].add_argument(
+        "--no-browser", action="store_true", help="only print the address"
+    )
+    commands["init"].add_argument("--profile", default="generic", metavar="TRAINER")
+    for name in ("verify", "merge", "export", "review", "report"):
+        commands[name].add_argument(
+            "output", metavar="OUTPUT", help="a folder that `normalize` wrote"
+        )
+    for name in ("probe", "audit"):
+        commands[name].add_argument(
+            "--quick", action="store_true", help="trust headers, and do not decode"
+        )
+    for name in ("normalize", "merge"):
+        commands[name].add_argument(
+            "--prune", action="store_true", help="delete the clips of sources that have gone"
+        )
+    for command in commands.values():
+        # With a default here, a flag that stands before the command would be overwritten.
+        _add_common_flags(command, default=argparse.SUPPRESS)
+    return parser
+
+
+def _add_common_flags(parser: argparse.ArgumentParser, *, default: object) -> None:
+    for flag, meaning in (
+        ("--json", "print one JSON object on stdout"),
+        ("--verbose", "log each step and each source on stderr"),
+        ("--debug", "show the traceback of an error, also from a worker"),
+    ):
+        parser.add_argument(flag, action="store_true", default=default, help=meaning)
+
+
+def _add_settings_flags(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--profile", metavar="TRAINER")
+    parser.add_argument("--sample-rate", metavar="R", help="the clips' rate in Hz, or keep")
+    parser.add_argument("--seconds", metavar="S", help="the clips' length, if they are to be equal")
+    parser.add_argument(
+        "--workers", metavar="N", help="worker processes (default: one for each core)"
+    )
+    parser.add_argument(
+        "--set",
+        action="append",
+        default=[],
+        metavar="KEY=VALUE",
+        help="any setting, such as chunk.tail=pad or 'exclude=[old, drafts]'; once for each key",
+    )
+
+
+def _add_normalize_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
         "config", nargs="?", metavar="CONFIG", help="a YAML file of settings; flags win over it"
     )
-    normalize.add_argument(
+    parser.add_argument(
         "-i",
         "--input",
         action="append",
         help="a folder, file, archive, list or URL; may be repeated",
     )
-    normalize.add_argument(
+    parser.add_argument(
         "-o", "--output", help="a new or empty folder, or an earlier output to update"
     )
-    _settings_flags(normalize)
-    normalize.add_argument("--device", metavar="D", help="auto, cpu, cuda or cuda:N")
-    normalize.add_argument(
+    _add_settings_flags(parser)
+    parser.add_argument("--device", metavar="D", help="auto, cpu, cuda or cuda:N")
+    parser.add_argument(
         "--shard", metavar="I/N", help="do share I of N, from 0; `merge` joins them"
     )
-    normalize.add_argument(
+    parser.add_argument(
         "--dry-run", action="store_true", help="estimate the result, and write nothing"
     )
 
-    probe = command("probe", "say what each file is")
-    probe.add_argument("paths", nargs="+", metavar="PATH", help="files or folders")
-    verify = command("verify", "read every clip again, and compare it with the manifest")
-    verify.add_argument("--shard", metavar="I/N", help="check share I of N, from 0")
-    audit = command(
-        "audit", "name the bad files in any dataset, and print the commands that fix it"
-    )
-    audit.add_argument(
+
+def _add_audit_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
         "paths", nargs="+", metavar="PATH", help="folders, lists, or an output of audionorm"
     )
-    _settings_flags(audit)
-    audit.add_argument("--report", metavar="FILE", help="also write an HTML report")
-    merge = command("merge", "join the shards' results")
-    export = command("export", "write an output in another toolkit's format")
-    export.add_argument("--format", required=True, metavar="F", help=", ".join(FORMATS))
-    export.add_argument("--to", required=True, metavar="DIR", help="the folder or URL to write")
-    review = command(
-        "review", "listen to clips in a browser, correct their texts, and drop the bad"
-    )
-    review.add_argument("--port", type=int, default=0, metavar="N", help="default: any free one")
-    review.add_argument("--no-browser", action="store_true", help="only print the address")
-    report = command("report", "write report.html again")
-    _profile_flag(command("init", "print a short commented config"), DEFAULT_PROFILE)
-    command("doctor", "show versions, decoders and the GPU, and how to fix what is missing")
-
-    for each in (verify, merge, export, review, report):
-        each.add_argument("output", metavar="OUTPUT", help="a folder that `normalize` wrote")
-    for each in (probe, audit):
-        each.add_argument("--quick", action="store_true", help="trust headers, and do not decode")
-    for each in (normalize, merge):
-        each.add_argument(
-            "--prune", action="store_true", help="delete the clips of sources that have gone"
-        )
-    for each in commands.choices.values():
-        _shared_flags(each, argparse.SUPPRESS)
-    return parser
+    _add_settings_flags(parser)
+    parser.add_argument("--report", metavar="FILE", help="also write an HTML report")
 
 
 def refuse_unknown(word: str, command: str | None) -> NoReturn:
-    """Refuse a word of the command line. One that looks like a setting gets that setting's form."""
+    """Refuse a word of the command line. If it names a setting, say how to pass that setting."""
     from audionorm.targets import all_setting_types
 
-    name = word.partition("=")[0].lstrip("-").replace("-", "").replace("_", "").lower()
+    name = word.partition("=")[0].replace("-", "").replace("_", "").lower()
     keys = [key for key in all_setting_types() if key.replace("_", "").rpartition(".")[2] == name]
     guess = ""
     if keys and command in ("normalize", "audit"):
         guess = f" Did you mean --set {keys[0]}=VALUE?"
-    help_command = " ".join(filter(None, ["audionorm", command, "--help"]))
-    raise ConfigError(f"Unknown argument {word}.{guess} See `{help_command}`.")
+    program = f"audionorm {command}" if command else "audionorm"
+    raise ConfigError(f"Unknown argument {word}.{guess} See `{program} --help`.")

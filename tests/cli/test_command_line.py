@@ -8,7 +8,7 @@ import pytest
 
 import audionorm
 from audionorm.cli import main
-from audionorm.targets.exporters import FORMATS
+from audionorm.targets import FORMATS, PROFILES
 from tests import kit
 from tests.kit import cli, cli_json, tone, write
 
@@ -83,14 +83,19 @@ def test_doctor_says_how_to_mend_what_is_missing():
     assert "ok      torchaudio" in done.stdout
 
 
-def test_help_loads_no_heavy_library_and_names_every_export():
-    done = subprocess.run(
-        [sys.executable, "-X", "importtime", "-m", "audionorm", "export", "--help"],
-        capture_output=True,
-        text=True,
-    )
-    assert all(name in done.stdout for name in FORMATS)
-    assert not any(name in done.stderr for name in ("numpy", "msgspec", "rich"))
+@pytest.mark.parametrize("arguments", ["--help", "--version", "verify --help"])
+def test_help_loads_no_heavy_library(arguments):
+    command = [sys.executable, "-X", "importtime", "-m", "audionorm", *arguments.split()]
+    imports = subprocess.run(command, capture_output=True, text=True, check=True).stderr
+    assert "argparse" in imports
+    for library in ("numpy", "msgspec", "rich"):
+        assert library not in imports
+
+
+@pytest.mark.parametrize(("command", "names"), [("export", FORMATS), ("normalize", PROFILES)])
+def test_help_names_every_format_and_profile(command, names, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "500")
+    assert ", ".join(names) in cli(command, "--help").stdout
 
 
 def test_messages_survive_a_cp932_console(raw):
