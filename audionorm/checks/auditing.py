@@ -89,9 +89,9 @@ def _audit(
             file,
             info,
             settings.profile,
-            info.sample_rate if settings.profile.keeps_rate else rate,
+            info.sample_rate if settings.config.keeps_rate else rate,
         )
-        findings += file_rules.check_length(path, info, settings.given)
+        findings += file_rules.check_length(path, info, settings.config)
         if not output:  # The caches in our own outputs are checked with their folder.
             findings += settings.profile.check_cache(path, info.num_frames)
     findings += _check_together(paths[0], found, readable, settings, rate, output)
@@ -164,18 +164,18 @@ def _gather(
         raise ConfigError(
             "An output of audionorm is audited alone. Give it, or its clips folder with the others."
         )
-    description = outputs[0].description() or {}
-    if profile_named(*overrides) in (None, description.get("settings", {}).get("profile")):
-        settings = recorded_settings(description, *overrides)
+    info = outputs[0].info()
+    if profile_named(*overrides) in (None, info and info.profile):
+        settings = recorded_settings(info, *overrides)
     else:
         settings = load_settings(None, *overrides)
-    return settings, collect_output(outputs[0], settings, description), outputs[0]
+    return settings, collect_output(outputs[0], settings), outputs[0]
 
 
 def _at_rate(settings: Settings, rate: int) -> Settings:
     """The settings with a profile that counts samples at the set's own rate."""
     old = settings.profile
-    profile = type(old)(replace(settings.config, sample_rate=rate), settings.given)
+    profile = type(old)(replace(settings.config, sample_rate=rate))
     profile.is_guessed = old.is_guessed
     return dataclasses.replace(settings, profile=profile)
 
@@ -204,8 +204,8 @@ def _check_together(
     yield from set_rules.check_duplicates(items, readable)
     if output:
         stats = stats_of(output, profile, ManifestRows(output))
-        recorded = (output.description() or {}).get("settings", {})
-        locate = locator(output, recorded.get("path_prefix") or recorded.get("output"))
+        recorded = output.info()
+        locate = locator(output, recorded and (recorded.path_prefix or recorded.written_at))
         yield from check_lists(output, profile, ManifestRows(output), stats, locate)[0]
     else:
         stats = profile.new_stats(path, audited=True)

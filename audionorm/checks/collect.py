@@ -1,10 +1,9 @@
 """Turn the paths of an audit into items: audio files, each with what a list says about it."""
 
 import os
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import Any
 
 from msgspec.structs import replace
 
@@ -208,16 +207,14 @@ def _other_entries(folder: str, inputs: InputFiles) -> Iterator[Finding]:
             )
 
 
-def collect_output(
-    output: Output, settings: Settings, description: Mapping[str, Any]
-) -> Collection:
+def collect_output(output: Output, settings: Settings) -> Collection:
     """The items of one of our own outputs, by way of its trainer's lists if it has any."""
     found, rows, profile = Collection(), ManifestRows(output), settings.profile
     if unfinished := output.incomplete():
         found.findings.append(unfinished)
-    recorded = description.get("settings", {})
-    found.findings += check_place(output, recorded)
-    locate = locator(output, recorded.get("path_prefix") or recorded.get("output"))
+    info = output.info()
+    found.findings += check_place(output, info)
+    locate = locator(output, info and (info.path_prefix or info.written_at))
     lists = [output.path(f"filelists/{profile.name_of_list(split)}") for split in SPLITS]
     lists = [path for path in lists if os.path.isfile(path) and profile.reads_list(path)]
     for path in lists:

@@ -1,12 +1,12 @@
 """The audit's rules on each file by itself."""
 
-from collections.abc import Iterator, Mapping
-from typing import Any
+from collections.abc import Iterator
 
 from msgspec.structs import replace
 
 from audionorm.audio import OVERSHOOT_SECONDS, OutputFormat
 from audionorm.checks.collect import Item
+from audionorm.core.config.schema import Config
 from audionorm.core.findings import Finding, error, warning
 from audionorm.core.lengths import resampled_length
 from audionorm.core.records import AudioInfo, AudioRef
@@ -32,10 +32,11 @@ def check_file(file: AudioRef, info: AudioInfo, profile: Profile, rate: int) -> 
         yield error("damaged", file.path, message, "Write it again with `audionorm normalize`.")
 
 
-def check_length(path: str, info: AudioInfo, given: Mapping[str, Any]) -> Iterator[Finding]:
+def check_length(path: str, info: AudioInfo, config: Config) -> Iterator[Finding]:
     """The limits that the user has set, and padding. Zeros at the end are not audio."""
     rate, zeros = info.sample_rate, 0 if info.constant else info.trailing_zeros
-    least, most = given.get("chunk.min_seconds"), given.get("chunk.max_seconds")
+    least = config.chunk.min_seconds if config.is_set("chunk.min_seconds") else None
+    most = config.chunk.max_seconds if config.is_set("chunk.max_seconds") else None
     holds = f"It holds {(info.num_frames - zeros) / rate:.3f} s of audio"
     if zeros:
         holds += f", padded to {info.seconds:.3f} s"

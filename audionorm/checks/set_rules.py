@@ -26,7 +26,11 @@ def wanted_rate(readable: Readable, settings: Settings) -> int:
         Counter(info.sample_rate for info in readable.values()),
         settings.config.sample_rate,
     )
-    if "sample_rate" in settings.given or not rates or _other_rates(settings.profile) != "error":
+    if (
+        settings.config.is_set("sample_rate")
+        or not rates
+        or _other_rates(settings.profile) != "error"
+    ):
         return default
     return max(rates, key=lambda rate: (rates[rate], rate == default, rate))
 
@@ -34,15 +38,15 @@ def wanted_rate(readable: Readable, settings: Settings) -> int:
 def _other_rates(profile: Profile) -> Severity | None:
     if profile.is_guessed:
         return "error"
-    return None if profile.converts_audio or profile.keeps_rate else profile.other_rates
+    return None if profile.converts_audio or profile.config.keeps_rate else profile.other_rates
 
 
 def demanded_length(settings: Settings, rate: int) -> int | None:
     """The clip length that the user set."""
     chunk = settings.config.chunk
-    if seconds := settings.given.get("chunk.seconds"):
-        return to_samples(seconds, rate) // chunk.multiple_of * chunk.multiple_of
-    return chunk.samples if settings.given.get("chunk.samples") else None
+    if chunk.seconds and settings.config.is_set("chunk.seconds"):
+        return to_samples(chunk.seconds, rate) // chunk.multiple_of * chunk.multiple_of
+    return chunk.samples if settings.config.is_set("chunk.samples") else None
 
 
 def check_rates(readable: Readable, rate: int, profile: Profile) -> Iterator[Finding]:
@@ -67,7 +71,7 @@ def check_lengths(
         (at, info.num_frames) for at, info in readable.items() if info.sample_rate == rate
     )
     counts, demanded = Counter(length for _, length in lengths), demanded_length(settings, rate)
-    if not lengths or settings.config.chunk.tail == "keep" or settings.profile.keeps_rate:
+    if not lengths or settings.config.chunk.tail == "keep" or settings.config.keeps_rate:
         return
     if settings.profile.takes_pairs:  # Such a trainer cuts its segments from longer files.
         fix = "Pad it with `audionorm normalize`, or leave it out."

@@ -80,7 +80,7 @@ def suggest_commands(
         "normalize",
         *inputs,
         "--sample-rate",
-        "keep" if settings.profile.keeps_rate else rate,
+        "keep" if settings.config.keeps_rate else rate,
     ]
     normalize += _exclusions(roots, readable, findings, settings)
     if len(readable) < 0.95 * (len(readable) + len(inspected.failures)):
@@ -133,17 +133,21 @@ def _whole_files(
     is_long = changes or codes & {"too_long", "text_length"}
     if is_long and (found.lists or all(item.row.text for item in found.items)):
         changes["chunk.mode"] = "none"
-    return {key: value for key, value in changes.items() if key not in settings.asked}
+    return {key: value for key, value in changes.items() if not settings.config.is_set(key)}
 
 
 def _own_settings(found: Collection, codes: set[str], settings: Settings) -> list[str]:
     words = ["--profile", settings.config.profile]
-    for key, value in settings.asked.items():
+    for key, value in settings.asked().items():
         if key not in (*_OWN_FLAGS, "trainer.cache", "trainer.audio_dir"):
             words += _setting(key, value)
     if texts := [*found.lists, *settings.config.text.file]:
         words += [*_setting("text.file", texts), *_setting("text.required", True)]
-    if len(found.columns) == 1 and all(found.columns) and "text.columns" not in settings.asked:
+    if (
+        len(found.columns) == 1
+        and all(found.columns)
+        and not settings.config.is_set("text.columns")
+    ):
         words += _setting("text.columns", *found.columns)
     held_out = {
         split: [at for at in found.lists if split_of_list(at) == split] for split in ("val", "test")

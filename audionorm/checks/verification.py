@@ -2,9 +2,8 @@
 
 import hashlib
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from itertools import chain, islice
-from typing import Any
 
 from audionorm.audio import HEADER_BYTES, OutputFormat
 from audionorm.checks.by_path import ByPath
@@ -22,6 +21,7 @@ from audionorm.models import IN_DOUBT, WRONG, are_mostly_wrong
 from audionorm.store import (
     MANIFEST,
     REMAKE,
+    DatasetInfo,
     ManifestRows,
     Output,
     corrupt_clips,
@@ -96,9 +96,9 @@ def stats_of(output: Output, profile: Profile, rows: Iterable[ClipRow]) -> Datas
 
 
 def _check_whole(
-    output: Output, profile: Profile, rows: ManifestRows, description: Mapping[str, Any]
+    output: Output, profile: Profile, rows: ManifestRows, info: DatasetInfo
 ) -> Iterator[Finding]:
-    recorded, written = description["settings"], description["totals"]["clips"]
+    written = info.clips
     stats = stats_of(output, profile, rows)
     present = stats.clips + stats.unlisted
     if present + len(rows.findings) != written:
@@ -118,8 +118,8 @@ def _check_whole(
             )
             yield error("text_mismatch", output.path(row.path), message, fix)
     yield from check_output_folder(output, profile, rows)
-    yield from check_place(output, recorded)
-    locate = locator(output, recorded.get("path_prefix") or recorded.get("output"))
+    yield from check_place(output, info)
+    locate = locator(output, info.path_prefix or info.written_at)
     yield from check_lists(output, profile, rows, stats, locate, always=True)[0]
 
 
@@ -129,10 +129,10 @@ def verify(
     """Check an output, or one shard of it. Altered clips are marked, for the next run to make again."""
     output = Output(folder)
     output.require_existing()
-    description = output.description() or {}
-    settings = recorded_settings(description, {"shard": shard})
+    info = output.info()
+    settings = recorded_settings(info, {"shard": shard})
     index, shards = parse_shard(shard) if shard else (0, 1)
-    written = description.get("totals", {}).get("clips", 0)
+    written = info.clips if info else 0
     rows, checked = ManifestRows(output), 0
 
     def mine() -> Iterator[ClipRow]:
@@ -148,14 +148,14 @@ def verify(
     corrupt_clips.mark(output, (path for path, fault in faults.items() if fault.code == "checksum"))
     unfinished = output.incomplete()
     found = Spool(chain(filter(None, [unfinished]), rows.findings, faults.values()))
-    if index == 0 and not unfinished:
-        found += _check_whole(output, settings.profile, rows, description)
+    if index == 0 and info and not unfinished:
+        found += _check_whole(output, settings.profile, rows, info)
     unchecked = "the other shards were not read" if shards > 1 else None
     verdict = judge(found, settings.config.ignore, unchecked=unchecked)
     if not unfinished:
         update_report(output, f"{index}/{shards}", verdict.findings)
     totals = {"clips": checked, "bad_files": len(faults)}
-    was = moved_from(output, description.get("settings", {}))
+    was = moved_from(output, info)
     notes = (f"Its lists hold paths under {was}. {REPATH}",) if was else ()
     details = {"output": output.root, "verdict": verdict.text}
     return Result("verify", verdict.exit_code, verdict.findings, totals, notes, details=details)

@@ -140,10 +140,10 @@ def make_plan(
 
 def _profile_of_lists(output: Output, settings: Settings) -> Profile:
     """The profile that wrote an output's lists. Another would misread their edits."""
-    description = output.description() or {}
-    if description.get("settings", {}).get("profile") not in (None, settings.config.profile):
+    info = output.info()
+    if info and info.profile not in (None, settings.config.profile):
         with suppress(ConfigError):  # This run replaces a damaged dataset.json.
-            return recorded_settings(description).profile
+            return recorded_settings(info).profile
     return settings.profile
 
 
@@ -165,9 +165,7 @@ def _scopes(settings: Settings, roots: Sequence[Root], files: InputFiles) -> lis
     plain = {at: root for at, root in enumerate(roots) if at not in settings.inputs}
     scopes = [Scope(config=settings.config, roots=plain, files=files)] if plain else []
     for at, own in settings.inputs.items():
-        scopes.append(
-            Scope(config=own.config, roots={at: roots[at]}, files=files, name=own.own.get("name"))
-        )
+        scopes.append(Scope(config=own.config, roots={at: roots[at]}, files=files, name=own.name))
     for scope in scopes:
         scope.shares_lists = (
             bool(scope.config.text.file) and scope.config.text.file == settings.config.text.file
@@ -208,10 +206,10 @@ def _read_metadata(plan: Plan, scope: Scope, settings: Settings) -> Metadata:
         has_roles=bool(config.pairs),
         input_name=scope.name,
     )
-    if settings.own.keys() & {
-        "speaker.by",
-        "speaker.pattern",
-    }:  # These are about paths under the input.
+    if "input" in (
+        config.origins.get("speaker.by"),
+        config.origins.get("speaker.pattern"),
+    ):  # These are about paths under the input.
         speakers = names(prefix=root.prefix, top_folder=own_prefix(root)[:-1])
     else:
         speakers = names(top_folder=next(bare, None))

@@ -1,6 +1,6 @@
 """The steps of `normalize` and `merge`, in order."""
 
 from audionorm.pipeline.merge_shards import merge
-from audionorm.pipeline.run import normalize
+from audionorm.pipeline.run import normalize, run_again
 
-__all__ = ["merge", "normalize"]
+__all__ = ["merge", "normalize", "run_again"]

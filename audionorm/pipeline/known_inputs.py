@@ -122,7 +122,8 @@ def _holds_same_audio(root: Root, known: Root, output: Output, settings: Setting
     samples = [replace(at, file=look_at(at.file.name, at.file.path)[0]) for at in chosen]
     if not samples:
         return False
-    recorded = (output.description() or {}).get("settings", {}).get("sample_rate")
+    info = output.info()
+    recorded = info.settings.get("sample_rate") if info else None
     rates = {config.sample_rate, recorded if isinstance(recorded, int) else config.sample_rate}
     function = partial(_is_unchanged, options=settings.recipe.decode, rates=rates)
     with make_executor(

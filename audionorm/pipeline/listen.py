@@ -76,7 +76,7 @@ def _needs_listening(source: Source, plan: Plan, settings: Settings, store: Stor
     config = settings.config
     if source.drop_reason or source.segments or not (source.mode == "silence" or config.trim):
         return False
-    if source.aligns or "chunk.detector" in settings.given:
+    if source.aligns or config.is_set("chunk.detector"):
         return source.aligns or config.chunk.detector == "speech"
     if config.chunk.detector != "speech" or source.mode != "silence":
         return False
@@ -100,11 +100,12 @@ class _Listener:
             self._language = language_of(whole.text, whole.language)
 
     def survey(self) -> Question:
-        file, is_by_energy = self.source.files[0], self.settings.given.get("chunk.detector")
+        file, config = self.source.files[0], self.settings.config
+        is_by_energy = config.is_set("chunk.detector") and config.chunk.detector == "energy"
         return Question(
             kind="survey", audio=f"{file.name} {file.version}", path=file.path, stored=file,
             seconds=file.size / _BYTES_IN_A_SECOND, reading=self._reading,
-            model="" if is_by_energy == "energy" else _DETECTOR,
+            model="" if is_by_energy else _DETECTOR,
             phrases=self._phrase_options() if self.source.aligns else None,
         )  # fmt: skip
 

@@ -14,10 +14,17 @@ import msgspec
 from msgspec.structs import replace
 
 from audionorm.audio import Recipe, digest
+from audionorm.core.config.convert import flatten
 from audionorm.core.errors import ConfigError
 from audionorm.core.records import AudioInfo, Clip, ClipFile, Failure, SourceResult
-from audionorm.store import Output
-from audionorm.targets import Settings, recorded_settings, with_defaults
+from audionorm.store import DatasetInfo, Output
+from audionorm.targets import (
+    Settings,
+    all_setting_types,
+    load_settings,
+    recorded_settings,
+    with_defaults,
+)
 
 _SHAPING = ("track", "downmix", "trim", "loudness", "decoder")
 _FINGERPRINT_DIGITS = 24
@@ -90,9 +97,7 @@ class Release1Rows:
         if not self._recipes:
             candidates = [self._settings]
             with suppress(ConfigError):
-                candidates.append(
-                    recorded_settings(self._output.description() or {}, also=_SHAPING)
-                )
+                candidates.append(recorded_settings(self._output.info(), also=_SHAPING))
             for settings in candidates:
                 for resampler in ("soxr", "torchaudio"):
                     recipe = replace(settings.recipe, resampler=resampler)
@@ -162,3 +167,15 @@ def shard_settings(settings: Mapping[str, Any]) -> dict[str, Any]:
         if isinstance(value, dict) and len(value) == 1 and key.endswith(f".{next(iter(value))}"):
             (plain[key],) = value.values()
     return plain
+
+
+def asked_settings(info: DatasetInfo) -> dict[str, Any]:
+    """What the user had set. Release 1 recorded only all settings, so those that are not defaults count."""
+    if info.asked is not None:
+        return info.asked
+    profile = info.settings["profile"]
+    types = all_setting_types(profile)
+    recorded = flatten(info.settings, types)
+    defaults = flatten(load_settings({"profile": profile}).describe(), types)
+    changed = {key: value for key, value in recorded.items() if value != defaults.get(key)}
+    return changed | {"profile": profile, "prune": False, "shard": None, "scheduler": None}

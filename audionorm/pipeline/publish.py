@@ -4,7 +4,6 @@ import json
 import os
 from collections.abc import Iterable
 from itertools import chain
-from typing import Any
 
 import msgspec
 from msgspec.structs import replace
@@ -26,6 +25,7 @@ from audionorm.store import (
     FORMAT_VERSION,
     MANIFEST,
     SOURCES,
+    DatasetInfo,
     Filelists,
     ManifestRows,
     Store,
@@ -68,27 +68,27 @@ def publish(dataset: Dataset, store: Store, settings: Settings, plan: Plan) -> V
     dataset.totals |= listed.totals(config.sample_rate)
     too_many_failed = failed_share(dataset.totals) > config.max_failed
     verdict = judge(chain(found, faults), config.ignore, too_many_failed=too_many_failed)
-    description: dict[str, Any] = {
-        "format_version": FORMAT_VERSION,
-        "settings": jsonable(settings.describe()),
-        "resampler": store.job.recipe.resampler,
-        "versions": _versions(store.job.recipe.resampler),
-        "totals": jsonable(dataset.totals),
-        "verdict": verdict.text,
+    info = DatasetInfo(
+        format_version=FORMAT_VERSION,
+        settings=jsonable(settings.describe()),
+        resampler="torchaudio" if store.job.recipe.resampler == "torchaudio" else "soxr",
+        versions=_versions(store.job.recipe.resampler),
+        totals=jsonable(dataset.totals),
+        verdict=verdict.text,
         **describe_findings(verdict.findings),
-        "recognized": jsonable(dataset.recognized),
-        "corrections": files.sha256_of(output.path(CORRECTIONS)),
-        "history": jsonable(msgspec.to_builtins(plan.history)),
-        "asked": jsonable(
-            {key: at for key, at in settings.asked.items() if key not in _OF_ONE_RUN}
+        recognized=jsonable(dataset.recognized),
+        corrections=files.sha256_of(output.path(CORRECTIONS)),
+        history=jsonable(msgspec.to_builtins(plan.history)),
+        asked=jsonable(
+            {key: value for key, value in settings.asked().items() if key not in _OF_ONE_RUN}
         ),
-        "dropped": jsonable([row.audio for row in plan.drops.rows]),
-        "lists": jsonable(lists.hashes),
-    }
+        dropped=jsonable([row.audio for row in plan.drops.rows]),
+        lists=jsonable(lists.hashes),
+    )
     _write(store, FINDINGS, encode_rows(verdict.findings))
-    _write(store, DATASET, [msgspec.json.format(msgspec.json.encode(description)), b"\n"])
+    _write(store, DATASET, [msgspec.json.format(msgspec.json.encode(info)), b"\n"])
     if config.report:
-        page = page_of_output(output, settings, description, verdict, dataset, dataset.sources)
+        page = page_of_output(output, settings, info, verdict, dataset, dataset.sources)
         _write(store, report_name(output), [page])
     else:
         files.remove(output.path(report_name(output)))

@@ -31,7 +31,7 @@ class Resampling:
         )
         inputs = (config.input,) if isinstance(config.input, str) else config.input or ()
         may_start = self._request.may_use_torch and not (config.scheduler or pinned)
-        if may_start and inputs and os.path.exists(inputs[0]) and not settings.profile.keeps_rate:
+        if may_start and inputs and os.path.exists(inputs[0]) and not settings.config.keeps_rate:
             for file in islice((file for file, is_audio in search(inputs[0]) if is_audio), 1):
                 self._server.warm_up(file, config.sample_rate)
 
@@ -60,7 +60,7 @@ class Resampling:
         options = {at: own.recipe.decode for at, own in settings.inputs.items()}
         function = partial(
             _has_other_rate, options=options, usual=settings.recipe.decode,
-            rate=None if settings.profile.keeps_rate else settings.config.sample_rate,
+            rate=None if settings.config.keeps_rate else settings.config.sample_rate,
         )  # fmt: skip
         count = _SOURCES_IN_A_LOOK[0]
         while some := list(islice(wanted, count)):
@@ -88,5 +88,5 @@ def _has_other_rate(
 
 
 def _pinned(output: Output) -> str | None:
-    published = {} if output.unfinished() else output.description() or {}
-    return published.get("resampler") or latest_resampler(output)
+    info = None if output.unfinished() else output.info()
+    return info.resampler if info else latest_resampler(output)

@@ -19,11 +19,11 @@ def run_details(settings: Settings, resampler: ResamplerChoice) -> dict[str, Any
     """What every result of a run says."""
     config = settings.config
     lengths = {own.config.clip_samples for own in (settings, *settings.inputs.values())}
-    is_equal = len(lengths) == 1 and not (settings.profile.keeps_rate and config.chunk.seconds)
+    is_equal = len(lengths) == 1 and not (settings.config.keeps_rate and config.chunk.seconds)
     return {
         "output": config.output,
         "profile": config.profile,
-        "sample_rate": None if settings.profile.keeps_rate else config.sample_rate,
+        "sample_rate": None if settings.config.keeps_rate else config.sample_rate,
         "channels": settings.profile.channels,
         "sample_format": config.sample_format,
         "clip_samples": config.clip_samples if is_equal else None,
@@ -34,18 +34,19 @@ def run_details(settings: Settings, resampler: ResamplerChoice) -> dict[str, Any
 
 def replacement_notes(output: Output, settings: Settings, dataset: Dataset) -> list[str]:
     """Notes for a dataset that is about to replace one of another kind."""
-    description = output.description() or {}
-    before, notes = description.get("settings", {}), []
+    if not (info := output.info()):
+        return []
+    before, notes = info.settings, []
     described = settings.describe()
     for key in ("profile", "sample_rate", "format", "channels", "sample_format"):
         now = described[key]
         if dataset.clips and before.get(key, now) != now:
             notes.append(f"This replaces a dataset whose {key} was {before[key]}. It is now {now}.")
-    return notes + list(_returning_clips(description.get("dropped"), dataset))
+    return notes + list(_returning_clips(info.dropped, dataset))
 
 
-def _returning_clips(dropped: object, dataset: Dataset) -> Iterator[str]:
-    keys = {named_clip_key(str(name)) for name in dropped} if isinstance(dropped, list) else ()
+def _returning_clips(dropped: list[str], dataset: Dataset) -> Iterator[str]:
+    keys = set(map(named_clip_key, dropped))
     if back := [clip.id for clip in (dataset.clips if keys else ()) if clip_key(clip.id) in keys]:
         yield (
             f"Warning: the last run's drop list left out {count(len(back), 'clip')} that this run "

@@ -40,7 +40,7 @@ from audionorm.pipeline.estimate import estimate_source
 from audionorm.pipeline.known_inputs import recognize_inputs
 from audionorm.pipeline.listen import listen
 from audionorm.pipeline.long_files import process_long_files
-from audionorm.pipeline.migration import Release1Rows, with_release_1_defaults
+from audionorm.pipeline.migration import Release1Rows, asked_settings, with_release_1_defaults
 from audionorm.pipeline.process import process_source
 from audionorm.pipeline.publish import keep_previous, publish
 from audionorm.pipeline.resampling import Resampling
@@ -48,6 +48,7 @@ from audionorm.pipeline.results import replacement_notes, run_details, run_resul
 from audionorm.store import (
     HELD,
     ClipLayout,
+    DatasetInfo,
     Journal,
     Output,
     Store,
@@ -58,7 +59,7 @@ from audionorm.store import (
     shards,
     write_history,
 )
-from audionorm.targets import Settings
+from audionorm.targets import Settings, load_settings
 from audionorm.workers import Executor, ResamplerChoice
 
 log = logging.getLogger(__name__)
@@ -115,6 +116,11 @@ def normalize(
         return finish("normalize", plan, settings, store, dataset, details)
 
 
+def run_again(output: Output, info: DatasetInfo) -> Result:
+    """Run `normalize` on an output with the settings of its last run."""
+    return normalize(load_settings(asked_settings(info), {"output": output.root}))
+
+
 def reading(config: Config) -> AbstractContextManager[InputTree]:
     """Let a run see into its archives and URLs."""
     inputs = (config.input,) if isinstance(config.input, str) else config.input or ()
@@ -137,7 +143,7 @@ def prepare(settings: Settings) -> tuple[Plan, Settings]:
         raise ConfigError("No output is given. Pass -o FOLDER, or set `output` in a config file.")
     output = Output(config.output)
     output.require_free_or_ours()
-    names = {at: own.own["name"] for at, own in settings.inputs.items() if "name" in own.own}
+    names = {index: entry.name for index, entry in settings.inputs.items() if entry.name}
     given = plain_roots(config.input, config.pairs, names)
     if config.pairs:
         require_distinct(config.pairs)
@@ -342,7 +348,7 @@ def _map(
 def _finish_shard(plan: Plan, settings: Settings, store: Store, details: dict[str, Any]) -> Result:
     assert plan.shard is not None
     receipt = shards.Receipt(
-        *plan.shard, dict(settings.given), plan.inputs_digest(), store.job.recipe.resampler
+        *plan.shard, settings.asked(), plan.inputs_digest(), store.job.recipe.resampler
     )
     shards.write_receipt(plan.output, receipt, store.scratch())
     plan.output.clear_staging(lock.shard_scope(*plan.shard))

@@ -15,6 +15,7 @@ from audionorm.store.history import (
     read_history,
     write_history,
 )
+from audionorm.store.info import FORMAT_VERSION, DatasetInfo
 from audionorm.store.journal import Journal, latest_resampler
 from audionorm.store.layout import ClipLayout
 from audionorm.store.manifest import (
@@ -34,7 +35,6 @@ from audionorm.store.output import (
     CORRECTIONS,
     DATASET,
     FINDINGS,
-    FORMAT_VERSION,
     HELD,
     MANIFEST,
     PRIVATE,
@@ -62,6 +62,7 @@ __all__ = [
     "REPORT",
     "SOURCES",
     "ClipLayout",
+    "DatasetInfo",
     "DurationSampler",
     "ExportRecord",
     "ExtraColumns",

@@ -22,7 +22,8 @@ class Filelists:
             with open(self._path, "rb") as file:
                 self._hashes = msgspec.json.decode(file.read(), type=dict[str, list[str]])
         except (OSError, ValueError, RecursionError):  # dataset.json holds a copy.
-            self._hashes = (output.description() or {}).get("lists", {})
+            info = output.info()
+            self._hashes = info.lists if info else {}
 
     @property
     def hashes(self) -> Mapping[str, list[str]]:

@@ -1,12 +1,11 @@
 """An output's findings: all of them in findings.jsonl, and the first of each kind in dataset.json."""
 
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from typing import Any
 
-import msgspec
-
 from audionorm.core.findings import Finding, grouped
+from audionorm.store.info import DatasetInfo
 from audionorm.store.manifest import scan_rows
 from audionorm.store.output import FINDINGS, Output
 
@@ -21,10 +20,9 @@ def describe_findings(findings: Iterable[Finding]) -> dict[str, Any]:
     return {"findings": [each for _, some in groups for each in some], "finding_counts": counts}
 
 
-def findings_of_run(output: Output, description: Mapping[str, Any]) -> Iterator[Finding]:
-    """All that an output's last run found. Release 1 put them all in dataset.json."""
-    described = msgspec.convert(description.get("findings", []), list[Finding])
-    is_whole = all(total < IN_THE_DESCRIPTION for total, _ in grouped(described, 1))
-    if is_whole or "finding_counts" not in description or not os.path.isfile(output.path(FINDINGS)):
-        return iter(described)
-    return scan_rows(output.path(FINDINGS), Finding)
+def findings_of_run(output: Output, info: DatasetInfo) -> Iterator[Finding]:
+    """All that an output's last run found."""
+    total = sum(sum(by_code.values()) for by_code in info.finding_counts.values())
+    if total > len(info.findings) and os.path.isfile(output.path(FINDINGS)):
+        return scan_rows(output.path(FINDINGS), Finding)
+    return iter(info.findings)

@@ -74,13 +74,13 @@ def read_history(output: Output) -> History:
     """The history, from its own file or else from the copy in dataset.json."""
     with suppress(OSError, ValueError, RecursionError), open(output.private(_FILE), "rb") as file:
         return msgspec.convert(json.load(file), History)
-    description = output.description()
-    if description is None:
+    info = output.info()
+    if info is None:
         return History(begun_by_release_1=has_release_1_rows(output))
     with suppress(ValueError):
-        if "history" in description:
-            return msgspec.convert(description["history"], History)
-        settings = description["settings"]
+        if info.history is not None:
+            return msgspec.convert(info.history, History)
+        settings = info.settings
         inputs: Any = msgspec.convert(settings.get("input"), str | tuple[str, ...] | None)
         roots = plain_roots(inputs, msgspec.convert(settings.get("pairs", {}), dict[str, str]))
         return History(inputs=roots, begun_by_release_1=True)

@@ -2,7 +2,6 @@
 
 import os
 import shutil
-from typing import Any, Literal
 
 import msgspec
 
@@ -10,8 +9,8 @@ from audionorm.core import files
 from audionorm.core.errors import ConfigError
 from audionorm.core.findings import Finding, error
 from audionorm.core.formatting import some
+from audionorm.store.info import FORMAT_VERSION, DatasetInfo
 
-FORMAT_VERSION = 1
 PRIVATE = ".audionorm"
 CLIPS = "clips"
 HELD = f"{PRIVATE}/held"
@@ -27,23 +26,6 @@ _HARMLESS = {
     PRIVATE, ".DS_Store", "Thumbs.db", "desktop.ini", "lost+found", ".gitkeep", ".snakemake_timestamp",
     CORRECTIONS,
 }  # fmt: skip
-
-
-class _Totals(msgspec.Struct):
-    clips: int
-    kept_seconds: float
-    unused_seconds: dict[str, float]
-
-
-class _Description(msgspec.Struct):
-    """The parts of dataset.json that commands rely on."""
-
-    format_version: int
-    settings: dict[str, Any]
-    totals: _Totals
-    findings: list[Finding]
-    resampler: Literal["soxr", "torchaudio"]
-    lists: dict[str, list[str]] = {}
 
 
 def _holds_files(path: str) -> bool:
@@ -106,9 +88,9 @@ class Output:
                 f"output is {self.root}, which holds files that are not audionorm's "
                 f"({some(others, 3)}). Give a new or empty folder."
             )
-        self.description()
+        self.info()
 
-    def description(self) -> dict[str, Any] | None:
+    def info(self) -> DatasetInfo | None:
         """The content of dataset.json, or None if it is absent or unreadable."""
         try:
             with open(self.path(DATASET), "rb") as file:
@@ -119,10 +101,9 @@ class Output:
                     f"{self.path(DATASET)} has format version {version}, and this audionorm reads "
                     f"version {FORMAT_VERSION}. Upgrade audionorm."
                 )
-            msgspec.convert(found, _Description)
+            return msgspec.convert(found, DatasetInfo)
         except (OSError, ValueError, RecursionError):
             return None
-        return found
 
     def unfinished(self) -> list[str]:
         """The runs and shards that changed this output and have not been seen through."""
@@ -134,10 +115,10 @@ class Output:
         if marks and all(mark.startswith("shard") for mark in marks):
             fix = "Let every shard finish, then run `audionorm merge` on it."
             return error("incomplete", self.root, "Its shards have not been merged.", fix)
-        if not marks and os.path.isfile(self.path(DATASET)) and self.description() is None:
+        if not marks and os.path.isfile(self.path(DATASET)) and self.info() is None:
             fix = "Run the same `audionorm normalize` command, which writes it again."
             return error("incomplete", self.path(DATASET), "This file is damaged.", fix)
-        if marks or self.description() is None or not os.path.isfile(self.path(MANIFEST)):
+        if marks or self.info() is None or not os.path.isfile(self.path(MANIFEST)):
             fix = "Let the run finish, or run the same `audionorm normalize` command to carry on."
             return error(
                 "incomplete", self.root, "The output is incomplete: a run has not finished.", fix

@@ -2,7 +2,7 @@
 
 import math
 import os
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
@@ -18,12 +18,13 @@ from audionorm.audio import (
 )
 from audionorm.core.config.checks import check_config, require
 from audionorm.core.config.convert import build, convert, flatten, setting_types
-from audionorm.core.config.schema import Config, Path
+from audionorm.core.config.schema import KEEP, Config, Origin, Path
 from audionorm.core.errors import ConfigError
 from audionorm.core.lengths import to_samples
 from audionorm.core.records import SourceResult
+from audionorm.store import DatasetInfo
 from audionorm.targets.profiles import DEFAULT_PROFILE, PROFILES
-from audionorm.targets.profiles.base import KEEP, Profile, all_profiles
+from audionorm.targets.profiles.base import Profile, all_profiles
 
 _JUDGING = (
     "profile", "sample_rate", "format", "ignore", "pairs", "max_failed", "chunk", "filters", "trainer",
@@ -40,18 +41,12 @@ class Settings:
     config: Config
     profile: Profile
     recipe: Recipe
-    asked: Mapping[str, Any]
-    """What the user set, by dotted key."""
-
-    given: Mapping[str, Any]
-    """The same, and what follows from it, such as the rate in a trainer's own config."""
-
     notes: tuple[str, ...]
     inputs: Mapping[int, "Settings"] = field(default_factory=dict)
     """The settings of the inputs that have some of their own, by position."""
 
-    own: Mapping[str, Any] = field(default_factory=dict)
-    """In one of those, what its mapping under `input` holds."""
+    name: str | None = None
+    """In one of those, the input's `name`."""
 
     def of_input(self, position: int) -> "Settings":
         return self.inputs.get(position, self)
@@ -61,11 +56,32 @@ class Settings:
         is_own = self.recipe.own_rate and result.infos
         return result.infos[0].sample_rate if is_own else self.config.sample_rate
 
+    def asked(self) -> dict[str, Any]:
+        """What the user set, by dotted key. `load_settings` makes the same settings of it."""
+        return self.config.values_from("user") | self._input_entries()
+
     def describe(self) -> dict[str, Any]:
-        """The resolved settings, nested."""
-        inputs = {"input": self.asked["input"]} if self.inputs else {}
-        kept = {"sample_rate": KEEP} if self.profile.keeps_rate else {}
-        return dict(msgspec.to_builtins(self.config) | msgspec.to_builtins(inputs) | kept)
+        """Every setting, nested."""
+        values = msgspec.to_builtins(self.config) | msgspec.to_builtins(self._input_entries())
+        del values["origins"]
+        if values.pop("keeps_rate"):
+            values["sample_rate"] = KEEP
+        return dict(values)
+
+    def _input_entries(self) -> dict[str, Any]:
+        """The setting `input`, if any of its entries is a mapping."""
+        paths = self.config.input
+        if not (paths and self.inputs):
+            return {}
+        entries: list[Any] = [paths] if isinstance(paths, str) else list(paths)
+        for index, settings in self.inputs.items():
+            name = {"name": settings.name} if settings.name else {}
+            entries[index] = {
+                "path": entries[index],
+                **name,
+                **settings.config.values_from("input"),
+            }
+        return {"input": entries[0] if isinstance(paths, str) else tuple(entries)}
 
 
 def all_setting_types(profile: str = DEFAULT_PROFILE) -> dict[str, Any]:
@@ -110,7 +126,7 @@ def load_settings(
 
 def with_defaults(settings: Settings, defaults: Mapping[str, Any]) -> Settings:
     """The same settings over other defaults."""
-    return _with_inputs(settings.config.profile, dict(settings.asked), defaults)
+    return _with_inputs(settings.config.profile, settings.asked(), defaults)
 
 
 def _with_inputs(profile: str, asked: dict[str, Any], defaults: Mapping[str, Any]) -> Settings:
@@ -126,7 +142,9 @@ def _with_inputs(profile: str, asked: dict[str, Any], defaults: Mapping[str, Any
     whole, inputs = _resolve(profile, shared, defaults), {}
     for at, own in mappings.items():
         try:
-            inputs[at] = replace(_resolve(profile, _for_input(shared, own), defaults), own=own)
+            inputs[at] = replace(
+                _resolve(profile, _for_input(shared, own), defaults, own), name=own.get("name")
+            )
         except ConfigError as cause:
             raise ConfigError(f"For the input {own['path']}: {cause}") from None
     lengths = {inputs.get(at, whole).config.clip_samples for at in range(len(entries))}
@@ -142,7 +160,7 @@ def _with_inputs(profile: str, asked: dict[str, Any], defaults: Mapping[str, Any
     )
     notes = (note for settings in (whole, *inputs.values()) for note in settings.notes)
     return replace(
-        whole, asked=asked, given={**whole.given, "input": given}, inputs=inputs,
+        whole, inputs=inputs,
         notes=tuple(dict.fromkeys(notes)),
     )  # fmt: skip
 
@@ -168,10 +186,10 @@ def _with_absolute_lists(asked: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def recorded_settings(
-    description: Mapping[str, Any], *overrides: Any, also: tuple[str, ...] = ()
+    info: DatasetInfo | None, *overrides: Any, also: tuple[str, ...] = ()
 ) -> Settings:
     """The settings that judge a finished output, and those in `also`. They name no file to read."""
-    recorded, known = description.get("settings", {}), {}
+    recorded, known = info.settings if info else {}, {}
     for key, kind in all_setting_types().items():
         section, _, name = key.rpartition(".")
         values = recorded.get(section, {}) if section else recorded
@@ -202,7 +220,9 @@ def _lists_made_absolute(entries: tuple[str, ...]) -> tuple[str, ...]:
     )
 
 
-def _resolve(name: str, asked: dict[str, Any], defaults: Mapping[str, Any]) -> Settings:
+def _resolve(
+    name: str, asked: dict[str, Any], defaults: Mapping[str, Any], of_input: Collection[str] = ()
+) -> Settings:
     profiles = all_profiles()
     for key, value in asked.items():
         if key.startswith("trainer.") and value is not None:
@@ -212,6 +232,9 @@ def _resolve(name: str, asked: dict[str, Any], defaults: Mapping[str, Any]) -> S
                     f"{key} is set, but profile is {name}. It belongs to the profile {owners[0]}."
                 )
     kind = profiles[name]
+    asked = {
+        k: v for k, v in asked.items() if not k.startswith("trainer.") or k in _option_types(kind)
+    }
     given = kind.implied(asked) | asked
     defaults = {**kind.defaults_for(asked), **defaults, "profile": name}
     if (device := os.environ.get("AUDIONORM_DEVICE")) and given.get("resampler") != "soxr":
@@ -227,14 +250,30 @@ def _resolve(name: str, asked: dict[str, Any], defaults: Mapping[str, Any]) -> S
     if keeps_rate:
         flat["sample_rate"] = _NOMINAL_RATE
     trainer = build(kind.Options, flat, "trainer.")
-    config = msgspec.structs.replace(build(Config, flat), trainer=trainer)
+    origins: dict[str, Origin] = {}
+    for key in given:
+        setting = next(
+            (
+                k
+                for k in ("pairs", "split.assign", "speaker.aliases", "text.columns")
+                if key.startswith(f"{k}.")
+            ),
+            key,
+        )
+        if key in of_input and key not in ("path", "name"):
+            origins[setting] = "input"
+        elif key not in of_input:
+            origins.setdefault(setting, "user" if key in asked else "trainer")
+    config = msgspec.structs.replace(
+        build(Config, flat), trainer=trainer, keeps_rate=keeps_rate, origins=origins
+    )
     if "chunk.min_seconds" not in given and config.clip_samples and config.chunk.min_seconds:
         clip_seconds = config.clip_samples / config.sample_rate
         config = _with_chunk(config, min_seconds=min(config.chunk.min_seconds, clip_seconds))
-    kind(config, given).check_settings()
+    kind(config).check_settings()
     check_config(config)
-    config, notes = (config, ()) if keeps_rate and config.chunk.seconds else _whole_length(config)
-    profile = kind(config, given)
+    notes = () if keeps_rate and config.chunk.seconds else _check_length(config)
+    profile = kind(config)
     output = OutputFormat(
         container=config.format, sample_rate=config.sample_rate, channels=profile.channels,
         sample_format=config.sample_format,
@@ -252,34 +291,32 @@ def _resolve(name: str, asked: dict[str, Any], defaults: Mapping[str, Any]) -> S
         splits_channels=config.channels == "split",
         own_rate=config.chunk if keeps_rate else None,
     )
-    return Settings(
-        config=config, profile=profile, recipe=recipe, asked=asked, given=given, notes=notes
-    )
+    return Settings(config=config, profile=profile, recipe=recipe, notes=notes)
 
 
 def _with_chunk(config: Config, **changes: Any) -> Config:
     return msgspec.structs.replace(config, chunk=msgspec.structs.replace(config.chunk, **changes))
 
 
-def _whole_length(config: Config) -> tuple[Config, tuple[str, ...]]:
-    """Round `seconds` to whole samples, and down to a multiple."""
-    chunk, length = config.chunk, config.clip_samples
+def _check_length(config: Config) -> tuple[str, ...]:
+    """Refuse a length that is no multiple. Returns the note on seconds that had to be rounded."""
+    chunk, rate = config.chunk, config.sample_rate
+    length = chunk.samples if chunk.seconds is None else to_samples(chunk.seconds, rate)
     if length is None:
-        return config, ()
+        return ()
     whole = length // chunk.multiple_of * chunk.multiple_of
     require(
         whole and (whole == length or chunk.samples is None),
         f"The clip length is {length} samples, but must be a multiple of {chunk.multiple_of}. "
         f"Set chunk.samples: {whole or chunk.multiple_of}.",
     )
-    if chunk.seconds is None or abs(chunk.seconds * config.sample_rate - whole) < 1e-6:
-        return config, ()
+    if chunk.seconds is None or abs(chunk.seconds * rate - whole) < 1e-6:
+        return ()
     how = f"down to a multiple of {chunk.multiple_of}" if whole != length else "to a whole number"
-    note = (
-        f"{chunk.seconds:g} s at {config.sample_rate} Hz is rounded {how}: each clip has {whole} "
-        f"samples ({whole / config.sample_rate:.6g} s)."
+    return (
+        f"{chunk.seconds:g} s at {rate} Hz is rounded {how}: each clip has {whole} "
+        f"samples ({whole / rate:.6g} s).",
     )
-    return _with_chunk(config, seconds=None, samples=whole), (note,)
 
 
 def _chunk_options(config: Config, profile: Profile, output: OutputFormat) -> ChunkOptions:

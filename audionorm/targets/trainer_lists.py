@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from typing import Any
 
 from msgspec.structs import replace
 
@@ -16,7 +15,7 @@ from audionorm.core.languages import language_code
 from audionorm.core.records import Failure, Segment
 from audionorm.core.rows import SPLITS, ClipRow
 from audionorm.inputs import look_at
-from audionorm.store import REMAKE, Filelists, Output
+from audionorm.store import REMAKE, DatasetInfo, Filelists, Output
 from audionorm.targets.profiles.base import Profile, is_template
 from audionorm.targets.profiles.stats import DatasetStats
 
@@ -24,17 +23,17 @@ REPATH = "Run `audionorm normalize` with this output, which writes them again wi
 _CARRY_OVER = "Rename the .new list over it. Your edits are kept in corrections.jsonl."
 
 
-def moved_from(output: Output, settings: Mapping[str, Any]) -> str | None:
-    """Where the lists say that the output is, if that is no longer so. `settings` are as recorded."""
-    was = settings.get("output")
+def moved_from(output: Output, info: DatasetInfo | None) -> str | None:
+    """Where the lists say that the output is, if that is no longer so."""
+    was = info.written_at if info and not info.path_prefix else None
     lists = set(files.names_in(output.path("filelists"))) - {"speakers.json", "speakers"}
-    if not isinstance(was, str) or settings.get("path_prefix") or not lists:
+    if not was or not lists:
         return None
     return None if as_text(os.path.realpath(was)) == as_text(os.path.realpath(output.root)) else was
 
 
-def check_place(output: Output, settings: Mapping[str, Any]) -> Iterator[Finding]:
-    if was := moved_from(output, settings):
+def check_place(output: Output, info: DatasetInfo | None) -> Iterator[Finding]:
+    if was := moved_from(output, info):
         message = f"The output was moved, and its lists still hold paths under {was}."
         yield error("missing", output.path("filelists"), message, REPATH)
 
@@ -173,7 +172,7 @@ def _check_foreign(path: str, profile: Profile, findings: list[Finding]) -> int:
         findings.append(as_error(failure_finding(path, info)))
         return 0
     findings += profile.check_audio(file, info)
-    if info.sample_rate != rate and not profile.keeps_rate:
+    if info.sample_rate != rate and not profile.config.keeps_rate:
         message = f"Its rate is {info.sample_rate} Hz, not {rate}, and an edited list names it."
         findings.append(
             error("sample_rate", path, message, "Add it to the input, not to the list.")

@@ -3,7 +3,7 @@
 import math
 import os
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
 from urllib.parse import quote
@@ -14,7 +14,7 @@ from audionorm.core.findings import grouped, jsonable
 from audionorm.core.rows import ClipRow, SourceRow
 from audionorm.core.text_files import read_names
 from audionorm.core.verdict import Verdict, input_shares
-from audionorm.store import REPORT, Output
+from audionorm.store import REPORT, DatasetInfo, Output
 from audionorm.targets import Settings
 
 TABLE_ROWS = 20_000
@@ -144,21 +144,21 @@ def report_name(output: Output) -> str:
 def page_of_output(
     output: Output,
     settings: Settings,
-    description: Mapping[str, Any],
+    info: DatasetInfo,
     verdict: Verdict,
     clips: Iterable[ClipRow],
     sources: Iterable[SourceRow],
 ) -> bytes:
     """The report of a finished output."""
-    page, totals = Page(os.path.basename(output.root), settings, verdict), description["totals"]
+    page, totals = Page(os.path.basename(output.root), settings, verdict), info.totals
     page.data |= {
-        "rate": None if settings.profile.keeps_rate else settings.config.sample_rate,
+        "rate": None if settings.config.keeps_rate else settings.config.sample_rate,
         "format": f"{settings.config.channels.replace('split', 'mono')} {settings.config.sample_format}",
         "hours": list(input_shares(totals).items()),
         "splitSeconds": totals.get("split_seconds"),
-        "dropped": description.get("dropped", []),  # A new drop list must hold the old one's rows.
+        "dropped": info.dropped,  # A new drop list must hold the old one's rows.
     }
-    if (drop_list := description["settings"].get("drop_list")) and "dropped" not in description:
+    if (drop_list := info.settings.get("drop_list")) and info.asked is None:
         try:  # Release 1 did not record them.
             page.data["dropped"] = [name for _, name in read_names(drop_list, "utf-8")]
         except ConfigError:

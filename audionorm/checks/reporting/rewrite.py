@@ -31,25 +31,26 @@ def rewrite_report(folder: str) -> Result:
     output.require_existing()
     if unfinished := output.incomplete():
         return Result("report", 1, (unfinished,))
-    description, rows = output.description() or {}, ManifestRows(output)
-    settings, path = recorded_settings(description), output.path(report_name(output))
-    too_many_failed = failed_share(description["totals"]) > settings.config.max_failed
+    info = output.info()
+    assert info is not None
+    rows = ManifestRows(output)
+    settings, path = recorded_settings(info), output.path(report_name(output))
+    too_many_failed = failed_share(info.totals) > settings.config.max_failed
     deque(rows, maxlen=0)  # Reading the rows finds the broken ones.
-    findings = chain(recorded_findings(output), findings_of_run(output, description), rows.findings)
+    findings = chain(recorded_findings(output), findings_of_run(output, info), rows.findings)
     verdict = judge(findings, settings.config.ignore, too_many_failed=too_many_failed)
     with writing_to(output.root):
         sources = read_rows(output.path(SOURCES), SourceRow)
-        files.write_whole(
-            path, page_of_output(output, settings, description, verdict, rows, sources)
-        )
-    return Result("report", totals=description["totals"], details={"report": path})
+        files.write_whole(path, page_of_output(output, settings, info, verdict, rows, sources))
+    return Result("report", totals=info.totals, details={"report": path})
 
 
 def update_report(output: Output, shard: str, findings: Sequence[Finding]) -> None:
     """Put what `verify` found, beyond what the run did, into the report, if there is one."""
     new = dict.fromkeys(islice(findings, PAGE))
-    for known in findings_of_run(output, output.description() or {}) if new else ():
-        new.pop(known, None)
+    if new and (info := output.info()):
+        for known in findings_of_run(output, info):
+            new.pop(known, None)
     changed = record_findings(output, shard, list(new))
     if changed and os.path.exists(output.path(report_name(output))):
         with suppress(AudionormError):  # A check must work on an output that is read-only.

@@ -28,11 +28,14 @@ class Clips:
     """One state of an output. A clip is known by its position in `rows`."""
 
     def __init__(self, output: Output) -> None:
-        self.output, self.description = output, output.description() or {}
+        self.output = output
         self.settings = recorded_settings(
-            self.description, also=("speech", "layout", "track", "text.encoding")
+            output.info(), also=("speech", "layout", "track", "text.encoding")
         )
         self.rows = list(clip_rows(output))
+        info = output.info()
+        assert info is not None
+        self.info = info
         self.held = set[str]()
         """The clips that a correction has taken out of the manifest. Their other labels are not known."""
         self._positions = {row.id: at for at, row in enumerate(self.rows)}
@@ -55,7 +58,7 @@ class Clips:
     def _lines_applied(self) -> int:
         """How many lines the file had at the last run, which recorded their hash."""
         digest, data = hashlib.sha256(), files.read_if_there(self.output.path(CORRECTIONS)) or b""
-        if hashlib.sha256(data).hexdigest() == (recorded := self.description.get("corrections")):
+        if hashlib.sha256(data).hexdigest() == (recorded := self.info.corrections):
             return len(data)
         for number, line in enumerate(data.splitlines(keepends=True), 1):
             digest.update(line)

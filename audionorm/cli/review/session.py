@@ -13,13 +13,11 @@ from msgspec import UNSET, Struct, UnsetType
 from audionorm import pipeline
 from audionorm.cli.review.clips import Clips
 from audionorm.core import files
-from audionorm.core.config.convert import flatten
 from audionorm.core.errors import AudionormError, ConfigError, writing_to
 from audionorm.core.findings import Result, jsonable
 from audionorm.core.rows import ClipRow
 from audionorm.metadata import append_corrections, correction, take_back
 from audionorm.store import CORRECTIONS, DATASET, Output, lock
-from audionorm.targets import all_setting_types, load_settings
 
 _MARKS, _PLACE = "reviewed.jsonl", "review-place.json"
 
@@ -159,8 +157,7 @@ class Session:
         """Run `normalize` again, with the settings of the last run."""
         with self._lock:
             try:
-                asked = _asked(self.clips().description)
-                return pipeline.normalize(load_settings(asked, {"output": self.output.root}))
+                return pipeline.run_again(self.output, self.clips().info)
             except ConfigError as cause:
                 raise ConfigError(
                     f"{cause} Your changes are saved, and the next `audionorm normalize` applies them."
@@ -168,23 +165,14 @@ class Session:
 
     def overview(self) -> dict[str, Any]:
         clips = self.clips()
-        errors = [each for each in clips.description["findings"] if each["severity"] == "error"]
+        errors = [
+            finding.to_dict() for finding in clips.info.findings if finding.severity == "error"
+        ]
         return self.progress() | {
             "title": jsonable(os.path.basename(self.output.root)),
-            "verdict": clips.description.get("verdict", ""),
+            "verdict": clips.info.verdict,
             "errors": errors[:5],
             "choices": clips.choices(),
             "measures": clips.measures,
             "place": self.place(),
         }
-
-
-def _asked(description: Mapping[str, Any]) -> dict[str, Any]:
-    """What the user had set. Release 1 recorded only all settings, so those that are not defaults count."""
-    if "asked" in description:
-        return dict(description["asked"])
-    profile = description["settings"]["profile"]
-    recorded = flatten(description["settings"], types := all_setting_types(profile))
-    defaults = flatten(load_settings({"profile": profile}).describe(), types)
-    changed = {key: value for key, value in recorded.items() if value != defaults.get(key)}
-    return changed | {"profile": profile, "prune": False, "shard": None, "scheduler": None}

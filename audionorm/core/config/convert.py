@@ -61,7 +61,7 @@ def _is_section(kind: Any) -> bool:
 def _fields(section: type) -> dict[str, Any]:
     classes = reversed(section.__mro__)
     annotated = {k: v for each in classes for k, v in getattr(each, "__annotations__", {}).items()}
-    return {name: annotated[name] for name in section.__struct_fields__}  # type: ignore[attr-defined]
+    return {name: kind for name, kind in annotated.items() if name not in ("keeps_rate", "origins")}
 
 
 def setting_types(section: type, prefix: str = "") -> dict[str, Any]:

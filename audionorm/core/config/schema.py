@@ -1,6 +1,7 @@
 """Every setting, with its type, its range and its default. A profile may change defaults."""
 
-from typing import Annotated, Literal, NewType
+from operator import attrgetter
+from typing import Annotated, Any, Literal, NewType
 
 from msgspec import Meta, Struct
 
@@ -19,6 +20,10 @@ Language = NewType("Language", str)
 Replacement = NewType("Replacement", str)
 """Text that may be empty."""
 
+Origin = Literal["user", "input", "trainer"]
+"""The user for the whole run, the user for one input, or what follows from the trainer's settings."""
+
+KEEP = "keep"
 _LONGEST = limits.MAX_HOURS * 3600
 Count = Annotated[int, Meta(ge=1, le=limits.MAX_CLIP_SAMPLES)]
 Index = Annotated[int, Meta(ge=0, le=limits.MAX_CLIP_SAMPLES)]
@@ -191,12 +196,33 @@ class Config(Struct, frozen=True, kw_only=True):
     durable: bool = False
     report: bool = True
 
+    # These are no settings.
+    keeps_rate: bool = False
+    origins: dict[str, Origin] = {}
+    """Who set each setting that is not left to its default, by dotted key."""
+
+    def is_set(self, key: str) -> bool:
+        """Whether a setting was given, by the user or by the trainer's own config."""
+        return key in self.origins
+
+    def values_from(self, origin: Origin) -> dict[str, Any]:
+        """The settings of one origin, by dotted key."""
+        values = {
+            key: attrgetter(key)(self) for key, setter in self.origins.items() if setter == origin
+        }
+        return (
+            values | {"sample_rate": KEEP}
+            if self.keeps_rate and "sample_rate" in values
+            else values
+        )
+
     @property
     def clip_samples(self) -> int | None:
         """The length of a fixed clip, if one is given."""
         if self.chunk.samples is not None or self.chunk.seconds is None:
             return self.chunk.samples
-        return to_samples(self.chunk.seconds, self.sample_rate)
+        length = to_samples(self.chunk.seconds, self.sample_rate)
+        return length if self.keeps_rate else length - length % self.chunk.multiple_of
 
 
 def parse_shard(shard: str) -> tuple[int, int]:

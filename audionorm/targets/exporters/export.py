@@ -82,7 +82,7 @@ def export(folder: str, kind: str, to: str) -> Result:
 
 def _edited_lists(output: Output) -> list[Finding]:
     """The warnings for edits and corrections that no run has put in the manifest yet."""
-    lists, recorded = Filelists(output), (output.description() or {}).get("corrections")
+    lists, recorded = Filelists(output), info.corrections if (info := output.info()) else None
     edited = (
         name
         for name, is_edited in lists.names().items()

@@ -48,10 +48,10 @@ def for_trainer(export: Export) -> Iterator[File]:
 
 def _profile(export: Export) -> Profile:
     """With the output's own trainer settings, if it was made for this trainer."""
-    description = export.output.description() or {}
-    recorded = description.get("settings", {})
+    info = export.output.info()
+    recorded = info.settings if info else {}
     if recorded.get("profile") == export.kind:
-        return recorded_settings(description, {"output": export.folder}).profile
+        return recorded_settings(info, {"output": export.folder}).profile
     settings = {
         "profile": export.kind, "output": export.folder, "sample_rate": export.first.sample_rate,
         "text.cleaned": recorded.get("text", {}).get("cleaned", False),

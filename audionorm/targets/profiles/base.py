@@ -29,7 +29,6 @@ input: data/raw          # a folder of audio or video, searched with its subfold
 output: data/prepared    # a new or empty folder
 """
 
-KEEP = "keep"
 _SHORT_TEXT, _BRISK_LETTERS_A_SECOND = 60, 18
 _ADVICE = {
     "too_short": "Lower chunk.seconds or chunk.min_seconds, or set chunk.tail: pad",
@@ -127,10 +126,9 @@ class Profile:
     header_error: str | None = None  # What a faulty WAV header does to the trainer.
     silence_error: str | None = None  # What a constant clip does to it, if that is an error.
 
-    def __init__(self, config: Config, given: Mapping[str, Any]) -> None:
-        self.config, self.given = config, given
+    def __init__(self, config: Config) -> None:
+        self.config = config
         self.trainer: Any = config.trainer
-        self.keeps_rate = given.get("sample_rate") == KEEP
         self.channels = 2 if config.channels == "stereo" else 1
         self.is_guessed = False
         """Whether an audited set may be another trainer's. What any trainer wants then applies too."""
@@ -150,7 +148,7 @@ class Profile:
             raise ConfigError(
                 f"channels is stereo, but {self.title} reads only mono. Use mono or split."
             )
-        if self.keeps_rate and not self.takes_any_rate:
+        if self.config.keeps_rate and not self.takes_any_rate:
             raise ConfigError(
                 f"sample_rate is keep, but {self.title} needs one rate. Leave it out."
             )
@@ -319,7 +317,7 @@ class Profile:
         """The rule on `trainer.cache`, or else on the folders beside an audited set's lists."""
         homes = dict.fromkeys(map(os.path.dirname, lists))
         beside = (at.path for home in homes for at in os.scandir(home) if at.is_dir())
-        given = self.given.get("trainer.cache")
+        given = getattr(self.trainer, "cache", None)
         if given and not os.path.isdir(given):
             raise ConfigError(f"trainer.cache is {given}, which is no folder. Give the trainer's.")
         for folder in ([given] if given else [*homes, *beside]) if self.cache_files else ():

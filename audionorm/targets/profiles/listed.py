@@ -57,7 +57,7 @@ class ListProfile(SpeechProfile):
 
     def needs_language(self, texts: Sequence[str]) -> bool:
         """Whether the trainer cannot do with these texts, unless it is told their language."""
-        if not (self.languages or self.one_language) or self.given.get("trainer.espeak_voice"):
+        if not (self.languages or self.one_language) or getattr(self.trainer, "espeak_voice", None):
             return False
         return not (self.assumes_english and may_be_english(texts))
 
@@ -152,7 +152,7 @@ class ListProfile(SpeechProfile):
     def read_list(
         self, path: str, locate: Callable[[str], str] = str, stats: DatasetStats | None = None
     ) -> TrainerList:
-        audio_dir = None if stats else self.given.get("trainer.audio_dir")
+        audio_dir = None if stats else getattr(self.trainer, "audio_dir", None)
         reader = ListReader(
             title=self.title, formats=self.list_formats(), encoding=self.config.text.encoding,
             audio_dir=audio_dir,
@@ -214,7 +214,7 @@ class ListProfile(SpeechProfile):
     def next_steps(self, stats: DatasetStats) -> list[str]:
         steps = []
         if self.assumes_english and not (
-            any(stats.languages) or self.given.get("trainer.espeak_voice")
+            any(stats.languages) or getattr(self.trainer, "espeak_voice", None)
         ):
             steps.append("The texts were taken for English. If they are not, set `language`.")
         if not self.reads_val and (held_out := stats.clips - stats.splits["train"]):

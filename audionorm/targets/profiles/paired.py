@@ -125,7 +125,9 @@ trainer:
         return {name: map(_csv_line, cells(split)) for split, name in names.items()}
 
     def next_steps(self, stats: DatasetStats) -> list[str]:
-        if self.channels == 2 or self.keeps_rate:  # Asteroid's recipes take mono at a given rate.
+        if (
+            self.channels == 2 or self.config.keeps_rate
+        ):  # Asteroid's recipes take mono at a given rate.
             return super().next_steps(stats)
         lists, config = f"{self.config.path_prefix or stats.path}/filelists", self.config
         # Asteroid drops the rows that are shorter than its segment, and its flag takes whole seconds.

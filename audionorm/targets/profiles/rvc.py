@@ -128,7 +128,9 @@ class Rvc(FolderProfile):
             fix = (
                 f"Add audio, or use a batch size up to {fitting}." if fitting > 0 else "Add audio."
             )
-            is_fatal = fitting < 1 or self.trainer.applio or "trainer.batch_size" in self.given
+            is_fatal = (
+                fitting < 1 or self.trainer.applio or self.config.is_set("trainer.batch_size")
+            )
             yield (error if is_fatal else warning)("too_few_clips", stats.path, message, fix)
 
     def linked_clips(

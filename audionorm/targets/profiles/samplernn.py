@@ -60,7 +60,7 @@ trainer:
     def check_settings(self) -> None:
         super().check_settings()
         config, trainer = self.config, self.trainer
-        if split := [key for key in self.given if key.startswith("split.")]:
+        if split := [key for key in config.origins if key.startswith("split.")]:
             raise ConfigError(
                 f"{split[0]} is set, but SampleRNN splits its folder itself. Remove it, and use "
                 "trainer.val_frac and trainer.test_frac."

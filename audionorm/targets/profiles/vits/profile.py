@@ -168,7 +168,7 @@ class Vits(SpeechProfile):
             )
             fix = "Set it to 256 in the trainer's JSON, as configs/vctk_base.json does."
             yield error("trainer_config", path, message, fix)
-        known = not stats.audited or "trainer.text_cleaners" in self.given
+        known = not stats.audited or self.config.is_set("trainer.text_cleaners")
         if stats.not_latin and self._text.is_english and known and not self.config.text.cleaned:
             message = (
                 f"The text of {count(stats.not_latin, 'clip')} is not in the Latin script, and the "
