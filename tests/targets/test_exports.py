@@ -67,9 +67,12 @@ def loaded_by(script):
 LOADERS = {
     "lhotse": """
 import lhotse
-cuts = lhotse.load_manifest("lhotse/cuts.jsonl.gz")
-lhotse.validate(cuts, read_data=True)
-found = {c.id: [c.load_audio().shape[1], c.supervisions[0].text, c.custom["split"]] for c in cuts}""",
+found = {}
+for split, name in (("train", "cuts"), ("val", "cuts_val"), ("test", "cuts_test")):
+    cuts = lhotse.load_manifest(f"lhotse/{name}.jsonl.gz")
+    lhotse.validate(cuts, read_data=True)
+    assert {c.custom["split"] for c in cuts} == {split}
+    found |= {c.id: [c.load_audio().shape[1], c.supervisions[0].text, split] for c in cuts}""",
     "huggingface": """
 import datasets
 splits = datasets.load_dataset("audiofolder", data_dir="huggingface")
@@ -104,11 +107,15 @@ def test_the_real_toolkit_loads_it(dataset, kind):
     assert {row["split"] for row in rows.values()} == {"train", "val", "test"}
 
 
+METADATA = {"train": "metadata.csv", "val": "metadata_val.csv", "test": "metadata_test.csv"}
+
+
 def test_ljspeech(dataset):
     folder, rows = exported(dataset, "ljspeech")
-    assert [line.split("|") for line in lines(folder / "metadata.csv")] == [
-        [name, flat(row), flat(row)] for name, row in rows.items()
-    ]
+    for split, list_name in METADATA.items():
+        assert [line.split("|") for line in lines(folder / list_name)] == [
+            [name, flat(row), flat(row)] for name, row in rows.items() if row["split"] == split
+        ]
     assert all(
         (folder / f"wavs/{name}.wav").samefile(dataset / row["path"]) for name, row in rows.items()
     )
@@ -116,9 +123,10 @@ def test_ljspeech(dataset):
 
 def test_piper(dataset):
     folder, rows = exported(dataset, "piper")
-    assert list(csv.reader(lines(folder / "metadata.csv"), delimiter="|")) == [
-        [name, row["speaker"], flat(row)] for name, row in rows.items()
-    ]
+    for split, list_name in METADATA.items():
+        assert list(csv.reader(lines(folder / list_name), delimiter="|")) == [
+            [name, row["speaker"], flat(row)] for name, row in rows.items() if row["split"] == split
+        ]
     assert {path.stem for path in folder.glob("wav/*.wav")} == rows.keys()
 
 
@@ -146,7 +154,8 @@ def test_nemo(dataset):
 
 def test_kaldi(dataset):
     folder, _ = exported(dataset, "kaldi")
-    for part, count in ((folder, 8), (folder / "train", 6)):
+    assert not (folder / "wav.scp").exists()
+    for part, count in ((folder / "train", 6), (folder / "val", 1), (folder / "test", 1)):
         pairs = [line.split(" ") for line in lines(part / "utt2spk")]
         assert len(pairs) == count
         assert pairs == sorted(pairs) == sorted(pairs, key=lambda pair: pair[::-1])

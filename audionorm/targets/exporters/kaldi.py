@@ -43,14 +43,12 @@ def _folder(export: Export, rows: Rows, at: str) -> Iterator[File]:
 
 
 def kaldi(export: Export) -> Iterator[File]:
-    """All clips at the top, and a folder for each split if there are several."""
+    """One data folder or, if clips are held out, one for each split."""
     export.require_plain("Kaldi", int16=True)
-    export.then_run(
-        "In a Kaldi recipe, run:", "utils/validate_data_dir.sh", "--no-feats", export.folder
-    )
+    splits = export.rows.sorted_by(_utterance).by_split()
+    holds_out = list(splits) != ["train"]
+    folder = export.absolute(next(iter(splits))) if holds_out else export.folder
+    export.then_run("In a Kaldi recipe, run:", "utils/validate_data_dir.sh", "--no-feats", folder)
     yield from wav_files(export.rows, "wavs")
-    ordered = export.rows.sorted_by(_utterance)
-    yield from _folder(export, ordered, "")
-    if len(splits := ordered.by_split()) > 1:
-        for split, rows in splits.items():
-            yield from _folder(export, rows, f"{split}/")
+    for split, rows in splits.items():
+        yield from _folder(export, rows, f"{split}/" if holds_out else "")

@@ -3,11 +3,12 @@
 import gzip
 import json
 from collections.abc import Iterator
+from functools import partial
 from typing import Any, BinaryIO
 
 from audionorm.core.input_paths import is_url
 from audionorm.core.rows import ClipRow
-from audionorm.targets.exporters.parts import Export, File, extension, flat_columns
+from audionorm.targets.exporters.parts import Export, File, Rows, extension, flat_columns
 
 
 def _cut(row: ClipRow, path: str) -> dict[str, Any]:
@@ -40,18 +41,21 @@ def _cut(row: ClipRow, path: str) -> dict[str, Any]:
 
 
 def lhotse(export: Export) -> Iterator[File]:
-    """cuts.jsonl.gz, of cuts with absolute paths."""
+    """The training cuts as cuts.jsonl.gz, and each held-out split in a file of its own."""
 
     def name(row: ClipRow) -> str:
         return f"audio/{row.id}{extension(row)}"
 
-    def write(file: BinaryIO) -> None:
+    def write(rows: Rows, file: BinaryIO) -> None:
         with gzip.GzipFile("", "wb", fileobj=file, mtime=0) as packed:
-            for row in export.rows:
+            for row in rows:
                 packed.write(json.dumps(_cut(row, export.absolute(name(row)))).encode() + b"\n")
 
-    export.then_run(
-        "To see it in Lhotse, run:", "lhotse", "cut", "describe", export.absolute("cuts.jsonl.gz")
-    )
+    cut_sets = {
+        "cuts.jsonl.gz" if split == "train" else f"cuts_{split}.jsonl.gz": rows
+        for split, rows in export.by_split().items()
+    }
+    first = export.absolute(next(iter(cut_sets)))
+    export.then_run("To see it in Lhotse, run:", "lhotse", "cut", "describe", first)
     yield from (File(name(row), row.path) for row in export.rows)
-    yield File("cuts.jsonl.gz", write)
+    yield from (File(file_name, partial(write, rows)) for file_name, rows in cut_sets.items())

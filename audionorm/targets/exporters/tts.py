@@ -8,8 +8,18 @@ from operator import xor
 from audionorm.core.findings import error, warning
 from audionorm.core.formatting import one_field
 from audionorm.core.ids import hash64
-from audionorm.targets.exporters.parts import Export, File, plain_text, text_file, wav_files
+from audionorm.targets.exporters.parts import Export, File, Rows, plain_text, text_file, wav_files
 from audionorm.targets.profiles.list_format import quoted
+
+
+def _lists(rows: Rows) -> dict[str, Rows]:
+    """The training rows as metadata.csv, and each held-out split in a list of its own."""
+    held_out = {
+        f"metadata_{split}.csv": listed
+        for split, listed in rows.by_split().items()
+        if split != "train"
+    }
+    return {"metadata.csv": rows.in_split("train"), **held_out}
 
 
 def ljspeech(export: Export) -> Iterator[File]:
@@ -31,9 +41,8 @@ def ljspeech(export: Export) -> Iterator[File]:
         fix = "Export as piper, or choose one speaker with speaker.names."
         export.findings.append(warning("speaker_id", export.folder, message, fix))
     yield from wav_files(rows, "wavs")
-    yield text_file(
-        "metadata.csv", (f"{row.id}|{plain_text(row)}|{plain_text(row)}" for row in rows)
-    )
+    for name, listed in _lists(rows).items():
+        yield text_file(name, (f"{row.id}|{plain_text(row)}|{plain_text(row)}" for row in listed))
 
 
 def piper(export: Export) -> Iterator[File]:
@@ -66,12 +75,13 @@ def piper(export: Export) -> Iterator[File]:
         ),
         *(("--model.num_speakers", speakers) if several else ()),
     )
-    fields = (
-        [row.id, *([one_field(row.speaker or "unknown")] if several else []), plain_text(row)]
-        for row in rows
-    )
     yield from wav_files(rows, "wav")
-    yield text_file("metadata.csv", ("|".join(map(quoted, row)) for row in fields))
+    for name, listed in _lists(rows).items():
+        fields = (
+            [row.id, *([one_field(row.speaker or "unknown")] if several else []), plain_text(row)]
+            for row in listed
+        )
+        yield text_file(name, ("|".join(map(quoted, row)) for row in fields))
 
 
 def hifigan(export: Export) -> Iterator[File]:
