@@ -19,6 +19,7 @@ from audionorm.audio.stream import DecodeOptions
 from audionorm.core.config.schema import Cues
 from audionorm.core.errors import ConfigError, DecodeError
 from audionorm.core.records import AudioRef, Segment
+from audionorm.inputs import InputFileSystem
 from audionorm.metadata.lists.formats import open_list
 from audionorm.metadata.lists.listing import ListFile
 from audionorm.metadata.match import PathMatcher
@@ -81,7 +82,7 @@ def transcript(path):
 
 
 def subtitles(path):
-    read_recording_file(str(path), "utf-8", Cues())
+    read_recording_file(InputFileSystem(), str(path), "utf-8", Cues())
 
 
 def trainer_json(path):

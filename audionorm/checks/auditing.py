@@ -32,7 +32,7 @@ from audionorm.core.progress import ProgressCallback
 from audionorm.core.records import AudioRef, Failure
 from audionorm.core.spool import Spool
 from audionorm.core.verdict import judge
-from audionorm.inputs import InputTree, reading_inputs
+from audionorm.inputs import InputFileSystem
 from audionorm.store import MANIFEST, ManifestRows, Output
 from audionorm.targets import (
     Settings,
@@ -55,29 +55,31 @@ def audit(
 ) -> Result:
     """Audit folders, lists, or one output of audionorm."""
     paths = list(dict.fromkeys(map(input_paths.absolute, paths)))
-    with reading_inputs(paths) as tree:
-        return _audit(paths, overrides, tree, quick, report, progress)
+    with InputFileSystem(paths) as fs:
+        return _audit(paths, overrides, fs, quick, report, progress)
 
 
 def _audit(
     paths: list[str],
     overrides: Sequence[Mapping[str, Any]],
-    tree: InputTree,
+    fs: InputFileSystem,
     quick: bool,
     report: str | None,
     progress: ProgressCallback | None,
 ) -> Result:
-    if not paths or (absent := [path for path in paths if not input_paths.exists(path)]):
+    if not paths or (absent := [path for path in paths if not fs.exists(path)]):
         what = f"{absent[0]} does not exist" if paths else "Nothing was given to audit"
         raise ConfigError(f"{what}. Give folders of audio, or lists.")
     if report and os.path.lexists(report) and not report.lower().endswith((".html", ".htm")):
         raise ConfigError(f"The report would replace {report}. Give a name that ends in .html.")
-    settings, found, output = _gather(paths, overrides, tree)
+    settings, found, output = _gather(paths, overrides, fs)
     distinct = ByPath(AudioRef)
     for item in found.items:
         if item.file.path not in distinct:
             distinct[item.file.path] = item.file
-    inspected = inspect_files(distinct.values(), settings.config, quick=quick, progress=progress)
+    inspected = inspect_files(
+        fs, distinct.values(), settings.config, quick=quick, progress=progress
+    )
     readable, findings = inspected.readable, found.findings
     rate = set_rules.wanted_rate(readable, settings)
     settings = _at_rate(settings, rate)
@@ -99,9 +101,9 @@ def _audit(
         items = found.items
         if settings.profile.lists_phonemes and (found.lists or output):
             items = Spool(replace(item, row=replace(item.row, cleaned=True)) for item in items)
-        findings += check_texts(paths[0], items, readable, settings.config, progress)
+        findings += check_texts(fs, paths[0], items, readable, settings.config, progress)
     if settings.config.holdout:
-        findings += check_copies(found.items, readable, settings.config, progress)
+        findings += check_copies(fs, found.items, readable, settings.config, progress)
     profile = settings.profile
     if profile.is_guessed:  # A small set may be enough for the trainer that it is really for.
         found.notes += (
@@ -116,7 +118,7 @@ def _audit(
         unchecked = unchecked or f"no list of {profile.title}'s was found"
     verdict = judge(findings, settings.config.ignore, unchecked=unchecked)
     judged = verdict.findings
-    steps = [] if output else suggest_commands(found, inspected, judged, settings, rate)
+    steps = [] if output else suggest_commands(fs, found, inspected, judged, settings, rate)
     if quick:
         found.notes.append("Only headers were read, so damage and levels went unchecked.")
     if (
@@ -150,16 +152,15 @@ def _audit(
 
 
 def _gather(
-    paths: list[str], overrides: Sequence[Mapping[str, Any]], tree: InputTree
+    paths: list[str], overrides: Sequence[Mapping[str, Any]], fs: InputFileSystem
 ) -> tuple[Settings, Collection, Output | None]:
     outputs = [Output(path.removesuffix(os.sep + MANIFEST)) for path in paths]
     if not any(output.exists() for output in outputs):
-        recognized = recognize(paths, profile_named(*overrides))
+        recognized = recognize(fs, paths, profile_named(*overrides))
         settings = load_settings(recognized.settings, *overrides)
         settings.profile.is_guessed = recognized.is_guess
-        tree.encoding = settings.config.text.encoding
-        tree.roots += settings.config.holdout
-        return settings, collect(paths, settings, recognized), None
+        fs.add_roots(settings.config.holdout, settings.config.text.encoding)
+        return settings, collect(fs, paths, settings, recognized), None
     if len(paths) > 1:
         raise ConfigError(
             "An output of audionorm is audited alone. Give it, or its clips folder with the others."

@@ -13,11 +13,11 @@ from audionorm.core.findings import Finding, as_error, error
 from audionorm.core.formatting import some
 from audionorm.core.ids import safe_name
 from audionorm.core.index import Table
-from audionorm.core.records import AudioRef, Record, Segment
+from audionorm.core.records import AudioRef, Record, Root, Segment
 from audionorm.core.rows import SPLITS
 from audionorm.core.spool import Spool
 from audionorm.core.text_files import read_lines
-from audionorm.inputs import InputFiles, look_at
+from audionorm.inputs import InputFiles, InputFileSystem, local_file
 from audionorm.metadata import (
     Metadata,
     NamedSplits,
@@ -31,7 +31,7 @@ from audionorm.metadata import (
     split_named,
     split_of_list,
 )
-from audionorm.store import ManifestRows, Output, Root, missing_clip
+from audionorm.store import ManifestRows, Output, missing_clip
 from audionorm.targets import Profile, Settings, check_output_folder, check_place, locator
 
 
@@ -63,7 +63,7 @@ class Collection:
 
     def add_row(self, row: Segment) -> None:
         """Add a row of a list, whose `audio` is the path of a file."""
-        file, _ = look_at(row.audio, row.audio)
+        file = local_file(row.audio, row.audio)
         self.items.append(Item(file=file, row=row, split=split_of_list(row.file)))
 
     def note_encoding(self, path: str, profile: Profile) -> None:
@@ -84,7 +84,9 @@ class Collection:
             self.add_row(replace(row, text=None) if path in self.undecodable else row)
 
 
-def collect(paths: Sequence[str], settings: Settings, recognized: Recognized) -> Collection:
+def collect(
+    fs: InputFileSystem, paths: Sequence[str], settings: Settings, recognized: Recognized
+) -> Collection:
     """The items of folders, audio files and lists. With pairs, each path is a role's folder."""
     found, profile = Collection(), settings.profile
     if profile.takes_pairs:
@@ -106,10 +108,10 @@ def collect(paths: Sequence[str], settings: Settings, recognized: Recognized) ->
             )
         if lists and not (recognized.is_guess and os.path.isdir(path)):
             for each in lists:
-                _collect_list(each, settings, found)
+                _collect_list(fs, each, settings, found)
             continue
         found.folders.append(path)
-        _collect_input(path, f"{found.roles[at]}/" if found.roles else "", settings, found)
+        _collect_input(fs, path, f"{found.roles[at]}/" if found.roles else "", settings, found)
         for each in lists:  # The folder may be any trainer's, so all its audio counts.
             _add_strict_faults(each, profile, found)
     found.findings += similar_names(
@@ -128,11 +130,11 @@ def _add_strict_faults(path: str, profile: Profile, found: Collection) -> None:
     found.note_encoding(path, profile)
 
 
-def _collect_list(path: str, settings: Settings, found: Collection) -> None:
+def _collect_list(fs: InputFileSystem, path: str, settings: Settings, found: Collection) -> None:
     profile, before = settings.profile, len(found.items)
     found.lists.append(path)
     if not profile.reads_list(path):
-        _collect_input(path, "", settings, found)
+        _collect_input(fs, path, "", settings, found)
         return
     found.add_list(path, profile)
     found.findings += profile.check_cache(path)
@@ -140,14 +142,16 @@ def _collect_list(path: str, settings: Settings, found: Collection) -> None:
         # The trainer finds no audio in it. If `normalize` does, a fix can still be given.
         ours = Collection()
         with suppress(ConfigError):
-            _collect_input(path, "", settings, ours)
+            _collect_input(fs, path, "", settings, ours)
         found.items += ours.items
 
 
-def _collect_input(path: str, role: str, settings: Settings, found: Collection) -> None:
+def _collect_input(
+    fs: InputFileSystem, path: str, role: str, settings: Settings, found: Collection
+) -> None:
     """Add a folder, a file or a list, with its metadata, as `normalize` would read it."""
     config, profile, shared = settings.config, settings.profile, Shared()
-    scope = Scope(config=config, roots={0: Root(path=path)}, files=InputFiles())
+    scope = Scope(fs=fs, config=config, roots={0: Root(path=path)}, files=InputFiles())
     list_inputs([scope], None)
     audio = Spool(scope.files.audio)
     if profile.loads_every_entry and os.path.isdir(path):
@@ -183,12 +187,20 @@ def _collect_input(path: str, role: str, settings: Settings, found: Collection) 
         )
         found.findings.append(as_error(finding) if is_fatal else finding)
     for name, kind in formats.items():
-        if kind == "pipes" and profile.reads_list(name) and split_named(os.path.basename(name)):
-            found.findings += (
-                each for each in profile.read_list(name).findings if each.code != "missing"
-            )
+        if kind == "pipes" and split_named(os.path.basename(name)):
+            found.findings += _faults_for_the_trainer(fs, name, profile)
     found.findings += shared.inventory.findings()
     found.recognized += shared.inventory.lines()
+
+
+def _faults_for_the_trainer(fs: InputFileSystem, path: str, profile: Profile) -> Iterator[Finding]:
+    """What the trainer would refuse in a list, which may lie in an archive or at a URL."""
+    local_path = fs.local_path(path)
+    if not profile.reads_list(local_path):
+        return
+    for finding in profile.read_list(local_path).findings:
+        if finding.code != "missing":
+            yield replace(finding, path=path) if finding.path == local_path else finding
 
 
 def _any_times(*, timed: str | None, text: str | None) -> str:
@@ -223,7 +235,7 @@ def collect_output(output: Output, settings: Settings) -> Collection:
         found.roles = list(settings.config.pairs)
         for row in rows:
             for at, _ in row.files():
-                file, _ = look_at(at.partition("/")[2], output.path(at))
+                file = local_file(output.path(at), at.partition("/")[2])
                 if os.path.isfile(file.path):
                     text = Segment(
                         text=row.text, speaker=row.speaker, language=row.language, file=file.path

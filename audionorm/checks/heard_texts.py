@@ -9,10 +9,12 @@ from audionorm.core.findings import Finding
 from audionorm.core.languages import language_code
 from audionorm.core.progress import ProgressCallback
 from audionorm.dataset import unchecked_texts
+from audionorm.inputs import InputFileSystem
 from audionorm.models import Answers, Question, Reading, Workers, check_text, mismatches
 
 
 def check_texts(
+    fs: InputFileSystem,
     path: str,
     items: Sequence[Item],
     readable: Readable,
@@ -28,7 +30,7 @@ def check_texts(
         if (info := readable.get(item.file.path))
         for each in _spelled_texts(item, info.seconds, config)
     ]
-    with Workers(config) as workers:
+    with Workers(fs, config) as workers:
         while True:
             results = (check_text(about, text, config.speech, answers) for about, text in texts)
             checked = list(filter(None, results))

@@ -8,16 +8,21 @@ from audionorm.core.config.schema import Config
 from audionorm.core.findings import Finding, error, warning
 from audionorm.core.progress import ProgressCallback
 from audionorm.dataset import HOLDOUT, Audio, find_copies
-from audionorm.inputs import make_executor
+from audionorm.inputs import InputFileSystem
 from audionorm.metadata import list_holdout
 from audionorm.models import Answers, Workers
+from audionorm.workers import make_executor
 
 
 def check_copies(
-    items: Sequence[Item], readable: Readable, config: Config, progress: ProgressCallback | None
+    fs: InputFileSystem,
+    items: Sequence[Item],
+    readable: Readable,
+    config: Config,
+    progress: ProgressCallback | None,
 ) -> list[Finding]:
     """The findings for training files that repeat `holdout`, or the set's own val or test files."""
-    holdout, findings = list_holdout(config), list[Finding]()
+    holdout, findings = list_holdout(fs, config), list[Finding]()
 
     def all_audio() -> Iterator[Audio]:
         yield from (Audio.of_file(file, HOLDOUT) for file in holdout)
@@ -26,7 +31,7 @@ def check_copies(
     sizes = (audio.file.size for audio in all_audio())
     with (
         make_executor(config.workers, config.timeout_seconds, sizes) as executor,
-        Workers(config, executor) as workers,
+        Workers(fs, config, executor) as workers,
     ):
         for copy in find_copies(all_audio, Answers(), workers, findings, progress):
             report = error if copy.original.split == HOLDOUT else warning

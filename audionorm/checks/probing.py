@@ -13,8 +13,9 @@ from audionorm.core.findings import Result, as_error, failure_finding
 from audionorm.core.index import Table
 from audionorm.core.progress import Meter, ProgressCallback
 from audionorm.core.records import AudioInfo, AudioRef, Failure
-from audionorm.inputs import decode_all, make_executor, reading_inputs, search_input
+from audionorm.inputs import InputFileSystem, decode_all, search_input
 from audionorm.targets import DEFAULT_PROFILE
+from audionorm.workers import make_executor
 
 _SAME_NAMES = (
     "reason",
@@ -38,7 +39,12 @@ class Inspected(NamedTuple):
 
 
 def inspect_files(
-    files: Iterable[AudioRef], config: Config, *, quick: bool, progress: ProgressCallback | None
+    fs: InputFileSystem,
+    files: Iterable[AudioRef],
+    config: Config,
+    *,
+    quick: bool,
+    progress: ProgressCallback | None,
 ) -> Inspected:
     """What each file holds. Workers on this machine find out."""
 
@@ -54,7 +60,9 @@ def inspect_files(
         total += file.size
     meter, sizes = Meter(total, progress), (file.size for file in ordered)
     with make_executor(config.workers, config.timeout_seconds, sizes) as executor:
-        for batch in decode_all(executor, using, config.decoder, ordered, meter, total_size=total):
+        for batch in decode_all(
+            fs, executor, using, config.decoder, ordered, meter, total_size=total
+        ):
             for file, result in batch:
                 if isinstance(result, Failure):
                     found.failures[file.path] = result
@@ -66,14 +74,14 @@ def inspect_files(
 def probe(paths: Sequence[str], *, quick: bool, progress: ProgressCallback | None = None) -> Result:
     """Describe the given files, and the audio in the given folders."""
     paths, files = list(map(input_paths.absolute, paths)), dict[str, AudioRef]()
-    with reading_inputs(paths):
+    with InputFileSystem(paths) as fs:
         for path in paths:
-            if not input_paths.exists(path):
+            if not fs.exists(path):
                 raise ConfigError(f"{path} does not exist. Give audio files, or folders of them.")
-            listed = sorted(search_input(path), key=lambda each: each[0].name)
+            listed = sorted(search_input(fs, path), key=lambda each: each[0].name)
             files |= {file.path: file for file, audio in listed if audio or file.path == path}
         config = Config(profile=DEFAULT_PROFILE)
-        inspected = inspect_files(files.values(), config, quick=quick, progress=progress)
+        inspected = inspect_files(fs, files.values(), config, quick=quick, progress=progress)
     found = {path: inspected.of(path) for path in files}
     failures = [(path, each) for path, each in found.items() if isinstance(each, Failure)]
     findings = tuple(as_error(failure_finding(*failure)) for failure in failures)

@@ -9,9 +9,9 @@ from itertools import chain
 from typing import Any
 
 from audionorm.core import files
-from audionorm.core.input_paths import is_archive, listdir
+from audionorm.core.input_paths import is_archive
 from audionorm.core.records import AudioRef
-from audionorm.inputs import is_audio
+from audionorm.inputs import InputFileSystem, is_audio
 from audionorm.metadata import split_named, split_word
 from audionorm.targets import Likeness, ListSample, Profile, all_profiles
 
@@ -38,10 +38,10 @@ def is_list(path: str) -> bool:
     return os.path.isfile(path) and not is_audio(AudioRef(name=os.path.basename(path), path=path))
 
 
-def recognize(paths: Sequence[str], named: str | None) -> Recognized:
+def recognize(fs: InputFileSystem, paths: Sequence[str], named: str | None) -> Recognized:
     """`named` is the profile that the user has asked for."""
     profiles, given = all_profiles(), list(filter(is_list, paths))
-    inside = {path: _lists_in(path) for path in paths if os.path.isdir(path)}
+    inside = {path: _lists_in(fs, path) for path in paths if os.path.isdir(path)}
     samples = {path: ListSample.of_file(path) for own in (given, *inside.values()) for path in own}
 
     def likeness(kind: type[Profile]) -> Likeness:
@@ -90,12 +90,17 @@ def _held_out_beside(path: str) -> list[str]:
     return sorted(filter(os.path.isfile, beside)) if split_named(name) == "train" else []
 
 
-def _lists_in(folder: str) -> list[str]:
-    tops = {below.partition(os.sep)[0] for below in _FOLDERS_OF_LISTS}.intersection(listdir(folder))
+def _lists_in(fs: InputFileSystem, folder: str) -> list[str]:
+    tops = {below.partition(os.sep)[0] for below in _FOLDERS_OF_LISTS}.intersection(
+        fs.listdir(folder)
+    )
     present = (below for below in _FOLDERS_OF_LISTS if below.partition(os.sep)[0] in tops)
     homes = [folder, *(os.path.join(folder, below) for below in present)]
     paths = (
-        os.path.join(at, name) for at in homes for name in listdir(at) if _is_named_as_a_list(name)
+        os.path.join(at, name)
+        for at in homes
+        for name in fs.listdir(at)
+        if _is_named_as_a_list(name)
     )
     return sorted(filter(os.path.isfile, paths))
 

@@ -15,8 +15,8 @@ from audionorm.core.formatting import command
 from audionorm.core.ids import as_text
 from audionorm.core.lengths import resampled_length
 from audionorm.core.spool import Spool
+from audionorm.inputs import InputFileSystem
 from audionorm.metadata import split_of_list
-from audionorm.store import Root
 from audionorm.targets import FolderProfile, Settings
 
 _NOT_BY_NORMALIZE = {
@@ -52,6 +52,7 @@ def _free_name(path: str) -> str:
 
 
 def suggest_commands(
+    fs: InputFileSystem,
     found: Collection,
     inspected: Inspected,
     findings: Sequence[Finding],
@@ -70,7 +71,7 @@ def suggest_commands(
     roots = list(found.folders)
     if found.lists:
         roots.append(os.path.commonpath([*{os.path.dirname(at.file.path) for at in found.items}]))
-    base = Root(path=roots[0]).home
+    base = fs.home(roots[0])
     inputs: Sequence[str] = [word for path in roots for word in ("-i", path)]
     if found.roles:
         base = os.path.join(os.path.dirname(base), settings.config.profile)
@@ -82,7 +83,7 @@ def suggest_commands(
         "--sample-rate",
         "keep" if settings.config.keeps_rate else rate,
     ]
-    normalize += _exclusions(roots, readable, findings, settings)
+    normalize += _exclusions(fs, roots, readable, findings, settings)
     if len(readable) < 0.95 * (len(readable) + len(inspected.failures)):
         normalize += _setting("max_failed", 1)
     rows, names = Spool(at.row for at in found.items), Spool(at.file.name for at in found.items)
@@ -162,7 +163,11 @@ def _own_settings(found: Collection, codes: set[str], settings: Settings) -> lis
 
 
 def _exclusions(
-    roots: Sequence[str], readable: Readable, findings: Sequence[Finding], settings: Settings
+    fs: InputFileSystem,
+    roots: Sequence[str],
+    readable: Readable,
+    findings: Sequence[Finding],
+    settings: Settings,
 ) -> tuple[str, ...]:
     """The flag that excludes short, padded files. To `normalize`, padding is audio like any other."""
     short = {finding.path for finding in findings if finding.code == "too_short"}
@@ -170,7 +175,7 @@ def _exclusions(
         glob.escape(path[len(home) :].replace(os.sep, "/"))
         for path, info in readable.items()
         if as_text(path) in short and info.trailing_zeros > info.num_frames // 100
-        for home in {os.path.join(Root(path=root).home, "") for root in roots}
+        for home in {os.path.join(fs.home(root), "") for root in roots}
         if path.startswith(home)
     ]
     names += settings.config.exclude

@@ -6,7 +6,7 @@ from decimal import Decimal
 from typing import Any, BinaryIO
 
 from msgspec import Struct
-from msgspec.structs import asdict
+from msgspec.structs import asdict, replace
 
 from audionorm.core.errors import DecodeError
 from audionorm.core.stored import Stored
@@ -27,6 +27,16 @@ def changed_fields(options: Record) -> dict[str, Any]:
         for name, value in asdict(options).items()
         if value != defaults[name]
     }
+
+
+class Root(Record, frozen=True, kw_only=True):
+    """An input folder or file. `prefix` goes in front of its files' names, and `origin` is its id."""
+
+    path: str
+    prefix: str = ""
+    origin: str = ""
+    pattern: str = ""
+    """For a role of `pairs`, the glob that its files match."""
 
 
 class AudioRef(Record, frozen=True, kw_only=True):
@@ -56,6 +66,9 @@ class AudioRef(Record, frozen=True, kw_only=True):
     def files(self) -> tuple["AudioRef"]:
         """Itself. Every kind of work names the files that it reads."""
         return (self,)
+
+    def with_files(self, files: tuple["AudioRef", ...]) -> "AudioRef":
+        return files[0]
 
     @property
     def local_path(self) -> str | None:
@@ -228,6 +241,9 @@ class Source(Record, frozen=True, kw_only=True):
     drop_reason: str | None = None
     message: str | None = None
     """A source with a `drop_reason` is not decoded. The message gives the details."""
+
+    def with_files(self, files: tuple[AudioRef, ...]) -> "Source":
+        return replace(self, files=files)
 
     @property
     def name(self) -> str:

@@ -4,7 +4,6 @@ import hashlib
 import os
 import struct
 import zlib
-from contextvars import ContextVar
 from typing import BinaryIO, cast
 
 from msgspec import Struct
@@ -15,9 +14,6 @@ from audionorm.core.slices import Slice
 IN_MEMORY_BYTES = 2**25
 COPY_BYTES = 2**20
 FAULT_SUFFIX = ".fault"
-
-fetched_folder = ContextVar("fetched_folder", default="")
-"""Where the parent has put the files that a worker cannot reach."""
 
 
 class Zipped(Struct, frozen=True, array_like=True, gc=False):
@@ -37,6 +33,8 @@ class Stored(Struct, frozen=True, array_like=True, gc=False):
     """Where the bytes start, or a zip's header for them. With None, they have to be fetched."""
 
     zipped: Zipped | None = None
+    copy: str = ""
+    """The path of its fetched copy. It is set only in the worker that reads it."""
 
     @property
     def is_range(self) -> bool:
@@ -54,11 +52,10 @@ class Stored(Struct, frozen=True, array_like=True, gc=False):
     def open(self, size: int) -> BinaryIO:
         """Raises DecodeError or OSError."""
         if self.offset is None:
-            path = self.copy_in(fetched_folder.get())
-            if os.path.exists(path + FAULT_SUFFIX):
-                with open(path + FAULT_SUFFIX, encoding="utf-8") as fault:
+            if os.path.exists(self.copy + FAULT_SUFFIX):
+                with open(self.copy + FAULT_SUFFIX, encoding="utf-8") as fault:
                     raise DecodeError("unreadable", fault.read())
-            return open(path, "rb")
+            return open(self.copy, "rb")
         if not self.zipped:
             file = open(self.file, "rb")  # noqa: SIM115
             return cast(BinaryIO, Slice(file, self.offset, self.offset + size, closes=True))

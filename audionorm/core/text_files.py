@@ -4,23 +4,35 @@ import gzip
 import io
 import json
 import os
+import stat
 import zlib
-from collections.abc import Generator, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import closing, contextmanager, suppress
-from typing import IO, cast
+from typing import IO, BinaryIO, cast
 
 from audionorm.core import limits
 from audionorm.core.errors import ConfigError
 from audionorm.core.formatting import size
-from audionorm.core.input_paths import open_file
 from audionorm.core.spool import Spool
+
+Opener = Callable[[str], BinaryIO]
+"""Opens a path for reading. Raises OSError or ConfigError."""
+
+
+def open_local(path: str) -> BinaryIO:
+    """Open a file on a disk. A pipe or a device could block, and is refused."""
+    if not stat.S_ISREG(os.stat(path).st_mode):
+        raise ConfigError(f"{path} is not a regular file. Give the path of a text file.")
+    return open(path, "rb")
 
 
 @contextmanager
-def opened(path: str, limit: int = limits.MAX_LIST_BYTES) -> Iterator[IO[bytes]]:
+def opened(
+    path: str, limit: int = limits.MAX_LIST_BYTES, *, opener: Opener = open_local
+) -> Iterator[IO[bytes]]:
     """A file that a setting names, unpacked if its name ends in .gz."""
     try:
-        with open_file(path) as file:
+        with opener(path) as file:
             if (length := file.seek(0, os.SEEK_END)) > limit:
                 raise ConfigError(
                     f"{path} holds {size(length)}, over the limit of {size(limit)}. "
@@ -50,18 +62,26 @@ def _unpacked(path: str, packed: IO[bytes], limit: int) -> Iterator[IO[bytes]]:
         yield cast(IO[bytes], file)
 
 
-def read_bytes(path: str, limit: int = limits.MAX_LIST_BYTES) -> bytes:
+def read_bytes(
+    path: str, limit: int = limits.MAX_LIST_BYTES, *, opener: Opener = open_local
+) -> bytes:
     """The content of a file that a setting names."""
-    with opened(path, limit) as file:
+    with opened(path, limit, opener=opener) as file:
         return file.read()
 
 
-def read_text(path: str, encoding: str | None = None, limit: int = limits.MAX_LIST_BYTES) -> str:
+def read_text(
+    path: str,
+    encoding: str | None = None,
+    limit: int = limits.MAX_LIST_BYTES,
+    *,
+    opener: Opener = open_local,
+) -> str:
     """A file's text with LF line ends, by its byte-order mark, as UTF-8, or in `encoding`.
 
     `encoding` is the setting `text.encoding`, for the files that it applies to.
     """
-    data = read_bytes(path, limit)
+    data = read_bytes(path, limit, opener=opener)
     # The json module tells UTF-8, UTF-16 and UTF-32 apart, by a mark or by the first zero bytes.
     for name in filter(None, [json.detect_encoding(data), encoding]):
         try:
@@ -81,13 +101,16 @@ def _with_lf(text: str) -> str:
     return text.replace("\r", "\n")
 
 
-def read_lines(path: str, encoding: str | None = None) -> Spool[str]:
+def read_lines(
+    path: str, encoding: str | None = None, *, opener: Opener = open_local
+) -> Spool[str]:
     """The lines of `read_text`, read a block at a time. A block ends with LF."""
-    with opened(path) as file:
+    with opened(path, opener=opener) as file:
         for name in filter(None, [json.detect_encoding(file.read(4)), encoding]):
             with suppress(UnicodeError), closing(_blocks(file, name)) as blocks:
                 return Spool(_split(blocks))
-    return Spool(_split([read_text(path, encoding)]))  # It names the line of the bad bytes.
+    # This raises the error that names the line of the bad bytes.
+    return Spool(_split([read_text(path, encoding, opener=opener)]))
 
 
 def _blocks(file: IO[bytes], encoding: str) -> Generator[str, None, None]:
@@ -131,7 +154,7 @@ def unquoted(field: str) -> str:
     return field
 
 
-def read_names(path: str, encoding: str) -> Spool[tuple[int, str]]:
+def read_names(path: str, encoding: str, *, opener: Opener = open_local) -> Spool[tuple[int, str]]:
     """The entries of a file with one name on each line, and their line numbers."""
-    lines = numbered_lines(read_lines(path, encoding), path)
+    lines = numbered_lines(read_lines(path, encoding, opener=opener), path)
     return Spool((number, unquoted(line.strip())) for number, line in lines)

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from audionorm.core.findings import Finding, as_warning
 from audionorm.core.formatting import count
 from audionorm.core.index import Table
-from audionorm.core.input_paths import exists
+from audionorm.core.input_paths import ARCHIVE_IN_PATH, is_url
 from audionorm.core.records import Record
 from audionorm.core.spool import Spool
 
@@ -95,7 +95,9 @@ def one_for_each_missing_folder(findings: Iterable[Finding]) -> Iterator[Finding
 
     @lru_cache(maxsize=1000)
     def topmost_missing(folder: str) -> str | None:
-        if exists(folder) or folder == os.path.dirname(folder):
+        if is_url(folder) or ARCHIVE_IN_PATH.search(folder):  # Only lists lie in these.
+            return None
+        if os.path.lexists(folder) or folder == os.path.dirname(folder):
             return None
         return topmost_missing(os.path.dirname(folder)) or folder
 

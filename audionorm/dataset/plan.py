@@ -10,7 +10,6 @@ from dataclasses import dataclass, field
 from functools import partial
 from itertools import chain
 
-from audionorm.core import input_paths
 from audionorm.core.config.conditions import EXTRA
 from audionorm.core.config.schema import parse_shard
 from audionorm.core.errors import ConfigError
@@ -18,10 +17,16 @@ from audionorm.core.findings import Finding
 from audionorm.core.formatting import some
 from audionorm.core.ids import raw_bytes, shard_of
 from audionorm.core.index import Table
-from audionorm.core.records import AudioRef, Segment, Source, SubtitleTracks
-from audionorm.core.text_files import read_names
+from audionorm.core.records import AudioRef, Root, Segment, Source, SubtitleTracks
 from audionorm.dataset.list_edits import ListEdits, clip_lists, key_of, open_own_list
-from audionorm.inputs import InputFiles, pair_up, require_audio, require_inputs
+from audionorm.inputs import (
+    InputFiles,
+    InputFileSystem,
+    folder_prefix,
+    pair_up,
+    require_audio,
+    require_inputs,
+)
 from audionorm.metadata import (
     SPEAKERS,
     ClipMatcher,
@@ -40,7 +45,7 @@ from audionorm.metadata import (
     report_leftovers,
     shared_prefixes,
 )
-from audionorm.store import CORRECTIONS, History, Output, Root, own_prefix
+from audionorm.store import CORRECTIONS, History, Output
 from audionorm.targets import SAMPLE_TEXTS, Profile, Settings, recorded_settings
 
 ReadTracks = Callable[[Sequence[AudioRef], int | str], Mapping[str, SubtitleTracks]]
@@ -51,6 +56,7 @@ ReadTracks = Callable[[Sequence[AudioRef], int | str], Mapping[str, SubtitleTrac
 class Plan:
     """A run's output, input files and sources. A shard's plan holds only its own sources."""
 
+    fs: InputFileSystem
     output: Output
     roots: tuple[Root, ...]
     history: History
@@ -90,8 +96,10 @@ class Plan:
     def has_gone(self, name: str) -> bool:
         """Whether an input file is not in this run, and not in the input either."""
         roots = [root for root in self.roots if name.startswith(root.prefix)]
-        paths = (os.path.join(root.home, name.removeprefix(root.prefix)) for root in roots)
-        return name not in self.inputs.audio and not any(map(input_paths.exists, paths))
+        paths = (
+            os.path.join(self.fs.home(root.path), name.removeprefix(root.prefix)) for root in roots
+        )
+        return name not in self.inputs.audio and not any(map(self.fs.exists, paths))
 
     def save_edits(self, scratch: Callable[[], str]) -> None:
         """Add the edits of our lists to corrections.jsonl. The output must be locked."""
@@ -101,6 +109,7 @@ class Plan:
 
 
 def make_plan(
+    fs: InputFileSystem,
     settings: Settings,
     output: Output,
     roots: tuple[Root, ...],
@@ -110,13 +119,13 @@ def make_plan(
     """Find the sources. Raises ConfigError for everything that can be known in advance."""
     config = settings.config
     shard = parse_shard(config.shard) if config.shard else None
-    require_inputs(roots, output.root)
+    require_inputs(fs, roots, output.root)
     edits = ListEdits(output, _profile_of_lists(output, settings))
-    plan = Plan(output=output, roots=roots, history=history, shard=shard, edits=edits)
-    scopes = _scopes(settings, roots, plan.inputs)
+    plan = Plan(fs=fs, output=output, roots=roots, history=history, shard=shard, edits=edits)
+    scopes = _scopes(fs, settings, roots, plan.inputs)
     list_inputs(scopes, output.root, bool if config.pairs else plan.is_mine)
     require_audio(plan.inputs, roots, config.input_list)
-    plan.holdout, partners = list_holdout(config), Table(Source)
+    plan.holdout, partners = list_holdout(fs, config), Table(Source)
     if config.pairs:
         scopes[0].files = _pair(plan, settings, partners)
     plan.shared.folder_splits = NamedSplits(
@@ -160,12 +169,16 @@ def _check_languages(plan: Plan, settings: Settings) -> None:
     settings.profile.check_languages(languages, texts)
 
 
-def _scopes(settings: Settings, roots: Sequence[Root], files: InputFiles) -> list[Scope]:
+def _scopes(
+    fs: InputFileSystem, settings: Settings, roots: Sequence[Root], files: InputFiles
+) -> list[Scope]:
     """One for the inputs that have no settings of their own, and one for each of the others."""
     plain = {at: root for at, root in enumerate(roots) if at not in settings.inputs}
-    scopes = [Scope(config=settings.config, roots=plain, files=files)] if plain else []
+    scopes = [Scope(fs=fs, config=settings.config, roots=plain, files=files)] if plain else []
     for at, own in settings.inputs.items():
-        scopes.append(Scope(config=own.config, roots={at: roots[at]}, files=files, name=own.name))
+        scopes.append(
+            Scope(fs=fs, config=own.config, roots={at: roots[at]}, files=files, name=own.name)
+        )
     for scope in scopes:
         scope.shares_lists = (
             bool(scope.config.text.file) and scope.config.text.file == settings.config.text.file
@@ -197,7 +210,9 @@ def _read_metadata(plan: Plan, scope: Scope, settings: Settings) -> Metadata:
     config, profile, root = settings.config, settings.profile, scope.roots[min(scope.roots)]
     # A first input keeps its bare names when a second is added. Its folder still names its speaker.
     bare = (
-        own_prefix(at)[:-1] for at in scope.roots.values() if len(plan.roots) > 1 and not at.prefix
+        folder_prefix(plan.fs, at.path)[:-1]
+        for at in scope.roots.values()
+        if len(plan.roots) > 1 and not at.prefix
     )
     names = partial(
         SpeakerNames,
@@ -210,7 +225,7 @@ def _read_metadata(plan: Plan, scope: Scope, settings: Settings) -> Metadata:
         config.origins.get("speaker.by"),
         config.origins.get("speaker.pattern"),
     ):  # These are about paths under the input.
-        speakers = names(prefix=root.prefix, top_folder=own_prefix(root)[:-1])
+        speakers = names(prefix=root.prefix, top_folder=folder_prefix(plan.fs, root.path)[:-1])
     else:
         speakers = names(top_folder=next(bare, None))
     inputs = [root.path for root in plan.roots]
@@ -235,7 +250,7 @@ def _read_rows_for_clips(plan: Plan, settings: Settings) -> None:
     for row in plan.new_corrections:
         shared.corrections.add(row)
     for number, line in (
-        read_names(config.drop_list, config.text.encoding) if config.drop_list else ()
+        plan.fs.read_names(config.drop_list, config.text.encoding) if config.drop_list else ()
     ):
         name = line.replace("\t", "|").replace(";", "|").partition("|")[0].strip(' ",')
         if not name.startswith("#"):
@@ -294,7 +309,7 @@ def _check_whole_input(plan: Plan, settings: Settings, scopes: Sequence[Metadata
             for entry in entries:
                 files = [source.files[0] for source in plan.sources if at in (None, source.input)]
                 prefix = "" if at is None else plan.roots[at].prefix
-                for path in assigned_paths(split, entry, files, own.config, prefix):
+                for path in assigned_paths(plan.fs, split, entry, files, own.config, prefix):
                     plan.assigned.add(path, split)
                 plan.shared.inventory.pass_over(entry)
     for metadata in scopes:

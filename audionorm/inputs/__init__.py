@@ -2,7 +2,7 @@
 
 from audionorm.inputs import remote
 from audionorm.inputs.archives.names import OTHER_COLUMN, ROW_KEY
-from audionorm.inputs.decoding import decode_all, make_executor, read_tracks
+from audionorm.inputs.decoding import decode_all, read_tracks
 from audionorm.inputs.discovery import (
     DiscoverOptions,
     InputFiles,
@@ -11,35 +11,34 @@ from audionorm.inputs.discovery import (
     require_inputs,
 )
 from audionorm.inputs.fetch import map_files
-from audionorm.inputs.folder import glob_test, is_audio, look_at, search, search_input
+from audionorm.inputs.file_system import InputFileSystem
+from audionorm.inputs.folder import glob_test, is_audio, search, search_input
+from audionorm.inputs.local_files import local_file
 from audionorm.inputs.pairs import pair_up
 from audionorm.inputs.remote import slashed
-from audionorm.inputs.role_globs import require_distinct, split_glob
-from audionorm.inputs.tree import InputTree, reading_inputs, the_tree
+from audionorm.inputs.roots import folder_prefix, given_paths, make_roots
 
 __all__ = [
     "OTHER_COLUMN",
     "ROW_KEY",
     "DiscoverOptions",
+    "InputFileSystem",
     "InputFiles",
-    "InputTree",
     "decode_all",
+    "folder_prefix",
+    "given_paths",
     "glob_test",
     "is_audio",
     "list_files",
-    "look_at",
-    "make_executor",
+    "local_file",
+    "make_roots",
     "map_files",
     "pair_up",
     "read_tracks",
-    "reading_inputs",
     "remote",
     "require_audio",
-    "require_distinct",
     "require_inputs",
     "search",
     "search_input",
     "slashed",
-    "split_glob",
-    "the_tree",
 ]

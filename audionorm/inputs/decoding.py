@@ -3,7 +3,6 @@
 import subprocess
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import closing
 from functools import cache, partial
 from typing import Any
 
@@ -13,26 +12,12 @@ from audionorm.core.errors import broken_install, load
 from audionorm.core.progress import Meter
 from audionorm.core.records import AudioRef, Failure, SubtitleTracks
 from audionorm.inputs.fetch import T, map_files
-from audionorm.workers import RANGE_BYTES, Executor, LocalExecutor, R, usable_cores
-
-
-def make_executor(
-    workers: int | str, timeout_seconds: float, sizes: Iterable[int], scheduler: str | None = None
-) -> closing[Executor]:
-    """A cluster, or as many local workers as are allowed and as files of these sizes keep busy."""
-    if scheduler:
-        from audionorm.workers.dask import DaskExecutor
-
-        return closing(DaskExecutor(scheduler, timeout_seconds))
-    allowed, useful = usable_cores() if isinstance(workers, str) else workers, 0
-    for size in sizes:
-        useful += max(1, size // RANGE_BYTES)
-        if useful >= allowed:
-            break
-    return closing(LocalExecutor(max(1, min(useful, allowed)), timeout_seconds))
+from audionorm.inputs.file_system import InputFileSystem
+from audionorm.workers import RANGE_BYTES, Executor, R, make_executor
 
 
 def decode_all(
+    fs: InputFileSystem,
     executor: Executor,
     function_for: Callable[[str], Callable[..., R]],
     decoder: str,
@@ -43,7 +28,7 @@ def decode_all(
     """Map `function_for(decoder)` over items. The ffmpeg program takes those that crash a library."""
     fallback = function_for("ffmpeg") if decoder != "ffmpeg" and find_ffmpeg() else None
     function = function_for(decoder)
-    for batch in map_files(executor, function, items, meter, fallback=fallback, **options):
+    for batch in map_files(fs, executor, function, items, meter, fallback=fallback, **options):
         for _, result in batch:
             if isinstance(result, Failure) and result.reason == "crashed" and not executor.remote:
                 _require_libraries()
@@ -51,13 +36,15 @@ def decode_all(
 
 
 def read_tracks(
-    config: Config, videos: Sequence[AudioRef], track: int | str
+    fs: InputFileSystem, config: Config, videos: Sequence[AudioRef], track: int | str
 ) -> dict[str, SubtitleTracks]:
     """The subtitles inside some videos, by name. Workers read them, since a file can crash a library."""
     with make_executor(
         config.workers, config.timeout_seconds, [RANGE_BYTES] * len(videos)
     ) as executor:
-        batches = map_files(executor, partial(_read_tracks, track=track), videos, Meter(0, None))
+        batches = map_files(
+            fs, executor, partial(_read_tracks, track=track), videos, Meter(0, None)
+        )
         return {
             file.name: found
             for batch in batches

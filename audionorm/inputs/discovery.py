@@ -15,11 +15,10 @@ from audionorm.core.files import is_above
 from audionorm.core.formatting import some
 from audionorm.core.ids import split_extension
 from audionorm.core.index import Table
-from audionorm.core.records import AudioRef, Record
-from audionorm.core.text_files import read_names
-from audionorm.inputs.folder import glob_test, is_audio, look_at, names_under, search_input
+from audionorm.core.records import AudioRef, Record, Root
+from audionorm.inputs.file_system import InputFileSystem
+from audionorm.inputs.folder import glob_test, is_audio, names_under, search_input
 from audionorm.inputs.role_globs import wildcards_of
-from audionorm.store import Root
 
 
 class DiscoverOptions(Record, frozen=True, kw_only=True):
@@ -77,20 +76,23 @@ class InputFiles:
 
 
 def list_files(
-    options: DiscoverOptions, inputs: InputFiles, mine: Callable[[str], bool] = bool
+    fs: InputFileSystem,
+    options: DiscoverOptions,
+    inputs: InputFiles,
+    mine: Callable[[str], bool] = bool,
 ) -> None:
     """Add the files of some inputs. Of `input_list`, only those that are `mine` are looked at."""
     roots, output = options.roots.items(), options.output
     excluded = glob_test(options.exclude)
     if not options.input_list:
         search = partial(
-            search_input, output=output, archives=options.archives, is_excluded=excluded
+            search_input, fs, output=output, archives=options.archives, is_excluded=excluded
         )
         inputs.add(((at, *each) for at, root in roots for each in search(root.path)), options)
         return
-    inputs.add(_listed(options.input_list, options, mine), options)
+    inputs.add(_listed(fs, options.input_list, options, mine), options)
     for at, root in roots:  # Rows for the rest are not missing, and its lists count.
-        for name, path in names_under(root.path, output):
+        for name, path in names_under(fs, root.path, output):
             file = AudioRef(name=root.prefix + name, path=path, input=at)
             if file.name in inputs.audio or file.name in inputs.skipped:
                 continue
@@ -101,11 +103,11 @@ def list_files(
 
 
 def _listed(
-    path: str, options: DiscoverOptions, mine: Callable[[str], bool]
+    fs: InputFileSystem, path: str, options: DiscoverOptions, mine: Callable[[str], bool]
 ) -> Iterator[tuple[int, AudioRef, bool]]:
     """(input, file, is audio) for each line of `input_list`, or each file of a folder that it names."""
-    homes = [(root.home, at) for at, root in options.roots.items()]
-    for number, line in read_names(path, options.encoding):
+    homes = [(fs.home(root.path), at) for at, root in options.roots.items()]
+    for number, line in fs.read_names(path, options.encoding):
         slashed = line
         if "\\" in line and not os.path.lexists(os.path.join(homes[0][0], line)):
             slashed = line.replace("\\", "/")
@@ -122,19 +124,19 @@ def _listed(
                 "relative to it."
             )
         if len(places) > 1:
-            places = [place for place in places if input_paths.exists(place[2])] or places[:1]
+            places = [place for place in places if fs.exists(place[2])] or places[:1]
         for at, name, whole in places:
             file, mode = AudioRef(name=name, path=whole), 0
             if (
                 mine(options.roots[at].prefix + name)
                 or split_extension(name)[1].lower() not in EXTENSIONS
             ):
-                file, mode = look_at(name, whole)
+                file, mode = fs.stat(whole, name)
             if not (stat.S_ISDIR(mode) or (mode and input_paths.is_archive(name))):
                 # A line that names nothing fails as audio does, by name.
                 yield at, file, not mode or is_audio(file, mode)
                 continue
-            for inner, audio in search_input(whole, options.output, options.archives):
+            for inner, audio in search_input(fs, whole, options.output, options.archives):
                 below = inner.path.removeprefix(whole).replace(os.sep, "/")
                 yield at, replace(inner, name=(name + below).removeprefix("./")), audio
 
@@ -142,14 +144,10 @@ def _listed(
 _CHECK_THE_PATH = "Check the path, and that its disk is mounted"
 
 
-def require_inputs(roots: Iterable[Root], output: str) -> None:
+def require_inputs(fs: InputFileSystem, roots: Iterable[Root], output: str) -> None:
     """Refuse an input that would endanger the clips."""
     for root in roots:
-        if not (
-            os.path.exists(root.path)
-            or input_paths.isfile(root.path)
-            or input_paths.isdir(root.path)
-        ):
+        if not (os.path.exists(root.path) or fs.isfile(root.path) or fs.isdir(root.path)):
             remedy = "Check the URL" if input_paths.is_url(root.path) else _CHECK_THE_PATH
             raise ConfigError(f"The input {root.path} does not exist. {remedy}.")
         if is_above(os.path.realpath(output), input_paths.realpath(root.path)):

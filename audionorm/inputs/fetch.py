@@ -10,16 +10,18 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing, suppress
 from functools import partial
-from typing import TYPE_CHECKING, Any, BinaryIO, Protocol, TypeVar, cast
+from typing import TYPE_CHECKING, Any, BinaryIO, Protocol, Self, TypeVar, cast
+
+from msgspec.structs import replace
 
 from audionorm.core import files
 from audionorm.core.errors import RunError
 from audionorm.core.index import Table
 from audionorm.core.records import AudioRef, Failure
-from audionorm.core.stored import COPY_BYTES, FAULT_SUFFIX, Stored, fetched_folder
+from audionorm.core.stored import COPY_BYTES, FAULT_SUFFIX, Stored
 from audionorm.core.threads import in_order
 from audionorm.inputs import remote
-from audionorm.inputs.tree import InputTree, the_tree
+from audionorm.inputs.file_system import InputFileSystem
 from audionorm.workers import Executor, OnProgress, R
 
 if TYPE_CHECKING:
@@ -38,6 +40,9 @@ class HasFiles(Protocol):
     @property
     def files(self) -> Sequence[AudioRef]: ...
 
+    def with_files(self, files: tuple[AudioRef, ...]) -> Self:
+        """The same work, on these files in place of its own."""
+
 
 T = TypeVar("T", bound=HasFiles)
 Round = dict[Stored, AudioRef]
@@ -52,6 +57,7 @@ def _wanted(item: HasFiles) -> Round:
 
 
 def map_files(
+    fs: InputFileSystem,
     executor: Executor,
     function: Callable[..., R],
     items: Iterable[T],
@@ -59,8 +65,7 @@ def map_files(
     **options: Any,
 ) -> Iterator[list[tuple[T, R | Failure]]]:
     """`executor.map`, for items whose files may have to be fetched. Those come last."""
-    tree = the_tree()
-    if not (tree and tree.must_fetch):
+    if not fs.tree.must_fetch:
         yield from executor.map(function, items, on_progress, **options)
         return
     later: dict[type[T], Table[T]] = {}
@@ -74,7 +79,7 @@ def map_files(
 
     yield from executor.map(function, within_reach(), on_progress, **options)
     for waiting in later.values():
-        with closing(_Fetcher(tree)) as fetcher:
+        with closing(_Fetcher(fs)) as fetcher:
             if fallback := options.get("fallback"):
                 options["fallback"] = partial(_with_copies, fetcher.folder, fallback)
             for ready in fetcher.ahead(_rounds(waiting, executor.workers)):
@@ -83,9 +88,14 @@ def map_files(
                 yield from executor.map(function_here, ready, on_progress, **options)
 
 
-def _with_copies(folder: str, function: Callable[..., R], item: object, **arguments: Any) -> R:
-    fetched_folder.set(folder)
-    return function(item, **arguments)
+def _with_copies(folder: str, function: Callable[..., R], item: HasFiles, **arguments: Any) -> R:
+    """Runs in a worker: call `function` with an item whose files point to their copies."""
+    files = []
+    for file in item.files:
+        if file.stored and file.stored.offset is None:
+            file = replace(file, stored=replace(file.stored, copy=file.stored.copy_in(folder)))
+        files.append(file)
+    return function(item.with_files(tuple(files)), **arguments)
 
 
 def _rounds(items: Iterable[T], workers: int) -> Iterator[list[T]]:
@@ -103,9 +113,9 @@ def _rounds(items: Iterable[T], workers: int) -> Iterator[list[T]]:
 class _Fetcher:
     """Holds the copies of two rounds at most, and its place in each archive that they are from."""
 
-    def __init__(self, tree: InputTree) -> None:
-        self._tree, self._stopped = tree, threading.Event()
-        self.folder = os.path.join(tree.scratch(), files.unique())
+    def __init__(self, fs: InputFileSystem) -> None:
+        self._tree, self._stopped = fs.tree, threading.Event()
+        self.folder = os.path.join(fs.scratch(), files.unique())
         os.makedirs(self.folder)
         self._held: Round = {}
         self._cursors: dict[tuple[str, int], Cursor] = {}

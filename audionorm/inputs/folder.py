@@ -15,8 +15,8 @@ from audionorm.core.files import is_above
 from audionorm.core.ids import match_key, split_extension
 from audionorm.core.index import Table
 from audionorm.core.records import AudioRef
+from audionorm.inputs.file_system import InputFileSystem
 from audionorm.inputs.kinds import is_resource_fork, may_be_audio
-from audionorm.inputs.tree import the_tree
 from audionorm.store import EXPORT_RECORD, PRIVATE, ExportRecord
 
 
@@ -31,18 +31,6 @@ def glob_test(globs: Iterable[str]) -> Callable[[str], bool]:
     return lambda relative: pattern.match(match_key(relative)) is not None
 
 
-def look_at(name: str, path: str) -> tuple[AudioRef, int]:
-    """A file and its mode. One that cannot be looked at is still listed, so that it fails by name."""
-    try:
-        status = os.stat(path)
-    except OSError:
-        if file := input_paths.stored_file(path):
-            return replace(file, name=name), stat.S_IFREG
-        return AudioRef(name=name, path=path), stat.S_IFDIR if input_paths.isdir(path) else 0
-    version = f"{status.st_size}:{status.st_mtime_ns}"
-    return AudioRef(name=name, path=path, size=status.st_size, version=version), status.st_mode
-
-
 def is_audio(file: AudioRef, mode: int = stat.S_IFREG) -> bool:
     """Whether a file has the extension or the signature of audio or video."""
     if is_resource_fork(file.name):
@@ -54,10 +42,10 @@ def is_audio(file: AudioRef, mode: int = stat.S_IFREG) -> bool:
     return stat.S_ISREG(mode) and may_be_audio(file.name) and has_signature(file.path)
 
 
-def names_under(root: str, output: str | None) -> Iterator[tuple[str, str]]:
+def names_under(fs: InputFileSystem, root: str, output: str | None) -> Iterator[tuple[str, str]]:
     """The name and the path of each file under a folder. Only folders are read, and no link."""
-    if not os.path.isdir(root) and (tree := the_tree()):
-        yield from ((file.name, file.path) for file, _ in tree.walk(root) if file.name)
+    if not os.path.isdir(root):
+        yield from ((file.name, file.path) for file, _ in fs.tree.walk(root) if file.name)
     for folder, folders, names in os.walk(root):
         if PRIVATE in folders or (EXPORT_RECORD in names and folder != root) or folder == output:
             folders.clear()
@@ -67,27 +55,28 @@ def names_under(root: str, output: str | None) -> Iterator[tuple[str, str]]:
 
 
 def search_input(
+    fs: InputFileSystem,
     root: str,
     output: str | None = None,
     archives: bool | str = "auto",
     is_excluded: Callable[[str], bool] = lambda _: False,
 ) -> Iterator[tuple[AudioRef, bool]]:
     """`search`, with the members of the archives that the setting `archives` opens."""
-    packed, has_loose_audio, tree = [], False, the_tree()
-    for file, audio in search(root, output):
+    packed, has_loose_audio = [], False
+    for file, audio in search(fs, root, output):
         if not audio and input_paths.is_archive(file.name) and not is_excluded(file.name):
             packed.append(file)
         else:
             has_loose_audio |= audio and not is_excluded(file.name)
             yield file, audio
-    if not (tree and archives) or (archives == "auto" and has_loose_audio):
+    if not archives or (archives == "auto" and has_loose_audio):
         yield from ((file, False) for file in packed)
         return
-    tree.list_archives(packed)
+    fs.tree.list_archives(packed)
     for archive in packed:
         is_bare = archive.path == root and not input_paths.is_parquet(root)
         prefix, is_empty = "" if is_bare else f"{archive.name}/", True
-        for file, audio in tree.walk(archive.path):
+        for file, audio in fs.tree.walk(archive.path):
             is_empty = False
             yield replace(file, name=prefix + file.name if file.name else archive.name), audio
         if is_empty:
@@ -103,7 +92,9 @@ def _names_in(folder: str) -> Table[str]:
     return names
 
 
-def search(root: str, output: str | None = None) -> Iterator[tuple[AudioRef, bool]]:
+def search(
+    fs: InputFileSystem, root: str, output: str | None = None
+) -> Iterator[tuple[AudioRef, bool]]:
     """Each file under `root`, and whether it is audio.
 
     Links are followed, after the real folders, and no folder is entered twice. Outputs of
@@ -111,9 +102,9 @@ def search(root: str, output: str | None = None) -> Iterator[tuple[AudioRef, boo
     An export that is itself the root is read, unless it was made from `output`.
     """
     if not os.path.isdir(root):
-        file, mode = look_at(os.path.basename(root), root)
-        if stat.S_ISDIR(mode) and (tree := the_tree()):
-            yield from tree.walk(root)
+        file, mode = fs.stat(root, os.path.basename(root))
+        if stat.S_ISDIR(mode):
+            yield from fs.tree.walk(root)
         else:
             yield file, is_audio(file, mode)
         return
@@ -140,7 +131,7 @@ def search(root: str, output: str | None = None) -> Iterator[tuple[AudioRef, boo
                 for _, name, state in record:
                     exported.add(prefix + name, state)
         for name in names:
-            file, mode = look_at(prefix + name, f"{folder}{os.sep}{name}")
+            file, mode = fs.stat(f"{folder}{os.sep}{name}", prefix + name)
             if name.startswith(EXPORT_RECORD) or (
                 exported and file.version in exported.get(file.name)
             ):

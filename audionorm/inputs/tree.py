@@ -3,8 +3,7 @@
 import logging
 import os
 import shutil
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator
 from functools import partial
 from typing import BinaryIO, cast
 
@@ -14,13 +13,14 @@ from audionorm.audio import has_audio_extension
 from audionorm.core.errors import DecodeError
 from audionorm.core.ids import hash64
 from audionorm.core.index import Table
-from audionorm.core.input_paths import ARCHIVE_IN_PATH, current_tree, is_archive, is_url
+from audionorm.core.input_paths import ARCHIVE_IN_PATH, is_archive, is_url
 from audionorm.core.records import AudioRef, Record
 from audionorm.core.stored import Stored
 from audionorm.core.threads import in_order
 from audionorm.inputs import remote
 from audionorm.inputs.input_cache import InputCache
 from audionorm.inputs.kinds import is_resource_fork, may_be_text
+from audionorm.inputs.local_files import local_file
 from audionorm.store import EXPORT_RECORD, PRIVATE
 
 log = logging.getLogger(__name__)
@@ -33,12 +33,8 @@ class _File(Record, frozen=True):
 
 
 class InputTree:
-    """`roots` are the inputs. `cache_folder` is in the output, if there is one."""
-
-    def __init__(self, roots: Sequence[str], cache_folder: str | None, encoding: str) -> None:
-        self.cache, self.encoding, self.roots = InputCache(cache_folder), encoding, [*roots]
-        self.scratch: Callable[[], str] = self.cache.temporary
-        """The folder for fetched audio. A run that has locked its output uses its staging folder."""
+    def __init__(self, roots: Iterable[str], cache: InputCache, encoding: str) -> None:
+        self.cache, self.encoding, self.roots = cache, encoding, [*roots]
         self.must_fetch = False
         self._files, self._children, self._folders = Table(_File), Table(str), Table(bool)
         self._listed, self._faults = Table(bool), dict[str, _File]()
@@ -96,11 +92,16 @@ class InputTree:
             path = folder[: match.end()]
             if path in self.outer_sizes:
                 return
-            if is_archive(path) and (archive := self.file(path) or _on_disk(path)):
+            if is_archive(path) and (archive := self._archive_at(path)):
                 self.list_archives([archive])
                 return
         if is_url(folder) and folder.partition("://")[2].strip("./") and folder not in self._listed:
             self._add_entries(folder, self._entries_of(folder))
+
+    def _archive_at(self, path: str) -> AudioRef | None:
+        if stored := self.file(path):
+            return stored
+        return local_file(path) if os.path.isfile(path) else None
 
     def _add_folder(self, folder: str, top: str) -> None:
         while folder not in self._folders:
@@ -234,30 +235,3 @@ class InputTree:
 
 def _text(data: bytes) -> str:
     return data.decode("utf-8", "surrogatepass")
-
-
-def _on_disk(path: str) -> AudioRef | None:
-    if not os.path.isfile(path):
-        return None
-    status = os.stat(path)
-    return AudioRef(
-        path=path, size=status.st_size, version=f"{status.st_size}:{status.st_mtime_ns}"
-    )
-
-
-def the_tree() -> InputTree | None:
-    return cast(InputTree | None, current_tree.get())
-
-
-@contextmanager
-def reading_inputs(
-    roots: Sequence[str], cache_folder: str | None = None, encoding: str = "utf-8"
-) -> Iterator[InputTree]:
-    """Within this, the functions of `input_paths` see into archives and URLs."""
-    tree = InputTree(roots, cache_folder, encoding)
-    token = current_tree.set(tree)
-    try:
-        yield tree
-    finally:
-        current_tree.reset(token)
-        tree.cache.close()

@@ -6,15 +6,19 @@ from collections.abc import Sequence
 from audionorm.core.config.schema import Config
 from audionorm.core.errors import ConfigError
 from audionorm.core.records import AudioRef, Segment
-from audionorm.core.text_files import read_names
-from audionorm.inputs import glob_test
+from audionorm.inputs import InputFileSystem, glob_test
 from audionorm.metadata.lists.formats import open_list
 from audionorm.metadata.lists.listing import ListFile
 from audionorm.metadata.match import PathMatcher
 
 
 def assigned_paths(
-    split: str, entry: str, files: Sequence[AudioRef], config: Config, prefix: str
+    fs: InputFileSystem,
+    split: str,
+    entry: str,
+    files: Sequence[AudioRef],
+    config: Config,
+    prefix: str,
 ) -> list[str]:
     """A glob may leave out the `prefix` of an input, or the role of a pair. It has to match."""
     if os.path.isabs(entry) and os.path.isfile(entry):
@@ -22,7 +26,9 @@ def assigned_paths(
             (file.path for file in files), config.text.key, [os.path.dirname(entry)]
         )
         paths = [
-            path for name in _names(entry, config, matcher) for path in matcher.find(name, entry)[0]
+            path
+            for name in _names(fs, entry, config, matcher)
+            for path in matcher.find(name, entry)[0]
         ]
     else:
         matches = glob_test([entry])
@@ -42,10 +48,10 @@ def assigned_paths(
     return paths
 
 
-def _names(path: str, config: Config, matcher: PathMatcher) -> list[str]:
+def _names(fs: InputFileSystem, path: str, config: Config, matcher: PathMatcher) -> list[str]:
     """The audio of a list's rows. Its other columns do not matter, so they may be ambiguous."""
-    file = ListFile(path=path, encoding=config.text.encoding, is_known_audio=matcher.knows)
-    lines = [line for _, line in read_names(path, file.encoding)]
+    file = ListFile(path=path, fs=fs, encoding=config.text.encoding, is_known_audio=matcher.knows)
+    lines = [line for _, line in fs.read_names(path, file.encoding)]
     try:
         if not all(map(file.names_audio, lines[:20])):
             return [row.audio for row in open_list(file).rows if isinstance(row, Segment)]

@@ -63,7 +63,7 @@ class Metadata:
             takes_books=lambda: chunk_mode(timed=None, text=_A_BOOK) == "align",
         )  # fmt: skip
         self.reader.read(inputs)
-        beside = Beside(config, shared.inventory, shared.findings)
+        beside = Beside(scope.fs, config, shared.inventory, shared.findings)
         self.texts = Texts(
             config, beside, self.reader.layouts, shared.inventory, chunk_mode, takes_subtitles
         )

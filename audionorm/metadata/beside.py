@@ -12,6 +12,7 @@ from audionorm.core.findings import Finding
 from audionorm.core.ids import stem
 from audionorm.core.languages import is_known_language, language_code
 from audionorm.core.records import AudioRef, Segment, SubtitleTracks
+from audionorm.inputs import InputFileSystem
 from audionorm.metadata.inventory import Inventory
 from audionorm.metadata.listed_rows import in_time_order
 from audionorm.metadata.sidecars import TIMINGS, SidecarIndex, choose_subtitles
@@ -31,9 +32,12 @@ class Beside:
     The readers are imported when a file needs them, since their patterns take 20 ms to compile.
     """
 
-    def __init__(self, config: Config, inventory: Inventory, findings: list[Finding]) -> None:
+    def __init__(
+        self, fs: InputFileSystem, config: Config, inventory: Inventory, findings: list[Finding]
+    ) -> None:
         self._config, self._inventory, self._findings = config, inventory, findings
-        self.index = SidecarIndex(config.text.suffix)
+        self._fs = fs
+        self.index = SidecarIndex(fs, config.text.suffix)
         self.needs_a_choice = True
         """Whether subtitles in several languages stop the run until one is chosen."""
         self.tracks: Mapping[str, SubtitleTracks] = {}
@@ -55,7 +59,9 @@ class Beside:
 
         for path in paths:
             try:
-                rows = read_recording_file(path, self._config.text.encoding, self._config.cues)
+                rows = read_recording_file(
+                    self._fs, path, self._config.text.encoding, self._config.cues
+                )
             except ConfigError as cause:
                 self._inventory.unusable(path, cause)
                 continue

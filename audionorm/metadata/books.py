@@ -9,7 +9,6 @@ from functools import cached_property
 from audionorm.core.errors import ConfigError
 from audionorm.core.files import folders_above
 from audionorm.core.records import Segment
-from audionorm.core.text_files import read_text
 from audionorm.metadata.inventory import Inventory
 from audionorm.metadata.printed import as_spoken
 from audionorm.metadata.scope import Scope
@@ -51,7 +50,9 @@ class Books:
         texts = {}
         for path in paths:
             try:
-                texts[path] = as_spoken(read_text(path, self._scope.config.text.encoding))
+                texts[path] = as_spoken(
+                    self._scope.fs.read_text(path, self._scope.config.text.encoding)
+                )
             except ConfigError as cause:
                 if self.given:
                     raise

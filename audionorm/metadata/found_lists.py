@@ -13,6 +13,7 @@ from audionorm.audio import has_audio_extension
 from audionorm.core import input_paths
 from audionorm.core.errors import ConfigError
 from audionorm.core.records import AudioRef, Segment
+from audionorm.inputs import InputFileSystem
 from audionorm.metadata.lists.guess import Kind, kind_of
 from audionorm.metadata.lists.listing import Listing
 from audionorm.metadata.match import AUDIO_FOLDERS
@@ -33,9 +34,9 @@ _EXTENSIONS_OF_IDS = ("", ".wav", ".flac", ".mp3", ".ogg", ".opus", ".m4a")
 _HEAD_BYTES = 2**14
 
 
-def head_of(path: str) -> bytes:
+def head_of(fs: InputFileSystem, path: str) -> bytes:
     """A file's first bytes, without the zeros of UTF-16."""
-    with suppress(OSError, ConfigError), input_paths.open_file(path) as file:
+    with suppress(OSError, ConfigError), fs.open(path) as file:
         return file.read(_HEAD_BYTES).replace(b"\0", b"")
     return b""
 
@@ -44,7 +45,7 @@ def is_named_as_transcripts(path: str) -> bool:
     return _TRANSCRIPTS.fullmatch(os.path.basename(path).lower()) is not None
 
 
-def _is_candidate(path: str) -> bool:
+def _is_candidate(fs: InputFileSystem, path: str) -> bool:
     name = os.path.basename(path).lower()
     if name.startswith("._") or _NOT_THE_TRUTH.search(name):
         return False
@@ -52,14 +53,16 @@ def _is_candidate(path: str) -> bool:
         return True
     if name.endswith(".jsonl.gz"):
         return "cuts" in name or "supervisions" in name
-    return name.endswith((".json", ".jsonl")) and _TOOLKIT_KEYS.search(head_of(path)) is not None
+    return (
+        name.endswith((".json", ".jsonl")) and _TOOLKIT_KEYS.search(head_of(fs, path)) is not None
+    )
 
 
-def find_lists(files: Iterable[AudioRef], corpus: str) -> Iterator[str]:
+def find_lists(fs: InputFileSystem, files: Iterable[AudioRef], corpus: str) -> Iterator[str]:
     """The files that may be lists of their input. Whether they are shows when they are read."""
     for file in files:
         name = os.path.basename(file.path)
-        if name == METADATA_CSV or (corpus != "none" and _is_candidate(file.path)):
+        if name == METADATA_CSV or (corpus != "none" and _is_candidate(fs, file.path)):
             yield file.path
 
 
@@ -82,7 +85,7 @@ def with_labels_apart(listing: Listing) -> Listing:
     return dataclasses.replace(listing, rows=labelled, columns=columns)
 
 
-def locate_audio(row: Segment) -> str | None:
+def locate_audio(fs: InputFileSystem, row: Segment) -> str | None:
     """The file that a row names. A relative path may start at its list, above that, or here."""
     named = row.audio if os.sep == "\\" else row.audio.replace("\\", "/")
     folder = os.path.dirname(row.file)
@@ -97,4 +100,4 @@ def locate_audio(row: Segment) -> str | None:
     if input_paths.is_url(row.file):  # A remote list does not name the files of this machine.
         bucket = "/".join(row.file.replace(os.sep, "/").split("/")[:3]) + "/"
         places = [at for at in (named, *places) if at.replace(os.sep, "/").startswith(bucket)]
-    return next(map(input_paths.normpath, filter(input_paths.isfile, places)), None)
+    return next(map(input_paths.normpath, filter(fs.isfile, places)), None)

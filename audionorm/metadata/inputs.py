@@ -5,12 +5,10 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from audionorm.core.config.schema import Config, Text
 from audionorm.core.errors import ConfigError
 from audionorm.core.index import Table
-from audionorm.core.input_paths import exists
-from audionorm.core.records import AudioRef
-from audionorm.inputs import DiscoverOptions, InputFiles, list_files
+from audionorm.core.records import AudioRef, Root
+from audionorm.inputs import DiscoverOptions, InputFiles, InputFileSystem, list_files
 from audionorm.metadata.listed_audio import listed_audio, lists_of_input
 from audionorm.metadata.scope import Scope
-from audionorm.store import Root
 
 
 def list_inputs(
@@ -18,7 +16,7 @@ def list_inputs(
 ) -> None:
     """Fill in the scopes' files. An input with no audio of its own gets what its lists name."""
     for scope in scopes:
-        list_files(_options(scope, output), scope.files, mine)
+        list_files(scope.fs, _options(scope, output), scope.files, mine)
     paths: Table[bool] | None = None
     for scope in scopes:
         for at, root in scope.roots.items():
@@ -29,23 +27,23 @@ def list_inputs(
                 for file in scope.files.audio:
                     paths.add(file.path, True)
             own = [file for file in scope.other_files() if file.input == at]
-            lists = scope.stand_ins[at] = lists_of_input(root, own, scope.config.corpus)
-            named = _new(listed_audio(root, lists, scope.config), paths)
+            lists = scope.stand_ins[at] = lists_of_input(scope.fs, root, own, scope.config.corpus)
+            named = _new(listed_audio(scope.fs, root, lists, scope.config), paths)
             scope.files.add(((at, file, True) for file in named), _options(scope, output))
 
 
-def list_holdout(config: Config) -> Table[AudioRef]:
+def list_holdout(fs: InputFileSystem, config: Config) -> Table[AudioRef]:
     """The audio of `holdout`. Each entry is read as an input is, with all its archives."""
     audio, plain = (
         Table(AudioRef),
         Config(profile=config.profile, archives=True, text=Text(encoding=config.text.encoding)),
     )
     for path in config.holdout:
-        scope = Scope(config=plain, roots={0: Root(path=path)}, files=InputFiles())
-        if exists(path):
+        scope = Scope(fs=fs, config=plain, roots={0: Root(path=path)}, files=InputFiles())
+        if fs.exists(path):
             list_inputs([scope], config.output)
         if not scope.files.audio:
-            fault = "holds no audio" if exists(path) else "does not exist"
+            fault = "holds no audio" if fs.exists(path) else "does not exist"
             raise ConfigError(
                 f"holdout names {path}, which {fault}. Give audio, a folder or a list."
             )

@@ -7,7 +7,7 @@ import os
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from functools import cache, lru_cache
+from functools import cache, lru_cache, partial
 from typing import NamedTuple
 
 from audionorm.core import input_paths
@@ -15,7 +15,7 @@ from audionorm.core.errors import ConfigError
 from audionorm.core.ids import as_text, split_extension
 from audionorm.core.languages import language_code
 from audionorm.core.records import Segment
-from audionorm.core.text_files import read_text
+from audionorm.inputs import InputFileSystem
 from audionorm.metadata.corpora import LAYOUTS, Layout
 from audionorm.metadata.splits import split_named
 
@@ -46,14 +46,15 @@ def _groups(match: re.Match[str]) -> dict[str, str]:
 class Layouts:
     """The layouts that the setting `corpus` allows."""
 
-    def __init__(self, corpus: str) -> None:
+    def __init__(self, fs: InputFileSystem, corpus: str) -> None:
+        self._fs = fs
         self._layouts = [layout for layout in LAYOUTS if corpus in ("auto", layout.name)]
         self.recognized: dict[str, Layout] = {}
         self._candidates = lru_cache(maxsize=64)(self._fit_folder)
-        self._entries = lru_cache(maxsize=64)(_entries)
+        self._entries = lru_cache(maxsize=64)(partial(_entries, fs))
         self._exact = lru_cache(maxsize=256)(self._in_any_case)
-        self._archives_in = lru_cache(maxsize=16)(_few_archives_in)
-        self._speakers = lru_cache(maxsize=16)(_read_speakers)
+        self._archives_in = lru_cache(maxsize=16)(partial(_few_archives_in, fs))
+        self._speakers = lru_cache(maxsize=16)(partial(_read_speakers, fs))
 
     def __bool__(self) -> bool:
         return bool(self._layouts)
@@ -101,7 +102,7 @@ class Layouts:
         return next(filter(None, (self._exact(at + path[len(home) :]) for at in others)), None)
 
     def _in_any_case(self, path: str) -> str | None:
-        if input_paths.exists(path):
+        if self._fs.exists(path):
             return path
         folder, name = os.path.split(path)
         found = self._entries(folder).get(name.lower())
@@ -128,13 +129,13 @@ class Layouts:
         return any(_pattern(layout.others).fullmatch(name) for layout in self.recognized.values())
 
 
-def _entries(folder: str) -> dict[str, str]:
-    return {name.lower(): name for name in input_paths.listdir(folder)}
+def _entries(fs: InputFileSystem, folder: str) -> dict[str, str]:
+    return {name.lower(): name for name in fs.listdir(folder)}
 
 
-def _few_archives_in(folder: str) -> list[str]:
+def _few_archives_in(fs: InputFileSystem, folder: str) -> list[str]:
     """A corpus may have its audio and its texts in one archive each. Many archives are shards."""
-    names = sorted(filter(input_paths.is_archive, input_paths.listdir(folder)))
+    names = sorted(filter(input_paths.is_archive, fs.listdir(folder)))
     return [folder + os.sep + name for name in names] if len(names) <= _FEW_ARCHIVES else []
 
 
@@ -146,10 +147,10 @@ def _without_last_archive(folder: str) -> tuple[str, str]:
     return folder, ""
 
 
-def _read_speakers(path: str, pattern: str) -> dict[str, dict[str, str]]:
+def _read_speakers(fs: InputFileSystem, path: str, pattern: str) -> dict[str, dict[str, str]]:
     """The columns of each speaker. Older releases of VCTK leave out the `p` of their ids."""
     with suppress(ConfigError):
-        lines = read_text(path, "latin-1").split("\n")
+        lines = fs.read_text(path, "latin-1").split("\n")
         rows = (_groups(match) for line in lines if (match := _pattern(pattern).match(line)))
         return {row.pop("speaker").removeprefix("p"): row for row in rows}
     return {}

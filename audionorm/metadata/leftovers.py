@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 from audionorm.core.ids import split_extension
 from audionorm.core.records import AudioRef
-from audionorm.inputs import OTHER_COLUMN
+from audionorm.inputs import OTHER_COLUMN, InputFileSystem
 from audionorm.metadata.found_lists import head_of
 from audionorm.metadata.inventory import Inventory
 from audionorm.metadata.lists.formats import WORKBOOKS
@@ -81,23 +81,26 @@ def _advice(
             "It is named as some audio in another folder is.",
             "If it is its transcript, give its folder as text.file.",
         )
-    if re.search(r'"(text|start|end)"|^"?start\b', head_of(file.path).decode("latin-1")) and audio:
+    if (
+        re.search(r'"(text|start|end)"|^"?start\b', head_of(scope.fs, file.path).decode("latin-1"))
+        and audio
+    ):
         return (
             "It seems to hold text or timings, in a form that is not read.",
             "Convert it to SRT or STM.",
         )
     return (
         ("It names audio of the input, and was not read.", USE_IT)
-        if _names_audio(file.path, knows)
+        if _names_audio(scope.fs, file.path, knows)
         else None
     )
 
 
-def _names_audio(path: str, knows: Callable[[str], bool]) -> bool:
+def _names_audio(fs: InputFileSystem, path: str, knows: Callable[[str], bool]) -> bool:
     """Whether a good share of a file's first lines name audio, in a cell or as their first word."""
-    lines = [line for line in head_of(path).decode(errors="ignore").splitlines() if line.strip()][
-        :_LINES
-    ]
+    lines = [
+        line for line in head_of(fs, path).decode(errors="ignore").splitlines() if line.strip()
+    ][:_LINES]
     cells = (
         [line.split()[0].partition(":")[0], *re.split(r'[\t|,;"]', line)[:8]] for line in lines
     )

@@ -9,30 +9,36 @@ from audionorm.core.config.schema import Config
 from audionorm.core.errors import ConfigError
 from audionorm.core.findings import Finding
 from audionorm.core.index import Table
-from audionorm.core.records import AudioRef
-from audionorm.inputs import look_at
+from audionorm.core.records import AudioRef, Root
+from audionorm.inputs import InputFileSystem
 from audionorm.metadata.found_lists import find_lists, locate_audio
 from audionorm.metadata.lists.formats import open_list
 from audionorm.metadata.lists.listing import ListFile
-from audionorm.store import MANIFEST, Output, Root
+from audionorm.store import MANIFEST, Output
 
 
-def lists_of_input(root: Root, files: Iterable[AudioRef], corpus: str) -> list[str]:
+def lists_of_input(
+    fs: InputFileSystem, root: Root, files: Iterable[AudioRef], corpus: str
+) -> list[str]:
     """The lists that stand for an input. `files` are those in it."""
-    if root.home != root.path:
+    if fs.home(root.path) != root.path:
         return [] if input_paths.is_archive(root.path) else [root.path]
     if (output := Output(root.path)).exists():
         if unfinished := output.incomplete():
             raise ConfigError(f"The input {root.path} is an incomplete output. {unfinished.fix}")
         return [output.path(MANIFEST)]
-    return list(find_lists(files, corpus))
+    return list(find_lists(fs, files, corpus))
 
 
-def listed_audio(root: Root, lists: Iterable[str], config: Config) -> Iterator[AudioRef]:
+def listed_audio(
+    fs: InputFileSystem, root: Root, lists: Iterable[str], config: Config
+) -> Iterator[AudioRef]:
     """The files that some lists name, called by their way from the input. Rows are reported later."""
     seen, text, faults = Table(bool), config.text, list[Finding]()
     for path in lists:
-        file = ListFile(path=path, encoding=text.encoding, format=text.format, columns=text.columns)
+        file = ListFile(
+            path=path, fs=fs, encoding=text.encoding, format=text.format, columns=text.columns
+        )
         try:
             rows = open_list(file).rows
         except ConfigError:
@@ -44,8 +50,8 @@ def listed_audio(root: Root, lists: Iterable[str], config: Config) -> Iterator[A
                 faults.append(row)
             elif f"{path}\0{row.audio}" not in seen:
                 seen.add(f"{path}\0{row.audio}", True)
-                if found := locate_audio(row):
-                    yield look_at(_name(found, root.home), found)[0]
+                if found := locate_audio(fs, row):
+                    yield fs.file_at(found, _name(found, fs.home(root.path)))
     if faults and not seen:
         raise ConfigError(
             f"{faults[0].path}, line {faults[0].line}: {faults[0].message} {faults[0].fix}"

@@ -5,9 +5,8 @@ from collections.abc import Iterator, Sequence
 
 from audionorm.core.findings import Finding, warning
 from audionorm.core.formatting import count, some
-from audionorm.core.records import Source
+from audionorm.core.records import Root, Source
 from audionorm.metadata.speakers import SpeakerNames
-from audionorm.store import Root
 
 
 class MergedSpeakers:

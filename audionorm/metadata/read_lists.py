@@ -16,8 +16,7 @@ from audionorm.core.formatting import some
 from audionorm.core.ids import match_key, split_extension, stem
 from audionorm.core.index import Table
 from audionorm.core.records import Segment
-from audionorm.core.text_files import read_names
-from audionorm.inputs import search_input
+from audionorm.inputs import InputFileSystem, search_input
 from audionorm.metadata.books import Books
 from audionorm.metadata.clip_matcher import ClipMatcher
 from audionorm.metadata.corpora import Layout
@@ -44,18 +43,18 @@ from audionorm.store import ExportRecord
 USE_IT = "If it holds transcripts, give it as text.file. If not, leave it out with `exclude`."
 
 
-def expand(entries: Sequence[str]) -> list[str]:
+def expand(fs: InputFileSystem, entries: Sequence[str]) -> list[str]:
     """The lists and folders of `text.file`, whose entries may be globs."""
     paths: list[str] = []
     for entry in entries:
-        is_glob = not input_paths.exists(entry) and glob.escape(entry) != entry
+        is_glob = not fs.exists(entry) and glob.escape(entry) != entry
         found = sorted(glob.glob(entry, recursive=True)) if is_glob else [entry]
         if not found:
             raise ConfigError(
                 f"text.file holds {entry}, which matches no file. `*` stays within one folder, and "
                 "`**/` stands for any folders."
             )
-        paths += (os.path.join(at, RECORDINGS) if is_kaldi_folder(at) else at for at in found)
+        paths += (os.path.join(at, RECORDINGS) if is_kaldi_folder(fs, at) else at for at in found)
     return list(dict.fromkeys(paths))
 
 
@@ -72,17 +71,18 @@ class ListReader:
         takes_books: Callable[[], bool],
     ) -> None:
         self._scope, self._inventory, self._text = scope, inventory, scope.config.text
-        self.layouts = Layouts(scope.config.corpus)
+        self._fs = scope.fs
+        self.layouts = Layouts(scope.fs, scope.config.corpus)
         self.formats: dict[str, str] = {}
         """The format of each list that was used, other than a corpus's own."""
         self.books = Books(scope, inventory, self._is_list)
         self._takes_books = takes_books
-        self._given = expand(self._text.file)
+        self._given = expand(scope.fs, self._text.file)
         self._found = {
-            path: scope.roots[file.input].home
+            path: scope.fs.home(scope.roots[file.input].path)
             for file in scope.other_files()
             if not (file.path.lower().endswith((".txt", ".json")) and scope.audio_beside(file.path))
-            for path in find_lists([file], scope.config.corpus)
+            for path in find_lists(scope.fs, [file], scope.config.corpus)
         }
         self._found |= {path: os.path.dirname(path) for path in _lists_above(scope)}
         homes = {*map(os.path.dirname, self._given), *map(self._home_of, self._found)}
@@ -115,7 +115,10 @@ class ListReader:
 
     def _file(self, path: str, *, by_settings: bool) -> ListFile:
         file = ListFile(
-            path=path, encoding=self._text.encoding, is_known_audio=self.transcripts.knows
+            path=path,
+            fs=self._fs,
+            encoding=self._text.encoding,
+            is_known_audio=self.transcripts.knows,
         )
         if by_settings:
             file.format, file.columns = self._text.format, self._text.columns
@@ -134,7 +137,7 @@ class ListReader:
     def _read_given(self, path: str, split: str | None) -> None:
         terms, name = Terms(rank=Rank.GIVEN, split=split), os.path.basename(path)
         is_timed = name.lower().endswith((*SUBTITLES, ".textgrid", ".lab"))
-        if input_paths.isdir(path) or input_paths.is_archive(path):
+        if self._fs.isdir(path) or input_paths.is_archive(path):
             self.transcripts.take(self._rows_of_folder(path), terms)
         elif is_timed or (
             name.lower().endswith((".txt", ".json")) and self._is_called_after_audio(path)
@@ -159,7 +162,7 @@ class ListReader:
         """Unasked, only prose is. A list whose rows name no audio has a fault that must be reported."""
         if self._scope.config.chunk.mode == "align":
             return not self._is_list(path)
-        head = head_of(path).decode(errors="ignore")
+        head = head_of(self._fs, path).decode(errors="ignore")
         is_plain = self._text.format == "auto" and not self._text.columns
         has_fields = re.search(
             r"\||\S\t|\.(wav|flac|mp3)\b|^\w*\d{3}\w* .*\n\w*\d{3}", head, re.MULTILINE
@@ -188,7 +191,7 @@ class ListReader:
     def _rows_of_folder(self, folder: str) -> Rows:
         """The rows of the best file for each recording. Whisper writes one text in several formats."""
         order, files = [*SUBTITLES, ".textgrid", *TRANSCRIPTS, ".json", ".tsv"], Table(str)
-        for file, _ in search_input(folder):
+        for file, _ in search_input(self._fs, folder):
             if audio := self._audio_name(file.name):
                 files.add(audio, file.path)
         for audio, paths in files.groups():
@@ -206,7 +209,7 @@ class ListReader:
         from audionorm.metadata.recording_files import read_recording_file
 
         try:
-            rows = read_recording_file(path, self._text.encoding, self._scope.config.cues)
+            rows = read_recording_file(self._fs, path, self._text.encoding, self._scope.config.cues)
         except ConfigError as cause:
             self._inventory.unusable(path, cause)
             return
@@ -225,7 +228,8 @@ class ListReader:
             self._inventory.note(f"{layout.title}. {layout.note}" if layout.note else layout.title)
         for path, (layout, split) in lists.items():
             file = ListFile(
-                path=path, encoding=self._text.encoding, format=layout.format, columns=layout.columns,
+                path=path, fs=self._fs, encoding=self._text.encoding,
+                format=layout.format, columns=layout.columns,
                 quotes_are_text=True,
             )  # fmt: skip
             try:
@@ -276,7 +280,7 @@ class ListReader:
     def _take_names(self, path: str, terms: Terms) -> bool:
         """Take a split's list that has nothing but a name on each line."""
         try:
-            names = read_names(path, self._text.encoding) if terms.split else []
+            names = self._fs.read_names(path, self._text.encoding) if terms.split else []
         except ConfigError:
             return False
         sample = [name for _, name in names[:100]]
@@ -304,7 +308,7 @@ def _lists_above(scope: Scope) -> Iterator[str]:
             os.path.join(parent, METADATA_CSV),
             ExportRecord(parent).is_from(scope.config.output or ""),
         )
-        if name.lower() in AUDIO_FOLDERS and input_paths.isfile(path) and not is_ours:
+        if name.lower() in AUDIO_FOLDERS and scope.fs.isfile(path) and not is_ours:
             yield path
 
 

@@ -17,7 +17,8 @@ from audionorm.core.findings import Finding
 from audionorm.core.ids import split_extension
 from audionorm.core.languages import language_code
 from audionorm.core.records import Segment
-from audionorm.core.text_files import numbered_lines, read_text
+from audionorm.core.text_files import numbered_lines
+from audionorm.inputs import InputFileSystem
 from audionorm.metadata.lists.json_lists import json_document, object_row
 from audionorm.metadata.lists.listing import Lines, ListFile
 from audionorm.metadata.lists.marks import csv_cells
@@ -57,9 +58,11 @@ class _Recognized(Struct):
     words: list[Any] | None = None
 
 
-def read_recording_file(path: str, encoding: str, cues: Cues) -> list[Segment | Finding]:
+def read_recording_file(
+    fs: InputFileSystem, path: str, encoding: str, cues: Cues
+) -> list[Segment | Finding]:
     """One untimed row, or timed ones, or none. Raises ConfigError for a file that cannot be used."""
-    text = read_text(path, encoding, limits.MAX_SIDECAR_BYTES)
+    text = fs.read_text(path, encoding, limits.MAX_SIDECAR_BYTES)
     extension = split_extension(path)[1].lower()
     if extension == ".json":
         return shifted(_read_json(path, text), cues)

@@ -10,15 +10,15 @@ from audionorm.core.config.schema import Config
 from audionorm.core.files import folders_above
 from audionorm.core.ids import match_key, split_extension
 from audionorm.core.index import Table
-from audionorm.core.records import AudioRef
-from audionorm.inputs import InputFiles
-from audionorm.store import Root
+from audionorm.core.records import AudioRef, Root
+from audionorm.inputs import InputFiles, InputFileSystem
 
 
 @dataclass(kw_only=True)
 class Scope:
     """`roots` are by position. `files` are those of the whole run."""
 
+    fs: InputFileSystem
     config: Config
     roots: Mapping[int, Root]
     files: InputFiles

@@ -6,10 +6,10 @@ from collections import defaultdict
 from functools import lru_cache
 from typing import NamedTuple
 
-from audionorm.core import input_paths
 from audionorm.core.ids import match_key, split_extension
 from audionorm.core.index import Table
 from audionorm.core.languages import language_code
+from audionorm.inputs import InputFileSystem
 
 SUBTITLES = (".ass", ".ssa", ".vtt", ".srt")
 """In order of preference: ASS and VTT can name speakers."""
@@ -38,12 +38,13 @@ class _Folder(NamedTuple):
 class SidecarIndex:
     """The text files of the latest folders. Names are compared in one case and Unicode form."""
 
-    def __init__(self, suffix: str | None) -> None:
+    def __init__(self, fs: InputFileSystem, suffix: str | None) -> None:
+        self._fs = fs
         self.suffixes = (match_key(suffix),) if suffix else TRANSCRIPTS
         self._folder = lru_cache(maxsize=64)(self._list)
 
     def _list(self, folder: str) -> _Folder:
-        texts, subtitled, names = Table(str), defaultdict(list), input_paths.listdir(folder)
+        texts, subtitled, names = Table(str), defaultdict(list), self._fs.listdir(folder)
         ends = tuple(split_extension("x" + suffix)[1] or suffix for suffix in self.suffixes)
         for name in (n for n in names if n.lower().endswith(ends + TIMINGS + SUBTITLES)):
             base, extension = split_extension(match_key(name))

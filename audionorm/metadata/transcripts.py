@@ -139,7 +139,7 @@ class Transcripts:
 
     def _find(self, row: Segment, terms: Terms) -> tuple[list[str], int]:
         if terms.is_input:
-            path = locate_audio(row)
+            path = locate_audio(self._scope.fs, row)
             return [path] if path else [], 1
         paths, fit = self._matcher.find(row.audio, row.file, terms.home)
         if terms.home:

@@ -14,7 +14,7 @@ from audionorm.core.errors import RunError
 from audionorm.core.index import Table
 from audionorm.core.progress import Meter, ProgressCallback
 from audionorm.core.records import Failure
-from audionorm.inputs import map_files
+from audionorm.inputs import InputFileSystem, map_files
 from audionorm.models.answer import answer
 from audionorm.models.questions import Answer, Batch, Question
 from audionorm.workers import Executor, LocalExecutor
@@ -104,14 +104,19 @@ def _batches(questions: Iterable[Question], size: int) -> Iterator[Batch]:
 class Workers(ExitStack):
     """Who answers. One process holds the models, and starts when needed. Each Dask worker has its own."""
 
-    def __init__(self, config: Config, executor: Executor | None = None) -> None:
+    def __init__(
+        self, fs: InputFileSystem, config: Config, executor: Executor | None = None
+    ) -> None:
         super().__init__()
+        self._fs = fs
         self._device, self._executor = config.device, executor
         self._models = executor and executor.one_process_each(_PATIENCE_SECONDS)
 
     def answer(self, batches: Iterator[Batch], kind: str, meter: Meter) -> Iterator[list[Answer]]:
         executor = (kind in _WITHOUT_MODELS and self._executor) or self._model_process()
-        for outcomes in map_files(executor, partial(answer, device=self._device), batches, meter):
+        for outcomes in map_files(
+            self._fs, executor, partial(answer, device=self._device), batches, meter
+        ):
             for batch, found in outcomes:
                 first = batch.questions[0]
                 if not isinstance(found, Failure):

@@ -3,6 +3,8 @@
 import hashlib
 from typing import Literal
 
+from msgspec.structs import replace
+
 from audionorm.audio import ChunkOptions, DecodeOptions
 from audionorm.core.records import AudioRef, Record, changed_fields
 
@@ -99,3 +101,7 @@ class Batch(Record, frozen=True, kw_only=True):
     @property
     def files(self) -> list[AudioRef]:
         return [question.file for question in self.questions]
+
+    def with_files(self, files: tuple[AudioRef, ...]) -> "Batch":
+        pairs = zip(self.questions, files, strict=True)
+        return Batch(questions=tuple(replace(question, stored=file) for question, file in pairs))

@@ -13,14 +13,15 @@ from msgspec.structs import replace
 
 from audionorm.audio import DecodeOptions, fingerprint_file
 from audionorm.core.ids import hash64, name_of_key
-from audionorm.core.input_paths import exists, is_url, isfile, realpath
+from audionorm.core.input_paths import is_url, realpath
 from audionorm.core.progress import Meter
-from audionorm.core.records import AudioInfo, AudioRef, Record
+from audionorm.core.records import AudioInfo, AudioRef, Record, Root
 from audionorm.dataset import clip_lists
-from audionorm.inputs import look_at, make_executor, map_files
+from audionorm.inputs import InputFileSystem, folder_prefix, map_files
 from audionorm.pipeline.migration import Release1Rows
-from audionorm.store import CORRECTIONS, Filelists, History, Journal, Output, Root, own_prefix
+from audionorm.store import CORRECTIONS, Filelists, History, Journal, Output
 from audionorm.targets import Settings
+from audionorm.workers import make_executor
 
 _SAMPLES = 5
 _SHORT_SECONDS = 600
@@ -41,19 +42,22 @@ class _Sample(Record, frozen=True, kw_only=True):
     def files(self) -> tuple[AudioRef]:
         return (self.file,)
 
+    def with_files(self, files: tuple[AudioRef, ...]) -> "_Sample":
+        return replace(self, file=files[0])
+
 
 def recognize_inputs(
-    given: Sequence[Root], history: History, output: Output, settings: Settings
+    fs: InputFileSystem, given: Sequence[Root], history: History, output: Output, settings: Settings
 ) -> tuple[tuple[Root, ...], History]:
     """The roots of this run, with their prefixes and origins, and the history with them in it."""
     unclaimed, matches = list(history.inputs), dict[Root, Root]()
     has_roles = settings.profile.takes_pairs
 
     def holds_same_audio(root: Root, known: Root) -> bool:
-        return _holds_same_audio(root, known, output, settings.of_input(given.index(root)))
+        return _holds_same_audio(fs, root, known, output, settings.of_input(given.index(root)))
 
     for is_same in (_has_same_path, holds_same_audio):
-        for root in (root for root in given if root not in matches and exists(root.path)):
+        for root in (root for root in given if root not in matches and fs.exists(root.path)):
             possible = (
                 known for known in unclaimed if known.prefix == root.prefix or not has_roles
             )
@@ -74,7 +78,7 @@ def recognize_inputs(
         if known and (known.prefix or known == bare):
             roots.append(replace(root, prefix=known.prefix, origin=known.origin))
         else:
-            roots.append(_newcomer(root, history, output, settings) if history.inputs else root)
+            roots.append(_newcomer(fs, root, history, output, settings) if history.inputs else root)
     resolved = [replace(root, path=realpath(root.path)) for root in roots]
     return tuple(roots), replace(history, inputs=(*resolved, *unclaimed))
 
@@ -84,17 +88,21 @@ def _has_same_path(root: Root, known: Root) -> bool:
     return os.path.normcase(paths[0]) == os.path.normcase(paths[1])
 
 
-def _base(root: Root) -> str:
+def _base(fs: InputFileSystem, root: Root) -> str:
     """Inputs with one base give a file the same name, as `raw` does and `raw/ann` in a list."""
-    folder = root.path if is_url(root.path) else realpath(root.home)  # An old URL is not visited.
+    folder = (
+        root.path if is_url(root.path) else realpath(fs.home(root.path))
+    )  # An old URL is not visited.
     home = os.path.join(folder, "").replace(os.sep, "/")
     return (
         home.removesuffix(root.prefix) if home.endswith(f"/{root.prefix}") else home + root.prefix
     )
 
 
-def _newcomer(root: Root, history: History, output: Output, settings: Settings) -> Root:
-    if sharing := [known for known in history.inputs if _base(known) == _base(root)]:
+def _newcomer(
+    fs: InputFileSystem, root: Root, history: History, output: Output, settings: Settings
+) -> Root:
+    if sharing := [known for known in history.inputs if _base(fs, known) == _base(fs, root)]:
         return replace(root, origin=sharing[0].origin)
     origin = f"{hash64(realpath(root.path)):016x}"
     edited = map(Filelists(output).is_users, clip_lists(output, settings.profile))
@@ -102,24 +110,28 @@ def _newcomer(root: Root, history: History, output: Output, settings: Settings) 
     taken = {known.prefix for known in history.inputs}
     if root.prefix in taken and (typed or settings.config.drop_list) and not settings.config.pairs:
         # Under the same names, its clips would get the rows that were meant for the other's.
-        prefix = own_prefix(root)
+        prefix = folder_prefix(fs, root.path)
         prefix = f"{prefix[:-1]}-{origin[:4]}/" if prefix in taken else prefix
         return replace(root, prefix=prefix, origin=origin)
     return replace(root, origin=origin)
 
 
-def _holds_same_audio(root: Root, known: Root, output: Output, settings: Settings) -> bool:
+def _holds_same_audio(
+    fs: InputFileSystem, root: Root, known: Root, output: Output, settings: Settings
+) -> bool:
     """Whether most of a few files that `known` had are under `root` too, with the same samples."""
     config = settings.config
     journal = Journal(output, "", Release1Rows(settings, output), bool, durable=False)
     with closing(journal):
-        present = (at for at in _samples(journal, known, root) if isfile(at.file.path))
+        present = (
+            at for at in _samples(journal, known, fs.home(root.path)) if fs.isfile(at.file.path)
+        )
         chosen = heapq.nsmallest(
             _SAMPLES,
             present,
             key=lambda at: (at.info.seconds > _SHORT_SECONDS, hash64(at.file.name)),
         )
-    samples = [replace(at, file=look_at(at.file.name, at.file.path)[0]) for at in chosen]
+    samples = [replace(at, file=fs.file_at(at.file.path, at.file.name)) for at in chosen]
     if not samples:
         return False
     info = output.info()
@@ -129,13 +141,12 @@ def _holds_same_audio(root: Root, known: Root, output: Output, settings: Setting
     with make_executor(
         config.workers, config.timeout_seconds, [at.size for at in samples]
     ) as workers:
-        batches = map_files(workers, function, samples, Meter(0, None))
+        batches = map_files(fs, workers, function, samples, Meter(0, None))
         answers = [answer for batch in batches for _, answer in batch]
     return answers.count(True) > answers.count(False)
 
 
-def _samples(journal: Journal, known: Root, root: Root) -> Iterator[_Sample]:
-    home = root.home
+def _samples(journal: Journal, known: Root, home: str) -> Iterator[_Sample]:
     for _, results in journal.index.groups():
         for result in reversed(results):
             origins = result.origin.split("+") if result.origin else [""] * len(result.infos)

@@ -10,7 +10,6 @@ from audionorm.core.formatting import some
 from audionorm.core.ids import shard_of
 from audionorm.core.verdict import judge
 from audionorm.dataset import Annotations
-from audionorm.inputs import make_executor
 from audionorm.models import Workers
 from audionorm.pipeline.annotate import annotate
 from audionorm.pipeline.listen import listen
@@ -19,7 +18,7 @@ from audionorm.pipeline.results import run_details
 from audionorm.pipeline.run import find_pending, finish, make_dataset, open_store, prepare, reading
 from audionorm.store import Output, Receipt, latest_receipts
 from audionorm.targets import all_setting_types, load_settings
-from audionorm.workers import ResamplerChoice
+from audionorm.workers import ResamplerChoice, make_executor
 
 _PER_MACHINE = (
     "shard", "workers", "scheduler", "device", "timeout_seconds", "durable", "output", "resampler",
@@ -45,8 +44,8 @@ def merge(folder: str, *, prune: bool = False) -> Result:
         _require_alike(receipts)
         given = _shared(receipts[-1])
         settings = load_settings(given, {"output": output.root}, {"prune": True} if prune else {})
-        stack.enter_context(reading(settings.config))
-        plan, settings = prepare(settings)
+        fs = stack.enter_context(reading(settings.config))
+        plan, settings = prepare(fs, settings)
         inputs = plan.inputs_digest()
         if stale := [receipt.shard for receipt in receipts if receipt.inputs != inputs]:
             raise ConfigError(
@@ -59,7 +58,7 @@ def merge(folder: str, *, prune: bool = False) -> Result:
         with (
             make_executor(config.workers, config.timeout_seconds, sizes) as executor,
             open_store(plan, settings, resampler.name) as store,
-            Workers(config, executor) as workers,
+            Workers(fs, config, executor) as workers,
         ):
             annotations = Annotations(settings, plan)
             if (

@@ -10,7 +10,7 @@ from audionorm.audio import DecodeOptions, has_other_rate
 from audionorm.core.errors import ConfigError
 from audionorm.core.progress import Meter
 from audionorm.core.records import Source
-from audionorm.inputs import search
+from audionorm.inputs import InputFileSystem, search
 from audionorm.store import Output, latest_resampler
 from audionorm.targets import Settings
 from audionorm.workers import DeviceRequest, Executor, ResamplerChoice, Server, start_resampler
@@ -21,7 +21,7 @@ _SOURCES_IN_A_LOOK = 16, 4096
 class Resampling:
     """Making it starts the import of torch, if a new output's first file calls for that."""
 
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, fs: InputFileSystem, settings: Settings) -> None:
         config, self._settings, self._server = settings.config, settings, Server()
         pinned = None
         with suppress(ConfigError):  # The plan reports it.
@@ -32,7 +32,7 @@ class Resampling:
         inputs = (config.input,) if isinstance(config.input, str) else config.input or ()
         may_start = self._request.may_use_torch and not (config.scheduler or pinned)
         if may_start and inputs and os.path.exists(inputs[0]) and not settings.config.keeps_rate:
-            for file in islice((file for file, is_audio in search(inputs[0]) if is_audio), 1):
+            for file in islice((file for file, is_audio in search(fs, inputs[0]) if is_audio), 1):
                 self._server.warm_up(file, config.sample_rate)
 
     def choose(self, executor: Executor, sources: Iterable[Source]) -> ResamplerChoice:

@@ -3,7 +3,7 @@
 import logging
 import os
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from functools import partial
 from typing import Any
 
@@ -24,14 +24,11 @@ from audionorm.core.records import Failure, Source, SourceResult
 from audionorm.core.verdict import judge
 from audionorm.dataset import Annotations, Dataset, Plan, finalize, make_plan
 from audionorm.inputs import (
-    InputTree,
+    InputFileSystem,
     decode_all,
-    make_executor,
+    given_paths,
+    make_roots,
     read_tracks,
-    reading_inputs,
-    require_distinct,
-    split_glob,
-    the_tree,
 )
 from audionorm.models import Workers
 from audionorm.pipeline.annotate import annotate
@@ -54,13 +51,12 @@ from audionorm.store import (
     Store,
     lock,
     lost_results,
-    plain_roots,
     read_history,
     shards,
     write_history,
 )
 from audionorm.targets import Settings, load_settings
-from audionorm.workers import Executor, ResamplerChoice
+from audionorm.workers import Executor, ResamplerChoice, make_executor
 
 log = logging.getLogger(__name__)
 
@@ -72,14 +68,14 @@ def normalize(
 ) -> Result:
     """Bring the output up to date with the input and the settings."""
     with writing_to(settings.config.output), ExitStack() as locked, ExitStack() as running:
-        locked.enter_context(reading(settings.config))
-        resampling = running.enter_context(closing(Resampling(settings)))
-        plan, settings = prepare(settings)
+        fs = locked.enter_context(reading(settings.config))
+        resampling = running.enter_context(closing(Resampling(fs, settings)))
+        plan, settings = prepare(fs, settings)
         config = settings.config
         executor = running.enter_context(_executor(settings, plan, dry_run=dry_run))
         resampler = resampling.choose(executor, plan.sources)
         annotations = Annotations(settings, plan)
-        workers = running.enter_context(Workers(config, executor))
+        workers = running.enter_context(Workers(fs, config, executor))
         load_models = partial(annotations.load_models, workers)
         if annotations.uses_models and not (plan.output.exists() and has_extra("speech")):
             load_models()
@@ -96,14 +92,14 @@ def normalize(
             estimates = (
                 batch
                 for job, sources, size in _by_job(pending, store)
-                for batch in _map(estimate_source, sources, job, executor, meter, size)
+                for batch in _map(fs, estimate_source, sources, job, executor, meter, size)
             )
             return dry_result(plan, settings, store, estimates, annotations, workers, details)
         if not all(map(store.failed_before, pending)):
             load_models()
         _begin(plan, store, pending, executor)
         for job, sources, size in _by_job(pending, store):
-            for batch in _process(sources, size, job, executor, resampler, meter):
+            for batch in _process(fs, sources, size, job, executor, resampler, meter):
                 store.commit(batch)
         annotate(plan, settings, store, annotations, workers, progress)
         details["model_results"] = annotations.answers.asked
@@ -121,15 +117,13 @@ def run_again(output: Output, info: DatasetInfo) -> Result:
     return normalize(load_settings(asked_settings(info), {"output": output.root}))
 
 
-def reading(config: Config) -> AbstractContextManager[InputTree]:
-    """Let a run see into its archives and URLs."""
-    inputs = (config.input,) if isinstance(config.input, str) else config.input or ()
-    roots = [*inputs, *(split_glob(at)[0] for at in config.pairs.values()), *config.holdout]
-    cache = Output(config.output).private("inputs") if config.output else None
-    return reading_inputs([*roots, *config.text.file], cache, config.text.encoding)
+def reading(config: Config) -> InputFileSystem:
+    """The file system of a run's input, with the listings that its output has saved."""
+    cache_folder = Output(config.output).private("inputs") if config.output else None
+    return InputFileSystem(given_paths(config), cache_folder, config.text.encoding)
 
 
-def prepare(settings: Settings) -> tuple[Plan, Settings]:
+def prepare(fs: InputFileSystem, settings: Settings) -> tuple[Plan, Settings]:
     """The plan of a run, and its settings, in the light of what the output remembers."""
     config = settings.config
     if settings.profile.takes_pairs and (len(config.pairs) < 2 or config.input):
@@ -144,17 +138,13 @@ def prepare(settings: Settings) -> tuple[Plan, Settings]:
     output = Output(config.output)
     output.require_free_or_ours()
     names = {index: entry.name for index, entry in settings.inputs.items() if entry.name}
-    given = plain_roots(config.input, config.pairs, names)
-    if config.pairs:
-        require_distinct(config.pairs)
-        globs = (split_glob(root.path) for root in given)
-        given = tuple(
-            replace(root, path=at[0], pattern=at[1]) for root, at in zip(given, globs, strict=True)
-        )
-    roots, history = recognize_inputs(given, read_history(output), output, settings)
+    given = make_roots(fs, config, names)
+    roots, history = recognize_inputs(fs, given, read_history(output), output, settings)
     if history.begun_by_release_1:
         settings = with_release_1_defaults(settings)
-    return make_plan(settings, output, roots, history, partial(read_tracks, config)), settings
+    return make_plan(
+        fs, settings, output, roots, history, partial(read_tracks, fs, config)
+    ), settings
 
 
 def make_dataset(
@@ -240,9 +230,7 @@ def open_store(
             write_history(output, plan.history, staging)
             if not plan.shard:
                 plan.save_edits(store.scratch)
-            if tree := the_tree():
-                tree.scratch = store.scratch
-                tree.cache.save(store.scratch, forget_others=not plan.shard)
+            plan.fs.use_output(store.scratch, forget_others=not plan.shard)
         yield store
 
 
@@ -306,6 +294,7 @@ def _by_job(pending: Table[Source], store: Store) -> Iterator[tuple[Job, Table[S
 
 
 def _process(
+    fs: InputFileSystem,
     pending: Table[Source],
     size: int,
     job: Job,
@@ -319,10 +308,11 @@ def _process(
     yield shared
     done = {source.name: source.size for source, _ in shared}
     rest, size = (s for s in pending if s.name not in done), size - sum(done.values())
-    yield from _map(process_source, rest, job, executor, meter, size, host_arguments=arguments)
+    yield from _map(fs, process_source, rest, job, executor, meter, size, host_arguments=arguments)
 
 
 def _map(
+    fs: InputFileSystem,
     function: Callable[..., SourceResult],
     sources: Iterable[Source],
     job: Job,
@@ -336,7 +326,7 @@ def _map(
         return partial(function, job=replace(job, recipe=recipe))
 
     decoder, options["total_size"] = job.recipe.decode.decoder, total_size
-    for outcomes in decode_all(executor, using, decoder, sources, meter, **options):
+    for outcomes in decode_all(fs, executor, using, decoder, sources, meter, **options):
         batch = []
         for source, outcome in outcomes:
             result = SourceResult(failure=outcome) if isinstance(outcome, Failure) else outcome

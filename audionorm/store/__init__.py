@@ -9,9 +9,6 @@ from audionorm.store.filelists import EDITED, Filelists
 from audionorm.store.findings_file import describe_findings, findings_of_run
 from audionorm.store.history import (
     History,
-    Root,
-    own_prefix,
-    plain_roots,
     read_history,
     write_history,
 )
@@ -73,7 +70,6 @@ __all__ = [
     "Output",
     "PathSet",
     "Receipt",
-    "Root",
     "Store",
     "clear_marks",
     "clip_rows",
@@ -93,8 +89,6 @@ __all__ = [
     "lost_results",
     "missing_clip",
     "no_clips",
-    "own_prefix",
-    "plain_roots",
     "read_history",
     "read_rows",
     "record_findings",

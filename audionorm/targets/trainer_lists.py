@@ -14,7 +14,7 @@ from audionorm.core.index import Table
 from audionorm.core.languages import language_code
 from audionorm.core.records import Failure, Segment
 from audionorm.core.rows import SPLITS, ClipRow
-from audionorm.inputs import look_at
+from audionorm.inputs import local_file
 from audionorm.store import REMAKE, DatasetInfo, Filelists, Output
 from audionorm.targets.profiles.base import Profile, is_template
 from audionorm.targets.profiles.stats import DatasetStats
@@ -166,7 +166,7 @@ def _check_text(row: Segment, num_samples: int | None, profile: Profile) -> Iter
 
 def _check_foreign(path: str, profile: Profile, findings: list[Finding]) -> int:
     """Check a file that the user has added to a list. Returns its length."""
-    file, rate = look_at(path, path)[0], profile.config.sample_rate
+    file, rate = local_file(path, path), profile.config.sample_rate
     info = inspect_file(file, DecodeOptions(), quick=False)
     if isinstance(info, Failure):
         findings.append(as_error(failure_finding(path, info)))

@@ -2,6 +2,7 @@
 
 from audionorm.workers.base import RANGE_BYTES, Executor, OnProgress, R
 from audionorm.workers.local import LocalExecutor, in_threads, usable_cores
+from audionorm.workers.make import make_executor
 from audionorm.workers.resamplers.client import Address, resampler_at
 from audionorm.workers.resamplers.devices import (
     INSTALL_ADVICE,
@@ -29,6 +30,7 @@ __all__ = [
     "has_nvidia_driver",
     "in_threads",
     "keep_freed_memory",
+    "make_executor",
     "resampler_at",
     "start_resampler",
     "usable_cores",

@@ -8,6 +8,7 @@ import soundfile
 
 import audionorm
 from audionorm.core.config.schema import Cues
+from audionorm.inputs import InputFileSystem
 from audionorm.metadata.recording_files import read_recording_file
 from tests import kit
 from tests.kit import (
@@ -131,7 +132,7 @@ Dialogue: 0,0:00:01.00,0:00:05.00,Sign,,0,0,0,,EXIT
 
 
 def read_cues(path, encoding, styles=()):
-    cues = read_recording_file(path, encoding, Cues(styles=styles))
+    cues = read_recording_file(InputFileSystem(), path, encoding, Cues(styles=styles))
     return [(1000 * cue.start, 1000 * cue.end, cue.text, cue.speaker) for cue in cues]
 
 

@@ -19,11 +19,11 @@ import audionorm
 from audionorm.core import index, spool
 from audionorm.core.records import AudioRef, Segment, Source
 from audionorm.core.text_files import read_lines, read_text
-from audionorm.inputs.decoding import make_executor
 from audionorm.metadata.lists.formats import open_list
 from audionorm.metadata.lists.listing import ListFile
 from audionorm.pipeline.run import prepare
 from audionorm.targets.settings import load_settings
+from audionorm.workers import make_executor
 from tests import kit
 from tests.kit import fill, manifest, snapshot
 

@@ -13,6 +13,7 @@ from audionorm.audio.chunking.pauses import Pauses
 from audionorm.audio.chunking.spans import ChunkOptions
 from audionorm.core.config.schema import Cues
 from audionorm.core.findings import Finding
+from audionorm.inputs import InputFileSystem
 from audionorm.metadata.recording_files import read_recording_file
 from tests import kit
 from tests.audio.test_cutting import srt
@@ -27,7 +28,7 @@ def read(text, name="a.srt"):
         (row.code, row.line)
         if isinstance(row, Finding)
         else (float(row.start), float(row.end), row.speaker, row.text)
-        for row in read_recording_file(name, "utf-8", Cues())
+        for row in read_recording_file(InputFileSystem(), name, "utf-8", Cues())
     ]
 
 

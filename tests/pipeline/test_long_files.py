@@ -66,7 +66,7 @@ def test_a_lossy_file_that_is_decoded_ahead_gives_the_bytes_of_one_worker(
     chunk = {"mode": "silence", "max_seconds": 3}
     run(output="whole", workers=1, chunk=chunk)
     monkeypatch.setattr(long_files, "RANGE_BYTES", 2**15)
-    monkeypatch.setattr("audionorm.inputs.decoding.RANGE_BYTES", 2**15)
+    monkeypatch.setattr("audionorm.workers.make.RANGE_BYTES", 2**15)
     monkeypatch.setattr(pipeline, "process_source", len)  # It fails, if the file is left to it.
     assert run(output="shared", workers=2, chunk=chunk).totals["clips"] > 10
     assert kit.snapshot("whole") == kit.snapshot("shared")

@@ -5,7 +5,7 @@ import re
 import secrets
 import socket
 from collections.abc import Awaitable, Callable, Mapping
-from contextlib import closing, suppress
+from contextlib import suppress
 from typing import Any
 
 import msgspec
@@ -201,7 +201,7 @@ def review(folder: str, port: int, announce: Callable[[str], None]) -> Result:
         _application(pages, token), log_config=None, access_log=False, lifespan="off", ws="none",
         proxy_headers=False, timeout_graceful_shutdown=2,
     )  # fmt: skip
-    with listener, closing(pages.sources.tree.cache), suppress(KeyboardInterrupt):
+    with listener, pages.sources.fs, suppress(KeyboardInterrupt):
         announce(f"http://127.0.0.1:{listener.getsockname()[1]}/?token={token}")
         uvicorn.Server(options).run([listener])
     totals = session.progress()

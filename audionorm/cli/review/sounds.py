@@ -8,10 +8,10 @@ import numpy as np
 
 from audionorm.audio import AudioStream, DecodeOptions, OutputFormat, Samples, as_float, probe
 from audionorm.core.errors import DecodeError
-from audionorm.core.input_paths import ARCHIVE_IN_PATH, is_url
+from audionorm.core.input_paths import is_url
 from audionorm.core.records import AudioRef
 from audionorm.core.rows import ClipRow
-from audionorm.inputs import InputTree
+from audionorm.inputs import InputFileSystem
 from audionorm.store import Output, exact_names, read_history
 
 COLUMNS, BINS = 800, 256
@@ -49,7 +49,7 @@ class Sources:
 
     def __init__(self, output: Output, encoding: str) -> None:
         self._output, self._lock = output, threading.Lock()
-        self.tree = InputTree((), output.private("inputs"), encoding)
+        self.fs = InputFileSystem((), output.private("inputs"), encoding)
 
     def of(self, row: ClipRow) -> AudioRef | None:
         name = (
@@ -60,11 +60,13 @@ class Sources:
         for root in read_history(self._output).inputs if name else ():
             if is_url(root.path) or not name.startswith(root.prefix):
                 continue
-            path = os.path.normpath(os.path.join(root.home, name.removeprefix(root.prefix)))
+            with self._lock:
+                home = self.fs.home(root.path)
+            path = os.path.normpath(os.path.join(home, name.removeprefix(root.prefix)))
             if os.path.isfile(path):
                 return AudioRef(path=path)
             with self._lock:
-                member = self.tree.file(path) if ARCHIVE_IN_PATH.search(path) else None
+                member = self.fs.stored_file(path)
             if member and member.stored and member.stored.offset is not None:
                 return member
         return None

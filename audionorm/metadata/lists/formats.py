@@ -49,7 +49,7 @@ def open_list(file: ListFile) -> Listing:
 
 def detect_format(file: ListFile) -> str:
     folder, name = os.path.split(file.path)
-    if name in KALDI_FILES and is_kaldi_folder(folder):
+    if name in KALDI_FILES and is_kaldi_folder(file.fs, folder):
         return "kaldi"
     if name.lower() == "gigaspeech.json":
         return "gigaspeech"

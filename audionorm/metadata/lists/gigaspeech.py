@@ -5,9 +5,7 @@ import mmap
 import msgspec
 from msgspec import Raw, Struct
 
-from audionorm.core import input_paths
 from audionorm.core.errors import ConfigError
-from audionorm.core.text_files import read_bytes
 from audionorm.metadata.lists.listing import ListFile, Listing, Rows
 from audionorm.metadata.lists.rows import bad_row, make_row
 
@@ -34,8 +32,8 @@ class _Corpus(Struct):
 def read_gigaspeech(file: ListFile) -> Listing:
     try:
         content: bytes | mmap.mmap
-        if input_paths.stored_file(file.path):
-            content = read_bytes(file.path)
+        if file.fs.stored_file(file.path):
+            content = file.fs.read_bytes(file.path)
         else:
             with open(
                 file.path, "rb"

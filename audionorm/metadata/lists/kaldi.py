@@ -4,12 +4,12 @@ import os
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
 
-from audionorm.core import input_paths
 from audionorm.core.findings import Finding
 from audionorm.core.ids import clip_key, prefix_of
 from audionorm.core.index import Table
 from audionorm.core.spool import Spool
-from audionorm.core.text_files import numbered_lines, read_lines
+from audionorm.core.text_files import numbered_lines
+from audionorm.inputs import InputFileSystem
 from audionorm.metadata.lists.commands import file_of_command
 from audionorm.metadata.lists.listing import ListFile, Listing, Rows
 from audionorm.metadata.lists.rows import bad_row, make_row
@@ -22,8 +22,8 @@ Recording = tuple[str, int | None]
 """A file, and the channel that is meant."""
 
 
-def is_kaldi_folder(folder: str) -> bool:
-    return input_paths.isfile(os.path.join(folder, RECORDINGS))
+def is_kaldi_folder(fs: InputFileSystem, folder: str) -> bool:
+    return fs.isfile(os.path.join(folder, RECORDINGS))
 
 
 def stand_in_speaker(clip: str) -> str:
@@ -31,10 +31,10 @@ def stand_in_speaker(clip: str) -> str:
     return prefix_of(clip_key(clip)).replace("-", "_")
 
 
-def _entries(path: str, encoding: str) -> Iterator[tuple[int, str, str]]:
+def _entries(fs: InputFileSystem, path: str, encoding: str) -> Iterator[tuple[int, str, str]]:
     """The line, the key and the rest of each entry of a file that may be absent."""
-    if input_paths.isfile(path):
-        for number, line in numbered_lines(read_lines(path, encoding), path):
+    if fs.isfile(path):
+        for number, line in numbered_lines(fs.read_lines(path, encoding), path):
             key, *rest = line.split(None, 1)
             yield number, key, "".join(rest).strip()
 
@@ -57,12 +57,12 @@ def _recording(path: str, number: int, value: str) -> Recording | Finding:
 def read_kaldi(file: ListFile) -> Listing:
     """The utterances of the folder that holds `file`."""
     paths = {name: os.path.join(os.path.dirname(file.path), name) for name in KALDI_FILES}
-    entries = {name: Spool(_entries(path, file.encoding)) for name, path in paths.items()}
+    entries = {name: Spool(_entries(file.fs, path, file.encoding)) for name, path in paths.items()}
     text, speakers, languages, genders, full_names = (_by_key(entries[name]) for name in _LABELS)
     recordings = Table[tuple[int, str]](tuple[int, str])
     for number, key, value in entries[RECORDINGS]:
         recordings.add(key, (number, value))
-    index = "segments" if input_paths.isfile(paths["segments"]) else RECORDINGS
+    index = "segments" if file.fs.isfile(paths["segments"]) else RECORDINGS
 
     @lru_cache(maxsize=1)  # The segments of a recording come together.
     def recording_of(name: str) -> Recording | Finding | None:

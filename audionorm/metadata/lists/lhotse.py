@@ -8,7 +8,6 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
-from audionorm.core import input_paths
 from audionorm.core.config.conditions import EXTRA
 from audionorm.core.errors import ConfigError
 from audionorm.core.findings import Finding
@@ -68,9 +67,9 @@ def read_lhotse(file: ListFile) -> Listing:
     beside = os.path.join(folder, name.replace("supervisions", "recordings"))
     recordings = Table[dict[str, Any]](dict)
     if beside != file.path:
-        if not input_paths.isfile(beside):
+        if not file.fs.isfile(beside):
             raise ConfigError(f"{file.path} needs its recordings, {beside}. Put them there.")
-        for _, each in json_objects(ListFile(path=beside, encoding=file.encoding)):
+        for _, each in json_objects(ListFile(path=beside, fs=file.fs, encoding=file.encoding)):
             if isinstance(each, dict):
                 recordings.add(str(each.get("id")), each)
 

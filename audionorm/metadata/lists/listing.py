@@ -8,7 +8,8 @@ from typing import Any
 from audionorm.audio import has_audio_extension
 from audionorm.core.findings import Finding
 from audionorm.core.records import Segment
-from audionorm.core.text_files import numbered_lines, read_lines
+from audionorm.core.text_files import numbered_lines
+from audionorm.inputs import InputFileSystem
 
 Lines = Sequence[tuple[int, str]]
 Rows = Iterator[Segment | Finding]
@@ -20,6 +21,9 @@ class ListFile:
     """A list, with the settings under `text` that say how to read it."""
 
     path: str
+    fs: InputFileSystem = field(default_factory=InputFileSystem)
+    """Where it is read from. The default does for a file on a disk."""
+
     encoding: str = "utf-8"
     format: str = "auto"
     columns: Sequence[str] | Mapping[Any, str] = ()
@@ -34,7 +38,7 @@ class ListFile:
     @cached_property
     def all_lines(self) -> Sequence[str]:
         """Blank ones too. A long list's lines lie on disk, so make no `list` or `dict` of them."""
-        return read_lines(self.path, self.encoding)
+        return self.fs.read_lines(self.path, self.encoding)
 
     @cached_property
     def lines(self) -> Lines:

@@ -12,7 +12,6 @@ from audionorm.core.config.schema import Path, TrainerOptions
 from audionorm.core.errors import ConfigError
 from audionorm.core.findings import Finding, error, warning
 from audionorm.core.formatting import command, count
-from audionorm.core.input_paths import listdir
 from audionorm.core.records import AudioInfo, AudioRef, Segment
 from audionorm.core.rows import ClipRow
 from audionorm.targets.profiles.base import STARTER_FOLDERS, Limits
@@ -48,7 +47,9 @@ class Rvc(FolderProfile):
     def folder_likeness(cls, path: str) -> Likeness:
         if os.path.dirname(path).endswith(os.path.join("assets", "datasets")):
             return Likeness.SURE
-        names = list(islice((name for name in listdir(path) if not name.startswith(".")), 10))
+        with os.scandir(path) as entries:
+            visible = (entry.name for entry in entries if not entry.name.startswith("."))
+            names = list(islice(visible, 10))
         # Ten such folders are more often the classes of spoken digits.
         is_numbered = 1 < len(names) < 10 and set(names) == set(map(str, range(len(names))))
         return Likeness.LIKELY if is_numbered else Likeness.NONE

@@ -1,0 +1,20 @@
+"""Files that have a path of their own on a disk."""
+
+import os
+
+from audionorm.core.records import AudioRef
+
+
+def stat_file(path: str, name: str = "") -> tuple[AudioRef, int]:
+    """A file with its size and version, and its mode. The mode is 0 if there is no such file."""
+    try:
+        status = os.stat(path)
+    except OSError:
+        return AudioRef(name=name, path=path), 0
+    version = f"{status.st_size}:{status.st_mtime_ns}"
+    return AudioRef(name=name, path=path, size=status.st_size, version=version), status.st_mode
+
+
+def local_file(path: str, name: str = "") -> AudioRef:
+    """The file at a path on a disk. One that is absent fails when it is opened."""
+    return stat_file(path, name)[0]
