@@ -53,7 +53,7 @@ def copies(data, scratch, _):
 
 def _false_matches(data):
     """Each real recording against all the others, in pieces of 4 s."""
-    from audionorm.audio.dsp.fingerprint import FRAMES_A_SECOND, Index
+    from audionorm.audio.dsp.fingerprint import FRAMES_A_SECOND, FingerprintIndex
     from audionorm.models.answer import answer
     from audionorm.models.questions import Batch, Question
 
@@ -67,7 +67,7 @@ def _false_matches(data):
     pairs, step = set(), 4 * FRAMES_A_SECOND
     for name, words in prints.items():
         others = [other for other in prints if other != name]
-        index = Index([prints[other] for other in others])
+        index = FingerprintIndex([prints[other] for other in others])
         matches = (index.find(words[at : at + step]) for at in range(0, len(words), step))
         pairs |= {tuple(sorted((name, others[match.reference]))) for match in matches if match}
     print(

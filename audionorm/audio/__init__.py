@@ -1,34 +1,45 @@
-"""One recording's way to verified clips: probe, downmix, resample, chunk, write and verify."""
+"""Audio itself: decode a file, measure it, and turn it into verified clips.
+
+A source goes through five stages, which `stages.run_stages` calls in order: probe, downmix,
+resample, chunk, and verify. This package starts no processes and knows no output folder. Importing
+it loads no decoder library, and not soxr.
+"""
 
 from audionorm.audio.chunking.activity import Activity
-from audionorm.audio.chunking.chunk import chunk, power_frame
 from audionorm.audio.chunking.segments import OVERSHOOT_SECONDS
 from audionorm.audio.chunking.silence import cut_at_silences
-from audionorm.audio.chunking.spans import ChunkOptions, Span, account, main_reason
+from audionorm.audio.chunking.spans import ChunkOptions, dropped_samples, main_reason
 from audionorm.audio.decoders import ffmpeg_cli
 from audionorm.audio.decoders.ffmpeg_cli import find_ffmpeg, require_ffmpeg
 from audionorm.audio.downmixing import SignalStats, downmix
 from audionorm.audio.dsp.arrays import FULL_SCALE, Block, Samples, as_float
-from audionorm.audio.dsp.fingerprint import LEAST_FRAMES, RATE, Index, Words, fingerprint
+from audionorm.audio.dsp.fingerprint import RATE, Fingerprint, FingerprintIndex, fingerprint
 from audionorm.audio.dsp.forced_path import worst_gap
 from audionorm.audio.dsp.grid import Grid, Resampler, grid_for, resample_windows
 from audionorm.audio.dsp.level import frame_power
 from audionorm.audio.dsp.mixing import Mix
-from audionorm.audio.inspection import fingerprint_file, has_other_rate, inspect_file
-from audionorm.audio.output_format import HEADER_BYTES, OutputFormat
+from audionorm.audio.dsp.soxr_resampler import SoxrResampler
+from audionorm.audio.estimate import estimate_source
+from audionorm.audio.inspection import (
+    fingerprint_file,
+    has_other_rate,
+    inspect_file,
+    measure_snr_db,
+)
+from audionorm.audio.libraries import decoder_version, read_subtitle_tracks
+from audionorm.audio.long_file import LongFile, RangeTask
+from audionorm.audio.output_format import OutputFormat
 from audionorm.audio.probing import probe
-from audionorm.audio.recipe import Job, Recipe, digest, for_mode
-from audionorm.audio.resampling import Range, Resampled, resample, resample_ahead
+from audionorm.audio.recipe import Job, Recipe
+from audionorm.audio.recording import Recording, acoustic_fingerprint
 from audionorm.audio.signature import EXTENSIONS, has_audio_extension, has_signature, identify
+from audionorm.audio.stages import make_clips
 from audionorm.audio.stream import AudioStream, DecodeOptions
-from audionorm.audio.verification import verify
-from audionorm.audio.writer import LevelOptions, write_clips
+from audionorm.audio.writer import LevelOptions
 
 __all__ = [
     "EXTENSIONS",
     "FULL_SCALE",
-    "HEADER_BYTES",
-    "LEAST_FRAMES",
     "OVERSHOOT_SECONDS",
     "RATE",
     "Activity",
@@ -36,31 +47,32 @@ __all__ = [
     "Block",
     "ChunkOptions",
     "DecodeOptions",
+    "Fingerprint",
+    "FingerprintIndex",
     "Grid",
-    "Index",
     "Job",
     "LevelOptions",
+    "LongFile",
     "Mix",
     "OutputFormat",
-    "Range",
+    "RangeTask",
     "Recipe",
-    "Resampled",
+    "Recording",
     "Resampler",
     "Samples",
     "SignalStats",
-    "Span",
-    "Words",
-    "account",
+    "SoxrResampler",
+    "acoustic_fingerprint",
     "as_float",
-    "chunk",
     "cut_at_silences",
-    "digest",
+    "decoder_version",
     "downmix",
+    "dropped_samples",
+    "estimate_source",
     "ffmpeg_cli",
     "find_ffmpeg",
     "fingerprint",
     "fingerprint_file",
-    "for_mode",
     "frame_power",
     "grid_for",
     "has_audio_extension",
@@ -69,13 +81,11 @@ __all__ = [
     "identify",
     "inspect_file",
     "main_reason",
-    "power_frame",
+    "make_clips",
+    "measure_snr_db",
     "probe",
+    "read_subtitle_tracks",
     "require_ffmpeg",
-    "resample",
-    "resample_ahead",
     "resample_windows",
-    "verify",
     "worst_gap",
-    "write_clips",
 ]

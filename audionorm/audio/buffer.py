@@ -3,7 +3,6 @@
 import bisect
 import os
 from collections.abc import Iterable, Iterator
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,83 +17,66 @@ _IN_MEMORY_SAMPLES = 2**23
 
 
 class AudioBuffer:
-    """Samples with random access. One that is wholly on disk can go to another process."""
+    """Samples with random access. A buffer that is wholly on disk can go to another process."""
 
     def __init__(self, channels: int = 1) -> None:
         self.channels = channels
-        self._segments: list[Samples | str] = []
+        self._parts: list[Samples | str] = []
+        """Arrays, and the paths of files of float32."""
+
         self._starts = [0]
         self._power: NDArray[np.float64] | None = None
 
     def __len__(self) -> int:
         return self._starts[-1]
 
-    def _add(self, segment: Samples | str, length: int) -> None:
-        if length:
-            self._segments.append(segment)
-            self._starts.append(len(self) + length)
+    def fill(
+        self,
+        windows: Iterable[Samples],
+        folder: str,
+        *,
+        on_disk: bool = False,
+        power_frame: int = 0,
+    ) -> None:
+        """Store windows. What does not fit in memory goes to a file in `folder`.
 
-    def fill(self, windows: Iterable[Samples], folder: str, *, on_disk: bool = False) -> None:
-        """Append windows. What does not fit in memory goes to a file in `folder`."""
-        source = iter(windows)
+        With `power_frame`, the result of `power` is measured as the windows pass.
+        """
+        windows = self._measuring_power(windows, power_frame) if power_frame else iter(windows)
         while not on_disk and len(self) < _IN_MEMORY_SAMPLES:
-            if (window := next(source, None)) is None:
+            window = next(windows, None)
+            if window is None:
                 return
-            self._add(window, len(window))
-        os.makedirs(folder, exist_ok=True)
-        path, length = os.path.join(folder, f"{files.unique()}.f32"), 0
-        frame_bytes = 4 * self.channels
-        try:
-            with open(path, "wb") as file:
-                for window in source:
-                    length += len(window)
-                    if window[::64].any() or window.any():
-                        file.write(window.data)
-                    else:  # Silence stays a hole: a small file can decode to days of it.
-                        file.seek(frame_bytes * length)
-                file.truncate(frame_bytes * length)
-        except BaseException:
-            files.remove(path)
-            raise
-        self._add(path, length)
+            self._append(window, len(window))
+        self._append_as_file(windows, folder)
 
     def extend(self, other: "AudioBuffer") -> None:
         """Append another buffer, and take over its files."""
-        for at, segment in enumerate(other._segments):
-            self._add(segment, other._starts[at + 1] - other._starts[at])
+        for index, part in enumerate(other._parts):
+            self._append(part, other._starts[index + 1] - other._starts[index])
 
     def read(self, start: int, end: int) -> Samples:
         """Samples `start` to `end`, which must not be written to."""
-        parts = list[Any]()
-        at = bisect.bisect_right(self._starts, start) - 1
+        arrays: list[Samples] = []
+        index = bisect.bisect_right(self._starts, start) - 1
         while start < end:
-            segment, offset = self._segments[at], start - self._starts[at]
-            count = min(end, self._starts[at + 1]) - start
-            if isinstance(segment, str):
+            part = self._parts[index]
+            offset = start - self._starts[index]
+            count = min(end, self._starts[index + 1]) - start
+            if isinstance(part, str):
                 frame = np.dtype(np.float32 if self.channels == 1 else (np.float32, self.channels))
-                parts.append(np.fromfile(segment, frame, count, offset=frame.itemsize * offset))
+                arrays.append(np.fromfile(part, frame, count, offset=frame.itemsize * offset))
             else:
-                parts.append(segment[offset : offset + count])
-            start, at = start + count, at + 1
-        samples: Samples = parts[0] if len(parts) == 1 else np.concatenate(parts)
-        return samples
+                arrays.append(part[offset : offset + count])
+            start += count
+            index += 1
+        return arrays[0] if len(arrays) == 1 else np.concatenate(arrays)
 
     def blocks(self, start: int, end: int, size: int = BLOCK_SAMPLES) -> Iterator[Samples]:
         """Samples `start` to `end`, `size` at a time."""
-        for at in range(start, end, size):
+        for block_start in range(start, end, size):
             heartbeat()
-            yield self.read(at, min(end, at + size))
-
-    def measuring(self, windows: Iterable[Samples], frame: int) -> Iterator[Samples]:
-        """The windows that are to fill it. Their `power` is measured as they pass."""
-        powers, rest = [], None
-        for window in windows:
-            yield window
-            rest = window if rest is None else np.concatenate((rest, window))
-            whole = len(rest) // frame * frame
-            powers.append(frame_power([rest[:whole]], frame))
-            rest = rest[whole:]
-        self._power = np.concatenate([*powers, frame_power([] if rest is None else [rest], frame)])
+            yield self.read(block_start, min(end, block_start + size))
 
     def power(self, end: int, frame: int) -> NDArray[np.float64]:
         """The power of each frame of `frame` samples, up to `end`."""
@@ -104,6 +86,42 @@ class AudioBuffer:
 
     def discard(self) -> None:
         """Delete the temporary files."""
-        for segment in self._segments:
-            if isinstance(segment, str):
-                files.remove(segment)
+        for part in self._parts:
+            if isinstance(part, str):
+                files.remove(part)
+
+    def _append(self, part: Samples | str, length: int) -> None:
+        if length:
+            self._parts.append(part)
+            self._starts.append(len(self) + length)
+
+    def _append_as_file(self, windows: Iterable[Samples], folder: str) -> None:
+        os.makedirs(folder, exist_ok=True)
+        path = os.path.join(folder, f"{files.unique()}.f32")
+        frame_bytes = 4 * self.channels
+        length = 0
+        try:
+            with open(path, "wb") as file:
+                for window in windows:
+                    length += len(window)
+                    if window[::64].any() or window.any():  # The first test is the quick one.
+                        file.write(window.data)
+                    else:  # Silence stays a hole: a small file can decode to days of it.
+                        file.seek(frame_bytes * length)
+                file.truncate(frame_bytes * length)
+        except BaseException:
+            files.remove(path)
+            raise
+        self._append(path, length)
+
+    def _measuring_power(self, windows: Iterable[Samples], frame: int) -> Iterator[Samples]:
+        powers = []
+        pending = None
+        for window in windows:
+            yield window
+            pending = window if pending is None else np.concatenate((pending, window))
+            whole = len(pending) // frame * frame
+            powers.append(frame_power([pending[:whole]], frame))
+            pending = pending[whole:]
+        powers.append(frame_power([] if pending is None else [pending], frame))
+        self._power = np.concatenate(powers)

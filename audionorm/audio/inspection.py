@@ -1,41 +1,38 @@
 """Find out what a file holds, with the first two stages. For `probe`, `audit` and `--dry-run`."""
 
-from collections import deque
-
 import numpy as np
 from msgspec.structs import replace
 
 from audionorm.audio.downmixing import SignalStats, downmix
 from audionorm.audio.dsp import mixing, quality
+from audionorm.audio.dsp.arrays import as_samples
 from audionorm.audio.dsp.grid import grid_for
 from audionorm.audio.dsp.level import decibels
+from audionorm.audio.libraries import soundfile_opens
 from audionorm.audio.probing import probe
 from audionorm.audio.stream import AudioStream, DecodeOptions
-from audionorm.core.errors import DecodeError, load
+from audionorm.core.errors import DecodeError
 from audionorm.core.progress import heartbeat
 from audionorm.core.records import AudioInfo, AudioRef, Failure
 
 _WINDOW_FRAMES = 2**19
+_SNR_FRAMES = 2**22
 
 
 def inspect_file(audio: AudioRef, options: DecodeOptions, *, quick: bool) -> AudioInfo | Failure:
     """Decode and measure a file. With `quick`, take the header's length, where it gives one."""
     try:
         with probe(audio, options) as stream:
-            if stream.container.name == "flac" and _soundfile_refuses(audio):
+            path = audio.local_path
+            if stream.container.name == "flac" and path and not soundfile_opens(path):
                 stream.container.header_fault = "soundfile cannot load it"
-            claimed = stream.container.claimed_seconds
-            if not (quick and claimed):
+            seconds = stream.container.claimed_seconds
+            if not (quick and seconds):
                 return _measure(stream)
-            heartbeat(claimed)
-            return replace(stream.describe(), num_frames=round(claimed * stream.info.sample_rate))
-    except DecodeError as fault:
-        return Failure(reason=fault.reason, message=fault.message)
-
-
-def _soundfile_refuses(audio: AudioRef) -> bool:
-    path = audio.local_path
-    return bool(path) and not load("audionorm.audio.decoders.sndfile:loads")(path)
+            heartbeat(seconds)
+            return replace(stream.describe(), num_frames=round(seconds * stream.info.sample_rate))
+    except DecodeError as error:
+        return Failure(reason=error.reason, message=error.message)
 
 
 def has_other_rate(audio: AudioRef, options: DecodeOptions, rate: int) -> bool:
@@ -45,47 +42,69 @@ def has_other_rate(audio: AudioRef, options: DecodeOptions, rate: int) -> bool:
     try:
         with probe(audio, options) as stream:
             return stream.info.sample_rate != rate
-    except DecodeError as fault:
-        return fault.reason == "damaged"  # It may be salvaged.
+    except DecodeError as error:
+        return error.reason == "damaged"  # It may be salvaged.
 
 
 def fingerprint_file(
     audio: AudioRef, options: DecodeOptions, mix_name: str, rate: int
 ) -> dict[str, str] | None:
     """The hashes that a run at `rate`, with the mix of this name, would record for a file."""
+    stats = SignalStats()
     try:
         with probe(audio, options) as stream:
-            info, stats = stream.info, SignalStats()
-            mono = downmix(stream, "mean", mixing.mix_named(mix_name, info.channels, info.layout))
-            deque(mono.windows(grid_for(info.sample_rate, rate).window, stats), maxlen=0)
-            return stats.hashes()
+            info = stream.info
+            mixed = downmix(stream, "mean", mixing.mix_named(mix_name, info.channels, info.layout))
+            for _ in mixed.windows(grid_for(info.sample_rate, rate).window, stats):
+                pass
     except DecodeError:
         return None
+    return stats.hashes()
+
+
+def measure_snr_db(audio: AudioRef) -> float | None:
+    """The signal-to-noise ratio of a clip, or of a long one's start. None if it cannot be read."""
+    try:
+        with probe(audio) as stream:
+            block = stream.read(_SNR_FRAMES)
+    except DecodeError:
+        return None
+    if block is None:
+        return None
+    return round(quality.snr_db(as_samples(block), stream.info.sample_rate), 1)
 
 
 def _measure(stream: AudioStream) -> AudioInfo:
-    stats, total, zeros, edges = SignalStats(), 0.0, 0, []
+    stats = SignalStats()
+    sample_sum = 0.0
+    trailing_zeros = 0
+    bandwidths = []
     for window in downmix(stream, "auto").windows(_WINDOW_FRAMES, stats):
-        total += float(window.sum())
-        sounding = window[::-1] != 0
-        zeros = int(np.argmax(sounding)) if sounding.any() else zeros + len(window)
-        edges.append(quality.bandwidth_hz(window, stream.info.sample_rate))
-    narrow = [edge for edge in edges if edge]
-    edge = max(narrow) if 2 * len(narrow) >= len(edges) else None
-    raised = {
-        "clipping": len(stats.clipped) >= quality.CLIPPED_RUNS,
-        "dc_offset": abs(total) > quality.DC_LIMIT * stats.frames,
-        "low_bandwidth": edge is not None,
-    }
-    # A mix that lost the signal says nothing about padding, or about being another file's twin.
-    best = stats.best_mix(stream.info.layout)
-    cancelled = best is not None and best.flag == "antiphase"
-    return replace(
+        sample_sum += float(window.sum())
+        nonzero_from_end = window[::-1] != 0
+        if nonzero_from_end.any():
+            trailing_zeros = int(np.argmax(nonzero_from_end))
+        else:
+            trailing_zeros += len(window)
+        bandwidths.append(quality.bandwidth_hz(window, stream.info.sample_rate))
+
+    limited = [bandwidth for bandwidth in bandwidths if bandwidth]
+    bandwidth_hz = max(limited) if 2 * len(limited) >= len(bandwidths) else None
+    flags = set(stream.flags)
+    if len(stats.clipped) >= quality.CLIPPED_RUNS:
+        flags.add("clipping")
+    if abs(sample_sum) > quality.DC_LIMIT * stats.frames:
+        flags.add("dc_offset")
+    if bandwidth_hz is not None:
+        flags.add("low_bandwidth")
+    info = replace(
         stream.describe(),
         peak_db=round(decibels(max(stats.high, -stats.low)), 2),
         constant=stats.low == stats.high,
-        trailing_zeros=0 if cancelled else zeros,
-        bandwidth_hz=edge,
-        **({} if cancelled else stats.hashes()),
-        flags=tuple(sorted(stream.flags | {flag for flag, up in raised.items() if up})),
+        bandwidth_hz=bandwidth_hz,
+        flags=tuple(sorted(flags)),
     )
+    best_mix = stats.best_mix(stream.info.layout)
+    if best_mix is not None and best_mix.flag == "antiphase":
+        return info  # The mix lost the signal, so it says nothing about padding or duplicates.
+    return replace(info, trailing_zeros=trailing_zeros, **stats.hashes())

@@ -2,7 +2,7 @@
 
 import hashlib
 import math
-from functools import lru_cache, partial
+from functools import lru_cache
 
 import msgspec
 from msgspec.structs import replace
@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from audionorm.audio.chunking.chunk import chunk
 from audionorm.audio.chunking.cues import cues_in_samples
 from audionorm.audio.chunking.segments import sample_times
-from audionorm.audio.chunking.spans import ChunkOptions
+from audionorm.audio.chunking.spans import ChunkOptions, Span
 from audionorm.audio.output_format import OutputFormat
 from audionorm.audio.stream import DecodeOptions
 from audionorm.audio.writer import LevelOptions
@@ -18,9 +18,16 @@ from audionorm.core.config.schema import Chunk
 from audionorm.core.lengths import resampled_length, to_samples
 from audionorm.core.records import Heard, Record, Source, SourceResult, changed_fields
 
+_FLOAT_SLACK = 1e-6
+"""Keeps a product of seconds and a rate that should be whole from rounding to its neighbour."""
+
 
 class Recipe(Record, frozen=True, kw_only=True):
-    """The options of each stage. A default here must never change: the digest leaves it out."""
+    """The options of each stage.
+
+    Journals store a digest of the fields that differ from their defaults, by name. So neither the
+    name nor the default of a field may change, here or in the records that a recipe holds.
+    """
 
     decode: DecodeOptions = DecodeOptions()
     downmix: int | str = "auto"
@@ -30,59 +37,90 @@ class Recipe(Record, frozen=True, kw_only=True):
     output: OutputFormat = OutputFormat()
     splits_channels: bool = False
     own_rate: Chunk | None = None
-    """With `sample_rate: keep`, the settings from which `at_rate` makes `chunk` for each source."""
+    """With `sample_rate: keep`, the `chunk` settings in seconds.
+
+    `chunk` and `output` are then at a nominal rate, until `at_rate` is given a source's rate.
+    """
+
+    def for_mode(self, mode: str) -> "Recipe":
+        """The recipe for one `chunk.mode`. Options that the mode does not use have their defaults."""
+        return _for_mode(self, mode)
+
+    def digest(self, mode: str) -> str:
+        """A hash of the options that matter in a mode."""
+        return _digest(self, mode)
 
     def at_rate(self, source_rate: int) -> "Recipe":
-        """The recipe for a source whose own rate is known."""
-        if not (times := self.own_rate):
+        """The recipe for a source of this rate. Only `sample_rate: keep` makes a difference."""
+        settings = self.own_rate
+        if settings is None:
             return self
-        length, longest = self.chunk.length, self.output.most_samples
-        if times.seconds:
-            multiples = to_samples(times.seconds, source_rate) // times.multiple_of
-            length = max(1, multiples) * times.multiple_of
-        if times.max_seconds:
-            longest = min(longest, max(2, math.floor(times.max_seconds * source_rate + 1e-6)))
+        length = self.chunk.length
+        if settings.seconds:
+            multiples = to_samples(settings.seconds, source_rate) // settings.multiple_of
+            length = max(1, multiples) * settings.multiple_of
+        longest = self.output.most_samples
+        if settings.max_seconds:
+            wanted = math.floor(settings.max_seconds * source_rate + _FLOAT_SLACK)
+            longest = min(longest, max(2, wanted))
         options = replace(
-            self.chunk, length=length, longest=longest,
-            overlap=min(to_samples(times.overlap_seconds, source_rate), max(0, length - 1)),
-            shortest=max(2, math.ceil((times.min_seconds or 0) * source_rate - 1e-6)),
-            margin=to_samples(times.margin_seconds, source_rate),
-            pause=to_samples(times.pause_seconds, source_rate),
-        )  # fmt: skip
+            self.chunk,
+            length=length,
+            overlap=min(to_samples(settings.overlap_seconds, source_rate), max(0, length - 1)),
+            shortest=max(2, math.ceil((settings.min_seconds or 0) * source_rate - _FLOAT_SLACK)),
+            longest=longest,
+            margin=to_samples(settings.margin_seconds, source_rate),
+            pause=to_samples(settings.pause_seconds, source_rate),
+        )
         output = replace(self.output, sample_rate=source_rate)
         return replace(self, chunk=options.for_mode(options.mode), output=output, own_rate=None)
 
     def heard_at(self, rate: int, heard: Heard | None) -> Heard | None:
-        """What was heard, with its cuts at the rate that `at_rate` gave."""
+        """What models found in a source, with its positions moved from the nominal rate to `rate`."""
         if not (heard and heard.cuts and self.own_rate):
             return heard
-        moved = partial(resampled_length, rate=self.output.sample_rate, new_rate=rate)
-        cuts = (replace(cut, start=moved(cut.start), end=moved(cut.end)) for cut in heard.cuts)
-        return replace(heard, cuts=tuple(cuts))
+        nominal_rate = self.output.sample_rate
+        moved = tuple(
+            replace(
+                cut,
+                start=resampled_length(cut.start, nominal_rate, rate),
+                end=resampled_length(cut.end, nominal_rate, rate),
+            )
+            for cut in heard.cuts
+        )
+        return replace(heard, cuts=moved)
 
     def id_for(self, source: Source) -> str:
-        """A name that changes when the source would give other clips."""
+        """An id that changes when the source would give other clips."""
+        digest = self.digest(source.mode)
         if heard := source.heard:
             cuts = [(cut.start, cut.end, bool(cut.words), cut.forced) for cut in heard.cuts or ()]
-            shape = repr((heard.speech, heard.cuts is None, cuts)).encode()
-            return digest(self, source.mode) + hashlib.sha256(shape).hexdigest()[:16]
-        if not source.segments:
-            return digest(self, source.mode)
+            return digest + _short_hash(repr((heard.speech, heard.cuts is None, cuts)).encode())
+        if source.segments:
+            return digest + _short_hash(self._describe_segments(source).encode())
+        return digest
+
+    def _describe_segments(self, source: Source) -> str:
+        """All that matters about a source's segments for where it is cut."""
         rate = self.output.sample_rate
-        details: list[object] = [segment.channel for segment in source.segments]
+        details: list[object]
         if source.mode == "cues":
             details = [cue.border for cue in cues_in_samples(source.segments, rate)]
-        times = repr(sample_times(source.segments, rate))
+        else:
+            details = [segment.channel for segment in source.segments]
+        description = repr(sample_times(source.segments, rate))
         if any(detail is not None for detail in details):
-            times += repr(details)
-        return digest(self, source.mode) + hashlib.sha256(times.encode()).hexdigest()[:16]
+            description += repr(details)
+        return description
 
     def limits_for(self, source: Source) -> tuple[int, int] | None:
-        is_filter = source.mode in ("none", "segments") and not (source.heard or self.own_rate)
-        return (self.chunk.shortest, self.chunk.longest) if is_filter else None
+        """The shortest and the longest clip, if they only filter a source's clips and move no cut."""
+        if source.mode not in ("none", "segments") or source.heard or self.own_rate:
+            return None
+        return self.chunk.shortest, self.chunk.longest
 
     def would_give(self, source: Source, result: SourceResult) -> bool:
-        """Whether a result was made with other limits alone, and these keep the same clips."""
+        """Whether a result's recipe differs only in its limits, and both keep the same clips."""
         if not (result.limits and result.infos and self.limits_for(source)):
             return False
         shortest, longest = result.limits
@@ -91,15 +129,14 @@ class Recipe(Record, frozen=True, kw_only=True):
             return False
         if self.chunk.trim:  # Only the lengths of the clips that were kept are known.
             lengths = (clip.end - clip.start for clip in result.clips)
-            all_fit = all(self.chunk.shortest <= n <= self.chunk.longest for n in lengths)
-            is_whole = not result.unused.keys() & {"too_short", "too_long"}
-            return all_fit and is_whole and self.chunk.multiple_of == 1
-        rate = self.output.sample_rate
-        before, now = (
-            chunk(result.infos, None, source.segments, for_mode(each, source.mode).chunk, rate)
-            for each in (old, self)
-        )
-        return before == now
+            all_fit = all(self.chunk.shortest <= length <= self.chunk.longest for length in lengths)
+            none_dropped = "too_short" not in result.unused and "too_long" not in result.unused
+            return all_fit and none_dropped and self.chunk.multiple_of == 1
+        return old._spans(source, result) == self._spans(source, result)
+
+    def _spans(self, source: Source, result: SourceResult) -> list[Span]:
+        options = self.for_mode(source.mode).chunk
+        return chunk(result.infos, None, source.segments, options, self.output.sample_rate)
 
 
 class Job(Record, frozen=True, kw_only=True):
@@ -107,13 +144,15 @@ class Job(Record, frozen=True, kw_only=True):
 
     recipe: Recipe
     staging: str
+    """The folder for clips that do not have their final names yet."""
+
     salvage: bool = False
     durable: bool = False
+    """Whether each clip is synced to the disk."""
 
 
 @lru_cache
-def for_mode(recipe: Recipe, mode: str) -> Recipe:
-    """The recipe for one way of cutting, with its defaults in place of the settings that go unused."""
+def _for_mode(recipe: Recipe, mode: str) -> Recipe:
     level = recipe.level
     if not level.has_target:
         level = LevelOptions(min_peak_db=level.min_peak_db, roles_may_rest=level.roles_may_rest)
@@ -122,7 +161,10 @@ def for_mode(recipe: Recipe, mode: str) -> Recipe:
 
 
 @lru_cache
-def digest(recipe: Recipe, mode: str) -> str:
-    """A hash of the settings that matter in a mode and differ from their defaults, by name."""
-    changes = msgspec.json.encode(changed_fields(for_mode(recipe, mode)), order="sorted")
-    return hashlib.sha256(changes).hexdigest()[:16]
+def _digest(recipe: Recipe, mode: str) -> str:
+    changes = changed_fields(recipe.for_mode(mode))
+    return _short_hash(msgspec.json.encode(changes, order="sorted"))
+
+
+def _short_hash(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()[:16]

@@ -17,6 +17,7 @@ from audionorm.core.records import AudioInfo, AudioRef, Record
 from audionorm.core.threads import in_order
 
 BLOCK_FRAMES = 2**16
+_SKIPPED_BLOCK_FRAMES = 2**19
 _LOUDEST_FLOAT = 1e12
 
 
@@ -33,7 +34,7 @@ class DecodeOptions(Record, frozen=True, kw_only=True):
     """What stopped an earlier reading. A salvaging decoder may pass over it without a word."""
 
 
-def check_limits(rate: int, channels: int) -> None:
+def check_format(rate: int, channels: int) -> None:
     """Refuse a format that no recording has."""
     if not limits.MIN_RATE <= rate <= limits.MAX_RATE:
         allowed = f"{limits.MIN_RATE:,} to {limits.MAX_RATE:,} Hz"
@@ -44,8 +45,17 @@ def check_limits(rate: int, channels: int) -> None:
         )
 
 
+def check_length(seconds: float) -> None:
+    """Refuse a length that no recording has."""
+    if seconds > limits.MAX_HOURS * 3600:
+        raise DecodeError("limit", f"it is longer than the limit of {limits.MAX_HOURS} hours")
+
+
 class AudioStream(ABC):
-    """Blocks of one audio track. Damage raises DecodeError or, when salvaging, sets `damage`."""
+    """Blocks of one audio track. Damage raises DecodeError or, when salvaging, sets `damage`.
+
+    A decoder implements `_open` and `_next_block`.
+    """
 
     info: AudioInfo
     seekable_frames: int | None = None
@@ -54,23 +64,26 @@ class AudioStream(ABC):
     def __init__(
         self, audio: AudioRef, file: BinaryIO, container: ContainerInfo, options: DecodeOptions
     ) -> None:
-        self.audio, self.file, self.container, self.options = audio, file, container, options
+        self.audio = audio
+        self.file = file
+        self.container = container
+        self.options = options
         self.flags = set(container.flags)
         self.damage: str | None = None
         self.position = 0
-        self._rest: Block | None = None
+        self._leftover: Block | None = None
         self._ended = False
-        self._ahead: Iterator[Block | None] | None = None
+        self._read_ahead: Iterator[Block | None] | None = None
         if container.damage:
-            self.damaged(container.damage)
-        self._start()
+            self.report_damage(container.damage)
+        self._open()
 
     @abstractmethod
-    def _start(self) -> None:
+    def _open(self) -> None:
         """Open the decoder and set `info`, or refuse the file as `unreadable`."""
 
     @abstractmethod
-    def _pull(self, frames: int) -> Block | None:
+    def _next_block(self, frames: int) -> Block | None:
         """The next block, of any size but best of `frames`, or None at the end."""
 
     def close(self) -> None:  # noqa: B027
@@ -92,39 +105,31 @@ class AudioStream(ABC):
         """Move to a frame before the first read, where `seekable_frames` is set."""
         self.position = frame
 
-    @contextmanager
-    def reading_ahead(self, frames: int) -> Iterator[None]:
-        """Decode in a thread of its own, in blocks of `frames`, while the reader works on the last."""
-        with closing(in_order(self._pull, repeat(frames), 1)) as blocks:
-            self._ahead = blocks
-            yield
-
-    def damaged(self, message: str) -> None:
-        """Report damage."""
-        if not self.options.salvage:
-            raise DecodeError("damaged", message)
-        self.damage = self.damage or message
+    def skip_to(self, frame: int) -> None:
+        """Move any stream to a frame, or to its end, before the first read. It may have to decode."""
+        if self.seekable_frames and frame < self.seekable_frames:
+            self.seek(frame)
+        while self.position < frame:
+            if self.read(min(_SKIPPED_BLOCK_FRAMES, frame - self.position)) is None:
+                return
 
     def read(self, frames: int = BLOCK_FRAMES) -> Block | None:
         """Exactly `frames` frames, or fewer at the end, and then None."""
-        blocks, missing = [], frames
+        blocks = []
+        missing = frames
         while missing and not self._ended:
-            block, self._rest = self._next(missing) if self._rest is None else self._rest, None
+            block = self._take_block(missing)
             if block is None:
                 self._ended = True
                 self._check_end(self.position + frames - missing)
             elif len(block):
-                if len(block) > missing:
-                    block, self._rest = block[:missing], block[missing:]
                 blocks.append(block)
                 missing -= len(block)
         if not blocks:
             return None
-        if len({block.dtype for block in blocks}) > 1:
-            blocks = [as_float(block) for block in blocks]
-        block = self._finite(blocks[0] if len(blocks) == 1 else np.concatenate(blocks))
+        block = self._checked_for_nan(_concatenate(blocks))
         self.position += len(block)
-        self.check_length(self.position / self.info.sample_rate)
+        check_length(self.position / self.info.sample_rate)
         return block
 
     def blocks(self) -> Iterator[Block]:
@@ -132,38 +137,70 @@ class AudioStream(ABC):
         while (block := self.read()) is not None:
             yield block
 
-    def _next(self, frames: int) -> Block | None:
-        try:
-            return next(self._ahead) if self._ahead else self._pull(frames)
-        except OSError as cause:
-            raise DecodeError("unreadable", f"it cannot be read ({cause.strerror})") from None
+    @contextmanager
+    def reading_ahead(self, frames: int) -> Iterator[None]:
+        """Decode in a thread of its own, in blocks of `frames`, while the reader works on the last."""
+        with closing(in_order(self._next_block, repeat(frames), 1)) as blocks:
+            self._read_ahead = blocks
+            yield
 
-    @staticmethod
-    def check_length(seconds: float) -> None:
-        """Refuse a length that no recording has."""
-        if seconds > limits.MAX_HOURS * 3600:
-            raise DecodeError("limit", f"it is longer than the limit of {limits.MAX_HOURS} hours")
+    def report_damage(self, message: str) -> None:
+        """Raise DecodeError or, when salvaging, note the first damage and carry on."""
+        if not self.options.salvage:
+            raise DecodeError("damaged", message)
+        self.damage = self.damage or message
 
-    def _finite(self, block: Block) -> Block:
+    def _no_samples_error(self) -> DecodeError:
+        if self.damage:
+            return DecodeError("damaged", self.damage)
+        return DecodeError("no_audio", "it holds no samples")
+
+    def _take_block(self, max_frames: int) -> Block | None:
+        """At most `max_frames`: from what the last block left over, or else from the decoder."""
+        block = self._leftover
+        self._leftover = None
+        if block is None:
+            try:
+                block = next(self._read_ahead) if self._read_ahead else self._next_block(max_frames)
+            except OSError as cause:
+                raise DecodeError("unreadable", f"it cannot be read ({cause.strerror})") from None
+        if block is not None and len(block) > max_frames:
+            self._leftover = block[max_frames:]
+            return block[:max_frames]
+        return block
+
+    def _checked_for_nan(self, block: Block) -> Block:
+        """The block. A NaN or a vast value is damage, and becomes zero when salvaging."""
         if block.dtype.kind == "i":
             return block
         flat = block.ravel("K")
         if np.vdot(flat, flat) < _LOUDEST_FLOAT**2:  # One pass, which a NaN does not survive.
             return block
-        good = np.abs(block) < _LOUDEST_FLOAT
-        if good.all():
+        usable = np.abs(block) < _LOUDEST_FLOAT
+        if usable.all():
             return block
-        seconds = (self.position + int(np.argmin(good.all(axis=1)))) / self.info.sample_rate
-        self.damaged(f"a sample at {seconds:.3f} s is not a usable number (NaN, or out of range)")
-        return np.where(good, block, np.float32(0))
+        seconds = (self.position + int(np.argmin(usable.all(axis=1)))) / self.info.sample_rate
+        self.report_damage(
+            f"a sample at {seconds:.3f} s is not a usable number (NaN, or out of range)"
+        )
+        return np.where(usable, block, np.float32(0))
 
     def _check_end(self, frames: int) -> None:
+        """Compare the frames that were decoded with those that the header promises."""
         promised = self.container.promised_frames or 0
         if frames < promised:
-            self.damaged(f"only {frames:,} of the {promised:,} frames in its header can be decoded")
-        if not frames:
-            raise DecodeError(
-                "damaged" if self.damage else "no_audio", self.damage or "it holds no samples"
+            self.report_damage(
+                f"only {frames:,} of the {promised:,} frames in its header can be decoded"
             )
+        if not frames:
+            raise self._no_samples_error()
         if promised and frames > promised and len(self.container.parts) == 1:
             self.flags.add("stale_header")
+
+
+def _concatenate(blocks: list[Block]) -> Block:
+    if len(blocks) == 1:
+        return blocks[0]
+    if len({block.dtype for block in blocks}) > 1:
+        blocks = [as_float(block) for block in blocks]
+    return np.concatenate(blocks)

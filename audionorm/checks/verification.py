@@ -5,7 +5,7 @@ import os
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 
-from audionorm.audio import HEADER_BYTES, OutputFormat
+from audionorm.audio import OutputFormat
 from audionorm.checks.by_path import ByPath
 from audionorm.checks.reporting.rewrite import update_report
 from audionorm.core.config.schema import parse_shard
@@ -50,7 +50,7 @@ def _check_file(path: str, sha256: str, row: ClipRow) -> Finding | None:
         if not os.path.isfile(path):
             return missing_clip(path)
         with open(path, "rb") as file:
-            head = file.read(HEADER_BYTES)
+            head = file.read(OutputFormat.HEADER_BYTES)
             file.seek(0)
             digest, size = hashlib.file_digest(file, "sha256").hexdigest(), file.tell()
     except OSError as cause:

@@ -9,3 +9,8 @@ def resampled_length(frames: int, rate: int, new_rate: int) -> int:
 def to_samples(seconds: float, rate: int) -> int:
     """The whole number of samples nearest to `seconds`."""
     return int(seconds * rate + 0.5)
+
+
+def ceil_div(dividend: int, divisor: int) -> int:
+    """The quotient, rounded up. Unlike `math.ceil`, it is exact for integers of any size."""
+    return -(-dividend // divisor)

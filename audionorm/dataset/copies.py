@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from audionorm.audio import LEAST_FRAMES, Index, Words
+from audionorm.audio import Fingerprint, FingerprintIndex
 from audionorm.core.findings import Finding, error, warning
 from audionorm.core.formatting import count, some
 from audionorm.core.progress import ProgressCallback
@@ -64,7 +64,7 @@ def find_copies(
                 findings.append(
                     error("leakage", audio.name, message, "Run `audionorm probe` on it.")
                 )
-        elif np.count_nonzero(words) < LEAST_FRAMES:
+        elif FingerprintIndex.is_too_short(words):
             too_short.append(audio.name)
         else:
             originals.append(audio)
@@ -75,7 +75,7 @@ def find_copies(
             f"0.4 s of each has sound: {some(too_short, 3)}."
         )
         findings.append(warning("leakage", too_short[0], message, "Check for copies yourself."))
-    index = Index(references)
+    index = FingerprintIndex(references)
     del references
     for audio in (audio for audio in all_audio() if audio.split == "train"):
         if (words := _words(audio, answers)) is not None and (match := index.find(words)):
@@ -86,7 +86,7 @@ def find_copies(
             )
 
 
-def _words(audio: Audio, answers: Answers) -> Words | None:
+def _words(audio: Audio, answers: Answers) -> Fingerprint | None:
     found = answers.to(audio.question)
     return (
         None if not found or found.fingerprint is None else np.frombuffer(found.fingerprint, "<u4")

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from audionorm.audio import Span, account, main_reason
+from audionorm.audio import dropped_samples, main_reason
 from audionorm.core.findings import Finding, failure_finding, warning
 from audionorm.core.formatting import count
 from audionorm.core.ids import as_text, raw_bytes
@@ -54,8 +54,7 @@ def source_rows(
     lengths, unused, reason = _lengths(result, rate), result.unused, None
     held = [clip.drop_reason for clip in clips if clip.drop_reason]
     if held:
-        spans = (Span(clip.start, clip.end, reason=clip.drop_reason) for clip in clips)
-        unused = dict(sorted((Counter(unused) + Counter(account(spans)[1])).items()))
+        unused = dict(sorted((Counter(unused) + Counter(dropped_samples(clips))).items()))
     if len(held) == len(clips):
         reason = Counter(held).most_common(1)[0][0] if held else main_reason(unused)
     total, flags = min(lengths), {flag for clip in clips for flag in clip.flags}

@@ -13,7 +13,7 @@ from typing import Any
 import msgspec
 from msgspec.structs import replace
 
-from audionorm.audio import Recipe, digest
+from audionorm.audio import Recipe
 from audionorm.core.config.convert import flatten
 from audionorm.core.errors import ConfigError
 from audionorm.core.records import AudioInfo, Clip, ClipFile, Failure, SourceResult
@@ -105,7 +105,7 @@ class Release1Rows:
         old_digest, _, rest = old.partition(":")
         mode, times = ("cues", rest[4:]) if rest.startswith("cues") else (rest, "")
         return (
-            digest(self._recipes[old_digest], mode) + times if old_digest in self._recipes else old
+            self._recipes[old_digest].digest(mode) + times if old_digest in self._recipes else old
         )
 
 

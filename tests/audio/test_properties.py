@@ -20,11 +20,11 @@ from audionorm.audio.dsp.level import quantize, quantized_peak, safe_gain_db
 from audionorm.audio.dsp.loudness import gating_powers
 from audionorm.audio.dsp.mixing import apply_mix, mean_of
 from audionorm.audio.dsp.soxr_resampler import SoxrResampler
+from audionorm.audio.long_file import even_ranges, tapering_ranges
 from audionorm.audio.probing import probe
 from audionorm.core.ids import id_prefix
 from audionorm.core.lengths import resampled_length
 from audionorm.core.records import AudioRef
-from audionorm.pipeline.long_files import even_ranges, tapering_ranges
 from tests.kit import noise, write
 
 RATES = st.sampled_from([8000, 11025, 16000, 22050, 24000, 32000, 44100, 48000, 96000])

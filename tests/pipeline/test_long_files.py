@@ -46,7 +46,7 @@ def test_many_small_shares_give_the_bytes_of_one(raw, run, tmp_path, monkeypatch
     write(raw / "long.flac", noise(frames, channels=2), rate)
     run(output=tmp_path / "whole", workers=1, chunk={"seconds": 2})
     monkeypatch.setattr(long_files, "RANGE_BYTES", 2**19)
-    monkeypatch.setattr(long_files, "_TAPERED_BYTES", 0)
+    monkeypatch.setattr("audionorm.audio.long_file._MIN_TAPERED_BYTES", 0)
     shared, joined = long_files.process_long_files, []
     monkeypatch.setattr(
         pipeline, "process_long_files", lambda *given: joined.extend(shared(*given)) or joined

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from audionorm.audio.buffer import AudioBuffer
 from audionorm.audio.chunking.chunk import chunk
 from audionorm.audio.chunking.spans import ChunkOptions
-from audionorm.audio.recipe import Recipe, digest
+from audionorm.audio.recipe import Recipe
 from audionorm.core.records import AudioInfo, Segment
 from audionorm.targets.settings import load_settings
 from tests.kit import fill, json_lines, noise, snapshot
@@ -74,16 +74,16 @@ def test_a_new_setting_changes_the_digest_only_where_it_is_set():
         denoise: bool = False
 
     later = LaterRecipe(downmix="mean")
-    assert digest(later, "none") == digest(Recipe(downmix="mean"), "none")
-    assert digest(later, "none") != digest(replace(later, denoise=True), "none")
+    assert later.digest("none") == Recipe(downmix="mean").digest("none")
+    assert later.digest("none") != replace(later, denoise=True).digest("none")
 
 
 def test_the_digests_in_outputs_stay_valid():
     """If this fails, every user's data would be decoded again: a default or a name has changed."""
     settings = {"chunk.seconds": 1, "chunk.tail": "pad", "loudness.lufs": -23, "format": "flac"}
-    assert digest(load_settings({}).recipe, "none") == "44136fa355b3678a"
-    assert digest(load_settings(settings).recipe, "fixed") == "34412cbe5db4d54b"
-    assert digest(load_settings({"profile": "vits"}).recipe, "silence") == "0aee39288b050ddf"
+    assert load_settings({}).recipe.digest("none") == "44136fa355b3678a"
+    assert load_settings(settings).recipe.digest("fixed") == "34412cbe5db4d54b"
+    assert load_settings({"profile": "vits"}).recipe.digest("silence") == "0aee39288b050ddf"
 
 
 def test_a_journal_row_is_stored_by_name_and_may_gain_fields(raw, out, run):

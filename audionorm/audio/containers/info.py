@@ -44,7 +44,7 @@ class ContainerInfo:
     promised_frames: int | None = None
     """A count that decoding must reach."""
 
-    vorbis: bool = False
+    is_vorbis: bool = False
     """Whether each part is one Vorbis stream and nothing else."""
 
     claimed_seconds: float | None = None

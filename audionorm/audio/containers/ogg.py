@@ -21,7 +21,7 @@ def _checksum(page: bytes) -> int:
 def probe_ogg(file: BinaryIO, start: int, size: int) -> ContainerInfo:
     """Split a chain into its links, and check every page."""
     end = before_trailers(file, start, size)
-    found = ContainerInfo("ogg", [], vorbis=True)
+    found = ContainerInfo("ogg", [], is_vorbis=True)
     open_streams: dict[int, int] = {}
     link_start = at = start
     in_headers, table = True, b""
@@ -45,7 +45,7 @@ def probe_ogg(file: BinaryIO, start: int, size: int) -> ContainerInfo:
             link_start, open_streams = at, {}
         in_headers = bool(kind & _FIRST)
         if in_headers and (open_streams or not body.startswith(b"\x01vorbis")):
-            found.vorbis = False
+            found.is_vorbis = False
         if open_streams.get(serial, number) != number:
             found.note_damage(f"pages are missing before byte {at:,}")
         open_streams[serial] = number + 1

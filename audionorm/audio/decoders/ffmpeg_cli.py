@@ -14,7 +14,7 @@ from audionorm.audio.containers.riff import parse_format
 from audionorm.audio.decoders import demuxers
 from audionorm.audio.decoders.pcm import to_block
 from audionorm.audio.decoders.pieces import Piece, PieceStream
-from audionorm.audio.stream import BLOCK_FRAMES, check_limits
+from audionorm.audio.stream import BLOCK_FRAMES, check_format
 from audionorm.core.errors import DecodeError, RunError
 from audionorm.core.records import AudioInfo
 
@@ -57,7 +57,7 @@ class FfmpegStream(PieceStream):
 
         reading: dict[str, Any] = {"protocol_whitelist": "file,subfile", "threads": 1}
         if pcm := self.container.pcm:  # ffmpeg would misread big-endian WAV, and a stale size.
-            check_limits(pcm.rate, pcm.channels)
+            check_format(pcm.rate, pcm.channels)
             end -= (end - start) % (pcm.width * pcm.channels)
             reading |= {"f": pcm.name, "ar": pcm.rate, "ac": pcm.channels}
         else:
@@ -117,7 +117,7 @@ class FfmpegStream(PieceStream):
         if not heard and self.container.promised_frames:
             raise DecodeError("unreadable", "this version of ffmpeg decodes no samples from it")
         if fault or status:
-            self.damaged(f"ffmpeg cannot decode all of it ({why})")
+            self.report_damage(f"ffmpeg cannot decode all of it ({why})")
 
     def _describe(self, pcm: Pcm, layout: tuple[str, ...], said: str) -> None:
         codec = match[1] if (match := _CODEC.search(said)) else "unknown"

@@ -10,7 +10,7 @@ from itertools import chain
 from audionorm.audio.containers.flac_frames import FlacFrames, missing_frames
 from audionorm.audio.decoders.pyav import FlacDecoder
 from audionorm.audio.dsp.arrays import Block
-from audionorm.audio.stream import AudioStream, check_limits
+from audionorm.audio.stream import AudioStream, check_format
 from audionorm.core.errors import DecodeError
 from audionorm.core.records import AudioInfo
 
@@ -18,9 +18,9 @@ from audionorm.core.records import AudioInfo
 class FlacStream(AudioStream):
     """Mono or stereo FLAC whose blocks are all of one size."""
 
-    def _start(self) -> None:
+    def _open(self) -> None:
         self._frames = frames = FlacFrames(self.file, *self.container.parts[0])
-        check_limits(frames.rate, frames.channels)
+        check_format(frames.rate, frames.channels)
         self.info = AudioInfo(
             codec="flac", decoder="pyav", sample_rate=frames.rate, channels=frames.channels,
             sample_format=f"int{frames.bits}",
@@ -44,7 +44,7 @@ class FlacStream(AudioStream):
                     raise missing_frames(start / self.info.sample_rate)
                 yield block[max(0, frame - start) :]
 
-    def _pull(self, frames: int) -> Block | None:
+    def _next_block(self, frames: int) -> Block | None:
         return next(self._blocks, None)
 
     def close(self) -> None:

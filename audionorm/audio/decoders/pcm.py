@@ -4,7 +4,7 @@ import numpy as np
 
 from audionorm.audio.containers.info import Pcm
 from audionorm.audio.dsp.arrays import Block
-from audionorm.audio.stream import AudioStream, check_limits
+from audionorm.audio.stream import AudioStream, check_format
 from audionorm.core.records import AudioInfo
 
 
@@ -33,11 +33,11 @@ def to_block(data: bytes | memoryview, pcm: Pcm) -> Block:
 class PcmStream(AudioStream):
     """The fastest decoder, and the only one that reads past a stale size in the header."""
 
-    def _start(self) -> None:
+    def _open(self) -> None:
         container = self.container
         assert container.pcm is not None
         self._pcm = pcm = container.pcm
-        check_limits(pcm.rate, pcm.channels)
+        check_format(pcm.rate, pcm.channels)
         self.info = AudioInfo(
             codec=f"pcm_{pcm.name}", decoder="pcm", sample_rate=pcm.rate, channels=pcm.channels,
             sample_format=pcm.sample_format, layout=container.layout,
@@ -54,7 +54,7 @@ class PcmStream(AudioStream):
         self._left = self._frames - frame
         self.file.seek(self._offset + frame * self._frame_bytes)
 
-    def _pull(self, frames: int) -> Block | None:
+    def _next_block(self, frames: int) -> Block | None:
         # numpy copies a read-only array, such as one made of bytes, each time that it searches it.
         room = np.empty(min(frames, self._left) * self._frame_bytes, np.uint8).data
         data = room[: self.file.readinto(room)]  # type: ignore[attr-defined]

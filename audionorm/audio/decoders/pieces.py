@@ -7,8 +7,8 @@ from contextlib import closing
 import numpy as np
 
 from audionorm.audio.dsp.arrays import Block, as_float
-from audionorm.audio.dsp.soxr_resampler import RateBridge
-from audionorm.audio.stream import BLOCK_FRAMES, AudioStream, check_limits
+from audionorm.audio.dsp.soxr_resampler import StreamResampler
+from audionorm.audio.stream import BLOCK_FRAMES, AudioStream, check_format
 from audionorm.core.errors import DecodeError
 from audionorm.core.records import AudioInfo
 
@@ -22,7 +22,7 @@ class PieceStream(AudioStream):
     wanted_frames = BLOCK_FRAMES
     """A piece of this size reaches the reader without being copied."""
 
-    def _start(self) -> None:
+    def _open(self) -> None:
         self._pieces = self._all_parts()
         first = next(self._pieces, None)  # It settles the format.
         if first is None:
@@ -36,7 +36,7 @@ class PieceStream(AudioStream):
 
     def announce(self, found: AudioInfo) -> None:
         """Check a format, and adopt it if it is the first."""
-        check_limits(found.sample_rate, found.channels)
+        check_format(found.sample_rate, found.channels)
         if not hasattr(self, "info"):
             self.info = found
 
@@ -48,11 +48,11 @@ class PieceStream(AudioStream):
             except DecodeError as cause:
                 if cause.reason != "unreadable" or not hasattr(self, "info"):
                     raise
-                self.damaged(f"the part at byte {start:,} cannot be read: {cause.message}")
+                self.report_damage(f"the part at byte {start:,} cannot be read: {cause.message}")
 
     def _conformed(self, piece: Piece | None) -> Iterator[Block]:
         channels, current = self.info.channels, self.info.sample_rate
-        bridge: RateBridge | None = None
+        bridge: StreamResampler | None = None
         while piece is not None:
             block, rate = piece
             if block.shape[1] != channels:
@@ -64,7 +64,7 @@ class PieceStream(AudioStream):
                     yield bridge.flush()
                 bridge, current = None, rate
                 if rate != self.info.sample_rate:
-                    bridge = RateBridge(rate, self.info.sample_rate, channels)
+                    bridge = StreamResampler(rate, self.info.sample_rate, channels)
             if bridge:
                 step = max(1, 2**16 * rate // self.info.sample_rate)
                 for at in range(0, len(block), step):
@@ -75,7 +75,7 @@ class PieceStream(AudioStream):
         if bridge:
             yield bridge.flush()
 
-    def _pull(self, frames: int) -> Block | None:
+    def _next_block(self, frames: int) -> Block | None:
         self.wanted_frames = frames
         return next(self._blocks, None)
 

@@ -187,17 +187,17 @@ class PyavStream(PieceStream):
                     frames = decode(packet)
                 except av.FFmpegError as cause:
                     if started or not lenient:
-                        self.damaged(
+                        self.report_damage(
                             f"the packet at byte {packet.pos or 0:,} is bad ({cause.strerror})"
                         )
                     continue
                 started = True
                 yield from frames
         except av.FFmpegError as cause:
-            self.damaged(f"its container breaks off ({cause.strerror})")
+            self.report_damage(f"its container breaks off ({cause.strerror})")
         errors, last = av.logging.get_last_error()
         if errors > logged and last and last[1] == demuxer.format.name:
-            self.damaged(f"its container is broken ({last[2].strip()})")
+            self.report_damage(f"its container is broken ({last[2].strip()})")
 
     def _gathered(self, demuxer: Any, track: Any) -> Iterator[Piece]:
         """Frames joined into large blocks, since each conversion to numpy costs more than a frame."""

@@ -9,7 +9,7 @@ import soundfile
 
 from audionorm.audio.decoders.pieces import Piece, PieceStream
 from audionorm.audio.dsp.arrays import Block
-from audionorm.audio.stream import BLOCK_FRAMES, AudioStream, check_limits
+from audionorm.audio.stream import BLOCK_FRAMES, AudioStream, check_format
 from audionorm.core.errors import DecodeError
 from audionorm.core.records import AudioInfo
 from audionorm.core.slices import Slice
@@ -50,7 +50,7 @@ def version() -> str:
 class SndfileStream(AudioStream):
     """A simple file whose header is right about its length."""
 
-    def _start(self) -> None:
+    def _open(self) -> None:
         container, path = self.container, self.audio.local_path
         # libsndfile reads a file object through Python, in small pieces, so a path is faster.
         source = _native(path) if path else Slice(self.file, 0, self.file.seek(0, os.SEEK_END))
@@ -58,7 +58,7 @@ class SndfileStream(AudioStream):
             self._sound = sound = _Forward(source)
         except (soundfile.SoundFileError, TypeError) as cause:  # TypeError: the name ends in .raw.
             raise DecodeError("unreadable", f"libsndfile cannot open it ({_why(cause)})") from None
-        check_limits(sound.samplerate, sound.channels)
+        check_format(sound.samplerate, sound.channels)
         subtype = sound.subtype
         raw, sample_format = _PCM.get(subtype, ("", subtype.lower()))
         codec = f"pcm_{raw}" if raw else _CODECS.get(subtype, sample_format)
@@ -81,14 +81,14 @@ class SndfileStream(AudioStream):
             raise DecodeError("damaged", f"it cannot be searched ({_why(cause)})") from None
         self._left = self._sound.frames - frame
 
-    def _pull(self, frames: int) -> Block | None:
+    def _next_block(self, frames: int) -> Block | None:
         if not self._left:  # One more read would take a trailing tag for a broken frame.
             return None
         try:
             block: Block = self._sound.read(min(frames, self._left), self._dtype, always_2d=True)
         except soundfile.SoundFileError as cause:
             seconds = self.position / self.info.sample_rate
-            self.damaged(f"decoding fails after {seconds:.1f} s ({_why(cause)})")
+            self.report_damage(f"decoding fails after {seconds:.1f} s ({_why(cause)})")
             return None
         self._left -= len(block)
         return block if len(block) else None
@@ -133,7 +133,7 @@ def write_flac(path: str, blocks: Iterable[Block], rate: int, channels: int, bit
         ) from None
 
 
-def loads(path: str) -> bool:
+def can_open(path: str) -> bool:
     """Whether `soundfile.read` opens a file. It parses header blocks that our decoders pass over."""
     try:
         soundfile.read(_native(path), frames=1)

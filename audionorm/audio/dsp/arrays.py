@@ -9,9 +9,10 @@ Block = NDArray[Any]
 """Decoded audio: frames by channels, int16 or float32."""
 
 Samples = NDArray[np.float32]
-"""Mono audio or, for a stereo output, frames by channels."""
+"""Audio with full scale at 1. Mono has one dimension, and anything else is frames by channels."""
 
-FULL_SCALE = 32768
+FULL_SCALE = 2**15
+FULL_SCALE_24 = 2**23
 
 
 def scale_of(block: Block) -> float:
@@ -20,8 +21,13 @@ def scale_of(block: Block) -> float:
 
 
 def as_float(block: Block) -> Samples:
-    """A float32 copy with full scale at 1."""
+    """A float32 copy of the same shape, with full scale at 1."""
     return np.multiply(block, np.float32(scale_of(block)), dtype=np.float32)
+
+
+def as_samples(block: Block) -> Samples:
+    """Like `as_float`, but a mono block loses its second dimension."""
+    return as_float(block if block.shape[1] > 1 else block[:, 0])
 
 
 def total(samples: Samples) -> float:
@@ -36,4 +42,5 @@ def energy(samples: Samples) -> float:
 
 
 def channels_of(samples: Samples) -> list[Samples]:
+    """Each channel as a contiguous array."""
     return [samples] if samples.ndim == 1 else list(np.ascontiguousarray(samples.T))

@@ -1,4 +1,7 @@
-"""Mix channels to mono or stereo without losing the signal."""
+"""Mix channels to mono or stereo without losing the signal.
+
+A layout names the position of each channel as FFmpeg does: FL is front left, LFE is the subwoofer.
+"""
 
 from collections.abc import Sequence
 from functools import lru_cache
@@ -9,18 +12,16 @@ from numpy.typing import NDArray
 
 from audionorm.audio.dsp.arrays import Block, Samples, scale_of
 
-_DEAD = 10 ** (-35 / 10)
+_DEAD_ENERGY_RATIO = 10 ** (-35 / 10)
 """A channel with less than this share of the loudest one's energy is dead."""
 
-_FRONT, _BEHIND = 0.5**0.5, 0.5
-_SURROUND_WEIGHTS = {"FC": 1.0, "FL": _FRONT, "FR": _FRONT, "LFE": 0.0, "LFE2": 0.0}
-"""The mono downmix of ITU-R BS.775."""
+# The downmix of ITU-R BS.775.
+_MINUS_3_DB: float = 0.5**0.5
+_MONO_WEIGHTS = {"FC": 1.0, "FL": _MINUS_3_DB, "FR": _MINUS_3_DB, "LFE": 0.0, "LFE2": 0.0}
+_MONO_WEIGHT_OF_OTHERS = 0.5
 
-_COVARIANCE_STRIDE = 31
-_FEWEST_FOR_TIMECODE = 200
-
-Covariance = NDArray[np.float64]
-"""The sum of products of each pair of channels."""
+_SUMS_STRIDE = 31
+_MIN_FRAMES_FOR_TIMECODE = 200
 
 
 class Mix(NamedTuple):
@@ -32,39 +33,81 @@ class Mix(NamedTuple):
     right: tuple[float, ...] | None = None
     """In a stereo mix, the weights for the right channel. `weights` are then the left's."""
 
+    @property
+    def channels(self) -> int:
+        return 2 if self.right else 1
 
-def stereo_mix(channels: int, layout: tuple[str, ...]) -> Mix:
-    """Mono goes to both sides. Surround is mixed by ITU-R BS.775, and other channels take turns."""
-    if _surround(layout):
-        left, right = (tuple(_side_weight(name, side) for name in layout) for side in "LR")
-    else:
-        sides = range(0, channels, 2), range(min(1, channels - 1), channels, 2)
-        left, right = (mean_of(side, channels).weights for side in sides)
-    return Mix(left, "stereo", right=right)
+    def only_copies(self) -> bool:
+        """Whether each channel of the result is one channel of the source, unchanged."""
+        sides = (self.weights, self.right) if self.right else (self.weights,)
+        return all(max(weights) == sum(weights) == 1 for weights in sides)
 
 
-def _side_weight(name: str, side: str) -> float:
-    if name.startswith("LFE"):
-        return 0.0
-    position = name.removesuffix("C")[-1]  # As in FL, or FLC for the left of centre.
-    if position not in "LR":
-        return float(_FRONT)
-    return float((position == side) * (1.0 if name == f"F{side}" else _FRONT))
+class ChannelSums(NamedTuple):
+    """Sums over some of a source's frames, from which `choose_mix` learns how its channels relate."""
+
+    covariance: NDArray[np.float64]
+    """The sum of products of each pair of channels."""
+
+    magnitudes: NDArray[np.float64]
+    """The sum of magnitudes of each channel."""
+
+    frames: int
+
+    def plus(self, other: "ChannelSums") -> "ChannelSums":
+        return ChannelSums(
+            self.covariance + other.covariance,
+            self.magnitudes + other.magnitudes,
+            self.frames + other.frames,
+        )
 
 
 def mean_of(chosen: Sequence[int], channels: int, flag: str | None = None) -> Mix:
-    """The mean of the chosen channels."""
-    weights = tuple((at in chosen) / len(chosen) for at in range(channels))
+    """The mean of the chosen channels. It carries `flag` only if it leaves a channel out."""
+    weights = tuple(1 / len(chosen) if channel in chosen else 0.0 for channel in range(channels))
     if len(chosen) == channels:
         return Mix(weights, "mean" if channels > 1 else "mono")
     noun = "channel" if len(chosen) == 1 else "channels"
     return Mix(weights, f"{noun} {','.join(map(str, chosen))}", flag)
 
 
+def stereo_mix(channels: int, layout: tuple[str, ...]) -> Mix:
+    """Mono goes to both sides. Surround is mixed by ITU-R BS.775, and other channels take turns."""
+    if _surround_mix(layout):
+        left = tuple(_stereo_weight(position, "L") for position in layout)
+        right = tuple(_stereo_weight(position, "R") for position in layout)
+    elif channels == 1:
+        left = right = (1.0,)
+    else:
+        left = mean_of(range(0, channels, 2), channels).weights
+        right = mean_of(range(1, channels, 2), channels).weights
+    return Mix(left, "stereo", right=right)
+
+
+def _stereo_weight(position: str, side: str) -> float:
+    """How much of the channel at a position goes to the side "L" or "R"."""
+    if position.startswith("LFE"):
+        return 0.0
+    channel_side = position.removesuffix("C")[-1]  # As in FL, or FLC for the left of centre.
+    if channel_side not in "LR":
+        return _MINUS_3_DB
+    if channel_side != side:
+        return 0.0
+    return 1.0 if position == f"F{side}" else _MINUS_3_DB
+
+
+def _surround_mix(layout: Sequence[str]) -> Mix | None:
+    """The mono downmix of a surround layout, or None for any other layout."""
+    if len(layout) < 3 or "FC" not in layout:
+        return None
+    weights = tuple(_MONO_WEIGHTS.get(position, _MONO_WEIGHT_OF_OTHERS) for position in layout)
+    return Mix(weights, "surround")
+
+
 @lru_cache
 def first_guess(channels: int, layout: tuple[str, ...]) -> Mix:
     """The mix that `choose_mix` will probably settle on."""
-    return _surround(layout) or mean_of(range(channels), channels)
+    return _surround_mix(layout) or mean_of(range(channels), channels)
 
 
 def mix_named(name: str, channels: int, layout: tuple[str, ...]) -> Mix | None:
@@ -73,80 +116,87 @@ def mix_named(name: str, channels: int, layout: tuple[str, ...]) -> Mix | None:
         return stereo_mix(channels, layout)
     if name.startswith("channel"):
         return mean_of([int(number) for number in name.split()[1].split(",")], channels)
-    return _surround(layout) if name == "surround" else None
+    return _surround_mix(layout) if name == "surround" else None
 
 
-def _surround(layout: Sequence[str]) -> Mix | None:
-    if len(layout) < 3 or "FC" not in layout:
-        return None
-    return Mix(tuple(_SURROUND_WEIGHTS.get(name, _BEHIND) for name in layout), "surround")
+def channel_sums(block: Block) -> ChannelSums:
+    """The sums for a block of several channels, over a spread of its frames."""
+    by_channel = block[::_SUMS_STRIDE].T.astype(np.float32, order="C")
+    scale = scale_of(block)
+    covariance = np.asarray(np.einsum("ik,jk", by_channel, by_channel), np.float64) * scale**2
+    magnitudes = np.abs(by_channel, out=by_channel).sum(axis=1) * scale
+    return ChannelSums(covariance, magnitudes.astype(np.float64), by_channel.shape[1])
 
 
-def channel_sums(block: Block) -> tuple[Covariance, Covariance]:
-    """For `choose_mix`, over a sample of the frames: their covariance, and each channel's sum of
-    magnitudes followed by the number of frames."""
-    some, scale = block[::_COVARIANCE_STRIDE].T.astype(np.float32, order="C"), scale_of(block)
-    covariance = np.asarray(np.einsum("ik,jk", some, some), np.float64) * scale**2
-    return covariance, np.append(np.abs(some, out=some).sum(axis=1) * scale, some.shape[1])
-
-
-def _timecode_channel(covariance: Covariance, magnitudes: Covariance) -> int | None:
-    """The channel of a stereo file that holds a steady square wave, unrelated to the other."""
-    energies = covariance.diagonal()
-    if len(energies) != 2 or not energies.all() or covariance[0, 1] ** 2 > 0.04 * energies.prod():
-        return None
-    # The mean magnitude over the RMS is 1 for a square wave, 0.9 for a sine, and under 0.8 for speech.
-    squareness = magnitudes[:2] / np.sqrt(energies * magnitudes[2])
-    if magnitudes[2] < _FEWEST_FOR_TIMECODE or squareness.max() < 0.92 or squareness.min() > 0.85:
-        return None
-    return int(squareness.argmax())
-
-
-def choose_mix(covariance: Covariance, magnitudes: Covariance, layout: tuple[str, ...]) -> Mix:
+def choose_mix(sums: ChannelSums, layout: tuple[str, ...]) -> Mix:
     """The mean, unless channels are dead, cancel, hold timecode, or carry a surround mix."""
-    channels, energies = len(covariance), covariance.diagonal().tolist()
-    most = max(energies)
-
-    def share(mix: Mix) -> float:
-        weights = np.array(mix.weights)
-        return float(weights @ covariance @ weights / most)
-
-    if not most:
+    energies = sums.covariance.diagonal().tolist()
+    channels = len(energies)
+    loudest = max(energies)
+    if not loudest:
         return first_guess(channels, layout)
-    live = [at for at, energy in enumerate(energies) if energy > _DEAD * most]
-    timecode = _timecode_channel(covariance, magnitudes)
+
+    def kept_energy(mix: Mix) -> float:
+        """The energy of a mix, as a share of the loudest channel's."""
+        weights = np.array(mix.weights)
+        return float(weights @ sums.covariance @ weights / loudest)
+
+    dead_below = _DEAD_ENERGY_RATIO * loudest
+    live = [channel for channel, energy in enumerate(energies) if energy > dead_below]
+    timecode = _timecode_channel(sums)
     if timecode is not None and timecode in live:
         return mean_of([1 - timecode], channels, "timecode")
-    surround = _surround(layout) if len(live) > 2 else None
-    if surround and share(mean_of(range(channels), channels)) < 0.5 and share(surround) > 0.1:
-        return surround
+    surround = _surround_mix(layout) if len(live) > 2 else None
+    if surround:
+        mean_of_all = mean_of(range(channels), channels)
+        if kept_energy(mean_of_all) < 0.5 and kept_energy(surround) > 0.1:
+            return surround
     mix = mean_of(live, channels, "dead_channel")
     # Unrelated channels keep 1/n of their mean energy. A quarter of that takes cancellation.
-    if share(mix) < 0.25 * sum(energies[at] for at in live) / most / len(live) ** 2:
-        return mean_of([energies.index(most)], channels, "antiphase")
+    live_energy = sum(energies[channel] for channel in live)
+    if kept_energy(mix) < 0.25 * live_energy / loudest / len(live) ** 2:
+        return mean_of([energies.index(loudest)], channels, "antiphase")
     return mix
+
+
+def _timecode_channel(sums: ChannelSums) -> int | None:
+    """The channel of a stereo file that holds a steady square wave, unrelated to the other."""
+    energies = sums.covariance.diagonal()
+    if len(energies) != 2 or not energies.all() or sums.frames < _MIN_FRAMES_FOR_TIMECODE:
+        return None
+    if sums.covariance[0, 1] ** 2 > 0.04 * energies.prod():  # A correlation of over 0.2.
+        return None
+    # The mean magnitude over the RMS is 1 for a square wave, 0.9 for a sine, and under 0.8 for speech.
+    squareness = sums.magnitudes / np.sqrt(energies * sums.frames)
+    if squareness.max() < 0.92 or squareness.min() > 0.85:
+        return None
+    return int(squareness.argmax())
 
 
 def apply_mix(block: Block, mix: Mix, out: Samples) -> None:
     """Write the mix of `block` to `out`."""
     if mix.right:
-        for side, weights in enumerate((mix.weights, mix.right)):
-            apply_mix(block, Mix(weights, mix.name), out[:, side])
-        return
+        _weighted_sum(block, mix.weights, out[:, 0])
+        _weighted_sum(block, mix.right, out[:, 1])
+    else:
+        _weighted_sum(block, mix.weights, out)
+
+
+def _weighted_sum(block: Block, weights: tuple[float, ...], out: Samples) -> None:
     scale = scale_of(block)
-    used = [at for at, weight in enumerate(mix.weights) if weight]
-    if len({mix.weights[at] for at in used}) == 1:
-        _add_up(block, used, out)
-        scale *= mix.weights[used[0]]
+    used = [channel for channel, weight in enumerate(weights) if weight]
+    if len({weights[channel] for channel in used}) == 1:  # Equal weights take one multiplication.
+        _plain_sum(block, used, out)
+        scale *= weights[used[0]]
     else:
         out[:] = 0
-        for at in used:
-            out += block[:, at] * np.float32(mix.weights[at])
+        for channel in used:
+            out += block[:, channel] * np.float32(weights[channel])
     if scale != 1:
         out *= np.float32(scale)
 
 
-def _add_up(block: Block, channels: list[int], out: Samples) -> None:
+def _plain_sum(block: Block, channels: list[int], out: Samples) -> None:
     if len(channels) == 1:
         out[:] = block[:, channels[0]]
     elif block.strides == (4, 2) and block.shape[1] == 2:
@@ -157,5 +207,5 @@ def _add_up(block: Block, channels: list[int], out: Samples) -> None:
         out[:] = both
     else:
         np.add(block[:, channels[0]], block[:, channels[1]], out=out, dtype=np.float32)
-        for at in channels[2:]:
-            out += block[:, at]
+        for channel in channels[2:]:
+            out += block[:, channel]

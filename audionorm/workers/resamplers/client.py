@@ -7,8 +7,8 @@ from functools import lru_cache, partial
 
 import numpy as np
 
-from audionorm.audio import FULL_SCALE, Resampler, Samples, grid_for
-from audionorm.core.errors import ResamplerLostError, load
+from audionorm.audio import FULL_SCALE, Resampler, Samples, SoxrResampler, grid_for
+from audionorm.core.errors import ResamplerLostError
 from audionorm.core.lengths import resampled_length
 from audionorm.workers.resamplers.slots import REQUEST, SLOT_FRAMES, SLOTS, Slots
 
@@ -21,7 +21,7 @@ _LARGEST_KERNEL = 2**21
 @lru_cache(maxsize=2)
 def resampler_at(server: Address | None) -> Resampler:
     """This process's link to a server or, without one, soxr."""
-    soxr: Resampler = load("audionorm.audio.dsp.soxr_resampler:SoxrResampler")()
+    soxr = SoxrResampler()
     return RemoteResampler(server, soxr) if server else soxr
 
 

@@ -1,0 +1,35 @@
+"""Questions for the decoding libraries. Each is slow to import, so it is loaded on first use."""
+
+from audionorm.audio.decoders import ffmpeg_cli
+from audionorm.core.errors import importing
+from audionorm.core.records import AudioRef, SubtitleTracks
+
+
+def decoder_version(decoder: str) -> str | None:
+    """The version of the libsndfile in "soundfile", of the FFmpeg in "av", or of "ffmpeg" itself.
+
+    It is None if the ffmpeg program does not run. A broken library raises its own exception.
+    """
+    if decoder == "soundfile":
+        from audionorm.audio.decoders import sndfile
+
+        return sndfile.version()
+    if decoder == "av":
+        from audionorm.audio.decoders import pyav
+
+        return pyav.version()
+    return ffmpeg_cli.version()
+
+
+def read_subtitle_tracks(file: AudioRef, track: int | str) -> SubtitleTracks:
+    """The subtitles inside a file. A file that cannot be read has none: decoding names its fault."""
+    with importing():
+        from audionorm.audio.decoders import pyav
+    return pyav.read_subtitle_tracks(file, track)
+
+
+def soundfile_opens(path: str) -> bool:
+    """Whether `soundfile.read` opens a file. It parses header blocks that our decoders pass over."""
+    with importing():
+        from audionorm.audio.decoders import sndfile
+    return sndfile.can_open(path)
