@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import partial
+from itertools import cycle
 
 from audionorm.audio.buffer import AudioBuffer
 from audionorm.audio.chunking.activity import Activity
@@ -11,7 +12,7 @@ from audionorm.audio.chunking.pauses import Pauses
 from audionorm.audio.chunking.segments import cut_segments
 from audionorm.audio.chunking.silence import cut_at_silences
 from audionorm.audio.chunking.spans import ChunkOptions, Span, to_multiple, within_limits
-from audionorm.core.lengths import resampled_length
+from audionorm.core.lengths import ceil_div, resampled_length
 from audionorm.core.records import AudioInfo, Cut, Heard, Segment
 
 _LOSSY_SLACK_SECONDS = 0.15
@@ -39,43 +40,52 @@ def chunk(
     total = min(lengths)
     if len(roles) > 1 and max(lengths) - total > _allowed_difference(roles, rate):
         return [Span(0, total, reason="pair_mismatch")]
-    activity = pauses = None
-    if samples is not None and total and (frame := power_frame(options, rate)):
+
+    activity = None
+    pauses = None
+    frame = power_frame(options, rate)
+    if samples is not None and total and frame:
         power = samples.power(total, frame)
         if options.trim or options.mode == "silence":
             speech = heard.speech if heard else None
             activity = Activity(power, frame, total, options.silence_db, speech, rate)
         if options.mode == "cues":
             pauses = Pauses(power, frame, total)
+    trim = partial(activity.trim, margin=options.margin) if activity else None
+
     if heard and heard.cuts:
-        return _aligned(heard.cuts, total, options, activity.other_sounds if activity else ())
+        return _cut_aligned(heard.cuts, total, options, activity)
     if options.mode == "silence" and activity:
         return cut_at_silences(activity, options, rate)
     if options.mode == "silence":
         return _typical_phrases(total, options, rate)
-    trim = partial(activity.trim, margin=options.margin) if activity else None
     if options.mode == "cues":
         return cut_cues(cues_in_samples(segments, rate), total, options, rate, pauses, trim)
     if options.mode == "segments":
         return cut_segments(segments, total, options, rate, trim)
-    start, end, trimmed = 0, total, []
-    if activity:
-        start, end = activity.trim(0, total, options.margin)
+
+    start, end = 0, total
+    trimmed = []
+    if trim:
+        start, end = trim(0, total)
         trimmed = [Span(0, start, reason="trimmed"), Span(end, total, reason="trimmed")]
     if options.mode == "fixed":
         return trimmed + cut_fixed(start, end, options)
     return trimmed + to_multiple(Span(start, end), options, total)
 
 
-def _aligned(
-    cuts: Sequence[Cut], total: int, options: ChunkOptions, others: Sequence[tuple[int, int]]
+def _cut_aligned(
+    phrases: Sequence[Cut], total: int, options: ChunkOptions, activity: Activity | None
 ) -> list[Span]:
+    """The spans of phrases that were aligned with a long text. One without words is left out."""
     spans = [Span(0, total, reason="pause")]
-    spans += (Span(start, end, reason="not_speech") for start, end in others)
-    for cut, room in zip(cuts, [*(cut.start for cut in cuts[1:]), total], strict=True):
-        span = Span(min(cut.start, total), min(cut.end, total), forced=cut.forced)
-        if cut.words:
-            spans += to_multiple(span, options, min(room, total))
+    if activity:
+        spans += [Span(start, end, reason="not_speech") for start, end in activity.other_sounds]
+    next_starts = [phrase.start for phrase in phrases[1:]] + [total]
+    for phrase, next_start in zip(phrases, next_starts, strict=True):
+        span = Span(min(phrase.start, total), min(phrase.end, total), forced=phrase.forced)
+        if phrase.words:
+            spans += to_multiple(span, options, min(next_start, total))
         else:
             spans.append(span._replace(reason="unaligned"))
     return spans
@@ -84,15 +94,18 @@ def _aligned(
 def _allowed_difference(roles: Sequence[AudioInfo], rate: int) -> float:
     """Roles may differ in length by one of their own samples, or by a lossy codec's padding."""
     if all(info.lossless for info in roles):
-        return -(-rate // min(info.sample_rate for info in roles))
+        return ceil_div(rate, min(info.sample_rate for info in roles))
     return _LOSSY_SLACK_SECONDS * rate
 
 
 def _typical_phrases(total: int, options: ChunkOptions, rate: int) -> list[Span]:
-    spans, start = list[Span](), 0
+    """A dry run's guess at the clips of `cut_at_silences`."""
+    spans = []
+    seconds = cycle(_TYPICAL_PHRASE_SECONDS)
+    start = 0
     while start < total:
-        length = _TYPICAL_PHRASE_SECONDS[len(spans) % len(_TYPICAL_PHRASE_SECONDS)] * rate
-        end = min(total, start + min(max(length, options.shortest), options.longest))
+        length = min(max(next(seconds) * rate, options.shortest), options.longest)
+        end = min(total, start + length)
         spans.append(within_limits(Span(start, end), options))
         start = end
     return spans
