@@ -1,3 +1,5 @@
+import shutil
+
 import pytest
 from hypothesis import settings
 
@@ -42,6 +44,8 @@ def run(raw, out):
 def browser():
     from tests.browser import open_page
 
+    if not shutil.which("chromium"):
+        pytest.skip("Chromium is not installed")
     with open_page() as opened:
         yield opened
 

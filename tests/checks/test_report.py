@@ -10,65 +10,96 @@ from audionorm.checks.reporting import page as report_page
 from tests import kit
 from tests.kit import fill, manifest, tone, write
 
-pytestmark = pytest.mark.skipif(not shutil.which("chromium"), reason="Chromium is not installed")
 MARKUP = "</script><img src=x onerror=alert(1)><!--@DATA@"
 
 
 @pytest.fixture
 def page(browser):
-    browser[1].clear()
-    yield browser[0]
-    assert browser[1] == []
+    page, trouble = browser
+    trouble.clear()
+    yield page
+    assert trouble == []
 
 
-def test_filter_sort_play_and_drop(raw, out, run, page):
-    fill(raw, 120, 8000)
-    write(raw / "loud.wav", tone(3, level=3))
+@pytest.fixture(scope="module")
+def report_address(tmp_path_factory):
+    """The report of 122 clips by two speakers, with a loud clip and markup in names and texts."""
+    folder = tmp_path_factory.mktemp("report")
+    raw = folder / "raw"
+    fill(raw / "2", 60, 8000)
+    fill(raw / "12", 60, 8000, seed=100)
+    write(raw / "12/loud.wav", tone(3, level=3))
     write(raw / f"{MARKUP}.wav", kit.noise(32000, 999)).with_suffix(".txt").write_text(MARKUP)
     (raw / f"{MARKUP}.mp3").write_text("broken")
-    run()
-    page.goto((out / "report.html").as_uri())
-    rows = page.locator("#table tbody tr")
-    assert page.inner_text("#verdict").startswith("Fit to train on, with")
-    assert (rows.count(), "loud.wav" in rows.first.inner_text()) == (100, True)
-    assert f"{MARKUP}.mp3" in page.inner_text("#problems")
-    page.click("#next")
-    assert page.inner_text("#position") == "101 to 122 of 122"
+    (raw / "notes.pdf").touch()
+    settings = {"sample_rate": 16000, "speaker": {"by": "folder"}, "device": "cpu"}
+    audionorm.normalize(input=raw, output=folder / "out", **settings)
+    return (folder / "out/report.html").as_uri()
+
+
+@pytest.fixture
+def report(page, report_address):
+    page.goto(report_address)
+    return page
+
+
+def player(page, name):
+    return page.evaluate(f"document.getElementById('player').{name}")
+
+
+def test_the_verdict_and_the_files_that_gave_no_clip(report):
+    assert report.inner_text("#verdict").startswith("Fit to train on, with")
+    assert f"{MARKUP}.mp3" in report.inner_text("#problems")
+    assert "notes.pdf" in report.inner_text("#problems")
+
+
+def test_the_table_has_pages_and_flagged_clips_come_first(report):
+    rows = report.locator("#table tbody tr")
+    assert rows.count() == 100
+    assert "loud.wav" in rows.first.inner_text()
+    report.click("#next")
+    assert report.inner_text("#position") == "101 to 122 of 122"
+    assert -1 <= report.locator("#clips").bounding_box()["y"] < 99
+
+
+def test_a_second_click_on_a_header_sorts_downwards(report):
     for _ in ("ascending", "descending"):
-        page.click("th:has-text('Seconds')")
-    assert [rows.nth(at).locator(".number").first.inner_text() for at in range(3)] == [
-        "3.00",
-        "2.00",
-        "0.50",
-    ]
+        report.click("th:has-text('Seconds')")
+    rows = report.locator("#table tbody tr")
+    seconds = [rows.nth(index).locator(".number").first.inner_text() for index in range(3)]
+    assert seconds == ["3.00", "2.00", "0.50"]
 
-    page.fill("#filter", "ONERROR")
-    assert (rows.count(), rows.first.inner_text().count(MARKUP), page.locator("img").count()) == (
-        1,
-        2,
-        0,
-    )
+
+def test_markup_stays_text_and_its_clip_plays(report):
+    report.fill("#filter", "ONERROR")
+    rows = report.locator("#table tbody tr")
+    assert rows.count() == 1
+    assert rows.first.inner_text().count(MARKUP) == 2
+    assert report.locator("img").count() == 0
     rows.first.locator(".play").click()
-    kit.wait_for(lambda: page.evaluate("document.getElementById('player').currentTime") > 0.1)
-    assert page.evaluate("document.getElementById('player').duration") == 2
-
-    for word, left in (
-        ("onerror", 121),
-        ("loud", 120),
-    ):  # The second list keeps the first one's row.
-        page.goto((out / "report.html").as_uri())
-        page.fill("#filter", word)
-        rows.first.locator(".tick").check()
-        with page.expect_download() as download:
-            page.click("#download")
-        download.value.save_as("drop_list.txt")
-        assert run(drop_list="drop_list.txt").totals["clips"] == left
-    assert all(row["source"].startswith("f") for row in manifest(out))
+    kit.wait_for(lambda: player(report, "currentTime") > 0.1)
+    assert player(report, "duration") == 2
 
 
-def test_report_writes_the_same_page_again_and_a_large_table_says_what_it_leaves_out(
-    raw, out, run, page, monkeypatch
-):
+def test_exact_filters_and_links_from_findings(report):
+    report.select_option("#speaker", "2")
+    assert report.inner_text("#position") == "1 to 60 of 60"
+    clipping = report.locator("#findings details", has_text="clipping")
+    clipping.locator("summary").click()
+    clipping.locator(".link").click()
+    assert report.inner_text("#position") == "1 to 1 of 1"
+    for leave in (report.reload, lambda: (report.goto("about:blank"), report.go_back())):
+        leave()
+        shows_all = report.inner_text("#position") == "1 to 100 of 122"
+        assert shows_all == (report.input_value("#source") == "")
+
+
+def test_the_report_changes_nothing_and_points_to_review(report):
+    assert report.locator("input[type=checkbox]").count() == 0
+    assert report.locator("#hint:visible", has_text="audionorm review").count() == 1
+
+
+def test_report_writes_the_same_page_again_without_the_input(raw, out, run):
     fill(raw, 12, 12000, 22050)
     run(profile="vits")
     first = (out / "report.html").read_bytes()
@@ -77,8 +108,12 @@ def test_report_writes_the_same_page_again_and_a_large_table_says_what_it_leaves
     shutil.rmtree(raw)
     audionorm.report(out)
     assert (out / "report.html").read_bytes() == first
+
+
+def test_a_large_table_says_what_it_leaves_out(raw, out, run, page, monkeypatch):
     monkeypatch.setattr(report_page, "TABLE_ROWS", 5)
-    audionorm.report(out)
+    fill(raw, 12, 12000, 22050)
+    run(profile="vits")
     page.goto((out / "report.html").as_uri())
     assert page.inner_text("#verdict") == "Not fit to train on: 1 error"
     assert "leaves out 7" in page.inner_text("#omitted")
@@ -86,44 +121,16 @@ def test_report_writes_the_same_page_again_and_a_large_table_says_what_it_leaves
     assert page.locator("#durations .limit").all_inner_texts() == ["limit 0.38 s", "limit 11.62 s"]
 
 
-def test_exact_filters_links_from_findings_and_ticks_that_stay(raw, out, run, page):
-    for at, speaker in enumerate(("2", "12")):
-        fill(raw / speaker, 60, 8000, seed=100 * at)
-    write(raw / "12/loud.wav", tone(1, level=3))
-    (raw / "notes.pdf").touch()
-    run(speaker={"by": "folder"})
-    page.goto((out / "report.html").as_uri())
-    assert "notes.pdf" in page.inner_text("#problems")
-    page.click("#next")
-    assert 0 <= page.locator("#clips").bounding_box()["y"] + 1 < 100
-    page.select_option("#speaker", "2")
-    assert page.inner_text("#position") == "1 to 60 of 60"
-    page.locator("#findings summary").first.click()
-    page.locator("#findings .link").first.click()
-    assert page.inner_text("#position") == "1 to 1 of 1"
-    page.locator(".tick").check()
-    for leave in (page.reload, lambda: (page.goto("about:blank"), page.go_back())):
-        leave()
-        everything = page.inner_text("#position") == "1 to 100 of 121"
-        assert everything == (page.input_value("#source") == "")
-        assert (page.locator(".tick:checked").count(), page.inner_text("#download")[-3:]) == (
-            1,
-            "(1)",
-        )
-
-
-def test_earlier_drops_outlive_their_list_and_never_return_unsaid(raw, out, run, page):
+def test_an_id_from_the_report_goes_into_a_drop_list_and_its_return_is_noted(raw, out, run, page):
     fill(raw, 3)
     run()
-    Path("drop.txt").write_text(dropped := manifest(out)[0]["id"])
+    page.goto((out / "report.html").as_uri())
+    dropped = page.locator("#table .id").first.inner_text()
+    Path("drop.txt").write_text(dropped)
     run(drop_list="drop.txt")
+    assert [row["source"] for row in manifest(out)] == ["f001.wav", "f002.wav"]
     Path("drop.txt").unlink()
     audionorm.report(out)
-    page.goto((out / "report.html").as_uri())
-    page.locator(".tick").first.check()
-    with page.expect_download() as download:
-        page.click("#download")
-    assert kit.lines(download.value.path()) == [dropped, manifest(out)[0]["id"]]
     assert any(dropped in note for note in run().notes)
 
 
@@ -133,7 +140,7 @@ def test_an_audits_report_moves_with_its_set_and_says_what_cannot_play(raw, page
     audionorm.audit(raw, report=raw / "audit.html")
     page.goto((raw.rename("moved") / "audit.html").absolute().as_uri())
     page.locator("tr:has-text('f000.wav') .play").click()
-    kit.wait_for(lambda: page.evaluate("document.getElementById('player').duration") == 1)
+    kit.wait_for(lambda: player(page, "duration") == 1)
     page.locator("tr:has-text('other.wma') .play").click()
     page.wait_for_selector("#unplayable:has-text('.wma')")
 
@@ -144,5 +151,6 @@ def test_the_report_of_an_audit(raw, page):
     assert kit.cli("audit", raw, "--report", "audit.html").returncode == 1
     page.goto(Path("audit.html").absolute().as_uri())
     assert "It has 2 channels" in page.inner_text("#findings")
+    assert page.is_hidden("#hint")
     page.locator(".play").first.click()
-    kit.wait_for(lambda: page.evaluate("document.getElementById('player').duration") == 1)
+    kit.wait_for(lambda: player(page, "duration") == 1)

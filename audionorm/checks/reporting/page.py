@@ -9,10 +9,8 @@ from typing import Any, NamedTuple
 from urllib.parse import quote
 
 from audionorm.checks.reporting.template import embedded, fill_template
-from audionorm.core.errors import ConfigError
 from audionorm.core.findings import grouped, jsonable
 from audionorm.core.rows import ClipRow, SourceRow
-from audionorm.core.text_files import read_names
 from audionorm.core.verdict import Verdict, input_shares
 from audionorm.store import REPORT, DatasetInfo, Output
 from audionorm.targets import Settings
@@ -50,7 +48,8 @@ class Page:
     def __init__(
         self, title: str, settings: Settings, verdict: Verdict, steps: Sequence[str] = ()
     ) -> None:
-        chunk, least_peak = settings.recipe.chunk, settings.recipe.level.min_peak_db
+        chunk = settings.recipe.chunk
+        least_peak = settings.recipe.level.min_peak_db
         lengths = [limit for limit in (chunk.shortest, chunk.longest) if 2 < limit < 2**30]
         self.data: dict[str, Any] = {
             "title": title,
@@ -65,10 +64,11 @@ class Page:
             "durationLimits": [length / settings.config.sample_rate for length in lengths],
             "levelLimits": [] if least_peak is None else [least_peak],
         }
-        self._durations, self._levels = Counter[int](), Counter[int]()
+        self._durations: Counter[int] = Counter()
+        self._levels: Counter[int] = Counter()
         self._speakers: dict[str, dict[str, float]] = defaultdict(lambda: defaultdict(float))
         self._formats: dict[tuple[Any, ...], list[float]] = defaultdict(lambda: [0, 0.0])
-        self._problems: dict[str, list[tuple[str | None, ...]]] = {at: [] for at in _WITHOUT_CLIPS}
+        self._problems: dict[str, list[tuple[str | None, ...]]] = {status: [] for status in _WITHOUT_CLIPS}
         self._problem_count = 0
         self._flagged: list[TableRow] = []
         self._plain: list[TableRow] = []
@@ -80,9 +80,11 @@ class Page:
             self._levels[math.floor(row.peak_db)] += 1
         self._speakers[row.speaker or ""][row.split] += row.seconds
         kept = self._flagged if row.flags else self._plain
-        if len(kept) < TABLE_ROWS:
-            long = row.text and len(row.text) > _TEXT_CHARACTERS
-            kept.append(row._replace(text=f"{row.text!s:.{_TEXT_CHARACTERS}}…") if long else row)
+        if len(kept) >= TABLE_ROWS:
+            return
+        if row.text and len(row.text) > _TEXT_CHARACTERS:
+            row = row._replace(text=f"{row.text[:_TEXT_CHARACTERS]}…")
+        kept.append(row)
 
     def add_format(
         self, codec: str | None, rate: int, channels: int | None, seconds: float
@@ -104,20 +106,26 @@ class Page:
             rows = rows[: len(rows) * 3 // 4]
         return rows
 
-    def render(self) -> bytes:
-        """The page."""
+    def _speaker_rows(self) -> list[tuple[str, dict[str, float]]]:
+        """The seconds by split of the speakers with most audio, and one row for all others."""
         speakers = sorted(
             self._speakers.items(), key=lambda item: (-sum(item[1].values()), item[0])
         )
-        others: dict[str, float] = defaultdict(float)
-        for _, splits in speakers[_SPEAKERS:]:
-            for split, seconds in splits.items():
-                others[split] += seconds
-        rest = [(f"{len(speakers) - _SPEAKERS:,} others", others)] if others else []
+        shown, others = speakers[:_SPEAKERS], speakers[_SPEAKERS:]
+        if others:
+            total: dict[str, float] = defaultdict(float)
+            for _, splits in others:
+                for split, seconds in splits.items():
+                    total[split] += seconds
+            shown.append((f"{len(others):,} others", total))
+        return shown
+
+    def render(self) -> bytes:
+        """The page."""
         formats = [(*kind, *sums) for kind, sums in self._formats.items()]
         counted = {
             "clips": self._durations.total(),
-            "speakers": speakers[:_SPEAKERS] + rest,
+            "speakers": self._speaker_rows(),
             "formats": sorted(formats, key=lambda row: -row[-1])[:30],
             "problems": [row for rows in self._problems.values() for row in rows],
             "problemCount": self._problem_count,
@@ -150,19 +158,14 @@ def page_of_output(
     sources: Iterable[SourceRow],
 ) -> bytes:
     """The report of a finished output."""
-    page, totals = Page(os.path.basename(output.root), settings, verdict), info.totals
+    page = Page(os.path.basename(output.root), settings, verdict)
     page.data |= {
         "rate": None if settings.config.keeps_rate else settings.config.sample_rate,
         "format": f"{settings.config.channels.replace('split', 'mono')} {settings.config.sample_format}",
-        "hours": list(input_shares(totals).items()),
-        "splitSeconds": totals.get("split_seconds"),
-        "dropped": info.dropped,  # A new drop list must hold the old one's rows.
+        "hours": list(input_shares(info.totals).items()),
+        "splitSeconds": info.totals.get("split_seconds"),
+        "isOutput": True,
     }
-    if (drop_list := info.settings.get("drop_list")) and info.asked is None:
-        try:  # Release 1 did not record them.
-            page.data["dropped"] = [name for _, name in read_names(drop_list, "utf-8")]
-        except ConfigError:
-            page.data["lostDropList"] = drop_list
     for row in clips:
         address = row.path if row.path.isascii() else quote(row.path)
         unlisted = row.text is None and settings.profile.needs_text
@@ -171,7 +174,7 @@ def page_of_output(
             id=row.id, address=address, seconds=row.duration, peak_db=row.peak_db, text=row.text,
             speaker=row.speaker, split=split, flags=row.flags, source=row.source, rms_db=row.rms_db,
             start=round(row.start_sample / row.sample_rate, 2),
-        )  # fmt: skip
+        )
         page.add_clip(shown)
     for source in sources:
         if source.source_rate and source.source_samples:

@@ -23,19 +23,6 @@ function say(id, message) {
   $(id).hidden = !message;
 }
 
-// A value that outlives a reload. Where the browser forbids that, it lasts as long as the page.
-function stored(key, kind = "localStorage") {
-  let fallback = null;
-  return {
-    get() {
-      try { return fallback ?? JSON.parse(window[kind].getItem(key)); } catch { return fallback; }
-    },
-    set(value) {
-      try { window[kind].setItem(key, JSON.stringify(value)); } catch { fallback = value; }
-    },
-  };
-}
-
 // Fill the exact filters with their choices, and keep what was chosen.
 function showFilters(choices, onChange) {
   const { compare } = new Intl.Collator(undefined, { numeric: true });

@@ -105,8 +105,6 @@ const columns = [
   ["rms", "RMS dB", "number", (clip) => [clip.rms.toFixed(1)]],
   ["speaker", "Speaker", ""], ["split", "Split", ""], ["flags", "Flags", "flag", (clip) => [clip.flags.join(" ")]], ["text", "Text", "long"],
 ].filter(([key]) => clips.some((clip) => clip[key] !== null && clip[key].length !== 0));
-const ticks = stored(`audionorm ticks ${location.pathname}`), ids = new Set(clips.map((clip) => clip.id));
-const ticked = () => new Set((ticks.get() ?? []).filter((id) => ids.has(id)));
 let shown = clips, page = 0, playing = null, named = null;
 
 // A finding names a source, or a clip's own file.
@@ -155,30 +153,11 @@ function playButton(clip) {
   return button;
 }
 
-function showTicks() {
-  const { size } = ticked();
-  $("download").disabled = !size;
-  $("download").textContent = `Download drop list${size ? ` (${size})` : ""}`;
-}
-
-function tickBox(clip, checked) {
-  const box = Object.assign(make("input", "tick"), { type: "checkbox", checked, autocomplete: "off" });
-  box.setAttribute("aria-label", `Leave out ${clip.id}`);
-  box.onchange = () => {
-    const now = ticked();
-    box.checked ? now.add(clip.id) : now.delete(clip.id);
-    ticks.set([...now]);
-    showTicks();
-  };
-  return box;
-}
-
 function drawClips() {
   stop();
-  const first = page * PAGE_ROWS, rows = shown.slice(first, first + PAGE_ROWS), now = ticked();
-  showTicks();
+  const first = page * PAGE_ROWS, rows = shown.slice(first, first + PAGE_ROWS);
   $("table").tBodies[0].replaceChildren(...rows.map((clip) =>
-    make("tr", "", data.dropped ? make("td", "", tickBox(clip, now.has(clip.id))) : null, make("td", "", playButton(clip)),
+    make("tr", "", make("td", "", playButton(clip)),
       ...columns.map(([key, , style, cell]) => make("td", style, ...(cell ? cell(clip) : [clip[key] ?? ""]))))));
   $("position").textContent = rows.length ? `${number(first + 1)} to ${number(first + rows.length)} of ${number(shown.length)}` : "No clip matches.";
   $("previous").disabled = page === 0;
@@ -212,18 +191,12 @@ function sortingHeader([key, label, style]) {
   return header;
 }
 
-function download() {
-  const lines = [...data.dropped, ...[...ticked()].sort()].map((line) => `${line}\n`);
-  const href = URL.createObjectURL(new Blob(lines, { type: "text/plain" }));
-  Object.assign(make("a", ""), { href, download: "drop_list.txt" }).click();
-}
-
 function showClips() {
   $("clips").hidden = !clips.length;
-  $("download").hidden = $("hint").hidden = !data.dropped;
+  $("hint").hidden = !data.isOutput;
   $("omitted").textContent = data.clips === clips.length ? "Flagged clips come first."
     : `The table holds ${number(clips.length)} clips, flagged ones first, and leaves out ${number(data.clips - clips.length)}. The charts count them all.`;
-  $("table").tHead.rows[0].append(...(data.dropped ? [make("th", "", "Drop")] : []), make("th", ""), ...columns.map(sortingHeader));
+  $("table").tHead.rows[0].append(make("th", ""), ...columns.map(sortingHeader));
   const distinct = (of) => [...new Set(clips.flatMap(of))].filter(Boolean);
   showFilters({
     speaker: distinct((clip) => clip.speaker), split: distinct((clip) => clip.split),
@@ -232,12 +205,7 @@ function showClips() {
   for (const [id, step] of [["previous", -1], ["next", 1]]) {
     $(id).onclick = () => { page += step; drawClips(); $("clips").scrollIntoView(); };
   }
-  if (data.lostDropList) {
-    say("lost", `The earlier drop list, ${data.lostDropList}, cannot be read. Add its lines to the one that you download, or its clips will come back.`);
-  }
   window.onpageshow = filterClips;
-  window.onstorage = drawClips;
-  $("download").onclick = download;
   $("player").onended = () => stop();
   drawClips();
 }

@@ -34,7 +34,8 @@ def rewrite_report(folder: str) -> Result:
     info = output.info()
     assert info is not None
     rows = ManifestRows(output)
-    settings, path = recorded_settings(info), output.path(report_name(output))
+    settings = recorded_settings(info)
+    path = output.path(report_name(output))
     too_many_failed = failed_share(info.totals) > settings.config.max_failed
     deque(rows, maxlen=0)  # Reading the rows finds the broken ones.
     findings = chain(recorded_findings(output), findings_of_run(output, info), rows.findings)

@@ -19,10 +19,9 @@ def _asset(folder: str, name: str) -> bytes:
 
 def fill_template(folder: str, name: str, data: object) -> bytes:
     """The page of `name`.html, .css and .js. Its policy lets only that script run."""
-    style, script = (
-        _asset(os.path.dirname(__file__), f"parts.{kind}") + _asset(folder, f"{name}.{kind}")
-        for kind in ("css", "js")
-    )
+    shared = os.path.dirname(__file__)
+    style = _asset(shared, "parts.css") + _asset(folder, f"{name}.css")
+    script = _asset(shared, "parts.js") + _asset(folder, f"{name}.js")
     allowed = base64.b64encode(hashlib.sha256(script).digest())
     page = _asset(folder, f"{name}.html").replace(b"@HASH@", allowed).replace(b"/*STYLE*/", style)
     return page.replace(b"/*SCRIPT*/", script).replace(b"@DATA@", embedded(data))

@@ -1,4 +1,18 @@
 // The review. parts.js comes before it. Keys never wait for the server: saves follow in order.
+
+// A value that outlives a reload. Where the browser forbids that, it lasts as long as the page.
+function stored(key, kind = "localStorage") {
+  let fallback = null;
+  return {
+    get() {
+      try { return fallback ?? JSON.parse(window[kind].getItem(key)); } catch { return fallback; }
+    },
+    set(value) {
+      try { window[kind].setItem(key, JSON.stringify(value)); } catch { fallback = value; }
+    },
+  };
+}
+
 const PAGE_ROWS = 10, AHEAD = 60, BINS = 256;
 const CONTROLS = ["filter", "speaker", "split", "flag", "source", "status", "sort"];
 const BOXES = { text: $("text"), speaker: $("voice") };
