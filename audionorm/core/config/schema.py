@@ -23,6 +23,7 @@ Replacement = NewType("Replacement", str)
 Origin = Literal["user", "input", "trainer"]
 """The user for the whole run, the user for one input, or what follows from the trainer's settings."""
 
+DEFAULT_PROFILE = "generic"
 KEEP = "keep"
 _LONGEST = limits.MAX_HOURS * 3600
 Count = Annotated[int, Meta(ge=1, le=limits.MAX_CLIP_SAMPLES)]
