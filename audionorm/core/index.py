@@ -18,7 +18,10 @@ from audionorm.core.errors import no_temporary_space
 V = TypeVar("V")
 
 IN_MEMORY = 30_000
-"""The most that a table holds in memory, as the sum of its values' weights."""
+"""The most that a table holds in memory, as the sum of its values' weights.
+
+A value weighs 1, unless it has a `weight`: a record that can grow says how large it is.
+"""
 
 _ROWS_IN_A_WRITE = 200
 _PICKLED = b"\xc1"  # No MessagePack value starts with this byte.
@@ -60,13 +63,13 @@ class Table(Generic[V]):
         rows = self._query("SELECT value FROM entries ORDER BY key, rowid")
         return (self._decode(data) for (data,) in rows)
 
-    def add(self, key: str, value: V, weight: int = 1) -> None:
+    def add(self, key: str, value: V, weight: int = 0) -> None:
         self._length += 1
         if self._database:
             self._insert(key, value)
             return
         self._memory.setdefault(key, []).append(value)
-        self._weight += weight
+        self._weight += weight or getattr(value, "weight", 1)
         if self._weight > IN_MEMORY:
             self._move_to_disk()
 

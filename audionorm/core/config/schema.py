@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal, NewType
 from msgspec import Meta, Struct
 
 from audionorm.core import limits
+from audionorm.core.errors import ConfigError
 from audionorm.core.lengths import to_samples
 
 Path = NewType("Path", str)
@@ -216,6 +217,18 @@ class Config(Struct, frozen=True, kw_only=True):
             if self.keeps_rate and "sample_rate" in values
             else values
         )
+
+    @property
+    def output_rate(self) -> int:
+        """The one rate of all clips. With `sample_rate: keep` there is none, and this raises."""
+        if self.keeps_rate:
+            raise ConfigError("sample_rate is keep, but this needs one rate. Give a number.")
+        return self.sample_rate
+
+    @property
+    def has_clip_length(self) -> bool:
+        """Whether a fixed length is given, in seconds or in samples."""
+        return self.chunk.seconds is not None or self.chunk.samples is not None
 
     @property
     def clip_samples(self) -> int | None:
