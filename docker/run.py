@@ -45,9 +45,10 @@ def build(target, base=None):
 
 def mounts(config_path):
     """What a config names, as {path: read-only}. Each keeps its path, so the lists work on the host."""
+    from audionorm.inputs import InputFileSystem
     from audionorm.inputs.role_globs import split_glob
     from audionorm.metadata.lists.kaldi import RECORDINGS
-    from audionorm.metadata.read_lists import expand
+    from audionorm.metadata.read_lists import expand_text_files
     from audionorm.targets.settings import load_settings
 
     settings = load_settings(config_path)
@@ -61,7 +62,8 @@ def mounts(config_path):
     assigned = [
         entry for own in of_inputs for entries in own.split.assign.values() for entry in entries
     ]
-    lists = [path for own in of_inputs for path in expand(own.text.file)]
+    with InputFileSystem() as fs:
+        lists = [path for own in of_inputs for path in expand_text_files(fs, own.text.file)]
     named = [
         config_path,
         *folders,

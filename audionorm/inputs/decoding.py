@@ -35,15 +35,15 @@ def decode_all(
         yield batch
 
 
-def read_tracks(
-    fs: InputFileSystem, config: Config, videos: Sequence[AudioRef], track: int | str
+def read_subtitle_tracks(
+    fs: InputFileSystem, config: Config, videos: Sequence[AudioRef]
 ) -> dict[str, SubtitleTracks]:
     """The subtitles inside some videos, by name. Workers read them, since a file can crash a library."""
     with make_executor(
         config.workers, config.timeout_seconds, [RANGE_BYTES] * len(videos)
     ) as executor:
         batches = map_files(
-            fs, executor, partial(_read_tracks, track=track), videos, Meter(0, None)
+            fs, executor, partial(_read_tracks, track=config.track), videos, Meter(0, None)
         )
         return {
             file.name: found

@@ -1,7 +1,6 @@
 """What lists, subtitles and corpora say about the audio: texts, times, speakers and splits."""
 
-from audionorm.metadata.assigned import assigned_paths
-from audionorm.metadata.attach import Metadata, Shared
+from audionorm.metadata.attach import attach_metadata, read_metadata
 from audionorm.metadata.clip_matcher import ClipMatcher, shared_prefixes
 from audionorm.metadata.corrections import (
     append_corrections,
@@ -9,14 +8,13 @@ from audionorm.metadata.corrections import (
     read_corrections,
     take_back,
 )
-from audionorm.metadata.inputs import list_holdout, list_inputs
-from audionorm.metadata.leftovers import report_leftovers
 from audionorm.metadata.lists.columns import is_known_header
 from audionorm.metadata.lists.formats import open_list
 from audionorm.metadata.lists.guess import Kind, kind_of
 from audionorm.metadata.lists.kaldi import stand_in_speaker
 from audionorm.metadata.lists.listing import ListFile, Rows
 from audionorm.metadata.lists.records import without_spreadsheet_cells
+from audionorm.metadata.manifests import list_holdout, read_manifests
 from audionorm.metadata.markup import (
     find_markup,
     join_texts,
@@ -26,8 +24,15 @@ from audionorm.metadata.markup import (
     tidy_text,
 )
 from audionorm.metadata.match import AUDIO_FOLDERS
-from audionorm.metadata.merged_speakers import MergedSpeakers
-from audionorm.metadata.scope import Scope
+from audionorm.metadata.old_names import (
+    IndexedMetadata,
+    Metadata,
+    Scope,
+    Shared,
+    list_inputs,
+    report_leftovers,
+)
+from audionorm.metadata.records import InputMetadata, TargetOptions
 from audionorm.metadata.speakers import (
     SPEAKERS,
     SpeakerNames,
@@ -53,17 +58,19 @@ __all__ = [
     "KANA",
     "SPEAKERS",
     "ClipMatcher",
+    "IndexedMetadata",
+    "InputMetadata",
     "Kind",
     "ListFile",
-    "MergedSpeakers",
     "Metadata",
     "NamedSplits",
     "Rows",
     "Scope",
     "Shared",
     "SpeakerNames",
+    "TargetOptions",
     "append_corrections",
-    "assigned_paths",
+    "attach_metadata",
     "check_ids",
     "check_text_rate",
     "correction",
@@ -80,6 +87,8 @@ __all__ = [
     "number_speakers",
     "open_list",
     "read_corrections",
+    "read_manifests",
+    "read_metadata",
     "read_speaker_ids",
     "report_leftovers",
     "shared_prefixes",

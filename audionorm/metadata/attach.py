@@ -1,192 +1,173 @@
-"""Make a source of some files: give it its text, its labels and its way of cutting."""
+"""Turn the input files into sources, each with its texts, labels and way of cutting."""
 
-import os
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
-
-from msgspec.structs import replace
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 
 from audionorm.core.config.conditions import EXTRA, parse_condition
+from audionorm.core.config.schema import Config
+from audionorm.core.errors import ConfigError
 from audionorm.core.findings import Finding
-from audionorm.core.languages import language_code
+from audionorm.core.formatting import some
+from audionorm.core.index import Table
 from audionorm.core.records import AudioRef, Segment, Source
-from audionorm.metadata.beside import Beside
-from audionorm.metadata.clip_matcher import ClipMatcher
-from audionorm.metadata.inventory import Inventory
-from audionorm.metadata.layouts import Place
-from audionorm.metadata.listed_rows import Rank, filled
-from audionorm.metadata.markup import tidy_text
-from audionorm.metadata.read_lists import ListReader
-from audionorm.metadata.scope import Scope
+from audionorm.inputs import InputFiles, InputGroup, folder_prefix
+from audionorm.metadata.assigned import assign_splits
+from audionorm.metadata.drop_list import read_drop_list
+from audionorm.metadata.group_files import GroupFiles
+from audionorm.metadata.leftovers import report_leftovers
+from audionorm.metadata.merged_speakers import MergedSpeakers
+from audionorm.metadata.pairs import Pairs, join_roles
+from audionorm.metadata.records import InputMetadata, TargetOptions
+from audionorm.metadata.source_builder import SourceBuilder
+from audionorm.metadata.source_filter import SourceFilter
 from audionorm.metadata.speakers import SpeakerNames
 from audionorm.metadata.splits import NamedSplits
-from audionorm.metadata.texts import TIMED_MODES, Texts
-
-_NOTHING = Segment()
-_A_BOOK = "A text that no clip could hold. " * 1000
 
 
-@dataclass(kw_only=True)
-class Shared:
-    """What the scopes of a run have in common."""
+def attach_metadata(
+    files: InputFiles,
+    config: Config,
+    targets: Sequence[TargetOptions],
+    corrections: Iterable[Segment | Finding] = (),
+    clip_rows: Iterable[Segment | Finding] = (),
+) -> tuple[Table[Source], InputMetadata]:
+    """The sources of a run or of its shard, by name, and what else the text files say.
 
-    findings: list[Finding] = field(default_factory=list)
-    inventory: Inventory = field(default_factory=Inventory)
-    folder_splits: NamedSplits = field(default_factory=lambda: NamedSplits(()))
-    clip_rows: ClipMatcher = field(default_factory=ClipMatcher)
-    """The rows of lists that name our clips."""
-
-    corrections: ClipMatcher = field(default_factory=ClipMatcher)
-
-
-class Metadata:
-    """The texts and labels of a scope. Making it reads the scope's lists.
-
-    `inputs` are the paths of all the run's inputs. `Texts` explains `chunk_mode` and `takes_subtitles`.
+    `targets` has one entry for each input, and `corrections` are the rows of corrections.jsonl.
+    `clip_rows` give texts to clips, as the rows of a list that names clips do.
+    Raises ConfigError for a list or a setting that cannot be used.
     """
+    metadata = InputMetadata()
+    sources = Table(Source)
+    folder_splits = _folder_splits(files.audio)
+    pairs = join_roles(files, config) if config.pairs else Pairs(first_files=files)
+    metadata.findings += pairs.findings
+    for source in pairs.unmatched:
+        sources.add(source.name, source)
 
-    def __init__(
-        self,
-        scope: Scope,
-        shared: Shared,
-        speakers: SpeakerNames,
-        chunk_mode: Callable[..., str],
-        inputs: Sequence[str],
-        *,
-        takes_subtitles: bool,
-    ) -> None:
-        self.scope, self.speakers = scope, speakers
-        self.config = config = scope.config
-        self._shared = shared
-        self.reader = ListReader(
-            scope, shared.clip_rows, shared.inventory, shared.findings,
-            takes_books=lambda: chunk_mode(timed=None, text=_A_BOOK) == "align",
-        )  # fmt: skip
-        self.reader.read(inputs)
-        beside = Beside(scope.fs, config, shared.inventory, shared.findings)
-        self.texts = Texts(
-            config, beside, self.reader.layouts, shared.inventory, chunk_mode, takes_subtitles
-        )
-        self.columns = {"channel"} if config.channels == "split" else set()
-        """The names under `extra` that its sources have."""
-        self.conditions = [parse_condition(text) for text in config.filters.where]
-        self.aligned = 0
-        """How many of its sources have their words found in their audio."""
+    # Every list is read before any source is made, since a row may name a clip of another input.
+    builders = []
+    for group in files.groups:
+        target = targets[min(group.roots)]
+        speakers = _speaker_names(files, group, target)
+        metadata.speakers |= dict.fromkeys(group.roots, speakers)
+        shares_lists = bool(config.text.file) and group.config.text.file == config.text.file
+        group_files = GroupFiles(pairs.first_files, group, shares_lists=shares_lists)
+        builders.append(SourceBuilder(group_files, target, speakers, folder_splits, metadata))
 
-        self._any_text = False
-        self._defaults = Segment(
-            language=language_code(config.language),
-            extra={"input": self.scope.name} if self.scope.name else {},
-        )
+    for matcher, rows in ((metadata.clip_rows, clip_rows), (metadata.corrections, corrections)):
+        for row in rows:
+            if isinstance(row, Finding):
+                metadata.findings.append(row)
+            else:
+                matcher.add(row)
+    if config.drop_list:
+        for row in read_drop_list(files.fs, config.drop_list, config.text.encoding):
+            metadata.drops.add(row)
 
-    def attach(self, files: tuple[AudioRef, ...]) -> Source:
-        """The source of these files. One that can give no clip gets a `drop_reason`."""
-        first, layouts = files[0], self.reader.layouts
-        place = layouts.place_of(first.path) if layouts else None
-        listed = self.reader.transcripts.listed.of(first.path)
-        whole, segments, mode = self.texts.choose(first, listed, place)
-        of_corpus = layouts.labels_of(place) if place else _NOTHING
-        may_take_book = not (whole.text or segments) and mode in ("align", "silence")
-        if may_take_book and (book := self.reader.books.for_audio(first.path)):
-            whole, mode = filled(book, whole), "align"
-        self.aligned += mode == "align" and bool(whole.text)
-        whole = self._with_labels(whole, first, of_corpus, place)
-        segments = tuple(
-            [self._tidied(filled(segment, replace(whole, speaker=None))) for segment in segments]
-        )
-        for row in (whole, *segments):
-            self.columns.update(row.extra)
-            self._any_text = self._any_text or row.text is not None
-        source = Source(
-            files=files,
-            mode="silence" if mode == "align" else mode,
-            aligns=mode == "align" and bool(whole.text),
-            segments=segments,
-            whole=whole,
-            corpus_speaker=of_corpus.speaker,
-        )
-        source = replace(source, speaker=self.speakers.of(source))
-        is_listed = listed.rank is not None and (listed.rank > Rank.FOUND or not place)
-        if not (is_listed or whole.text or segments) and self._is_closed(first, place):
-            return replace(source, drop_reason="unlisted", message="no list of its corpus names it")
-        return self._filtered(source)
+    merged_speakers = MergedSpeakers(() if config.pairs else files.roots)
+    for builder in builders:
+        source_filter = SourceFilter(builder.files.config, builder.speakers, metadata.has_clip_rows)
+        builder.read_subtitle_tracks()
+        for file in builder.files.audio_in_shard():
+            source = source_filter.apply(builder.build(pairs.files_of(file)))
+            sources.add(source.name, source, 1 + len(source.segments) // 2)
+            merged_speakers.add(source, builder.speakers)
+            metadata.any_aligned |= source.aligns
+        if builder.expects_text():
+            metadata.inputs_with_texts.update(builder.files.roots)
 
-    def _is_closed(self, file: AudioRef, place: Place | None) -> bool:
-        """Whether the lists around a file name all the audio that belongs to the dataset."""
-        if place:
-            return place.layout.only_listed
-        return os.path.dirname(file.path) in self.reader.transcripts.complete_folders
+    if files.shard is None:  # These need every source, so they wait for the merge of the shards.
+        metadata.findings += merged_speakers.findings()
+        _require_filtered_columns(builders)
+        metadata.assigned_splits = assign_splits(files, config, sources, metadata.inventory)
+        for builder in builders:
+            _report_unread_files(builder, metadata, partial(_wants_text, sources))
+    return sources, metadata
 
-    def _with_labels(
-        self, whole: Segment, file: AudioRef, of_corpus: Segment, place: Place | None
-    ) -> Segment:
-        if place:
-            whole = filled(whole, replace(of_corpus, speaker=None))
-            if group := place.layout.group and whole.extra.get(place.layout.group):
-                whole = replace(whole, group=f"{place.layout.name}:{group}")
-        if self._defaults != _NOTHING:
-            whole = filled(whole, self._defaults)
-            whole = replace(whole, extra=whole.extra | self._defaults.extra)
-        if not whole.split and (
-            split := self._shared.folder_splits.of(file.name.rpartition("/")[0])
-        ):
-            whole = replace(whole, split=split)
-        return self._tidied(whole)
 
-    def _tidied(self, row: Segment) -> Segment:
-        config = self.config
-        if row.split and (config.corpus == "none" or not config.split.official):
-            row = replace(row, split=None)
-        if row.text and (config.text.replace or config.text.strip_markup):
-            row = replace(row, text=tidy_text(row.text, config.text))
-        return row
+def read_metadata(
+    files: InputFiles, audio: Sequence[AudioRef]
+) -> tuple[Table[Source], InputMetadata]:
+    """What the text files of one path say about some of its audio, for an audit.
 
-    def _filtered(self, source: Source) -> Source:
-        """Leave out, before it is decoded, a source of which no clip would stay."""
-        if source.mode in TIMED_MODES and not source.segments:
-            return replace(
-                source, drop_reason="no_cue", message="it has no subtitles or times with text"
+    All times are taken and nothing is filtered, so no trainer's needs come into it.
+    """
+    (group,) = files.groups
+    metadata = InputMetadata()
+    builder = SourceBuilder(
+        GroupFiles(files, group),
+        TargetOptions(chunk_mode=lambda *, timed, text: timed or "none", needs_text=True),
+        SpeakerNames(group.config.speaker),
+        _folder_splits(audio),
+        metadata,
+        require_language_choice=False,
+    )
+    sources = Table(Source)
+    for file in audio:
+        source = builder.build((file,))
+        sources.add(source.name, source, 1 + len(source.segments) // 2)
+
+    def lacks_text(name: str) -> bool:
+        return any(not (source.segments or source.whole.text) for source in sources.get(name))
+
+    report_leftovers(builder.files, builder.lists, metadata.inventory, lacks_text)
+    return sources, metadata
+
+
+def _folder_splits(audio: Iterable[AudioRef]) -> NamedSplits:
+    return NamedSplits({file.name.rpartition("/")[0] for file in audio})
+
+
+def _speaker_names(files: InputFiles, group: InputGroup, target: TargetOptions) -> SpeakerNames:
+    config = group.config
+    prefix, top_folder = "", None
+    if "input" in (config.origins.get("speaker.by"), config.origins.get("speaker.pattern")):
+        # An input's own rule is about the paths under that input.
+        (root,) = group.roots.values()
+        prefix = root.prefix
+        top_folder = folder_prefix(files.fs, root.path).removesuffix("/")
+    elif len(files.roots) > 1:
+        # A first input keeps its bare names when a second is added. Its folder names its speaker.
+        bare_roots = [root for root in group.roots.values() if not root.prefix]
+        if bare_roots:
+            top_folder = folder_prefix(files.fs, bare_roots[0].path).removesuffix("/")
+    return SpeakerNames(
+        config.speaker,
+        target.speaker_names,
+        has_roles=bool(config.pairs),
+        prefix=prefix,
+        top_folder=top_folder,
+        input_name=group.name,
+    )
+
+
+def _require_filtered_columns(builders: Sequence[SourceBuilder]) -> None:
+    """Refuse a condition of `filters.where` on a column that no source has."""
+    columns = sorted({EXTRA + name for builder in builders for name in builder.extra_columns})
+    for builder in builders:
+        for condition in map(parse_condition, builder.files.config.filters.where):
+            if not condition.field.startswith(EXTRA) or condition.field in columns:
+                continue
+            known = f"They have {some(columns, 12)}" if columns else "They have no other columns"
+            raise ConfigError(
+                f"filters.where names {condition.field}, which the input's lists lack. {known}."
             )
-        if self.has_clip_rows(source):
-            return source
-        if self.config.chunk.mode == "align" and not (
-            source.aligns or self.config.speech.transcribe
-        ):
-            return replace(source, drop_reason="no_text", message="it has no text to align with")
-        may_get_text = source.segments or source.whole.text or self.config.speech.transcribe
-        if self.config.text.required and not may_get_text:
-            return replace(source, drop_reason="no_text")
-        if not source.segments and self.speakers.is_unwanted(source.speaker):
-            return replace(
-                source, drop_reason="filtered", message=f"speaker.names lacks {source.speaker}"
-            )
-        for condition in () if source.segments else self.conditions:
-            known = {"speaker": source.speaker}
-            if source.whole.language or not self.config.speech.transcribe:
-                known["language"] = source.whole.language
-            known |= {EXTRA + name: value for name, value in source.whole.extra.items()}
-            is_known = condition.field in known or condition.field.startswith(EXTRA)
-            is_known = is_known and (condition.field, self.config.channels) != (
-                f"{EXTRA}channel",
-                "split",
-            )
-            if is_known and not condition.holds(known.get(condition.field)):
-                return replace(
-                    source,
-                    drop_reason="filtered",
-                    message=f"filters.where refuses its {condition.field}",
-                )
-        return source
 
-    def has_clip_rows(self, source: Source) -> bool:
-        """Whether a list or a correction names a clip of a source."""
-        matchers = self._shared.clip_rows, self._shared.corrections
-        return any(matcher.names_clips_of(source.name) for matcher in matchers)
 
-    def lacks_text(self, source: Source) -> bool:
-        """Whether a source has no text, in an input that has some or should have."""
-        text = self.config.text
-        expected = self._any_text or self.reader.transcripts.any or text.required or text.file
-        if not expected or self.config.speech.transcribe or source.segments or source.whole.text:
-            return False
-        return source.drop_reason in (None, "no_text") and not self.has_clip_rows(source)
+def _report_unread_files(
+    builder: SourceBuilder, metadata: InputMetadata, lacks_text: Callable[[str], bool]
+) -> None:
+    config = builder.files.config
+    for path in (config.input_list, config.drop_list):
+        if path:
+            metadata.inventory.pass_over(path)
+    report_leftovers(builder.files, builder.lists, metadata.inventory, lacks_text)
+
+
+def _wants_text(sources: Table[Source], name: str) -> bool:
+    """Whether a source has no text, and would be used if it had one."""
+    source = sources.last(name)
+    if source is None or source.segments or source.whole.text:
+        return False
+    return source.drop_reason in (None, "no_text", "no_cue")

@@ -49,9 +49,9 @@ class Inventory:
     def unused(self, path: str, message: str, fix: str) -> None:
         """Report a file, unless it has been used or reported already."""
         if path not in self:
-            self.not_cut_by(path, message, fix)
+            self.partly_unused(path, message, fix)
 
-    def not_cut_by(self, path: str, message: str, fix: str) -> None:
+    def partly_unused(self, path: str, message: str, fix: str) -> None:
         """Report a file once, even if its other columns have been used."""
         if path in self._reported:
             return

@@ -44,7 +44,7 @@ class Listed(NamedTuple):
     by_stem_alone: bool = False
 
 
-def filled(row: Segment, other: Segment) -> Segment:
+def fill_labels(row: Segment, other: Segment) -> Segment:
     """`row`, with the labels that it lacks taken from `other`."""
     return replace(
         row, speaker=row.speaker or other.speaker, language=row.language or other.language,
@@ -95,7 +95,7 @@ class ListedRows:
         row = best.row
         for other in others:
             if other.rank != best.rank or not _disagree(best.row, other.row):
-                row = filled(row, other.row) if other.fit else row
+                row = fill_labels(row, other.row) if other.fit else row
                 continue
             problem = (
                 f"line {best.row.line} of {best.row.file} gives {other.row.audio} another text"

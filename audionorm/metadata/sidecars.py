@@ -1,4 +1,4 @@
-"""Find the transcripts, timings and subtitles that lie beside the audio."""
+"""Find the sidecar files of a recording: the transcripts, timings and subtitles beside it."""
 
 import os
 import re
@@ -16,80 +16,101 @@ SUBTITLES = (".ass", ".ssa", ".vtt", ".srt")
 
 TIMINGS = (".textgrid", ".json", ".tsv")
 TRANSCRIPTS = (".txt", ".lab")
-CONTAINERS = (".mkv", ".mka", ".webm", ".mp4", ".m4v", ".mov")
-"""Those that can hold their subtitles themselves."""
 
-_FIELD = re.compile(r"\.(transcript|transcription|text|sentence|meta|metadata)$")
+_WEBDATASET_FIELD = re.compile(r"\.(transcript|transcription|text|sentence|meta|metadata)$")
 """In WebDataset, `a.audio.flac` and `a.transcript.txt` are fields of the sample `a`."""
 
 
+class SubtitleFile(NamedTuple):
+    tag: str
+    """The `en` of `talk.en.srt`, or nothing."""
+
+    path: str
+
+
 class _Folder(NamedTuple):
-    """Its text files by name, and (language, subtitle file) by the name of the audio."""
+    """The sidecar files of one folder."""
 
     texts: Table[str]
-    subtitles: dict[str, list[tuple[str, str]]]
+    """The names of its transcripts and timings, under each form in which they may be asked for."""
 
-    def text_called(self, name: str) -> str | None:
-        """The file of just this name, or else the first whose name comes to it."""
-        found = self.texts.get(name)
-        return name if name in found else min(found, default=None)
+    subtitles: dict[str, list[SubtitleFile]]
+    """By the name that their audio would have, without its extension."""
+
+    def text_named(self, name: str) -> str | None:
+        """The file of just this name, or else the first whose name differs only in form."""
+        names = self.texts.get(name)
+        return name if name in names else min(names, default=None)
 
 
 class SidecarIndex:
-    """The text files of the latest folders. Names are compared in one case and Unicode form."""
+    """Lists a folder once for all its recordings. Names are compared in one case and Unicode form.
+
+    `suffix` is the setting `text.suffix`.
+    """
 
     def __init__(self, fs: InputFileSystem, suffix: str | None) -> None:
         self._fs = fs
-        self.suffixes = (match_key(suffix),) if suffix else TRANSCRIPTS
-        self._folder = lru_cache(maxsize=64)(self._list)
+        self.transcript_suffixes = (match_key(suffix),) if suffix else TRANSCRIPTS
+        self._folder = lru_cache(maxsize=64)(self._list_folder)
 
-    def _list(self, folder: str) -> _Folder:
-        texts, subtitled, names = Table(str), defaultdict(list), self._fs.listdir(folder)
-        ends = tuple(split_extension("x" + suffix)[1] or suffix for suffix in self.suffixes)
-        for name in (n for n in names if n.lower().endswith(ends + TIMINGS + SUBTITLES)):
+    def _list_folder(self, path: str) -> _Folder:
+        folder = _Folder(Table(str), defaultdict(list))
+        endings = [split_extension("x" + end)[1] or end for end in self.transcript_suffixes]
+        wanted = (*endings, *TIMINGS, *SUBTITLES)
+        for name in self._fs.listdir(path):
+            if not name.lower().endswith(wanted):
+                continue
             base, extension = split_extension(match_key(name))
-            if extension in SUBTITLES:
-                untagged, tag = split_extension(base)
-                subtitled[base].append(("", name))
-                if tag[1:].replace("-", "").replace("_", "").isalnum() and tag[1].isalpha():
-                    subtitled[untagged].append((tag[1:], name))
-            else:
-                for key in {name, base + extension, _FIELD.sub("", base) + extension}:
-                    texts.add(key, name)
-        return _Folder(texts, subtitled)
+            if extension not in SUBTITLES:
+                for key in {name, base + extension, _WEBDATASET_FIELD.sub("", base) + extension}:
+                    folder.texts.add(key, name)
+                continue
+            subtitle_path = os.path.join(path, name)
+            folder.subtitles[base].append(SubtitleFile("", subtitle_path))
+            untagged, suffix = split_extension(base)
+            if _may_be_language(tag := suffix[1:]):
+                folder.subtitles[untagged].append(SubtitleFile(tag, subtitle_path))
+        return folder
 
-    def beside(self, audio: str, suffixes: tuple[str, ...], key: str | None = None) -> list[str]:
-        """The files beside `audio` with these suffixes. `key` is what `text.key` takes of its stem."""
-        folder, _, name = audio.rpartition(os.sep)
-        if not (listed := self._folder(folder)).texts:
+    def find(self, audio_path: str, suffixes: tuple[str, ...], key: str | None = None) -> list[str]:
+        """A recording's files with these suffixes. `key` is what `text.key` takes of its stem."""
+        folder_path, _, audio_name = audio_path.rpartition(os.sep)
+        folder = self._folder(folder_path)
+        if not folder.texts:
             return []
-        base = split_extension(name)[0]
-        bases = dict.fromkeys(filter(None, (base, name, key, base.removesuffix(".audio"))))
-        found = (
-            listed.text_called(base + suffix) or listed.text_called(match_key(base) + suffix)
+        stem = split_extension(audio_name)[0]
+        bases = dict.fromkeys(filter(None, (stem, audio_name, key, stem.removesuffix(".audio"))))
+        names = (
+            folder.text_named(base + suffix) or folder.text_named(match_key(base) + suffix)
             for base in bases
             for suffix in suffixes
         )
-        return [os.path.join(folder, name) for name in dict.fromkeys(found) if name]
+        return [os.path.join(folder_path, name) for name in dict.fromkeys(names) if name]
 
-    def subtitles(self, audio: str) -> list[tuple[str, str]]:
-        """The (language tag, path) of each subtitle file of `audio`, the best format first."""
-        folder, _, name = audio.rpartition(os.sep)
-        if not (subtitled := self._folder(folder).subtitles):
+    def subtitles(self, audio_path: str) -> list[SubtitleFile]:
+        """A recording's subtitle files, the best format first."""
+        folder_path, _, audio_name = audio_path.rpartition(os.sep)
+        by_audio = self._folder(folder_path).subtitles
+        if not by_audio:
             return []
-        found = subtitled.get(split_extension(match_key(name))[0]) or subtitled.get(
-            match_key(name), []
-        )
-        found = sorted(found, key=lambda each: (SUBTITLES.index(each[1][-4:].lower()), each[1]))
-        return [(tag, os.path.join(folder, name)) for tag, name in found]
+        name = match_key(audio_name)
+        files = by_audio.get(split_extension(name)[0]) or by_audio.get(name, [])
+        return sorted(files, key=lambda file: (SUBTITLES.index(file.path[-4:].lower()), file.path))
 
 
-def choose_subtitles(found: list[tuple[str, str]], language: str | None) -> tuple[str, str] | None:
-    """The file in a language, or the only language's, or else the one without a tag."""
-    tags = sorted({tag for tag, _ in found})
-    wanted = tags if len(tags) == 1 else []
+def _may_be_language(tag: str) -> bool:
+    return tag.replace("-", "").replace("_", "").isalnum() and tag[0].isalpha()
+
+
+def choose_subtitles(files: list[SubtitleFile], language: str | None) -> SubtitleFile | None:
+    """The file in a language or, with none, the only language's. Or else the one without a tag."""
+    tags = sorted({file.tag for file in files})
     if language:
-        wanted = [tag for tag in tags if match_key(language) in (tag, tag.partition("-")[0])]
         code = language_code(language)
-        wanted += [tag for tag in tags if code and language_code(tag) == code]
-    return next((each for each in found if each[0] == (wanted[0] if wanted else "")), None)
+        fitting = [tag for tag in tags if match_key(language) in (tag, tag.partition("-")[0])]
+        fitting += [tag for tag in tags if code and language_code(tag) == code]
+    else:
+        fitting = tags if len(tags) == 1 else []
+    wanted = fitting[0] if fitting else ""
+    return next((file for file in files if file.tag == wanted), None)

@@ -1,0 +1,75 @@
+"""The long texts, such as a book, that several recordings are aligned with."""
+
+import os
+import re
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from functools import cached_property
+
+from audionorm.core.errors import ConfigError
+from audionorm.core.files import folders_above
+from audionorm.core.records import Segment
+from audionorm.metadata.group_files import GroupFiles
+from audionorm.metadata.inventory import Inventory
+from audionorm.metadata.printed import as_spoken
+
+_NOT_SPOKEN = re.compile(r"\._|(readme|licen[cs]e|copying|credits|notes?|info)\b", re.IGNORECASE)
+
+
+class LongTexts:
+    """The plain texts of `text.file`. Without any, the text files nearest above a recording."""
+
+    def __init__(
+        self, files: GroupFiles, inventory: Inventory, is_list: Callable[[str], bool]
+    ) -> None:
+        self._files = files
+        self._inventory = inventory
+        self._is_list = is_list
+        self._rows: dict[tuple[str, ...], Segment | None] = {}
+        self.given: list[str] = []
+        """The paths that `text.file` names."""
+
+    def for_audio(self, audio_path: str) -> Segment | None:
+        """The text for a recording that has none of its own."""
+        paths = tuple(self.given or self._nearest_above(audio_path))
+        if paths not in self._rows:
+            self._rows[paths] = self._read_joined(paths)
+        return self._rows[paths]
+
+    def _nearest_above(self, audio_path: str) -> list[str]:
+        if self._files.config.chunk.mode != "align":
+            return []
+        for folder in folders_above(audio_path):
+            if paths := self._paths_by_folder.get(folder):
+                return paths
+        return []
+
+    @cached_property
+    def _paths_by_folder(self) -> dict[str, list[str]]:
+        paths = defaultdict(list)
+        for file in self._files.other_files():
+            if self._may_be_long_text(file.path):
+                paths[self._files.nearest_audio_folder(file.path)].append(file.path)
+        return paths
+
+    def _may_be_long_text(self, path: str) -> bool:
+        if not path.lower().endswith(".txt") or path in self._inventory:
+            return False
+        if _NOT_SPOKEN.match(os.path.basename(path)):
+            return False
+        return not (self._files.audio_beside(path, suffixes=3) or self._is_list(path))
+
+    def _read_joined(self, paths: Sequence[str]) -> Segment | None:
+        fs, encoding = self._files.fs, self._files.config.text.encoding
+        texts = {}
+        for path in paths:
+            try:
+                texts[path] = as_spoken(fs.read_text(path, encoding))
+            except ConfigError as cause:
+                if self.given:
+                    raise
+                self._inventory.unusable(path, cause)
+            else:
+                self._inventory.note(f"{path} as the text to align")
+                self._inventory.pass_over(path)
+        return Segment(text="\n\n".join(texts.values()), file=min(texts)) if texts else None

@@ -1,0 +1,167 @@
+"""Give each row of a list to the audio file, or the clip, that it names."""
+
+import os
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
+from functools import cached_property
+
+from msgspec.structs import replace
+
+from audionorm.core.files import is_above
+from audionorm.core.findings import Finding
+from audionorm.core.formatting import some
+from audionorm.core.ids import id_prefix, named_clip_key, prefix_of
+from audionorm.core.index import Table
+from audionorm.core.records import Segment
+from audionorm.metadata.group_files import GroupFiles
+from audionorm.metadata.listed_rows import ListedRows, Rank
+from audionorm.metadata.lists.rows import bad_row, folder_of, missing_rows
+from audionorm.metadata.manifests import locate_audio
+from audionorm.metadata.match import PathMatcher
+from audionorm.metadata.records import InputMetadata
+
+
+@dataclass(frozen=True, kw_only=True)
+class ListOptions:
+    """How the rows of one list are matched and ranked."""
+
+    rank: Rank
+    split: str | None = None
+    """For the rows that have none."""
+
+    folder: str | None = None
+    root: str = ""
+    """A list that no setting names is about the audio under `folder`. A row may name other audio
+    only by its whole path under `root`."""
+
+    has_exact_paths: bool = False
+    """Whether the list is an input, so that its rows are paths, and not names to be matched."""
+
+    is_complete: bool = False
+    """Whether it names all the audio that is meant, in the folders that it names any of."""
+
+    may_be_unrelated: bool = False
+    """If so, and no row matches, it is not about this input, and its rows are not reported."""
+
+
+class RowMatcher:
+    """Collects the rows of a group's lists. `list_folders` are the folders that those are about."""
+
+    def __init__(
+        self, files: GroupFiles, list_folders: Collection[str], metadata: InputMetadata
+    ) -> None:
+        self._files = files
+        self._list_folders = list_folders
+        self._clip_rows = metadata.clip_rows
+        self._findings = metadata.findings
+        self._matched_folders: set[tuple[str, str]] = set()
+        self.listed = ListedRows(metadata.findings)
+        self.any_text = False
+        """Whether any row has a text."""
+
+        self.complete_folders: set[str] = set()
+        """The folders in which audio that no list names is not a part of the dataset."""
+
+    @cached_property
+    def _id_prefixes(self) -> Table[bool]:
+        prefixes = Table(bool)
+        for file in self._files.run.audio:
+            prefixes.add(id_prefix(file.name), True)
+        return prefixes
+
+    @cached_property
+    def _paths(self) -> PathMatcher:
+        paths = (file.path for file in self._files.audio_for_rows())
+        return PathMatcher(paths, self._files.config.text.key, self._list_folders)
+
+    def knows(self, name: str) -> bool:
+        """Whether a name is that of some audio, or of one of our clips."""
+        return self._paths.knows(name) or named_clip_key(name) is not None
+
+    def add_list(self, rows: Iterable[Segment | Finding], options: ListOptions) -> int:
+        """Match the rows of one list, and report the rest. Returns how many matched."""
+        findings: list[Finding] = []
+        unmatched: list[Segment] = []
+        matched = 0
+        previous_audio = ""
+        paths: list[str] = []
+        fit = 0
+        for row in rows:
+            if isinstance(row, Finding):
+                findings.append(row)
+                continue
+            if self._names_a_clip(row):
+                self._add_clip_row(row)
+                matched += 1
+                continue
+            if row.audio != previous_audio:  # The segments of a recording come together.
+                previous_audio = row.audio
+                paths, fit = self._find_audio(row, options)
+            if not paths:
+                unmatched.append(row)
+            elif len(paths) > 1 and not self._may_share_a_text(paths):
+                problem = f"{row.audio} fits several files, such as {some(paths[:3])}"
+                fix = "Write more of the path in the row, or leave the others out with `exclude`."
+                findings.append(bad_row(row.file, row.line, problem, fix))
+            else:
+                self.add_row(paths, row, options, fit)
+                matched += 1
+        if matched or not options.may_be_unrelated:
+            self.any_text |= any(row.text for row in unmatched)
+            self.report(findings, unmatched)
+        return matched
+
+    def add_row(
+        self, paths: Iterable[str], row: Segment, options: ListOptions, fit: int = 1
+    ) -> None:
+        """Give a row to some audio files. `fit` is as `PathMatcher.find` returns it."""
+        self.any_text |= row.text is not None
+        self._matched_folders.add(folder_of(row))
+        if options.split and not row.split:
+            row = replace(row, split=options.split)
+        for path in paths:
+            self.listed.add(path, row, options.rank, fit)
+            if options.is_complete:
+                self.complete_folders.add(os.path.dirname(path))
+
+    def report(self, findings: Iterable[Finding], unmatched: Iterable[Segment]) -> None:
+        """Report a list's faults and its rows without audio, in the order of their lines."""
+        fix = "Correct the path, or delete the row. If names differ by a pattern, set text.key."
+        faults = [*findings, *missing_rows(unmatched, self._matched_folders, fix)]
+        self._findings += sorted(faults, key=lambda finding: (finding.path, finding.line or 0))
+
+    def _names_a_clip(self, row: Segment) -> bool:
+        """Whether a row is about a clip of this output, and not about a clip that is now a source."""
+        key = named_clip_key(row.audio)
+        if key is None:
+            return False
+        return prefix_of(key) in self._id_prefixes and not self._paths.knows(row.audio)
+
+    def _add_clip_row(self, row: Segment) -> None:
+        self.any_text |= row.text is not None
+        if row.text or row.speaker:
+            self._clip_rows.add(row)
+
+    def _find_audio(self, row: Segment, options: ListOptions) -> tuple[list[str], int]:
+        """The files that a row may mean, and how well they fit."""
+        if options.has_exact_paths:
+            path = locate_audio(self._files.fs, row)
+            return ([path] if path else []), 1
+        paths, fit = self._paths.find(row.audio, row.file, options.folder)
+        if options.folder:
+            paths = [
+                path
+                for path in paths
+                if is_above(options.folder, path) or _is_named_in_full(path, options.root, fit)
+            ]
+        return paths, fit
+
+    def _may_share_a_text(self, paths: list[str]) -> bool:
+        """With `text.key`, recordings in one folder may share a text, as two microphones do."""
+        return bool(self._files.config.text.key) and len(set(map(os.path.dirname, paths))) == 1
+
+
+def _is_named_in_full(path: str, root: str, fit: int) -> bool:
+    """Whether a file lies in a folder under `root`, and a row with this fit gives the whole way."""
+    parts_under_root = path.count(os.sep) - root.rstrip(os.sep).count(os.sep)
+    return is_above(root, path) and 1 < parts_under_root <= fit

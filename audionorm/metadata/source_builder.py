@@ -1,0 +1,138 @@
+"""Make a source of a recording: give it its text, its labels and its way of cutting."""
+
+import os
+
+from msgspec.structs import replace
+
+from audionorm.core.languages import language_code
+from audionorm.core.records import AudioRef, Segment, Source
+from audionorm.inputs import read_subtitle_tracks
+from audionorm.metadata.group_files import GroupFiles
+from audionorm.metadata.layouts import CorpusMatch
+from audionorm.metadata.listed_rows import Rank, fill_labels
+from audionorm.metadata.markup import tidy_text
+from audionorm.metadata.read_lists import ListReader
+from audionorm.metadata.records import InputMetadata, TargetOptions
+from audionorm.metadata.sidecar_reader import SidecarReader
+from audionorm.metadata.speakers import SpeakerNames
+from audionorm.metadata.splits import NamedSplits
+from audionorm.metadata.text_choice import TextChooser
+
+_NO_LABELS = Segment()
+
+
+class SourceBuilder:
+    """Builds the sources of one group of inputs. Making it reads the group's lists.
+
+    Findings, and the record of what was read, go to `metadata`.
+    """
+
+    def __init__(
+        self,
+        files: GroupFiles,
+        target: TargetOptions,
+        speakers: SpeakerNames,
+        folder_splits: NamedSplits,
+        metadata: InputMetadata,
+        *,
+        require_language_choice: bool = True,
+    ) -> None:
+        self.files = files
+        self.speakers = speakers
+        self.lists = ListReader(files, target, metadata)
+        self.lists.read()
+        self._config = config = files.config
+        self._folder_splits = folder_splits
+        self._sidecars = SidecarReader(
+            files.fs, config, metadata, require_language_choice=require_language_choice
+        )
+        self._texts = TextChooser(config, target, self._sidecars, metadata.inventory)
+        self._any_text = False
+        self._default_labels = Segment(
+            language=language_code(config.language),
+            extra={"input": files.name} if files.name else {},
+        )
+        self.extra_columns = {"channel"} if config.channels == "split" else set()
+        """The names under `extra` that the sources so far have."""
+
+    def read_subtitle_tracks(self) -> None:
+        """Read the subtitles inside the videos that may be cut by them. This starts workers."""
+        videos = [file for file in self.files.audio_in_shard() if self._texts.wants_tracks(file)]
+        if videos:
+            self._sidecars.tracks = read_subtitle_tracks(self.files.fs, self._config, videos)
+
+    def build(self, files: tuple[AudioRef, ...]) -> Source:
+        """The source of one file, or of the roles of a pair."""
+        file, layouts = files[0], self.lists.layouts
+        corpus = layouts.match(file.path)
+        listed = self.lists.rows.listed.of(file.path)
+        corpus_transcript = layouts.transcript_of(corpus) if corpus else None
+        whole, segments, mode = self._texts.choose(file, listed, corpus_transcript)
+
+        may_take_long_text = not (whole.text or segments) and mode in ("align", "silence")
+        if may_take_long_text and (long_text := self.lists.long_texts.for_audio(file.path)):
+            whole = fill_labels(long_text, whole)
+            mode = "align"
+
+        corpus_labels = layouts.labels_of(corpus) if corpus else _NO_LABELS
+        if corpus:
+            whole = _with_corpus_labels(whole, corpus, corpus_labels)
+        whole = self._tidy(self._with_default_labels(whole, file))
+        if segments:
+            inherited = replace(whole, speaker=None)
+            segments = tuple([self._tidy(fill_labels(segment, inherited)) for segment in segments])
+        for row in (whole, *segments):
+            self.extra_columns.update(row.extra)
+            self._any_text |= row.text is not None
+
+        source = Source(
+            files=files,
+            mode="silence" if mode == "align" else mode,
+            aligns=mode == "align" and bool(whole.text),
+            segments=segments,
+            whole=whole,
+            corpus_speaker=corpus_labels.speaker,
+        )
+        source = replace(source, speaker=self.speakers.of(source))
+        if not (whole.text or segments) and self._is_unlisted(file, listed.rank, corpus):
+            return replace(source, drop_reason="unlisted", message="no list of its corpus names it")
+        return source
+
+    def expects_text(self) -> bool:
+        """Whether a source without a text deserves a warning. Ask once all sources are built."""
+        text = self._config.text
+        has_texts = self._any_text or self.lists.rows.any_text
+        return bool(has_texts or text.required or text.file) and not self._config.speech.transcribe
+
+    def _is_unlisted(self, file: AudioRef, rank: Rank | None, corpus: CorpusMatch | None) -> bool:
+        """Whether the lists around a file name all the audio of their dataset, and not this file."""
+        if corpus:
+            return corpus.layout.only_listed and rank in (None, Rank.FOUND)
+        return rank is None and os.path.dirname(file.path) in self.lists.rows.complete_folders
+
+    def _with_default_labels(self, whole: Segment, file: AudioRef) -> Segment:
+        """Add the setting `language`, the input's name, and the split that the file's folder names."""
+        if self._default_labels != _NO_LABELS:
+            whole = fill_labels(whole, self._default_labels)
+            whole = replace(whole, extra=whole.extra | self._default_labels.extra)
+        if not whole.split and (split := self._folder_splits.of(file.name.rpartition("/")[0])):
+            whole = replace(whole, split=split)
+        return whole
+
+    def _tidy(self, row: Segment) -> Segment:
+        """Apply the settings that take a split away, or change a text."""
+        config = self._config
+        if row.split and (config.corpus == "none" or not config.split.official):
+            row = replace(row, split=None)
+        if row.text and (config.text.replace or config.text.strip_markup):
+            row = replace(row, text=tidy_text(row.text, config.text))
+        return row
+
+
+def _with_corpus_labels(whole: Segment, corpus: CorpusMatch, labels: Segment) -> Segment:
+    """The speaker is left out: it counts only where `speaker.by` is auto and no row names one."""
+    whole = fill_labels(whole, replace(labels, speaker=None))
+    layout = corpus.layout
+    if layout.group and (group := whole.extra.get(layout.group)):
+        return replace(whole, group=f"{layout.name}:{group}")
+    return whole
