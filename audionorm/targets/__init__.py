@@ -1,6 +1,7 @@
 """What each trainer needs: its settings, rules, lists and commands."""
 
-from audionorm.targets.exporters import FORMATS
+from audionorm.targets.cutting import chunk_mode
+from audionorm.targets.exporters import FORMATS, export_formats
 from audionorm.targets.exporters.export import export
 from audionorm.targets.output_folder import check_output_folder
 from audionorm.targets.profiles import DEFAULT_PROFILE, PROFILES
@@ -17,7 +18,9 @@ from audionorm.targets.settings import (
     starter_config,
     with_defaults,
 )
+from audionorm.targets.target import Target
 from audionorm.targets.trainer_lists import REPATH, check_lists, check_place, locator, moved_from
+from audionorm.targets.trainers import TARGETS
 
 __all__ = [
     "DEFAULT_PROFILE",
@@ -25,18 +28,22 @@ __all__ = [
     "PROFILES",
     "REPATH",
     "SAMPLE_TEXTS",
+    "TARGETS",
     "DatasetStats",
     "FolderProfile",
     "Likeness",
     "ListSample",
     "Profile",
     "Settings",
+    "Target",
     "all_profiles",
     "all_setting_types",
     "check_lists",
     "check_output_folder",
     "check_place",
+    "chunk_mode",
     "export",
+    "export_formats",
     "is_template",
     "load_settings",
     "locator",

@@ -17,3 +17,8 @@ FORMATS = {
     "webdataset": "audionorm.targets.exporters.webdataset:webdataset",
 }
 """Each format's function. They are only named here, so that --help imports none."""
+
+
+def export_formats() -> list[str]:
+    """The names that `export --format` takes."""
+    return list(FORMATS)

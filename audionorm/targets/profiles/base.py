@@ -133,6 +133,27 @@ class Profile:
         self.is_guessed = False
         """Whether an audited set may be another trainer's. What any trainer wants then applies too."""
 
+    options: ClassVar[type[TrainerOptions]] = TrainerOptions
+
+    def __init_subclass__(cls) -> None:
+        cls.options = cls.Options
+
+    @classmethod
+    def with_config(cls, config: Config) -> "Profile":
+        return cls(config)
+
+    @property
+    def loader(self) -> "Profile":
+        return self
+
+    def limits_at(self, rate: int | None) -> Limits:
+        return self.limits()
+
+    def text_fits(self, text: str, language: str | None, num_samples: int | None) -> bool:
+        """Whether a transcript is neither too long nor too short for a clip."""
+        row = Segment(text=self.list_text(text, language), language=language)
+        return all(finding.code != "text_length" for finding in self.check_text(row, num_samples))
+
     @classmethod
     def defaults_for(cls, asked: Mapping[str, Any]) -> dict[str, Any]:
         return dict(cls.defaults)
