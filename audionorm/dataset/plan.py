@@ -4,16 +4,17 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 
 from audionorm.core.config.schema import parse_shard
 from audionorm.core.errors import ConfigError
 from audionorm.core.findings import Finding, warning
 from audionorm.core.index import Table
 from audionorm.core.records import AudioRef, Root, Segment, Source
+from audionorm.core.speaker_ids import SPEAKERS, read_speaker_ids
 from audionorm.dataset.list_edits import ListEdits, clip_lists, key_of, open_own_list
 from audionorm.inputs import InputFiles, InputFileSystem, InputGroup, discover
 from audionorm.metadata import (
-    SPEAKERS,
     ClipMatcher,
     IndexedMetadata,
     InputMetadata,
@@ -23,10 +24,9 @@ from audionorm.metadata import (
     list_holdout,
     read_corrections,
     read_manifests,
-    read_speaker_ids,
 )
 from audionorm.store import CORRECTIONS, History, Output
-from audionorm.targets import SAMPLE_TEXTS, Profile, Settings, recorded_settings
+from audionorm.targets import SAMPLE_TEXTS, Profile, Settings, chunk_mode, recorded_settings
 
 _SAMPLE_LETTERS = 1000
 
@@ -145,7 +145,7 @@ def _input_groups(settings: Settings, roots: Sequence[Root]) -> list[InputGroup]
 
 def _target_options(profile: Profile) -> TargetOptions:
     return TargetOptions(
-        chunk_mode=profile.chunk_mode,
+        chunk_mode=partial(chunk_mode, profile),
         needs_text=profile.needs_text,
         speaker_names=profile.speaker_names(),
     )

@@ -1,5 +1,24 @@
 """What lists, subtitles and corpora say about the audio: texts, times, speakers and splits."""
 
+from audionorm.core.markup import find_markup, markup_finding, strip_markup, tidy_text
+from audionorm.core.speaker_ids import (
+    SPEAKERS,
+    check_ids,
+    is_id,
+    number_speakers,
+    read_speaker_ids,
+    similar_names,
+)
+from audionorm.core.split_names import held_out_first, split_named, split_of_list, split_word
+from audionorm.core.texts import (
+    HAN,
+    HANGUL,
+    KANA,
+    check_text_rate,
+    join_texts,
+    letters,
+    spoken_letters,
+)
 from audionorm.metadata.attach import attach_metadata, read_metadata
 from audionorm.metadata.clip_matcher import ClipMatcher, shared_prefixes
 from audionorm.metadata.corrections import (
@@ -15,14 +34,6 @@ from audionorm.metadata.lists.kaldi import stand_in_speaker
 from audionorm.metadata.lists.listing import ListFile, Rows
 from audionorm.metadata.lists.records import without_spreadsheet_cells
 from audionorm.metadata.manifests import list_holdout, read_manifests
-from audionorm.metadata.markup import (
-    find_markup,
-    join_texts,
-    letters,
-    markup_finding,
-    strip_markup,
-    tidy_text,
-)
 from audionorm.metadata.match import AUDIO_FOLDERS
 from audionorm.metadata.old_names import (
     IndexedMetadata,
@@ -33,23 +44,8 @@ from audionorm.metadata.old_names import (
     report_leftovers,
 )
 from audionorm.metadata.records import InputMetadata, TargetOptions
-from audionorm.metadata.speakers import (
-    SPEAKERS,
-    SpeakerNames,
-    check_ids,
-    is_id,
-    number_speakers,
-    read_speaker_ids,
-    similar_names,
-)
-from audionorm.metadata.speaking_rate import HAN, HANGUL, KANA, check_text_rate, spoken_letters
-from audionorm.metadata.splits import (
-    NamedSplits,
-    held_out_first,
-    split_named,
-    split_of_list,
-    split_word,
-)
+from audionorm.metadata.speakers import SpeakerNames
+from audionorm.metadata.splits import NamedSplits
 
 __all__ = [
     "AUDIO_FOLDERS",

@@ -12,12 +12,12 @@ from msgspec.structs import replace
 from audionorm.core.errors import ConfigError
 from audionorm.core.findings import Finding
 from audionorm.core.records import Segment
+from audionorm.core.split_names import split_word
 from audionorm.inputs import InputFileSystem
 from audionorm.metadata.group_files import GroupFiles
 from audionorm.metadata.lists.guess import Kind, kind_of
 from audionorm.metadata.lists.listing import Listing
 from audionorm.metadata.match import AUDIO_FOLDERS
-from audionorm.metadata.splits import split_word
 from audionorm.store import ExportRecord
 
 METADATA_CSV = "metadata.csv"

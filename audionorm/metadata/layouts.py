@@ -14,9 +14,9 @@ from audionorm.core.ids import as_text, split_extension
 from audionorm.core.input_paths import is_archive, normpath
 from audionorm.core.languages import language_code
 from audionorm.core.records import Segment
+from audionorm.core.split_names import split_named
 from audionorm.inputs import InputFileSystem
 from audionorm.metadata.corpora import LAYOUTS, Layout
-from audionorm.metadata.splits import split_named
 
 _FEW_ARCHIVES = 8
 

@@ -11,8 +11,8 @@ from msgspec.structs import replace
 from audionorm.core.findings import Finding, warning
 from audionorm.core.index import Table
 from audionorm.core.records import Record, Segment
+from audionorm.core.split_names import held_out_first
 from audionorm.metadata.lists.rows import bad_row
-from audionorm.metadata.splits import held_out_first
 
 
 class Rank(IntEnum):

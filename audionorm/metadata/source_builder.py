@@ -5,12 +5,12 @@ import os
 from msgspec.structs import replace
 
 from audionorm.core.languages import language_code
+from audionorm.core.markup import tidy_text
 from audionorm.core.records import AudioRef, Segment, Source
 from audionorm.inputs import read_subtitle_tracks
 from audionorm.metadata.group_files import GroupFiles
 from audionorm.metadata.layouts import CorpusMatch
 from audionorm.metadata.listed_rows import Rank, fill_labels
-from audionorm.metadata.markup import tidy_text
 from audionorm.metadata.read_lists import ListReader
 from audionorm.metadata.records import InputMetadata, TargetOptions
 from audionorm.metadata.sidecar_reader import SidecarReader

@@ -1,51 +1,12 @@
-"""The splits that the names of folders and lists stand for."""
+"""Find the folders and lists that are the splits of a corpus."""
 
 import os
-import re
 from collections import defaultdict
 from collections.abc import Iterable
 
-SPLIT_WORDS = {
-    "train": "train", "training": "train", "val": "val", "valid": "val", "validation": "val",
-    "dev": "val", "development": "val", "eval": "val", "evaluation": "val", "test": "test",
-    "testing": "test", "holdout": "test", "heldout": "test",
-}  # fmt: skip
-_WORD = re.compile(rf"(?<![a-z])({'|'.join(SPLIT_WORDS)})(?:set|data|list)?(?![a-z])")
+from audionorm.core.split_names import SPLIT_WORDS, held_out_first, split_named, split_word
 
-
-_KALDI_NAMES = {
-    re.compile(pattern): word
-    for pattern, word in (
-        (r"train_dev|^dt\d\d", "dev"), (r"^tr(ain)?_no_?dev|^tr\d\d", "train"), (r"^et\d\d", "test"),
-    )
-}  # fmt: skip
-"""What Kaldi's and ESPnet's recipes call their splits."""
-
-
-def split_word(name: str) -> str | None:
-    """The word for a split in a name such as `train-clean-100` or `cuts_dev.jsonl`."""
-    name = re.sub(r" (set|data|split|list)\b", r"_\1", name.lower())
-    if " " in name:  # Such as "Blood test results".
-        return None
-    for pattern, word in _KALDI_NAMES.items():
-        name = pattern.sub(word, name)
-    words = _WORD.findall(name)
-    splits = {SPLIT_WORDS[word] for word in words}
-    return words[0] if len(splits) == 1 or (splits and "train" not in splits) else None
-
-
-def split_named(name: str) -> str | None:
-    return SPLIT_WORDS.get(split_word(name) or "")
-
-
-def split_of_list(path: str) -> str:
-    """The split that a list's name suggests."""
-    return split_named(os.path.basename(path)) or "train"
-
-
-def held_out_first(splits: Iterable[str | None]) -> str | None:
-    """Of the splits that several lists give a clip, the one that keeps it furthest from training."""
-    return max(splits, key=[None, "train", "val", "test"].index, default=None)
+__all__ = ["SPLIT_WORDS", "NamedSplits", "held_out_first", "split_named", "split_word"]
 
 
 class NamedSplits:

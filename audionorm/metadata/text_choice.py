@@ -7,13 +7,13 @@ from msgspec.structs import replace
 
 from audionorm.core.config.schema import Config
 from audionorm.core.records import AudioRef, Segment
+from audionorm.core.split_names import held_out_first
+from audionorm.core.texts import join_texts, letters
 from audionorm.metadata.inventory import Inventory
 from audionorm.metadata.listed_rows import Listed, Rank, fill_labels
-from audionorm.metadata.markup import join_texts, letters
 from audionorm.metadata.records import TargetOptions
 from audionorm.metadata.sidecar_reader import FileRows, SidecarReader
 from audionorm.metadata.sidecars import SUBTITLES
-from audionorm.metadata.splits import held_out_first
 
 TIMED_MODES = ("segments", "cues")
 

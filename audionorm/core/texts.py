@@ -1,0 +1,48 @@
+"""Join, compare and measure transcripts, in any script."""
+
+import re
+from collections.abc import Iterable
+
+from audionorm.core.findings import Finding, warning
+
+# Left for `re` to compile on first use: the wide ranges take milliseconds.
+HANGUL = "[\uac00-\ud7a3]"
+KANA = "[\u3040-\u30ff]"
+HAN = "[\u3400-\u9fff]"
+_UNSPACED = "[\u3000-\u30ff\u3400-\u9fff\uff00-\uffef]"
+
+_SLOWEST = 3
+_FASTEST = 35
+"""Letters per second. Read English has 10 to 16."""
+
+
+def join_texts(texts: Iterable[str]) -> str:
+    """Texts in a row, with spaces between them unless their script has none."""
+    return re.sub(f"(?<={_UNSPACED})\0(?={_UNSPACED})", "", "\0".join(texts)).replace("\0", " ")
+
+
+def letters(text: str) -> str:
+    """What is left of a text without case, spaces and punctuation."""
+    return re.sub(r"\W", "", text).casefold()
+
+
+def spoken_letters(text: str) -> float:
+    """The length of a text without its spaces. A CJK syllable counts as 2.5."""
+    length = float(len(text) - text.count(" "))
+    if not text.isascii():
+        length += 1.5 * sum(len(re.findall(script, text)) for script in (HANGUL, KANA, HAN))
+    return length
+
+
+def check_text_rate(path: str, text: str, seconds: float) -> Finding | None:
+    """The warning for a text that nobody would speak in this time."""
+    length = spoken_letters(text)
+    # Two seconds of lead-in and lead-out say nothing about the text.
+    if seconds <= 0 or _SLOWEST * (seconds - 2) <= length <= _FASTEST * seconds:
+        return None
+    message = (
+        f"Its text, {text[:30]!r}, has {length / seconds:.1f} letters a second, and speech has "
+        f"{_SLOWEST} to {_FASTEST}."
+    )
+    fix = "Check that text and audio belong together, or set filters.drop: [text_rate]."
+    return warning("text_rate", path, message, fix)
