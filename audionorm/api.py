@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+from audionorm.core.config.schema import DEFAULT_PROFILE
 from audionorm.core.errors import AudionormError, ConfigError, RunError, importing
 from audionorm.core.findings import Finding, Result
 from audionorm.core.rows import ClipRow
@@ -30,9 +31,15 @@ __all__ = [
 Path = str | os.PathLike[str]
 
 
-def _paths(given: tuple[Path | Iterable[Path], ...]) -> list[str]:
-    lists = ([item] if isinstance(item, str | os.PathLike) else item for item in given)
-    return [os.fspath(path) for paths in lists for path in paths]
+def _paths(arguments: tuple[Path | Iterable[Path], ...]) -> list[str]:
+    """One flat list, from arguments that are each a path or several."""
+    paths = []
+    for argument in arguments:
+        if isinstance(argument, str | os.PathLike):
+            paths.append(os.fspath(argument))
+        else:
+            paths.extend(os.fspath(path) for path in argument)
+    return paths
 
 
 @importing()
@@ -101,7 +108,7 @@ def report(output: Path) -> Result:
 
 
 @importing()
-def init(profile: str = "generic") -> str:
+def init(profile: str = DEFAULT_PROFILE) -> str:
     """A short commented config."""
     from audionorm.targets import starter_config
 

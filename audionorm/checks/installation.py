@@ -3,9 +3,9 @@
 import importlib
 import platform
 from contextlib import closing
-from typing import Any
+from typing import NamedTuple
 
-from audionorm.audio import ffmpeg_cli
+from audionorm.audio import decoder_version
 from audionorm.core import __version__
 from audionorm.core.errors import RunError
 from audionorm.core.extras import install_advice
@@ -13,93 +13,91 @@ from audionorm.core.findings import Result
 from audionorm.store import installed_version
 from audionorm.workers import INSTALL_ADVICE, NO_DRIVER, Server, has_nvidia_driver
 
-_REINSTALL = "Install audionorm again, in a virtual environment of its own."
-_REQUIRED = (
-    ("soundfile", "audionorm.audio.decoders.sndfile", "libsndfile"),
-    ("av", "audionorm.audio.decoders.pyav", "FFmpeg"),
-    ("soxr", "audionorm.audio.dsp.soxr_resampler", None),
-    ("joblib", "joblib", None),
-)
+_REQUIRED_LIBRARIES = ("soundfile", "av", "soxr", "joblib")
+_BUNDLED_DECODERS = {"soundfile": "libsndfile", "av": "FFmpeg"}
 
 
-def _check(
-    name: str, works: bool, found: str, fix: str, *, required: bool = False
-) -> dict[str, Any]:
-    return {
-        "name": name,
-        "ok": works,
-        "required": required,
-        "found": found,
-        "fix": None if works else fix,
-    }
+class Check(NamedTuple):
+    """One line of the answer. `found` is a version, or what is wrong."""
+
+    name: str
+    ok: bool
+    found: str
+    fix: str | None = None
+    required: bool = False
 
 
-def _library(package: str, module: str, inside: str | None) -> dict[str, Any]:
+def check_library(name: str) -> Check:
+    """Load a library that every run needs."""
+    version = str(installed_version(name))
     try:
-        loaded = importlib.import_module(module)
+        importlib.import_module(name)
+        if name in _BUNDLED_DECODERS:
+            version += f", with {_BUNDLED_DECODERS[name]} {decoder_version(name)}"
     except (ImportError, OSError) as cause:
-        return _check(package, False, str(cause), _REINSTALL, required=True)
-    found = f"{installed_version(package)}" + (
-        f", with {inside} {loaded.version()}" if inside else ""
-    )
-    return _check(package, True, found, "", required=True)
+        fix = "Install audionorm again, in a virtual environment of its own."
+        return Check(name, ok=False, found=str(cause), fix=fix, required=True)
+    return Check(name, ok=True, found=version, required=True)
 
 
-def _torch() -> list[dict[str, Any]]:
-    """The checks of torchaudio and the GPU. They start the real resampler."""
+def _check_ffmpeg() -> Check:
+    if version := decoder_version("ffmpeg"):
+        return Check("ffmpeg", ok=True, found=version)
+    fix = "Only files that the libraries refuse need it. Install it with your system's package manager."
+    return Check("ffmpeg", ok=False, found="not on the PATH", fix=fix)
+
+
+def _check_torch() -> list[Check]:
+    """Check torchaudio and the GPU, by starting the real resampler."""
     with closing(Server()) as server:
         on_gpu = has_nvidia_driver() and server.start("cuda")
-        no_gpu, works = server.problem or NO_DRIVER, on_gpu or server.start("cpu")
-    versions = ", ".join(f"{name} {installed_version(name)}" for name in ("torch", "torchaudio"))
-    found = f"{versions}: works on {', '.join(server.devices)}" if works else str(server.problem)
-    library = _check("torchaudio", works, found, f"Only a GPU needs it. {INSTALL_ADVICE}.")
-    cause, _, remedy = no_gpu.partition(". ")
+        gpu_problem = server.problem or NO_DRIVER
+        works = on_gpu or server.start("cpu")
+    devices = ", ".join(server.devices)
+    if works:
+        versions = ", ".join(
+            f"{name} {installed_version(name)}" for name in ("torch", "torchaudio")
+        )
+        library = Check("torchaudio", ok=True, found=f"{versions}: works on {devices}")
+    else:
+        fix = f"Only a GPU needs it. {INSTALL_ADVICE}."
+        library = Check("torchaudio", ok=False, found=str(server.problem), fix=fix)
+    if on_gpu:
+        return [library, Check("GPU", ok=True, found=devices)]
+    cause, _, remedy = gpu_problem.partition(". ")
     fix = remedy or "Without one, soxr resamples on the CPU, and `device: cuda` is refused."
-    return [library, _check("GPU", on_gpu, ", ".join(server.devices) if on_gpu else cause, fix)]
+    return [library, Check("GPU", ok=False, found=cause, fix=fix)]
+
+
+def _check_extra(extra: str, library: str, purpose: str) -> Check:
+    if version := installed_version(library):
+        return Check(extra, ok=True, found=f"{library} {version}")
+    return Check(extra, ok=False, found="not installed", fix=f"{purpose} {install_advice(extra)}.")
+
+
+def _check_dask() -> Check:
+    if version := installed_version("distributed"):
+        return Check("dask", ok=True, found=version)
+    fix = f"Only `scheduler` needs it. {install_advice('cluster')}."
+    return Check("dask", ok=False, found="not installed", fix=fix)
 
 
 def doctor() -> Result:
     """Check the install. The exit code is 4 if something that every run needs is broken."""
-    ffmpeg, dask = ffmpeg_cli.version(), installed_version("distributed")
     checks = [
-        _check("audionorm", True, f"{__version__}, on Python {platform.python_version()}", ""),
-        *(_library(*library) for library in _REQUIRED),
-        _check(
-            "ffmpeg",
-            bool(ffmpeg),
-            ffmpeg or "not on the PATH",
-            "Only files that the libraries refuse need it. Install it with your system's package manager.",
-        ),
-        *_torch(),
-        _check(
-            "speech",
-            bool(transformers := installed_version("transformers")),
-            f"transformers {transformers}" if transformers else "not installed",
-            f"Only the settings under `speech` need it. {install_advice('speech')}.",
-        ),
-        *(
-            _check(
-                name,
-                bool(found := installed_version(library)),
-                f"{library} {found}" if found else "not installed",
-                f"Only {use} need it. {install_advice(name)}.",
-            )
-            for name, library, use in (
-                ("cloud", "s3fs", "URLs"),
-                ("parquet", "pyarrow", "parquet files"),
-            )
-        ),
-        _check(
-            "dask",
-            bool(dask),
-            dask or "not installed",
-            f"Only `scheduler` needs it. {install_advice('cluster')}.",
-        ),
+        Check("audionorm", ok=True, found=f"{__version__}, on Python {platform.python_version()}"),
+        *map(check_library, _REQUIRED_LIBRARIES),
+        _check_ffmpeg(),
+        *_check_torch(),
+        _check_extra("speech", "transformers", "Only the settings under `speech` need it."),
+        _check_extra("cloud", "s3fs", "Only URLs need it."),
+        _check_extra("parquet", "pyarrow", "Only parquet files need it."),
+        _check_dask(),
     ]
-    broken = sum(check["required"] and not check["ok"] for check in checks)
+    broken = [check for check in checks if check.required and not check.ok]
     return Result(
         "doctor",
         RunError.exit_code if broken else 0,
-        totals={"broken": broken},
-        details={"checks": tuple(checks)},
+        totals={"broken": len(broken)},
+        details={"checks": tuple(check._asdict() for check in checks)},
     )

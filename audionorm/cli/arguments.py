@@ -39,9 +39,9 @@ class _Parser(argparse.ArgumentParser):
         """The help. The trainers are imported only if it lists their names."""
         for action in self._actions:
             if action.dest in ("profile", "format"):
-                from audionorm.targets import FORMATS, PROFILES
+                from audionorm.targets import TARGETS, export_formats
 
-                names = PROFILES if action.dest == "profile" else FORMATS
+                names = TARGETS if action.dest == "profile" else export_formats()
                 action.help = f"one of {', '.join(names)}"
         return super().format_help()
 
@@ -77,7 +77,7 @@ def build_parser() -> argparse.ArgumentParser:
     commands["review"].add_argument(
         "--no-browser", action="store_true", help="only print the address"
     )
-    commands["init"].add_argument("--profile", default="generic", metavar="TRAINER")
+    commands["init"].add_argument("--profile", metavar="TRAINER")
     for name in ("verify", "merge", "export", "review", "report"):
         commands[name].add_argument(
             "output", metavar="OUTPUT", help="a folder that `normalize` wrote"

@@ -12,31 +12,38 @@ from audionorm.core.errors import ConfigError
 from audionorm.core.findings import Result
 from audionorm.core.progress import ProgressCallback
 
-_FLAGS = {
-    "output": "output", "profile": "profile", "sample_rate": "sample_rate", "seconds": "chunk.seconds",
-    "workers": "workers", "device": "device", "shard": "shard",
-}  # fmt: skip
+_SETTING_OF_FLAG = {
+    "output": "output",
+    "profile": "profile",
+    "sample_rate": "sample_rate",
+    "seconds": "chunk.seconds",
+    "workers": "workers",
+    "device": "device",
+    "shard": "shard",
+}
+
+
+def _parse_assignment(assignment: str) -> dict[str, Any]:
+    """The setting of one `--set`. It may also be written `KEY: VALUE`, as messages show it."""
+    from audionorm.core.config.yaml_text import parse_flag_value
+
+    key, separator, value = assignment.partition("=" if "=" in assignment else ": ")
+    if not separator:
+        raise ConfigError(f"--set {assignment} has no value. Write it as KEY=VALUE.")
+    return {key.strip(): parse_flag_value(key.strip(), value)}
 
 
 def _overrides(arguments: Namespace) -> list[dict[str, Any]]:
-    """Each `--set` in turn, and then the named flags."""
-    layers = []
-    for assignment in arguments.set:
-        from audionorm.core.config.yaml_text import parse_flag_value
-
-        key, equals, value = assignment.partition("=")
-        if not equals:  # As messages and the YAML write it.
-            key, equals, value = assignment.partition(": ")
-        if not equals:
-            raise ConfigError(f"--set {assignment} has no value. Write it as KEY=VALUE.")
-        layers.append({key.strip(): parse_flag_value(key.strip(), value)})
-    given = vars(arguments)
-    flags = {key: given[flag] for flag, key in _FLAGS.items() if given.get(flag) is not None}
-    if inputs := given.get("input"):
-        flags["input"] = inputs[0] if len(inputs) == 1 else inputs
-    if given.get("prune"):
-        flags["prune"] = True
-    return [*layers, flags]
+    """The command line's settings: each `--set` in turn, and then the named flags."""
+    flags = vars(arguments)
+    named = {
+        key: flags[flag] for flag, key in _SETTING_OF_FLAG.items() if flags.get(flag) is not None
+    }
+    if inputs := flags.get("input"):
+        named["input"] = inputs[0] if len(inputs) == 1 else inputs
+    if flags.get("prune"):
+        named["prune"] = True
+    return [*map(_parse_assignment, arguments.set), named]
 
 
 def _normalize(arguments: Namespace, progress: ProgressCallback) -> Result:
@@ -52,24 +59,26 @@ def _normalize(arguments: Namespace, progress: ProgressCallback) -> Result:
     return normalize(settings, dry_run=arguments.dry_run, progress=progress)
 
 
+def _has_screen() -> bool:
+    """Without a screen, a browser for terminals could start and take this terminal over."""
+    variables = ("DISPLAY", "WAYLAND_DISPLAY", "BROWSER")
+    return sys.platform != "linux" or any(name in os.environ for name in variables)
+
+
 def _announce(arguments: Namespace, address: str) -> None:
+    """Print the address of a review, and open it in a browser."""
     import webbrowser
 
     print(address, file=sys.stderr if arguments.json else sys.stdout, flush=True)
     print(
         "Open that address. Changes are saved as you go. Ctrl-C ends the review.", file=sys.stderr
     )
-    has_screen = sys.platform != "linux" or os.environ.keys() & {
-        "DISPLAY",
-        "WAYLAND_DISPLAY",
-        "BROWSER",
-    }
-    if has_screen and not arguments.no_browser:  # A browser for terminals would take this one over.
+    if _has_screen() and not arguments.no_browser:
         threading.Thread(target=webbrowser.open, args=(address,), daemon=True).start()
 
 
 def execute(arguments: Namespace, progress: ProgressCallback) -> Result:
-    """The result of the command."""
+    """Run the command, and return its result."""
     match arguments.command:
         case "normalize":
             return _normalize(arguments, progress)
@@ -84,8 +93,13 @@ def execute(arguments: Namespace, progress: ProgressCallback) -> Result:
         case "audit":
             from audionorm.checks import audit
 
-            options = {"quick": arguments.quick, "report": arguments.report, "progress": progress}
-            return audit(arguments.paths, _overrides(arguments), **options)
+            return audit(
+                arguments.paths,
+                _overrides(arguments),
+                quick=arguments.quick,
+                report=arguments.report,
+                progress=progress,
+            )
         case "merge":
             return api.merge(arguments.output, prune=arguments.prune)
         case "export":
@@ -97,6 +111,7 @@ def execute(arguments: Namespace, progress: ProgressCallback) -> Result:
         case "report":
             return api.report(arguments.output)
         case "init":
-            return Result("init", details={"config": api.init(arguments.profile)})
+            config = api.init() if arguments.profile is None else api.init(arguments.profile)
+            return Result("init", details={"config": config})
         case _:
             return api.doctor()

@@ -7,15 +7,16 @@ import signal
 import sys
 from collections.abc import Sequence
 from contextlib import closing, suppress
-from typing import TYPE_CHECKING, Any, NoReturn
+from typing import TYPE_CHECKING, NoReturn
 
 from audionorm.cli.arguments import build_parser, refuse_unknown
-from audionorm.core.errors import AudionormError, importing
+from audionorm.core.errors import AudionormError, RunError, importing
 
 if TYPE_CHECKING:
     from audionorm.core.findings import Result
 
 _BUG = 70
+_STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
 _TO_STDOUT = ("probe", "verify", "audit", "init", "doctor")
 """The commands whose answer is what they print. The others' summaries are messages."""
 
@@ -26,28 +27,26 @@ class _Interrupted(KeyboardInterrupt):
 
 
 def _interrupt(number: int, _: object) -> NoReturn:
-    for each in (signal.SIGINT, signal.SIGTERM):  # The clean-up is short, and must not be cut.
-        signal.signal(each, signal.SIG_IGN)
+    for stop_signal in _STOP_SIGNALS:  # The clean-up is short, and must not be cut.
+        signal.signal(stop_signal, signal.SIG_IGN)
     raise _Interrupted(number)
 
 
-def _print_json(content: dict[str, Any]) -> None:
-    print(json.dumps(content, allow_nan=False), flush=True)
-
-
 def _print_result(result: "Result") -> None:
-    """`result.to_dict()`, a finding at a time."""
+    """Print `result.to_dict()` one finding at a time, since there may be millions."""
     from dataclasses import replace
 
     rest = replace(result, findings=()).to_dict()
     del rest["findings"]
     print(json.dumps(rest, allow_nan=False)[:-1], end=', "findings": [')
-    for at, finding in enumerate(result.findings):
-        print(", " * bool(at), json.dumps(finding.to_dict()), sep="", end="")
+    separator = ""
+    for finding in result.findings:
+        print(separator + json.dumps(finding.to_dict()), end="")
+        separator = ", "
     print("]}", flush=True)
 
 
-def _command(argv: Sequence[str]) -> int:
+def _run_command(argv: Sequence[str]) -> int:
     parser = build_parser()
     arguments, unknown = parser.parse_known_args(argv or ["--help"])
     if unknown:
@@ -69,22 +68,26 @@ def _command(argv: Sequence[str]) -> int:
     return result.exit_code
 
 
-def _failure(cause: BaseException, argv: Sequence[str]) -> int:
+def _explain(cause: BaseException) -> tuple[int, str]:
+    """The exit code and the message for an exception that ended the command."""
+    if isinstance(cause, AudionormError):
+        return cause.exit_code, str(cause)
+    if isinstance(cause, KeyboardInterrupt):
+        code = cause.exit_code if isinstance(cause, _Interrupted) else 128 + signal.SIGINT
+        return code, "Interrupted. The same command carries on."
+    if isinstance(cause, OSError | MemoryError):
+        problem = str(cause) or "out of memory"
+        message = f"Stopped by the system: {problem}. Fix that, and run the same command."
+        return RunError.exit_code, message
+    message = f"This is a bug in audionorm: {cause!r}. Please report it, with what --debug prints."
+    return _BUG, message
+
+
+def _report_failure(cause: BaseException, argv: Sequence[str]) -> int:
     from audionorm.cli.terminal import show
     from audionorm.core.ids import as_text
 
-    code = _BUG
-    message = f"This is a bug in audionorm: {cause!r}. Please report it, with what --debug prints."
-    if isinstance(cause, AudionormError):
-        code, message = cause.exit_code, str(cause)
-    elif isinstance(cause, KeyboardInterrupt):
-        code, message = (
-            getattr(cause, "exit_code", 130),
-            "Interrupted. The same command carries on.",
-        )
-    elif isinstance(cause, OSError | MemoryError):
-        problem = str(cause) or "out of memory"
-        code, message = 4, f"Stopped by the system: {problem}. Fix that, and run the same command."
+    code, message = _explain(cause)
     if "--debug" in argv:
         import traceback
 
@@ -92,9 +95,8 @@ def _failure(cause: BaseException, argv: Sequence[str]) -> int:
     with suppress(BrokenPipeError):
         show([("error", f"audionorm: {message}")], sys.stderr)
         if "--json" in argv:
-            _print_json(
-                {"exit_code": code, "error": as_text(message), "findings": [], "totals": {}}
-            )
+            answer = {"exit_code": code, "error": as_text(message), "findings": [], "totals": {}}
+            print(json.dumps(answer), flush=True)
     return code
 
 
@@ -102,20 +104,20 @@ def main(argv: Sequence[str]) -> int:
     """Run a command line, and return its exit code."""
     try:
         with importing():
-            return _command(argv)
+            return _run_command(argv)
     except (Exception, KeyboardInterrupt) as cause:
-        return _failure(cause, argv)
+        return _report_failure(cause, argv)
 
 
 def run() -> NoReturn:
-    """The program."""
+    """Run the program, and end the process."""
     from audionorm.cli.terminal import prepare_streams
 
     prepare_streams()
     # Workers are the parallelism. This must precede numpy.
     os.environ["OPENBLAS_NUM_THREADS"] = "1"
     gc.set_threshold(50_000)  # Imports and rows make many objects, and hardly any garbage.
-    for number in (signal.SIGINT, signal.SIGTERM):
+    for number in _STOP_SIGNALS:
         signal.signal(number, _interrupt)
     code = main(sys.argv[1:])
     for stream in (sys.stdout, sys.stderr):

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from rich.progress import Progress
 
 _QUIET_SECONDS = 0.5
+_BAR_SECONDS = 0.1
 _LINE_SECONDS = 15.0
 
 
@@ -19,39 +20,46 @@ class Display:
     """The progress display, which any thread may call. A quick command shows none."""
 
     def __init__(self) -> None:
+        now = time.monotonic()
         self._on_terminal = sys.stderr.isatty()
-        self._next = time.monotonic() + (_QUIET_SECONDS if self._on_terminal else _LINE_SECONDS)
-        self._bar: Progress | None = None
-        self._lock = threading.Lock()
-        self._began = self._last = time.monotonic()
+        self._next_draw = now + (_QUIET_SECONDS if self._on_terminal else _LINE_SECONDS)
+        self._pass_began = now
+        self._last_call = now
         self._share = 0.0
+        self._bar: Progress | None = None
+        self._closed = False
+        self._lock = threading.Lock()
 
     def __call__(self, seconds: float, share: float) -> None:
+        """Show that `seconds` of audio are done, which is `share` of all."""
         if share < self._share or self._share >= 1:  # Another pass over the audio has begun.
-            self._began = self._last
-        self._share, self._last = share, time.monotonic()
-        if self._last < self._next:
+            self._pass_began = self._last_call
+        self._share = share
+        self._last_call = time.monotonic()
+        if self._last_call < self._next_draw:
             return
         text = f"{duration(seconds)} of audio"
         if 0.02 < share < 1:
-            left = duration(math.ceil((self._last - self._began) * (1 - share) / share))
+            elapsed = self._last_call - self._pass_began
+            left = duration(math.ceil(elapsed * (1 - share) / share))
             text = f"{duration(seconds)} of about {duration(seconds / share)}, {left} left"
         with self._lock:
-            if self._next == float("inf"):
-                return
-            self._next = time.monotonic() + (0.1 if self._on_terminal else _LINE_SECONDS)
-            if self._on_terminal:
-                self._bar = self._bar or _start_bar()
-                self._bar.update(
-                    self._bar.task_ids[0], completed=share, description=text, refresh=True
-                )
-            else:
-                print(f"{share:4.0%}  {text}", file=sys.stderr, flush=True)
+            if not self._closed:
+                self._draw(share, text)
+
+    def _draw(self, share: float, text: str) -> None:
+        if self._on_terminal:
+            self._next_draw = time.monotonic() + _BAR_SECONDS
+            self._bar = self._bar or _start_bar()
+            self._bar.update(self._bar.task_ids[0], completed=share, description=text, refresh=True)
+        else:
+            self._next_draw = time.monotonic() + _LINE_SECONDS
+            print(f"{share:4.0%}  {text}", file=sys.stderr, flush=True)
 
     def close(self) -> None:
         """Take the bar away."""
         with self._lock:
-            self._next = float("inf")
+            self._closed = True
             if self._bar:
                 self._bar.stop()
 

@@ -1,16 +1,68 @@
 """The program as people and scripts meet it."""
 
+import json
 import os
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
 import audionorm
+from audionorm.checks import installation
 from audionorm.cli import main
-from audionorm.targets import FORMATS, PROFILES
+from audionorm.cli.summary import summary
+from audionorm.targets import TARGETS, export_formats
 from tests import kit
 from tests.kit import cli, cli_json, tone, write
+
+COMMAND_LINES = [
+    (0, "normalize -i raw -o a --sample-rate 8000 --seconds 1 --workers 1 --device cpu --dry-run"),
+    (0, "normalize --input raw --input clean --output b --profile generic --shard 0/1"),
+    (0, "merge b --prune"),
+    (0, "normalize -i raw -i clean -o b --prune --set trim=true"),
+    (0, "verify b --shard 0/2"),
+    (0, "report b"),
+    (0, "export b --format mirror --to c"),
+    (0, "probe raw clean --quick"),
+    (0, "audit b"),
+    (1, "audit raw --profile samplernn --sample-rate 8000 --seconds 1 --workers 1 --set trim=no"),
+    (0, "audit raw --quick --report r.html"),
+    (0, "init --profile vits"),
+    (2, "normalize -i absent -o d"),
+    (3, "normalize -i raw -i bad -o d"),
+    (4, "normalize -i raw -o e --device cuda:99"),
+]
+
+
+def run_with_json(capsys, *arguments):
+    """The one object that a command prints under --json. It runs in this process."""
+    exit_code = main.main([*arguments, "--json"])
+    answer = json.loads(capsys.readouterr().out)
+    assert answer["exit_code"] == exit_code
+    return answer
+
+
+def test_every_command_flag_and_exit_code(raw, capsys):
+    kit.fill(raw, 4, 26000, 22050)
+    kit.fill("clean", 4, 26000, 22050, name="clean{:03d}.wav", seed=10)
+    Path("bad").mkdir()
+    Path("bad/bad.wav").write_text("not audio")
+    for exit_code, line in COMMAND_LINES:
+        answer = run_with_json(capsys, *line.split(), "--debug")
+        assert answer["exit_code"] == exit_code, line
+        assert answer.keys() >= {"findings", "totals"}, line
+        assert ("error" in answer) == (exit_code in (2, 4)), line
+
+
+def test_common_flags_may_stand_before_the_command(capsys):
+    assert main.main(["--json", "--debug", "init"]) == 0
+    assert "config" in json.loads(capsys.readouterr().out)
+
+
+def test_version_and_help():
+    assert cli("--version").stdout == f"audionorm {audionorm.__version__}\n"
+    assert "normalize" in cli("--help").stdout
 
 
 def test_the_summary_says_what_went_where(raw):
@@ -18,7 +70,8 @@ def test_the_summary_says_what_went_where(raw):
     write(raw / "short.wav", tone(0.5))
     (raw / "bad\x1b[2J.wav").write_text("no")
     done = cli("normalize", "-i", "raw", "-o", "out", "--sample-rate", 16000, "--seconds", 1)
-    assert (done.returncode, done.stdout) == (3, "")
+    assert done.returncode == 3
+    assert done.stdout == ""
     for said in (
         "6 clips of 16,000 samples",
         "8 s in 5 audio files",
@@ -46,9 +99,10 @@ def test_the_summary_says_what_went_where(raw):
         [],
     ],
 )
-def test_json_is_one_object_on_bad_usage_too(arguments):
-    answer = cli_json(*arguments)
-    assert (answer["exit_code"], answer["findings"]) == (2, [])
+def test_json_is_one_object_on_bad_usage_too(arguments, capsys):
+    answer = run_with_json(capsys, *arguments)
+    assert answer["exit_code"] == 2
+    assert answer["findings"] == []
     assert answer["error"].endswith(".")
 
 
@@ -64,23 +118,36 @@ def test_probe_decodes_unless_it_is_told_to_be_quick(raw):
     data = write(raw / "a.flac", kit.noise(44100, channels=2), 44100).read_bytes()
     (raw / "hole.flac").write_bytes(data[:30000] + bytes(500) + data[30500:])
     good, bad = cli_json("probe", raw)["files"]
-    assert (good["codec"], good["sample_rate"], good["channels"], good["num_samples"]) == (
-        "flac",
-        44100,
-        2,
-        44100,
-    )
+    expected = {"codec": "flac", "sample_rate": 44100, "channels": 2, "num_samples": 44100}
+    assert {key: good[key] for key in expected} == expected
     assert bad["reason"] == "damaged"
     assert audionorm.probe(raw, quick=True).exit_code == 0
     assert "44100   2  flac       raw/a.flac" in cli("probe", "raw/a.flac").stdout
 
 
-def test_doctor_says_how_to_mend_what_is_missing():
-    done = cli("doctor", env=os.environ | {"PATH": ""})
-    assert done.returncode == 0
-    assert "absent  ffmpeg" in done.stdout
-    assert "package manager" in done.stdout
-    assert "ok      torchaudio" in done.stdout
+def test_doctor_says_how_to_mend_what_is_missing(monkeypatch):
+    monkeypatch.setenv("PATH", "")
+    result = audionorm.doctor()
+    assert result.exit_code == 0
+    assert result.to_dict()["checks"][0].keys() == {"name", "ok", "required", "found", "fix"}
+    text = "\n".join(summary(result))
+    assert "absent  ffmpeg" in text
+    assert "package manager" in text
+    assert "ok      torchaudio" in text
+
+
+@pytest.mark.parametrize("library", ["soxr", "joblib"])
+def test_doctor_names_a_library_that_does_not_load(library, monkeypatch):
+    monkeypatch.setitem(sys.modules, library, None)
+    check = installation.check_library(library)
+    assert check.required
+    assert not check.ok
+
+
+@pytest.mark.full
+def test_doctor_answers_on_stdout():
+    assert cli("doctor").stdout.startswith("ok      audionorm")
+    assert cli_json("doctor")["exit_code"] == 0
 
 
 @pytest.mark.parametrize("arguments", ["--help", "--version", "verify --help"])
@@ -92,7 +159,9 @@ def test_help_loads_no_heavy_library(arguments):
         assert library not in imports
 
 
-@pytest.mark.parametrize(("command", "names"), [("export", FORMATS), ("normalize", PROFILES)])
+@pytest.mark.parametrize(
+    ("command", "names"), [("export", export_formats()), ("normalize", TARGETS)]
+)
 def test_help_names_every_format_and_profile(command, names, monkeypatch):
     monkeypatch.setenv("COLUMNS", "500")
     assert ", ".join(names) in cli(command, "--help").stdout
@@ -115,18 +184,8 @@ def test_a_terminal_gets_a_bar_in_audio_time(raw, tmp_path):
     kit.fill(raw, 3, 160000)
     ours, theirs = pty.openpty()
     env = kit.wrapped_ffmpeg(tmp_path, "sleep 0.3") | {"TERM": "xterm"}
-    command = [
-        *kit.PROGRAM,
-        "normalize",
-        "-i",
-        "raw",
-        "-o",
-        "out",
-        "--set",
-        "decoder=ffmpeg",
-        "--workers",
-        "1",
-    ]
+    arguments = "normalize -i raw -o out --set decoder=ffmpeg --workers 1"
+    command = [*kit.PROGRAM, *arguments.split()]
     subprocess.run(command, stderr=theirs, env=env, check=True)
     shown = os.read(ours, 2**16).decode()
     assert "━" in shown
