@@ -8,6 +8,7 @@ import signal
 import subprocess
 from contextlib import contextmanager
 from pathlib import Path
+from string import ascii_lowercase
 from urllib.parse import urlsplit
 
 import numpy as np
@@ -19,9 +20,6 @@ from audionorm.cli.review.heard import differences
 from tests import kit
 from tests.kit import PROGRAM, lines, manifest, noise, write
 
-needs_chromium = pytest.mark.skipif(
-    not shutil.which("chromium"), reason="Chromium is not installed"
-)
 MARKUP = "</script><img src=x onerror=alert(1)>"
 
 
@@ -52,11 +50,11 @@ def request(address, path, body=None, token=None, **headers):
 
 @pytest.fixture
 def voice(raw, out, run):
-    for at in range(30):
-        path = write(raw / f"{('2', '12')[at % 2]}/take{at:02d}.wav", noise(33000, at), 22050)
-        path.with_suffix(".txt").write_text(
-            f"This is take {'abcdefghij'[at // 10]}{'abcdefghij'[at % 10]}."
-        )
+    for number in range(30):
+        speaker = ("2", "12")[number % 2]
+        path = write(raw / f"{speaker}/take{number:02d}.wav", noise(33000, number), 22050)
+        name = ascii_lowercase[number // 10] + ascii_lowercase[number % 10]
+        path.with_suffix(".txt").write_text(f"This is take {name}.")
     assert run(profile="vits", speaker={"by": "folder"}, trainer={"batch_size": 2}).exit_code == 0
     return out
 
@@ -68,9 +66,8 @@ def page(browser):
     yield page
     page.evaluate("localStorage.clear()")
     page.goto("about:blank")
-    assert [
-        at for at in trouble if not at.startswith(("http://127.0.0.1:", "Failed to load"))
-    ] == []
+    expected = ("http://127.0.0.1:", "Failed to load")
+    assert [message for message in trouble if not message.startswith(expected)] == []
 
 
 def opened(page, address):
@@ -98,14 +95,14 @@ def listed(output):
     return {Path(path).stem: text for path, _, text in rows}
 
 
-@needs_chromium
 def test_a_review_by_keyboard_outlives_a_reload_and_a_kill_and_reaches_the_list(voice, page):
     before = listed(voice)
     order = [row["id"] for row in manifest(voice)]
+    texts = [f"Just edit {letter}, used." for letter in ascii_lowercase[:20]]
     with serving(voice) as server:
         opened(page, server.address)
-        for letter in "abcdefghijklmnopqrst":
-            retype(page, f"Just edit {letter}, used and done.")
+        for text in texts:
+            retype(page, text)
         page.keyboard.type("dddu")
         shows(page, "#reviewed", "22 of 30")
         page.keyboard.press("Enter")
@@ -117,14 +114,12 @@ def test_a_review_by_keyboard_outlives_a_reload_and_a_kill_and_reaches_the_list(
     with serving(voice) as server:
         opened(page, server.address)
         shows(page, "#position", "Clip 24 of 30")
-        assert (page.inner_text("#reviewed"), listed(voice)) == ("23 of 30 reviewed", before)
+        assert page.inner_text("#reviewed") == "23 of 30 reviewed"
+        assert listed(voice) == before
         page.click("text=Apply 22 changes")
         shows(page, "#apply:enabled", "Apply changes")
         assert page.inner_text("#verdict") == "Fit to train on."
-        wanted = before | {
-            order[at]: f"Just edit {letter}, used and done."
-            for at, letter in enumerate("abcdefghijklmnopqrst")
-        }
+        wanted = before | dict(zip(order, texts, strict=False))
         assert listed(voice) == {
             name: text for name, text in wanted.items() if name not in order[20:22]
         }
@@ -136,10 +131,10 @@ def test_a_review_by_keyboard_outlives_a_reload_and_a_kill_and_reaches_the_list(
         shows(page, "#position", "Clip 1 of 1")
         assert len(listed(voice)) == 29
         server.send_signal(signal.SIGINT)
-        assert (server.wait(20), "23 of 30 clips are reviewed" in server.stderr.read()) == (0, True)
+        assert server.wait(20) == 0
+        assert "23 of 30 clips are reviewed" in server.stderr.read()
 
 
-@needs_chromium
 def test_a_failed_save_keeps_the_text_and_a_second_tab_overwrites_nothing(voice, page):
     first = manifest(voice)[0]
     with serving(voice) as server:
@@ -177,7 +172,6 @@ def test_a_failed_save_keeps_the_text_and_a_second_tab_overwrites_nothing(voice,
     assert texts == ["From the other tab.", f"{first['text']} More.", "While it was down."]
 
 
-@needs_chromium
 def test_input_methods_exact_filters_and_text_that_looks_like_markup(voice, page):
     with serving(voice) as server:
         opened(page, server.address)
@@ -205,7 +199,8 @@ def test_input_methods_exact_filters_and_text_that_looks_like_markup(voice, page
         page.select_option("#speaker", "")
         page.fill("#filter", "ONERROR")
         shows(page, "#position", "Clip 1 of 1")
-        assert (MARKUP in page.inner_text("#list"), page.locator("img").count()) == (True, 0)
+        assert MARKUP in page.inner_text("#list")
+        assert page.locator("img").count() == 0
         page.click("#spectrum")
         kit.wait_for(lambda: page.evaluate("document.getElementById('spectrogram').width") > 700)
 
@@ -235,7 +230,8 @@ def test_strangers_and_paths_outside_are_refused(voice, raw):
             assert request(address, path)[0] == 404
         assert request(address, "/save", change | {"labels": {"path": "x"}})[0] == 400
         busy = kit.cli("review", voice, "--port", urlsplit(address).port)
-        assert (busy.returncode, "Leave out --port" in busy.stderr) == (4, True)
+        assert busy.returncode == 4
+        assert "Leave out --port" in busy.stderr
     assert not (voice / "corrections.jsonl").exists()
 
 
@@ -249,28 +245,35 @@ def test_a_clip_in_its_source_and_the_order_of_doubt(raw, out, run):
         assert np.array_equal(
             soundfile.read(io.BytesIO(heard), dtype="int16")[0], samples[16000:64000]
         )
-        orders = [
-            json.loads(request(server.address, f"/order?sort={by}")[1])["order"]
-            for by in ("", "rms_db")
-        ]
-        assert (orders[0], orders[1]) == (
-            [5, 0, 1, 2, 3, 4],
-            sorted(range(6), key=lambda at: rows[at]["rms_db"]),
-        )
+
+        def order(query):
+            return json.loads(request(server.address, f"/order?{query}")[1])["order"]
+
+        quietest_first = sorted(range(6), key=lambda position: rows[position]["rms_db"])
+        assert order("sort=") == [5, 0, 1, 2, 3, 4]
+        assert order("sort=rms_db") == quietest_first
+        assert order("sort=-rms_db") == quietest_first[::-1]
+        assert order("sort=source") == [0, 1, 2, 3, 4, 5]
+        assert order("flag=clipping") == [5]
+        assert order("source=long.flac&status=unreviewed") == [0, 1, 2, 3, 4]
         shutil.rmtree(raw)
         assert (
             json.loads(request(server.address, f"/clip?clip={rows[2]['id']}")[1])["hasSource"]
             is False
         )
         status, message = request(server.address, "/apply", {})
-        assert (status, b"Your changes are saved" in message) == (503, True)
+        assert status == 503
+        assert b"Your changes are saved" in message
     assert audionorm.verify(out).exit_code == 0
 
 
 def test_differences_go_by_words_or_by_characters():
     assert differences("The cat, it sat.", "THE BAT IT SAT") == [
-        ("same", "THE "), ("text", "cat, "), ("heard", "BAT "), ("same", "IT SAT "),
-    ]  # fmt: skip
+        ("same", "THE "),
+        ("text", "cat, "),
+        ("heard", "BAT "),
+        ("same", "IT SAT "),
+    ]
     assert differences("今日は雨。", "今日は飴") == [
         ("same", "今日は"),
         ("text", "雨"),

@@ -61,14 +61,16 @@ class Page:
                 {"count": total, "items": [finding.to_dict() for finding in some]}
                 for total, some in grouped(verdict.findings, _FINDINGS_OF_A_KIND)
             ],
-            "durationLimits": [length / settings.config.sample_rate for length in lengths],
+            "durationLimits": [length / settings.recipe.output.sample_rate for length in lengths],
             "levelLimits": [] if least_peak is None else [least_peak],
         }
         self._durations: Counter[int] = Counter()
         self._levels: Counter[int] = Counter()
         self._speakers: dict[str, dict[str, float]] = defaultdict(lambda: defaultdict(float))
         self._formats: dict[tuple[Any, ...], list[float]] = defaultdict(lambda: [0, 0.0])
-        self._problems: dict[str, list[tuple[str | None, ...]]] = {status: [] for status in _WITHOUT_CLIPS}
+        self._problems: dict[str, list[tuple[str | None, ...]]] = {
+            status: [] for status in _WITHOUT_CLIPS
+        }
         self._problem_count = 0
         self._flagged: list[TableRow] = []
         self._plain: list[TableRow] = []
@@ -160,7 +162,7 @@ def page_of_output(
     """The report of a finished output."""
     page = Page(os.path.basename(output.root), settings, verdict)
     page.data |= {
-        "rate": None if settings.config.keeps_rate else settings.config.sample_rate,
+        "rate": None if settings.config.keeps_rate else settings.config.output_rate,
         "format": f"{settings.config.channels.replace('split', 'mono')} {settings.config.sample_format}",
         "hours": list(input_shares(info.totals).items()),
         "splitSeconds": info.totals.get("split_seconds"),
@@ -171,8 +173,16 @@ def page_of_output(
         unlisted = row.text is None and settings.profile.needs_text
         split = _NO_TEXT if unlisted else row.split
         shown = TableRow(
-            id=row.id, address=address, seconds=row.duration, peak_db=row.peak_db, text=row.text,
-            speaker=row.speaker, split=split, flags=row.flags, source=row.source, rms_db=row.rms_db,
+            id=row.id,
+            address=address,
+            seconds=row.duration,
+            peak_db=row.peak_db,
+            text=row.text,
+            speaker=row.speaker,
+            split=split,
+            flags=row.flags,
+            source=row.source,
+            rms_db=row.rms_db,
             start=round(row.start_sample / row.sample_rate, 2),
         )
         page.add_clip(shown)

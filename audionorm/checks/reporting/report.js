@@ -39,11 +39,11 @@ function showBars(id, rows, ofWhole) {
   const totals = rows.map(([, parts]) => sum(Object.values(parts)));
   const longest = Math.max(...totals), whole = sum(totals);
   $(id).hidden = !whole;
-  const cells = rows.flatMap(([label, parts], at) => [
+  const cells = rows.flatMap(([label, parts], index) => [
     make("span", "", label),
     make("div", "bar", ...["kept", "rest", "train", "val", "test", "unlisted"].filter((kind) => parts[kind]).map((kind) =>
       Object.assign(styled(make("span", kind), { width: `${(100 * parts[kind]) / longest}%` }), { title: `${kind}: ${time(parts[kind])}` }))),
-    make("span", "number", time(totals[at]) + (ofWhole ? ` · ${Math.round((100 * totals[at]) / whole)}%` : "")),
+    make("span", "number", time(totals[index]) + (ofWhole ? ` · ${Math.round((100 * totals[index]) / whole)}%` : "")),
   ]);
   $(id).append(make("div", "scroll", make("div", "bars", ...cells)));
 }
@@ -65,9 +65,9 @@ function showHistogram(id, counts, limits, [low, high], bins, unit) {
   const heights = new Array(bins).fill(0), width = (high - low) / bins;
   for (const [value, clips] of counts) heights[Math.min(bins - 1, Math.floor((value - low) / width + 1e-9))] += clips;
   const label = (value) => `${+value.toFixed(2)} ${unit}`, tallest = Math.max(...heights);
-  const bars = heights.map((clips, at) =>
+  const bars = heights.map((clips, index) =>
     Object.assign(styled(make("div", ""), { height: clips ? `max(2px, ${(100 * clips) / tallest}%)` : 0 }),
-      { title: `${label(low + at * width)} to ${label(low + (at + 1) * width)}: ${count(clips, "clip")}` }));
+      { title: `${label(low + index * width)} to ${label(low + (index + 1) * width)}: ${count(clips, "clip")}` }));
   const lines = limits.map((limit) => {
     const share = (100 * (limit - low)) / (high - low), text = `limit ${label(limit)}`;
     return share < 50 ? styled(make("span", "limit", text), { left: `${share}%` })
@@ -88,7 +88,7 @@ function showHistograms() {
 
 function showTable(id, columns, rows, total = rows.length) {
   $(id).hidden = !rows.length;
-  const line = (tag, cells) => make("tr", "", ...cells.map((cell, at) => make(tag, columns[at][1], cell ?? "")));
+  const line = (tag, cells) => make("tr", "", ...cells.map((cell, index) => make(tag, columns[index][1], cell ?? "")));
   const table = make("table", "", line("th", columns.map(([name]) => name)), ...rows.map((row) => line("td", row)));
   $(id).append(make("div", "scroll", table));
   if (total > rows.length) $(id).append(make("p", "muted", `${number(total - rows.length)} more are left out here.`));
@@ -110,8 +110,8 @@ let shown = clips, page = 0, playing = null, named = null;
 // A finding names a source, or a clip's own file.
 function linkToClips(path) {
   named ??= new Map(clips.flatMap((clip) => [[clip.name, clip], [clip.address, clip]]));
-  const parts = (path ?? "").split(/[\\/]/), tails = [path, ...parts.map((_, at) => parts.slice(at).join("/"))];
-  const tail = tails.find((each) => named.has(each));
+  const parts = (path ?? "").split(/[\\/]/), tails = [path, ...parts.map((_, index) => parts.slice(index).join("/"))];
+  const tail = tails.find((name) => named.has(name));
   if (!tail) return null;
   const clip = named.get(tail), link = make("button", "link", "Listen");
   link.onclick = () => {

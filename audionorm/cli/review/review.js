@@ -19,11 +19,11 @@ const BOXES = { text: $("text"), speaker: $("voice") };
 const token = new URLSearchParams(location.search).get("token");
 // What was typed and is not saved yet, by clip: `labels`, what they were before, and whether a save `failed`.
 const drafts = stored("audionorm drafts"), undos = stored("audionorm undo", "sessionStorage");
-let order = [], at = 0, rows = new Map(), version = data.version, shown = null;
+let order = [], cursor = 0, rows = new Map(), version = data.version, shown = null;
 let saving = Promise.resolve(), unsaved = 0, queries = 0, keeping = 0;
 
 const address = (name, query = {}) => `/${name}?${new URLSearchParams({ ...query, token })}`;
-const current = () => rows.get(order[at]);
+const current = () => rows.get(order[cursor]);
 const placeOf = (row) => (row.source || row.id) + (row.start ? ` at ${clock(row.start)}` : "");
 const view = () => Object.fromEntries(CONTROLS.map((id) => [id, $(id).value]));
 
@@ -74,29 +74,29 @@ async function select(clip = "", otherwise = 0) {
   try {
     await saving;
     const answer = await ask("order", { ...view(), clip });
-    const found = answer.order.indexOf(answer.at);
-    const next = found < 0 ? Math.max(0, Math.min(otherwise, answer.order.length - 1)) : found;
+    const index = answer.order.indexOf(answer.at);
+    const next = index < 0 ? Math.max(0, Math.min(otherwise, answer.order.length - 1)) : index;
     const known = answer.version === version ? rows : new Map();
     await load(answer.order, next, known, answer.version);
     if (query !== queries) return;
-    [order, at, rows, version] = [answer.order, next, known, answer.version];
+    [order, cursor, rows, version] = [answer.order, next, known, answer.version];
     showProgress(answer);
     show();
   } catch (error) { fail(error); }
 }
 
 // Have the rows around a position at hand.
-async function load(positions = order, middle = at, known = rows, ofVersion = version) {
-  const near = (reach) => positions.slice(Math.max(0, middle - reach), middle + reach).filter((each) => !known.has(each));
+async function load(positions = order, middle = cursor, known = rows, ofVersion = version) {
+  const near = (reach) => positions.slice(Math.max(0, middle - reach), middle + reach).filter((rowNumber) => !known.has(rowNumber));
   if (!near(AHEAD / 2).length) return;
   const wanted = near(AHEAD), answer = await ask("rows", { at: wanted, version: ofVersion });
-  if (!answer) return select(shown?.id, at); // A run has changed the output.
+  if (!answer) return select(shown?.id, cursor); // A run has changed the output.
   answer.forEach((row, index) => known.has(wanted[index]) || known.set(wanted[index], row));
 }
 
 function showList() {
-  const first = at - (at % PAGE_ROWS), typed = drafts.get() ?? {};
-  $("position").textContent = order.length ? `Clip ${number(at + 1)} of ${number(order.length)}` : "No clip matches.";
+  const first = cursor - (cursor % PAGE_ROWS), typed = drafts.get() ?? {};
+  $("position").textContent = order.length ? `Clip ${number(cursor + 1)} of ${number(order.length)}` : "No clip matches.";
   $("list").replaceChildren(...order.slice(first, first + PAGE_ROWS).flatMap((position, index) => {
     const row = rows.get(position);
     if (!row) return [];
@@ -104,7 +104,7 @@ function showList() {
     const item = make("li", "", make("span", style, mark), make("span", row.drop ? "dropped" : "", row.text ?? placeOf(row)),
       make("span", "number muted", `${row.duration.toFixed(1)} s`),
       make("span", "muted", make("span", "warning", row.flags.map((flag) => `${flag} `).join("")), [row.speaker, row.text && placeOf(row)].filter(Boolean).join(" · ")));
-    if (first + index === at) item.ariaCurrent = "true";
+    if (first + index === cursor) item.ariaCurrent = "true";
     item.onclick = () => go(first + index);
     return [item];
   }));
@@ -153,7 +153,7 @@ function show() {
   keeping = setTimeout(keepPlace, 200);
 }
 
-const keepPlace = () => ask("place", {}, { ...view(), clip: shown?.id ?? "", at: `${at}` }).catch(() => {});
+const keepPlace = () => ask("place", {}, { ...view(), clip: shown?.id ?? "", at: `${cursor}` }).catch(() => {});
 
 async function showDetails(row) {
   const changes = row.changes, details = await ask("clip", { clip: row.id });
@@ -210,7 +210,7 @@ function play(name = "audio", from = 0) {
 function go(next, isHeard = true) {
   saveTyped();
   if (next < 0 || next >= order.length) return show();
-  at = next;
+  cursor = next;
   show();
   if (isHeard && $("autoplay").checked) play();
   load().then(show, fail);
@@ -239,10 +239,10 @@ function save(row, labels, reviewed, isUndo = false) {
     Object.assign(row, was, { reviewed: undo.reviewed }, fresh?.row);
     const isRetyped = row === shown && Object.values(BOXES).includes(document.activeElement);
     if (Object.keys(typed).length && !isRetyped) setDraft(row.id, { labels: typed, was, failed: true });
-    undos.set((undos.get() ?? []).filter((each) => JSON.stringify(each) !== JSON.stringify(undo)));
+    undos.set((undos.get() ?? []).filter((entry) => JSON.stringify(entry) !== JSON.stringify(undo)));
     showFailure(row, `Not saved: ${placeOf(row)}. ${error.message}`);
-    const position = order.findIndex((each) => rows.get(each) === row);
-    if (position >= 0 && !Object.keys(typedLabels()).length) at = position;
+    const position = order.findIndex((rowNumber) => rows.get(rowNumber) === row);
+    if (position >= 0 && !Object.keys(typedLabels()).length) cursor = position;
   }).then(() => {
     unsaved -= 1;
     show();
@@ -266,7 +266,7 @@ function accept() {
   if (shown && !Object.keys(labels).length && !unsaved) setDraft(shown.id, null);
   if (shown && (Object.keys(labels).length || !shown.reviewed)) save(shown, labels, true);
   document.activeElement.blur();
-  go(at + 1);
+  go(cursor + 1);
 }
 
 function discard() {
@@ -285,7 +285,7 @@ function clearFilters() {
 function drop() {
   if (!shown) return;
   saveTyped({ drop: !shown.drop });
-  shown.drop ? go(at + 1) : show();
+  shown.drop ? go(cursor + 1) : show();
 }
 
 async function undo() {
@@ -293,13 +293,13 @@ async function undo() {
   const stack = undos.get() ?? [], last = stack.pop();
   if (!last) return;
   undos.set(stack);
-  const find = () => order.findIndex((each) => rows.get(each)?.id === last.clip);
+  const find = () => order.findIndex((rowNumber) => rows.get(rowNumber)?.id === last.clip);
   if (find() < 0) {
     clearFilters();
-    await select(last.clip, at);
+    await select(last.clip, cursor);
   }
   if (find() < 0) return;
-  at = find();
+  cursor = find();
   save(current(), last.labels, last.reviewed, true);
   show();
 }
@@ -314,7 +314,7 @@ async function apply() {
     const result = await ask("apply", {}, {});
     undos.set([]);
     showOverview(await ask("overview"), result);
-    await select(shown?.id, at);
+    await select(shown?.id, cursor);
   } catch (error) {
     $("verdict").className = "error";
     $("verdict").textContent = `Not applied. ${error.message}`;
@@ -335,7 +335,7 @@ function toggleSpectrogram() {
 
 const playOrStop = () => ($("player").paused ? play() : $("player").pause());
 const KEYS = {
-  j: () => go(at + 1), arrowdown: () => go(at + 1), k: () => go(at - 1), arrowup: () => go(at - 1),
+  j: () => go(cursor + 1), arrowdown: () => go(cursor + 1), k: () => go(cursor - 1), arrowup: () => go(cursor - 1),
   pagedown: () => $("next").click(), pageup: () => $("previous").click(),
   " ": playOrStop, c: () => $("context").click(), s: toggleSpectrogram, e: () => edit($("text")), n: () => edit($("voice")),
   enter: accept, escape: discard, d: drop, u: undo, "/": () => $("filter").focus(),
@@ -377,7 +377,7 @@ for (const box of Object.values(BOXES)) {
 for (const [id, action] of Object.entries({
   clear: () => { clearFilters(); select(shown?.id); },
   accept, drop, undo, apply, play: playOrStop, context: () => play("context"), spectrum: toggleSpectrogram,
-  previous: () => go(at - (at % PAGE_ROWS) - PAGE_ROWS, false), next: () => go(at - (at % PAGE_ROWS) + PAGE_ROWS, false),
+  previous: () => go(cursor - (cursor % PAGE_ROWS) - PAGE_ROWS, false), next: () => go(cursor - (cursor % PAGE_ROWS) + PAGE_ROWS, false),
   name: () => { $("source").value = shown.source; $("sort").value = "source"; select(shown.id); },
   pictures: (event) => play("audio", (shown.duration * (event.clientX - $("pictures").getBoundingClientRect().left)) / $("pictures").clientWidth),
 })) $(id).onclick = action;

@@ -6,7 +6,6 @@ import secrets
 import socket
 from collections.abc import Awaitable, Callable, Mapping
 from contextlib import suppress
-from typing import Any
 
 import msgspec
 import uvicorn
@@ -29,21 +28,27 @@ from audionorm.core.rows import ClipRow
 from audionorm.store import CLIPS, CORRECTIONS, HELD, Output
 
 Query = Mapping[str, str]
+_Handler = Callable[[Query, bytes], object]
+_MOST_ROWS = 500
 _LOOPBACK = re.compile(r"(127\.0\.0\.1|localhost)(:\d+)?")
 """With any port, so that it can be reached through a tunnel."""
 
 _MOST_BYTES = 2**20
 _HEADERS = {
-    "Cache-Control": "no-store", "Referrer-Policy": "same-origin", "X-Frame-Options": "DENY",
-    "X-Content-Type-Options": "nosniff", "Cross-Origin-Resource-Policy": "same-origin",
-}  # fmt: skip
+    "Cache-Control": "no-store",
+    "Referrer-Policy": "same-origin",
+    "X-Frame-Options": "DENY",
+    "X-Content-Type-Options": "nosniff",
+    "Cross-Origin-Resource-Policy": "same-origin",
+}
 
 
-class _Pages:
+class _Handlers:
     """Each method answers one address, given its query and body. Clips are named by id, not by path."""
 
     def __init__(self, session: Session) -> None:
-        self._session, self._heard = session, dict[str, HeardTexts]()
+        self._session = session
+        self._heard: dict[str, HeardTexts] = {}
         self.sources = sounds.Sources(session.output, session.clips().settings.config.text.encoding)
 
     def page(self, *_: object) -> Response:
@@ -66,8 +71,10 @@ class _Pages:
         rows = self._session.clips().rows
         if query.get("version") != self._session.version:
             return None
-        positions = [int(at) for at in re.findall("[0-9]{1,9}", query.get("at", ""))[:500]]
-        return [self._session.shown(rows[at]) for at in positions if at < len(rows)]
+        positions = map(int, re.findall("[0-9]{1,9}", query.get("at", ""))[:_MOST_ROWS])
+        return [
+            self._session.shown(rows[position]) for position in positions if position < len(rows)
+        ]
 
     def _row(self, query: Query) -> ClipRow:
         if not (row := self._session.clips().row(query.get("clip", ""))):
@@ -85,16 +92,18 @@ class _Pages:
         return path
 
     def clip(self, query: Query, _: bytes) -> object:
-        session, row = self._session, self._row(query)
+        session = self._session
+        row = self._row(query)
         if session.version not in self._heard:
             options = session.clips().settings.config.speech
             self._heard = {session.version: HeardTexts(session.output, options)}
-        shown, heard = session.shown(row), self._heard[session.version].of(row)
+        shown = session.shown(row)
+        heard = self._heard[session.version].of(row)
         return {
             "row": shown,
             "waveform": sounds.waveform(self._path(query)),
             "heard": None if heard is None else differences(shown["text"] or "", heard),
-            "hasSource": self.sources.of(row) is not None,
+            "hasSource": self.sources.find(row) is not None,
         }
 
     def audio(self, query: Query, _: bytes) -> Response:
@@ -109,7 +118,9 @@ class _Pages:
         )
 
     def context(self, query: Query, _: bytes) -> Response:
-        if not (source := self.sources.of(row := self._row(query))):
+        row = self._row(query)
+        source = self.sources.find(row)
+        if source is None:
             raise HTTPException(404, "Its source is not on this machine.")
         track = self._session.clips().settings.config.track
         return Response(sounds.in_context(source, row, track), media_type="audio/wav")
@@ -123,38 +134,41 @@ class _Pages:
 
     def apply(self, *_: object) -> object:
         result = self._session.apply()
-        errors = [each.to_dict() for each in result.findings[:5] if each.severity == "error"]
+        errors = [
+            finding.to_dict() for finding in result.findings[:5] if finding.severity == "error"
+        ]
         edited = [
-            each.message + " " + each.fix for each in result.findings if each.code == "edited_list"
+            finding.message + " " + finding.fix
+            for finding in result.findings
+            if finding.code == "edited_list"
         ]
         notes = jsonable([*result.notes, *edited])
         return {"verdict": result.details["verdict"], "errors": errors, "notes": notes}
 
 
 def _refusal(request: Request, token: str) -> str | None:
-    host, given = request.headers.get("host", ""), request.query_params.get("token", "")
-    if not _LOOPBACK.fullmatch(host) or request.headers.get("origin") not in (
-        None,
-        f"http://{host}",
-    ):
+    """Why a request is not answered, if it is not."""
+    host = request.headers.get("host", "")
+    origin = request.headers.get("origin")
+    given = request.query_params.get("token", "")
+    if not _LOOPBACK.fullmatch(host) or origin not in (None, f"http://{host}"):
         return "This page answers only at 127.0.0.1, and to no other site."
     if not secrets.compare_digest(given.encode(errors="replace"), token.encode()):
         return "Open the whole address that `audionorm review` printed. It changes with each start."
     return None
 
 
-def _endpoint(
-    method: Callable[[Query, bytes], Any], token: str
-) -> Callable[[Request], Awaitable[Response]]:
+def _endpoint(handler: _Handler, token: str) -> Callable[[Request], Awaitable[Response]]:
     async def answer(request: Request) -> Response:
         if refusal := _refusal(request, token):
             raise HTTPException(403, refusal)
         body = b""
         async for part in request.stream():
-            if len(body := body + part) > _MOST_BYTES:
+            body += part
+            if len(body) > _MOST_BYTES:
                 raise HTTPException(413, "That is over 1 MB, the limit.")
         try:
-            found = await run_in_threadpool(method, request.query_params, body)
+            reply = await run_in_threadpool(handler, request.query_params, body)
         except msgspec.DecodeError as cause:
             raise HTTPException(400, f"The request cannot be read: {cause}.") from None
         except DecodeError as fault:
@@ -164,22 +178,36 @@ def _endpoint(
         except AudionormError as cause:
             status = 409 if isinstance(cause, ConflictError) else 503
             return PlainTextResponse(jsonable(str(cause)), status, _HEADERS)
-        if not isinstance(found, Response):
-            found = Response(msgspec.json.encode(found), media_type="application/json")
-        found.headers.update(_HEADERS)
-        return found
+        if isinstance(reply, Response):
+            response = reply
+        else:
+            response = Response(msgspec.json.encode(reply), media_type="application/json")
+        response.headers.update(_HEADERS)
+        return response
 
     return answer
 
 
-def _application(pages: _Pages, token: str) -> Starlette:
-    reading = "overview", "order", "rows", "clip", "audio", "spectrogram", "context"
-    routes = [
-        Route(f"/{name}", _endpoint(getattr(pages, name), token), methods=[method])
-        for method, names in (("GET", reading), ("POST", ("save", "place", "apply")))
-        for name in names
+def _application(handlers: _Handlers, token: str) -> Starlette:
+    routes: list[tuple[str, str, _Handler]] = [
+        ("GET", "/", handlers.page),
+        ("GET", "/overview", handlers.overview),
+        ("GET", "/order", handlers.order),
+        ("GET", "/rows", handlers.rows),
+        ("GET", "/clip", handlers.clip),
+        ("GET", "/audio", handlers.audio),
+        ("GET", "/spectrogram", handlers.spectrogram),
+        ("GET", "/context", handlers.context),
+        ("POST", "/save", handlers.save),
+        ("POST", "/place", handlers.place),
+        ("POST", "/apply", handlers.apply),
     ]
-    return Starlette(routes=[Route("/", _endpoint(pages.page, token)), *routes])
+    return Starlette(
+        routes=[
+            Route(path, _endpoint(handler, token), methods=[method])
+            for method, path, handler in routes
+        ]
+    )
 
 
 def review(folder: str, port: int, announce: Callable[[str], None]) -> Result:
@@ -190,7 +218,9 @@ def review(folder: str, port: int, announce: Callable[[str], None]) -> Result:
         raise ConfigError(f"--port is {port}, but must be from 1 to 65535.")
     if unfinished := output.incomplete():
         return Result("review", 1, (unfinished,))
-    pages, token = _Pages(session := Session(output)), secrets.token_urlsafe(24)
+    session = Session(output)
+    handlers = _Handlers(session)
+    token = secrets.token_urlsafe(24)
     try:
         listener = socket.create_server(("127.0.0.1", port))
     except OSError as cause:
@@ -198,10 +228,15 @@ def review(folder: str, port: int, announce: Callable[[str], None]) -> Result:
             f"Port {port} cannot be used ({cause.strerror}). Leave out --port."
         ) from None
     options = uvicorn.Config(
-        _application(pages, token), log_config=None, access_log=False, lifespan="off", ws="none",
-        proxy_headers=False, timeout_graceful_shutdown=2,
-    )  # fmt: skip
-    with listener, pages.sources.fs, suppress(KeyboardInterrupt):
+        _application(handlers, token),
+        log_config=None,
+        access_log=False,
+        lifespan="off",
+        ws="none",
+        proxy_headers=False,
+        timeout_graceful_shutdown=2,
+    )
+    with listener, handlers.sources.fs, suppress(KeyboardInterrupt):
         announce(f"http://127.0.0.1:{listener.getsockname()[1]}/?token={token}")
         uvicorn.Server(options).run([listener])
     totals = session.progress()

@@ -19,7 +19,19 @@ from audionorm.core.rows import ClipRow
 from audionorm.metadata import append_corrections, correction, take_back
 from audionorm.store import CORRECTIONS, DATASET, Output, lock
 
-_MARKS, _PLACE = "reviewed.jsonl", "review-place.json"
+_MARKS = "reviewed.jsonl"
+_PLACE = "review-place.json"
+_SHOWN_FIELDS = (
+    "id",
+    "source",
+    "duration",
+    "split",
+    "flags",
+    "scores",
+    "peak_db",
+    "rms_db",
+    "text_source",
+)
 
 
 class Labels(Struct, forbid_unknown_fields=True):
@@ -42,11 +54,42 @@ class ConflictError(AudionormError):
     """The page shows a clip as it no longer is."""
 
 
+def _new_labels(change: Change, current: Mapping[str, Any]) -> dict[str, Any]:
+    """The labels that a change alters. Raises ConflictError if the page showed one out of date."""
+    shown = msgspec.to_builtins(change.was)
+    labels = {}
+    for key, value in msgspec.to_builtins(change.labels).items():
+        if value == current[key]:
+            continue
+        if key in shown and shown[key] != current[key]:
+            other = json.dumps(current[key], ensure_ascii=False)
+            raise ConflictError(
+                f"Its {key} was changed elsewhere, to {other}. Save again to replace that."
+            )
+        labels[key] = value
+    return labels
+
+
+def _file_version(path: str) -> tuple[int, int, int] | None:
+    """A value that changes whenever the file does."""
+    try:
+        status = os.stat(path)
+    except OSError:
+        return None
+    return status.st_size, status.st_mtime_ns, status.st_ino
+
+
 class Session:
+    """An output under review. Runs, editors and other reviews may change it meanwhile."""
+
     def __init__(self, output: Output) -> None:
-        self.output, self._lock = output, threading.RLock()
-        self.version, self._corrections = "", list[object]()
+        self.output = output
+        self.version = ""
+        """It changes with each run, so that the page can tell when its positions are out of date."""
+
+        self._corrections_version: tuple[int, int, int] | None = None
         self._marks: dict[str, bool] = {}
+        self._lock = threading.RLock()
         self.clips()
 
     def clips(self) -> Clips:
@@ -57,11 +100,13 @@ class Session:
             except OSError:
                 version = self.version
             if not self.version or (version != self.version and not self.output.incomplete()):
-                self._clips, self.version = Clips(self.output), version
+                self._clips = Clips(self.output)
+                self.version = version
                 self._read_marks()
-            if (state := list(self._clips.state_of_corrections())) != self._corrections:
+            corrections_version = _file_version(self.output.path(CORRECTIONS))
+            if corrections_version != self._corrections_version:
                 self._clips.read_corrections()
-                self._corrections = state
+                self._corrections_version = corrections_version
             return self._clips
 
     def _read_marks(self) -> None:
@@ -78,33 +123,25 @@ class Session:
             return {name for name, is_reviewed in marks.items() if is_reviewed and clips.row(name)}
 
     def progress(self) -> dict[str, Any]:
+        """How far the review has come."""
         clips = self.clips()
-        counts = {
+        return {
             "clips": len(clips.rows),
             "reviewed": len(self.reviewed()),
             "unapplied": clips.unapplied,
+            "version": self.version,
         }
-        return counts | {"version": self.version}
 
     def shown(self, row: ClipRow) -> dict[str, Any]:
         """A clip as the page gets it."""
         clips = self.clips()
-        names = (
-            "id",
-            "source",
-            "duration",
-            "split",
-            "flags",
-            "scores",
-            "peak_db",
-            "rms_db",
-            "text_source",
-        )
-        return {name: row[name] for name in names} | clips.labels(row) | {
+        return {
+            **{name: row[name] for name in _SHOWN_FIELDS},
+            **clips.labels(row),
             "start": row.start_sample / row.sample_rate,
             "held": row.id in clips.held,
             "reviewed": self._marks.get(row.id, row.id in clips.corrected),
-        }  # fmt: skip
+        }
 
     @contextmanager
     def _writing(self) -> Iterator[str]:
@@ -118,25 +155,21 @@ class Session:
             yield self.output.private("")
 
     def save(self, change: Change) -> ClipRow:
-        """Raises ConflictError, or RunError if it cannot be written."""
+        """Store a change. Raises ConflictError, or RunError if it cannot be written."""
         with self._writing() as scratch:
-            clips, path = self.clips(), self.output.path(CORRECTIONS)
-            if not (row := clips.row(change.clip)):
+            clips = self.clips()
+            row = clips.row(change.clip)
+            if row is None:
                 raise ConflictError("This clip is no longer in the output.")
-            now = clips.labels(row)
-            wanted, was = msgspec.to_builtins(change.labels), msgspec.to_builtins(change.was)
-            wanted = {key: value for key, value in wanted.items() if value != now[key]}
-            if keys := [key for key in wanted if was.get(key, now[key]) != now[key]]:
-                other = json.dumps(now[keys[0]], ensure_ascii=False)
-                raise ConflictError(
-                    f"Its {keys[0]} was changed elsewhere, to {other}. Save again to replace that."
-                )
-            # Taking a row back leaves no trace, where a second row would call the old text corrected.
-            may_take_back = wanted and change.is_undo and clips.unapplied
-            if wanted and not (
-                may_take_back and take_back(path, correction(row.id, was, path), scratch)
-            ):
-                append_corrections(path, [correction(row.id, wanted, path)], scratch)
+            if labels := _new_labels(change, clips.labels(row)):
+                path = self.output.path(CORRECTIONS)
+                # An undo removes its row if it can. A second row would call the old text corrected.
+                undone = False
+                if change.is_undo and clips.unapplied:
+                    last = correction(row.id, msgspec.to_builtins(change.was), path)
+                    undone = take_back(path, last, scratch)
+                if not undone:
+                    append_corrections(path, [correction(row.id, labels, path)], scratch)
             with open(self.output.private(_MARKS), "ab") as marks:
                 marks.write(b"\n" + msgspec.json.encode((row.id, change.reviewed)))
             self._marks[row.id] = change.reviewed
@@ -164,6 +197,7 @@ class Session:
                 ) from None
 
     def overview(self) -> dict[str, Any]:
+        """What the page needs before it asks for clips."""
         clips = self.clips()
         errors = [
             finding.to_dict() for finding in clips.info.findings if finding.severity == "error"

@@ -1,5 +1,6 @@
-"""A clip's pictures, and its sound with some of its source around it."""
+"""Draw a clip's waveform and spectrogram, and play it with some of its source around it."""
 
+import math
 import os
 import threading
 from collections.abc import Iterator
@@ -14,7 +15,8 @@ from audionorm.core.rows import ClipRow
 from audionorm.inputs import InputFileSystem
 from audionorm.store import Output, exact_names, read_history
 
-COLUMNS, BINS = 800, 256
+COLUMNS = 800
+BINS = 256
 _RANGE_DB = 80
 _LONGEST_SECONDS = 600
 
@@ -22,25 +24,28 @@ _LONGEST_SECONDS = 600
 def _columns(path: str) -> Iterator[Samples]:
     """A clip in COLUMNS equal stretches, or a few less."""
     with probe(AudioRef(path=path)) as stream:
-        step = -(-(stream.container.promised_frames or 1) // COLUMNS)
+        step = math.ceil((stream.container.promised_frames or 1) / COLUMNS)
         while (block := stream.read(step * max(1, 2**18 // step))) is not None:
             mono = as_float(block).mean(axis=1)
-            yield from (mono[at : at + step] for at in range(0, len(mono), step))
+            yield from (mono[start : start + step] for start in range(0, len(mono), step))
 
 
 def waveform(path: str) -> list[tuple[float, float]]:
     """The lowest and the highest sample of each column."""
-    return [(round(float(at.min()), 4), round(float(at.max()), 4)) for at in _columns(path)]
+    return [
+        (round(float(column.min()), 4), round(float(column.max()), 4)) for column in _columns(path)
+    ]
 
 
 def spectrogram(path: str) -> bytes:
     """BINS bytes for each column, from 0 Hz up. The loudest is 255."""
-    frames, recent = [], np.zeros(2 * BINS, np.float32)
+    window = np.zeros(2 * BINS, np.float32)
+    windows = []
     for column in _columns(path):
-        frames.append(recent := np.concatenate((recent, column))[-2 * BINS :])
-    levels = 20 * np.log10(
-        np.abs(np.fft.rfft(np.array(frames) * np.hanning(2 * BINS)))[:, :BINS] + 1e-9
-    )
+        window = np.concatenate((window, column))[-2 * BINS :]
+        windows.append(window)
+    spectra = np.fft.rfft(np.array(windows) * np.hanning(2 * BINS))
+    levels = 20 * np.log10(np.abs(spectra)[:, :BINS] + 1e-9)
     return bytes((255 * (1 + (levels - levels.max()) / _RANGE_DB).clip(0, 1)).astype(np.uint8))
 
 
@@ -48,16 +53,18 @@ class Sources:
     """Finds the files that an output's clips were cut from, where they can be opened at once."""
 
     def __init__(self, output: Output, encoding: str) -> None:
-        self._output, self._lock = output, threading.Lock()
+        self._output = output
+        self._lock = threading.Lock()
         self.fs = InputFileSystem((), output.private("inputs"), encoding)
 
-    def of(self, row: ClipRow) -> AudioRef | None:
-        name = (
-            exact_names(self._output).get(row.source, row.source)
-            if "\\x" in row.source
-            else row.source
-        )
-        for root in read_history(self._output).inputs if name else ():
+    def find(self, row: ClipRow) -> AudioRef | None:
+        """A clip's source, unless it is gone, at a URL, or in a compressed archive."""
+        name = row.source
+        if not name:
+            return None
+        if "\\x" in name:  # The manifest has escapes for bytes that are not UTF-8.
+            name = exact_names(self._output).get(name, name)
+        for root in read_history(self._output).inputs:
             if is_url(root.path) or not name.startswith(root.prefix):
                 continue
             with self._lock:
@@ -78,11 +85,14 @@ def in_context(source: AudioRef, row: ClipRow, track: int | str) -> bytes:
     start = row.start_sample / row.sample_rate
     with probe(source, options) as stream:
         rate = stream.info.sample_rate
-        _go_to(stream, first := max(0, round((start - 1) * rate)))
-        block = stream.read(round((start + min(row.duration, _LONGEST_SECONDS) + 1) * rate) - first)
+        first = max(0, round((start - 1) * rate))
+        end = round((start + min(row.duration, _LONGEST_SECONDS) + 1) * rate)
+        _go_to(stream, first)
+        block = stream.read(end - first)
     if block is None:
         raise DecodeError("damaged", "it is shorter than it was")
-    channel, samples = row.extra.get("channel"), as_float(block)
+    samples = as_float(block)
+    channel = row.extra.get("channel")
     if isinstance(channel, int) and 0 <= channel < samples.shape[1]:
         samples = samples[:, channel : channel + 1]
     samples = samples[:, :2] * np.float32(10 ** (row.gain_db / 20))
