@@ -30,7 +30,7 @@ from audionorm.audio.libraries import decoder_version, read_subtitle_tracks
 from audionorm.audio.long_file import LongFile, RangeTask
 from audionorm.audio.output_format import OutputFormat
 from audionorm.audio.probing import probe
-from audionorm.audio.recipe import Job, Recipe
+from audionorm.audio.recipe import Job, Recipe, make_recipe
 from audionorm.audio.recording import Recording, acoustic_fingerprint
 from audionorm.audio.signature import EXTENSIONS, has_audio_extension, has_signature, identify
 from audionorm.audio.stages import make_clips
@@ -82,6 +82,7 @@ __all__ = [
     "inspect_file",
     "main_reason",
     "make_clips",
+    "make_recipe",
     "measure_snr_db",
     "probe",
     "read_subtitle_tracks",

@@ -14,9 +14,14 @@ from audionorm.audio.chunking.spans import ChunkOptions, Span
 from audionorm.audio.output_format import OutputFormat
 from audionorm.audio.stream import DecodeOptions
 from audionorm.audio.writer import LevelOptions
-from audionorm.core.config.schema import Chunk
+from audionorm.core.config.schema import Chunk, Config
+from audionorm.core.errors import ConfigError
 from audionorm.core.lengths import resampled_length, to_samples
+from audionorm.core.limits import MAX_CLIP_SAMPLES
 from audionorm.core.records import Heard, Record, Source, SourceResult, changed_fields
+
+_NOMINAL_RATE = 48000
+"""The rate of a recipe for `sample_rate: keep`, until a source's is known. Digests depend on it."""
 
 _FLOAT_SLACK = 1e-6
 """Keeps a product of seconds and a rate that should be whole from rounding to its neighbour."""
@@ -59,16 +64,13 @@ class Recipe(Record, frozen=True, kw_only=True):
         if settings.seconds:
             multiples = to_samples(settings.seconds, source_rate) // settings.multiple_of
             length = max(1, multiples) * settings.multiple_of
-        longest = self.output.most_samples
-        if settings.max_seconds:
-            wanted = math.floor(settings.max_seconds * source_rate + _FLOAT_SLACK)
-            longest = min(longest, max(2, wanted))
+        shortest, longest = _limits_in_samples(settings, source_rate, 2, self.output.most_samples)
         options = replace(
             self.chunk,
             length=length,
             overlap=min(to_samples(settings.overlap_seconds, source_rate), max(0, length - 1)),
-            shortest=max(2, math.ceil((settings.min_seconds or 0) * source_rate - _FLOAT_SLACK)),
-            longest=longest,
+            shortest=shortest,
+            longest=max(2, longest),
             margin=to_samples(settings.margin_seconds, source_rate),
             pause=to_samples(settings.pause_seconds, source_rate),
         )
@@ -149,6 +151,92 @@ class Job(Record, frozen=True, kw_only=True):
     salvage: bool = False
     durable: bool = False
     """Whether each clip is synced to the disk."""
+
+
+def make_recipe(
+    config: Config, *, channels: int = 1, min_samples: int = 2, max_samples: int = MAX_CLIP_SAMPLES
+) -> Recipe:
+    """The recipe for some settings, within a trainer's limits on the length of a clip.
+
+    Raises ConfigError if no clip can meet both the settings and the limits.
+    """
+    output = OutputFormat(
+        container=config.format,
+        sample_rate=_NOMINAL_RATE if config.keeps_rate else int(config.sample_rate),
+        channels=channels,
+        sample_format=config.sample_format,
+    )
+    level = LevelOptions(
+        lufs=config.loudness.lufs,
+        peak_db=config.loudness.peak_db,
+        scope=config.loudness.scope,
+        max_gain_db=config.loudness.max_gain_db,
+        min_peak_db=config.filters.min_peak_db,
+        roles_may_rest=bool(config.pairs) and "silent" in config.ignore,
+    )
+    max_samples = min(max_samples, output.most_samples)
+    options = _chunk_options(config, output.sample_rate, min_samples, max_samples)
+    _check_lengths(options, config.chunk, output.sample_rate)
+    return Recipe(
+        decode=DecodeOptions(track=config.track, decoder=config.decoder),
+        downmix=config.downmix,
+        chunk=options,
+        level=level,
+        output=output,
+        splits_channels=config.channels == "split",
+        own_rate=config.chunk if config.keeps_rate else None,
+    )
+
+
+def _chunk_options(config: Config, rate: int, min_samples: int, max_samples: int) -> ChunkOptions:
+    settings = config.chunk
+    length = settings.samples or 0
+    if settings.seconds and not length:
+        length = to_samples(settings.seconds, rate)
+        if not config.keeps_rate:  # Otherwise `at_rate` rounds it.
+            length -= length % settings.multiple_of
+    shortest, longest = _limits_in_samples(settings, rate, min_samples, max_samples)
+    return ChunkOptions(
+        length=length,
+        overlap=to_samples(settings.overlap_seconds, rate),
+        tail=settings.tail,
+        shortest=shortest,
+        longest=longest,
+        multiple_of=settings.multiple_of,
+        margin=to_samples(settings.margin_seconds, rate),
+        pause=to_samples(settings.pause_seconds, rate),
+        trim=config.trim,
+        silence_db=settings.silence_db,
+    )
+
+
+def _limits_in_samples(settings: Chunk, rate: int, shortest: int, longest: int) -> tuple[int, int]:
+    """`shortest` and `longest`, narrowed by `chunk.min_seconds` and `chunk.max_seconds`."""
+    if settings.min_seconds:
+        shortest = max(shortest, math.ceil(settings.min_seconds * rate - _FLOAT_SLACK))
+    if settings.max_seconds:
+        longest = min(longest, math.floor(settings.max_seconds * rate + _FLOAT_SLACK))
+    return shortest, longest
+
+
+def _check_lengths(options: ChunkOptions, settings: Chunk, rate: int) -> None:
+    allowed = (
+        "chunk.min_seconds, chunk.max_seconds and the profile allow "
+        f"{options.shortest} to {options.longest} samples"
+    )
+    if options.shortest > options.longest - options.longest % options.multiple_of:
+        raise ConfigError(
+            f"No clip can be made: {allowed}, in multiples of {options.multiple_of}. Widen the limits."
+        )
+    if not options.length:
+        return
+    if not options.shortest <= options.length <= options.longest:
+        raise ConfigError(f"The clip length is {options.length} samples, but {allowed}.")
+    if (options.length - options.overlap) * 1000 < rate:
+        raise ConfigError(
+            f"chunk.overlap_seconds is {settings.overlap_seconds:g}, and clips are "
+            f"{options.length / rate:g} s long. Each clip must start at least 0.001 s after the last."
+        )
 
 
 @lru_cache
