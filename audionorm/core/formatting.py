@@ -45,12 +45,12 @@ def command(*words: object) -> Command:
     return Command(subprocess.list2cmdline(text) if os.name == "nt" else shlex.join(text))
 
 
-def did_you_mean(word: str, choices: Iterable[str]) -> str:
+def did_you_mean(word: str, choices: Iterable[str], prefix: str = "") -> str:
     """A sentence that names the choice which is spelled like `word`, or nothing if none is."""
     import difflib
 
     near = difflib.get_close_matches(word[:100].lower(), list(choices), n=1, cutoff=0.66)
-    return f" Did you mean {near[0]}?" if near else ""
+    return f" Did you mean {prefix}{near[0]}?" if near else ""
 
 
 def one_field(text: str) -> str:

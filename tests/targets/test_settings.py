@@ -1,12 +1,13 @@
 """Reading settings, and refusing bad ones before any work."""
 
+import json
 from pathlib import Path
 
 import pytest
 
 import audionorm
-from audionorm.targets.profiles import PROFILES
-from audionorm.targets.settings import load_settings
+from audionorm.core.config.schema import Chunk
+from audionorm.targets import TARGETS, load_settings, with_defaults
 from tests import kit
 
 
@@ -39,13 +40,32 @@ def from_text(text, encoding="utf-8"):
         ({"chunk": {"seconds": 1, "overlap_seconds": 1}}, "overlap_seconds is 1"),
         ({"chunk": {"min_seconds": 3, "max_seconds": 2}}, "No clip can be made"),
         ({"split": {"val": 0.6, "test": 0.5}}, "nothing to train on"),
-        ({"split": {"assign": {"val": ["nothing*"]}}}, "matches no source"),
         ({"trainer": {"seq_len": 8}}, "belongs to the profile samplernn"),
         ({"profile": "samplernn", "split": {"val": 0.1}}, "splits its folder itself"),
         ({"profile": "samplernn", "chunk": {"samples": 1000}}, "chunk.samples: 960"),
         ({"profile": "samplernn", "trainer": {"seq_len": 1000}}, "multiple of 64"),
         ({"profile": "vits", "format": "flac"}, "only WAV"),
         ({"profile": "vits", "path_prefix": "/a|b"}, "cannot take"),
+        ({"profile": None}, "profile is empty, but must be one of generic"),
+        ({"profile": "rvc", "sample_rate": "keep"}, "needs one rate"),
+        ({"profile": "samplernn", "trainer.frame_sizes": [10**6, 10**6]}, "out of range"),
+        ({"text": {"replace": ["a", "b"]}}, "must be a pair"),
+        ({"split": {"assign": {"vall": "a*"}}}, "A key of split.assign.*Did you mean val"),
+        ({"input": {"path": "a", "format": "flac"}}, "one for all inputs"),
+        ({"input": {"name": "a"}}, "with the key `path`"),
+        ({"input": {"path": "a", "chunk": {"mode": "fixed"}}}, "For the input .*no length"),
+    ],
+)
+def test_a_bad_setting_is_named(settings, said):
+    with pytest.raises(audionorm.ConfigError, match=said):
+        load_settings(settings)
+
+
+@pytest.mark.parametrize(
+    ("settings", "said"),
+    [
+        ({"sample_rat": 8000}, "Unknown setting sample_rat"),
+        ({"split": {"assign": {"val": ["nothing*"]}}}, "matches no source"),
         ({"profile": "paired"}, "in place of `input`"),
         ({"text": {"file": "absent.txt"}}, "Cannot read .*absent.txt"),
         ({"input": "nowhere"}, "does not exist"),
@@ -54,7 +74,7 @@ def from_text(text, encoding="utf-8"):
         ({"exclude": "*"}, "holds no audio"),
     ],
 )
-def test_bad_settings_name_the_key_and_change_nothing(raw, out, run, settings, said):
+def test_a_run_that_is_refused_changes_nothing(raw, out, run, settings, said):
     kit.fill(raw, 1, 100)
     with pytest.raises(audionorm.ConfigError, match=said):
         run(**settings)
@@ -74,8 +94,11 @@ def test_bad_settings_name_the_key_and_change_nothing(raw, out, run, settings, s
         ("#" * 2_000_000, "over the limit"),
         ("- 1\n", "must be keys and values"),
         ("include: [&a [x, x, x, x], &b [*a, *a, *a, *a], &c [*b, *b, *b, *b]]", "must be text"),
+        ("```yaml\ntrim: true\n```\n", "line 1.*Remove the lines with ```"),
+        ("trim:\xa0true\ninput: raw\n", "Line 1 holds a special space"),
+        ("chunk:\n\xa0\xa0seconds: 8\n", "holds a special space"),
     ],
-    ids=range(9),
+    ids=range(12),
 )
 def test_bad_yaml_names_the_line_and_the_remedy(text, said):
     with pytest.raises(audionorm.ConfigError, match=said):
@@ -86,12 +109,11 @@ def test_the_schema_decides_types_not_yaml():
     config = from_text(
         "cues: {language: no}\nspeaker: {names: [007, 1.10]}\nmax_failed: 1e-2\ntrim: Yes\ntrack: on"
     )
-    assert (config.cues.language, config.speaker.names, config.track) == (
-        "no",
-        ("007", "1.10"),
-        "on",
-    )
-    assert (config.max_failed, config.trim) == (0.01, True)
+    assert config.cues.language == "no"
+    assert config.speaker.names == ("007", "1.10")
+    assert config.track == "on"
+    assert config.max_failed == 0.01
+    assert config.trim is True
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"])
@@ -115,11 +137,59 @@ def test_flags_win_over_the_file_and_the_file_over_the_profile(raw, out):
         "--set",
         "exclude=*.mp3",
     )
-    assert (answer["sample_rate"], answer["clip_samples"], answer["totals"]["clips"]) == (
-        8000,
-        1600,
-        5,
+    assert answer["sample_rate"] == 8000
+    assert answer["clip_samples"] == 1600
+    assert answer["totals"]["clips"] == 5
+
+
+def test_a_config_knows_who_set_each_value():
+    settings = load_settings(
+        {"profile": "samplernn", "input": {"path": "a", "trim": True}}, {"sample_rate": 8000}
     )
+    assert settings.of_input(0).config.origins == {
+        "profile": "user",
+        "input": "user",
+        "sample_rate": "user",
+        "trim": "input",
+        "chunk.multiple_of": "trainer",
+    }
+    assert not settings.config.is_set("trim")
+
+
+@pytest.mark.parametrize(
+    "layers",
+    [
+        [{"speaker": {"aliases": {"a": "x"}}}, {"speaker.aliases.b": "y"}],
+        [{"speaker.aliases.b": "y", "speaker": {"aliases": {"a": "x"}}}],
+        [{"speaker.aliases.a": "x"}, {"speaker.aliases.b": "y"}],
+        [{"speaker.aliases.c": "z"}, {"speaker.aliases": {"a": "x", "b": "y"}}],
+    ],
+)
+def test_an_entry_joins_its_mapping_and_a_whole_mapping_replaces_it(layers):
+    assert load_settings(*layers).config.speaker.aliases == {"a": "x", "b": "y"}
+
+
+def test_an_input_cuts_in_its_own_way():
+    entries = ["a", {"path": "b", "chunk": {"mode": "silence"}}]
+    settings = load_settings({"input": entries, "chunk": {"seconds": 2, "overlap_seconds": 1}})
+    assert settings.of_input(0).config.chunk.seconds == 2
+    assert settings.of_input(1).config.chunk == Chunk(mode="silence")
+
+
+def test_what_was_asked_gives_the_same_settings_again():
+    entry = {"path": "b", "name": "calls", "split.assign.val": "x*", "chunk": {"samples": 100}}
+    settings = load_settings({"input": ["a", entry], "sample_rate": "keep", "chunk.seconds": 2})
+    again = load_settings(json.loads(json.dumps(settings.asked())))
+    assert again.describe() == settings.describe()
+    assert again.of_input(1).config == settings.of_input(1).config
+
+
+def test_pinned_values_win_over_the_profile_and_lose_to_the_user():
+    pinned = {"split.by": "speaker", "corpus": "none"}
+    config = with_defaults(load_settings({"profile": "vits", "corpus": "vctk"}), pinned).config
+    assert config.split.by == "speaker"
+    assert config.corpus == "vctk"
+    assert not config.is_set("split.by")
 
 
 def test_seconds_that_are_rounded_are_said():
@@ -136,7 +206,7 @@ def test_the_examples_load(path):
     assert load_settings(path).config.output
 
 
-@pytest.mark.parametrize("profile", PROFILES)
+@pytest.mark.parametrize("profile", TARGETS)
 def test_what_init_prints_loads_also_with_its_comments_taken_in(profile):
     text = audionorm.init(profile)
     assert from_text(text).profile == profile

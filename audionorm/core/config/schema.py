@@ -18,14 +18,37 @@ Encoding = NewType("Encoding", str)
 Shard = NewType("Shard", str)
 Device = NewType("Device", str)
 Language = NewType("Language", str)
-Replacement = NewType("Replacement", str)
-"""Text that may be empty."""
+Replacement = tuple[Regex, str]
+"""A pattern, and the text to put in its place, which may be empty."""
 
 Origin = Literal["user", "input", "trainer"]
 """The user for the whole run, the user for one input, or what follows from the trainer's settings."""
 
 DEFAULT_PROFILE = "generic"
 KEEP = "keep"
+INPUT_SETTINGS = (
+    "corpus",
+    "archives",
+    "language",
+    "input_list",
+    "include",
+    "exclude",
+    "track",
+    "downmix",
+    "channels",
+    "decoder",
+    "on_damage",
+    "chunk",
+    "cues",
+    "trim",
+    "loudness",
+    "filters",
+    "text",
+    "speaker",
+    "split",
+)
+"""The settings and sections that a mapping under `input` may hold."""
+
 _LONGEST = limits.MAX_HOURS * 3600
 Count = Annotated[int, Meta(ge=1, le=limits.MAX_CLIP_SAMPLES)]
 Index = Annotated[int, Meta(ge=0, le=limits.MAX_CLIP_SAMPLES)]
@@ -38,31 +61,112 @@ Amount = Annotated[
 Level = Annotated[float, Meta(ge=-200, le=0)]
 
 Flag = Literal[
-    "clipping", "low_bandwidth", "dc_offset", "text_rate", "forced_cut", "uneven_gain", "markup",
-    "cut_in_speech", "noisy", "text_mismatch", "gain_limited", "damaged", "duplicate",
-]  # fmt: skip
+    "clipping",
+    "low_bandwidth",
+    "dc_offset",
+    "text_rate",
+    "forced_cut",
+    "uneven_gain",
+    "markup",
+    "cut_in_speech",
+    "noisy",
+    "text_mismatch",
+    "gain_limited",
+    "damaged",
+    "duplicate",
+]
 Column = Literal[
     "path", "speaker", "text", "language", "split", "start", "end", "duration", "channel", "skip"
 ]
 ListFormat = Literal[
-    "auto", "pipes", "tsv", "csv", "semicolons", "spaces", "colons", "festival", "jsonl", "json",
-    "nemo", "lhotse", "kaldi", "stm", "gigaspeech",
-]  # fmt: skip
+    "auto",
+    "pipes",
+    "tsv",
+    "csv",
+    "semicolons",
+    "spaces",
+    "colons",
+    "festival",
+    "jsonl",
+    "json",
+    "nemo",
+    "lhotse",
+    "kaldi",
+    "stm",
+    "gigaspeech",
+]
 Corpus = Literal[
-    "auto", "none", "librispeech", "libritts", "vctk", "common_voice", "mls", "aishell1", "aishell3",
-    "tedlium", "gigaspeech", "fleurs", "timit", "jsut", "jvs", "emilia", "esc50", "fsd50k",
-    "audionorm", "kaldi", "nemo", "lhotse", "audiofolder",
-]  # fmt: skip
+    "auto",
+    "none",
+    "librispeech",
+    "libritts",
+    "vctk",
+    "common_voice",
+    "mls",
+    "aishell1",
+    "aishell3",
+    "tedlium",
+    "gigaspeech",
+    "fleurs",
+    "timit",
+    "jsut",
+    "jvs",
+    "emilia",
+    "esc50",
+    "fsd50k",
+    "audionorm",
+    "kaldi",
+    "nemo",
+    "lhotse",
+    "audiofolder",
+]
 Code = Literal[
-    "unreadable", "damaged", "missing", "not_audio", "channels", "sample_rate", "sample_format",
-    "too_short", "too_long", "unequal_length", "length_multiple", "silent", "clipping",
-    "low_bandwidth", "dc_offset", "checksum", "stray_file", "stale_cache", "bad_name",
-    "name_collision", "duplicate", "leakage", "pair_mismatch",
-    "bad_row", "no_text", "text_length", "text_rate", "symbols", "speaker_id", "edited_list",
-    "no_clips", "too_few_clips", "partial_batch", "empty_bucket", "incomplete", "low_yield",
-    "uneven_gain", "timecode", "uneven_split", "trainer_config", "unused_metadata", "markup",
-    "cut_in_speech", "noisy", "text_mismatch",
-]  # fmt: skip
+    "unreadable",
+    "damaged",
+    "missing",
+    "not_audio",
+    "channels",
+    "sample_rate",
+    "sample_format",
+    "too_short",
+    "too_long",
+    "unequal_length",
+    "length_multiple",
+    "silent",
+    "clipping",
+    "low_bandwidth",
+    "dc_offset",
+    "checksum",
+    "stray_file",
+    "stale_cache",
+    "bad_name",
+    "name_collision",
+    "duplicate",
+    "leakage",
+    "pair_mismatch",
+    "bad_row",
+    "no_text",
+    "text_length",
+    "text_rate",
+    "symbols",
+    "speaker_id",
+    "edited_list",
+    "no_clips",
+    "too_few_clips",
+    "partial_batch",
+    "empty_bucket",
+    "incomplete",
+    "low_yield",
+    "uneven_gain",
+    "timecode",
+    "uneven_split",
+    "trainer_config",
+    "unused_metadata",
+    "markup",
+    "cut_in_speech",
+    "noisy",
+    "text_mismatch",
+]
 
 
 class Escaped(str):
@@ -110,7 +214,7 @@ class Text(Struct, frozen=True):
     key: Regex | None = None
     columns: tuple[Column, ...] | dict[Column, str] = ()
     strip_markup: bool = False
-    replace: tuple[tuple[Regex, Replacement], ...] = ()
+    replace: tuple[Replacement, ...] = ()
     required: bool = False
     cleaned: bool = False
     encoding: Encoding = Encoding("utf-8")

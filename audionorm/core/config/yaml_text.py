@@ -11,9 +11,12 @@ from audionorm.core.errors import ConfigError
 from audionorm.core.text_files import read_text
 
 _NULLS = {"", "~", "null", "Null", "NULL"}
+_REGEX_KEYS = ("text.key", "speaker.pattern", "pair_key")
 
 
 class _Loader(yaml.BaseLoader):
+    """Also refuses deep nesting, keys that are set twice, and Windows paths in double quotes."""
+
     depth = 0
 
     def compose_node(self, parent: yaml.Node | None, index: Any) -> Any:
@@ -53,20 +56,30 @@ def parse_yaml(text: str, origin: str) -> Any:
     try:
         return yaml.load(text, _Loader)
     except yaml.MarkedYAMLError as cause:
-        number = cause.problem_mark.line if cause.problem_mark else 0
-        line = "".join(text.split("\n")[number : number + 1]).strip(" ")
-        if "\\" in line and '"' in line:
-            remedy = "Put Windows paths and regular expressions in single quotes"
-        elif "\t" in line:
-            remedy = "Use spaces, not tabs"
-        else:
-            remedy = "Write each setting once, as `key: value`, and quote values that start with *"
+        lines = text.split("\n")
+        index = cause.problem_mark.line if cause.problem_mark else 0
+        line = lines[index].strip(" ") if index < len(lines) else ""
+        remedy = _remedy(line, "\n".join(lines[: index + 1]))
         raise ConfigError(
-            f"{origin}, line {number + 1}: {cause.problem}: {line[:80]!r}. {remedy}."
+            f"{origin}, line {index + 1}: {cause.problem}: {line[:80]!r}. {remedy}."
         ) from None
     except (yaml.YAMLError, ValueError, OverflowError) as cause:
         reason = str(cause).partition("\n")[0]
         raise ConfigError(f"{origin} is not YAML: {reason}. Save it as plain text.") from None
+
+
+def _remedy(line: str, text_so_far: str) -> str:
+    if "\\" in line and '"' in line:
+        return "Put Windows paths and regular expressions in single quotes"
+    if "\t" in line:
+        return "Use spaces, not tabs"
+    if line.startswith("```"):
+        return "Remove the lines with ```, which were copied with the settings"
+    # YAML often notices such a space only in the next line.
+    if space := re.search(r"(?m)(?:^ *|:)[\xa0\u3000]", text_so_far):
+        number = text_so_far.count("\n", 0, space.start()) + 1
+        return f"Line {number} holds a special space, as text from a web page can. Type it again"
+    return "Write each setting once, as `key: value`, and quote values that start with *"
 
 
 def read_yaml(path: str) -> Any:
@@ -77,7 +90,8 @@ def read_yaml(path: str) -> Any:
 def parse_flag_value(key: str, text: str) -> Any:
     """The value of `--set KEY=TEXT`. A glob, regular expression or path needs no quotes in YAML."""
     bare = text.strip()
-    is_pattern = key in ("text.key", "speaker.pattern", "pair_key") and bare[:1] not in "'\""
-    if bare not in _NULLS and (is_pattern or bare[0] not in "[{'\""):
-        return bare
-    return parse_yaml(text, f"--set {key}")
+    if bare in _NULLS:
+        return None
+    is_quoted = bare.startswith(("'", '"'))
+    is_collection = bare.startswith(("[", "{")) and key not in _REGEX_KEYS
+    return parse_yaml(text, f"--set {key}") if is_quoted or is_collection else bare
