@@ -207,7 +207,7 @@ def _check_together(
         stats = stats_of(output, profile, ManifestRows(output))
         recorded = output.info()
         locate = locator(output, recorded and (recorded.path_prefix or recorded.written_at))
-        yield from check_lists(output, profile, ManifestRows(output), stats, locate)[0]
+        yield from check_lists(output, profile, stats, locate)
     else:
         stats = profile.new_stats(path, audited=True)
         for item in items:

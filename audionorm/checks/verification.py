@@ -120,7 +120,7 @@ def _check_whole(
     yield from check_output_folder(output, profile, rows)
     yield from check_place(output, info)
     locate = locator(output, info.path_prefix or info.written_at)
-    yield from check_lists(output, profile, rows, stats, locate, always=True)[0]
+    yield from check_lists(output, profile, stats, locate)
 
 
 def verify(

@@ -79,7 +79,9 @@ def importing() -> Iterator[None]:
     except Exception as cause:
         # A library can fail to load with any exception, such as OSError for a missing DLL.
         frames = [frame for frame, _ in traceback.walk_tb(cause.__traceback__)]
-        loading = [at.f_globals["__name__"] for at in frames if at.f_code.co_name == "<module>"]
+        loading = [
+            frame.f_globals["__name__"] for frame in frames if frame.f_code.co_name == "<module>"
+        ]
         in_library = any(not name.startswith("audionorm") for name in loading)
         if isinstance(cause, ImportError) or (in_library and not isinstance(cause, MemoryError)):
             raise broken_install(cause) from cause

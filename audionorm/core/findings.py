@@ -106,10 +106,11 @@ def jsonable(value: Any) -> Any:
 
 def grouped(findings: Iterable[Finding], most: int) -> list[tuple[int, list[Finding]]]:
     """For each severity and code, the number of its findings, and the first `most` of them."""
-    groups, totals = dict[tuple[str, str], list[Finding]](), Counter[tuple[str, str]]()
-    for found in findings:
-        kind = found.severity, found.code
+    groups: dict[tuple[str, str], list[Finding]] = {}
+    totals = Counter[tuple[str, str]]()
+    for finding in findings:
+        kind = finding.severity, finding.code
         totals[kind] += 1
         if totals[kind] <= most:
-            groups.setdefault(kind, []).append(found)
-    return [(totals[kind], some) for kind, some in groups.items()]
+            groups.setdefault(kind, []).append(finding)
+    return [(totals[kind], first_few) for kind, first_few in groups.items()]

@@ -6,20 +6,57 @@ from collections import Counter
 from collections.abc import Sequence
 
 _OTHER_NAMES = {
-    "af": "afr afrikaans", "ar": "ara arabic", "bg": "bul bulgarian", "bn": "ben bengali",
-    "ca": "cat catalan", "cs": "ces cze czech", "cy": "cym wel welsh", "da": "dan danish",
-    "de": "deu ger german", "el": "ell gre greek", "en": "eng english", "es": "spa spanish",
-    "et": "est estonian", "eu": "eus baq basque", "fa": "fas per persian", "fi": "fin finnish",
-    "fr": "fra fre french", "ga": "gle irish", "he": "heb hebrew", "hi": "hin hindi",
-    "hr": "hrv croatian", "hu": "hun hungarian", "id": "ind indonesian", "is": "isl ice icelandic",
-    "it": "ita italian", "ja": "jp jpn japanese", "ko": "kr kor korean", "lt": "lit lithuanian",
-    "lv": "lav latvian", "ms": "msa may malay", "nl": "nld dut dutch", "no": "nor norwegian",
-    "pl": "pol polish", "pt": "por portuguese", "ro": "ron rum romanian", "ru": "rus russian",
-    "sk": "slk slo slovak", "sl": "slv slovenian", "sr": "srp serbian", "sv": "swe swedish",
-    "sw": "swa swahili", "ta": "tam tamil", "te": "tel telugu", "th": "tha thai",
-    "tr": "tur turkish", "uk": "ukr ukrainian", "ur": "urd urdu", "vi": "vie vietnamese",
-    "yue": "cantonese", "zh": "zho chi cmn chinese mandarin",
-}  # fmt: skip
+    "af": "afr afrikaans",
+    "ar": "ara arabic",
+    "bg": "bul bulgarian",
+    "bn": "ben bengali",
+    "ca": "cat catalan",
+    "cs": "ces cze czech",
+    "cy": "cym wel welsh",
+    "da": "dan danish",
+    "de": "deu ger german",
+    "el": "ell gre greek",
+    "en": "eng english",
+    "es": "spa spanish",
+    "et": "est estonian",
+    "eu": "eus baq basque",
+    "fa": "fas per persian",
+    "fi": "fin finnish",
+    "fr": "fra fre french",
+    "ga": "gle irish",
+    "he": "heb hebrew",
+    "hi": "hin hindi",
+    "hr": "hrv croatian",
+    "hu": "hun hungarian",
+    "id": "ind indonesian",
+    "is": "isl ice icelandic",
+    "it": "ita italian",
+    "ja": "jp jpn japanese",
+    "ko": "kr kor korean",
+    "lt": "lit lithuanian",
+    "lv": "lav latvian",
+    "ms": "msa may malay",
+    "nl": "nld dut dutch",
+    "no": "nor norwegian",
+    "pl": "pol polish",
+    "pt": "por portuguese",
+    "ro": "ron rum romanian",
+    "ru": "rus russian",
+    "sk": "slk slo slovak",
+    "sl": "slv slovenian",
+    "sr": "srp serbian",
+    "sv": "swe swedish",
+    "sw": "swa swahili",
+    "ta": "tam tamil",
+    "te": "tel telugu",
+    "th": "tha thai",
+    "tr": "tur turkish",
+    "uk": "ukr ukrainian",
+    "ur": "urd urdu",
+    "vi": "vie vietnamese",
+    "yue": "cantonese",
+    "zh": "zho chi cmn chinese mandarin",
+}
 _CODES = {name: code for code, names in _OTHER_NAMES.items() for name in (code, *names.split())}
 _TAG = re.compile(r"([a-z]+)(?:[-_][a-z0-9]{2,8})*")
 _UNDETERMINED = ("und", "unk", "mul", "zxx", "mis")
@@ -44,29 +81,42 @@ def language_code(tag: str | None) -> str | None:
 
 
 _SCRIPTS = {
-    "ja": ("HIRAGANA", "KATAKANA", "HALFWIDTH", "CJK", "IDEOGRAPHIC"), "ko": ("HANGUL", "CJK"),
-    "zh": ("CJK", "IDEOGRAPHIC"), "yue": ("CJK", "IDEOGRAPHIC"), "ru": ("CYRILLIC",),
-    "ar": ("ARABIC",), "hi": ("DEVANAGARI",),
-}  # fmt: skip
+    "ja": ("HIRAGANA", "KATAKANA", "HALFWIDTH", "CJK", "IDEOGRAPHIC"),
+    "ko": ("HANGUL", "CJK"),
+    "zh": ("CJK", "IDEOGRAPHIC"),
+    "yue": ("CJK", "IDEOGRAPHIC"),
+    "ru": ("CYRILLIC",),
+    "ar": ("ARABIC",),
+    "hi": ("DEVANAGARI",),
+}
 """How Unicode's names start for the letters of a language. The first is its sign."""
 
 _LATIN = ("LATIN", "MODIFIER", "FULLWIDTH", "MASCULINE", "FEMININE", "MICRO")
 _COMMON_WORDS = {
-    "en": "the and of that with you is it was this", "de": "der die und das ist nicht ein ich sie mit",
-    "fr": "le les et des est une dans pas qui vous", "es": "el los y las por una es del con pero",
-    "it": "il che di è non per una sono della gli", "pt": "o os não uma do da em é com você",
-    "nl": "het een van ik niet dat zijn op voor ook", "pl": "się nie w na jest że z do jak ale",
-    "cs": "se je že v na jsem ale jako by není", "tr": "bir ve bu için çok ile gibi daha ama değil",
+    "en": "the and of that with you is it was this",
+    "de": "der die und das ist nicht ein ich sie mit",
+    "fr": "le les et des est une dans pas qui vous",
+    "es": "el los y las por una es del con pero",
+    "it": "il che di è non per una sono della gli",
+    "pt": "o os não uma do da em é com você",
+    "nl": "het een van ik niet dat zijn op voor ook",
+    "pl": "się nie w na jest że z do jak ale",
+    "cs": "se je že v na jsem ale jako by není",
+    "tr": "bir ve bu için çok ile gibi daha ama değil",
     "hu": "az és hogy nem egy volt meg csak már ez",
-}  # fmt: skip
+}
 
 
 def foreign_letters(text: str, language: str | None) -> list[str]:
     """The letters that are neither Latin nor of a language's script, if that is known."""
     if text.isascii() or not (language in _SCRIPTS or language in _COMMON_WORDS):
         return []
-    own = (*_LATIN, *_SCRIPTS.get(language or "", ()))
-    return [at for at in text if at.isalpha() and not unicodedata.name(at, "").startswith(own)]
+    scripts = (*_LATIN, *_SCRIPTS.get(language or "", ()))
+    return [
+        letter
+        for letter in text
+        if letter.isalpha() and not unicodedata.name(letter, "").startswith(scripts)
+    ]
 
 
 def guess_language(texts: Sequence[str]) -> str | None:
@@ -77,7 +127,9 @@ def guess_language(texts: Sequence[str]) -> str | None:
         if 8 * sum(name.startswith(scripts[0]) for name in names) > len(names):
             return language
     words = Counter(re.findall(r"\w+", text))
-    hits = {name: sum(words[at] for at in own.split()) for name, own in _COMMON_WORDS.items()}
+    hits = {
+        name: sum(words[word] for word in common.split()) for name, common in _COMMON_WORDS.items()
+    }
     best = max(hits, key=hits.__getitem__)
     return best if hits[best] >= max(3, words.total() / 20) else None
 

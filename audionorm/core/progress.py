@@ -20,18 +20,20 @@ def heartbeat(seconds: float = 0.0, share: float = 0.0) -> None:
 @contextmanager
 def unreported() -> Iterator[None]:
     """Keep some reading out of the progress, because it only prepares the work that is measured."""
-    heard, listeners[:] = listeners[:], []
+    muted = listeners.copy()
+    listeners.clear()
     try:
         yield
     finally:
-        listeners[:] = heard
+        listeners[:] = muted
 
 
 class Meter:
     """Adds up what workers report. The share is by bytes, since lengths are not known beforehand."""
 
     def __init__(self, total_size: int, progress: ProgressCallback | None) -> None:
-        self.total, self._progress = max(1, total_size), progress
+        self.total = max(1, total_size)
+        self._progress = progress
         self._seconds = self._size = 0.0
         self._lock = threading.Lock()
 

@@ -18,6 +18,11 @@ _LOSSLESS = ("pcm_s", "pcm_u", "pcm_f", "flac", "alac", "wavpack", "tta", "tak",
 class Record(Struct, frozen=True, omit_defaults=True, gc=False):
     """The base of the records. A field with a default can be added without a migration."""
 
+    @property
+    def weight(self) -> int:
+        """About how many small records take as much memory. A `Table` counts it."""
+        return 1
+
 
 def changed_fields(options: Record) -> dict[str, Any]:
     """The fields that differ from their defaults. A hash of these survives the adding of a field."""
@@ -214,6 +219,10 @@ class Heard(Record, frozen=True, kw_only=True):
     cuts: tuple[Cut, ...] | None = None
     language: str | None = None
 
+    @property
+    def weight(self) -> int:
+        return 1 + len(self.speech or ()) // 20
+
 
 class Source(Record, frozen=True, kw_only=True):
     """One unit of work, and what is known about it before it is decoded."""
@@ -244,6 +253,10 @@ class Source(Record, frozen=True, kw_only=True):
 
     def with_files(self, files: tuple[AudioRef, ...]) -> "Source":
         return replace(self, files=files)
+
+    @property
+    def weight(self) -> int:
+        return 1 + len(self.segments) // 2
 
     @property
     def name(self) -> str:
@@ -358,6 +371,10 @@ class SourceResult(Record, frozen=True, kw_only=True):
     """The recipe's shortest and longest clip, where they only decide which clips are kept."""
 
     resampler: str = ""
+
+    @property
+    def weight(self) -> int:
+        return 1 + len(self.clips) // 2
 
     def paths(self) -> list[str]:
         """The path of every file that it owns."""

@@ -22,7 +22,7 @@ class Row(msgspec.Struct, frozen=True, gc=False):
         return dict(msgspec.json.decode(msgspec.json.encode(self)))
 
 
-class ClipRow(Row, frozen=True, omit_defaults=True):
+class ClipRow(Row, frozen=True, omit_defaults=True, kw_only=True):
     """A row of manifest.jsonl. `paths` and `sha256s` are set when clips come in pairs."""
 
     id: str
@@ -43,12 +43,12 @@ class ClipRow(Row, frozen=True, omit_defaults=True):
     flags: tuple[str, ...]
     paths: dict[str, str] | None = None
     sha256s: dict[str, str] | None = None
-    language: str | None = None
-    text_source: str | None = None
-    extra: dict[str, Any] = {}
-    scores: dict[str, float] = {}
-    channels: int = 1
-    sample_format: str = "int16"
+    language: str | None
+    text_source: str | None
+    extra: dict[str, Any]
+    scores: dict[str, float]
+    channels: int
+    sample_format: str
 
     def __hash__(self) -> int:
         return hash(self.id)
@@ -58,17 +58,6 @@ class ClipRow(Row, frozen=True, omit_defaults=True):
         if self.paths and self.sha256s:
             return [(path, self.sha256s.get(role, "")) for role, path in self.paths.items()]
         return [(self.path, self.sha256)]
-
-
-class WrittenClipRow(ClipRow, frozen=True, kw_only=True):
-    """A row for the manifest. The fields that earlier releases lack are written even when empty."""
-
-    language: str | None
-    text_source: str | None
-    extra: dict[str, Any]
-    scores: dict[str, float]
-    channels: int
-    sample_format: str
 
 
 def labels_in_use(rows: Iterable[ClipRow]) -> list[str]:

@@ -8,7 +8,10 @@ class Slice(io.RawIOBase):
     """A byte range of a file. It has no name, so a decoder judges it by its content."""
 
     def __init__(self, file: BinaryIO, start: int, end: int, *, closes: bool = False) -> None:
-        self._file, self._start, self._size, self._at = file, start, end - start, 0
+        self._file = file
+        self._start = start
+        self._size = end - start
+        self._position = 0
         self._closes = closes
 
     def readable(self) -> bool:
@@ -19,29 +22,29 @@ class Slice(io.RawIOBase):
 
     def _left(self) -> int:
         """Move the file to this slice's position, and return how many bytes follow."""
-        if not 0 <= self._at < self._size:
+        if not 0 <= self._position < self._size:
             return 0
-        self._file.seek(self._start + self._at)
-        return self._size - self._at
+        self._file.seek(self._start + self._position)
+        return self._size - self._position
 
     def read(self, size: int = -1) -> bytes:
         left = self._left()
         data = self._file.read(left if size < 0 else min(size, left))
-        self._at += len(data)
+        self._position += len(data)
         return data
 
     def readinto(self, buffer: Any) -> int:
         room = memoryview(buffer).cast("B")[: self._left()]
         count: int = self._file.readinto(room)  # type: ignore[attr-defined]
-        self._at += count
+        self._position += count
         return count
 
     def seek(self, offset: int, whence: int = 0) -> int:
-        self._at = offset + (0, self._at, self._size)[whence]
-        return self._at
+        self._position = offset + (0, self._position, self._size)[whence]
+        return self._position
 
     def tell(self) -> int:
-        return self._at
+        return self._position
 
     def close(self) -> None:
         if self._closes:

@@ -63,14 +63,15 @@ class Spool(Sequence[T]):
             yield from self._page(number)
 
     def __getitem__(self, index: Any) -> Any:
-        at = range(len(self))[index]
-        if isinstance(at, range):
-            return tuple(self[each] for each in at)
-        return self._page(at // PAGE)[at % PAGE]
+        if isinstance(index, slice):
+            return tuple(self[position] for position in range(len(self))[index])
+        page, offset = divmod(range(len(self))[index], PAGE)
+        return self._page(page)[offset]
 
     def __eq__(self, other: object) -> bool:
-        is_alike = isinstance(other, tuple | Spool) and len(other) == len(self)
-        return is_alike and all(ours == theirs for ours, theirs in zip(self, other, strict=True))  # type: ignore[call-overload]
+        if not isinstance(other, tuple | Spool) or len(other) != len(self):
+            return False
+        return all(ours == theirs for ours, theirs in zip(self, other, strict=True))
 
     __hash__ = None  # type: ignore[assignment]
 

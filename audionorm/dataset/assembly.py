@@ -11,7 +11,7 @@ from audionorm.core.ids import stem
 from audionorm.core.index import Table
 from audionorm.core.lengths import resampled_length
 from audionorm.core.records import Clip, SourceResult
-from audionorm.core.rows import ClipRow, SourceRow, WrittenClipRow
+from audionorm.core.rows import ClipRow, SourceRow
 from audionorm.core.spool import Spool
 from audionorm.dataset.annotations import Annotations
 from audionorm.dataset.input_stats import InputStats
@@ -59,7 +59,7 @@ class Dataset:
         for clip in self.clips:
             first, length = clip.files[0], clip.num_samples
             by_role = dict(zip(self.roles, clip.files, strict=False))
-            yield WrittenClipRow(
+            yield ClipRow(
                 id=clip.id, path=first.path, sha256=first.sha256, sample_rate=clip.rate,
                 num_samples=length, duration=clip.seconds, source=clip.source,
                 start_sample=clip.start, pad_samples=clip.pad, gain_db=clip.gain_db,

@@ -7,16 +7,12 @@ from msgspec.structs import replace
 
 from audionorm.core.ids import as_text
 from audionorm.core.languages import language_code
+from audionorm.core.markup import strip_markup, tidy_text
 from audionorm.core.records import Clip, Segment, Source, SourceResult
+from audionorm.core.speaker_ids import SPEAKERS, read_speaker_ids
+from audionorm.core.texts import join_texts
 from audionorm.dataset.plan import Plan
-from audionorm.metadata import (
-    SPEAKERS,
-    Metadata,
-    join_texts,
-    read_speaker_ids,
-    strip_markup,
-    tidy_text,
-)
+from audionorm.metadata import Metadata
 from audionorm.targets import Settings
 
 _UNEVEN_DB = 18

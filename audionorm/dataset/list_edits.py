@@ -1,197 +1,266 @@
 """Turn what the user has changed in our lists into corrections.
 
-An edited list is compared with its copy from the last run or, the first time, with the manifest that
-it was written from. So each edit becomes a correction once, and a later correction wins over it.
+An edited list is compared with the manifest that it was written from. If some edits of it have been
+taken in and no run has written it again, it is compared with its copy from then.
 """
 
+import os
 from collections import defaultdict
-from collections.abc import Callable, Container, Iterator, Mapping
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, field
+from typing import Any, NoReturn
 
 from audionorm.core import files
 from audionorm.core.errors import ConfigError
+from audionorm.core.findings import Finding
 from audionorm.core.ids import match_key, named_clip_key, stem
 from audionorm.core.languages import language_code
 from audionorm.core.records import Segment
-from audionorm.core.rows import SPLITS, ClipRow
-from audionorm.metadata import (
-    SPEAKERS,
-    ListFile,
-    Rows,
-    correction,
-    is_id,
-    open_list,
-    read_speaker_ids,
-)
-from audionorm.store import CORRECTIONS, Filelists, ManifestRows, Output
-from audionorm.targets import Profile, is_template
+from audionorm.core.rows import SPLITS
+from audionorm.core.speaker_ids import SPEAKERS, is_id, read_speaker_ids
+from audionorm.core.text_files import read_lines
+from audionorm.metadata import ListFile, append_corrections, correction, open_list, read_corrections
+from audionorm.store import CORRECTIONS, LISTS, Filelists, ManifestRows, Output, plain_list_name
+from audionorm.targets import Profile, is_template, recorded_settings
+
+Rows = dict[str, Segment]
+"""The rows of one list, by the id of their clip."""
+
+
+Changes = dict[str, dict[str, Any]]
+"""The labels to set, by the id of their clip."""
 
 
 @dataclass
-class _List:
-    """The rows of a list, by the id of their clip. It `is_whole` if every line was understood."""
-
-    rows: dict[str, Segment]
-    is_whole: bool
-
-
-def clip_lists(output: Output, profile: Profile) -> dict[str, str | None]:
-    """The lists in an output that name clips, each with its split. A form for texts has none."""
-    splits = {profile.name_of_list(split): split for split in SPLITS}
-    return {
-        f"filelists/{name}": splits.get(name.replace(".new", ""))
-        for name in sorted(files.names_in(output.path("filelists")), key=len)
-        if name.replace(".new", "") in splits or is_template(name, profile.template)
-    }
-
-
-def open_own_list(path: str, encoding: str) -> Rows:
-    """The rows of one of our lists. Their columns are known, unless the user has added one."""
-    file = ListFile(path=path, encoding=encoding)
-    typed = [cells[1:] for _, line in file.lines if any((cells := line.strip().split("|"))[1:])]
-    if typed and all(len(cells) == 1 for cells in typed):
-        file.columns = ("path", "text")
-    elif typed and all(len(cells) == 2 and is_id(cells[0]) for cells in typed):
-        file.columns = ("path", "speaker", "text")
-    return open_list(file).rows
-
-
-def _read(path: str, profile: Profile, *, is_form: bool) -> _List:
-    found = _List({}, is_whole=False)
-    with suppress(ConfigError):  # The rules on the trainer's lists report what is wrong with it.
-        rows = None if is_form else profile.own_rows(path)
-        if rows is None:
-            rows = list(open_own_list(path, profile.config.text.encoding))
-        clips = [row for row in rows if isinstance(row, Segment) and named_clip_key(row.audio)]
-        found = _List(
-            {stem(match_key(row.audio)): row for row in clips}, len(clips) == len(rows) > 0
-        )
-    return found
-
-
 class ListEdits:
     """The edits that are not in corrections.jsonl yet."""
 
-    def __init__(self, output: Output, profile: Profile) -> None:
-        self._output, self._profile, self._lists = output, profile, Filelists(output)
-        self._splits = clip_lists(output, profile)
-        self._contents = {
-            name: files.read_if_there(output.path(name))
-            for name in self._splits
-            if self._lists.is_users(name)
-        }
-        self.pending = [
-            name for name, data in self._contents.items() if data != self._lists.last_seen(name)
-        ]
-        """The lists that were edited since the last run."""
+    output: Output
+    corrections_sha256: str | None
+    """The hash of corrections.jsonl before these edits, and after `save` with them."""
 
-    def corrections(self, recorded: Container[str]) -> Iterator[Segment]:
-        """The new corrections. `recorded` holds `key_of` each that the file has."""
-        if not self.pending:
-            return
-        profile, output = self._profile, self._output
-        clips = {row.id: row for row in ManifestRows(output)}
-        lists = {
-            name: _read(output.path(name), profile, is_form=split is None)
-            for name, split in self._splits.items()
-        }
-        ids = read_speaker_ids(output.path(SPEAKERS))
-        for name in self.pending:
-            has_copy = self._lists.last_seen(name) is not None
-            copy = _read(self._lists.copy_path(name), profile, is_form=self._splits[name] is None)
-            before = copy.rows if has_copy else None
-            changes = defaultdict[str, dict[str, Any]](dict)
-            for clip, key, value in (
-                *self._texts(lists[name], before, clips),
-                *self._speakers(lists[name], before, clips, ids),
-                *self._members(name, lists, before, clips),
-            ):
-                changes[clip][key] = value
-            rows = (
-                correction(clip, own, output.path(CORRECTIONS)) for clip, own in changes.items()
-            )
-            yield from (row for row in rows if has_copy or key_of(row) not in recorded)
+    corrections: list[Segment] = field(default_factory=list)
+    contents: dict[str, bytes] = field(default_factory=dict)
+    """The edited lists, as they were read."""
 
-    def _texts(
-        self, edited: _List, before: Mapping[str, Segment] | None, clips: Mapping[str, ClipRow]
-    ) -> Iterator[tuple[str, str, Any]]:
-        for clip, row in edited.rows.items():
-            was = before[clip].language if before and clip in before else None
-            is_new = clip in clips and language_code(row.language) != clips[clip].language
-            if row.language and row.language != was and is_new and language_code(row.language):
-                yield clip, "language", language_code(row.language)
-            known = [before[clip].text] if before and clip in before else []
-            if clip in clips:
-                own = clips[clip]
-                known.append(self._profile.list_text(own.text or "", own.language))
-            if known and (row.text or None) not in [text or None for text in known]:
-                yield clip, "text", row.text or None
+    def save(self, scratch: Callable[[], str]) -> None:
+        """Add the edits to corrections.jsonl. The output must be locked."""
+        path = self.output.path(CORRECTIONS)
+        if self.corrections:
+            is_as_read = files.sha256_of(path) == self.corrections_sha256
+            append_corrections(path, self.corrections, scratch())
+            if is_as_read:
+                self.corrections_sha256 = files.sha256_of(path)
+        for name, content in self.contents.items():
+            Filelists(self.output).mark_taken_in(name, content, scratch())
 
-    def _speakers(
-        self,
-        edited: _List,
-        before: Mapping[str, Segment] | None,
-        clips: Mapping[str, ClipRow],
-        ids: Mapping[str, int],
-    ) -> Iterator[tuple[str, str, Any]]:
-        has_ids = self._profile.numbers_speakers
-        names = {str(number): name for name, number in ids.items() if has_ids}
-        by_speaker = defaultdict(list)
-        for clip, row in edited.rows.items():
-            if row.speaker and clip in clips:
-                by_speaker[clips[clip].speaker].append((clip, row.speaker))
-        for speaker, rows in by_speaker.items():
-            written = self._profile.list_speaker(speaker, ids)
-            changed = [
-                (clip, listed)
-                for clip, listed in rows
-                if listed != written and names.get(listed, listed) != speaker
-            ]
-            # If a speaker has another id in all rows, speakers.json may be what has changed.
-            if len(changed) == len(rows) and all(listed in names for _, listed in changed):
-                continue
-            for clip, listed in changed:
-                if not (before and clip in before and before[clip].speaker == listed):
-                    yield clip, "speaker", names.get(listed, listed)
 
-    def _members(
-        self,
-        name: str,
-        lists: Mapping[str, _List],
-        before: Mapping[str, Segment] | None,
-        clips: Mapping[str, ClipRow],
-    ) -> Iterator[tuple[str, str, Any]]:
-        """The rows that were taken out of a split's list, put back, or moved to it."""
-        split, edited = self._splits[name], lists[name]
-        is_current = self._lists.is_current(name) and not self._output.unfinished()
-        if split is None or (before is None and not is_current):
-            return
-        was = before or {
-            id_ for id_, row in clips.items() if row.split == split and row.text is not None
-        }
-        others = [lists[at] for at, its in self._splits.items() if its not in (None, split)]
-        forms = [lists[at] for at in self.pending if self._splits[at] is None]
-        for clip in sorted(set(was) ^ edited.rows.keys()):
-            if any(clip in other.rows for other in others):
-                continue
-            if clip not in edited.rows:
-                is_retyped = any(clip in form.rows and form.rows[clip].text for form in forms)
-                if clip in clips and edited.is_whole and not is_retyped:
-                    yield clip, "drop", True
-            elif clip not in clips:
-                yield clip, "drop", False
-            elif clips[clip].split != split or clips[clip].text is None:
-                yield clip, "split", split
+def is_clip_list(name: str, target: Profile) -> bool:
+    """Whether a path in an output is that of a split's list, or of the list for missing texts."""
+    if not name.startswith(f"{LISTS}/"):
+        return False
+    is_for_texts = is_template(name.removeprefix(f"{LISTS}/"), target.template)
+    return is_for_texts or _split_of(name, target) is not None
 
-    def remember(self, scratch: Callable[[], str]) -> None:
-        """Keep a copy of each edited list, once its corrections are safe."""
-        self._lists.keep_copies(
-            {name: data for name, data in self._contents.items() if data is not None}, scratch
+
+def _split_of(name: str, target: Profile) -> str | None:
+    splits = {f"{LISTS}/{target.name_of_list(split)}": split for split in SPLITS}
+    return splits.get(plain_list_name(name))
+
+
+def clip_lists(output: Output, target: Profile) -> list[str]:
+    """The lists in an output that name clips."""
+    present = (f"{LISTS}/{name}" for name in files.names_in(output.path(LISTS)))
+    names = sorted({*present, *Filelists(output).recorded()})
+    return [
+        name for name in names if is_clip_list(name, target) and os.path.isfile(output.path(name))
+    ]
+
+
+def target_of_lists(output: Output, target: Profile) -> Profile:
+    """The target that wrote an output's lists, if it is not this one, which would misread them."""
+    info = output.info()
+    if info and info.profile not in (None, target.config.profile):
+        with suppress(ConfigError):  # The next run replaces a damaged dataset.json.
+            return recorded_settings(info).profile
+    return target
+
+
+def find_edits(output: Output, target: Profile) -> ListEdits:
+    """Read the edits of an output's lists. Raises ConfigError unless all of them can be read."""
+    path = output.path(CORRECTIONS)
+    edits = ListEdits(output, files.sha256_of(path))
+    encoding = target.config.text.encoding
+    target = target_of_lists(output, target)
+    lists = Filelists(output)
+    edited = [
+        name
+        for name in clip_lists(output, target)
+        if lists.is_pending(name) or (_split_of(name, target) is None and lists.is_edited(name))
+    ]
+    if not edited:
+        return edits
+    edits.contents = {name: files.read_if_there(output.path(name)) or b"" for name in edited}
+    corrected: Changes = {}
+    for row in read_corrections(path, encoding):
+        if isinstance(row, Segment):
+            corrected[row.audio] = corrected.get(row.audio, {}) | row.extra
+    for clip, changes in _Comparison(output, target, encoding, corrected).changes(edited).items():
+        if not changes.items() <= corrected.get(clip, {}).items():
+            edits.corrections.append(correction(clip, changes, path))
+    return edits
+
+
+def _refuse(path: str, line: int | None, problem: str) -> NoReturn:
+    place = f"{path}, line {line}" if line else path
+    raise ConfigError(
+        f"{place}: {problem} Nothing was changed. Mend the list, or move it out of the output to "
+        "have it written again without your edits."
+    )
+
+
+class _Comparison:
+    """An output's lists as they are, beside what they were."""
+
+    def __init__(self, output: Output, target: Profile, encoding: str, corrected: Changes) -> None:
+        self._output = output
+        self._target = target
+        self._encoding = encoding
+        self._corrected = corrected
+        self._splits = {name: _split_of(name, target) for name in clip_lists(output, target)}
+        self._rows = {name: self._read(output.path(name), name) for name in self._splits}
+        self._clips = {row.id: row for row in ManifestRows(output)}
+        self._speaker_ids = read_speaker_ids(output.path(SPEAKERS))
+        self._speaker_names: dict[str | None, str] = {}
+        if target.numbers_speakers:
+            self._speaker_names = {str(number): name for name, number in self._speaker_ids.items()}
+
+    def changes(self, edited: Sequence[str]) -> Changes:
+        changes = defaultdict[str, dict[str, Any]](dict)
+        for name in edited:
+            rows, before = self._rows[name], self._rows_before(name)
+            self._check_speaker_ids(rows, before)
+            for clip, row in rows.items():
+                changes[clip] |= self._label_changes(row, before.get(clip) or self._as_listed(clip))
+                if clip not in before and self._splits[name]:
+                    changes[clip] |= self._changes_to_add(clip, name)
+            if self._splits[name]:
+                for clip in self._deleted(name, before):
+                    changes[clip]["drop"] = True
+        return {clip: changes[clip] for clip in sorted(changes) if changes[clip]}
+
+    def _read(self, path: str, name: str) -> Rows:
+        rows: Rows = {}
+        for row in self._parse(path, is_for_texts=self._splits[name] is None):
+            if isinstance(row, Finding):
+                _refuse(path, row.line, row.message)
+            if not named_clip_key(row.audio):
+                _refuse(path, row.line, f"{row.audio} is no clip. New audio goes into the input.")
+            first = rows.setdefault(stem(match_key(row.audio)), row)
+            if (first.text, first.speaker) != (row.text, row.speaker):
+                _refuse(path, row.line, f"Line {first.line} gives this clip other labels.")
+        return rows
+
+    def _parse(self, path: str, *, is_for_texts: bool) -> Iterable[Segment | Finding]:
+        if not any(line.strip() for line in read_lines(path, self._encoding)):
+            return ()
+        rows = None if is_for_texts else self._target.own_rows(path)
+        return _read_pipe_list(path, self._encoding) if rows is None else rows
+
+    def _as_listed(self, clip_id: str) -> Segment:
+        """A clip of the manifest as we would list it."""
+        if not (clip := self._clips.get(clip_id)):
+            return Segment()
+        return Segment(
+            text=self._target.list_text(clip.text or "", clip.language),
+            speaker=self._target.list_speaker(clip.speaker, self._speaker_ids),
+            language=clip.language,
         )
 
+    def _rows_before(self, name: str) -> Rows:
+        lists, split = Filelists(self._output), self._splits[name]
+        has_copy = os.path.exists(lists.copy_path(name))
+        copy = self._read(lists.copy_path(name), name) if has_copy else {}
+        if split is None:  # All that is typed here is an edit, until a correction holds its text.
+            blank = dict.fromkeys(self._rows[name], Segment(speaker=""))
+            return blank | {
+                clip: row for clip, row in copy.items() if "text" in self._corrected.get(clip, {})
+            }
+        if has_copy:
+            return copy
+        if lists.is_current(name):
+            clips = [
+                id_
+                for id_, row in self._clips.items()
+                if row.split == split and (row.text is not None or not self._target.needs_text)
+            ]
+        else:  # Which rows it had is not known, so none counts as deleted or moved.
+            clips = [id_ for id_ in self._rows[name] if id_ in self._clips]
+        return {clip: self._as_listed(clip) for clip in clips}
 
-def key_of(row: Segment) -> str:
-    """A text that is the same for equal corrections."""
-    return repr((row.audio, sorted(row.extra.items())))
+    def _label_changes(self, row: Segment, before: Segment) -> dict[str, Any]:
+        changes: dict[str, Any] = {}
+        if (row.text or None) != (before.text or None):
+            changes["text"] = row.text or None
+        if row.speaker and before.speaker not in (None, row.speaker):
+            changes["speaker"] = self._speaker_names.get(row.speaker, row.speaker)
+        language = language_code(row.language)
+        if language and language != language_code(before.language):
+            changes["language"] = language
+        return changes
+
+    def _check_speaker_ids(self, rows: Rows, before: Rows) -> None:
+        """Refuse a speaker who has another's id in all rows, since speakers.json may be what changed."""
+        by_speaker = defaultdict[str | None, list[Segment]](list)
+        for clip, row in rows.items():
+            if clip in before and before[clip].speaker in self._speaker_names:
+                by_speaker[before[clip].speaker].append(row)
+        for number, listed in by_speaker.items():
+            if all(row.speaker != number and row.speaker in self._speaker_names for row in listed):
+                problem = (
+                    f"It gives {self._speaker_names[number]} the id {listed[0].speaker}, and "
+                    f"speakers.json {number}. To join two speakers, use speaker.aliases."
+                )
+                _refuse(listed[0].file, listed[0].line, problem)
+
+    def _changes_to_add(self, clip: str, name: str) -> dict[str, Any]:
+        """The changes for a row that was moved to a list, or put back."""
+        row, split = self._rows[name][clip], self._splits[name]
+        for other, rows in self._rows.items():
+            if clip in rows and self._splits[other] not in (None, split):
+                _refuse(row.file, row.line, f"This clip is in {other} too. Keep it in one list.")
+        if clip in self._clips:
+            return {"split": split} | ({"drop": False} if clip in self._corrected else {})
+        if clip not in self._corrected:
+            _refuse(row.file, row.line, f"The output has no clip {clip}. Is this an old list?")
+        return {"split": split, "drop": False}
+
+    def _deleted(self, name: str, before: Rows) -> list[str]:
+        """The clips whose rows have left a list, and have not gone with a text to another."""
+        others = [
+            rows
+            for other, rows in self._rows.items()
+            if plain_list_name(other) != plain_list_name(name)
+        ]
+        deleted = [
+            clip
+            for clip in before
+            if clip not in self._rows[name]
+            and not any(clip in rows and rows[clip].text for rows in others)
+        ]
+        if deleted and not self._rows[name]:
+            _refuse(self._output.path(name), None, "It has no rows left.")
+        return deleted
+
+
+def _read_pipe_list(path: str, encoding: str) -> Iterable[Segment | Finding]:
+    """The rows of `path|text` or `path|id|text`. If the user has added a column, it is guessed."""
+    file = ListFile(path=path, encoding=encoding)
+    rows = (line.strip().split("|")[1:] for _, line in file.lines)
+    typed = [cells for cells in rows if any(cells)]
+    if all(len(cells) == 1 for cells in typed) and typed:
+        file.columns = ("path", "text")
+    elif all(len(cells) == 2 and is_id(cells[0]) for cells in typed) and typed:
+        file.columns = ("path", "speaker", "text")
+    return open_list(file).rows

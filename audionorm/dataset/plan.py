@@ -1,32 +1,31 @@
 """What a run knows from names and text files alone, before any audio is decoded."""
 
+import os
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import partial
 
-from audionorm.core.config.schema import parse_shard
-from audionorm.core.errors import ConfigError
-from audionorm.core.findings import Finding, warning
+from msgspec.structs import replace
+
+from audionorm.core.config.schema import Config, parse_shard
 from audionorm.core.index import Table
-from audionorm.core.records import AudioRef, Root, Segment, Source
+from audionorm.core.records import AudioRef, Root, Source
 from audionorm.core.speaker_ids import SPEAKERS, read_speaker_ids
-from audionorm.dataset.list_edits import ListEdits, clip_lists, key_of, open_own_list
+from audionorm.dataset.list_edits import ListEdits, find_edits, is_clip_list
 from audionorm.inputs import InputFiles, InputFileSystem, InputGroup, discover
 from audionorm.metadata import (
     ClipMatcher,
     IndexedMetadata,
     InputMetadata,
     TargetOptions,
-    append_corrections,
     attach_metadata,
     list_holdout,
     read_corrections,
     read_manifests,
 )
 from audionorm.store import CORRECTIONS, History, Output
-from audionorm.targets import SAMPLE_TEXTS, Profile, Settings, chunk_mode, recorded_settings
+from audionorm.targets import SAMPLE_TEXTS, Profile, Settings, chunk_mode
 
 _SAMPLE_LETTERS = 1000
 
@@ -42,7 +41,6 @@ class Plan:
     metadata: IndexedMetadata
     holdout: Table[AudioRef]
     edits: ListEdits
-    new_corrections: list[Segment]
 
     @property
     def fs(self) -> InputFileSystem:
@@ -55,12 +53,6 @@ class Plan:
     @property
     def shard(self) -> tuple[int, int] | None:
         return self.files.shard
-
-    def save_edits(self, scratch: Callable[[], str]) -> None:
-        """Add the edits of our lists to corrections.jsonl. The output must be locked."""
-        if self.new_corrections:
-            append_corrections(self.output.path(CORRECTIONS), self.new_corrections, scratch())
-        self.edits.remember(scratch)
 
     # The names below go as their callers change.
 
@@ -104,17 +96,15 @@ def make_plan(
     """Find the sources. Changes nothing, and raises ConfigError for all that is known in advance."""
     config = settings.config
     shard = parse_shard(config.shard) if config.shard else None
-    groups = _input_groups(settings, roots)
+    groups = _input_groups(settings, roots, output)
     targets = [_target_options(settings.of_input(index).profile) for index in range(len(roots))]
 
     files = discover(fs, groups, read_manifests, output=output.root, shard=shard)
     holdout = list_holdout(fs, config)
-    edits = ListEdits(output, _profile_of_lists(output, settings))
-    corrections = list(read_corrections(output.path(CORRECTIONS), config.text.encoding))
-    recorded = {key_of(row) for row in corrections if isinstance(row, Segment)}
-    new_corrections = list(edits.corrections(recorded))
+    edits = find_edits(output, settings.profile)
+    corrections = read_corrections(output.path(CORRECTIONS), config.text.encoding)
     sources, metadata = attach_metadata(
-        files, config, targets, [*corrections, *new_corrections], _template_rows(output, settings)
+        files, _without_own_lists(settings, output), targets, [*corrections, *edits.corrections]
     )
 
     if settings.profile.needs_text:
@@ -128,19 +118,31 @@ def make_plan(
         metadata=IndexedMetadata(metadata, files),
         holdout=holdout,
         edits=edits,
-        new_corrections=new_corrections,
     )
 
 
-def _input_groups(settings: Settings, roots: Sequence[Root]) -> list[InputGroup]:
+def _input_groups(settings: Settings, roots: Sequence[Root], output: Output) -> list[InputGroup]:
     """One group of the inputs that have no settings of their own, and one of each other input."""
     groups = []
     plain_roots = {index: root for index, root in enumerate(roots) if index not in settings.inputs}
     if plain_roots:
-        groups.append(InputGroup(config=settings.config, roots=plain_roots))
+        config = _without_own_lists(settings, output)
+        groups.append(InputGroup(config=config, roots=plain_roots))
     for index, entry in settings.inputs.items():
-        groups.append(InputGroup(config=entry.config, roots={index: roots[index]}, name=entry.name))
+        config = _without_own_lists(entry, output)
+        groups.append(InputGroup(config=config, roots={index: roots[index]}, name=entry.name))
     return groups
+
+
+def _without_own_lists(settings: Settings, output: Output) -> Config:
+    """A list of the output is no `text.file`: each run writes it again, after taking in its edits."""
+    config, root = settings.config, os.path.join(os.path.realpath(output.root), "")
+    others = []
+    for path in config.text.file:
+        name = os.path.realpath(path).removeprefix(root).replace(os.sep, "/")
+        if not is_clip_list(name, settings.profile):
+            others.append(path)
+    return replace(config, text=replace(config.text, file=tuple(others)))
 
 
 def _target_options(profile: Profile) -> TargetOptions:
@@ -166,28 +168,3 @@ def _check_languages(sources: Table[Source], settings: Settings) -> None:
             if row.text and len(texts) < SAMPLE_TEXTS:
                 texts.append(row.text[:_SAMPLE_LETTERS])
     settings.profile.check_languages(languages, texts)
-
-
-def _profile_of_lists(output: Output, settings: Settings) -> Profile:
-    """The profile that wrote an output's lists. Another would misread their edits."""
-    info = output.info()
-    if info and info.profile not in (None, settings.config.profile):
-        with suppress(ConfigError):  # This run replaces a damaged dataset.json.
-            return recorded_settings(info).profile
-    return settings.profile
-
-
-def _template_rows(output: Output, settings: Settings) -> Iterator[Segment | Finding]:
-    """The texts that the user has typed into the lists of clips without one."""
-    text = settings.config.text
-    for name, split in clip_lists(output, settings.profile).items():
-        path = output.path(name)
-        if split is not None or path in text.file:
-            continue
-        try:
-            for row in open_own_list(path, text.encoding):
-                if isinstance(row, Finding) or row.text:
-                    yield row
-        except ConfigError as cause:
-            message = f"This file was not used. {cause}"
-            yield warning("unused_metadata", path, message, "Fix it, if it holds transcripts.")

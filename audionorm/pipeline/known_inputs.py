@@ -105,7 +105,7 @@ def _newcomer(
     if sharing := [known for known in history.inputs if _base(fs, known) == _base(fs, root)]:
         return replace(root, origin=sharing[0].origin)
     origin = f"{hash64(realpath(root.path)):016x}"
-    edited = map(Filelists(output).is_users, clip_lists(output, settings.profile))
+    edited = map(Filelists(output).is_edited, clip_lists(output, settings.profile))
     typed = any(edited) or os.path.exists(output.path(CORRECTIONS))
     taken = {known.prefix for known in history.inputs}
     if root.prefix in taken and (typed or settings.config.drop_list) and not settings.config.pairs:

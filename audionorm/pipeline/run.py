@@ -177,7 +177,8 @@ def finish(
         verdict = judge(dataset.findings)
         notes.append("The previous dataset was left in place.")
     else:
-        verdict = publish(dataset, store, settings, plan)
+        verdict, list_notes = publish(dataset, store, settings, plan)
+        notes += list_notes
         report = plan.output.path(report_name(plan.output))
         details["report"] = report if settings.config.report else None
     if held := store.held_sources:
@@ -229,7 +230,7 @@ def open_store(
             output.clear_staging(scope if plan.shard else "")
             write_history(output, plan.history, staging)
             if not plan.shard:
-                plan.save_edits(store.scratch)
+                plan.edits.save(store.scratch)
             plan.fs.use_output(store.scratch, forget_others=not plan.shard)
         yield store
 

@@ -5,7 +5,7 @@ from audionorm.store.batches import DurationSampler, collate
 from audionorm.store.corrupt_clips import clear_marks, identity, record_findings, recorded_findings
 from audionorm.store.export_record import EXPORT_RECORD, ExportRecord, record_line
 from audionorm.store.extra_columns import ExtraColumns, common_scores
-from audionorm.store.filelists import EDITED, Filelists
+from audionorm.store.filelists import Filelists, unapplied_corrections, unapplied_edits
 from audionorm.store.findings_file import describe_findings, findings_of_run
 from audionorm.store.history import (
     History,
@@ -27,12 +27,14 @@ from audionorm.store.manifest import (
     no_clips,
     read_rows,
 )
+from audionorm.store.migration import plain_list_name
 from audionorm.store.output import (
     CLIPS,
     CORRECTIONS,
     DATASET,
     FINDINGS,
     HELD,
+    LISTS,
     MANIFEST,
     PRIVATE,
     REPORT,
@@ -48,11 +50,11 @@ __all__ = [
     "CLIPS",
     "CORRECTIONS",
     "DATASET",
-    "EDITED",
     "EXPORT_RECORD",
     "FINDINGS",
     "FORMAT_VERSION",
     "HELD",
+    "LISTS",
     "MANIFEST",
     "PRIVATE",
     "REMAKE",
@@ -89,11 +91,14 @@ __all__ = [
     "lost_results",
     "missing_clip",
     "no_clips",
+    "plain_list_name",
     "read_history",
     "read_rows",
     "record_findings",
     "record_line",
     "recorded_findings",
     "shards",
+    "unapplied_corrections",
+    "unapplied_edits",
     "write_history",
 ]

@@ -1,102 +1,122 @@
-"""Tell the lists that audionorm wrote from those that the user has edited since."""
+"""The files under filelists/. They are output: every run writes them, after taking in any edits."""
 
+import hashlib
 import os
-from collections.abc import Callable, Mapping
+import shutil
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
 
 import msgspec
 
 from audionorm.core import files
-from audionorm.store.output import Output
+from audionorm.core.findings import Finding, error, warning
+from audionorm.core.ids import split_extension
+from audionorm.store.migration import plain_list_name
+from audionorm.store.output import BACKUPS, CORRECTIONS, LISTS, Output
 
-EDITED = "edited"
-"""In place of a hash: the list is the user's, and holds just what we would write."""
+_APPLY = "Run the same `audionorm normalize` command, which applies your edits."
 
 
 class Filelists:
-    """The hashes of the lists as audionorm wrote them. A list with another hash is the user's."""
+    """The hashes of the lists as audionorm wrote them. A list with another hash was edited.
 
-    def __init__(self, output: Output, scratch: str | None = None) -> None:
-        self._output, self._scratch = output, scratch
+    Lists are named by their paths in the output, such as `filelists/train.txt`.
+    """
+
+    def __init__(self, output: Output) -> None:
+        self._output = output
         self._path = output.private("lists.json")
         try:
             with open(self._path, "rb") as file:
-                self._hashes = msgspec.json.decode(file.read(), type=dict[str, list[str]])
+                self.hashes = msgspec.json.decode(file.read(), type=dict[str, list[str]])
         except (OSError, ValueError, RecursionError):  # dataset.json holds a copy.
             info = output.info()
-            self._hashes = info.lists if info else {}
+            self.hashes = info.lists if info else {}
+        self._written = defaultdict[str, set[str]](set)
+        for name, hashes in self.hashes.items():
+            self._written[plain_list_name(name)].update(hashes)
 
-    @property
-    def hashes(self) -> Mapping[str, list[str]]:
-        return self._hashes
+    def names(self) -> list[str]:
+        """The files that the trainer reads."""
+        return sorted(filter(files.is_inside, set(map(plain_list_name, self.hashes))))
 
-    def is_users(self, name: str, digest: str = "") -> bool:
-        """Whether a list is not as we wrote it, under its name or as a `.new` that was renamed."""
-        found, plain = files.sha256_of(self._output.path(name)), name.replace(".new", "")
-        ours = (
-            each
-            for at, own in self._hashes.items()
-            if at.replace(".new", "") == plain
-            for each in own
-        )
-        return found not in (None, digest, *ours)
+    def recorded(self) -> list[str]:
+        """The files that we have written, or whose edits we have taken in."""
+        names = (f"{LISTS}/{name}" for name in files.names_in(self._output.private("edits")))
+        copies = [name for name in names if os.path.isfile(self.copy_path(name))]
+        return sorted(filter(files.is_inside, {*self.hashes, *self.names(), *copies}))
 
     def is_current(self, name: str) -> bool:
-        """Whether the last run wrote this list itself, and not one beside it."""
-        return self._hashes.get(name, [EDITED]) != [EDITED]
+        """Whether a list is known to have been written from the present manifest."""
+        return len(self.hashes.get(name, ())) == 1
+
+    def is_edited(self, name: str) -> bool:
+        """Whether a file is there, and is not as we wrote it."""
+        digest = files.sha256_of(self._output.path(name))
+        return digest is not None and digest not in self._written.get(plain_list_name(name), ())
+
+    def is_pending(self, name: str) -> bool:
+        """Whether a list has edits that are not in corrections.jsonl yet."""
+        if not self.is_edited(name):
+            return False
+        return files.sha256_of(self._output.path(name)) != files.sha256_of(self.copy_path(name))
 
     def copy_path(self, name: str) -> str:
-        return self._output.private(f"edits/{name.rpartition('/')[2]}")
+        """Where an edited list is kept as it was taken in, until a run writes it again."""
+        return self._output.private(f"edits/{name.removeprefix(f'{LISTS}/')}")
 
-    def last_seen(self, name: str) -> bytes | None:
-        """What an edited list held when a run last took in its edits."""
-        return files.read_if_there(self.copy_path(name))
+    def mark_taken_in(self, name: str, content: bytes, scratch: str) -> None:
+        """Record that the edits in this content of a list are in corrections.jsonl."""
+        files.write_whole(self.copy_path(name), content, scratch)
 
-    def keep_copies(self, contents: Mapping[str, bytes], scratch: Callable[[], str]) -> None:
-        """Keep these copies of edited lists. An older one stays while its list is still edited."""
-        for name, data in contents.items():
-            if data != self.last_seen(name):
-                files.write_whole(self.copy_path(name), data, scratch())
-        for name in files.names_in(self._output.private("edits")):
-            if f"filelists/{name}" not in contents and not self.is_users(f"filelists/{name}"):
-                files.remove(self.copy_path(name))
-
-    def abandoned(self) -> list[str]:
-        """The edited lists that runs no longer write, as after a change of profile."""
-        copied = (f"filelists/{name}" for name in files.names_in(self._output.private("edits")))
-        written = {name.replace(".new", "") for name in self._hashes}
-        return sorted(
-            at for at in copied if at.replace(".new", "") not in written and self.is_users(at)
-        )
-
-    def names(self) -> dict[str, bool]:
-        """The lists that the trainer reads, and whether the user has edited each."""
-        plain = {name.replace(".new", "") for name in self._hashes}
-        return {name: self.is_users(name) for name in sorted(plain) if files.is_inside(name)}
-
-    def free_name(self, name: str, digest: str, beside: Callable[[str], str]) -> str:
-        """`name` or, if the user has edited that file, a name `beside` it with `.new` in it."""
-        while self.is_users(name, digest):
-            name = beside(name)
-        return name
+    def back_up(self, name: str, scratch: str) -> str:
+        """Keep the user's version of a file for good. Returns the backup's path."""
+        content = files.read_if_there(self._output.path(name)) or b""
+        stem, extension = split_extension(name.removeprefix(f"{LISTS}/"))
+        digest = hashlib.sha256(content).hexdigest()[:8]
+        path = self._output.path(f"{BACKUPS}/{stem}-{digest}{extension}")
+        files.write_whole(path, content, scratch)
+        files.sync_folder(os.path.dirname(path))
+        return path
 
     def differ(self, digests: Mapping[str, str]) -> bool:
         """Whether the recorded lists are other than these."""
-        return self._hashes != {name: [digest] for name, digest in digests.items()}
+        return self.hashes != {name: [digest] for name, digest in digests.items()}
 
-    def announce(self, digests: Mapping[str, str]) -> None:
-        """Claim the new contents before they are moved in, and keep the claim on the old."""
-        known = self._hashes
-        self._save(known | {name: [*known.get(name, ()), new] for name, new in digests.items()})
+    def make_way(self, digests: Mapping[str, str], replaced: Iterable[str], scratch: str) -> None:
+        """Delete those of the `replaced` files that differ from the new ones, and record the new.
 
-    def keep_only(self, digests: Mapping[str, str]) -> None:
-        """Delete our lists that are no longer wanted, and forget earlier contents."""
-        for name in self._hashes.keys() - digests.keys():
-            if files.is_inside(name) and not self.is_users(name):
+        This comes before the manifest changes, so that a list that is there always matches it.
+        """
+        for name in replaced:
+            if files.sha256_of(self._output.path(name)) != digests.get(name):
                 files.remove(self._output.path(name))
                 files.remove_empty_parents(self._output.root, name)
-        self._save({name: [digest] for name, digest in digests.items()})
+        if self.differ(digests) or (digests and not os.path.exists(self._path)):
+            self.hashes = {name: [digest] for name, digest in digests.items()}
+            files.write_whole(self._path, msgspec.json.encode(self.hashes), scratch)
+        if os.path.exists(self._output.private("edits")):
+            shutil.rmtree(self._output.private("edits"))
 
-    def _save(self, hashes: dict[str, list[str]]) -> None:
-        if hashes != self._hashes or (hashes and not os.path.exists(self._path)):
-            files.write_whole(self._path, msgspec.json.encode(hashes), self._scratch)
-            self._hashes = hashes
+
+def unapplied_edits(output: Output) -> Iterator[Finding]:
+    """The findings for edits and corrections that are not in the manifest and the lists yet."""
+    lists = Filelists(output)
+    for name in lists.recorded():
+        if name.endswith(".json") or not lists.is_edited(name):  # A trainer's config names no clip.
+            continue
+        if name in lists.hashes and lists.is_pending(name):
+            message = "You have edited this list since the last run."
+            yield error("edited_list", output.path(name), message, _APPLY)
+        else:
+            message = "This edited list has not been written again, and may be out of date."
+            yield warning("edited_list", output.path(name), message, _APPLY)
+    if info := output.info():
+        yield from unapplied_corrections(output, info.corrections)
+
+
+def unapplied_corrections(output: Output, applied_sha256: str | None) -> Iterator[Finding]:
+    """The error for a corrections.jsonl that is not the one that a run applied."""
+    if files.sha256_of(output.path(CORRECTIONS)) != applied_sha256:
+        message = "It has changed since the last run read it."
+        yield error("edited_list", output.path(CORRECTIONS), message, _APPLY)

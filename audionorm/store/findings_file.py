@@ -9,15 +9,17 @@ from audionorm.store.info import DatasetInfo
 from audionorm.store.manifest import scan_rows
 from audionorm.store.output import FINDINGS, Output
 
-IN_THE_DESCRIPTION = 100
+_MOST_OF_A_CODE = 100
 
 
 def describe_findings(findings: Iterable[Finding]) -> dict[str, Any]:
     """The keys `findings` and `finding_counts` of dataset.json."""
-    groups, counts = grouped(findings, IN_THE_DESCRIPTION), dict[str, dict[str, int]]()
-    for total, (first, *_) in groups:
-        counts.setdefault(first.severity, {})[first.code] = total
-    return {"findings": [each for _, some in groups for each in some], "finding_counts": counts}
+    findings_shown: list[Finding] = []
+    counts: dict[str, dict[str, int]] = {}
+    for total, first_few in grouped(findings, _MOST_OF_A_CODE):
+        findings_shown += first_few
+        counts.setdefault(first_few[0].severity, {})[first_few[0].code] = total
+    return {"findings": findings_shown, "finding_counts": counts}
 
 
 def findings_of_run(output: Output, info: DatasetInfo) -> Iterator[Finding]:

@@ -88,11 +88,11 @@ def _is_live(path: str, host: str, now_ns: int) -> bool:
     return False
 
 
-def _rival(folder: str, own: str, scope: str) -> str | None:
+def _rival(folder: str, own_lease: str, scope: str) -> str | None:
     for name in files.names_in(folder):
         other, host, *_ = (*name.split("@"), "")
-        if name != own and host and not _compatible(scope, other):
-            now_ns = _touched(os.path.join(folder, own)) or 0  # The file server's clock.
+        if name != own_lease and host and not _compatible(scope, other):
+            now_ns = _touched(os.path.join(folder, own_lease)) or 0  # The file server's clock.
             if _is_live(os.path.join(folder, name), host, now_ns):
                 return name
             files.remove(os.path.join(folder, name))
@@ -129,12 +129,12 @@ def hold(root: str, folder: str, scope: str) -> Iterator[None]:
     rival = None
     for _ in range(_ATTEMPTS):
         os.makedirs(folder, exist_ok=True)
-        own = f"{scope}@{_host()}@{os.getpid()}@{files.unique()}"
+        own_lease = f"{scope}@{_host()}@{os.getpid()}@{files.unique()}"
         with ExitStack() as stack:
-            stack.enter_context(_lease(os.path.join(folder, own)))
-            rival = _rival(folder, own, scope)
+            stack.enter_context(_lease(os.path.join(folder, own_lease)))
+            rival = _rival(folder, own_lease, scope)
             # A rival that looked between the making and the locking has taken the lease for dead.
-            if rival is None and os.path.exists(os.path.join(folder, own)):
+            if rival is None and os.path.exists(os.path.join(folder, own_lease)):
                 yield
                 return
         time.sleep(random.uniform(0.05, 0.3))  # Two that start together both step back.

@@ -15,7 +15,8 @@ from audionorm.core.errors import AudionormError
 from audionorm.core.files import is_inside
 from audionorm.core.findings import Finding, error
 from audionorm.core.ids import name_of_key
-from audionorm.core.rows import ClipRow, Row, SourceRow, WrittenClipRow
+from audionorm.core.rows import ClipRow, Row, SourceRow
+from audionorm.store.migration import upgrade_clip_row
 from audionorm.store.output import MANIFEST, SOURCES, Output
 
 R = TypeVar("R", bound=Row)
@@ -32,23 +33,25 @@ def encode_rows(rows: Iterable[Row]) -> Iterator[bytes]:
 
 def scan_rows(path: str, kind: type[R]) -> Iterator[R | Finding]:
     """Each row of a JSONL file, or the finding that says why it is none."""
-    decoder, current = msgspec.json.Decoder(kind), msgspec.json.Decoder(WrittenClipRow)
+    decoder = msgspec.json.Decoder(kind)
     with open(path, "rb") as file:
         for number, line in enumerate(file, 1):
             try:
-                is_current = (
-                    kind is ClipRow
-                    and b',"sample_format":' in line
-                    and b',"scores":{' in line
-                    and b',"text_source":' in line
-                )
-                row: Any = (current if is_current else decoder).decode(line)
-                if isinstance(row, ClipRow) and not all(is_inside(at) for at, _ in row.files()):
-                    raise ValueError("its path leads out of the folder")
+                yield _decode(line, decoder)
             except (ValueError, RecursionError) as cause:
                 yield error("bad_row", path, f"The row cannot be read: {cause}.", REMAKE, number)
-            else:
-                yield row
+
+
+def _decode(line: bytes, decoder: "msgspec.json.Decoder[R]") -> R:
+    try:
+        row = decoder.decode(line)
+    except msgspec.ValidationError:
+        if decoder.type is not ClipRow:
+            raise
+        row = decoder.decode(upgrade_clip_row(line))
+    if isinstance(row, ClipRow) and not all(is_inside(path) for path, _ in row.files()):
+        raise ValueError("its path leads out of the folder")
+    return row
 
 
 def read_rows(path: str, kind: type[R]) -> Iterator[R]:
@@ -79,8 +82,8 @@ def no_clips(output: Output) -> Finding:
 def clip_rows(output: Output) -> Iterator[ClipRow]:
     """The manifest of a finished output."""
     output.require_existing()
-    if found := output.incomplete():
-        raise AudionormError(f"{found.path} is incomplete. {found.fix}")
+    if finding := output.incomplete():
+        raise AudionormError(f"{finding.path} is incomplete. {finding.fix}")
     return read_rows(output.path(MANIFEST), ClipRow)
 
 
@@ -108,8 +111,8 @@ class PathSet:
         return np.sort(np.asarray(hashes, np.int64))
 
     def __contains__(self, path: object) -> bool:
-        at = int(self._hashes.searchsorted(hash(path)))
-        return at < len(self._hashes) and bool(self._hashes[at] == hash(path))
+        index = int(self._hashes.searchsorted(hash(path)))
+        return index < len(self._hashes) and bool(self._hashes[index] == hash(path))
 
 
 class ManifestRows:

@@ -21,11 +21,19 @@ SOURCES = "sources.jsonl"
 DATASET = "dataset.json"
 FINDINGS = "findings.jsonl"
 REPORT = "report.html"
+LISTS = "filelists"
+BACKUPS = "backups"
 CORRECTIONS = "corrections.jsonl"
 _HARMLESS = {
-    PRIVATE, ".DS_Store", "Thumbs.db", "desktop.ini", "lost+found", ".gitkeep", ".snakemake_timestamp",
+    PRIVATE,
+    ".DS_Store",
+    "Thumbs.db",
+    "desktop.ini",
+    "lost+found",
+    ".gitkeep",
+    ".snakemake_timestamp",
     CORRECTIONS,
-}  # fmt: skip
+}
 
 
 def _holds_files(path: str) -> bool:
@@ -33,7 +41,7 @@ def _holds_files(path: str) -> bool:
     if os.path.islink(path) or not os.path.isdir(path):
         return True
     return any(
-        _holds_files(os.path.join(path, at)) for at in os.listdir(path) if at not in _HARMLESS
+        _holds_files(os.path.join(path, name)) for name in os.listdir(path) if name not in _HARMLESS
     )
 
 
@@ -83,7 +91,9 @@ class Output:
                 f"output is {self.root}, which is a file. Give a new or empty folder."
             )
         names = [] if self.exists() else files.names_in(self.root)
-        if others := [at for at in names if at not in _HARMLESS and _holds_files(self.path(at))]:
+        if others := [
+            name for name in names if name not in _HARMLESS and _holds_files(self.path(name))
+        ]:
             raise ConfigError(
                 f"output is {self.root}, which holds files that are not audionorm's "
                 f"({some(others, 3)}). Give a new or empty folder."
@@ -94,14 +104,14 @@ class Output:
         """The content of dataset.json, or None if it is absent or unreadable."""
         try:
             with open(self.path(DATASET), "rb") as file:
-                found = msgspec.json.decode(file.read(), type=dict)
-            version = found.get("format_version")
+                values = msgspec.json.decode(file.read(), type=dict)
+            version = values.get("format_version")
             if isinstance(version, int) and version > FORMAT_VERSION:
                 raise ConfigError(
                     f"{self.path(DATASET)} has format version {version}, and this audionorm reads "
                     f"version {FORMAT_VERSION}. Upgrade audionorm."
                 )
-            return msgspec.convert(found, DatasetInfo)
+            return msgspec.convert(values, DatasetInfo)
         except (OSError, ValueError, RecursionError):
             return None
 

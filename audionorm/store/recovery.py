@@ -30,7 +30,9 @@ def lost_results(output: Output, index: Table[SourceResult]) -> Iterator[SourceR
 
 def _is_ours(output: Output, row: ClipRow) -> bool:
     paths = [path for path, _ in row.files()]
-    return all(map(named_clip_key, paths)) and any(os.path.isfile(output.path(at)) for at in paths)
+    return all(map(named_clip_key, paths)) and any(
+        os.path.isfile(output.path(path)) for path in paths
+    )
 
 
 def _clip(row: ClipRow) -> Clip:

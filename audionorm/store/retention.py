@@ -25,10 +25,10 @@ def fate_of(
     A source has no `current` result when it is gone, excluded, hidden or left out undecoded.
     `listed` holds the paths in the manifest.
     """
-    own = set(old.paths()).difference(current.paths() if current else ())
-    if any(path in listed for path in own):
+    only_old = set(old.paths()).difference(current.paths() if current else ())
+    if any(path in listed for path in only_old):
         return Fate.STAY
-    if prune or not own:
+    if prune or not only_old:
         return Fate.DELETE
     if current is None or current.failure or current.origin != old.origin:
         return Fate.HOLD

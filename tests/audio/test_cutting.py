@@ -240,7 +240,7 @@ def test_cues_that_overlap_or_pass_the_end_are_left_out(raw, out, run):
     assert spans(out) == [(6400, 25600)]
 
 
-def test_untranscribed_clips_are_filled_in_without_decoding_and_never_overwritten(raw, out, run):
+def test_untranscribed_clips_are_filled_in_without_decoding(raw, out, run):
     write(raw / "talk.wav", bursts(1, 1, 1.5, 1, 2, 1, 1, rate=22050), 22050)
     result = run(profile="vits")
     todo = out / "filelists/untranscribed.txt"
@@ -251,28 +251,25 @@ def test_untranscribed_clips_are_filled_in_without_decoding_and_never_overwritte
     todo.write_text(typed)
     run(profile="vits")
     result = run(profile="vits", text={"file": todo})
-    assert (result.exit_code, result.details["decoded"], todo.read_text()) == (0, 0, typed)
-    assert lines(out / "filelists/untranscribed.new.txt") == rows[3:]
+    assert result.exit_code == 0
+    assert result.details["decoded"] == 0
+    assert lines(todo) == rows[3:]
     run(profile="vits", text={"file": todo}, loudness={"lufs": -30})
     listed = lines(out / "filelists/train.txt") + lines(out / "filelists/val.txt")
     assert sorted(row.split("|")[1] for row in listed) == ["first", "second", "third"]
-    assert todo.read_text() == typed
+    assert [path.read_text() for path in out.glob("backups/*")] == [typed]
 
 
 def test_text_typed_in_two_sittings_outlives_a_change_of_rate(raw, out, run):
     write(raw / "talk.wav", bursts(1.013, 1, 1.507, 1.004, 2, 1, 1, rate=48000), 48000)
     run(profile="vits")
-    for name, typed in (("untranscribed.txt", 2), ("untranscribed.new.txt", 2)):
-        rows = lines(out / "filelists" / name)
-        (out / "filelists" / name).write_text(
-            "".join(f"{row}{name * (at < typed)}\n" for at, row in enumerate(rows))
-        )
-        run(profile="vits")
+    todo = out / "filelists/untranscribed.txt"
+    for text in ("first", "second"):
+        todo.write_text(todo.read_text().replace("|\n", f"|{text}\n", 2))
+        run(profile="vits", text={"file": todo})
     for rate in (22050, 16000, 24000):
-        assert run(profile="vits", sample_rate=rate).exit_code == 0
-        assert [row["text"] for row in manifest(out)] == ["untranscribed.txt"] * 2 + [
-            "untranscribed.new.txt"
-        ] * 2
+        assert run(profile="vits", sample_rate=rate, text={"file": todo}).exit_code == 0
+        assert [row["text"] for row in manifest(out)] == ["first", "first", "second", "second"]
 
 
 def test_cues_that_are_not_speech_are_passed_over():

@@ -74,30 +74,8 @@ def test_the_report_shows_what_verify_found_until_it_is_mended(raw, out, run):
     assert not in_report("Not fit")
 
 
-EDITS = {
-    None: lambda train, val: train.replace("hello", "hullo", 1),
-    "leakage": lambda train, val: train + val,
-    "bad_row": lambda train, val: train + "\n",
-    "missing": lambda train, val: train.replace(".wav", "x.wav", 1),
-    "symbols": lambda train, val: train.replace("hello", "[hello]", 1),
-    "no_clips": lambda train, val: "",
-}
-
-
-@pytest.mark.parametrize("code", EDITS)
-def test_an_edited_list_is_judged_as_the_trainer_will_read_it(raw, out, run, code):
-    voice(raw, 5)
-    run(profile="vits")
-    train, val = out / "filelists/train.txt", out / "filelists/val.txt"
-    edited = EDITS[code](train.read_text(), val.read_text())
-    train.write_text(edited)
-    for result in (audionorm.verify(out), run(profile="vits")):
-        assert {each for each, _ in found(result, severity="error")} == {code} - {None}
-    assert train.read_text() == edited
-
-
 @pytest.mark.parametrize("change", ["moved", "second speaker", "other ids"])
-def test_an_edited_list_that_has_become_unusable_is_an_error(raw, out, run, change):
+def test_an_edited_list_follows_later_changes_of_the_set(raw, out, run, change):
     voice(raw / "ann", 5)
     if change == "other ids":
         voice(raw / "bob", 5, seed=9)
@@ -111,10 +89,14 @@ def test_an_edited_list_that_has_become_unusable_is_an_error(raw, out, run, chan
         settings["speaker"]["names"] = ["bob", "ann"]
     else:
         voice(raw / "bob", 5, seed=9)
-    assert run(**settings, output=out).exit_code == audionorm.verify(out).exit_code == 1
+    assert run(**settings, output=out).exit_code == 0
+    assert audionorm.verify(out).exit_code == 0
+    lists = [out / "filelists/train.txt", out / "filelists/val.txt"]
+    assert found(audionorm.audit(*lists, profile="vits"), severity="error") == []
+    assert sum(path.read_text().count("hullo") for path in lists) == 1
 
 
-def test_rows_taken_out_of_a_list_are_not_kept_and_an_export_warns(raw, out, run):
+def test_rows_taken_out_of_a_list_are_not_kept_and_an_export_waits_for_the_run(raw, out, run):
     voice(raw, 5)
     run(profile="vits")
     train = out / "filelists/train.txt"

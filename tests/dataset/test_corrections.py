@@ -6,6 +6,9 @@ from pathlib import Path
 import pytest
 
 import audionorm
+from audionorm import pipeline
+from audionorm.store import Output
+from audionorm.targets import load_settings
 from tests.imitations import append
 from tests.kit import fill, found, json_lines, lines, manifest, snapshot
 
@@ -97,7 +100,8 @@ def test_each_kind_of_edit_reaches_the_manifest_and_the_exports_once(vits, out):
     assert " more" in Path("nemo/train.jsonl").read_text()
     settled = snapshot(out)
     vits()
-    assert (snapshot(out), train.read_bytes()) == (settled, edited)
+    assert snapshot(out) == settled
+    assert [path.read_bytes() for path in out.glob("backups/train-*.txt")] == [edited]
 
 
 def test_a_later_correction_wins_over_an_old_edit_and_a_row_can_be_put_back(vits, out):
@@ -106,13 +110,60 @@ def test_a_later_correction_wins_over_an_old_edit_and_a_row_can_be_put_back(vits
     rewrite(train, [f"{first} once", *rest])
     vits()
     correct(out, clip_of(first), text="Later.")
-    assert found(audionorm.export(out, "nemo", "nemo")) == [("edited_list", "corrections.jsonl")]
-    rewrite(train, [f"{first} once", second, *rest])
-    assert ("edited_list", "train.txt") in found(vits())
-    assert (labels(out)[clip_of(first)][1], len(labels(out))) == ("Later.", 8)
-    (out / "filelists/train.new.txt").replace(train)
-    corrections = lines(out / "corrections.jsonl")
-    assert (found(vits(), "edited_list"), lines(out / "corrections.jsonl")) == ([], corrections)
+    vits()
+    rewrite(train, [*lines(train), second])
+    vits()
+    assert labels(out)[clip_of(first)][1] == "Later."
+    assert len(labels(out)) == 8
+    assert f"{first.rpartition('|')[0]}|Later." in lines(train)
+
+
+@pytest.mark.parametrize("edited", ["filelists/train.txt", "corrections.jsonl"])
+def test_no_command_passes_a_set_whose_edits_are_not_applied(edited, vits, out):
+    first, *rest = lines(out / "filelists/train.txt")
+    if edited == "corrections.jsonl":
+        correct(out, clip_of(first), text="New.")
+    else:
+        rewrite(out / edited, [f"{first} more", *rest])
+    commands = (
+        audionorm.verify,
+        audionorm.audit,
+        lambda out: audionorm.export(out, "nemo", "nemo"),
+    )
+    for command in commands:
+        assert found(command(out), severity="error") == [("edited_list", Path(edited).name)]
+    assert not Path("nemo").exists()
+    vits()
+    assert [command(out).exit_code for command in commands] == [0, 0, 0]
+
+
+@pytest.mark.parametrize("edited", ["filelists/train.txt", "corrections.jsonl"])
+def test_an_edit_during_a_run_is_kept_for_the_next_run(edited, vits, raw, out):
+    first, *rest = lines(out / "filelists/train.txt")
+
+    def edit(*progress):
+        if edited == "corrections.jsonl":
+            correct(out, clip_of(first), text="Late.")
+        else:
+            rewrite(out / edited, [f"{first.rpartition('|')[0]}|Late.", *rest])
+
+    fill(raw / "ann", 1, 22050, 22050, name="late.wav", seed=50)
+    settings = load_settings(Output(out).info().asked, {"output": out})
+    result = pipeline.normalize(settings, progress=edit)
+    assert found(result, severity="error") == [("edited_list", "corrections.jsonl")]
+    assert audionorm.verify(out).exit_code == 1
+    assert vits().exit_code == 0
+    assert labels(out)[clip_of(first)][1] == "Late."
+
+
+def test_a_row_that_was_deleted_before_a_run_in_shards_is_dropped(vits, out):
+    first, *rest = lines(out / "filelists/train.txt")
+    rewrite(out / "filelists/train.txt", rest)
+    for shard in ("0/2", "1/2"):
+        vits(shard=shard)
+    audionorm.merge(out)
+    assert json_lines(out / "corrections.jsonl") == [{"clip": clip_of(first), "drop": True}]
+    assert clip_of(first) not in labels(out)
 
 
 def test_what_changed_since_an_edit_is_not_taken_for_one(vits, raw, out):
@@ -131,10 +182,29 @@ def test_what_changed_since_an_edit_is_not_taken_for_one(vits, raw, out):
     assert len(lines(out / "corrections.jsonl")) == 2
 
 
-@pytest.mark.parametrize("content", ["", "garbled\n"])
-def test_an_emptied_or_garbled_list_drops_no_clip(content, vits, out):
-    (out / "filelists/train.txt").write_text(content)
-    assert (vits().exit_code, len(manifest(out))) == (1, 8)
+UNREADABLE = {
+    "no rows left": lambda train, val: b"",
+    "line 8": lambda train, val: train + b"garbled\n",
+    "UTF-8": lambda train, val: train.replace(b"says", "caf\xe9".encode("cp1252")),
+    "val.txt too": lambda train, val: train + val,
+    "is no clip": lambda train, val: train + b"/data/other.wav|0|Hello.\n",
+    "other labels": lambda train, val: train + train.replace(b"says", b"sings"),
+    "speaker.aliases": lambda train, val: train.replace(b"|0|", b"|1|"),
+}
+
+
+@pytest.mark.parametrize("cause", UNREADABLE)
+def test_a_list_whose_edits_cannot_all_be_read_stops_the_run(cause, vits, out):
+    train, val = out / "filelists/train.txt", out / "filelists/val.txt"
+    train.write_bytes(UNREADABLE[cause](train.read_bytes(), val.read_bytes()))
+    before = snapshot(out)
+    with pytest.raises(audionorm.ConfigError, match=r"train\.txt") as raised:
+        vits()
+    assert cause in str(raised.value)
+    assert snapshot(out) == before
+    assert audionorm.verify(out).exit_code == 1
+    train.unlink()
+    assert vits().exit_code == 0
 
 
 def test_a_corrected_copy_of_a_list_changes_only_the_text(vits, out):
@@ -164,7 +234,7 @@ def test_texts_of_digits_are_edited_like_any_other(vits, raw, out):
     assert labels(out)[clip_of(first)][1] == f"{first[-1]}9"
 
 
-def test_rows_move_between_the_form_and_the_lists(vits, raw, out):
+def test_rows_move_between_the_untranscribed_list_and_the_others(vits, raw, out):
     fill(raw / "ann", 1, 22050, 22050, name="late.wav", seed=50)
     vits()
     train, val, form = (out / f"filelists/{name}.txt" for name in ("train", "val", "untranscribed"))
@@ -186,6 +256,6 @@ def test_typed_text_joins_a_file_that_notepad_saved(raw, out, run):
     )
     rewrite(form, [lines(form)[0], *(f"{row}Typed é." for row in lines(form)[1:])])
     run(profile="vits")
-    form.unlink()
+    assert not form.exists()
     assert run(profile="vits").exit_code == 0
     assert [row["text"] for row in manifest(out)] == ["Één.", "Typed é.", "Typed é."]

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 import audionorm
-from audionorm.metadata.markup import find_markup, strip_markup
+from audionorm.core.markup import find_markup, strip_markup
 from tests import kit
 from tests.imitations import append
 from tests.kit import fill, found, manifest, noise, sources, write

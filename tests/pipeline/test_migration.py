@@ -71,6 +71,9 @@ def rows_after_a_rerun(release, case, output):
         for row in rows:
             if row["split"] == "train" and row["text"]:
                 row["text"] = row["text"].replace("hear", "here")
+    for row in rows:
+        if row["text"] == "Typed words." and "text_source" in row:
+            row["text_source"] = "corrected"  # Its list goes, and corrections.jsonl holds it.
     return rows
 
 
@@ -120,7 +123,9 @@ def test_a_rerun_changes_no_clip_row_or_list(release, case, out):
     before = description(out)
     if (release, case) == (1, "vits"):
         lists["train.txt"] = [line.replace("hear", "here") for line in lists["train.txt"]]
-        # Release 1 also counted the clips that the lists leave out.
+    if (release, case) in ((1, "vits"), (2, "corrected")):
+        # Release 1 also counted clips that are in no list, and release 2 an edited list's rows.
+        before["totals"].pop("split_seconds", None)
         splits = before["totals"]["splits"]
         splits.update({split: len(lists[f"{split}.txt"]) for split in splits})
 

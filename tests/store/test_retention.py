@@ -202,8 +202,7 @@ def test_a_replaced_take_keeps_its_clip_and_its_text_apart_from_the_new_one(raw,
     write(take, noise(22050, 77), 22050)
     assert texts() == [None, "first", "first"]
     assert before < stored_clips(out)
-    form = out / "filelists/untranscribed.new.txt"
-    form.write_text(form.read_text().replace("|\n", "|second\n"))
+    _type_texts(out, "second")
     assert texts() == ["second", "first", "first"]
     os.replace("old.wav", take)
     assert texts() == texts(prune=True) == texts() == ["first"] * 3

@@ -48,6 +48,7 @@ class Sequences(RuleBasedStateMachine):
         self.clips = {}  # The hashes of each source's clips, when it was last in the manifest.
         self.typed = {}  # By source.
         self.is_state_whole = True
+        self.has_leak = False
 
     def add(self, has_text):
         self.made += 1
@@ -76,16 +77,26 @@ class Sequences(RuleBasedStateMachine):
                 report=False,
                 **self.settings,
             ).exit_code
-        except audionorm.ConfigError:
+        except audionorm.ConfigError as refusal:
+            assert self.is_expected(str(refusal)), refusal  # noqa: PT017
             code = 2
         if code in (0, 3):
             self.check_published(code)
         stored = stored_clips(self.out)
         for name, hashes in self.clips.items():
             assert hashes <= stored or name in self.readable, f"a clip of {name} is lost"
-        lists = "".join(path.read_text() for path in self.out.glob("filelists/*.txt"))
-        assert all(text in lists for text in self.typed.values())
+        paths = [*self.out.glob("filelists/*.txt"), *self.out.glob("corrections.jsonl")]
+        saved = "".join(path.read_text() for path in paths)
+        assert [text for text in self.typed.values() if text not in saved] == []
         return code
+
+    def is_expected(self, refusal):
+        """Whether the steps so far give a run cause to refuse."""
+        if "can no longer be found in the input" in refusal:
+            return any(name in refusal for name in self.away)
+        if "No audio" in refusal:
+            return not self.readable
+        return self.has_leak and "Keep it in one list" in refusal
 
     def check_published(self, code):
         self.is_state_whole = True
@@ -153,7 +164,7 @@ class Sequences(RuleBasedStateMachine):
     @rule(edit=st.sampled_from(["respell", "leak", "blank line", "cut short", "delete"]))
     def edit_a_list(self, edit):
         train, val = self.out / "filelists/train.txt", self.out / "filelists/val.txt"
-        if not (train.exists() and val.exists()):
+        if not (train.exists() and val.exists() and lines(train) and self.is_state_whole):
             return
         text = train.read_text()
         edits = {
@@ -163,7 +174,12 @@ class Sequences(RuleBasedStateMachine):
             "cut short": text.partition("\n")[0] + "\n",
         }
         train.write_text(edits[edit]) if edit in edits else train.unlink()
-        self.normalize()
+        self.has_leak = edit == "leak" and bool(lines(val))
+        code = self.normalize()
+        if self.has_leak:
+            assert code == 2
+            train.write_text(text)
+            self.has_leak = False
 
     @rule(
         name=st.sampled_from(STATE),

@@ -144,3 +144,17 @@ def test_a_partner_that_goes_needs_prune_and_one_that_is_swapped_is_noticed(raw,
     with pytest.raises(audionorm.ConfigError, match=r"clean/f001\.wav.*--prune"):
         paired()
     assert paired(prune=True).totals["clips"] == 2
+
+
+def test_a_row_that_is_deleted_from_a_csv_drops_its_pair(raw, out, paired):
+    for role in ("noisy", "clean"):
+        fill(raw / role, 4, 64000, seed=len(role) * (role == "noisy"))
+    paired()
+    (path,) = out.glob("filelists/train/*.csv")
+    header, deleted, *rest = kit.lines(path)
+    path.write_text("\n".join([header, *rest]))
+    paired()
+    assert kit.json_lines(out / "corrections.jsonl") == [
+        {"clip": deleted.split(",")[0], "drop": True}
+    ]
+    assert len(manifest(out)) == 3

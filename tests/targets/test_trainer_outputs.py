@@ -133,8 +133,6 @@ def test_an_edit_is_read_as_the_profile_that_wrote_the_list():
     make("vits")
     path = Path("out/filelists/train.txt")
     path.write_text(path.read_text().replace("line", "part", 1))
-    assert make("styletts2").exit_code == 1
-    os.replace("out/filelists/train.new.txt", path)
     assert make("styletts2").exit_code == 0
     assert [row.keys() for row in kit.json_lines("out/corrections.jsonl")] == [{"clip", "text"}]
     assert path.read_text("utf-8").count("pˈɑːɹt") == 1
@@ -153,7 +151,8 @@ def test_a_language_and_a_spreadsheets_commas_in_an_edited_list():
     make("gpt-sovits")
     path = Path("out/filelists/train.list")
     path.write_text(path.read_text().replace("|en|", "|ko|", 1).replace("\n", ",,\n"))
-    assert found(make("gpt-sovits"), severity="error") == [("bad_row", "train.list")]
+    assert found(make("gpt-sovits"), severity="error") == []
+    assert ",," not in path.read_text()
     assert [list(row.items())[1:] for row in kit.json_lines("out/corrections.jsonl")] == [
         [("language", "ko")]
     ]
@@ -224,7 +223,7 @@ def test_xtts_takes_only_paths_that_start_in_its_lists_folder():
     assert audionorm.audit(lists, **settings, trainer={"audio_dir": "out"}).exit_code == 0
 
 
-def test_an_edited_list_of_an_earlier_profile_is_named_and_undoes_nothing():
+def test_an_edited_list_of_an_earlier_profile_is_taken_in_and_goes():
     def edit(name, old, new):
         path = Path("out/filelists", name)
         path.write_text(path.read_text("utf-8").replace(old, new), "utf-8")
@@ -234,14 +233,12 @@ def test_an_edited_list_of_an_earlier_profile_is_named_and_undoes_nothing():
     edit("train.csv", "line 1 of", "part 1 of")
     make("gpt-sovits")
     edit("train.list", "line 2 of", "part 2 of")
-    assert [
-        Path(at.path).name for at in make("gpt-sovits").findings if at.code == "edited_list"
-    ] == ["train.csv"]
+    make("gpt-sovits")
+    assert not Path("out/filelists/train.csv").exists()
+    assert sorted(path.suffix for path in Path("out/backups").iterdir()) == [".csv", ".list"]
     make("xtts", sample_rate=32000)
     make("xtts", sample_rate=32000)
     assert sum("part" in row["text"] for row in manifest("out")) == 2
-    for name in ("train.csv", "train.list"):
-        Path("out/filelists", name).unlink()
     assert found(make("xtts", sample_rate=32000), "edited_list") == []
 
 

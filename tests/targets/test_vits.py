@@ -236,7 +236,7 @@ def test_speaker_ids_stay_put(raw, out, run):
     assert {row["speaker"] for row in manifest(out)} == {"ann"}
 
 
-def test_an_edited_list_is_the_users(raw, out, run):
+def test_an_edited_list_keeps_its_edits_and_gains_new_clips(raw, out, run):
     voice(raw, [20000] * 4)
     vits(run)
     train = out / "filelists/train.txt"
@@ -245,13 +245,12 @@ def test_an_edited_list_is_the_users(raw, out, run):
     edited = train.read_text()
     assert found(vits(run)) == []
     voice(raw, [20000] * 6)
-    assert found(vits(run), "edited_list") == [("edited_list", "train.txt")]
-    assert (train.read_text(), (out / "filelists/train.new.txt").read_text().count("finis")) == (
-        edited,
-        3,
-    )
+    assert found(vits(run), "edited_list") == []
+    assert len(kit.lines(train)) == 5
+    assert sum("finis" in row["text"] for row in manifest(out)) == 3
     run()
-    assert [path.name for path in (out / "filelists").glob("*.txt")] == ["train.txt"]
+    assert list((out / "filelists").glob("*.txt")) == []
+    assert [path.read_text() for path in out.glob("backups/*")] == [edited]
 
 
 def test_ljspeech_passes_audit(out):
@@ -289,13 +288,14 @@ def test_digits_as_six_speakers_pass_audit(out):
     )
 
 
-def test_lists_that_would_crash_the_trainer_are_errors_in_every_check(raw, out, run):
+def test_lists_follow_new_clips_and_missing_or_moved_ones_are_errors(raw, out, run):
     voice(raw, [20000] * 4)
     vits(run)
     train = out / "filelists/train.txt"
     train.write_text(train.read_text().replace(" end", " finis"))
     for result in (vits(run, loudness={"peak_db": -3}), audionorm.verify(out)):
-        assert found(result, severity="error") == [("missing", "train.txt")]
+        assert found(result, severity="error") == []
+    assert all(Path(row.split("|")[0]).is_file() for row in lines(train))
     train.unlink()
     assert audionorm.verify(out).exit_code == audionorm.audit(out).exit_code == 1
     assert vits(run).findings == ()

@@ -104,6 +104,12 @@ class Clips:
             speaker=None,
             text=None,
             flags=(),
+            language=None,
+            text_source=None,
+            extra={},
+            scores={},
+            channels=1,
+            sample_format="",
         )
         self._positions[clip_id] = len(self.rows)
         self.rows.append(row)

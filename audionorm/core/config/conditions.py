@@ -11,16 +11,27 @@ from audionorm.core.formatting import did_you_mean
 
 EXTRA = "extra."
 _NUMBER_FIELDS = (
-    "duration", "num_samples", "start_sample", "pad_samples", "gain_db", "peak_db", "rms_db",
-    "scores.snr_db", "scores.speech_share", "scores.text_match",
-)  # fmt: skip
+    "duration",
+    "num_samples",
+    "start_sample",
+    "pad_samples",
+    "gain_db",
+    "peak_db",
+    "rms_db",
+    "scores.snr_db",
+    "scores.speech_share",
+    "scores.text_match",
+)
 LABEL_FIELDS = ("source", "speaker", "language", "text", "text_source")
 """The fields that are known without decoding, as those under `extra` are."""
 
 _FIELDS = (*_NUMBER_FIELDS, *LABEL_FIELDS, "id", "flags")
 _ORDERS: dict[str, Callable[[float, float], bool]] = {
-    "<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge,
-}  # fmt: skip
+    "<": operator.lt,
+    "<=": operator.le,
+    ">": operator.gt,
+    ">=": operator.ge,
+}
 _CONDITION = re.compile(r"([^<>=!]+?)(==|!=|<=|>=|<|>|=| not in | in | contains )(.+)", re.DOTALL)
 _VALUE = re.compile(r"""\s*(?:"([^"]*)"|'([^']*)'|([^,"'\s][^,]*))""")
 
@@ -36,9 +47,9 @@ class Condition(NamedTuple):
     def needs_audio(self) -> bool:
         return not (self.field in LABEL_FIELDS or self.field.startswith(EXTRA))
 
-    def holds(self, found: Any) -> bool:
-        """Whether a clip whose field is `found` stays. Of a list, one item has to fit."""
-        items = found if isinstance(found, list | tuple) else [found]
+    def holds(self, actual: Any) -> bool:
+        """Whether a clip whose field is `actual` stays. Of a list, one item has to fit."""
+        items = actual if isinstance(actual, list | tuple) else [actual]
         fits = any(self._fits(item, value) for item in items for value in self.values)
         return fits != (self.operator in ("!=", "not in"))
 
@@ -88,7 +99,7 @@ def parse_condition(text: str) -> Condition:
             )
         items = [rest]
         if sign.endswith("in"):
-            items = [found[0] for found in _VALUE.finditer(rest.strip("[]()"))]
+            items = [item[0] for item in _VALUE.finditer(rest.strip("[]()"))]
         values = tuple(map(_value, items))
         if (sign in _ORDERS or field in _NUMBER_FIELDS) and None in map(_number, values):
             raise ValueError(f"{rest} is not a number")

@@ -6,8 +6,8 @@ from contextlib import ExitStack, suppress
 from functools import partial
 
 from audionorm.core.errors import ConfigError, load, writing_to
-from audionorm.core.files import is_above, read_if_there, require_local, sha256_of
-from audionorm.core.findings import Finding, Result, warning
+from audionorm.core.files import is_above, require_local
+from audionorm.core.findings import Finding, Result
 from audionorm.core.formatting import did_you_mean
 from audionorm.core.input_paths import checked_url, is_url
 from audionorm.core.spool import Spool
@@ -15,14 +15,13 @@ from audionorm.core.verdict import judge
 from audionorm.inputs import slashed
 from audionorm.store import (
     CLIPS,
-    CORRECTIONS,
     PRIVATE,
-    Filelists,
     Output,
     clip_rows,
     lock,
     missing_clip,
     no_clips,
+    unapplied_edits,
 )
 from audionorm.targets.exporters import FORMATS
 from audionorm.targets.exporters.contents import Contents
@@ -59,7 +58,6 @@ def export(folder: str, kind: str, to: str) -> Result:
         if faults := _faults(job):
             return Result("export", 1, judge(faults).findings, details=details)
         wanted = Contents(job, load(FORMATS[kind])(job))
-        job.findings += _edited_lists(output)
         with writing_to(to):
             (upload if is_url(to) else write_folder)(job, wanted)
         written = len(job.rows) - sum(job.left_out.values())
@@ -80,24 +78,11 @@ def export(folder: str, kind: str, to: str) -> Result:
     )
 
 
-def _edited_lists(output: Output) -> list[Finding]:
-    """The warnings for edits and corrections that no run has put in the manifest yet."""
-    lists, recorded = Filelists(output), info.corrections if (info := output.info()) else None
-    edited = (
-        name
-        for name, is_edited in lists.names().items()
-        if is_edited and not name.endswith(".json")
-    )
-    names = [name for name in edited if read_if_there(output.path(name)) != lists.last_seen(name)]
-    names += [CORRECTIONS] if sha256_of(output.path(CORRECTIONS)) != recorded else []
-    message = "You have edited this since the last run, and an export follows the manifest."
-    fix = "Run the same `audionorm normalize` command, which applies your edits, and export again."
-    return [warning("edited_list", output.path(name), message, fix) for name in names]
-
-
 def _faults(job: Export) -> Sequence[Finding]:
     if unfinished := job.output.incomplete():
         return [unfinished]
+    if edits := [finding for finding in unapplied_edits(job.output) if finding.severity == "error"]:
+        return edits
     paths = (job.output.path(at) for row in job.rows for at, _ in row.files())
     missing = Spool(missing_clip(path) for path in paths if not os.path.isfile(path))
     return missing if job.rows else [no_clips(job.output)]

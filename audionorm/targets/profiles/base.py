@@ -13,7 +13,6 @@ from audionorm.core.errors import ConfigError, load
 from audionorm.core.extras import has_extra
 from audionorm.core.findings import Finding, Severity, error, warning
 from audionorm.core.formatting import command, count, one_field, some
-from audionorm.core.ids import split_extension
 from audionorm.core.limits import MAX_CLIP_SAMPLES
 from audionorm.core.records import AudioInfo, AudioRef, Record, Segment
 from audionorm.core.rows import ClipRow
@@ -382,11 +381,6 @@ class Profile:
         With `stats`, the trainer is set up for that dataset, as `next_steps` says.
         """
         return TrainerList()
-
-    def beside(self, name: str) -> str:
-        """The name for the current list, when the user has edited the one called `name`."""
-        base, extension = split_extension(name)
-        return f"{base}.new{extension}"
 
     def linked_clips(
         self, rows: Iterable[ClipRow], stats: DatasetStats

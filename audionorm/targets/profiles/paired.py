@@ -12,7 +12,7 @@ from audionorm.core.formatting import command, count
 from audionorm.core.ids import split_extension
 from audionorm.core.records import Segment
 from audionorm.core.rows import SPLITS, ClipRow
-from audionorm.core.text_files import read_bytes
+from audionorm.core.text_files import read_bytes, read_lines
 from audionorm.targets.profiles.base import Limits, TrainerList
 from audionorm.targets.profiles.generic import Generic
 from audionorm.targets.profiles.rules import more_clips, partial_batch
@@ -95,10 +95,14 @@ trainer:
                 found.rows.append(Segment(audio=paths[0], file=path, line=line))
         return found
 
-    def beside(self, name: str) -> str:
-        """A name in another folder, since Asteroid takes any file with `single` in its name."""
-        folder, _, file = name.rpartition("/")
-        return f"{folder}.new/{file}"
+    def own_rows(self, path: str) -> list[Segment | Finding]:
+        """Each row names its clip by the id in its first column."""
+        header, *rows = csv.reader(read_lines(path, self.config.text.encoding))
+        if header != self._header():
+            return [error("bad_row", path, "It does not start with its header.", "Put it back.", 1)]
+        return [
+            Segment(audio=row[0], file=path, line=line) for line, row in enumerate(rows, 2) if row
+        ]
 
     def linked_clips(
         self, rows: Iterable[ClipRow], stats: DatasetStats
