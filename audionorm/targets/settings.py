@@ -1,6 +1,5 @@
 """The settings of a command: a `Config` for the run and for each input, with its target and recipe."""
 
-import math
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
@@ -8,21 +7,13 @@ from typing import Any, Literal
 
 import msgspec
 
-from audionorm.audio import (
-    EXTENSIONS,
-    ChunkOptions,
-    DecodeOptions,
-    LevelOptions,
-    OutputFormat,
-    Recipe,
-)
+from audionorm.audio import EXTENSIONS, Recipe, make_recipe
 from audionorm.core.config.checks import check_config, require, rounding_notes
 from audionorm.core.config.convert import Types, Values, flatten, setting_types
 from audionorm.core.config.layers import make_config, overlay, overlay_input
 from audionorm.core.config.schema import DEFAULT_PROFILE, KEEP, Config, Path
 from audionorm.core.config.values import convert
 from audionorm.core.errors import ConfigError
-from audionorm.core.lengths import to_samples
 from audionorm.core.records import SourceResult
 from audionorm.store import DatasetInfo
 from audionorm.targets.target import Target
@@ -206,7 +197,7 @@ def _input_settings(profile: str, user: Values, pinned: Values, entry: Values) -
 
 def _check_inputs_agree(run: Settings, input_count: int) -> None:
     inputs = [run.of_input(position) for position in range(input_count)]
-    lengths = {settings.config.clip_samples for settings in inputs}
+    lengths = {settings.recipe.chunk.length for settings in inputs}
     require(
         len(lengths) == 1 or not run.target.loader.equal_lengths,
         f"The inputs have different clip lengths, and the {run.config.profile} profile needs one. "
@@ -278,52 +269,11 @@ def _in_shape_of(input_setting: Any, entries: list[Any]) -> Any:
     return tuple(entries) if isinstance(input_setting, tuple) else entries[0]
 
 
-def _recipe(config: Config, profile: Target) -> Recipe:
-    output = OutputFormat(
-        container=config.format,
-        sample_rate=config.sample_rate,
-        channels=profile.channels,
-        sample_format=config.sample_format,
+def _recipe(config: Config, target: Target) -> Recipe:
+    limits = target.limits_at(None if config.keeps_rate else config.output_rate)
+    return make_recipe(
+        config,
+        channels=target.channels,
+        min_samples=limits.min_samples,
+        max_samples=limits.max_samples,
     )
-    return Recipe(
-        decode=DecodeOptions(track=config.track, decoder=config.decoder),
-        downmix=config.downmix,
-        chunk=_chunk_options(config, profile, output),
-        level=LevelOptions(
-            **msgspec.structs.asdict(config.loudness),
-            min_peak_db=config.filters.min_peak_db,
-            roles_may_rest=bool(config.pairs) and "silent" in config.ignore,
-        ),
-        output=output,
-        splits_channels=config.channels == "split",
-        own_rate=config.chunk if config.keeps_rate else None,
-    )
-
-
-def _chunk_options(config: Config, profile: Target, output: OutputFormat) -> ChunkOptions:
-    chunk, rate, length = config.chunk, config.sample_rate, config.clip_samples or 0
-    limits = profile.limits_at(None if config.keeps_rate else rate)
-    shortest, longest = limits.min_samples, min(limits.max_samples, output.most_samples)
-    shortest = max(shortest, math.ceil((chunk.min_seconds or 0) * rate - 1e-6))
-    if chunk.max_seconds is not None:
-        longest = min(longest, math.floor(chunk.max_seconds * rate + 1e-6))
-    allowed = f"chunk.min_seconds, chunk.max_seconds and the profile allow {shortest} to {longest} samples"
-    require(
-        shortest <= longest // chunk.multiple_of * chunk.multiple_of,
-        f"No clip can be made: {allowed}, in multiples of {chunk.multiple_of}. Widen the limits.",
-    )
-    overlap = to_samples(chunk.overlap_seconds, rate)
-    if length:
-        require(
-            shortest <= length <= longest, f"The clip length is {length} samples, but {allowed}."
-        )
-        require(
-            (length - overlap) * 1000 >= rate,
-            f"chunk.overlap_seconds is {chunk.overlap_seconds:g}, and clips are {length / rate:g} s "
-            "long. Each clip must start at least 0.001 s after the last.",
-        )
-    return ChunkOptions(
-        length=length, overlap=overlap, tail=chunk.tail, shortest=shortest, longest=longest,
-        multiple_of=chunk.multiple_of, margin=to_samples(chunk.margin_seconds, rate),
-        pause=to_samples(chunk.pause_seconds, rate), trim=config.trim, silence_db=chunk.silence_db,
-    )  # fmt: skip
