@@ -16,7 +16,7 @@ from audionorm.core.errors import IN_USE, ConfigError
 UNSUPPORTED = (errno.EINVAL, errno.ENOSYS, errno.ENOTSUP, errno.ENOLCK)
 """What a file system answers to a lock or a flush that it does not have."""
 
-_PATIENCE_SECONDS = (0.01, 0.05, 0.1, 0.25, 0.5, 1, 1, 2)
+_RETRY_SECONDS = (0.01, 0.05, 0.1, 0.25, 0.5, 1, 1, 2)
 
 
 def require_local(what: str, path: str) -> None:
@@ -43,12 +43,12 @@ def sha256_of(path: str) -> str | None:
 
 
 def read_if_there(path: str) -> bytes | None:
-    with (
-        suppress(FileNotFoundError, NotADirectoryError, IsADirectoryError),
-        open(path, "rb") as file,
-    ):
-        return file.read()
-    return None
+    """A file's content, or None if there is no such file."""
+    try:
+        with open(path, "rb") as file:
+            return file.read()
+    except (FileNotFoundError, NotADirectoryError, IsADirectoryError):
+        return None
 
 
 def write_new(path: str, chunks: Iterable[bytes]) -> str:
@@ -63,9 +63,9 @@ def write_new(path: str, chunks: Iterable[bytes]) -> str:
     return digest.hexdigest()
 
 
-def _patiently(action: Callable[..., None], *paths: str) -> None:
+def _retry_while_in_use(action: Callable[..., None], *paths: str) -> None:
     """Rename or delete, waiting for a virus scanner or an indexer on Windows to close the file."""
-    for seconds in _PATIENCE_SECONDS:
+    for seconds in _RETRY_SECONDS:
         try:
             return action(*paths)
         except PermissionError as cause:
@@ -78,18 +78,18 @@ def _patiently(action: Callable[..., None], *paths: str) -> None:
 def move(source: str, target: str) -> None:
     """Rename a file over `target`, making folders as needed. It may go to another disk."""
     try:
-        _patiently(os.replace, source, target)
+        _retry_while_in_use(os.replace, source, target)
     except FileNotFoundError:
-        os.stat(source)
+        os.stat(source)  # Raises if it is the source that is missing.
         os.makedirs(os.path.dirname(target), exist_ok=True)
         move(source, target)
     except OSError as cause:
         if cause.errno != errno.EXDEV:
             raise
-        _move_across(source, target)
+        _move_to_other_disk(source, target)
 
 
-def _move_across(source: str, target: str) -> None:
+def _move_to_other_disk(source: str, target: str) -> None:
     os.makedirs(os.path.dirname(target), exist_ok=True)
     temporary = f"{target}.tmp"  # After a crash, the same move is made again and replaces it.
     try:
@@ -97,7 +97,7 @@ def _move_across(source: str, target: str) -> None:
         if not filecmp.cmp(source, temporary, shallow=False):
             raise OSError(errno.EIO, "what was read back differs from what was written", target)
         sync_file(temporary)
-        _patiently(os.replace, temporary, target)
+        _retry_while_in_use(os.replace, temporary, target)
     finally:
         remove(temporary)
     remove(source)
@@ -155,7 +155,7 @@ def sync_folder(path: str) -> None:
 def remove(path: str) -> None:
     """Delete a file if it is there."""
     with suppress(FileNotFoundError, NotADirectoryError):
-        _patiently(os.unlink, path)
+        _retry_while_in_use(os.unlink, path)
 
 
 def remove_empty_parents(root: str, relative: str) -> None:
@@ -175,15 +175,16 @@ def names_in(folder: str) -> list[str]:
 
 def is_inside(relative: str) -> bool:
     """Whether a recorded path stays under the folder that it is relative to."""
-    return not (
-        relative.startswith("/") or "\\" in relative or ":" in relative or "\0" in relative
-    ) and ".." not in relative.split("/")
+    if relative.startswith("/") or "\\" in relative or ":" in relative or "\0" in relative:
+        return False
+    return ".." not in relative.split("/")
 
 
 def folders_above(path: str) -> Iterator[str]:
     """The folder of an absolute path, and each above that."""
     while (folder := os.path.dirname(path)) != path:
-        yield (path := folder)
+        yield folder
+        path = folder
 
 
 def is_above(folder: str, path: str) -> bool:

@@ -18,7 +18,9 @@ def duration(seconds: float) -> str:
     """Audio time in the unit that suits it."""
     if seconds >= 3600:
         return f"{seconds / 3600:,.2f} h"
-    return f"{seconds / 60:.1f} min" if seconds >= 60 else f"{seconds:.3g} s"
+    if seconds >= 60:
+        return f"{seconds / 60:.1f} min"
+    return f"{seconds:.3g} s"
 
 
 def size(byte_count: float) -> str:

@@ -1,4 +1,8 @@
-"""Clip ids, and the hashes and escapes that names go through."""
+"""Clip ids, and the hashes and escapes that names go through.
+
+In the id `talk-k3v7qa2m-000012000-000015500-9f86d081`, `talk-k3v7qa2m` is the prefix, which names the
+source. Start and end follow in milliseconds, and with them it is the key. The audio's hash is last.
+"""
 
 import hashlib
 import re
@@ -7,8 +11,12 @@ import unicodedata
 from audionorm.core.lengths import resampled_length
 
 _CLIP_NAME = re.compile(r"([a-z0-9_-]{1,24}-[a-z2-7]{8})(-\d{9}-\d{9})(?:-[0-9a-f]{8})?")
+_TIMES_LENGTH = len("-000012000-000015500")
+_HASH_LENGTH = len("-9f86d081")
 _BASE_32 = "abcdefghijklmnopqrstuvwxyz234567"
 _NOT_SLUG = re.compile(r"[^a-z0-9_-]+")
+_PLAIN_NAME = re.compile(r"\w[\w-]{0,39}")
+_WINDOWS_DEVICE = re.compile(r"con|prn|aux|nul|com\d|lpt\d", re.IGNORECASE)
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
@@ -49,12 +57,12 @@ def hash64(name: str) -> int:
 
 
 def id_prefix(source: str) -> str:
-    """`<slug>-<key>`, the part of the id that all clips of a source share."""
+    """`<slug>-<hash of the name>`, the part of the id that all clips of a source share."""
     letters = unicodedata.normalize("NFKD", stem(source)).encode("ascii", "ignore").decode()
     slug = _NOT_SLUG.sub("_", letters.lower()).strip("_-")[:24] or "clip"
     bits = hash64(source)
-    key = "".join([_BASE_32[bits >> shift & 31] for shift in range(59, 23, -5)])
-    return f"{slug}-{key}"
+    top_40_bits = "".join([_BASE_32[(bits >> shift) & 31] for shift in range(59, 23, -5)])
+    return f"{slug}-{top_40_bits}"
 
 
 def clip_id(prefix: str, start: int, end: int, rate: int, sha256: str) -> str:
@@ -65,12 +73,12 @@ def clip_id(prefix: str, start: int, end: int, rate: int, sha256: str) -> str:
 
 def clip_key(identifier: str) -> str:
     """A clip id without its audio hash: what rows of `text.file` and `drop_list` match on."""
-    return identifier[:-9]
+    return identifier[:-_HASH_LENGTH]
 
 
 def prefix_of(key: str) -> str:
-    """The `<slug>-<key>` of a `clip_key`."""
-    return key[:-20]
+    """The `id_prefix` in a `clip_key`."""
+    return key[:-_TIMES_LENGTH]
 
 
 def named_clip_key(name: str) -> str | None:
@@ -91,12 +99,14 @@ def source_key(name: str) -> str:
 
 def name_of_key(key: str) -> str:
     """The inverse of `source_key`."""
-    return bytes.fromhex(key[1:]).decode("utf-8", "surrogateescape") if key[:1] == "/" else key
+    if key.startswith("/"):
+        return bytes.fromhex(key[1:]).decode("utf-8", "surrogateescape")
+    return key
 
 
 def safe_name(name: str) -> str:
     """A name for folders and keys that is valid everywhere, and distinct for distinct names."""
-    if re.fullmatch(r"(?!(?:con|prn|aux|nul|com\d|lpt\d)$)\w[\w-]{0,39}", name, re.IGNORECASE):
+    if _PLAIN_NAME.fullmatch(name) and not _WINDOWS_DEVICE.fullmatch(name):
         return name
     return hashed_name(name)
 

@@ -9,11 +9,14 @@ import weakref
 from collections.abc import Iterator
 from itertools import groupby
 from operator import itemgetter
-from typing import Any, Generic, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 import msgspec
 
 from audionorm.core.errors import no_temporary_space
+
+if TYPE_CHECKING:
+    import sqlite3
 
 V = TypeVar("V")
 
@@ -24,6 +27,7 @@ A value weighs 1, unless it has a `weight`: a record that can grow says how larg
 """
 
 _ROWS_IN_A_WRITE = 200
+_NO_LIMIT = -1
 _PICKLED = b"\xc1"  # No MessagePack value starts with this byte.
 _SCHEMA = """
     PRAGMA journal_mode = OFF;
@@ -38,35 +42,30 @@ _IN_ORDER = "SELECT key, value FROM entries ORDER BY key, rowid"
 class Table(Generic[V]):
     """Values by key, in the order of the keys. A key keeps its values in the order they came."""
 
-    def __init__(self, kind: type[V]) -> None:
-        self._kind = kind
+    def __init__(self, value_type: type[V]) -> None:
+        self._value_type = value_type
         self._memory: dict[str, list[V]] = {}
-        self._database: Any = None
-        self._unsorted: Any = None
-        self._last_key = b""
-        self._unwritten: list[tuple[bytes, bytes]] = []
-        self._length = self._weight = 0
+        self._disk: _DiskTable[V] | None = None
+        self._length = 0
+        self._weight = 0
 
     def __len__(self) -> int:
         return self._length
 
     def __contains__(self, key: str) -> bool:
-        if not self._database:
-            return key in self._memory
-        return bool(
-            list(self._query("SELECT 1 FROM entries WHERE key = ? LIMIT 1", _key_bytes(key)))
-        )
+        if self._disk:
+            return self._disk.has(key)
+        return key in self._memory
 
     def __iter__(self) -> Iterator[V]:
-        if not self._database:
-            return (value for key in sorted(self._memory) for value in self._memory[key])
-        rows = self._query("SELECT value FROM entries ORDER BY key, rowid")
-        return (self._decode(data) for (data,) in rows)
+        if self._disk:
+            return self._disk.values()
+        return (value for key in sorted(self._memory) for value in self._memory[key])
 
     def add(self, key: str, value: V, weight: int = 0) -> None:
         self._length += 1
-        if self._database:
-            self._insert(key, value)
+        if self._disk:
+            self._disk.add(key, value)
             return
         self._memory.setdefault(key, []).append(value)
         self._weight += weight or getattr(value, "weight", 1)
@@ -75,77 +74,107 @@ class Table(Generic[V]):
 
     def get(self, key: str, limit: int | None = None) -> list[V]:
         """The values of a key, or its first few."""
-        if not self._database:
-            return self._memory.get(key, [])[:limit]
-        query = "SELECT value FROM entries WHERE key = ? ORDER BY rowid LIMIT ?"
-        rows = self._query(query, _key_bytes(key), limit or -1)
-        return [self._decode(data) for (data,) in rows]
+        if self._disk:
+            return self._disk.get(key, limit)
+        return self._memory.get(key, [])[:limit]
 
     def last(self, key: str) -> V | None:
         """The latest value of a key."""
-        values = self.get(key) if self._database else self._memory.get(key)
+        values = self._disk.get(key) if self._disk else self._memory.get(key)
         return values[-1] if values else None
 
     def groups(self) -> Iterator[tuple[str, list[V]]]:
         """Each key with its values. Add nothing to the table while going through it."""
-        if not self._database:
+        if self._disk:
+            yield from self._disk.groups()
+        else:
             yield from sorted(self._memory.items(), key=itemgetter(0))
-            return
-        rows = self._query(_IN_ORDER)
-        for key, group in groupby(rows, itemgetter(0)):
-            yield key.decode("utf-8", "surrogatepass"), [self._decode(data) for _, data in group]
 
     def _move_to_disk(self) -> None:
+        self._disk = _DiskTable(self._value_type)
+        for key, values in self._memory.items():
+            for value in values:
+                self._disk.add(key, value)
+        self._memory = {}
+
+
+class _DiskTable(Generic[V]):
+    """A table in a temporary SQLite database, with its values as MessagePack.
+
+    An insert out of order costs a seek. So from the first such row on, rows wait in a second
+    database, which has no index, and are moved over in order before the next query.
+    """
+
+    def __init__(self, value_type: type[V]) -> None:
+        self._decoder = msgspec.msgpack.Decoder(value_type)
         self._database = _new_database()
         weakref.finalize(self, self._database.close)
         self._database.execute("CREATE INDEX keys ON entries (key)")
-        self._decoder = msgspec.msgpack.Decoder(self._kind)
-        held, self._memory = self._memory, {}
-        for key, values in held.items():
-            for value in values:
-                self._insert(key, value)
+        self._unsorted: sqlite3.Connection | None = None
+        self._batch: list[tuple[bytes, bytes]] = []
+        self._last_key = b""
 
-    def _insert(self, key: str, value: V) -> None:
+    def add(self, key: str, value: V) -> None:
         try:
             data = msgspec.msgpack.encode(value)
         except (UnicodeEncodeError, OverflowError):  # A name that is not Unicode, or a vast number.
             data = _PICKLED + pickle.dumps(value)
-        self._unwritten.append((_key_bytes(key), data))
-        if len(self._unwritten) >= _ROWS_IN_A_WRITE:
-            self._write_batch()
+        self._batch.append((_key_bytes(key), data))
+        if len(self._batch) >= _ROWS_IN_A_WRITE:
+            self._write_full_batch()
+
+    def has(self, key: str) -> bool:
+        rows = self._query("SELECT 1 FROM entries WHERE key = ? LIMIT 1", _key_bytes(key))
+        return bool(list(rows))
+
+    def get(self, key: str, limit: int | None = None) -> list[V]:
+        query = "SELECT value FROM entries WHERE key = ? ORDER BY rowid LIMIT ?"
+        rows = self._query(query, _key_bytes(key), _NO_LIMIT if limit is None else limit)
+        return [self._decode(data) for (data,) in rows]
+
+    def values(self) -> Iterator[V]:
+        rows = self._query("SELECT value FROM entries ORDER BY key, rowid")
+        return (self._decode(data) for (data,) in rows)
+
+    def groups(self) -> Iterator[tuple[str, list[V]]]:
+        for key, rows in groupby(self._query(_IN_ORDER), itemgetter(0)):
+            yield key.decode("utf-8", "surrogatepass"), [self._decode(data) for _, data in rows]
 
     def _decode(self, data: bytes) -> V:
-        return pickle.loads(data[1:]) if data[:1] == _PICKLED else self._decoder.decode(data)
+        if data.startswith(_PICKLED):
+            value: V = pickle.loads(data.removeprefix(_PICKLED))
+            return value
+        return self._decoder.decode(data)
 
-    def _query(self, statement: str, *values: object) -> Iterator[Any]:
+    def _query(self, statement: str, *parameters: object) -> Iterator[Any]:
         try:
-            if self._unwritten:
-                self._write(self._unsorted or self._database)
+            if self._batch:
+                self._write_batch()
             if self._unsorted:
                 self._database.executemany(_INSERT, self._unsorted.execute(_IN_ORDER))
                 self._unsorted.close()
                 self._unsorted = None
-            yield from iter(self._database.execute(statement, values).fetchone, None)
+            yield from iter(self._database.execute(statement, parameters).fetchone, None)
         except self._database.OperationalError as cause:
             raise no_temporary_space(cause) from cause
 
-    def _write_batch(self) -> None:
-        """Rows that come out of order are sorted before the next query, or each would cost a seek."""
-        keys = [self._last_key, *(key for key, _ in self._unwritten)]
+    def _write_full_batch(self) -> None:
+        keys = [self._last_key, *(key for key, _ in self._batch)]
         self._last_key = keys[-1]
         try:
             if not self._unsorted and keys != sorted(keys):
                 self._unsorted = _new_database()
-            self._write(self._unsorted or self._database)
+            self._write_batch()
         except self._database.OperationalError as cause:
             raise no_temporary_space(cause) from cause
 
-    def _write(self, database: Any) -> None:
-        database.executemany(_INSERT, self._unwritten)
-        self._unwritten.clear()
+    def _write_batch(self) -> None:
+        database = self._unsorted or self._database
+        database.executemany(_INSERT, self._batch)
+        self._batch.clear()
 
 
-def _new_database() -> Any:
+def _new_database() -> "sqlite3.Connection":
     """With no name, SQLite makes a temporary file, which goes even if the process is killed."""
     import sqlite3
 

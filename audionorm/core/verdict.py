@@ -15,7 +15,9 @@ from audionorm.core.input_paths import ARCHIVE_IN_PATH, is_url
 from audionorm.core.records import Record
 from audionorm.core.spool import Spool
 
-FIT, NOT_FIT, TOO_MANY_FAILED = 0, 1, 3
+FIT = 0
+NOT_FIT = 1
+TOO_MANY_FAILED = 3
 
 
 class Verdict(Record, frozen=True, kw_only=True):
@@ -38,26 +40,35 @@ def judge(
 
     `unchecked` says what the command did not look at. Errors whose codes are in `ignore` become warnings.
     """
-    errors, warnings, ignored = Spool[Finding](), Spool[Finding](), set[str]()
-    for finding in one_for_each_missing_folder(_distinct(findings)):
-        if finding.severity == "error" and finding.code in ignore:
+    errors = Spool[Finding]()
+    warnings = Spool[Finding]()
+    ignored = set()
+    for finding in _merge_missing_folders(_distinct(findings)):
+        if finding.severity != "error":
+            warnings.append(finding)
+        elif finding.code in ignore:
             ignored.add(finding.code)
-            finding = as_warning(finding)
-        (errors if finding.severity == "error" else warnings).append(finding)
+            warnings.append(as_warning(finding))
+        else:
+            errors.append(finding)
+
     if errors:
-        code, text = NOT_FIT, "Not fit to train on"
+        exit_code, text = NOT_FIT, "Not fit to train on"
+    elif too_many_failed:
+        exit_code = TOO_MANY_FAILED
+        text = "The clips are fit to train on, but too many files failed"
     else:
-        code, text = FIT, "Fit to train on"
-        if too_many_failed:
-            code, text = TOO_MANY_FAILED, "The clips are fit to train on, but too many files failed"
-        if ignored:
-            text += f", ignoring {', '.join(sorted(ignored))}"
-        if unchecked:
-            text += f", as far as was checked: {unchecked}"
+        exit_code, text = FIT, "Fit to train on"
+    if ignored and not errors:
+        text += f", ignoring {', '.join(sorted(ignored))}"
+    if unchecked and not errors:
+        text += f", as far as was checked: {unchecked}"
     if estimate:
         text = f"By the estimate: {text[0].lower()}{text[1:]}"
-    errors += warnings
-    return Verdict(exit_code=code, text=f"{text}.", findings=errors.frozen())
+
+    errors_first = errors
+    errors_first += warnings
+    return Verdict(exit_code=exit_code, text=f"{text}.", findings=errors_first.frozen())
 
 
 def _distinct(findings: Iterable[Finding]) -> Iterator[Finding]:
@@ -76,21 +87,29 @@ def failed_share(totals: Mapping[str, Any]) -> float:
 
 def input_shares(totals: Mapping[str, Any]) -> dict[str, float]:
     """The seconds of all of a run's input, by what became of them. `kept` is what the trainer gets."""
-    kept, unlisted = totals["kept_seconds"], totals.get("untranscribed_seconds")
+    kept = totals["kept_seconds"]
     shares = {"kept": kept}
-    if unlisted:  # Clips can overlap or be padded, so their time is not the input's.
-        no_text = kept * unlisted / totals["clip_seconds"]
-        shares = {"kept": round(kept - no_text, 3), "no text, so not in the lists": no_text}
-    listed = totals.get("split_seconds")
-    removed = totals["clip_seconds"] - (unlisted or 0) - sum(listed.values()) if listed else 0
-    if removed > 0.01:
-        shares["taken out of the lists"] = kept * removed / totals["clip_seconds"]
-        shares["kept"] = max(0, round(shares["kept"] - shares["taken out of the lists"], 3))
-    estimates = {f"{why} (estimated)": n for why, n in totals.get("estimated_seconds", {}).items()}
-    return {**shares, **totals["unused_seconds"], **estimates}
+
+    # Clips can overlap or be padded, so their time is scaled to the input's.
+    untranscribed = totals.get("untranscribed_seconds") or 0
+    if untranscribed:
+        no_text = kept * untranscribed / totals["clip_seconds"]
+        shares["kept"] = round(kept - no_text, 3)
+        shares["no text, so not in the lists"] = no_text
+    if split_seconds := totals.get("split_seconds"):
+        unlisted = totals["clip_seconds"] - untranscribed - sum(split_seconds.values())
+        if unlisted > 0.01:
+            taken_out = kept * unlisted / totals["clip_seconds"]
+            shares["kept"] = max(0, round(shares["kept"] - taken_out, 3))
+            shares["taken out of the lists"] = taken_out
+
+    shares |= totals["unused_seconds"]
+    for reason, seconds in totals.get("estimated_seconds", {}).items():
+        shares[f"{reason} (estimated)"] = seconds
+    return shares
 
 
-def one_for_each_missing_folder(findings: Iterable[Finding]) -> Iterator[Finding]:
+def _merge_missing_folders(findings: Iterable[Finding]) -> Iterator[Finding]:
     """The findings, with one for a folder that does not exist in place of one for each file in it."""
 
     @lru_cache(maxsize=1000)
@@ -101,17 +120,22 @@ def one_for_each_missing_folder(findings: Iterable[Finding]) -> Iterator[Finding
             return None
         return topmost_missing(os.path.dirname(folder)) or folder
 
-    firsts, totals = dict[str, Finding](), Counter[str]()
+    first_by_folder: dict[str, Finding] = {}
+    missing_files = Counter[str]()
     for finding in findings:
-        path = finding.path if finding.code == "missing" else None
-        if folder := topmost_missing(os.path.dirname(path)) if path else None:
-            firsts.setdefault(folder, finding)
-            totals[folder] += 1
+        folder = None
+        if finding.code == "missing" and finding.path:
+            folder = topmost_missing(os.path.dirname(finding.path))
+        if folder:
+            first_by_folder.setdefault(folder, finding)
+            missing_files[folder] += 1
         else:
             yield finding
-    for folder, first in firsts.items():
-        files = count(totals[folder], "file")
+
+    for folder, first in first_by_folder.items():
+        if missing_files[folder] == 1:
+            yield first
+            continue
+        files = count(missing_files[folder], "file")
         message = f"This folder does not exist, and {files} should be in it, such as {first.path}."
-        yield (
-            replace(first, path=folder, line=None, message=message) if totals[folder] > 1 else first
-        )
+        yield replace(first, path=folder, line=None, message=message)

@@ -21,7 +21,7 @@ from audionorm.core.records import AudioRef, Segment, Source
 from audionorm.core.text_files import read_lines, read_text
 from audionorm.metadata.lists.formats import open_list
 from audionorm.metadata.lists.listing import ListFile
-from audionorm.pipeline.run import prepare
+from audionorm.pipeline.run import prepare, reading
 from audionorm.targets.settings import load_settings
 from audionorm.workers import make_executor
 from tests import kit
@@ -30,19 +30,26 @@ from tests.kit import fill, manifest, snapshot
 NAMES = st.text("a/\0é\udce9\uffff😀", max_size=3)
 
 
+def messages(result):
+    return [finding.message for finding in result.findings]
+
+
 @given(st.lists(st.tuples(NAMES, NAMES), max_size=30), st.integers(0, 30), NAMES, st.integers(1, 9))
 def test_a_table_is_a_sorted_dict_of_lists(entries, in_memory, other_key, every):
     table, model = index.Table(AudioRef), defaultdict(list)
     with patch.multiple(index, IN_MEMORY=in_memory, _ROWS_IN_A_WRITE=2):
-        for at, (key, path) in enumerate(entries):
+        for position, (key, path) in enumerate(entries):
             table.add(key, AudioRef(path=path))
             model[key].append(AudioRef(path=path))
-            assert at % every or table.last(key) == model[key][-1]
+            if position % every == 0:
+                assert table.last(key) == model[key][-1]
     assert list(table.groups()) == sorted(model.items())
     assert list(table) == [value for key in sorted(model) for value in model[key]]
-    assert (len(table), other_key in table) == (len(entries), other_key in model)
+    assert len(table) == len(entries)
+    assert (other_key in table) == (other_key in model)
     for key in {other_key, *model}:
-        assert (table.get(key), table.get(key, 2)) == (model[key], model[key][:2])
+        assert table.get(key) == model[key]
+        assert table.get(key, 2) == model[key][:2]
 
 
 @kit.needs_linux
@@ -50,8 +57,8 @@ def test_a_table_is_a_sorted_dict_of_lists(entries, in_memory, other_key, every)
 def test_a_run_whose_tables_are_all_on_disk_gives_the_same_output(
     raw, out, tmp_path, monkeypatch, profile
 ):
-    for at, speaker in enumerate(("ann", "bo", os.fsdecode(b"caf\xe9"))):
-        fill(raw / speaker, 4, 30000, 22050, seed=10 * at)
+    for number, speaker in enumerate(("ann", "bo", os.fsdecode(b"caf\xe9"))):
+        fill(raw / speaker, 4, 30000, 22050, seed=10 * number)
     shutil.copy(raw / "ann/f000.wav", raw / "bo/copy.wav")
     (raw / "ann/bad.wav").touch()
     (raw / "ann/metadata.csv").write_text("f000|One.\nf001|Two.\nabsent|Three.\n")
@@ -70,8 +77,9 @@ def test_a_run_whose_tables_are_all_on_disk_gives_the_same_output(
     audionorm.normalize(settings, output=out)
     result = audionorm.normalize(settings, output=out, drop_list="drop.txt")
     assert snapshot(out) == snapshot(tmp_path / "memory")
-    assert (result.exit_code, result.totals) == (0, wanted.totals)
-    assert [each.message for each in result.findings] == [each.message for each in wanted.findings]
+    assert result.exit_code == 0
+    assert result.totals == wanted.totals
+    assert messages(result) == messages(wanted)
     assert result.details["decoded"] == 1  # The file that fails.
 
 
@@ -79,12 +87,12 @@ def test_the_plan_holds_no_source_in_memory(raw, monkeypatch):
     monkeypatch.setattr(index, "IN_MEMORY", 50)
     held = []
     for folders in (2, 2, 22):  # The first round imports what is needed.
-        for at in range(100 * folders):
-            (raw / f"{at // 100}").mkdir(exist_ok=True)
-            (raw / f"{at // 100}/{at}.wav").touch()
+        for number in range(100 * folders):
+            (raw / f"{number // 100}").mkdir(exist_ok=True)
+            (raw / f"{number // 100}/{number}.wav").touch()
         settings = load_settings({"input": raw, "output": "out"})
         tracemalloc.start()
-        plan = prepare(settings)[0]
+        plan = prepare(reading(settings.config), settings)[0]
         held.append(tracemalloc.get_traced_memory()[0])
         tracemalloc.stop()
         assert len(plan.sources) == 100 * folders
@@ -95,7 +103,9 @@ def test_the_plan_holds_no_source_in_memory(raw, monkeypatch):
 def test_a_spool_is_a_list(values, page, part):
     with patch.object(spool, "PAGE", page):
         held = spool.Spool(values)
-        assert (list(held), len(held), held[part]) == (values, len(values), tuple(values[part]))
+        assert list(held) == values
+        assert len(held) == len(values)
+        assert held[part] == tuple(values[part])
         assert held == pickle.loads(pickle.dumps(held)) == tuple(values)
 
 
@@ -103,19 +113,17 @@ def test_many_findings_are_capped_in_dataset_json_and_whole_everywhere_else(
     raw, out, run, monkeypatch
 ):
     fill(raw, 1, 800)
-    for at in range(130):
-        shutil.copy(raw / "f000.wav", raw / f"twin{at}.wav")
-    wanted = [each.to_dict() for each in audionorm.audit(raw).findings]
+    for number in range(130):
+        shutil.copy(raw / "f000.wav", raw / f"twin{number}.wav")
+    wanted = audionorm.audit(raw).to_dict()["findings"]
     monkeypatch.setattr(spool, "PAGE", 7)
     monkeypatch.setattr(index, "IN_MEMORY", 7)
-    assert [each.to_dict() for each in audionorm.audit(raw).findings] == wanted
+    assert audionorm.audit(raw).to_dict()["findings"] == wanted
     result = run()
     described = json.loads((out / "dataset.json").read_text())
-    assert (len(described["findings"]), described["finding_counts"]) == (
-        100,
-        {"warning": {"duplicate": 130}},
-    )
-    assert kit.json_lines(out / "findings.jsonl") == [each.to_dict() for each in result.findings]
+    assert len(described["findings"]) == 100
+    assert described["finding_counts"] == {"warning": {"duplicate": 130}}
+    assert kit.json_lines(out / "findings.jsonl") == result.to_dict()["findings"]
     assert len(pickle.loads(pickle.dumps(result)).findings) == len(wanted) == 130
     page = (out / "report.html").read_bytes()
     audionorm.report(out)
@@ -142,13 +150,15 @@ def test_a_long_list_is_never_in_memory_as_a_whole(name, monkeypatch):
     Path("a.wav").touch()
     for count in (10, 2000, 2600):  # The first round imports what is needed.
         if name in _LONG_LISTS:
-            rows = (_LONG_LISTS[name].format(at, text) for at in range(count))
+            rows = (_LONG_LISTS[name].format(number, text) for number in range(count))
         else:
             rows = [f"a.wav|{text}"] * count
         Path(name).write_text("\n".join(rows))
         if name == "text":
-            Path("wav.scp").write_text("".join(f"{at} {at}.wav\n" for at in range(count)))
-        profile = None if name in _LONG_LISTS else load_settings({"profile": name}).profile
+            Path("wav.scp").write_text(
+                "".join(f"{number} {number}.wav\n" for number in range(count))
+            )
+        profile = None if name in _LONG_LISTS else load_settings({"profile": name}).target
         tracemalloc.start()
         read = profile.read_list(name) if profile else open_list(ListFile(path=name))
         assert sum(row.text.startswith(text) for row in read.rows) == count
@@ -181,9 +191,8 @@ def test_a_full_temporary_folder_stops_the_run_and_is_not_blamed_on_the_list(raw
     done = kit.cli(
         *command, raw, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (9000, 9000))
     )
-    assert (done.returncode, "set TMPDIR" in " ".join(done.stderr.split())) == (4, True), (
-        done.stderr
-    )
+    assert done.returncode == 4, done.stderr
+    assert "set TMPDIR" in " ".join(done.stderr.split())
     assert "Exception" not in done.stderr
 
 
