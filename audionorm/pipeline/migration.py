@@ -8,6 +8,7 @@ neither keeps its hash, so its clips are known as ours, and are made anew.
 import hashlib
 from collections.abc import Mapping
 from contextlib import suppress
+from functools import cached_property
 from typing import Any
 
 import msgspec
@@ -26,7 +27,18 @@ from audionorm.targets import (
     with_defaults,
 )
 
-_SHAPING = ("track", "downmix", "trim", "loudness", "decoder")
+_AUDIO_SETTINGS = ("track", "downmix", "trim", "loudness", "decoder")
+_HASHED_CHUNK_OPTIONS = (
+    "length",
+    "overlap",
+    "tail",
+    "shortest",
+    "longest",
+    "multiple_of",
+    "margin",
+    "pause",
+)
+_HASHED_LEVEL_OPTIONS = ("lufs", "peak_db", "scope", "max_gain_db")
 _FINGERPRINT_DIGITS = 24
 
 
@@ -70,12 +82,12 @@ class _Row(msgspec.Struct):
     partners: tuple[str, ...]
 
 
-class Release1Rows:
+class RowUpgrader:
     """A function from one of release 1's journal lines to today's result. It raises ValueError."""
 
     def __init__(self, settings: Settings, output: Output) -> None:
-        self._settings, self._output = settings, output
-        self._recipes: dict[str, Recipe] = {}
+        self._settings = settings
+        self._output = output
 
     def __call__(self, line: bytes) -> SourceResult:
         row = msgspec.json.decode(line, type=_Row)
@@ -93,31 +105,46 @@ class Release1Rows:
         infos = tuple(_info(row, role) for role in range(len(row.files)))
         return replace(result, infos=infos, clips=tuple(map(_clip, row.clips)), unused=row.unused)
 
-    def _recipe_id(self, old: str) -> str:
-        if not self._recipes:
-            candidates = [self._settings]
-            with suppress(ConfigError):
-                candidates.append(recorded_settings(self._output.info(), also=_SHAPING))
-            for settings in candidates:
-                for resampler in ("soxr", "torchaudio"):
-                    recipe = replace(settings.recipe, resampler=resampler)
-                    self._recipes[_old_digest(recipe, list(settings.config.pairs))] = recipe
-        old_digest, _, rest = old.partition(":")
-        mode, times = ("cues", rest[4:]) if rest.startswith("cues") else (rest, "")
-        return (
-            self._recipes[old_digest].digest(mode) + times if old_digest in self._recipes else old
-        )
+    def _recipe_id(self, old_id: str) -> str:
+        """Today's id for `DIGEST:MODE`. The mode `cues` was followed by a hash of the cues' times."""
+        old_digest, _, mode = old_id.partition(":")
+        recipe = self._recipes_by_old_digest.get(old_digest)
+        if recipe is None:
+            return old_id
+        if mode.startswith("cues"):
+            return recipe.digest("cues") + mode.removeprefix("cues")
+        return recipe.digest(mode)
+
+    @cached_property
+    def _recipes_by_old_digest(self) -> dict[str, Recipe]:
+        candidates = [self._settings]
+        with suppress(ConfigError):
+            candidates.append(recorded_settings(self._output.info(), also=_AUDIO_SETTINGS))
+        recipes = {}
+        for settings in candidates:
+            for resampler in ("soxr", "torchaudio"):
+                recipe = replace(settings.recipe, resampler=resampler)
+                recipes[_old_digest(recipe, list(settings.config.pairs))] = recipe
+        return recipes
+
+
+Release1Rows = RowUpgrader
 
 
 def _old_digest(recipe: Recipe, roles: list[str]) -> str:
-    chunk, level, output = recipe.chunk, recipe.level, recipe.output
-    names = ("length", "overlap", "tail", "shortest", "longest", "multiple_of", "margin", "pause")
-    loudness = {name: getattr(level, name) for name in ("lufs", "peak_db", "scope", "max_gain_db")}
     values = [
-        output.sample_rate, output.container, recipe.decode.track, recipe.downmix,
-        [getattr(chunk, name) for name in names], chunk.trim, loudness, level.min_peak_db,
-        recipe.decode.decoder, recipe.resampler, roles,
-    ]  # fmt: skip
+        recipe.output.sample_rate,
+        recipe.output.container,
+        recipe.decode.track,
+        recipe.downmix,
+        [getattr(recipe.chunk, name) for name in _HASHED_CHUNK_OPTIONS],
+        recipe.chunk.trim,
+        {name: getattr(recipe.level, name) for name in _HASHED_LEVEL_OPTIONS},
+        recipe.level.min_peak_db,
+        recipe.decode.decoder,
+        recipe.resampler,
+        roles,
+    ]
     return hashlib.sha256(msgspec.json.encode([1, values])).hexdigest()[:16]
 
 

@@ -1,8 +1,16 @@
 """Bring the files of earlier releases to today's form. pipeline/migration.py does their settings."""
 
+import os
 from typing import Any
 
 import msgspec
+
+from audionorm.store.info import DatasetInfo
+from audionorm.store.journal import has_release_1_rows
+from audionorm.store.output import Output
+
+_RELEASE_1_DEFAULTS = {"split.by": "source", "corpus": "none", "archives": False}
+"""The defaults that have changed since, and would move or relabel the clips of its outputs."""
 
 _FIELDS_SINCE_RELEASE_2: dict[str, Any] = {
     "language": None,
@@ -25,3 +33,35 @@ def upgrade_clip_row(line: bytes) -> bytes:
 def plain_list_name(name: str) -> str:
     """The usual name of a list. Releases 1 and 2 wrote train.new.txt beside an edited train.txt."""
     return name.replace(".new", "")
+
+
+def upgrade_history(history: Any) -> dict[str, Any]:
+    """A stored history. Release 2 marked an output that release 1 began, and pinned no defaults."""
+    fields = msgspec.convert(history, dict[str, Any])
+    if fields.pop("begun_by_release_1", False):
+        fields["pinned_defaults"] = _RELEASE_1_DEFAULTS
+    return fields
+
+
+def infer_history(output: Output, info: DatasetInfo | None) -> dict[str, Any]:
+    """The history of an output that stores none: it is new, or release 1 wrote it."""
+    if info is not None:
+        return {"inputs": _release_1_inputs(info), "pinned_defaults": _RELEASE_1_DEFAULTS}
+    if has_release_1_rows(output):
+        return {"pinned_defaults": _RELEASE_1_DEFAULTS}
+    return {}
+
+
+def _release_1_inputs(info: DatasetInfo) -> list[dict[str, str]]:
+    """The path of each input, and the prefix that release 1 put before its files' names."""
+    pairs = msgspec.convert(info.settings.get("pairs", {}), dict[str, str])
+    paths: Any = msgspec.convert(info.settings.get("input"), str | list[str] | None)
+    if pairs or not paths:
+        return [{"path": path, "prefix": f"{role}/"} for role, path in pairs.items()]
+    if isinstance(paths, str):
+        return [{"path": paths}]
+    inputs = []
+    for path in paths:
+        folder = os.path.dirname(path) if os.path.isfile(path) else path
+        inputs.append({"path": path, "prefix": f"{os.path.basename(folder)}/".lstrip("/")})
+    return inputs
