@@ -23,7 +23,7 @@ from audionorm.inputs import InputFileSystem
 from audionorm.metadata.lists.formats import open_list
 from audionorm.metadata.lists.listing import ListFile
 from audionorm.metadata.match import PathMatcher
-from audionorm.metadata.recording_files import read_recording_file
+from audionorm.metadata.timed.formats import read_recording_file
 from audionorm.targets.profiles import PROFILES
 from audionorm.targets.settings import load_settings, starter_config
 from tests import kit

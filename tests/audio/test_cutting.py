@@ -9,7 +9,7 @@ import soundfile
 import audionorm
 from audionorm.core.config.schema import Cues
 from audionorm.inputs import InputFileSystem
-from audionorm.metadata.recording_files import read_recording_file
+from audionorm.metadata.timed.formats import read_recording_file
 from tests import kit
 from tests.kit import (
     clips,

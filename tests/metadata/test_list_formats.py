@@ -5,14 +5,12 @@ import gzip
 import io
 import json
 from pathlib import Path
-from typing import get_args
 
 import pytest
 
 import audionorm
-from audionorm.core.config.schema import ListFormat
 from audionorm.core.findings import Finding
-from audionorm.metadata.lists.formats import READERS, open_list
+from audionorm.metadata.lists.formats import open_list
 from audionorm.metadata.lists.listing import ListFile
 from tests import kit
 from tests.imitations import append
@@ -181,8 +179,10 @@ def test_a_list_reads_the_same_from_spreadsheets_and_windows_editors(name):
             read(text, "cp1252")
 
 
-def test_the_setting_names_every_reader():
-    assert set(get_args(ListFormat)) == {"auto", *READERS}
+def test_an_unknown_format_is_refused(raw, run):
+    fill(raw, 1)
+    with pytest.raises(audionorm.ConfigError, match=r"text\.format.*Did you mean kaldi"):
+        run(text={"format": "kaldy"})
 
 
 def test_the_decision_is_shown_and_can_be_overridden(raw, out, run):

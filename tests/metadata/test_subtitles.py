@@ -14,7 +14,7 @@ from audionorm.audio.chunking.spans import ChunkOptions
 from audionorm.core.config.schema import Cues
 from audionorm.core.findings import Finding
 from audionorm.inputs import InputFileSystem
-from audionorm.metadata.recording_files import read_recording_file
+from audionorm.metadata.timed.formats import read_recording_file
 from tests import kit
 from tests.audio.test_cutting import srt
 from tests.kit import clips, ffmpeg, found, manifest, needs_ffmpeg, noise, write

@@ -1,1 +1,5 @@
-"""Read the lists that describe many recordings. `formats.py` decides which reader a file gets."""
+"""Read the lists that describe many recordings.
+
+A format is a module with a `ListFormat`, and a line in `LIST_FORMATS` in formats.py. festival.py is
+a short example.
+"""

@@ -5,32 +5,32 @@ from collections.abc import Mapping, Sequence
 
 from audionorm.core.config.conditions import EXTRA
 
-COLUMN_NAMES = {
+_HEADERS = {
     "path": (
-        "audio_filepath", "path", "file_name", "filename", "file_path", "filepath", "audio_path",
-        "audio_file", "wav_filename", "wav_path", "wav", "audio", "file", "wav_file", "fname", "id",
-        "utt_id", "utterance_id",
+        "audio_filepath path file_name filename file_path filepath audio_path audio_file "
+        "wav_filename wav_path wav audio file wav_file fname id utt_id utterance_id"
     ),
     "text": (
-        "normalized_text", "text_normalized", "normalized_transcription", "text", "sentence",
-        "transcript", "transcription", "caption", "normalized", "wrd", "words", "word", "satz",
-        "texte", "texto", "текст", "文本", "テキスト", "セリフ", "台詞", "텍스트",
+        "normalized_text text_normalized normalized_transcription text sentence transcript "
+        "transcription caption normalized wrd words word satz texte texto текст 文本 テキスト "
+        "セリフ 台詞 텍스트"
     ),
     "speaker": (
-        "speaker", "speaker_name", "speaker_id", "spk", "spk_id", "sid", "client_id", "character",
-        "narrator", "actor", "sprecher", "locuteur", "hablante", "диктор", "说话人", "話者", "화자",
+        "speaker speaker_name speaker_id spk spk_id sid client_id character narrator actor "
+        "sprecher locuteur hablante диктор 说话人 話者 화자"
     ),
-    "language": ("language", "lang", "locale"),
-    "text_source": ("text_source",),
-    "split": ("split", "partition", "set", "subset"),
-    "start": ("onset", "offset", "start", "start_time", "begin_time", "begin", "from", "tmin"),
-    "end": ("end", "end_time", "stop", "to", "tmax", "offset"),
-    "duration": ("duration",),
-    "start_ms": ("start_ms", "start_time_ms"),
-    "end_ms": ("end_ms", "end_time_ms"),
-    "channel": ("channel_selector", "channel"),
-}  # fmt: skip
-"""By our name for the column, best first."""
+    "language": "language lang locale",
+    "text_source": "text_source",
+    "split": "split partition set subset",
+    "start": "onset offset start start_time begin_time begin from tmin",
+    "end": "end end_time stop to tmax offset",
+    "duration": "duration",
+    "start_ms": "start_ms start_time_ms",
+    "end_ms": "end_ms end_time_ms",
+    "channel": "channel_selector channel",
+}
+COLUMN_NAMES = {column: headers.split() for column, headers in _HEADERS.items()}
+"""The headers for each of our columns, best first."""
 
 _KNOWN = frozenset(name for names in COLUMN_NAMES.values() for name in names)
 
@@ -59,28 +59,35 @@ def name_columns(headers: Sequence[str], given: Mapping[str, str]) -> list[str]:
         for column, header in given.items()
         if plain_header(header) in plain
     }
-    for column, known in COLUMN_NAMES.items():
-        free = (plain.index(name) for name in known if name in plain)
-        at = next((at for at in free if at not in positions.values()), None)
-        if at is not None and column not in given:
-            positions[column] = at
-    has_end = positions.keys() & {"end", "duration"} or "offset" in plain or "start" in given
-    if not has_end:  # A `start` alone may be a date.
+    for column, known_headers in COLUMN_NAMES.items():
+        if column in given:
+            continue
+        for header in known_headers:
+            if header in plain and plain.index(header) not in positions.values():
+                positions[column] = plain.index(header)
+                break
+    _drop_doubtful_columns(positions, plain, given)
+    names = [
+        EXTRA + header.strip().removeprefix(EXTRA) if is_data(plain_header(header)) else "skip"
+        for header in headers
+    ]
+    for column, position in positions.items():
+        names[position] = column
+    return names
+
+
+def _drop_doubtful_columns(
+    positions: dict[str, int], plain_headers: Sequence[str], given: Mapping[str, str]
+) -> None:
+    """Take out the times and the channel, unless other columns show that they place a segment."""
+    has_end = "end" in positions or "duration" in positions or "offset" in plain_headers
+    if not has_end and "start" not in given:  # A `start` alone may be a date.
         positions.pop("start", None)
     if "start" not in positions:
         positions.pop("end", None)
-    if not (
-        {"start", "start_ms"} & positions.keys()
-        or "channel" in given
-        or "channel_selector" in plain
-    ):
+    has_start = "start" in positions or "start_ms" in positions
+    if not (has_start or "channel" in given or "channel_selector" in plain_headers):
         positions.pop("channel", None)  # It may count the channels, or name a YouTube channel.
-    ours = {at: column for column, at in positions.items()}
-    return [
-        ours.get(at)
-        or (EXTRA + header.strip().removeprefix(EXTRA) if is_data(plain[at]) else "skip")
-        for at, header in enumerate(headers)
-    ]
 
 
 def is_data(header: str) -> bool:

@@ -40,8 +40,11 @@ def file_of_command(command: str) -> tuple[str, int | None]:
     lexer = shlex.shlex(
         re.sub(r"\s2>\s*/dev/null", " ", command), posix=True, punctuation_chars=True
     )
-    lexer.whitespace_split, lexer.commenters, lexer.escape = True, "", ""
-    stages = [list(words) for is_pipe, words in groupby(lexer, "|".__eq__) if not is_pipe]
+    lexer.whitespace_split = True
+    lexer.commenters = ""
+    lexer.escape = ""
+    groups = groupby(lexer, key=lambda word: word == "|")
+    stages = [list(words) for is_pipe, words in groups if not is_pipe]
     (files, channel), *later = map(_files_of_stage, stages or [[""]])
     if len(files) != 1 or any(stage != ([], None) for stage in later):
         raise ValueError("its command does more than convert one file, and commands are never run")
@@ -54,16 +57,26 @@ def _files_of_stage(stage: Sequence[str]) -> tuple[list[str], int | None]:
         raise ValueError("its command needs a shell")
     if not (program := _PROGRAMS.get(stem(stage[0]))):
         raise ValueError(f"its command runs {stage[0][:40]}, and commands are never run")
-    others, channel, rest = [], None, iter(stage[1:])
-    for word in rest:
+    others = []
+    channel = None
+    words = iter(stage[1:])
+    for word in words:
         if re.fullmatch(program.with_value, word):
-            value = next(rest, "")
-            if word == program.channel and (
-                match := re.fullmatch(r"([1-9]\d?)|0\.0\.(\d\d?)", value)
-            ):
-                channel = int(match[1]) - 1 if match[1] else int(match[2])
-            elif word == program.channel and value != "-":
+            value = next(words, "")
+            if word != program.channel or value == "-":
+                continue
+            if (index := _channel_index(value)) is None:
                 others += [word, value]
+            else:
+                channel = index
         elif not re.fullmatch(program.switches, word):
             others.append(word)
     return others, channel
+
+
+def _channel_index(value: str) -> int | None:
+    if re.fullmatch(r"[1-9]\d?", value):
+        return int(value) - 1
+    if match := re.fullmatch(r"0\.0\.(\d\d?)", value):
+        return int(match[1])
+    return None

@@ -6,10 +6,8 @@ import msgspec
 from msgspec import Raw, Struct
 
 from audionorm.core.errors import ConfigError
-from audionorm.metadata.lists.listing import ListFile, Listing, Rows
+from audionorm.metadata.lists.listing import ListFile, ListFormat, Listing, Rows
 from audionorm.metadata.lists.rows import bad_row, make_row
-
-_HELD_OUT = {"{TEST}": "test", "{DEV}": "val"}
 
 
 class _Segment(Struct):
@@ -29,35 +27,52 @@ class _Corpus(Struct):
     audios: list[Raw]
 
 
-def read_gigaspeech(file: ListFile) -> Listing:
+def _read(file: ListFile) -> Listing:
     try:
-        content: bytes | mmap.mmap
-        if file.fs.stored_file(file.path):
-            content = file.fs.read_bytes(file.path)
-        else:
-            with open(
-                file.path, "rb"
-            ) as opened:  # The map lasts as long as what is decoded from it.
-                content = mmap.mmap(opened.fileno(), 0, access=mmap.ACCESS_READ)
-        audios = msgspec.json.decode(content, type=_Corpus).audios
+        audios = msgspec.json.decode(_content(file), type=_Corpus).audios
     except (OSError, ValueError, RecursionError) as cause:
         raise ConfigError(f"{file.path} cannot be read ({cause}). Download it again.") from None
+    return Listing(rows=_rows(file.path, audios))
 
-    def rows() -> Rows:
-        for raw in audios:
-            try:
-                audio = msgspec.json.decode(raw, type=_Audio)
-            except ValueError as cause:
-                yield bad_row(file.path, None, str(cause), "Download the file again.")
+
+def _content(file: ListFile) -> bytes | mmap.mmap:
+    """A map lasts as long as what is decoded from it."""
+    if file.fs.stored_file(file.path):
+        return file.fs.read_bytes(file.path)
+    with open(file.path, "rb") as opened:
+        return mmap.mmap(opened.fileno(), 0, access=mmap.ACCESS_READ)
+
+
+def _rows(path: str, audios: list[Raw]) -> Rows:
+    for raw in audios:
+        try:
+            audio = msgspec.json.decode(raw, type=_Audio)
+        except ValueError as cause:
+            yield bad_row(path, None, str(cause), "Download the file again.")
+            continue
+        for segment in audio.segments:
+            if not segment.subsets:
                 continue
-            for said in audio.segments:
-                held_out = (split for name, split in _HELD_OUT.items() if name in said.subsets)
-                cells = {
-                    "path": audio.path, "start": said.begin_time, "end": said.end_time,
-                    "text": said.text_tn, "speaker": said.speaker,
-                    "split": next(held_out, "train"), "extra.subsets": said.subsets,
-                }  # fmt: skip
-                if said.subsets:
-                    yield make_row(file.path, None, cells.items())
+            cells = {
+                "path": audio.path,
+                "start": segment.begin_time,
+                "end": segment.end_time,
+                "text": segment.text_tn,
+                "speaker": segment.speaker,
+                "split": _split(segment.subsets),
+                "extra.subsets": segment.subsets,
+            }
+            yield make_row(path, None, cells)
 
-    return Listing(rows=rows())
+
+def _split(subsets: list[str]) -> str:
+    if "{TEST}" in subsets:
+        return "test"
+    return "val" if "{DEV}" in subsets else "train"
+
+
+def _is_gigaspeech(file: ListFile) -> bool:
+    return file.name.lower() == "gigaspeech.json"
+
+
+GIGASPEECH = ListFormat(read=_read, recognizes=_is_gigaspeech)

@@ -10,9 +10,9 @@ from itertools import pairwise
 from audionorm.audio import has_audio_extension
 from audionorm.core.config.conditions import EXTRA
 from audionorm.core.languages import is_known_language
+from audionorm.core.split_names import SPLIT_WORDS
 from audionorm.metadata.lists.listing import ListFile
 from audionorm.metadata.lists.rows import without_point
-from audionorm.metadata.splits import SPLIT_WORDS
 
 _SENTENCE_END = re.compile(r"[.!?,;。！？、…\"”]$")  # noqa: RUF001
 _NUMBER = re.compile(r"[-+]?\d[\d.,:]*(?:e[-+]?\d+)?", re.IGNORECASE)
@@ -23,7 +23,10 @@ _NOT_SPOKEN = re.compile(
 )
 """Headers of columns that hold words, but not those of the audio."""
 
-_COMPARED = 40
+_FIRST_UNSPACED_LETTER = "\u0e00"
+"""From Thai on, most scripts put no spaces between words."""
+
+_ROWS_COMPARED = 40
 
 
 class AmbiguousError(Exception):
@@ -45,23 +48,25 @@ def kind_of(value: str) -> Kind:
         return Kind.INTEGER
     if _NUMBER.fullmatch(value) and value[-1].isdigit():
         return Kind.NUMBER
-    words, unspaced = value.split(), sum(letter >= "\u0e00" for letter in value[:50])
-    if len(words) > 3 or unspaced > 12 or _SENTENCE_END.search(value):
+    words = value.split()
+    unspaced_letters = sum(letter >= _FIRST_UNSPACED_LETTER for letter in value[:50])
+    if len(words) > 3 or unspaced_letters > 12 or _SENTENCE_END.search(value):
         return Kind.SENTENCE
-    return (
-        Kind.PHRASE if unspaced > 5 or any(word[0].islower() for word in words[1:]) else Kind.NAME
-    )
+    if unspaced_letters > 5 or any(word[0].islower() for word in words[1:]):
+        return Kind.PHRASE
+    return Kind.NAME
 
 
 class _Column:
     def __init__(self, position: int, cells: Sequence[str]) -> None:
-        self.position, self.cells = position, cells
+        self.position = position
+        self.cells = cells
         self.values = [cell for cell in cells if cell]
         self.distinct = len(set(self.values))
         self.is_unique = self.distinct == len(self.values)
 
     def mostly(self, test: Callable[[str], object]) -> bool:
-        return 2 * sum(bool(test(value)) for value in self.values) > len(self.values)
+        return sum(1 for value in self.values if test(value)) > len(self.values) / 2
 
     @cached_property
     def kind(self) -> Kind:
@@ -77,21 +82,21 @@ class _Column:
 
     def resembles(self, other: "_Column") -> bool:
         """Whether two columns are one text, as written and as spoken."""
-        pairs = [(a.lower(), b.lower()) for a, b in zip(self.cells, other.cells, strict=True) if b]
-        pairs = pairs[:_COMPARED]
-        is_varied = 2 * self.distinct > other.distinct and other.kind > Kind.INTEGER
-        return (
-            is_varied
-            and self.kind > Kind.INTEGER
-            and 2 * sum(_are_alike(*at) for at in pairs) >= len(pairs)
-        )
+        if min(self.kind, other.kind) <= Kind.INTEGER or 2 * self.distinct <= other.distinct:
+            return False
+        rows = zip(self.cells, other.cells, strict=True)
+        pairs = [(written, spoken) for written, spoken in rows if spoken][:_ROWS_COMPARED]
+        alike = sum(_are_alike(written.lower(), spoken.lower()) for written, spoken in pairs)
+        return alike >= len(pairs) / 2
 
 
 def _are_alike(written: str, spoken: str) -> bool:
-    words = [set(re.findall(r"\w+", text)) for text in (written, spoken)]
-    if written == spoken or 3 * len(words[0] & words[1]) >= max(map(len, words)) > 0:
+    written_words = set(re.findall(r"\w+", written))
+    spoken_words = set(re.findall(r"\w+", spoken))
+    shared = len(written_words & spoken_words)
+    if written == spoken or (shared and 3 * shared >= max(len(written_words), len(spoken_words))):
         return True
-    is_amount = kind_of(written) > Kind.INTEGER and "".join(words[0]).isdigit()
+    is_amount = kind_of(written) > Kind.INTEGER and "".join(written_words).isdigit()
     if is_amount and not _has_digits(spoken):
         return True
     return SequenceMatcher(None, written[:200], spoken[:200], autojunk=False).ratio() > 0.55
@@ -102,7 +107,16 @@ def _has_digits(value: str) -> bool:
 
 
 def _columns(rows: Sequence[Sequence[str]], width: int) -> list[_Column]:
-    return [_Column(at, [row[at] if at < len(row) else "" for row in rows]) for at in range(width)]
+    return [
+        _Column(position, [row[position] if position < len(row) else "" for row in rows])
+        for position in range(width)
+    ]
+
+
+def _most_varied(columns: list[_Column]) -> list[_Column]:
+    """The columns that have over half as many different values as the one with the most."""
+    most = max((column.distinct for column in columns), default=0)
+    return [column for column in columns if 2 * column.distinct > most]
 
 
 def path_position(file: ListFile, rows: Sequence[Sequence[str]], width: int) -> int:
@@ -121,34 +135,30 @@ def path_position(file: ListFile, rows: Sequence[Sequence[str]], width: int) -> 
 
 def guess_columns(rows: Sequence[Sequence[str]], width: int, path: int) -> list[str]:
     """Our name for each column of a list that has no header."""
-    names = ["path" if at == path else "skip" for at in range(width)]
-    columns = [c for c in _columns(rows, width) if c.position != path and c.values]
-    # A column before the path may number the rows.
-    columns = [
-        c for c in columns if not (c.position < path and c.kind == Kind.INTEGER and c.is_unique)
-    ]
-    if not columns:  # A form in which no text has been typed yet.
-        return [*names[:-1], "text"] if path < width - 1 else names
-    numbers = [column for column in columns if column.kind == Kind.NUMBER]
-    if len(numbers) > 1 or numbers == columns:
-        raise AmbiguousError(f"{_numbered(numbers)} may hold times, or other numbers")
-    if numbers != columns[-1:] or any(column.kind == Kind.SENTENCE for column in columns):
-        columns = [column for column in columns if column not in numbers]  # Durations.
+    names = ["skip"] * width
+    names[path] = "path"
+    columns = [column for column in _columns(rows, width) if _may_be_label(column, path)]
+    if not columns:  # No text has been typed yet.
+        if path < width - 1:
+            names[-1] = "text"
+        return names
+    columns = _without_durations(columns)
     texts = _text_columns(columns)
-    for column in texts:
-        names[column.position] = "text"
-    others = [column for column in columns if column not in texts]
-    for column in list(others):
-        if all(value.lower() in SPLIT_WORDS for value in column.values):
+    others = []
+    for column in columns:
+        if column in texts:
+            names[column.position] = "text"
+        elif all(value.lower() in SPLIT_WORDS for value in column.values):
             names[column.position] = "split"
-            others.remove(column)
-    if [column.position for column in (*others, *texts)] == [1, 2, 3] and len(others) == 2:
+        else:
+            others.append(column)
+    if len(others) == 2 and [column.position for column in (*others, *texts)] == [1, 2, 3]:
         language = others.pop()  # GPT-SoVITS writes path|speaker|language|text.
         names[2] = "language" if language.mostly(is_known_language) else f"{EXTRA}column 3"
-    elif (
-        others and others[-1].position > texts[-1].position and others[-1].mostly(is_known_language)
-    ):
-        names[others.pop().position] = "language"
+    elif others:
+        is_after_text = others[-1].position > texts[-1].position
+        if is_after_text and others[-1].mostly(is_known_language):
+            names[others.pop().position] = "language"
     if len(others) > 1:
         raise AmbiguousError(f"the speaker may be in any of {_numbered(others)}")
     if others:
@@ -156,10 +166,27 @@ def guess_columns(rows: Sequence[Sequence[str]], width: int, path: int) -> list[
     return names
 
 
+def _may_be_label(column: _Column, path: int) -> bool:
+    if column.position == path or not column.values:
+        return False
+    numbers_the_rows = column.position < path and column.kind == Kind.INTEGER and column.is_unique
+    return not numbers_the_rows
+
+
+def _without_durations(columns: list[_Column]) -> list[_Column]:
+    """One column of numbers holds durations, unless it is the last and may be the text."""
+    numbers = [column for column in columns if column.kind == Kind.NUMBER]
+    if len(numbers) > 1 or numbers == columns:
+        raise AmbiguousError(f"{_numbered(numbers)} may hold times, or other numbers")
+    has_sentences = any(column.kind == Kind.SENTENCE for column in columns)
+    if numbers == columns[-1:] and not has_sentences:
+        return columns
+    return [column for column in columns if column not in numbers]
+
+
 def _text_columns(columns: list[_Column]) -> list[_Column]:
     """The column of the text, or the two that hold one text as written and as spoken."""
-    sentences = [column for column in columns if column.kind == Kind.SENTENCE]
-    sentences = [c for c in sentences if not any(2 * c.distinct <= at.distinct for at in sentences)]
+    sentences = _most_varied([column for column in columns if column.kind == Kind.SENTENCE])
     for first, second in pairwise(columns):
         if {first, second} >= set(sentences) and first.resembles(second):
             return [first, second]
@@ -192,17 +219,22 @@ def guess_text_column(rows: Sequence[Sequence[str]], names: Sequence[str]) -> in
         and name.startswith(EXTRA)
         and not _NOT_SPOKEN.search(name.removeprefix(EXTRA))
     ]
-    worded = [column for column in free if column.kind >= Kind.PHRASE]
-    varied = [c for c in worded if not any(2 * c.distinct <= other.distinct for other in worded)]
-    # A short text is a word, and then the sentences beside it may be remarks.
-    words = [c for c in free if c.kind == Kind.NAME and c.is_unique and not c.mostly(_has_digits)]
-    varied += words if varied and len(rows) > 1 else []
-    if len(varied) > 1:
-        headers = " or ".join(repr(names[c.position].removeprefix(EXTRA)) for c in varied)
-        raise AmbiguousError(f"the text may be {headers}")
-    return varied[0].position if varied and 4 * varied[0].distinct > len(rows) else None
+    candidates = _most_varied([column for column in free if column.kind >= Kind.PHRASE])
+    if not candidates:
+        return None
+    if len(rows) > 1:  # A short text is a word, and then the sentences beside it may be remarks.
+        candidates += [column for column in free if _holds_words(column)]
+    if len(candidates) > 1:
+        headers = [repr(names[column.position].removeprefix(EXTRA)) for column in candidates]
+        raise AmbiguousError(f"the text may be {' or '.join(headers)}")
+    text = candidates[0]
+    return text.position if text.distinct > len(rows) / 4 else None
+
+
+def _holds_words(column: _Column) -> bool:
+    return column.kind == Kind.NAME and column.is_unique and not column.mostly(_has_digits)
 
 
 def _numbered(columns: Sequence[_Column]) -> str:
-    numbers = [str(column.position + 1) for column in columns]
-    return f"column{'s' * (len(numbers) > 1)} {' and '.join(numbers)}"
+    numbers = " and ".join(str(column.position + 1) for column in columns)
+    return f"columns {numbers}" if len(columns) > 1 else f"column {numbers}"

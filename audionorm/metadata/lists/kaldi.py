@@ -1,24 +1,24 @@
 """Kaldi's data folders: wav.scp, with text, segments, utt2spk, utt2lang and spk2gender."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from functools import lru_cache
 
 from audionorm.core.findings import Finding
 from audionorm.core.ids import clip_key, prefix_of
 from audionorm.core.index import Table
+from audionorm.core.records import Segment
 from audionorm.core.spool import Spool
 from audionorm.core.text_files import numbered_lines
 from audionorm.inputs import InputFileSystem
 from audionorm.metadata.lists.commands import file_of_command
-from audionorm.metadata.lists.listing import ListFile, Listing, Rows
+from audionorm.metadata.lists.listing import ListFile, ListFormat, Listing, Rows
 from audionorm.metadata.lists.rows import bad_row, make_row
 
 RECORDINGS = "wav.scp"
-_LABELS = ("text", "utt2spk", "utt2lang", "spk2gender", "spk2name")
-KALDI_FILES = (RECORDINGS, "segments", *_LABELS)
+_FILES = (RECORDINGS, "segments", "text", "utt2spk", "utt2lang", "spk2gender", "spk2name")
 
-Recording = tuple[str, int | None]
+_Audio = tuple[str, int | None]
 """A file, and the channel that is meant."""
 
 
@@ -26,75 +26,115 @@ def is_kaldi_folder(fs: InputFileSystem, folder: str) -> bool:
     return fs.isfile(os.path.join(folder, RECORDINGS))
 
 
-def stand_in_speaker(clip: str) -> str:
+def source_as_speaker(clip: str) -> str:
     """The speaker that our export gives a clip that has none: its source."""
     return prefix_of(clip_key(clip)).replace("-", "_")
 
 
-def _entries(fs: InputFileSystem, path: str, encoding: str) -> Iterator[tuple[int, str, str]]:
-    """The line, the key and the rest of each entry of a file that may be absent."""
-    if fs.isfile(path):
-        for number, line in numbered_lines(fs.read_lines(path, encoding), path):
-            key, *rest = line.split(None, 1)
-            yield number, key, "".join(rest).strip()
+stand_in_speaker = source_as_speaker
 
 
-def _by_key(entries: Iterable[tuple[int, str, str]]) -> Table[str]:
-    table = Table(str)
-    for _, key, value in entries:
-        table.add(key, value)
-    return table
+class _Folder:
+    """The files of a data folder. Each line of each is a key and a value. Any may be absent."""
 
+    def __init__(self, file: ListFile) -> None:
+        self.paths = {name: os.path.join(os.path.dirname(file.path), name) for name in _FILES}
+        self._entries = {name: Spool(_entries(file, path)) for name, path in self.paths.items()}
+        self._has_segments = file.fs.isfile(self.paths["segments"])
+        self._utterances_file = "segments" if self._has_segments else RECORDINGS
+        self._texts = self._table("text")
+        self._speakers = self._table("utt2spk")
+        self._languages = self._table("utt2lang")
+        self._genders = self._table("spk2gender")
+        self._full_names = self._table("spk2name")
+        self._recordings = Table[tuple[int, str]](tuple[int, str])
+        for number, key, value in self._entries[RECORDINGS]:
+            self._recordings.add(key, (number, value))
 
-def _recording(path: str, number: int, value: str) -> Recording | Finding:
-    try:
-        return file_of_command(value[:-1]) if value.endswith("|") else (value, None)
-    except ValueError as cause:
-        fix = "Run the command yourself, save what it writes as a file, and name that file here."
-        return bad_row(path, number, str(cause), fix)
-
-
-def read_kaldi(file: ListFile) -> Listing:
-    """The utterances of the folder that holds `file`."""
-    paths = {name: os.path.join(os.path.dirname(file.path), name) for name in KALDI_FILES}
-    entries = {name: Spool(_entries(file.fs, path, file.encoding)) for name, path in paths.items()}
-    text, speakers, languages, genders, full_names = (_by_key(entries[name]) for name in _LABELS)
-    recordings = Table[tuple[int, str]](tuple[int, str])
-    for number, key, value in entries[RECORDINGS]:
-        recordings.add(key, (number, value))
-    index = "segments" if file.fs.isfile(paths["segments"]) else RECORDINGS
-
-    @lru_cache(maxsize=1)  # The segments of a recording come together.
-    def recording_of(name: str) -> Recording | Finding | None:
-        entry = recordings.last(name)
-        return entry and _recording(paths[RECORDINGS], *entry)
-
-    def rows() -> Rows:
-        parsed = (_recording(paths[RECORDINGS], *own[-1]) for _, own in recordings.groups())
-        yield from (found for found in parsed if isinstance(found, Finding))
-        for number, key, value in entries[index]:
-            name, *times = value.split() or [""] if index == "segments" else [key]
-            recording = recording_of(name)
-            if index == "segments" and len(times) not in (2, 3):
-                fix = "Write it as: utterance recording start end."
-                yield bad_row(paths[index], number, f"it has {2 + len(times)} fields", fix)
-            elif recording is None:
-                yield bad_row(paths[index], number, f"{RECORDINGS} lacks {name}", "Add it there.")
-            elif not isinstance(recording, Finding):
-                speaker = speakers.last(key) or key
-                # In Kaldi, an utterance is its own speaker when that is not known.
-                is_unknown = speaker in (key, stand_in_speaker(key.partition("-")[2]))
-                cells = {
-                    "path": recording[0], "channel": recording[1], "text": text.last(key),
-                    "speaker": None if is_unknown else full_names.last(speaker) or speaker,
-                    "language": languages.last(key), "extra.gender": genders.last(speaker),
-                }  # fmt: skip
-                given = zip(("start", "end", "channel"), times, strict=False)
-                known = [(name, value) for name, value in given if not value.startswith("-1")]
-                yield make_row(paths[index], number, [*cells.items(), *known])
-        utterances = _by_key(entries[index])
-        for number, key, _ in entries["text"]:
+    def rows(self) -> Rows:
+        for recording, _ in self._recordings.groups():
+            if isinstance(audio := self._audio(recording), Finding):
+                yield audio
+        yield from self._utterances()
+        utterances = self._table(self._utterances_file)
+        for number, key, _ in self._entries["text"]:
             if key not in utterances:
-                yield bad_row(paths["text"], number, f"{index} lacks {key}", "Add it there.")
+                problem = f"{self._utterances_file} lacks {key}"
+                yield bad_row(self.paths["text"], number, problem, "Add it there.")
 
-    return Listing(rows=rows(), companions=list(paths.values()))
+    def _utterances(self) -> Rows:
+        path = self.paths[self._utterances_file]
+        audio_of = lru_cache(maxsize=1)(self._audio)  # The segments of a recording come together.
+        for number, key, value in self._entries[self._utterances_file]:
+            recording, place = key, list[str]()
+            if self._has_segments:
+                recording, *place = value.split() or [""]
+                if len(place) not in (2, 3):
+                    fix = "Write it as: utterance recording start end."
+                    yield bad_row(path, number, f"it has {2 + len(place)} fields", fix)
+                    continue
+            audio = audio_of(recording)
+            if audio is None:
+                yield bad_row(path, number, f"{RECORDINGS} lacks {recording}", "Add it there.")
+            elif not isinstance(audio, Finding):
+                yield self._row(number, key, audio, place)
+
+    def _row(self, number: int, key: str, audio: _Audio, place: list[str]) -> Segment | Finding:
+        """`place` holds the start, the end and the channel, as far as they are given."""
+        speaker = self._speakers.last(key) or key
+        # In Kaldi, an utterance is its own speaker when that is not known.
+        is_unknown = speaker in (key, source_as_speaker(key.partition("-")[2]))
+        cells = {
+            "path": audio[0],
+            "channel": audio[1],
+            "text": self._texts.last(key),
+            "speaker": None if is_unknown else self._full_names.last(speaker) or speaker,
+            "language": self._languages.last(key),
+            "extra.gender": self._genders.last(speaker),
+        }
+        for column, value in zip(("start", "end", "channel"), place, strict=False):
+            if not value.startswith("-1"):
+                cells[column] = value
+        return make_row(self.paths[self._utterances_file], number, cells)
+
+    def _audio(self, recording: str) -> _Audio | Finding | None:
+        entry = self._recordings.last(recording)
+        if entry is None:
+            return None
+        number, value = entry
+        if not value.endswith("|"):
+            return value, None
+        try:
+            return file_of_command(value[:-1])
+        except ValueError as cause:
+            fix = (
+                "Run the command yourself, save what it writes as a file, and name that file here."
+            )
+            return bad_row(self.paths[RECORDINGS], number, str(cause), fix)
+
+    def _table(self, name: str) -> Table[str]:
+        table = Table(str)
+        for _, key, value in self._entries[name]:
+            table.add(key, value)
+        return table
+
+
+def _entries(file: ListFile, path: str) -> Iterator[tuple[int, str, str]]:
+    """The number, the key and the value of each line of a file beside `file`."""
+    if not file.fs.isfile(path):
+        return
+    for number, line in numbered_lines(file.fs.read_lines(path, file.encoding), path):
+        key, *rest = line.split(None, 1)
+        yield number, key, "".join(rest).strip()
+
+
+def _read(file: ListFile) -> Listing:
+    folder = _Folder(file)
+    return Listing(rows=folder.rows(), companions=list(folder.paths.values()))
+
+
+def _is_kaldi(file: ListFile) -> bool:
+    return file.name in _FILES and is_kaldi_folder(file.fs, os.path.dirname(file.path))
+
+
+KALDI = ListFormat(read=_read, file_names=(RECORDINGS,), recognizes=_is_kaldi, is_toolkit=True)

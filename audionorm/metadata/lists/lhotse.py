@@ -12,14 +12,15 @@ from audionorm.core.config.conditions import EXTRA
 from audionorm.core.errors import ConfigError
 from audionorm.core.findings import Finding
 from audionorm.core.index import Table
+from audionorm.inputs import ROW_KEY
 from audionorm.metadata.lists.columns import is_data
 from audionorm.metadata.lists.commands import file_of_command
-from audionorm.metadata.lists.json_lists import json_objects
-from audionorm.metadata.lists.listing import ListFile, Listing, Rows
+from audionorm.metadata.lists.json_lists import JsonObjects, first_json_object, json_objects
+from audionorm.metadata.lists.listing import ListFile, ListFormat, Listing, Rows
 from audionorm.metadata.lists.rows import bad_row, make_row
 
 _FIX = "Write the audio out with Lhotse's `save_audios`, and give the manifest that this makes."
-_SLACK = Decimal("0.002")
+_SLACK_SECONDS = Decimal("0.002")
 
 
 class _AudioSource(Struct):
@@ -47,7 +48,7 @@ class _Supervision(Struct):
     custom: dict[str, Any] | None = None
 
 
-class _Cut(Struct):
+class _LhotseCut(Struct):
     start: Decimal
     duration: Decimal
     recording: _Recording
@@ -56,78 +57,106 @@ class _Cut(Struct):
     custom: dict[str, Any] | None = None
 
 
-def is_lhotse(values: dict[str, Any]) -> bool:
-    """Whether an object is a cut, a supervision or a recording."""
+def _is_lhotse(file: ListFile) -> bool:
+    """Whether the first object is a cut, a supervision or a recording."""
+    keys = first_json_object(file).keys()
+    if ROW_KEY in keys or "audio_filepath" in keys:
+        return False
     shapes = ({"supervisions"}, {"tracks", "type"}, {"recording_id", "channel"}, {"sources"})
-    return "audio_filepath" not in values and any(shape <= values.keys() for shape in shapes)
+    return any(shape <= keys for shape in shapes)
 
 
-def read_lhotse(file: ListFile) -> Listing:
-    folder, name = os.path.split(file.path)
-    beside = os.path.join(folder, name.replace("supervisions", "recordings"))
+def _read(file: ListFile) -> Listing:
+    recordings_name = file.name.replace("supervisions", "recordings")
+    recordings_path = os.path.join(os.path.dirname(file.path), recordings_name)
     recordings = Table[dict[str, Any]](dict)
-    if beside != file.path:
-        if not file.fs.isfile(beside):
-            raise ConfigError(f"{file.path} needs its recordings, {beside}. Put them there.")
-        for _, each in json_objects(ListFile(path=beside, fs=file.fs, encoding=file.encoding)):
-            if isinstance(each, dict):
-                recordings.add(str(each.get("id")), each)
-
-    def rows() -> Rows:
-        for number, found in json_objects(file):
-            if isinstance(found, Finding):
-                yield found
-            elif "sources" not in found:  # A recording alone says nothing.
-                try:
-                    for cells in _supervisions(_as_cut(found, recordings)):
-                        yield make_row(file.path, number, cells.items())
-                except (ValueError, ArithmeticError) as cause:
-                    yield bad_row(file.path, number, str(cause), _FIX)
-
-    return Listing(rows=rows(), companions=[beside])
+    if recordings_path != file.path:
+        if not file.fs.isfile(recordings_path):
+            raise ConfigError(
+                f"{file.path} needs its recordings, {recordings_path}. Put them there."
+            )
+        recordings_file = ListFile(path=recordings_path, fs=file.fs, encoding=file.encoding)
+        for _, recording in json_objects(recordings_file):
+            if isinstance(recording, dict):
+                recordings.add(str(recording.get("id")), recording)
+    rows = _rows(file.path, json_objects(file), recordings)
+    return Listing(rows=rows, companions=[recordings_path])
 
 
-def _as_cut(values: dict[str, Any], recordings: Table[dict[str, Any]]) -> _Cut:
+def _rows(path: str, objects: JsonObjects, recordings: Table[dict[str, Any]]) -> Rows:
+    for number, values in objects:
+        if isinstance(values, Finding):
+            yield values
+        elif "sources" not in values:  # A recording alone says nothing.
+            try:
+                for cells in _supervisions(_as_cut(values, recordings)):
+                    yield make_row(path, number, cells)
+            except (ValueError, ArithmeticError) as cause:
+                yield bad_row(path, number, str(cause), _FIX)
+
+
+def _as_cut(values: dict[str, Any], recordings: Table[dict[str, Any]]) -> _LhotseCut:
     if "recording_id" not in values:
         if "recording" not in values:
             raise ValueError(f"it is a {values.get('type', 'cut')} with no recording of its own")
-        return msgspec.convert(values, _Cut)
+        return msgspec.convert(values, _LhotseCut)
     supervision = msgspec.convert(values, _Supervision)
-    if (found := recordings.last(supervision.recording_id)) is None:
+    if (recording_values := recordings.last(supervision.recording_id)) is None:
         raise ValueError(f"the recordings lack {supervision.recording_id}")
-    recording = msgspec.convert(found, _Recording)
+    recording = msgspec.convert(recording_values, _Recording)
     end = max(recording.duration, supervision.start + supervision.duration)
-    return _Cut(start=Decimal(0), duration=end, recording=recording, supervisions=[supervision])
+    return _LhotseCut(
+        start=Decimal(0), duration=end, recording=recording, supervisions=[supervision]
+    )
 
 
-def _supervisions(cut: _Cut) -> Iterator[dict[str, Any]]:
-    """The cells of each supervision. Its start counts from the cut's."""
-    recording = cut.recording
-    if changes := {each.get("name") for each in recording.transforms or ()} - {"Resample"}:
+def _supervisions(cut: _LhotseCut) -> Iterator[dict[str, Any]]:
+    """The cells of each supervision of a cut. A cut that has none counts as one."""
+    transforms = {transform.get("name") for transform in cut.recording.transforms or ()}
+    if changes := transforms - {"Resample"}:
         raise ValueError(f"its recording is changed by {', '.join(sorted(map(str, changes)))}")
-    for said in cut.supervisions or [_Supervision(start=Decimal(0), duration=cut.duration)]:
-        start = max(Decimal(0), cut.start + said.start)
-        path, channel = _file_of(recording, cut.channel if said.channel is None else said.channel)
-        is_whole = start < _SLACK and abs(said.duration - recording.duration) < _SLACK
-        custom = (cut.custom or {}) | (said.custom or {})
-        yield {
-            "path": path, "channel": channel, "text": said.text, "speaker": said.speaker,
-            "language": said.language, "extra.gender": said.gender,
-            "split": custom.pop("split", None), "text_source": custom.pop("text_source", None),
-            **({} if is_whole else {"start": f"{start:f}", "duration": f"{said.duration:f}"}),
-            **{EXTRA + key.removeprefix(EXTRA): value for key, value in custom.items() if is_data(key)},
-        }  # fmt: skip
+    for supervision in cut.supervisions or [_Supervision(start=Decimal(0), duration=cut.duration)]:
+        yield _cells(cut, supervision)
+
+
+def _cells(cut: _LhotseCut, supervision: _Supervision) -> dict[str, Any]:
+    wanted_channel = cut.channel if supervision.channel is None else supervision.channel
+    path, channel = _file_of(cut.recording, wanted_channel)
+    custom = (cut.custom or {}) | (supervision.custom or {})
+    cells = {
+        "path": path,
+        "channel": channel,
+        "text": supervision.text,
+        "speaker": supervision.speaker,
+        "language": supervision.language,
+        "extra.gender": supervision.gender,
+        "split": custom.pop("split", None),
+        "text_source": custom.pop("text_source", None),
+    }
+    start = max(Decimal(0), cut.start + supervision.start)  # It counts from the cut's start.
+    length_difference = abs(supervision.duration - cut.recording.duration)
+    if start >= _SLACK_SECONDS or length_difference >= _SLACK_SECONDS:
+        cells["start"] = f"{start:f}"
+        cells["duration"] = f"{supervision.duration:f}"
+    for key, value in custom.items():
+        if is_data(key):
+            cells[EXTRA + key.removeprefix(EXTRA)] = value
+    return cells
 
 
 def _file_of(recording: _Recording, channel: int | list[int]) -> tuple[str, int | None]:
     """The file that holds a channel, and its index there if the file has several."""
     wanted = channel if isinstance(channel, list) else [channel]
-    source = next((each for each in recording.sources if set(wanted) <= set(each.channels)), None)
-    if source is None or source.type not in ("file", "url", "command"):
+    sources = [source for source in recording.sources if set(wanted) <= set(source.channels)]
+    if not sources or sources[0].type not in ("file", "url", "command"):
         raise ValueError("its audio is not in one file")
-    path, picked = (
-        (source.source, None) if source.type != "command" else file_of_command(source.source)
-    )
+    source = sources[0]
+    path, index = source.source, None
+    if source.type == "command":
+        path, index = file_of_command(source.source)
     if len(wanted) == 1 and len(source.channels) > 1:
-        picked = source.channels.index(wanted[0])
-    return path, picked
+        index = source.channels.index(wanted[0])
+    return path, index
+
+
+LHOTSE = ListFormat(read=_read, recognizes=_is_lhotse, is_toolkit=True)

@@ -1,9 +1,12 @@
-"""What a list reader is given, and what it returns."""
+"""What a list format is: what its reader is given, and what it returns."""
 
+import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
 from functools import cached_property
-from typing import Any
+from itertools import islice
+from typing import Any, NamedTuple
 
 from audionorm.audio import has_audio_extension
 from audionorm.core.findings import Finding
@@ -12,8 +15,12 @@ from audionorm.core.text_files import numbered_lines
 from audionorm.inputs import InputFileSystem
 
 Lines = Sequence[tuple[int, str]]
+"""Lines that are not blank, each with its number."""
+
 Rows = Iterator[Segment | Finding]
 """Each row of a list, or the finding that says why it cannot be used."""
+
+_HEAD_LINES = 100
 
 
 @dataclass(kw_only=True)
@@ -28,12 +35,16 @@ class ListFile:
     format: str = "auto"
     columns: Sequence[str] | Mapping[Any, str] = ()
     quotes_are_text: bool = False
-    """Whether that is known of a list with tabs, as it is of a corpus's."""
+    """Whether a list with tabs is known to use no CSV quoting, as a corpus's own list is."""
 
     is_known_audio: Callable[[str], bool] | None = None
     """Whether a name is that of a file in the input. It shows which column holds bare ids."""
 
-    _answers: dict[str, bool] = field(default_factory=dict)
+    _names_audio: dict[str, bool] = field(default_factory=dict)
+
+    @property
+    def name(self) -> str:
+        return os.path.basename(self.path)
 
     @cached_property
     def all_lines(self) -> Sequence[str]:
@@ -42,7 +53,13 @@ class ListFile:
 
     @cached_property
     def lines(self) -> Lines:
+        """Raises ConfigError if a line is too long to be a row."""
         return numbered_lines(self.all_lines, self.path)
+
+    @cached_property
+    def head(self) -> list[str]:
+        """The first lines that are not blank, stripped. A format is recognized by these."""
+        return list(islice(filter(None, map(str.strip, self.all_lines)), _HEAD_LINES))
 
     @property
     def headers(self) -> Mapping[str, str]:
@@ -55,13 +72,14 @@ class ListFile:
         return () if isinstance(self.columns, Mapping) else self.columns
 
     def names_audio(self, cell: str) -> bool:
+        """Whether a cell has the extension of an audio file, or names a file in the input."""
         cell = cell.strip(' "')
         if not cell or "|" in cell or "\t" in cell:
             return False
-        if cell not in self._answers:
+        if cell not in self._names_audio:
             is_known = self.is_known_audio or has_audio_extension
-            self._answers[cell] = has_audio_extension(cell) or is_known(cell)
-        return self._answers[cell]
+            self._names_audio[cell] = has_audio_extension(cell) or is_known(cell)
+        return self._names_audio[cell]
 
 
 @dataclass(kw_only=True)
@@ -79,3 +97,26 @@ class Listing:
 
     def describe(self) -> str:
         return f"{self.format} ({', '.join(self.columns)})" if self.columns else self.format
+
+
+class ListFormat(NamedTuple):
+    """How to read one kind of list, and how to know it."""
+
+    read: Callable[[ListFile], Listing]
+    """Make each row with `rows.make_row`. Raise ConfigError if the whole file cannot be used."""
+
+    file_names: tuple[str, ...] = ()
+    """Globs in lower case, such as `*.stm`. Such a file in an input is read with no setting."""
+
+    recognizes: Callable[[ListFile], bool] | None = None
+    """Whether a file of any name is in this format. Without it, `file_names` decide."""
+
+    is_toolkit: bool = False
+    """Whether such a list says which audio its dataset holds, so that other audio is left out."""
+
+    def has_name(self, path: str) -> bool:
+        name = os.path.basename(path).lower()
+        return any(fnmatchcase(name, pattern) for pattern in self.file_names)
+
+    def matches(self, file: ListFile) -> bool:
+        return self.recognizes(file) if self.recognizes else self.has_name(file.path)

@@ -10,16 +10,18 @@ from audionorm.metadata.lists.columns import name_columns, plain_header
 from audionorm.metadata.lists.listing import Lines, ListFile
 
 MARKS = {"tsv": "\t", "pipes": "|", "csv": ",", "semicolons": ";"}
-KEYED = {
+KEYED_MARKS = {
     "colons": re.compile(r"[:\uff1a](?![\\/])"),
     "spaces": re.compile(r"\s+(?:[-=]\s+)?"),
 }
-"""Formats in which a row is an id, a mark and a text, and the text may hold the mark."""
+"""The marks of formats in which a row is an id and a text, and the text may hold the mark."""
 
-FESTIVAL = re.compile(r'\(\s*(\S+)\s+"(.*)"\s*\)')
+_FIRST_CELL_AND_MARK = re.compile(r"[^\t|]*([\t|])")
 _ID_AND_MARK = re.compile(r'"?[^\s,;:"\d_]*[\d_][^\s,;:"]*"?(?: *([,;:])| )')
 _FILLER = re.compile(r"sep=.|[|,;\s]*|# .*")
-_TITLE_ROWS, _SAMPLE = 10, 12
+_TITLE_ROWS = 10
+_SAMPLE = 12
+_SAMPLED_FROM = 2000
 
 
 class Header(NamedTuple):
@@ -40,9 +42,13 @@ def csv_cells(text: str, mark: str, *, keep_spaces: bool = False) -> list[str] |
         return None
 
 
+def is_filler(line: str) -> bool:
+    """Whether a line is a comment, or what a spreadsheet writes for an empty row."""
+    return _FILLER.fullmatch(line) is not None
+
+
 def without_filler(lines: Lines) -> Lines:
-    """The lines that are not comments, or what a spreadsheet writes for an empty row."""
-    return Spool((number, line) for number, line in lines if not _FILLER.fullmatch(line))
+    return Spool((number, line) for number, line in lines if not is_filler(line))
 
 
 def _cells(line: str, mark: str) -> list[str]:
@@ -55,7 +61,7 @@ def find_header(file: ListFile, mark: str) -> Header | None:
         cells = _cells(line, mark)
         if _is_header(file, cells):
             below = without_filler(file.lines[position + 1 : position + 1 + _SAMPLE])
-            if 2 * sum(mark in row for _, row in below) >= len(below):
+            if sum(mark in row for _, row in below) >= len(below) / 2:
                 return Header(position, cells)
         if len(cells) > 1 and any(map(file.names_audio, cells)):
             return None  # The rows have begun.
@@ -75,42 +81,48 @@ def _is_header(file: ListFile, cells: list[str]) -> bool:
     return not is_row and not any(re.search(r"[\t|]|[.!]$", cell.strip()) for cell in cells)
 
 
-def plain_format(file: ListFile) -> str | None:
+def guess_plain_format(file: ListFile) -> str | None:
     """The format of a list that is not JSON: by its header, its audio, or else its marks."""
     for name, mark in MARKS.items():
         if find_header(file, mark):
             return name
-    lines = [line.strip() for _, line in without_filler(file.lines[:2000])]
+    lines = [line.strip() for _, line in without_filler(file.lines[:_SAMPLED_FROM])]
     lines = lines[:: max(1, len(lines) // _SAMPLE)]
-    if 2 * sum(bool(FESTIVAL.fullmatch(line)) for line in lines) > len(lines):
-        return "festival"
-    return _by_audio(file, lines) or _by_marks(lines)
+    return _by_first_cells(file, lines) or _by_any_cells(file, lines) or _by_marks(lines)
 
 
-def _by_audio(file: ListFile, lines: list[str]) -> str | None:
-    """The format in which most rows have a cell that names audio. A first cell is tried first."""
-    firsts = {name: [line.partition(mark) for line in lines] for name, mark in MARKS.items()}
-    for name, pattern in KEYED.items():
-        parts = ((line, pattern.search(line)) for line in lines)
-        firsts[name] = [(line[: at.start()], at[0], "") for line, at in parts if at]
-    counts = Counter[str]()
-    for name, rows in firsts.items():
-        counts[name] = sum(file.names_audio(first) for first, mark, _ in rows if mark)
-        if 2 * counts[name] > len(lines):
+def _rows_that_start_with_audio(file: ListFile, lines: list[str], name: str) -> int:
+    mark = KEYED_MARKS.get(name) or re.compile(re.escape(MARKS[name]))
+    rows = [mark.split(line, maxsplit=1) for line in lines]
+    return sum(file.names_audio(cells[0]) for cells in rows if len(cells) > 1)
+
+
+def _by_first_cells(file: ListFile, lines: list[str]) -> str | None:
+    """The format in which the first cell of most rows names audio."""
+    for name in (*MARKS, *KEYED_MARKS):
+        if _rows_that_start_with_audio(file, lines, name) > len(lines) / 2:
             return name
+    return None
+
+
+def _by_any_cells(file: ListFile, lines: list[str]) -> str | None:
+    """The format in which the most rows name audio, if a third of them do."""
+    counts = Counter[str]()
     for name, mark in MARKS.items():
-        rows_of_cells = (_cells(line, mark) for line in lines if mark in line)
-        counts[name] = sum(any(map(file.names_audio, cells)) for cells in rows_of_cells)
+        rows = (_cells(line, mark) for line in lines if mark in line)
+        counts[name] = sum(any(map(file.names_audio, cells)) for cells in rows)
+    for name in KEYED_MARKS:
+        counts[name] = _rows_that_start_with_audio(file, lines, name)
     best, count = counts.most_common(1)[0]
-    return best if 3 * count >= len(lines) > 0 else None
+    return best if lines and 3 * count >= len(lines) else None
 
 
 def _by_marks(lines: list[str]) -> str | None:
     """The format whose mark ends the first cell of most rows. Tabs and pipes are seldom text."""
     names = {mark: name for name, mark in MARKS.items()} | {":": "colons", None: "spaces"}
-    for pattern, share in ((re.compile(r"[^\t|]*([\t|])"), 1 / 3), (_ID_AND_MARK, 2 / 3)):
+    for pattern, min_share in ((_FIRST_CELL_AND_MARK, 1 / 3), (_ID_AND_MARK, 2 / 3)):
         votes = Counter(match[1] for line in lines if (match := pattern.match(line)))
         for mark, count in votes.most_common(1):
-            if count >= share * len(lines):
+            if count >= min_share * len(lines):
                 return names[mark]
     return None

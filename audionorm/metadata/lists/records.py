@@ -24,8 +24,8 @@ def without_spreadsheet_cells(lines: Lines, mark: str) -> Lines:
             rows = Spool(csv_cells(line, other, keep_spaces=True) or [] for _, line in lines)
             if len(set(map(len, rows))) == 1 and rows[0]:
                 return Spool(
-                    (at, other.join(row).rstrip(other))
-                    for (at, _), row in zip(lines, rows, strict=True)
+                    (number, other.join(row).rstrip(other))
+                    for (number, _), row in zip(lines, rows, strict=True)
                 )
     return Spool((number, unquoted(line)) for number, line in lines)
 
@@ -43,35 +43,39 @@ def _quotes_are_text(lines: Lines, mark: str) -> bool:
     return bool(quoted) and not (mark == "\t" and quoted == with_commas)
 
 
-def split_records(lines: Lines, mark: str, *, plain: bool = False) -> Iterator[Record]:
-    """The cells of each record. With `plain`, quotes are text unless they are doubled."""
-    plain, at = plain or _quotes_are_text(lines, mark), 0
-    while at < len(lines):
-        number, line = lines[at]
-        line = line.strip(" \t" if mark != "\t" else " ")
-        cells, taken = (None if plain else csv_cells(line, mark)), 1
-        if cells is None and not plain:
-            cells, taken = _over_several_lines(lines, at, mark)
+def split_records(lines: Lines, mark: str, *, quotes_are_text: bool = False) -> Iterator[Record]:
+    """The cells of each record. Doubled quotes are CSV's, even with `quotes_are_text`."""
+    quotes_are_text = quotes_are_text or _quotes_are_text(lines, mark)
+    index = 0
+    while index < len(lines):
+        number, line = lines[index]
+        line = line.strip(" " if mark == "\t" else " \t")
+        cells, lines_taken = None, 1
+        if not quotes_are_text:
+            cells = csv_cells(line, mark)
+            if cells is None:
+                cells, lines_taken = _over_several_lines(lines, index, mark)
         if cells is None:
             stripped = (cell.strip() for cell in line.split(mark))
             cells = [unquoted(cell) if '""' in cell else cell for cell in stripped]
         yield number, [cell.strip() for cell in cells]
-        at += taken
+        index += lines_taken
 
 
-def _over_several_lines(lines: Lines, at: int, mark: str) -> tuple[list[str] | None, int]:
+def _over_several_lines(lines: Lines, index: int, mark: str) -> tuple[list[str] | None, int]:
     """A record with a line break in a cell, and how many lines it takes.
 
     A quote that is left open takes in later lines only while they are not rows in their own
     right: `csv.reader` alone would merge rows after a stray quote.
     """
-    text = lines[at][1]
-    for taken, (_, line) in enumerate(lines[at + 1 : at + _LINES_IN_A_CELL], 2):
-        if _is_row(line.split(mark), lines[at][1].split(mark), mark):
+    _, text = lines[index]
+    first_cells = text.split(mark)
+    for lines_taken, (_, line) in enumerate(lines[index + 1 : index + _LINES_IN_A_CELL], 2):
+        if _is_row(line.split(mark), first_cells, mark):
             break
         text += "\n" + line
         if cells := csv_cells(text, mark):
-            return cells, taken
+            return cells, lines_taken
     return None, 1
 
 

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Container, Iterable, Iterator, Mapping
+from decimal import Decimal
 from typing import Any
 
 from audionorm.core.config.conditions import EXTRA
@@ -10,29 +11,23 @@ from audionorm.core.ids import stem
 from audionorm.core.languages import language_code
 from audionorm.core.records import Segment
 from audionorm.core.rows import TEXT_SOURCES
-from audionorm.metadata.splits import split_named
+from audionorm.core.split_names import split_named
 from audionorm.metadata.times import parse_seconds
 
 _MANY_ROWS = 4
 _NOBODY = ("", "n/a", "unknown", "none", "null", "-", "?")
 
 
-def make_row(file: str, line: int | None, cells: Iterable[tuple[str, Any]]) -> Segment | Finding:
-    """A row from (our name for a column, value). Of two values for one name, the later counts."""
-    values, extra = dict[str, str](), {}
-    for name, cell in cells:
-        value = cell.strip() if isinstance(cell, str) else cell
-        if value is None or value == "":
-            continue
-        if name.startswith(EXTRA):
-            extra[name.removeprefix(EXTRA)] = value
-        elif type(value) in (str, int, float):
-            values[name] = str(value)
-        elif name in ("text", "speaker") and isinstance(value, list) and value:
-            if len(value) == 1 and isinstance(value[0], str):
-                values[name] = value[0].strip()
-            else:
-                extra[f"{name}s"] = value
+def make_row(
+    file: str, line: int | None, cells: Mapping[str, Any] | Iterable[tuple[str, Any]]
+) -> Segment | Finding:
+    """A row of the list `file`, or the finding that says why it cannot be used.
+
+    `cells` gives values by our names for the columns: `path`, `text`, `speaker`, `language`, `split`,
+    `start`, `end`, `duration`, `channel` and `extra.NAME`. Only `path` is needed. Times are in
+    seconds. Of two values for one name, the later counts, unless it is empty.
+    """
+    values, extra = _values_and_extra(cells.items() if isinstance(cells, Mapping) else cells)
     if "path" not in values:
         fix = "Name its audio, or give the column that does with text.columns: {path: HEADER}."
         return bad_row(file, line, "it names no audio file", fix)
@@ -46,18 +41,46 @@ def make_row(file: str, line: int | None, cells: Iterable[tuple[str, Any]]) -> S
         values["text"] = next((extra[key] for key in extra if key.lower() == "text"), "")
     if "id" in extra and extra["id"] == stem(values["path"]):
         del extra["id"]
-    text_source, speaker = values.get("text_source"), without_point(values.get("speaker", ""))
     try:
-        place = _place(values)
+        start, end = _times(values, has_channel=channel is not None)
     except ValueError as cause:
         return bad_row(file, line, str(cause), "Give times in seconds, as 62.5 or 1:02.5.")
+    speaker = without_point(values.get("speaker", ""))
+    text_source = values.get("text_source")
     return Segment(
-        audio=values["path"], text=str(values["text"]) or None,
+        audio=values["path"],
+        text=str(values["text"]) or None,
         speaker=None if speaker.lower() in _NOBODY else speaker,
-        language=language, split=split, extra=extra, file=file, line=line,
+        start=start,
+        end=end,
+        channel=channel,
+        language=language,
+        split=split,
+        extra=extra,
         text_source=text_source if text_source in TEXT_SOURCES else "list",
-        cleaned=file.endswith(".cleaned"), **place,
-    )  # fmt: skip
+        file=file,
+        line=line,
+        cleaned=file.endswith(".cleaned"),
+    )
+
+
+def _values_and_extra(cells: Iterable[tuple[str, Any]]) -> tuple[dict[str, str], dict[str, Any]]:
+    """The cells of our own columns as text, and the others as they are."""
+    values, extra = {}, {}
+    for name, cell in cells:
+        value = cell.strip() if isinstance(cell, str) else cell
+        if value is None or value == "":
+            continue
+        if name.startswith(EXTRA):
+            extra[name.removeprefix(EXTRA)] = value
+        elif type(value) in (str, int, float, Decimal):
+            values[name] = str(value)
+        elif name in ("text", "speaker") and isinstance(value, list) and value:
+            if len(value) == 1 and isinstance(value[0], str):
+                values[name] = value[0].strip()
+            else:
+                extra[f"{name}s"] = value
+    return values, extra
 
 
 def without_point(cell: str) -> str:
@@ -65,27 +88,28 @@ def without_point(cell: str) -> str:
     return cell[:-2] if cell.endswith(".0") and cell[:-2].isdecimal() else cell
 
 
-def _place(values: Mapping[str, str]) -> dict[str, Any]:
-    """The start, the end and the channel of a row."""
-    times = {name: parse_seconds(values[name]) for name in ("start", "end") if name in values}
+def _times(
+    values: Mapping[str, str], *, has_channel: bool
+) -> tuple[Decimal | None, Decimal | None]:
+    """The start and the end of a row. A duration alone gives only an end. Raises ValueError."""
+    start = parse_seconds(values["start"]) if "start" in values else None
+    end = parse_seconds(values["end"]) if "end" in values else None
     if "start_ms" in values and "end_ms" in values:
-        times = {
-            name: parse_seconds(values[f"{name}_ms"], per_second=1000) for name in ("start", "end")
-        }
-    channel = channel_index(values["channel"]) if "channel" in values else None
-    if "end" in times and "start" not in times:
+        start = parse_seconds(values["start_ms"], per_second=1000)
+        end = parse_seconds(values["end_ms"], per_second=1000)
+    if start is None and end is not None:
         raise ValueError("it has an end, and no start")
-    if channel is not None:
-        times.setdefault("start", parse_seconds("0"))
-    if "duration" in values and "end" not in times:
+    if start is None and has_channel:
+        start = Decimal(0)
+    if end is None and "duration" in values:
         try:
-            times["end"] = times.get("start", 0) + parse_seconds(values["duration"])
+            end = (Decimal(0) if start is None else start) + parse_seconds(values["duration"])
         except ValueError:
-            if "start" in times:
+            if start is not None:
                 raise
-    if "start" in times and "end" in times and times["end"] <= times["start"]:
-        raise ValueError(f"it ends at {times['end']:f} s, and starts at {times['start']:f} s")
-    return times | {"channel": channel}
+    if start is not None and end is not None and end <= start:
+        raise ValueError(f"it ends at {end:f} s, and starts at {start:f} s")
+    return start, end
 
 
 def channel_index(name: str) -> int | None:

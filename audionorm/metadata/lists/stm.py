@@ -2,9 +2,11 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Iterable, Mapping
 
 from audionorm.core.spool import Spool
-from audionorm.metadata.lists.listing import ListFile, Listing, Rows
+from audionorm.metadata.lists.listing import ListFile, ListFormat, Listing, Rows
+from audionorm.metadata.lists.records import Record
 from audionorm.metadata.lists.rows import bad_row, channel_index, make_row
 
 _LABEL = re.compile(r"<(?:[^<>\s]*,[^<>\s]*|[A-Za-z]\d?|NA)>\s*")
@@ -13,38 +15,52 @@ _LABEL = re.compile(r"<(?:[^<>\s]*,[^<>\s]*|[A-Za-z]\d?|NA)>\s*")
 _NOT_SPEECH = "ignore_time_segment_in_scoring"
 
 
-def read_stm(file: ListFile) -> Listing:
-    records = Spool((at, line.split(None, 5)) for at, line in file.lines if line[:2] != ";;")
-    channels = defaultdict(set)
+def _read(file: ListFile) -> Listing:
+    records = Spool(
+        (number, line.split(None, 5)) for number, line in file.lines if not line.startswith(";;")
+    )
+    channels_by_audio = defaultdict(set)
     for _, fields in records:
-        channels[fields[0]].update(fields[1:2])
-
-    def rows() -> Rows:
-        for number, fields in records:
-            if len(fields) < 5:
-                fix = "Write it as: file channel speaker start end words."
-                yield bad_row(file.path, number, f"it has {len(fields)} fields", fix)
-                continue
-            path, channel, speaker, start, end, *rest = fields
-            words = "".join(rest)
-            label = match[0] if (match := _LABEL.match(words)) else ""
-            gender = re.search(r"\b(?:fe)?male\b", label)
-            cells = {
-                "path": path, "channel": _channel(channel, channels[path]), "speaker": speaker,
-                "start": start, "end": end, "text": words.removeprefix(label),
-                "extra.gender": gender and gender[0],
-            }  # fmt: skip
-            if words.removeprefix(label).strip().lower() not in ("", _NOT_SPEECH):
-                yield make_row(file.path, number, cells.items())
-
-    return Listing(rows=rows())
+        channels_by_audio[fields[0]].update(fields[1:2])
+    return Listing(rows=_rows(file.path, records, channels_by_audio))
 
 
-def _channel(name: str, of_its_file: set[str]) -> int | None:
+def _rows(path: str, records: Iterable[Record], channels_by_audio: Mapping[str, set[str]]) -> Rows:
+    for number, fields in records:
+        if len(fields) < 5:
+            fix = "Write it as: file channel speaker start end words."
+            yield bad_row(path, number, f"it has {len(fields)} fields", fix)
+            continue
+        audio, channel, speaker, start, end, *rest = fields
+        label, text = _split_label("".join(rest))
+        if text.strip().lower() in ("", _NOT_SPEECH):
+            continue
+        gender = re.search(r"\b(?:fe)?male\b", label)
+        cells = {
+            "path": audio,
+            "channel": _channel(channel, channels_by_audio[audio]),
+            "speaker": speaker,
+            "start": start,
+            "end": end,
+            "text": text,
+            "extra.gender": gender[0] if gender else None,
+        }
+        yield make_row(path, number, cells)
+
+
+def _split_label(words: str) -> tuple[str, str]:
+    match = _LABEL.match(words)
+    return (match[0], words[match.end() :]) if match else ("", words)
+
+
+def _channel(name: str, all_names: set[str]) -> int | None:
     """Numbers start at 1, unless a 0 is among them. A lone 0 or 1 stands for the whole recording."""
     index = channel_index(name)
     if index is None or not name.isdecimal():
         return index
-    if of_its_file in ({"0"}, {"1"}):
+    if all_names in ({"0"}, {"1"}):
         return None
-    return index if "0" in of_its_file else max(0, index - 1)
+    return index if "0" in all_names else max(0, index - 1)
+
+
+STM = ListFormat(read=_read, file_names=("*.stm",))

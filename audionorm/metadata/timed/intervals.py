@@ -3,12 +3,13 @@
 import re
 from collections.abc import Sequence
 from decimal import Decimal
+from itertools import pairwise
 from statistics import median
 
 from msgspec.structs import replace
 
 from audionorm.core.records import Segment
-from audionorm.metadata.markup import join_texts
+from audionorm.core.texts import join_texts
 from audionorm.metadata.timed.speaker_marks import names_in_use, without_name
 
 _PAUSE_LABEL = re.compile(r"sil|sp|pau|epi|h#|<?(sil|eps|p:?)>|silen(t|ce)|sounding|[#_-]|", re.I)
@@ -21,7 +22,9 @@ _NUMBERED = re.compile(
 )
 """What diarizers and editors call the stretches that they find."""
 
-_LONGEST_WORD, _LONGEST_PHONE, _PAUSE = Decimal("0.7"), Decimal("0.16"), Decimal("0.3")
+_LONGEST_WORD_SECONDS = Decimal("0.7")
+_LONGEST_PHONE_SECONDS = Decimal("0.16")
+_PAUSE_SECONDS = Decimal("0.3")
 
 
 def is_pause_label(label: str) -> bool:
@@ -29,7 +32,7 @@ def is_pause_label(label: str) -> bool:
 
 
 def _median_seconds(intervals: Sequence[Segment]) -> Decimal:
-    return median([(each.end or Decimal(0)) - (each.start or 0) for each in intervals])
+    return median([(interval.end or Decimal(0)) - (interval.start or 0) for interval in intervals])
 
 
 def are_phones(labels: Sequence[str], intervals: Sequence[Segment] = ()) -> bool:
@@ -37,39 +40,48 @@ def are_phones(labels: Sequence[str], intervals: Sequence[Segment] = ()) -> bool
     others = [label for label in labels if not is_pause_label(label)]
     if others and all(map(_PHONE_IN_CONTEXT.fullmatch, others)):
         return True
-    if 10 * sum(bool(_PHONE.fullmatch(label)) for label in others) < 9 * len(others):
+    short = [label for label in others if _PHONE.fullmatch(label)]
+    if 10 * len(short) < 9 * len(others):
         return False
     if intervals:
-        return _median_seconds(intervals) < _LONGEST_PHONE
+        return _median_seconds(intervals) < _LONGEST_PHONE_SECONDS
     return any(label and is_pause_label(label) for label in labels)
 
 
-def _speaker_in(label: str) -> str | None:
-    match = _NUMBERED.fullmatch(label)
-    return label if match and match[1] else None
+def _without_numbered_label(interval: Segment) -> Segment:
+    match = _NUMBERED.fullmatch(interval.text or "")
+    is_speaker = match and match[1]
+    return replace(interval, text=None, speaker=interval.text if is_speaker else None)
 
 
 def as_utterances(intervals: Sequence[Segment]) -> list[Segment]:
     """The phrases among one speaker's intervals. Words are joined up to each pause."""
-    said = [each for each in intervals if not is_pause_label(each.text or "")]
-    labels = [each.text or "" for each in said]
-    if not said or are_phones(labels, said):
+    intervals = [interval for interval in intervals if not is_pause_label(interval.text or "")]
+    labels = [interval.text or "" for interval in intervals]
+    if not intervals or are_phones(labels, intervals):
         return []
     if all(map(_NUMBERED.fullmatch, labels)):
-        return [replace(each, text=None, speaker=_speaker_in(each.text or "")) for each in said]
-    if (
-        5 * sum(" " in label for label in labels) > len(labels)
-        or _median_seconds(said) > _LONGEST_WORD
-    ):
-        names = names_in_use([[label] for label in labels])
-        named = ((each, *without_name(each.text or "", names)) for each in said)
-        return [replace(each, speaker=name, text=text or None) for each, name, text in named]
-    phrases = [[said[0]]]
-    for word in said[1:]:
-        if (word.start or 0) - (phrases[-1][-1].end or 0) >= _PAUSE:
+        return [_without_numbered_label(interval) for interval in intervals]
+    with_spaces = [label for label in labels if " " in label]
+    if 5 * len(with_spaces) <= len(labels) and _median_seconds(intervals) <= _LONGEST_WORD_SECONDS:
+        return _joined_words(intervals)
+    names = names_in_use([[label] for label in labels])
+    phrases = []
+    for interval, label in zip(intervals, labels, strict=True):
+        speaker, text = without_name(label, names)
+        phrases.append(replace(interval, speaker=speaker, text=text or None))
+    return phrases
+
+
+def _joined_words(words: Sequence[Segment]) -> list[Segment]:
+    phrases = [[words[0]]]
+    for previous, word in pairwise(words):
+        if (word.start or 0) - (previous.end or 0) >= _PAUSE_SECONDS:
             phrases.append([])
         phrases[-1].append(word)
     return [
-        replace(words[0], end=words[-1].end, text=join_texts([word.text or "" for word in words]))
-        for words in phrases
+        replace(
+            phrase[0], end=phrase[-1].end, text=join_texts([word.text or "" for word in phrase])
+        )
+        for phrase in phrases
     ]

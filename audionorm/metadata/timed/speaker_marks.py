@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Collection, Sequence
 
-from audionorm.metadata.markup import SOUNDS, has_placeholder
+from audionorm.core.markup import SOUNDS, has_placeholder
 
 VOICE_MARKS = "\x02", "\x03"
 """Around a name that is known to be one, which may hold any other character."""
@@ -28,37 +28,44 @@ _NO_NAME = re.compile(
 
 def names_in_use(captions: Sequence[Sequence[str]]) -> Collection[str]:
     """The prefixes that a file uses as names. One `Look:` among many captions is spoken."""
-    found = (_POSSIBLE.match(TURN.sub("", line)) for lines in captions for line in lines)
-    matches = [
-        m for m in found if m and not _NO_NAME.match(m[1] or m[2]) and not has_placeholder(m[0])
-    ]
-    bracketed = Counter(match[1] for match in matches if match[1] and match[1].istitle())
-    before_colons = Counter(match[2] for match in matches if match[2])
-    names = {
-        name for name, count in bracketed.items() if count > 1 or _is_usual(bracketed, captions)
-    }
+    all_lines = [line for lines in captions for line in lines]
+    in_brackets = Counter[str]()
+    before_colons = Counter[str]()
+    for line in all_lines:
+        match = _POSSIBLE.match(TURN.sub("", line))
+        if not match or _NO_NAME.match(match[1] or match[2]) or has_placeholder(match[0]):
+            continue
+        if match[2]:
+            before_colons[match[2]] += 1
+        elif match[1].istitle():
+            in_brackets[match[1]] += 1
+    names = set(in_brackets)
+    if not _is_usual(in_brackets, len(captions)):
+        names = {name for name, count in in_brackets.items() if count > 1}
+    is_mixed_case = any(line != line.upper() for line in all_lines)
+    return names | _names_before_colons(before_colons, len(captions), is_mixed_case=is_mixed_case)
+
+
+def _names_before_colons(prefixes: Counter[str], captions: int, *, is_mixed_case: bool) -> set[str]:
     # A meeting's transcript has a name before every caption, in whatever form its owner typed it.
-    if (
-        10 * before_colons.total() >= 9 * len(captions)
-        and len(before_colons) < before_colons.total()
-    ):
-        return names | before_colons.keys()
+    if 10 * prefixes.total() >= 9 * captions and _has_repeats(prefixes):
+        return set(prefixes)
     plain = Counter(
-        {name: count for name, count in before_colons.items() if _PLAIN_NAME.fullmatch(name)}
+        {name: count for name, count in prefixes.items() if _PLAIN_NAME.fullmatch(name)}
     )
-    is_mixed_case = any(line != line.upper() for lines in captions for line in lines)
-    is_the_rule = _is_usual(plain, captions) and (
-        len(plain) < plain.total() or plain.total() >= len(captions)
-    )
-    return names | {
-        name
-        for name in plain
-        if is_the_rule or (name.isupper() and is_mixed_case) or name.startswith("Speaker")
+    if _is_usual(plain, captions) and (_has_repeats(plain) or plain.total() >= captions):
+        return set(plain)
+    return {
+        name for name in plain if name.startswith("Speaker") or (name.isupper() and is_mixed_case)
     }
 
 
-def _is_usual(names: Counter[str], captions: Sequence[object]) -> bool:
-    return names.total() > 1 and 2 * names.total() >= len(captions)
+def _has_repeats(names: Counter[str]) -> bool:
+    return len(names) < names.total()
+
+
+def _is_usual(names: Counter[str], captions: int) -> bool:
+    return names.total() > 1 and names.total() >= captions / 2
 
 
 def without_name(line: str, names: Collection[str]) -> tuple[str | None, str]:

@@ -5,7 +5,7 @@ import re
 from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple
 
-from audionorm.metadata.markup import SOUNDS, has_placeholder
+from audionorm.core.markup import SOUNDS, has_placeholder
 from audionorm.metadata.timed.speaker_marks import TURN, VOICE_MARKS, without_name
 
 _VOICE = re.compile(r"<v(?:\.[^\s<>]*)?\s+([^<>]+)>")
@@ -42,26 +42,30 @@ def plain_lines(lines: Iterable[str]) -> list[str]:
 
 def spoken(lines: Sequence[str], names: Collection[str]) -> Spoken:
     """The words of a caption's plain lines. A song has none. Placeholders for words stay."""
-    parts, speakers, name, is_new_turn = list[str](), list[str | None](), None, True
+    parts: list[str] = []
+    speakers: list[str | None] = []
+    name = None
+    is_new_turn = True
     for line in _with_closed_brackets(lines):
         runs_on = bool(parts) and parts[-1][-1].isalnum() and re.match(r"-[a-z]", line)
         unmarked = line if runs_on else TURN.sub("", line)
-        named, rest = without_name(unmarked, names)
-        is_new_turn = is_new_turn or unmarked != line or bool(named)
-        name = named or name
+        name_in_line, rest = without_name(unmarked, names)
+        is_new_turn = is_new_turn or unmarked != line or bool(name_in_line)
+        name = name_in_line or name
         words = " ".join(_DESCRIPTION.sub(_unless_placeholder, _READING.sub("", rest)).split())
         if _SUNG.search(words) and re.search(r"\w", words):
             return Spoken("", [])
         if re.search(r"\w", words):
             if is_new_turn and (name is None or name not in speakers):
                 speakers.append(name)
-            speakers += [None] * bool(_LATER_TURN.search(words))
+            if _LATER_TURN.search(words):
+                speakers.append(None)
             parts.append(words)
-            name, is_new_turn = None, False
+            name = None
+            is_new_turn = False
     text = " ".join(parts)
-    return (
-        Spoken(text, speakers) if re.search(r"\w", _DESCRIPTION.sub("", text)) else Spoken("", [])
-    )
+    has_words = re.search(r"\w", _DESCRIPTION.sub("", text))
+    return Spoken(text, speakers) if has_words else Spoken("", [])
 
 
 def _unless_placeholder(match: re.Match[str]) -> str:

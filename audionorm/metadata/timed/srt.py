@@ -2,16 +2,19 @@
 
 import re
 from collections.abc import Iterator
+from itertools import zip_longest
 from typing import NamedTuple
 
 from audionorm.core.findings import Finding, warning
-from audionorm.metadata.timed.caption import Caption
+from audionorm.metadata.timed.timed_file import Caption, TimedFile, TimedFormat
 from audionorm.metadata.times import parse_seconds
 
 _STAMP = r"\d+(?::\d+){0,2}(?:[.,]\d+)?"
-_TIME_LINE = re.compile(rf"(\[?)\s*({_STAMP})s?\s*-+ ?>\s*({_STAMP})s?(?:\]\s*(.*)|\s.*|)")
-_MEANT_AS_TIMES = re.compile(r".*\d.*-->|.*-->.*\d:\d|\W*\d+:\d\d:\S+\W+\d+:\d\d:\S+$")
-_VTT_BLOCK = re.compile(r"(NOTE|STYLE|REGION)(\s|$)")
+_TIME_LINE = (
+    rf"\[?\s*(?P<start>{_STAMP})s?\s*-+ ?>\s*(?P<end>{_STAMP})s?(?:\]\s*(?P<text>.*)|\s.*|)"
+)
+_MEANT_AS_TIMES = r".*\d.*-->|.*-->.*\d:\d|\W*\d+:\d\d:\S+\W+\d+:\d\d:\S+$"
+_VTT_BLOCK = r"(NOTE|STYLE|REGION)(\s|$)"
 
 
 class _Line(NamedTuple):
@@ -20,47 +23,55 @@ class _Line(NamedTuple):
     starts_block: bool
 
 
+def _match_time_line(line: str) -> re.Match[str] | None:
+    return re.fullmatch(_TIME_LINE, line) if ">" in line else None
+
+
 def has_time_lines(text: str) -> bool:
-    return any(
-        _TIME_LINE.fullmatch(line.strip()) for line in text[:2000].split("\n") if ">" in line
-    )
+    """Whether a file of another name starts as subtitles do."""
+    return any(_match_time_line(line.strip()) for line in text[:2000].split("\n"))
 
 
-def _lines(text: str, *, is_vtt: bool) -> list[_Line]:
+def _lines(file: TimedFile, *, is_vtt: bool) -> list[_Line]:
     """The lines that hold something, without WebVTT's notes and styles."""
-    lines, previous, in_note = [], "", False
-    for number, line in enumerate(map(str.strip, text.split("\n")), 1):
-        if not previous or _TIME_LINE.fullmatch(line):
-            in_note = is_vtt and bool(_VTT_BLOCK.match(line))
-        if line and not in_note:
-            lines.append(_Line(number, line, starts_block=not previous))
-        previous = line
+    lines = []
+    previous_number = -1
+    in_note = False
+    for number, text in file.lines():
+        line = _Line(number, text.strip(), starts_block=number > previous_number + 1)
+        if line.starts_block or _match_time_line(line.text):
+            in_note = is_vtt and bool(re.match(_VTT_BLOCK, line.text))
+        if not in_note:
+            lines.append(line)
+        previous_number = number
     return lines
 
 
 def _is_times(line: _Line) -> bool:
-    return len(line.text) < 2000 and bool(
-        _TIME_LINE.fullmatch(line.text) or _MEANT_AS_TIMES.match(line.text[:200])
-    )
+    if len(line.text) >= 2000:
+        return False
+    return bool(_match_time_line(line.text) or re.match(_MEANT_AS_TIMES, line.text[:200]))
 
 
-def read_srt(path: str, text: str) -> Iterator[Caption | Finding]:
+def _read(file: TimedFile) -> Iterator[Caption | Finding]:
     """Each caption. One whose time line cannot be read is reported, and its text is in no other."""
-    is_vtt = path.lower().endswith(".vtt") or text.lstrip().startswith("WEBVTT")
-    lines = _lines(text, is_vtt=is_vtt)
+    is_vtt = file.path.lower().endswith(".vtt") or file.text.lstrip().startswith("WEBVTT")
+    lines = _lines(file, is_vtt=is_vtt)
     blocks: list[list[_Line]] = [[]]  # Each starts with its time line. The first is the heading.
-    counter, expects_times = 0, False
-    for line, following in zip(lines, [*lines[1:], None], strict=False):
+    counter = 0
+    expects_times = False
+    for line, following in zip_longest(lines, lines[1:]):
         if expects_times or _is_times(line):
             blocks.append([line])
             expects_times = False
         elif following and _is_identifier(line, following, counter, blocks[-1], is_vtt=is_vtt):
-            counter = int(line.text) if line.text.isdecimal() and len(line.text) < 9 else counter
+            if line.text.isdecimal() and len(line.text) < 9:
+                counter = int(line.text)
             expects_times = True
         else:
             blocks[-1].append(line)
-    for times, *said in blocks[1:]:
-        yield _caption(path, times, [line.text for line in said])
+    for times, *text_lines in blocks[1:]:
+        yield _caption(file.path, times, [line.text for line in text_lines])
 
 
 def _is_identifier(
@@ -77,12 +88,17 @@ def _is_identifier(
     return is_next_number and not following.starts_block
 
 
-def _caption(path: str, times: _Line, said: list[str]) -> Caption | Finding:
+def _caption(path: str, times: _Line, lines: list[str]) -> Caption | Finding:
     try:
-        if not (match := _TIME_LINE.fullmatch(times.text)):
+        if not (match := _match_time_line(times.text)):
             raise ValueError(f"{times.text[:60]!r} is not a time line")
-        start, end = parse_seconds(match[2]), parse_seconds(match[3])
+        start, end = parse_seconds(match["start"]), parse_seconds(match["end"])
     except ValueError as cause:
         fix = "Write its times as 00:01:02,500 --> 00:01:04,000."
         return warning("bad_row", path, f"The cue was not used: {cause}.", fix, times.number)
-    return Caption(start, end, tuple(filter(None, [match[4], *said])), line=times.number)
+    if match["text"]:
+        lines = [match["text"], *lines]
+    return Caption(start, end, tuple(lines), line=times.number)
+
+
+SRT = TimedFormat(read=_read, is_subtitles=True)

@@ -1,111 +1,126 @@
 """Praat's TextGrids. Each tier of speech is a speaker's."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
+from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
 from audionorm.core.errors import ConfigError
 from audionorm.core.records import Segment
-from audionorm.metadata.timed.intervals import as_utterances
+from audionorm.metadata.timed.timed_file import TimedFile, TimedFormat
 from audionorm.metadata.times import parse_seconds
 
-_KIND = r"(?:^|[\s_-]+)(?:{})s?(?:[\s_-]*\d+)?$"
-_WORDS = re.compile(_KIND.format("word|token|ort-mau"), re.IGNORECASE)
-_SPEECH = re.compile(
-    _KIND.format(
-        "utterance|utt|sentence|phrase|text|transcript|transcription|ortho?|orthography|speech|"
-        "segment|interval|label|annotation|default|tier|ipu"
-    ),
-    re.IGNORECASE,
+_ENDS_WITH = r"(?i)(?:^|[\s_-]+)(?:{})s?(?:[\s_-]*\d+)?$"
+_WORDS = _ENDS_WITH.format("word|token|ort-mau")
+_SPEECH = _ENDS_WITH.format(
+    "utterance|utt|sentence|phrase|text|transcript|transcription|ortho?|orthography|speech|"
+    "segment|interval|label|annotation|default|tier|ipu"
 )
-_NOT_SPEECH = re.compile(
-    _KIND.format(
-        "phone|phoneme|phon|mau|kan-mau|syllable|syll|tone|note|comment|translation|gloss|noise|"
-        "event|silence|emotion|pos|intonation|prosody|stress|topic|task|misc|speaker"
-    ),
-    re.IGNORECASE,
+_NOT_SPEECH = _ENDS_WITH.format(
+    "phone|phoneme|phon|mau|kan-mau|syllable|syll|tone|note|comment|translation|gloss|noise|"
+    "event|silence|emotion|pos|intonation|prosody|stress|topic|task|misc|speaker"
 )
+_PLAINLY_SPEECH = r"(utterance|sentence|phrase|text|transcript(ion)?)s?"
+
+_Tiers = Mapping[str, list[Segment]]
+"""The intervals of each tier, by its name."""
 
 
-def read_textgrid(path: str, text: str, chosen: Sequence[str]) -> list[Segment]:
-    """The utterances of the `chosen` tiers or, if none are chosen, of those that hold speech."""
-    tiers = _tiers(path, text)
-    named = {
-        each.start: each.text for name in tiers if name.lower() == "speaker" for each in tiers[name]
+class _SpeechTier(NamedTuple):
+    name: str
+    utterances: list[Segment]
+
+
+def _read(file: TimedFile) -> list[Segment]:
+    """The utterances of the tiers in `cues.styles` or, without that, of those that hold speech."""
+    tiers = _parse(file)
+    speakers_by_start = {
+        interval.start: interval.text
+        for name, intervals in tiers.items()
+        if name.lower() == "speaker"
+        for interval in intervals
     }
-    tiers = {name: tiers[name] for name in tiers if name in (chosen or _speech_tiers(tiers))}
-    by_speaker: dict[str, tuple[str, list[Segment]]] = {}
-    # A speaker's tier of words counts only where there is none of phrases.
-    for name in sorted(tiers, key=lambda name: bool(_WORDS.search(name))):
-        if said := as_utterances(tiers[name]):
-            is_covered = _WORDS.fullmatch(name) and by_speaker
-            if not is_covered and not (_WORDS.search(name) and _speaker(name) in by_speaker):
-                _require_other_times(path, name, said, by_speaker)
-                by_speaker[_speaker(name)] = name, said
-    if not by_speaker:
+    rows = []
+    for tier_speaker, tier in _tiers_by_speaker(file, tiers).items():
+        for utterance in tier.utterances:
+            speaker = utterance.speaker or speakers_by_start.get(utterance.start) or tier_speaker
+            rows.append(replace(utterance, speaker=speaker or None, file=file.path))
+    if not rows:
         raise ConfigError(
-            f"{path} has no tier of words or phrases. Name one in cues.styles, or add one."
+            f"{file.path} has no tier of words or phrases. Name one in cues.styles, or add one."
         )
-    return [
-        replace(each, speaker=each.speaker or named.get(each.start) or speaker or None, file=path)
-        for speaker, (_, said) in by_speaker.items()
-        for each in said
-    ]
+    return rows
 
 
-def _speech_tiers(tiers: Mapping[str, list[Segment]]) -> list[str]:
-    """Beside a tier that is called `text` or the like, tiers with other names are not speakers'."""
-    names = [
-        name
-        for name in tiers
-        if tiers[name] and (_WORDS.search(name) or not _NOT_SPEECH.search(name))
-    ]
-    if any(
-        re.fullmatch("(utterance|sentence|phrase|text|transcript(ion)?)s?", name.lower())
-        for name in names
-    ):
-        return [name for name in names if _SPEECH.search(name) or _WORDS.search(name)]
+def _tiers_by_speaker(file: TimedFile, tiers: _Tiers) -> dict[str, _SpeechTier]:
+    """A speaker's tier of words counts only where there is none of phrases."""
+    from audionorm.metadata.timed.intervals import as_utterances
+
+    chosen = file.styles or _speech_tiers(tiers)
+    by_speaker: dict[str, _SpeechTier] = {}
+    for name in sorted((name for name in tiers if name in chosen), key=_holds_words):
+        speaker = _speaker(name)
+        repeats_all = by_speaker and re.fullmatch(_WORDS, name)
+        if repeats_all or (_holds_words(name) and speaker in by_speaker):
+            continue
+        if utterances := as_utterances(tiers[name]):
+            tier = _SpeechTier(name, utterances)
+            _require_other_times(file.path, tier, by_speaker)
+            by_speaker[speaker] = tier
+    return by_speaker
+
+
+def _holds_words(tier: str) -> bool:
+    return re.search(_WORDS, tier) is not None
+
+
+def _speech_tiers(tiers: _Tiers) -> list[str]:
+    """If a tier is called `text` or the like, tiers with other names are not speakers'."""
+    names = [name for name, intervals in tiers.items() if intervals]
+    names = [name for name in names if _holds_words(name) or not re.search(_NOT_SPEECH, name)]
+    if any(re.fullmatch(_PLAINLY_SPEECH, name.lower()) for name in names):
+        return [name for name in names if _holds_words(name) or re.search(_SPEECH, name)]
     return names
 
 
 def _speaker(tier: str) -> str:
     """`ann` for the tiers `ann` and `ann - words`, and nothing for `words`."""
-    return _SPEECH.sub("", _WORDS.sub("", tier)).strip()
+    return re.sub(_SPEECH, "", re.sub(_WORDS, "", tier)).strip()
 
 
-def _require_other_times(
-    path: str, name: str, said: list[Segment], earlier: dict[str, tuple[str, list[Segment]]]
-) -> None:
-    starts = {each.start for each in said}
-    for speaker, (other, theirs) in earlier.items():
-        shared = sum(each.start in starts for each in theirs)
-        if speaker == _speaker(name) or 2 * shared > min(len(theirs), len(said)):
+def _require_other_times(path: str, tier: _SpeechTier, earlier: Mapping[str, _SpeechTier]) -> None:
+    starts = {utterance.start for utterance in tier.utterances}
+    for speaker, other in earlier.items():
+        shared = sum(utterance.start in starts for utterance in other.utterances)
+        fewest = min(len(other.utterances), len(tier.utterances))
+        if speaker == _speaker(tier.name) or shared > fewest / 2:
             raise ConfigError(
-                f"{path} can be read in more than one way: the text may be in the tier {other!r} or "
-                f"in {name!r}. Choose, as in cues.styles: [{other}]."
+                f"{path} can be read in more than one way: the text may be in the tier "
+                f"{other.name!r} or in {tier.name!r}. Choose, as in cues.styles: [{other.name}]."
             )
 
 
-def _tiers(path: str, text: str) -> dict[str, list[Segment]]:
+def _parse(file: TimedFile) -> _Tiers:
     from praatio.utilities.textgrid_io import parseTextgridStr
 
+    file.lines()  # This refuses binary data. praatio needs the blank lines too.
+    text = "".join(f"{line.rstrip()}\n" for line in file.text.lstrip().split("\n"))
     try:
-        lines = text.lstrip().split("\n")
-        tiers = parseTextgridStr("\n".join(map(str.rstrip, [*lines, ""])))["tiers"]
         return {
-            tier["name"]: [
-                Segment(
-                    start=parse_seconds(str(a)),
-                    end=parse_seconds(str(b)),
-                    text=" ".join(label.split()),
-                )
-                for a, b, label in tier["entries"]
-            ]
-            for tier in tiers
+            tier["name"]: [_interval(*entry) for entry in tier["entries"]]
+            for tier in parseTextgridStr(text)["tiers"]
             if tier["class"] == "IntervalTier"
         }
     except Exception as cause:  # praatio lets many kinds of exception out.
         raise ConfigError(
-            f"{path} cannot be read as a TextGrid ({cause}). Save it in Praat as a text file."
+            f"{file.path} cannot be read as a TextGrid ({cause}). Save it in Praat as a text file."
         ) from None
+
+
+def _interval(start: Any, end: Any, label: str) -> Segment:
+    text = " ".join(label.split())
+    return Segment(start=parse_seconds(str(start)), end=parse_seconds(str(end)), text=text)
+
+
+TEXTGRID = TimedFormat(read=_read)

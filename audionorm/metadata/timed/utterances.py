@@ -3,86 +3,116 @@
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from decimal import Decimal
 from itertools import pairwise
-
-from msgspec.structs import replace
 
 from audionorm.core.findings import Finding, warning
 from audionorm.core.formatting import count
 from audionorm.core.records import Segment
-from audionorm.metadata.markup import join_texts
-from audionorm.metadata.timed.caption import Caption
+from audionorm.core.texts import join_texts
 from audionorm.metadata.timed.speaker_marks import TURN, names_in_use
 from audionorm.metadata.timed.spoken_text import plain_lines, spoken
+from audionorm.metadata.timed.timed_file import Caption
 
-_TOUCHING = Decimal("0.1")
+_TOUCHING_SECONDS = Decimal("0.1")
 _SHORT_TEXT = 12
 
 
-def utterances(path: str, items: Iterable[Caption | Finding]) -> Iterator[Segment | Finding]:
+@dataclass
+class _Utterance:
+    """The spoken words of a caption. Its times may move."""
+
+    caption: Caption
+    text: str
+    speaker: str | None
+    start: Decimal
+    end: Decimal
+
+    def as_cue(self, path: str, offset: Decimal) -> Segment:
+        return Segment(
+            start=self.start + offset,
+            end=self.end + offset,
+            text=self.text,
+            speaker=self.speaker,
+            starts_turn=bool(TURN.match(self.caption.lines[0])),
+            language=self.caption.language,
+            text_source="cues",
+            file=path,
+            line=self.caption.line,
+        )
+
+
+def utterances(
+    path: str, captions: Iterable[Caption], offset_seconds: float = 0
+) -> Iterator[Segment | Finding]:
     """The cues of a file's captions, in time order, each with the words of one voice."""
-    captions = []
-    for item in items:
-        if isinstance(item, Finding):
-            yield item
-        elif item.end > item.start:
-            captions.append(item)
-        elif item.end < item.start:
+    in_order = []
+    for caption in captions:
+        if caption.end > caption.start:
+            in_order.append(caption)
+        elif caption.end < caption.start:
             fix = "Correct its times."
-            yield warning("bad_row", path, "The cue ends before it starts.", fix, item.line)
-    captions.sort(key=lambda caption: (caption.start, caption.end))
-    captions = _without_repeats(captions)
+            yield warning("bad_row", path, "The cue ends before it starts.", fix, caption.line)
+    in_order.sort(key=lambda caption: (caption.start, caption.end))
+    captions = _without_repeats(in_order)
     if _is_bilingual(captions):
         message = (
             "Its cues are in two scripts, as a text and its translation are, so none was used."
         )
         yield warning("unused_metadata", path, message, "Take out the lines that are not spoken.")
         return
-    captions = _unrolled(captions) if _rolls(captions) else captions
-    names, cues, shared = names_in_use([caption.lines for caption in captions]), [], []
+    if _rolls(captions):
+        captions = _unrolled(captions)
+    names = names_in_use([caption.lines for caption in captions])
+    of_one_speaker = []
+    of_two_speakers = []
     for caption in captions:
         text, speakers = spoken(caption.lines, names)
         if len(speakers) > 1:
-            shared.append(caption)
+            of_two_speakers.append(caption)
         elif text:
-            cue = Segment(
-                start=caption.start, end=caption.end, text=text, speaker=speakers[0] or caption.speaker,
-                starts_turn=bool(TURN.match(caption.lines[0])), text_source="cues",
-                file=path, line=caption.line,
-            )  # fmt: skip
-            cues.append(cue)
-    yield from _without_overlaps(cues)
+            speaker = speakers[0] or caption.speaker
+            of_one_speaker.append(_Utterance(caption, text, speaker, caption.start, caption.end))
+    _resolve_overlaps(of_one_speaker)
+    offset = Decimal(round(1000 * offset_seconds)) / 1000
+    for utterance in of_one_speaker:
+        yield utterance.as_cue(path, offset)
+    if not any(utterance.speaker for utterance in of_one_speaker):
+        yield from _nameless_turns(path, captions)
+    if of_two_speakers:
+        first = of_two_speakers[0]
+        cues = count(len(of_two_speakers), "cue")
+        message = f"{cues} with two speakers gave no clip, from {first.start} s."
+        yield warning("bad_row", path, message, "Give each speaker a cue.", first.line)
+
+
+def _nameless_turns(path: str, captions: Sequence[Caption]) -> Iterator[Finding]:
     turns = sum(caption.lines[0].startswith(">>") for caption in captions)
-    if turns > 1 and not any(cue.speaker for cue in cues):
+    if turns > 1:
         message = (
             f"It marks {turns:,} changes of speaker with >>, and names none, so all count as one."
         )
-        yield warning(
-            "speaker_id", path, message, "For a voice, put a name after each, as in >> ANN:"
-        )
-    if shared:
-        message = (
-            f"{count(len(shared), 'cue')} with two speakers gave no clip, from {shared[0].start} s."
-        )
-        yield warning("bad_row", path, message, "Give each speaker a cue.", shared[0].line)
+        fix = "For a voice, put a name after each, as in >> ANN:"
+        yield warning("speaker_id", path, message, fix)
+
+
+def _script(line: str) -> str:
+    """The script of most of a line's letters, such as LATIN. It is empty if there are none."""
+    letters = [letter for letter in line[:40] if letter.isalpha()]
+    scripts = Counter(unicodedata.name(letter, "?").split()[0] for letter in letters)
+    name = scripts.most_common(1)[0][0] if scripts else ""
+    return "CJK" if name in ("HIRAGANA", "KATAKANA") else name
 
 
 def _is_bilingual(captions: Sequence[Caption]) -> bool:
-    def script(line: str) -> str:
-        scripts = Counter(
-            unicodedata.name(letter, "?").split()[0] for letter in line[:40] if letter.isalpha()
-        )
-        name = scripts.most_common(1)[0][0] if scripts else ""
-        return "CJK" if name in ("HIRAGANA", "KATAKANA") else name
-
     sample = captions[:50]
-    mixed = sum(len({script(line) for line in caption.lines} - {""}) > 1 for caption in sample)
-    return mixed > 1 and 4 * mixed >= 3 * len(sample)
+    mixed = [caption for caption in sample if len(set(map(_script, caption.lines)) - {""}) > 1]
+    return len(mixed) > 1 and len(mixed) >= 0.75 * len(sample)
 
 
 def _touch(first: Caption, second: Caption) -> bool:
-    return second.start - first.end <= _TOUCHING
+    return second.start - first.end <= _TOUCHING_SECONDS
 
 
 def _without_repeats(captions: Sequence[Caption]) -> list[Caption]:
@@ -125,7 +155,8 @@ def _unrolled(captions: Sequence[Caption]) -> list[Caption]:
     unrolled = [captions[0]]
     for before, caption in pairwise(captions):
         carried = _carried_over(before, caption) if _touch(before, caption) else 0
-        lines, left = list(caption.lines), carried
+        lines = list(caption.lines)
+        left = carried
         while lines and left >= len(lines[0].split()):
             left -= len(lines.pop(0).split())
         if left:
@@ -141,20 +172,20 @@ def _unrolled(captions: Sequence[Caption]) -> list[Caption]:
     return unrolled
 
 
-def _without_overlaps(cues: list[Segment]) -> list[Segment]:
-    """End a cue where the next starts, if all linger. Divide an overlap of under a second."""
-    times = [[cue.start or Decimal(0), cue.end or Decimal(0)] for cue in cues]
-    lingers = [
-        one.speaker == other.speaker and first[0] < second[0] < first[1] <= second[1]
-        for (one, first), (other, second) in pairwise(zip(cues, times, strict=True))
-    ]
-    all_linger = sum(lingers) > 1 and 2 * sum(lingers) > len(lingers)
-    for (first, second), lingering in zip(pairwise(times), lingers, strict=True):
-        overlap = first[1] - second[0]
-        if all_linger and lingering:
-            first[1] = second[0]
-        elif 0 < overlap < min(Decimal(1), (first[1] - first[0]) / 2, (second[1] - second[0]) / 2):
-            first[1] = second[0] = second[0] + overlap / 2
-    return [
-        replace(cue, start=start, end=end) for cue, (start, end) in zip(cues, times, strict=True)
-    ]
+def _lingers(first: _Utterance, second: _Utterance) -> bool:
+    """Whether a caption stays on the screen after the same speaker's next has come."""
+    return first.speaker == second.speaker and first.start < second.start < first.end <= second.end
+
+
+def _resolve_overlaps(in_order: list[_Utterance]) -> None:
+    """End each where the next starts, if most linger. Divide an overlap of under a second."""
+    pairs = list(pairwise(in_order))
+    lingering = [_lingers(first, second) for first, second in pairs]
+    most_linger = sum(lingering) > 1 and sum(lingering) > len(pairs) / 2
+    for (first, second), lingers in zip(pairs, lingering, strict=True):
+        overlap = first.end - second.start
+        shorter = min(first.end - first.start, second.end - second.start)
+        if most_linger and lingers:
+            first.end = second.start
+        elif 0 < overlap < min(Decimal(1), shorter / 2):
+            first.end = second.start = second.start + overlap / 2

@@ -1,0 +1,138 @@
+"""A text file about one recording: its transcript, or labels of Audacity, TIMIT or HTK."""
+
+import re
+from collections.abc import Mapping
+
+from audionorm.core.errors import ConfigError
+from audionorm.core.findings import Finding
+from audionorm.core.records import Segment
+from audionorm.metadata.lists.marks import csv_cells
+from audionorm.metadata.lists.rows import bad_row
+from audionorm.metadata.printed import as_spoken
+from audionorm.metadata.timed.intervals import are_phones, as_utterances, is_pause_label
+from audionorm.metadata.timed.timed_file import TimedFile
+from audionorm.metadata.times import parse_seconds
+
+_NUMBER = r"\d+(?:[.,]\d+)?(?:e[-+]?\d+)?"
+_INTERVAL = re.compile(
+    rf"(?P<start>{_NUMBER})[ \t]+(?P<end>{_NUMBER})(?:[ \t]+(?P<label>.*))?", re.IGNORECASE
+)
+_NOT_A_LABEL = re.compile(r"\\\t|#$")
+"""Audacity gives a label's range of frequencies on a line that starts with a backslash."""
+
+_SAVED_AS_A_SHEET = re.compile(r'"?\d+(?:\.\d+"?(,)|[.,]\d+"?([;\t]))"?\d')
+_TIMESTAMP = re.compile(
+    r"[\[(<]\d+(?::\d\d){1,2}(?:[.,]\d+)?[\])>] ?|^\S.{0,30}  \d+(?::\d\d){1,2}$"
+)
+"""In brackets, or after a name on a line of their own."""
+
+_LEADING_TIMESTAMP = re.compile(r"^\d+(?::\d\d){1,2}(?:[.,]\d+)?(?: ?- ?[\d:.,]+)?(?:\s+|$)")
+
+_Intervals = Mapping[int, re.Match[str]]
+"""The lines that start with two numbers, by their numbers."""
+
+
+def read_plain_text(file: TimedFile) -> list[Segment | Finding]:
+    """One untimed row, or a row for each label. Raises ConfigError if the file holds no words."""
+    intervals = {}
+    other_lines = []
+    for number, line in file.lines():
+        if _NOT_A_LABEL.match(line):
+            continue
+        if match := _INTERVAL.fullmatch(_with_tabs(line.strip())):
+            intervals[number] = match
+        else:
+            other_lines.append(number)
+    if _are_times(list(intervals.values()), len(other_lines)):
+        return _read_labels(file.path, intervals, other_lines)
+    return [_read_transcript(file)]
+
+
+def _no_words(path: str) -> ConfigError:
+    return ConfigError(
+        f"{path} holds phone labels or numbers, not words. Give the audio a transcript."
+    )
+
+
+def _read_transcript(file: TimedFile) -> Segment:
+    lines = [line.strip() for line in as_spoken(file.text).split("\n")]
+    lines = [line for line in lines if line not in ("", "#")]
+    if len(lines) > 2 and are_phones(lines):
+        raise _no_words(file.path)
+    if _has_leading_timestamps(lines):
+        lines = [_LEADING_TIMESTAMP.sub("", line) for line in lines]
+    lines = [_TIMESTAMP.sub("", line).strip() for line in lines]
+    return Segment(text=" ".join(filter(None, lines)) or None, file=file.path, line=1)
+
+
+def _has_leading_timestamps(lines: list[str]) -> bool:
+    """Timestamps start at 0, or have hours, or stand alone. "10:15 to Paris" is spoken."""
+    if any(re.match(r"0+:\d\d\b|\d+:\d\d:\d\d", line) for line in lines[:2]):
+        return True
+    alone = [line for line in lines if _LEADING_TIMESTAMP.fullmatch(line)]
+    return 1 < len(alone) < len(lines)
+
+
+def _with_tabs(line: str) -> str:
+    """A line of labels as Audacity wrote it, before a spreadsheet saved it again."""
+    match = _SAVED_AS_A_SHEET.match(line)
+    if not match:
+        return line
+    mark = match[1] or match[2]
+    if mark == "\t" and not line.startswith('"') and '""' not in line:
+        return line
+    return "\t".join(csv_cells(line, mark) or [line]).strip()
+
+
+def _are_times(intervals: list[re.Match[str]], other_lines: int) -> bool:
+    """Whether lines that start with two numbers give times. "20 30 people came" is a transcript."""
+    if any(match[0][match.end("start")] == "\t" for match in intervals):
+        return True
+    numbers = [number for match in intervals for number in match.group("start", "end")]
+    if not any(re.search(r"\d{4}|\.\d\d", number) for number in numbers):
+        labels = [match["label"] for match in intervals if match["label"]]
+        return len(intervals) > 1 and any(map(is_pause_label, labels))
+    if len(intervals) > 1:
+        return len(intervals) > other_lines
+    start, end = numbers
+    has_fractions = not (start.isdecimal() or end.isdecimal())
+    return not other_lines and (has_fractions or (start == "0" and len(end) > 3))
+
+
+def _read_labels(
+    path: str, intervals: _Intervals, other_lines: list[int]
+) -> list[Segment | Finding]:
+    """Audacity's labels, in seconds, or TIMIT's and HTK's, in units that the file does not give."""
+    labels = [match["label"] or "" for match in intervals.values()]
+    has_letters = re.search(r"[^\W\d]", "".join(labels))
+    if not has_letters or (len(labels) > 1 and are_phones(labels)):
+        raise _no_words(path)
+    if _are_in_unknown_units(intervals):
+        if len(labels) > 1 and all(len(label) < 4 for label in labels):
+            raise _no_words(path)
+        return [Segment(text=" ".join(filter(None, labels)), file=path, line=1)]
+    fix = "Write it as start, end and text, with times in seconds."
+    findings = [bad_row(path, number, "it has no times", fix) for number in other_lines]
+    segments = []
+    for number, match in intervals.items():
+        try:
+            start, end = parse_seconds(match["start"]), parse_seconds(match["end"])
+        except ValueError as cause:
+            findings.append(bad_row(path, number, str(cause), fix))
+            continue
+        label = match["label"]
+        if label and end > start:
+            segments.append(Segment(start=start, end=end, text=label, file=path, line=number))
+        elif label:
+            findings.append(bad_row(path, number, "it marks a point, not a stretch", fix))
+    phrases = as_utterances(sorted(segments, key=lambda segment: segment.start or 0))
+    if segments and not phrases:
+        raise _no_words(path)
+    return [*phrases, *findings]
+
+
+def _are_in_unknown_units(intervals: _Intervals) -> bool:
+    """Whether the times are large whole numbers, such as samples."""
+    matches = intervals.values()
+    are_whole = all(match["start"].isdecimal() and match["end"].isdecimal() for match in matches)
+    return are_whole and any(len(match["end"]) > 3 for match in matches)

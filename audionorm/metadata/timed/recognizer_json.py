@@ -1,0 +1,85 @@
+"""JSON beside a recording: a recognizer's segments, or one object with a text, as Emilia has."""
+
+from collections import Counter
+from collections.abc import Iterator
+from decimal import Decimal
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+from msgspec.structs import replace
+
+from audionorm.core.findings import Finding
+from audionorm.core.languages import language_code
+from audionorm.core.records import Segment
+from audionorm.metadata.lists.json_lists import json_document, object_row
+from audionorm.metadata.lists.listing import ListFile
+from audionorm.metadata.lists.rows import bad_row
+from audionorm.metadata.timed.timed_file import Caption, TimedFile, TimedFormat
+from audionorm.metadata.times import parse_seconds
+
+
+class _Recognized(Struct):
+    """A segment of Whisper, WhisperX or faster-whisper, or a chunk of transformers' pipeline."""
+
+    text: str
+    start: Decimal | None = None
+    end: Decimal | None = None
+    timestamp: tuple[Decimal | None, Decimal | None] | None = None
+    offsets: dict[str, Decimal] | None = None
+    """In milliseconds, as whisper.cpp gives them."""
+
+    speaker: str | int | None = None
+    words: list[Any] | None = None
+
+    def times(self) -> tuple[Decimal, Decimal]:
+        """The start and the end in seconds. Raises ValueError."""
+        start, end = self.timestamp or (self.start, self.end)
+        per_second = 1
+        if self.offsets:
+            start, end = self.offsets.get("from"), self.offsets.get("to")
+            per_second = 1000
+        return parse_seconds(str(start), per_second), parse_seconds(str(end), per_second)
+
+    def has_two_speakers(self) -> bool:
+        """WhisperX names the speaker of each word. A single word of another is most often a mistake."""
+        words = [word for word in self.words or () if isinstance(word, dict) and "speaker" in word]
+        counts = Counter(str(word["speaker"]) for word in words)
+        return len([speaker for speaker, count in counts.items() if count > 1]) > 1
+
+
+def _read(file: TimedFile) -> Iterator[Caption | Segment | Finding]:
+    document = json_document(file.path, file.text)
+    values = document if isinstance(document, dict) else {"segments": document}
+    if segments := _segments(values):
+        language = language_code(str(values.get("language")))
+        for segment in segments:
+            yield _caption(file.path, segment, language)
+        return
+    row = object_row(ListFile(path=file.path), None, values, file.path)
+    if isinstance(row, Segment) and (row.text or row.speaker):
+        yield replace(row, start=None, end=None)  # Such times are those of a longer recording.
+
+
+def _segments(values: dict[str, Any]) -> list[Any]:
+    segments = values.get("segments") or values.get("chunks") or values.get("transcription")
+    if not isinstance(segments, list) or not segments:
+        return []
+    return segments if isinstance(segments[0], dict) and "text" in segments[0] else []
+
+
+def _caption(path: str, values: object, language: str | None) -> Caption | Finding:
+    try:
+        segment = msgspec.convert(values, _Recognized)
+        start, end = segment.times()
+    except ValueError as cause:
+        problem = f"the segment {str(values)[:60]} has no text, start and end ({cause})"
+        return bad_row(path, None, problem, "Add them, with times in seconds.")
+    if segment.has_two_speakers():
+        problem = f"the segment at {start} s has two speakers"
+        return bad_row(path, None, problem, "Give each a segment.")
+    speaker = None if segment.speaker is None else str(segment.speaker)
+    return Caption(start, end, (segment.text,), speaker, language=language)
+
+
+RECOGNIZER_JSON = TimedFormat(read=_read, may_be_list=True)

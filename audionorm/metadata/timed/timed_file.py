@@ -1,0 +1,51 @@
+"""What a timed format is: what its reader is given, and what it returns."""
+
+from collections.abc import Callable, Iterable, Sequence
+from decimal import Decimal
+from typing import NamedTuple
+
+from audionorm.core.findings import Finding
+from audionorm.core.records import Segment
+from audionorm.core.text_files import numbered_lines
+
+
+class TimedFile(NamedTuple):
+    """A file about one recording. `styles` is the setting `cues.styles`."""
+
+    path: str
+    text: str
+    styles: Sequence[str] = ()
+
+    def lines(self) -> list[tuple[int, str]]:
+        """The lines that are not blank, with their numbers. Raises ConfigError for binary data."""
+        return list(numbered_lines(self.text.split("\n"), self.path))
+
+
+class Caption(NamedTuple):
+    """A subtitle as its file has it. Times are in seconds, and `lines` still hold their markup."""
+
+    start: Decimal
+    end: Decimal
+    lines: tuple[str, ...]
+    speaker: str | None = None
+    line: int | None = None
+    """Its place in its file."""
+
+    language: str | None = None
+
+
+class TimedFormat(NamedTuple):
+    """How to read one kind of file, and when it is used."""
+
+    read: Callable[[TimedFile], Iterable[Caption | Segment | Finding]]
+    """Gives captions or segments, and a finding for each that is faulty. May raise ConfigError.
+
+    Captions have approximate times. They are cleaned of markup, names and repeats, and their cuts
+    move to pauses. Segments are taken as they are.
+    """
+
+    is_subtitles: bool = False
+    """Whether a file's name may hold a language, as `talk.en.srt` does."""
+
+    may_be_list: bool = False
+    """Whether lists of many recordings have the same extension."""
