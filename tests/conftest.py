@@ -1,4 +1,7 @@
+import compileall
 import shutil
+import sys
+from pathlib import Path
 
 import pytest
 from hypothesis import settings
@@ -6,6 +9,13 @@ from hypothesis import settings
 settings.register_profile("quick", derandomize=True, deadline=None, database=None, max_examples=100)
 settings.load_profile("quick")
 pytest.register_assert_rewrite("tests.kit")
+
+
+def pytest_configure(config):
+    """Cache bytecode even under PYTHONDONTWRITEBYTECODE. Without it, each command compiles the package."""
+    sys.dont_write_bytecode = False
+    if not hasattr(config, "workerinput"):  # xdist's workers start later.
+        compileall.compile_dir(Path(__file__).parent.parent / "audionorm", quiet=2)
 
 
 @pytest.fixture(autouse=True)
