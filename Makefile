@@ -48,7 +48,7 @@ lint: $(VENV)/.has-dev ## Run ruff, mypy and import-linter
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-bench: $(VENV)/.has-bench ## Time audionorm beside its peers, then at scale: [AUDIO=folder] [ARGS="wav albums"]
+bench: $(VENV)/.has-bench ## Time audionorm beside its peers, then at scale: [AUDIO=folder] [ARGS="wav albums"] [ARGS="--against COMMIT"]
 	$(BIN)/python -m benchmarks $${AUDIO:+--audio "$$AUDIO"} $(ARGS)
 
 eval: $(VENV)/.has-dev ## Measure the speech models on the recordings in AUDIONORM_TEST_DATA

@@ -6,7 +6,7 @@ import platform
 import shutil
 from pathlib import Path
 
-from benchmarks import many, models, peers, scale
+from benchmarks import against, many, models, peers, scale
 from benchmarks.audiobook import audiobook
 from benchmarks.review import review
 from benchmarks.transport import transport
@@ -22,11 +22,17 @@ parser = argparse.ArgumentParser("python -m benchmarks")
 parser.add_argument("parts", nargs="*", help=f"of {', '.join([*WORKLOADS, *PARTS])} (default: all)")
 parser.add_argument("--audio", help="a folder of real audio to make the workloads from")
 parser.add_argument("--peers", default=",".join(peers.PEERS), help="default: %(default)s")
-parser.add_argument("--rounds", type=int, default=5)
+parser.add_argument("--rounds", type=int, help="default: 5, or fewer with --against")
+parser.add_argument(
+    "--against",
+    metavar="COMMIT",
+    help=f"compare with this commit in place of the peers, on {', '.join(against.PARTS)}",
+)
 parser.add_argument("--scratch", type=Path, default=Path("data/bench"), help="needs about 30 GB")
 arguments = parser.parse_args()
-if unknown := set(arguments.parts) - {*WORKLOADS, *PARTS}:
-    parser.error(f"there is no part {unknown.pop()}")
+known_parts = against.PARTS if arguments.against else (*WORKLOADS, *PARTS)
+if unknown := set(arguments.parts) - set(known_parts):
+    parser.error(f"there is no part {unknown.pop()}: choose from {', '.join(known_parts)}")
 if not shutil.which("ffmpeg"):
     parser.error("the workloads are encoded with ffmpeg: install it, and sox with its MP3 decoder")
 
@@ -34,11 +40,15 @@ os.environ["AUDIONORM_DEVICE"] = "cpu"
 scratch = arguments.scratch.absolute()
 scratch.mkdir(parents=True, exist_ok=True)
 print(f"{os.cpu_count()} cores, {platform.platform()}, Python {platform.python_version()}")
-for part in arguments.parts or [*WORKLOADS, *PARTS]:
-    if part in WORKLOADS:
-        chosen = [peer for peer in arguments.peers.split(",") if peer]
-        peers.run(WORKLOADS[part], scratch, arguments.audio, chosen, arguments.rounds)
-    else:
-        print(f"\n{part}")
-        PARTS[part](scratch, arguments.audio)
+parts = arguments.parts or known_parts
+if arguments.against:
+    against.run(arguments.against, parts, scratch, arguments.audio, arguments.rounds)
+else:
+    chosen = [peer for peer in arguments.peers.split(",") if peer]
+    for part in parts:
+        if part in WORKLOADS:
+            peers.run(WORKLOADS[part], scratch, arguments.audio, chosen, arguments.rounds or 5)
+        else:
+            print(f"\n{part}")
+            PARTS[part](scratch, arguments.audio)
 shutil.rmtree(scratch / "output", ignore_errors=True)

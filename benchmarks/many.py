@@ -11,6 +11,13 @@ from benchmarks.measure import AUDIONORM, cached, emptied, measure
 from benchmarks.scale import normalize, say, tiny_files
 from benchmarks.workloads import WORKLOADS, build
 
+SHORT_CLIPS_FOR_VITS = (
+    "--profile=vits",
+    "--set=trainer={hop_length: 4, segment_size: 256}",
+    "--set=layout=hashed",
+)
+"""With so short a hop, VITS takes clips of 800 samples."""
+
 _COLUMNS = "client_id", "path", "sentence_id", "sentence", "up_votes", "down_votes", "locale"
 _LETTERS = str.maketrans("0123456789", "ghijklmnop")
 _CPU_TIMES = """
@@ -52,7 +59,7 @@ def parent(scratch, audio):
     say("the parent's CPU time on wav, less start-up", figure, share < 0.04)
 
 
-def _common_voice(folder, count):
+def common_voice(folder, count):
     """As that corpus comes: all audio in one folder, and lists with rows of about 300 bytes."""
     if not (folder / "done").exists():
         tiny = tiny_files(folder.with_name(f"tiny{count}"), count)
@@ -77,10 +84,8 @@ def _common_voice(folder, count):
 
 def _each_command(scratch, count):
     """The shard runs on the finished output, so that `merge` can be timed without decoding twice."""
-    folder, output = _common_voice(scratch / f"corpus{count}", count), emptied(scratch / "output")
-    # With so short a hop, VITS takes clips of 800 samples.
-    settings = "--set", "trainer={hop_length: 4, segment_size: 256}", "--set", "layout=hashed"
-    run = normalize(folder, output, "--profile", "vits", *settings)
+    folder, output = common_voice(scratch / f"corpus{count}", count), emptied(scratch / "output")
+    run = normalize(folder, output, *SHORT_CLIPS_FOR_VITS)
     yield "normalize", measure(run)
     totals = json.loads((output / "dataset.json").read_text())["totals"]
     if (totals["clips"], totals["speakers"]) != (count, count // 50):
