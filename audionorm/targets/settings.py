@@ -15,6 +15,7 @@ from audionorm.core.config.schema import DEFAULT_PROFILE, KEEP, Config, Path
 from audionorm.core.config.values import convert
 from audionorm.core.errors import ConfigError
 from audionorm.core.records import SourceResult
+from audionorm.metadata.lists.formats import LIST_FORMATS
 from audionorm.store import DatasetInfo
 from audionorm.targets.target import Target
 from audionorm.targets.trainers import TARGETS
@@ -148,6 +149,7 @@ def all_setting_types(profile: str = DEFAULT_PROFILE) -> dict[str, Any]:
     for name in (*TARGETS, profile):
         types.update(_option_types(name))
     types["profile"] = Literal[tuple(TARGETS)]
+    types["text.format"] = Literal[("auto", *LIST_FORMATS)]
     types["sample_rate"] |= Literal["keep"]
     return types
 

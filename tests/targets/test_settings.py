@@ -34,6 +34,7 @@ def from_text(text, encoding="utf-8"):
         ({"device": "gpu"}, "cuda"),
         ({"pair_key": "("}, "regular expression"),
         ({"text": {"encoding": "hex"}}, "name of an encoding"),
+        ({"text": {"format": "pipe"}}, "text.format is 'pipe'.*Did you mean pipes"),
         ({"ignore": ["chanels"]}, "Did you mean channels"),
         ({"chunk": {"mode": "fixed"}}, "no length is given"),
         ({"chunk": {"seconds": 1, "samples": 5}}, "only one"),

@@ -78,23 +78,6 @@ Flag = Literal[
 Column = Literal[
     "path", "speaker", "text", "language", "split", "start", "end", "duration", "channel", "skip"
 ]
-ListFormat = Literal[
-    "auto",
-    "pipes",
-    "tsv",
-    "csv",
-    "semicolons",
-    "spaces",
-    "colons",
-    "festival",
-    "jsonl",
-    "json",
-    "nemo",
-    "lhotse",
-    "kaldi",
-    "stm",
-    "gigaspeech",
-]
 Corpus = Literal[
     "auto",
     "none",
@@ -209,7 +192,9 @@ class Filters(Struct, frozen=True):
 
 class Text(Struct, frozen=True):
     file: tuple[Path, ...] = ()
-    format: ListFormat = "auto"
+    format: str = "auto"
+    """`auto`, or a key of `metadata.LIST_FORMATS`."""
+
     suffix: str | None = None
     key: Regex | None = None
     columns: tuple[Column, ...] | dict[Column, str] = ()
@@ -254,6 +239,8 @@ class Config(Struct, frozen=True, kw_only=True):
     input: Path | tuple[Path, ...] | None = None
     output: Path | None = None
     profile: str
+    """A key of `targets.TARGETS`."""
+
     corpus: Corpus = "auto"
     archives: Literal["auto"] | bool = "auto"
     language: Language | None = None
