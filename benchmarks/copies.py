@@ -3,7 +3,6 @@
 import json
 import subprocess
 
-import numpy as np
 import soundfile
 
 import audionorm
@@ -53,17 +52,17 @@ def copies(data, scratch, _):
 
 def _false_matches(data):
     """Each real recording against all the others, in pieces of 4 s."""
-    from audionorm.audio.dsp.fingerprint import FRAMES_A_SECOND, FingerprintIndex
-    from audionorm.models.answer import answer
-    from audionorm.models.questions import Batch, Question
+    from audionorm.audio import DecodeOptions, FingerprintIndex, acoustic_fingerprint
+    from audionorm.audio.dsp.fingerprint import FRAMES_A_SECOND
+    from audionorm.core.records import AudioRef
 
     prints = {}
     for row in audionorm.probe(data / "corpus", data / "speech").details["files"]:
-        question = Question(kind="fingerprint", audio="", path=row["path"], seconds=0)
-        if row["status"] == "ok" and (
-            words := answer(Batch(questions=(question,)), "cpu")[0].fingerprint
-        ):
-            prints[row["path"].removeprefix(f"{data}/")] = np.frombuffer(words, "<u4")
+        if row["status"] != "ok":
+            continue
+        words = acoustic_fingerprint(AudioRef(path=row["path"]), DecodeOptions())
+        if len(words):
+            prints[row["path"].removeprefix(f"{data}/")] = words
     pairs, step = set(), 4 * FRAMES_A_SECOND
     for name, words in prints.items():
         others = [other for other in prints if other != name]

@@ -1,6 +1,7 @@
 """`speech.check` in an audit. Nothing is cached, since an audit writes nothing."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import closing
 
 from audionorm.checks.collect import Item
 from audionorm.checks.set_rules import Readable
@@ -8,9 +9,17 @@ from audionorm.core.config.schema import Config
 from audionorm.core.findings import Finding
 from audionorm.core.languages import language_code
 from audionorm.core.progress import ProgressCallback
-from audionorm.dataset import unchecked_texts
 from audionorm.inputs import InputFileSystem
-from audionorm.models import Answers, Question, Reading, Workers, check_text, mismatches
+from audionorm.models import (
+    ModelInput,
+    ModelRunner,
+    ReadOptions,
+    mismatch_findings,
+    run_text_checks,
+    text_match,
+    unchecked_texts_finding,
+)
+from audionorm.workers import DeviceProcess
 
 
 def check_texts(
@@ -22,26 +31,24 @@ def check_texts(
     progress: ProgressCallback | None,
 ) -> list[Finding]:
     """The findings for files and segments whose texts are not what is heard in them."""
-    answers = Answers()
-    given = sum(bool(row.text) for item in items for row in (item.row, *item.segments))
-    texts = [
-        each
-        for item in sorted(items, key=lambda item: item.file.path)
-        if (info := readable.get(item.file.path))
-        for each in _spelled_texts(item, info.seconds, config)
-    ]
-    with Workers(fs, config) as workers:
-        while True:
-            results = (check_text(about, text, config.speech, answers) for about, text in texts)
-            checked = list(filter(None, results))
-            if not answers.find(workers, progress):
-                break
-    unchecked = [unchecked_texts(path, given - len(checked))] if given > len(checked) else []
-    return [*mismatches(checked), *unchecked]
+    inputs: list[ModelInput] = []
+    for item in sorted(items, key=lambda item: item.file.path):
+        if info := readable.get(item.file.path):
+            inputs += _spelled_texts(item, info.seconds, config)
+    with closing(DeviceProcess()) as process:
+        runner = ModelRunner(fs, process, device=config.device, progress=progress)
+        run_text_checks(inputs, config.speech, runner)
+    all_matches = (text_match(model_input, config.speech, runner.cache) for model_input in inputs)
+    matches = [match for match in all_matches if match]
+    findings = list(mismatch_findings(matches))
+    rows_with_text = [row for item in items for row in (item.row, *item.segments) if row.text]
+    if unchecked := len(rows_with_text) - len(matches):
+        findings.append(unchecked_texts_finding(path, unchecked))
+    return findings
 
 
-def _spelled_texts(item: Item, seconds: float, config: Config) -> Iterator[tuple[Question, str]]:
-    """Each text that is not phonemes, and the audio that it is of."""
+def _spelled_texts(item: Item, seconds: float, config: Config) -> Iterator[ModelInput]:
+    """Each text that is not phonemes, with its audio."""
     for row in item.segments or (item.row,):
         if not row.text or config.text.cleaned or row.cleaned or row.file.endswith(".cleaned"):
             continue
@@ -49,11 +56,12 @@ def _spelled_texts(item: Item, seconds: float, config: Config) -> Iterator[tuple
         if item.segments:
             start, end = float(row.start or 0), min(seconds, float(row.end or seconds))
         if 0 <= start < end:
-            about = Question(
-                kind="force", audio=item.file.path, path=item.file.path, stored=item.file,
+            yield ModelInput(
+                file=item.file,
+                content_id=item.file.path,
                 seconds=end - start,
-                part=(round(1000 * start), round(1000 * end)) if item.segments else None,
-                reading=Reading(downmix="auto" if row.channel is None else row.channel),
+                span_ms=(round(1000 * start), round(1000 * end)) if item.segments else None,
+                read_options=ReadOptions(downmix="auto" if row.channel is None else row.channel),
                 language=row.language or language_code(config.language),
-            )  # fmt: skip
-            yield about, row.text
+                text=row.text,
+            )

@@ -201,7 +201,7 @@ class SubtitleTracks(Record, frozen=True, kw_only=True):
     audio_language: str | None = None
 
 
-class Cut(Record, frozen=True, kw_only=True):
+class AlignedSpan(Record, frozen=True, kw_only=True):
     """Samples `start` to `end` of a reading, and the range of its text's words that they hold."""
 
     start: int
@@ -210,18 +210,28 @@ class Cut(Record, frozen=True, kw_only=True):
     forced: bool = False
 
 
-class Heard(Record, frozen=True, kw_only=True):
+class Segmentation(Record, frozen=True, kw_only=True):
     """What models found in a source before it was cut."""
 
     speech: tuple[tuple[int, int], ...] | None = None
     """The start and the end of each stretch of speech, in milliseconds."""
 
-    cuts: tuple[Cut, ...] | None = None
+    phrases: tuple[tuple[int, int], ...] = ()
+    """Likewise, the sounds between the pauses of a reading, until they are joined into `cuts`."""
+
+    audio_sha256: str = ""
+    """A hash of the samples that the phrases were found in."""
+
+    cuts: tuple[AlignedSpan, ...] | None = None
     language: str | None = None
 
     @property
     def weight(self) -> int:
-        return 1 + len(self.speech or ()) // 20
+        return 1 + (len(self.speech or ()) + len(self.phrases) + len(self.cuts or ())) // 20
+
+
+Cut = AlignedSpan
+Heard = Segmentation
 
 
 class Source(Record, frozen=True, kw_only=True):
@@ -242,7 +252,7 @@ class Source(Record, frozen=True, kw_only=True):
     aligns: bool = False
     """Whether its clips are to find their words in its transcript."""
 
-    heard: Heard | None = None
+    segmentation: Segmentation | None = None
     corpus_speaker: str | None = None
     """The speaker that its place in a corpus shows."""
 
@@ -257,6 +267,10 @@ class Source(Record, frozen=True, kw_only=True):
     @property
     def weight(self) -> int:
         return 1 + len(self.segments) // 2
+
+    @property
+    def heard(self) -> Segmentation | None:
+        return self.segmentation
 
     @property
     def name(self) -> str:
@@ -320,6 +334,9 @@ class Clip(Record, frozen=True, kw_only=True):
     text_source: str | None = None
     words: tuple[int, int] | None = None
     """The range of words that it holds, of the long text that its source is aligned with."""
+
+    recognized_text: str | None = None
+    """What a model recognized when it checked the text."""
 
     cleaned: bool = False
     speaker: str | None = None

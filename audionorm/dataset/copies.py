@@ -3,24 +3,22 @@
 from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
-import numpy as np
-
 from audionorm.audio import Fingerprint, FingerprintIndex
 from audionorm.core.findings import Finding, error, warning
 from audionorm.core.formatting import count, some
-from audionorm.core.progress import ProgressCallback
 from audionorm.core.records import AudioRef
-from audionorm.models import Answers, Question, Workers
+from audionorm.models import Fingerprinter, ModelInput, ModelRunner
 
 HOLDOUT = "holdout"
-_BYTES_IN_A_SECOND = 32_000
+_TYPICAL_BYTES_PER_SECOND = 32_000
+_FINGERPRINTER = Fingerprinter()
 
 
 class Audio(NamedTuple):
-    """`split` is `train`, `val`, `test` or HOLDOUT. `key` changes when the samples do."""
+    """`split` is `train`, `val`, `test` or HOLDOUT. `content_id` changes when the samples do."""
 
     file: AudioRef
-    key: str
+    content_id: str
     split: str
     name: str
     """What a finding calls it."""
@@ -30,11 +28,9 @@ class Audio(NamedTuple):
         return cls(file, f"{file.path} {file.version}", split, file.path)
 
     @property
-    def question(self) -> Question:
-        file, seconds = self.file, self.file.size / _BYTES_IN_A_SECOND
-        return Question(
-            kind="fingerprint", audio=self.key, path=file.path, stored=file, seconds=seconds
-        )
+    def model_input(self) -> ModelInput:
+        seconds = self.file.size / _TYPICAL_BYTES_PER_SECOND
+        return ModelInput(file=self.file, content_id=self.content_id, seconds=seconds)
 
 
 class Copy(NamedTuple):
@@ -46,48 +42,51 @@ class Copy(NamedTuple):
 
 
 def find_copies(
-    all_audio: Callable[[], Iterable[Audio]],
-    answers: Answers,
-    workers: Workers,
-    findings: list[Finding],
-    progress: ProgressCallback | None = None,
+    all_audio: Callable[[], Iterable[Audio]], runner: ModelRunner, findings: list[Finding]
 ) -> Iterator[Copy]:
     """The copies in train of the rest. What could not be compared is added to `findings`."""
+    runner.run((_FINGERPRINTER, audio.model_input) for audio in all_audio())
+    held_out = (audio for audio in all_audio() if audio.split != "train")
+    originals, index = _index(held_out, runner, findings)
     for audio in all_audio():
-        answers.to(audio.question)
-    answers.find(workers, progress)
-    originals, references, too_short = [], [], []
-    for audio in (audio for audio in all_audio() if audio.split != "train"):
-        if (words := _words(audio, answers)) is None:
+        if audio.split != "train":
+            continue
+        fingerprint = _fingerprint(audio, runner)
+        if fingerprint is not None and (match := index.find(fingerprint)):
+            original = originals[match.reference]
+            where = f" from {match.seconds:.1f} s" if match.seconds >= 1 else ""
+            message = f"a copy of {original.name}{where}, which is in {original.split}"
+            yield Copy(audio, original, message)
+
+
+def _index(
+    held_out: Iterable[Audio], runner: ModelRunner, findings: list[Finding]
+) -> tuple[list[Audio], FingerprintIndex]:
+    """The audio that can be looked for, and the index of its fingerprints."""
+    originals = []
+    fingerprints = []
+    too_short = []
+    for audio in held_out:
+        fingerprint = _fingerprint(audio, runner)
+        if fingerprint is None:
             if audio.split == HOLDOUT:
                 message = "It is in `holdout` and cannot be read, so its copies cannot be found."
-                findings.append(
-                    error("leakage", audio.name, message, "Run `audionorm probe` on it.")
-                )
-        elif FingerprintIndex.is_too_short(words):
+                fix = "Run `audionorm probe` on it."
+                findings.append(error("leakage", audio.name, message, fix))
+        elif FingerprintIndex.is_too_short(fingerprint):
             too_short.append(audio.name)
         else:
             originals.append(audio)
-            references.append(words)
+            fingerprints.append(fingerprint)
     if too_short:
         message = (
             f"Copies of {count(len(too_short), 'held-out file')} were not looked for, since under "
             f"0.4 s of each has sound: {some(too_short, 3)}."
         )
         findings.append(warning("leakage", too_short[0], message, "Check for copies yourself."))
-    index = FingerprintIndex(references)
-    del references
-    for audio in (audio for audio in all_audio() if audio.split == "train"):
-        if (words := _words(audio, answers)) is not None and (match := index.find(words)):
-            original = originals[match.reference]
-            where = f" from {match.seconds:.1f} s" if match.seconds >= 1 else ""
-            yield Copy(
-                audio, original, f"a copy of {original.name}{where}, which is in {original.split}"
-            )
+    return originals, FingerprintIndex(fingerprints)
 
 
-def _words(audio: Audio, answers: Answers) -> Fingerprint | None:
-    found = answers.to(audio.question)
-    return (
-        None if not found or found.fingerprint is None else np.frombuffer(found.fingerprint, "<u4")
-    )
+def _fingerprint(audio: Audio, runner: ModelRunner) -> Fingerprint | None:
+    stored = runner.result(_FINGERPRINTER, audio.model_input)
+    return stored.hashes if stored else None

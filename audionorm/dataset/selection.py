@@ -1,4 +1,4 @@
-"""Label, deduplicate and filter the clips of each source."""
+"""Deduplicate and filter the clips of each source."""
 
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
@@ -8,14 +8,12 @@ from msgspec.structs import replace
 from audionorm.core.findings import Finding
 from audionorm.core.index import Table
 from audionorm.core.records import Clip, Source, SourceResult
-from audionorm.dataset.annotations import Annotations
+from audionorm.core.split_names import held_out_first
 from audionorm.dataset.dedup import as_duplicates, duplicate_findings, find_originals
 from audionorm.dataset.filters import Filters
-from audionorm.dataset.labels import Labels
 from audionorm.dataset.plan import Plan
 from audionorm.dataset.speaker_cap import clips_over_the_cap
-from audionorm.metadata import held_out_first
-from audionorm.models import Checked
+from audionorm.models import ClipsOf
 from audionorm.targets import Settings
 
 ResultOf = Callable[[Source], SourceResult | None]
@@ -28,8 +26,7 @@ class Selected(NamedTuple):
     result: SourceResult | None
     clips: list[Clip]
     findings: list[Finding]
-    checked: list[tuple[str, Checked]]
-    """The id and the result of each clip whose text was compared with its audio."""
+    checked: None = None
 
 
 class Selection:
@@ -40,15 +37,16 @@ class Selection:
         plan: Plan,
         settings: Settings,
         result_of: ResultOf,
-        annotations: Annotations,
+        clips_of: ClipsOf,
         left_out: Table[str],
     ) -> None:
         """`left_out` gives some clips a reason, by id. It counts last, so no clip takes their place."""
-        self._plan, self._result_of, self._annotations = plan, result_of, annotations
+        self._plan, self._result_of, self._clips_of = plan, result_of, clips_of
         self._drops_duplicates = settings.config.duplicates == "drop"
-        self._labels = Labels(plan, settings)
         self._filters = {
-            at: Filters(profile=settings.of_input(at).profile, drops=plan.drops, metadata=metadata)
+            at: Filters(
+                profile=settings.of_input(at).profile, drops=plan.metadata.drops, metadata=metadata
+            )
             for at, metadata in plan.metadata.items()
         }
         results = ((source, result_of(source)) for source in plan.sources)
@@ -62,13 +60,10 @@ class Selection:
 
     def __iter__(self) -> Iterator[Selected]:
         for source in self._plan.sources:
-            each = Selected(source, self._result_of(source), [], [], [])
-            if each.result:
-                labelled = self._annotations.apply(
-                    source, self._labels.clips_of(source, each.result), each.checked
-                )
-                each.clips.extend(self._clips(source, each.result, labelled, each.findings))
-            yield each
+            result = self._result_of(source)
+            findings: list[Finding] = []
+            clips = self._clips(source, result, self._clips_of(source), findings) if result else []
+            yield Selected(source, result, clips, findings)
 
     def _clips(
         self, source: Source, result: SourceResult, clips: list[Clip], findings: list[Finding]
@@ -99,11 +94,11 @@ class Selection:
         """A source's clips, as if it had no duplicate."""
         source = self._source(name)
         result = self._result_of(source) or SourceResult()
-        clips = self._annotations.apply(source, self._labels.clips_of(source, result))
+        clips = self._clips_of(source)
         return self._filters[source.input].apply(source, result, clips, [])
 
     def _given_split(self, source: Source) -> str | None:
-        return next(iter(self._plan.assigned.get(source.path, 1)), None) or _official_split(source)
+        return self._plan.metadata.assigned_split(source) or _official_split(source)
 
     def _splits(self, one: Source, other: Source) -> tuple[str | None, str | None]:
         """The splits of twins. One follows the other to an assigned split, but not to an official one."""

@@ -1,37 +1,52 @@
-"""The models that cut a recording or describe clips, and their runner."""
+"""The models that cut a recording or describe clips, and the runner that runs them all.
 
-from audionorm.models.answers import Answers, Workers
-from audionorm.models.loading import INSTALL
-from audionorm.models.questions import LONGEST_SECONDS, MODEL_RATE, Answer, Kind, Question, Reading
-from audionorm.models.recognition import recognize
+A `Segmenter` finds the segments of a recording, in the step `segment`. An `Annotator` describes
+clips, in the step `annotate`. `registry.py` lists them. Only `networks/` imports torch, and only in
+the process that owns the device.
+"""
+
+from audionorm.models.annotation import ClipsOf, annotate
+from audionorm.models.cache import ResultCache
+from audionorm.models.fingerprint import Fingerprinter
+from audionorm.models.model import Annotator, ModelInput, ReadOptions, Segmenter
+from audionorm.models.registry import required_models
+from audionorm.models.runner import ModelRunner
+from audionorm.models.segmentation import segment
 from audionorm.models.text_check import (
     IN_DOUBT,
     LOOSE,
     WRONG,
-    Checked,
-    aligner_for,
+    TextMatch,
+    run_text_checks,
+    text_match,
+)
+from audionorm.models.text_findings import (
     are_mostly_wrong,
-    check_text,
-    mismatches,
+    mismatch_findings,
+    unchecked_texts_finding,
+    unused_passage_findings,
 )
 
 __all__ = [
-    "INSTALL",
     "IN_DOUBT",
-    "LONGEST_SECONDS",
     "LOOSE",
-    "MODEL_RATE",
     "WRONG",
-    "Answer",
-    "Answers",
-    "Checked",
-    "Kind",
-    "Question",
-    "Reading",
-    "Workers",
-    "aligner_for",
+    "Annotator",
+    "ClipsOf",
+    "Fingerprinter",
+    "ModelInput",
+    "ModelRunner",
+    "ReadOptions",
+    "ResultCache",
+    "Segmenter",
+    "TextMatch",
+    "annotate",
     "are_mostly_wrong",
-    "check_text",
-    "mismatches",
-    "recognize",
+    "mismatch_findings",
+    "required_models",
+    "run_text_checks",
+    "segment",
+    "text_match",
+    "unchecked_texts_finding",
+    "unused_passage_findings",
 ]

@@ -1,118 +1,149 @@
-"""Compare a given text with what is heard in its audio."""
+"""Compare a given text with what a model recognizes in its audio.
 
-from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+A CTC model finds a single wrong word. Whisper, for languages that have none, finds only gross faults.
+"""
+
+from collections.abc import Iterable, Iterator
 from difflib import SequenceMatcher
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from audionorm.core.config.schema import Speech
-from audionorm.core.findings import Finding, error, warning
-from audionorm.metadata import letters
-from audionorm.models.answers import Answers
-from audionorm.models.questions import LONGEST_SECONDS, Question
-
-ENGLISH_ALIGNER = "facebook/wav2vec2-base-960h"
-IN_DOUBT, WRONG = 0.5, 0.2
-"""A `text_match` under the first asks for listening. Under the second, it is of other words."""
+from audionorm.core.index import Table
+from audionorm.core.records import Clip
+from audionorm.core.spool import Spool
+from audionorm.core.texts import letters
+from audionorm.models.cache import ResultCache
+from audionorm.models.model import LONGEST_SECONDS, ModelInput
+from audionorm.models.model_inputs import SourceClips, clip_input
+from audionorm.models.recognizers import ENGLISH_CTC_MODEL, CtcAligner, Whisper
+from audionorm.models.runner import ModelRunner
+from audionorm.targets import Settings
 
 LOOSE = 0.75
-"""Under this, a short word or an ending may still be wrong."""
+"""Under this `text_match`, a short word or an ending may still be wrong."""
 
-_GAP_IN_DOUBT = 45
-_SIMILARITY_IN_DOUBT, _SIMILARITY_OF_THE_SAME = 0.5, 0.7
-_NOT_ENGLISH = 0.8
+IN_DOUBT = 0.5
+"""Under this, someone should listen to the clip."""
+
+WRONG = 0.2
+"""Under this, the audio is of other words."""
+
+SAME_TEXT_SIMILARITY = 0.7
+_IN_DOUBT_SIMILARITY = 0.5
+_ENGLISH_SIMILARITY = 0.8
+_IN_DOUBT_GAP = 45
 
 
-class Checked(NamedTuple):
-    """A text, what was heard in its place, and their `text_match` from 0 to 1."""
+class TextMatch(NamedTuple):
+    """A given text, the text that was recognized in its audio, and their match from 0 to 1."""
 
     path: str
     text: str
-    heard: str
-    match: float
-
-
-def aligner_for(language: str | None, options: Speech) -> str | None:
-    """The CTC model for a language, if there is one."""
-    return options.aligner or (ENGLISH_ALIGNER if language == "en" else None)
+    recognized: str
+    score: float
 
 
 def similarity(one: str, other: str) -> float:
+    """How alike the letters of two texts are, from 0 to 1."""
     return SequenceMatcher(None, letters(one), letters(other), autojunk=False).ratio()
 
 
-def check_text(about: Question, text: str, options: Speech, answers: Answers) -> Checked | None:
-    """The result for the audio and the language of `about`, once it is known.
-
-    A CTC model finds a single wrong word. Whisper, for languages that have none, finds only gross faults.
-    """
-    if about.seconds > LONGEST_SECONDS:
-        return None
-    forced = None
-    may_be_english = about.language == "en" or (about.language is None and letters(text).isascii())
-    if options.aligner or may_be_english:
-        found = answers.to(
-            replace(about, kind="force", model=options.aligner or ENGLISH_ALIGNER, text=text)
-        )
-        if found is None or found.gap is None:
-            return None
-        heard, match = found.heard or "", 0.5 ** (found.gap / _GAP_IN_DOUBT)
-        if (
-            similarity(heard, text) > _SIMILARITY_OF_THE_SAME
-        ):  # A name or a number may be read another way.
-            match = max(match, WRONG)
-        forced = Checked(about.path, text, heard, round(match, 3))
-        is_known = (
-            options.aligner or about.language or similarity(forced.heard, text) > _NOT_ENGLISH
-        )
-        if is_known or forced.match >= IN_DOUBT:
-            return forced
-    found = answers.to(replace(about, kind="recognize", model=options.model))
-    if found is None or found.heard is None:
-        return None
-    if forced and found.language == "en":
-        return forced
-    alike = similarity(found.heard, text)
-    return Checked(
-        about.path,
-        text,
-        found.heard,
-        round(min(alike, IN_DOUBT * (alike / _SIMILARITY_IN_DOUBT) ** 2), 3),
+def run_text_checks(inputs: Iterable[ModelInput], options: Speech, runner: ModelRunner) -> None:
+    """Run the models that `text_match` needs: the CTC model, then Whisper where that is not enough."""
+    checkable = Spool(
+        model_input for model_input in inputs if model_input.seconds <= LONGEST_SECONDS
+    )
+    runner.run(
+        (aligner, model_input)
+        for model_input in checkable
+        if (aligner := _aligner_for(model_input, options))
+    )
+    runner.run(
+        (Whisper(checkpoint=options.model), replace(model_input, text=""))
+        for model_input in checkable
+        if _needs_whisper(model_input, options, runner.cache)
     )
 
 
-def are_mostly_wrong(matches: Iterable[float]) -> bool:
-    """Whether so many texts are in doubt that the model's own mistakes cannot explain it."""
-    in_doubt = Counter(match < IN_DOUBT for match in matches)
-    return in_doubt[True] > max(2, in_doubt[False])
+def text_match(model_input: ModelInput, options: Speech, cache: ResultCache) -> TextMatch | None:
+    """How well an input's text matches its audio, or None if it was not or cannot be checked."""
+    if model_input.seconds > LONGEST_SECONDS:
+        return None
+    by_ctc = _match_by_ctc(model_input, options, cache)
+    if not _needs_whisper(model_input, options, cache):
+        return by_ctc
+    transcript = cache.get(Whisper(checkpoint=options.model), replace(model_input, text=""))
+    if transcript is None:
+        return None
+    if by_ctc and transcript.language == "en":
+        return by_ctc
+    alike = similarity(transcript.text, model_input.text)
+    score = min(alike, IN_DOUBT * (alike / _IN_DOUBT_SIMILARITY) ** 2)
+    return TextMatch(model_input.file.path, model_input.text, transcript.text, round(score, 3))
 
 
-def mismatches(checked: Sequence[Checked]) -> Iterator[Finding]:
-    """The findings for results that are in the order of their audio, so that a shift shows."""
-    is_unfit = are_mostly_wrong(each.match for each in checked)
-    for at, (path, text, heard, match) in enumerate(checked):
-        if match >= IN_DOUBT:
-            continue
-        message = f"Its text is {text[:200]!r}, and {heard[:200]!r} was heard."
-        fix = "Listen to it, and correct the text. filters.drop: [text_mismatch] leaves such clips out."
-        for step, side in ((1, "next"), (-1, "previous")):
-            if _belongs_to_neighbour(checked, at, step):
-                message += f" That is the text of the {side} row."
-                if _belongs_to_neighbour(checked, at - 1, step) or _belongs_to_neighbour(
-                    checked, at + 1, step
-                ):
-                    message += " A run of rows is shifted by one."
-                    fix = "Find the row that is missing, or too many, where the run starts."
-                break
-        yield (error if match < WRONG or is_unfit else warning)("text_mismatch", path, message, fix)
+def _aligner_for(model_input: ModelInput, options: Speech) -> CtcAligner | None:
+    """The CTC model to try first. A text in plain Latin letters with no language may be English."""
+    if options.aligner:
+        return CtcAligner(checkpoint=options.aligner)
+    language = model_input.language
+    if language == "en" or (language is None and letters(model_input.text).isascii()):
+        return CtcAligner(checkpoint=ENGLISH_CTC_MODEL)
+    return None
 
 
-def _belongs_to_neighbour(checked: Sequence[Checked], at: int, step: int) -> bool:
-    if not (0 <= at < len(checked) and 0 <= at + step < len(checked)):
+def _match_by_ctc(model_input: ModelInput, options: Speech, cache: ResultCache) -> TextMatch | None:
+    aligner = _aligner_for(model_input, options)
+    alignment = cache.get(aligner, model_input) if aligner else None
+    if alignment is None:
+        return None
+    score = 0.5 ** (alignment.gap / _IN_DOUBT_GAP)
+    if score < WRONG and similarity(alignment.text, model_input.text) > SAME_TEXT_SIMILARITY:
+        score = WRONG  # A name or a number may be read another way.
+    return TextMatch(model_input.file.path, model_input.text, alignment.text, round(score, 3))
+
+
+def _needs_whisper(model_input: ModelInput, options: Speech, cache: ResultCache) -> bool:
+    """Whether there is no CTC model, or its poor match may come from a language other than English."""
+    if _aligner_for(model_input, options) is None:
+        return True
+    if options.aligner or model_input.language:
         return False
-    own, other = checked[at], checked[at + step]
-    return own.match < IN_DOUBT and similarity(own.heard, other.text) > max(
-        _SIMILARITY_OF_THE_SAME, similarity(own.heard, own.text)
-    )
+    match = _match_by_ctc(model_input, options, cache)
+    if match is None or match.score >= IN_DOUBT:
+        return False
+    return similarity(match.recognized, match.text) <= _ENGLISH_SIMILARITY
+
+
+def check_clips(
+    table: Table[SourceClips], settings: Settings, runner: ModelRunner
+) -> Iterator[SourceClips]:
+    """Give each clip that has a text its `text_match`, and flag it if that is in doubt."""
+    options = settings.config.speech
+
+    def input_to_check(entry: SourceClips, clip: Clip) -> ModelInput | None:
+        is_phonemes = clip.cleaned or settings.of_input(clip.input).config.text.cleaned
+        if not clip.text or clip.drop_reason or is_phonemes:
+            return None
+        model_input = clip_input(entry.source, clip, settings)
+        return replace(model_input, language=clip.language, text=clip.text)
+
+    inputs = (input_to_check(entry, clip) for entry in table for clip in entry.clips)
+    run_text_checks(filter(None, inputs), options, runner)
+    for entry in table:
+        clips = []
+        for clip in entry.clips:
+            model_input = input_to_check(entry, clip)
+            match = text_match(model_input, options, runner.cache) if model_input else None
+            clips.append(_with_match(clip, match) if match else clip)
+        yield SourceClips(entry.source, clips)
+
+
+def _with_match(clip: Clip, match: TextMatch) -> Clip:
+    flags = clip.flags
+    if match.score < IN_DOUBT:
+        flags = (*flags, "text_mismatch")
+    scores = clip.scores | {"text_match": match.score}
+    return replace(clip, scores=scores, flags=flags, recognized_text=match.recognized)

@@ -1,6 +1,7 @@
 """The processes that do the work, on this machine or on a cluster, and the one that owns a GPU."""
 
 from audionorm.workers.base import RANGE_BYTES, Executor, OnProgress, R
+from audionorm.workers.device_process import DeviceProcess
 from audionorm.workers.local import LocalExecutor, in_threads, usable_cores
 from audionorm.workers.make import make_executor
 from audionorm.workers.resamplers.client import Address, resampler_at
@@ -20,6 +21,7 @@ __all__ = [
     "NO_DRIVER",
     "RANGE_BYTES",
     "Address",
+    "DeviceProcess",
     "DeviceRequest",
     "Executor",
     "LocalExecutor",

@@ -68,8 +68,8 @@ class Executor(ABC):
         self, task: Task, batches: Iterator[list[T]], on_progress: OnProgress
     ) -> Iterator[list[tuple[T, Any]]]: ...
 
-    def one_process_each(self, timeout_seconds: float) -> "Executor | None":
-        """On a cluster, the same workers with one process each, however many threads they have."""
+    def device_processes(self) -> "Executor | None":
+        """On a cluster, an executor that runs in the device process of each worker."""
         return None
 
     @abstractmethod

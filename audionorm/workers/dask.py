@@ -8,24 +8,22 @@ import copy
 import threading
 import uuid
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import nullcontext, suppress
+from contextlib import suppress
 from functools import partial
 from itertools import islice
-from types import SimpleNamespace
 from typing import Any
 
 from audionorm.core import __version__
 from audionorm.core.errors import ResamplerLostError, RunError
 from audionorm.core.extras import install_advice
 from audionorm.workers.base import Executor, Item, OnProgress, R, T, Task
+from audionorm.workers.device_process import HOST_PROCESS
 from audionorm.workers.supervisor import Supervisor
 
 _CONNECT_SECONDS = 10
 _WORKER_SECONDS = 60
-# On the Dask workers.
 _threads = threading.local()
-_shared: Any = SimpleNamespace()
-_turn = threading.Lock()
+"""On a Dask worker, the supervisor of each thread."""
 
 
 def _on_worker(function: Callable[[], R], version: str) -> R | tuple[Exception, Any]:
@@ -48,25 +46,33 @@ def _unwrapped(outcome: Any, worker: str) -> Any:
 
 
 def _run_batch(
-    task: Task, batch: Sequence[Item], timeout_seconds: float, is_shared: bool
-) -> tuple[Any, float]:
-    """The results, and their seconds of audio. Threads that share a process take turns."""
-    owner, seconds = _shared if is_shared else _threads, list[float]()
-    with _turn if is_shared else nullcontext():
-        if not hasattr(owner, "supervisor"):
-            owner.supervisor = Supervisor(timeout_seconds)
-        owner.supervisor.timeout_seconds = timeout_seconds
-        run = partial(owner.supervisor.run, task, batch, lambda more, _: seconds.append(more))
-        with suppress(ResamplerLostError):  # The next attempt starts another server.
-            return run(), sum(seconds)
-        return run(), sum(seconds)
+    task: Task, batch: Sequence[Item], timeout_seconds: float, on_device: bool
+) -> tuple[list[Any], float]:
+    """The results, and their seconds of audio."""
+    seconds: list[float] = []
+
+    def on_progress(more_seconds: float, _size: float) -> None:
+        seconds.append(more_seconds)
+
+    run = HOST_PROCESS.run_batch if on_device else _supervisor(timeout_seconds).run
+    with suppress(ResamplerLostError):  # The next attempt starts another server.
+        return run(task, batch, on_progress), sum(seconds)
+    return run(task, batch, on_progress), sum(seconds)
+
+
+def _supervisor(timeout_seconds: float) -> Supervisor:
+    if not hasattr(_threads, "supervisor"):
+        _threads.supervisor = Supervisor(timeout_seconds)
+    supervisor: Supervisor = _threads.supervisor
+    supervisor.timeout_seconds = timeout_seconds
+    return supervisor
 
 
 class DaskExecutor(Executor):
     """A connection to a scheduler."""
 
     remote = True
-    _is_shared = False
+    _on_device = False
 
     def __init__(self, address: str, timeout_seconds: float) -> None:
         try:
@@ -99,10 +105,10 @@ class DaskExecutor(Executor):
                 f"Start some with `dask worker {self._address}`, then run the same command."
             ) from None
 
-    def one_process_each(self, timeout_seconds: float) -> Executor:
-        other = copy.copy(self)
-        other._timeout_seconds, other._is_shared = timeout_seconds, True
-        return other
+    def device_processes(self) -> Executor:
+        executor = copy.copy(self)
+        executor._on_device = True
+        return executor
 
     def on_each_host(self, function: Callable[[], R]) -> list[R]:
         try:
@@ -120,7 +126,7 @@ class DaskExecutor(Executor):
         flying: dict[Any, list[T]] = {}
         while True:
             for batch in islice(batches, max(0, 3 * self.workers - len(flying))):
-                work = partial(_run_batch, task, batch, self._timeout_seconds, self._is_shared)
+                work = partial(_run_batch, task, batch, self._timeout_seconds, self._on_device)
                 call = partial(_on_worker, work, __version__)
                 flying[self._client.submit(call, key=f"audionorm-{uuid.uuid4().hex}")] = batch
             if not flying:

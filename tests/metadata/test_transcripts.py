@@ -220,11 +220,3 @@ def test_a_text_as_a_printed_page_has_it(raw, out, run):
         manifest(out)[0]["text"]
         == "A well-known typography is in casting, and well-known in 1465 too."
     )
-
-
-def test_texts_that_are_mostly_in_doubt_are_errors():
-    from audionorm.models.text_check import Checked, mismatches
-
-    for right, severity in ((3, "warning"), (2, "error")):
-        checked = [Checked("a.wav", "said", "heard", match) for match in [0.3] * 3 + [0.9] * right]
-        assert [finding.severity for finding in mismatches(checked)] == [severity] * 3

@@ -1,24 +1,25 @@
-"""Finding heard letters in a long text, and joining phrases into clips. These need no model."""
+"""Finding a transcript in a long text, and joining phrases into clips. These need no model."""
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from audionorm.audio.chunking.spans import ChunkOptions
-from audionorm.models.book import CLAUSE, SENTENCE, WORD, Book
-from audionorm.models.phrases import Phrase, join_phrases
+from audionorm.models.alignment.joining import Phrase, join_phrases
+from audionorm.models.alignment.reference_text import Boundary, ReferenceText
 from benchmarks.speech import error_rate
 
+SENTENCE, CLAUSE, WORD = Boundary.SENTENCE, Boundary.CLAUSE, Boundary.WORD
 RATE = 1000
 OPTIONS = ChunkOptions(shortest=500, longest=7000, margin=100, pause=300)
 
 
-def found_text(book, heard, **near):
-    return book.text_of(*book.find(book.as_spoken(heard), **near)[:2])
+def found_text(reference, transcript, **near):
+    return reference.text_of(*reference.find(reference.as_spoken(transcript), **near)[:2])
 
 
 @pytest.mark.parametrize(
-    ("text", "heard", "wanted"),
+    ("text", "transcript", "wanted"),
     [
         ("「雨です。」明日は、\n晴れます。週末は雪。", "明日は張れます", "明日は、晴れます。"),
         ("「今日は雨です。」明日は、晴れるでしょう。", "今日は雨です", "「今日は雨です。」"),
@@ -28,43 +29,49 @@ def found_text(book, heard, **near):
         ("Que fais-tu donc ? Rien du tout.", "que fais tu donc", "Que fais-tu donc ?"),
         ("यह मेरी किताब है। वह घर जाता है।", "वह घर जाता है", "वह घर जाता है।"),
     ],
-)  # fmt: skip
-def test_a_passage_keeps_its_own_words_and_punctuation(text, heard, wanted):
-    assert found_text(Book(text, "en"), heard, after=0) == wanted
+)
+def test_a_passage_keeps_its_own_words_and_punctuation(text, transcript, wanted):
+    assert found_text(ReferenceText(text, "en"), transcript, after=0) == wanted
 
 
 def test_a_repeated_line_is_taken_where_it_is_expected():
-    book = Book("Quoth the raven nevermore. " * 3, "en")
-    assert [book.find("quoththeravennevermore", after=at).first for at in (0, 4, 8)] == [0, 4, 8]
+    reference = ReferenceText("Quoth the raven nevermore. " * 3, "en")
+    assert [reference.find("quoththeravennevermore", after=word).first for word in (0, 4, 8)] == [
+        0,
+        4,
+        8,
+    ]
 
 
 def test_the_borders_of_a_text():
-    book = Book("One, Mr. J. Two three. Four\nfive\n\nsix", "en")
+    reference = ReferenceText("One, Mr. J. Two three. Four\nfive\n\nsix", "en")
     wanted = [SENTENCE, CLAUSE, WORD, WORD, WORD, SENTENCE, CLAUSE, SENTENCE, SENTENCE]
-    assert [book.border(at) for at in range(9)] == wanted
+    assert [reference.boundary_before(word) for word in range(9)] == wanted
 
 
 @given(
     st.lists(st.text("abc", min_size=4, max_size=5), min_size=1, max_size=5),
     st.text("abc", min_size=4, max_size=9),
 )
-def test_a_place_takes_the_fewest_edits_of_any_run_of_words(words, heard):
-    book = Book(", ".join(words), "en")
-    place = book.find(heard, after=0)
+def test_a_place_takes_the_fewest_edits_of_any_run_of_words(words, transcript):
+    reference = ReferenceText(", ".join(words), "en")
+    place = reference.find(transcript, after=0)
     runs = [(a, b) for a in range(len(words) + 1) for b in range(a, len(words) + 1)]
-    edits = {run: error_rate(heard, "".join(words[slice(*run)])) for run in runs}
+    edits = {run: error_rate(transcript, "".join(words[slice(*run)])) for run in runs}
     assert edits[place[:2]] == min(edits.values())
 
 
 def joined(text, lengths, gaps, fits=lambda text, length: True, lost=()):
     """The texts of the clips, for one phrase of some length for each word."""
-    book, phrases, at = Book(text, "en"), [], 1000
+    reference = ReferenceText(text, "en")
+    phrases = []
+    start = 1000
     for word, (length, gap) in enumerate(zip(lengths, [*gaps, 0], strict=True)):
-        phrases.append(Phrase(at, at + length, None if word in lost else (word, word + 1)))
-        at += length + gap
-    cuts = list(join_phrases(phrases, book, OPTIONS, RATE, fits))
+        phrases.append(Phrase(start, start + length, None if word in lost else (word, word + 1)))
+        start += length + gap
+    cuts = list(join_phrases(phrases, reference, OPTIONS, RATE, fits))
     assert all(cut.end - cut.start <= OPTIONS.longest for cut in cuts)
-    return [cut.words and book.text_of(*cut.words) for cut in cuts]
+    return [cut.words and reference.text_of(*cut.words) for cut in cuts]
 
 
 def test_clips_end_with_sentences_and_else_with_clauses():

@@ -1,6 +1,5 @@
 """Recognition and the check of texts, with real models on a little real speech."""
 
-import itertools
 import json
 import os
 import shutil
@@ -10,15 +9,12 @@ import numpy as np
 import psutil
 import pytest
 import soundfile
-from hypothesis import given
-from hypothesis import strategies as st
 
 import audionorm
-from audionorm.audio.dsp.forced_path import forced_path
-from audionorm.models.questions import Answer
-from audionorm.models.recognition import is_trusted
+from audionorm.models import TextMatch, mismatch_findings
+from audionorm.models.recognizers import ENGLISH_CTC_MODEL, Transcript
 from audionorm.models.spoken_forms import spoken_forms
-from audionorm.models.text_check import ENGLISH_ALIGNER
+from audionorm.models.transcription import is_trusted
 from tests import kit
 from tests.imitations import append
 from tests.kit import fill, found, manifest, noise, sources, write
@@ -86,7 +82,7 @@ def test_a_recording_becomes_a_voice_and_nothing_is_computed_twice(raw, out, run
 
 
 def test_wrong_texts_are_named_with_what_was_heard(raw, out, run):
-    require_model(ENGLISH_ALIGNER)
+    require_model(ENGLISH_CTC_MODEL)
     names, texts = list(SAID), list(SAID.values())
     for name in names:
         shutil.copy(lj(name), raw)
@@ -112,7 +108,7 @@ def test_wrong_texts_are_named_with_what_was_heard(raw, out, run):
 
 
 def test_one_text_is_found_in_two_recordings_without_what_is_not_in_both(raw, out, run):
-    require_model(ENGLISH_ALIGNER)
+    require_model(ENGLISH_CTC_MODEL)
     first, second, third = (soundfile.read(lj(name))[0] for name in SAID)
     write(raw / "1.wav", np.concatenate([first, np.zeros(22050), second]), 22050)
     write(raw / "2.wav", third, 22050)
@@ -135,7 +131,7 @@ def test_one_text_is_found_in_two_recordings_without_what_is_not_in_both(raw, ou
 
 
 def test_a_text_too_long_for_a_clip_is_cut_at_its_sentence_and_not_its_longest_pause(raw, out, run):
-    require_model(ENGLISH_ALIGNER)
+    require_model(ENGLISH_CTC_MODEL)
     first, second, third = (soundfile.read(lj(name))[0] for name in SAID)
     parts = [first, np.zeros(15000), second, np.zeros(4000), third]
     write(raw / "talk.wav", np.concatenate(parts), 22050)
@@ -215,15 +211,20 @@ def test_noise_under_speech_is_measured_without_a_model(raw, out, run):
         ({}, True),
         ({"no_speech": 0.7}, False),
         ({"confidence": 0.3}, False),
-        ({"heard": "Thank you. Thank you. Thank you. Thank you."}, False),
-        ({"heard": "♪ La la, my love ♪"}, False),
-        ({"heard": "[Music playing here]"}, False),
-        ({"heard": "you"}, False),
+        ({"text": "Thank you. Thank you. Thank you. Thank you."}, False),
+        ({"text": "♪ La la, my love ♪"}, False),
+        ({"text": "[Music playing here]"}, False),
+        ({"text": "you"}, False),
     ],
 )
 def test_what_whisper_invents_is_not_trusted(changes, trusted):
-    heard = {"heard": "No, no, it has never been surpassed.", "confidence": 0.8, "no_speech": 0.02}
-    assert is_trusted(Answer(**heard | changes), 4) == trusted
+    fields = {
+        "language": "en",
+        "text": "No, no, it has never been surpassed.",
+        "confidence": 0.8,
+        "no_speech": 0.02,
+    }
+    assert is_trusted(Transcript(**fields | changes), 4) == trusted
 
 
 def test_numbers_are_tried_as_they_may_be_read():
@@ -236,13 +237,7 @@ def test_numbers_are_tried_as_they_may_be_read():
     )
 
 
-@given(st.lists(st.integers(1, 2), max_size=3), st.integers(1, 5), st.integers(0, 99))
-def test_the_forced_path_is_the_best_of_all_that_spell_the_text(tokens, frames, seed):
-    emissions = np.random.default_rng(seed).normal(size=(frames, 3)).astype(np.float32)
-    paths = [
-        list(path)
-        for path in itertools.product(range(3), repeat=frames)
-        if [token for token, _ in itertools.groupby(path) if token] == tokens
-    ]
-    best = max(paths, key=lambda path: emissions[range(frames), path].sum(), default=None)
-    assert forced_path(emissions, tokens, 0) == best
+@pytest.mark.parametrize(("right", "severity"), [(3, "warning"), (2, "error")])
+def test_texts_that_are_mostly_in_doubt_are_errors(right, severity):
+    matches = [TextMatch("a.wav", "said", "heard", score) for score in [0.3] * 3 + [0.9] * right]
+    assert [finding.severity for finding in mismatch_findings(matches)] == [severity] * 3

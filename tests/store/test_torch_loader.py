@@ -81,32 +81,3 @@ def test_two_processes_under_ddp_share_an_epoch(raw, out, run, tmp_path):
     seen = [json.loads(process.communicate(timeout=120)[0]) for process in ranks]
     assert all(seen)
     assert sorted(seen[0] + seen[1]) == [row["id"] for row in kit.manifest(out)]
-
-
-def test_an_int8_layer_gives_a_row_the_same_result_in_any_batch():
-    import torch
-
-    from audionorm.models.int8 import Int8Linear
-
-    torch.manual_seed(0)
-    with torch.no_grad():
-        layer, rows = (
-            torch.nn.Linear(64, 32),
-            torch.randn(4, 64) * torch.tensor([[1], [50], [1], [9]]),
-        )
-        small = Int8Linear(layer)
-        assert torch.equal(small(rows)[:1], small(rows[:1]))
-        assert torch.allclose(small(rows[:1]), layer(rows[:1]), atol=0.05)
-
-
-def test_a_build_without_the_int8_kernel_keeps_its_layers(monkeypatch):
-    import torch
-
-    from audionorm.models.int8 import use_int8
-
-    monkeypatch.setattr(torch.backends.quantized, "engine", "qnnpack")  # As on ARM.
-    with torch.no_grad():
-        model, rows = torch.nn.Sequential(torch.nn.Linear(64, 32)), torch.randn(4, 64)
-        expected = model(rows)
-        use_int8(model)
-        assert torch.equal(model(rows), expected)

@@ -120,7 +120,7 @@ def test_a_clusters_dead_server_is_replaced_and_leaves_nothing_behind():
     for _ in range(2):
         remote = resampler_at(devices._host_arguments(request)["server"])
         results.append(remote.start(samples, 48000, 16000)())
-        devices._host_server(request)[0]._supervisor._process.kill()
+        devices.HOST_PROCESS._supervisor._process.kill()
         with pytest.raises(audionorm.RunError, match="stopped"):
             remote.start(samples, 48000, 16000)()
     assert np.array_equal(*results)

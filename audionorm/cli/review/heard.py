@@ -2,12 +2,12 @@
 
 import re
 from difflib import SequenceMatcher
-from functools import cached_property
 
 from audionorm.core.config.schema import Speech
+from audionorm.core.records import AudioRef
 from audionorm.core.rows import ClipRow
-from audionorm.metadata import letters
-from audionorm.models import Answers, Question, check_text
+from audionorm.core.texts import letters
+from audionorm.models import ModelInput, ResultCache, text_match
 from audionorm.store import Output
 
 _UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff"
@@ -15,36 +15,43 @@ _WORD = re.compile(rf"(?:[{_UNSPACED}]|[^\s{_UNSPACED}-]+-?|-)\s*")
 
 
 class HeardTexts:
-    """They are looked up among the output's answers. No model runs."""
+    """They are looked up in the output's cache. No model runs."""
 
     def __init__(self, output: Output, options: Speech) -> None:
-        self._output, self._options = output, options
-
-    @cached_property
-    def _answers(self) -> Answers:
-        return Answers(self._output.private("answers"))
+        self._cache = ResultCache(output)
+        self._options = options
 
     def of(self, row: ClipRow) -> str | None:
         if not (row.text and "text_match" in row.scores):
             return None
-        about = Question(
-            kind="force", audio=row.sha256, path="", seconds=row.duration, language=row.language
+        model_input = ModelInput(
+            file=AudioRef(path=row.path),
+            content_id=row.sha256,
+            seconds=row.duration,
+            language=row.language,
+            text=row.text,
         )
-        checked = check_text(about, row.text, self._options, self._answers)
-        return checked.heard if checked else None
+        match = text_match(model_input, self._options, self._cache)
+        return match.recognized if match else None
 
 
 def differences(text: str, heard: str) -> list[tuple[str, str]]:
     """The heard text in parts: `same`, `heard` alone, or in the `text` alone. Only letters count."""
-    ours, theirs = (
-        [at for at in _WORD.findall(f"{each} ") if letters(at)] for each in (text, heard)
-    )
+    text_words = _words(text)
+    heard_words = _words(heard)
     matcher = SequenceMatcher(
-        None, list(map(letters, ours)), list(map(letters, theirs)), autojunk=False
+        None, list(map(letters, text_words)), list(map(letters, heard_words)), autojunk=False
     )
     parts = []
-    for change, low, high, first, last in matcher.get_opcodes():
-        if change != "equal":
-            parts.append(("text", "".join(ours[low:high])))
-        parts.append(("same" if change == "equal" else "heard", "".join(theirs[first:last])))
-    return [part for part in parts if part[1]]
+    for change, text_start, text_end, heard_start, heard_end in matcher.get_opcodes():
+        heard_part = "".join(heard_words[heard_start:heard_end])
+        if change == "equal":
+            parts.append(("same", heard_part))
+        else:
+            parts += [("text", "".join(text_words[text_start:text_end])), ("heard", heard_part)]
+    return [(kind, words) for kind, words in parts if words]
+
+
+def _words(text: str) -> list[str]:
+    """Each word that has letters, with the space after it."""
+    return [word for word in _WORD.findall(f"{text} ") if letters(word)]

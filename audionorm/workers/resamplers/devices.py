@@ -12,6 +12,8 @@ from msgspec.structs import replace
 from audionorm.core.errors import RunError
 from audionorm.core.records import Record
 from audionorm.workers.base import Executor
+from audionorm.workers.device_process import HOST_PROCESS
+from audionorm.workers.resamplers.client import Address
 from audionorm.workers.resamplers.owner import NOT_INSTALLED, Server, has_torch
 
 INSTALL_ADVICE = (
@@ -44,6 +46,7 @@ class ResamplerChoice(Record, frozen=True, kw_only=True):
     name: str
     why: str
     devices: tuple[str, ...] = ()
+    request: DeviceRequest = DeviceRequest()
     host_arguments: Callable[[], dict[str, Any]] = dict
     """For `Executor.map`: it gives `server`, the address of the server on the machine at hand."""
 
@@ -100,26 +103,6 @@ def _start_on_gpus(device: str, server: Server) -> str | None:
     )
 
 
-_host_servers: dict[tuple[str, str], tuple[Server, ResamplerChoice]] = {}
-"""On a cluster's machines, where a server stays up for later runs."""
-
-_host_lock = threading.Lock()
-
-
-def _host_server(request: DeviceRequest) -> tuple[Server, ResamplerChoice]:
-    with _host_lock:
-        for key in [key for key, (server, _) in _host_servers.items() if server.has_died()]:
-            _host_servers.pop(key)[0].close()
-        if known := _host_servers.get((request.device, request.resampler)):
-            return known
-        server = Server()
-        choice = choose(request, server)
-        kept = _host_servers.setdefault((request.device, choice.name), (server, choice))[0]
-        if kept is not server:  # An earlier run left a server of this kind.
-            server.close()
-        return kept, choice
-
-
 def start_resampler(
     request: DeviceRequest, executor: Executor, server: Server, is_needed: Callable[[], bool]
 ) -> ResamplerChoice:
@@ -127,13 +110,32 @@ def start_resampler(
     if not executor.remote:
         server.cpu_threads = executor.workers
         choice = choose(request, server, is_needed)
-        return replace(choice, host_arguments=lambda: {"server": server.address})
-    choice, *others = executor.on_each_host(lambda: _host_server(request)[1])
+        return replace(choice, request=request, host_arguments=lambda: {"server": server.address})
+    choice, *others = executor.on_each_host(partial(_choose_on_host, request))
     if any(other.name != choice.name for other in others):
         choice = ResamplerChoice(name="soxr", why="not every Dask worker has a GPU")
     agreed = replace(request, resampler=choice.name)  # Also for the machines that join later.
-    return replace(choice, host_arguments=partial(_host_arguments, agreed))
+    return replace(choice, request=request, host_arguments=partial(_host_arguments, agreed))
+
+
+# These run on a cluster's machines, where the server stays up for later runs.
+
+_host_server = Server(HOST_PROCESS)
+_host_addresses: dict[DeviceRequest, Address | None] = {}
+_host_lock = threading.Lock()
+
+
+def _choose_on_host(request: DeviceRequest) -> ResamplerChoice:
+    with _host_lock:
+        return choose(request, _host_server)
 
 
 def _host_arguments(request: DeviceRequest) -> dict[str, Any]:
-    return {"server": _host_server(request)[0].address}
+    """The address of this machine's server, which is started again if it has died."""
+    with _host_lock:
+        if _host_server.has_died():
+            _host_addresses.clear()
+        if request not in _host_addresses:
+            is_served = choose(request, _host_server).name == "torchaudio"
+            _host_addresses[request] = _host_server.address if is_served else None
+        return {"server": _host_addresses[request]}

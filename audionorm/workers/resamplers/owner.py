@@ -1,28 +1,25 @@
-"""Start, watch and end the process that torchaudio runs in."""
+"""Start and watch the torchaudio server, which runs in the device process."""
 
 import importlib.util
 import os
-import pickle
 import shutil
 import sys
 import tempfile
 from contextlib import suppress
 from functools import partial
-from typing import Any
 
 from audionorm.audio import DecodeOptions, has_other_rate
 from audionorm.core.files import unique
 from audionorm.core.records import AudioRef, Failure, Record
-from audionorm.workers.base import Task
-from audionorm.workers.process import Process
+from audionorm.workers.device_process import DeviceProcess
 from audionorm.workers.resamplers.client import Address
-from audionorm.workers.supervisor import Supervisor
-from audionorm.workers.worker import send
 
 NOT_INSTALLED = "torch and torchaudio are not both installed"
-_START_SECONDS = 600
+_LONGEST_SOCKET_FOLDER = 60
+"""A socket's path may have about a hundred bytes."""
+
 _serving: list[Address] = []
-"""In the server's process, where it listens."""
+"""In the device process, the addresses that it listens at."""
 
 
 def has_torch() -> bool:
@@ -36,8 +33,72 @@ class _Options(Record, frozen=True, kw_only=True):
     size: int = 0
 
 
+class Server:
+    """This machine's torchaudio server. `address` and `devices` are those of its last start."""
+
+    def __init__(self, process: DeviceProcess | None = None) -> None:
+        self.process = process or DeviceProcess()
+        self.address: Address | None = None
+        self.devices: tuple[str, ...] = ()
+        self.problem: str | None = None
+        """Why it last failed to start."""
+
+        self.cpu_threads = 1
+        self._started: dict[str, tuple[Address, tuple[str, ...]]] = {}
+        self._socket_folder = ""
+
+    def warm_up(self, file: AudioRef, rate: int) -> None:
+        """If a file will be resampled, import torch while the run goes on."""
+        self.process.warm_up(partial(_import_if_needed, rate=rate), file)
+
+    def start(self, device: str) -> bool:
+        """Serve on `cpu`, `cuda` or `cuda:N`, unless it does already. Returns whether that works."""
+        if not has_torch():
+            self.problem = NOT_INSTALLED
+            return False
+        if self.has_died():
+            self._started.clear()
+        if device not in self._started:
+            address = self._new_socket_name(), os.urandom(32)
+            options = _Options(device=device, address=address, cpu_threads=self.cpu_threads)
+            outcome = self.process.call(_serve, options)
+            if isinstance(outcome, Failure):
+                outcome = f"torch did not start ({outcome.reason})"
+            if isinstance(outcome, str):
+                self.problem = outcome
+                return False
+            self._started[device] = address, tuple(outcome)
+        self.address, self.devices = self._started[device]
+        return True
+
+    def has_died(self) -> bool:
+        """Whether the device process was replaced since the server started."""
+        if self.address is None:
+            return False
+        return self.process.call(_is_serving, _Options(address=self.address)) is not True
+
+    def close(self) -> None:
+        """End the server, and the device process with it."""
+        self.process.close()
+        if self._socket_folder:
+            shutil.rmtree(self._socket_folder, ignore_errors=True)
+
+    def _new_socket_name(self) -> str:
+        if sys.platform == "win32":
+            return rf"\\.\pipe\audionorm-{unique()}"
+        if sys.platform == "linux":  # An abstract socket, which a kill does not leave behind.
+            return f"\0audionorm-{unique()}"
+        if not self._socket_folder:
+            parent = None if len(tempfile.gettempdir()) < _LONGEST_SOCKET_FOLDER else "/tmp"
+            self._socket_folder = tempfile.mkdtemp(prefix="audionorm-", dir=parent)
+        return os.path.join(self._socket_folder, unique())
+
+
+# These run in the device process.
+
+
 def _serve(options: _Options) -> list[str] | str:
-    """Runs in the server's process. Returns the devices' names, or why it cannot serve."""
+    """Returns the devices' names, or why it cannot serve."""
     try:
         from audionorm.workers.resamplers import server
 
@@ -57,65 +118,4 @@ def _is_serving(options: _Options) -> bool:
 def _import_if_needed(file: AudioRef, rate: int) -> None:
     with suppress(Exception):  # `_serve` reports it.
         if has_other_rate(file, DecodeOptions(), rate):
-            importlib.import_module("audionorm.workers.resamplers.server")
-
-
-class Server:
-    """This machine's torchaudio server, if it has one."""
-
-    def __init__(self, cpu_threads: int = 1) -> None:
-        self.address: Address | None = None
-        self.devices: tuple[str, ...] = ()
-        self.problem: str | None = None
-        """Why it last failed to start."""
-        self.cpu_threads = cpu_threads
-        self._supervisor, self._folder = Supervisor(_START_SECONDS), ""
-        self._warming: Process | None = None
-
-    def warm_up(self, file: AudioRef, rate: int) -> None:
-        """If a file will be resampled, import torch while the run goes on. It starts no thread."""
-        self._warming = Process()
-        self._supervisor = Supervisor(_START_SECONDS, self._warming)
-        with suppress(OSError):
-            send(self._warming.requests, (partial(_import_if_needed, rate=rate), [file], True))
-
-    def _call(self, function: Any, options: _Options) -> Any:
-        if warming := self._warming:
-            self._warming = None
-            with suppress(EOFError, OSError, pickle.UnpicklingError):  # Its supervisor replaces it.
-                while pickle.load(warming.replies)[0] == "heartbeat":
-                    pass
-        return self._supervisor.run(Task(function), [options], lambda *_: None)[0]
-
-    def start(self, device: str) -> bool:
-        if not has_torch():
-            self.problem = NOT_INSTALLED
-            return False
-        if sys.platform == "win32":
-            name = rf"\\.\pipe\audionorm-{unique()}"
-        elif sys.platform == "linux":  # An abstract socket, which a kill does not leave behind.
-            name = f"\0audionorm-{unique()}"
-        else:  # A socket's path may have about a hundred bytes.
-            parent = None if len(tempfile.gettempdir()) < 60 else "/tmp"
-            self._folder = self._folder or tempfile.mkdtemp(prefix="audionorm-", dir=parent)
-            name = os.path.join(self._folder, unique())
-        address = name, os.urandom(32)
-        options = _Options(device=device, address=address, cpu_threads=self.cpu_threads)
-        answer = self._call(_serve, options)
-        if isinstance(answer, list):
-            self.address, self.devices = address, tuple(answer)
-            return True
-        failed = isinstance(answer, Failure)
-        self.problem = f"torch did not start ({answer.reason})" if failed else answer
-        return False
-
-    def has_died(self) -> bool:
-        address = self.address
-        return (
-            address is not None and self._call(_is_serving, _Options(address=address)) is not True
-        )
-
-    def close(self) -> None:
-        self._supervisor.close()
-        if self._folder:
-            shutil.rmtree(self._folder, ignore_errors=True)
+            from audionorm.workers.resamplers import server  # noqa: F401

@@ -1,0 +1,116 @@
+"""Read the results that release 2 cached, in .audionorm/answers and .audionorm/fingerprints.
+
+Their keys are hashes, so the rows cannot be converted beforehand. A result that today's cache lacks
+is looked up under the key that release 2 gave the same request.
+"""
+
+import hashlib
+from typing import Any
+
+from audionorm.core.index import Table
+from audionorm.core.records import Record, Segmentation, changed_fields
+from audionorm.models.alignment.phrases import PhraseDetector
+from audionorm.models.cache_files import read_rows
+from audionorm.models.fingerprint import Fingerprinter, StoredFingerprint
+from audionorm.models.model import Model, ModelInput
+from audionorm.models.recognizers import CtcAligner, ForcedAlignment, Transcript, Whisper
+from audionorm.models.snr import Snr, SnrMeter
+from audionorm.models.voice_activity import SpeechShare, SpeechShareMeter, VoiceActivity
+from audionorm.store import Output
+
+_KINDS: dict[type[Model[Any]], str] = {
+    SnrMeter: "snr",
+    Fingerprinter: "fingerprint",
+    VoiceActivity: "survey",
+    PhraseDetector: "survey",
+    SpeechShareMeter: "activity",
+    Whisper: "recognize",
+    CtcAligner: "force",
+}
+_OPTIONS = {"checkpoint", "spell_numbers", "limits", "detects_speech"}
+"""Release 2 had no others, so a model that sets another one has no result there."""
+
+
+class _Row(Record, frozen=True, kw_only=True):
+    """One type held the results of all models."""
+
+    key: str = ""
+    snr_db: float = 0.0
+    fingerprint: bytes = b""
+    speech_share: float = 0.0
+    heard: str = ""
+    language: str = ""
+    confidence: float = 0.0
+    no_speech: float = 0.0
+    gap: float = 0.0
+    audio: str = ""
+    speech: tuple[tuple[int, int], ...] | None = None
+    phrases: tuple[tuple[int, int], ...] = ()
+
+    @property
+    def weight(self) -> int:
+        return 1 + len(self.fingerprint) // 1000
+
+
+class Release2Results:
+    """Each folder is read when a result is first missed."""
+
+    def __init__(self, output: Output) -> None:
+        self._output = output
+        self._tables: dict[str, Table[_Row]] = {}
+
+    def get(self, model: Model[Any], model_input: ModelInput) -> Any:
+        """The result in today's type, or None."""
+        table = self._table("fingerprints" if isinstance(model, Fingerprinter) else "answers")
+        if not (table and _existed(model, model_input)):
+            return None
+        row = table.last(_key(model, model_input))
+        return _result(model, row) if row else None
+
+    def _table(self, folder: str) -> Table[_Row]:
+        if folder not in self._tables:
+            table = self._tables[folder] = Table(_Row)
+            for row in read_rows(self._output.private(folder), _Row):
+                table.add(row.key, row)
+        return self._tables[folder]
+
+
+def _existed(model: Model[Any], model_input: ModelInput) -> bool:
+    """Whether release 2 could make the same request."""
+    if type(model) not in _KINDS or model.revision != 1 or model_input.segmentation:
+        return False
+    return changed_fields(model).keys() <= _OPTIONS
+
+
+def _key(model: Model[Any], model_input: ModelInput) -> str:
+    checkpoint = model.checkpoint
+    phrases = None
+    if isinstance(model, VoiceActivity):
+        checkpoint = "silero"
+    if isinstance(model, PhraseDetector):
+        checkpoint = "silero" if model.detects_speech else ""
+        phrases = changed_fields(model.limits)
+    spell_numbers = isinstance(model, Whisper) and model.spell_numbers
+    read_options = changed_fields(model_input.read_options)
+    audio = (2, _KINDS[type(model)], model_input.content_id, read_options, model_input.span_ms)
+    options = (checkpoint, model_input.language, spell_numbers, model_input.text, phrases)
+    return hashlib.sha256(repr((audio, options)).encode()).hexdigest()[:32]
+
+
+def _result(model: Model[Any], row: _Row) -> Record:
+    match model:
+        case SnrMeter():
+            return Snr(snr_db=row.snr_db)
+        case Fingerprinter():
+            return StoredFingerprint(data=row.fingerprint)
+        case VoiceActivity():
+            return Segmentation(speech=row.speech)
+        case PhraseDetector():
+            return Segmentation(speech=row.speech, phrases=row.phrases, audio_sha256=row.audio)
+        case SpeechShareMeter():
+            return SpeechShare(speech_share=row.speech_share)
+        case CtcAligner():
+            return ForcedAlignment(text=row.heard, gap=row.gap)
+    return Transcript(
+        text=row.heard, language=row.language, confidence=row.confidence, no_speech=row.no_speech
+    )
