@@ -14,6 +14,10 @@ from audionorm.core.slices import Slice
 IN_MEMORY_BYTES = 2**25
 COPY_BYTES = 2**20
 FAULT_SUFFIX = ".fault"
+"""Beside the copy of a member that could not be fetched, this file says why."""
+
+_ZIP_HEADER = struct.Struct("<26xHH")
+"""The header of a zip's member ends with the lengths of its name and its extra field."""
 
 
 class Zipped(Struct, frozen=True, array_like=True, gc=False):
@@ -73,12 +77,16 @@ def open_zipped(file: BinaryIO, offset: int, size: int, zipped: Zipped) -> Binar
     import zipfile
 
     file.seek(offset)
-    header = file.read(30)
-    if len(header) < 30 or not header.startswith(b"PK\3\4"):
+    header = file.read(_ZIP_HEADER.size)
+    if len(header) < _ZIP_HEADER.size or not header.startswith(b"PK\3\4"):
         raise zipfile.BadZipFile("its header is damaged")
-    start, info = offset + 30 + sum(struct.unpack("<HH", header[26:])), zipfile.ZipInfo("")
-    info.compress_type, info.compress_size = zipped.method, zipped.packed_size
-    info.file_size, info.CRC = size, zipped.crc
+    name_bytes, extra_bytes = _ZIP_HEADER.unpack(header)
+    start = offset + _ZIP_HEADER.size + name_bytes + extra_bytes
+    info = zipfile.ZipInfo("")
+    info.compress_type = zipped.method
+    info.compress_size = zipped.packed_size
+    info.file_size = size
+    info.CRC = zipped.crc
     packed = cast(BinaryIO, Slice(file, start, start + zipped.packed_size))
     return cast(BinaryIO, zipfile.ZipExtFile(packed, "r", info))
 

@@ -1,4 +1,4 @@
-"""Start the workers of a command, and have them decode."""
+"""Have workers decode input files, or read the subtitles inside them."""
 
 import subprocess
 import sys
@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache, partial
 from typing import Any
 
-from audionorm.audio import find_ffmpeg
+from audionorm import audio
 from audionorm.core.config.schema import Config
-from audionorm.core.errors import broken_install, load
+from audionorm.core.errors import broken_install
 from audionorm.core.progress import Meter
 from audionorm.core.records import AudioRef, Failure, SubtitleTracks
 from audionorm.inputs.fetch import T, map_files
@@ -26,7 +26,7 @@ def decode_all(
     **options: Any,
 ) -> Iterator[list[tuple[T, R | Failure]]]:
     """Map `function_for(decoder)` over items. The ffmpeg program takes those that crash a library."""
-    fallback = function_for("ffmpeg") if decoder != "ffmpeg" and find_ffmpeg() else None
+    fallback = function_for("ffmpeg") if decoder != "ffmpeg" and audio.find_ffmpeg() else None
     function = function_for(decoder)
     for batch in map_files(fs, executor, function, items, meter, fallback=fallback, **options):
         for _, result in batch:
@@ -39,23 +39,15 @@ def read_subtitle_tracks(
     fs: InputFileSystem, config: Config, videos: Sequence[AudioRef]
 ) -> dict[str, SubtitleTracks]:
     """The subtitles inside some videos, by name. Workers read them, since a file can crash a library."""
-    with make_executor(
-        config.workers, config.timeout_seconds, [RANGE_BYTES] * len(videos)
-    ) as executor:
-        batches = map_files(
-            fs, executor, partial(_read_tracks, track=config.track), videos, Meter(0, None)
-        )
-        return {
-            file.name: found
-            for batch in batches
-            for file, found in batch
-            if isinstance(found, SubtitleTracks) and found.tracks
-        }
-
-
-def _read_tracks(file: AudioRef, track: int | str) -> SubtitleTracks:
-    read: Callable[..., SubtitleTracks] = load("audionorm.audio.decoders.pyav:read_subtitle_tracks")
-    return read(file, track)
+    read = partial(audio.read_subtitle_tracks, track=config.track)
+    sizes = [RANGE_BYTES] * len(videos)
+    tracks_by_name = {}
+    with make_executor(config.workers, config.timeout_seconds, sizes) as executor:
+        for batch in map_files(fs, executor, read, videos, Meter(0, None)):
+            for video, result in batch:
+                if isinstance(result, SubtitleTracks) and result.tracks:
+                    tracks_by_name[video.name] = result
+    return tracks_by_name
 
 
 @cache

@@ -8,9 +8,9 @@ import shutil
 import threading
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import ExitStack, closing, suppress
+from contextlib import closing, suppress
 from functools import partial
-from typing import TYPE_CHECKING, Any, BinaryIO, Protocol, Self, TypeVar, cast
+from typing import TYPE_CHECKING, Any, BinaryIO, Protocol, Self, TypeVar
 
 from msgspec.structs import replace
 
@@ -25,11 +25,12 @@ from audionorm.inputs.file_system import InputFileSystem
 from audionorm.workers import Executor, OnProgress, R
 
 if TYPE_CHECKING:
-    from audionorm.inputs.archives.members import Cursor
+    from audionorm.inputs.archives.reading import Cursor
 
 ROUND_BYTES = 2**26
 """For each worker. The first rounds are smaller, so that decoding starts soon."""
 
+_FIRST_ROUND_DIVISOR = 32
 _ROUND_ITEMS = 2000
 
 
@@ -45,15 +46,10 @@ class HasFiles(Protocol):
 
 
 T = TypeVar("T", bound=HasFiles)
-Round = dict[Stored, AudioRef]
 
-
-def _wanted(item: HasFiles) -> Round:
-    return {
-        file.stored: file
-        for file in item.files
-        if file.stored and file.stored.offset is None and not file.fault
-    }
+_Files = dict[Stored, AudioRef]
+_Pass = tuple[str, int]
+"""An archive or a URL, and the position of an input. Each role of a pair has its own pass."""
 
 
 def map_files(
@@ -68,114 +64,92 @@ def map_files(
     if not fs.tree.must_fetch:
         yield from executor.map(function, items, on_progress, **options)
         return
-    later: dict[type[T], Table[T]] = {}
+    postponed: dict[type[T], Table[T]] = {}
 
-    def within_reach() -> Iterator[T]:
+    def local_items() -> Iterator[T]:
         for item in items:
-            if first := next(iter(_wanted(item)), None):
-                later.setdefault(type(item), Table(type(item))).add(first.order, item)
+            if first := next(iter(_files_to_fetch(item)), None):
+                postponed.setdefault(type(item), Table(type(item))).add(first.order, item)
             else:
                 yield item
 
-    yield from executor.map(function, within_reach(), on_progress, **options)
-    for waiting in later.values():
+    yield from executor.map(function, local_items(), on_progress, **options)
+    for waiting in postponed.values():
         with closing(_Fetcher(fs)) as fetcher:
+            on_copies = partial(_call_on_copies, fetcher.folder, function)
+            round_options = dict(options)
             if fallback := options.get("fallback"):
-                options["fallback"] = partial(_with_copies, fetcher.folder, fallback)
-            for ready in fetcher.ahead(_rounds(waiting, executor.workers)):
-                options["total_size"] = sum(item.size for item in ready) * ("total_size" in options)
-                function_here = partial(_with_copies, fetcher.folder, function)
-                yield from executor.map(function_here, ready, on_progress, **options)
+                round_options["fallback"] = partial(_call_on_copies, fetcher.folder, fallback)
+            for ready in fetcher.fetch_ahead(_rounds(waiting, executor.workers)):
+                if "total_size" in options:
+                    round_options["total_size"] = sum(item.size for item in ready)
+                yield from executor.map(on_copies, ready, on_progress, **round_options)
 
 
-def _with_copies(folder: str, function: Callable[..., R], item: HasFiles, **arguments: Any) -> R:
+def _files_to_fetch(item: HasFiles) -> _Files:
+    return {
+        file.stored: file
+        for file in item.files
+        if file.stored and file.stored.offset is None and not file.fault
+    }
+
+
+def _call_on_copies(folder: str, function: Callable[..., R], item: HasFiles, **arguments: Any) -> R:
     """Runs in a worker: call `function` with an item whose files point to their copies."""
-    files = []
+    copies = []
     for file in item.files:
         if file.stored and file.stored.offset is None:
             file = replace(file, stored=replace(file.stored, copy=file.stored.copy_in(folder)))
-        files.append(file)
-    return function(item.with_files(tuple(files)), **arguments)
+        copies.append(file)
+    return function(item.with_files(tuple(copies)), **arguments)
 
 
 def _rounds(items: Iterable[T], workers: int) -> Iterator[list[T]]:
-    ready, size, most = [], 0, ROUND_BYTES * workers // 32
+    """Divide items into rounds, each twice as large as the one before, up to a limit."""
+    max_bytes = ROUND_BYTES * workers
+    target_bytes = max_bytes // _FIRST_ROUND_DIVISOR
+    batch: list[T] = []
+    batch_bytes = 0
     for item in items:
-        ready.append(item)
-        size += sum(file.size for file in _wanted(item).values())
-        if (size >= most and len(ready) >= workers) or len(ready) == _ROUND_ITEMS:
-            yield ready
-            ready, size, most = [], 0, min(2 * most, ROUND_BYTES * workers)
-    if ready:
-        yield ready
+        batch.append(item)
+        batch_bytes += sum(file.size for file in _files_to_fetch(item).values())
+        if (batch_bytes >= target_bytes and len(batch) >= workers) or len(batch) == _ROUND_ITEMS:
+            yield batch
+            batch = []
+            batch_bytes = 0
+            target_bytes = min(2 * target_bytes, max_bytes)
+    if batch:
+        yield batch
 
 
 class _Fetcher:
     """Holds the copies of two rounds at most, and its place in each archive that they are from."""
 
     def __init__(self, fs: InputFileSystem) -> None:
-        self._tree, self._stopped = fs.tree, threading.Event()
         self.folder = os.path.join(fs.scratch(), files.unique())
         os.makedirs(self.folder)
-        self._held: Round = {}
-        self._cursors: dict[tuple[str, int], Cursor] = {}
+        self._tree = fs.tree
+        self._stopped = threading.Event()
+        self._copies: _Files = {}
+        self._cursors: dict[_Pass, Cursor] = {}
 
-    def ahead(self, rounds: Iterator[list[T]]) -> Iterator[list[T]]:
+    def fetch_ahead(self, rounds: Iterator[list[T]]) -> Iterator[list[T]]:
         """Each round, once its files are there. The next is fetched meanwhile."""
         from concurrent.futures import ThreadPoolExecutor
 
-        with ExitStack() as stack:
-            thread = ThreadPoolExecutor(1)
-            stack.callback(thread.shutdown, wait=False)
-            coming = thread.submit(self._fetch, following := next(rounds, []))
-            while ready := following:
-                self._keep_only(coming.result())
-                coming = thread.submit(self._fetch, following := next(rounds, []))
+        thread = ThreadPoolExecutor(1)
+        try:
+            upcoming = next(rounds, [])
+            fetching = thread.submit(self._fetch_round, upcoming)
+            while upcoming:
+                ready = upcoming
+                self._keep_only(fetching.result())
+                upcoming = next(rounds, [])
+                fetching = thread.submit(self._fetch_round, upcoming)
                 yield ready
-            coming.result()
-
-    def _keep_only(self, wanted: Round) -> None:
-        for stored in self._held.keys() - wanted.keys():
-            files.remove(stored.copy_in(self.folder))
-        self._held = wanted
-
-    def _fetch(self, items: Sequence[HasFiles]) -> Round:
-        wanted = {stored: file for item in items for stored, file in _wanted(item).items()}
-        groups = defaultdict[tuple[str, int], Round](dict)  # Each role has its own pass.
-        for stored in sorted(wanted.keys() - self._held.keys(), key=lambda at: at.steps):
-            groups[stored.file, wanted[stored].input][stored] = wanted[stored]
-        for key in self._cursors.keys() - groups.keys() if groups or not items else ():
-            self._cursors.pop(key).close()
-        list(in_order(self._fetch_group, groups.items(), remote.CONNECTIONS))
-        return wanted
-
-    def _fetch_group(self, group: tuple[tuple[str, int], Round]) -> None:
-        from audionorm.inputs.archives.entry import ArchiveError, unpacking
-        from audionorm.inputs.archives.members import Cursor
-
-        key, wanted = group
-        for stored, file in wanted.items():
-            if not stored.steps:
-                self._copy(cast(BinaryIO, remote.RemoteFile(stored.file, file.size)), stored)
-                continue
-            if key in self._cursors and self._cursors[key].steps >= stored.steps:
-                self._cursors.pop(key).close()
-            if key not in self._cursors:
-                outer = self._tree.open_outer(stored.file)
-                self._cursors[key] = Cursor(outer, stored.file, self._tree.encoding)
-            try:
-                with unpacking():
-                    self._copy(self._cursors[key].open(stored.steps, file.path), stored)
-            except ArchiveError as fault:
-                with open(stored.copy_in(self.folder) + FAULT_SUFFIX, "wb") as note:
-                    note.write(str(fault).encode(errors="replace"))
-
-    def _copy(self, stream: BinaryIO, stored: Stored) -> None:
-        with open(stored.copy_in(self.folder), "wb") as copy:
-            while block := stream.read(COPY_BYTES):
-                if self._stopped.is_set():
-                    raise RunError("The run was stopped.")
-                copy.write(block)
+            fetching.result()
+        finally:
+            thread.shutdown(wait=False)
 
     def close(self) -> None:
         self._stopped.set()
@@ -183,3 +157,59 @@ class _Fetcher:
             with suppress(OSError):
                 cursor.close()
         shutil.rmtree(self.folder, ignore_errors=True)
+
+    def _keep_only(self, needed: _Files) -> None:
+        for stored in self._copies.keys() - needed.keys():
+            files.remove(stored.copy_in(self.folder))
+        self._copies = needed
+
+    def _fetch_round(self, items: Sequence[HasFiles]) -> _Files:
+        needed: _Files = {}
+        for item in items:
+            needed |= _files_to_fetch(item)
+        passes = defaultdict[_Pass, _Files](dict)
+        for stored in sorted(needed.keys() - self._copies.keys(), key=lambda stored: stored.steps):
+            file = needed[stored]
+            passes[stored.file, file.input][stored] = file
+        if passes or not items:  # A round with no new file says nothing of which passes are over.
+            for finished in self._cursors.keys() - passes.keys():
+                self._cursors.pop(finished).close()
+        list(in_order(lambda key: self._fetch_pass(key, passes[key]), passes, remote.CONNECTIONS))
+        return needed
+
+    def _fetch_pass(self, key: _Pass, needed: _Files) -> None:
+        for stored, file in needed.items():
+            if stored.steps:
+                self._fetch_member(self._cursor_before(key, stored), stored, file.path)
+            else:
+                with remote.open_file(stored.file, file.size) as stream:
+                    self._copy(stream, stored)
+
+    def _cursor_before(self, key: _Pass, member: Stored) -> "Cursor":
+        """The cursor of a pass. One that is past the member starts again."""
+        from audionorm.inputs.archives.reading import Cursor
+
+        if key in self._cursors and self._cursors[key].steps >= member.steps:
+            self._cursors.pop(key).close()
+        if key not in self._cursors:
+            archive = self._tree.open_archive(member.file)
+            self._cursors[key] = Cursor(archive, member.file, self._tree.encoding)
+        return self._cursors[key]
+
+    def _fetch_member(self, cursor: "Cursor", member: Stored, path: str) -> None:
+        """Copy a member, or leave a note of its fault for the worker that opens it."""
+        from audionorm.inputs.archives.entry import ArchiveError, unpacking
+
+        try:
+            with unpacking():
+                self._copy(cursor.open(member.steps, path), member)
+        except ArchiveError as fault:
+            with open(member.copy_in(self.folder) + FAULT_SUFFIX, "wb") as note:
+                note.write(str(fault).encode(errors="replace"))
+
+    def _copy(self, stream: BinaryIO, stored: Stored) -> None:
+        with open(stored.copy_in(self.folder), "wb") as copy:
+            while block := stream.read(COPY_BYTES):
+                if self._stopped.is_set():
+                    raise RunError("The run was stopped.")
+                copy.write(block)

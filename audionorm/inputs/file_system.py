@@ -108,7 +108,7 @@ class InputFileSystem:
         if stored is None:
             return text_files.open_local(path)
         try:
-            return self.tree.open(stored)
+            return self.tree.open_text(stored)
         except DecodeError as fault:
             raise ConfigError(f"Cannot read {path}: {fault.message}.") from None
 

@@ -22,12 +22,16 @@ from audionorm.store import EXPORT_RECORD, PRIVATE, ExportRecord
 
 def glob_test(globs: Iterable[str]) -> Callable[[str], bool]:
     """Whether a relative path, or a folder above it, matches. `*` also crosses folders."""
-    forms = set()
+    variants = set()
     for glob in map(match_key, globs):
         glob = glob.removeprefix("./").rstrip("/")
-        for form in (glob, glob.replace("**/", "")):
-            forms |= {form, f"{form}/*", *([] if "/" in form else [f"*/{form}", f"*/{form}/*"])}
-    pattern = re.compile("|".join(map(fnmatch.translate, forms)) or "(?!)")
+        for variant in (glob, glob.replace("**/", "")):
+            variants |= {variant, f"{variant}/*"}
+            if "/" not in variant:  # A bare name matches at any depth.
+                variants |= {f"*/{variant}", f"*/{variant}/*"}
+    if not variants:
+        return lambda _: False
+    pattern = re.compile("|".join(map(fnmatch.translate, variants)))
     return lambda relative: pattern.match(match_key(relative)) is not None
 
 
@@ -62,34 +66,36 @@ def search_input(
     is_excluded: Callable[[str], bool] = lambda _: False,
 ) -> Iterator[tuple[AudioRef, bool]]:
     """`search`, with the members of the archives that the setting `archives` opens."""
-    packed, has_loose_audio = [], False
-    for file, audio in search(fs, root, output):
-        if not audio and input_paths.is_archive(file.name) and not is_excluded(file.name):
-            packed.append(file)
-        else:
-            has_loose_audio |= audio and not is_excluded(file.name)
-            yield file, audio
+    unopened = []
+    has_loose_audio = False
+    for file, file_is_audio in search(fs, root, output):
+        if not file_is_audio and input_paths.is_archive(file.name) and not is_excluded(file.name):
+            unopened.append(file)
+            continue
+        if file_is_audio and not is_excluded(file.name):
+            has_loose_audio = True
+        yield file, file_is_audio
     if not archives or (archives == "auto" and has_loose_audio):
-        yield from ((file, False) for file in packed)
+        yield from ((archive, False) for archive in unopened)
         return
-    fs.tree.list_archives(packed)
-    for archive in packed:
-        is_bare = archive.path == root and not input_paths.is_parquet(root)
-        prefix, is_empty = "" if is_bare else f"{archive.name}/", True
-        for file, audio in fs.tree.walk(archive.path):
-            is_empty = False
-            yield replace(file, name=prefix + file.name if file.name else archive.name), audio
-        if is_empty:
-            yield archive, False
+    fs.tree.list_archives(unopened)
+    for archive in unopened:
+        # The members of an input that is one tar or zip are named as if it were their folder.
+        is_the_input = archive.path == root and not input_paths.is_parquet(root)
+        yield from _members(fs, archive, "" if is_the_input else f"{archive.name}/")
 
 
-def _names_in(folder: str) -> Table[str]:
-    """In order. Common Voice has millions in one folder."""
-    names = Table(str)
-    with os.scandir(folder) as entries:
-        for entry in entries:
-            names.add(entry.name, entry.name)
-    return names
+def _members(
+    fs: InputFileSystem, archive: AudioRef, prefix: str
+) -> Iterator[tuple[AudioRef, bool]]:
+    """Each member and whether it is audio, or the archive itself if it is empty."""
+    is_empty = True
+    for member, member_is_audio in fs.tree.walk(archive.path):
+        is_empty = False
+        name = prefix + member.name if member.name else archive.name
+        yield replace(member, name=name), member_is_audio
+    if is_empty:
+        yield archive, False
 
 
 def search(
@@ -101,44 +107,59 @@ def search(
     audionorm are passed over, and so are links into `output` and the files that an export wrote.
     An export that is itself the root is read, unless it was made from `output`.
     """
-    if not os.path.isdir(root):
-        file, mode = fs.stat(root, os.path.basename(root))
-        if stat.S_ISDIR(mode):
-            yield from fs.tree.walk(root)
-        else:
-            yield file, is_audio(file, mode)
+    if os.path.isdir(root):
+        yield from _search_disk(fs, root, output)
         return
-    real, linked, seen = [("", root)], deque[tuple[str, str]](), Table(bool)
-    exported = Table(str)
+    file, mode = fs.stat(root, os.path.basename(root))
+    if stat.S_ISDIR(mode):
+        yield from fs.tree.walk(root)
+    else:
+        yield file, is_audio(file, mode)
+
+
+def _search_disk(
+    fs: InputFileSystem, root: str, output: str | None
+) -> Iterator[tuple[AudioRef, bool]]:
+    real_folders = [("", root)]
+    linked_folders = deque[tuple[str, str]]()
+    visited = Table(bool)
+    exported_versions = Table(str)
     real_output = output and os.path.realpath(output)
-    while real or linked:
-        prefix, folder = real.pop() if real else linked.popleft()
+    while real_folders or linked_folders:
+        prefix, folder = real_folders.pop() if real_folders else linked_folders.popleft()
         try:
-            identity, names = os.path.realpath(folder), _names_in(folder)
-        except OSError:
+            real_path = os.path.realpath(folder)
+            names = _sorted_names(folder)
+        except OSError:  # It counts as audio, so that it fails as such.
             yield AudioRef(name=prefix.rstrip("/") or ".", path=folder), True
             continue
-        if (
-            identity in seen
-            or PRIVATE in names
-            or (real_output and is_above(real_output, identity))
-        ):
+        is_output = PRIVATE in names or (real_output and is_above(real_output, real_path))
+        if is_output or real_path in visited:
             continue
-        seen.add(identity, True)
+        visited.add(real_path, True)
         if EXPORT_RECORD in names:
             record = ExportRecord(folder)
             if prefix or (output and record.is_from(output)):
-                for _, name, state in record:
-                    exported.add(prefix + name, state)
+                for _, name, version in record:
+                    exported_versions.add(prefix + name, version)
         for name in names:
+            if name.startswith(EXPORT_RECORD):
+                continue
             file, mode = fs.stat(f"{folder}{os.sep}{name}", prefix + name)
-            if name.startswith(EXPORT_RECORD) or (
-                exported and file.version in exported.get(file.name)
-            ):
+            if exported_versions and file.version in exported_versions.get(file.name):
                 continue
             if not stat.S_ISDIR(mode):
                 yield file, is_audio(file, mode)
             elif not os.path.islink(file.path):
-                real.append((f"{file.name}/", file.path))
-            elif not is_above(os.path.realpath(file.path), identity):
-                linked.append((f"{file.name}/", file.path))
+                real_folders.append((f"{file.name}/", file.path))
+            elif not is_above(os.path.realpath(file.path), real_path):
+                linked_folders.append((f"{file.name}/", file.path))
+
+
+def _sorted_names(folder: str) -> Table[str]:
+    """A table, since Common Voice has millions of files in one folder."""
+    names = Table(str)
+    with os.scandir(folder) as entries:
+        for entry in entries:
+            names.add(entry.name, entry.name)
+    return names

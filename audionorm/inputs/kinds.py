@@ -3,11 +3,11 @@
 from audionorm.core.ids import split_extension
 
 _NEVER_AUDIO = frozenset({".txt", ".lab", ".json", ".jpg", ".png", ".srt", ".textgrid", ".pt"})
-_NEVER_TEXT = frozenset({
-    ".jpg", ".jpeg", ".png", ".gif", ".webp", ".pdf", ".pt", ".pth", ".ckpt", ".safetensors", ".npy",
-    ".npz", ".pkl", ".h5", ".hdf5", ".mat", ".ark", ".bin", ".raw", ".pcm", ".mid", ".midi", ".arrow",
-    ".7z", ".rar", ".zst",
-})  # fmt: skip
+_IMAGES = (".jpg", ".jpeg", ".png", ".gif", ".webp", ".pdf")
+_MODELS = (".pt", ".pth", ".ckpt", ".safetensors")
+_ARRAYS = (".npy", ".npz", ".pkl", ".h5", ".hdf5", ".mat", ".ark", ".arrow")
+_OTHER_BINARIES = (".bin", ".raw", ".pcm", ".mid", ".midi", ".7z", ".rar", ".zst")
+_NEVER_TEXT = frozenset({*_IMAGES, *_MODELS, *_ARRAYS, *_OTHER_BINARIES})
 
 
 def is_resource_fork(name: str) -> bool:

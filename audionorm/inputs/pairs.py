@@ -14,30 +14,6 @@ _LIKELY_KEYS = (r"([^/]+)$", r"_([^_/]+)$")
 """The stem, and the last field of the stem."""
 
 
-def _grouped(
-    files: Iterable[AudioRef], key: str | None, globs: Sequence[str] = ()
-) -> Table[AudioRef]:
-    pattern, groups = re.compile(key) if key else None, Table(AudioRef)
-    for file in files:
-        relative = file.name.partition("/")[2]
-        base = split_extension(relative)[0]
-        if pattern and (match := pattern.search(base) or pattern.search(relative)):
-            base = "/".join(part or "" for part in match.groups()) or match[0]
-        elif globs and globs[file.input]:
-            base = wildcards_of(globs[file.input], relative) or ""
-            base = split_extension(base)[0] if globs[file.input].endswith("*") else base
-        groups.add(match_key(base), file)
-    return groups
-
-
-def _role(file: AudioRef) -> str:
-    return file.name.partition("/")[0]
-
-
-def _any_whole(groups: Table[AudioRef], roles: Sequence[str]) -> bool:
-    return any(sorted(map(_role, members)) == sorted(roles) for _, members in groups.groups())
-
-
 def pair_up(
     files: Iterable[AudioRef], roles: Sequence[str], key: str | None, globs: Sequence[str] = ()
 ) -> Iterator[tuple[tuple[AudioRef, ...], Finding | None]]:
@@ -45,11 +21,11 @@ def pair_up(
 
     A file's name starts with its role. `globs` has the pattern of each input, or "".
     """
-    groups, fix = _grouped(files, key, globs), "Add its partner, or remove it."
-    if not _any_whole(groups, roles):
-        fix = "No names match at all: set pair_key to a regular expression for the part that they share."
-        if guess := next((k for k in _LIKELY_KEYS if _any_whole(_grouped(files, k), roles)), None):
-            fix = f"No names match at all, but they do with pair_key: '{guess}'."
+    groups = _group_by_key(files, key, globs)
+    if _has_complete_set(groups, roles):
+        fix_for_absent = "Add its partner, or remove it."
+    else:
+        fix_for_absent = _fix_for_no_match(files, roles)
     for name, unordered in groups.groups():
         members = sorted(unordered, key=lambda file: roles.index(_role(file)))
         present = list(map(_role, members))
@@ -58,8 +34,49 @@ def pair_up(
             continue
         absent = some([f"{role}/{name}" for role in roles if role not in present])
         for file in members:
-            message, remedy = f"{file.name} has no partner {absent}.", fix
-            if not absent:
+            if absent:
+                message = f"{file.name} has no partner {absent}."
+                fix = fix_for_absent
+            else:
                 message = f"{some([member.name for member in members])} all have the key {name!r}."
-                remedy = "Remove one, or set pair_key."
-            yield (file,), warning("pair_mismatch", file.path, message, remedy)
+                fix = "Remove one, or set pair_key."
+            yield (file,), warning("pair_mismatch", file.path, message, fix)
+
+
+def _group_by_key(
+    files: Iterable[AudioRef], key: str | None, globs: Sequence[str] = ()
+) -> Table[AudioRef]:
+    pattern = re.compile(key) if key else None
+    groups = Table(AudioRef)
+    for file in files:
+        glob = globs[file.input] if globs else ""
+        groups.add(match_key(_key_of(file.name.partition("/")[2], pattern, glob)), file)
+    return groups
+
+
+def _key_of(name: str, pattern: re.Pattern[str] | None, glob: str) -> str:
+    """What partners share: the match of `pair_key`, their glob's wildcards, or else their names."""
+    base = split_extension(name)[0]
+    if pattern and (match := pattern.search(base) or pattern.search(name)):
+        return "/".join(match.groups("")) or match[0]
+    if not glob:
+        return base
+    wildcards = wildcards_of(glob, name) or ""
+    return split_extension(wildcards)[0] if glob.endswith("*") else wildcards
+
+
+def _role(file: AudioRef) -> str:
+    return file.name.partition("/")[0]
+
+
+def _has_complete_set(groups: Table[AudioRef], roles: Sequence[str]) -> bool:
+    return any(sorted(map(_role, members)) == sorted(roles) for _, members in groups.groups())
+
+
+def _fix_for_no_match(files: Iterable[AudioRef], roles: Sequence[str]) -> str:
+    for key in _LIKELY_KEYS:
+        if _has_complete_set(_group_by_key(files, key), roles):
+            return f"No names match at all, but they do with pair_key: '{key}'."
+    return (
+        "No names match at all: set pair_key to a regular expression for the part that they share."
+    )

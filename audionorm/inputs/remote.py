@@ -1,10 +1,9 @@
 """Files at URLs, through fsspec. Every fault on the way is a RunError, so no source is blamed."""
 
-import io
 import os
 import time
 from collections.abc import Callable
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, BinaryIO, NamedTuple, TypeVar, cast
 
 from audionorm.core.errors import ConfigError, RunError
 from audionorm.core.extras import install_advice, require_extra
@@ -22,7 +21,7 @@ class DeniedError(RunError):
     """The credentials are absent or wrong, or do not allow this."""
 
 
-class Listed(NamedTuple):
+class RemoteEntry(NamedTuple):
     """An entry of a remote folder. A folder has no `version`. Keys with `//` lie in one with no name."""
 
     name: str
@@ -31,6 +30,7 @@ class Listed(NamedTuple):
 
 
 def slashed(url: str) -> str:
+    """A URL as its storage knows it. Our paths have backslashes on Windows."""
     return url.replace(os.sep, "/")
 
 
@@ -69,23 +69,25 @@ def _attempt(url: str, action: Callable[[], R]) -> R:
             time.sleep(pause)
 
 
-def _listed(info: dict[str, Any]) -> Listed:
-    name, size = info["name"].rstrip("/").rpartition("/")[2], info.get("size") or 0
+def _entry(info: dict[str, Any]) -> RemoteEntry:
+    name = info["name"].rstrip("/").rpartition("/")[2]
+    size = info.get("size") or 0
     if info["type"] == "directory":
-        return Listed(name, 0, None)
+        return RemoteEntry(name, 0, None)
     stamp = next((info[key] for key in _VERSION_KEYS if key in info), "")
-    return Listed(name, size, f"{size}:{hash64(str(stamp)):x}")
+    return RemoteEntry(name, size, f"{size}:{hash64(str(stamp)):x}")
 
 
-def look_at(url: str) -> Listed | None:
+def look_at(url: str) -> RemoteEntry | None:
+    """The file or folder at a URL, if there is one."""
     system, path = _file_system(url)
     try:
-        return _listed(_attempt(url, lambda: system.info(path)))
+        return _entry(_attempt(url, lambda: system.info(path)))
     except FileNotFoundError:
         return None
 
 
-def entries_of(url: str) -> list[Listed] | None:
+def entries_of(url: str) -> list[RemoteEntry] | None:
     """What a folder holds, or None if it is no folder."""
     system, path = _file_system(url)
     try:
@@ -93,57 +95,46 @@ def entries_of(url: str) -> list[Listed] | None:
     except FileNotFoundError:
         return None
     # A file lists itself, and so does the empty object by which a console marks a folder.
-    entries = [_listed(info) for info in infos if info["name"].rstrip("/") != path.rstrip("/")]
+    entries = [_entry(info) for info in infos if info["name"].rstrip("/") != path.rstrip("/")]
     if any(info["name"] == f"{path}/" and info["type"] == "directory" for info in infos):
-        entries.append(Listed("", 0, None))
+        entries.append(RemoteEntry("", 0, None))
     is_file = not entries and any(info["name"] == path for info in infos)
-    return None if is_file else sorted(entries, key=lambda each: each.name)
+    return None if is_file else sorted(entries, key=lambda entry: entry.name)
 
 
-class RemoteFile(io.RawIOBase):
-    """A remote file that can seek. It asks for a range at a time, so a retry repeats little."""
+def open_file(url: str, size: int) -> BinaryIO:
+    """A remote file that can seek. It is read a range at a time, so a retry repeats little."""
+    ranges = _CheckedRanges(url, size)
+    from fsspec.spec import AbstractBufferedFile
+
+    # A small file is asked for whole, since some servers give no ranges.
+    cache_type = "all" if 0 < size <= _BLOCK_BYTES else "readahead"
+    file = AbstractBufferedFile(
+        ranges, ranges.path, block_size=_BLOCK_BYTES, cache_type=cache_type, size=size
+    )
+    return cast(BinaryIO, file)
+
+
+class _CheckedRanges:
+    """The part of a file system that fsspec's file reads through, with our retries and errors."""
 
     def __init__(self, url: str, size: int) -> None:
-        self._url, self._size, self._at = url, size, 0
-        self._system, self._path = _file_system(url)
-        self._start, self._block = 0, b""
+        self._url = url
+        self._size = size
+        self._system, self.path = _file_system(url)
 
-    def readable(self) -> bool:
-        return True
-
-    def seekable(self) -> bool:
-        return True
-
-    def seek(self, offset: int, whence: int = 0) -> int:
-        if (position := offset + (0, self._at, self._size)[whence]) < 0:
-            raise OSError("it is too short")
-        self._at = position
-        return position
-
-    def tell(self) -> int:
-        return self._at
-
-    def readinto(self, buffer: Any) -> int:
-        room, filled = memoryview(buffer).cast("B"), 0
-        while filled < len(room) and self._at < self._size:
-            if not 0 <= self._at - self._start < len(self._block):
-                self._download()
-            data = memoryview(self._block)[self._at - self._start :][: len(room) - filled]
-            room[filled : filled + len(data)] = data
-            filled, self._at = filled + len(data), self._at + len(data)
-        return filled
-
-    def _download(self) -> None:
-        start = self._at // _BLOCK_BYTES * _BLOCK_BYTES
-        end = min(self._size, start + _BLOCK_BYTES)
-        wanted = {} if end - start == self._size else {"start": start, "end": end}
+    def cat_file(self, path: str, start: int, end: int) -> bytes:
+        bounds = {} if end - start == self._size else {"start": start, "end": end}
         try:
-            block = _attempt(self._url, lambda: self._system.cat_file(self._path, **wanted))
+            data: bytes = _attempt(self._url, lambda: self._system.cat_file(path, **bounds))
         except FileNotFoundError:
-            block = b""
-        if len(block) != end - start:
+            data = b""
+        if len(data) != end - start:
             raise RunError(f"{self._url} changed while it was read. Run the same command again.")
-        self._start, self._block = start, block
+        return data
+
+
+RemoteFile = open_file
 
 
 def upload(path: str, url: str) -> None:

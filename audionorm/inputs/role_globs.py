@@ -15,7 +15,8 @@ _WILDCARDS = {"**/": "((?:[^/]*/)*)", "**": "(.*)", "*": "([^/]*)", "?": "([^/])
 
 def split_glob(path: str) -> tuple[str, str]:
     """The folder above the first wildcard, and the rest. A path that exists is no glob."""
-    folder, rest = path, list[str]()
+    folder = path
+    rest: list[str] = []
     while re.search(r"[*?]", folder) and not os.path.exists(folder):
         folder, name = os.path.split(folder)
         rest.insert(0, name)
@@ -35,6 +36,7 @@ def wildcards_of(pattern: str, name: str) -> str | None:
 
 
 def require_distinct(pairs: Mapping[str, str]) -> None:
+    """Refuse two roles with the same folder or glob."""
     seen: dict[tuple[str, str], str] = {}
     for role, path in pairs.items():
         folder, pattern = split_glob(path)

@@ -201,9 +201,11 @@ def test_a_compressed_tar_is_read_twice_in_bounded_space(raw, out, run, monkeypa
     members = [(f"{n * 7 % 60}.wav", wav(n)) for n in range(60)]
     (raw / "a.tar.gz").write_bytes(tar_of(members, "w:gz"))
     opened, held = [], []
-    open_outer, copy = InputTree.open_outer, fetch._Fetcher._copy
+    open_archive, copy = InputTree.open_archive, fetch._Fetcher._copy
     monkeypatch.setattr(fetch, "ROUND_BYTES", 50_000)
-    monkeypatch.setattr(InputTree, "open_outer", lambda *at: opened.append(at) or open_outer(*at))
+    monkeypatch.setattr(
+        InputTree, "open_archive", lambda *at: opened.append(at) or open_archive(*at)
+    )
     monkeypatch.setattr(
         fetch._Fetcher, "_copy", lambda *at: held.append(len(os.listdir(at[0].folder))) or copy(*at)
     )

@@ -10,11 +10,11 @@ from typing import BinaryIO, NamedTuple
 
 from audionorm.core.stored import Zipped
 
-LINK = "it is a link or a device, and those are not followed inside archives"
+LINK_FAULT = "it is a link or a device, and those are not followed inside archives"
 
 
 class Entry(NamedTuple):
-    """A member. `open` works until the next one is asked for. A folder has no entry."""
+    """A member. `open` works until the next one is asked for. A folder's entry has no name."""
 
     name: str
     size: int
@@ -24,17 +24,24 @@ class Entry(NamedTuple):
     """As in `Stored`, from the start of this archive."""
 
     fault: str | None = None
+    """Why it cannot be read."""
+
     is_audio: bool = False
     """Whether it is known to be, whatever its name."""
 
 
 class ArchiveError(Exception):
-    """An archive cannot be read on. If it `spoils`, the members so far cannot be trusted either."""
+    """An archive cannot be read any further."""
 
-    def __init__(self, message: str, *, spoils: bool = False, inside: str | None = None) -> None:
+    def __init__(
+        self, message: str, *, spoils_all: bool = False, cut_member: str | None = None
+    ) -> None:
         super().__init__(message)
-        self.spoils, self.inside = spoils, inside
-        """`inside` is the member in which it ends."""
+        self.spoils_all = spoils_all
+        """Whether the members so far cannot be trusted either."""
+
+        self.cut_member = cut_member
+        """The member in which the archive ends."""
 
 
 @contextmanager
@@ -47,7 +54,7 @@ def unpacking() -> Iterator[None]:
     except (OSError, zlib.error, lzma.LZMAError, zipfile.BadZipFile) as cause:
         if getattr(cause, "errno", None):
             raise
-        raise ArchiveError(f"it cannot be unpacked ({cause})", spoils=True) from None
+        raise ArchiveError(f"it cannot be unpacked ({cause})", spoils_all=True) from None
 
 
 def clean_name(name: str) -> str:

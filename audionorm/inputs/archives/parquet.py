@@ -2,6 +2,7 @@
 
 import io
 import json
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
@@ -18,7 +19,8 @@ from audionorm.core import limits
 from audionorm.inputs.archives.entry import ArchiveError, Entry, clean_name
 from audionorm.inputs.archives.names import OTHER_COLUMN, PARQUET_LIST, ROW_KEY
 
-_ROWS_AT_ONCE = 8
+_AUDIO_ROWS_AT_ONCE = 8
+_LABEL_ROWS_AT_ONCE = 1024
 
 
 @contextmanager
@@ -31,41 +33,51 @@ def _reading() -> Iterator[None]:
         raise ArchiveError(f"it is cut off, damaged or not parquet ({cause})") from None
 
 
-def parquet_entries(file: BinaryIO, _: str) -> Iterator[Entry]:
+def parquet_entries(file: BinaryIO) -> Iterator[Entry]:
+    """The audio of each row, the list of the labels, and a mark for each other column of audio."""
     with _reading():
         table = pyarrow.parquet.ParquetFile(file, buffer_size=2**20, pre_buffer=False)
-        features = _features(table.schema_arrow)
-        columns = [at.name for at in table.schema_arrow if _is_audio(at, features.get(at.name, {}))]
+        schema = table.schema_arrow
+        features = _features(schema)
+        columns = [field.name for field in schema if _is_audio(field, features.get(field.name, {}))]
         if not columns:
             return
-        audio = "audio" if "audio" in columns else columns[0]
-        if audio != "audio" and len(columns) > 1:
-            raise ArchiveError(
-                f"it has the audio columns {', '.join(columns)}, and its other columns could be "
-                "about any: save it again with the one that you want named `audio`"
-            )
-        groups = [table.metadata.row_group(at) for at in range(table.num_row_groups)]
-        if sum(at.total_byte_size for at in groups) > limits.most_unpacked(file.seek(0, 2)):
+        audio_column = _choose_column(columns)
+        groups = [table.metadata.row_group(index) for index in range(table.num_row_groups)]
+        unpacked_bytes = sum(group.total_byte_size for group in groups)
+        if unpacked_bytes > limits.most_unpacked(file.seek(0, os.SEEK_END)):
             raise ArchiveError(limits.TOO_MUCH_UNPACKED)
-    row = 0
-    for at, group in enumerate(groups):
-        cells = _Cells(table, at, audio)
+    row_number = 0
+    for group_index, group in enumerate(groups):
+        cells = _Cells(table, group_index, audio_column)
         for index in range(group.num_rows):  # A row's own size shows only when its audio is read.
-            size = group.total_byte_size // group.num_rows
-            yield Entry(str(row), size, partial(cells.open, index), is_audio=True)
-            row += 1
+            mean_size = group.total_byte_size // group.num_rows
+            yield Entry(str(row_number), mean_size, partial(cells.open, index), is_audio=True)
+            row_number += 1
     with _reading():
-        listed = b"".join(_rows(table, audio, features))
-    yield Entry(PARQUET_LIST, len(listed), partial(io.BytesIO, listed))
+        labels = b"".join(_label_lines(table, audio_column, features))
+    yield Entry(PARQUET_LIST, len(labels), partial(io.BytesIO, labels))
     for name in columns:
-        if name != audio:
+        if name != audio_column:
             yield Entry(clean_name(name) + OTHER_COLUMN, 0, io.BytesIO)
 
 
+def _choose_column(audio_columns: list[str]) -> str:
+    if "audio" in audio_columns:
+        return "audio"
+    if len(audio_columns) > 1:
+        raise ArchiveError(
+            f"it has the audio columns {', '.join(audio_columns)}, and its other columns could be "
+            "about any: save it again with the one that you want named `audio`"
+        )
+    return audio_columns[0]
+
+
 def _features(schema: Any) -> dict[str, Any]:
+    """What Hugging Face's library recorded about each column."""
     with suppress(TypeError, LookupError, ValueError, AttributeError):
         features = json.loads(schema.metadata[b"huggingface"])["info"]["features"]
-        return {name: each for name, each in features.items() if isinstance(each, dict)}
+        return {name: feature for name, feature in features.items() if isinstance(feature, dict)}
     return {}
 
 
@@ -86,13 +98,21 @@ def _is_label(kind: Any) -> bool:
     return not (types.is_nested(kind) or "binary" in str(kind))
 
 
-def _rows(table: Any, audio: str, features: dict[str, Any]) -> Iterator[bytes]:
-    labels = [at.name for at in table.schema_arrow if at.name != audio and _is_label(at.type)]
+def _label_lines(table: Any, audio_column: str, features: dict[str, Any]) -> Iterator[bytes]:
+    """A line of JSON for each row, with the names of classes in place of their numbers."""
+    columns = [
+        field.name
+        for field in table.schema_arrow
+        if field.name != audio_column and _is_label(field.type)
+    ]
+    if not columns:
+        return
     classes = {name: dict(enumerate(features[name].get("names", ()))) for name in features}
-    batches = table.iter_batches(1024, columns=labels, use_threads=False) if labels else ()
-    for number, row in enumerate(row for batch in batches for row in batch.to_pylist()):
-        named = {key: classes[key].get(row[key]) for key in row if classes.get(key)}
-        yield msgspec.json.encode({**row, **named, ROW_KEY: str(number)}, enc_hook=str) + b"\n"
+    batches = table.iter_batches(_LABEL_ROWS_AT_ONCE, columns=columns, use_threads=False)
+    rows = (row for batch in batches for row in batch.to_pylist())
+    for number, row in enumerate(rows):
+        class_names = {key: classes[key].get(row[key]) for key in row if classes.get(key)}
+        yield msgspec.json.encode(row | class_names | {ROW_KEY: str(number)}, enc_hook=str) + b"\n"
 
 
 class _Cells:
@@ -100,20 +120,23 @@ class _Cells:
 
     def __init__(self, table: Any, group: int, column: str) -> None:
         def cells() -> Iterator[Any]:
-            for batch in table.iter_batches(_ROWS_AT_ONCE, [group], [column], use_threads=False):
+            for batch in table.iter_batches(
+                _AUDIO_ROWS_AT_ONCE, [group], [column], use_threads=False
+            ):
                 yield from batch.column(0)
 
         self._cells = enumerate(cells())
 
     def open(self, index: int) -> BinaryIO:
         with _reading():
-            cell = next((cell for at, cell in self._cells if at == index), None)
+            cell = next((cell for position, cell in self._cells if position == index), None)
             if cell is None:
                 raise ArchiveError("its group of rows is damaged")
             value = cell.as_py()
         if isinstance(value, dict) and value.get("array") and not value.get("bytes"):
             return _as_wav(value["array"], value["sampling_rate"])
-        if not (data := value.get("bytes") if isinstance(value, dict) else value):
+        data = value.get("bytes") if isinstance(value, dict) else value
+        if not data:
             raise ArchiveError("the row holds no audio, or only a path to it")
         return io.BytesIO(data)
 

@@ -5,15 +5,15 @@ import gzip
 import lzma
 import re
 import tarfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, cast
 
 from audionorm.core import limits
 from audionorm.core.ids import raw_bytes
 from audionorm.core.stored import COPY_BYTES
 from audionorm.inputs.archives.entry import (
-    LINK,
+    LINK_FAULT,
     ArchiveError,
     Entry,
     clean_name,
@@ -21,7 +21,7 @@ from audionorm.inputs.archives.entry import (
     unpacking,
 )
 
-_COMPRESSIONS: dict[bytes, Any] = {
+_COMPRESSIONS: dict[bytes, Callable[[BinaryIO], Any]] = {
     rb"\x1f\x8b": gzip.open,
     rb"BZh\d1AY&SY": bz2.open,
     rb"\xfd7zXZ": lzma.open,
@@ -30,7 +30,9 @@ _MOST_PADDING_BYTES = 2**20
 
 
 class _NoHeaderError(Exception):
-    """Its argument says whether the archive simply ends there."""
+    def __init__(self, *, is_end_of_file: bool) -> None:
+        super().__init__()
+        self.is_end_of_file = is_end_of_file
 
 
 class _Header(tarfile.TarInfo):
@@ -43,46 +45,58 @@ class _Header(tarfile.TarInfo):
         except tarfile.EOFHeaderError:  # type: ignore[attr-defined]
             raise
         except (tarfile.TarError, EOFError, ValueError, IndexError, RecursionError) as cause:
-            raise _NoHeaderError(isinstance(cause, EOFError)) from None
+            raise _NoHeaderError(is_end_of_file=isinstance(cause, EOFError)) from None
 
     def _proc_member(self, tar: tarfile.TarFile) -> Any:
         if self.size < 0 or (not self.isreg() and self.size > limits.MAX_TAR_HEADER_BYTES):
-            raise _NoHeaderError(False)
+            raise _NoHeaderError(is_end_of_file=False)
         return super()._proc_member(tar)  # type: ignore[misc]
 
 
 def tar_entries(file: BinaryIO, encoding: str) -> Iterator[Entry]:
-    head, last = file.read(16), None
-    file.seek(0)
-    unpack = next((how for magic, how in _COMPRESSIONS.items() if re.match(magic, head)), None)
-    stream = unpack(file) if unpack else file
+    """A tar's members. Raises ArchiveError after the last whole one, if the tar is damaged."""
+    stream = _decompressed(file)
+    is_compressed = stream is not file
+    last = None
     try:
         with unpacking():
             tar: Any = tarfile.TarFile(fileobj=stream, tarinfo=_Header, encoding="utf-8")
             while member := tar.next():
-                tar.members.clear()
+                tar.members.clear()  # Or it would hold millions.
                 last = clean_name(decoded_name(raw_bytes(member.name), encoding))
-                is_range = not (unpack or member.issparse())
+                is_range = not (is_compressed or member.issparse())
                 yield Entry(
-                    last if not member.isdir() else "", member.size, partial(tar.extractfile, member),
+                    name="" if member.isdir() else last,
+                    size=member.size,
+                    open=partial(tar.extractfile, member),
                     offset=member.offset_data if is_range else None,
-                    fault=None if member.isreg() else LINK,
-                )  # fmt: skip
+                    fault=None if member.isreg() else LINK_FAULT,
+                )
     except _NoHeaderError as cause:
-        if last is None:
-            raise ArchiveError(
-                "it is not a tar or a zip, or it is one part of a split one"
-            ) from None
-        if unpack and not cause.args[0]:  # Damage to a compressed stream shows only some way on.
-            raise ArchiveError(
-                f"it is damaged, at or before its member {last}", spoils=True
-            ) from None
-        raise ArchiveError(f"it is cut off or damaged after its member {last}") from None
+        raise _header_fault(cause, last, is_compressed=is_compressed) from None
     except ArchiveError as fault:
-        if fault.spoils:
+        if fault.spoils_all:
             raise
-        raise ArchiveError(f"it is cut off inside its member {last}", inside=last) from None
-    _check_end(stream, last, is_compressed=bool(unpack))
+        raise ArchiveError(f"it is cut off inside its member {last}", cut_member=last) from None
+    _check_end(stream, last, is_compressed=is_compressed)
+
+
+def _decompressed(file: BinaryIO) -> BinaryIO:
+    head = file.read(16)
+    file.seek(0)
+    for signature, decompress in _COMPRESSIONS.items():
+        if re.match(signature, head):
+            return cast(BinaryIO, decompress(file))
+    return file
+
+
+def _header_fault(cause: _NoHeaderError, last: str | None, *, is_compressed: bool) -> ArchiveError:
+    if last is None:
+        return ArchiveError("it is not a tar or a zip, or it is one part of a split one")
+    if is_compressed and not cause.is_end_of_file:
+        # Damage to a compressed stream shows only some way on.
+        return ArchiveError(f"it is damaged, at or before its member {last}", spoils_all=True)
+    return ArchiveError(f"it is cut off or damaged after its member {last}")
 
 
 def _check_end(stream: BinaryIO, last: str | None, *, is_compressed: bool) -> None:
@@ -103,7 +117,7 @@ def _check_end(stream: BinaryIO, last: str | None, *, is_compressed: bool) -> No
                 raise ArchiveError(
                     f"more follows its end, after its member {last}, as when tars are joined: "
                     "unpack it with `tar -xi`",
-                    spoils=is_compressed,
+                    spoils_all=is_compressed,
                 )
     # A download manager makes the whole file first, so what has not arrived is zeros.
-    raise ArchiveError(f"only zeros follow from inside its member {last}", inside=last)
+    raise ArchiveError(f"only zeros follow from inside its member {last}", cut_member=last)
