@@ -23,9 +23,12 @@ from audionorm.store import ExportRecord
 METADATA_CSV = "metadata.csv"
 """The one list that is read under `corpus: none` too."""
 
+_HELD_OUT_LISTS = {"metadata_val.csv": "val", "metadata_test.csv": "test"}
+"""Beside a metadata.csv, these hold the other splits. The ljspeech and piper exports write them."""
+
 _LIST_EXTENSION = r"\.(csv|tsv|txt|list|jsonl?)(\.gz)?"
 _TRANSCRIPT_LIST_NAME = re.compile(
-    rf"(metadata|transcript\w*|.*\.trans|.*manifest.*){_LIST_EXTENSION}"
+    rf"(metadata(_val|_test)?|transcript\w*|.*\.trans|.*manifest.*){_LIST_EXTENSION}"
     r"|.*\.stm|wav\.scp|txt\.done\.data"
 )
 _COPY_OR_RESULT_NAME = re.compile(
@@ -52,7 +55,7 @@ def find_lists(files: GroupFiles) -> dict[str, str]:
 
 
 def _lists_above(files: GroupFiles) -> Iterator[str]:
-    """The metadata.csv beside an input such as LJSpeech's wavs, unless this output's export wrote it."""
+    """The lists beside an input such as LJSpeech's wavs, unless this output's export wrote them."""
     for root in files.roots.values():
         parent, name = os.path.split(root.path)
         path = os.path.join(parent, METADATA_CSV)
@@ -60,6 +63,16 @@ def _lists_above(files: GroupFiles) -> Iterator[str]:
             continue
         if not ExportRecord(parent).is_from(files.config.output or ""):
             yield path
+            held_out = [os.path.join(parent, list_name) for list_name in _HELD_OUT_LISTS]
+            yield from filter(files.fs.isfile, held_out)
+
+
+def held_out_split(fs: InputFileSystem, path: str) -> str | None:
+    """The split of a metadata_val.csv or a metadata_test.csv that lies beside a metadata.csv."""
+    folder, name = os.path.split(path)
+    if name in _HELD_OUT_LISTS and fs.isfile(os.path.join(folder, METADATA_CSV)):
+        return _HELD_OUT_LISTS[name]
+    return None
 
 
 def may_be_list(fs: InputFileSystem, path: str, corpus: str) -> bool:

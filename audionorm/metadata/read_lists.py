@@ -15,6 +15,7 @@ from audionorm.metadata.corpus_lists import read_corpus_lists
 from audionorm.metadata.found_lists import (
     METADATA_CSV,
     find_lists,
+    held_out_split,
     is_named_as_transcripts,
     read_head,
     with_words_as_labels,
@@ -66,12 +67,16 @@ class ListReader:
         manifests = self._files.manifests()
         inputs = [root.path for root in self._files.run.roots]
         splits = NamedSplits([*self._given, *manifests, *self._found, *inputs])
+
+        def split_of(path: str) -> str | None:
+            return splits.of(path) or held_out_split(self._fs, path)
+
         for path in self._given:
-            self._read_given(path, splits.of(path))
+            self._read_given(path, split_of(path))
         read_corpus_lists(self._files, self.layouts, self.rows, self._inventory)
         for path in manifests:
             if path not in self._inventory:
-                split = splits.of(path)
+                split = split_of(path)
                 options = ListOptions(rank=Rank.METADATA_CSV, split=split, has_exact_paths=True)
                 self._read_found(path, options)
         for path, root in self._found.items():
@@ -80,7 +85,7 @@ class ListReader:
                 continue
             options = ListOptions(
                 rank=Rank.METADATA_CSV if name == METADATA_CSV else Rank.FOUND,
-                split=splits.of(path),
+                split=split_of(path),
                 folder=self._folder_of(path),
                 root=root,
             )

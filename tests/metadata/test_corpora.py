@@ -131,34 +131,3 @@ def test_a_row_of_a_corpus_does_not_pass_to_a_namesake(out, run):
     append(folder / "jvs001/whisper10/transcripts_utf8.txt", "VOICE_002:ない。")
     result = run(input=folder)
     assert found(result) == [("missing", "transcripts_utf8.txt"), ("no_text", "VOICE_002.wav")]
-
-
-@pytest.mark.parametrize(
-    ("names", "splits"),
-    [
-        (["train", "valid", "test"], ["train", "val", "test"]),
-        (["Training_set", "dev", "eval"], ["train", "val", "test"]),
-        (["train-a", "eval", "contest"], ["train", "val", "train"]),
-        (["tr_no_dev", "dev", "test_eval92"], ["train", "val", "test"]),
-        (["dev", "test", "ann"], ["train"] * 3),
-        (["Voice training", "mic test", "Product Development"], ["train"] * 3),
-        (["train/dog", "test/train", "test/dog"], ["train", "test", "test"]),
-    ],
-)
-@pytest.mark.parametrize("kind", ["folders", "lists", "inputs"])
-def test_names_are_splits_beside_a_train(raw, out, run, kind, names, splits):
-    for at, name in enumerate(names):
-        fill(raw / ("wavs" if kind == "lists" else name), 1, name=f"{at}.wav", seed=at)
-        if kind == "lists":
-            append(raw / f"{name.split('/')[0]}.txt", f"wavs/{at}.wav")
-    tops = sorted({raw / Path(name).parts[0] for name in names})
-    run(input=tops if kind == "inputs" else raw)
-    assert [row["split"] for row in manifest(out)] == splits
-
-
-def test_a_twin_of_a_held_out_clip_is_reported_and_can_be_dropped(raw, out, run):
-    fill(raw / "train", 2)
-    fill(raw / "test", 1)
-    assert ("leakage", "f000.wav") in found(run())
-    run(duplicates="drop")
-    assert sorted(row["source"] for row in manifest(out)) == ["test/f000.wav", "train/f001.wav"]

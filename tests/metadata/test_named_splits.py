@@ -1,0 +1,76 @@
+"""The names of folders and lists give their audio its split."""
+
+from pathlib import Path
+
+import pytest
+
+import audionorm
+from audionorm.metadata.splits import NamedSplits
+from tests.imitations import append
+from tests.kit import fill, found, manifest
+
+NAMES_AND_SPLITS = [
+    (["train", "valid", "test"], ["train", "val", "test"]),
+    (["Training_set", "dev", "eval"], ["train", "val", "test"]),
+    (["train-a", "eval", "contest"], ["train", "val", None]),
+    (["tr_no_dev", "dev", "test_eval92"], ["train", "val", "test"]),
+    (["dev", "test", "ann"], [None] * 3),
+    (["Voice training", "mic test", "Product Development"], [None] * 3),
+    (["train/dog", "test/train", "test/dog"], ["train", "test", "test"]),
+]
+
+
+@pytest.mark.parametrize(("names", "splits"), NAMES_AND_SPLITS)
+def test_names_are_splits_only_beside_a_train(names, splits):
+    assert list(map(NamedSplits(names).of, names)) == splits
+
+
+@pytest.mark.parametrize(
+    ("names", "splits"),
+    [
+        NAMES_AND_SPLITS[0],
+        *(pytest.param(*case, marks=pytest.mark.full) for case in NAMES_AND_SPLITS[1:]),
+    ],
+)
+@pytest.mark.parametrize("kind", ["folders", "lists", "inputs"])
+def test_folders_lists_and_inputs_give_their_splits(raw, out, run, kind, names, splits):
+    for index, name in enumerate(names):
+        fill(raw / ("wavs" if kind == "lists" else name), 1, name=f"{index}.wav", seed=index)
+        if kind == "lists":
+            append(raw / f"{name.split('/')[0]}.txt", f"wavs/{index}.wav")
+    top_folders = sorted({raw / Path(name).parts[0] for name in names})
+    run(input=top_folders if kind == "inputs" else raw)
+    assert [row["split"] for row in manifest(out)] == [split or "train" for split in splits]
+
+
+def test_a_twin_of_a_held_out_clip_is_reported_and_can_be_dropped(raw, out, run):
+    fill(raw / "train", 2)
+    fill(raw / "test", 1)
+    assert ("leakage", "f000.wav") in found(run())
+    run(duplicates="drop")
+    assert sorted(row["source"] for row in manifest(out)) == ["test/f000.wav", "train/f001.wav"]
+
+
+def splits_by_text(output):
+    return {row["text"]: row["split"] for row in manifest(output)}
+
+
+@pytest.mark.parametrize("part", [".", "wavs"])
+def test_an_ljspeech_export_reads_back_with_its_splits(part, raw, out, run):
+    for index, split in enumerate(["train", "train", "val", "test"]):
+        (path,) = fill(raw / split, 1, name=f"{index}.wav", seed=index)
+        path.with_suffix(".txt").write_text(f"Line {index}.")
+    run()
+    audionorm.export(out, "ljspeech", "exported")
+    result = run(input=Path("exported", part), output="again")
+    assert result.findings == ()
+    assert splits_by_text("again") == splits_by_text(out)
+    assert set(splits_by_text("again").values()) == {"train", "val", "test"}
+
+
+def test_a_clip_in_metadata_csv_and_in_the_validation_list_is_held_out(raw, out, run):
+    fill(raw / "wavs", 2)
+    append(raw / "metadata.csv", "f000|The first line.", "f001|The second line.")
+    append(raw / "metadata_val.csv", "f001|The second line.")
+    run()
+    assert splits_by_text(out) == {"The first line.": "train", "The second line.": "val"}
