@@ -71,7 +71,7 @@ def attach_metadata(
         builder.read_subtitle_tracks()
         for file in builder.files.audio_in_shard():
             source = source_filter.apply(builder.build(pairs.files_of(file)))
-            sources.add(source.name, source, 1 + len(source.segments) // 2)
+            sources.add(source.name, source)
             merged_speakers.add(source, builder.speakers)
             metadata.any_aligned |= source.aligns
         if builder.expects_text():
@@ -106,7 +106,7 @@ def read_metadata(
     sources = Table(Source)
     for file in audio:
         source = builder.build((file,))
-        sources.add(source.name, source, 1 + len(source.segments) // 2)
+        sources.add(source.name, source)
 
     def lacks_text(name: str) -> bool:
         return any(not (source.segments or source.whole.text) for source in sources.get(name))

@@ -3,6 +3,7 @@
 import bisect
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
 from audionorm.core.ids import clip_key, id_prefix, match_key, named_clip_key, prefix_of, stem
 from audionorm.core.index import Table
@@ -12,17 +13,22 @@ _SLACK_MS = 60
 """At another rate, a cut at the same pause lies a few frames of 10 ms away."""
 
 
-def _times(key: str) -> tuple[int, int]:
-    return int(key[-19:-10]), int(key[-9:])
+class _Span(NamedTuple):
+    """The times of a clip in milliseconds, and its position among its source's clips."""
+
+    start: int
+    end: int
+    position: int
 
 
 class ClipMatcher:
     """Rows by the clip that they name: a source, a start and an end."""
 
     def __init__(self) -> None:
-        self.rows, self._matched = Table(Segment), Table(bool)
+        self.rows = Table(Segment)
+        self._matched = Table(bool)
         self.shared_prefixes: set[str] = set()
-        """Where recordings share the start of their ids, only the hash of the audio tells them apart."""
+        """Where recordings share the start of their ids, a row has to give the whole id."""
 
     def add(self, row: Segment) -> None:
         self.rows.add(prefix_of(named_clip_key(row.audio) or ""), row)
@@ -37,29 +43,33 @@ class ClipMatcher:
         """
         if not (self.rows and clips):
             return {}
-        by_prefix = defaultdict[str, dict[str, int]](dict)  # Split channels have one each.
-        for at, clip in enumerate(clips):
-            by_prefix[prefix_of(clip_key(clip.id))][clip.id] = at
-        found = dict[int, list[Segment]]()
-        for prefix, by_id in by_prefix.items():
-            found |= self._match(
-                prefix, by_id, is_strict=replaced or prefix in self.shared_prefixes
-            )
-        return found
+        positions_by_prefix = defaultdict[str, dict[str, int]](
+            dict
+        )  # Split channels have one each.
+        for position, clip in enumerate(clips):
+            positions_by_prefix[prefix_of(clip_key(clip.id))][clip.id] = position
+        rows: dict[int, list[Segment]] = {}
+        for prefix, positions in positions_by_prefix.items():
+            needs_whole_id = replaced or prefix in self.shared_prefixes
+            rows |= self._match_prefix(prefix, positions, needs_whole_id=needs_whole_id)
+        return rows
 
-    def _match(
-        self, prefix: str, by_id: dict[str, int], *, is_strict: bool
+    def _match_prefix(
+        self, prefix: str, position_by_id: dict[str, int], *, needs_whole_id: bool
     ) -> dict[int, list[Segment]]:
-        by_times = sorted((*_times(clip_key(name)), at) for name, at in by_id.items())
-        found = defaultdict(list)
+        spans = sorted(
+            _Span(*_times(clip_key(clip_id)), position)
+            for clip_id, position in position_by_id.items()
+        )
+        rows = defaultdict(list)
         for row in self.rows.get(prefix):
-            at = by_id.get(stem(match_key(row.audio)))
-            if at is None and not is_strict and (key := named_clip_key(row.audio)):
-                at = _nearest(by_times, *_times(key))
-            if at is not None:
-                found[at].append(row)
+            position = position_by_id.get(stem(match_key(row.audio)))
+            if position is None and not needs_whole_id and (key := named_clip_key(row.audio)):
+                position = _nearest(spans, *_times(key))
+            if position is not None:
+                rows[position].append(row)
                 self._matched.add(row.audio, True)
-        return found
+        return rows
 
     def unmatched(self) -> list[Segment]:
         """One row for each name that `match` has never used, in the order of their files."""
@@ -75,16 +85,22 @@ def shared_prefixes(names: Iterable[str]) -> set[str]:
     return {prefix for prefix, group in sources.groups() if len(set(group)) > 1}
 
 
-def _nearest(clips: list[tuple[int, int, int]], start: int, end: int) -> int | None:
-    """The clip with about these times. Of two channels with the same times, neither is."""
+def _times(key: str) -> tuple[int, int]:
+    """The start and the end that a clip's key ends with."""
+    return int(key[-19:-10]), int(key[-9:])
+
+
+def _nearest(spans: list[_Span], start: int, end: int) -> int | None:
+    """The position of the clip with about these times. Of two that are as near, it is neither."""
     slack = min(_SLACK_MS, (end - start) // 10)
-    near = clips[
-        bisect.bisect(clips, (start - slack,)) : bisect.bisect(clips, (start + slack + 1,))
-    ]
-    close = sorted(
-        (abs(first - start) + abs(last - end), at)
-        for first, last, at in near
-        if abs(last - end) <= slack
-    )
-    is_tie = len(close) > 1 and close[0][0] == close[1][0]
-    return close[0][1] if close and not is_tie else None
+    first = bisect.bisect_left(spans, start - slack, key=lambda span: span.start)
+    stop = bisect.bisect_right(spans, start + slack, key=lambda span: span.start)
+    positions_by_distance = defaultdict(list)
+    for span in spans[first:stop]:
+        if abs(span.end - end) <= slack:
+            distance = abs(span.start - start) + abs(span.end - end)
+            positions_by_distance[distance].append(span.position)
+    if not positions_by_distance:
+        return None
+    nearest = positions_by_distance[min(positions_by_distance)]
+    return nearest[0] if len(nearest) == 1 else None

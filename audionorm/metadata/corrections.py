@@ -36,23 +36,22 @@ def correction(clip: str, changes: dict[str, Any], file: str, line: int | None =
 
 
 def read_corrections(path: str, encoding: str) -> Iterator[Segment | Finding]:
+    """The rows of the file, if there is one, and a finding for each faulty line."""
     if not os.path.lexists(path):
         return
-    for number, found in json_objects(ListFile(path=path, encoding=encoding)):
-        if isinstance(found, Finding):
-            yield found
-            continue
-        try:
-            changes = msgspec.to_builtins(msgspec.convert(found, _Changes))
-        except msgspec.ValidationError as cause:
-            yield bad_row(path, number, str(cause), _FIX)
-            continue
-        clip = changes.pop("clip")
-        yield (
-            correction(clip, changes, path, number)
-            if changes
-            else bad_row(path, number, "it changes nothing", _FIX)
-        )
+    for number, fields in json_objects(ListFile(path=path, encoding=encoding)):
+        yield fields if isinstance(fields, Finding) else _parse(fields, path, number)
+
+
+def _parse(fields: object, path: str, line: int | None) -> Segment | Finding:
+    try:
+        changes = msgspec.to_builtins(msgspec.convert(fields, _Changes))
+    except msgspec.ValidationError as cause:
+        return bad_row(path, line, str(cause), _FIX)
+    clip = changes.pop("clip")
+    if not changes:
+        return bad_row(path, line, "it changes nothing", _FIX)
+    return correction(clip, changes, path, line)
 
 
 def _line(row: Segment) -> str:
@@ -60,20 +59,21 @@ def _line(row: Segment) -> str:
 
 
 def take_back(path: str, row: Segment, scratch: str) -> bool:
-    """Remove the last row, if it is this one."""
-    data, line = files.read_if_there(path) or b"", _line(row).encode(errors="replace")
-    if is_last := (b"\n" + data).endswith(b"\n" + line):
-        files.write_whole(os.path.realpath(path), data.removesuffix(line), scratch)
-    return is_last
+    """Remove the last row, if it is this one. Returns whether it was."""
+    data = files.read_if_there(path) or b""
+    line = _line(row).encode(errors="replace")
+    if not (b"\n" + data).endswith(b"\n" + line):
+        return False
+    files.write_whole(os.path.realpath(path), data.removesuffix(line), scratch)
+    return True
 
 
 def append_corrections(path: str, rows: Iterable[Segment], scratch: str) -> None:
     """Add rows in one step, in the encoding that the file was saved in."""
     data = read_bytes(path) if os.path.lexists(path) else b""
     encoding = json.detect_encoding(data)
-    lines = "".join(map(_line, rows))
     text = data.decode(encoding, "surrogateescape")
-    ending = "\n" if text and not text.endswith("\n") else ""
-    files.write_whole(
-        os.path.realpath(path), (text + ending + lines).encode(encoding, "surrogateescape"), scratch
-    )
+    if text and not text.endswith("\n"):
+        text += "\n"
+    text += "".join(map(_line, rows))
+    files.write_whole(os.path.realpath(path), text.encode(encoding, "surrogateescape"), scratch)

@@ -17,10 +17,13 @@ class Inventory:
     """Its lines go in the summary, and its findings are `unused_metadata`."""
 
     def __init__(self) -> None:
-        self._seen, self._reported = Table(bool), Table(bool)
+        self._seen = Table(bool)
+        self._reported = Table(bool)
         self._notes: dict[str, None] = {}
         self._first_list: dict[str, str] = {}
-        self._lists, self._rows, self._beside = Counter[str](), Counter[str](), Counter[str]()
+        self._list_counts = Counter[str]()
+        self._row_counts = Counter[str]()
+        self._sidecar_counts = Counter[str]()
         self._unused: dict[tuple[str, str], list[Finding]] = defaultdict(list)
         self._unused_counts = Counter[tuple[str, str]]()
 
@@ -32,19 +35,21 @@ class Inventory:
         self._seen.add(path, True)
 
     def note(self, line: str) -> None:
+        """Add a line to the summary, once."""
         self._notes[line] = None
 
     def used_list(self, path: str, description: str, rows: int) -> None:
+        """Take note of a list, how it was read, and how many of its rows matched."""
         self.pass_over(path)
         self._first_list.setdefault(description, path)
-        self._lists[description] += 1
-        self._rows[description] += rows
+        self._list_counts[description] += 1
+        self._row_counts[description] += rows
 
     def used_file(self, path: str) -> None:
         """Take note of a file that is about one recording."""
         if path not in self:
             self.pass_over(path)
-            self._beside[split_extension(os.path.basename(path))[1]] += 1
+            self._sidecar_counts[split_extension(os.path.basename(path))[1]] += 1
 
     def unused(self, path: str, message: str, fix: str) -> None:
         """Report a file, unless it has been used or reported already."""
@@ -57,7 +62,9 @@ class Inventory:
             return
         self.pass_over(path)
         self._reported.add(path, True)
-        kind = split_extension(os.path.basename(path))[1].lower(), fix + message.replace(path, "")
+        extension = split_extension(os.path.basename(path))[1].lower()
+        cause = fix + message.replace(path, "")
+        kind = extension, cause
         self._unused_counts[kind] += 1
         if len(self._unused[kind]) < _NAMED_ONE_BY_ONE:
             self._unused[kind].append(warning("unused_metadata", path, message, fix))
@@ -70,18 +77,20 @@ class Inventory:
         """What was recognized, and the decision about each kind of list."""
         lines = list(self._notes)
         for description, path in self._first_list.items():
-            more = self._lists[description] - 1
+            more = self._list_counts[description] - 1
             lists = f"{path} and {more:,} more" if more else path
-            lines.append(f"{lists} as {description}: {count(self._rows[description], 'row')}")
-        if self._beside:
-            kinds = (count(files, f"{kind} file") for kind, files in self._beside.items())
+            lines.append(f"{lists} as {description}: {count(self._row_counts[description], 'row')}")
+        if self._sidecar_counts:
+            kinds = (count(files, f"{kind} file") for kind, files in self._sidecar_counts.items())
             lines.append(f"{', '.join(kinds)}, each for one recording")
         return lines
 
     def findings(self) -> Iterator[Finding]:
         """A few for each kind of file and cause. The last of them counts the rest."""
         for kind, (*first, last) in self._unused.items():
-            more = self._unused_counts[kind] - len(first) - 1
-            rest = f" The same holds for {count(more, f'more {kind[0]} file')}." if more else ""
+            extension, _ = kind
+            message = last.message
+            if more := self._unused_counts[kind] - len(first) - 1:
+                message += f" The same holds for {count(more, f'more {extension} file')}."
             yield from first
-            yield warning(last.code, last.path, last.message + rest, last.fix)
+            yield warning(last.code, last.path, message, last.fix)

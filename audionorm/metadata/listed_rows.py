@@ -31,7 +31,7 @@ class _Match(Record, frozen=True, kw_only=True):
     rank: Rank
     fit: int
 
-    def merit(self) -> tuple[bool, int, int]:
+    def priority(self) -> tuple[bool, int, int]:
         return self.row.text is not None, self.rank, self.fit
 
 
@@ -47,19 +47,25 @@ class Listed(NamedTuple):
 def fill_labels(row: Segment, other: Segment) -> Segment:
     """`row`, with the labels that it lacks taken from `other`."""
     return replace(
-        row, speaker=row.speaker or other.speaker, language=row.language or other.language,
-        split=row.split or other.split, group=row.group or other.group,
+        row,
+        speaker=row.speaker or other.speaker,
+        language=row.language or other.language,
+        split=row.split or other.split,
+        group=row.group or other.group,
         extra=other.extra | row.extra if other.extra else row.extra,
-    )  # fmt: skip
+    )
 
 
 def in_time_order(segments: Sequence[Segment]) -> tuple[Segment, ...]:
-    return tuple(sorted(segments, key=lambda each: (each.start or 0, each.end or 0)))
+    return tuple(sorted(segments, key=lambda segment: (segment.start or 0, segment.end or 0)))
 
 
 class ListedRows:
+    """The rows of all lists, by the path of their audio. Conflicts are added to `findings`."""
+
     def __init__(self, findings: list[Finding]) -> None:
-        self._matches, self._findings = Table(_Match), findings
+        self._matches = Table(_Match)
+        self._findings = findings
 
     def add(self, path: str, row: Segment, rank: Rank, fit: int = 1) -> None:
         self._matches.add(path, _Match(row=row, rank=rank, fit=fit))
@@ -69,7 +75,8 @@ class ListedRows:
         if not (matches := self._matches.get(path)):
             return Listed()
         timed_lists = {match.row.file for match in matches if match.row.start is not None}
-        untimed, by_times = [], defaultdict(list)
+        untimed = []
+        by_times = defaultdict(list)
         for match in matches:
             row = match.row
             if row.start is None and row.end is not None and row.file in timed_lists:
@@ -79,49 +86,52 @@ class ListedRows:
             else:
                 times = round(row.start, 2), row.end and round(row.end, 2), row.channel
                 by_times[times].append(replace(match, row=row))
-        whole = self._settle(untimed) if untimed else None
-        timed = [self._settle(rivals) for rivals in by_times.values()]
+        whole = self._merge(untimed) if untimed else None
+        timed = [self._merge(same_span) for same_span in by_times.values()]
         rank = max((match.rank for match in timed), default=None)
         if whole and (rank is None or (whole.row.text and whole.rank > rank)):
             return Listed(whole.row, (), whole.rank, by_stem_alone=not whole.fit)
         segments = in_time_order([match.row for match in timed if match.rank == rank])
         return Listed(whole.row if whole else Segment(), segments, rank)
 
-    def _settle(self, rivals: list[_Match]) -> _Match:
+    def _merge(self, matches: list[_Match]) -> _Match:
         """One row for the rows about one stretch of audio."""
-        if len(rivals) == 1:
-            return rivals[0]
-        best, *others = sorted(rivals, key=_Match.merit, reverse=True)
+        if len(matches) == 1:
+            return matches[0]
+        best, *others = sorted(matches, key=_Match.priority, reverse=True)
         row = best.row
         for other in others:
-            if other.rank != best.rank or not _disagree(best.row, other.row):
-                row = fill_labels(row, other.row) if other.fit else row
-                continue
-            problem = (
-                f"line {best.row.line} of {best.row.file} gives {other.row.audio} another text"
-            )
-            if other.row.text == best.row.text:
-                problem = problem.removesuffix("text") + "speaker"
-            elif best.rank == Rank.FOUND and other.merit() == best.merit():
-                row, problem = replace(row, text=None), f"{problem}, so it has neither"
-            self._findings.append(
-                bad_row(other.row.file, other.row.line, problem, "Keep one of the rows.")
-            )
-        splits = {
-            each.row.split: each.row
-            for each in rivals
-            if each.row.split and each.fit >= min(1, best.fit)
-        }
-        split = held_out_first(splits)
-        if split and len(splits) > 1:
-            loser = next(each for name, each in splits.items() if name != split)
-            message = (
-                f"{loser.audio} is in {splits[split].file} too, so it is kept in {split} alone."
-            )
-            self._findings.append(
-                warning("leakage", loser.file, message, "Keep it in one list.", loser.line)
-            )
-        return replace(best, row=replace(row, split=split))
+            if other.rank == best.rank and _disagree(best.row, other.row):
+                # Of two lists that no setting names, neither is more likely to be right.
+                is_tie = best.rank == Rank.FOUND and other.priority() == best.priority()
+                loses_text = is_tie and other.row.text != best.row.text
+                if loses_text:
+                    row = replace(row, text=None)
+                self._findings.append(_conflict(best.row, other.row, loses_text=loses_text))
+            elif other.fit:
+                row = fill_labels(row, other.row)
+        about_this_file = [match.row for match in matches if match.fit or not best.fit]
+        return replace(best, row=replace(row, split=self._choose_split(about_this_file)))
+
+    def _choose_split(self, rows: Sequence[Segment]) -> str | None:
+        """The split that is furthest from training. Rows that give several are reported."""
+        row_by_split = {row.split: row for row in rows if row.split}
+        split = held_out_first(row_by_split)
+        if split and len(row_by_split) > 1:
+            kept = row_by_split.pop(split)
+            other = next(iter(row_by_split.values()))
+            message = f"{other.audio} is in {kept.file} too, so it is kept in {split} alone."
+            fix = "Keep it in one list."
+            self._findings.append(warning("leakage", other.file, message, fix, other.line))
+        return split
+
+
+def _conflict(best: Segment, other: Segment, *, loses_text: bool) -> Finding:
+    field = "speaker" if other.text == best.text else "text"
+    problem = f"line {best.line} of {best.file} gives {other.audio} another {field}"
+    if loses_text:
+        problem += ", so it has neither"
+    return bad_row(other.file, other.line, problem, "Keep one of the rows.")
 
 
 def _disagree(one: Segment, other: Segment) -> bool:

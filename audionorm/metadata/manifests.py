@@ -117,9 +117,8 @@ def _candidate_paths(named: str, list_folder: str) -> list[str]:
     extensions = [""] if has_audio_extension(named) else _EXTENSIONS_OF_IDS
     paths = [os.path.join(start, named + ending) for ending in extensions for start in starts]
     parts = named.split("/")
-    for first in range(
-        1, len(parts) - 1
-    ):  # The set may have been moved since its list was written.
+    # The set may have been moved since its list was written.
+    for first in range(1, len(parts) - 1):
         tail = "/".join(parts[first:])
         paths += [os.path.join(start, tail) for start in (list_folder, parent, grandparent)]
     return paths

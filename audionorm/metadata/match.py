@@ -1,10 +1,8 @@
 """Find the audio file that a row of a list means."""
 
-import operator
 import os
 import re
-from collections.abc import Collection, Iterable
-from itertools import takewhile
+from collections.abc import Collection, Iterable, Iterator
 
 from audionorm.audio import has_audio_extension
 from audionorm.core.files import folders_above
@@ -14,10 +12,11 @@ from audionorm.core.index import Table
 AUDIO_FOLDERS = ("wavs", "wav", "clips", "audio")
 """Where datasets keep the audio that the list beside them names."""
 
-_MOST = 64
+_MAX_NAMESAKES = 64
 """Of files with one name, so many are looked at."""
 
-Tail = tuple[str, ...]
+_Parts = tuple[str, ...]
+"""The folders of a path, and then its stem, in the form in which names are compared."""
 
 
 def bare_name(named: str) -> str:
@@ -30,105 +29,129 @@ class PathMatcher:
     """Matches paths across extensions, slashes, letter case and Unicode forms.
 
     A row takes the file with which it shares the longest tail of its path, and at least the stem.
-    Among namesakes, it takes the one under its list's `home`, which must be one of `homes`.
+    Among files with one stem, it takes the one under the folder that its list is about. That must
+    be one of `list_folders`. `key` is the setting `text.key`.
     """
 
     def __init__(
-        self, paths: Iterable[str], key: str | None = None, homes: Collection[str] = ()
+        self, paths: Iterable[str], key: str | None = None, list_folders: Collection[str] = ()
     ) -> None:
         self._key = re.compile(key) if key else None
-        self._by_stem, self._by_home, self._folders = Table(str), Table(str), Table(bool)
+        self._by_stem = Table(str)
         self._by_tail = {1: self._by_stem}
+        self._by_list_folder = Table(str)
+        self._folder_names = Table(bool)
         for path in paths:
-            *folders, stem = self._parts(path, has_extension=True)
+            *folders, stem = self._parts(path)
             self._by_stem.add(stem, path)
-            if folders and folders[-1] not in self._folders:
-                self._folders.add(folders[-1], True)
-        for stem, namesakes in self._by_stem.groups() if homes else ():
-            for path in namesakes if len(namesakes) > 1 else ():
-                for home in filter(homes.__contains__, folders_above(path)):
-                    self._by_home.add(f"{home}\0{stem}", path)
+            if folders and folders[-1] not in self._folder_names:
+                self._folder_names.add(folders[-1], True)
+        if list_folders:
+            for stem, path in self._namesakes():
+                for folder in folders_above(path):
+                    if folder in list_folders:
+                        self._by_list_folder.add(f"{folder}\0{stem}", path)
 
     def knows(self, named: str) -> bool:
         """Whether some file has the stem that a name ends in."""
         return self._parts(named, has_extension=has_audio_extension(named))[-1] in self._by_stem
 
-    def _ending_in(self, tail: Tail, limit: int = _MOST) -> list[str]:
-        """The files whose paths end so. Of tails with folders, only namesakes' are known."""
-        if len(tail) not in self._by_tail:
-            table = self._by_tail[len(tail)] = Table(str)
-            for _, namesakes in self._by_stem.groups():
-                for path in namesakes if len(namesakes) > 1 else ():
-                    table.add("/".join(self._parts(path, has_extension=True)[-len(tail) :]), path)
-        return self._by_tail[len(tail)].get("/".join(tail), limit)
+    def find(self, named: str, list_path: str, folder: str | None = None) -> tuple[list[str], int]:
+        """The files that a row may mean (several if it is ambiguous), and how well they fit.
 
-    def _parts(self, path: str, *, has_extension: bool) -> Tail:
-        path = path.replace("\\", "/")
-        folder, _, name = (split_extension(path)[0] if has_extension else path).rpartition("/")
-        if self._key and (match := self._key.search(name)):
-            name = match[match.lastindex or 0] or name
-        return (
-            *(part for part in match_key(folder).split("/") if part not in ("", ".")),
-            match_key(name),
-        )
-
-    def find(self, named: str, list_file: str, home: str | None = None) -> tuple[list[str], int]:
-        """The files that fit best (several if the row is ambiguous), and how well.
-
-        A fit of 0 is a match by stem alone, of a row that names another folder.
+        The fit is the number of parts that the paths share. It is 0 for a match by stem alone, of
+        a row that names another folder. `folder` is what the list is about, by default its own.
         """
         parts = self._parts(named, has_extension=False)  # A bare id may hold a dot.
-        if not (found := self._ending_in(parts[-1:], 2)):
-            parts = self._parts(named, has_extension=True)
-            found = self._ending_in(parts[-1:], 2)
+        paths = self._ending_in(parts[-1:], limit=2)
+        if not paths:
+            parts = self._parts(named)
+            paths = self._ending_in(parts[-1:], limit=2)
         length = 1
-        while (
-            len(found) > 1
-            and length < len(parts)
-            and (fewer := self._ending_in(parts[-length - 1 :], 2))
-        ):
-            found, length = fewer, length + 1
-        if len(found) > 1:
-            found = self._among_namesakes(parts, length, os.path.dirname(list_file), home)
-        if len(found) != 1:
-            return _narrowed(found, named), length
-        theirs = self._parts(found[0], has_extension=True)
-        shared = sum(takewhile(bool, map(operator.eq, reversed(parts), reversed(theirs))))
-        if (
-            shared == 1
-            and len(parts) > 1
-            and parts[-2] in self._folders
-            and parts[-2] not in theirs
-        ):
+        while len(paths) > 1 and length < len(parts):
+            closer = self._ending_in(parts[-length - 1 :], limit=2)
+            if not closer:
+                break
+            paths = closer
+            length += 1
+        if len(paths) > 1:
+            paths = self._choose_by_folder(parts, length, os.path.dirname(list_path), folder)
+        if len(paths) != 1:
+            return _choose_by_spelling(paths, named), length
+        if len(parts) == 1:
+            return paths, 1
+        file_parts = self._parts(paths[0])
+        shared = _common_tail_length(parts, file_parts)
+        if shared > 1:
+            return paths, shared
+        row_folder = parts[-2]
+        if row_folder in self._folder_names and row_folder not in file_parts:
             return [], 0  # The row means a namesake in another folder, which is absent.
-        return found, shared if shared > 1 else int(len(parts) == 1)
+        return paths, 0
 
-    def _among_namesakes(
-        self, parts: Tail, length: int, folder: str, home: str | None
+    def _parts(self, path: str, *, has_extension: bool = True) -> _Parts:
+        path = path.replace("\\", "/")
+        if has_extension:
+            path = split_extension(path)[0]
+        folder, _, name = path.rpartition("/")
+        if self._key and (match := self._key.search(name)):
+            name = match[match.lastindex or 0] or name
+        folders = [part for part in match_key(folder).split("/") if part not in ("", ".")]
+        return (*folders, match_key(name))
+
+    def _namesakes(self) -> Iterator[tuple[str, str]]:
+        """The stem and the path of each file that shares its stem with another."""
+        for stem, paths in self._by_stem.groups():
+            if len(paths) > 1:
+                for path in paths:
+                    yield stem, path
+
+    def _ending_in(self, tail: _Parts, limit: int = _MAX_NAMESAKES) -> list[str]:
+        """The files whose paths end so. A tail with a folder finds only files with a namesake."""
+        length = len(tail)
+        if length not in self._by_tail:
+            table = self._by_tail[length] = Table(str)
+            for _, path in self._namesakes():
+                table.add("/".join(self._parts(path)[-length:]), path)
+        return self._by_tail[length].get("/".join(tail), limit)
+
+    def _choose_by_folder(
+        self, parts: _Parts, length: int, list_parent: str, folder: str | None
     ) -> list[str]:
-        """The files that a row names when it is read from its list's folder, or else from its home."""
-        near = self._by_home.get(f"{home or folder}\0{parts[-1]}", _MOST)
-        near = [
-            at for at in near if self._parts(at, has_extension=True)[-length:] == parts[-length:]
-        ]
-        if len(near) == 1:
-            return near
-        start = self._parts(os.path.join(folder, "list"), has_extension=False)[:-1]
-        for between in ((), *zip(AUDIO_FOLDERS)) if near else ():
-            if found := self._ending_in(start + between + parts):
-                return found
-        return near or self._ending_in(parts[-length:])
+        """Of the files that end in a row's last `length` parts, those nearest to its list."""
+        tail = parts[-length:]
+        namesakes = self._by_list_folder.get(
+            f"{folder or list_parent}\0{parts[-1]}", _MAX_NAMESAKES
+        )
+        nearby = [path for path in namesakes if self._parts(path)[-length:] == tail]
+        if not nearby:
+            return self._ending_in(tail)
+        if len(nearby) > 1:
+            start = self._parts(os.path.join(list_parent, "list"))[:-1]
+            for prefix in [start, *((*start, name) for name in AUDIO_FOLDERS)]:
+                if exact := self._ending_in(prefix + parts):
+                    return exact
+        return nearby
 
 
-def _narrowed(found: list[str], named: str) -> list[str]:
+def _common_tail_length(first: _Parts, second: _Parts) -> int:
+    length = 0
+    for one, other in zip(reversed(first), reversed(second), strict=False):
+        if one != other:
+            break
+        length += 1
+    return length
+
+
+def _choose_by_spelling(paths: list[str], named: str) -> list[str]:
     """Of files with one stem, those with the row's own extension or letter case, if there are any."""
-    if len(found) >= _MOST:
-        return found
+    if len(paths) >= _MAX_NAMESAKES:
+        return paths
     name = "/" + named.replace("\\", "/").rpartition("/")[2]
-    slashed = {path: path.replace("\\", "/") for path in found}
+    slashed = {path: path.replace("\\", "/") for path in paths}
     return (
-        [path for path in found if slashed[path].endswith(name)]
-        or [path for path in found if match_key(path).endswith(match_key(name))]
-        or [path for path in found if split_extension(slashed[path])[0].endswith(name)]
-        or found
+        [path for path in paths if slashed[path].endswith(name)]
+        or [path for path in paths if match_key(path).endswith(match_key(name))]
+        or [path for path in paths if split_extension(slashed[path])[0].endswith(name)]
+        or paths
     )

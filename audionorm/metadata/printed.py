@@ -7,15 +7,19 @@ _BROKEN_WORD = re.compile(r"\b([^\W\d]+)-[ \t]*\n[ \t]*([^\W\d]+)")
 
 
 def as_spoken(text: str) -> str:
-    """A page number stands between blank lines, inside a sentence. A broken word keeps its hyphen
-    if the text has it elsewhere too."""
+    """Remove page numbers, and join the words that the end of a line has broken.
+
+    A page number stands between blank lines, inside a sentence. A broken word keeps its hyphen if
+    the text has it elsewhere too.
+    """
     if "\n" not in text.strip():
         return text
     text = _PAGE_NUMBER.sub(lambda match: f"\n{match[1]}" if match[1].islower() else match[0], text)
     compounds = set(re.findall(r"\b\w+-\w+", text.lower()))
 
     def rejoined(match: re.Match[str]) -> str:
-        has_hyphen = f"{match[1]}-{match[2]}".lower() in compounds or not match[2].islower()
-        return match[1] + "-" * has_hyphen + match[2]
+        start, end = match.groups()
+        hyphenated = f"{start}-{end}"
+        return hyphenated if hyphenated.lower() in compounds or not end.islower() else start + end
 
     return _BROKEN_WORD.sub(rejoined, text)

@@ -28,12 +28,15 @@ class SpeakerNames:
         top_folder: str | None = None,
         input_name: str | None = None,
     ) -> None:
-        self.by, self._has_roles, self._top_folder = options.by, has_roles, top_folder
-        self._prefix, self._input_name = prefix, input_name
+        self.by = options.by
+        self.in_id_order = [_composed(name) for name in options.names or trainers_names]
+        self._has_roles = has_roles
+        self._prefix = prefix
+        self._top_folder = top_folder
+        self._input_name = input_name
         self._pattern = re.compile(options.pattern) if options.pattern else None
         self._aliases = {_composed(old): _composed(new) for old, new in options.aliases.items()}
-        self.in_id_order = [_composed(name) for name in options.names or trainers_names]
-        self._wanted = set(self.in_id_order if options.names else ())
+        self._wanted = set(self.in_id_order) if options.names else set()
         self._ids_stand_for_names = not any(map(is_id, self.in_id_order))
 
     def of(
@@ -42,25 +45,37 @@ class SpeakerNames:
         """The speaker of a source, or of one of its segments. `typed` is from a row for the clip."""
         if self.by == "none":
             return None
-        listed, cued = source.whole.speaker, segment and segment.speaker
-        if segment and segment.audio:  # It is a row of a list.
-            listed = segment.speaker or listed
-        listed = typed or listed
-        relative = source.name.removeprefix(self._prefix)
-        relative = relative.partition("/")[2] if self._has_roles else relative
-        name = listed or cued
+        segment_speaker = segment.speaker if segment else None
+        is_row_of_list = bool(segment and segment.audio)  # Or else it is a cue.
+        listed = typed or (segment_speaker if is_row_of_list else None) or source.whole.speaker
         if self.by == "folder":
-            name = relative.partition("/")[0] if "/" in relative else self._top_folder
-            name = name and ARCHIVE_IN_PATH.sub("", name)
-        elif not name and self._pattern and (match := self._pattern.search(relative)):
-            name = match.groupdict().get("speaker") or match[1 if match.groups() else 0]
-        if not (name := name or (source.corpus_speaker if self.by == "auto" else None)):
+            name = self._by_folder(source)
+        else:
+            name = listed or segment_speaker or self._by_pattern(source)
+        if not name and self.by == "auto":
+            name = source.corpus_speaker
+        if not name:
             return None
         name = self.renamed(name)
         is_listed_id = self._ids_stand_for_names and name == listed and is_id(name)
         if is_listed_id and int(name) < len(self.in_id_order):
             return self.in_id_order[int(name)]
         return self.renamed(f"{self._input_name}_{name}") if self._input_name else name
+
+    def _relative_name(self, source: Source) -> str:
+        name = source.name.removeprefix(self._prefix)
+        return name.partition("/")[2] if self._has_roles else name
+
+    def _by_folder(self, source: Source) -> str | None:
+        first_part, has_folder, _ = self._relative_name(source).partition("/")
+        folder = first_part if has_folder else self._top_folder
+        return ARCHIVE_IN_PATH.sub("", folder) if folder else None
+
+    def _by_pattern(self, source: Source) -> str | None:
+        match = self._pattern.search(self._relative_name(source)) if self._pattern else None
+        if match is None:
+            return None
+        return match.groupdict().get("speaker") or match[1 if match.groups() else 0]
 
     def renamed(self, name: str) -> str:
         """A name after `speaker.aliases`."""
