@@ -25,7 +25,7 @@ from audionorm.metadata import (
     read_manifests,
 )
 from audionorm.store import CORRECTIONS, History, Output
-from audionorm.targets import SAMPLE_TEXTS, Profile, Settings, chunk_mode
+from audionorm.targets import SAMPLE_TEXTS, Settings, Target, chunk_mode
 
 _SAMPLE_LETTERS = 1000
 
@@ -97,17 +97,17 @@ def make_plan(
     config = settings.config
     shard = parse_shard(config.shard) if config.shard else None
     groups = _input_groups(settings, roots, output)
-    targets = [_target_options(settings.of_input(index).profile) for index in range(len(roots))]
+    targets = [_target_options(settings.of_input(index).target) for index in range(len(roots))]
 
     files = discover(fs, groups, read_manifests, output=output.root, shard=shard)
     holdout = list_holdout(fs, config)
-    edits = find_edits(output, settings.profile)
+    edits = find_edits(output, settings.target)
     corrections = read_corrections(output.path(CORRECTIONS), config.text.encoding)
     sources, metadata = attach_metadata(
         files, _without_own_lists(settings, output), targets, [*corrections, *edits.corrections]
     )
 
-    if settings.profile.needs_text:
+    if settings.target.needs_text:
         _check_languages(sources, settings)
     read_speaker_ids(output.path(SPEAKERS))  # So that a broken one is refused before any work.
     return Plan(
@@ -140,16 +140,16 @@ def _without_own_lists(settings: Settings, output: Output) -> Config:
     others = []
     for path in config.text.file:
         name = os.path.realpath(path).removeprefix(root).replace(os.sep, "/")
-        if not is_clip_list(name, settings.profile):
+        if not is_clip_list(name, settings.target):
             others.append(path)
     return replace(config, text=replace(config.text, file=tuple(others)))
 
 
-def _target_options(profile: Profile) -> TargetOptions:
+def _target_options(target: Target) -> TargetOptions:
     return TargetOptions(
-        chunk_mode=partial(chunk_mode, profile),
-        needs_text=profile.needs_text,
-        speaker_names=profile.speaker_names(),
+        chunk_mode=partial(chunk_mode, target),
+        needs_text=target.needs_text,
+        speaker_names=target.speaker_names(),
     )
 
 
@@ -167,4 +167,4 @@ def _check_languages(sources: Table[Source], settings: Settings) -> None:
                 languages[row.language] += 1
             if row.text and len(texts) < SAMPLE_TEXTS:
                 texts.append(row.text[:_SAMPLE_LETTERS])
-    settings.profile.check_languages(languages, texts)
+    settings.target.check_languages(languages, texts)

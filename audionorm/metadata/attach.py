@@ -29,12 +29,10 @@ def attach_metadata(
     config: Config,
     targets: Sequence[TargetOptions],
     corrections: Iterable[Segment | Finding] = (),
-    clip_rows: Iterable[Segment | Finding] = (),
 ) -> tuple[Table[Source], InputMetadata]:
     """The sources of a run or of its shard, by name, and what else the text files say.
 
     `targets` has one entry for each input, and `corrections` are the rows of corrections.jsonl.
-    `clip_rows` give texts to clips, as the rows of a list that names clips do.
     Raises ConfigError for a list or a setting that cannot be used.
     """
     metadata = InputMetadata()
@@ -55,12 +53,11 @@ def attach_metadata(
         group_files = GroupFiles(pairs.first_files, group, shares_lists=shares_lists)
         builders.append(SourceBuilder(group_files, target, speakers, folder_splits, metadata))
 
-    for matcher, rows in ((metadata.clip_rows, clip_rows), (metadata.corrections, corrections)):
-        for row in rows:
-            if isinstance(row, Finding):
-                metadata.findings.append(row)
-            else:
-                matcher.add(row)
+    for row in corrections:
+        if isinstance(row, Finding):
+            metadata.findings.append(row)
+        else:
+            metadata.corrections.add(row)
     if config.drop_list:
         for row in read_drop_list(files.fs, config.drop_list, config.text.encoding):
             metadata.drops.add(row)

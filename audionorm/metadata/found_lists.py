@@ -15,6 +15,7 @@ from audionorm.core.records import Segment
 from audionorm.core.split_names import split_word
 from audionorm.inputs import InputFileSystem
 from audionorm.metadata.group_files import GroupFiles
+from audionorm.metadata.lists.formats import has_list_name
 from audionorm.metadata.lists.guess import Kind, kind_of
 from audionorm.metadata.lists.listing import Listing
 from audionorm.metadata.match import AUDIO_FOLDERS
@@ -29,7 +30,6 @@ _HELD_OUT_LISTS = {"metadata_val.csv": "val", "metadata_test.csv": "test"}
 _LIST_EXTENSION = r"\.(csv|tsv|txt|list|jsonl?)(\.gz)?"
 _TRANSCRIPT_LIST_NAME = re.compile(
     rf"(metadata(_val|_test)?|transcript\w*|.*\.trans|.*manifest.*){_LIST_EXTENSION}"
-    r"|.*\.stm|wav\.scp|txt\.done\.data"
 )
 _COPY_OR_RESULT_NAME = re.compile(
     r"(?<![a-z])(old|bak|backup|copy|orig\w*|new|cleaned|phon\w*|hyp\w*|pred\w*|results?"
@@ -92,7 +92,8 @@ def may_be_list(fs: InputFileSystem, path: str, corpus: str) -> bool:
 
 
 def is_named_as_transcripts(path: str) -> bool:
-    return _TRANSCRIPT_LIST_NAME.fullmatch(os.path.basename(path).lower()) is not None
+    name = os.path.basename(path).lower()
+    return has_list_name(name) or _TRANSCRIPT_LIST_NAME.fullmatch(name) is not None
 
 
 def read_head(fs: InputFileSystem, path: str) -> bytes:

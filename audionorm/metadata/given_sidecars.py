@@ -12,9 +12,10 @@ from audionorm.core.index import Table
 from audionorm.inputs import InputFileSystem, search_input
 from audionorm.metadata.inventory import Inventory
 from audionorm.metadata.lists.listing import Rows
-from audionorm.metadata.sidecars import SUBTITLES, TIMINGS, TRANSCRIPTS
+from audionorm.metadata.sidecars import TRANSCRIPTS
+from audionorm.metadata.timed.formats import ALWAYS_TIMED, SUBTITLES, TIMINGS, read_recording_file
 
-_BEST_FIRST = (*SUBTITLES, ".textgrid", *TRANSCRIPTS, ".json", ".tsv")
+_BEST_FIRST = (*ALWAYS_TIMED, *TRANSCRIPTS, *TIMINGS)
 
 
 class GivenSidecars:
@@ -62,8 +63,6 @@ class GivenSidecars:
                     self._inventory.pass_over(path)
 
     def _read(self, path: str, audio: str) -> Rows:
-        from audionorm.metadata.recording_files import read_recording_file
-
         try:
             rows = read_recording_file(
                 self._fs, path, self._config.text.encoding, self._config.cues

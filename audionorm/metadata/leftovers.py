@@ -12,7 +12,7 @@ from audionorm.metadata.group_files import GroupFiles
 from audionorm.metadata.inventory import Inventory
 from audionorm.metadata.lists.formats import WORKBOOKS
 from audionorm.metadata.read_lists import GIVE_OR_EXCLUDE, ListReader
-from audionorm.metadata.sidecars import SUBTITLES
+from audionorm.metadata.timed.formats import ALWAYS_TIMED
 
 
 class _Advice(NamedTuple):
@@ -24,7 +24,7 @@ _UNREAD_TIMINGS = (
     ".lrc .sbv .ttml .dfxp .smi .sub .sup .srv3 .json3 .eaf .trs .cha .ctm .rttm .phn .wrd"
 )
 _ADVICE_BY_KIND = {
-    (*SUBTITLES, ".textgrid", ".lab", ".stm"): _Advice(
+    (*ALWAYS_TIMED, ".lab", ".stm"): _Advice(
         "It holds text or timings, and no audio of its name lies beside it.",
         "Name it as its audio is named, or give its folder as text.file.",
     ),

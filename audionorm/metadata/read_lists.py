@@ -30,8 +30,8 @@ from audionorm.metadata.lists.listing import ListFile, Listing
 from audionorm.metadata.long_texts import LongTexts
 from audionorm.metadata.records import InputMetadata, TargetOptions
 from audionorm.metadata.row_matcher import ListOptions, RowMatcher
-from audionorm.metadata.sidecars import SUBTITLES
 from audionorm.metadata.splits import NamedSplits
+from audionorm.metadata.timed.formats import ALWAYS_TIMED
 
 GIVE_OR_EXCLUDE = (
     "If it holds transcripts, give it as text.file. If not, leave it out with `exclude`."
@@ -146,7 +146,7 @@ class ListReader:
     def _is_sidecar(self, path: str) -> bool:
         """Whether a file is about one recording. A list may be named as a recording is, too."""
         name = os.path.basename(path)
-        if name.lower().endswith((*SUBTITLES, ".textgrid", ".lab")):
+        if name.lower().endswith((*ALWAYS_TIMED, ".lab")):
             return True
         if not name.lower().endswith((".txt", ".json")):
             return False

@@ -15,7 +15,8 @@ from audionorm.core.records import AudioRef, Segment, SubtitleTracks
 from audionorm.inputs import InputFileSystem
 from audionorm.metadata.listed_rows import in_time_order
 from audionorm.metadata.records import InputMetadata
-from audionorm.metadata.sidecars import TIMINGS, SidecarIndex, SubtitleFile, choose_subtitles
+from audionorm.metadata.sidecars import SidecarIndex, SubtitleFile, choose_subtitles
+from audionorm.metadata.timed.formats import TIMINGS, read_recording_file
 
 
 class FileRows(NamedTuple):
@@ -30,7 +31,6 @@ class SidecarReader:
     """Reads on demand. A file that cannot be used is reported, and counts as absent.
 
     With `require_language_choice`, subtitles in several languages stop the run until one is chosen.
-    The parsers are imported when a file needs them, since their patterns take 20 ms to compile.
     """
 
     def __init__(
@@ -111,23 +111,18 @@ class SidecarReader:
         return chosen
 
     def _track(self, file: AudioRef) -> FileRows | None:
-        from audionorm.metadata.recording_files import shifted
-        from audionorm.metadata.timed.tracks import choose_track, track_cues
+        from audionorm.metadata.timed.tracks import read_track
 
-        cues, tracks = self._config.cues, self.tracks[file.name]
+        config = self._config
         try:
-            track = choose_track(file.path, tracks, cues.language, self._config.language)
+            rows = read_track(file.path, self.tracks[file.name], config.cues, config.language)
         except ConfigError as cause:
             message = f"No subtitle track was used. {cause}"
             self._inventory.unused(file.path, message, "See cues.language.")
             return None
-        return self._collect(file.path, shifted(track_cues(file.path, track, cues.styles), cues))
+        return self._collect(file.path, rows)
 
     def _first_usable(self, paths: list[str]) -> FileRows | None:
-        if not paths:
-            return None
-        from audionorm.metadata.recording_files import read_recording_file
-
         config = self._config
         for path in paths:
             try:

@@ -10,11 +10,8 @@ from audionorm.core.ids import match_key, split_extension
 from audionorm.core.index import Table
 from audionorm.core.languages import language_code
 from audionorm.inputs import InputFileSystem
+from audionorm.metadata.timed.formats import SUBTITLES, TIMINGS
 
-SUBTITLES = (".ass", ".ssa", ".vtt", ".srt")
-"""In order of preference: ASS and VTT can name speakers."""
-
-TIMINGS = (".textgrid", ".json", ".tsv")
 TRANSCRIPTS = (".txt", ".lab")
 
 _WEBDATASET_FIELD = re.compile(r"\.(transcript|transcription|text|sentence|meta|metadata)$")
@@ -96,7 +93,11 @@ class SidecarIndex:
             return []
         name = match_key(audio_name)
         files = by_audio.get(split_extension(name)[0]) or by_audio.get(name, [])
-        return sorted(files, key=lambda file: (SUBTITLES.index(file.path[-4:].lower()), file.path))
+        return sorted(files, key=_preference)
+
+
+def _preference(file: SubtitleFile) -> tuple[int, str]:
+    return SUBTITLES.index(split_extension(file.path)[1].lower()), file.path
 
 
 def _may_be_language(tag: str) -> bool:

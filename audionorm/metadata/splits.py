@@ -4,9 +4,7 @@ import os
 from collections import defaultdict
 from collections.abc import Iterable
 
-from audionorm.core.split_names import SPLIT_WORDS, split_named, split_word
-
-__all__ = ["SPLIT_WORDS", "NamedSplits", "split_named"]
+from audionorm.core.split_names import SPLIT_WORDS, split_word
 
 
 class NamedSplits:

@@ -13,7 +13,7 @@ from audionorm.metadata.inventory import Inventory
 from audionorm.metadata.listed_rows import Listed, Rank, fill_labels
 from audionorm.metadata.records import TargetOptions
 from audionorm.metadata.sidecar_reader import FileRows, SidecarReader
-from audionorm.metadata.sidecars import SUBTITLES
+from audionorm.metadata.timed.formats import SUBTITLES
 
 TIMED_MODES = ("segments", "cues")
 

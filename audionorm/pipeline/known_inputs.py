@@ -15,16 +15,17 @@ from audionorm.audio import DecodeOptions, fingerprint_file
 from audionorm.core.ids import hash64, name_of_key
 from audionorm.core.input_paths import is_url, realpath
 from audionorm.core.progress import Meter
-from audionorm.core.records import AudioInfo, AudioRef, Record, Root
+from audionorm.core.records import AudioInfo, AudioRef, Record, Root, SourceResult
 from audionorm.dataset import clip_lists
 from audionorm.inputs import InputFileSystem, folder_prefix, map_files
-from audionorm.pipeline.migration import Release1Rows
+from audionorm.pipeline.migration import RowUpgrader
 from audionorm.store import CORRECTIONS, Filelists, History, Journal, Output
 from audionorm.targets import Settings
 from audionorm.workers import make_executor
 
-_SAMPLES = 5
-_SHORT_SECONDS = 600
+_SAMPLE_FILES = 5
+_LONG_SECONDS = 600
+"""Shorter files are sampled first."""
 
 
 class _Sample(Record, frozen=True, kw_only=True):
@@ -50,130 +51,172 @@ def recognize_inputs(
     fs: InputFileSystem, given: Sequence[Root], history: History, output: Output, settings: Settings
 ) -> tuple[tuple[Root, ...], History]:
     """The roots of this run, with their prefixes and origins, and the history with them in it."""
-    unclaimed, matches = list(history.inputs), dict[Root, Root]()
-    has_roles = settings.profile.takes_pairs
+    matches = _match_known_roots(fs, given, history.inputs, output, settings)
+    unmatched = list(history.inputs)
+    for known in matches.values():
+        unmatched.remove(known)
+    # Of two known inputs that each had no prefix, the one that was used last keeps that.
+    bare = [known for known in history.inputs if not known.prefix and known in matches.values()]
+    roots = []
+    for root in given:
+        match = matches.get(root)
+        if match and (match.prefix or match == bare[0]):
+            roots.append(replace(root, prefix=match.prefix, origin=match.origin))
+        elif history.inputs:
+            roots.append(_new_root(fs, root, history, output, settings))
+        else:
+            roots.append(root)
+    resolved = [replace(root, path=realpath(root.path)) for root in roots]
+    return tuple(roots), replace(history, inputs=(*resolved, *unmatched))
+
+
+def _match_known_roots(
+    fs: InputFileSystem,
+    given: Sequence[Root],
+    known_roots: Sequence[Root],
+    output: Output,
+    settings: Settings,
+) -> dict[Root, Root]:
+    """For each given root that the output knows, the root that it was."""
+    has_roles = settings.target.takes_pairs
+    unmatched = list(known_roots)
+    matches: dict[Root, Root] = {}
 
     def holds_same_audio(root: Root, known: Root) -> bool:
         return _holds_same_audio(fs, root, known, output, settings.of_input(given.index(root)))
 
     for is_same in (_has_same_path, holds_same_audio):
-        for root in (root for root in given if root not in matches and fs.exists(root.path)):
-            possible = (
-                known for known in unclaimed if known.prefix == root.prefix or not has_roles
-            )
-            if known := next((known for known in possible if is_same(root, known)), None):
-                matches[root] = known
-                unclaimed.remove(known)
+        for root in given:
+            if root in matches or not fs.exists(root.path):
+                continue
+            for known in unmatched:
+                if (known.prefix == root.prefix or not has_roles) and is_same(root, known):
+                    matches[root] = known
+                    unmatched.remove(known)
+                    break
+    if has_roles:
+        return matches
     # An input may have been renamed, and its old path given to a new folder.
-    for root in (root for root in given if root not in matches and not has_roles):
-        for holder, claimed in matches.items():
-            if holds_same_audio(root, claimed) and not holds_same_audio(holder, claimed):
-                matches[root] = matches.pop(holder)
-                break
-    # Of two known inputs that each had no prefix, the one that was used last keeps that.
-    bare = next((at for at in history.inputs if not at.prefix and at in matches.values()), None)
-    roots = []
     for root in given:
-        known = matches.get(root)
-        if known and (known.prefix or known == bare):
-            roots.append(replace(root, prefix=known.prefix, origin=known.origin))
-        else:
-            roots.append(_newcomer(fs, root, history, output, settings) if history.inputs else root)
-    resolved = [replace(root, path=realpath(root.path)) for root in roots]
-    return tuple(roots), replace(history, inputs=(*resolved, *unclaimed))
+        if root in matches:
+            continue
+        for other, known in matches.items():
+            if holds_same_audio(root, known) and not holds_same_audio(other, known):
+                matches[root] = matches.pop(other)
+                break
+    return matches
 
 
 def _has_same_path(root: Root, known: Root) -> bool:
-    paths = realpath(root.path), realpath(known.path)
-    return os.path.normcase(paths[0]) == os.path.normcase(paths[1])
+    return os.path.normcase(realpath(root.path)) == os.path.normcase(realpath(known.path))
 
 
-def _base(fs: InputFileSystem, root: Root) -> str:
-    """Inputs with one base give a file the same name, as `raw` does and `raw/ann` in a list."""
-    folder = (
-        root.path if is_url(root.path) else realpath(fs.home(root.path))
-    )  # An old URL is not visited.
-    home = os.path.join(folder, "").replace(os.sep, "/")
-    return (
-        home.removesuffix(root.prefix) if home.endswith(f"/{root.prefix}") else home + root.prefix
-    )
-
-
-def _newcomer(
+def _new_root(
     fs: InputFileSystem, root: Root, history: History, output: Output, settings: Settings
 ) -> Root:
-    if sharing := [known for known in history.inputs if _base(fs, known) == _base(fs, root)]:
-        return replace(root, origin=sharing[0].origin)
+    """Give an origin to an input that the output does not know, and a prefix if it needs one."""
+    for known in history.inputs:
+        if _base_of_names(fs, known) == _base_of_names(fs, root):
+            return replace(root, origin=known.origin)
     origin = f"{hash64(realpath(root.path)):016x}"
-    edited = map(Filelists(output).is_edited, clip_lists(output, settings.profile))
-    typed = any(edited) or os.path.exists(output.path(CORRECTIONS))
     taken = {known.prefix for known in history.inputs}
-    if root.prefix in taken and (typed or settings.config.drop_list) and not settings.config.pairs:
+    prefix = root.prefix
+    if prefix in taken and not settings.config.pairs and _has_rows_for_clips(output, settings):
         # Under the same names, its clips would get the rows that were meant for the other's.
         prefix = folder_prefix(fs, root.path)
-        prefix = f"{prefix[:-1]}-{origin[:4]}/" if prefix in taken else prefix
-        return replace(root, prefix=prefix, origin=origin)
-    return replace(root, origin=origin)
+        if prefix in taken:
+            prefix = f"{prefix[:-1]}-{origin[:4]}/"
+    return replace(root, prefix=prefix, origin=origin)
+
+
+def _base_of_names(fs: InputFileSystem, root: Root) -> str:
+    """Inputs with one base give a file the same name, as `raw` does and `raw/ann` in a list."""
+    # The URL of an earlier run is not visited.
+    folder = root.path if is_url(root.path) else realpath(fs.home(root.path))
+    folder = os.path.join(folder, "").replace(os.sep, "/")
+    if folder.endswith(f"/{root.prefix}"):
+        return folder.removesuffix(root.prefix)
+    return folder + root.prefix
+
+
+def _has_rows_for_clips(output: Output, settings: Settings) -> bool:
+    """Whether the user has corrected or dropped any clip, or edited a list."""
+    if settings.config.drop_list or os.path.exists(output.path(CORRECTIONS)):
+        return True
+    return any(map(Filelists(output).is_edited, clip_lists(output, settings.target)))
 
 
 def _holds_same_audio(
     fs: InputFileSystem, root: Root, known: Root, output: Output, settings: Settings
 ) -> bool:
     """Whether most of a few files that `known` had are under `root` too, with the same samples."""
-    config = settings.config
-    journal = Journal(output, "", Release1Rows(settings, output), bool, durable=False)
-    with closing(journal):
-        present = (
-            at for at in _samples(journal, known, fs.home(root.path)) if fs.isfile(at.file.path)
-        )
-        chosen = heapq.nsmallest(
-            _SAMPLES,
-            present,
-            key=lambda at: (at.info.seconds > _SHORT_SECONDS, hash64(at.file.name)),
-        )
-    samples = [replace(at, file=fs.file_at(at.file.path, at.file.name)) for at in chosen]
+    samples = _choose_samples(fs, root, known, output, settings)
     if not samples:
         return False
+    rates = {settings.recipe.output.sample_rate}
     info = output.info()
-    recorded = info.settings.get("sample_rate") if info else None
-    rates = {config.sample_rate, recorded if isinstance(recorded, int) else config.sample_rate}
-    function = partial(_is_unchanged, options=settings.recipe.decode, rates=rates)
-    with make_executor(
-        config.workers, config.timeout_seconds, [at.size for at in samples]
-    ) as workers:
-        batches = map_files(fs, workers, function, samples, Meter(0, None))
+    if info and isinstance(recorded_rate := info.settings.get("sample_rate"), int):
+        rates.add(recorded_rate)
+    check = partial(_is_unchanged, options=settings.recipe.decode, rates=rates)
+    config = settings.config
+    sizes = [sample.size for sample in samples]
+    with make_executor(config.workers, config.timeout_seconds, sizes) as executor:
+        batches = map_files(fs, executor, check, samples, Meter(0, None))
         answers = [answer for batch in batches for _, answer in batch]
     return answers.count(True) > answers.count(False)
 
 
-def _samples(journal: Journal, known: Root, home: str) -> Iterator[_Sample]:
+def _choose_samples(
+    fs: InputFileSystem, root: Root, known: Root, output: Output, settings: Settings
+) -> list[_Sample]:
+    """A few of the files that `known` had, and that lie under `root` by the same names."""
+    journal = Journal(output, "", RowUpgrader(settings, output), bool, durable=False)
+    with closing(journal):
+        candidates = _all_samples(journal, known, fs.home(root.path))
+        samples = heapq.nsmallest(
+            _SAMPLE_FILES,
+            (sample for sample in candidates if fs.isfile(sample.file.path)),
+            key=lambda sample: (sample.info.seconds > _LONG_SECONDS, hash64(sample.file.name)),
+        )
+    return [
+        replace(sample, file=fs.file_at(sample.file.path, sample.file.name)) for sample in samples
+    ]
+
+
+def _all_samples(journal: Journal, known: Root, folder: str) -> Iterator[_Sample]:
+    """For each source, its latest result from `known`, as if that input lay in `folder`."""
     for _, results in journal.index.groups():
         for result in reversed(results):
-            origins = result.origin.split("+") if result.origin else [""] * len(result.infos)
-            names = map(name_of_key, (result.source, *result.partners))
-            found = [
-                (name, info)
-                for name, info, origin in zip(names, result.infos, origins, strict=False)
-                if origin == known.origin and name.startswith(known.prefix) and not info.damage
-            ]
-            if found and result.clips:
-                name, info = found[0]
-                file = AudioRef(name=name, path=os.path.join(home, name.removeprefix(known.prefix)))
-                yield _Sample(file=file, info=info, is_timed=result.clips[0].segment is not None)
+            if sample := _sample_of(result, known, folder):
+                yield sample
                 break
+
+
+def _sample_of(result: SourceResult, known: Root, folder: str) -> _Sample | None:
+    """The first undamaged file of a result that came from `known`, if the result has clips."""
+    if not result.clips:
+        return None
+    origins = result.origin.split("+") if result.origin else [""] * len(result.infos)
+    names = map(name_of_key, (result.source, *result.partners))
+    for name, info, origin in zip(names, result.infos, origins, strict=False):
+        if origin == known.origin and name.startswith(known.prefix) and not info.damage:
+            file = AudioRef(name=name, path=os.path.join(folder, name.removeprefix(known.prefix)))
+            return _Sample(file=file, info=info, is_timed=result.clips[0].segment is not None)
+    return None
 
 
 def _is_unchanged(sample: _Sample, options: DecodeOptions, rates: set[int]) -> bool | None:
     """Runs in a worker. Returns None for a file that cannot be read."""
-    decoder = "ffmpeg" if sample.info.decoder == "ffmpeg" else "auto"
-    readings = [replace(options, timeline=at, decoder=decoder) for at in {False, sample.is_timed}]
-    mix = str(sample.info.downmix)
-    rates = rates | {sample.info.sample_rate}  # For `sample_rate: keep`.
-    hashes = [fingerprint_file(sample.file, how, mix, rate) for how in readings for rate in rates]
-    if None in hashes:
-        return None
-    return any(
-        found["fingerprint"] == sample.info.fingerprint
-        and (sample.info.checksum in (None, found["checksum"]) or "split" in sample.info.flags)
-        for found in filter(None, hashes)
-    )
+    info = sample.info
+    decoder = "ffmpeg" if info.decoder == "ffmpeg" else "auto"
+    is_same = False
+    for timeline in {False, sample.is_timed}:
+        reading = replace(options, timeline=timeline, decoder=decoder)
+        for rate in {*rates, info.sample_rate}:  # The file's own is for `sample_rate: keep`.
+            hashes = fingerprint_file(sample.file, reading, str(info.downmix), rate)
+            if hashes is None:
+                return None
+            checksum_fits = info.checksum in (None, hashes["checksum"]) or "split" in info.flags
+            if hashes["fingerprint"] == info.fingerprint and checksum_fits:
+                is_same = True
+    return is_same

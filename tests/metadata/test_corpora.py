@@ -1,7 +1,6 @@
 """Public corpora come through with no settings, whole or as one subset."""
 
 import json
-from pathlib import Path
 from typing import get_args
 
 import pytest
