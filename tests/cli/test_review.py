@@ -172,6 +172,47 @@ def test_a_failed_save_keeps_the_text_and_a_second_tab_overwrites_nothing(voice,
     assert texts == ["From the other tab.", f"{first['text']} More.", "While it was down."]
 
 
+def edit_first_row(output, new_text):
+    """Change a text in train.txt. Returns the clip's id and its old text."""
+    train = output / "filelists/train.txt"
+    path, _, old_text = lines(train)[0].split("|")
+    train.write_text(train.read_text().replace(old_text, new_text))
+    return Path(path).stem, old_text
+
+
+def test_a_change_wins_over_an_older_edit_of_a_list_once_that_was_shown(voice):
+    clip, old_text = edit_first_row(voice, "A first guess.")
+    change = {"clip": clip, "labels": {"text": "What I heard."}}
+    with serving(voice) as server:
+        status, message = request(server.address, "/save", change | {"was": {"text": old_text}})
+        assert status == 409
+        assert b"A first guess." in message
+        status, _ = request(server.address, "/save", change | {"was": {"text": "A first guess."}})
+        assert status == 200
+        request(server.address, "/apply", {})
+    assert listed(voice)[clip] == "What I heard."
+
+
+def test_nothing_is_saved_while_an_edited_list_cannot_be_read(voice):
+    clip, _ = edit_first_row(voice, "A first guess.\nnew.wav|0|Not a clip.")
+    with serving(voice) as server:
+        change = {"clip": clip, "labels": {"drop": True}, "was": {}}
+        status, message = request(server.address, "/save", change)
+    assert status == 503
+    assert b"train.txt, line 2" in message
+    assert not (voice / "corrections.jsonl").exists()
+
+
+def test_apply_says_where_an_edited_trainer_config_is_kept(voice, run):
+    run(profile="coqui", speaker={"by": "folder"}, trainer={"batch_size": 2})
+    config = voice / "filelists/config.json"
+    config.write_text(config.read_text() + "\n")
+    with serving(voice) as server:
+        answer = json.loads(request(server.address, "/apply", {})[1])
+    [backup] = voice.glob("backups/*")
+    assert str(backup) in " ".join(answer["notes"])
+
+
 def test_input_methods_exact_filters_and_text_that_looks_like_markup(voice, page):
     with serving(voice) as server:
         opened(page, server.address)

@@ -170,7 +170,7 @@ def page_of_output(
     }
     for row in clips:
         address = row.path if row.path.isascii() else quote(row.path)
-        unlisted = row.text is None and settings.profile.needs_text
+        unlisted = row.text is None and settings.target.needs_text
         split = _NO_TEXT if unlisted else row.split
         shown = TableRow(
             id=row.id,

@@ -143,7 +143,7 @@ class Clips:
     @cached_property
     def _doubtful_first(self) -> list[int]:
         """The default order. It goes by the manifest alone, so that a correction moves no clip."""
-        expects_text = self.settings.profile.needs_text or any(row.text for row in self.rows)
+        expects_text = self.settings.target.needs_text or any(row.text for row in self.rows)
 
         def trust(position: int) -> tuple[bool, float, bool, int, bool, float]:
             row = self.rows[position]

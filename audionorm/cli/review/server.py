@@ -137,12 +137,12 @@ class _Handlers:
         errors = [
             finding.to_dict() for finding in result.findings[:5] if finding.severity == "error"
         ]
-        edited = [
+        replaced_configs = [
             finding.message + " " + finding.fix
             for finding in result.findings
             if finding.code == "edited_list"
         ]
-        notes = jsonable([*result.notes, *edited])
+        notes = jsonable([*result.notes, *replaced_configs])
         return {"verdict": result.details["verdict"], "errors": errors, "notes": notes}
 
 

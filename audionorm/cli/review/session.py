@@ -16,6 +16,7 @@ from audionorm.core import files
 from audionorm.core.errors import AudionormError, ConfigError, writing_to
 from audionorm.core.findings import Result, jsonable
 from audionorm.core.rows import ClipRow
+from audionorm.dataset import find_edits
 from audionorm.metadata import append_corrections, correction, take_back
 from audionorm.store import CORRECTIONS, DATASET, Output, lock
 
@@ -155,8 +156,12 @@ class Session:
             yield self.output.private("")
 
     def save(self, change: Change) -> ClipRow:
-        """Store a change. Raises ConflictError, or RunError if it cannot be written."""
+        """Store a change, after any edits of the lists, which are older.
+
+        Raises ConflictError, ConfigError for a list that cannot be read, or RunError.
+        """
         with self._writing() as scratch:
+            find_edits(self.output, self.clips().settings.target).save(lambda: scratch)
             clips = self.clips()
             row = clips.row(change.clip)
             if row is None:
