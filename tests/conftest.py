@@ -1,4 +1,6 @@
 import compileall
+import gc
+import os
 import shutil
 import sys
 from pathlib import Path
@@ -6,9 +8,14 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+# As the command does, before numpy is imported. Idle BLAS threads spin in each forked worker.
+os.environ["OPENBLAS_NUM_THREADS"] = "1"
+
 settings.register_profile("quick", derandomize=True, deadline=None, database=None, max_examples=100)
 settings.load_profile("quick")
 pytest.register_assert_rewrite("tests.kit")
+
+IMPORT_TORCH = ("test_networks", "test_resampling", "test_torch_loader", "test_with_lhotse")
 
 
 def pytest_configure(config):
@@ -62,8 +69,10 @@ def browser():
 
 def pytest_collection_modifyitems(items):
     """Once torch is imported, workers are no longer forked and every run is slower. So it comes last."""
-    items.sort(
-        key=lambda item: (
-            item.path.stem in ("test_resampling", "test_torch_loader", "test_with_lhotse")
-        )
-    )
+    items.sort(key=lambda item: item.path.stem in IMPORT_TORCH)
+
+
+def pytest_collection_finish():
+    """Spare the collector, in this process and in every fork of it, the objects of pytest's start."""
+    gc.freeze()
+    gc.set_threshold(50_000)
