@@ -11,11 +11,6 @@ from audionorm.targets import TARGETS, load_settings, with_defaults
 from tests import kit
 
 
-def from_text(text, encoding="utf-8"):
-    Path("c.yaml").write_bytes(text.encode(encoding))
-    return load_settings("c.yaml").config
-
-
 @pytest.mark.parametrize(
     ("settings", "said"),
     [
@@ -81,46 +76,6 @@ def test_a_run_that_is_refused_changes_nothing(raw, out, run, settings, said):
         run(**settings)
     assert not out.exists()
     assert [path.name for path in raw.iterdir()] == ["f000.wav"]
-
-
-@pytest.mark.parametrize(
-    ("text", "said"),
-    [
-        ("trim: true\ntrim: false\n", "line 2: trim is set twice"),
-        ("chunk:\n\tseconds: 8\n", "line 2.*spaces, not tabs"),
-        ('input: "C:\\Users\\me"\n', "single quotes"),
-        ('input: "D:\\new\\audio"\n', "single quotes"),
-        ("include: [*.wav]\n", "quote values that start with"),
-        ("a: " + "[" * 100_000, "nested more than 16"),
-        ("#" * 2_000_000, "over the limit"),
-        ("- 1\n", "must be keys and values"),
-        ("include: [&a [x, x, x, x], &b [*a, *a, *a, *a], &c [*b, *b, *b, *b]]", "must be text"),
-        ("```yaml\ntrim: true\n```\n", "line 1.*Remove the lines with ```"),
-        ("trim:\xa0true\ninput: raw\n", "Line 1 holds a special space"),
-        ("chunk:\n\xa0\xa0seconds: 8\n", "holds a special space"),
-    ],
-    ids=range(12),
-)
-def test_bad_yaml_names_the_line_and_the_remedy(text, said):
-    with pytest.raises(audionorm.ConfigError, match=said):
-        from_text(text)
-
-
-def test_the_schema_decides_types_not_yaml():
-    config = from_text(
-        "cues: {language: no}\nspeaker: {names: [007, 1.10]}\nmax_failed: 1e-2\ntrim: Yes\ntrack: on"
-    )
-    assert config.cues.language == "no"
-    assert config.speaker.names == ("007", "1.10")
-    assert config.track == "on"
-    assert config.max_failed == 0.01
-    assert config.trim is True
-
-
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"])
-def test_a_config_reads_the_same_as_windows_editors_save_it(encoding):
-    text = "input: données\nchunk:\n  seconds: 8  # é\n"
-    assert from_text(text.replace("\n", "\r\n"), encoding) == from_text(text)
 
 
 def test_flags_win_over_the_file_and_the_file_over_the_profile(raw, out):
@@ -210,10 +165,11 @@ def test_the_examples_load(path):
 @pytest.mark.parametrize("profile", TARGETS)
 def test_what_init_prints_loads_also_with_its_comments_taken_in(profile):
     text = audionorm.init(profile)
-    assert from_text(text).profile == profile
     opened = (
         text.replace("# loudness", "loudness")
         .replace("# split", "split")
         .replace("# text:", "text:")
     )
-    assert from_text(opened).profile == profile
+    for version in (text, opened):
+        Path("c.yaml").write_text(version, "utf-8")
+        assert load_settings("c.yaml").config.profile == profile

@@ -51,7 +51,9 @@ class Condition(NamedTuple):
         """Whether a clip whose field is `actual` stays. Of a list, one item has to fit."""
         items = actual if isinstance(actual, list | tuple) else [actual]
         fits = any(self._fits(item, value) for item in items for value in self.values)
-        return fits != (self.operator in ("!=", "not in"))
+        if self.operator in ("!=", "not in"):
+            return not fits
+        return fits
 
     def _fits(self, item: Any, value: str | None) -> bool:
         if item is None or value is None:
@@ -85,24 +87,35 @@ def _value(text: str) -> str | None:
 def parse_condition(text: str) -> Condition:
     """One item of `filters.where`. Raises ConfigError."""
     try:
-        if not (match := _CONDITION.fullmatch(text)):
-            raise ValueError("write a field, an operator and a value, as in `duration < 10`")
-        field, sign, rest = (part.strip() for part in match.groups())
-        if field == "split":
-            raise ValueError(
-                "splits are made after filtering. Choose a corpus's subsets with `include`"
-            )
-        if field not in _FIELDS and not field.startswith(EXTRA):
-            raise ValueError(
-                f"clips have no field {field}.{did_you_mean(field, _FIELDS)} A "
-                f"list's own columns are {EXTRA}NAME"
-            )
-        items = [rest]
-        if sign.endswith("in"):
-            items = [item[0] for item in _VALUE.finditer(rest.strip("[]()"))]
-        values = tuple(map(_value, items))
-        if (sign in _ORDERS or field in _NUMBER_FIELDS) and None in map(_number, values):
-            raise ValueError(f"{rest} is not a number")
+        return _parse(text)
     except ValueError as cause:
         raise ConfigError(f"filters.where holds {text[:80]!r}: {cause}.") from None
+
+
+def _parse(text: str) -> Condition:
+    match = _CONDITION.fullmatch(text)
+    if not match:
+        raise ValueError("write a field, an operator and a value, as in `duration < 10`")
+    field, sign, right_side = (part.strip() for part in match.groups())
+    _check_field(field)
+    if sign in ("in", "not in"):
+        items = [item[0] for item in _VALUE.finditer(right_side.strip("[]()"))]
+    else:
+        items = [right_side]
+    values = tuple(map(_value, items))
+    needs_numbers = sign in _ORDERS or field in _NUMBER_FIELDS
+    if needs_numbers and any(_number(value) is None for value in values):
+        raise ValueError(f"{right_side} is not a number")
     return Condition(field, sign, values)
+
+
+def _check_field(field: str) -> None:
+    if field == "split":
+        raise ValueError(
+            "splits are made after filtering. Choose a corpus's subsets with `include`"
+        )
+    if field not in _FIELDS and not field.startswith(EXTRA):
+        raise ValueError(
+            f"clips have no field {field}.{did_you_mean(field, _FIELDS)} A list's own columns are "
+            f"{EXTRA}NAME"
+        )
