@@ -24,7 +24,6 @@ from audionorm.targets import (
     all_setting_types,
     load_settings,
     recorded_settings,
-    with_defaults,
 )
 
 _AUDIO_SETTINGS = ("track", "downmix", "trim", "loudness", "decoder")
@@ -128,9 +127,6 @@ class RowUpgrader:
         return recipes
 
 
-Release1Rows = RowUpgrader
-
-
 def _old_digest(recipe: Recipe, roles: list[str]) -> str:
     values = [
         recipe.output.sample_rate,
@@ -180,11 +176,6 @@ def _clip(old: _Clip) -> Clip:
         flags=old.flags,
         segment=old.cue,
     )
-
-
-def with_release_1_defaults(settings: Settings) -> Settings:
-    """The settings for an output that release 1 began. A later default must not move its clips."""
-    return with_defaults(settings, {"split.by": "source", "corpus": "none", "archives": False})
 
 
 def shard_settings(settings: Mapping[str, Any]) -> dict[str, Any]:

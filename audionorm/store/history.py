@@ -22,10 +22,6 @@ class History(Record, frozen=True, kw_only=True):
     pinned_defaults: dict[str, Any] = {}
     """Defaults that have changed since the output was begun, with their old values, by dotted key."""
 
-    @property
-    def begun_by_release_1(self) -> bool:
-        return bool(self.pinned_defaults)
-
 
 def read_history(output: Output) -> History:
     """The history, from its own file or else from the copy in dataset.json."""

@@ -21,7 +21,7 @@ from audionorm.core.records import AudioRef, Segment, Source
 from audionorm.core.text_files import read_lines, read_text
 from audionorm.metadata.lists.formats import open_list
 from audionorm.metadata.lists.listing import ListFile
-from audionorm.pipeline.run import prepare, reading
+from audionorm.pipeline.opening import open_inputs, prepare
 from audionorm.targets.settings import load_settings
 from audionorm.workers import make_executor
 from tests import kit
@@ -92,7 +92,8 @@ def test_the_plan_holds_no_source_in_memory(raw, monkeypatch):
             (raw / f"{number // 100}/{number}.wav").touch()
         settings = load_settings({"input": raw, "output": "out"})
         tracemalloc.start()
-        plan = prepare(reading(settings.config), settings)[0]
+        with open_inputs(settings.config) as fs:
+            plan = prepare(fs, settings)[0]
         held.append(tracemalloc.get_traced_memory()[0])
         tracemalloc.stop()
         assert len(plan.sources) == 100 * folders
