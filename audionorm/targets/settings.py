@@ -80,6 +80,8 @@ class Settings:
         del nested["origins"]
         if nested.pop("keeps_rate"):
             nested["sample_rate"] = KEEP
+        if rounding_notes(self.config):  # The length that the clips really have.
+            nested["chunk"] |= {"seconds": None, "samples": self.config.clip_samples}
         if self.inputs:
             nested["input"] = msgspec.to_builtins(self._input_setting())
         return nested

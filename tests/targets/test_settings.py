@@ -153,6 +153,7 @@ def test_seconds_that_are_rounded_are_said():
     settings = load_settings({"profile": "samplernn", "sample_rate": 22050})
     assert settings.recipe.chunk.length == 176384
     assert "multiple of 64" in settings.notes[0]
+    assert settings.describe()["chunk"]["samples"] == 176384
 
 
 @pytest.mark.parametrize(
