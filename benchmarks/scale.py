@@ -163,7 +163,7 @@ def merging(scratch, _):
 def _multiply_clips(output, times):
     """Make each source stand for a long one: `times` rows, whose files are links to its one clip."""
     from audionorm.core.records import SourceResult
-    from audionorm.store.layout import at_paths
+    from audionorm.store.layout import with_paths
 
     for journal in (output / ".audionorm/journal").iterdir():
         results = msgspec.json.Decoder(SourceResult).decode_lines(journal.read_bytes())
@@ -176,7 +176,7 @@ def _multiply_clips(output, times):
                     path = first.files[0].path.replace(first.id, name)
                     os.link(output / first.files[0].path, output / path)
                     clip = replace(first, id=name, start=at * length, end=(at + 1) * length)
-                    clips.append(at_paths(clip, [path]))
+                    clips.append(with_paths(clip, [path]))
                 long = replace(result.infos[0], num_frames=times * length)
                 file.write(msgspec.json.encode(replace(result, infos=(long,), clips=clips)) + b"\n")
 

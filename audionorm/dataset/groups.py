@@ -15,41 +15,52 @@ from audionorm.core.findings import Finding, warning
 from audionorm.core.formatting import count
 from audionorm.core.index import Table
 from audionorm.core.records import Clip
-from audionorm.dataset.split import NEEDED_SIZE, Group, choose_split
-from audionorm.targets import Profile
+from audionorm.dataset.split import NEEDED_SIZE, Group, choose_split, least_clips
+from audionorm.targets import Target
 
 
 class Splitter:
     """The split of each clip. A clip that comes with a `split` keeps it."""
 
     def __init__(
-        self, options: Split, profile: Profile, clips: Iterable[Clip], path: str, min_val: int
+        self, options: Split, target: Target, clips: Iterable[Clip], path: str, min_val: int
     ) -> None:
         self.findings: list[Finding] = []
         self._options, self._clips = options, clips
-        self._by = by = "source" if options.by == "auto" else options.by
-        self._limits, self._needs_text = (
-            replace(profile.limits(), min_val=min_val),
-            profile.needs_text,
-        )
+        self._by = "source" if options.by == "auto" else options.by
+        self._limits = replace(target.limits(), min_val=min_val)
+        self._needs_text = target.needs_text
         self._chosen: dict[str, str] = {}
+        """The split of each group that is not plain training."""
         self._joined: dict[str, str] = {}
+        """For a speaker who shares a recording with another, that other."""
         self._run_starts: dict[str, list[int]] = {}
+        """For a source that is divided into runs of clips, the sample at which each starts."""
         self._settled: dict[str, str] = {}
-        if not (options.val or options.test or options.assign or min_val):
-            return
-        if by == "speaker":
+        """The split of each source that keeps it while runs are chosen."""
+        if options.val or options.test or options.assign or min_val:
+            self._draw(path)
+
+    def _draw(self, path: str) -> None:
+        """Keep groups whole. If they are too few or too large, take runs of clips, or single clips."""
+        if self._by == "speaker":
             self._join_speakers()
-        enough = self._choose(options)
-        shares = self._shares() if by == "source" else []
-        if options.by == "auto" and self._choose_runs([s for s in shares if s.uneven or s.short]):
+        enough = self._choose(self._options)
+        shares = self._shares() if self._by == "source" else []
+        poor_shares = [share for share in shares if share.uneven or share.short]
+        if self._options.by == "auto" and self._choose_runs(poor_shares):
             return
-        if enough or by == "clip":
+        if enough or self._by == "clip":
             self.findings += [share.finding(path) for share in shares if share.uneven]
-            return
-        by_group, self._by = self._chosen, "clip"
-        if not self._choose(options) and len(self._chosen) <= len(by_group):  # Nothing is gained.
-            self._chosen, self._by = by_group, by
+        else:
+            self._choose_clips(path)
+
+    def _choose_clips(self, path: str) -> None:
+        """Choose single clips, unless that gains nothing over the groups that were chosen."""
+        by, groups_chosen = self._by, self._chosen
+        self._by = "clip"
+        if not self._choose(self._options) and len(self._chosen) <= len(groups_chosen):
+            self._by, self._chosen = by, groups_chosen
         elif leaking := self._count_leaking(by):
             message = (
                 f"There are too few {by}s to split by, so clips were split: "
@@ -72,7 +83,8 @@ class Splitter:
         """Choose groups for validation and test. Returns whether each split got enough."""
         self._parts = Table(Group)
         if self._by != "clip":
-            for name, neighbours in groupby(map(self._alone, self._clips), lambda one: one.name):
+            singles = map(self._group_of_one, self._clips)
+            for name, neighbours in groupby(singles, lambda group: group.name):
                 self._parts.add(name, _joined(list(neighbours)))
         minimums = self._limits.min_train, self._limits.min_val
         self._chosen, enough = choose_split(self._groups, options, minimums)
@@ -80,7 +92,7 @@ class Splitter:
 
     def _groups(self) -> Iterator[Group]:
         if self._by == "clip":
-            return map(self._alone, self._clips)
+            return map(self._group_of_one, self._clips)
         return (_joined(parts) for _, parts in self._parts.groups())
 
     def _shares(self) -> list["_Share"]:
@@ -88,11 +100,14 @@ class Splitter:
         assigned, drawn, largest = Counter[str](), Counter[str](), Counter[str]()
         for group in self._groups():
             split = self._chosen.get(group.name, "train")
-            (assigned if group.assigned else drawn)[split] += group.clips
-            largest[split] = max(largest[split], 0 if group.assigned else group.clips)
+            if group.assigned:
+                assigned[split] += group.clips
+            else:
+                drawn[split] += group.clips
+                largest[split] = max(largest[split], group.clips)
         total, shares = assigned.total() + drawn.total(), []
         for split, amount in (("val", self._options.val), ("test", self._options.test)):
-            least = max(self._limits.min_val if split == "val" else 0, int(amount), amount > 0)
+            least = max(self._limits.min_val if split == "val" else 0, least_clips(amount))
             wanted = max(least, math.ceil(amount % 1 * total))
             uneven = drawn[split] > 2 * wanted and largest[split] > wanted
             got = assigned[split] + drawn[split]
@@ -110,7 +125,7 @@ class Splitter:
             if clip.original in starts and self._is_listed(clip):
                 starts[clip.original].add(clip.start)
         self._settled = {name: split for name, split in by_source.items() if split not in again}
-        self._run_starts = {name: sorted(own)[length::length] for name, own in starts.items()}
+        self._run_starts = {name: sorted(starts[name])[length::length] for name in starts}
         if self._choose(replace(self._options, val=again.get("val", 0), test=again.get("test", 0))):
             return True
         self._chosen, self._run_starts, self._settled = by_source, {}, {}
@@ -143,7 +158,7 @@ class Splitter:
             return f"{clip.original}:{bisect.bisect(self._run_starts[clip.original], clip.start)}"
         return clip.original
 
-    def _alone(self, clip: Clip) -> Group:
+    def _group_of_one(self, clip: Clip) -> Group:
         listed, tags = self._is_listed(clip), {}
         if listed and clip.speaker and self._options.by != "speaker":
             tags[clip.speaker] = 1
@@ -156,7 +171,7 @@ class Splitter:
         splits = Table(str)
         for clip in self._clips:
             splits.add(self._group_name(clip, by), self.split_of(clip))
-        return sum(len(set(found)) > 1 for _, found in splits.groups())
+        return sum(len(set(names)) > 1 for _, names in splits.groups())
 
 
 class _Share(NamedTuple):

@@ -12,6 +12,8 @@ from audionorm.core.rows import SourceRow
 
 _ENOUGH = 0.7
 _KEPT, _FAILED = "kept", "failed"
+_INTENDED = ("unlisted", "holdout", "leakage")
+"""Audio that is left out for these reasons was never meant for the set, and is no loss."""
 
 
 class InputStats:
@@ -56,12 +58,14 @@ class InputStats:
         elif timed and row.status != "skipped":
             self._undecoded_files += 1
             self._undecoded[speaker][_FAILED if row.status == "failed" else str(row.reason)] += size
-            self._failed_files[speaker] += row.status == "failed"
+            if row.status == "failed":
+                self._failed_files[speaker] += 1
 
     def _estimates(self) -> dict[str | None, Counter[str]]:
         """The samples of the files that were not measured, by speaker and reason, from their sizes."""
         measured = sum(samples.total() for samples in self._samples.values())
-        per_byte, estimates = measured / max(1, self._decoded_bytes), {}
+        per_byte = measured / max(1, self._decoded_bytes)
+        estimates = {}
         for speaker, sizes in self._undecoded.items():
             samples = Counter({reason: int(size * per_byte) for reason, size in sizes.items()})
             # A failed file is often empty or cut short, so it counts as an average one at the least.
@@ -69,11 +73,14 @@ class InputStats:
             estimates[speaker] = samples | Counter({_FAILED: typical})
         return estimates
 
-    def _seconds(self, samples: Iterable[Counter[str]]) -> dict[str, float]:
+    def _seconds(self, by_speaker: Iterable[Counter[str]]) -> dict[str, float]:
+        """The seconds that each reason accounts for, most first."""
         sums = Counter[str]()
-        for each in samples:
-            sums.update(each)
-        return {reason: round(n / self._rate, 3) for reason, n in sums.most_common() if n}
+        for samples in by_speaker:
+            sums.update(samples)
+        return {
+            reason: round(total / self._rate, 3) for reason, total in sums.most_common() if total
+        }
 
     def totals(self) -> dict[str, Any]:
         """The totals about the input."""
@@ -112,26 +119,37 @@ class InputStats:
 
     def low_yields(self, path: str) -> Iterator[Finding]:
         """The warnings for the input, and for each speaker, of which much was lost."""
-        estimates, shares, whole = self._estimates(), {}, Counter[str]()
+        estimates = self._estimates()
+        by_speaker: dict[str | None, Counter[str]] = {}
+        all_speakers = Counter[str]()
         for speaker in {*self._samples, *estimates}:
-            guessed = estimates.get(speaker, Counter())
-            if guessed.keys() != {"filtered"}:  # Such a speaker was not wanted.
-                shares[speaker] = self._samples[speaker] + guessed
-                del shares[speaker]["unlisted"]  # The lists say what the dataset is.
-                del shares[speaker]["holdout"], shares[speaker]["leakage"]
-                whole.update(shares[speaker])
-        named = sorted(speaker for speaker in shares if speaker) if len(shares) > 1 else []
-        for speaker, samples in [(None, whole), *((name, shares[name]) for name in named)]:
-            total, kept = samples.total(), samples.pop(_KEPT, 0)
-            if kept < _ENOUGH * total:
-                reason = samples.most_common(1)[0][0]
-                estimated = estimates.get(speaker) if speaker else any(estimates.values())
-                about = (
-                    "With an estimate for the files that were not decoded, " if estimated else ""
-                )
-                message = (
-                    f"{about}{100 * kept // total}% of {f'speaker {speaker}' if speaker else 'the input'} "
-                    f"was kept: {duration(samples[reason] / self._rate)} went as {reason}."
-                )
-                advice = "See the failed files" if reason == _FAILED else self._advice(reason)
-                yield warning("low_yield", path, message, f"{advice}.")
+            estimate = estimates.get(speaker, Counter())
+            if estimate.keys() == {"filtered"}:  # Such a speaker was not wanted.
+                continue
+            samples = self._samples[speaker] + estimate
+            for reason in _INTENDED:
+                del samples[reason]
+            by_speaker[speaker] = samples
+            all_speakers.update(samples)
+
+        yield from self._low_yield(path, "the input", all_speakers, any(estimates.values()))
+        if len(by_speaker) > 1:
+            for name in sorted(filter(None, by_speaker)):
+                is_estimate = bool(estimates.get(name))
+                yield from self._low_yield(path, f"speaker {name}", by_speaker[name], is_estimate)
+
+    def _low_yield(
+        self, path: str, subject: str, samples: Counter[str], is_estimate: bool
+    ) -> Iterator[Finding]:
+        total, kept = samples.total(), samples[_KEPT]
+        if kept >= _ENOUGH * total:
+            return
+        reason = next(reason for reason, _ in samples.most_common() if reason != _KEPT)
+        message = (
+            f"{100 * kept // total}% of {subject} was kept: "
+            f"{duration(samples[reason] / self._rate)} went as {reason}."
+        )
+        if is_estimate:
+            message = f"With an estimate for the files that were not decoded, {message}"
+        advice = "See the failed files" if reason == _FAILED else self._advice(reason)
+        yield warning("low_yield", path, message, f"{advice}.")

@@ -9,7 +9,7 @@ from audionorm.core.findings import Finding, failure_finding, warning
 from audionorm.core.formatting import count
 from audionorm.core.ids import as_text, raw_bytes
 from audionorm.core.lengths import resampled_length
-from audionorm.core.records import AudioRef, Clip, Source, SourceResult
+from audionorm.core.records import AudioRef, Clip, Failure, Segment, Source, SourceResult
 from audionorm.core.rows import SourceRow
 from audionorm.dataset.labels import is_whole, outlasts_its_row
 
@@ -40,35 +40,58 @@ def source_rows(
     if result is None:
         for file in source.files:
             yield source_row(file, "dropped", source.drop_reason, source.message)
-        return
-    if failure := result.failure:
-        culprit = source.files[failure.role]
-        for file in source.files:
-            if file == culprit:
-                yield source_row(file, "failed", failure.reason, failure.message)
-            else:
-                yield source_row(
-                    file, "dropped", "pair_mismatch", f"its partner {culprit.name} failed"
-                )
-        return
-    lengths, unused, reason = _lengths(result, rate), result.unused, None
-    held = [clip.drop_reason for clip in clips if clip.drop_reason]
-    if held:
+    elif result.failure:
+        yield from _failed_rows(source, result.failure)
+    else:
+        yield from _decoded_rows(source, result, clips, rate)
+
+
+def _failed_rows(source: Source, failure: Failure) -> Iterator[SourceRow]:
+    culprit = source.files[failure.role]
+    for file in source.files:
+        if file == culprit:
+            yield source_row(file, "failed", failure.reason, failure.message)
+        else:
+            yield source_row(file, "dropped", "pair_mismatch", f"its partner {culprit.name} failed")
+
+
+def _decoded_rows(
+    source: Source, result: SourceResult, clips: Sequence[Clip], rate: int
+) -> Iterator[SourceRow]:
+    drop_reasons = [clip.drop_reason for clip in clips if clip.drop_reason]
+    kept_clips = len(clips) - len(drop_reasons)
+    unused = result.unused
+    if drop_reasons:
         unused = dict(sorted((Counter(unused) + Counter(dropped_samples(clips))).items()))
-    if len(held) == len(clips):
-        reason = Counter(held).most_common(1)[0][0] if held else main_reason(unused)
-    total, flags = min(lengths), {flag for clip in clips for flag in clip.flags}
+    reason = None
+    if not kept_clips:
+        reason = Counter(drop_reasons).most_common(1)[0][0] if clips else main_reason(unused)
+
+    lengths = _lengths(result, rate)
+    shortest = min(lengths)
+    flags = {flag for clip in clips for flag in clip.flags}
     for file, info, length in zip(source.files, result.infos, lengths, strict=True):
-        excess = {"pair_mismatch": unused.get("pair_mismatch", 0) + length - total}
-        message = _describe_lengths(source, lengths) if reason == "pair_mismatch" else info.damage
+        unused_in_file = unused
+        if length > shortest:
+            excess = unused.get("pair_mismatch", 0) + length - shortest
+            unused_in_file = unused | {"pair_mismatch": excess}
         yield source_row(
-            file, "dropped" if reason else "ok", reason, message,
-            codec=info.codec, decoder=info.decoder, downmix=info.downmix,
-            source_rate=info.sample_rate, channels=info.channels, source_samples=info.num_frames,
-            total_samples=length, kept_samples=total - sum(unused.values()),
-            unused=unused | excess if length > total else unused,
-            clips=len(clips) - len(held), flags=tuple(sorted(flags.union(info.flags))),
-        )  # fmt: skip
+            file,
+            "dropped" if reason else "ok",
+            reason,
+            _describe_lengths(source, lengths) if reason == "pair_mismatch" else info.damage,
+            codec=info.codec,
+            decoder=info.decoder,
+            downmix=info.downmix,
+            source_rate=info.sample_rate,
+            channels=info.channels,
+            source_samples=info.num_frames,
+            total_samples=length,
+            kept_samples=shortest - sum(unused.values()),
+            unused=unused_in_file,
+            clips=kept_clips,
+            flags=tuple(sorted(flags.union(info.flags))),
+        )
 
 
 def _lengths(result: SourceResult, rate: int) -> list[int]:
@@ -109,46 +132,61 @@ def source_findings(
     if source.segments:
         yield from _segments_without_clips(source, result)
     elif source.whole.text and clips and not source.aligns and not is_whole(source, result):
-        message = "Its transcript belongs to the whole file, and no clip holds all of that."
+        yield _unused_transcript(source, result)
+
+
+def _unused_transcript(source: Source, result: SourceResult) -> Finding:
+    message = "Its transcript belongs to the whole file, and no clip holds all of that."
+    if outlasts_its_row(source, result):
+        message = (
+            f"Its text was not used: it lasts {result.infos[0].seconds:.1f} s, and its row in "
+            f"{source.whole.file} gives {source.whole.end} s."
+        )
+        fix = "Correct the duration or, if the text is of a part, give that part's offset."
+    elif "split" in result.infos[0].flags:
+        fix = "Give times and a channel for each text, as an STM does, or use channels: mono."
+    else:
         fix = "Set chunk.mode to none or align, or cut by subtitles."
-        if "split" in result.infos[0].flags:
-            fix = "Give times and a channel for each text, as an STM does, or use channels: mono."
-        if outlasts_its_row(source, result):
-            message = (
-                f"Its text was not used: it lasts {result.infos[0].seconds:.1f} s, and its row in "
-                f"{source.whole.file} gives {source.whole.end} s."
-            )
-            fix = "Correct the duration or, if the text is of a part, give that part's offset."
-        yield warning("no_text", source.path, message, fix)
+    return warning("no_text", source.path, message, fix)
 
 
 def _segments_without_clips(source: Source, result: SourceResult) -> Iterator[Finding]:
     """The warnings for times that lie outside the recording, and for cues that overlap."""
-    used = {
-        at
-        for c in result.clips
-        if c.segment is not None
-        for at in range(c.segment, c.segment + c.joined + 1)
-    }
+    used: set[int] = set()
+    for clip in result.clips:
+        if clip.segment is not None:
+            used.update(range(clip.segment, clip.segment + clip.joined + 1))
+
     seconds, segments = result.infos[0].seconds, source.segments
-    lost = [(at, segment) for at, segment in enumerate(segments) if at not in used]
-    outside = [
-        row for _, row in lost if (row.start or 0) < 0 or (row.end or row.start or 0) > seconds
-    ]
+    outside: list[Segment] = []
+    overlapping: list[Segment] = []
+    for index, segment in enumerate(segments):
+        if index in used:
+            continue
+        start = segment.start or 0
+        if start < 0 or (segment.end or start) > seconds:
+            outside.append(segment)
+        if index > 0 and start < (segments[index - 1].end or 0):
+            overlapping.append(segment)
+
     if outside:
+        first = outside[0]
         message = (
-            f"The times of {len(outside):,} of {count(len(segments), 'row')} lie outside {source.path}, "
-            f"which lasts {seconds:.1f} s. The first starts at {outside[0].start} s."
+            f"The times of {len(outside):,} of {count(len(segments), 'row')} lie outside "
+            f"{source.path}, which lasts {seconds:.1f} s. The first starts at {first.start} s."
         )
         fix = "Check that the two belong together, and that times are in seconds."
         if source.mode == "cues":
-            fix = "Check that they belong together. For cues from 01:00:00, set cues.offset_seconds: -3600."
-        yield warning("bad_row", outside[0].file, message, fix, outside[0].line)
-    overlapping = [row for at, row in lost if at and (row.start or 0) < (segments[at - 1].end or 0)]
+            fix = (
+                "Check that they belong together. "
+                "For cues from 01:00:00, set cues.offset_seconds: -3600."
+            )
+        yield warning("bad_row", first.file, message, fix, first.line)
     if overlapping and source.mode == "cues":
+        first = overlapping[0]
         message = (
-            f"Cues overlap in {count(len(overlapping), 'place')}, from {overlapping[0].start} s. They may "
-            "hold two voices, so they were left out."
+            f"Cues overlap in {count(len(overlapping), 'place')}, from {first.start} s. "
+            "They may hold two voices, so they were left out."
         )
         fix = "Correct their times, or choose with cues.styles. chunk.mode: segments keeps them."
-        yield warning("bad_row", overlapping[0].file, message, fix, overlapping[0].line)
+        yield warning("bad_row", first.file, message, fix, first.line)

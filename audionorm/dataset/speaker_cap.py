@@ -1,5 +1,6 @@
 """`speaker.max_seconds`: keep each speaker's clips, in the order of a hash, up to the cap."""
 
+from collections import Counter
 from collections.abc import Iterable
 
 from audionorm.core.ids import clip_key, hash64
@@ -13,30 +14,30 @@ class _Candidate(Record, frozen=True, kw_only=True):
     id: str
     speaker: str | None
     samples: int
-    cap: float
+    max_samples: float
 
 
 def clips_over_the_cap(clips: Iterable[Clip], settings: Settings) -> Table[bool]:
     """The ids to leave out. Clips with text are kept first."""
-    candidates, over = Table(_Candidate), Table(bool)
+    rate = settings.recipe.output.sample_rate
+    candidates = Table(_Candidate)
     for clip in clips:
-        config = settings.of_input(clip.input).config
-        if config.speaker.max_seconds and not clip.drop_reason:
-            rank = f"{clip.text is None:d}{hash64(clip_key(clip.id)):016x}"
-            cap = config.speaker.max_seconds * config.sample_rate
-            candidates.add(
-                rank,
-                _Candidate(
-                    id=clip.id,
-                    speaker=clip.speaker,
-                    samples=resampled_length(clip.num_samples, clip.rate, config.sample_rate),
-                    cap=cap,
-                ),
-            )
-    kept: dict[str | None, int] = {}
-    for each in candidates:
-        if (total := kept.get(each.speaker, 0) + each.samples) <= each.cap:
-            kept[each.speaker] = total
+        max_seconds = settings.of_input(clip.input).config.speaker.max_seconds
+        if not max_seconds or clip.drop_reason:
+            continue
+        candidate = _Candidate(
+            id=clip.id,
+            speaker=clip.speaker,
+            samples=resampled_length(clip.num_samples, clip.rate, rate),
+            max_samples=max_seconds * rate,
+        )
+        priority = "1" if clip.text is None else "0"
+        candidates.add(f"{priority}{hash64(clip_key(clip.id)):016x}", candidate)
+
+    over, kept_samples = Table(bool), Counter[str | None]()
+    for candidate in candidates:
+        if kept_samples[candidate.speaker] + candidate.samples <= candidate.max_samples:
+            kept_samples[candidate.speaker] += candidate.samples
         else:
-            over.add(each.id, True)
+            over.add(candidate.id, True)
     return over

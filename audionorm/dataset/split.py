@@ -56,8 +56,8 @@ class _Chooser:
         if not share and self.counts[split] >= least:
             return
         free = (
-            (self._point(group, split), group.name, at, group)
-            for at, group in enumerate(self._groups())
+            (self._point(group, split), group.name, index, group)
+            for index, group in enumerate(self._groups())
             if group.name not in self.chosen
         )
         most = int(1.1 * share * self.counts.total()) + least + len(self._tags) + _SPARE_CANDIDATES
@@ -69,15 +69,21 @@ class _Chooser:
                 self._tags.subtract(group.tags)
 
 
+def least_clips(amount: float) -> int:
+    """The fewest clips that meet `split.val` or `split.test`, which is a count or a share."""
+    return max(int(amount), 1) if amount > 0 else 0
+
+
 def choose_split(
     groups: Callable[[], Iterable[Group]], split: Split, minimums: tuple[int, int]
 ) -> tuple[dict[str, str], bool]:
-    """The split of each group that is not plain training, and whether every split got its least."""
-    chooser = _Chooser(groups, split, minimums[0])
-    least = {
-        "val": max(minimums[1], int(split.val), split.val > 0),
-        "test": max(int(split.test), split.test > 0),
-    }
+    """The split of each group that is not plain training, and whether every split got its least.
+
+    `minimums` are the fewest clips that the trainer takes for training and for validation.
+    """
+    min_train, min_val = minimums
+    chooser = _Chooser(groups, split, min_train)
+    least = {"val": max(min_val, least_clips(split.val)), "test": least_clips(split.test)}
     chooser.fill("val", split.val % 1, 0)
     chooser.fill("test", split.test % 1, 0)
     for name, count in least.items():

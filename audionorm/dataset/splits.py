@@ -31,25 +31,26 @@ class Splits:
     ) -> None:
         self.findings: list[Finding] = []
         self._splitters: dict[int, Splitter] = {}
-        profile, held_out = settings.profile, set[str]().union(*official.values())
-        self._trainers = profile.own_split(clip.id for clip in clips)
+        target = settings.target
+        held_out = set[str]().union(*official.values())
+        self._trainers = target.own_split(clip.id for clip in clips)
         if self._trainers is not None:
             if held_out:
                 message = (
                     f"The trainer makes its own split, and so trains on {max(held_out)} clips too."
                 )
-                self.findings.append(
-                    warning("leakage", path, message, "Leave them out with `exclude`.")
-                )
+                fix = "Leave them out with `exclude`."
+                self.findings.append(warning("leakage", path, message, fix))
             return
-        groups = _by_options(settings, official)
+
+        groups = _inputs_by_options(settings, official)
         has_val = "val" in held_out
-        for options, inputs in groups:
-            given = {split for at in inputs for split in official[at]}
+        for number, (options, inputs) in enumerate(groups, 1):
+            given = {split for position in inputs for split in official[position]}
             options = replace(options, **dict.fromkeys(given, 0))
             # The trainer's minimum is for the whole set, so the last group makes up what is lacking.
-            min_val = profile.limits().min_val if inputs is groups[-1][1] and not has_val else 0
-            splitter = Splitter(options, profile, _Drawable(clips, inputs), path, min_val)
+            min_val = target.limits().min_val if number == len(groups) and not has_val else 0
+            splitter = Splitter(options, target, _Drawable(clips, inputs), path, min_val)
             has_val = has_val or splitter.has_val
             self._splitters |= dict.fromkeys(inputs, splitter)
             self.findings += splitter.findings
@@ -65,9 +66,10 @@ class Splits:
         return clip.own_split or self._splitters[clip.input].split_of(clip)
 
 
-def _by_options(settings: Settings, inputs: Iterable[int]) -> list[tuple[Split, list[int]]]:
+def _inputs_by_options(settings: Settings, inputs: Iterable[int]) -> list[tuple[Split, list[int]]]:
+    """The inputs that have equal `split` settings, and are therefore split together."""
     groups: dict[str, tuple[Split, list[int]]] = {}
-    for at in sorted(inputs):
-        options = settings.of_input(at).config.split
-        groups.setdefault(repr(options), (options, []))[1].append(at)
+    for position in sorted(inputs):
+        options = settings.of_input(position).config.split
+        groups.setdefault(repr(options), (options, []))[1].append(position)
     return list(groups.values())

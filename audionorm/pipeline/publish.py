@@ -35,8 +35,8 @@ from audionorm.store import (
     unapplied_corrections,
 )
 from audionorm.targets import (
-    Profile,
     Settings,
+    Target,
     check_output_folder,
 )
 
@@ -47,16 +47,16 @@ def publish(
     dataset: Dataset, store: Store, settings: Settings, plan: Plan
 ) -> tuple[Verdict, list[str]]:
     """Write everything. Returns the verdict, and notes. A file that is right is left untouched."""
-    config, profile, output = settings.config, settings.profile, store.output
+    config, target, output = settings.config, settings.target, store.output
     os.makedirs(output.path(CLIPS), exist_ok=True)
-    find_edits(output, profile).save(store.scratch)  # Those that were made during the run.
+    find_edits(output, target).save(store.scratch)  # Those that were made during the run.
     prefix = (config.path_prefix or output.root.replace(os.sep, "/")).rstrip("/\\") + "/"
-    staged = _stage_lists(dataset, store, profile, prefix)
-    notes, found = _remove_old_lists(store, profile, staged)
+    staged = _stage_lists(dataset, store, target, prefix)
+    notes, findings = _remove_old_lists(store, target, staged)
     _write(store, MANIFEST, encode_rows(dataset))
     _write(store, SOURCES, encode_rows(dataset.sources))
     ids, path = dataset.stats.speaker_ids, output.path(SPEAKERS)
-    if (ids or profile.numbers_speakers) and not (
+    if (ids or target.numbers_speakers) and not (
         os.path.exists(path) and read_speaker_ids(path) == ids
     ):
         _write(store, SPEAKERS, [json.dumps(ids, ensure_ascii=False, indent=2).encode(), b"\n"])
@@ -65,10 +65,12 @@ def publish(
     files.sync_folder(output.root)
     store.clean_up(prune=config.prune)
     present = len(dataset.clips) * max(1, len(dataset.roles))
-    found += check_output_folder(output, profile, dataset, present)
-    found += unapplied_corrections(output, plan.edits.corrections_sha256)
+    findings += check_output_folder(output, target, dataset, present)
+    findings += unapplied_corrections(output, plan.edits.corrections_sha256)
     too_many_failed = failed_share(dataset.totals) > config.max_failed
-    verdict = judge(chain(dataset.findings, found), config.ignore, too_many_failed=too_many_failed)
+    verdict = judge(
+        chain(dataset.findings, findings), config.ignore, too_many_failed=too_many_failed
+    )
     info = DatasetInfo(
         format_version=FORMAT_VERSION,
         settings=jsonable(settings.describe()),
@@ -123,26 +125,26 @@ def _write(store: Store, name: str, chunks: Iterable[bytes]) -> None:
 
 
 def _stage_lists(
-    dataset: Dataset, store: Store, profile: Profile, prefix: str
+    dataset: Dataset, store: Store, target: Target, prefix: str
 ) -> dict[str, tuple[str, str]]:
     """The temporary path and the hash of each of the trainer's files, by its name in the output."""
     staged = {}
-    for name, row in profile.linked_clips(dataset, dataset.stats):
+    for name, row in target.linked_clips(dataset, dataset.stats):
         path = os.path.join(store.scratch(), files.unique())
         files.link_or_copy(store.output.path(row.path), path)
         staged[f"{LISTS}/{name}"] = path, row.sha256
-    for name, lines in profile.write_lists(dataset, prefix, dataset.stats).items():
+    for name, lines in target.write_lists(dataset, prefix, dataset.stats).items():
         staged[f"{LISTS}/{name}"] = _stage(store, (raw_bytes(line + "\n") for line in lines))
     return staged
 
 
 def _remove_old_lists(
-    store: Store, profile: Profile, staged: dict[str, tuple[str, str]]
+    store: Store, target: Target, staged: dict[str, tuple[str, str]]
 ) -> tuple[list[str], Spool[Finding]]:
     """Back up the edited files, and make way for the new ones. Returns notes and warnings."""
     output = store.output
     lists = Filelists(output)
-    taken_in = clip_lists(output, target_of_lists(output, profile))
+    taken_in = clip_lists(output, target_of_lists(output, target))
     replaced = sorted({*lists.recorded(), *taken_in, *staged})
     digests = {name: digest for name, (_, digest) in staged.items()}
     edited = list(filter(lists.is_edited, replaced))

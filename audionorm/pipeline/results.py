@@ -18,13 +18,13 @@ from audionorm.workers import ResamplerChoice
 def run_details(settings: Settings, resampler: ResamplerChoice) -> dict[str, Any]:
     """What every result of a run says."""
     config = settings.config
-    lengths = {own.config.clip_samples for own in (settings, *settings.inputs.values())}
-    is_equal = len(lengths) == 1 and not (settings.config.keeps_rate and config.chunk.seconds)
+    lengths = {entry.config.clip_samples for entry in (settings, *settings.inputs.values())}
+    is_equal = len(lengths) == 1 and not (config.keeps_rate and config.chunk.seconds)
     return {
         "output": config.output,
         "profile": config.profile,
-        "sample_rate": None if settings.config.keeps_rate else config.sample_rate,
-        "channels": settings.profile.channels,
+        "sample_rate": None if config.keeps_rate else config.output_rate,
+        "channels": settings.target.channels,
         "sample_format": config.sample_format,
         "clip_samples": config.clip_samples if is_equal else None,
         "resampler": resampler.name,
@@ -47,7 +47,9 @@ def replacement_notes(output: Output, settings: Settings, dataset: Dataset) -> l
 
 def _returning_clips(dropped: list[str], dataset: Dataset) -> Iterator[str]:
     keys = set(map(named_clip_key, dropped))
-    if back := [clip.id for clip in (dataset.clips if keys else ()) if clip_key(clip.id) in keys]:
+    if not keys:
+        return
+    if back := [clip.id for clip in dataset.clips if clip_key(clip.id) in keys]:
         yield (
             f"Warning: the last run's drop list left out {count(len(back), 'clip')} that this run "
             f"keeps: {some(back, 3)}. To leave them out again, give that list as drop_list."
@@ -62,19 +64,13 @@ def run_result(
     more_notes: list[str],
     details: dict[str, Any],
 ) -> Result:
-    config, profile, stats = settings.config, settings.profile, dataset.stats
+    config = settings.config
     notes = [*settings.notes, *dataset.input_stats.dropped_notes(), *more_notes]
-    has_voices = profile.numbers_speakers or profile.needs_text
-    if has_voices and config.speaker.by == "auto" and not any(stats.clips_by_speaker):
-        names = (row.source for row in dataset.sources if row.status != "skipped")
-        folders = sorted({name.partition("/")[0] for name in names if "/" in name})
-        if len(folders) > 1:
-            notes.append(
-                f"All clips count as one speaker. If the folders {some(folders, 3)} are speakers, "
-                "add --set speaker.by=folder."
-            )
+    notes += _speaker_folder_notes(settings, dataset)
     code, failed = verdict.exit_code, failed_share(dataset.totals)
-    steps = [] if code == NOT_FIT or details.get("dry_run") else profile.next_steps(stats)
+    steps = []
+    if code != NOT_FIT and not details.get("dry_run"):
+        steps = settings.target.next_steps(dataset.stats)
     details |= {"verdict": verdict.text, "recognized": dataset.recognized}
     if failed > config.max_failed:
         notes.append(
@@ -87,6 +83,20 @@ def run_result(
             "The clips will not fit in the free space. Free some, or choose another output."
         )
     return Result(name, code, verdict.findings, dataset.totals, tuple(notes), tuple(steps), details)
+
+
+def _speaker_folder_notes(settings: Settings, dataset: Dataset) -> Iterator[str]:
+    """The note for a set of speech that has no speakers, and whose input has several folders."""
+    is_speech = settings.target.numbers_speakers or settings.target.needs_text
+    if not is_speech or settings.config.speaker.by != "auto" or any(dataset.stats.clips_by_speaker):
+        return
+    names = (row.source for row in dataset.sources if row.status != "skipped")
+    folders = sorted({name.partition("/")[0] for name in names if "/" in name})
+    if len(folders) > 1:
+        yield (
+            f"All clips count as one speaker. If the folders {some(folders, 3)} are speakers, "
+            "add --set speaker.by=folder."
+        )
 
 
 def shard_result(plan: Plan, settings: Settings, store: Store, details: dict[str, Any]) -> Result:

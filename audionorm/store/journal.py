@@ -101,7 +101,7 @@ class Journal:
         return upgrade(line)
 
     def _index(self, result: SourceResult) -> None:
-        self.index.add(result.source, result, 1 + len(result.clips) // 2)
+        self.index.add(result.source, result)
 
     def _next_path(self) -> str:
         os.makedirs(self._folder, exist_ok=True)

@@ -16,7 +16,8 @@ class ClipLayout(Record, frozen=True, kw_only=True):
 
     def paths(self, clip: Clip, speaker: str | None) -> list[str]:
         """The path of each role's file. A clip that is left out waits among the held ones."""
-        top, folder = HELD if clip.drop_reason else CLIPS, ""
+        top = HELD if clip.drop_reason else CLIPS
+        folder = ""
         if self.scheme == "speaker" and not clip.drop_reason:
             folder = f"{safe_name(speaker or 'unknown')}/"
         elif self.scheme == "hashed":
@@ -26,7 +27,7 @@ class ClipLayout(Record, frozen=True, kw_only=True):
         return [f"{top}/{role}/{name}" for role in self.roles] or [f"{top}/{name}"]
 
 
-def at_paths(clip: Clip, paths: list[str]) -> Clip:
+def with_paths(clip: Clip, paths: list[str]) -> Clip:
     """The same clip with its files at other paths."""
     moved = [replace(file, path=path) for file, path in zip(clip.files, paths, strict=True)]
     return replace(clip, files=tuple(moved))

@@ -12,6 +12,7 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from typing import NamedTuple
 
 from audionorm.core import files
 from audionorm.core.errors import RunError
@@ -26,6 +27,14 @@ READING = "export"
 _TOUCH_SECONDS = 1.0
 _WATCH_SECONDS = 15.0
 _ATTEMPTS = 4
+
+
+class _Holder(NamedTuple):
+    """The owner of a lease, as the lease's name gives it."""
+
+    scope: str
+    host: str = ""
+    process: str = ""
 
 
 def shard_scope(index: int, count: int) -> str:
@@ -88,13 +97,14 @@ def _is_live(path: str, host: str, now_ns: int) -> bool:
     return False
 
 
-def _rival(folder: str, own_lease: str, scope: str) -> str | None:
+def _rival(folder: str, lease_name: str, scope: str) -> _Holder | None:
+    """The holder of a live lease that does not go with ours. Dead leases are deleted."""
     for name in files.names_in(folder):
-        other, host, *_ = (*name.split("@"), "")
-        if name != own_lease and host and not _compatible(scope, other):
-            now_ns = _touched(os.path.join(folder, own_lease)) or 0  # The file server's clock.
-            if _is_live(os.path.join(folder, name), host, now_ns):
-                return name
+        other = _Holder(*name.split("@")[:3])
+        if name != lease_name and other.host and not _compatible(scope, other.scope):
+            now_ns = _touched(os.path.join(folder, lease_name)) or 0  # The file server's clock.
+            if _is_live(os.path.join(folder, name), other.host, now_ns):
+                return other
             files.remove(os.path.join(folder, name))
     return None
 
@@ -129,18 +139,18 @@ def hold(root: str, folder: str, scope: str) -> Iterator[None]:
     rival = None
     for _ in range(_ATTEMPTS):
         os.makedirs(folder, exist_ok=True)
-        own_lease = f"{scope}@{_host()}@{os.getpid()}@{files.unique()}"
+        lease_name = f"{scope}@{_host()}@{os.getpid()}@{files.unique()}"
         with ExitStack() as stack:
-            stack.enter_context(_lease(os.path.join(folder, own_lease)))
-            rival = _rival(folder, own_lease, scope)
+            stack.enter_context(_lease(os.path.join(folder, lease_name)))
+            rival = _rival(folder, lease_name, scope)
             # A rival that looked between the making and the locking has taken the lease for dead.
-            if rival is None and os.path.exists(os.path.join(folder, own_lease)):
+            if rival is None and os.path.exists(os.path.join(folder, lease_name)):
                 yield
                 return
         time.sleep(random.uniform(0.05, 0.3))  # Two that start together both step back.
-    other, host, process, *_ = (*(rival or "run@").split("@"), "")
+    scope, host, process = rival or _Holder(WHOLE)
     where = "this machine" if host == _host() else "another machine"
     raise RunError(
-        f"{root} is locked by another audionorm ({other}, process {process} on {where}). "
+        f"{root} is locked by another audionorm ({scope}, process {process} on {where}). "
         "Wait for it to end, or give another folder."
     )

@@ -26,8 +26,8 @@ _ENCODER = msgspec.json.Encoder()
 
 def encode_rows(rows: Iterable[Row]) -> Iterator[bytes]:
     """Rows as JSON lines, some hundreds to a chunk."""
-    source = iter(rows)
-    while batch := list(islice(source, 500)):
+    remaining = iter(rows)
+    while batch := list(islice(remaining, 500)):
         yield _ENCODER.encode_lines(batch)
 
 

@@ -36,13 +36,16 @@ _HARMLESS = {
 }
 
 
-def _holds_files(path: str) -> bool:
-    """Whether a path is a file, or a folder with one in it. Workflow tools make folders ahead."""
-    if os.path.islink(path) or not os.path.isdir(path):
-        return True
-    return any(
-        _holds_files(os.path.join(path, name)) for name in os.listdir(path) if name not in _HARMLESS
-    )
+def _foreign_names(folder: str) -> list[str]:
+    """The names in a folder that lead to a file. Workflow tools make empty folders ahead."""
+    names = []
+    for name in files.names_in(folder):
+        path = os.path.join(folder, name)
+        if name in _HARMLESS:
+            continue
+        if os.path.islink(path) or not os.path.isdir(path) or _foreign_names(path):
+            names.append(name)
+    return names
 
 
 def installed_version(package: str) -> str | None:
@@ -90,15 +93,12 @@ class Output:
             raise ConfigError(
                 f"output is {self.root}, which is a file. Give a new or empty folder."
             )
-        names = [] if self.exists() else files.names_in(self.root)
-        if others := [
-            name for name in names if name not in _HARMLESS and _holds_files(self.path(name))
-        ]:
+        if not self.exists() and (others := _foreign_names(self.root)):
             raise ConfigError(
                 f"output is {self.root}, which holds files that are not audionorm's "
                 f"({some(others, 3)}). Give a new or empty folder."
             )
-        self.info()
+        self.info()  # It refuses a later format.
 
     def info(self) -> DatasetInfo | None:
         """The content of dataset.json, or None if it is absent or unreadable."""

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator
+from functools import cache
 from itertools import groupby
 
 from audionorm.core.ids import named_clip_key, source_key
@@ -17,11 +18,10 @@ def lost_results(output: Output, index: Table[SourceResult]) -> Iterator[SourceR
 
     It has no recipe, so its source is decoded again. Until that succeeds, its clips are kept.
     """
-    exact: dict[str, str] | None = None
+    names_on_disk = cache(lambda: exact_names(output))
     for name, rows in groupby(ManifestRows(output), lambda row: row.source):
         if "\\x" in name:
-            exact = exact_names(output) if exact is None else exact
-            name = exact.get(name, name)
+            name = names_on_disk().get(name, name)
         known = {path for result in index.get(source_key(name)) for path in result.paths()}
         lost = [_clip(row) for row in rows if row.path not in known and _is_ours(output, row)]
         if lost:
@@ -30,9 +30,8 @@ def lost_results(output: Output, index: Table[SourceResult]) -> Iterator[SourceR
 
 def _is_ours(output: Output, row: ClipRow) -> bool:
     paths = [path for path, _ in row.files()]
-    return all(map(named_clip_key, paths)) and any(
-        os.path.isfile(output.path(path)) for path in paths
-    )
+    is_on_disk = any(os.path.isfile(output.path(path)) for path in paths)
+    return is_on_disk and all(map(named_clip_key, paths))
 
 
 def _clip(row: ClipRow) -> Clip:

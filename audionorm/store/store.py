@@ -13,7 +13,7 @@ from audionorm.core.index import Table
 from audionorm.core.records import Clip, Source, SourceResult
 from audionorm.store.corrupt_clips import mark_of, read_marks
 from audionorm.store.journal import Journal
-from audionorm.store.layout import ClipLayout, at_paths
+from audionorm.store.layout import ClipLayout, with_paths
 from audionorm.store.lock import WHOLE
 from audionorm.store.manifest import ManifestRows, PathSet
 from audionorm.store.output import CLIPS, Output
@@ -63,9 +63,10 @@ class Store:
         return self._current.last(source_key(source.name))
 
     def _make_current(self, result: SourceResult) -> None:
-        self._current.add(result.source, result, 1 + len(result.clips) // 2)
+        self._current.add(result.source, result)
 
     def _stamped(self, source: Source, result: SourceResult) -> SourceResult:
+        """A result, with the fields that say which files and which recipe this run would use."""
         origins = [file.origin for file in source.files]
         return replace(
             result,
@@ -78,24 +79,33 @@ class Store:
         )
 
     def reuse(self, source: Source, *, failures: bool = False) -> bool:
-        """Make an earlier result of the same work current, if its clips are intact."""
+        """Make an earlier result of the same work current, if its clips are intact.
+
+        A source that failed is tried again, unless `failures` is true.
+        """
+        may_salvage = self.jobs[source.input].salvage
         history = self._journal.index.get(source_key(source.name))
-        recipe = self.jobs[source.input].recipe
         for result in reversed(history):
-            damaged = any(info.damage for info in result.infos)
-            may_salvage = self.jobs[source.input].salvage
-            allowed = (failures or not result.failure) and (may_salvage or not damaged)
-            # Release 1 recorded no partners for a failure. The version covers them too.
-            stamped = self._stamped(source, result)
-            if stamped.recipe != result.recipe and recipe.would_give(source, result):
-                stamped = replace(stamped, recipe=result.recipe)
-            same = result == (
-                replace(stamped, partners=result.partners) if result.failure else stamped
-            )
-            if allowed and same and self._intact(result):
-                self._make_current(_in_the_light_of(history, result))
+            if result.failure and not failures:
+                continue
+            if not may_salvage and any(info.damage for info in result.infos):
+                continue
+            if self._is_same_work(source, result) and self._intact(result):
+                self._make_current(_mark_replaced(result, history))
                 return True
         return False
+
+    def _is_same_work(self, source: Source, result: SourceResult) -> bool:
+        """Whether processing a source now would give this earlier result."""
+        now = self._stamped(source, result)
+        if now.origin != result.origin or now.version != result.version:
+            return False
+        if now.resampler != result.resampler:
+            return False
+        if now.partners != result.partners and not result.failure:
+            return False
+        recipe = self.jobs[source.input].recipe
+        return now.recipe == result.recipe or recipe.would_give(source, result)
 
     def _intact(self, result: SourceResult) -> bool:
         try:
@@ -121,21 +131,28 @@ class Store:
     def names_with_clips(self, is_known: Callable[[str], bool]) -> Iterator[str]:
         """The input files, of the sources that are not known, that have clips in the dataset."""
         for key, results in self._journal.index.groups():
-            owned = (path for result in results for path in result.paths())
-            paths = (self.output.path(path) for path in owned if path.startswith(CLIPS))
-            if not is_known(name_of_key(key)) and any(map(os.path.exists, paths)):
+            if is_known(name_of_key(key)):
+                continue
+            paths = (path for result in results for path in result.paths())
+            if any(path.startswith(CLIPS) and self._exists(path) for path in paths):
                 partners = {partner for result in results for partner in result.partners}
                 yield from map(name_of_key, [key, *partners])
 
+    def _exists(self, path: str) -> bool:
+        return os.path.exists(self.output.path(path))
+
     def commit(self, batch: Iterable[tuple[Source, SourceResult]]) -> None:
         """Record new results, then rename their clips from staging to their places."""
-        fresh, moves = [], list[tuple[str, str]]()
+        fresh: list[SourceResult] = []
+        moves: list[tuple[str, str]] = []
         for source, staged in batch:
-            clips = [at_paths(c, self._layout.paths(c, source.speaker)) for c in staged.clips]
+            clips = [
+                with_paths(clip, self._layout.paths(clip, source.speaker)) for clip in staged.clips
+            ]
             limits = self.jobs[source.input].recipe.limits_for(source)
             result = self._stamped(source, replace(staged, clips=tuple(clips), limits=limits))
             history = self._journal.index.get(result.source)
-            result = _in_the_light_of(history, result)
+            result = _mark_replaced(result, history)
             if not result.failure:
                 latest = max([earlier.generation for earlier in history], default=0)
                 result = replace(result, generation=latest + 1)
@@ -159,15 +176,15 @@ class Store:
         if list(chain.from_iterable(paths)) == result.paths():
             return labelled
         self._make_current(self._link(result, paths))
-        return list(map(at_paths, labelled, paths))
+        return list(map(with_paths, labelled, paths))
 
     def _link(self, result: SourceResult, paths: list[list[str]]) -> SourceResult:
-        moved = replace(result, clips=tuple(map(at_paths, result.clips, paths)))
+        moved = replace(result, clips=tuple(map(with_paths, result.clips, paths)))
         if moved != result:
             self.begin_change()
             self._journal.append([moved])
         for old, new in zip(result.paths(), moved.paths(), strict=True):
-            if old != new and is_clip_path(old) and os.path.exists(self.output.path(old)):
+            if old != new and is_clip_path(old) and self._exists(old):
                 temporary = os.path.join(self.scratch(), files.unique())
                 files.link_or_copy(self.output.path(old), temporary)
                 files.move(temporary, self.output.path(new))
@@ -175,19 +192,22 @@ class Store:
 
     def clean_up(self, *, prune: bool) -> None:
         """Hold or delete the clips of earlier results, then forget those. The manifest is in place."""
-        earlier, retained, current_count = Table(SourceResult), Table(SourceResult), 0
+        earlier, current_count = Table(SourceResult), 0
         for key, results in self._journal.index.groups():
             current = self._current.last(key)
-            current_count += current is not None
+            if current is not None:
+                current_count += 1
             for result in results:
                 if result != current:
-                    earlier.add(key, result, 1 + len(result.clips) // 2)
-        listed = PathSet(ManifestRows(self.output))
+                    earlier.add(key, result)
+
+        listed, retained = PathSet(ManifestRows(self.output)), Table(SourceResult)
         for key, results in earlier.groups():
             for result in self._retain(results, self._current.last(key), listed, prune=prune):
-                retained.add(key, result, 1 + len(result.clips) // 2)
+                retained.add(key, result)
         if prune:
             self._delete_unrecorded(chain(retained, self._current))
+
         kept = chain(retained, (results[-1] for _, results in self._current.groups()))
         self._journal.compact(kept, len(retained) + current_count, self.scratch())
 
@@ -204,18 +224,19 @@ class Store:
         any_held = False
         for result in earlier:
             fate = fate_of(result, current, listed, prune=prune)
+            if fate is Fate.DELETE:
+                continue
             if fate is Fate.HOLD:
-                result = self._link(
-                    result, [[held_path(f.path) for f in c.files] for c in result.clips]
-                )
-            on_disk = any(os.path.exists(self.output.path(path)) for path in result.paths())
-            if fate is not Fate.DELETE and on_disk and result not in (*retained, current):
+                held = [[held_path(file.path) for file in clip.files] for clip in result.clips]
+                result = self._link(result, held)
+            if any(map(self._exists, result.paths())) and result not in (*retained, current):
                 retained.append(result)
                 any_held |= fate is Fate.HOLD
         if any_held:
             self.held_sources.append(name_of_key(earlier[0].source))
-        live = {path for result in filter(None, [*retained, current]) for path in result.paths()}
-        if unused := {path for result in earlier for path in result.paths()} - live:
+
+        in_use = _paths_of([*retained, current] if current else retained)
+        if unused := _paths_of(earlier) - in_use:
             self.begin_change()
             delete_clips(self.output, sorted(unused))
         return retained
@@ -226,12 +247,19 @@ class Store:
             for path in result.paths():
                 if not path.startswith(CLIPS):
                     recorded.add(path, True)
-        delete_clips(self.output, [at for at in held_files(self.output) if at not in recorded])
+        unrecorded = [path for path in held_files(self.output) if path not in recorded]
+        delete_clips(self.output, unrecorded)
 
 
-def _in_the_light_of(history: Sequence[SourceResult], result: SourceResult) -> SourceResult:
-    replaced = any(old.replaced or is_other_audio(old, result) for old in history)
-    return replace(result, replaced=True) if replaced else result
+def _paths_of(results: Iterable[SourceResult]) -> set[str]:
+    return {path for result in results for path in result.paths()}
+
+
+def _mark_replaced(result: SourceResult, history: Sequence[SourceResult]) -> SourceResult:
+    """Set `replaced` on a result, if its source's name has ever stood for other audio."""
+    if any(old.replaced or is_other_audio(old, result) for old in history):
+        return replace(result, replaced=True)
+    return result
 
 
 def _version(source: Source) -> str:
@@ -240,6 +268,6 @@ def _version(source: Source) -> str:
     for file in source.files[1:]:
         # The parts in which the two paths differ stay the same when both are moved.
         parts = zip_longest(file.path.split(os.sep), source.path.split(os.sep), fillvalue="")
-        own = "/".join(part for part, other in parts if part != other)
-        version += f" {file.version}:{hash64(own):x}"
+        difference = "/".join(part for part, other in parts if part != other)
+        version += f" {file.version}:{hash64(difference):x}"
     return version
