@@ -14,7 +14,7 @@ import boto3
 import pytest
 
 import audionorm
-from tests.inputs.test_archives import corpus, labels, pack, wav
+from tests.inputs.packing import corpus, labels, pack, wav
 from tests.kit import cli, cli_json, fill, manifest, sources, wait_for
 
 KEYS = {"AWS_ACCESS_KEY_ID": "dummy-id-8c1", "AWS_SECRET_ACCESS_KEY": "dummy-secret-5f2"}
@@ -57,7 +57,7 @@ class Relay(threading.Thread):
 
     def downloads(self):
         done, self.requests = self.requests, []
-        return [at for at in done if at.startswith("GET") and "list-type" not in at]
+        return [line for line in done if line.startswith("GET") and "list-type" not in line]
 
 
 @pytest.fixture(scope="module")
@@ -65,9 +65,8 @@ def port():
     with socket.create_server(("127.0.0.1", 0)) as free:
         number = free.getsockname()[1]
     command = [sys.executable, "-m", "moto.server", "-H", "127.0.0.1", "-p", str(number)]
-    environment = os.environ | {
-        "MOTO_S3_DEFAULT_MAX_KEYS": "7"
-    }  # So that listings have many pages.
+    # So that listings have many pages.
+    environment = os.environ | {"MOTO_S3_DEFAULT_MAX_KEYS": "7"}
     with subprocess.Popen(command, env=environment, stderr=subprocess.DEVNULL) as server:
 
         def answers():
@@ -96,7 +95,7 @@ class Bucket:
 
     def keys(self):
         pages = self.client.get_paginator("list_objects_v2").paginate(Bucket=self.name)
-        return {each["Key"] for page in pages for each in page.get("Contents", ())}
+        return {item["Key"] for page in pages for item in page.get("Contents", ())}
 
     def get(self, key):
         return self.client.get_object(Bucket=self.name, Key=key)["Body"].read()
@@ -107,11 +106,15 @@ def bucket(port, monkeypatch):
     (relay := Relay(port)).start()
     for name in [name for name in os.environ if name.startswith("AWS_") or "proxy" in name.lower()]:
         monkeypatch.delenv(name)
-    for name, value in (KEYS | {
+    environment = KEYS | {
         "AWS_ENDPOINT_URL": f"http://127.0.0.1:{relay.listener.getsockname()[1]}",
-        "AWS_EC2_METADATA_DISABLED": "true", "AWS_DEFAULT_REGION": "us-east-1", "AWS_MAX_ATTEMPTS": "1",
-        "AWS_CONFIG_FILE": os.devnull, "AWS_SHARED_CREDENTIALS_FILE": os.devnull,
-    }).items():  # fmt: skip
+        "AWS_EC2_METADATA_DISABLED": "true",
+        "AWS_DEFAULT_REGION": "us-east-1",
+        "AWS_MAX_ATTEMPTS": "1",
+        "AWS_CONFIG_FILE": os.devnull,
+        "AWS_SHARED_CREDENTIALS_FILE": os.devnull,
+    }
+    for name, value in environment.items():
         monkeypatch.setenv(name, value)
     yield Bucket(port, relay)
     relay.listener.close()
@@ -157,11 +160,14 @@ def test_a_server_that_stops_midway_is_exit_4_and_the_run_carries_on(bucket):
     bucket.put_folder("raw")
     bucket.relay.fault = lambda request: b"" if "f011" in request else None
     stopped = normalize(f"{bucket.url}/raw", "out", "--workers", 1)
-    assert (stopped["exit_code"], "connection" in stopped["error"]) == (4, True)
+    assert stopped["exit_code"] == 4
+    assert "connection" in stopped["error"]
     failures = [b"HTTP/1.1 200 OK\r\nContent-Length: 800044\r\n\r\nRIFF"]  # Once more, in mid-file.
     bucket.relay.fault = lambda request: failures.pop() if failures and "f011" in request else None
     resumed = normalize(f"{bucket.url}/raw")
-    assert (resumed["exit_code"], 0 < resumed["reused"] < 12, failures) == (0, True, [])
+    assert resumed["exit_code"] == 0
+    assert 0 < resumed["reused"] < 12
+    assert failures == []
     assert {row["status"] for row in sources("out").values()} == {"ok"}
 
 
@@ -171,25 +177,30 @@ def test_refused_credentials_mark_nothing_as_gone(bucket, monkeypatch):
     normalize(f"{bucket.url}/raw")
     before = manifest("out")
     body = b"<Error><Code>InvalidAccessKeyId</Code><Message>No such key id.</Message></Error>"
-    refusal = b"HTTP/1.1 403 Forbidden\r\nConnection: close\r\nContent-Length: %d\r\n\r\n" % len(
-        body
-    )
-    bucket.relay.fault = lambda request: refusal + body * request.startswith("GET")
+    head = b"HTTP/1.1 403 Forbidden\r\nConnection: close\r\nContent-Length: %d\r\n\r\n"
+    refusal = head % len(body)
+    bucket.relay.fault = lambda request: refusal + body if request.startswith("GET") else refusal
     answers = [normalize(f"{bucket.url}/raw", "out", "--prune")]
     for name in KEYS:
         monkeypatch.delenv(name)
     answers.append(normalize(f"{bucket.url}/raw", "out", "--prune"))
-    assert [(at["exit_code"], "credentials" in at["error"]) for at in answers] == [(4, True)] * 2
-    assert (manifest("out"), audionorm.verify("out").exit_code) == (before, 0)
+    for answer in answers:
+        assert answer["exit_code"] == 4
+        assert "credentials" in answer["error"]
+    assert manifest("out") == before
+    assert audionorm.verify("out").exit_code == 0
 
 
 def test_every_key_is_read_or_reported(bucket):
-    for at, key in enumerate(("a.wav", "dir", "dir/b.wav", "dir//c.wav")):
-        bucket.put(f"odd/{key}", wav(at))
+    for seed, key in enumerate(("a.wav", "dir", "dir/b.wav", "dir//c.wav")):
+        bucket.put(f"odd/{key}", wav(seed))
     normalize(f"{bucket.url}/odd")
     assert {name: row["status"] for name, row in sources("out").items()} == {
-        "a.wav": "ok", "dir": "skipped", "dir/b.wav": "ok", "dir/(no name)": "failed",
-    }  # fmt: skip
+        "a.wav": "ok",
+        "dir": "skipped",
+        "dir/b.wav": "ok",
+        "dir/(no name)": "failed",
+    }
 
 
 def test_urls_that_are_refused():
@@ -219,5 +230,6 @@ def test_an_export_to_s3_replaces_only_its_own_files(bucket, raw, out, run):
     assert bucket.keys() == {f"set/{name}" for name in wanted}
     bucket.put("set/f003.wav", b"edited")
     refused = export()
-    assert (refused.returncode, "f003.wav" in refused.stderr) == (2, True)
+    assert refused.returncode == 2
+    assert "f003.wav" in refused.stderr
     assert bucket.get("set/f003.wav") == b"edited"

@@ -13,18 +13,28 @@ from tests.imitations import append
 from tests.kit import fill, found, manifest, sources
 
 LANGUAGES = {
-    "common_voice": "de", "mls": "pl", "aishell1": "zh", "aishell3": "zh", "fleurs": "zh", "jsut": "ja",
-    "jvs": "ja", "esc50": None, "fsd50k": None,
-}  # fmt: skip
+    "common_voice": "de",
+    "mls": "pl",
+    "aishell1": "zh",
+    "aishell3": "zh",
+    "fleurs": "zh",
+    "jsut": "ja",
+    "jvs": "ja",
+    "esc50": None,
+    "fsd50k": None,
+}
 
 
 def assert_holds(out, folder, utterances):
     rows = {(folder / row["source"], row["start_sample"] / 16000): row for row in manifest(out)}
-    assert rows.keys() == {(each.path, each.start) for each in utterances}
-    for each in utterances:
-        row = rows[each.path, each.start]
-        assert (row["text"], row["speaker"], row["split"]) == (each.text, each.speaker, each.split)
-        assert (row["extra"].items() >= each.extra.items(), row["duration"]) == (True, 0.5)
+    assert rows.keys() == {(utterance.path, utterance.start) for utterance in utterances}
+    for utterance in utterances:
+        row = rows[utterance.path, utterance.start]
+        assert row["text"] == utterance.text
+        assert row["speaker"] == utterance.speaker
+        assert row["split"] == utterance.split
+        assert row["extra"].items() >= utterance.extra.items()
+        assert row["duration"] == 0.5
 
 
 @pytest.mark.parametrize("name", imitations.BUILDERS)
@@ -45,8 +55,11 @@ def test_the_folder_of_the_last_utterance_is_enough(name, out, run):
     _, utterances = imitations.build(name)
     folder = utterances[-1].path.parent
     result = run(input=folder)
-    assert_holds(out, folder, [each for each in utterances if each.path.parent == folder])
-    assert (result.exit_code, found(result, "missing")) == (0, [])
+    assert_holds(
+        out, folder, [utterance for utterance in utterances if utterance.path.parent == folder]
+    )
+    assert result.exit_code == 0
+    assert found(result, "missing") == []
 
 
 def test_the_setting_names_every_layout():
@@ -67,7 +80,11 @@ def test_a_corpus_that_is_named_has_to_be_there_and_none_recognizes_nothing(out,
 
 def test_only_a_split_that_the_corpus_lacks_is_drawn(out, run):
     folder, utterances = imitations.build("aishell3")
-    test = {str(each.path.relative_to(folder)) for each in utterances if each.split == "test"}
+    test = {
+        str(utterance.path.relative_to(folder))
+        for utterance in utterances
+        if utterance.split == "test"
+    }
     run(input=folder, split={"val": 1, "test": 0.5, "by": "clip"})
     assert {row["source"] for row in manifest(out) if row["split"] == "test"} == test
     assert sorted(row["split"] for row in manifest(out)) == ["test", "test", "train", "val"]
@@ -98,13 +115,16 @@ def test_the_takes_of_one_recording_stay_together(out, run):
     for seed in range(3):
         run(input=folder, split={"val": 3, "seed": seed})
         splits = {(row["extra"]["src_file"], row["split"]) for row in manifest(out)}
-        assert (len(splits), {split for _, split in splits}) == (6, {"train", "val"})
+        assert len(splits) == 6
+        assert {split for _, split in splits} == {"train", "val"}
 
 
 def test_explicit_settings_win(out, run):
     folder, utterances = imitations.build("libritts")
     run(input=folder, text={"suffix": ".original.txt"}, speaker={"pattern": r"^(\w+)-"})
-    assert {row["text"] for row in manifest(out)} == {each.extra["original"] for each in utterances}
+    assert {row["text"] for row in manifest(out)} == {
+        utterance.extra["original"] for utterance in utterances
+    }
     assert {row["speaker"] for row in manifest(out)} == {"train", "dev", "test"}
     assert ("speaker_id", "LibriTTS_R") not in found(run(input=folder, speaker={"by": "folder"}))
     (folder / "dev-clean/20").rename(folder / "train-clean-100/20")
@@ -119,8 +139,14 @@ def test_more_of_common_voice_leaves_its_held_out_clips_where_they_are(out, run)
     assert sources(out)["clips/common_voice_de_30.mp3"]["reason"] == "unlisted"
     append(folder / "validated.tsv", "c3\tcommon_voice_de_30.mp3\tMehr.\t2\t\tde")
     run(input=folder, text={"file": folder / "validated.tsv"})
-    assert [row["split"] for row in manifest(out)] == ["train"] * 2 + ["val"] * 2 + ["test"] * 2 + [
-        "train"
+    assert [row["split"] for row in manifest(out)] == [
+        "train",
+        "train",
+        "val",
+        "val",
+        "test",
+        "test",
+        "train",
     ]
 
 

@@ -23,15 +23,15 @@ def prepared(name, **settings):
 
 
 def test_vctk():
-    for at, name in enumerate(["p225_001", "p225_002", "s5_001", "p315_001"]):
+    for index, name in enumerate(["p225_001", "p225_002", "s5_001", "p315_001"]):
         speaker = name.split("_")[0]
         for mic in (1, 2):
             put(
                 f"VCTK-Corpus-0.92/wav48_silence_trimmed/{speaker}/{name}_mic{mic}.flac",
-                2 * at + mic,
+                2 * index + mic,
             )
         if speaker != "p315":
-            note(f"VCTK-Corpus-0.92/txt/{speaker}/{name}.txt", f"Line {at}.\n")
+            note(f"VCTK-Corpus-0.92/txt/{speaker}/{name}.txt", f"Line {index}.\n")
     assert [row[:2] for row in prepared("vctk")] == [
         ("p225", "Line 0."),
         ("p225", "Line 1."),
@@ -40,9 +40,9 @@ def test_vctk():
 
 
 def test_voicebank_demand():
-    for at, speaker in enumerate(["p226", "p227", "p287"]):
+    for index, speaker in enumerate(["p226", "p227", "p287"]):
         for role in ("noisy", "clean"):
-            put(f"VoiceBank-DEMAND/{role}_trainset_28spk_wav/{speaker}_001.wav", at)
+            put(f"VoiceBank-DEMAND/{role}_trainset_28spk_wav/{speaker}_001.wav", index)
     assert prepared("voicebank_demand", trainer={"batch_size": 1}) == [
         ("p226", None, "val"),
         ("p227", None, "train"),

@@ -27,19 +27,33 @@ def test_a_corpus_gives_the_rows_of_its_recipe(name, out, run):
 
     folder, _ = imitations.build(name)
     theirs = [
-        (said.recording_id, said.text, said.speaker, part.split("-")[0].replace("dev", "val"),
-         said.duration, language_code(said.language), said.gender)
+        (
+            said.recording_id,
+            said.text,
+            said.speaker,
+            part.split("-")[0].replace("dev", "val"),
+            said.duration,
+            language_code(said.language),
+            said.gender,
+        )
         for part, manifests in RECIPES[name](recipes, folder).items()
         for kind in manifests.values()  # The recipe for AISHELL-3 returns the two under each other's key.
         for said in kind
         if isinstance(said, SupervisionSegment)
-    ]  # fmt: skip
+    ]
     run(input=folder, text={"replace": [[" ", ""]] if name == "aishell1" else []})
     ours = [
-        (Path(row["source"]).stem, row["text"], row["speaker"], row["split"], row["duration"],
-         row["language"], row["extra"].get("gender") if name != "librispeech" else None)
+        (
+            Path(row["source"]).stem,
+            row["text"],
+            row["speaker"],
+            row["split"],
+            row["duration"],
+            row["language"],
+            row["extra"].get("gender") if name != "librispeech" else None,
+        )
         for row in manifest(out)
-    ]  # fmt: skip
+    ]
     assert sorted(ours) == sorted(theirs) != []
 
 
@@ -50,16 +64,16 @@ def test_its_manifests_give_the_samples_that_it_loads(kind, raw, out, run):
     recording = lhotse.Recording.from_file(write(raw / "call.wav", noise(64000, channels=2)))
     said = [
         lhotse.SupervisionSegment(
-            f"s{at}",
+            f"s{index}",
             "call",
             start,
             0.75,
             channel,
-            text=f"line {at}",
+            text=f"line {index}",
             speaker="ab"[channel],
-            custom={"mood": at},
+            custom={"mood": index},
         )
-        for at, (start, channel) in enumerate([(0.25, 0), (0.5, 1), (2.125, 1)])
+        for index, (start, channel) in enumerate([(0.25, 0), (0.5, 1), (2.125, 1)])
     ]
     recordings, supervisions = lhotse.RecordingSet([recording]), lhotse.SupervisionSet(said)
     cuts = lhotse.CutSet.from_manifests(recordings, supervisions)
@@ -77,10 +91,10 @@ def test_its_manifests_give_the_samples_that_it_loads(kind, raw, out, run):
         made.to_file(raw / "cuts.jsonl.gz")
     assert found(run(), "bad_row") == []
     assert [(row["text"], row["speaker"]) for row in manifest(out)] == [
-        (each.text, each.speaker) for each in said
+        (segment.text, segment.speaker) for segment in said
     ]
-    for each, samples in zip(said, clips(out), strict=True):
-        theirs = recording.load_audio(each.channel, each.start, each.duration)[0]
+    for segment, samples in zip(said, clips(out), strict=True):
+        theirs = recording.load_audio(segment.channel, segment.start, segment.duration)[0]
         assert np.array_equal(samples, np.rint(theirs * 32768))
 
 
@@ -90,5 +104,5 @@ def test_a_cut_that_is_not_its_file_is_reported(raw, out, run):
     cut = lhotse.Recording.from_file(write(raw / "a.wav", noise(16000))).to_cut()
     cut.supervisions = [lhotse.SupervisionSegment("s", "a", 0.25, 0.5, text="as it is")]
     lhotse.CutSet([cut, cut.perturb_speed(1.1), cut.pad(2)]).to_file(raw / "cuts.jsonl")
-    assert [each.line for each in run().findings if each.code == "bad_row"] == [2, 3]
+    assert [finding.line for finding in run().findings if finding.code == "bad_row"] == [2, 3]
     assert [(row["start_sample"], row["num_samples"]) for row in manifest(out)] == [(4000, 8000)]

@@ -1,0 +1,64 @@
+"""Parquet files, as Hugging Face writes audio."""
+
+import json
+
+import numpy as np
+import pyarrow
+import pyarrow.parquet
+
+from tests.inputs.packing import wav
+from tests.kit import clips, found, manifest, sources
+
+
+def parquet(path, rows, features=None):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    metadata = {"huggingface": json.dumps({"info": {"features": features}})} if features else None
+    pyarrow.parquet.write_table(pyarrow.Table.from_pylist(rows, metadata=metadata), path, 3)
+
+
+def test_each_parquet_row_keeps_its_own_columns(raw, out, run):
+    features = {"speaker_id": {"_type": "ClassLabel", "names": ["ann", "bob"]}}
+    for part, split in enumerate(("train", "test")):
+        rows = [
+            {
+                "file": "/home/elsewhere/0.wav",
+                "audio": {"bytes": wav(20 * part + n), "path": None},
+                "sentence": f"{split} {n}",
+                "speaker_id": n % 2,
+                "begin_time": 90.0,
+                "end_time": 91.0,
+                "embedding": [0.5, 0.25],
+                "clean": {"bytes": b"", "path": None},
+            }
+            for n in range(12)
+        ]
+        rows[4]["audio"]["bytes"] = None
+        parquet(raw / f"data/{split}-00000-of-00001.parquet", rows, features)
+    result = run(max_failed=0.5)
+    assert sorted(set(found(result))) == [("unreadable", "4"), ("unused_metadata", "clean.column")]
+    assert len(manifest(out)) == 22
+    for row, samples in zip(manifest(out), clips(out), strict=True):
+        split, n = row["text"].split()
+        assert row["source"] == f"data/{split}-00000-of-00001.parquet/{n}"
+        assert row["split"] == split
+        assert row["speaker"] == ["ann", "bob"][int(n) % 2]
+        assert samples.tobytes() == wav({"train": 0, "test": 20}[split] + int(n))[44:]
+        assert row["extra"] == {"file": "/home/elsewhere/0.wav", "begin_time": 90, "end_time": 91}
+
+
+def test_parquet_with_decoded_samples_and_one_that_is_cut_off(raw, out, run):
+    samples = np.frombuffer(wav(0)[44:], "<i2")
+    cell = {"array": (samples / 32768).tolist(), "sampling_rate": 16000}
+    parquet(raw / "x.parquet", [{"audio": cell, "text": "said"}])
+    run(input=raw / "x.parquet")
+    assert [(row["source"], row["text"]) for row in manifest(out)] == [("x.parquet/0", "said")]
+    assert np.array_equal(clips(out)[0], samples)
+    (raw / "cut.parquet").write_bytes((raw / "x.parquet").read_bytes()[:5000])
+    assert found(run(output="other"), "unreadable") == [("unreadable", "cut.parquet")]
+
+
+def test_parquet_with_two_audio_columns_is_not_guessed_at(raw, out, run):
+    cells = {name: {"bytes": wav(len(name)), "path": None} for name in ("prompt_audio", "target")}
+    parquet(raw / "x.parquet", [cells | {"text": "of the target"}])
+    assert run().exit_code == 1
+    assert "prompt_audio, target" in sources(out)["x.parquet"]["message"]
