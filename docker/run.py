@@ -105,7 +105,17 @@ def container_command(
     name = subprocess.check_output(["buildah", "from", "--pull-never", image], text=True).strip()
     program = ["tini", "-s", "--", "audionorm"]
     try:
-        yield ["buildah", "run", *network, "--workingdir", os.getcwd(), *options, name, "--", *program]
+        yield [
+            "buildah",
+            "run",
+            *network,
+            "--workingdir",
+            os.getcwd(),
+            *options,
+            name,
+            "--",
+            *program,
+        ]
     finally:
         subprocess.run(["buildah", "rm", name], capture_output=True)
 

@@ -2,7 +2,7 @@
 
 import os
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -72,18 +72,6 @@ class Plan:
     def assigned(self) -> Table[str]:
         return self.metadata.assigned_splits
 
-    def is_mine(self, name: str) -> bool:
-        return self.files.is_in_shard(name)
-
-    def inputs_digest(self) -> str:
-        return self.files.digest()
-
-    def has_gone(self, name: str) -> bool:
-        return self.files.has_gone(name)
-
-    def tell_apart(self, earlier_names: Iterable[str]) -> None:
-        self.metadata.mark_shared_prefixes(self.files, earlier_names)
-
 
 def make_plan(
     fs: InputFileSystem,
@@ -91,7 +79,6 @@ def make_plan(
     output: Output,
     roots: Sequence[Root],
     history: History,
-    read_tracks: object = None,
 ) -> Plan:
     """Find the sources. Changes nothing, and raises ConfigError for all that is known in advance."""
     config = settings.config

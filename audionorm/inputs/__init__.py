@@ -13,8 +13,6 @@ from audionorm.inputs.pairs import pair_up
 from audionorm.inputs.remote import slashed
 from audionorm.inputs.roots import folder_prefix, given_paths, make_roots
 
-read_tracks = read_subtitle_tracks
-
 __all__ = [
     "OTHER_COLUMN",
     "ROW_KEY",
@@ -33,7 +31,6 @@ __all__ = [
     "map_files",
     "pair_up",
     "read_subtitle_tracks",
-    "read_tracks",
     "remote",
     "search",
     "search_input",

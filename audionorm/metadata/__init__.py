@@ -28,7 +28,7 @@ from audionorm.metadata.corrections import (
     take_back,
 )
 from audionorm.metadata.lists.columns import is_known_header
-from audionorm.metadata.lists.formats import check_list_format, open_list
+from audionorm.metadata.lists.formats import LIST_FORMATS, open_list
 from audionorm.metadata.lists.guess import Kind, kind_of
 from audionorm.metadata.lists.kaldi import stand_in_speaker
 from audionorm.metadata.lists.listing import ListFile, Rows
@@ -52,6 +52,7 @@ __all__ = [
     "HAN",
     "HANGUL",
     "KANA",
+    "LIST_FORMATS",
     "SPEAKERS",
     "ClipMatcher",
     "IndexedMetadata",
@@ -68,7 +69,6 @@ __all__ = [
     "append_corrections",
     "attach_metadata",
     "check_ids",
-    "check_list_format",
     "check_text_rate",
     "correction",
     "find_markup",

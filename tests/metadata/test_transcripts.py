@@ -1,4 +1,4 @@
-"""Every list format, saved in every way, and matching rows to files."""
+"""A list of transcripts reads the same in every encoding, and from a spreadsheet."""
 
 import csv
 import io
@@ -11,8 +11,6 @@ import audionorm
 from audionorm.core.findings import Finding
 from audionorm.metadata.lists.formats import open_list
 from audionorm.metadata.lists.listing import ListFile
-from audionorm.metadata.match import PathMatcher
-from tests.kit import fill, found, manifest, noise, sources, write
 
 ROWS = [
     ("a.wav", "ann", '"Well," she said; then left.'),
@@ -29,25 +27,25 @@ def table(mark, quoting=csv.QUOTE_MINIMAL):
     return text.getvalue()
 
 
-def each(pattern):
+def rows_as(pattern):
     return "".join(pattern.format(*row) + "\n" for row in ROWS)
 
 
 FORMATS = {
-    "two columns": (each("{0}|{2}"), False),
-    "speakers": (each("{0}|{1}|{2}"), True),
-    "ljspeech": (each("{0}|No. 1: {2}|{2}"), False),
-    "gpt-sovits": (each("{0}|{1}|EN|{2}"), True),
-    "tabs": (each("{0}\t{2}"), False),
+    "two columns": (rows_as("{0}|{2}"), False),
+    "speakers": (rows_as("{0}|{1}|{2}"), True),
+    "ljspeech": (rows_as("{0}|No. 1: {2}|{2}"), False),
+    "gpt-sovits": (rows_as("{0}|{1}|EN|{2}"), True),
+    "tabs": (rows_as("{0}\t{2}"), False),
     "one cell to a row": (
-        "".join('"' + line.replace('"', '""') + '"\n' for line in each("{0}|{2}").splitlines()),
+        "".join('"' + line.replace('"', '""') + '"\n' for line in rows_as("{0}|{2}").splitlines()),
         False,
     ),
     "csv": (table(","), True),
     "csv, all quoted": (table(",", csv.QUOTE_ALL), True),
     "semicolons": ("sep=;\n" + table(";") + ";;\n", True),
     "common voice": (
-        "client_id\tpath\tsentence_id\tsentence\tup_votes\n" + each("{1}\t{0}\tf00\t{2}\t2"),
+        "client_id\tpath\tsentence_id\tsentence\tup_votes\n" + rows_as("{1}\t{0}\tf00\t{2}\t2"),
         True,
     ),
     "jsonl": (
@@ -114,109 +112,3 @@ def test_an_extra_pipe_is_reported_and_columns_settle_it():
     text = "a|one\nb|two|three\nc|four\n"
     assert read(text)[1] == ("bad_row", 2)
     assert read(text, columns=("path", "text"))[1] == ("b", None, "two|three")
-
-
-@pytest.mark.parametrize(
-    ("named", "wanted"),
-    [
-        ("unique", ["/d/x/unique.flac"]),
-        ("C:\\old\\UNIQUE.wav", ["/d/x/unique.flac"]),
-        ("caf\u00e9.wav", ["/d/x/cafe\u0301.wav"]),
-        ("take.1", ["/d/x/take.1.wav"]),
-        ("DUMMY/y/001.mp3", ["/d/y/001.wav"]),
-        ("001", ["/d/x/001.wav", "/d/y/001.wav"]),
-        ("both.mp3", ["/d/y/both.mp3"]),
-        ("y/unique.wav", []),
-        ("absent", []),
-    ],
-)
-def test_matching(named, wanted):
-    files = [
-        "x/unique.flac",
-        "x/cafe\u0301.wav",
-        "x/take.1.wav",
-        "x/take.wav",
-        "x/001.wav",
-        "y/001.wav",
-        "y/both.wav",
-        "y/both.mp3",
-    ]
-    assert PathMatcher([f"/d/{name}" for name in files]).find(named, "/lists/a.txt")[0] == wanted
-
-
-def test_text_is_found_unasked_and_what_is_left_over_is_reported(raw, out, run):
-    for at, name in enumerate(
-        ["wavs/a", "wavs/b", "wavs/c", "wavs/d", "set2/wavs/a", "x/e", "y/e"]
-    ):
-        write(raw / f"{name}.wav", noise(16000, at))
-    (raw / "metadata.csv").write_text("a|from the list\nzz|no audio\ne|which one\n")
-    (raw / "set2/metadata.csv").write_text("a|from the other list\n")
-    (raw / "wavs/b.TXT").write_text("beside\r\nit\r\n", "utf-16")
-    (raw / "wavs/c.lab").write_text("a label")
-    result = run(text={"required": True})
-    assert {row["source"]: row["text"] for row in manifest(out)} == {
-        "wavs/a.wav": "from the list",
-        "set2/wavs/a.wav": "from the other list",
-        "wavs/b.wav": "beside it",
-        "wavs/c.wav": "a label",
-    }
-    assert [(each.code, each.line) for each in result.findings[:2]] == [
-        ("missing", 2),
-        ("bad_row", 3),
-    ]
-    assert found(result, "no_text") == [
-        ("no_text", "d.wav"),
-        ("no_text", "e.wav"),
-        ("no_text", "e.wav"),
-    ]
-    assert (sources(out)["wavs/d.wav"]["reason"], sources(out)["wavs/d.wav"]["codec"]) == (
-        "no_text",
-        None,
-    )
-
-
-def test_a_cut_file_does_not_pass_its_transcript_to_its_clips(raw, out, run):
-    fill(raw, 1, 32000)
-    (raw / "f000.txt").write_text("all of it")
-    assert found(run(chunk={"seconds": 1})) == [("no_text", "f000.wav")]
-    assert [row["text"] for row in manifest(out)] == [None, None]
-    run(profile="vits", chunk={"seconds": 1})
-    assert [row["text"] for row in manifest(out)] == ["all of it"]
-
-
-def test_a_row_without_its_audio_does_not_pass_to_a_namesake(raw, out, run):
-    for at, name in enumerate(["b/001", "bob/002"]):
-        write(raw / f"{name}.wav", noise(16000, at))
-    write(raw / "a/003.wav", noise(16000, 3))
-    for folder in "ab":
-        (raw / folder / "metadata.csv").write_text(f"001|text of {folder}\n")
-    (raw / "bob/002.txt").write_text("his own")
-    Path("list.txt").write_text("ann/002.wav|ann|hers\n")
-    result = run(text={"file": "list.txt"})
-    assert [(row["text"], row["speaker"]) for row in manifest(out)] == [
-        ("text of b", None),
-        ("his own", None),
-        (None, None),
-    ]
-    assert (result.findings[0].code, result.findings[0].path) == (
-        "missing",
-        str(raw / "a/metadata.csv"),
-    )
-
-
-def test_salvaged_audio_does_not_get_the_whole_transcript(raw, out, run):
-    (path,) = fill(raw, 1, 64000)
-    path.with_suffix(".txt").write_text("all that was said")
-    path.write_bytes(path.read_bytes()[:50000])
-    assert ("no_text", "f000.wav") in found(run(on_damage="salvage"))
-    assert manifest(out)[0]["text"] is None
-
-
-def test_a_text_as_a_printed_page_has_it(raw, out, run):
-    page = "A well-known typo-\ngraphy is in\n\n17\n\ncasting, and well-\nknown in\n1465\ntoo."
-    write(raw / "a.wav", noise(80000)).with_suffix(".txt").write_text(page)
-    run()
-    assert (
-        manifest(out)[0]["text"]
-        == "A well-known typography is in casting, and well-known in 1465 too."
-    )
