@@ -5,21 +5,31 @@ from typing import BinaryIO
 from audionorm.audio.containers import mpeg
 from audionorm.audio.containers.tags import skip_id3v2
 
-EXTENSIONS = {
-    ".3g2", ".3gp", ".aac", ".ac3", ".aif", ".aifc", ".aiff", ".alac", ".amr", ".ape", ".asf",
-    ".au", ".avi", ".bwf", ".caf", ".dff", ".dsf", ".dts", ".eac3", ".flac", ".flv", ".m2ts",
-    ".m4a", ".m4b", ".m4v", ".mka", ".mkv", ".mov", ".mp2", ".mp3", ".mp4", ".mpc", ".mpeg", ".mpg",
-    ".mts", ".mxf", ".nist", ".oga", ".ogg", ".ogv", ".opus", ".ra", ".rf64", ".rm", ".shn", ".snd",
-    ".sph", ".spx", ".tak", ".tta", ".vob", ".voc", ".w64", ".wav", ".wave", ".weba", ".webm",
-    ".wma", ".wmv", ".wv",
-}  # fmt: skip
+_EXTENSION_NAMES = (
+    "3g2 3gp aac ac3 aif aifc aiff alac amr ape asf au avi bwf caf dff dsf dts eac3 flac flv m2ts "
+    "m4a m4b m4v mka mkv mov mp2 mp3 mp4 mpc mpeg mpg mts mxf nist oga ogg ogv opus ra rf64 rm shn "
+    "snd sph spx tak tta vob voc w64 wav wave weba webm wma wmv wv"
+)
+EXTENSIONS = {f".{name}" for name in _EXTENSION_NAMES.split()}
 
 _STARTS = {
-    b"fLaC": "flac", b"OggS": "ogg", b".snd": "au", b"caff": "caf", b"NIST_1A": "sphere",
-    b"riff\x2e\x91\xcf\x11": "w64", b"\x1a\x45\xdf\xa3": "matroska", b"FLV\x01": "flv",
-    b"\x30\x26\xb2\x75\x8e\x66\xcf\x11": "asf", b"wvpk": "wavpack", b"TTA1": "tta", b"tBaK": "tak",
-    b"#!AMR": "amr", b"\x00\x00\x01\xba": "mpeg", b"Creative Voice File": "voc", b".RMF": "rm",
-}  # fmt: skip
+    b"fLaC": "flac",
+    b"OggS": "ogg",
+    b".snd": "au",
+    b"caff": "caf",
+    b"NIST_1A": "sphere",
+    b"riff\x2e\x91\xcf\x11": "w64",
+    b"\x1a\x45\xdf\xa3": "matroska",
+    b"FLV\x01": "flv",
+    b"\x30\x26\xb2\x75\x8e\x66\xcf\x11": "asf",
+    b"wvpk": "wavpack",
+    b"TTA1": "tta",
+    b"tBaK": "tak",
+    b"#!AMR": "amr",
+    b"\x00\x00\x01\xba": "mpeg",
+    b"Creative Voice File": "voc",
+    b".RMF": "rm",
+}
 _FORMS = {b"WAVE": "wav", b"AVI ": "avi", b"AIFF": "aiff", b"AIFC": "aiff"}
 _PICTURE_BRANDS = (b"heic", b"heix", b"mif1", b"msf1", b"avif", b"avis", b"crx ")
 
@@ -30,7 +40,8 @@ def has_audio_extension(name: str) -> bool:
 
 def identify(file: BinaryIO) -> tuple[str | None, int]:
     """The container that a file starts with, and the offset of that start past any ID3 tag."""
-    start, head = 0, file.read(512)
+    start = 0
+    head = file.read(512)
     if head.startswith(b"ID3"):
         start = skip_id3v2(file, 0)
         file.seek(start)

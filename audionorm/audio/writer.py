@@ -4,8 +4,8 @@ import bisect
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import partial
 from itertools import chain
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from audionorm.audio.buffer import BLOCK_SAMPLES, AudioBuffer
 from audionorm.audio.chunking.spans import Span
 from audionorm.audio.dsp import arrays, quality
 from audionorm.audio.dsp.arrays import Samples
-from audionorm.audio.dsp.level import decibels, extremes
+from audionorm.audio.dsp.level import decibels, extremes, round_db
 from audionorm.audio.dsp.loudness import gain_to_lufs, gating_powers
 from audionorm.audio.output_format import Encoded, OutputFormat
 from audionorm.audio.resampling import Resampled
@@ -47,21 +47,31 @@ class StagedClip:
     """The path of each role's file, and a function that gives the samples that it should hold."""
 
 
-class _Stretch:
-    """The blocks of a span, to be gone through several times. A short one is read once."""
+class _Gain(NamedTuple):
+    db: float
+    is_limited: bool = False
+    """Whether it falls short of the loudness that was asked for."""
+
+
+class _Excerpt:
+    """The blocks of one role in a span, to go through several times. A short one is read once."""
 
     def __init__(self, samples: AudioBuffer, start: int, end: int) -> None:
-        self._read = partial(samples.blocks, start, end)
-        self.short = end - start <= BLOCK_SAMPLES
-        self._kept = list(self._read()) if self.short else None
+        self._samples = samples
+        self._start = start
+        self._end = end
+        self.is_short = end - start <= BLOCK_SAMPLES
+        self._blocks = list(samples.blocks(start, end)) if self.is_short else None
         self.low, self.high = extremes(self)
         self.peak = max(self.high, -self.low)
 
     def __iter__(self) -> Iterator[Samples]:
-        return self._read() if self._kept is None else iter(self._kept)
+        if self._blocks is None:
+            return self._samples.blocks(self._start, self._end)
+        return iter(self._blocks)
 
-    def channel(self, at: int) -> Iterator[Samples]:
-        return (block if block.ndim == 1 else block[:, at] for block in self)
+    def channel(self, index: int) -> Iterator[Samples]:
+        return (block if block.ndim == 1 else block[:, index] for block in self)
 
 
 def write_clips(
@@ -72,111 +82,150 @@ def write_clips(
     staging: str,
 ) -> Iterator[StagedClip]:
     """Write each span that is kept and not silent. The first role's level sets the gain of all."""
-    rate, source_gain = output.sample_rate, None
-    if level.scope == "source" and (total := min(len(role.samples) for role in roles)):
-        source_gain = _gain([_Stretch(role.samples, 0, total) for role in roles], 0, level, output)
+    source_gain = _source_gain(roles, level, output) if level.scope == "source" else None
     folder = f"{staging}{os.sep}{os.getpid()}"  # Workers that share a folder wait for its lock.
     if not os.path.isdir(folder):
         os.makedirs(folder, exist_ok=True)
     for span in spans:
         if span.reason:
             continue
-        stretches = [_Stretch(role.samples, span.start, span.end) for role in roles]
-        sounding = roles[:1] if level.roles_may_rest else roles
-        if any(map(partial(_is_silent, level, output), stretches, sounding)):
+        excerpts = [_Excerpt(role.samples, span.start, span.end) for role in roles]
+        if _is_silent(excerpts, roles, level, output):
             continue
-        gain_db, limited = source_gain or _gain(stretches, span.pad, level, output)
-        first, length = stretches[0], span.end - span.start + span.pad
-        peak = output.stored_peak(first.peak, gain_db)
+        gain = source_gain or _gain(excerpts, span.pad, level, output)
+        peak = output.stored_peak(excerpts[0].peak, gain.db)
         if peak == 0:
             continue
+        length = span.end - span.start + span.pad
         contents = {}
-        for stretch in stretches:
+        for excerpt in excerpts:
             path = f"{folder}{os.sep}{files.unique()}.{output.container}"
-            contents[path] = _content(stretch, span.pad, gain_db, output)
+            contents[path] = _content(excerpt, span.pad, gain.db, output)
             output.write(path, contents[path](), length)
-        rms = (sum(map(arrays.energy, first)) / length / output.channels) ** 0.5 * 10 ** (
-            gain_db / 20
-        )
+        power = sum(map(arrays.energy, excerpts[0])) / length / output.channels
+        rms = power**0.5 * 10 ** (gain.db / 20)
         clip = Clip(
-            id="", start=span.start, end=span.end, pad=span.pad, segment=span.segment, joined=span.joined,
-            gain_db=gain_db, peak_db=_rounded_db(peak), rms_db=_rounded_db(rms),
-            flags=tuple(_flags(roles[0], first, span, limited, rate)),
-        )  # fmt: skip
+            id="",
+            start=span.start,
+            end=span.end,
+            pad=span.pad,
+            segment=span.segment,
+            joined=span.joined,
+            gain_db=gain.db,
+            peak_db=round_db(decibels(peak), 2),
+            rms_db=round_db(decibels(rms), 2),
+            flags=tuple(_flags(roles[0], excerpts[0], span, gain, output.sample_rate)),
+        )
         yield StagedClip(clip=clip, contents=contents)
 
 
-def _rounded_db(amplitude: float) -> float:
-    return round(decibels(amplitude), 2) + 0.0  # Adding zero turns -0.0 into 0.0.
-
-
 def _zeros(count: int, channels: int = 1) -> Iterator[Samples]:
-    for at in range(0, count, BLOCK_SAMPLES):
-        frames = min(BLOCK_SAMPLES, count - at)
+    for start in range(0, count, BLOCK_SAMPLES):
+        frames = min(BLOCK_SAMPLES, count - start)
         yield np.zeros(frames if channels == 1 else (frames, channels), np.float32)
 
 
 def _content(
-    stretch: _Stretch, pad: int, gain_db: float, output: OutputFormat
+    excerpt: _Excerpt, pad: int, gain_db: float, output: OutputFormat
 ) -> Callable[[], Iterable[Encoded]]:
-    def quantized() -> Iterator[Encoded]:
-        return (
-            output.quantize(block, gain_db)
-            for block in chain(stretch, _zeros(pad, output.channels))
-        )
+    """A function that gives the samples of a clip's file. A short clip is quantized only once."""
 
-    if stretch.short and pad <= BLOCK_SAMPLES:
-        return list(quantized()).copy
+    def quantized() -> Iterator[Encoded]:
+        for block in chain(excerpt, _zeros(pad, output.channels)):
+            yield output.quantize(block, gain_db)
+
+    if excerpt.is_short and pad <= BLOCK_SAMPLES:
+        blocks = list(quantized())
+        return lambda: blocks
     return quantized
 
 
 def _is_silent(
-    level: LevelOptions, output: OutputFormat, stretch: _Stretch, role: Resampled
+    excerpts: Sequence[_Excerpt],
+    roles: Sequence[Resampled],
+    level: LevelOptions,
+    output: OutputFormat,
 ) -> bool:
-    # Resampling a constant source makes ripples at its ends, so the source is asked as well.
-    if stretch.high - stretch.low < 1.01 / output.full_scale or role.stats.low == role.stats.high:
-        return True
-    return level.min_peak_db is not None and decibels(stretch.peak) < level.min_peak_db
+    """Whether a role that must have sound is constant, or too quiet."""
+    for excerpt, role in zip(excerpts, roles, strict=True):
+        # Resampling a constant source makes ripples at its ends, so the source is asked as well.
+        is_constant_source = role.stats.low == role.stats.high
+        if is_constant_source or excerpt.high - excerpt.low < 1.01 / output.full_scale:
+            return True
+        if level.min_peak_db is not None and decibels(excerpt.peak) < level.min_peak_db:
+            return True
+        if level.roles_may_rest:
+            break
+    return False
+
+
+def _source_gain(
+    roles: Sequence[Resampled], level: LevelOptions, output: OutputFormat
+) -> _Gain | None:
+    """One gain for all clips of a source, or None if it is empty."""
+    total = min(len(role.samples) for role in roles)
+    if not total:
+        return None
+    return _gain([_Excerpt(role.samples, 0, total) for role in roles], 0, level, output)
 
 
 def _gain(
-    stretches: Sequence[_Stretch], pad: int, level: LevelOptions, output: OutputFormat
-) -> tuple[float, bool]:
-    """The gain in dB, and whether it falls short of the loudness that was asked for."""
-    low, high = min(s.low for s in stretches), max(s.high for s in stretches)
+    excerpts: Sequence[_Excerpt], pad: int, level: LevelOptions, output: OutputFormat
+) -> _Gain:
+    """The gain that brings the first role nearest to its target, while no role clips."""
+    low = min(excerpt.low for excerpt in excerpts)
+    high = max(excerpt.high for excerpt in excerpts)
     if not level.has_target:
-        return output.safe_gain_db(0.0, low, high), False
-    target = ceiling = (level.peak_db or 0.0) - decibels(max(high, -low))
-    if level.lufs is not None:
+        return _Gain(output.safe_gain_db(0.0, low, high))
+    ceiling_db = (level.peak_db or 0.0) - decibels(max(high, -low))
+    if level.lufs is None:
+        wanted_db = ceiling_db
+    else:
         powers = [
-            gating_powers(chain(stretches[0].channel(at), _zeros(pad)), output.sample_rate)
-            for at in range(output.channels)
+            gating_powers(chain(excerpts[0].channel(channel), _zeros(pad)), output.sample_rate)
+            for channel in range(output.channels)
         ]
-        target = gain_to_lufs(np.sum(powers, axis=0), level.lufs)
-    gain_db = output.safe_gain_db(min(target, ceiling, level.max_gain_db), low, high)
-    return gain_db, gain_db < target - 0.01
+        wanted_db = gain_to_lufs(np.sum(powers, axis=0), level.lufs)
+    gain_db = output.safe_gain_db(min(wanted_db, ceiling_db, level.max_gain_db), low, high)
+    return _Gain(gain_db, is_limited=gain_db < wanted_db - 0.01)
 
 
-def _flags(
-    role: Resampled, stretch: _Stretch, span: Span, limited: bool, rate: int
-) -> Iterator[str]:
-    source_rate, clipped = role.info.sample_rate, role.stats.clipped
-    first = bisect.bisect_left(clipped, resampled_length(span.start, rate, source_rate))
-    stop = bisect.bisect_left(clipped, resampled_length(span.end, rate, source_rate))
-    if stop - first >= quality.CLIPPED_RUNS:
+def _flags(role: Resampled, excerpt: _Excerpt, span: Span, gain: _Gain, rate: int) -> Iterator[str]:
+    if _clipped_runs(role, span, rate) >= quality.CLIPPED_RUNS:
         yield "clipping"
-    sums = (sum(map(arrays.total, stretch.channel(at))) for at in range(role.samples.channels))
-    if max(map(abs, sums)) > quality.DC_LIMIT * (span.end - span.start):
+    if _has_dc_offset(excerpt, role.samples.channels, span.end - span.start):
         yield "dc_offset"
     if span.forced:
         yield "forced_cut"
     if span.in_speech:
         yield "cut_in_speech"
-    if limited:
+    if gain.is_limited:
         yield "gain_limited"
-    upsampled = source_rate / 2 < quality.wanted_bandwidth_hz(rate)
-    block = next(iter(stretch))
-    if upsampled or quality.bandwidth_hz(block if block.ndim == 1 else block.mean(axis=1), rate):
+    if _lacks_treble(excerpt, role.info.sample_rate, rate):
         yield "low_bandwidth"
     if role.info.damage:
         yield "damaged"
+
+
+def _clipped_runs(role: Resampled, span: Span, rate: int) -> int:
+    """How many of the source's runs of clipped samples start in a span."""
+    start = resampled_length(span.start, rate, role.info.sample_rate)
+    end = resampled_length(span.end, rate, role.info.sample_rate)
+    runs = role.stats.clipped
+    return bisect.bisect_left(runs, end) - bisect.bisect_left(runs, start)
+
+
+def _has_dc_offset(excerpt: _Excerpt, channels: int, length: int) -> bool:
+    for channel in range(channels):
+        if abs(sum(map(arrays.total, excerpt.channel(channel)))) > quality.DC_LIMIT * length:
+            return True
+    return False
+
+
+def _lacks_treble(excerpt: _Excerpt, source_rate: int, rate: int) -> bool:
+    """Whether the source's rate is too low, or the spectrum of the first block ends early."""
+    if source_rate / 2 < quality.wanted_bandwidth_hz(rate):
+        return True
+    block = next(iter(excerpt))
+    mono = block if block.ndim == 1 else block.mean(axis=1)
+    return quality.bandwidth_hz(mono, rate) is not None

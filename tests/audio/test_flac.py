@@ -124,7 +124,7 @@ def test_a_seam_is_found_at_any_offset(raw):
 
 
 def test_a_join_that_is_too_large_to_search_for_fails_by_name(raw, monkeypatch):
-    monkeypatch.setattr(flac, "_SEARCHED_BYTES", 0)
+    monkeypatch.setattr(flac, "_MAX_SEARCHED_BYTES", 0)
     path = write(raw / "a.flac", noise(300_000, channels=2))
     path.write_bytes(path.read_bytes() * 2)
     with pytest.raises(DecodeError, match="frames are missing or bad"):

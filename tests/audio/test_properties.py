@@ -126,7 +126,7 @@ def test_a_sources_key_is_its_hash_in_base_32(source):
 @given(st.integers(1, 200), st.floats(1e-3, 1), st.integers(0, 10**6))
 def test_shares_cover_everything_once(workers, least, count):
     for shares in (even_ranges(workers), tapering_ranges(workers, least)):
-        firsts, stops = zip(*(share.of(count) for share in shares), strict=True)
+        firsts, stops = zip(*(share.bounds(count) for share in shares), strict=True)
         assert (*firsts, count) == (0, *stops)
         assert all(share.start < share.end for share in shares)
 

@@ -5,18 +5,28 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from audionorm.audio.dsp.arrays import true_runs
+from audionorm.core.lengths import ceil_div
+
 _DIGITAL_SILENCE_DB = -110.0
-# In frames of 10 ms.
-_LONGEST_CLICK, _CLICK_APART = 4, 30
-_SHORTEST_QUIET_PHRASE, _GAP_IN_A_PHRASE = 50, 30
-_BEFORE_SPEECH, _AFTER_SPEECH, _AROUND_SPEECH = 15, 10, 50
-"""A detector of speech is late for a soft first sound. The noise is measured further out."""
+
+# A frame is 10 ms.
+_MAX_CLICK_FRAMES = 4
+_GAP_AROUND_CLICK_FRAMES = 30
+_MIN_QUIET_PHRASE_FRAMES = 50
+_GAP_BETWEEN_PHRASES_FRAMES = 30
+_FRAMES_BEFORE_SPEECH = 15
+"""A detector of speech is late for a soft first sound."""
+
+_FRAMES_AFTER_SPEECH = 10
+_NOISE_FRAMES_AROUND_SPEECH = 50
 
 
 class Activity:
     """Which frames of a recording hold sound, from the mean power of each frame of about 10 ms.
 
-    Given the times of its `speech` in milliseconds, other sound counts as a pause.
+    `frame` and `total` are the lengths of a frame and of the recording, in samples at `rate`. Given
+    the times of its `speech` in milliseconds, other sound counts as a pause.
     """
 
     def __init__(
@@ -28,88 +38,108 @@ class Activity:
         speech: Sequence[tuple[int, int]] | None = None,
         rate: int = 0,
     ) -> None:
-        self.frame, self.total = frame, total
-        self.levels_db = _decibels(power)
-        self.smooth_db = _decibels(np.convolve(power, np.full(5, 0.2))[2 : 2 + len(power)])
-        heard = self.smooth_db[self.levels_db > _DIGITAL_SILENCE_DB]
-        self.threshold_db = _threshold_db(heard) if silence_db is None else silence_db
-        self._active = self.levels_db > self.threshold_db
-        self._thresholds_db = np.full(len(power), self.threshold_db)
+        self.frame = frame
+        self.total = total
         self.other_sounds: list[tuple[int, int]] = []
-        """The (start, end) of each sound that is not speech, in samples."""
+        """The start and the end of each sound that is not speech, in samples."""
+
+        self._levels_db = _decibels(power)
+        self._smooth_db = _decibels(np.convolve(power, np.full(5, 0.2))[2 : 2 + len(power)])
+        audible_db = self._audible_db(0, len(power))
+        threshold_db = _threshold_db(audible_db) if silence_db is None else silence_db
+        self._thresholds_db = np.full(len(power), threshold_db)
+        self._active = self._levels_db > threshold_db
 
         if speech is not None:
-            frames = [(a * rate // 1000 // frame, b * rate // 1000 // frame) for a, b in speech]
-            self._keep_to_speech(frames, is_adaptive=silence_db is None)
-        elif silence_db is None and len(heard):
-            self._add_quiet_phrases(float(np.percentile(heard, 3)))
-
-    def _keep_to_speech(self, speech: Sequence[tuple[int, int]], *, is_adaptive: bool) -> None:
-        """Each stretch of speech gets its own threshold, since voices and rooms change."""
-        is_speech = np.zeros(len(self._active), bool)
-        for start, end in speech:
-            is_speech[max(0, start - _BEFORE_SPEECH) : end + _AFTER_SPEECH] = True
-        self.other_sounds = self._runs(self._active & ~is_speech)
-        for start, end in _joined_runs(is_speech, 1) if is_adaptive else ():
-            around = slice(max(0, start - _AROUND_SPEECH), end + _AROUND_SPEECH)
-            levels = self.smooth_db[around][self.levels_db[around] > _DIGITAL_SILENCE_DB]
-            own = self.smooth_db[start:end]
-            self._thresholds_db[start:end] = min(_threshold_db(levels), np.percentile(own, 85) - 12)
-        self._active = is_speech & (self.levels_db > self._thresholds_db)
-
-    def _add_quiet_phrases(self, floor_db: float) -> None:
-        """Take in phrases that stand alone and well over the noise, but hardly reach the threshold."""
-        low_db, high_db = floor_db + 15, self.threshold_db + 12
-        if low_db >= self.threshold_db:
-            return
-        for start, end in _joined_runs(self.smooth_db > low_db, _GAP_IN_A_PHRASE):
-            levels = self.levels_db[start:end]
-            # Most phrases are plainly loud, and counting tells so faster than a percentile.
-            is_loud = np.count_nonzero(levels >= high_db) > 0.15 * len(levels) + 1
-            if len(levels) < _SHORTEST_QUIET_PHRASE or is_loud:
-                continue
-            if floor_db + 25 < np.percentile(levels, 85) < high_db:
-                self._active[start:end] |= levels > low_db
+            is_speech = self._speech_frames(speech, rate)
+            self.other_sounds = self._runs_in_samples(self._active & ~is_speech)
+            if silence_db is None:
+                self._adapt_thresholds(is_speech)
+            self._active = is_speech & (self._levels_db > self._thresholds_db)
+        elif silence_db is None and len(audible_db):
+            self._add_quiet_phrases(float(np.percentile(audible_db, 3)), threshold_db)
 
     def runs(self) -> list[tuple[int, int]]:
-        """The (start, end) of each stretch of sound, in samples."""
-        return self._runs(self._active)
-
-    def _runs(self, mask: NDArray[np.bool_]) -> list[tuple[int, int]]:
-        edges = np.flatnonzero(np.diff(mask, prepend=False, append=False))
-        samples = np.minimum(edges * self.frame, self.total).tolist()
-        return list(zip(samples[::2], samples[1::2], strict=True))
+        """The start and the end of each stretch of sound, in samples."""
+        return self._runs_in_samples(self._active)
 
     def trim(self, start: int, end: int, margin: int) -> tuple[int, int]:
-        """`start` and `end` moved in to `margin` from the first and last sound that is no lone click."""
-        first = start // self.frame
-        sounds = _joined_runs(self._active[first : -(-end // self.frame)], _CLICK_APART)
-        sounds = [(a, b) for a, b in sounds if b - a > _LONGEST_CLICK] or sounds
+        """Move `start` and `end` in, to `margin` from the first and last sound that is no click."""
+        offset = start // self.frame
+        active = self._active[offset : ceil_div(end, self.frame)]
+        sounds = _joined_runs(active, _GAP_AROUND_CLICK_FRAMES)
         if not sounds:
             return start, end
-        low, high = (first + sounds[0][0]) * self.frame, (first + sounds[-1][1]) * self.frame
-        return max(start, low - margin), min(end, high + margin)
+        no_clicks = [(first, stop) for first, stop in sounds if stop - first > _MAX_CLICK_FRAMES]
+        sounds = no_clicks or sounds
+        sound_start = (offset + sounds[0][0]) * self.frame
+        sound_end = (offset + sounds[-1][1]) * self.frame
+        return max(start, sound_start - margin), min(end, sound_end + margin)
 
     def quietest(self, start: int, end: int) -> int:
         """The quietest point from `start` to `end`."""
-        first, last = -(-start // self.frame), end // self.frame
-        if first >= last:
+        first = ceil_div(start, self.frame)
+        stop = end // self.frame
+        if first >= stop:
             return (start + end) // 2
-        return (first + int(np.argmin(self.smooth_db[first:last]))) * self.frame + self.frame // 2
+        quietest = first + int(np.argmin(self._smooth_db[first:stop]))
+        return quietest * self.frame + self.frame // 2
 
-    def loudness_over_pause_db(self, at: int) -> float:
+    def loudness_over_pause_db(self, position: int) -> float:
         """How far the sound around a sample lies over the threshold."""
-        frame = min(at // self.frame, len(self.smooth_db) - 1)
-        return float(self.smooth_db[frame] - self._thresholds_db[frame])
+        index = min(position // self.frame, len(self._smooth_db) - 1)
+        return float(self._smooth_db[index] - self._thresholds_db[index])
+
+    def _audible_db(self, first: int, stop: int) -> NDArray[np.float64]:
+        """The smoothed levels of some frames, without those of digital silence."""
+        return self._smooth_db[first:stop][self._levels_db[first:stop] > _DIGITAL_SILENCE_DB]
+
+    def _speech_frames(self, speech: Sequence[tuple[int, int]], rate: int) -> NDArray[np.bool_]:
+        is_speech = np.zeros(len(self._active), bool)
+        for start_ms, end_ms in speech:
+            first = start_ms * rate // 1000 // self.frame - _FRAMES_BEFORE_SPEECH
+            stop = end_ms * rate // 1000 // self.frame + _FRAMES_AFTER_SPEECH
+            is_speech[max(0, first) : stop] = True
+        return is_speech
+
+    def _adapt_thresholds(self, is_speech: NDArray[np.bool_]) -> None:
+        """Give each stretch of speech a threshold of its own, since voices and rooms change."""
+        reach = _NOISE_FRAMES_AROUND_SPEECH
+        for first, stop in true_runs(is_speech):
+            local_db = _threshold_db(self._audible_db(max(0, first - reach), stop + reach))
+            loud_db = np.percentile(self._smooth_db[first:stop], 85)
+            self._thresholds_db[first:stop] = min(local_db, loud_db - 12)
+
+    def _add_quiet_phrases(self, floor_db: float, threshold_db: float) -> None:
+        """Add phrases that stand alone and well over the noise, but hardly reach the threshold."""
+        low_db = floor_db + 15
+        high_db = threshold_db + 12
+        if low_db >= threshold_db:
+            return
+        for first, stop in _joined_runs(self._smooth_db > low_db, _GAP_BETWEEN_PHRASES_FRAMES):
+            levels_db = self._levels_db[first:stop]
+            # Most phrases are plainly loud, and counting tells so faster than a percentile.
+            is_loud = np.count_nonzero(levels_db >= high_db) > 0.15 * len(levels_db) + 1
+            if len(levels_db) < _MIN_QUIET_PHRASE_FRAMES or is_loud:
+                continue
+            if floor_db + 25 < np.percentile(levels_db, 85) < high_db:
+                self._active[first:stop] |= levels_db > low_db
+
+    def _runs_in_samples(self, mask: NDArray[np.bool_]) -> list[tuple[int, int]]:
+        return [
+            (min(first * self.frame, self.total), min(stop * self.frame, self.total))
+            for first, stop in true_runs(mask)
+        ]
 
 
 def _joined_runs(mask: NDArray[np.bool_], gap: int) -> list[tuple[int, int]]:
-    """The (start, end) of each run of true frames, joined across gaps shorter than `gap`."""
+    """The start and the end of each run of true frames, joined across gaps shorter than `gap`."""
     frames = np.flatnonzero(mask)
     if not len(frames):
         return []
     breaks = np.flatnonzero(np.diff(frames) > gap)
-    starts, ends = frames[np.append(0, breaks + 1)], frames[np.append(breaks, -1)] + 1
+    starts = frames[np.append(0, breaks + 1)]
+    ends = frames[np.append(breaks, -1)] + 1
     return list(zip(starts.tolist(), ends.tolist(), strict=True))
 
 

@@ -6,23 +6,33 @@ near is a whole word away, so the cues are joined. What can be neither moved nor
 """
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import NamedTuple
 
-from audionorm.audio.chunking.pauses import Pause, Pauses
+from audionorm.audio.chunking.pauses import Pauses
 from audionorm.audio.chunking.segments import sample_times
-from audionorm.audio.chunking.spans import ChunkOptions, Span, to_multiple
+from audionorm.audio.chunking.spans import ChunkOptions, Span, Trim, filtered_span, to_multiple
 from audionorm.core.records import Segment
 
-# In seconds.
-_TOUCHING = 0.05
-_REACH, _REACH_IN_A_PHRASE, _REACH_OF_WHOLE_SECONDS, _REACH_OF_A_DIP = 0.35, 0.06, 0.7, 0.1
-_LONGEST_JOINED = 30
+_TOUCHING_SECONDS = 0.05
+_MAX_JOINED_SECONDS = 30
+
+# How far a cut may move.
+_WIDE_REACH_SECONDS = 0.35
+_NARROW_REACH_SECONDS = 0.06
+_COARSE_REACH_SECONDS = 0.7
+"""For subtitles whose times are whole seconds."""
+
+_DIP_REACH_SECONDS = 0.1
 
 _ENDS_A_PHRASE = re.compile(r"[.,;:!?…。、\uff01\uff0c\uff1f\u2014]\W*$")
-IN_A_PHRASE, AFTER_A_PHRASE, NEW_SPEAKER = "in a phrase", "after a phrase", "new speaker"
+
+# The kinds of border. The id of a source's recipe holds these words.
+IN_A_PHRASE = "in a phrase"
+AFTER_A_PHRASE = "after a phrase"
+NEW_SPEAKER = "new speaker"
 
 
 class Cue(NamedTuple):
@@ -34,27 +44,32 @@ class Cue(NamedTuple):
 
 
 def cues_in_samples(segments: Sequence[Segment], rate: int) -> list[Cue]:
-    cues = [Cue(*times) for times in sample_times(segments, rate)]
-    for at, (segment, following) in enumerate(pairwise(segments)):
-        if 0 <= cues[at + 1].start - cues[at].end <= _TOUCHING * rate:
-            border = AFTER_A_PHRASE if _ENDS_A_PHRASE.search(segment.text or "") else IN_A_PHRASE
-            is_turn = following.starts_turn or segment.speaker != following.speaker
-            cues[at] = cues[at]._replace(border=NEW_SPEAKER if is_turn else border)
+    """The cues of segments that are in order of their starts."""
+    cues = [Cue(start, end) for start, end in sample_times(segments, rate)]
+    for index, (segment, following) in enumerate(pairwise(segments)):
+        if 0 <= cues[index + 1].start - cues[index].end <= _TOUCHING_SECONDS * rate:
+            cues[index] = cues[index]._replace(border=_border_between(segment, following))
     return cues
 
 
+def _border_between(segment: Segment, following: Segment) -> str:
+    if following.starts_turn or segment.speaker != following.speaker:
+        return NEW_SPEAKER
+    return AFTER_A_PHRASE if _ENDS_A_PHRASE.search(segment.text or "") else IN_A_PHRASE
+
+
 @dataclass
-class _Cut:
-    """A clip of the cues `first` to `last`. It may grow from `low` to `high`."""
+class _Draft:
+    """A clip of the cues `first` to `last`, whose edges may still move."""
 
     first: int
     last: int
     start: int
     end: int
-    low: int
-    high: int
-    doubtful_start: bool = False
-    doubtful_end: bool = False
+    min_start: int
+    max_end: int
+    starts_in_speech: bool = False
+    ends_in_speech: bool = False
 
 
 def cut_cues(
@@ -63,31 +78,28 @@ def cut_cues(
     options: ChunkOptions,
     rate: int,
     pauses: Pauses | None = None,
-    trim: Callable[[int, int], tuple[int, int]] | None = None,
+    trim: Trim | None = None,
 ) -> list[Span]:
     """The spans of cues that are in order of their starts. Without `pauses`, no cut is checked."""
     cues = _within_the_recording(cues, total, rate, pauses)
-    cuts, spans = _with_margins(cues, total, options.margin)
+    drafts, spans = _with_margins(cues, total, options.margin)
     if pauses:
-        borders = _move_to_pauses(cuts, cues, pauses, options.margin, rate)
-        cuts = _join(
-            cuts, borders, cues, pauses, min(options.longest, _LONGEST_JOINED * rate), rate
-        )
-    for cut in cuts:
-        start, end = cut.start, cut.end
-        said = max(start, cues[cut.first].start), min(end, cues[cut.last].end)
+        borders = _EdgeMover(cues, pauses, options.margin, rate).move_all(drafts)
+        for index, dip in _dips(drafts, borders, pauses, rate).items():
+            _cut_in_speech(drafts[index], drafts[index + 1], dip)
+        longest = min(options.longest, _MAX_JOINED_SECONDS * rate)
+        drafts = _join(drafts, borders, cues, pauses, longest)
+    for draft in drafts:
         if trim:
-            spans.append(Span(start, end, reason="trimmed"))
-            start, end = trim(start, end)
-        elif (
-            said[1] - said[0] <= options.longest < end - start
-        ):  # The margins give way to the limit.
-            start = max(start, said[0] - (options.longest - (said[1] - said[0])) // 2)
-            end = min(end, start + options.longest)
-        whole = Span(start, end, segment=cut.first, joined=cut.last - cut.first)
-        for span in to_multiple(whole, options, max(cut.high, end)):
+            spans.append(Span(draft.start, draft.end, reason="trimmed"))
+            start, end = trim(draft.start, draft.end)
+        else:
+            start, end = _with_narrower_margins(draft, cues, options.longest)
+        clip = Span(start, end, segment=draft.first, joined=draft.last - draft.first)
+        for span in to_multiple(clip, options, max(draft.max_end, end)):
             is_loud = pauses is not None and pauses.cuts_speech(span.start, span.end)
-            spans.append(span._replace(in_speech=is_loud or cut.doubtful_start or cut.doubtful_end))
+            in_speech = is_loud or draft.starts_in_speech or draft.ends_in_speech
+            spans.append(span._replace(in_speech=in_speech))
     return spans
 
 
@@ -97,117 +109,159 @@ def _within_the_recording(
     """Shorten cues that pass an end by a little. The last may by more, if the audio ends in a pause."""
     shortened = []
     for cue in cues:
-        slack = min(rate, (cue.end - cue.start) // 2)
-        is_all_there = cue is cues[-1] and pauses is not None and pauses.holds(total)
-        start = max(0, cue.start) if -cue.start < slack else cue.start
-        fits = cue.end - total < slack or (is_all_there and total - start > rate // 2)
-        shortened.append(cue._replace(start=start, end=min(total, cue.end) if fits else cue.end))
+        start, end = cue.start, cue.end
+        slack = min(rate, (end - start) // 2)
+        if -slack < start < 0:
+            start = 0
+        ends_in_pause = cue is cues[-1] and pauses is not None and pauses.holds(total)
+        if end - total < slack or (ends_in_pause and total - start > rate // 2):
+            end = min(total, end)
+        shortened.append(Cue(start, end, cue.border))
     return shortened
 
 
-def _with_margins(cues: Sequence[Cue], total: int, margin: int) -> tuple[list[_Cut], list[Span]]:
-    """A cut for each cue that can have one, and the spans of all else.
+def _with_margins(cues: Sequence[Cue], total: int, margin: int) -> tuple[list[_Draft], list[Span]]:
+    """A draft for each cue that can be a clip, and the spans of all else.
 
     A margin reaches at most halfway to the next cue. Cues that overlap hold two voices, and those
     that leave the recording lack part of their text, so both are left out as `filtered`.
     """
-    cuts, spans = [], [Span(0, total, reason="no_cue")]
-    previous_end: int | None = None
-    for index, (start, end, _) in enumerate(cues):
-        following = cues[index + 1].start if index + 1 < len(cues) else None
-        low = 0 if previous_end is None else max(0, (previous_end + start) // 2)
-        high = total if following is None else min(total, (end + following) // 2)
-        previous_end = end if previous_end is None else max(previous_end, end)
-        if low <= start < end <= high and (following is None or following >= end):
-            cuts.append(
-                _Cut(index, index, max(low, start - margin), min(high, end + margin), low, high)
-            )
+    drafts = []
+    spans = [Span(0, total, reason="no_cue")]
+    latest_end: int | None = None
+    for index, cue in enumerate(cues):
+        next_start = cues[index + 1].start if index + 1 < len(cues) else None
+        min_start = 0 if latest_end is None else max(0, (latest_end + cue.start) // 2)
+        max_end = total if next_start is None else min(total, (cue.end + next_start) // 2)
+        latest_end = cue.end if latest_end is None else max(latest_end, cue.end)
+        overlaps_next = next_start is not None and next_start < cue.end
+        if min_start <= cue.start < cue.end <= max_end and not overlaps_next:
+            start = max(min_start, cue.start - margin)
+            end = min(max_end, cue.end + margin)
+            drafts.append(_Draft(index, index, start, end, min_start, max_end))
         else:
-            first, last = (min(max(at, 0), total) for at in (start, max(start, end)))
-            spans.append(Span(first, last, reason="filtered", segment=index))
-    return cuts, spans
+            spans.append(filtered_span(cue.start, cue.end, total, index))
+    return drafts, spans
 
 
-def _edges_in(pause: Pause, margin: int, edge: int) -> tuple[int, int]:
-    """Where the clip before a pause ends, and where the one after it starts."""
-    margin, middle = max(margin, edge), sum(pause) // 2
-    return min(pause[0] + margin, middle), max(pause[1] - margin, middle)
+def _with_narrower_margins(draft: _Draft, cues: Sequence[Cue], longest: int) -> tuple[int, int]:
+    """A draft's start and end. If only its margins make it too long, they give way."""
+    speech_start = max(draft.start, cues[draft.first].start)
+    speech_length = min(draft.end, cues[draft.last].end) - speech_start
+    if not speech_length <= longest < draft.end - draft.start:
+        return draft.start, draft.end
+    start = max(draft.start, speech_start - (longest - speech_length) // 2)
+    return start, min(draft.end, start + longest)
 
 
-def _move_to_pauses(
-    cuts: list[_Cut], cues: Sequence[Cue], pauses: Pauses, margin: int, rate: int
-) -> list[int]:
-    """Move edges out of speech. Returns the cuts, by position, that still end in the next one's."""
-    is_coarse = not any(cue.start % rate for cue in cues) and len(cues) > 1
-    wide = round(rate * (_REACH_OF_WHOLE_SECONDS if is_coarse else _REACH))
-    narrow = round(rate * _REACH_IN_A_PHRASE)
-    has_phrases = any(cue.border == AFTER_A_PHRASE for cue in cues)
-    in_a_phrase, borders, touches = wide if is_coarse and not has_phrases else narrow, [], False
-    for at, (cut, following) in enumerate(zip(cuts, [*cuts[1:], None], strict=False)):
-        cue = cues[cut.first]
-        if not (touches or pauses.holds(cut.start)) and (
-            pause := pauses.near(cue.start, wide, narrow)
-        ):
-            start = max(pause[0], pause[1] - max(margin, pauses.edge))
-            earliest = cuts[at - 1].end if at and cuts[at - 1].last == cut.first - 1 else cut.low
-            if max(start, earliest) < min(pause[1], cut.end):
-                cut.start = max(start, earliest)
-        touches = following is not None and following.first == cut.last + 1 and bool(cue.border)
-        if pauses.holds(cut.end):
-            continue
-        if following and touches:
-            reach = in_a_phrase if cue.border == IN_A_PHRASE else wide
-            pause = pauses.near(cut.end, reach, reach)
-            if pause and cut.start < pause[0] and pause[1] < following.end:
-                cut.end, following.start = _edges_in(pause, margin, pauses.edge)
-                cut.high = following.start
-            else:
-                borders.append(at)
-        elif (pause := pauses.near(cue.end, narrow, wide)) and cut.start < pause[0] < cut.high:
-            cut.end = min(pause[1], pause[0] + max(margin, pauses.edge), cut.high)
-    return borders
+class _EdgeMover:
+    """Moves the edges of drafts, which hold one cue each, out of speech and into a pause nearby."""
+
+    def __init__(self, cues: Sequence[Cue], pauses: Pauses, margin: int, rate: int) -> None:
+        self._cues = cues
+        self._pauses = pauses
+        self._margin = max(margin, pauses.edge)
+        is_coarse = len(cues) > 1 and all(cue.start % rate == 0 for cue in cues)
+        has_punctuation = any(cue.border == AFTER_A_PHRASE for cue in cues)
+        self._wide = round(rate * (_COARSE_REACH_SECONDS if is_coarse else _WIDE_REACH_SECONDS))
+        self._narrow = round(rate * _NARROW_REACH_SECONDS)
+        self._reach_in_phrase = self._wide if is_coarse and not has_punctuation else self._narrow
+
+    def move_all(self, drafts: Sequence[_Draft]) -> list[int]:
+        """Returns the index of each draft whose border with the next one stays in speech."""
+        stuck = []
+        for index, draft in enumerate(drafts):
+            previous = drafts[index - 1] if index else None
+            following = drafts[index + 1] if index + 1 < len(drafts) else None
+            if not (previous and self._touch(previous, draft)):
+                self._move_start(draft, previous)
+            if self._pauses.holds(draft.end):
+                continue
+            if not (following and self._touch(draft, following)):
+                self._move_end(draft)
+            elif not self._move_border(draft, following):
+                stuck.append(index)
+        return stuck
+
+    def _touch(self, draft: _Draft, following: _Draft) -> bool:
+        return following.first == draft.last + 1 and self._cues[draft.last].border is not None
+
+    def _move_start(self, draft: _Draft, previous: _Draft | None) -> None:
+        if self._pauses.holds(draft.start):
+            return
+        pause = self._pauses.near(self._cues[draft.first].start, self._wide, self._narrow)
+        if pause is None:
+            return
+        earliest = draft.min_start
+        if previous and previous.last == draft.first - 1:
+            earliest = previous.end
+        start = max(pause.start, pause.end - self._margin, earliest)
+        if start < min(pause.end, draft.end):
+            draft.start = start
+
+    def _move_end(self, draft: _Draft) -> None:
+        pause = self._pauses.near(self._cues[draft.last].end, self._narrow, self._wide)
+        if pause and draft.start < pause.start < draft.max_end:
+            draft.end = min(pause.end, pause.start + self._margin, draft.max_end)
+
+    def _move_border(self, draft: _Draft, following: _Draft) -> bool:
+        """Let two drafts that touch share a pause. Returns whether there is one."""
+        is_in_phrase = self._cues[draft.last].border == IN_A_PHRASE
+        reach = self._reach_in_phrase if is_in_phrase else self._wide
+        pause = self._pauses.near(draft.end, reach, reach)
+        if not (pause and draft.start < pause.start and pause.end < following.end):
+            return False
+        middle = (pause.start + pause.end) // 2
+        draft.end = min(pause.start + self._margin, middle)
+        following.start = max(pause.end - self._margin, middle)
+        draft.max_end = following.start
+        return True
+
+
+def _dips(
+    drafts: Sequence[_Draft], borders: Sequence[int], pauses: Pauses, rate: int
+) -> dict[int, int]:
+    """The quietest point near each border, by the index of the draft before it."""
+    reach = round(rate * _DIP_REACH_SECONDS)
+    dips = {}
+    for index in borders:
+        before, after = drafts[index], drafts[index + 1]
+        low = max(before.end - reach, (before.start + before.end) // 2 + 1)
+        high = min(after.start + reach, (after.start + after.end) // 2)
+        dips[index] = pauses.quietest(low, high)
+    return dips
+
+
+def _cut_in_speech(before: _Draft, after: _Draft, position: int) -> None:
+    before.end = before.max_end = after.start = position
+    before.ends_in_speech = after.starts_in_speech = True
 
 
 def _join(
-    cuts: list[_Cut],
-    borders: list[int],
+    drafts: Sequence[_Draft],
+    borders: Sequence[int],
     cues: Sequence[Cue],
     pauses: Pauses,
     longest: int,
-    rate: int,
-) -> list[_Cut]:
-    """Join cuts across their loudest borders while they fit. The others move to a dip nearby."""
-    reach = round(rate * _REACH_OF_A_DIP)
-
-    def dip(at: int) -> int:
-        before, after = cuts[at], cuts[at + 1]
-        low = max(before.end - reach, (before.start + before.end) // 2 + 1)
-        return pauses.quietest(low, min(after.start + reach, (after.start + after.end) // 2))
-
-    dips = {at: dip(at) for at in borders}
-    for at, sample in dips.items():
-        cuts[at].end = cuts[at].high = cuts[at + 1].start = sample
-        cuts[at].doubtful_end = cuts[at + 1].doubtful_start = True
-    first_of, last_of, joined = list(range(len(cuts))), list(range(len(cuts))), set()
-    for at in sorted(
-        dips, key=lambda at: -pauses.loudness(dips[at] - pauses.edge, dips[at] + pauses.edge)
-    ):
-        first, last = first_of[at], last_of[at + 1]
-        if (
-            cues[cuts[at].first].border != NEW_SPEAKER
-            and cuts[last].end - cuts[first].start <= longest
-        ):
-            last_of[first], first_of[last] = last, first
-            joined.add(at + 1)
-    kept = []
-    for at, cut in enumerate(cuts):
-        if at not in joined:
-            end = cuts[last_of[at]]
-            cut.last, cut.end, cut.high, cut.doubtful_end = (
-                end.last,
-                end.end,
-                end.high,
-                end.doubtful_end,
-            )
-            kept.append(cut)
-    return kept
+) -> list[_Draft]:
+    """Join drafts across `borders`, the loudest first, as long as they fit and have one speaker."""
+    # Joined drafts form a chain. These give the index of a chain's other end.
+    first_of = list(range(len(drafts)))
+    last_of = list(range(len(drafts)))
+    for index in sorted(borders, key=lambda index: -pauses.power_around(drafts[index].end)):
+        first, last = first_of[index], last_of[index + 1]
+        is_one_speaker = cues[drafts[index].last].border != NEW_SPEAKER
+        if is_one_speaker and drafts[last].end - drafts[first].start <= longest:
+            last_of[first] = last
+            first_of[last] = first
+    joined = []
+    first = 0
+    while first < len(drafts):
+        head, tail = drafts[first], drafts[last_of[first]]
+        head.last = tail.last
+        head.end = tail.end
+        head.max_end = tail.max_end
+        head.ends_in_speech = tail.ends_in_speech
+        joined.append(head)
+        first = last_of[first] + 1
+    return joined

@@ -20,8 +20,10 @@ _LAYOUTS = {
 _SYNC = re.compile(rb"\xff[\xf8\xf9]")
 _START = re.compile(rb"fLaC[\0\x80]\0\0\x22")
 _FL, _LA = np.frombuffer(b"fLLa", np.uint16)
-_TAIL_BYTES = 2**18
-_SEARCHED_BYTES = 2**27
+"""Two pairs of letters in "fLaC". Wherever it lies, one of them is at an even offset."""
+
+_READ_BYTES = 2**18
+_MAX_SEARCHED_BYTES = 2**27
 _RATE_BYTES = {12: 1, 13: 2, 14: 2}
 """The rate codes after which a frame's header spells the rate out."""
 
@@ -34,16 +36,35 @@ class FrameHeader(NamedTuple):
     size: int
 
 
-def stream_info(head: bytes) -> tuple[int, int, int, int]:
-    """(rate, channels, bits, frames) from a FLAC file's first 26 bytes. 0 frames is unknown."""
+class StreamInfo(NamedTuple):
+    """What STREAMINFO says of the audio. 0 frames means that their number is unknown."""
+
+    rate: int
+    channels: int
+    bits: int
+    frames: int
+
+
+def stream_info(head: bytes) -> StreamInfo:
+    """Read a FLAC file's first 26 bytes."""
     packed = int.from_bytes(head[18:26], "big")
-    return packed >> 44, (packed >> 41 & 7) + 1, (packed >> 36 & 31) + 1, packed & (2**36 - 1)
+    return StreamInfo(
+        rate=packed >> 44,
+        channels=(packed >> 41 & 7) + 1,
+        bits=(packed >> 36 & 31) + 1,
+        frames=packed & (2**36 - 1),
+    )
 
 
-def frame_bound(head: bytes) -> int:
+def max_block_size(head: bytes) -> int:
+    """The samples of each channel in a file's largest frame."""
+    return int.from_bytes(head[10:12], "big")
+
+
+def max_frame_bytes(head: bytes) -> int:
     """More than the bytes of a frame that is stored without any compression."""
-    _, channels, bits, _ = stream_info(head)
-    return int.from_bytes(head[10:12], "big") * channels * (bits + 1) // 8 + 256
+    info = stream_info(head)
+    return max_block_size(head) * info.channels * (info.bits + 1) // 8 + 256
 
 
 def probe_flac(file: BinaryIO, start: int, size: int) -> ContainerInfo:
@@ -53,55 +74,66 @@ def probe_flac(file: BinaryIO, start: int, size: int) -> ContainerInfo:
         raise DecodeError("unreadable", "its FLAC header is incomplete")
     rate, channels, bits, frames = stream_info(head)
     end = before_trailers(file, start, size)
-    found = ContainerInfo("flac", [(start, end)], layout=tuple(_LAYOUTS.get(channels, "").split()))
+    layout = tuple(_LAYOUTS.get(channels, "").split())
+    container = ContainerInfo("flac", [(start, end)], layout=layout)
     if frames and rate:
-        found.promised_frames, found.claimed_seconds = frames, frames / rate
-        block = int.from_bytes(head[10:12], "big")
-        reach = min(_TAIL_BYTES, end - start, frame_bound(head))
-        tail = read_at(file, end - reach, reach)
-        headers = (
-            frame_header(tail[sync.start() : sync.start() + 16], block)
-            for sync in _SYNC.finditer(tail)
-        )
-        ends = (header.end for header in headers if header)
-        found.header_length_exact = bits in (8, 16, 24) and frames in ends
+        container.promised_frames = frames
+        container.claimed_seconds = frames / rate
+        tail_bytes = min(_READ_BYTES, end - start, max_frame_bytes(head))
+        tail = read_at(file, end - tail_bytes, tail_bytes)
+        ends_as_promised = _has_frame_ending_at(frames, tail, max_block_size(head))
+        container.header_length_exact = ends_as_promised and bits in (8, 16, 24)
     # A file joined to one of equal length passes the test above, so all but huge ones are searched.
-    searched = not found.header_length_exact or size < _SEARCHED_BYTES
-    if searched and (seams := _seams(file, start + 4, end)):
+    if container.header_length_exact and size >= _MAX_SEARCHED_BYTES:
+        return container
+    if seams := _seams(file, start + 4, end):
         parts = list(pairwise([start, *seams, end]))
-        return ContainerInfo("flac", parts, promised_frames=frames, layout=found.layout)
-    return found
+        return ContainerInfo("flac", parts, promised_frames=frames, layout=layout)
+    return container
+
+
+def _has_frame_ending_at(sample: int, data: bytes, block_size: int) -> bool:
+    for sync in _SYNC.finditer(data):
+        header = frame_header(data[sync.start() : sync.start() + 16], block_size)
+        if header and header.end == sample:
+            return True
+    return False
 
 
 def _seams(file: BinaryIO, start: int, end: int) -> list[int]:
     """Where further FLAC files begin."""
     seams = []
-    for base in range(start, end, _TAIL_BYTES):
-        data = read_at(file, base, _TAIL_BYTES + 7)
-        # Wherever "fLaC" lies, one of these pairs is at an even offset. `find` is far slower.
-        pairs = np.frombuffer(data, np.uint16, len(data) // 2)
-        for at in (2 * np.flatnonzero((pairs == _FL) | (pairs == _LA))).tolist():
-            seams += [base + each for each in (at - 1, at) if _starts_at(data, each)]
+    for base in range(start, end, _READ_BYTES):
+        data = read_at(file, base, _READ_BYTES + 7)
+        pairs = np.frombuffer(data, np.uint16, len(data) // 2)  # `bytes.find` is far slower.
+        for pair_offset in (2 * np.flatnonzero((pairs == _FL) | (pairs == _LA))).tolist():
+            for offset in (pair_offset - 1, pair_offset):
+                if 0 <= offset < _READ_BYTES and _START.match(data, offset):
+                    seams.append(base + offset)
     return seams
 
 
-def _starts_at(data: bytes, at: int) -> bool:
-    return 0 <= at < _TAIL_BYTES and _START.match(data, at) is not None
-
-
-def frame_header(data: bytes, block: int) -> FrameHeader | None:
-    """What the bytes from a sync code on say, in a file whose largest block is `block`."""
+def frame_header(data: bytes, block_size: int) -> FrameHeader | None:
+    """Read the bytes from a sync code on, in a file whose `max_block_size` is `block_size`."""
     if len(data) < 6:
         return None
-    ones = 8 - (data[4] ^ 0xFF).bit_length()  # The frame's number is coded as UTF-8 codes text.
-    number, after = data[4] & (0x7F >> ones), 4 + max(1, ones)
-    for byte in data[5:after]:
+    # The frame's number is coded as UTF-8 codes a character.
+    leading_ones = 8 - (data[4] ^ 0xFF).bit_length()
+    number = data[4] & (0x7F >> leading_ones)
+    offset = 4 + max(1, leading_ones)
+    for byte in data[5:offset]:
         number = number << 6 | byte & 0x3F
-    code = data[2] >> 4
-    if code in (6, 7):
-        length = int.from_bytes(data[after : after + code - 5], "big") + 1
-        after += code - 5
+    length_code = data[2] >> 4
+    if length_code == 1:
+        length = 192
+    elif length_code < 6:
+        length = 144 << length_code
+    elif length_code < 8:  # The length follows, in one byte or two.
+        length_bytes = length_code - 5
+        length = int.from_bytes(data[offset : offset + length_bytes], "big") + 1
+        offset += length_bytes
     else:
-        length = 192 if code == 1 else 144 << code if code < 6 else 1 << code
-    start = number if data[1] & 1 else number * block
-    return FrameHeader(start, start + length, after + _RATE_BYTES.get(data[2] & 15, 0) + 1)
+        length = 1 << length_code
+    counts_samples = data[1] & 1
+    start = number if counts_samples else number * block_size
+    return FrameHeader(start, start + length, offset + _RATE_BYTES.get(data[2] & 15, 0) + 1)

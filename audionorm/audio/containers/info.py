@@ -21,8 +21,10 @@ class Pcm(NamedTuple):
     @property
     def name(self) -> str:
         """FFmpeg's name for the raw format, such as `s16le`."""
-        order = "" if self.width == 1 else "be" if self.big_endian else "le"
-        return f"{self.kind.replace('i', 's')}{8 * self.width}{order}"
+        name = f"{self.kind.replace('i', 's')}{8 * self.width}"
+        if self.width == 1:
+            return name
+        return name + ("be" if self.big_endian else "le")
 
 
 @dataclass

@@ -7,14 +7,19 @@ from audionorm.audio.containers.info import ContainerInfo, Pcm
 from audionorm.audio.containers.ogg import probe_ogg
 from audionorm.audio.containers.tags import TRAILERS, read_at
 from audionorm.core.errors import DecodeError
+from audionorm.core.lengths import ceil_div
 
 _NEARLY_2_GB = range(0x7FFF0000, 0x80000001)
 """Programs that stream cannot come back to the header, and write such a size, or 0, or all ones."""
 
-_SPEAKERS = ("FL", "FR", "FC", "LFE", "BL", "BR", "FLC", "FRC", "BC", "SL", "SR")
+_POSITIONS = ("FL", "FR", "FC", "LFE", "BL", "BR", "FLC", "FRC", "BC", "SL", "SR")
 _KNOWN_CHUNKS = (b"LIST", b"id3 ", b"cue ", b"smpl", b"bext", b"iXML", b"JUNK", b"PEAK", b"_PMX")
-_INTEGER, _FLOAT, _EXTENSIBLE = 1, 3, 0xFFFE
-_MOST_CHUNKS = 10_000
+_MAX_CHUNKS = 10_000
+
+# The tags of formats.
+_INTEGER = 1
+_FLOAT = 3
+_EXTENSIBLE = 0xFFFE
 
 
 def parse_format(body: bytes, order: str) -> tuple[Pcm | None, tuple[str, ...]]:
@@ -26,59 +31,72 @@ def parse_format(body: bytes, order: str) -> tuple[Pcm | None, tuple[str, ...]]:
     if tag == _EXTENSIBLE and len(body) >= 28:
         mask, tag = struct.unpack_from(order + "II", body, 20)
         tag = tag & 0xFFFF or tag >> 16
-        layout = tuple(name for bit, name in enumerate(_SPEAKERS) if mask >> bit & 1)
+        layout = tuple(name for bit, name in enumerate(_POSITIONS) if mask >> bit & 1)
     if tag not in (_INTEGER, _FLOAT):
         return None, ()
-    width = -(-bits // 8)
-    padded = channels and frame_bytes % channels == 0 and width < frame_bytes // channels <= 8
-    if padded and byte_rate != rate * channels * width:  # The byte rate decides between the two.
+    width = ceil_div(bits, 8)
+    may_be_padded = (
+        channels and frame_bytes % channels == 0 and width < frame_bytes // channels <= 8
+    )
+    if may_be_padded and byte_rate != rate * channels * width:  # The byte rate decides.
         width = frame_bytes // channels
-    if not channels or width not in (range(1, 9) if tag == _INTEGER else (4, 8)):
+    allowed_widths = range(1, 9) if tag == _INTEGER else (4, 8)
+    if not channels or width not in allowed_widths:
         raise DecodeError("unreadable", f"its header gives {channels} channels of {bits} bits")
-    kind = "f" if tag == _FLOAT else "u" if width == 1 else "i"
-    return Pcm(kind, width, order == ">", rate, channels), layout if len(layout) == channels else ()
+    integer_kind = "u" if width == 1 else "i"
+    pcm = Pcm("f" if tag == _FLOAT else integer_kind, width, order == ">", rate, channels)
+    return pcm, layout if len(layout) == channels else ()
 
 
 def probe_wav(file: BinaryIO, start: int, size: int) -> ContainerInfo:
     """Find the samples, and compare the header's size with the file's, both ways."""
     order = ">" if read_at(file, start, 4) == b"RIFX" else "<"
-    found = ContainerInfo("wav", [(start, size)])
-    header, long_size, data = None, 0, None
-    at = start + 12
-    for _ in range(_MOST_CHUNKS):
-        head = read_at(file, at, 8)
+    container = ContainerInfo("wav", [(start, size)])
+    header, data_start, data_end = _read_chunks(file, container, start + 12, size, order)
+    if container.pcm is None:
+        if read_at(file, data_start, 4) == b"OggS" and not container.damage:
+            return probe_ogg(file, data_start, data_end)  # As FL Studio saves its samples.
+        if "stale_header" in container.flags:
+            container.note_damage("its compressed audio goes on past the end that its header gives")
+        return container
+    container.parts = [(data_start, data_end)]
+    (riff_size,) = struct.unpack(order + "I", read_at(file, start + 4, 4))
+    container.header_fault = container.header_fault or _header_fault(
+        header, order, container.pcm, tag_bytes=start, riff_slack=riff_size + 16 - data_start
+    )
+    return container
+
+
+def _read_chunks(
+    file: BinaryIO, container: ContainerInfo, offset: int, size: int, order: str
+) -> tuple[bytes, int, int]:
+    """The `fmt ` chunk, and the start and the end of the samples. Fills in `container` too."""
+    header = None
+    data_range = None
+    rf64_length = 0
+    for _ in range(_MAX_CHUNKS):
+        head = read_at(file, offset, 8)
         if len(head) < 8:
             break
         name, length = struct.unpack(order + "4sI", head)
-        at += 8
+        offset += 8
         if name == b"fmt ":
             header = file.read(min(length, 40))
-            found.pcm, found.layout = parse_format(header, order)
-            if data:
-                found.header_fault = "its samples come before their format"
+            container.pcm, container.layout = parse_format(header, order)
+            if data_range:
+                container.header_fault = "its samples come before their format"
         elif name == b"ds64":
-            long_size = int.from_bytes(file.read(16)[8:], "little")
+            rf64_length = int.from_bytes(file.read(16)[8:], "little")
         elif name == b"data":
-            length = long_size if length == 0xFFFFFFFF and long_size else length
-            data = at, _data_end(file, found, at, length, size, order)
+            if length == 0xFFFFFFFF and rf64_length:
+                length = rf64_length
+            data_range = offset, _data_end(file, container, offset, length, size, order)
             if not length:
-                found.header_fault = "it gives the size of the samples as 0"
-        if header and data:
-            break
-        at += length + length % 2
-    if not (header and data):
-        raise DecodeError("unreadable", "its WAV header is incomplete, or leads to no samples")
-    if not found.pcm and read_at(file, data[0], 4) == b"OggS" and not found.damage:
-        return probe_ogg(file, *data)  # As FL Studio saves its samples.
-    if found.pcm:
-        found.parts = [data]
-        (riff_size,) = struct.unpack(order + "I", read_at(file, start + 4, 4))
-        found.header_fault = found.header_fault or _header_fault(
-            header, order, found.pcm, tag_bytes=start, riff_slack=riff_size + 16 - data[0]
-        )
-    elif found.flags:
-        found.note_damage("its compressed audio goes on past the end that its header gives")
-    return found
+                container.header_fault = "it gives the size of the samples as 0"
+        if header and data_range:
+            return header, *data_range
+        offset += length + length % 2
+    raise DecodeError("unreadable", "its WAV header is incomplete, or leads to no samples")
 
 
 def _header_fault(
@@ -98,17 +116,18 @@ def _header_fault(
 
 
 def _data_end(
-    file: BinaryIO, found: ContainerInfo, start: int, length: int, size: int, order: str
+    file: BinaryIO, container: ContainerInfo, start: int, length: int, size: int, order: str
 ) -> int:
+    """Where the samples really end, if the header says that they are `length` bytes."""
     end = start + length
     if end > size and (length in _NEARLY_2_GB or length == 0xFFFFFFFF):
         return size
-    found.require_bytes(end, size)
+    container.require_bytes(end, size)
     if size - end < 8:
         return min(end, size)
     after = read_at(file, end, 4096)
     if after.startswith(b"RIFF") and after[8:12] == b"WAVE":
-        found.note_damage("it is several WAV files joined byte by byte")
+        container.note_damage("it is several WAV files joined byte by byte")
         return end
     # Writers disagree on the pad byte after an odd length.
     if any(_is_chunk(after[pad:], size - end - pad, order) for pad in {0, length % 2}):
@@ -116,7 +135,7 @@ def _data_end(
     if length and len(after) < 4096 and _is_text(after.strip(b"\0")):  # Padding, or a signature.
         return end
     if length:
-        found.flags.add("stale_header")
+        container.flags.add("stale_header")
     return size
 
 

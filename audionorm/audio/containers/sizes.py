@@ -3,57 +3,59 @@
 import re
 import struct
 from collections.abc import Callable
-from typing import BinaryIO
+from typing import BinaryIO, Literal
 
 from audionorm.audio.containers.tags import read_at
 
-_MOST_CHUNKS = 1_000_000
+_MAX_CHUNKS = 1_000_000
 _BOXES = (b"ftyp", b"moov", b"mdat", b"moof", b"free", b"wide", b"skip", b"sidx", b"styp")
 
 
-def _number(data: bytes, order: str = "big") -> int:
-    """A size field. All ones, or nearly so, stands for unknown and gives 0."""
-    value = int.from_bytes(data if order == "big" else data[::-1], "big")
+def _size_field(data: bytes, order: Literal["big", "little"] = "big") -> int:
+    """The value of a size. All ones, or nearly so, stands for unknown and gives 0."""
+    value = int.from_bytes(data, order)
     return 0 if data and value >> (8 * len(data) - 8) in (0x7F, 0xFF) else value
 
 
 def _aiff(file: BinaryIO, start: int, size: int) -> int:
-    at = start + 12
-    for _ in range(_MOST_CHUNKS):
-        head = read_at(file, at, 8)
-        length = _number(head[4:])
+    offset = start + 12
+    for _ in range(_MAX_CHUNKS):
+        head = read_at(file, offset, 8)
+        length = _size_field(head[4:])
         if len(head) < 8 or head.startswith(b"SSND"):
-            return at + 8 + length
-        at += 8 + length + length % 2
+            return offset + 8 + length
+        offset += 8 + length + length % 2
     return 0
 
 
 def _au(file: BinaryIO, start: int, size: int) -> int:
     head = read_at(file, start, 12)
-    return start + _number(head[4:8]) + _number(head[8:12])
+    return start + _size_field(head[4:8]) + _size_field(head[8:12])
 
 
 def _avi(file: BinaryIO, start: int, size: int) -> int:
-    return start + _number(read_at(file, start + 4, 4), "little")
+    return start + _size_field(read_at(file, start + 4, 4), "little")
 
 
 def _w64(file: BinaryIO, start: int, size: int) -> int:
-    return start + _number(read_at(file, start + 16, 8), "little") - 7  # Less any padding.
+    return start + _size_field(read_at(file, start + 16, 8), "little") - 7  # Less any padding.
 
 
 def _caf(file: BinaryIO, start: int, size: int) -> int:
-    at = start + 8
-    for _ in range(_MOST_CHUNKS):
-        head = read_at(file, at, 12) if at < size else b""
-        if len(head) < 12 or not (length := _number(head[4:])):
+    offset = start + 8
+    for _ in range(_MAX_CHUNKS):
+        head = read_at(file, offset, 12) if offset < size else b""
+        if len(head) < 12 or not (length := _size_field(head[4:])):
             break
-        at += 12 + length
-    return at
+        offset += 12 + length
+    return offset
 
 
 def _sphere(file: BinaryIO, start: int, size: int) -> int:
     head = read_at(file, start, 1024)
-    total = 0 if b"shorten" in head else 1
+    if b"shorten" in head:  # The size of compressed samples is not given.
+        return start + 1024
+    total = 1
     for name in (b"sample_count", b"channel_count", b"sample_n_bytes"):
         match = re.search(name + rb" -\w+ (\d{1,18})", head)
         total *= int(match[1]) if match else 0
@@ -61,32 +63,33 @@ def _sphere(file: BinaryIO, start: int, size: int) -> int:
 
 
 def _mp4(file: BinaryIO, start: int, size: int) -> int:
-    at = start
-    for _ in range(_MOST_CHUNKS):
-        head = read_at(file, at, 16) if at < size else b""
+    offset = start
+    for _ in range(_MAX_CHUNKS):
+        head = read_at(file, offset, 16) if offset < size else b""
         length = int.from_bytes(head[:4], "big")
-        length = _number(head[8:]) if length == 1 else length
-        if length < 8 or (at + length > size and head[4:8] not in _BOXES):
+        if length == 1:  # A size of 64 bits follows.
+            length = _size_field(head[8:])
+        if length < 8 or (offset + length > size and head[4:8] not in _BOXES):
             break
-        at += length
-    return at
+        offset += length
+    return offset
 
 
 def _matroska(file: BinaryIO, start: int, size: int) -> int:
     head = read_at(file, start, 256)
-    at = head.find(b"\x18\x53\x80\x67") + 4  # The Segment, whose size is a variable-length integer.
-    if at < 4 or at >= len(head) or not head[at]:
+    offset = head.find(b"\x18\x53\x80\x67") + 4  # The Segment's size, as a variable-length integer.
+    if offset < 4 or offset >= len(head) or not head[offset]:
         return 0
-    width = 9 - head[at].bit_length()
+    width = 9 - head[offset].bit_length()
     unknown = 2 ** (7 * width) - 1
-    length = int.from_bytes(head[at : at + width], "big") & unknown
-    return 0 if length == unknown else start + at + width + length
+    length = int.from_bytes(head[offset : offset + width], "big") & unknown
+    return 0 if length == unknown else start + offset + width + length
 
 
 def _asf(file: BinaryIO, start: int, size: int) -> int:
     head = read_at(file, start, 2**16)
-    at = head.find(bytes.fromhex("a1dcab8c47a9cf118ee400c00c205365"))  # File Properties.
-    return start + _number(head[at + 40 : at + 48], "little") if at >= 0 else 0
+    offset = head.find(bytes.fromhex("a1dcab8c47a9cf118ee400c00c205365"))  # File Properties.
+    return start + _size_field(head[offset + 40 : offset + 48], "little") if offset >= 0 else 0
 
 
 def _flv(file: BinaryIO, start: int, size: int) -> int:
@@ -100,7 +103,16 @@ def _mpegts(file: BinaryIO, start: int, size: int) -> int:
 
 
 PROMISED_END: dict[str, Callable[[BinaryIO, int, int], int]] = {
-    "aiff": _aiff, "au": _au, "avi": _avi, "w64": _w64, "caf": _caf, "sphere": _sphere,
-    "mp4": _mp4, "matroska": _matroska, "asf": _asf, "flv": _flv, "mpegts": _mpegts,
-}  # fmt: skip
+    "aiff": _aiff,
+    "au": _au,
+    "avi": _avi,
+    "w64": _w64,
+    "caf": _caf,
+    "sphere": _sphere,
+    "mp4": _mp4,
+    "matroska": _matroska,
+    "asf": _asf,
+    "flv": _flv,
+    "mpegts": _mpegts,
+}
 """For each container, the byte that it says it reaches, given (file, start, size)."""

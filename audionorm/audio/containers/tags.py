@@ -3,12 +3,12 @@
 from typing import BinaryIO
 
 TRAILERS = (b"TAG", b"ID3", b"APETAGEX", b"LYRICSBEGIN")
-_FARTHEST = 2**42
+_MAX_OFFSET = 2**42
 
 
 def read_at(file: BinaryIO, offset: int, count: int) -> bytes:
     """Up to `count` bytes from `offset`. A broken header may point where no file can reach."""
-    if offset > _FARTHEST:
+    if offset > _MAX_OFFSET:
         return b""
     file.seek(offset)
     return file.read(count)

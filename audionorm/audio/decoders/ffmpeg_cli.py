@@ -15,7 +15,7 @@ from audionorm.audio.decoders import demuxers
 from audionorm.audio.decoders.pcm import to_block
 from audionorm.audio.decoders.pieces import Piece, PieceStream
 from audionorm.audio.stream import BLOCK_FRAMES, check_format
-from audionorm.core.errors import DecodeError, RunError
+from audionorm.core.errors import DecodeError, RunError, importing
 from audionorm.core.records import AudioInfo
 
 _CODEC = re.compile(r"Stream #0:\d+ -> #0:0 \((\w+)")
@@ -35,8 +35,8 @@ def version() -> str | None:
     if program is None:
         return None
     try:
-        said = subprocess.run([program, "-version"], capture_output=True, timeout=10, check=True)
-        return said.stdout.split()[2].decode(errors="replace")
+        result = subprocess.run([program, "-version"], capture_output=True, timeout=10, check=True)
+        return result.stdout.split()[2].decode(errors="replace")
     except (OSError, subprocess.SubprocessError, IndexError):
         return None
 
@@ -52,8 +52,33 @@ def require_ffmpeg() -> None:
 class FfmpegStream(PieceStream):
     """Reads float WAV from a pipe. The worker's time limit covers the process too."""
 
-    def _command(self, start: int, end: int) -> list[str]:
-        import ffmpeg
+    def _decode(self, start: int, end: int) -> Generator[Piece, None, None]:
+        with tempfile.TemporaryDirectory(prefix="audionorm-") as folder:
+            path = os.path.abspath(self.audio.local_path or self._copy_to(folder))
+            command = self._command(path, start, end)
+            log_path = os.path.join(folder, "log")
+            with open(log_path, "wb") as log:
+                process = subprocess.Popen(
+                    command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=log
+                )
+            with process:
+                try:
+                    yield from self._read(process, path, log_path)
+                finally:
+                    process.kill()
+
+    def _copy_to(self, folder: str) -> str:
+        """Copy audio that is no local file. ffmpeg has to seek, so a pipe will not do."""
+        path = os.path.join(folder, "audio")
+        with open(path, "wb") as copy:
+            self.file.seek(0)
+            shutil.copyfileobj(self.file, copy)
+        return path
+
+    def _command(self, path: str, start: int, end: int) -> list[str]:
+        """The command that decodes the bytes `start` to `end` of a file."""
+        with importing():
+            import ffmpeg
 
         reading: dict[str, Any] = {"protocol_whitelist": "file,subfile", "threads": 1}
         if pcm := self.container.pcm:  # ffmpeg would misread big-endian WAV, and a stale size.
@@ -75,79 +100,70 @@ class FfmpegStream(PieceStream):
             writing["af"] = f"aresample=async=1:first_pts=0:min_hard_comp={demuxers.GAP_SECONDS}"
         program = [find_ffmpeg(), "-nostdin", "-nostats", "-hide_banner", "-v", "level+info"]
         command: list[str] = ffmpeg.output(chosen, "pipe:1", **writing).compile(program)
-        command[command.index("-i") + 1] = f"subfile,,start,{start},end,{end},,:file:{self._path}"
+        command[command.index("-i") + 1] = f"subfile,,start,{start},end,{end},,:file:{path}"
         return command
 
-    def _decode(self, start: int, end: int) -> Generator[Piece, None, None]:
-        with tempfile.TemporaryDirectory(prefix="audionorm-") as folder:
-            self._path = os.path.abspath(self.audio.local_path or os.path.join(folder, "audio"))
-            if not self.audio.local_path:  # ffmpeg has to seek, so a pipe will not do.
-                with open(self._path, "wb") as copy:
-                    self.file.seek(0)
-                    shutil.copyfileobj(self.file, copy)
-            command, log_path = self._command(start, end), os.path.join(folder, "log")
-            with open(log_path, "wb") as log:
-                process = subprocess.Popen(
-                    command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=log
-                )
-            with process:
-                try:
-                    yield from self._read(process, log_path)
-                finally:
-                    process.kill()
-
-    def _read(self, process: "subprocess.Popen[bytes]", log_path: str) -> Iterator[Piece]:
+    def _read(
+        self, process: "subprocess.Popen[bytes]", path: str, log_path: str
+    ) -> Iterator[Piece]:
+        """What the process writes. Then its status and its log say whether that was all."""
         assert process.stdout is not None
-        pcm, layout = _header(process.stdout)
-        heard = False
+        pcm, layout = _read_wav_header(process.stdout)
+        has_samples = False
         if pcm:
-            self._describe(pcm, layout, _log(log_path))
+            self._describe(pcm, layout, _read_log(log_path))
             while data := process.stdout.read(BLOCK_FRAMES * pcm.width * pcm.channels):
-                heard = True
+                has_samples = True
                 yield to_block(data, pcm), pcm.rate
-        status, said = process.wait(), _log(log_path)
+        status = process.wait()
+        log = _read_log(log_path)
         if status < 0:
             raise DecodeError("crashed", f"ffmpeg was ended by signal {-status}")
-        if "matches no streams" in said:
+        if "matches no streams" in log:
             raise DecodeError("no_audio", f"it has no audio track {self.options.track}")
-        fault = _FAULT.search(said if pcm is None else said.partition("Stream mapping:")[2])
-        why = fault[1].rpartition(self._path + ": ")[2].strip() if fault else f"status {status}"
+        fault = _FAULT.search(log if pcm is None else log.partition("Stream mapping:")[2])
+        reason = fault[1].rpartition(f"{path}: ")[2].strip() if fault else f"status {status}"
         if pcm is None:
-            raise DecodeError("unreadable", f"ffmpeg cannot open it ({why})")
-        if not heard and self.container.promised_frames:
+            raise DecodeError("unreadable", f"ffmpeg cannot open it ({reason})")
+        if not has_samples and self.container.promised_frames:
             raise DecodeError("unreadable", "this version of ffmpeg decodes no samples from it")
         if fault or status:
-            self.report_damage(f"ffmpeg cannot decode all of it ({why})")
+            self.report_damage(f"ffmpeg cannot decode all of it ({reason})")
 
-    def _describe(self, pcm: Pcm, layout: tuple[str, ...], said: str) -> None:
-        codec = match[1] if (match := _CODEC.search(said)) else "unknown"
-        stored = self.container.pcm
-        sample_format = stored.sample_format if stored else codec
-        layout = self.container.layout if stored else layout
+    def _describe(self, pcm: Pcm, layout: tuple[str, ...], log: str) -> None:
+        """Adopt the format that ffmpeg writes, with the codec and the length from its log."""
+        container = self.container
+        match = _CODEC.search(log)
+        codec = match[1] if match else "unknown"
         info = AudioInfo(
-            codec=codec, decoder="ffmpeg", sample_rate=pcm.rate, channels=pcm.channels,
-            sample_format=sample_format, layout=layout,
-        )  # fmt: skip
-        self.announce(info)
-        if self.container.claimed_seconds is None and (match := _DURATION.search(said)):
-            self.container.claimed_seconds = (
-                int(match[1]) * 3600 + int(match[2]) * 60 + float(match[3])
-            )
+            codec=codec,
+            decoder="ffmpeg",
+            sample_rate=pcm.rate,
+            channels=pcm.channels,
+            sample_format=container.pcm.sample_format if container.pcm else codec,
+            layout=container.layout if container.pcm else layout,
+        )
+        self._adopt_format(info)
+        if container.claimed_seconds is None and (match := _DURATION.search(log)):
+            hours, minutes, seconds = match.groups()
+            container.claimed_seconds = int(hours) * 3600 + int(minutes) * 60 + float(seconds)
 
 
-def _header(pipe: IO[bytes]) -> tuple[Pcm | None, tuple[str, ...]]:
-    found: tuple[Pcm | None, tuple[str, ...]] = None, ()
+def _read_wav_header(pipe: IO[bytes]) -> tuple[Pcm | None, tuple[str, ...]]:
+    """Read up to the samples. Returns their format, or None if there are none, and their layout."""
+    pcm = None
+    layout: tuple[str, ...] = ()
     pipe.read(12)
     while len(head := pipe.read(8)) == 8:
         name, length = struct.unpack("<4sI", head)
         if name == b"data":
-            return found
+            return pcm, layout
         body = pipe.read(length + length % 2)
         if name == b"fmt ":
-            found = parse_format(body, "<")
+            pcm, layout = parse_format(body, "<")
     return None, ()
 
 
-def _log(path: str) -> str:
+def _read_log(path: str) -> str:
     with open(path, "rb") as log:
         return log.read(_LOG_BYTES).decode(errors="surrogateescape")

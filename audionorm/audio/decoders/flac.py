@@ -22,9 +22,12 @@ class FlacStream(AudioStream):
         self._frames = frames = FlacFrames(self.file, *self.container.parts[0])
         check_format(frames.rate, frames.channels)
         self.info = AudioInfo(
-            codec="flac", decoder="pyav", sample_rate=frames.rate, channels=frames.channels,
+            codec="flac",
+            decoder="pyav",
+            sample_rate=frames.rate,
+            channels=frames.channels,
             sample_format=f"int{frames.bits}",
-        )  # fmt: skip
+        )
         self.seekable_frames = frames.frames
         self._decoder = FlacDecoder(frames.head, frames.rate, frames.channels)
         self._blocks = self._decode_from(0)

@@ -26,19 +26,18 @@ class PieceStream(AudioStream):
         self._pieces = self._all_parts()
         first = next(self._pieces, None)  # It settles the format.
         if first is None:
-            reason = "damaged" if self.damage else "no_audio"
-            raise DecodeError(reason, self.damage or "it holds no samples")
+            raise self._no_samples_error()
         self._blocks = self._conformed(first)
 
     @abstractmethod
     def _decode(self, start: int, end: int) -> Generator[Piece, None, None]:
-        """The pieces of one byte range. Calls `announce` before the first."""
+        """The pieces of one byte range. Calls `_adopt_format` before the first."""
 
-    def announce(self, found: AudioInfo) -> None:
+    def _adopt_format(self, info: AudioInfo) -> None:
         """Check a format, and adopt it if it is the first."""
-        check_format(found.sample_rate, found.channels)
+        check_format(info.sample_rate, info.channels)
         if not hasattr(self, "info"):
-            self.info = found
+            self.info = info
 
     def _all_parts(self) -> Generator[Piece, None, None]:
         for start, end in self.container.parts:
@@ -51,29 +50,33 @@ class PieceStream(AudioStream):
                 self.report_damage(f"the part at byte {start:,} cannot be read: {cause.message}")
 
     def _conformed(self, piece: Piece | None) -> Iterator[Block]:
-        channels, current = self.info.channels, self.info.sample_rate
-        bridge: StreamResampler | None = None
+        """The blocks of `piece` and of all later ones, in the stream's format."""
+        channels = self.info.channels
+        stream_rate = self.info.sample_rate
+        last_rate = stream_rate
+        resampler: StreamResampler | None = None
         while piece is not None:
             block, rate = piece
             if block.shape[1] != channels:
                 self.flags.add("format_change")
                 block = np.repeat(as_float(block).mean(axis=1, keepdims=True), channels, axis=1)
-            if rate != current:
+            if rate != last_rate:
                 self.flags.add("format_change")
-                if bridge:
-                    yield bridge.flush()
-                bridge, current = None, rate
-                if rate != self.info.sample_rate:
-                    bridge = StreamResampler(rate, self.info.sample_rate, channels)
-            if bridge:
-                step = max(1, 2**16 * rate // self.info.sample_rate)
-                for at in range(0, len(block), step):
-                    yield bridge.process(as_float(block[at : at + step]))
+                if resampler:
+                    yield resampler.flush()
+                resampler = (
+                    None if rate == stream_rate else StreamResampler(rate, stream_rate, channels)
+                )
+                last_rate = rate
+            if resampler:
+                step = max(1, BLOCK_FRAMES * rate // stream_rate)
+                for start in range(0, len(block), step):
+                    yield resampler.process(as_float(block[start : start + step]))
             else:
                 yield block
             piece = next(self._pieces, None)
-        if bridge:
-            yield bridge.flush()
+        if resampler:
+            yield resampler.flush()
 
     def _next_block(self, frames: int) -> Block | None:
         self.wanted_frames = frames

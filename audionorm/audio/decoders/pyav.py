@@ -25,7 +25,7 @@ _SAMPLE_FORMATS = {
     "dbl": "float64",
 }
 _EXACT_DURATIONS = ("ape", "wv", "tta", "tak")
-_LONGEST_GAP_SECONDS = 3600
+_MAX_GAP_SECONDS = 3600
 _AMR_PAUSES = {"amr_nb": (8, 15), "amr_wb": (9, 14, 15)}
 """The frame types that phones send in pauses (3GPP TS 26.101 and 26.201). FFmpeg decodes none."""
 
@@ -50,48 +50,64 @@ def read_subtitle_tracks(audio: AudioRef, track: int | str) -> SubtitleTracks:
         return SubtitleTracks()
 
 
-def _subtitle_tracks(demuxer: Any, wanted: int | str) -> SubtitleTracks:
+def _subtitle_tracks(demuxer: Any, audio_track: int | str) -> SubtitleTracks:
     streams = demuxer.streams.subtitles
-    codecs = {at.index: at.codec_context.name if at.codec_context else "" for at in streams}
-    events: dict[int, list[tuple[int, int, str]]] = {
-        index: [] for index, codec in codecs.items() if codec in _TEXT_SUBTITLES
-    }
+    events = _subtitle_events(
+        demuxer, [stream for stream in streams if _codec_name(stream) in _TEXT_SUBTITLES]
+    )
+    tracks = tuple(
+        SubtitleTrack(
+            codec=_codec_name(stream),
+            language=stream.language,
+            title=stream.metadata.get("title", ""),
+            events=events.get(stream.index),
+        )
+        for stream in streams
+    )
+    audio = _find_audio_track(demuxer, audio_track)
+    return SubtitleTracks(tracks=tracks, audio_language=None if audio is None else audio.language)
+
+
+def _subtitle_events(demuxer: Any, streams: list[Any]) -> dict[int, list[tuple[int, int, str]]]:
+    """The events of some subtitle streams, by each stream's index."""
+    events: dict[int, list[tuple[int, int, str]]] = {stream.index: [] for stream in streams}
+    if not streams:
+        return events
     for stream in demuxer.streams:
         if stream.index not in events:
             stream.discard = av.stream.Discard.all
-    origin = max(0, demuxer.start_time or 0) * 1000 // av.time_base
-    for packet in demuxer.demux([demuxer.streams[at] for at in events]) if events else ():
+    origin_ms = max(0, demuxer.start_time or 0) * 1000 // av.time_base
+    for packet in demuxer.demux(streams):
         heartbeat()
         data = bytes(packet)
-        if codecs[packet.stream.index] == "mov_text":  # Its length comes first, and styles after.
+        if _codec_name(packet.stream) == "mov_text":  # Its length comes first, and styles after.
             data = data[2 : 2 + int.from_bytes(data[:2], "big")]
         if data and packet.pts is not None:
-            times = packet.pts, packet.pts + (packet.duration or 0)
-            start, end = (round(1000 * time * packet.time_base) - origin for time in times)
-            events[packet.stream.index].append((start, end, data.decode(errors="replace")))
-    tracks = (
-        SubtitleTrack(
-            codec=codecs[at.index], language=at.language, title=at.metadata.get("title", ""),
-            events=events.get(at.index),
-        )
-        for at in streams
-    )  # fmt: skip
-    spoken = (
-        at.language for index, at in enumerate(demuxer.streams.audio) if _is(wanted, index, at)
-    )
-    return SubtitleTracks(tracks=tuple(tracks), audio_language=next(spoken, None))
+            end_pts = packet.pts + (packet.duration or 0)
+            start_ms = round(1000 * packet.pts * packet.time_base) - origin_ms
+            end_ms = round(1000 * end_pts * packet.time_base) - origin_ms
+            events[packet.stream.index].append((start_ms, end_ms, data.decode(errors="replace")))
+    return events
 
 
-def _is(wanted: int | str, index: int, track: Any) -> bool:
-    """Whether an audio track is the one that the setting `track` names."""
-    return wanted == index or str(wanted).lower() == (track.language or "").lower()
+def _codec_name(stream: Any) -> str:
+    return str(stream.codec_context.name) if stream.codec_context else ""
+
+
+def _find_audio_track(demuxer: Any, wanted: int | str) -> Any:
+    """The audio track that the setting `track` names, by its number or language, or None."""
+    for index, track in enumerate(demuxer.streams.audio):
+        if wanted == index or str(wanted).lower() == (track.language or "").lower():
+            return track
+    return None
 
 
 class FlacDecoder:
     """The decoder alone, for a file that begins with `head`."""
 
     def __init__(self, head: bytes, rate: int, channels: int) -> None:
-        self._shape = rate, channels
+        self._rate = rate
+        self._channels = channels
         self._context: Any = av.CodecContext.create("flac", "r")
         self._context.extradata = head
         # Channels that lie apart are quicker to mix. Over 16 bits, they come as s32p.
@@ -106,10 +122,11 @@ class FlacDecoder:
             frames = self._context.decode(packet)
         except av.FFmpegError:
             return None
+        channels = self._channels
         decoded = [(frame.planes, frame.samples, frame.sample_rate) for frame in frames]
-        if {(rate, len(planes)) for planes, _, rate in decoded} != {self._shape}:
+        if {(rate, len(planes)) for planes, _, rate in decoded} != {(self._rate, channels)}:
             return None
-        width, channels = frames[0].format.bytes, self._shape[1]
+        width = frames[0].format.bytes
         joined = bytearray().join(
             memoryview(planes[channel])[: samples * width]
             for channel in range(channels)
@@ -136,32 +153,26 @@ class PyavStream(PieceStream):
             raise DecodeError("unreadable", f"no decoder can open it ({cause.strerror})") from None
         with demuxer:
             self.container.name = self.container.name or demuxer.format.name.split(",")[0]
-            track = self._track(demuxer)
+            track = self._select_track(demuxer)
             if demuxer.streams.subtitles:
                 self.flags.add("subtitle_track")
-            self._claim(demuxer, track)
-            yield from self._gathered(demuxer, track)
+            self._read_claimed_length(demuxer, track)
+            yield from self._joined_frames(demuxer, track)
 
-    def _track(self, demuxer: Any) -> Any:
-        tracks, wanted = demuxer.streams.audio, self.options.track
-        for index, track in enumerate(tracks):
-            if _is(wanted, index, track):
-                if track.codec_context is None:
-                    raise DecodeError("unreadable", "there is no decoder for its codec")
-                for other in demuxer.streams:
-                    if other is not track:
-                        other.discard = av.stream.Discard.all
-                track.codec_context.options = dict(_STRICT)
-                return track
-        held = ", ".join(
-            f"{at} ({track.language or 'untagged'})" for at, track in enumerate(tracks)
-        )
-        problem = (
-            f"it has no audio track {wanted}, only {held}" if held else "it has no audio track"
-        )
-        raise DecodeError("no_audio", problem)
+    def _select_track(self, demuxer: Any) -> Any:
+        """The wanted audio track. The demuxer is told to pass over all other streams."""
+        track = _find_audio_track(demuxer, self.options.track)
+        if track is None:
+            raise DecodeError("no_audio", _no_such_track(demuxer, self.options.track))
+        if track.codec_context is None:
+            raise DecodeError("unreadable", "there is no decoder for its codec")
+        for stream in demuxer.streams:
+            if stream is not track:
+                stream.discard = av.stream.Discard.all
+        track.codec_context.options = dict(_STRICT)
+        return track
 
-    def _claim(self, demuxer: Any, track: Any) -> None:
+    def _read_claimed_length(self, demuxer: Any, track: Any) -> None:
         if self.container.claimed_seconds is not None:
             return
         if track.duration and track.time_base:
@@ -172,43 +183,48 @@ class PyavStream(PieceStream):
             self.container.claimed_seconds = demuxer.duration / av.time_base
 
     def _frames(self, demuxer: Any, track: Any) -> Iterator[Any]:
-        started = False
         # A broadcast is recorded from the middle of a packet.
-        lenient = self.container.name in ("mpegts", "mpeg")
-        logged = av.logging.get_last_error()[0]
+        may_start_badly = self.container.name in ("mpegts", "mpeg")
+        has_started = False
+        errors_before = av.logging.get_last_error()[0]
         decode = track.codec_context.decode
-        pauses = _AMR_PAUSES.get(track.codec_context.codec.canonical_name)
+        pause_types = _AMR_PAUSES.get(track.codec_context.codec.canonical_name)
         try:
             for packet in demuxer.demux(track):
-                if pauses and 0 < packet.size <= 7 and bytes(packet)[0] >> 3 & 15 in pauses:
+                if pause_types and _is_amr_pause(packet, pause_types):
                     yield _amr_silence(track.rate, packet.pts)
                     continue
                 try:
                     frames = decode(packet)
                 except av.FFmpegError as cause:
-                    if started or not lenient:
+                    if has_started or not may_start_badly:
                         self.report_damage(
                             f"the packet at byte {packet.pos or 0:,} is bad ({cause.strerror})"
                         )
                     continue
-                started = True
+                has_started = True
                 yield from frames
         except av.FFmpegError as cause:
             self.report_damage(f"its container breaks off ({cause.strerror})")
-        errors, last = av.logging.get_last_error()
-        if errors > logged and last and last[1] == demuxer.format.name:
-            self.report_damage(f"its container is broken ({last[2].strip()})")
+        errors, last_error = av.logging.get_last_error()
+        if errors > errors_before and last_error:
+            _, origin, message = last_error
+            if origin == demuxer.format.name:
+                self.report_damage(f"its container is broken ({message.strip()})")
 
-    def _gathered(self, demuxer: Any, track: Any) -> Iterator[Piece]:
+    def _joined_frames(self, demuxer: Any, track: Any) -> Iterator[Piece]:
         """Frames joined into large blocks, since each conversion to numpy costs more than a frame."""
         clock = _Clock(demuxer, track) if self.container.name in demuxers.TIMED else None
+        timeline = self.options.timeline
         fifo: Any = None
         for frame in self._frames(demuxer, track):
-            jump = clock.jump(frame, self.options.timeline) if clock else 0
+            jump = clock.jump(frame, timeline) if clock else 0
             if jump and clock and clock.frames_seen > 1:
                 self.flags.add("timestamp_gap")
+            if not timeline:
+                jump = 0
             frame.pts = None
-            if fifo is not None and not (jump and self.options.timeline):
+            if fifo is not None and not jump:
                 try:
                     fifo.write(frame)
                 except ValueError:  # The rate, layout or sample format has changed.
@@ -217,16 +233,17 @@ class PyavStream(PieceStream):
                     while fifo.samples >= self.wanted_frames:
                         yield _piece(fifo.read(self.wanted_frames))
                     continue
+            # The first frame, a jump and a new format each start a new queue.
             if fifo is not None and fifo.samples:
                 yield _piece(fifo.read())
-            self.announce(_format(track, frame))
+            self._adopt_format(_format(track, frame))
             fifo = av.AudioFifo()
-            if self.options.timeline and jump < 0:
-                yield _piece(frame)[0][-jump:], frame.sample_rate
-                continue
-            if self.options.timeline:
+            if jump < 0:
+                block, rate = _piece(frame)
+                yield block[-jump:], rate
+            else:
                 yield from _silence(jump, frame)
-            fifo.write(frame)
+                fifo.write(frame)
         if fifo is not None and fifo.samples:
             yield _piece(fifo.read())
 
@@ -244,12 +261,15 @@ class _Clock:
 
     def jump(self, frame: Any, timeline: bool) -> int:
         """The samples missing before `frame`, or, if negative, those of it that come too early."""
-        rate, samples, pts = frame.sample_rate or 1, frame.samples, frame.pts
-        late = 0.0 if pts is None else pts * self._tick - self._expected
         self.frames_seen += 1
-        jump = round(late * rate) if abs(late) > self._slack or self.frames_seen == 1 else 0
-        if timeline and late < -1 and self.frames_seen > 1:  # The clock was set back.
-            self._expected += late
+        is_first = self.frames_seen == 1
+        rate = frame.sample_rate or 1
+        samples = frame.samples
+        pts = frame.pts
+        seconds_late = 0.0 if pts is None else pts * self._tick - self._expected
+        jump = round(seconds_late * rate) if is_first or abs(seconds_late) > self._slack else 0
+        if timeline and seconds_late < -1 and not is_first:  # The clock was set back.
+            self._expected += seconds_late
             jump = 0
         elif timeline:
             jump = max(jump, -samples)
@@ -257,17 +277,31 @@ class _Clock:
         return jump
 
 
+def _no_such_track(demuxer: Any, wanted: int | str) -> str:
+    tracks = demuxer.streams.audio
+    if not tracks:
+        return "it has no audio track"
+    names = (f"{index} ({track.language or 'untagged'})" for index, track in enumerate(tracks))
+    return f"it has no audio track {wanted}, only {', '.join(names)}"
+
+
+def _is_amr_pause(packet: Any, pause_types: tuple[int, ...]) -> bool:
+    return 0 < packet.size <= 7 and (bytes(packet)[0] >> 3 & 15) in pause_types
+
+
 def _amr_silence(rate: int, pts: int | None) -> Any:
     frame = av.AudioFrame.from_ndarray(np.zeros((1, rate // 50), np.float32), "fltp", "mono")
-    frame.sample_rate, frame.pts = rate, pts
+    frame.sample_rate = rate
+    frame.pts = pts
     return frame
 
 
 def _silence(frames: int, like: Any) -> Iterator[Piece]:
-    if frames > _LONGEST_GAP_SECONDS * like.sample_rate:
+    """Pieces of silence with the rate and the channels of the frame `like`."""
+    if frames > _MAX_GAP_SECONDS * like.sample_rate:
         raise DecodeError("limit", "its timestamps have a gap of more than an hour")
-    for at in range(0, frames, BLOCK_FRAMES):
-        shape = (min(BLOCK_FRAMES, frames - at), like.layout.nb_channels)
+    for start in range(0, frames, BLOCK_FRAMES):
+        shape = (min(BLOCK_FRAMES, frames - start), like.layout.nb_channels)
         yield np.zeros(shape, np.int16), like.sample_rate
 
 
@@ -275,9 +309,12 @@ def _format(track: Any, frame: Any) -> AudioInfo:
     codec = track.codec_context.codec.canonical_name
     layout = tuple(channel.name for channel in frame.layout.channels)
     info = AudioInfo(
-        codec=codec, decoder="pyav", sample_rate=frame.sample_rate,
-        channels=frame.layout.nb_channels, layout=layout,
-    )  # fmt: skip
+        codec=codec,
+        decoder="pyav",
+        sample_rate=frame.sample_rate,
+        channels=frame.layout.nb_channels,
+        layout=layout,
+    )
     stored = _SAMPLE_FORMATS.get(frame.format.packed.name, codec)
     return replace(info, sample_format=stored if info.lossless else codec)
 

@@ -14,11 +14,17 @@ from audionorm.core.errors import DecodeError
 from audionorm.core.records import AudioInfo
 from audionorm.core.slices import Slice
 
-_PCM = {
-    "PCM_S8": ("s8", "int8"), "PCM_U8": ("u8", "uint8"), "PCM_16": ("s16", "int16"),
-    "PCM_24": ("s24", "int24"), "PCM_32": ("s32", "int32"), "FLOAT": ("f32", "float32"),
+_PCM_NAMES = {
+    "PCM_S8": ("s8", "int8"),
+    "PCM_U8": ("u8", "uint8"),
+    "PCM_16": ("s16", "int16"),
+    "PCM_24": ("s24", "int24"),
+    "PCM_32": ("s32", "int32"),
+    "FLOAT": ("f32", "float32"),
     "DOUBLE": ("f64", "float64"),
-}  # fmt: skip
+}
+"""For each of libsndfile's plain subtypes, FFmpeg's name and our `sample_format`."""
+
 _CODECS = {"MPEG_LAYER_III": "mp3", "MPEG_LAYER_II": "mp2", "ULAW": "pcm_mulaw", "ALAW": "pcm_alaw"}
 _VORBIS_ORDER = {
     3: "FL FC FR",
@@ -29,14 +35,14 @@ _VORBIS_ORDER = {
 }
 
 
-class _Forward(soundfile.SoundFile):  # type: ignore[misc]
+class _ForwardSoundFile(soundfile.SoundFile):  # type: ignore[misc]
     """A SoundFile that never seeks. soundfile seeks after each read, which corrupts MP3."""
 
     def seekable(self) -> bool:
         return False
 
 
-def _native(path: str) -> str | bytes:
+def _native_path(path: str) -> str | bytes:
     """A name that is not UTF-8 opens only as bytes, except on Windows."""
     path = os.path.abspath(path)  # To libsndfile, "-" is the standard input.
     return path if os.name == "nt" else os.fsencode(path)
@@ -51,46 +57,55 @@ class SndfileStream(AudioStream):
     """A simple file whose header is right about its length."""
 
     def _open(self) -> None:
-        container, path = self.container, self.audio.local_path
+        container = self.container
+        path = self.audio.local_path
         # libsndfile reads a file object through Python, in small pieces, so a path is faster.
-        source = _native(path) if path else Slice(self.file, 0, self.file.seek(0, os.SEEK_END))
+        source = _native_path(path) if path else Slice(self.file, 0, self.file.seek(0, os.SEEK_END))
         try:
-            self._sound = sound = _Forward(source)
+            self._sound = sound = _ForwardSoundFile(source)
         except (soundfile.SoundFileError, TypeError) as cause:  # TypeError: the name ends in .raw.
-            raise DecodeError("unreadable", f"libsndfile cannot open it ({_why(cause)})") from None
+            raise DecodeError(
+                "unreadable", f"libsndfile cannot open it ({_reason(cause)})"
+            ) from None
         check_format(sound.samplerate, sound.channels)
         subtype = sound.subtype
-        raw, sample_format = _PCM.get(subtype, ("", subtype.lower()))
-        codec = f"pcm_{raw}" if raw else _CODECS.get(subtype, sample_format)
+        pcm_name, sample_format = _PCM_NAMES.get(subtype, ("", subtype.lower()))
+        codec = f"pcm_{pcm_name}" if pcm_name else _CODECS.get(subtype, sample_format)
         if container.name == "flac":
             codec = "flac"
         self.info = AudioInfo(
-            codec=codec, decoder="soundfile", sample_rate=sound.samplerate, channels=sound.channels,
-            sample_format=sample_format if raw else codec, layout=container.layout,
-        )  # fmt: skip
-        self._dtype = "int16" if raw in ("s8", "u8", "s16") else "float32"
-        self._left = container.promised_frames = sound.frames
+            codec=codec,
+            decoder="soundfile",
+            sample_rate=sound.samplerate,
+            channels=sound.channels,
+            sample_format=sample_format if pcm_name else codec,
+            layout=container.layout,
+        )
+        self._dtype = "int16" if pcm_name in ("s8", "u8", "s16") else "float32"
+        self._frames_left = container.promised_frames = sound.frames
         container.claimed_seconds = sound.frames / sound.samplerate
-        self.seekable_frames = sound.frames if raw else None
+        self.seekable_frames = sound.frames if pcm_name else None
 
     def seek(self, frame: int) -> None:
         super().seek(frame)
         try:
             self._sound.seek(frame)
         except soundfile.SoundFileError as cause:
-            raise DecodeError("damaged", f"it cannot be searched ({_why(cause)})") from None
-        self._left = self._sound.frames - frame
+            raise DecodeError("damaged", f"it cannot be searched ({_reason(cause)})") from None
+        self._frames_left = self._sound.frames - frame
 
     def _next_block(self, frames: int) -> Block | None:
-        if not self._left:  # One more read would take a trailing tag for a broken frame.
+        if not self._frames_left:  # One more read would take a trailing tag for a broken frame.
             return None
         try:
-            block: Block = self._sound.read(min(frames, self._left), self._dtype, always_2d=True)
+            block: Block = self._sound.read(
+                min(frames, self._frames_left), self._dtype, always_2d=True
+            )
         except soundfile.SoundFileError as cause:
             seconds = self.position / self.info.sample_rate
-            self.report_damage(f"decoding fails after {seconds:.1f} s ({_why(cause)})")
+            self.report_damage(f"decoding fails after {seconds:.1f} s ({_reason(cause)})")
             return None
-        self._left -= len(block)
+        self._frames_left -= len(block)
         return block if len(block) else None
 
     def close(self) -> None:
@@ -102,41 +117,50 @@ class VorbisStream(PieceStream):
 
     def _decode(self, start: int, end: int) -> Generator[Piece, None, None]:
         try:
-            with _Forward(Slice(self.file, start, end)) as sound:
-                rate, layout = sound.samplerate, _VORBIS_ORDER.get(sound.channels, "").split()
+            with _ForwardSoundFile(Slice(self.file, start, end)) as sound:
+                rate = sound.samplerate
+                layout = _VORBIS_ORDER.get(sound.channels, "").split()
                 info = AudioInfo(
-                    codec="vorbis", decoder="soundfile", sample_rate=rate, channels=sound.channels,
-                    sample_format="vorbis", layout=tuple(layout),
-                )  # fmt: skip
-                self.announce(info)
+                    codec="vorbis",
+                    decoder="soundfile",
+                    sample_rate=rate,
+                    channels=sound.channels,
+                    sample_format="vorbis",
+                    layout=tuple(layout),
+                )
+                self._adopt_format(info)
                 if len(self.container.parts) == 1:
                     self.container.claimed_seconds = sound.frames / rate
                 while len(block := sound.read(BLOCK_FRAMES, "float32", always_2d=True)):
                     yield block, rate
         except soundfile.SoundFileError as cause:
-            raise DecodeError("unreadable", f"libsndfile cannot read it ({_why(cause)})") from None
+            raise DecodeError(
+                "unreadable", f"libsndfile cannot read it ({_reason(cause)})"
+            ) from None
 
 
-def _why(cause: Any) -> str:
+def _reason(cause: Any) -> str:
     return str(getattr(cause, "error_string", cause)).removeprefix("Error : ").rstrip(".")
 
 
 def write_flac(path: str, blocks: Iterable[Block], rate: int, channels: int, bits: int) -> None:
     """Write FLAC of 16 bits from int16, or of 24 from the low bits of int32."""
     try:
-        with _Forward(_native(path), "w", rate, channels, f"PCM_{bits}", format="FLAC") as sound:
+        with _ForwardSoundFile(
+            _native_path(path), "w", rate, channels, f"PCM_{bits}", format="FLAC"
+        ) as sound:
             for block in blocks:
                 sound.write(block if bits == 16 else block << 8)
     except (soundfile.SoundFileError, AssertionError) as cause:  # It asserts on a short write.
         raise OSError(
-            errno.EIO, f"the FLAC encoder failed, as on a full disk: {_why(cause)}", path
+            errno.EIO, f"the FLAC encoder failed, as on a full disk: {_reason(cause)}", path
         ) from None
 
 
 def can_open(path: str) -> bool:
     """Whether `soundfile.read` opens a file. It parses header blocks that our decoders pass over."""
     try:
-        soundfile.read(_native(path), frames=1)
+        soundfile.read(_native_path(path), frames=1)
     except soundfile.SoundFileError:
         return False
     return True

@@ -44,3 +44,9 @@ def energy(samples: Samples) -> float:
 def channels_of(samples: Samples) -> list[Samples]:
     """Each channel as a contiguous array."""
     return [samples] if samples.ndim == 1 else list(np.ascontiguousarray(samples.T))
+
+
+def true_runs(mask: NDArray[np.bool_]) -> list[tuple[int, int]]:
+    """The start and the end of each run of true values."""
+    edges = np.flatnonzero(np.diff(mask, prepend=False, append=False)).tolist()
+    return list(zip(edges[::2], edges[1::2], strict=True))

@@ -59,7 +59,7 @@ def resample_windows(
     windows: Iterable[Samples],
     grid: Grid,
     resampler: Resampler,
-    is_int16: Callable[[], bool] = bool,
+    is_int16: Callable[[], bool] = lambda: False,
 ) -> Iterator[Samples]:
     """The output of each window in turn. Each but the last is whole steps, and a margin or more.
 
@@ -69,33 +69,38 @@ def resample_windows(
     if grid.rate == grid.new_rate:
         yield from windows
         return
-    nothing = np.empty(0, np.float32)
-    waiting: Callable[[], Samples] | None = None
-    source = iter(windows)
-    before, current = nothing, next(source, None)
-    while current is not None:
-        following = next(source, None)
-        after = nothing if following is None else following[: grid.margin]
-        parts = [part for part in (before, current, after) if len(part)]
-        padded = np.concatenate(parts) if len(parts) > 1 else current
-        done = waiting() if waiting else None
-        waiting = _start(resampler, padded, grid, len(before), len(current), is_int16())
-        if done is not None:
-            yield done
-        before, current = current[-grid.margin :], following
-    if waiting:
-        yield waiting()
+    empty = np.empty(0, np.float32)
+    remaining = iter(windows)
+    margin_before = empty
+    window = next(remaining, None)
+    wait_for_previous: Callable[[], Samples] | None = None
+    while window is not None:
+        following = next(remaining, None)
+        margin_after = empty if following is None else following[: grid.margin]
+        parts = [part for part in (margin_before, window, margin_after) if len(part)]
+        padded = np.concatenate(parts) if len(parts) > 1 else window
+        previous = wait_for_previous() if wait_for_previous else None
+        wait_for_previous = _start(
+            resampler, padded, grid, len(margin_before), len(window), is_int16()
+        )
+        if previous is not None:
+            yield previous
+        margin_before = window[-grid.margin :]
+        window = following
+    if wait_for_previous:
+        yield wait_for_previous()
 
 
 def _start(
-    resampler: Resampler, padded: Samples, grid: Grid, lead: int, frames: int, is_int16: bool
+    resampler: Resampler, padded: Samples, grid: Grid, offset: int, frames: int, is_int16: bool
 ) -> Callable[[], Samples]:
-    results = [
-        resampler.start(each, grid.rate, grid.new_rate, is_int16=is_int16)
-        for each in channels_of(padded)
+    """Start on the window of `frames` at `offset` in `padded`. Returns what waits for its output."""
+    waits = [
+        resampler.start(channel, grid.rate, grid.new_rate, is_int16=is_int16)
+        for channel in channels_of(padded)
     ]
-    first = resampled_length(lead, grid.rate, grid.new_rate)
-    own = slice(first, first + resampled_length(frames, grid.rate, grid.new_rate))
+    start = resampled_length(offset, grid.rate, grid.new_rate)
+    end = start + resampled_length(frames, grid.rate, grid.new_rate)
     if padded.ndim == 1:
-        return lambda: results[0]()[own]
-    return lambda: np.stack([result()[own] for result in results], axis=1)
+        return lambda: waits[0]()[start:end]
+    return lambda: np.stack([wait()[start:end] for wait in waits], axis=1)

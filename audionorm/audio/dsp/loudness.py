@@ -24,36 +24,45 @@ def _k_weighting(rate: int, size: int) -> NDArray[np.complex128]:
     """The standard's shelf and high-pass, carried from 48 kHz to `rate` by their analogue form."""
     z = np.exp(-2j * np.pi * np.arange(size // 2 + 1) / size)
 
-    def poles(hertz: float, quality: float) -> tuple[float, NDArray[np.complex128]]:
-        k = math.tan(math.pi * min(hertz / rate, 0.45))
-        return k, k * k * (1 + z) ** 2 + k / quality * (1 - z * z) + (1 - z) ** 2
+    def denominator(k: float, quality: float) -> NDArray[np.complex128]:
+        return np.asarray(k * k * (1 + z) ** 2 + k / quality * (1 - z * z) + (1 - z) ** 2)
 
-    quality, high_gain = 0.70717524, 10 ** (3.99984385 / 20)
-    k, below = poles(1681.974451, quality)
-    above = k * k * (1 + z) ** 2 + high_gain**0.49966677 * k / quality * (1 - z * z)
-    shelf = (above + high_gain * (1 - z) ** 2) / below
+    k = _prewarped(1681.974451, rate)
+    quality = 0.70717524
+    high_gain = 10 ** (3.99984385 / 20)
+    numerator = k * k * (1 + z) ** 2 + high_gain**0.49966677 * k / quality * (1 - z * z)
+    shelf = (numerator + high_gain * (1 - z) ** 2) / denominator(k, quality)
+
+    k = _prewarped(38.135471, rate)
     quality = 0.50032704
-    k, below = poles(38.135471, quality)
-    return np.asarray(shelf * (1 + k / quality + k * k) * (1 - z) ** 2 / below)
+    return np.asarray(shelf * (1 + k / quality + k * k) * (1 - z) ** 2 / denominator(k, quality))
+
+
+def _prewarped(hertz: float, rate: int) -> float:
+    """A filter's frequency, as the bilinear transform needs it."""
+    return math.tan(math.pi * min(hertz / rate, 0.45))
 
 
 def _weighted(blocks: Iterable[Samples], rate: int) -> Iterator[Floats]:
-    ring = rate // 10
-    size = 1 << (8 * ring).bit_length()
-    carry = np.zeros(ring)
+    """The K-weighted samples, by overlap and add."""
+    response_length = rate // 10
+    fft_size = 1 << (8 * response_length).bit_length()
+    step = fft_size - response_length
+    overlap = np.zeros(response_length)
     for block in blocks:
-        for at in range(0, len(block), size - ring):
-            part = block[at : at + size - ring].astype(np.float64)
-            result = np.fft.irfft(np.fft.rfft(part, size) * _k_weighting(rate, size))
-            result[:ring] += carry
-            carry = result[len(part) : len(part) + ring]
+        for start in range(0, len(block), step):
+            part = block[start : start + step].astype(np.float64)
+            result = np.fft.irfft(np.fft.rfft(part, fft_size) * _k_weighting(rate, fft_size))
+            result[:response_length] += overlap
+            overlap = result[len(part) : len(part) + response_length]
             yield result[: len(part)]
 
 
 def gating_powers(blocks: Iterable[Samples], rate: int) -> Floats:
     """The weighted power of each 400 ms, every 100 ms. Shorter audio gives one figure in all."""
     step = resampled_length(1, 10, rate)
-    sums, rest = [np.empty(0)], np.empty(0)
+    sums = [np.empty(0)]
+    rest = np.empty(0)
     for weighted in _weighted(blocks, rate):
         squares = np.concatenate((rest, weighted * weighted))
         whole = len(squares) // step * step
@@ -67,10 +76,10 @@ def gating_powers(blocks: Iterable[Samples], rate: int) -> Floats:
 
 def loudness_lufs(powers: Floats) -> float:
     """The gated loudness of `gating_powers`. Audio wholly under the gate is measured without it."""
-    heard = powers[powers > 10 ** ((_ABSOLUTE_GATE_LUFS - _OFFSET_DB) / 10)]
-    if not len(heard):
-        heard = np.maximum(powers, 1e-20)
-    return _OFFSET_DB + 10 * math.log10(heard[heard > heard.mean() / 10].mean())
+    audible = powers[powers > 10 ** ((_ABSOLUTE_GATE_LUFS - _OFFSET_DB) / 10)]
+    if not len(audible):
+        audible = np.maximum(powers, 1e-20)
+    return _OFFSET_DB + 10 * math.log10(audible[audible > audible.mean() / 10].mean())
 
 
 def gain_to_lufs(powers: Floats, target: float) -> float:
