@@ -12,13 +12,18 @@ from audionorm.core.records import AudioRef
 from audionorm.core.rows import SPLITS, ClipRow, labels_in_use
 from audionorm.store import DurationSampler, ExtraColumns, Output, clip_rows, collate
 
+_FLOAT_SLACK = 1e-6
+"""Lets a clip of exactly `max_seconds` fit, however the product with its rate is rounded."""
+
 
 class ClipDataset:
-    """An output's clips. Items are `{id, audio, sample_rate, text, speaker}`, with "" for what is absent.
+    """The clips of an output, or of one of its splits.
 
-    `audio` is a float32 array of shape (samples,), or (samples, 2) if stereo. A paired output
-    has a dict of them by role.
-    Items also have `language`, `text_source`, `extra` and `scores`, each if the output has any to tell.
+    An item is a dict of `id`, `audio`, `sample_rate`, `text` and `speaker`, with "" for what is
+    absent. It also has `language`, `text_source`, `extra` and `scores`, if the output has those.
+
+    `audio` is a float32 array of shape (samples,), or (samples, 2) if stereo. In a paired output,
+    it is a dict of such arrays by role.
     """
 
     collate = staticmethod(collate)
@@ -37,8 +42,9 @@ class ClipDataset:
                 f"{self._output.root} has no {split} split, only {present or 'an empty manifest'}. "
                 "Make one with the settings under `split`, and run normalize again."
             )
-        self._labels, self._extra = labels_in_use(rows), ExtraColumns(rows)
-        self._scores = sorted({name for row in rows for name in row.scores})
+        self._label_names = labels_in_use(rows)
+        self._extra = ExtraColumns(rows)
+        self._score_names = sorted({name for row in rows for name in row.scores})
 
     @property
     def lengths(self) -> list[int]:
@@ -61,11 +67,11 @@ class ClipDataset:
                 f"max_seconds is {max_seconds}, and the clip {longest.id} lasts {longest.duration:.2f} s. "
                 "Raise it, or make shorter clips with chunk.max_seconds."
             )
-        limit = max_seconds * longest.sample_rate + 1e-6 if longest else 0
-        rate = longest.sample_rate if longest else 1  # Clips may have rates of their own.
+        # Clips may have rates of their own, so all lengths are counted at the longest one's.
+        rate = longest.sample_rate if longest else 1
         return DurationSampler(
             [row.num_samples * rate // row.sample_rate for row in self._rows],
-            limit,
+            max_seconds * rate + _FLOAT_SLACK,
             shuffle=shuffle,
             seed=seed,
             rank=rank,
@@ -78,36 +84,37 @@ class ClipDataset:
     def __getitem__(self, index: int) -> dict[str, Any]:
         row = self._rows[index]
         roles = {role: self._read(path, row) for role, path in (row.paths or {}).items()}
-        return {
+        item: dict[str, Any] = {
             "id": row.id,
             "audio": roles or self._read(row.path, row),
             "sample_rate": row.sample_rate,
             "text": row.text or "",
             "speaker": row.speaker or "",
-            **{name: row[name] or "" for name in self._labels},
-            **({"extra": self._extra.of(row)} if self._extra else {}),
-            **(
-                {"scores": {at: row.scores.get(at, math.nan) for at in self._scores}}
-                if self._scores
-                else {}
-            ),
         }
+        for name in self._label_names:
+            item[name] = row[name] or ""
+        if self._extra:
+            item["extra"] = self._extra.of(row)
+        if self._score_names:
+            item["scores"] = {name: row.scores.get(name, math.nan) for name in self._score_names}
+        return item
 
-    def _read(self, relative: str, row: ClipRow) -> Samples:
-        path = self._output.path(relative)
+    def _read(self, relative_path: str, row: ClipRow) -> Samples:
+        """The samples of one of a row's files. Raises AudionormError unless they fit the row."""
+        path = self._output.path(relative_path)
         try:
             with probe(AudioRef(path=path)) as stream:
-                block, rate = stream.read(row.num_samples + 1), stream.info.sample_rate
-            if block is not None and (block.shape, rate) == (
-                (row.num_samples, row.channels),
-                row.sample_rate,
-            ):
-                return np.ascontiguousarray(as_float(block if row.channels > 1 else block[:, 0]))
-            problem = (
-                f"it is not {row.num_samples} by {row.channels} samples at {row.sample_rate} Hz"
-            )
-        except DecodeError as fault:
-            problem = fault.message
-        raise AudionormError(
-            f"{path} cannot be used: {problem}. Run `audionorm verify` on its folder."
-        )
+                block = stream.read(row.num_samples + 1)  # One more shows a file that is too long.
+        except DecodeError as error:
+            raise _unusable(path, error.message) from None
+        shape = (row.num_samples, row.channels)
+        if block is None or block.shape != shape or stream.info.sample_rate != row.sample_rate:
+            expected = f"{row.num_samples} by {row.channels} samples at {row.sample_rate} Hz"
+            raise _unusable(path, f"it is not {expected}")
+        return np.ascontiguousarray(as_float(block if row.channels > 1 else block[:, 0]))
+
+
+def _unusable(path: str, problem: str) -> AudionormError:
+    return AudionormError(
+        f"{path} cannot be used: {problem}. Run `audionorm verify` on its folder."
+    )

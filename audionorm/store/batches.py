@@ -16,21 +16,24 @@ _JITTER = 0.1
 def collate(items: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
     """One batch of items. Arrays become tensors in a program that has imported torch."""
     batch = _by_key(items)
-    first_role = (
-        next(iter(batch["audio"].values())) if isinstance(batch["audio"], dict) else batch["audio"]
-    )
-    batch["lengths"] = _tensor(np.array([len(audio) for audio in first_role], np.int64))
+    audio = batch["audio"]
+    if isinstance(audio, dict):
+        batch["audio"] = {role: _padded(clips) for role, clips in audio.items()}
+        audio = next(iter(audio.values()))  # The roles of a pair are of one length.
+    else:
+        batch["audio"] = _padded(audio)
+    batch["lengths"] = _tensor(np.array([len(clip) for clip in audio], np.int64))
     batch["sample_rate"] = _tensor(np.array(batch["sample_rate"], np.int64))
-    if isinstance(batch["audio"], dict):
-        return batch | {"audio": {role: _padded(clips) for role, clips in batch["audio"].items()}}
-    return batch | {"audio": _padded(batch["audio"])}
+    return batch
 
 
 def _by_key(items: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
-    columns = {key: [item[key] for item in items] for key in items[0]}
-    return {
-        key: _by_key(each) if isinstance(each[0], dict) else each for key, each in columns.items()
-    }
+    """Turn a list of dicts into a dict of lists, at every depth."""
+    columns = {}
+    for key in items[0]:
+        values = [item[key] for item in items]
+        columns[key] = _by_key(values) if isinstance(values[0], dict) else values
+    return columns
 
 
 def _padded(clips: Sequence[Any]) -> Any:
@@ -70,32 +73,36 @@ class DurationSampler:
         rank: int | None,
         world_size: int | None,
     ) -> None:
-        group = _process_group()
-        self._rank = group[0] if rank is None else rank
-        self._world_size = group[1] if world_size is None else world_size
+        group_rank, group_size = _process_group()
+        self._rank = group_rank if rank is None else rank
+        self._world_size = group_size if world_size is None else world_size
         if not 0 <= self._rank < self._world_size:
             raise ConfigError(
                 f"rank is {self._rank}, but must be under world_size, {self._world_size}."
             )
-        self._lengths, self._max_samples = np.asarray(lengths), max_samples
-        self._shuffle, self._seed = shuffle, seed
+        self._lengths = np.asarray(lengths)
+        self._max_samples = max_samples
+        self._shuffle = shuffle
+        self._seed = seed
         self.set_epoch(0)
 
     def set_epoch(self, epoch: int) -> None:
         """Make the batches of an epoch. Call it on every rank, before each epoch."""
-        random, keys = (
-            np.random.default_rng([self._seed % 2**64, epoch]),
-            self._lengths.astype(float),
-        )
+        random = np.random.default_rng([self._seed % 2**64, epoch])
+        sort_keys = self._lengths.astype(float)
         if self._shuffle:
-            keys *= random.uniform(1, 1 + _JITTER, len(keys))
-        batches = self._evened(self._filled(np.argsort(keys, kind="stable").tolist()))
+            sort_keys *= random.uniform(1, 1 + _JITTER, len(sort_keys))
+        batches = self._fill_batches(np.argsort(sort_keys, kind="stable").tolist())
+        self._even_out(batches)
         if self._shuffle:
-            batches = [batches[at] for at in random.permutation(len(batches))]
+            batches = [batches[index] for index in random.permutation(len(batches))]
         self._batches = batches[self._rank :: self._world_size]
 
-    def _filled(self, order: list[int]) -> list[list[int]]:
-        batches, longest, lengths = list[list[int]](), 0, self._lengths.tolist()
+    def _fill_batches(self, order: list[int]) -> list[list[int]]:
+        """Take clips in an order, and start a new batch whenever one more would not fit."""
+        lengths = self._lengths.tolist()
+        batches: list[list[int]] = []
+        longest = 0
         for index in order:
             longest = max(longest, lengths[index])
             if not batches or longest * (len(batches[-1]) + 1) > self._max_samples:
@@ -104,14 +111,16 @@ class DurationSampler:
             batches[-1].append(index)
         return batches
 
-    def _evened(self, batches: list[list[int]]) -> list[list[int]]:
-        """A multiple of the ranks: halve the largest batches or, if all hold one clip, repeat some."""
-        for at in range(-len(batches) % self._world_size):
+    def _even_out(self, batches: list[list[int]]) -> None:
+        """Add batches until each rank has as many: halve the largest, or else repeat the first."""
+        missing = -len(batches) % self._world_size
+        for index in range(missing):
             largest = max(batches, key=len)
-            half = len(largest) // 2
-            batches.append(largest[-half:] if half else list(batches[at]))
-            del largest[len(largest) - half :]
-        return batches
+            if half := len(largest) // 2:
+                batches.append(largest[-half:])
+                del largest[-half:]
+            else:
+                batches.append(list(batches[index]))
 
     def __iter__(self) -> Iterator[list[int]]:
         return map(list, self._batches)

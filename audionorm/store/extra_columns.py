@@ -12,34 +12,49 @@ class ExtraColumns:
     """A column is of numbers or booleans if every row has one. Any other is text, with "" for none."""
 
     def __init__(self, rows: Iterable[ClipRow]) -> None:
-        seen, count = defaultdict[str, Counter[type]](Counter), 0
+        value_types: dict[str, Counter[type]] = defaultdict(Counter)
+        row_count = 0
         for row in rows:
-            count += 1
+            row_count += 1
             for name, value in row.extra.items():
-                seen[name][type(value)] += 1
-        self._types = {name: _type_for(kinds, count) for name, kinds in sorted(seen.items())}
+                value_types[name][type(value)] += 1
+        self._types = {
+            name: _column_type(value_types[name], row_count) for name in sorted(value_types)
+        }
 
     def __bool__(self) -> bool:
         return bool(self._types)
 
     def of(self, row: ClipRow) -> dict[str, Any]:
-        return {name: _as(kind, row.extra.get(name, "")) for name, kind in self._types.items()}
+        """A row's value in every column."""
+        return {
+            name: _converted(row.extra.get(name, ""), column_type)
+            for name, column_type in self._types.items()
+        }
 
 
 def common_scores(rows: Iterable[ClipRow]) -> list[str]:
-    """The scores that every row has."""
-    names = next((list(row.scores) for row in rows), [])
-    return [name for name in names if all(name in row.scores for row in rows)]
+    """The names of the scores that every row has, in the first row's order."""
+    names: list[str] | None = None
+    for row in rows:
+        names = (
+            list(row.scores) if names is None else [name for name in names if name in row.scores]
+        )
+        if not names:
+            break
+    return names or []
 
 
-def _type_for(kinds: Counter[type], rows: int) -> type:
-    for kind, fitting in ((bool, {bool}), (int, {int}), (float, {int, float})):
-        if kinds.total() == rows and kinds.keys() <= fitting:
-            return kind
-    return str
+def _column_type(value_types: Counter[type], row_count: int) -> type:
+    if value_types.total() < row_count:
+        return str
+    types = set(value_types)
+    if types in ({bool}, {int}):
+        return types.pop()
+    return float if types <= {int, float} else str
 
 
-def _as(kind: type, value: Any) -> Any:
-    if kind is str and not isinstance(value, str):
+def _converted(value: Any, column_type: type) -> Any:
+    if column_type is str and not isinstance(value, str):
         return json.dumps(value, ensure_ascii=False)
-    return kind(value)
+    return column_type(value)
