@@ -12,9 +12,7 @@ import yaml
 
 from audionorm.core.config.convert import build, flatten
 from audionorm.core.config.schema import Code, Config
-from audionorm.targets.exporters import FORMATS
-from audionorm.targets.profiles.base import all_profiles
-from audionorm.targets.settings import all_setting_types
+from audionorm.targets import TARGETS, all_setting_types, export_formats
 from tests import kit
 from tests.kit import ROOT, fill, noise, write
 
@@ -74,13 +72,13 @@ def test_every_setting_is_documented_with_its_default():
     assert sorted(key for key, _ in rows) == sorted(all_setting_types())
     defaults = flatten({key: yaml.safe_load(default) for key, default in rows}, all_setting_types())
     assert build(Config, defaults) == Config(profile="generic")
-    for profile in all_profiles().values():
-        assert build(profile.Options, defaults, "trainer.") == profile.Options()
+    for target in TARGETS.values():
+        assert build(target.options, defaults, "trainer.") == target.options()
 
 
 def test_every_code_and_export_is_documented():
     assert all(f"`{code}`" in page_text("errors.md") for code in get_args(Code))
-    assert all(f"| `{name}` |" in page_text("output.md") for name in FORMATS)
+    assert all(f"| `{name}` |" in page_text("output.md") for name in export_formats())
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -1,35 +1,56 @@
 """The audit's rules on each file by itself."""
 
-from collections.abc import Iterator
-
-from msgspec.structs import replace
+from collections.abc import Iterable, Iterator
 
 from audionorm.audio import OVERSHOOT_SECONDS, OutputFormat
 from audionorm.checks.collect import Item
+from audionorm.checks.set_rules import Readable
 from audionorm.core.config.schema import Config
 from audionorm.core.findings import Finding, error, warning
+from audionorm.core.languages import language_code
 from audionorm.core.lengths import resampled_length
-from audionorm.core.records import AudioInfo, AudioRef
+from audionorm.core.markup import find_markup, markup_finding
+from audionorm.core.records import AudioInfo
+from audionorm.core.texts import check_text_rate
 from audionorm.dataset import FLAG_PROBLEMS
-from audionorm.metadata import check_text_rate, find_markup, markup_finding
-from audionorm.targets import Profile
+from audionorm.targets import Target, TrainerClip
 
 
-def check_file(file: AudioRef, info: AudioInfo, profile: Profile, rate: int) -> Iterator[Finding]:
-    """The profile's rules, and the quality flags. A length is judged as it would be at `rate`."""
-    if info.sample_rate != rate:
-        length = resampled_length(info.num_frames, info.sample_rate, rate)
-        info = replace(info, num_frames=length, sample_rate=rate)
-        file = replace(file, size=OutputFormat.file_size(info.num_frames))
-    yield from profile.check_audio(file, info)
+def trainer_clips(
+    items: Iterable[Item], readable: Readable, target: Target, rate: int
+) -> Iterator[TrainerClip]:
+    """The items as the trainer's rules see them. A length is judged as it would be at `rate`."""
+    for item in items:
+        info, row = readable.get(item.file.path), item.row
+        clip_rate = info.sample_rate if info and target.config.keeps_rate else rate
+        length = resampled_length(info.num_frames, info.sample_rate, clip_rate) if info else None
+        converted_size = OutputFormat.file_size(length or 0)
+        yield TrainerClip(
+            path=item.file.path,
+            sample_rate=clip_rate,
+            num_samples=length,
+            size=converted_size if target.loader.converts_audio else item.file.size,
+            info=info,
+            split=item.split,
+            speaker=row.speaker,
+            language=language_code(row.language),
+            text=row.text,
+            cleaned=row.cleaned,
+            text_file=row.file,
+            line=row.line,
+        )
+
+
+def check_flags(path: str, info: AudioInfo) -> Iterator[Finding]:
+    """The findings for what was noticed while a file was decoded."""
     for flag in info.flags:
         if flag in FLAG_PROBLEMS:
             edge = f" It ends at about {info.bandwidth_hz} Hz." if flag == "low_bandwidth" else ""
             fix = "Keep it if that will do, or leave it out."
-            yield warning(flag, file.path, f"It {FLAG_PROBLEMS[flag]}.{edge}", fix)
+            yield warning(flag, path, f"It {FLAG_PROBLEMS[flag]}.{edge}", fix)
     if "stale_header" in info.flags:
         message = "Its audio goes on past the length in its header, where most loaders stop."
-        yield error("damaged", file.path, message, "Write it again with `audionorm normalize`.")
+        yield error("damaged", path, message, "Write it again with `audionorm normalize`.")
 
 
 def check_length(path: str, info: AudioInfo, config: Config) -> Iterator[Finding]:
@@ -54,32 +75,31 @@ def check_length(path: str, info: AudioInfo, config: Config) -> Iterator[Finding
         yield error("too_long", path, message, "Cut it, or leave it out.")
 
 
-def check_text(item: Item, info: AudioInfo | None, profile: Profile) -> Iterator[Finding]:
+def check_text(item: Item, info: AudioInfo | None) -> Iterator[Finding]:
     """The rules on an item's text. A file that could not be read has no `info`."""
     row, path = item.row, item.file.path
     if row.text == "":
         message = f"The row of {path} has no text, so the trainer drops it, or learns from nothing."
         yield error("no_text", row.file, message, "Add the text, or remove the row.", row.line)
-    elif row.text:
-        rate = profile.config.sample_rate
-        length = resampled_length(info.num_frames, info.sample_rate, rate) if info else None
-        yield from profile.check_text(row, length)
-        if info and (odd := check_text_rate(path, row.text, info.seconds)):
-            yield odd
-        if find_markup(row.text):
-            yield markup_finding(path, [row.text])
+    elif row.text and info and (odd_rate := check_text_rate(path, row.text, info.seconds)):
+        yield odd_rate
 
 
-def check_segments(item: Item, info: AudioInfo | None) -> Iterator[Finding]:
+def check_segments(item: Item, info: AudioInfo) -> Iterator[Finding]:
     """The rules on the timed rows of a recording."""
-    for row in item.segments if info else ():
-        assert info is not None
-        start, end = float(row.start or 0), info.seconds if row.end is None else float(row.end)
+    for row in item.segments:
+        start = float(row.start or 0)
+        end = info.seconds if row.end is None else float(row.end)
         if start >= info.seconds or end > info.seconds + OVERSHOOT_SECONDS:
             message = f"The row ends at {end:g} s, and {item.file.path} at {info.seconds:.2f} s."
             report = warning if row.text_source == "cues" else error
             yield report("bad_row", row.file, message, "Correct its times, or remove it.", row.line)
-        elif row.text and (odd := check_text_rate(item.file.path, row.text, end - start)):
-            yield odd
-    if marked := [row.text for row in item.segments if row.text and find_markup(row.text)]:
-        yield markup_finding(item.file.path, marked)
+        elif row.text and (odd_rate := check_text_rate(item.file.path, row.text, end - start)):
+            yield odd_rate
+
+
+def check_markup(item: Item) -> Iterator[Finding]:
+    """The warnings for marks that are not spoken, in an item's own text and in its timed rows."""
+    for rows in ([item.row], item.segments):
+        if marked := [row.text for row in rows if row.text and find_markup(row.text)]:
+            yield markup_finding(item.file.path, marked)

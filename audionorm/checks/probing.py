@@ -7,14 +7,13 @@ from typing import Any, NamedTuple
 from audionorm.audio import DecodeOptions, inspect_file, require_ffmpeg
 from audionorm.checks.by_path import ByPath
 from audionorm.core import input_paths
-from audionorm.core.config.schema import Config
+from audionorm.core.config.schema import DEFAULT_PROFILE, Config
 from audionorm.core.errors import ConfigError
 from audionorm.core.findings import Result, as_error, failure_finding
 from audionorm.core.index import Table
 from audionorm.core.progress import Meter, ProgressCallback
 from audionorm.core.records import AudioInfo, AudioRef, Failure
 from audionorm.inputs import InputFileSystem, decode_all, search_input
-from audionorm.targets import DEFAULT_PROFILE
 from audionorm.workers import make_executor
 
 _SAME_NAMES = (
@@ -33,9 +32,9 @@ class Inspected(NamedTuple):
     failures: ByPath[Failure]
 
     def of(self, path: str) -> AudioInfo | Failure:
-        found = self.readable.get(path) or self.failures.get(path)
-        assert found
-        return found
+        result = self.readable.get(path) or self.failures.get(path)
+        assert result is not None
+        return result
 
 
 def inspect_files(
@@ -54,7 +53,8 @@ def inspect_files(
 
     if config.decoder == "ffmpeg":
         require_ffmpeg()
-    ordered, total, found = Table(AudioRef), 0, Inspected(ByPath(AudioInfo), ByPath(Failure))
+    inspected = Inspected(ByPath(AudioInfo), ByPath(Failure))
+    ordered, total = Table(AudioRef), 0  # The largest first, so that no worker is left with one.
     for file in files:
         ordered.add(f"{10**18 - file.size:019d}", file)
         total += file.size
@@ -65,41 +65,47 @@ def inspect_files(
         ):
             for file, result in batch:
                 if isinstance(result, Failure):
-                    found.failures[file.path] = result
+                    inspected.failures[file.path] = result
                 else:
-                    found.readable[file.path] = result
-    return found
+                    inspected.readable[file.path] = result
+    return inspected
 
 
 def probe(paths: Sequence[str], *, quick: bool, progress: ProgressCallback | None = None) -> Result:
     """Describe the given files, and the audio in the given folders."""
-    paths, files = list(map(input_paths.absolute, paths)), dict[str, AudioRef]()
+    paths = list(map(input_paths.absolute, paths))
+    files: dict[str, AudioRef] = {}
     with InputFileSystem(paths) as fs:
         for path in paths:
             if not fs.exists(path):
                 raise ConfigError(f"{path} does not exist. Give audio files, or folders of them.")
-            listed = sorted(search_input(fs, path), key=lambda each: each[0].name)
-            files |= {file.path: file for file, audio in listed if audio or file.path == path}
+            for file, is_audio in sorted(search_input(fs, path), key=lambda entry: entry[0].name):
+                if is_audio or file.path == path:
+                    files[file.path] = file
         config = Config(profile=DEFAULT_PROFILE)
         inspected = inspect_files(fs, files.values(), config, quick=quick, progress=progress)
-    found = {path: inspected.of(path) for path in files}
-    failures = [(path, each) for path, each in found.items() if isinstance(each, Failure)]
-    findings = tuple(as_error(failure_finding(*failure)) for failure in failures)
-    seconds = sum(each.seconds for each in found.values() if isinstance(each, AudioInfo))
-    totals = {"files": len(found), "failed": len(findings), "seconds": round(seconds, 3)}
-    rows = tuple(_row(path, each) for path, each in found.items())
-    return Result("probe", int(bool(findings)), findings, totals, details={"files": rows})
+    findings, rows, seconds = [], [], 0.0
+    for path in files:
+        result = inspected.of(path)
+        rows.append(_row(path, result))
+        if isinstance(result, Failure):
+            findings.append(as_error(failure_finding(path, result)))
+        else:
+            seconds += result.seconds
+    totals = {"files": len(files), "failed": len(findings), "seconds": round(seconds, 3)}
+    exit_code = 1 if findings else 0
+    return Result("probe", exit_code, tuple(findings), totals, details={"files": tuple(rows)})
 
 
-def _row(path: str, found: AudioInfo | Failure) -> dict[str, Any]:
+def _row(path: str, result: AudioInfo | Failure) -> dict[str, Any]:
     """A field is null where the file did not get far enough to have it."""
     return {
         "path": path,
-        "status": "failed" if isinstance(found, Failure) else "ok",
-        **{name: getattr(found, name, None) for name in _SAME_NAMES},
-        "num_samples": getattr(found, "num_frames", None),
-        "duration": getattr(found, "seconds", None),
-        "decoded": getattr(found, "exact", False),
-        "peak_db": getattr(found, "peak_db", None),
-        "flags": getattr(found, "flags", ()),
+        "status": "failed" if isinstance(result, Failure) else "ok",
+        **{name: getattr(result, name, None) for name in _SAME_NAMES},
+        "num_samples": getattr(result, "num_frames", None),
+        "duration": getattr(result, "seconds", None),
+        "decoded": getattr(result, "exact", False),
+        "peak_db": getattr(result, "peak_db", None),
+        "flags": getattr(result, "flags", ()),
     }

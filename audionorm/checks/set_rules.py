@@ -11,10 +11,10 @@ from audionorm.core.formatting import count, some
 from audionorm.core.ids import match_key, stem
 from audionorm.core.index import Table
 from audionorm.core.lengths import to_samples
-from audionorm.core.records import AudioInfo
+from audionorm.core.records import AudioInfo, AudioRef
 from audionorm.core.spool import Spool
 from audionorm.inputs import pair_up
-from audionorm.targets import Profile, Settings
+from audionorm.targets import Settings, Target
 
 Readable = ByPath[AudioInfo]
 """What each file that could be read holds, by its path."""
@@ -22,23 +22,20 @@ Readable = ByPath[AudioInfo]
 
 def wanted_rate(readable: Readable, settings: Settings) -> int:
     """The rate that the user set, or else the commonest. A tie goes to the profile's."""
-    rates, default = (
-        Counter(info.sample_rate for info in readable.values()),
-        settings.config.sample_rate,
-    )
-    if (
-        settings.config.is_set("sample_rate")
-        or not rates
-        or _other_rates(settings.profile) != "error"
-    ):
+    default = settings.recipe.output.sample_rate
+    if settings.config.is_set("sample_rate") or _other_rates(settings.target) != "error":
         return default
-    return max(rates, key=lambda rate: (rates[rate], rate == default, rate))
+    files = Counter(info.sample_rate for info in readable.values())
+    return max(files, key=lambda rate: (files[rate], rate == default, rate), default=default)
 
 
-def _other_rates(profile: Profile) -> Severity | None:
-    if profile.is_guessed:
+def _other_rates(target: Target) -> Severity | None:
+    """How bad a file at another rate is."""
+    if target.is_guessed:
         return "error"
-    return None if profile.converts_audio or profile.config.keeps_rate else profile.other_rates
+    if target.loader.converts_audio or target.config.keeps_rate:
+        return None
+    return target.loader.other_rates
 
 
 def demanded_length(settings: Settings, rate: int) -> int | None:
@@ -49,17 +46,22 @@ def demanded_length(settings: Settings, rate: int) -> int | None:
     return chunk.samples if settings.config.is_set("chunk.samples") else None
 
 
-def check_rates(readable: Readable, rate: int, profile: Profile) -> Iterator[Finding]:
+def check_rates(readable: Readable, rate: int, target: Target) -> Iterator[Finding]:
     """The findings for files at another rate."""
-    fix, severity = f"Resample it to {rate} Hz with `audionorm normalize`.", _other_rates(profile)
+    severity = _other_rates(target)
+    if severity is None:
+        return
+    fix = f"Resample it to {rate} Hz with `audionorm normalize`."
     for path, info in readable.items():
+        if info.sample_rate == rate:
+            continue
         problem = f"Its rate is {info.sample_rate} Hz, not {rate}."
-        if info.sample_rate != rate and severity == "error":
+        if severity == "error":
             fate = (
                 "A trainer learns it at the wrong speed, or dies with an error that names no file."
             )
             yield error("sample_rate", path, f"{problem} {fate}", fix)
-        elif info.sample_rate != rate and severity:
+        else:
             yield warning("sample_rate", path, f"{problem} It is resampled at every read.", fix)
 
 
@@ -67,96 +69,102 @@ def check_lengths(
     readable: Readable, settings: Settings, rate: int, *, ours: bool
 ) -> Iterator[Finding]:
     """The findings for files of another length, where lengths should be equal or nearly all are."""
+    if settings.config.chunk.tail == "keep" or settings.config.keeps_rate:
+        return
     lengths = Spool(
-        (at, info.num_frames) for at, info in readable.items() if info.sample_rate == rate
+        (path, info.num_frames) for path, info in readable.items() if info.sample_rate == rate
     )
-    counts, demanded = Counter(length for _, length in lengths), demanded_length(settings, rate)
-    if not lengths or settings.config.chunk.tail == "keep" or settings.config.keeps_rate:
+    demanded, loader = demanded_length(settings, rate), settings.target.loader
+    if settings.target.takes_pairs:  # Such a trainer cuts its segments from longer files.
+        yield from _check_segment_fits(lengths, demanded or 0)
         return
-    if settings.profile.takes_pairs:  # Such a trainer cuts its segments from longer files.
-        fix = "Pad it with `audionorm normalize`, or leave it out."
-        for path, length in lengths:
-            if demanded and length < demanded:
-                under = f"under the segment of {demanded}, so the trainer drops it"
-                yield error("too_short", path, f"It has {length} samples, {under}.", fix)
+    if not lengths:
         return
+
+    counts = Counter(length for _, length in lengths)
     wanted = demanded or max(counts, key=lambda length: (counts[length], length))
-    strict, mostly = (
-        demanded or settings.profile.equal_lengths,
-        counts[wanted] >= max(4, len(lengths) / 2),
-    )
-    if not (strict or (mostly and settings.profile.equal_lengths is None and not ours)):
+    must_be_equal = demanded or loader.equal_lengths
+    are_mostly_equal = counts[wanted] >= max(4, len(lengths) / 2)
+    if not (must_be_equal or (are_mostly_equal and loader.may_stack_clips and not ours)):
         return
-    tally = some(
-        [f"{count(files, 'file')} of {length}" for length, files in counts.most_common()], 6
-    )
+    tally = [f"{count(files, 'file')} of {length}" for length, files in counts.most_common()]
+    report = error if must_be_equal else warning
+    fix = "Cut all clips to one length with `audionorm normalize`."
     for path, length in lengths:
         if length != wanted:
             message = (
-                f"It has {length} samples, not {wanted} (the set has {tally}). A trainer that "
-                "stacks clips dies with 'Sizes of tensors must match'."
+                f"It has {length} samples, not {wanted} (the set has {some(tally, 6)}). A trainer "
+                "that stacks clips dies with 'Sizes of tensors must match'."
             )
-            fix = "Cut all clips to one length with `audionorm normalize`."
-            yield (error if strict else warning)("unequal_length", path, message, fix)
+            yield report("unequal_length", path, message, fix)
 
 
-def check_names(items: Sequence[Item], *, by_role: bool, clash: str | None) -> Iterator[Finding]:
-    """The findings for files that a trainer mixes up: by stem, by stem in one folder, or by name."""
-    if clash == "name":
-        yield from _check_file_names(item.file.path for item in items)
-    if clash not in ("stem", "folder"):
+def _check_segment_fits(lengths: Iterable[tuple[str, int]], segment: int) -> Iterator[Finding]:
+    fix = "Pad it with `audionorm normalize`, or leave it out."
+    for path, length in lengths:
+        if length < segment:
+            message = (
+                f"It has {length} samples, under the segment of {segment}, so the trainer drops it."
+            )
+            yield error("too_short", path, message, fix)
+
+
+def check_names(items: Iterable[Item], target: Target, *, by_role: bool) -> Iterator[Finding]:
+    """The findings for files that the trainer mixes up. See `Loader.names_clash`."""
+    clash = target.loader.names_clash
+    if clash is None:
         return
     namesakes = Table(str)
-    for file in (item.file for item in items):
-        role = file.name.partition("/")[0] if by_role else ""
-        scope = os.path.dirname(file.path) if clash == "folder" else role
-        namesakes.add(f"{scope}\0{stem(match_key(file.path))}", file.path)
+    for item in items:
+        namesakes.add(_clash_key(item.file, clash, by_role=by_role), item.file.path)
     fix = "Rename one, or let `audionorm normalize` give each a name of its own."
-    for paths in _clashes(namesakes):
-        folders = Counter(map(os.path.dirname, paths))
+    for _, listed in namesakes.groups():
+        paths = list(dict.fromkeys(listed))
+        if len(paths) == 1:
+            continue
+        files_in_folder = Counter(map(os.path.dirname, paths))
         for path in paths:
             other = paths[1] if path == paths[0] else paths[0]
+            if clash == "name":
+                message = (
+                    f"It has the same name as {other}. One file's audio gets the other's text."
+                )
+                yield error("name_collision", path, message, fix)
+                continue
             message = (
                 f"It has the same stem as {other}. A trainer that names its cache by the stem mixes "
                 "them up, and dies with 'stack expects each tensor to be equal size'."
             )
-            finding = warning("name_collision", path, message, fix)
-            yield as_error(finding) if folders[os.path.dirname(path)] > 1 else finding
+            report = error if files_in_folder[os.path.dirname(path)] > 1 else warning
+            yield report("name_collision", path, message, fix)
 
 
-def _clashes(namesakes: Table[str]) -> Iterator[list[str]]:
-    distinct = (list(dict.fromkeys(paths)) for _, paths in namesakes.groups())
-    return (paths for paths in distinct if len(paths) > 1)
-
-
-def _check_file_names(paths: Iterable[str]) -> Iterator[Finding]:
-    namesakes = Table(str)
-    for path in paths:
-        namesakes.add(os.path.basename(path), path)
-    fix = "Rename one, or let `audionorm normalize` give each a name of its own."
-    for same in _clashes(namesakes):
-        for path in same:
-            other = same[1] if path == same[0] else same[0]
-            message = f"It has the same name as {other}. One file's audio gets the other's text."
-            yield error("name_collision", path, message, fix)
+def _clash_key(file: AudioRef, clash: str, *, by_role: bool) -> str:
+    if clash == "name":
+        return os.path.basename(file.path)
+    role = file.name.partition("/")[0] if by_role else ""
+    scope = os.path.dirname(file.path) if clash == "folder" else role
+    return f"{scope}\0{stem(match_key(file.path))}"
 
 
 def check_duplicates(items: Sequence[Item], readable: Readable) -> Iterator[Finding]:
     """The warnings for the same audio twice, in one split or in two."""
-    twins = Table[tuple[str, str]](tuple[str, str])
+    copies = Table[tuple[str, str]](tuple[str, str])
     for item in items:
         path, info = item.file.path, readable.get(item.file.path)
         if info and not info.constant:
             key = f"{info.fingerprint}{info.checksum}" if info.checksum else path
-            twins.add(key, (path, item.split))
-    for _, ((original, its_split), *others) in twins.groups():
+            copies.add(key, (path, item.split))
+    for _, (first, *others) in copies.groups():
+        first_path, first_split = first
         for path, split in others:
-            twice = original == path
-            same = "It is listed twice" if twice else f"It holds the same audio as {original}"
-            if not twice or its_split == split:
+            same = f"It holds the same audio as {first_path}"
+            if path == first_path:
+                same = "It is listed twice"
+            if path != first_path or split == first_split:
                 yield warning("duplicate", path, f"{same}.", "Keep one.")
-            if its_split != split:
-                message = f"{same}, in {its_split} and in {split}, so scores will look too good."
+            if split != first_split:
+                message = f"{same}, in {first_split} and in {split}, so scores will look too good."
                 yield warning("leakage", path, message, "Keep it in one split.")
 
 

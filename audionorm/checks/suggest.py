@@ -14,32 +14,51 @@ from audionorm.core.findings import Finding
 from audionorm.core.formatting import command
 from audionorm.core.ids import as_text
 from audionorm.core.lengths import resampled_length
+from audionorm.core.split_names import split_of_list
 from audionorm.core.spool import Spool
 from audionorm.inputs import InputFileSystem
-from audionorm.metadata import split_of_list
-from audionorm.targets import FolderProfile, Settings
+from audionorm.targets import Settings, Target, language_setting
 
 _NOT_BY_NORMALIZE = {
-    "partial_batch", "too_few_clips", "empty_bucket", "no_clips", "stale_cache", "incomplete",
-    "clipping", "low_bandwidth", "dc_offset", "text_rate", "trainer_config",
-    "unused_metadata", "markup", "text_mismatch",
-}  # fmt: skip
+    "partial_batch",
+    "too_few_clips",
+    "empty_bucket",
+    "no_clips",
+    "stale_cache",
+    "incomplete",
+    "clipping",
+    "low_bandwidth",
+    "dc_offset",
+    "text_rate",
+    "trainer_config",
+    "unused_metadata",
+    "markup",
+    "text_mismatch",
+}
 _BY_CONVERTING = {"channels", "sample_rate", "sample_format", "damaged"}
-_OWN_FLAGS = (
-    "input", "output", "profile", "sample_rate", "pairs", "exclude", "text.file", "chunk.seconds",
+_GIVEN_OTHERWISE = (
+    "input",
+    "output",
+    "profile",
+    "sample_rate",
+    "pairs",
+    "exclude",
+    "text.file",
+    "chunk.seconds",
     "chunk.samples",
-)  # fmt: skip
+)
 _LONGEST_CLIP_SECONDS = 60
 
 
 def fitting_length(lengths: Sequence[int], multiple_of: int) -> int | None:
     """The length that keeps most audio when each file is cut to it once, if that is most of it."""
     counts = Counter(length // multiple_of * multiple_of for length in lengths)
-    best, longer = (0, 0), 0
+    best_length = best_samples = long_enough = 0
     for length in sorted(counts, reverse=True):
-        longer += counts[length]
-        best = max(best, (length * longer, length))
-    return best[1] if best[0] > 0.8 * sum(lengths) else None
+        long_enough += counts[length]
+        if length * long_enough > best_samples:
+            best_length, best_samples = length, length * long_enough
+    return best_length if best_samples > 0.8 * sum(lengths) else None
 
 
 def _setting(key: str, value: Any) -> tuple[str, str]:
@@ -53,7 +72,7 @@ def _free_name(path: str) -> str:
 
 def suggest_commands(
     fs: InputFileSystem,
-    found: Collection,
+    collection: Collection,
     inspected: Inspected,
     findings: Sequence[Finding],
     settings: Settings,
@@ -63,68 +82,88 @@ def suggest_commands(
     codes, readable = {finding.code for finding in findings}, inspected.readable
     if codes <= _NOT_BY_NORMALIZE or not readable:
         return []
-    if found.undecodable:
+    if collection.undecodable:
         return [
-            f"To have the texts of {found.undecodable[0]} checked, and get a fix, audit again with its "
-            "encoding, as in --set text.encoding=cp1252 (or cp932, gbk, cp949)."
+            f"To have the texts of {collection.undecodable[0]} checked, and get a fix, audit again "
+            "with its encoding, as in --set text.encoding=cp1252 (or cp932, gbk, cp949)."
         ]
-    roots = list(found.folders)
-    if found.lists:
-        roots.append(os.path.commonpath([*{os.path.dirname(at.file.path) for at in found.items}]))
+    roots = list(collection.folders)
+    if collection.lists:
+        folders = {os.path.dirname(item.file.path) for item in collection.items}
+        roots.append(os.path.commonpath(list(folders)))
     base = fs.home(roots[0])
-    inputs: Sequence[str] = [word for path in roots for word in ("-i", path)]
-    if found.roles:
+    if collection.roles:
         base = os.path.join(os.path.dirname(base), settings.config.profile)
-        inputs = _setting("pairs", dict(zip(found.roles, roots, strict=True)))
-    normalize = [
-        "audionorm",
-        "normalize",
-        *inputs,
-        "--sample-rate",
-        "keep" if settings.config.keeps_rate else rate,
-    ]
-    normalize += _exclusions(fs, roots, readable, findings, settings)
+
+    convert = ["audionorm", "normalize", *_inputs(roots, collection.roles)]
+    convert += ["--sample-rate", "keep" if settings.config.keeps_rate else str(rate)]
+    convert += _exclusions(fs, roots, readable, findings, settings)
     if len(readable) < 0.95 * (len(readable) + len(inspected.failures)):
-        normalize += _setting("max_failed", 1)
-    rows, names = Spool(at.row for at in found.items), Spool(at.file.name for at in found.items)
-    needed = settings.profile.settings_to_fix(rows, names) | _whole_files(
-        found, readable, codes, settings
+        convert += _setting("max_failed", 1)
+
+    target = settings.target
+    needed = _trainer_settings(target, collection) | _whole_files(
+        collection, readable, codes, settings
     )
-    own = [*_length(readable, codes, settings, rate), *_own_settings(found, codes, settings)]
-    own += (word for key, value in needed.items() for word in _setting(key, value))
-    clean = _free_name(f"{base}-clean")
-    but = " If it is still too small, it says so." if "too_few_clips" in codes else ""
-    if "language" in needed:
-        but += f" It takes the language for {needed['language']}: change that if it is wrong."
-    steps = [
-        f"This makes a fixed copy, without the files that cannot be fixed.{but}",
-        command(*normalize, *own, "-o", clean),
+    fitting = [
+        *_length(readable, codes, settings, rate),
+        *_audit_settings(collection, codes, settings),
     ]
-    collides = any(each.code == "name_collision" and each.severity == "error" for each in findings)
-    is_cut = settings.profile.loads_every_entry or isinstance(settings.profile, FolderProfile)
-    if found.roles or collides or is_cut:
+    for key, value in needed.items():
+        fitting += _setting(key, value)
+    sentence = "This makes a fixed copy, without the files that cannot be fixed."
+    if "too_few_clips" in codes:
+        sentence += " If it is still too small, it says so."
+    if "language" in needed:
+        sentence += f" It takes the language for {needed['language']}: change that if it is wrong."
+    clean = _free_name(f"{base}-clean")
+    steps = [sentence, command(*convert, *fitting, "-o", clean)]
+
+    names_collide = any(
+        finding.code == "name_collision" and finding.severity == "error" for finding in findings
+    )
+    is_cut = target.loader.loads_every_entry or target.loader.takes_whole_folder
+    if collection.roles or names_collide or is_cut:
         return steps
-    if not settings.profile.needs_text:
-        steps.append("To get your file names back, run this next:")
-    elif codes & _BY_CONVERTING:  # The profile would leave out files that the user's lists name.
-        clean = _free_name(f"{base}-converted")
-        steps.append(
+    if not target.needs_text:
+        return [*steps, "To get your file names back, run this next:", _mirror(clean, base)]
+    if codes & _BY_CONVERTING:  # The profile would leave out files that the user's lists name.
+        converted = _free_name(f"{base}-converted")
+        steps += [
             "Or, to keep your names and lists, run these two and copy the result over the old audio. "
-            "That fixes only rate, channels and format, and every file becomes a .wav."
-        )
-        steps.append(command(*normalize, "-o", clean))
-    else:
-        return steps
-    mirror = _free_name(f"{base}-mirror")
-    return [*steps, command("audionorm", "export", clean, "--format", "mirror", "--to", mirror)]
+            "That fixes only rate, channels and format, and every file becomes a .wav.",
+            command(*convert, "-o", converted),
+            _mirror(converted, base),
+        ]
+    return steps
+
+
+def _inputs(roots: Sequence[str], roles: Sequence[str]) -> Sequence[str]:
+    if roles:
+        return _setting("pairs", dict(zip(roles, roots, strict=True)))
+    return [word for path in roots for word in ("-i", path)]
+
+
+def _mirror(output: str, base: str) -> str:
+    to = _free_name(f"{base}-mirror")
+    return command("audionorm", "export", output, "--format", "mirror", "--to", to)
+
+
+def _trainer_settings(target: Target, collection: Collection) -> dict[str, Any]:
+    """What `normalize` must be told about the set, for this trainer."""
+    rows = Spool(item.row for item in collection.items)
+    if target.recognition.fix_settings:
+        names = Spool(item.file.name for item in collection.items)
+        return target.recognition.fix_settings(target, rows, names)
+    return language_setting(target, rows)
 
 
 def _whole_files(
-    found: Collection, readable: Readable, codes: set[str], settings: Settings
+    collection: Collection, readable: Readable, codes: set[str], settings: Settings
 ) -> dict[str, Any]:
     """The settings by which a fix neither aligns long texts, nor drops what the trainer takes."""
     chunk, changes = settings.config.chunk, dict[str, Any]()
-    if not settings.profile.needs_text or any(item.segments for item in found.items):
+    if not settings.target.needs_text or any(item.segments for item in collection.items):
         return changes
     lengths = Spool(info.seconds for info in readable.values())
     if chunk.max_seconds and max(lengths) > chunk.max_seconds:
@@ -132,31 +171,29 @@ def _whole_files(
     if chunk.min_seconds and min(lengths) < chunk.min_seconds:
         changes["chunk.min_seconds"] = None
     is_long = changes or codes & {"too_long", "text_length"}
-    if is_long and (found.lists or all(item.row.text for item in found.items)):
+    if is_long and (collection.lists or all(item.row.text for item in collection.items)):
         changes["chunk.mode"] = "none"
     return {key: value for key, value in changes.items() if not settings.config.is_set(key)}
 
 
-def _own_settings(found: Collection, codes: set[str], settings: Settings) -> list[str]:
+def _audit_settings(collection: Collection, codes: set[str], settings: Settings) -> list[str]:
+    """The flags that give `normalize` the audit's profile, settings and lists."""
     words = ["--profile", settings.config.profile]
     for key, value in settings.asked().items():
-        if key not in (*_OWN_FLAGS, "trainer.cache", "trainer.audio_dir"):
+        if key not in (*_GIVEN_OTHERWISE, "trainer.cache", "trainer.audio_dir"):
             words += _setting(key, value)
-    if texts := [*found.lists, *settings.config.text.file]:
+    if texts := [*collection.lists, *settings.config.text.file]:
         words += [*_setting("text.file", texts), *_setting("text.required", True)]
     if (
-        len(found.columns) == 1
-        and all(found.columns)
+        len(collection.columns) == 1
+        and all(collection.columns)
         and not settings.config.is_set("text.columns")
     ):
-        words += _setting("text.columns", *found.columns)
-    held_out = {
-        split: [at for at in found.lists if split_of_list(at) == split] for split in ("val", "test")
-    }
-    # So that a twin in training goes, and not the one in these lists.
-    for split, lists in held_out.items():
-        if lists and "leakage" in codes:
-            words += _setting(f"split.assign.{split}", lists)
+        words += _setting("text.columns", *collection.columns)
+    if "leakage" in codes:  # So that the copy in training goes, and not the one in these lists.
+        for split in ("val", "test"):
+            if lists := [path for path in collection.lists if split_of_list(path) == split]:
+                words += _setting(f"split.assign.{split}", lists)
     if codes & {"duplicate", "leakage"}:
         words += _setting("duplicates", "drop")
     return words
@@ -184,9 +221,9 @@ def _exclusions(
 
 def _length(readable: Readable, codes: set[str], settings: Settings, rate: int) -> tuple[str, ...]:
     length = demanded_length(settings, rate)
-    if not length and (settings.profile.equal_lengths or "unequal_length" in codes):
+    if not length and (settings.target.loader.equal_lengths or "unequal_length" in codes):
         lengths = Spool(
-            resampled_length(i.num_frames, i.sample_rate, rate) for i in readable.values()
+            resampled_length(info.num_frames, info.sample_rate, rate) for info in readable.values()
         )
         length = fitting_length(lengths, settings.config.chunk.multiple_of)
         length = length if length and length <= _LONGEST_CLIP_SECONDS * rate else None

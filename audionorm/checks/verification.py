@@ -14,9 +14,9 @@ from audionorm.core.formatting import count
 from audionorm.core.ids import shard_of
 from audionorm.core.progress import Meter, ProgressCallback
 from audionorm.core.rows import ClipRow
+from audionorm.core.speaker_ids import SPEAKERS, read_speaker_ids
 from audionorm.core.spool import Spool
 from audionorm.core.verdict import judge
-from audionorm.metadata import SPEAKERS, read_speaker_ids
 from audionorm.models import IN_DOUBT, WRONG, are_mostly_wrong
 from audionorm.store import (
     MANIFEST,
@@ -32,11 +32,12 @@ from audionorm.store import (
 from audionorm.targets import (
     REPATH,
     DatasetStats,
-    Profile,
+    Target,
+    TrainerClip,
+    check_dataset,
     check_lists,
     check_output_folder,
     check_place,
-    locator,
     moved_from,
     recorded_settings,
 )
@@ -73,54 +74,56 @@ def _check_files(
 ) -> Iterator[tuple[str, Finding]]:
     """The finding for each clip that is not as its row says. Hashing frees the GIL, so threads do it."""
 
-    def check(batch: list[ClipRow]) -> list[tuple[str, Finding | None]]:
+    def check(batch: list[ClipRow]) -> list[tuple[str, Finding]]:
         meter(sum(row.duration for row in batch), len(batch))
-        return [
-            (at, _check_file(output.path(at), sha, row)) for row in batch for at, sha in row.files()
-        ]
+        faults = []
+        for row in batch:
+            for path, sha256 in row.files():
+                if fault := _check_file(output.path(path), sha256, row):
+                    faults.append((path, fault))
+        return faults
 
-    source = iter(rows)
-    batches = iter(lambda: list(islice(source, _ROWS_IN_A_BATCH)), [])
-    for results in in_threads(check, batches, usable_cores()):
-        yield from ((path, found) for path, found in results if found)
+    unread = iter(rows)
+    batches = iter(lambda: list(islice(unread, _ROWS_IN_A_BATCH)), [])
+    for faults in in_threads(check, batches, usable_cores()):
+        yield from faults
 
 
-def stats_of(output: Output, profile: Profile, rows: Iterable[ClipRow]) -> DatasetStats:
-    """The counts of a finished output, taken from its manifest."""
-    stats = profile.new_stats(output.root)
-    stats.speaker_ids = read_speaker_ids(output.path(SPEAKERS))
-    for row in rows:
-        size = OutputFormat.file_size(row.num_samples)
-        stats.add(row.split, size, row.num_samples, row.speaker, row.text, row.language, row.path)
-    return stats
+def check_manifest(
+    output: Output, target: Target, rows: Iterable[ClipRow]
+) -> tuple[DatasetStats, Spool[Finding]]:
+    """The counts of a finished output, and what the trainer's rules find in them."""
+    stats = DatasetStats(path=output.root, speaker_ids=read_speaker_ids(output.path(SPEAKERS)))
+    findings = Spool(check_dataset(target, map(TrainerClip.from_row, rows), stats))
+    return stats, findings
 
 
 def _check_whole(
-    output: Output, profile: Profile, rows: ManifestRows, info: DatasetInfo
+    output: Output, target: Target, rows: ManifestRows, info: DatasetInfo
 ) -> Iterator[Finding]:
-    written = info.clips
-    stats = stats_of(output, profile, rows)
-    present = stats.clips + stats.unlisted
-    if present + len(rows.findings) != written:
-        message = f"It has {present} rows, and dataset.json counts {written}."
+    """The rules on the output as a whole, which only its first shard runs."""
+    stats, findings = check_manifest(output, target, rows)
+    present = stats.clips + stats.untranscribed
+    if present + len(rows.findings) != info.clips:
+        message = f"It has {present} rows, and dataset.json counts {info.clips}."
         yield error("incomplete", output.path(MANIFEST), message, REMAKE)
-    if present:
-        yield from profile.check_set(stats)
-    else:
+    yield from findings
+    if not present:
         yield no_clips(output)
+    yield from _check_text_matches(output, rows)
+    yield from check_output_folder(output, target, rows)
+    yield from check_place(output, info)
+    yield from check_lists(output, target, stats, info)
+
+
+def _check_text_matches(output: Output, rows: Iterable[ClipRow]) -> Iterator[Finding]:
     matches = (row.scores["text_match"] for row in rows if "text_match" in row.scores)
     least = IN_DOUBT if are_mostly_wrong(matches) else WRONG
+    message = "Other words than its text were heard in it."
+    fix = "Correct its text, or leave it out."
     for row in rows:
         if row.scores.get("text_match", 1) < least:
-            message, fix = (
-                "Other words than its text were heard in it.",
-                "Correct its text, or leave it out.",
-            )
             yield error("text_mismatch", output.path(row.path), message, fix)
-    yield from check_output_folder(output, profile, rows)
-    yield from check_place(output, info)
-    locate = locator(output, info.path_prefix or info.written_at)
-    yield from check_lists(output, profile, stats, locate)
 
 
 def verify(
@@ -135,7 +138,7 @@ def verify(
     written = info.clips if info else 0
     rows, checked = ManifestRows(output), 0
 
-    def mine() -> Iterator[ClipRow]:
+    def rows_of_shard() -> Iterator[ClipRow]:
         nonlocal checked
         for row in rows:
             if shards == 1 or shard_of(row.source, shards) == index:
@@ -143,19 +146,19 @@ def verify(
                 yield row
 
     faults = ByPath(Finding)
-    for path, fault in _check_files(output, mine(), Meter(written // shards, progress)):
+    for path, fault in _check_files(output, rows_of_shard(), Meter(written // shards, progress)):
         faults[path] = fault
     corrupt_clips.mark(output, (path for path, fault in faults.items() if fault.code == "checksum"))
     unfinished = output.incomplete()
-    found = Spool(chain(filter(None, [unfinished]), rows.findings, faults.values()))
+    findings = Spool(chain(filter(None, [unfinished]), rows.findings, faults.values()))
     if index == 0 and info and not unfinished:
-        found += _check_whole(output, settings.profile, rows, info)
+        findings += _check_whole(output, settings.target, rows, info)
     unchecked = "the other shards were not read" if shards > 1 else None
-    verdict = judge(found, settings.config.ignore, unchecked=unchecked)
+    verdict = judge(findings, settings.config.ignore, unchecked=unchecked)
     if not unfinished:
         update_report(output, f"{index}/{shards}", verdict.findings)
     totals = {"clips": checked, "bad_files": len(faults)}
-    was = moved_from(output, info)
-    notes = (f"Its lists hold paths under {was}. {REPATH}",) if was else ()
+    old_place = moved_from(output, info)
+    notes = (f"Its lists hold paths under {old_place}. {REPATH}",) if old_place else ()
     details = {"output": output.root, "verdict": verdict.text}
     return Result("verify", verdict.exit_code, verdict.findings, totals, notes, details=details)

@@ -1,28 +1,32 @@
 """Decide which clips stay. One that is left out gets a `drop_reason`, and is held, not deleted."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any
 
 from msgspec.structs import replace
 
-from audionorm.core.config.conditions import EXTRA
+from audionorm.core.config.conditions import EXTRA, parse_condition
 from audionorm.core.findings import Finding, as_warning
-from audionorm.core.records import Clip, Segment, Source, SourceResult
-from audionorm.metadata import ClipMatcher, Metadata, check_text_rate, find_markup, markup_finding
-from audionorm.targets import Profile
+from audionorm.core.markup import find_markup, markup_finding
+from audionorm.core.records import Clip, Source, SourceResult
+from audionorm.core.texts import check_text_rate
+from audionorm.metadata import ClipMatcher, SpeakerNames
+from audionorm.targets import Target, TrainerClip, screen_text
+
+_CLIP_FIELDS = {"duration": "seconds", "start_sample": "start", "pad_samples": "pad"}
+"""The fields of a manifest's row that a `Clip` has under another name."""
 
 
-@dataclass(kw_only=True)
-class Filters:
-    """The profile's rules on text, the drop list, and an input's settings that leave clips out."""
+class ClipFilter:
+    """The trainer's rules on text, the drop list, and an input's settings that leave clips out."""
 
-    profile: Profile
-    drops: ClipMatcher
-    metadata: Metadata
-
-    def __post_init__(self) -> None:
-        self._config = self.metadata.config
+    def __init__(self, target: Target, drops: ClipMatcher, speakers: SpeakerNames) -> None:
+        """`target` holds the settings of the input."""
+        self._target = target
+        self._config = target.config
+        self._drops = drops
+        self._speakers = speakers
+        self._conditions = [parse_condition(text) for text in target.config.filters.where]
 
     def apply(
         self,
@@ -33,9 +37,10 @@ class Filters:
         reason_for_all: str | None = None,
     ) -> list[Clip]:
         """The labelled clips of a source, with reasons. Faults of text are added to `findings`."""
-        dropped, filtered = self.drops.match(clips, replaced=result.replaced), []
-        for at, clip in enumerate(clips):
-            if at in dropped or clip.drop_reason:
+        dropped = self._drops.match(clips, replaced=result.replaced)
+        filtered = []
+        for index, clip in enumerate(clips):
+            if index in dropped or clip.drop_reason:
                 filtered.append(replace(clip, drop_reason=clip.drop_reason or "drop_list"))
                 continue
             if clip.text is not None:
@@ -56,14 +61,18 @@ class Filters:
             clip = replace(clip, flags=(*clip.flags, "markup"))
             if self._config.text.strip_markup:  # What is left could not be stripped.
                 return replace(clip, drop_reason="filtered")
-        if odd := check_text_rate(path, text, (clip.end - clip.start) / clip.rate):
+        if odd_rate := check_text_rate(path, text, (clip.end - clip.start) / clip.rate):
             clip = replace(clip, flags=(*clip.flags, "text_rate"))
             if "text_rate" not in self._config.filters.drop:
-                findings.append(odd)
-        listed = self.profile.list_text(text, clip.language)
-        row = Segment(text=listed, language=clip.language, file=path, cleaned=clip.cleaned)
-        findings += self.profile.check_left_out(path, text, clip.language)
-        for finding in self.profile.check_text(row, clip.num_samples):
+                findings.append(odd_rate)
+        trainer_clip = TrainerClip(
+            path=path,
+            sample_rate=clip.rate,
+            num_samples=clip.num_samples,
+            language=clip.language,
+            cleaned=clip.cleaned,
+        )
+        for finding in screen_text(self._target, trainer_clip, text):
             findings.append(as_warning(finding))  # The trainer will not meet the clip.
             if finding.severity == "error" and finding.code not in self._config.ignore:
                 reason = "text_length" if finding.code == "text_length" else "filtered"
@@ -75,19 +84,23 @@ class Filters:
             return "no_text"
         is_unwanted = (
             any(flag in clip.flags for flag in self._config.filters.drop)
-            or self.metadata.speakers.is_unwanted(clip.speaker)
-            or not all(
-                each.holds(self._field(clip, each.field)) for each in self.metadata.conditions
-            )
+            or self._speakers.is_unwanted(clip.speaker)
+            or not all(where.holds(_field(clip, where.field)) for where in self._conditions)
         )
         return clip.drop_reason or ("filtered" if is_unwanted else None)
 
-    def _field(self, clip: Clip, name: str) -> Any:
-        """A field of a clip's row in the manifest."""
-        if name.startswith(EXTRA):
-            return clip.extra.get(name.removeprefix(EXTRA))
-        if name.startswith("scores."):
-            return clip.scores.get(name.removeprefix("scores."))
-        if name == "duration":
-            return clip.seconds
-        return getattr(clip, {"start_sample": "start", "pad_samples": "pad"}.get(name, name))
+
+def _field(clip: Clip, name: str) -> Any:
+    """A field of a clip's row in the manifest."""
+    if name.startswith(EXTRA):
+        return clip.extra.get(name.removeprefix(EXTRA))
+    if name.startswith("scores."):
+        return clip.scores.get(name.removeprefix("scores."))
+    return getattr(clip, _CLIP_FIELDS.get(name, name))
+
+
+class Filters(ClipFilter):
+    """This name goes once its caller has changed."""
+
+    def __init__(self, *, profile: Target, drops: ClipMatcher, metadata: Any) -> None:
+        super().__init__(profile, drops, metadata.speakers)

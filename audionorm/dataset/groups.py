@@ -28,7 +28,7 @@ class Splitter:
         self.findings: list[Finding] = []
         self._options, self._clips = options, clips
         self._by = "source" if options.by == "auto" else options.by
-        self._limits = replace(target.limits(), min_val=min_val)
+        self._limits = replace(target.limits_at(None), min_val=min_val)
         self._needs_text = target.needs_text
         self._chosen: dict[str, str] = {}
         """The split of each group that is not plain training."""

@@ -22,7 +22,7 @@ from audionorm.core.speaker_ids import SPEAKERS, is_id, read_speaker_ids
 from audionorm.core.text_files import read_lines
 from audionorm.metadata import ListFile, append_corrections, correction, open_list, read_corrections
 from audionorm.store import CORRECTIONS, LISTS, Filelists, ManifestRows, Output, plain_list_name
-from audionorm.targets import Profile, is_template, recorded_settings
+from audionorm.targets import Target, is_untranscribed_list, read_edited_list, recorded_settings
 
 Rows = dict[str, Segment]
 """The rows of one list, by the id of their clip."""
@@ -56,20 +56,20 @@ class ListEdits:
             Filelists(self.output).mark_taken_in(name, content, scratch())
 
 
-def is_clip_list(name: str, target: Profile) -> bool:
+def is_clip_list(name: str, target: Target) -> bool:
     """Whether a path in an output is that of a split's list, or of the list for missing texts."""
     if not name.startswith(f"{LISTS}/"):
         return False
-    is_for_texts = is_template(name.removeprefix(f"{LISTS}/"), target.template)
+    is_for_texts = target.needs_text and is_untranscribed_list(name.removeprefix(f"{LISTS}/"))
     return is_for_texts or _split_of(name, target) is not None
 
 
-def _split_of(name: str, target: Profile) -> str | None:
+def _split_of(name: str, target: Target) -> str | None:
     splits = {f"{LISTS}/{target.name_of_list(split)}": split for split in SPLITS}
     return splits.get(plain_list_name(name))
 
 
-def clip_lists(output: Output, target: Profile) -> list[str]:
+def clip_lists(output: Output, target: Target) -> list[str]:
     """The lists in an output that name clips."""
     present = (f"{LISTS}/{name}" for name in files.names_in(output.path(LISTS)))
     names = sorted({*present, *Filelists(output).recorded()})
@@ -78,16 +78,16 @@ def clip_lists(output: Output, target: Profile) -> list[str]:
     ]
 
 
-def target_of_lists(output: Output, target: Profile) -> Profile:
+def target_of_lists(output: Output, target: Target) -> Target:
     """The target that wrote an output's lists, if it is not this one, which would misread them."""
     info = output.info()
     if info and info.profile not in (None, target.config.profile):
         with suppress(ConfigError):  # The next run replaces a damaged dataset.json.
-            return recorded_settings(info).profile
+            return recorded_settings(info).target
     return target
 
 
-def find_edits(output: Output, target: Profile) -> ListEdits:
+def find_edits(output: Output, target: Target) -> ListEdits:
     """Read the edits of an output's lists. Raises ConfigError unless all of them can be read."""
     path = output.path(CORRECTIONS)
     edits = ListEdits(output, files.sha256_of(path))
@@ -123,7 +123,7 @@ def _refuse(path: str, line: int | None, problem: str) -> NoReturn:
 class _Comparison:
     """An output's lists as they are, beside what they were."""
 
-    def __init__(self, output: Output, target: Profile, encoding: str, corrected: Changes) -> None:
+    def __init__(self, output: Output, target: Target, encoding: str, corrected: Changes) -> None:
         self._output = output
         self._target = target
         self._encoding = encoding
@@ -165,7 +165,7 @@ class _Comparison:
     def _parse(self, path: str, *, is_for_texts: bool) -> Iterable[Segment | Finding]:
         if not any(line.strip() for line in read_lines(path, self._encoding)):
             return ()
-        rows = None if is_for_texts else self._target.own_rows(path)
+        rows = None if is_for_texts else read_edited_list(self._target, path)
         return _read_pipe_list(path, self._encoding) if rows is None else rows
 
     def _as_listed(self, clip_id: str) -> Segment:

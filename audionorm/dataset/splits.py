@@ -49,7 +49,7 @@ class Splits:
             given = {split for position in inputs for split in official[position]}
             options = replace(options, **dict.fromkeys(given, 0))
             # The trainer's minimum is for the whole set, so the last group makes up what is lacking.
-            min_val = target.limits().min_val if number == len(groups) and not has_val else 0
+            min_val = target.limits_at(None).min_val if number == len(groups) and not has_val else 0
             splitter = Splitter(options, target, _Drawable(clips, inputs), path, min_val)
             has_val = has_val or splitter.has_val
             self._splitters |= dict.fromkeys(inputs, splitter)

@@ -1,14 +1,26 @@
-"""What each trainer needs: its settings, rules, lists and commands."""
+"""What each trainer needs: its settings, rules, lists and commands. Also the exports.
 
+A `Target` is the record of one trainer, and trainers/ declares them. `check_dataset` runs a
+target's rules for every command.
+"""
+
+from audionorm.core.config.schema import DEFAULT_PROFILE
+from audionorm.targets.advice import advice_for
+from audionorm.targets.caches import check_cache_folders, check_clip_cache, check_list_cache
+from audionorm.targets.checking import check_clip, check_dataset, check_folder, screen_text
+from audionorm.targets.clips import TrainerClip
 from audionorm.targets.cutting import chunk_mode
-from audionorm.targets.exporters import FORMATS, export_formats
+from audionorm.targets.exporters import export_formats
 from audionorm.targets.exporters.export import export
+from audionorm.targets.lists import (
+    ListSample,
+    Match,
+    is_untranscribed_list,
+    read_edited_list,
+    reads_list,
+)
 from audionorm.targets.output_folder import check_output_folder
-from audionorm.targets.profiles import DEFAULT_PROFILE, PROFILES
-from audionorm.targets.profiles.base import Profile, all_profiles, is_template, pairs_profile
-from audionorm.targets.profiles.folder import FolderProfile
-from audionorm.targets.profiles.list_sample import Likeness, ListSample
-from audionorm.targets.profiles.stats import SAMPLE_TEXTS, DatasetStats
+from audionorm.targets.output_lists import REPATH, check_lists, check_place, locator, moved_from
 from audionorm.targets.settings import (
     Settings,
     all_setting_types,
@@ -18,39 +30,50 @@ from audionorm.targets.settings import (
     starter_config,
     with_defaults,
 )
+from audionorm.targets.speech import language_setting
+from audionorm.targets.stats import SAMPLE_TEXTS, DatasetStats
 from audionorm.targets.target import Target
-from audionorm.targets.trainer_lists import REPATH, check_lists, check_place, locator, moved_from
-from audionorm.targets.trainers import TARGETS
+from audionorm.targets.trainers import TARGETS, profile_for_pairs
+
+Profile = Target  # This name goes as its callers change.
 
 __all__ = [
     "DEFAULT_PROFILE",
-    "FORMATS",
-    "PROFILES",
     "REPATH",
     "SAMPLE_TEXTS",
     "TARGETS",
     "DatasetStats",
-    "FolderProfile",
-    "Likeness",
     "ListSample",
+    "Match",
     "Profile",
     "Settings",
     "Target",
-    "all_profiles",
+    "TrainerClip",
+    "advice_for",
     "all_setting_types",
+    "check_cache_folders",
+    "check_clip",
+    "check_clip_cache",
+    "check_dataset",
+    "check_folder",
+    "check_list_cache",
     "check_lists",
     "check_output_folder",
     "check_place",
     "chunk_mode",
     "export",
     "export_formats",
-    "is_template",
+    "is_untranscribed_list",
+    "language_setting",
     "load_settings",
     "locator",
     "moved_from",
-    "pairs_profile",
+    "profile_for_pairs",
     "profile_named",
+    "read_edited_list",
+    "reads_list",
     "recorded_settings",
+    "screen_text",
     "starter_config",
     "with_defaults",
 ]

@@ -1,8 +1,49 @@
 """How audio is cut for a trainer."""
 
+from audionorm.core.extras import has_extra
+from audionorm.core.records import Segment
+from audionorm.core.texts import spoken_letters
 from audionorm.targets.target import Target
+
+_SHORT_TEXT = 60
+_BRISK_LETTERS_A_SECOND = 18
 
 
 def chunk_mode(target: Target, *, timed: str | None, text: str | None) -> str:
-    """How to cut one source. `timed` is `segments` or `cues`, if it has such times."""
-    return target.chunk_mode(timed=timed, text=text)
+    """How to cut one source. `timed` is `segments` or `cues`, if it has such times.
+
+    A transcript belongs to its whole file, so such a file is not cut unasked, unless it is aligned.
+    """
+    config = target.config
+    mode = config.chunk.mode
+    if text is not None and not timed:
+        if mode == "auto" and _is_to_be_aligned(target, text):
+            return "align"
+        if mode == "segments" or (target.needs_text and mode in ("auto", "cues")):
+            return "none"
+    if mode != "auto":
+        return mode
+    if config.has_clip_length and not (timed and target.needs_text):
+        return "fixed"
+    if timed:
+        return timed
+    is_transcribed_later = config.speech.transcribe and text is None
+    wants_phrases = target.needs_text or target.cuts_at_pauses or is_transcribed_later
+    return "silence" if wants_phrases else "none"
+
+
+def _is_to_be_aligned(target: Target, text: str) -> bool:
+    """Whether a text is too long for any one clip, and may have its words found in its audio."""
+    config = target.config
+    if not target.needs_text or len(text) < _SHORT_TEXT or config.has_clip_length:
+        return False
+    if config.text.cleaned or config.corpus == "none" or "text_length" in config.ignore:
+        return False
+    rate = config.output_rate
+    longest = target.limits_at(rate).max_samples / rate
+    seconds = min(longest, config.chunk.max_seconds or longest)
+    findings = target.check_text(Segment(text=target.list_text(text)), None)
+    is_too_long = spoken_letters(text) > _BRISK_LETTERS_A_SECOND * seconds or any(
+        finding.code == "text_length" and finding.severity == "error" for finding in findings
+    )
+    return is_too_long and has_extra("speech")

@@ -1,6 +1,5 @@
 """Each export, loaded by its real toolkit or held against its rules."""
 
-import csv
 import errno
 import json
 import os
@@ -119,15 +118,6 @@ def test_ljspeech(dataset):
     assert all(
         (folder / f"wavs/{name}.wav").samefile(dataset / row["path"]) for name, row in rows.items()
     )
-
-
-def test_piper(dataset):
-    folder, rows = exported(dataset, "piper")
-    for split, list_name in METADATA.items():
-        assert list(csv.reader(lines(folder / list_name), delimiter="|")) == [
-            [name, row["speaker"], flat(row)] for name, row in rows.items() if row["split"] == split
-        ]
-    assert {path.stem for path in folder.glob("wav/*.wav")} == rows.keys()
 
 
 def test_hifigan(dataset):

@@ -8,80 +8,75 @@ import pytest
 
 import audionorm
 from audionorm.cli.main import main
+from audionorm.core.config.schema import DEFAULT_PROFILE
+from audionorm.targets import TARGETS
 from audionorm.targets.exporters import FORMATS
-from audionorm.targets.profiles import PROFILES
+from audionorm.targets.exporters.parts import text_file, wav_files
 from tests import kit
 from tests.kit import fill, found, lines, manifest, noise, write
-
-TOY_TRAINER = """
-from audionorm.core.config.schema import Count, TrainerOptions
-from audionorm.core.findings import error
-from audionorm.core.formatting import command
-from audionorm.targets.profiles.base import STARTER_FOLDERS, Limits, Profile
+from tests.targets import toy_trainer
 
 
-class Toy(Profile):
-    class Options(TrainerOptions, frozen=True):
-        window: Count = 4000
-        config: bool = False  # Another profile has a setting of this name, with another type.
+@pytest.fixture
+def toy(monkeypatch):
+    """The toy's line of registration, and a set with one good clip and one for each of its rules."""
+    monkeypatch.setitem(TARGETS, "toy", toy_trainer.TARGET)
 
-    defaults = {"sample_rate": 8000, "split.val": 1}
-    starter = STARTER_FOLDERS + "trainer: {window: 5000}"
-
-    def limits(self):
-        return Limits(min_samples=self.trainer.window)
-
-    def check_audio(self, file, info):
-        yield from super().check_audio(file, info)
-        if info.num_frames < self.trainer.window:
-            yield error("too_short", file.path, "It is shorter than a window.", "Leave it out.")
-
-    def write_lists(self, rows, prefix, stats):
-        return {"toy.lst": (f"{row.split} {prefix}{row.path}" for row in rows)}
-
-    def next_steps(self, stats):
-        return [command("toy-train", "--window", self.trainer.window, stats.path)]
-"""
-
-TOY_EXPORT = """
-from audionorm.targets.exporters.parts import text_file, wav_files
+    write("data/raw/good.wav", noise(8000, seed=1), 8000)
+    write("data/raw/digits.wav", noise(8000, seed=2), 8000)
+    write("data/raw/short.wav", noise(5000, seed=3), 8000)
+    rows = "good.wav|Hello there.\ndigits.wav|It is 10 now.\nshort.wav|Too short.\n"
+    Path("data/raw/metadata.csv").write_text(rows)
 
 
-def toy(export):
-    yield from wav_files(export.rows, "audio")
-    yield text_file("lengths.txt", (f"{row.id} {row.num_samples}" for row in export.rows))
-"""
-
-
-def test_a_toy_trainer(out, tmp_path, monkeypatch, capsys):
-    Path("toy_trainer.py").write_text(TOY_TRAINER)
-    monkeypatch.syspath_prepend(tmp_path)
-    monkeypatch.setitem(PROFILES, "toy", "toy_trainer:Toy")
-
-    fill("data/raw", 3)
-    write("data/raw/short.wav", noise(9000))
+def test_a_toy_trainer_is_a_profile(toy, out, capsys):
     Path("c.yaml").write_text(audionorm.init("toy"))
-    assert main(["normalize", "c.yaml", "-o", "out", "--set", "trainer.config=yes"]) == 0
-    assert f"\n  toy-train --window 5000 {out}\n" in capsys.readouterr().err
+    options = ["--set", "trainer.config=yes", "--set", "trainer.epochs=3"]
+    assert main(["normalize", "c.yaml", "-o", "out", *options]) == 0
+    assert f"\n  toy-train --epochs 3 {out}/filelists/train.toy\n" in capsys.readouterr().err
     assert kit.sources(out)["short.wav"]["reason"] == "too_short"
-    assert lines(out / "filelists/toy.lst") == [
-        f"{row['split']} {out}/{row['path']}" for row in manifest(out)
-    ]
-    assert sorted(row["split"] for row in manifest(out)) == ["train", "train", "val"]
-    assert audionorm.verify(out).findings == audionorm.audit(out).findings == ()
-    audited = audionorm.audit("data/raw", profile="toy", trainer={"window": 10000})
-    assert found(audited) == [("too_short", "short.wav")]
+    assert kit.sources(out)["digits.wav"]["reason"] == "filtered"
+    (row,) = manifest(out)
+    assert lines(out / "filelists/train.toy") == [f"{out}/{row['path']}|Hello there."]
+    assert audionorm.verify(out).findings == ()
+    assert audionorm.audit(out).findings == ()
+
+
+def test_a_toy_trainer_is_an_export_format(toy, out, tmp_path):
+    audionorm.normalize(input="data/raw", output=out, sample_rate=8000)
+    result = audionorm.export(out, format="toy", to="toy")
+    assert result.totals["left_out"] == {"symbols": 1, "too_short": 1}
+    assert result.next_steps == ("Run:", f"toy-train --epochs 10 {tmp_path}/toy/train.toy")
+    (clip,) = Path("toy/wavs").iterdir()
+    assert lines("toy/train.toy") == [f"wavs/{clip.name}|Hello there."]
+    assert audionorm.audit("toy", profile="toy").findings == ()
+
+
+def test_a_toy_trainers_rules_judge_an_audit(toy):
+    result = audionorm.audit("data/raw", profile="toy")
+    assert found(result) == [("symbols", "metadata.csv"), ("too_short", "short.wav")]
+    assert result.findings[0].line == 2
+
+
+def test_a_toy_trainers_options_are_its_own(toy):
     with pytest.raises(audionorm.ConfigError, match="belongs to the profile toy"):
-        audionorm.normalize("c.yaml", profile="generic")
+        audionorm.normalize(input="data/raw", output="out", trainer={"epochs": 3})
+
+
+@pytest.mark.parametrize("name", ["init", "export"])
+def test_the_help_lists_a_toy_trainer(toy, name, capsys):
     with pytest.raises(SystemExit):
-        main(["init", "--help"])
+        main([name, "--help"])
     assert "toy" in capsys.readouterr().out
 
 
-def test_a_toy_export(raw, out, run, tmp_path, monkeypatch, capsys):
-    Path("toy_export.py").write_text(TOY_EXPORT)
-    monkeypatch.syspath_prepend(tmp_path)
-    monkeypatch.setitem(FORMATS, "toy", "toy_export:toy")
+def toy_export(export):
+    yield from wav_files(export.rows, "audio")
+    yield text_file("lengths.txt", (f"{row.id} {row.num_samples}" for row in export.rows))
+
+
+def test_a_toy_export(raw, out, run, monkeypatch, capsys):
+    monkeypatch.setitem(FORMATS, "toy", toy_export)
 
     fill(raw, 2)
     run(format="flac")
@@ -94,15 +89,10 @@ def test_a_toy_export(raw, out, run, tmp_path, monkeypatch, capsys):
     assert "toy" in capsys.readouterr().out
 
 
-def test_nothing_outside_profiles_knows_a_profiles_name():
-    name = re.compile(rf"\b({'|'.join(PROFILES)})\b")
-    paths = [path for path in kit.ROOT.glob("audionorm/**/*.py") if "profiles" not in path.parts]
-    # Some export formats have a trainer's name too.
-    paths = [
-        path
-        for path in paths
-        if path.parts[-2:] not in (("exporters", "__init__.py"), ("exporters", "tts.py"))
-    ]
+def test_only_the_trainers_folder_knows_their_names():
+    name = re.compile(rf"\b({'|'.join(TARGETS.keys() - {DEFAULT_PROFILE})})\b")
+    trainers = kit.ROOT / "audionorm/targets/trainers"
+    paths = set(kit.ROOT.glob("audionorm/**/*.py")) - set(trainers.glob("**/*.py"))
     assert len(paths) > 50
     for path in paths:
         tree = ast.parse(path.read_text("utf-8"))
@@ -110,7 +100,5 @@ def test_nothing_outside_profiles_knows_a_profiles_name():
         for node in set(ast.walk(tree)) - docstrings:
             if isinstance(node, ast.Constant):
                 assert not name.search(str(node.value)), (path, node.lineno)
-            if isinstance(node, ast.ImportFrom) and node.module.startswith(
-                "audionorm.targets.profiles"
-            ):
-                assert not name.search(node.module), (path, node.lineno)
+            if isinstance(node, ast.ImportFrom):
+                assert not node.module.startswith("audionorm.targets.trainers."), path

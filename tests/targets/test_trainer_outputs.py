@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 import audionorm
-from audionorm.targets.profiles.phonemes import phonemize
+from audionorm.targets.phonemes import phonemize
 from tests import kit
 from tests.kit import found, manifest, noise, write
 from tests.voices import LISTS, needs_espeak, read_as_trainer

@@ -1,24 +1,37 @@
 """Exports for other toolkits. A format is a function from a dataset to the files of a folder."""
 
-FORMATS = {
-    "mirror": "audionorm.targets.exporters.mirror:mirror",
-    "ljspeech": "audionorm.targets.exporters.tts:ljspeech",
-    "piper": "audionorm.targets.exporters.tts:piper",
-    "hifigan": "audionorm.targets.exporters.tts:hifigan",
-    **dict.fromkeys(
-        ("coqui", "gpt-sovits", "f5", "styletts2"),
-        "audionorm.targets.exporters.trainers:for_trainer",
-    ),
-    "nemo": "audionorm.targets.exporters.nemo:nemo",
-    "lhotse": "audionorm.targets.exporters.lhotse:lhotse",
-    "kaldi": "audionorm.targets.exporters.kaldi:kaldi",
-    "huggingface": "audionorm.targets.exporters.huggingface:huggingface",
-    "parquet": "audionorm.targets.exporters.parquet:parquet",
-    "webdataset": "audionorm.targets.exporters.webdataset:webdataset",
+from collections.abc import Callable, Iterable
+
+from audionorm.targets.exporters import (
+    huggingface,
+    kaldi,
+    lhotse,
+    mirror,
+    nemo,
+    parquet,
+    tts,
+    webdataset,
+)
+from audionorm.targets.exporters.parts import Export, File
+from audionorm.targets.exporters.trainers import for_trainer
+from audionorm.targets.trainers import TARGETS
+
+Format = Callable[[Export], Iterable[File]]
+
+FORMATS: dict[str, Format] = {
+    "mirror": mirror.mirror,
+    "ljspeech": tts.ljspeech,
+    "hifigan": tts.hifigan,
+    "nemo": nemo.nemo,
+    "lhotse": lhotse.lhotse,
+    "kaldi": kaldi.kaldi,
+    "huggingface": huggingface.huggingface,
+    "parquet": parquet.parquet,
+    "webdataset": webdataset.webdataset,
 }
-"""Each format's function. They are only named here, so that --help imports none."""
+"""The formats that are no profile."""
 
 
-def export_formats() -> list[str]:
-    """The names that `export --format` takes."""
-    return list(FORMATS)
+def export_formats() -> dict[str, Format]:
+    """Every format, by the name that `export --format` takes. Each profile with lists is one."""
+    return FORMATS | {name: for_trainer for name, target in TARGETS.items() if target.lists}

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from contextlib import ExitStack, suppress
 from functools import partial
 
-from audionorm.core.errors import ConfigError, load, writing_to
+from audionorm.core.errors import ConfigError, writing_to
 from audionorm.core.files import is_above, require_local
 from audionorm.core.findings import Finding, Result
 from audionorm.core.formatting import did_you_mean
@@ -23,7 +23,7 @@ from audionorm.store import (
     no_clips,
     unapplied_edits,
 )
-from audionorm.targets.exporters import FORMATS
+from audionorm.targets.exporters import export_formats
 from audionorm.targets.exporters.contents import Contents
 from audionorm.targets.exporters.folder import write_folder
 from audionorm.targets.exporters.parts import Export, Rows
@@ -32,10 +32,11 @@ from audionorm.targets.exporters.upload import upload
 
 def export(folder: str, kind: str, to: str) -> Result:
     """Export the output in `folder`."""
-    if kind not in FORMATS:
+    formats = export_formats()
+    if kind not in formats:
         raise ConfigError(
-            f"format is {kind!r}, but must be one of {', '.join(FORMATS)}."
-            f"{did_you_mean(kind, FORMATS)}"
+            f"format is {kind!r}, but must be one of {', '.join(formats)}."
+            f"{did_you_mean(kind, formats)}"
         )
     output = Output(folder)
     if not is_url(to):
@@ -57,7 +58,7 @@ def export(folder: str, kind: str, to: str) -> Result:
         job = Export(output, Rows(partial(clip_rows, output)), to, kind)
         if faults := _faults(job):
             return Result("export", 1, judge(faults).findings, details=details)
-        wanted = Contents(job, load(FORMATS[kind])(job))
+        wanted = Contents(job, formats[kind](job))
         with writing_to(to):
             (upload if is_url(to) else write_folder)(job, wanted)
         written = len(job.rows) - sum(job.left_out.values())

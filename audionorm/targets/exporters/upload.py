@@ -34,7 +34,7 @@ class _Upload:
         export, contents = self._export, self._contents
         if record := remote.look_at(url := self._url(EXPORT_RECORD)):
             with open(self._record.path, "wb") as copy:
-                shutil.copyfileobj(remote.RemoteFile(url, record.size), copy)
+                shutil.copyfileobj(remote.open_file(url, record.size), copy)
         written = written_before(export, self._record)
         present = self._versions(
             chain((at for at, _ in contents), (at for at, _ in written.groups()))

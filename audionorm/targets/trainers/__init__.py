@@ -1,6 +1,7 @@
 """One file for each trainer, and the table of them all."""
 
-from audionorm.targets.profiles import (
+from audionorm.targets.target import Target
+from audionorm.targets.trainers import (
     coqui,
     f5,
     generic,
@@ -11,21 +12,27 @@ from audionorm.targets.profiles import (
     rvc,
     samplernn,
     styletts2,
+    xtts,
 )
-from audionorm.targets.profiles.vits.profile import Vits
-from audionorm.targets.target import Target
+from audionorm.targets.trainers.vits import target as vits
 
-TARGETS: dict[str, type[Target]] = {
-    "generic": generic.Generic,
-    "vits": Vits,
-    "samplernn": samplernn.SampleRnn,
-    "paired": paired.Paired,
-    "piper": piper.Piper,
-    "coqui": coqui.Coqui,
-    "xtts": coqui.Xtts,
-    "gpt-sovits": gpt_sovits.GptSovits,
-    "f5": f5.F5,
-    "styletts2": styletts2.StyleTts2,
-    "rvc": rvc.Rvc,
-    "rave": rave.Rave,
+TARGETS: dict[str, Target] = {
+    "generic": generic.TARGET,
+    "vits": vits.TARGET,
+    "samplernn": samplernn.TARGET,
+    "paired": paired.TARGET,
+    "piper": piper.TARGET,
+    "coqui": coqui.TARGET,
+    "xtts": xtts.TARGET,
+    "gpt-sovits": gpt_sovits.TARGET,
+    "f5": f5.TARGET,
+    "styletts2": styletts2.TARGET,
+    "rvc": rvc.TARGET,
+    "rave": rave.TARGET,
 }
+"""By the name of the profile. If an audited set matches two equally well, the later one wins."""
+
+
+def profile_for_pairs() -> str:
+    """The name of the first profile that takes pairs."""
+    return next(name for name, target in TARGETS.items() if target.takes_pairs)

@@ -1,0 +1,63 @@
+"""The page that `audit --report` writes."""
+
+import os
+from pathlib import Path
+from urllib.parse import quote
+
+from audionorm.checks.collect import Collection
+from audionorm.checks.probing import Inspected
+from audionorm.checks.reporting.page import Page, TableRow
+from audionorm.core import files
+from audionorm.core.errors import writing_to
+from audionorm.core.ids import as_text, raw_bytes
+from audionorm.core.index import Table
+from audionorm.core.input_paths import is_url
+from audionorm.core.records import Failure
+from audionorm.core.verdict import Verdict
+from audionorm.targets import Settings
+
+
+def write_audit_report(
+    report: str,
+    audited_path: str,
+    collection: Collection,
+    inspected: Inspected,
+    settings: Settings,
+    verdict: Verdict,
+    steps: list[str],
+) -> None:
+    """Write the page to the path `report`, with a row for each item."""
+    page = Page(f"Audit of {audited_path}", settings, verdict, steps)
+    folder = os.path.dirname(os.path.abspath(report))
+    codes = Table(str)
+    for finding in verdict.findings:
+        codes.add(finding.path or "", finding.code)
+    for item in collection.items:
+        path, name = item.file.path, as_text(item.file.name)
+        info = inspected.of(path)
+        if isinstance(info, Failure):
+            page.add_problem(name, "failed", info.reason, info.message)
+            continue
+        page.add_format(info.codec, info.sample_rate, info.channels, info.seconds)
+        row = TableRow(
+            id=name,
+            address="" if item.file.stored or is_url(path) else _address(path, folder),
+            seconds=info.seconds,
+            peak_db=info.peak_db,
+            speaker=item.row.speaker,
+            split=item.split,
+            flags=tuple(dict.fromkeys(codes.get(as_text(path)))),
+            text=item.row.text,
+            source="",
+        )
+        page.add_clip(row)
+    with writing_to(report):
+        files.write_whole(os.path.abspath(report), page.render())
+
+
+def _address(path: str, folder: str) -> str:
+    """A file's URL from the report's folder, so that the two can be moved or served together."""
+    try:
+        return "./" + quote(raw_bytes(os.path.relpath(path, folder).replace(os.sep, "/")))
+    except ValueError:  # On Windows, no relative path leads to another drive.
+        return Path(path).as_uri()

@@ -1,0 +1,141 @@
+"""Run a target's rules over clips. `normalize`, `export`, `verify` and `audit` all call this."""
+
+import os
+from collections.abc import Iterable, Iterator, Sequence
+
+from audionorm.core.findings import Finding, error, warning
+from audionorm.core.formatting import count, one_field, some
+from audionorm.core.records import AudioInfo
+from audionorm.targets.clips import TrainerClip
+from audionorm.targets.lists import UNTRANSCRIBED
+from audionorm.targets.rules import AudioRule, FolderRule, LengthRule, SetRule
+from audionorm.targets.stats import DatasetStats
+from audionorm.targets.target import Target
+
+
+def check_dataset(
+    target: Target, clips: Iterable[TrainerClip], stats: DatasetStats
+) -> Iterator[Finding]:
+    """Judge each clip, count it into `stats`, and then judge the set. No clip stays in memory.
+
+    `stats` is complete once all findings have been taken. An empty set gives no finding, since
+    each command has its own advice for that.
+    """
+    needed_sizes = target.limits_at(None).needed_sizes
+    # In someone else's set, a file counts whether or not it has a text.
+    waits_for_text = target.needs_text and not stats.audited
+    for clip in clips:
+        if not clip.screened:
+            yield from check_clip(target, clip)
+        if waits_for_text and clip.text is None:
+            stats.add_untranscribed(clip)
+        else:
+            pieces = target.pieces(target, clip.num_samples or 0) if target.pieces else 1
+            stats.add(clip, pieces, needed_sizes)
+
+    if stats.untranscribed:
+        yield _untranscribed_finding(target, stats)
+    if stats.clips:
+        for rule in target.rules_of(SetRule):
+            yield from rule.check(target, stats)
+
+
+def check_clip(target: Target, clip: TrainerClip) -> Iterator[Finding]:
+    """Judge a clip that the trainer is given as it is, by all that is known of it."""
+    yield from check_length(target, clip)
+    if clip.info:
+        yield from _check_audio(target, clip, clip.info)
+        for rule in target.rules_of(AudioRule):
+            yield from rule.check(target, clip, clip.info)
+    if clip.text:
+        yield from target.text_findings(clip, clip.text)
+
+
+def screen_text(target: Target, clip: TrainerClip, transcript: str) -> list[Finding]:
+    """Judge a transcript before we list it. The rules see it as the list would hold it."""
+    listed = target.list_text(transcript, clip.language)
+    findings = target.text_findings(clip, listed)
+    transcripts = target.transcripts
+    if not (transcripts and transcripts.to_list):
+        return findings
+
+    if transcripts.left_out:
+        lost = transcripts.left_out(target, transcript, clip.language)
+    else:
+        lost = set(one_field(transcript)) - set(listed) - {" "}
+    if not lost:
+        return findings
+    message = f"The trainer has no symbol for {some(sorted(lost))}, so the lists leave that out."
+    fix = "If the words in brackets are not spoken, take them out of the transcript."
+    if transcripts.lists_phonemes:
+        fix = "If your model has more symbols, give all of them as trainer.symbols."
+    return [warning("symbols", clip.path, message, fix), *findings]
+
+
+def check_length(target: Target, clip: TrainerClip) -> Iterator[Finding]:
+    """Judge a clip's length, if that is known."""
+    if clip.num_samples is None:
+        return
+    declared = target.limits_at(None)
+    if declared.rate:
+        limits = declared.at_rate(clip.sample_rate)
+        problem = f"It lasts {clip.seconds:.3f} s, and {target.title} {declared.fate} a clip"
+        if clip.num_samples < limits.min_samples:
+            message = f"{problem} under {declared.min_samples / declared.rate:.3f} s."
+            yield error("too_short", clip.path, message, "Leave it out, or join it to another.")
+        elif (
+            clip.num_samples > limits.max_samples
+            and limits.has_maximum
+            and not limits.cuts_long_files
+        ):
+            message = f"{problem} over {declared.max_samples / declared.rate:.3f} s."
+            yield error("too_long", clip.path, message, "Cut it, or leave it out.")
+    for rule in target.rules_of(LengthRule):
+        yield from rule.check(target, clip, clip.num_samples)
+
+
+def check_folder(
+    target: Target, folder: str, audio: Sequence[str], others: Sequence[str]
+) -> Iterator[Finding]:
+    """Judge an audited folder, given the names of its audio and of its other files."""
+    for rule in target.rules_of(FolderRule):
+        yield from rule.check(target, folder, audio, others)
+
+
+def _check_audio(target: Target, clip: TrainerClip, info: AudioInfo) -> Iterator[Finding]:
+    """The rules that follow from a target's `loader`."""
+    loader, path = target.loader, clip.path
+    if info.channels != target.channels and (target.is_guessed or not loader.converts_audio):
+        message = f"It has {count(info.channels, 'channel')}, not {target.channels}. {loader.stereo_error}"
+        fix = (
+            f"Mix it to {'stereo' if target.channels == 2 else 'mono'} with `audionorm normalize`."
+        )
+        yield error("channels", path, message, fix)
+
+    if info.header_fault:
+        message = f"Its header is wrong: {info.header_fault}."
+        fix = "Write it again with `audionorm normalize`."
+        if loader.header_error:
+            yield error("damaged", path, f"{message} {loader.header_error}", fix)
+        else:
+            yield warning("damaged", path, f"{message} Some loaders refuse that.", fix)
+
+    lowest_peak = target.config.filters.min_peak_db
+    if info.constant and loader.silence_error:
+        fix = "Leave its pair out." if target.takes_pairs else "Leave it out."
+        yield error("silent", path, f"All its samples are the same. {loader.silence_error}", fix)
+    elif info.constant:
+        yield warning("silent", path, "All its samples are the same.", "Leave it out.")
+    elif info.peak_db is not None and lowest_peak is not None and info.peak_db < lowest_peak:
+        message = f"Its peak is {info.peak_db:.1f} dB, under filters.min_peak_db ({lowest_peak:g})."
+        yield warning("silent", path, message, "Leave it out.")
+
+
+def _untranscribed_finding(target: Target, stats: DatasetStats) -> Finding:
+    report = warning if stats.clips else error
+    return report(
+        "no_text",
+        os.path.join(stats.path, "filelists", f"{UNTRANSCRIBED}.txt"),
+        f"{count(stats.untranscribed, 'clip')} without text cannot be in {target.title}'s lists.",
+        "Type each text after the last | of its row here, and run the same command again.",
+    )

@@ -1,0 +1,32 @@
+"""The lists that trainers take: their formats, and writing, reading and recognizing them."""
+
+from audionorm.targets.lists.contents import Locate, TrainerList, trainer_lines
+from audionorm.targets.lists.formats import ListFormat
+from audionorm.targets.lists.reader import is_absolute
+from audionorm.targets.lists.sample import ListSample, Match
+from audionorm.targets.lists.spec import ListOptions, Lists, read_edited_list, read_list, reads_list
+from audionorm.targets.lists.writer import (
+    UNNAMED_SPEAKER,
+    UNTRANSCRIBED,
+    is_untranscribed_list,
+    write_lists,
+)
+
+__all__ = [
+    "UNNAMED_SPEAKER",
+    "UNTRANSCRIBED",
+    "ListFormat",
+    "ListOptions",
+    "ListSample",
+    "Lists",
+    "Locate",
+    "Match",
+    "TrainerList",
+    "is_absolute",
+    "is_untranscribed_list",
+    "read_edited_list",
+    "read_list",
+    "reads_list",
+    "trainer_lines",
+    "write_lists",
+]

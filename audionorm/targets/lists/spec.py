@@ -1,0 +1,114 @@
+"""`Lists`: the part of a `Target` that describes its lists."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from audionorm.core.config.schema import Path, TrainerOptions
+from audionorm.core.findings import Finding, error
+from audionorm.core.records import Segment
+from audionorm.core.rows import ClipRow
+from audionorm.core.split_names import split_of_list
+from audionorm.targets.lists.contents import Locate, TrainerList
+from audionorm.targets.lists.formats import ListFormat
+from audionorm.targets.lists.reader import ListReader
+from audionorm.targets.rules import RowRule
+from audionorm.targets.stats import DatasetStats
+
+if TYPE_CHECKING:
+    from audionorm.targets.target import Target
+
+Files = dict[str, Iterable[str]]
+"""The lines of each file, by its name."""
+
+
+class ListOptions(TrainerOptions, frozen=True):
+    """The options of a trainer that is given a folder of audio beside its list."""
+
+    audio_dir: Path | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Lists:
+    """A trainer's lists. Give `formats` for rows between pipes, or else `write` and `read`."""
+
+    name: str
+    """The name of a split's list, with {split} in it."""
+
+    formats: Sequence[ListFormat] | Callable[["Target"], Sequence[ListFormat]] = ()
+    """The formats that the trainer reads. We write the first, unless `choose_format` is given."""
+
+    choose_format: Callable[[DatasetStats], ListFormat] | None = None
+    reads_val: bool = False
+    """Whether its command takes a validation list beside the training list."""
+
+    other_files: Callable[["Target", DatasetStats], Files] | None = None
+    """Makes the files that lie beside the lists, such as a config or a vocabulary."""
+
+    write: Callable[["Target", Iterable[ClipRow], str, DatasetStats], Files] | None = None
+    """Makes the lists. The trainer sees a clip at the given prefix plus `row.path`."""
+
+    read: Callable[["Target", str, Locate, DatasetStats | None], TrainerList] | None = None
+    """Reads a list as strictly as the trainer does. See `Target.read_list`."""
+
+    read_edited: Callable[["Target", str], Iterable[Segment | Finding]] | None = None
+    """Reads one of our lists after the user has edited it, if its rows are not between pipes."""
+
+    foreign_extensions: tuple[str, ...] = (".jsonl", ".json", ".gz", ".scp", ".stm")
+    """`audit` reads a list with one of these as `normalize` would, and not as the trainer."""
+
+    def formats_for(self, target: "Target") -> Sequence[ListFormat]:
+        return self.formats(target) if callable(self.formats) else self.formats
+
+    def format_to_write(self, target: "Target", stats: DatasetStats) -> ListFormat | None:
+        if self.choose_format:
+            return self.choose_format(stats)
+        return next(iter(self.formats_for(target)), None)
+
+
+def reads_list(target: "Target", path: str) -> bool:
+    """Whether a list that is given to `audit` is of the trainer's own kind."""
+    if not target.lists or target.takes_pairs:  # Pairs are audited by the folders of their roles.
+        return False
+    return not path.lower().endswith(target.lists.foreign_extensions)
+
+
+def read_list(
+    target: "Target", path: str, locate: Locate = str, stats: DatasetStats | None = None
+) -> TrainerList:
+    """Read a list, and judge its rows. See `Target.read_list`."""
+    lists = target.lists
+    if lists is None:
+        return TrainerList()
+    if lists.read:
+        contents = lists.read(target, path, locate, stats)
+    else:
+        reader = ListReader(
+            title=target.title,
+            formats=lists.formats_for(target),
+            encoding=target.config.text.encoding,
+            audio_dir=None if stats else getattr(target.trainer, "audio_dir", None),
+        )
+        contents = reader.read(path, locate)
+    if (
+        lists.reads_val
+        and split_of_list(path) == "val"
+        and not (contents.rows or contents.findings)
+    ):
+        message = f"It has no rows. {target.title} crashes."
+        fix = "Move some here from training."
+        contents.findings.append(error("too_few_clips", path, message, fix))
+    for rule in target.rules_of(RowRule):
+        for row in contents.rows:
+            contents.findings += rule.check(target, row)
+    return contents
+
+
+def read_edited_list(target: "Target", path: str) -> Iterable[Segment | Finding] | None:
+    """The rows of one of our lists, or None if their columns have to be guessed."""
+    if target.lists and target.lists.read_edited:
+        return target.lists.read_edited(target, path)
+    if target.lists and target.lists.formats:
+        contents = read_list(target, path)
+        return [*contents.rows, *contents.absent, *contents.unread]
+    return None

@@ -1,0 +1,65 @@
+"""Check the lists in an output as their trainer will read them."""
+
+import os
+from collections.abc import Iterator
+
+from audionorm.core import files
+from audionorm.core.findings import Finding, error
+from audionorm.core.ids import as_text
+from audionorm.core.rows import SPLITS
+from audionorm.store import LISTS, REMAKE, DatasetInfo, Filelists, Output, unapplied_edits
+from audionorm.targets.lists import Locate, is_untranscribed_list
+from audionorm.targets.stats import DatasetStats
+from audionorm.targets.target import Target
+
+REPATH = "Run `audionorm normalize` with this output, which writes them again without decoding."
+
+
+def moved_from(output: Output, info: DatasetInfo | None) -> str | None:
+    """Where the lists say that the output is, if that is no longer so."""
+    if info is None or info.path_prefix or not info.written_at:
+        return None
+    lists = set(files.names_in(output.path(LISTS))) - {"speakers.json", "speakers"}
+    then, now = os.path.realpath(info.written_at), os.path.realpath(output.root)
+    return info.written_at if lists and as_text(then) != as_text(now) else None
+
+
+def check_place(output: Output, info: DatasetInfo | None) -> Iterator[Finding]:
+    """The error for an output that was moved after its lists were written."""
+    if old_place := moved_from(output, info):
+        message = f"The output was moved, and its lists still hold paths under {old_place}."
+        yield error("missing", output.path(LISTS), message, REPATH)
+
+
+def locator(output: Output, info: DatasetInfo | None) -> Locate:
+    """A function from a path in one of the output's lists to the path on this machine."""
+    folder = (info and (info.path_prefix or info.written_at)) or output.root
+    prefix = folder.replace(os.sep, "/").rstrip("/\\") + "/"
+
+    def locate(path: str) -> str:
+        slashed = path.replace(os.sep, "/")
+        return output.path(slashed.removeprefix(prefix)) if slashed.startswith(prefix) else path
+
+    return locate
+
+
+def check_lists(
+    output: Output, target: Target, stats: DatasetStats, info: DatasetInfo | None
+) -> Iterator[Finding]:
+    """The findings for lists that are missing or edited, or that the trainer cannot read."""
+    lists = Filelists(output)
+    yield from unapplied_edits(output)
+    for name in lists.names():
+        is_needed = not is_untranscribed_list(name.removeprefix(f"{LISTS}/"))
+        if is_needed and not os.path.isfile(output.path(name)):
+            yield error("missing", output.path(name), "The trainer needs this file.", REMAKE)
+    for split in SPLITS:
+        name = f"{LISTS}/{target.name_of_list(split)}"
+        if not os.path.isfile(output.path(name)) or lists.is_edited(name):
+            continue
+        contents = target.read_list(output.path(name), locator(output, info), stats)
+        faults = [finding for finding in contents.findings if finding.code != "missing"]
+        for row in contents.rows:
+            if row.text:
+                faults += target.check_text(row, None)
+        yield from (finding for finding in faults if finding.severity == "error")

@@ -1,1 +1,0 @@
-"""VITS: jaywalnut310/vits, and the CjangCjengh fork."""

@@ -1,0 +1,77 @@
+"""The kinds of rule. Each holds a function, and its kind says what the function is given."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from audionorm.core.findings import Finding
+from audionorm.core.records import AudioInfo, Segment
+from audionorm.targets.clips import TrainerClip
+from audionorm.targets.stats import DatasetStats
+
+if TYPE_CHECKING:
+    from audionorm.targets.target import Target
+
+
+@dataclass(frozen=True)
+class SettingsRule:
+    """Raises ConfigError, before any work, for settings that the trainer cannot work with."""
+
+    check: Callable[["Target"], None]
+
+
+@dataclass(frozen=True)
+class LanguageRule:
+    """Raises ConfigError, before any work, given the rows in each language and some texts."""
+
+    check: Callable[["Target", Counter[str | None], Sequence[str]], None]
+
+
+@dataclass(frozen=True)
+class AudioRule:
+    """Judges a clip by what its file holds."""
+
+    check: Callable[["Target", TrainerClip, AudioInfo], Iterable[Finding]]
+
+
+@dataclass(frozen=True)
+class LengthRule:
+    """Judges a clip by its number of samples, where `Limits` cannot say it all."""
+
+    check: Callable[["Target", TrainerClip, int], Iterable[Finding]]
+
+
+@dataclass(frozen=True)
+class TextRule:
+    """Judges a clip by its text, as the trainer's list holds it."""
+
+    check: Callable[["Target", TrainerClip, str], Iterable[Finding]]
+    final: bool = False
+    """Whether the later rules on text are skipped when this one finds a fault."""
+
+
+@dataclass(frozen=True)
+class RowRule:
+    """Judges a row of one of the trainer's lists, as it is written there."""
+
+    check: Callable[["Target", Segment], Iterable[Finding]]
+
+
+@dataclass(frozen=True)
+class FolderRule:
+    """Judges an audited folder, given its path and the names of its audio and of its other files."""
+
+    check: Callable[["Target", str, Sequence[str], Sequence[str]], Iterable[Finding]]
+
+
+@dataclass(frozen=True)
+class SetRule:
+    """Judges the counts of a set that is not empty."""
+
+    check: Callable[["Target", DatasetStats], Iterable[Finding]]
+
+
+Rule = (
+    SettingsRule | LanguageRule | AudioRule | LengthRule | TextRule | RowRule | FolderRule | SetRule
+)

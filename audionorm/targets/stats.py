@@ -1,0 +1,148 @@
+"""The counts by which a set is judged as a whole."""
+
+import os
+import re
+import unicodedata
+import zlib
+from collections import Counter, defaultdict
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from audionorm.core.ids import raw_bytes
+from audionorm.targets.clips import TrainerClip
+
+SAMPLE_TEXTS = 200
+
+
+@dataclass(kw_only=True)
+class DatasetStats:
+    """Counts of the clips that the trainer would be given. `check_dataset` makes them."""
+
+    path: str
+    audited: bool = False
+    """Whether the set is someone else's. It counts as one split, unless its lists say otherwise."""
+
+    exported: bool = False
+    """Whether the lists lie in the set's own folder, and not in filelists/."""
+
+    speaker_ids: Mapping[str, int] = field(default_factory=dict)
+    source_samples: Mapping[int, int] = field(default_factory=dict)
+    """How many sources have each length. Only `normalize` knows this."""
+
+    splits: Counter[str] = field(default_factory=Counter)
+    """The clips of each split."""
+
+    samples: dict[str, Counter[int]] = field(default_factory=lambda: defaultdict(Counter))
+    """The samples of each split, by rate."""
+
+    shortest: int | None = None
+    pieces: int = 0
+    """How many items the trainer cuts the clips into."""
+
+    of_needed_size: int = 0
+    needed_clip: str = ""
+    """The training clips whose size is among `Limits.needed_sizes`, and the first of them."""
+
+    clips_by_speaker: Counter[str | None] = field(default_factory=Counter)
+    train_speakers: set[str | None] = field(default_factory=set)
+    languages: Counter[str | None] = field(default_factory=Counter)
+    texts_without_language: list[str] = field(default_factory=list)
+    """The first `SAMPLE_TEXTS` of them."""
+
+    not_latin: int = 0
+    """The clips whose text is mostly in another script."""
+
+    cleaned: bool = True
+    """Whether all texts come from `.cleaned` lists."""
+
+    digest: int = 0
+    """A checksum of all that a trainer might cache."""
+
+    untranscribed: int = 0
+    untranscribed_samples: Counter[int] = field(default_factory=Counter)
+    """The clips that the trainer is not given, because they have no text, and their samples by rate."""
+
+    @property
+    def clips(self) -> int:
+        return self.splits.total()
+
+    @property
+    def seconds(self) -> float:
+        """The time of all clips, with or without text."""
+        return _seconds(self.samples_by_rate())
+
+    @property
+    def has_several_speakers(self) -> bool:
+        return len(self.speaker_ids) > 1 and any(self.clips_by_speaker)
+
+    @property
+    def named_languages(self) -> list[str]:
+        """The languages that clips have, the commonest first."""
+        return [language for language, _ in self.languages.most_common() if language]
+
+    @property
+    def name(self) -> str:
+        """A name for the model that any trainer takes."""
+        return re.sub(r"[^A-Za-z0-9_-]+", "_", os.path.basename(self.path)).strip("_-") or "voice"
+
+    @property
+    def experiment(self) -> str:
+        """A name that changes with the set, so that a trainer reuses nothing from an earlier one."""
+        return f"{self.name}_{self.digest:08x}"
+
+    def add(self, clip: TrainerClip, pieces: int, needed_sizes: range) -> None:
+        """Count a clip that the trainer is given, and cuts into `pieces` items."""
+        split, text, length = clip.split, clip.text, clip.num_samples or 0
+        self.splits[split] += 1
+        self.samples[split][clip.sample_rate] += length
+        self.shortest = min(length, self.shortest or length)
+        self.pieces += pieces
+        self.clips_by_speaker[clip.speaker] += 1
+        self.languages[clip.language] += 1
+        if text is not None and not clip.cleaned:
+            self.cleaned = False
+        if text and not _is_mostly_latin(text):
+            self.not_latin += 1
+        if text and not clip.language and len(self.texts_without_language) < SAMPLE_TEXTS:
+            self.texts_without_language.append(text)
+        labels = f"{clip.path}|{split}|{clip.speaker}|{clip.language}|{text}"
+        self.digest = zlib.crc32(raw_bytes(labels), self.digest)
+        if split == "train":
+            self.train_speakers.add(clip.speaker)
+            if clip.size in needed_sizes:
+                self.needed_clip = self.needed_clip or clip.path
+                self.of_needed_size += 1
+
+    def add_untranscribed(self, clip: TrainerClip) -> None:
+        """Count a clip that waits for its text."""
+        self.untranscribed += 1
+        self.untranscribed_samples[clip.sample_rate] += clip.num_samples or 0
+
+    def samples_by_rate(self) -> Counter[int]:
+        """The samples of all clips, with or without text."""
+        return sum(self.samples.values(), self.untranscribed_samples)
+
+    def totals(self) -> dict[str, Any]:
+        """The clips and the time of each split, as the totals of dataset.json give them."""
+        return {
+            "splits": dict(sorted(self.splits.items())),
+            "split_seconds": {
+                split: _seconds(self.samples[split]) for split in sorted(self.samples)
+            },
+            "untranscribed": self.untranscribed,
+            "untranscribed_seconds": _seconds(self.untranscribed_samples),
+        }
+
+
+def _seconds(samples_by_rate: Mapping[int, int]) -> float:
+    """The time of so many samples at each rate, to a millisecond."""
+    return round(sum((samples / rate for rate, samples in samples_by_rate.items()), 0.0), 3)
+
+
+def _is_mostly_latin(text: str) -> bool:
+    if text.isascii():
+        return True
+    names = [unicodedata.name(letter, "") for letter in text if letter.isalpha()]
+    latin = [name for name in names if name.startswith(("LATIN", "MODIFIER"))]
+    return 2 * len(latin) >= len(names)

@@ -1,0 +1,110 @@
+"""Piper: OHF-Voice/piper1-gpl, which is piper-tts on PyPI.
+
+It converts any audio, and draws its own validation rows from one list.
+"""
+
+from collections.abc import Iterator
+
+from audionorm.core.config.schema import Index, Path
+from audionorm.core.findings import Finding, error
+from audionorm.core.formatting import command, count
+from audionorm.targets.commands import (
+    flags,
+    list_path,
+    main_language,
+    new_folder,
+    set_folder,
+)
+from audionorm.targets.faults import too_few
+from audionorm.targets.limits import Limits
+from audionorm.targets.lists import ListFormat, ListOptions, Lists, ListSample, Match
+from audionorm.targets.phonemes import espeak_voice
+from audionorm.targets.rules import SetRule
+from audionorm.targets.speech import SPEECH_RULES, STARTER_LANGUAGE, TAKES_WORDS
+from audionorm.targets.stats import DatasetStats
+from audionorm.targets.target import Target
+from audionorm.targets.traits import Caches, Loader, Recognition, Transcripts
+
+_FEWEST_CLIPS = 10
+_OWN_PHONEMIZERS = {"ja": "japanese", "th": "thai", "he": "hebrew"}
+"""espeak-ng cannot read these languages as they are written."""
+
+_PATHS = ("{}", "{}.wav")
+_ONE_SPEAKER = ListFormat(columns=("path", "text"), quoted=True, paths=_PATHS)
+_SPEAKERS = ListFormat(columns=("path", "speaker", "text"), quoted=True, paths=_PATHS)
+_LJSPEECH = ListFormat(columns=("path", "skip", "text"), quoted=True, paths=_PATHS)
+_FORMATS = (_ONE_SPEAKER, _SPEAKERS, _LJSPEECH)
+
+
+class PiperOptions(ListOptions, frozen=True):
+    cache: Path | None = None
+    espeak_voice: str | None = None
+    n_speakers: Index | None = None
+
+
+def _choose_format(stats: DatasetStats) -> ListFormat:
+    return _SPEAKERS if len(stats.train_speakers) > 1 else _ONE_SPEAKER
+
+
+def _enough_clips(target: Target, stats: DatasetStats) -> Iterator[Finding]:
+    if stats.splits["train"] < _FEWEST_CLIPS:
+        yield too_few(stats, _FEWEST_CLIPS, "Piper takes a tenth for validation, and gets none")
+
+
+def _room_for_every_speaker(target: Target, stats: DatasetStats) -> Iterator[Finding]:
+    given, speakers = target.trainer.n_speakers, len(stats.train_speakers)
+    if given is not None and max(given, 1) < speakers:
+        fate = "stops at an assertion" if given > 1 else "learns them as one voice"
+        message = (
+            f"The list has {count(speakers, 'speaker')}. With n_speakers {given}, Piper {fate}."
+        )
+        yield error("speaker_id", stats.path, message, f"Use --model.num_speakers {speakers}.")
+
+
+def _match_list(sample: ListSample) -> Match:
+    match = sample.match_formats(_FORMATS)
+    if match and sample.name.endswith(".csv") and sample.length >= _FEWEST_CLIPS:
+        is_ljspeech = sample.has_text_twice and sample.names_files_in("wavs")
+        if not is_ljspeech and sample.names_files_in("wav", "wavs", "audio", "../clips"):
+            return Match.LIKELY
+    return match
+
+
+def _commands(target: Target, stats: DatasetStats) -> list[str]:
+    options: PiperOptions = target.trainer
+    language, folder = main_language(target, stats), set_folder(target, stats)
+    phoneme_type = "text" if target.config.text.cleaned else _OWN_PHONEMIZERS.get(language)
+    values = {
+        "data.voice_name": stats.name,
+        "data.csv_path": list_path(target, stats, "train"),
+        "data.audio_dir": folder,
+        "data.espeak_voice": options.espeak_voice or espeak_voice(language),
+        "data.phoneme_type": phoneme_type,
+        # Its cache goes by a row's number and first words, so a changed set needs a new one.
+        "data.cache_dir": new_folder(target, stats, "cache"),
+        "data.config_path": f"{folder}.onnx.json",
+        "data.batch_size": options.batch_size,
+        "model.sample_rate": target.config.output_rate,
+    }
+    if len(stats.train_speakers) > 1:
+        values["model.num_speakers"] = options.n_speakers or len(stats.train_speakers)
+    return [
+        "With Piper installed from its repository, run:",
+        command("python", "-m", "piper.train", "fit", *flags(values)),
+    ]
+
+
+TARGET = Target(
+    title="Piper",
+    options=PiperOptions,
+    defaults={"chunk.max_seconds": 30.0, "split.by": "auto", "trainer.batch_size": 32},
+    starter=STARTER_LANGUAGE,
+    loader=Loader(converts_audio=True),
+    limits=Limits(rate=22050, min_samples=8192, fate="cannot cut its segment from"),
+    transcripts=Transcripts(one_language=True, assumes_english=True, takes_phonemes=True),
+    lists=Lists(name="{split}.csv", formats=_FORMATS, choose_format=_choose_format),
+    rules=(*SPEECH_RULES, TAKES_WORDS, SetRule(_enough_clips), SetRule(_room_for_every_speaker)),
+    commands=_commands,
+    caches=Caches(in_folder="*.audio.pt"),
+    recognition=Recognition(match_list=_match_list),
+)
