@@ -21,6 +21,11 @@ needs_ffmpeg = pytest.mark.skipif(not shutil.which("ffmpeg"), reason="ffmpeg is 
 needs_linux = pytest.mark.skipif(sys.platform != "linux", reason="uses Linux's processes or names")
 
 
+def full(*values):
+    """A case of `parametrize` that only `make test-full` runs."""
+    return pytest.param(*values, marks=pytest.mark.full)
+
+
 def real_data(relative):
     """A path under the folder of real recordings."""
     if not os.environ.get("AUDIONORM_TEST_DATA"):
@@ -68,7 +73,8 @@ def fill(folder, count, frames=16000, rate=16000, name="f{:03d}.wav", seed=0):
 def read_wave(path):
     """(samples, rate) of a mono 16-bit WAV, by the standard library."""
     with wave.open(str(path)) as file:
-        assert (file.getnchannels(), file.getsampwidth()) == (1, 2)
+        assert file.getnchannels() == 1
+        assert file.getsampwidth() == 2
         return np.frombuffer(file.readframes(file.getnframes()), "<i2"), file.getframerate()
 
 
@@ -98,7 +104,9 @@ def clips(output, source=None):
 def stored_clips(output):
     """The SHA-256 of every clip that an output has, in the dataset or held."""
     paths = (
-        path for at in ("clips", ".audionorm/held") for path in Path(output, at).rglob("*.wav")
+        path
+        for folder in ("clips", ".audionorm/held")
+        for path in Path(output, folder).rglob("*.wav")
     )
     return {hashlib.sha256(path.read_bytes()).hexdigest() for path in paths}
 
@@ -124,9 +132,9 @@ def snapshot(output):
 def found(result, code=None, severity=None):
     """(code, file name) of a result's findings."""
     return [
-        (each.code, Path(each.path).name)
-        for each in result.findings
-        if code in (None, each.code) and severity in (None, each.severity)
+        (finding.code, Path(finding.path).name)
+        for finding in result.findings
+        if code in (None, finding.code) and severity in (None, finding.severity)
     ]
 
 

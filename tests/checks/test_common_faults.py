@@ -9,7 +9,7 @@ import pytest
 
 import audionorm
 from tests import kit
-from tests.kit import fill, found, noise, write
+from tests.kit import fill, found, full, noise, write
 
 
 def run_mend(result):
@@ -31,7 +31,8 @@ def test_one_stereo_file_in_a_four_speaker_set(raw):
         "".join(f"{path}|{path.parent.name[1]}|some words\n" for path in paths)
     )
     result = audionorm.audit("train.txt", profile="vits")
-    assert (result.exit_code, found(result)) == (1, [("channels", "stereo.wav")])
+    assert result.exit_code == 1
+    assert found(result) == [("channels", "stereo.wav")]
     assert "4D tensors expect 4 values for padding" in result.findings[0].message
 
     clean, _, mirror = run_mend(result)
@@ -44,7 +45,7 @@ def test_one_stereo_file_in_a_four_speaker_set(raw):
     assert audionorm.audit("train.txt", profile="vits").findings == ()
 
 
-@pytest.mark.parametrize("shorter", [1, 90])
+@pytest.mark.parametrize("shorter", [1, full(90)])
 def test_chunks_of_two_nearly_equal_lengths(raw, shorter):
     fill(raw, 200, 353280 // 3)
     odd = fill(raw, shorter, 353280 // 3 - 1024, name="odd{}.wav", seed=500)
@@ -60,7 +61,8 @@ def test_chunks_of_two_nearly_equal_lengths(raw, shorter):
 def test_fewer_training_clips_than_a_batch(raw):
     fill(raw, 200, 1024)
     result = audionorm.audit(raw, profile="samplernn", trainer={"batch_size": 256})
-    assert (result.exit_code, found(result)) == (1, [("too_few_clips", "raw")])
+    assert result.exit_code == 1
+    assert found(result) == [("too_few_clips", "raw")]
     assert "ZeroDivisionError" in result.findings[0].message
     assert "batch size up to 160" in result.findings[0].fix
     assert audionorm.audit(raw, profile="samplernn", trainer={"batch_size": 160}).findings == ()
@@ -72,7 +74,8 @@ def test_a_smaller_last_validation_batch(raw):
     for at, role in enumerate(roles):
         fill(role, 200, 1000, seed=1000 * at)
     result = audionorm.audit(*roles, profile="paired", trainer={"batch_size": 3})
-    assert (result.exit_code, found(result)) == (0, [("partial_batch", "mix")])
+    assert result.exit_code == 0
+    assert found(result) == [("partial_batch", "mix")]
     fix = result.findings[0].fix
     assert fix.index("drop_last=True") < fix.index("divides 200: 2, 4, 5, 8, 10")
     for trainer in ({"batch_size": 3, "drop_last": True}, {"batch_size": 4}):
@@ -83,14 +86,12 @@ def test_two_files_with_one_stem(raw):
     fill(raw, 200, 4000)
     write(raw / "f123.flac", noise(4000, 999))
     result = audionorm.audit(raw)
-    assert (
-        found(result, severity="error")
-        == found(result)
-        == [("name_collision", "f123.flac"), ("name_collision", "f123.wav")]
-    )
+    assert found(result) == [("name_collision", "f123.flac"), ("name_collision", "f123.wav")]
+    assert found(result, severity="error") == found(result)
     (clean,) = run_mend(result)
     after = audionorm.audit(clean / "clips")
-    assert (after.findings, after.totals["files"]) == ((), 201)
+    assert after.findings == ()
+    assert after.totals["files"] == 201
 
 
 @pytest.mark.parametrize(
@@ -103,4 +104,5 @@ def test_one_item_that_is_mostly_padding(raw, settings, severity):
     assert found(result) == found(result, severity=severity) == [("too_short", "padded [1].wav")]
     clean, _ = run_mend(result)
     after = audionorm.audit(clean / "clips", **settings)
-    assert (after.findings, after.totals["files"]) == ((), 200)
+    assert after.findings == ()
+    assert after.totals["files"] == 200

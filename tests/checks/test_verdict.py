@@ -104,7 +104,8 @@ def test_rows_taken_out_of_a_list_are_not_kept_and_an_export_waits_for_the_run(r
     assert found(audionorm.export(out, "piper", "piper")) == [("edited_list", "train.txt")]
     assert "Kept 2 s (40%)" in summary("--profile", "vits")
     result = audionorm.export(out, "piper", "piper")
-    assert (found(result), result.totals["clips"]) == ([], 2)
+    assert found(result) == []
+    assert result.totals["clips"] == 2
 
 
 def test_an_input_that_holds_speakers_and_counts_as_one_is_named(out, run):
@@ -124,7 +125,8 @@ def test_three_chapters_give_a_small_validation_split(raw, out, run):
     assert found(run(**settings, split={"val": 0.02})) == [("uneven_split", "out")]
     result = run(**settings, split={"val": 0.02, "by": "auto"})
     val = [row for row in manifest(out) if row["split"] == "val"]
-    assert (len(val), result.findings) == (3, ())
+    assert len(val) == 3
+    assert result.findings == ()
     assert val[-1]["start_sample"] - val[0]["start_sample"] == 2 * 4000
 
 
@@ -147,7 +149,8 @@ def test_brackets_never_reach_the_english_cleaners(raw, out, run):
     texts = sorted(line.partition("|")[2] for line in listed)
     assert texts == ["hello there", "hello there", "it they say rains"]
     assert manifest(out)[0]["text"] == "it (they say) rains"
-    assert (result.exit_code, len(found(result, "symbols", "warning"))) == (0, 2)
+    assert result.exit_code == 0
+    assert len(found(result, "symbols", "warning")) == 2
     for bracket in "()[]{}":
         Path("list.txt").write_text(f"raw/f000.wav|it {bracket} rains\n")
         assert found(audionorm.audit("list.txt")) == [("symbols", "list.txt")]

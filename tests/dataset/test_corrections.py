@@ -50,14 +50,17 @@ def test_later_rows_win_key_by_key_and_outlive_a_change_of_level(vits, out):
     correct(out, second, drop=True)
     correct(out, third, drop=True)
     correct(out, f"clips/{third}.wav", drop=False)
-    assert (vits().details["decoded"], labels(out)[first][:2]) == (0, ("cy", "Right."))
-    assert (second in labels(out), third in labels(out)) == (False, True)
+    assert vits().details["decoded"] == 0
+    assert labels(out)[first][:2] == ("cy", "Right.")
+    assert second not in labels(out)
+    assert third in labels(out)
     typed = (out / "corrections.jsonl").read_bytes()
     vits(loudness={"peak_db": -3})
     assert [
         (row["speaker"], row["text"]) for row in manifest(out) if row["text_source"] == "corrected"
     ] == [("cy", "Right.")]
-    assert (len(manifest(out)), (out / "corrections.jsonl").read_bytes()) == (7, typed)
+    assert len(manifest(out)) == 7
+    assert (out / "corrections.jsonl").read_bytes() == typed
 
 
 def test_a_row_that_cannot_be_used_is_named_and_the_others_apply(vits, out):
@@ -71,10 +74,8 @@ def test_a_row_that_cannot_be_used_is_named_and_the_others_apply(vits, out):
         for each in vits().findings
         if each.path.endswith("corrections.jsonl")
     ]
-    assert (reported, labels(out)[clip][1]) == (
-        [("bad_row", 1), ("bad_row", 2), ("bad_row", 3), ("missing", 4)],
-        "Good.",
-    )
+    assert reported == [("bad_row", 1), ("bad_row", 2), ("bad_row", 3), ("missing", 4)]
+    assert labels(out)[clip][1] == "Good."
 
 
 def test_each_kind_of_edit_reaches_the_manifest_and_the_exports_once(vits, out):

@@ -55,16 +55,15 @@ def test_every_speaker_trains_unless_the_split_is_by_speaker(raw, out, run):
     for seed in range(4):
         run(speaker={"by": "folder"}, split={"val": 0.5, "by": "speaker", "seed": seed})
         splits = splits_by(out, "speaker")
-        assert ({len(each) for each in splits.values()}, splits["s0"]) == ({1}, splits["s1"])
+        assert {len(each) for each in splits.values()} == {1}
+        assert splits["s0"] == splits["s1"]
 
 
 def test_too_few_groups_split_clips_and_say_so(raw, out, run):
     fill(raw, 1, 160000)
     result = run(chunk={"seconds": 1}, split={"val": 2})
-    assert (found(result), result.totals["splits"]) == (
-        [("leakage", "out")],
-        {"train": 8, "val": 2},
-    )
+    assert found(result) == [("leakage", "out")]
+    assert result.totals["splits"] == {"train": 8, "val": 2}
     assert run(chunk={"seconds": 1}, split={"val": 2, "by": "clip"}).findings == ()
 
 

@@ -155,10 +155,8 @@ def test_silent_and_constant_clips_are_dropped(raw, out, run):
     run(chunk={"seconds": 1})
     assert [row["start_sample"] for row in manifest(out)] == [0, 32000]
     assert sources(out)["gap.wav"]["unused"] == {"silent": 16000}
-    assert (sources(out)["constant.wav"]["status"], sources(out)["constant.wav"]["reason"]) == (
-        "dropped",
-        "silent",
-    )
+    assert sources(out)["constant.wav"]["status"] == "dropped"
+    assert sources(out)["constant.wav"]["reason"] == "silent"
 
 
 @pytest.mark.parametrize(
@@ -176,7 +174,8 @@ def test_downmix(raw, out, run, weights, setting, peak, name, flags):
     write(raw / "a.wav", np.outer(tone(1), weights))
     run(downmix=setting)
     assert clips(out)[0].max() / 32768 == pytest.approx(peak, abs=0.001)
-    assert (sources(out)["a.wav"]["downmix"], sources(out)["a.wav"]["flags"]) == (name, flags)
+    assert sources(out)["a.wav"]["downmix"] == name
+    assert sources(out)["a.wav"]["flags"] == flags
 
 
 def test_the_downmix_rests_on_the_whole_source(raw, out, run):
@@ -201,7 +200,8 @@ def test_failures_are_rows_and_too_many_are_exit_3(raw, out, run):
     (raw / "bad.mp3").write_text("<html>Not found</html>")
     (raw / "cover.jpg").write_bytes(b"\xff\xd8\xff" + bytes(97))
     result = run()
-    assert (result.exit_code, found(result)) == (0, [("unreadable", "bad.mp3")])
+    assert result.exit_code == 0
+    assert found(result) == [("unreadable", "bad.mp3")]
     assert result.totals["skipped_files"] == {".jpg": {"files": 1, "bytes": 100}}
     assert "web page" in sources(out)["bad.mp3"]["message"]
     (raw / "f000.wav").write_bytes(b"")
@@ -212,7 +212,8 @@ def test_failures_are_rows_and_too_many_are_exit_3(raw, out, run):
 def test_low_yield_names_the_setting(raw, run):
     write(raw / "a.wav", noise(31000))
     (finding,) = run(chunk={"seconds": 1}).findings
-    assert (finding.code, finding.severity) == ("low_yield", "warning")
+    assert finding.code == "low_yield"
+    assert finding.severity == "warning"
     assert "51%" in finding.message
     assert "chunk.tail" in finding.fix
 
@@ -223,7 +224,8 @@ def test_a_dry_run_foresees_the_run_and_writes_nothing(raw, out, run):
     foreseen = run(chunk={"seconds": 1}, dry_run=True)
     assert not out.exists()
     real = run(chunk={"seconds": 1})
-    assert (foreseen.totals, foreseen.exit_code) == (real.totals, real.exit_code)
+    assert foreseen.totals == real.totals
+    assert foreseen.exit_code == real.exit_code
     assert foreseen.details["new_bytes"] == sum(path.stat().st_size for path in out.glob("clips/*"))
 
 

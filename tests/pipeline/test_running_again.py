@@ -114,7 +114,8 @@ def test_a_run_without_clips_leaves_the_previous_dataset(raw, out, run, settings
     run()
     before = snapshot(out)
     result = run(**settings)
-    assert (result.exit_code, result.findings[0].code) == (1, "no_clips")
+    assert result.exit_code == 1
+    assert result.findings[0].code == "no_clips"
     assert snapshot(out) == before
     assert audionorm.verify(out).findings == ()
     assert run().details["decoded"] == 0

@@ -42,7 +42,9 @@ def test_three_shards_at_once_then_any_other_count(config, out, tmp_path):
     assert not (out / "manifest.jsonl").exists()
     assert "audionorm merge" in audionorm.verify(out).findings[0].fix
     merged = audionorm.merge(out)
-    assert (merged.exit_code, merged.totals, found(merged)) == (0, plain.totals, found(plain))
+    assert merged.exit_code == 0
+    assert merged.totals == plain.totals
+    assert found(merged) == found(plain)
     assert snapshot(out) == snapshot(tmp_path / "plain")
     assert {row["path"].split("/")[1][:5] for row in manifest(out)} == {"ann", "Bo_Li", "cy"}
     assert sum(audionorm.verify(out, shard=f"{at}/2").totals["clips"] for at in range(2)) == 14
@@ -57,10 +59,8 @@ def test_three_shards_at_once_then_any_other_count(config, out, tmp_path):
 def test_merge_refuses_and_names_the_shards(config, raw, out):
     shards(config, 3, [1])
     result = audionorm.merge(out)
-    assert (result.exit_code, result.findings[0].message) == (
-        1,
-        "These shards have not finished: 0/3, 2/3.",
-    )
+    assert result.exit_code == 1
+    assert result.findings[0].message == "These shards have not finished: 0/3, 2/3."
     shards(config, 3, [0], trim=True)
     shards(config, 3, [2], workers=1)
     with pytest.raises(audionorm.ConfigError, match=r"Shard 0/3 had other settings.*trim was True"):
@@ -110,4 +110,5 @@ def test_shards_without_clips_leave_the_previous_dataset(config, out):
     before = snapshot(out)
     shards(config, 2, chunk={"min_seconds": 5})
     assert audionorm.merge(out).findings[0].code == "no_clips"
-    assert (snapshot(out), audionorm.verify(out).exit_code) == (before, 0)
+    assert snapshot(out) == before
+    assert audionorm.verify(out).exit_code == 0

@@ -17,7 +17,17 @@ import soundfile
 
 import audionorm
 from tests import kit
-from tests.kit import PROGRAM, cli, fill, needs_ffmpeg, snapshot, sources, wait_for, wrapped_ffmpeg
+from tests.kit import (
+    PROGRAM,
+    cli,
+    fill,
+    full,
+    needs_ffmpeg,
+    snapshot,
+    sources,
+    wait_for,
+    wrapped_ffmpeg,
+)
 
 pytestmark = kit.needs_linux
 NORMALIZE = ["normalize", "-i", "raw", "-o", "out"]
@@ -64,8 +74,8 @@ def failing_disk(tmp_path_factory):
     return environment
 
 
-@pytest.mark.parametrize("second_run", [False, True])
-def test_failing_every_write_and_rename_in_turn(raw, out, tmp_path, failing_disk, second_run):
+@pytest.mark.parametrize(("second_run", "step"), [(True, 9), full(False, 1), full(True, 1)])
+def test_failing_writes_and_renames_in_turn(raw, out, tmp_path, failing_disk, second_run, step):
     fill(raw, 3, 12000, 22050)
     (raw / "metadata.csv").write_text("f000|ann|one\nf001|ann|two\nf002|bo|three\n")
     Path("c.yaml").write_text("profile: vits\ninput: raw\noutput: out\nworkers: 1\n")
@@ -74,7 +84,7 @@ def test_failing_every_write_and_rename_in_turn(raw, out, tmp_path, failing_disk
         audionorm.normalize("c.yaml", output="before", layout="speaker")
         fill(raw, 1, 13000, 22050, seed=7)
     audionorm.normalize("c.yaml", output="clean")
-    for at in itertools.count(1):
+    for at in itertools.count(1, step):
         shutil.rmtree(out, ignore_errors=True)
         shutil.copytree("before", out)
         done = cli("normalize", "c.yaml", env=failing_disk(out, at))
@@ -82,7 +92,8 @@ def test_failing_every_write_and_rename_in_turn(raw, out, tmp_path, failing_disk
             break
         assert_consistent(out)
         if done.returncode:  # Some failures are got round: a link by a copy, for one.
-            assert (done.returncode, "No space left" in done.stderr) == (4, True), done.stderr
+            assert done.returncode == 4, done.stderr
+            assert "No space left" in done.stderr, done.stderr
             assert (
                 snapshot(out) == snapshot(tmp_path / "before")
                 or audionorm.verify(out).findings[0].code == "incomplete"
@@ -98,10 +109,12 @@ def test_a_write_that_goes_wrong_in_silence_is_caught_by_the_read_back(
 ):
     fill(raw, 1)
     done = cli(*NORMALIZE, "--set", f"format={kind}", env=failing_disk(out, at, FAULT_FLIP="1"))
-    assert (done.returncode, "read back differs" in done.stderr) == (4, True), done.stderr
+    assert done.returncode == 4, done.stderr
+    assert "read back differs" in done.stderr, done.stderr
     assert not list(out.glob("clips/*"))
 
 
+@pytest.mark.full
 def test_no_wrong_bit_gives_a_flac_that_a_loader_refuses(raw, out, failing_disk):
     fill(raw, 1)
     cli(*NORMALIZE, "--set", "format=flac")
@@ -110,7 +123,8 @@ def test_no_wrong_bit_gives_a_flac_that_a_loader_refuses(raw, out, failing_disk)
         shutil.rmtree(out)
         done = cli(*NORMALIZE, "--set", "format=flac", env=failing_disk(out, at, FAULT_FLIP="1"))
         if done.returncode:
-            assert (done.returncode, "read back differs" in done.stderr) == (4, True), done.stderr
+            assert done.returncode == 4, done.stderr
+            assert "read back differs" in done.stderr, done.stderr
             refused += 1
         else:
             assert soundfile.read(*out.glob("clips/*"))[0].tolist() == wanted.tolist(), at
@@ -128,18 +142,20 @@ def test_a_real_limit_on_file_size_is_exit_4_and_can_be_resumed(raw, out, kind):
         f"format={kind}",
         preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (10**5, 10**5)),
     )
-    assert (done.returncode, "same command" in done.stderr) == (4, True)
+    assert done.returncode == 4
+    assert "same command" in done.stderr
     assert cli(*NORMALIZE, "--set", f"format={kind}").returncode == 0
 
 
-def test_twenty_sigkills(raw, out, tmp_path):
+@pytest.mark.parametrize("wanted_kills", [1, full(20)])
+def test_a_run_that_is_killed_at_random_moments_resumes(raw, out, tmp_path, wanted_kills):
     fill(raw, 60, 100_000, 48000)
     chance, kills, rates = random.Random(4), 0, itertools.cycle([16000, 22050])
     for rate in (16000, 22050):
         audionorm.normalize(
             input=raw, output=f"clean{rate}", sample_rate=rate, chunk={"seconds": 0.5}
         )
-    while kills < 20:
+    while kills < wanted_kills:
         rate = next(rates)
         command = [*PROGRAM, *NORMALIZE, "--seconds", "0.5", "--sample-rate", str(rate)]
         for _ in range(2):
@@ -170,11 +186,8 @@ def test_a_crash_and_a_hang_each_cost_one_file(raw, out, tmp_path):
     assert (
         "f002.wav: It could not be read whole: its decoder crashed (signal SIGSEGV)" in done.stderr
     )
-    assert not [
-        each
-        for each in psutil.process_iter(["cmdline"])
-        if each.info["cmdline"] == ["sleep", "987"]
-    ]
+    commands = [process.info["cmdline"] for process in psutil.process_iter(["cmdline"])]
+    assert ["sleep", "987"] not in commands
 
 
 @needs_ffmpeg
@@ -221,19 +234,19 @@ def test_a_signal_ends_every_process_and_the_next_run_carries_on(stuck, out, num
     process.send_signal(number)
     said, complaints = process.communicate(timeout=3)
     assert process.returncode == code
-    assert code < 0 or (f'"exit_code": {code}' in said and "Traceback" not in complaints)
+    if number != signal.SIGKILL:
+        assert f'"exit_code": {code}' in said
+        assert "Traceback" not in complaints
     assert len(children) >= 3
     wait_for(lambda: all(map(has_ended, children)), 3)
 
-    assert (
-        kit.found(audionorm.verify(out))
-        == kit.found(audionorm.export(out, "mirror", "m"))
-        == [("incomplete", "out")]
-    )
+    assert kit.found(audionorm.verify(out)) == [("incomplete", "out")]
+    assert kit.found(audionorm.export(out, "mirror", "m")) == [("incomplete", "out")]
     with pytest.raises(audionorm.AudionormError, match="incomplete"):
         audionorm.ClipDataset(out)
     answer = kit.cli_json(*BY_PROGRAM)
-    assert (answer["exit_code"], answer["totals"]["clips"]) == (0, 6)
+    assert answer["exit_code"] == 0
+    assert answer["totals"]["clips"] == 6
     assert answer["reused"] > 0
 
 
@@ -241,10 +254,8 @@ def test_a_signal_ends_every_process_and_the_next_run_carries_on(stuck, out, num
 def test_a_live_run_keeps_others_out(stuck):
     for more in ([], ["--shard", "0/2"]):
         done = cli(*NORMALIZE, *more)
-        assert (done.returncode, f"process {stuck[0].pid} on this machine" in done.stderr) == (
-            4,
-            True,
-        )
+        assert done.returncode == 4
+        assert f"process {stuck[0].pid} on this machine" in done.stderr
 
 
 def test_a_lease_from_another_machine_counts_while_it_is_touched(raw, out, run):

@@ -46,6 +46,7 @@ def test_a_file_system_without_locks_or_flushing_of_folders(raw, out, tmp_path, 
     for count in (1, 2):
         fill(raw, count)
         done = cli("normalize", "-i", raw, "-o", out, "--set", "durable=true", env=env)
-        assert (done.returncode, len(kit.manifest(out))) == (0, count), done.stderr
+        assert done.returncode == 0, done.stderr
+        assert len(kit.manifest(out)) == count, done.stderr
     assert cli("export", out, "--format", "nemo", "--to", "nemo", env=env).returncode == 0
     assert set(Path("refusals").read_text()) == {"l", "f"}

@@ -5,12 +5,13 @@ import shutil
 import tempfile
 from pathlib import Path
 
+import pytest
 from hypothesis import HealthCheck, Phase, settings
 from hypothesis import strategies as st
-from hypothesis.stateful import RuleBasedStateMachine, initialize, rule
+from hypothesis.stateful import RuleBasedStateMachine, initialize, rule, run_state_machine_as_test
 
 import audionorm
-from tests.kit import lines, manifest, noise, stored_clips, write
+from tests.kit import full, lines, manifest, noise, stored_clips, write
 
 PICK = st.integers(0, 50)
 SETTINGS = {
@@ -213,10 +214,12 @@ class Sequences(RuleBasedStateMachine):
         shutil.rmtree(self.home.parent)
 
 
-TestSequences = Sequences.TestCase
-TestSequences.settings = settings(
-    max_examples=int(os.environ.get("AUDIONORM_TEST_SEQUENCES", "12")),
-    stateful_step_count=15,
-    phases=[Phase.generate],  # Shrinking takes minutes.
-    suppress_health_check=list(HealthCheck),
-)
+@pytest.mark.parametrize("count", [2, full(int(os.environ.get("AUDIONORM_TEST_SEQUENCES", "12")))])
+def test_no_sequence_of_changes_loses_a_clip_or_a_typed_text(count):
+    options = settings(
+        max_examples=count,
+        stateful_step_count=15,
+        phases=[Phase.generate],  # Shrinking takes minutes.
+        suppress_health_check=list(HealthCheck),
+    )
+    run_state_machine_as_test(Sequences, settings=options)
