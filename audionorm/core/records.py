@@ -123,7 +123,7 @@ class AudioInfo(Record, frozen=True, kw_only=True):
     fingerprint: str | None = None
     checksum: str | None = None
     """Both are equal for equal audio, whatever its container. The fingerprint is of a spread of the
-    samples, and the checksum of all. Release 1 recorded no checksum."""
+    samples, and the checksum of all. A migrated result may have no checksum."""
 
     # Only `inspect_file` measures these.
     peak_db: float | None = None

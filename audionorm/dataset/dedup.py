@@ -1,86 +1,130 @@
-"""Find the sources that decode to the same samples."""
+"""Find the sources that decode to the same samples, and flag or drop all but one."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterator
 
 from msgspec.structs import replace
 
-from audionorm.core.findings import Finding, warning
-from audionorm.core.ids import as_text, clip_key
+from audionorm.core.clip_set import ClipSet, SourceClips
+from audionorm.core.findings import warning
+from audionorm.core.ids import as_text
 from audionorm.core.index import Table
-from audionorm.core.records import AudioRef, Clip, Record, Source, SourceResult
+from audionorm.core.records import Record, Source
+from audionorm.core.split_names import held_out_first
+from audionorm.dataset.filters import filter_clips
+from audionorm.dataset.plan import Plan
+from audionorm.targets import Settings
 
 
-class _Twin(Record, frozen=True, kw_only=True):
-    file: AudioRef
+class _Candidate(Record, frozen=True, kw_only=True):
+    name: str
     checksum: str | None
     recipe: str
 
 
-def find_originals(
-    results: Iterable[tuple[Source, SourceResult | None]],
-    clips_of: Callable[[str], Sequence[Clip]],
-    held_out: Callable[[str], str | None],
-) -> Table[AudioRef]:
-    """For each duplicate's name, the source that it repeats.
+def deduplicate(clips: ClipSet, plan: Plan, settings: Settings) -> ClipSet:
+    """Flag the clips of each duplicate, and put them in their original's group for the split.
 
-    The original is one that is `held_out` of training, or else the first of the most usable.
+    With `duplicates: drop` they are left out, unless a held-out split needs them.
     """
-    candidates, originals = Table(_Twin), Table(AudioRef)
-    for source, result in results:
+    drops = settings.config.duplicates == "drop"
+    filtered = filter_clips(clips, plan, settings)
+
+    def held_out(source: Source) -> str | None:
+        split = _given_split(source, plan) if drops else None
+        return None if split == "train" else split
+
+    def rank(name: str) -> tuple[bool, bool, bool]:
+        """The original is one that is held out, or else the first of the most usable."""
+        entry = filtered.get(name)
+        is_usable = any(clip.drop_reason in (None, "drop_list") for clip in entry.clips)
+        has_text = any(clip.text for clip in entry.clips)
+        return not held_out(entry.source), not is_usable, not has_text
+
+    originals = Table(str)
+    for names in _equal_sources(clips):
+        first = min(names, key=rank)
+        for name in names:
+            if name != first:
+                originals.add(name, first)
+
+    def mark(entry: SourceClips) -> SourceClips:
+        name = originals.last(entry.source.name)
+        if name is None:
+            return entry
+        original = clips.sources.get(name)[0]
+        is_dropped = drops and held_out(entry.source) in (None, held_out(original))
+        return _as_duplicate(entry, original, plan, is_dropped=is_dropped)
+
+    return clips.map(mark) if originals else clips
+
+
+def _equal_sources(clips: ClipSet) -> Iterator[list[str]]:
+    """The names in each set of sources that hold the same audio."""
+    by_fingerprint = Table(_Candidate)
+    for source in clips.sources:
+        result = clips.result_of(source)
         if result and result.clips and result.infos[0].fingerprint:
             checksum = "".join([info.checksum or "" for info in result.infos]) or None
-            twin = _Twin(file=source.files[0], checksum=checksum, recipe=result.recipe)
-            candidates.add("".join([str(info.fingerprint) for info in result.infos]), twin)
-
-    def rank(file: AudioRef) -> tuple[bool, bool, bool]:
-        clips = clips_of(file.name)
-        unusable = all(clip.drop_reason not in (None, "drop_list") for clip in clips)
-        return not held_out(file.name), unusable, not any(clip.text for clip in clips)
-
-    for _, group in candidates.groups():
-        for files in _with_same_audio(group, clips_of):
-            original = min(files, key=rank)
-            for file in files:
-                if file != original:
-                    originals.add(file.name, original)
-    return originals
+            candidate = _Candidate(name=source.name, checksum=checksum, recipe=result.recipe)
+            by_fingerprint.add("".join([str(info.fingerprint) for info in result.infos]), candidate)
+    for _, candidates in by_fingerprint.groups():
+        if len(candidates) > 1:
+            yield from _confirmed(candidates, clips)
 
 
-def _with_same_audio(
-    group: list[_Twin], clips_of: Callable[[str], Sequence[Clip]]
-) -> list[list[AudioRef]]:
-    """The sets of equal sources among some with one fingerprint, which sparse signals can share."""
-    if len(group) == 1:
-        return []
-    has_checksums = all(twin.checksum for twin in group)
-    cut_alike = len({twin.recipe for twin in group}) == 1
-    sets: dict[object, list[AudioRef]] = defaultdict(list)
-    for twin in group:
-        key: object = twin.checksum if has_checksums else None
-        if cut_alike and not has_checksums:  # Release 1 recorded none, so compare the clips.
-            key = tuple(clip_key(clip.id)[-19:] + clip.id[-8:] for clip in clips_of(twin.file.name))
-        sets[key].append(twin.file)
-    return [files for files in sets.values() if len(files) > 1]
+def _confirmed(candidates: list[_Candidate], clips: ClipSet) -> list[list[str]]:
+    """The sets of equal sources among some with one fingerprint, which sparse signals can share.
+
+    A migrated result may have no checksum. Sources that were cut alike are then told by their clips.
+    """
+    has_checksums = all(candidate.checksum for candidate in candidates)
+    are_cut_alike = len({candidate.recipe for candidate in candidates}) == 1
+    sets: dict[object, list[str]] = defaultdict(list)
+    for candidate in candidates:
+        key: object = None
+        if has_checksums:
+            key = candidate.checksum
+        elif are_cut_alike:
+            key = tuple(_times_and_hash(clip.id) for clip in clips.get(candidate.name).clips)
+        sets[key].append(candidate.name)
+    return [names for names in sets.values() if len(names) > 1]
 
 
-def as_duplicates(clips: Iterable[Clip], original: Source) -> list[Clip]:
-    """The clips, flagged, and in the group of their original."""
-    name = as_text(original.whole.group or original.name)
-    return [
-        replace(clip, original=name, input=original.input, flags=(*clip.flags, "duplicate"))
-        for clip in clips
+def _times_and_hash(clip_id: str) -> tuple[str, ...]:
+    """The parts of a clip's id that do not come from its source's name."""
+    return tuple(clip_id.split("-")[-3:])
+
+
+def _as_duplicate(
+    entry: SourceClips, original: Source, plan: Plan, *, is_dropped: bool
+) -> SourceClips:
+    source, group = entry.source, as_text(original.whole.group or original.name)
+    clips = [
+        replace(clip, original=group, input=original.input, flags=(*clip.flags, "duplicate"))
+        for clip in entry.clips
     ]
+    message = f"It holds the same audio as {original.path}."
+    fix = "It was left out." if is_dropped else "Remove it, or set duplicates: drop."
+    findings = [*entry.findings, warning("duplicate", source.path, message, fix)]
+
+    # A duplicate follows its original to an assigned split, but not to an official one.
+    default = "train" if _official_split(source) or _official_split(original) else None
+    split = _given_split(source, plan) or default
+    original_split = _given_split(original, plan) or default
+    if split and original_split and split != original_split and not is_dropped:
+        message = f"It is in {split}, and its twin {original.path} in {original_split}."
+        is_in_train = "train" in (split, original_split)
+        fix = "Set duplicates: drop." if is_in_train else "Assign both to one split."
+        findings.append(warning("leakage", source.path, message, fix))
+
+    reason = "duplicate" if is_dropped else None
+    return replace(entry, clips=clips, findings=tuple(findings), drop_reason=reason)
 
 
-def duplicate_findings(
-    path: str, original: str, splits: tuple[str | None, str | None], *, dropped: bool
-) -> Iterator[Finding]:
-    """`splits` are those that the corpus or `split.assign` gives the two, if any."""
-    fix = "It was left out." if dropped else "Remove it, or set duplicates: drop."
-    yield warning("duplicate", path, f"It holds the same audio as {original}.", fix)
-    own, other = splits
-    if own and other and own != other and not dropped:
-        message = f"It is in {own}, and its twin {original} in {other}."
-        fix = "Set duplicates: drop." if "train" in splits else "Assign both to one split."
-        yield warning("leakage", path, message, fix)
+def _given_split(source: Source, plan: Plan) -> str | None:
+    return plan.metadata.assigned_split(source) or _official_split(source)
+
+
+def _official_split(source: Source) -> str | None:
+    return held_out_first(row.split for row in (source.whole, *source.segments))

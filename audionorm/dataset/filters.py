@@ -1,23 +1,55 @@
 """Decide which clips stay. One that is left out gets a `drop_reason`, and is held, not deleted."""
 
-from collections.abc import Sequence
 from typing import Any
 
 from msgspec.structs import replace
 
+from audionorm.core.clip_set import ClipSet, SourceClips
 from audionorm.core.config.conditions import EXTRA, parse_condition
 from audionorm.core.findings import Finding, as_warning
+from audionorm.core.index import Table
 from audionorm.core.markup import find_markup, markup_finding
-from audionorm.core.records import Clip, Source, SourceResult
+from audionorm.core.records import Clip
 from audionorm.core.texts import check_text_rate
+from audionorm.dataset.plan import Plan
+from audionorm.dataset.speaker_cap import clips_over_the_cap
 from audionorm.metadata import ClipMatcher, SpeakerNames
-from audionorm.targets import Target, TrainerClip, screen_text
+from audionorm.targets import Settings, Target, TrainerClip, screen_text
 
 _CLIP_FIELDS = {"duration": "seconds", "start_sample": "start", "pad_samples": "pad"}
 """The fields of a manifest's row that a `Clip` has under another name."""
 
 
-class ClipFilter:
+def apply_filters(clips: ClipSet, plan: Plan, settings: Settings) -> ClipSet:
+    """Leave out the clips that a filter refuses, and then those over `speaker.max_seconds`."""
+    clips = filter_clips(clips, plan, settings)
+    configs = [settings.of_input(position).config for position in range(len(plan.roots))]
+    if not any(config.speaker.max_seconds for config in configs):
+        return clips
+    all_clips = (clip for entry in clips for clip in entry.clips)
+    return leave_out(clips, clips_over_the_cap(all_clips, settings))
+
+
+def filter_clips(clips: ClipSet, plan: Plan, settings: Settings) -> ClipSet:
+    """Apply the filters that judge each clip alone."""
+    filters = {
+        position: _ClipFilter(settings.of_input(position).target, plan.metadata.drops, speakers)
+        for position, speakers in plan.metadata.speakers.items()
+    }
+    return clips.map(lambda entry: filters[entry.source.input].apply(entry))
+
+
+def leave_out(clips: ClipSet, reasons: Table[str]) -> ClipSet:
+    """Give some clips a `drop_reason`, by their ids."""
+
+    def with_reason(clip: Clip) -> Clip:
+        reason = reasons.last(clip.id)
+        return replace(clip, drop_reason=reason) if reason else clip
+
+    return clips.map(lambda entry: replace(entry, clips=list(map(with_reason, entry.clips))))
+
+
+class _ClipFilter:
     """The trainer's rules on text, the drop list, and an input's settings that leave clips out."""
 
     def __init__(self, target: Target, drops: ClipMatcher, speakers: SpeakerNames) -> None:
@@ -28,24 +60,19 @@ class ClipFilter:
         self._speakers = speakers
         self._conditions = [parse_condition(text) for text in target.config.filters.where]
 
-    def apply(
-        self,
-        source: Source,
-        result: SourceResult,
-        clips: Sequence[Clip],
-        findings: list[Finding],
-        reason_for_all: str | None = None,
-    ) -> list[Clip]:
-        """The labelled clips of a source, with reasons. Faults of text are added to `findings`."""
-        dropped = self._drops.match(clips, replaced=result.replaced)
+    def apply(self, entry: SourceClips) -> SourceClips:
+        """Give reasons to the clips of a source, and add the faults of their texts to its findings."""
+        source, findings = entry.source, list(entry.findings)
+        is_replaced = entry.result is not None and entry.result.replaced
+        dropped = self._drops.match(entry.clips, replaced=is_replaced)
         filtered = []
-        for index, clip in enumerate(clips):
+        for index, clip in enumerate(entry.clips):
             if index in dropped or clip.drop_reason:
                 filtered.append(replace(clip, drop_reason=clip.drop_reason or "drop_list"))
                 continue
             if clip.text is not None:
                 clip = self._check_text(source.path, clip, clip.text, findings)
-            reason = reason_for_all or self._reason(clip)
+            reason = entry.drop_reason or self._reason(clip)
             filtered.append(replace(clip, drop_reason=reason) if reason else clip)
         marked = [
             clip.text
@@ -54,7 +81,7 @@ class ClipFilter:
         ]
         if marked:
             findings.append(markup_finding(source.path, marked))
-        return filtered
+        return replace(entry, clips=filtered, findings=tuple(findings))
 
     def _check_text(self, path: str, clip: Clip, text: str, findings: list[Finding]) -> Clip:
         if find_markup(text):
@@ -97,10 +124,3 @@ def _field(clip: Clip, name: str) -> Any:
     if name.startswith("scores."):
         return clip.scores.get(name.removeprefix("scores."))
     return getattr(clip, _CLIP_FIELDS.get(name, name))
-
-
-class Filters(ClipFilter):
-    """This name goes once its caller has changed."""
-
-    def __init__(self, *, profile: Target, drops: ClipMatcher, metadata: Any) -> None:
-        super().__init__(profile, drops, metadata.speakers)

@@ -15,7 +15,7 @@ from audionorm.core.findings import Finding, warning
 from audionorm.core.formatting import count
 from audionorm.core.index import Table
 from audionorm.core.records import Clip
-from audionorm.dataset.split import NEEDED_SIZE, Group, choose_split, least_clips
+from audionorm.dataset.drawing import NEEDED_SIZE, Group, choose_split, least_clips
 from audionorm.targets import Target
 
 

@@ -5,6 +5,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from audionorm.core.clip_set import ClipSet, ResultOf, SourceClips
 from audionorm.core.ids import as_text
 from audionorm.core.languages import language_code
 from audionorm.core.markup import strip_markup, tidy_text
@@ -17,7 +18,18 @@ from audionorm.targets import Settings
 _UNEVEN_DB = 18
 
 
-class Labels:
+def label(plan: Plan, result_of: ResultOf, settings: Settings) -> ClipSet:
+    """The clips of a plan's sources, with the texts and speakers that the user gave them."""
+    labeller = _Labeller(plan, settings)
+
+    def clips_of(source: Source) -> SourceClips:
+        result = result_of(source)
+        return SourceClips(source, labeller.clips_of(source, result) if result else [], result)
+
+    return ClipSet(plan.sources, result_of, clips_of)
+
+
+class _Labeller:
     """Labels a clip from its source or segment, then from rows that name it, then from corrections."""
 
     def __init__(self, plan: Plan, settings: Settings) -> None:

@@ -1,36 +1,18 @@
 """What a run knows from names and text files alone, before any audio is decoded."""
 
-import os
-from collections import Counter
-from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial
 
-from msgspec.structs import replace
-
-from audionorm.core.config.schema import Config, parse_shard
 from audionorm.core.index import Table
 from audionorm.core.records import AudioRef, Root, Source
-from audionorm.core.speaker_ids import SPEAKERS, read_speaker_ids
-from audionorm.dataset.list_edits import ListEdits, find_edits, is_clip_list
-from audionorm.inputs import InputFiles, InputFileSystem, InputGroup, discover
+from audionorm.dataset.list_edits import ListEdits
+from audionorm.inputs import InputFiles, InputFileSystem
 from audionorm.metadata import (
-    ClipMatcher,
-    IndexedMetadata,
     InputMetadata,
-    TargetOptions,
-    attach_metadata,
-    list_holdout,
-    read_corrections,
-    read_manifests,
 )
-from audionorm.store import CORRECTIONS, History, Output
-from audionorm.targets import SAMPLE_TEXTS, Settings, Target, chunk_mode
-
-_SAMPLE_LETTERS = 1000
+from audionorm.store import History, Output
 
 
-@dataclass(kw_only=True)
+@dataclass(frozen=True, kw_only=True)
 class Plan:
     """A run's output, input files and sources. A shard's plan holds only its own sources."""
 
@@ -38,7 +20,7 @@ class Plan:
     history: History
     files: InputFiles
     sources: Table[Source]
-    metadata: IndexedMetadata
+    metadata: InputMetadata
     holdout: Table[AudioRef]
     edits: ListEdits
 
@@ -53,105 +35,3 @@ class Plan:
     @property
     def shard(self) -> tuple[int, int] | None:
         return self.files.shard
-
-    # The names below go as their callers change.
-
-    @property
-    def inputs(self) -> InputFiles:
-        return self.files
-
-    @property
-    def shared(self) -> InputMetadata:
-        return self.metadata
-
-    @property
-    def drops(self) -> ClipMatcher:
-        return self.metadata.drops
-
-    @property
-    def assigned(self) -> Table[str]:
-        return self.metadata.assigned_splits
-
-
-def make_plan(
-    fs: InputFileSystem,
-    settings: Settings,
-    output: Output,
-    roots: Sequence[Root],
-    history: History,
-) -> Plan:
-    """Find the sources. Changes nothing, and raises ConfigError for all that is known in advance."""
-    config = settings.config
-    shard = parse_shard(config.shard) if config.shard else None
-    groups = _input_groups(settings, roots, output)
-    targets = [_target_options(settings.of_input(index).target) for index in range(len(roots))]
-
-    files = discover(fs, groups, read_manifests, output=output.root, shard=shard)
-    holdout = list_holdout(fs, config)
-    edits = find_edits(output, settings.target)
-    corrections = read_corrections(output.path(CORRECTIONS), config.text.encoding)
-    sources, metadata = attach_metadata(
-        files, _without_own_lists(settings, output), targets, [*corrections, *edits.corrections]
-    )
-
-    if settings.target.needs_text:
-        _check_languages(sources, settings)
-    read_speaker_ids(output.path(SPEAKERS))  # So that a broken one is refused before any work.
-    return Plan(
-        output=output,
-        history=history,
-        files=files,
-        sources=sources,
-        metadata=IndexedMetadata(metadata, files),
-        holdout=holdout,
-        edits=edits,
-    )
-
-
-def _input_groups(settings: Settings, roots: Sequence[Root], output: Output) -> list[InputGroup]:
-    """One group of the inputs that have no settings of their own, and one of each other input."""
-    groups = []
-    plain_roots = {index: root for index, root in enumerate(roots) if index not in settings.inputs}
-    if plain_roots:
-        config = _without_own_lists(settings, output)
-        groups.append(InputGroup(config=config, roots=plain_roots))
-    for index, entry in settings.inputs.items():
-        config = _without_own_lists(entry, output)
-        groups.append(InputGroup(config=config, roots={index: roots[index]}, name=entry.name))
-    return groups
-
-
-def _without_own_lists(settings: Settings, output: Output) -> Config:
-    """A list of the output is no `text.file`: each run writes it again, after taking in its edits."""
-    config, root = settings.config, os.path.join(os.path.realpath(output.root), "")
-    others = []
-    for path in config.text.file:
-        name = os.path.realpath(path).removeprefix(root).replace(os.sep, "/")
-        if not is_clip_list(name, settings.target):
-            others.append(path)
-    return replace(config, text=replace(config.text, file=tuple(others)))
-
-
-def _target_options(target: Target) -> TargetOptions:
-    return TargetOptions(
-        chunk_mode=partial(chunk_mode, target),
-        needs_text=target.needs_text,
-        speaker_names=target.speaker_names(),
-    )
-
-
-def _check_languages(sources: Table[Source], settings: Settings) -> None:
-    """Rows that will be transcribed or aligned have their language detected, so they need none."""
-    languages = Counter[str | None]()
-    texts: list[str] = []
-    for source in sources:
-        if source.drop_reason:
-            continue
-        transcribes = settings.of_input(source.input).config.speech.transcribe
-        for row in source.segments or [source.whole]:
-            will_be_detected = source.aligns or (transcribes and not row.text)
-            if row.language or not will_be_detected:
-                languages[row.language] += 1
-            if row.text and len(texts) < SAMPLE_TEXTS:
-                texts.append(row.text[:_SAMPLE_LETTERS])
-    settings.target.check_languages(languages, texts)

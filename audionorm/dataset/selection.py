@@ -1,115 +1,136 @@
-"""Deduplicate and filter the clips of each source."""
+"""Go through the sources once: keep their clips, and account for every input file."""
 
-from collections.abc import Callable, Iterator
-from typing import NamedTuple
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import partial
 
-from msgspec.structs import replace
-
-from audionorm.core.findings import Finding
+from audionorm.core.clip_set import ClipSet, SourceClips
+from audionorm.core.findings import Finding, warning
+from audionorm.core.ids import stem
 from audionorm.core.index import Table
-from audionorm.core.records import Clip, Source, SourceResult
-from audionorm.core.split_names import held_out_first
-from audionorm.dataset.dedup import as_duplicates, duplicate_findings, find_originals
-from audionorm.dataset.filters import Filters
+from audionorm.core.lengths import resampled_length
+from audionorm.core.records import Clip, SourceResult
+from audionorm.core.rows import SourceRow
+from audionorm.core.spool import Spool
+from audionorm.dataset.input_stats import InputStats
 from audionorm.dataset.plan import Plan
-from audionorm.dataset.speaker_cap import clips_over_the_cap
-from audionorm.models import ClipsOf
-from audionorm.targets import Settings
-
-ResultOf = Callable[[Source], SourceResult | None]
+from audionorm.dataset.source_rows import source_findings, source_row, source_rows
+from audionorm.dataset.text_report import TextReport
+from audionorm.targets import Settings, advice_for
 
 
-class Selected(NamedTuple):
-    """A source's clips, of which those that are left out have a reason. One not decoded has none."""
-
-    source: Source
-    result: SourceResult | None
-    clips: list[Clip]
-    findings: list[Finding]
-    checked: None = None
-
-
+@dataclass(kw_only=True)
 class Selection:
-    """Iterating it gives every source of a plan."""
+    """The clips that are kept, and what became of the input. It has no splits yet."""
 
-    def __init__(
-        self,
-        plan: Plan,
-        settings: Settings,
-        result_of: ResultOf,
-        clips_of: ClipsOf,
-        left_out: Table[str],
-    ) -> None:
-        """`left_out` gives some clips a reason, by id. It counts last, so no clip takes their place."""
-        self._plan, self._result_of, self._clips_of = plan, result_of, clips_of
-        self._drops_duplicates = settings.config.duplicates == "drop"
-        self._filters = {
-            at: Filters(
-                profile=settings.of_input(at).profile, drops=plan.metadata.drops, metadata=metadata
-            )
-            for at, metadata in plan.metadata.items()
-        }
-        results = ((source, result_of(source)) for source in plan.sources)
-        self._originals = find_originals(results, self._clips_alone, self._held_out)
-        self._left_out, self._over_the_cap = Table(str), Table(bool)
-        if any(metadata.config.speaker.max_seconds for metadata in plan.metadata.values()):
-            self._over_the_cap = clips_over_the_cap(
-                (clip for each in self for clip in each.clips), settings
-            )
-        self._left_out = left_out
+    input_stats: InputStats
+    findings: Spool[Finding]
+    official: dict[int, set[str]]
+    """For each input, the held-out splits that its corpus has given clips."""
 
-    def __iter__(self) -> Iterator[Selected]:
-        for source in self._plan.sources:
-            result = self._result_of(source)
-            findings: list[Finding] = []
-            clips = self._clips(source, result, self._clips_of(source), findings) if result else []
-            yield Selected(source, result, clips, findings)
+    clips: Table[Clip] = field(default_factory=lambda: Table(Clip))
+    sources: Table[SourceRow] = field(default_factory=lambda: Table(SourceRow))
+    speakers: set[str] = field(default_factory=set)
+    clip_bytes: int = 0
+    source_samples: Counter[int] = field(default_factory=Counter)
+    """How many of the sources that gave clips have each length."""
 
-    def _clips(
-        self, source: Source, result: SourceResult, clips: list[Clip], findings: list[Finding]
-    ) -> list[Clip]:
-        reason = None
-        if twin := self._originals.last(source.name):
-            original = self._source(twin.name)
-            clips = as_duplicates(clips, original)
-            is_needed = self._held_out(source.name) not in (None, self._held_out(twin.name))
-            reason = "duplicate" if self._drops_duplicates and not is_needed else None
-            findings += duplicate_findings(
-                source.path, twin.path, self._splits(source, original), dropped=bool(reason)
-            )
-        clips = self._filters[source.input].apply(source, result, clips, findings, reason)
-        if self._over_the_cap or self._left_out:
-            reasons = (
-                "filtered" if clip.id in self._over_the_cap else self._left_out.last(clip.id)
-                for clip in clips
-            )
-            pairs = zip(clips, reasons, strict=True)
-            return [replace(clip, drop_reason=why) if why else clip for clip, why in pairs]
-        return clips
+    recognized: list[str] = field(default_factory=list)
+    """The corpora and lists that were read, as the summary gives them."""
 
-    def _source(self, name: str) -> Source:
-        return self._plan.sources.get(name)[0]
-
-    def _clips_alone(self, name: str) -> list[Clip]:
-        """A source's clips, as if it had no duplicate."""
-        source = self._source(name)
-        result = self._result_of(source) or SourceResult()
-        clips = self._clips_of(source)
-        return self._filters[source.input].apply(source, result, clips, [])
-
-    def _given_split(self, source: Source) -> str | None:
-        return self._plan.metadata.assigned_split(source) or _official_split(source)
-
-    def _splits(self, one: Source, other: Source) -> tuple[str | None, str | None]:
-        """The splits of twins. One follows the other to an assigned split, but not to an official one."""
-        default = "train" if _official_split(one) or _official_split(other) else None
-        return self._given_split(one) or default, self._given_split(other) or default
-
-    def _held_out(self, name: str) -> str | None:
-        """The split, if not train, that is given to a source. It counts when twins are dropped."""
-        split = self._given_split(self._source(name)) if self._drops_duplicates else None
-        return None if split == "train" else split
+    @property
+    def official_splits(self) -> list[str]:
+        """The held-out splits of all inputs, val first."""
+        return sorted(set[str]().union(*self.official.values()), reverse=True)
 
 
-def _official_split(source: Source) -> str | None:
-    return held_out_first(row.split for row in (source.whole, *source.segments))
+def select(clips: ClipSet, plan: Plan, settings: Settings) -> Selection:
+    """Gather the clips that have no `drop_reason`, with the rows and findings of all sources."""
+    advice = partial(advice_for, settings.target)
+    selection = Selection(
+        input_stats=InputStats(settings.recipe.output.sample_rate, advice),
+        findings=Spool(plan.metadata.findings),
+        official={position: set() for position in range(len(plan.roots))},
+    )
+    texts = TextReport(settings.config.speech)
+    for entry in clips:
+        _add_findings(selection, entry, plan, settings)
+        _add_source(selection, entry, settings)
+        _add_clips(selection, entry, settings)
+        texts.add(entry.source, entry.clips)
+    for file in plan.files.skipped:
+        row = source_row(file, "skipped")
+        selection.sources.add(row.source, row)
+        selection.input_stats.add(row, file.size)
+
+    selection.findings += texts.findings(plan.output.root)
+    selection.findings += plan.metadata.inventory.findings()
+    selection.findings += _rows_without_clips(plan)
+    selection.findings += clips.findings
+    selection.recognized += [*plan.metadata.inventory.lines(), *texts.lines()]
+    if official := " and ".join(selection.official_splits):
+        selection.recognized.append(f"The input's own {official} split, which is not drawn again")
+    return selection
+
+
+def _add_findings(selection: Selection, entry: SourceClips, plan: Plan, settings: Settings) -> None:
+    source, result, target = entry.source, entry.result, settings.target
+    findings = []
+    if plan.metadata.lacks_text(source) and not (result and result.failure):
+        fix = f"{advice_for(target, 'no_text')}."
+        findings.append(warning("no_text", source.path, "It has no transcript.", fix))
+    findings += entry.findings
+    if result:
+        findings += source_findings(source, result, entry.clips, settings.rate_of(result))
+    for finding in findings:
+        if finding.code != "no_text" or not target.loader.takes_whole_folder:
+            selection.findings.append(finding)
+
+    has_track = result and entry.clips and "subtitle_track" in result.infos[0].flags
+    if has_track and not (source.segments or source.whole.text):
+        message = "It has a subtitle track, which was not used."
+        plan.metadata.inventory.unused(source.path, message, "To cut by it, set chunk.mode: cues.")
+
+
+def _add_source(selection: Selection, entry: SourceClips, settings: Settings) -> None:
+    source, result = entry.source, entry.result
+    rate = settings.rate_of(result or SourceResult())
+    for role, row in enumerate(source_rows(source, result, entry.clips, rate)):
+        selection.sources.add(row.source, row)
+        size = source.files[role].size
+        selection.input_stats.add(row, size, source.speaker, rate, timed=role == 0)
+    if result and entry.clips:
+        info = result.infos[0]
+        selection.source_samples[resampled_length(info.num_frames, info.sample_rate, rate)] += 1
+
+
+def _add_clips(selection: Selection, entry: SourceClips, settings: Settings) -> None:
+    source = entry.source
+    official = {row.split for row in (source.whole, *source.segments)} - {"train"}
+    for clip in entry.clips:
+        if clip.drop_reason:
+            continue
+        selection.clips.add(clip.id, clip)
+        if clip.speaker:
+            selection.speakers.add(clip.speaker)
+        if clip.files:
+            selection.clip_bytes += sum([file.size for file in clip.files])
+        else:  # A dry run has written none.
+            size = settings.recipe.output.wav_size(clip.num_samples)
+            selection.clip_bytes += size * len(source.files)
+        is_listed = clip.text or not settings.target.needs_text
+        if is_listed and clip.own_split and clip.own_split in official:
+            selection.official[source.input].add(clip.own_split)
+
+
+def _rows_without_clips(plan: Plan) -> Iterator[Finding]:
+    keep = (
+        "Its source is left out, holds other audio now, or is cut in other places. Keep the row: "
+        "it counts again when its clip is back."
+    )
+    typed = {stem(row.audio): (row, keep) for row in plan.metadata.corrections.unmatched()}
+    typed |= {stem(row.audio): (row, keep) for row in plan.metadata.clip_rows.unmatched()}
+    remove = "Give the `id` of a row of manifest.jsonl, or remove the line."
+    for row, fix in [*typed.values(), *((row, remove) for row in plan.metadata.drops.unmatched())]:
+        yield warning("missing", row.file, f"No clip matches {row.audio}.", fix, row.line)

@@ -17,8 +17,8 @@ class _Candidate(Record, frozen=True, kw_only=True):
     max_samples: float
 
 
-def clips_over_the_cap(clips: Iterable[Clip], settings: Settings) -> Table[bool]:
-    """The ids to leave out. Clips with text are kept first."""
+def clips_over_the_cap(clips: Iterable[Clip], settings: Settings) -> Table[str]:
+    """The reason for each clip to leave out, by its id. Clips with text are kept first."""
     rate = settings.recipe.output.sample_rate
     candidates = Table(_Candidate)
     for clip in clips:
@@ -34,10 +34,10 @@ def clips_over_the_cap(clips: Iterable[Clip], settings: Settings) -> Table[bool]
         priority = "1" if clip.text is None else "0"
         candidates.add(f"{priority}{hash64(clip_key(clip.id)):016x}", candidate)
 
-    over, kept_samples = Table(bool), Counter[str | None]()
+    over, kept_samples = Table(str), Counter[str | None]()
     for candidate in candidates:
         if kept_samples[candidate.speaker] + candidate.samples <= candidate.max_samples:
             kept_samples[candidate.speaker] += candidate.samples
         else:
-            over.add(candidate.id, True)
+            over.add(candidate.id, "filtered")
     return over

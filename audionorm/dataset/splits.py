@@ -1,6 +1,6 @@
 """The split of each clip: its own, or the one that is drawn for it under its input's settings."""
 
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 
 from msgspec.structs import replace
@@ -9,6 +9,8 @@ from audionorm.core.config.schema import Split
 from audionorm.core.findings import Finding, warning
 from audionorm.core.records import Clip
 from audionorm.dataset.groups import Splitter
+from audionorm.dataset.plan import Plan
+from audionorm.dataset.selection import Selection
 from audionorm.targets import Settings
 
 
@@ -24,15 +26,13 @@ class _Drawable:
 
 
 class Splits:
-    """`official` holds, for each input, the held-out splits that its corpus has given clips."""
+    """The split of each selected clip. `path` is the output, for the findings."""
 
-    def __init__(
-        self, settings: Settings, clips: Iterable[Clip], official: Mapping[int, set[str]], path: str
-    ) -> None:
+    def __init__(self, selection: Selection, settings: Settings, path: str) -> None:
         self.findings: list[Finding] = []
         self._splitters: dict[int, Splitter] = {}
-        target = settings.target
-        held_out = set[str]().union(*official.values())
+        target, clips, official = settings.target, selection.clips, selection.official
+        held_out = selection.official_splits
         self._trainers = target.own_split(clip.id for clip in clips)
         if self._trainers is not None:
             if held_out:
@@ -46,7 +46,7 @@ class Splits:
         groups = _inputs_by_options(settings, official)
         has_val = "val" in held_out
         for number, (options, inputs) in enumerate(groups, 1):
-            given = {split for position in inputs for split in official[position]}
+            given = {name for position in inputs for name in official[position]}
             options = replace(options, **dict.fromkeys(given, 0))
             # The trainer's minimum is for the whole set, so the last group makes up what is lacking.
             min_val = target.limits_at(None).min_val if number == len(groups) and not has_val else 0
@@ -64,6 +64,11 @@ class Splits:
         if self._trainers is not None:
             return self._trainers[clip.id]
         return clip.own_split or self._splitters[clip.input].split_of(clip)
+
+
+def split(selection: Selection, plan: Plan, settings: Settings) -> Splits:
+    """Put each selected clip in train, val or test."""
+    return Splits(selection, settings, plan.output.root)
 
 
 def _inputs_by_options(settings: Settings, inputs: Iterable[int]) -> list[tuple[Split, list[int]]]:

@@ -7,7 +7,6 @@ from audionorm.core.config.schema import Speech
 from audionorm.core.findings import Finding, as_warning, warning
 from audionorm.core.formatting import count
 from audionorm.core.records import Clip, Source
-from audionorm.dataset.selection import Selected
 from audionorm.models import (
     LOOSE,
     TextMatch,
@@ -32,8 +31,7 @@ class TextReport:
         self._words_in_clips: dict[tuple[str, str], set[int]] = {}
         """By the file and the content of each long text."""
 
-    def add(self, selected: Selected) -> None:
-        source, clips = selected.source, selected.clips
+    def add(self, source: Source, clips: Sequence[Clip]) -> None:
         if source.aligns and source.segmentation:
             self._add_aligned(source, clips)
         if self._options.check:

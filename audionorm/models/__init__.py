@@ -5,7 +5,7 @@ clips, in the step `annotate`. `registry.py` lists them. Only `networks/` import
 the process that owns the device.
 """
 
-from audionorm.models.annotation import ClipsOf, annotate
+from audionorm.models.annotation import annotate
 from audionorm.models.cache import ResultCache
 from audionorm.models.fingerprint import Fingerprinter
 from audionorm.models.model import Annotator, ModelInput, ReadOptions, Segmenter
@@ -32,7 +32,6 @@ __all__ = [
     "LOOSE",
     "WRONG",
     "Annotator",
-    "ClipsOf",
     "Fingerprinter",
     "ModelInput",
     "ModelRunner",

@@ -1,32 +1,26 @@
 """The step after decoding: add scores to the labelled clips, and texts where they have none."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from typing import Any
 
+from audionorm.core.clip_set import ClipSet, SourceClips
 from audionorm.core.index import Table
-from audionorm.core.records import Clip, Source
+from audionorm.core.records import Source
 from audionorm.models.model import Annotator
-from audionorm.models.model_inputs import SourceClips, clip_input
+from audionorm.models.model_inputs import clip_input
 from audionorm.models.registry import ANNOTATORS
 from audionorm.models.runner import ModelRunner
 from audionorm.models.text_check import check_clips
 from audionorm.models.transcription import transcribe_clips
 from audionorm.targets import Settings
 
-ClipsOf = Callable[[Source], list[Clip]]
-"""Gives the clips of a source. One that was not decoded has none."""
 
-
-def annotate(
-    sources: Iterable[Source], clips_of: ClipsOf, settings: Settings, runner: ModelRunner
-) -> ClipsOf:
-    """The clips of the sources, with what models say about them.
-
-    If the settings call for no model, that is `clips_of` itself, and nothing is read.
-    """
+def annotate(clips: ClipSet, settings: Settings, runner: ModelRunner) -> ClipSet:
+    """The clips, with what models say about them. If no model is called for, nothing is read."""
     if not runner.required:
-        return clips_of
-    table = _table(SourceClips(source, clips_of(source)) for source in sources)
+        return clips
+    table = _table(SourceClips(entry.source, entry.clips) for entry in clips)
     for annotator in runner.required:
         if isinstance(annotator, Annotator) and type(annotator) in ANNOTATORS:
             table = _table(_run_annotator(annotator, table, settings, runner))
@@ -39,11 +33,11 @@ def annotate(
     if settings.config.speech.transcribe:
         table = _table(transcribe_clips(table, settings, runner))
 
-    def annotated_clips_of(source: Source) -> list[Clip]:
+    def clips_of(source: Source) -> SourceClips:
         entry = table.last(source.name)
-        return list(entry.clips) if entry else []
+        return SourceClips(source, entry.clips if entry else [], clips.result_of(source))
 
-    return annotated_clips_of
+    return replace(clips, clips_of=clips_of)
 
 
 def _run_annotator(

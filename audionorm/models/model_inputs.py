@@ -2,23 +2,12 @@
 
 from msgspec.structs import replace
 
-from audionorm.core.records import AudioRef, Clip, Record, Source
+from audionorm.core.records import AudioRef, Clip, Source
 from audionorm.models.model import ModelInput, ReadOptions
 from audionorm.store import Output
 from audionorm.targets import Settings
 
 _TYPICAL_BYTES_PER_SECOND = 16_000
-
-
-class SourceClips(Record, frozen=True):
-    """A source and its labelled clips."""
-
-    source: Source
-    clips: list[Clip]
-
-    @property
-    def weight(self) -> int:
-        return self.source.weight + len(self.clips) // 2
 
 
 def source_input(source: Source, settings: Settings) -> ModelInput:

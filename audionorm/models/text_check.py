@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from audionorm.core.clip_set import SourceClips
 from audionorm.core.config.schema import Speech
 from audionorm.core.index import Table
 from audionorm.core.records import Clip
@@ -16,7 +17,7 @@ from audionorm.core.spool import Spool
 from audionorm.core.texts import letters
 from audionorm.models.cache import ResultCache
 from audionorm.models.model import LONGEST_SECONDS, ModelInput
-from audionorm.models.model_inputs import SourceClips, clip_input
+from audionorm.models.model_inputs import clip_input
 from audionorm.models.recognizers import ENGLISH_CTC_MODEL, CtcAligner, Whisper
 from audionorm.models.runner import ModelRunner
 from audionorm.targets import Settings

@@ -6,12 +6,13 @@ from collections.abc import Iterable, Iterator
 
 from msgspec.structs import replace
 
+from audionorm.core.clip_set import SourceClips
 from audionorm.core.index import Table
 from audionorm.core.markup import find_markup, tidy_text
 from audionorm.core.records import Clip, Record
 from audionorm.core.texts import check_text_rate
 from audionorm.models.model import LONGEST_SECONDS, ModelInput
-from audionorm.models.model_inputs import SourceClips, clip_input
+from audionorm.models.model_inputs import clip_input
 from audionorm.models.recognizers import Transcript, Whisper
 from audionorm.models.runner import ModelRunner
 from audionorm.models.voice_activity import SpeechShareMeter

@@ -9,12 +9,12 @@ from typing import Any
 from msgspec.structs import replace
 
 from audionorm.audio import Job, require_ffmpeg
+from audionorm.core.clip_set import ResultOf
 from audionorm.core.errors import RunError
 from audionorm.core.formatting import count, some
 from audionorm.core.index import Table
 from audionorm.core.progress import Meter
 from audionorm.core.records import Failure, Source, SourceResult
-from audionorm.dataset import ResultOf
 from audionorm.inputs import decode_all
 from audionorm.pipeline.long_files import process_long_files
 from audionorm.pipeline.opening import Run

@@ -6,13 +6,13 @@ from collections.abc import Iterable
 from typing import Any
 
 from audionorm.audio import estimate_source
+from audionorm.core.clip_set import ResultOf
 from audionorm.core.findings import Finding, Result
 from audionorm.core.index import Table
 from audionorm.core.progress import Meter
 from audionorm.core.records import AudioRef, Source, SourceResult
 from audionorm.core.verdict import failed_share, judge
-from audionorm.dataset import Plan, ResultOf, finalize
-from audionorm.models import ClipsOf
+from audionorm.dataset import Dataset, Plan
 from audionorm.pipeline.decoding import by_job, map_sources
 from audionorm.pipeline.opening import Run
 from audionorm.pipeline.results import replacement_notes, run_result
@@ -38,13 +38,12 @@ def dry_result(
     plan: Plan,
     pending: Table[Source],
     result_of: ResultOf,
-    clips_of: ClipsOf,
+    dataset: Dataset,
     run: Run,
     details: dict[str, Any],
 ) -> Result:
     """What the real run would report, as far as that is known, and the space and time it needs."""
     settings, config = run.settings, run.settings.config
-    dataset = finalize(plan, settings, result_of, lambda _, clips: clips, clips_of)
     details = details | {
         "dry_run": True,
         "new_bytes": _new_bytes(pending, result_of, settings),
@@ -60,7 +59,7 @@ def dry_result(
             "splits": {},
             "split_seconds": {},
         }
-        dataset.totals |= unknown
+        dataset.totals.update(unknown)
         unchecked = "what the speech models will hear is not known"
         details["model_seconds"] = round(_model_seconds(plan, result_of, run))
     too_many_failed = failed_share(dataset.totals) > config.max_failed

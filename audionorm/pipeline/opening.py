@@ -51,6 +51,7 @@ class Run:
     resampler: ResamplerChoice
     models: ModelRunner
     progress: ProgressCallback | None = None
+    dry_run: bool = False
 
     def stop_workers(self) -> None:
         """End the processes early, so that the last steps have their memory."""
@@ -87,6 +88,7 @@ def open_run(
                     resampler=resampler,
                     models=models,
                     progress=progress,
+                    dry_run=dry_run,
                 )
                 try:
                     yield run

@@ -85,7 +85,7 @@ def publish(
         asked=jsonable(
             {key: value for key, value in settings.asked().items() if key not in _OF_ONE_RUN}
         ),
-        dropped=jsonable([row.audio for row in plan.drops.rows]),
+        dropped=jsonable([row.audio for row in plan.metadata.drops.rows]),
         lists=jsonable(Filelists(output).hashes),
     )
     _write(store, FINDINGS, encode_rows(verdict.findings))

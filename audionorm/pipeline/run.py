@@ -1,10 +1,24 @@
 """`normalize` and `merge`, each as the list of its steps."""
 
+from dataclasses import replace
 from typing import Any
 
+from audionorm.core.clip_set import ClipSet
 from audionorm.core.findings import Result
 from audionorm.core.progress import ProgressCallback
-from audionorm.models import annotate
+from audionorm.core.records import Source
+from audionorm.dataset import (
+    Dataset,
+    Plan,
+    apply_filters,
+    assemble,
+    deduplicate,
+    label,
+    leave_out_copies,
+    select,
+    split,
+)
+from audionorm.models import annotate, segment
 from audionorm.pipeline.decoding import decode, find_pending, start_decoding
 from audionorm.pipeline.dry_run import dry_result, estimate
 from audionorm.pipeline.finish import finish, finish_shard
@@ -15,9 +29,8 @@ from audionorm.pipeline.merge_shards import (
     unfinished_shards_result,
 )
 from audionorm.pipeline.migration import asked_settings
-from audionorm.pipeline.opening import open_run
+from audionorm.pipeline.opening import Run, open_run
 from audionorm.pipeline.results import run_details
-from audionorm.pipeline.steps import label, make_dataset, segment_sources
 from audionorm.store import DatasetInfo, Output, latest_receipts
 from audionorm.targets import Settings, load_settings
 
@@ -33,12 +46,13 @@ def normalize(
         details: dict[str, Any] = {"decoded": len(pending), "reused": reused}
         details |= run_details(run.settings, resampler)
         results = estimate(pending, run) if dry_run else decode(pending, resampler, run)
-        clips = annotate(plan.sources, label(plan, run.settings, results), run.settings, run.models)
-        if dry_run:
-            return dry_result(plan, pending, results, clips, run, details)
-        if plan.shard:
+        clips = annotate(label(plan, results, run.settings), run.settings, run.models)
+        if plan.shard and not dry_run:
             return finish_shard(plan, run, details)
-        return finish("normalize", plan, make_dataset(plan, clips, run), run, details)
+        dataset = make_dataset(clips, plan, run)
+        if dry_run:
+            return dry_result(plan, pending, results, dataset, run, details)
+        return finish("normalize", plan, dataset, run, details)
 
 
 def merge(folder: str, *, prune: bool = False) -> Result:
@@ -54,9 +68,32 @@ def merge(folder: str, *, prune: bool = False) -> Result:
         if pending:
             return changed_sources_result(output, pending, receipts)
         details = run_details(run.settings, run.resampler) | {"shards": receipts[-1].shards}
-        results = run.store.result
-        clips = annotate(plan.sources, label(plan, run.settings, results), run.settings, run.models)
-        return finish("merge", plan, make_dataset(plan, clips, run), run, details)
+        clips = annotate(label(plan, run.store.result, run.settings), run.settings, run.models)
+        return finish("merge", plan, make_dataset(clips, plan, run), run, details)
+
+
+def segment_sources(run: Run) -> Plan:
+    """The run's plan, whose sources now hold what models find in them."""
+
+    def has_typed_clips(source: Source) -> bool:
+        return run.plan.metadata.has_clip_rows(source) and run.store.reuse(source)
+
+    sources = segment(run.plan.sources, run.settings, run.models, has_typed_clips)
+    return replace(run.plan, sources=sources)
+
+
+def make_dataset(clips: ClipSet, plan: Plan, run: Run) -> Dataset:
+    """Choose the clips, put their files in place, and split and check them."""
+    settings, splits = run.settings, None
+    clips = deduplicate(clips, plan, settings)
+    clips = apply_filters(clips, plan, settings)
+    if not run.dry_run:
+        if plan.holdout:
+            clips, splits = leave_out_copies(clips, plan, settings, run.models)
+        run.stop_workers()
+        clips = clips.map(run.store.place)
+    selection = select(clips, plan, settings)
+    return assemble(selection, splits or split(selection, plan, settings), plan, settings)
 
 
 def run_again(output: Output, info: DatasetInfo) -> Result:

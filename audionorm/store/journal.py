@@ -45,10 +45,11 @@ def _is_damaged(line: bytes) -> bool:
     return bool(has_crc) and crc.rstrip() != b"%d}" % zlib.crc32(fields)
 
 
-def has_release_1_rows(output: Output) -> bool:
+def first_row(output: Output) -> bytes:
+    """The first line of the oldest journal, or nothing."""
     with suppress(FileNotFoundError):  # The output is not locked yet.
-        return next(_lines(_paths(output)), b"").startswith(b'{"key":')
-    return False
+        return next(_lines(_paths(output)), b"")
+    return b""
 
 
 def latest_resampler(output: Output) -> str | None:

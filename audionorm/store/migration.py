@@ -6,7 +6,7 @@ from typing import Any
 import msgspec
 
 from audionorm.store.info import DatasetInfo
-from audionorm.store.journal import has_release_1_rows
+from audionorm.store.journal import first_row
 from audionorm.store.output import Output
 
 _RELEASE_1_DEFAULTS = {"split.by": "source", "corpus": "none", "archives": False}
@@ -47,7 +47,7 @@ def infer_history(output: Output, info: DatasetInfo | None) -> dict[str, Any]:
     """The history of an output that stores none: it is new, or release 1 wrote it."""
     if info is not None:
         return {"inputs": _release_1_inputs(info), "pinned_defaults": _RELEASE_1_DEFAULTS}
-    if has_release_1_rows(output):
+    if first_row(output).startswith(b'{"key":'):
         return {"pinned_defaults": _RELEASE_1_DEFAULTS}
     return {}
 

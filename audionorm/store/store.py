@@ -8,9 +8,10 @@ from msgspec.structs import replace
 
 from audionorm.audio import Job
 from audionorm.core import files
+from audionorm.core.clip_set import SourceClips
 from audionorm.core.ids import hash64, name_of_key, source_key
 from audionorm.core.index import Table
-from audionorm.core.records import Clip, Source, SourceResult
+from audionorm.core.records import Source, SourceResult
 from audionorm.store.corrupt_clips import mark_of, read_marks
 from audionorm.store.journal import Journal
 from audionorm.store.layout import ClipLayout, with_paths
@@ -170,13 +171,13 @@ class Store:
             for folder in {path.rpartition("/")[0] for _, path in moves}:
                 files.sync_folder(self.output.path(folder))
 
-    def place(self, result: SourceResult, labelled: Sequence[Clip]) -> Sequence[Clip]:
-        """Put a result's clips where their labels say. Their old names stay until the clean-up."""
-        paths = [self._layout.paths(clip, clip.speaker) for clip in labelled]
-        if list(chain.from_iterable(paths)) == result.paths():
-            return labelled
-        self._make_current(self._link(result, paths))
-        return list(map(with_paths, labelled, paths))
+    def place(self, entry: SourceClips) -> SourceClips:
+        """Put a source's clips where their labels say. Their old names stay until the clean-up."""
+        paths = [self._layout.paths(clip, clip.speaker) for clip in entry.clips]
+        if entry.result is None or list(chain.from_iterable(paths)) == entry.result.paths():
+            return entry
+        self._make_current(self._link(entry.result, paths))
+        return replace(entry, clips=list(map(with_paths, entry.clips, paths)))
 
     def _link(self, result: SourceResult, paths: list[list[str]]) -> SourceResult:
         moved = replace(result, clips=tuple(map(with_paths, result.clips, paths)))

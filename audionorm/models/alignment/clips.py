@@ -7,12 +7,13 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from audionorm.core.clip_set import SourceClips
 from audionorm.core.index import Table
 from audionorm.core.records import Clip, Source
 from audionorm.models.alignment.phrases import language_of
 from audionorm.models.alignment.reference_text import Passage, ReferenceText, reference_text
 from audionorm.models.model import LONGEST_SECONDS, ModelInput, Request
-from audionorm.models.model_inputs import SourceClips, clip_input
+from audionorm.models.model_inputs import clip_input
 from audionorm.models.recognizers import CtcAligner, recognizer_for
 from audionorm.models.runner import ModelRunner
 from audionorm.models.text_check import IN_DOUBT, run_text_checks, text_match

@@ -1,5 +1,0 @@
-"""The earlier name of `ClipsOf`."""
-
-from audionorm.models import ClipsOf
-
-Annotations = ClipsOf
