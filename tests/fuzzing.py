@@ -24,7 +24,7 @@ from audionorm.metadata.lists.formats import open_list
 from audionorm.metadata.lists.listing import ListFile
 from audionorm.metadata.match import PathMatcher
 from audionorm.metadata.timed.formats import read_recording_file
-from audionorm.targets.profiles import PROFILES
+from audionorm.targets import TARGETS
 from audionorm.targets.settings import load_settings, starter_config
 from tests import kit
 from tests.audio.test_cutting import SUBTITLES
@@ -102,7 +102,7 @@ def seeds(folder):
         paths += more
     configs = [
         *(path.read_text() for path in sorted(kit.ROOT.glob("configs/*"))),
-        *map(starter_config, PROFILES),
+        *map(starter_config, TARGETS),
     ]
     data = {"sampling_rate": 22050, "hop_length": 256}
     fork = json.dumps(

@@ -3,21 +3,17 @@
 A source goes through five stages, which `stages.run_stages` calls in order: probe, downmix,
 resample, chunk, and verify. This package starts no processes and knows no output folder. Importing
 it loads no decoder library, and not soxr.
+
+To make clips: `make_recipe`, then `make_clips` or, for several workers, `LongFile`.
+To read a file: `probe` for its blocks, `inspect_file` for facts, and `Recording` for a model.
 """
 
-from audionorm.audio.chunking.activity import Activity
 from audionorm.audio.chunking.segments import OVERSHOOT_SECONDS
-from audionorm.audio.chunking.silence import cut_at_silences
 from audionorm.audio.chunking.spans import ChunkOptions, dropped_samples, main_reason
-from audionorm.audio.decoders import ffmpeg_cli
 from audionorm.audio.decoders.ffmpeg_cli import find_ffmpeg, require_ffmpeg
-from audionorm.audio.downmixing import SignalStats, downmix
 from audionorm.audio.dsp.arrays import FULL_SCALE, Block, Samples, as_float
-from audionorm.audio.dsp.fingerprint import RATE, Fingerprint, FingerprintIndex, fingerprint
-from audionorm.audio.dsp.forced_path import worst_gap
-from audionorm.audio.dsp.grid import Grid, Resampler, grid_for, resample_windows
-from audionorm.audio.dsp.level import frame_power
-from audionorm.audio.dsp.mixing import Mix
+from audionorm.audio.dsp.fingerprint import Fingerprint, FingerprintIndex
+from audionorm.audio.dsp.grid import Grid, Resampler, grid_for
 from audionorm.audio.dsp.soxr_resampler import SoxrResampler
 from audionorm.audio.estimate import estimate_source
 from audionorm.audio.inspection import (
@@ -35,14 +31,11 @@ from audionorm.audio.recording import Recording, acoustic_fingerprint
 from audionorm.audio.signature import EXTENSIONS, has_audio_extension, has_signature, identify
 from audionorm.audio.stages import make_clips
 from audionorm.audio.stream import AudioStream, DecodeOptions
-from audionorm.audio.writer import LevelOptions
 
 __all__ = [
     "EXTENSIONS",
     "FULL_SCALE",
     "OVERSHOOT_SECONDS",
-    "RATE",
-    "Activity",
     "AudioStream",
     "Block",
     "ChunkOptions",
@@ -51,29 +44,21 @@ __all__ = [
     "FingerprintIndex",
     "Grid",
     "Job",
-    "LevelOptions",
     "LongFile",
-    "Mix",
     "OutputFormat",
     "RangeTask",
     "Recipe",
     "Recording",
     "Resampler",
     "Samples",
-    "SignalStats",
     "SoxrResampler",
     "acoustic_fingerprint",
     "as_float",
-    "cut_at_silences",
     "decoder_version",
-    "downmix",
     "dropped_samples",
     "estimate_source",
-    "ffmpeg_cli",
     "find_ffmpeg",
-    "fingerprint",
     "fingerprint_file",
-    "frame_power",
     "grid_for",
     "has_audio_extension",
     "has_other_rate",
@@ -87,6 +72,4 @@ __all__ = [
     "probe",
     "read_subtitle_tracks",
     "require_ffmpeg",
-    "resample_windows",
-    "worst_gap",
 ]

@@ -24,8 +24,8 @@ def estimate_source(source: Source, job: Job) -> SourceResult:
         infos.append(replace(info, fingerprint=None, damage=None))
     recipe = recipe.at_rate(infos[0].sample_rate)
     rate = recipe.output.sample_rate
-    heard = job.recipe.heard_at(rate, source.heard)
-    spans = chunk(infos, None, source.segments, recipe.chunk, rate, heard)
+    segmentation = job.recipe.segmentation_at(rate, source.segmentation)
+    spans = chunk(infos, None, source.segments, recipe.chunk, rate, segmentation)
     prefix = id_prefix(source.name)
     clips = [_clip_for(span, prefix, rate) for span in spans if span.reason is None]
     channels = infos[0].channels

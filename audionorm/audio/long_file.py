@@ -71,8 +71,10 @@ class RangeTask(Record, frozen=True, kw_only=True):
         recipe = job.recipe.for_mode(source.mode).at_rate(audio.info.sample_rate)
         output = recipe.output
         rate = output.sample_rate
-        heard = job.recipe.heard_at(rate, source.heard)
-        all_spans = chunk([audio.info], audio.samples, source.segments, recipe.chunk, rate, heard)
+        segmentation = job.recipe.segmentation_at(rate, source.segmentation)
+        all_spans = chunk(
+            [audio.info], audio.samples, source.segments, recipe.chunk, rate, segmentation
+        )
         first, stop = self.part.bounds(len(all_spans))
         spans = all_spans[first:stop]
         prefix = id_prefix(source.name)

@@ -18,7 +18,7 @@ from audionorm.core.config.schema import Chunk, Config
 from audionorm.core.errors import ConfigError
 from audionorm.core.lengths import resampled_length, to_samples
 from audionorm.core.limits import MAX_CLIP_SAMPLES
-from audionorm.core.records import Heard, Record, Source, SourceResult, changed_fields
+from audionorm.core.records import Record, Segmentation, Source, SourceResult, changed_fields
 
 _NOMINAL_RATE = 48000
 """The rate of a recipe for `sample_rate: keep`, until a source's is known. Digests depend on it."""
@@ -77,10 +77,10 @@ class Recipe(Record, frozen=True, kw_only=True):
         output = replace(self.output, sample_rate=source_rate)
         return replace(self, chunk=options.for_mode(options.mode), output=output, own_rate=None)
 
-    def heard_at(self, rate: int, heard: Heard | None) -> Heard | None:
+    def segmentation_at(self, rate: int, segmentation: Segmentation | None) -> Segmentation | None:
         """What models found in a source, with its positions moved from the nominal rate to `rate`."""
-        if not (heard and heard.cuts and self.own_rate):
-            return heard
+        if not (segmentation and segmentation.cuts and self.own_rate):
+            return segmentation
         nominal_rate = self.output.sample_rate
         moved = tuple(
             replace(
@@ -88,16 +88,17 @@ class Recipe(Record, frozen=True, kw_only=True):
                 start=resampled_length(cut.start, nominal_rate, rate),
                 end=resampled_length(cut.end, nominal_rate, rate),
             )
-            for cut in heard.cuts
+            for cut in segmentation.cuts
         )
-        return replace(heard, cuts=moved)
+        return replace(segmentation, cuts=moved)
+
+    heard_at = segmentation_at
 
     def id_for(self, source: Source) -> str:
         """An id that changes when the source would give other clips."""
         digest = self.digest(source.mode)
-        if heard := source.heard:
-            cuts = [(cut.start, cut.end, bool(cut.words), cut.forced) for cut in heard.cuts or ()]
-            return digest + _short_hash(repr((heard.speech, heard.cuts is None, cuts)).encode())
+        if source.segmentation:
+            return digest + _short_hash(_describe_segmentation(source.segmentation).encode())
         if source.segments:
             return digest + _short_hash(self._describe_segments(source).encode())
         return digest
@@ -117,7 +118,7 @@ class Recipe(Record, frozen=True, kw_only=True):
 
     def limits_for(self, source: Source) -> tuple[int, int] | None:
         """The shortest and the longest clip, if they only filter a source's clips and move no cut."""
-        if source.mode not in ("none", "segments") or source.heard or self.own_rate:
+        if source.mode not in ("none", "segments") or source.segmentation or self.own_rate:
             return None
         return self.chunk.shortest, self.chunk.longest
 
@@ -237,6 +238,13 @@ def _check_lengths(options: ChunkOptions, settings: Chunk, rate: int) -> None:
             f"chunk.overlap_seconds is {settings.overlap_seconds:g}, and clips are "
             f"{options.length / rate:g} s long. Each clip must start at least 0.001 s after the last."
         )
+
+
+def _describe_segmentation(segmentation: Segmentation) -> str:
+    """All that matters about what models found in a source for where it is cut."""
+    cuts = segmentation.cuts or ()
+    details = [(cut.start, cut.end, bool(cut.words), cut.forced) for cut in cuts]
+    return repr((segmentation.speech, segmentation.cuts is None, details))
 
 
 @lru_cache

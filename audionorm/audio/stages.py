@@ -99,8 +99,8 @@ def run_stages(
         infos = tuple(role.describe() for role in roles)
         indexes = [i for i, segment in enumerate(source.segments) if segment.channel == channel]
         segments = [source.segments[index] for index in indexes]
-        heard = job.recipe.heard_at(rate, source.heard)
-        spans = chunk(infos, roles[0].samples, segments, recipe.chunk, rate, heard)  # 4
+        segmentation = job.recipe.segmentation_at(rate, source.segmentation)
+        spans = chunk(infos, roles[0].samples, segments, recipe.chunk, rate, segmentation)  # 4
         spans = [_renumbered(span, indexes) for span in spans]
         staged = write_clips(roles, spans, recipe.level, output, job.staging)
         clips = [verify(clip, prefix, output, durable=job.durable) for clip in staged]  # 5

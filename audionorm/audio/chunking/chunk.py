@@ -13,7 +13,7 @@ from audionorm.audio.chunking.segments import cut_segments
 from audionorm.audio.chunking.silence import cut_at_silences
 from audionorm.audio.chunking.spans import ChunkOptions, Span, to_multiple, within_limits
 from audionorm.core.lengths import ceil_div, resampled_length
-from audionorm.core.records import AudioInfo, Cut, Heard, Segment
+from audionorm.core.records import AlignedSpan, AudioInfo, Segment, Segmentation
 
 _LOSSY_SLACK_SECONDS = 0.15
 _TYPICAL_PHRASE_SECONDS = (3, 5, 7)
@@ -30,7 +30,7 @@ def chunk(
     segments: Sequence[Segment],
     options: ChunkOptions,
     rate: int,
-    heard: Heard | None = None,
+    segmentation: Segmentation | None = None,
 ) -> list[Span]:
     """Spans that cover a source at `rate`. Those that are left out have a reason.
 
@@ -47,14 +47,14 @@ def chunk(
     if samples is not None and total and frame:
         power = samples.power(total, frame)
         if options.trim or options.mode == "silence":
-            speech = heard.speech if heard else None
+            speech = segmentation.speech if segmentation else None
             activity = Activity(power, frame, total, options.silence_db, speech, rate)
         if options.mode == "cues":
             pauses = Pauses(power, frame, total)
     trim = partial(activity.trim, margin=options.margin) if activity else None
 
-    if heard and heard.cuts:
-        return _cut_aligned(heard.cuts, total, options, activity)
+    if segmentation and segmentation.cuts:
+        return _cut_aligned(segmentation.cuts, total, options, activity)
     if options.mode == "silence" and activity:
         return cut_at_silences(activity, options, rate)
     if options.mode == "silence":
@@ -75,7 +75,7 @@ def chunk(
 
 
 def _cut_aligned(
-    phrases: Sequence[Cut], total: int, options: ChunkOptions, activity: Activity | None
+    phrases: Sequence[AlignedSpan], total: int, options: ChunkOptions, activity: Activity | None
 ) -> list[Span]:
     """The spans of phrases that were aligned with a long text. One without words is left out."""
     spans = [Span(0, total, reason="pause")]

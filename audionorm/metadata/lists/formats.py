@@ -1,7 +1,6 @@
 """The table of list formats. Decide a list's format, once, and read it in that."""
 
 from audionorm.core.errors import ConfigError
-from audionorm.core.formatting import did_you_mean
 from audionorm.metadata.lists.delimited import delimited_format
 from audionorm.metadata.lists.festival import FESTIVAL
 from audionorm.metadata.lists.gigaspeech import GIGASPEECH
@@ -44,19 +43,8 @@ def has_list_name(path: str) -> bool:
     return any(list_format.has_name(path) for list_format in LIST_FORMATS.values())
 
 
-def check_list_format(name: str) -> None:
-    """Raise ConfigError unless `name` is a value of `text.format`."""
-    names = ["auto", *LIST_FORMATS]
-    if name not in names:
-        raise ConfigError(
-            f"text.format is {name!r}, but must be one of {', '.join(names)}."
-            f"{did_you_mean(name, names)}"
-        )
-
-
 def open_list(file: ListFile) -> Listing:
     """A list's rows. Raises ConfigError for a file that is no list, or that is ambiguous."""
-    check_list_format(file.format)
     name = detect_format(file) if file.format == "auto" else file.format
     listing = LIST_FORMATS[name].read(file)
     listing.format = name

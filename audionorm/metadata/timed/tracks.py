@@ -23,12 +23,11 @@ def read_track(
 
     `language` counts if the audio track is not tagged. Raises ConfigError if no track will do.
     """
-    return track_cues(
-        path, choose_track(path, tracks, cues.language, language), cues.styles, cues.offset_seconds
-    )
+    track = _choose_track(path, tracks, cues.language, language)
+    return _track_cues(path, track, cues.styles, cues.offset_seconds)
 
 
-def choose_track(
+def _choose_track(
     path: str, subtitles: SubtitleTracks, wanted: str | None, spoken: str | None
 ) -> SubtitleTrack:
     tracks = [track for track in subtitles.tracks if track.events is not None]
@@ -52,8 +51,8 @@ def choose_track(
     return max(full_tracks or tracks, key=lambda track: len(track.events or ()))
 
 
-def track_cues(
-    path: str, track: SubtitleTrack, styles: Sequence[str], offset_seconds: float = 0
+def _track_cues(
+    path: str, track: SubtitleTrack, styles: Sequence[str], offset_seconds: float
 ) -> list[Segment | Finding]:
     events = track.events or []
     captions: Sequence[Caption] | Finding
