@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from audionorm.core.findings import Finding
 from audionorm.core.index import Table
-from audionorm.core.records import Clip, Record, Source, SourceResult
+from audionorm.core.records import LabelledClip, Record, Source, SourceResult
 
 ResultOf = Callable[[Source], SourceResult | None]
 """Gives a source's result. One that was not decoded has none."""
@@ -15,7 +15,7 @@ class SourceClips(Record, frozen=True):
     """A source and its labelled clips. A clip that is left out has a `drop_reason`."""
 
     source: Source
-    clips: list[Clip]
+    clips: list[LabelledClip]
     result: SourceResult | None = None
     """None for a source that was not decoded."""
 

@@ -11,8 +11,21 @@ from msgspec.structs import asdict, replace
 from audionorm.core.errors import DecodeError
 from audionorm.core.stored import Stored
 
-_LOSSLESS = ("pcm_s", "pcm_u", "pcm_f", "flac", "alac", "wavpack", "tta", "tak", "ape", "shorten",
-             "truehd", "mlp", "wmalossless")  # fmt: skip
+_LOSSLESS = (
+    "pcm_s",
+    "pcm_u",
+    "pcm_f",
+    "flac",
+    "alac",
+    "wavpack",
+    "tta",
+    "tak",
+    "ape",
+    "shorten",
+    "truehd",
+    "mlp",
+    "wmalossless",
+)
 
 
 class Record(Struct, frozen=True, omit_defaults=True, gc=False):
@@ -288,7 +301,11 @@ class Source(Record, frozen=True, kw_only=True):
     def channels(self) -> list[int | None]:
         """The channels that its segments name. None is the mix of all."""
         named = {segment.channel for segment in self.segments}
-        return sorted(named, key=lambda at: -1 if at is None else at) if named else [None]
+        return (
+            sorted(named, key=lambda channel: -1 if channel is None else channel)
+            if named
+            else [None]
+        )
 
     @property
     def size(self) -> int:
@@ -305,7 +322,7 @@ class ClipFile(Record, frozen=True, kw_only=True):
 
 
 class Clip(Record, frozen=True, kw_only=True):
-    """Samples `start` to `end` of a resampled source, followed by `pad` zeros."""
+    """Samples `start` to `end` of a resampled source, followed by `pad` zeros, as a journal has it."""
 
     id: str
     start: int
@@ -323,10 +340,17 @@ class Clip(Record, frozen=True, kw_only=True):
     channel: int | None = None
     """With `channels: split`, the one that it is of."""
 
-    # The labels. Every run sets them anew, so the journals do not hold them.
-    rate: int = 0
-    source: str = ""
-    original: str = ""
+    @property
+    def num_samples(self) -> int:
+        return self.end - self.start + self.pad
+
+
+class LabelledClip(Clip, frozen=True, kw_only=True):
+    """A clip with its labels. Every run sets them anew, so the journals do not hold them."""
+
+    rate: int
+    source: str
+    group: str
     input: int = 0
     """The name and the input of its source's group, or of the one that its source duplicates."""
 
@@ -350,10 +374,6 @@ class Clip(Record, frozen=True, kw_only=True):
     """The split that its corpus or a correction holds it in, whatever its group's is."""
 
     drop_reason: str | None = None
-
-    @property
-    def num_samples(self) -> int:
-        return self.end - self.start + self.pad
 
     @property
     def seconds(self) -> float:

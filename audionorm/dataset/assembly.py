@@ -8,7 +8,7 @@ from audionorm.audio import OutputFormat
 from audionorm.core.findings import Finding, error, warning
 from audionorm.core.formatting import some
 from audionorm.core.index import Table
-from audionorm.core.records import Clip
+from audionorm.core.records import LabelledClip
 from audionorm.core.rows import ClipRow, SourceRow
 from audionorm.core.spool import Spool
 from audionorm.dataset.input_stats import InputStats
@@ -23,7 +23,7 @@ from audionorm.targets import DatasetStats, Settings, Target, TrainerClip, check
 class Dataset:
     """A finished set. Iterating it gives the manifest's rows, sorted by id."""
 
-    clips: Table[Clip]
+    clips: Table[LabelledClip]
     sources: Table[SourceRow]
     splits: Splits
     output: OutputFormat
@@ -38,7 +38,7 @@ class Dataset:
     def __iter__(self) -> Iterator[ClipRow]:
         return map(self._row, self.clips)
 
-    def _row(self, clip: Clip) -> ClipRow:
+    def _row(self, clip: LabelledClip) -> ClipRow:
         by_role = dict(zip(self.roles, clip.files, strict=False))
         return ClipRow(
             id=clip.id,
@@ -100,7 +100,7 @@ def assemble(selection: Selection, splits: Splits, plan: Plan, settings: Setting
     )
 
 
-def _trainer_clips(clips: Iterable[Clip], splits: Splits) -> Iterator[TrainerClip]:
+def _trainer_clips(clips: Iterable[LabelledClip], splits: Splits) -> Iterator[TrainerClip]:
     for clip in clips:
         yield TrainerClip(
             path=clip.files[0].path if clip.files else "",

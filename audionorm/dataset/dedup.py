@@ -101,7 +101,7 @@ def _as_duplicate(
 ) -> SourceClips:
     source, group = entry.source, as_text(original.whole.group or original.name)
     clips = [
-        replace(clip, original=group, input=original.input, flags=(*clip.flags, "duplicate"))
+        replace(clip, group=group, input=original.input, flags=(*clip.flags, "duplicate"))
         for clip in entry.clips
     ]
     message = f"It holds the same audio as {original.path}."

@@ -9,7 +9,7 @@ from audionorm.core.config.conditions import EXTRA, parse_condition
 from audionorm.core.findings import Finding, as_warning
 from audionorm.core.index import Table
 from audionorm.core.markup import find_markup, markup_finding
-from audionorm.core.records import Clip
+from audionorm.core.records import LabelledClip
 from audionorm.core.texts import check_text_rate
 from audionorm.dataset.plan import Plan
 from audionorm.dataset.speaker_cap import clips_over_the_cap
@@ -17,7 +17,7 @@ from audionorm.metadata import ClipMatcher, SpeakerNames
 from audionorm.targets import Settings, Target, TrainerClip, screen_text
 
 _CLIP_FIELDS = {"duration": "seconds", "start_sample": "start", "pad_samples": "pad"}
-"""The fields of a manifest's row that a `Clip` has under another name."""
+"""The fields of a manifest's row that a `LabelledClip` has under another name."""
 
 
 def apply_filters(clips: ClipSet, plan: Plan, settings: Settings) -> ClipSet:
@@ -42,7 +42,7 @@ def filter_clips(clips: ClipSet, plan: Plan, settings: Settings) -> ClipSet:
 def leave_out(clips: ClipSet, reasons: Table[str]) -> ClipSet:
     """Give some clips a `drop_reason`, by their ids."""
 
-    def with_reason(clip: Clip) -> Clip:
+    def with_reason(clip: LabelledClip) -> LabelledClip:
         reason = reasons.last(clip.id)
         return replace(clip, drop_reason=reason) if reason else clip
 
@@ -83,7 +83,9 @@ class _ClipFilter:
             findings.append(markup_finding(source.path, marked))
         return replace(entry, clips=filtered, findings=tuple(findings))
 
-    def _check_text(self, path: str, clip: Clip, text: str, findings: list[Finding]) -> Clip:
+    def _check_text(
+        self, path: str, clip: LabelledClip, text: str, findings: list[Finding]
+    ) -> LabelledClip:
         if find_markup(text):
             clip = replace(clip, flags=(*clip.flags, "markup"))
             if self._config.text.strip_markup:  # What is left could not be stripped.
@@ -106,7 +108,7 @@ class _ClipFilter:
                 clip = replace(clip, drop_reason=reason)
         return clip
 
-    def _reason(self, clip: Clip) -> str | None:
+    def _reason(self, clip: LabelledClip) -> str | None:
         if self._config.text.required and clip.text is None:
             return "no_text"
         is_unwanted = (
@@ -117,7 +119,7 @@ class _ClipFilter:
         return clip.drop_reason or ("filtered" if is_unwanted else None)
 
 
-def _field(clip: Clip, name: str) -> Any:
+def _field(clip: LabelledClip, name: str) -> Any:
     """A field of a clip's row in the manifest."""
     if name.startswith(EXTRA):
         return clip.extra.get(name.removeprefix(EXTRA))

@@ -14,7 +14,7 @@ from audionorm.core.config.schema import Split
 from audionorm.core.findings import Finding, warning
 from audionorm.core.formatting import count
 from audionorm.core.index import Table
-from audionorm.core.records import Clip
+from audionorm.core.records import LabelledClip
 from audionorm.dataset.drawing import NEEDED_SIZE, Group, choose_split, least_clips
 from audionorm.targets import Target
 
@@ -23,7 +23,7 @@ class Splitter:
     """The split of each clip. A clip that comes with a `split` keeps it."""
 
     def __init__(
-        self, options: Split, target: Target, clips: Iterable[Clip], path: str, min_val: int
+        self, options: Split, target: Target, clips: Iterable[LabelledClip], path: str, min_val: int
     ) -> None:
         self.findings: list[Finding] = []
         self._options, self._clips = options, clips
@@ -73,7 +73,7 @@ class Splitter:
     def has_val(self) -> bool:
         return "val" in self._chosen.values()
 
-    def split_of(self, clip: Clip) -> str:
+    def split_of(self, clip: LabelledClip) -> str:
         """`train`, `val` or `test`."""
         if clip.split or not self._chosen:
             return clip.split or "train"
@@ -122,8 +122,8 @@ class Splitter:
         length = min(again.values())
         starts = {group.name: set[int]() for group in self._groups() if group.clips > length}
         for clip in self._clips:
-            if clip.original in starts and self._is_listed(clip):
-                starts[clip.original].add(clip.start)
+            if clip.group in starts and self._is_listed(clip):
+                starts[clip.group].add(clip.start)
         self._settled = {name: split for name, split in by_source.items() if split not in again}
         self._run_starts = {name: sorted(starts[name])[length::length] for name in starts}
         if self._choose(replace(self._options, val=again.get("val", 0), test=again.get("test", 0))):
@@ -131,15 +131,15 @@ class Splitter:
         self._chosen, self._run_starts, self._settled = by_source, {}, {}
         return False
 
-    def _is_listed(self, clip: Clip) -> bool:
+    def _is_listed(self, clip: LabelledClip) -> bool:
         return clip.text is not None or not self._needs_text
 
     def _join_speakers(self) -> None:
         """Make one group of the speakers who share a recording."""
-        duplicated = {clip.original for clip in self._clips if "duplicate" in clip.flags}
+        duplicated = {clip.group for clip in self._clips if "duplicate" in clip.flags}
         first: dict[str, str] = {}
         for clip in self._clips:
-            if clip.speaker and clip.original in duplicated:
+            if clip.speaker and clip.group in duplicated:
                 other = first.setdefault(self._group_name(clip, "clip"), clip.speaker)
                 kept, *joining = sorted({self._root(clip.speaker), self._root(other)})
                 self._joined |= dict.fromkeys(joining, kept)
@@ -149,22 +149,22 @@ class Splitter:
             speaker = self._joined[speaker]
         return speaker
 
-    def _group_name(self, clip: Clip, by: str) -> str:
+    def _group_name(self, clip: LabelledClip, by: str) -> str:
         if by == "clip":
-            return f"{clip.original}:{clip.start}"
+            return f"{clip.group}:{clip.start}"
         if by == "speaker" and clip.speaker:
             return self._root(clip.speaker)
-        if clip.original in self._run_starts:
-            return f"{clip.original}:{bisect.bisect(self._run_starts[clip.original], clip.start)}"
-        return clip.original
+        if clip.group in self._run_starts:
+            return f"{clip.group}:{bisect.bisect(self._run_starts[clip.group], clip.start)}"
+        return clip.group
 
-    def _group_of_one(self, clip: Clip) -> Group:
+    def _group_of_one(self, clip: LabelledClip) -> Group:
         listed, tags = self._is_listed(clip), {}
         if listed and clip.speaker and self._options.by != "speaker":
             tags[clip.speaker] = 1
         if listed and OutputFormat.file_size(clip.num_samples) in self._limits.needed_sizes:
             tags[NEEDED_SIZE] = 1
-        assigned = clip.split or self._settled.get(clip.original)
+        assigned = clip.split or self._settled.get(clip.group)
         return Group(self._group_name(clip, self._by), int(listed), tags, assigned)
 
     def _count_leaking(self, by: str) -> int:

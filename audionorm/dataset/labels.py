@@ -3,13 +3,13 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 
 from audionorm.core.clip_set import ClipSet, ResultOf, SourceClips
 from audionorm.core.ids import as_text
 from audionorm.core.languages import language_code
 from audionorm.core.markup import strip_markup, tidy_text
-from audionorm.core.records import Clip, Segment, Source, SourceResult
+from audionorm.core.records import LabelledClip, Segment, Source, SourceResult
 from audionorm.core.speaker_ids import SPEAKERS, read_speaker_ids
 from audionorm.core.texts import join_texts
 from audionorm.dataset.plan import Plan
@@ -38,7 +38,7 @@ class _Labeller:
         self._speaker_ids = read_speaker_ids(plan.output.path(SPEAKERS))
         self._names_by_id = {str(number): name for name, number in self._speaker_ids.items()}
 
-    def clips_of(self, source: Source, result: SourceResult) -> list[Clip]:
+    def clips_of(self, source: Source, result: SourceResult) -> list[LabelledClip]:
         rows = self._metadata.clip_rows.match(result.clips, replaced=result.replaced)
         corrections = self._metadata.corrections.match(result.clips, replaced=result.replaced)
         clips = self._from_source(source, result)
@@ -50,7 +50,7 @@ class _Labeller:
                 clips[index] = self._corrected(clips[index], correction.extra)
         return flag_uneven_gain(clips)
 
-    def _from_source(self, source: Source, result: SourceResult) -> list[Clip]:
+    def _from_source(self, source: Source, result: SourceResult) -> list[LabelledClip]:
         """Each clip takes the labels of its segment, or else those of the whole source."""
         rate = self._settings.rate_of(result)
         assigned_split = self._metadata.assigned_split(source)
@@ -67,11 +67,11 @@ class _Labeller:
             extra = segment.extra
             if clip.channel is not None:
                 extra = extra | {"channel": clip.channel}
-            labelled = replace(
-                clip,
+            labelled = LabelledClip(
+                **asdict(clip),
                 rate=rate,
                 source=as_text(source.name),
-                original=as_text(segment.group or source.name),
+                group=as_text(segment.group or source.name),
                 input=source.input,
                 text=segment.text,
                 text_source=segment.text and segment.text_source,
@@ -85,7 +85,7 @@ class _Labeller:
             clips.append(labelled)
         return clips
 
-    def _with_row(self, clip: Clip, row: Segment, source: Source) -> Clip:
+    def _with_row(self, clip: LabelledClip, row: Segment, source: Source) -> LabelledClip:
         """A copy of one of our lists has our speaker ids, and texts as the trainer takes them."""
         speakers = self._metadata.speakers[source.input]
         name = self._names_by_id.get(row.speaker or "")
@@ -100,7 +100,7 @@ class _Labeller:
             clip = replace(clip, text=text, text_source=text and "list", cleaned=row.cleaned)
         return clip
 
-    def _corrected(self, clip: Clip, changes: Mapping[str, Any]) -> Clip:
+    def _corrected(self, clip: LabelledClip, changes: Mapping[str, Any]) -> LabelledClip:
         if "text" in changes:
             text = (changes["text"] or "").strip() or None
             if text and self._settings.of_input(clip.input).config.text.strip_markup:
@@ -126,7 +126,7 @@ def _joined(segments: Sequence[Segment]) -> Segment:
     return replace(segments[0], text=join_texts([segment.text or "" for segment in segments]))
 
 
-def flag_uneven_gain(clips: list[Clip]) -> list[Clip]:
+def flag_uneven_gain(clips: list[LabelledClip]) -> list[LabelledClip]:
     """Flag the clips that were raised far more than the louder clips of their source."""
     if len(clips) < 2:
         return clips

@@ -10,7 +10,7 @@ from audionorm.core.findings import Finding, warning
 from audionorm.core.ids import stem
 from audionorm.core.index import Table
 from audionorm.core.lengths import resampled_length
-from audionorm.core.records import Clip, SourceResult
+from audionorm.core.records import LabelledClip, SourceResult
 from audionorm.core.rows import SourceRow
 from audionorm.core.spool import Spool
 from audionorm.dataset.input_stats import InputStats
@@ -29,7 +29,7 @@ class Selection:
     official: dict[int, set[str]]
     """For each input, the held-out splits that its corpus has given clips."""
 
-    clips: Table[Clip] = field(default_factory=lambda: Table(Clip))
+    clips: Table[LabelledClip] = field(default_factory=lambda: Table(LabelledClip))
     sources: Table[SourceRow] = field(default_factory=lambda: Table(SourceRow))
     speakers: set[str] = field(default_factory=set)
     clip_bytes: int = 0

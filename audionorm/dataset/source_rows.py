@@ -9,7 +9,7 @@ from audionorm.core.findings import Finding, failure_finding, warning
 from audionorm.core.formatting import count
 from audionorm.core.ids import as_text, raw_bytes
 from audionorm.core.lengths import resampled_length
-from audionorm.core.records import AudioRef, Clip, Failure, Segment, Source, SourceResult
+from audionorm.core.records import AudioRef, Failure, LabelledClip, Segment, Source, SourceResult
 from audionorm.core.rows import SourceRow
 from audionorm.dataset.labels import is_whole, outlasts_its_row
 
@@ -34,7 +34,7 @@ def source_row(
 
 
 def source_rows(
-    source: Source, result: SourceResult | None, clips: Sequence[Clip], rate: int
+    source: Source, result: SourceResult | None, clips: Sequence[LabelledClip], rate: int
 ) -> Iterator[SourceRow]:
     """The row of each file of a source. One that was not decoded has no result."""
     if result is None:
@@ -56,7 +56,7 @@ def _failed_rows(source: Source, failure: Failure) -> Iterator[SourceRow]:
 
 
 def _decoded_rows(
-    source: Source, result: SourceResult, clips: Sequence[Clip], rate: int
+    source: Source, result: SourceResult, clips: Sequence[LabelledClip], rate: int
 ) -> Iterator[SourceRow]:
     drop_reasons = [clip.drop_reason for clip in clips if clip.drop_reason]
     kept_clips = len(clips) - len(drop_reasons)
@@ -104,7 +104,7 @@ def _describe_lengths(source: Source, lengths: Sequence[int]) -> str:
 
 
 def source_findings(
-    source: Source, result: SourceResult, clips: Sequence[Clip], rate: int
+    source: Source, result: SourceResult, clips: Sequence[LabelledClip], rate: int
 ) -> Iterator[Finding]:
     """What went wrong with a source that was decoded."""
     if result.failure:

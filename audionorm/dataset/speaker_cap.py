@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from audionorm.core.ids import clip_key, hash64
 from audionorm.core.index import Table
 from audionorm.core.lengths import resampled_length
-from audionorm.core.records import Clip, Record
+from audionorm.core.records import LabelledClip, Record
 from audionorm.targets import Settings
 
 
@@ -17,7 +17,7 @@ class _Candidate(Record, frozen=True, kw_only=True):
     max_samples: float
 
 
-def clips_over_the_cap(clips: Iterable[Clip], settings: Settings) -> Table[str]:
+def clips_over_the_cap(clips: Iterable[LabelledClip], settings: Settings) -> Table[str]:
     """The reason for each clip to leave out, by its id. Clips with text are kept first."""
     rate = settings.recipe.output.sample_rate
     candidates = Table(_Candidate)

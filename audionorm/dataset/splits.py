@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from audionorm.core.config.schema import Split
 from audionorm.core.findings import Finding, warning
-from audionorm.core.records import Clip
+from audionorm.core.records import LabelledClip
 from audionorm.dataset.groups import Splitter
 from audionorm.dataset.plan import Plan
 from audionorm.dataset.selection import Selection
@@ -18,10 +18,10 @@ from audionorm.targets import Settings
 class _Drawable:
     """The clips of some inputs that have no split of their own. They can be gone through again."""
 
-    clips: Iterable[Clip]
+    clips: Iterable[LabelledClip]
     inputs: Collection[int]
 
-    def __iter__(self) -> Iterator[Clip]:
+    def __iter__(self) -> Iterator[LabelledClip]:
         return (clip for clip in self.clips if clip.input in self.inputs and not clip.own_split)
 
 
@@ -59,7 +59,7 @@ class Splits:
     def is_the_trainers(self) -> bool:
         return self._trainers is not None
 
-    def of(self, clip: Clip) -> str:
+    def of(self, clip: LabelledClip) -> str:
         """`train`, `val` or `test`."""
         if self._trainers is not None:
             return self._trainers[clip.id]

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from audionorm.core.config.schema import Speech
 from audionorm.core.findings import Finding, as_warning, warning
 from audionorm.core.formatting import count
-from audionorm.core.records import Clip, Source
+from audionorm.core.records import LabelledClip, Source
 from audionorm.models import (
     LOOSE,
     TextMatch,
@@ -31,7 +31,7 @@ class TextReport:
         self._words_in_clips: dict[tuple[str, str], set[int]] = {}
         """By the file and the content of each long text."""
 
-    def add(self, source: Source, clips: Sequence[Clip]) -> None:
+    def add(self, source: Source, clips: Sequence[LabelledClip]) -> None:
         if source.aligns and source.segmentation:
             self._add_aligned(source, clips)
         if self._options.check:
@@ -39,7 +39,7 @@ class TextReport:
         if self._options.transcribe:
             self._add_transcribed(source, clips)
 
-    def _add_aligned(self, source: Source, clips: Sequence[Clip]) -> None:
+    def _add_aligned(self, source: Source, clips: Sequence[LabelledClip]) -> None:
         words = self._words_in_clips.setdefault((source.whole.file, source.whole.text or ""), set())
         for clip in clips:
             if clip.words:
@@ -51,7 +51,7 @@ class TextReport:
             if clip.scores.get("text_match", 1) < LOOSE:
                 self._loosely_aligned += 1
 
-    def _add_checked(self, source: Source, clips: Sequence[Clip]) -> None:
+    def _add_checked(self, source: Source, clips: Sequence[LabelledClip]) -> None:
         for clip in clips:
             if clip.text and clip.recognized_text is not None:
                 score = clip.scores["text_match"]
@@ -63,7 +63,7 @@ class TextReport:
             if clip.text and clip.text_source != "recognized" and "text_match" not in clip.scores:
                 self._unchecked += 1
 
-    def _add_transcribed(self, source: Source, clips: Sequence[Clip]) -> None:
+    def _add_transcribed(self, source: Source, clips: Sequence[LabelledClip]) -> None:
         kept = [clip for clip in clips if not clip.drop_reason]
         self._languages.update(clip.language for clip in kept if clip.text_source == "recognized")
         if without_text := [clip for clip in kept if clip.text is None]:

@@ -9,7 +9,7 @@ from msgspec.structs import asdict, replace
 from audionorm.audio import DecodeOptions, Recording
 from audionorm.core.errors import DecodeError
 from audionorm.core.progress import heartbeat, unreported
-from audionorm.core.records import AudioRef, Clip, Record, Segmentation, Source
+from audionorm.core.records import AudioRef, LabelledClip, Record, Segmentation, Source
 from audionorm.targets import Settings
 
 Result = TypeVar("Result", bound=Record)
@@ -156,7 +156,7 @@ class Annotator(Model[Result], frozen=True, kw_only=True):
         """A result for each input. `audio` holds what `read` gave for it."""
         raise NotImplementedError
 
-    def apply(self, clip: Clip, result: Result) -> Clip:
+    def apply(self, clip: LabelledClip, result: Result) -> LabelledClip:
         """The clip with its result. By default, each field of the result becomes a score."""
         return replace(clip, scores=clip.scores | asdict(result))
 

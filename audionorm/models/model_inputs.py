@@ -2,7 +2,7 @@
 
 from msgspec.structs import replace
 
-from audionorm.core.records import AudioRef, Clip, Source
+from audionorm.core.records import AudioRef, LabelledClip, Source
 from audionorm.models.model import ModelInput, ReadOptions
 from audionorm.store import Output
 from audionorm.targets import Settings
@@ -24,7 +24,7 @@ def source_input(source: Source, settings: Settings) -> ModelInput:
     )
 
 
-def clip_input(source: Source, clip: Clip, settings: Settings) -> ModelInput:
+def clip_input(source: Source, clip: LabelledClip, settings: Settings) -> ModelInput:
     """A clip's file in the output. A dry run's clip has none, so it is a part of its source."""
     if clip.files:
         file = clip.files[0]

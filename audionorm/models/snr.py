@@ -6,7 +6,7 @@ from typing import Self
 from msgspec.structs import replace
 
 from audionorm.audio import measure_snr_db
-from audionorm.core.records import Clip, Record
+from audionorm.core.records import LabelledClip, Record
 from audionorm.models.model import Annotator, ModelInput
 from audionorm.targets import Settings
 
@@ -41,7 +41,7 @@ class SnrMeter(Annotator[Snr], frozen=True, kw_only=True):
     ) -> list[Snr]:
         return [Snr(snr_db=snr_db) for snr_db in audio]
 
-    def apply(self, clip: Clip, result: Snr) -> Clip:
+    def apply(self, clip: LabelledClip, result: Snr) -> LabelledClip:
         flags = clip.flags
         if _STEADY_DB <= result.snr_db < _NOISY_DB:
             flags = (*flags, "noisy")

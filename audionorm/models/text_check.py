@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from audionorm.core.clip_set import SourceClips
 from audionorm.core.config.schema import Speech
 from audionorm.core.index import Table
-from audionorm.core.records import Clip
+from audionorm.core.records import LabelledClip
 from audionorm.core.spool import Spool
 from audionorm.core.texts import letters
 from audionorm.models.cache import ResultCache
@@ -124,7 +124,7 @@ def check_clips(
     """Give each clip that has a text its `text_match`, and flag it if that is in doubt."""
     options = settings.config.speech
 
-    def input_to_check(entry: SourceClips, clip: Clip) -> ModelInput | None:
+    def input_to_check(entry: SourceClips, clip: LabelledClip) -> ModelInput | None:
         is_phonemes = clip.cleaned or settings.of_input(clip.input).config.text.cleaned
         if not clip.text or clip.drop_reason or is_phonemes:
             return None
@@ -142,7 +142,7 @@ def check_clips(
         yield SourceClips(entry.source, clips)
 
 
-def _with_match(clip: Clip, match: TextMatch) -> Clip:
+def _with_match(clip: LabelledClip, match: TextMatch) -> LabelledClip:
     flags = clip.flags
     if match.score < IN_DOUBT:
         flags = (*flags, "text_mismatch")

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from audionorm.core.clip_set import SourceClips
 from audionorm.core.index import Table
 from audionorm.core.markup import find_markup, tidy_text
-from audionorm.core.records import Clip, Record
+from audionorm.core.records import LabelledClip, Record
 from audionorm.core.texts import check_text_rate
 from audionorm.models.model import LONGEST_SECONDS, ModelInput
 from audionorm.models.model_inputs import clip_input
@@ -49,7 +49,7 @@ def transcribe_clips(
         yield transcriber.with_transcripts(transcriber.without_noise(entry))
 
 
-def _lacks_text(entry: SourceClips, clip: Clip) -> bool:
+def _lacks_text(entry: SourceClips, clip: LabelledClip) -> bool:
     if entry.source.aligns or clip.drop_reason:
         return False
     return clip.text is None and clip.seconds <= LONGEST_SECONDS

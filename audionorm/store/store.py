@@ -148,7 +148,8 @@ class Store:
         moves: list[tuple[str, str]] = []
         for source, staged in batch:
             clips = [
-                with_paths(clip, self._layout.paths(clip, source.speaker)) for clip in staged.clips
+                with_paths(clip, self._layout.paths(clip.id, source.speaker))
+                for clip in staged.clips
             ]
             limits = self.jobs[source.input].recipe.limits_for(source)
             result = self._stamped(source, replace(staged, clips=tuple(clips), limits=limits))
@@ -173,7 +174,10 @@ class Store:
 
     def place(self, entry: SourceClips) -> SourceClips:
         """Put a source's clips where their labels say. Their old names stay until the clean-up."""
-        paths = [self._layout.paths(clip, clip.speaker) for clip in entry.clips]
+        paths = [
+            self._layout.paths(clip.id, clip.speaker, held=bool(clip.drop_reason))
+            for clip in entry.clips
+        ]
         if entry.result is None or list(chain.from_iterable(paths)) == entry.result.paths():
             return entry
         self._make_current(self._link(entry.result, paths))

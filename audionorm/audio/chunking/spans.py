@@ -7,7 +7,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from audionorm.core import limits
-from audionorm.core.records import Clip, Record
+from audionorm.core.records import LabelledClip, Record
 
 _BACKGROUND_REASONS = {"tail": 1, "trimmed": 2, "pause": 3, "no_cue": 4, "unlisted": 5}
 """The reasons for what lies around clips, and their ranks. All other reasons have the rank 0.
@@ -132,7 +132,7 @@ def account(spans: Iterable[Span]) -> Account:
     return Account(kept, unused)
 
 
-def dropped_samples(clips: Iterable[Clip]) -> dict[str, int]:
+def dropped_samples(clips: Iterable[LabelledClip]) -> dict[str, int]:
     """The samples that only dropped clips of a source hold, by `drop_reason`."""
     return account(Span(clip.start, clip.end, reason=clip.drop_reason) for clip in clips).unused
 

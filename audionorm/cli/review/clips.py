@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from audionorm.core import files
 from audionorm.core.ids import match_key, named_clip_key, stem
-from audionorm.core.records import Clip, Segment
+from audionorm.core.records import Segment
 from audionorm.core.rows import ClipRow
 from audionorm.metadata import read_corrections
 from audionorm.models import LOOSE
@@ -82,7 +82,7 @@ class Clips:
         layout = ClipLayout(
             scheme=config.layout, extension=config.format, roles=tuple(config.pairs)
         )
-        path = layout.paths(Clip(id=clip_id, start=0, end=0, drop_reason="drop_list"), None)[0]
+        path = layout.paths(clip_id, None, held=True)[0]
         key = named_clip_key(clip_id)
         if not key or not os.path.isfile(self.output.path(path)):
             return

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from audionorm.core.clip_set import SourceClips
 from audionorm.core.index import Table
-from audionorm.core.records import Clip, Source
+from audionorm.core.records import LabelledClip, Source
 from audionorm.models.alignment.phrases import language_of
 from audionorm.models.alignment.reference_text import Passage, ReferenceText, reference_text
 from audionorm.models.model import LONGEST_SECONDS, ModelInput, Request
@@ -58,7 +58,7 @@ def _language(source: Source) -> str | None:
     return source.segmentation.language if source.segmentation else source.whole.language
 
 
-def _lacks_text(clip: Clip) -> bool:
+def _lacks_text(clip: LabelledClip) -> bool:
     return clip.text is None and not clip.drop_reason
 
 
@@ -82,7 +82,7 @@ class _ClipAligner:
                 for clip in entry.clips:
                     yield recognizer, self._input(entry.source, clip)
 
-    def with_words(self, entry: SourceClips) -> list[Clip]:
+    def with_words(self, entry: SourceClips) -> list[LabelledClip]:
         """The clips, each with the words of the span that it was cut from."""
         known = entry.source.segmentation
         known = self._settings.recipe.heard_at(entry.clips[0].rate, known)
@@ -95,21 +95,21 @@ class _ClipAligner:
             for clip in entry.clips
         ]
 
-    def pending(self, table: Table[SourceClips]) -> Iterator[tuple[Source, Clip]]:
+    def pending(self, table: Table[SourceClips]) -> Iterator[tuple[Source, LabelledClip]]:
         """The clips of readings that have no text, and are short enough for a model."""
         for entry in filter(_is_decoded_reading, table):
             for clip in self.with_words(entry):
                 if _lacks_text(clip) and clip.seconds <= LONGEST_SECONDS:
                     yield entry.source, clip
 
-    def search_request(self, source: Source, clip: Clip) -> Request | None:
+    def search_request(self, source: Source, clip: LabelledClip) -> Request | None:
         """The request for a clip's transcript, unless a CTC model has already placed its words."""
         recognizer = recognizer_for(_language(source), self._options)
         if clip.words and isinstance(recognizer, CtcAligner):
             return None
         return recognizer, self._input(source, clip)
 
-    def guess_words(self, source: Source, clip: Clip) -> _Guess | None:
+    def guess_words(self, source: Source, clip: LabelledClip) -> _Guess | None:
         reference = reference_text(source.whole.text or "", _language(source))
         words = clip.words
         if request := self.search_request(source, clip):
@@ -118,7 +118,7 @@ class _ClipAligner:
             return None
         return _Guess(words, replace(self._input(source, clip), text=reference.text_of(*words)))
 
-    def with_text(self, source: Source, clip: Clip) -> Clip:
+    def with_text(self, source: Source, clip: LabelledClip) -> LabelledClip:
         if not _lacks_text(clip):
             return replace(clip, language=clip.language or _language(source))
         if clip.seconds > LONGEST_SECONDS:
@@ -136,7 +136,7 @@ class _ClipAligner:
                 )
         return replace(clip, drop_reason="unaligned", words=None)
 
-    def _input(self, source: Source, clip: Clip) -> ModelInput:
+    def _input(self, source: Source, clip: LabelledClip) -> ModelInput:
         return replace(clip_input(source, clip, self._settings), language=_language(source))
 
     def _search(
