@@ -1,14 +1,26 @@
 """Paths of input, which may be URLs or lead through archives. `InputFileSystem` opens them."""
 
+import fnmatch
 import os
 import re
+from collections.abc import Callable, Iterable
 
 from audionorm.core.errors import ConfigError
+from audionorm.core.ids import match_key
 
 _ARCHIVE = r"\.(?:tar(?:\.(?:gz|bz2|xz))?|tgz|tbz2?|txz|zip|parquet)"
 ARCHIVE_IN_PATH = re.compile(rf"{_ARCHIVE}(?=[/\\]|$)", re.IGNORECASE)
 _ARCHIVE_NAME = re.compile(rf"(?:^|[/\\])(?!\._)[^/\\]*{_ARCHIVE}$", re.IGNORECASE)
 _URL = re.compile(r"[A-Za-z][A-Za-z0-9+.-]+://")
+
+PARQUET_LIST = "metadata.jsonl"
+"""A parquet file appears as a folder, with a member for each row's audio, and this list."""
+
+ROW_KEY = "parquet_row"
+"""In that list, the key for the number of a row, which is also the name of its audio."""
+
+OTHER_COLUMN = ".column"
+"""The end of the name of an empty member, which stands for a column of audio that is not read."""
 
 
 def is_url(path: str) -> bool:
@@ -48,3 +60,18 @@ def normpath(path: str) -> str:
 
 def realpath(path: str) -> str:
     return path if is_url(path) else os.path.realpath(path)
+
+
+def glob_test(globs: Iterable[str]) -> Callable[[str], bool]:
+    """Whether a relative path, or a folder above it, matches. `*` also crosses folders."""
+    variants = set()
+    for glob in map(match_key, globs):
+        glob = glob.removeprefix("./").rstrip("/")
+        for variant in (glob, glob.replace("**/", "")):
+            variants |= {variant, f"{variant}/*"}
+            if "/" not in variant:  # A bare name matches at any depth.
+                variants |= {f"*/{variant}", f"*/{variant}/*"}
+    if not variants:
+        return lambda _: False
+    pattern = re.compile("|".join(map(fnmatch.translate, variants)))
+    return lambda relative: pattern.match(match_key(relative)) is not None

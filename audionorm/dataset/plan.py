@@ -6,9 +6,7 @@ from audionorm.core.index import Table
 from audionorm.core.records import AudioRef, Root, Source
 from audionorm.dataset.list_edits import ListEdits
 from audionorm.inputs import InputFiles, InputFileSystem
-from audionorm.metadata import (
-    InputMetadata,
-)
+from audionorm.metadata import InputMetadata
 from audionorm.store import History, Output
 
 

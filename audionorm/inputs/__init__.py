@@ -1,12 +1,17 @@
-"""The input files: in folders, in archives and at URLs."""
+"""The input files: in folders, in archives and at URLs.
 
+An `InputFileSystem` opens any such path. `discover` finds a run's files through one, and returns
+them as `InputFiles`. `map_files` and `decode_all` have workers read them, and first fetch those that
+a worker cannot open. Nothing here knows what a text file says.
+"""
+
+from audionorm.core.input_paths import ROW_KEY
 from audionorm.inputs import remote
-from audionorm.inputs.archives.names import OTHER_COLUMN, ROW_KEY
 from audionorm.inputs.decoding import decode_all, read_subtitle_tracks
 from audionorm.inputs.discovery import discover, discover_path
 from audionorm.inputs.fetch import map_files
 from audionorm.inputs.file_system import InputFileSystem
-from audionorm.inputs.folder import glob_test, is_audio, search, search_input
+from audionorm.inputs.folder import is_audio, search, search_input
 from audionorm.inputs.input_files import InputFiles, InputGroup
 from audionorm.inputs.local_files import local_file
 from audionorm.inputs.pairs import pair_up
@@ -14,7 +19,6 @@ from audionorm.inputs.remote import slashed
 from audionorm.inputs.roots import folder_prefix, given_paths, make_roots
 
 __all__ = [
-    "OTHER_COLUMN",
     "ROW_KEY",
     "InputFileSystem",
     "InputFiles",
@@ -24,7 +28,6 @@ __all__ = [
     "discover_path",
     "folder_prefix",
     "given_paths",
-    "glob_test",
     "is_audio",
     "local_file",
     "make_roots",

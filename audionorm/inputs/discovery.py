@@ -12,10 +12,10 @@ from audionorm.core.errors import ConfigError
 from audionorm.core.files import is_above
 from audionorm.core.formatting import some
 from audionorm.core.index import Table
-from audionorm.core.input_paths import is_archive, is_url, realpath
+from audionorm.core.input_paths import glob_test, is_archive, is_url, realpath
 from audionorm.core.records import AudioRef, Root
 from audionorm.inputs.file_system import InputFileSystem
-from audionorm.inputs.folder import glob_test, names_under, search_input
+from audionorm.inputs.folder import names_under, search_input
 from audionorm.inputs.input_files import InputFiles, InputGroup
 from audionorm.inputs.input_list import read_input_list
 from audionorm.inputs.role_globs import wildcards_of

@@ -1,38 +1,21 @@
 """Walk a folder, and tell audio from other files."""
 
-import fnmatch
 import os
-import re
 import stat
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 
 from msgspec.structs import replace
 
 from audionorm.audio import EXTENSIONS, has_signature
 from audionorm.core import input_paths
 from audionorm.core.files import is_above
-from audionorm.core.ids import match_key, split_extension
+from audionorm.core.ids import split_extension
 from audionorm.core.index import Table
 from audionorm.core.records import AudioRef
 from audionorm.inputs.file_system import InputFileSystem
 from audionorm.inputs.kinds import is_resource_fork, may_be_audio
 from audionorm.store import EXPORT_RECORD, PRIVATE, ExportRecord
-
-
-def glob_test(globs: Iterable[str]) -> Callable[[str], bool]:
-    """Whether a relative path, or a folder above it, matches. `*` also crosses folders."""
-    variants = set()
-    for glob in map(match_key, globs):
-        glob = glob.removeprefix("./").rstrip("/")
-        for variant in (glob, glob.replace("**/", "")):
-            variants |= {variant, f"{variant}/*"}
-            if "/" not in variant:  # A bare name matches at any depth.
-                variants |= {f"*/{variant}", f"*/{variant}/*"}
-    if not variants:
-        return lambda _: False
-    pattern = re.compile("|".join(map(fnmatch.translate, variants)))
-    return lambda relative: pattern.match(match_key(relative)) is not None
 
 
 def is_audio(file: AudioRef, mode: int = stat.S_IFREG) -> bool:

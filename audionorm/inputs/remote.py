@@ -134,9 +134,6 @@ class _CheckedRanges:
         return data
 
 
-RemoteFile = open_file
-
-
 def upload(path: str, url: str) -> None:
     system, target = _file_system(url)
 

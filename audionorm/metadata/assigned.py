@@ -6,8 +6,9 @@ from collections.abc import Sequence
 from audionorm.core.config.schema import Config
 from audionorm.core.errors import ConfigError
 from audionorm.core.index import Table
+from audionorm.core.input_paths import glob_test
 from audionorm.core.records import AudioRef, Segment, Source
-from audionorm.inputs import InputFiles, InputFileSystem, glob_test
+from audionorm.inputs import InputFiles, InputFileSystem
 from audionorm.metadata.inventory import Inventory
 from audionorm.metadata.lists.formats import open_list
 from audionorm.metadata.lists.listing import ListFile

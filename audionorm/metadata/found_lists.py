@@ -25,7 +25,7 @@ METADATA_CSV = "metadata.csv"
 """The one list that is read under `corpus: none` too."""
 
 _HELD_OUT_LISTS = {"metadata_val.csv": "val", "metadata_test.csv": "test"}
-"""Beside a metadata.csv, these hold the other splits. The ljspeech and piper exports write them."""
+"""Beside a metadata.csv, these hold the other splits. The ljspeech export writes them."""
 
 _LIST_EXTENSION = r"\.(csv|tsv|txt|list|jsonl?)(\.gz)?"
 _TRANSCRIPT_LIST_NAME = re.compile(

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from audionorm.core.ids import split_extension
-from audionorm.inputs import OTHER_COLUMN
+from audionorm.core.input_paths import OTHER_COLUMN
 from audionorm.metadata.found_lists import read_head
 from audionorm.metadata.group_files import GroupFiles
 from audionorm.metadata.inventory import Inventory

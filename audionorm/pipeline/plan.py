@@ -76,7 +76,8 @@ def _input_groups(settings: Settings, roots: Sequence[Root], output: Output) -> 
 
 def _without_own_lists(settings: Settings, output: Output) -> Config:
     """A list of the output is no `text.file`: each run writes it again, after taking in its edits."""
-    config, root = settings.config, os.path.join(os.path.realpath(output.root), "")
+    config = settings.config
+    root = os.path.join(os.path.realpath(output.root), "")
     others = []
     for path in config.text.file:
         name = os.path.realpath(path).removeprefix(root).replace(os.sep, "/")

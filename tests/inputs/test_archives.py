@@ -10,11 +10,7 @@ import audionorm
 from audionorm.inputs import fetch
 from audionorm.inputs.tree import InputTree
 from tests.inputs.packing import corpus, labels, pack, tar_of, wav, zip_of
-from tests.kit import clips, fill, found, manifest, needs_ffmpeg, sources
-
-
-def full(*values):
-    return pytest.param(*values, marks=pytest.mark.full)
+from tests.kit import clips, fill, found, full, manifest, needs_ffmpeg, sources
 
 
 @pytest.mark.parametrize(

@@ -2,8 +2,9 @@
 
 import pytest
 
+from audionorm.core.input_paths import glob_test
 from audionorm.inputs import InputFileSystem
-from audionorm.inputs.folder import glob_test, search
+from audionorm.inputs.folder import search
 from tests.kit import fill, needs_linux
 
 

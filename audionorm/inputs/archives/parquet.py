@@ -16,8 +16,8 @@ from pyarrow import types
 
 from audionorm.audio import OutputFormat
 from audionorm.core import limits
+from audionorm.core.input_paths import OTHER_COLUMN, PARQUET_LIST, ROW_KEY
 from audionorm.inputs.archives.entry import ArchiveError, Entry, clean_name
-from audionorm.inputs.archives.names import OTHER_COLUMN, PARQUET_LIST, ROW_KEY
 
 _AUDIO_ROWS_AT_ONCE = 8
 _LABEL_ROWS_AT_ONCE = 1024
