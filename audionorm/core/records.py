@@ -243,10 +243,6 @@ class Segmentation(Record, frozen=True, kw_only=True):
         return 1 + (len(self.speech or ()) + len(self.phrases) + len(self.cuts or ())) // 20
 
 
-Cut = AlignedSpan
-Heard = Segmentation
-
-
 class Source(Record, frozen=True, kw_only=True):
     """One unit of work, and what is known about it before it is decoded."""
 
@@ -280,10 +276,6 @@ class Source(Record, frozen=True, kw_only=True):
     @property
     def weight(self) -> int:
         return 1 + len(self.segments) // 2
-
-    @property
-    def heard(self) -> Segmentation | None:
-        return self.segmentation
 
     @property
     def name(self) -> str:

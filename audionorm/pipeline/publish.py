@@ -2,7 +2,6 @@
 
 import json
 import os
-from collections.abc import Iterable
 from itertools import chain
 
 import msgspec
@@ -27,8 +26,8 @@ from audionorm.store import (
     DatasetInfo,
     Filelists,
     ManifestRows,
+    StagedFile,
     Store,
-    clear_marks,
     describe_findings,
     encode_rows,
     installed_version,
@@ -50,55 +49,65 @@ def publish(
     config, target, output = settings.config, settings.target, store.output
     os.makedirs(output.path(CLIPS), exist_ok=True)
     find_edits(output, target).save(store.scratch)  # Those that were made during the run.
+
     prefix = (config.path_prefix or output.root.replace(os.sep, "/")).rstrip("/\\") + "/"
-    staged = _stage_lists(dataset, store, target, prefix)
-    notes, findings = _remove_old_lists(store, target, staged)
-    _write(store, MANIFEST, encode_rows(dataset))
-    _write(store, SOURCES, encode_rows(dataset.sources))
-    ids, path = dataset.stats.speaker_ids, output.path(SPEAKERS)
-    if (ids or target.numbers_speakers) and not (
-        os.path.exists(path) and read_speaker_ids(path) == ids
-    ):
-        _write(store, SPEAKERS, [json.dumps(ids, ensure_ascii=False, indent=2).encode(), b"\n"])
-    for name, (path, digest) in staged.items():
-        _install(store, name, path, digest)
+    lists = _stage_lists(dataset, store, target, prefix)
+    notes, findings = _remove_old_lists(store, target, lists)
+    store.write(MANIFEST, encode_rows(dataset))
+    store.write(SOURCES, encode_rows(dataset.sources))
+    _write_speaker_ids(store, dataset.stats.speaker_ids, target)
+    for name, staged in lists.items():
+        store.install(name, staged)
     files.sync_folder(output.root)
     store.clean_up(prune=config.prune)
-    present = len(dataset.clips) * max(1, len(dataset.roles))
-    findings += check_output_folder(output, target, dataset, present)
+
+    clip_files = len(dataset.clips) * max(1, len(dataset.roles))
+    findings += check_output_folder(output, target, dataset, clip_files)
     findings += unapplied_corrections(output, plan.edits.corrections_sha256)
     too_many_failed = failed_share(dataset.totals) > config.max_failed
-    verdict = judge(
-        chain(dataset.findings, findings), config.ignore, too_many_failed=too_many_failed
-    )
-    info = DatasetInfo(
+    all_findings = chain(dataset.findings, findings)
+    verdict = judge(all_findings, config.ignore, too_many_failed=too_many_failed)
+
+    info = _describe(dataset, verdict, store, settings, plan)
+    store.write(FINDINGS, encode_rows(verdict.findings))
+    store.write(DATASET, [msgspec.json.format(msgspec.json.encode(info)), b"\n"])
+    if config.report:
+        page = page_of_output(output, settings, info, verdict, dataset, dataset.sources)
+        store.write(report_name(output), [page])
+    else:
+        files.remove(output.path(report_name(output)))
+    store.finish()
+    return verdict, notes
+
+
+def _write_speaker_ids(store: Store, ids: dict[str, int], target: Target) -> None:
+    """A file that gives the same ids is left as the user typed it."""
+    path = store.output.path(SPEAKERS)
+    is_current = os.path.exists(path) and read_speaker_ids(path) == ids
+    if (ids or target.numbers_speakers) and not is_current:
+        store.write(SPEAKERS, [json.dumps(ids, ensure_ascii=False, indent=2).encode(), b"\n"])
+
+
+def _describe(
+    dataset: Dataset, verdict: Verdict, store: Store, settings: Settings, plan: Plan
+) -> DatasetInfo:
+    resampler = store.job.recipe.resampler
+    asked = {key: value for key, value in settings.asked().items() if key not in _OF_ONE_RUN}
+    return DatasetInfo(
         format_version=FORMAT_VERSION,
         settings=jsonable(settings.describe()),
-        resampler="torchaudio" if store.job.recipe.resampler == "torchaudio" else "soxr",
-        versions=_versions(store.job.recipe.resampler),
+        resampler="torchaudio" if resampler == "torchaudio" else "soxr",
+        versions=_versions(resampler),
         totals=jsonable(dataset.totals),
         verdict=verdict.text,
         **describe_findings(verdict.findings),
         recognized=jsonable(dataset.recognized),
         corrections=plan.edits.corrections_sha256,
         history=jsonable(msgspec.to_builtins(plan.history)),
-        asked=jsonable(
-            {key: value for key, value in settings.asked().items() if key not in _OF_ONE_RUN}
-        ),
+        asked=jsonable(asked),
         dropped=jsonable([row.audio for row in plan.metadata.drops.rows]),
-        lists=jsonable(Filelists(output).hashes),
+        lists=jsonable(Filelists(store.output).hashes),
     )
-    _write(store, FINDINGS, encode_rows(verdict.findings))
-    _write(store, DATASET, [msgspec.json.format(msgspec.json.encode(info)), b"\n"])
-    if config.report:
-        page = page_of_output(output, settings, info, verdict, dataset, dataset.sources)
-        _write(store, report_name(output), [page])
-    else:
-        files.remove(output.path(report_name(output)))
-    clear_marks(output)
-    output.clear_staging()
-    output.mark_finished()
-    return verdict, notes
 
 
 def _versions(resampler: str) -> dict[str, str | None]:
@@ -109,44 +118,29 @@ def _versions(resampler: str) -> dict[str, str | None]:
     return {"audionorm": __version__} | {name: installed_version(name) for name in names}
 
 
-def _stage(store: Store, chunks: Iterable[bytes]) -> tuple[str, str]:
-    path = os.path.join(store.scratch(), files.unique())
-    return path, files.write_new(path, chunks)
-
-
-def _install(store: Store, name: str, staged: str, digest: str) -> None:
-    if files.sha256_of(store.output.path(name)) != digest:
-        store.begin_change()
-        files.move(staged, store.output.path(name))
-
-
-def _write(store: Store, name: str, chunks: Iterable[bytes]) -> None:
-    _install(store, name, *_stage(store, chunks))
-
-
 def _stage_lists(
     dataset: Dataset, store: Store, target: Target, prefix: str
-) -> dict[str, tuple[str, str]]:
-    """The temporary path and the hash of each of the trainer's files, by its name in the output."""
+) -> dict[str, StagedFile]:
+    """The trainer's files, by their names in the output."""
     staged = {}
     for name, row in target.linked_clips(dataset, dataset.stats):
         path = os.path.join(store.scratch(), files.unique())
         files.link_or_copy(store.output.path(row.path), path)
-        staged[f"{LISTS}/{name}"] = path, row.sha256
+        staged[f"{LISTS}/{name}"] = StagedFile(path, row.sha256)
     for name, lines in target.write_lists(dataset, prefix, dataset.stats).items():
-        staged[f"{LISTS}/{name}"] = _stage(store, (raw_bytes(line + "\n") for line in lines))
+        staged[f"{LISTS}/{name}"] = store.stage(raw_bytes(line + "\n") for line in lines)
     return staged
 
 
 def _remove_old_lists(
-    store: Store, target: Target, staged: dict[str, tuple[str, str]]
+    store: Store, target: Target, staged: dict[str, StagedFile]
 ) -> tuple[list[str], Spool[Finding]]:
     """Back up the edited files, and make way for the new ones. Returns notes and warnings."""
     output = store.output
     lists = Filelists(output)
     taken_in = clip_lists(output, target_of_lists(output, target))
     replaced = sorted({*lists.recorded(), *taken_in, *staged})
-    digests = {name: digest for name, (_, digest) in staged.items()}
+    digests = {name: file.sha256 for name, file in staged.items()}
     edited = list(filter(lists.is_edited, replaced))
     if edited or lists.differ(digests):
         store.begin_change()

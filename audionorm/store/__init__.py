@@ -2,7 +2,7 @@
 
 from audionorm.store import corrupt_clips, lock, shards
 from audionorm.store.batches import DurationSampler, collate
-from audionorm.store.corrupt_clips import clear_marks, identity, record_findings, recorded_findings
+from audionorm.store.corrupt_clips import identity, record_findings, recorded_findings
 from audionorm.store.export_record import EXPORT_RECORD, ExportRecord, record_line
 from audionorm.store.extra_columns import ExtraColumns, common_scores
 from audionorm.store.filelists import Filelists, unapplied_corrections, unapplied_edits
@@ -44,7 +44,7 @@ from audionorm.store.output import (
 )
 from audionorm.store.recovery import lost_results
 from audionorm.store.shards import Receipt, latest_receipts
-from audionorm.store.store import Store
+from audionorm.store.store import StagedFile, Store
 
 __all__ = [
     "CLIPS",
@@ -72,8 +72,8 @@ __all__ = [
     "Output",
     "PathSet",
     "Receipt",
+    "StagedFile",
     "Store",
-    "clear_marks",
     "clip_rows",
     "collate",
     "common_scores",

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain, zip_longest
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
@@ -12,7 +13,7 @@ from audionorm.core.clip_set import SourceClips
 from audionorm.core.ids import hash64, name_of_key, source_key
 from audionorm.core.index import Table
 from audionorm.core.records import Source, SourceResult
-from audionorm.store.corrupt_clips import mark_of, read_marks
+from audionorm.store.corrupt_clips import clear_marks, mark_of, read_marks
 from audionorm.store.journal import Journal
 from audionorm.store.layout import ClipLayout, with_paths
 from audionorm.store.lock import WHOLE
@@ -27,6 +28,13 @@ from audionorm.store.retention import (
     is_clip_path,
     is_other_audio,
 )
+
+
+class StagedFile(NamedTuple):
+    """A whole file in the staging folder."""
+
+    path: str
+    sha256: str
 
 
 class Store:
@@ -58,6 +66,25 @@ class Store:
         """This run's staging folder."""
         os.makedirs(self.job.staging, exist_ok=True)
         return self.job.staging
+
+    def stage(self, chunks: Iterable[bytes]) -> StagedFile:
+        path = os.path.join(self.scratch(), files.unique())
+        return StagedFile(path, files.write_new(path, chunks))
+
+    def install(self, name: str, staged: StagedFile) -> None:
+        """Move a staged file into the output, unless an equal one is there."""
+        if files.sha256_of(self.output.path(name)) != staged.sha256:
+            self.begin_change()
+            files.move(staged.path, self.output.path(name))
+
+    def write(self, name: str, chunks: Iterable[bytes]) -> None:
+        self.install(name, self.stage(chunks))
+
+    def finish(self) -> None:
+        """Mark the output as complete. What `verify` found before this run no longer holds."""
+        clear_marks(self.output)
+        self.output.clear_staging()
+        self.output.mark_finished()
 
     def result(self, source: Source) -> SourceResult | None:
         """The current result of a source, once `reuse` or `commit` has given it one."""
