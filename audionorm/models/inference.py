@@ -107,7 +107,7 @@ def _network(model: Model[Any], device: str) -> Any:
 
 
 def _load_or_explain(model: Model[Any], device: str) -> Any:
-    title = model.checkpoint or model.name
+    title = model.title
     if os.path.isabs(model.checkpoint) and not os.path.isdir(model.checkpoint):
         raise ModelLoadError(
             f"The model {title} cannot be loaded: there is no such folder. Check its path."

@@ -103,6 +103,11 @@ class Model(Record, Generic[Result], frozen=True, kw_only=True):
     checkpoint: str = ""
     """The name on the hub or the folder of its weights, if there is a choice."""
 
+    @property
+    def title(self) -> str:
+        """Its name in messages."""
+        return self.checkpoint or self.name
+
     @classmethod
     def for_settings(cls, settings: Settings) -> Self | None:
         """The model with its options, if the settings turn it on. A registered model defines this."""

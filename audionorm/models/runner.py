@@ -99,8 +99,8 @@ class ModelRunner:
         for model in self._networks:
             if model.extra and not has_extra(model.extra):
                 raise RunError(
-                    "speech.transcribe, speech.check, chunk.mode: align and chunk.detector: speech "
-                    f"need libraries that are not installed. {install_advice(model.extra)}."
+                    f"The settings call for the model {model.title}, whose libraries are not "
+                    f"installed. {install_advice(model.extra)}. {self._load_advice}".rstrip()
                 )
 
     def load(self) -> None:
@@ -173,7 +173,7 @@ class ModelRunner:
         """The results, a few at a time and in any order. An input that cannot be read has none."""
         meter = Meter(work.size, self._progress if model.shows_progress else None)
         # A segmenter's work is the first of a run, so the other models have to load before it.
-        load_first = self._networks if isinstance(model, Segmenter) else []
+        load_first = self._networks if isinstance(model, Segmenter) and model.is_neural else []
         predict = partial(inference.predict, load_first=load_first)
         for outcomes in self._map(predict, model, work.batches(model.batch_size), meter):
             results = []
@@ -215,6 +215,6 @@ class ModelRunner:
 
 def _process_failed(model: Model[Any], where: str, failure: Failure) -> RunError:
     return RunError(
-        f"The process for {model.checkpoint or model.name} failed {where}: {failure.message}. "
+        f"The process for {model.title} failed {where}: {failure.message}. "
         "Choose a smaller model, or free some memory, and run the same command."
     )
