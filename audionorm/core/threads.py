@@ -14,7 +14,8 @@ def in_order(
     """`map`, in threads that stay only a little ahead. An interrupt does not wait for them."""
     from concurrent.futures import Future, ThreadPoolExecutor
 
-    pool, running = ThreadPoolExecutor(threads), deque[Future[R]]()
+    pool = ThreadPoolExecutor(threads)
+    running = deque[Future[R]]()
     try:
         for item in items:
             running.append(pool.submit(function, item))

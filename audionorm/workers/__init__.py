@@ -1,8 +1,9 @@
 """The processes that do the work, on this machine or on a cluster, and the one that owns a GPU."""
 
+from audionorm.core.threads import in_order as in_threads
 from audionorm.workers.base import RANGE_BYTES, Executor, OnProgress, R
 from audionorm.workers.device_process import DeviceProcess
-from audionorm.workers.local import LocalExecutor, in_threads, usable_cores
+from audionorm.workers.local import usable_cores
 from audionorm.workers.make import make_executor
 from audionorm.workers.resamplers.client import Address, resampler_at
 from audionorm.workers.resamplers.devices import (
@@ -24,7 +25,6 @@ __all__ = [
     "DeviceProcess",
     "DeviceRequest",
     "Executor",
-    "LocalExecutor",
     "OnProgress",
     "R",
     "ResamplerChoice",

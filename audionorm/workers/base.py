@@ -81,16 +81,25 @@ class Executor(ABC):
         """End all work."""
 
 
-def _batches(items: Iterable[T], left: int, workers: int) -> Iterator[list[T]]:
+def _batches(items: Iterable[T], total_size: int, workers: int) -> Iterator[list[T]]:
     """Batches that shrink towards the end, so that the workers finish together."""
-    batch, size, segments, most = [], 0, 0, min(_BATCH_BYTES, left // (4 * workers))
+    remaining_items = iter(items)
+    remaining_size = total_size
+    while batch := _take(remaining_items, min(_BATCH_BYTES, remaining_size // (4 * workers))):
+        yield batch
+        remaining_size -= sum([item.size for item in batch])
+
+
+def _take(items: Iterator[T], target_size: int) -> list[T]:
+    """The next items, until they reach a size or another limit of a batch."""
+    batch = []
+    size = 0
+    segments = 0
     for item in items:
         batch.append(item)
         size += item.size
-        segments += len(item.segments) if isinstance(item, Source) else 0
-        if size >= most or len(batch) == _BATCH_ITEMS or segments >= _BATCH_SEGMENTS:
-            yield batch
-            batch, left, size, segments = [], left - size, 0, 0
-            most = min(_BATCH_BYTES, left // (4 * workers))
-    if batch:
-        yield batch
+        if isinstance(item, Source):
+            segments += len(item.segments)
+        if size >= target_size or len(batch) == _BATCH_ITEMS or segments >= _BATCH_SEGMENTS:
+            break
+    return batch

@@ -22,6 +22,7 @@ from audionorm.workers.supervisor import Supervisor
 
 _CONNECT_SECONDS = 10
 _WORKER_SECONDS = 60
+_BATCHES_AHEAD = 3
 _threads = threading.local()
 """On a Dask worker, the supervisor of each thread."""
 
@@ -82,7 +83,8 @@ class DaskExecutor(Executor):
                 f"scheduler is set, but Dask is not installed. {install_advice('cluster')}."
             ) from None
         self._dask: Any = distributed
-        self._address, self._timeout_seconds = address, timeout_seconds
+        self._address = address
+        self._timeout_seconds = timeout_seconds
         try:
             self._client = self._dask.Client(
                 address, timeout=_CONNECT_SECONDS, set_as_default=False
@@ -123,16 +125,16 @@ class DaskExecutor(Executor):
     def _run(
         self, task: Task, batches: Iterator[list[T]], on_progress: OnProgress
     ) -> Iterator[list[tuple[T, Any]]]:
-        flying: dict[Any, list[T]] = {}
+        in_flight: dict[Any, list[T]] = {}
         while True:
-            for batch in islice(batches, max(0, 3 * self.workers - len(flying))):
+            for batch in islice(batches, max(0, _BATCHES_AHEAD * self.workers - len(in_flight))):
                 work = partial(_run_batch, task, batch, self._timeout_seconds, self._on_device)
                 call = partial(_on_worker, work, __version__)
-                flying[self._client.submit(call, key=f"audionorm-{uuid.uuid4().hex}")] = batch
-            if not flying:
+                in_flight[self._client.submit(call, key=f"audionorm-{uuid.uuid4().hex}")] = batch
+            if not in_flight:
                 return
-            for future, outcome in self._wait(list(flying)):
-                batch = flying.pop(future)
+            for future, outcome in self._wait(list(in_flight)):
+                batch = in_flight.pop(future)
                 results, seconds = _unwrapped(outcome, "A Dask worker")
                 on_progress(seconds, sum(item.size for item in batch))
                 yield list(zip(batch, results, strict=True))

@@ -7,42 +7,23 @@ parent. So joblib schedules threads, and each thread drives a supervised worker 
 import queue
 import threading
 import warnings
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from itertools import chain
 from typing import Any
-
-import joblib
 
 from audionorm.workers.base import Executor, OnProgress, R, T, Task
 from audionorm.workers.process import Process, can_fork
 from audionorm.workers.supervisor import Supervisor
 
+_BATCHES_AHEAD = 4
+"""For each worker, how many batches may be done before the caller has taken their results."""
+
 
 def usable_cores() -> int:
     """The cores that this process is pinned to, or fewer if a container's quota says so."""
+    import joblib  # It takes 11 MB, and some commands start no workers.
+
     return int(joblib.cpu_count())
-
-
-def in_threads(function: Callable[[Any], R], items: Iterable[Any], threads: int) -> Iterator[R]:
-    """The results of `function`, in any order. The threads stay only a few results ahead."""
-    room = threading.Semaphore(4 * threads)
-
-    def call(item: Any) -> R:
-        room.acquire()
-        return function(item)
-
-    parallel = joblib.Parallel(
-        threads, backend="threading", batch_size=1, return_as="generator_unordered"
-    )
-    results = parallel(joblib.delayed(call)(item) for item in items)
-    try:
-        for result in results:
-            room.release()
-            yield result
-    finally:
-        room.release(4 * threads)
-        with warnings.catch_warnings(action="ignore"):  # About items left undone.
-            results.close()
 
 
 class LocalExecutor(Executor):
@@ -59,19 +40,37 @@ class LocalExecutor(Executor):
     def _run(
         self, task: Task, batches: Iterator[list[T]], on_progress: OnProgress
     ) -> Iterator[list[tuple[T, Any]]]:
+        first = next(batches, None)
+        if first is None:  # Starting joblib's threads would take some milliseconds.
+            return
+        import joblib
+
         idle = queue.SimpleQueue[Supervisor]()
         for supervisor in self._supervisors:
             idle.put(supervisor)
+        most_ahead = _BATCHES_AHEAD * self.workers
+        room = threading.Semaphore(most_ahead)
 
         def run(batch: list[T]) -> list[tuple[T, Any]]:
+            room.acquire()
             supervisor = idle.get()
             try:
                 return list(zip(batch, supervisor.run(task, batch, on_progress), strict=True))
             finally:
                 idle.put(supervisor)
 
-        if first := next(batches, None):  # Starting joblib's threads takes some milliseconds.
-            yield from in_threads(run, chain([first], batches), self.workers)
+        parallel = joblib.Parallel(
+            self.workers, backend="threading", batch_size=1, return_as="generator_unordered"
+        )
+        outcomes = parallel(joblib.delayed(run)(batch) for batch in chain([first], batches))
+        try:
+            for outcome in outcomes:
+                room.release()
+                yield outcome
+        finally:
+            room.release(most_ahead)
+            with warnings.catch_warnings(action="ignore"):  # About batches left undone.
+                outcomes.close()
 
     def on_each_host(self, function: Callable[[], R]) -> list[R]:
         return [function()]

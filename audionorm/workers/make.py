@@ -15,7 +15,8 @@ def make_executor(
         from audionorm.workers.dask import DaskExecutor
 
         return closing(DaskExecutor(scheduler, timeout_seconds))
-    allowed, useful = usable_cores() if isinstance(workers, str) else workers, 0
+    allowed = usable_cores() if isinstance(workers, str) else workers
+    useful = 0
     for size in sizes:
         useful += max(1, size // RANGE_BYTES)
         if useful >= allowed:

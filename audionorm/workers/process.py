@@ -23,11 +23,9 @@ _START = (
 
 def can_fork() -> bool:
     """Whether workers can be forked, which spares their imports. No other thread may hold a lock."""
-    return (
-        sys.platform == "linux"
-        and hasattr(os, "fork")
-        and (threading.active_count() == 1 and "torch" not in sys.modules)
-    )
+    if sys.platform != "linux" or not hasattr(os, "fork"):
+        return False
+    return threading.active_count() == 1 and "torch" not in sys.modules
 
 
 class Process:
@@ -52,11 +50,9 @@ class Process:
         )
         assert self._popen.stdin is not None
         assert self._popen.stdout is not None
-        self.pid, self.requests, self.replies = (
-            self._popen.pid,
-            self._popen.stdin,
-            self._popen.stdout,
-        )
+        self.pid = self._popen.pid
+        self.requests = self._popen.stdin
+        self.replies = self._popen.stdout
 
     def _fork(self, siblings: Iterable["Process"]) -> None:
         their_in, our_out = os.pipe()
@@ -68,17 +64,18 @@ class Process:
                 os.setsid()
                 for number in (signal.SIGINT, signal.SIGTERM):
                     signal.signal(number, signal.SIG_DFL)
-                ours = [
-                    pipe.fileno() for other in siblings for pipe in (other.requests, other.replies)
-                ]
-                for descriptor in (our_in, our_out, *ours):
-                    os.close(descriptor)
+                os.close(our_in)
+                os.close(our_out)
+                for sibling in siblings:
+                    os.close(sibling.requests.fileno())
+                    os.close(sibling.replies.fileno())
                 worker.serve(open(their_in, "rb"), open(their_out, "wb"))  # noqa: SIM115
             finally:
                 os._exit(1)
         os.close(their_in)
         os.close(their_out)
-        self.requests, self.replies = open(our_out, "wb"), open(our_in, "rb")  # noqa: SIM115
+        self.requests = open(our_out, "wb")  # noqa: SIM115
+        self.replies = open(our_in, "rb")  # noqa: SIM115
 
     def kill(self) -> int:
         """End the process and its group, from any thread. Returns how the process ended."""

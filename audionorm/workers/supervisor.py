@@ -4,6 +4,7 @@ import logging
 import pickle
 import signal
 import threading
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
@@ -18,6 +19,8 @@ from audionorm.workers.worker import HEARTBEAT_SECONDS, Records, send
 log = logging.getLogger(__name__)
 
 _START_SECONDS = 120.0
+_ATTEMPTS = 2
+"""How often an item may crash its worker, before it goes to the fallback or fails."""
 
 
 class Supervisor:
@@ -26,50 +29,71 @@ class Supervisor:
     def __init__(self, timeout_seconds: float, process: Process | None = None) -> None:
         self.timeout_seconds = timeout_seconds
         self._process = process
-        self._closed = self._timed_out = self._started = False
-        self._is_in_next = False
-        """Whether the worker is known to be in the item after the last result."""
-        self._patience = 0.0
         self._lock = threading.Lock()
+        self._is_closed = False
+        self._has_replied = False
+        """Whether the worker has sent anything about the current batch."""
+
+        self._is_in_next_item = False
+        """Whether the worker is known to be in the item after the last result."""
+
+        self._has_timed_out = False
+        self._seconds_left = 0.0
 
     def run(self, task: Task, items: Sequence[Item], on_progress: OnProgress) -> list[Any]:
         """A result for each item. An item that crashes is tried again, then with the fallback."""
-        arguments, results = task.host_arguments(), list[Any]()
-        crashes, crashed_at, one_by_one = 0, -1, False
+        arguments = task.host_arguments()
+        results: list[Any] = []
+        crashes = Counter[int]()  # By the index of the item.
+        one_by_one = False
         while len(results) < len(items):
-            function, batch = task.function, items[len(results) :]
-            if task.fallback and crashed_at == len(results) and crashes == 2:
-                function, batch = task.fallback, batch[:1]
+            function = task.function
+            batch = items[len(results) :]
+            if task.fallback and crashes[len(results)] == _ATTEMPTS:
+                function = task.fallback
+                batch = batch[:1]
             process = self._living()
             try:
                 with self._watched(process):
                     work = partial(function, **arguments)
-                    for some in self._exchange(work, batch, on_progress, one_by_one):
-                        results += some
+                    for new_results in self._exchange(work, batch, on_progress, one_by_one):
+                        results += new_results
             except _WorkerLostError:
-                ending, self._process = _ending(process.close()), None
-                log.info("Worker %d ended with %s.", process.pid, ending)
-                is_known = one_by_one or self._is_in_next or len(items) - len(results) == 1
-                one_by_one = True
-                if self._started and not is_known:
-                    continue
-                crashes = crashes + 1 if crashed_at == len(results) else 1
-                crashed_at = len(results)
-                if not self._started and crashes > 2:
-                    raise RunError(
-                        f"A worker process cannot start ({ending}). Run `audionorm doctor`."
-                    ) from None
-                if self._started and self._timed_out:
-                    message = f"reading it made no progress for {self.timeout_seconds:g} s"
-                    results.append(Failure(reason="timeout", message=message))
-                elif self._started and crashes >= (3 if task.fallback else 2):
-                    message = f"its decoder crashed ({ending})"
-                    results.append(Failure(reason="crashed", message=message))
+                ending = self._close_lost(process)
+                index = len(results)
+                is_to_blame = one_by_one or self._is_in_next_item or index == len(items) - 1
+                one_by_one = True  # From now on, each result shows which item comes next.
+                if is_to_blame or not self._has_replied:
+                    crashes[index] += 1
+                    if failure := self._failure(task, crashes[index], ending):
+                        results.append(failure)
         return results
+
+    def _close_lost(self, process: Process) -> str:
+        """Close a lost worker. Returns how it ended."""
+        ending = _ending(process.close())
+        self._process = None
+        log.info("Worker %d ended with %s.", process.pid, ending)
+        return ending
+
+    def _failure(self, task: Task, crashes: int, ending: str) -> Failure | None:
+        """The result of an item that a worker was lost in, or None if it is to be tried again."""
+        if not self._has_replied:
+            if crashes > _ATTEMPTS:
+                raise RunError(
+                    f"A worker process cannot start ({ending}). Run `audionorm doctor`."
+                ) from None
+            return None
+        if self._has_timed_out:
+            message = f"reading it made no progress for {self.timeout_seconds:g} s"
+            return Failure(reason="timeout", message=message)
+        if crashes >= (_ATTEMPTS + 1 if task.fallback else _ATTEMPTS):
+            return Failure(reason="crashed", message=f"its decoder crashed ({ending})")
+        return None
 
     def _living(self) -> Process:
         with self._lock:
-            if self._closed:
+            if self._is_closed:
                 raise RunError("The run was stopped.")
             self._process = self._process or Process()
             return self._process
@@ -82,43 +106,49 @@ class Supervisor:
         one_by_one: bool,
     ) -> Iterator[list[Any]]:
         """Send a batch, and yield its results as they come."""
-        process, self._started = self._living(), False
-        finished, share_done = 0, 0.0
+        process = self._living()
+        self._has_replied = False
+        finished = 0
+        share_done = 0.0  # Of the first item that has not finished.
         while finished < len(batch):
             try:
-                if not self._started:
+                if not self._has_replied:
                     send(process.requests, (function, Records(batch), one_by_one))
                 kind, seconds, content = pickle.load(process.replies)
             except (EOFError, OSError, ValueError, pickle.UnpicklingError):
                 raise _WorkerLostError from None
-            self._started, self._patience = True, self.timeout_seconds
+            self._has_replied = True
+            self._seconds_left = self.timeout_seconds
             if kind == "raise":
                 self._process = None  # It has gone on to the next item.
                 process.close()
                 error, traceback = content
                 raise error from WorkerError(f"\n{traceback}")
-            self._is_in_next, size = kind == "heartbeat", batch[finished].size
-            if self._is_in_next:
+            self._is_in_next_item = kind == "heartbeat"
+            size = batch[finished].size
+            if kind == "heartbeat":
                 share = max(share_done, min(content, 1.0))
                 on_progress(seconds, (share - share_done) * size)
                 share_done = share
-                continue
-            done = batch[finished : finished + len(content)]
-            on_progress(seconds, sum([item.size for item in done]) - share_done * size)
-            finished, share_done = finished + len(content), 0.0
-            yield content
+            else:
+                done = batch[finished : finished + len(content)]
+                on_progress(seconds, sum([item.size for item in done]) - share_done * size)
+                finished += len(content)
+                share_done = 0.0
+                yield content
 
     @contextmanager
     def _watched(self, process: Process) -> Iterator[None]:
         """Kill a silent worker. Counting ticks, not the clock, forgives a suspended machine."""
         over = threading.Event()
-        self._timed_out, self._patience = False, max(self.timeout_seconds, _START_SECONDS)
+        self._has_timed_out = False
+        self._seconds_left = max(self.timeout_seconds, _START_SECONDS)
 
         def watch() -> None:
             while not over.wait(HEARTBEAT_SECONDS):
-                self._patience -= HEARTBEAT_SECONDS
-                if self._patience < -2 * HEARTBEAT_SECONDS:
-                    self._timed_out = True
+                self._seconds_left -= HEARTBEAT_SECONDS
+                if self._seconds_left < -2 * HEARTBEAT_SECONDS:
+                    self._has_timed_out = True
                     process.kill()
                     return
 
@@ -133,7 +163,8 @@ class Supervisor:
     def close(self) -> None:
         """End the worker, and start no other."""
         with self._lock:
-            self._closed, process = True, self._process
+            self._is_closed = True
+            process = self._process
         if process:
             process.close()
 

@@ -33,7 +33,8 @@ class Records(list[Any]):
     """A list that is pickled as MessagePack where it can be, which takes a fifth of the time."""
 
     def __reduce__(self) -> tuple[Any, ...]:
-        if len(kinds := set(map(type, self))) == 1 and kinds <= _PLAIN_RECORDS:
+        kinds = set(map(type, self))
+        if len(kinds) == 1 and kinds <= _PLAIN_RECORDS:
             with suppress(UnicodeEncodeError, OverflowError):
                 return _unpack, (kinds.pop(), msgspec.msgpack.encode(self))
         return list, (self.copy(),)
@@ -51,8 +52,10 @@ class _Replies:
     """
 
     def __init__(self, pipe: IO[bytes]) -> None:
-        self._pipe, self._results = pipe, Records()
-        self._seconds = self._last_sent = 0.0
+        self._pipe = pipe
+        self._results = Records()
+        self._seconds = 0.0
+        self._last_sent = 0.0
         self._is_awaited = False
 
     def heartbeat(self, seconds: float, share: float) -> None:
@@ -62,11 +65,8 @@ class _Replies:
 
     def result(self, result: object, *, at_once: bool) -> None:
         self._results.append(result)
-        if (
-            at_once
-            or self._is_awaited
-            or time.monotonic() - self._last_sent > 0.9 * HEARTBEAT_SECONDS
-        ):
+        is_due = time.monotonic() - self._last_sent > 0.9 * HEARTBEAT_SECONDS
+        if at_once or self._is_awaited or is_due:
             self._send_results()
 
     def _send_results(self) -> None:
@@ -76,9 +76,10 @@ class _Replies:
 
     def send(self, kind: str, content: object) -> None:
         self._send_results()
-        seconds, self._seconds, self._last_sent = self._seconds, 0.0, time.monotonic()
+        send(self._pipe, (kind, self._seconds, content))
+        self._seconds = 0.0
+        self._last_sent = time.monotonic()
         self._is_awaited = kind == "heartbeat"
-        send(self._pipe, (kind, seconds, content))
 
 
 def _leave() -> NoReturn:

@@ -40,7 +40,9 @@ class RemoteResampler:
     def __init__(self, address: Address, soxr: Resampler) -> None:
         from multiprocessing.connection import Client
 
-        self._soxr, self._sent, self._unanswered = soxr, 0, deque[int]()
+        self._soxr = soxr
+        self._sent = 0
+        self._unanswered = deque[int]()
         try:
             self._connection = Client(address[0], authkey=address[1])
             self._slots = Slots.accept(self._connection)
@@ -54,7 +56,8 @@ class RemoteResampler:
             return self._soxr.start(samples, rate, new_rate)
         self._sent += 1
         self._wait_for(self._sent - SLOTS)  # A file that failed may have left a window in flight.
-        slot, frames = self._sent % SLOTS, len(samples)
+        slot = self._sent % SLOTS
+        frames = len(samples)
         if is_int16:
             window = self._slots.int16_windows[slot][:frames]
             np.multiply(samples, np.float32(FULL_SCALE), out=window, casting="unsafe")

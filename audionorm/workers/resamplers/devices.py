@@ -66,8 +66,7 @@ def choose(
 ) -> ResamplerChoice:
     """Choose, and start torchaudio if anything is to be resampled. Raises RunError if it is absent."""
     is_cuda = request.device.startswith("cuda")
-    why = "this output was begun with it" if request.resampler == "auto" else "set by `resampler`"
-    why = "set by `device`" if is_cuda else why
+    why = _why_demanded(request)
     if not request.demands_torch and "soxr" in (request.resampler, request.pinned):
         return ResamplerChoice(name="soxr", why=why)
     could_start = request.may_use_torch and (has_nvidia_driver() or not is_cuda)
@@ -90,6 +89,12 @@ def choose(
     return ResamplerChoice(name="torchaudio", why=why, devices=server.devices)
 
 
+def _why_demanded(request: DeviceRequest) -> str:
+    if request.device.startswith("cuda"):
+        return "set by `device`"
+    return "this output was begun with it" if request.resampler == "auto" else "set by `resampler`"
+
+
 def _start_on_gpus(device: str, server: Server) -> str | None:
     """Start the server on the GPUs, or say why that fails."""
     if device == "cpu":
@@ -98,9 +103,9 @@ def _start_on_gpus(device: str, server: Server) -> str | None:
         return NO_DRIVER
     if server.start("cuda" if device == "auto" else device):
         return None
-    return (
-        f"{NOT_INSTALLED}. {INSTALL_ADVICE}" if server.problem == NOT_INSTALLED else server.problem
-    )
+    if server.problem == NOT_INSTALLED:
+        return f"{NOT_INSTALLED}. {INSTALL_ADVICE}"
+    return server.problem
 
 
 def start_resampler(

@@ -1,4 +1,4 @@
-"""The one process that imports torch. It holds a CUDA context for each GPU, however many workers.
+"""The torchaudio server, in the device process. It holds one CUDA context for each GPU.
 
 A lane is a thread that serves some of the workers, and resamples whatever they have sent as one
 batch. A GPU has two lanes with a stream each, so one copies while the other convolves.
@@ -12,8 +12,6 @@ from contextlib import suppress
 from multiprocessing import AuthenticationError, Pipe
 from multiprocessing.connection import Listener, wait
 from typing import Any
-
-import numpy as np
 
 from audionorm.core.lengths import resampled_length
 from audionorm.workers.resamplers import torch_resampler
@@ -29,15 +27,18 @@ def serve(device: str, address: Address, cpu_threads: int) -> list[str]:
     visible = ["cpu"] if device == "cpu" else torch_resampler.visible_gpus()
     problem = f"torch sees {', '.join(visible)}" if visible else torch_resampler.why_no_gpu()
     torch_resampler.use_threads(cpu_threads if device == "cpu" else 1)
-    resamplers, names = list[BatchResampler](), []
-    for name in (name for name in visible if device in (name, "cuda")):
+    resamplers: list[BatchResampler] = []
+    names = []
+    for name in visible:
+        if device not in (name, "cuda"):
+            continue
         try:
-            own = [BatchResampler(name) for _ in range(1 if name == "cpu" else _LANES_OF_A_GPU)]
-            own[0].resample([np.zeros(1000, np.float32)], 48000, 16000)
+            lanes = [BatchResampler(name) for _ in range(1 if name == "cpu" else _LANES_OF_A_GPU)]
+            lanes[0].try_out()
         except RuntimeError as cause:  # It is full, taken by another process, or too old.
             problem = torch_resampler.why_it_fails(name, cause)
         else:
-            resamplers += own
+            resamplers += lanes
             names.append(torch_resampler.describe(name))
     if not resamplers:
         raise RuntimeError(problem)
@@ -61,7 +62,8 @@ def listen(address: Address, resamplers: list[BatchResampler]) -> None:
 
 class _Lane:
     def __init__(self, resampler: BatchResampler) -> None:
-        self._resampler, self._workers = resampler, dict[Any, Slots]()
+        self._resampler = resampler
+        self._workers: dict[Any, Slots] = {}
         self._arriving = queue.SimpleQueue[tuple[Any, Slots]]()
         self._woken, self._wake = Pipe(duplex=False)
 

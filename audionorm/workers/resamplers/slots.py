@@ -7,7 +7,7 @@ import mmap
 import os
 import struct
 import sys
-from typing import TYPE_CHECKING, Any
+from typing import IO, TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -33,25 +33,21 @@ class Slots:
     def __init__(self, memory: mmap.mmap) -> None:
         self.floats: NDArray[np.float32] = np.frombuffer(memory, np.float32)
         by_slot = self.floats.reshape(SLOTS, 2, SLOT_FRAMES)
-        self.windows, self.results = list(by_slot[:, 0]), list(by_slot[:, 1])
+        self.windows = list(by_slot[:, 0])
+        self.results = list(by_slot[:, 1])
         self.int16_windows = [window.view(np.int16) for window in self.windows]
 
     @classmethod
     def offer(cls, connection: "Connection[Any, Any]") -> "Slots":
         """Make the memory, and hand it to the other end."""
         if sys.platform == "win32":
-            memory = mmap.mmap(-1, _BYTES, name := f"audionorm-{unique()}")
+            name = f"audionorm-{unique()}"
+            memory = mmap.mmap(-1, _BYTES, name)
             connection.send(name)
             return cls(memory)
-        import tempfile
         from multiprocessing.reduction import send_handle
 
-        has_memfd = hasattr(os, "memfd_create")
-        with (
-            open(os.memfd_create("audionorm"), "r+b")
-            if has_memfd
-            else tempfile.TemporaryFile() as file
-        ):
+        with _nameless_file() as file:
             file.truncate(_BYTES)
             send_handle(connection, file.fileno(), None)
             return cls(mmap.mmap(file.fileno(), _BYTES))
@@ -64,3 +60,11 @@ class Slots:
 
         with open(recv_handle(connection), "r+b") as file:
             return cls(mmap.mmap(file.fileno(), _BYTES))
+
+
+def _nameless_file() -> IO[bytes]:
+    if hasattr(os, "memfd_create"):
+        return open(os.memfd_create("audionorm"), "r+b")
+    import tempfile
+
+    return tempfile.TemporaryFile()

@@ -11,7 +11,7 @@ import torch
 import torchaudio
 
 from audionorm.audio import FULL_SCALE, Block, Grid, Samples, grid_for
-from audionorm.core.lengths import resampled_length
+from audionorm.core.lengths import ceil_div, resampled_length
 
 KAISER = {"lowpass_filter_width": 96, "rolloff": 0.95684, "beta": 13.4}
 """A filter that follows soxr HQ. torchaudio's default lets aliases through at -7 dB."""
@@ -23,7 +23,8 @@ _REINSTALL = (
     "Install both from one index: pip install --force-reinstall torch torchaudio "
     "--index-url https://download.pytorch.org/whl/{}"
 )
-_FOR_NEW_DRIVERS, _FOR_OLD_DRIVERS = _REINSTALL.format("cu130"), _REINSTALL.format("cu126")
+_FOR_NEW_DRIVERS = _REINSTALL.format("cu130")
+_FOR_OLD_DRIVERS = _REINSTALL.format("cu126")
 _cuda: Any = torch.cuda
 
 
@@ -50,7 +51,8 @@ def why_no_gpu() -> str:
 def why_it_fails(device: str, cause: RuntimeError) -> str:
     if "no kernel image" in str(cause):
         return f"this torch was not built for the card {device}. {_FOR_OLD_DRIVERS}"
-    return f"{device} fails ({str(cause).partition(chr(10))[0]})"
+    first_line = str(cause).partition("\n")[0]
+    return f"{device} fails ({first_line})"
 
 
 def describe(device: str) -> str:
@@ -76,6 +78,19 @@ class BatchResampler:
         torch.backends.cudnn.allow_tf32 = False
         torch.backends.cuda.matmul.allow_tf32 = False
 
+    def try_out(self) -> None:
+        """Raise RuntimeError if the device cannot resample.
+
+        oneDNN stays unused: its first use fixes the size of its cache, which models must yet limit.
+        """
+        mkldnn: Any = torch.backends.mkldnn
+        was_enabled = mkldnn.enabled
+        mkldnn.enabled = False
+        try:
+            self.resample([np.zeros(1000, np.float32)], 48000, 16000)
+        finally:
+            mkldnn.enabled = was_enabled
+
     def pin(self, memory: Samples) -> None:
         """Let the GPU read and write some memory by itself. If that is refused, copies are only slower."""
         if self.device.type == "cuda":
@@ -99,7 +114,8 @@ class BatchResampler:
 
     def resample(self, arrays: Sequence[Block], rate: int, new_rate: int) -> list[Samples]:
         """Each array at the new rate, with the length that the length rule gives it."""
-        results = [np.empty(resampled_length(len(at), rate, new_rate), np.float32) for at in arrays]
+        lengths = [resampled_length(len(array), rate, new_rate) for array in arrays]
+        results = [np.empty(length, np.float32) for length in lengths]
         self.resample_into(arrays, results, rate, new_rate)
         return results
 
@@ -110,7 +126,9 @@ class BatchResampler:
         if self.device.type == "cuda" and self._stream is None:
             self._stream = _cuda.Stream(self.device)
         with torch.cuda.stream(self._stream) if self._stream else nullcontext():
-            windows = [torch.from_numpy(at).to(self.device, non_blocking=True) for at in arrays]
+            windows = [
+                torch.from_numpy(array).to(self.device, non_blocking=True) for array in arrays
+            ]
             for result, done in zip(results, self.on_device(windows, rate, new_rate), strict=True):
                 torch.from_numpy(result).copy_(done, non_blocking=True)
             if self._stream:
@@ -123,7 +141,7 @@ class BatchResampler:
     ) -> list[torch.Tensor]:
         """All that the device computes. Each window starts a row, with a margin of zeros on each side."""
         grid = grid_for(rate, new_rate, _ROW_FRAMES, _ROW_REACH)
-        counts = (-(-(len(window) + grid.margin) // grid.window) for window in windows)
+        counts = (ceil_div(len(window) + grid.margin, grid.window) for window in windows)
         starts = [0, *accumulate(counts)]
         signal = torch.zeros(starts[-1] * grid.window + 2 * grid.margin, device=self.device)
         for window, start in zip(windows, starts, strict=False):
@@ -137,12 +155,13 @@ class BatchResampler:
         ]
 
     def _in_batches(self, rows: torch.Tensor, grid: Grid) -> torch.Tensor:
-        done, at = [], 0
-        while at < len(rows):
-            batch = rows[at : at + self.batch_rows]
+        done = []
+        first = 0
+        while first < len(rows):
+            batch = rows[first : first + self.batch_rows]
             try:
                 done.append(self.convolve(batch.contiguous(), grid))
-                at += len(batch)
+                first += len(batch)
             except torch.OutOfMemoryError:
                 if len(batch) == 1:
                     raise
