@@ -3,6 +3,9 @@
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+from audionorm.core.config.conditions import parse_condition
+from audionorm.core.errors import ConfigError
+from audionorm.core.formatting import did_you_mean
 from audionorm.core.records import Source
 from audionorm.models.alignment.phrases import PhraseDetector, language_of
 from audionorm.models.model import Annotator, Model, Segmenter
@@ -17,11 +20,30 @@ SEGMENTERS: list[type[Segmenter]] = [VoiceActivity, PhraseDetector]
 ANNOTATORS: list[type[Annotator[Any]]] = [SnrMeter]
 """Those that describe every clip. Recognizers are run by the steps that handle texts."""
 
+_SCORES_OF_TEXTS = ("speech_share", "text_match")
+
 
 def required_models(settings: Settings, readings: Iterable[Source]) -> list[Model[Any]]:
-    """The models that a run is sure to need. `readings` are its sources that have a long text."""
+    """The models that a run is sure to need. `readings` are its sources that have a long text.
+
+    Raises ConfigError if `filters.where` names a score that no model gives.
+    """
+    for input_settings in (settings, *settings.inputs.values()):
+        _check_score_names(input_settings.config.filters.where)
     models = [*_registered(settings), *_for_texts(settings, readings)]
     return list(dict.fromkeys(models))
+
+
+def _check_score_names(conditions: Iterable[str]) -> None:
+    names = [name for annotator in ANNOTATORS for name in annotator.result_type.__struct_fields__]
+    fields = [f"scores.{name}" for name in (*names, *_SCORES_OF_TEXTS)]
+    for condition in conditions:
+        field = parse_condition(condition).field
+        if field.startswith("scores.") and field not in fields:
+            raise ConfigError(
+                f"filters.where holds {condition[:80]!r}: clips have no field {field}."
+                f"{did_you_mean(field, fields)} The scores are {', '.join(fields)}."
+            )
 
 
 def _registered(settings: Settings) -> Iterator[Model[Any]]:
