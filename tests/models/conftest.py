@@ -2,6 +2,7 @@ import pytest
 
 from audionorm.models import Segmenter
 from audionorm.models.registry import ANNOTATORS, SEGMENTERS
+from tests.workers.shared import kept_process, shared_process  # noqa: F401
 
 
 @pytest.fixture

@@ -41,10 +41,12 @@ def test_copies_of_holdout_leave_train_and_come_back_without_it(raw, out, run):
     result = run(holdout="bench")
     assert sorted(row["source"] for row in manifest(out)) == [f"own{n}.wav" for n in range(4)]
     assert [sources(out)[name]["reason"] for name in ("copy.mp3", "excerpt.mp3")] == ["holdout"] * 2
-    messages = [each.message for each in result.findings if each.code == "leakage"]
+    messages = [finding.message for finding in result.findings if finding.code == "leakage"]
     assert "talk.flac from 12.7 s" in messages[1]
-    assert (result.exit_code, audionorm.verify(out).exit_code) == (0, 0)
-    assert (run().details["decoded"], len(manifest(out))) == (0, 6)
+    assert result.exit_code == 0
+    assert audionorm.verify(out).exit_code == 0
+    assert run().details["decoded"] == 0
+    assert len(manifest(out)) == 6
     audited = audionorm.audit(raw, holdout="bench")
     assert found(audited, "leakage", "error") == [
         ("leakage", "copy.mp3"),
@@ -72,9 +74,11 @@ def test_no_drawn_split_keeps_a_copy_on_each_side(raw, out, run):
     write("bench.wav", voice(20))
     run(holdout="bench.wav", split={"val": 4})
     sides = [
-        {at["source"][0] for at in manifest(out) if at["split"] == to} for to in ("train", "val")
+        {row["source"][0] for row in manifest(out) if row["split"] == split}
+        for split in ("train", "val")
     ]
-    assert (sides[0] & sides[1], len(sides[0] | sides[1])) == (set(), 8)
+    assert sides[0] & sides[1] == set()
+    assert len(sides[0] | sides[1]) == 8
     assert len(manifest(out)) < 16
 
 
@@ -86,10 +90,8 @@ def test_a_holdout_that_cannot_be_compared_is_said(raw, out, run):
     write("bench/click.wav", noise(3000))
     Path("bench/broken.wav").write_bytes(b"<html>")
     result = run(holdout="bench")
-    assert (result.exit_code, found(result, "leakage")) == (
-        1,
-        [("leakage", "broken.wav"), ("leakage", "click.wav")],
-    )
+    assert result.exit_code == 1
+    assert found(result, "leakage") == [("leakage", "broken.wav"), ("leakage", "click.wav")]
 
 
 def test_a_fingerprint_does_not_depend_on_the_size_of_its_blocks():

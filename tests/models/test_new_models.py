@@ -1,7 +1,9 @@
 """A new model is one short module and one entry in the registry."""
 
 import numpy as np
+import pytest
 
+import audionorm
 from tests.kit import manifest, noise, sources, tone, write
 from tests.models.toy_annotator import PitchMeter
 from tests.models.toy_segmenter import FirstHalf
@@ -29,3 +31,10 @@ def test_a_new_annotator_gives_scores_to_filter_by(raw, out, run, register):
 
     assert run(filters={"where": "scores.pitch_hz < 300"}).details["model_results"] == 0
     assert [row["source"] for row in manifest(out)] == ["low.wav"]
+
+
+def test_a_score_that_no_model_gives_is_refused(raw, out, run):
+    write(raw / "a.wav", tone(1))
+    with pytest.raises(audionorm.ConfigError, match=r"no field scores\.snr\. Did you mean"):
+        run(filters={"where": "scores.snr > 20"})
+    assert not out.exists()

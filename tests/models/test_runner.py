@@ -3,7 +3,6 @@
 import os
 import sys
 import time
-from contextlib import closing
 
 import pytest
 from msgspec.structs import replace
@@ -13,7 +12,6 @@ from audionorm.core.records import AudioRef, Record, Segmentation
 from audionorm.inputs import InputFileSystem
 from audionorm.models import Annotator, ModelInput, ModelRunner, ResultCache, Segmenter
 from audionorm.store import Output
-from audionorm.workers import DeviceProcess
 from tests.kit import fill, manifest, noise, write
 
 FATAL_FRAMES = 4000
@@ -76,18 +74,12 @@ class Fragile(Segmenter, frozen=True, kw_only=True):
         return known
 
 
-@pytest.fixture(scope="module")
-def process():
-    with closing(DeviceProcess()) as process:
-        yield process
-
-
 @pytest.fixture
-def new_runner(process, raw, out):
+def new_runner(kept_process, raw, out):
     """Makes runners that share a folder for their caches, as the runs of one output do."""
-    with InputFileSystem([str(raw)], None, None) as fs:
+    with InputFileSystem([str(raw)]) as fs:
         yield lambda **options: ModelRunner(
-            fs, process, cache=ResultCache(Output(str(out))), **options
+            fs, kept_process, cache=ResultCache(Output(str(out))), **options
         )
 
 
@@ -103,9 +95,7 @@ def test_inputs_go_in_batches_and_equal_ones_once(raw, new_runner):
     assert runner.new_results == 4
 
 
-def test_a_result_is_computed_again_only_if_its_content_options_or_revision_change(
-    raw, new_runner
-):
+def test_a_result_is_computed_again_only_if_its_content_options_or_revision_change(raw, new_runner):
     model_input = input_of(fill(raw, 1)[0])
 
     def new_results(model, model_input):
@@ -167,6 +157,7 @@ def test_a_dry_run_estimates_the_time_of_the_missing_results(raw, out, run, regi
     assert not out.exists()
 
 
+@pytest.mark.full
 def test_the_resampler_shares_the_models_process_and_returns_after_their_crash(
     raw, out, run, register
 ):

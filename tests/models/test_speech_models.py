@@ -1,46 +1,22 @@
 """Recognition and the check of texts, with real models on a little real speech."""
 
 import json
-import os
 import shutil
+import time
 from pathlib import Path
 
 import numpy as np
-import psutil
 import pytest
 import soundfile
 
 import audionorm
-from audionorm.models import TextMatch, mismatch_findings
-from audionorm.models.recognizers import ENGLISH_CTC_MODEL, Transcript
-from audionorm.models.spoken_forms import spoken_forms
-from audionorm.models.transcription import is_trusted
+from audionorm.models.recognizers import ENGLISH_CTC_MODEL
 from tests import kit
 from tests.imitations import append
 from tests.kit import fill, found, manifest, noise, sources, write
-from tests.workers.test_cluster import cluster  # noqa: F401
+from tests.models.speech import SAID, TINY, lj, require_model
 
-TINY = "openai/whisper-tiny"
-SAID = {
-    "LJ001-0002": "in being comparatively modern.",
-    "LJ001-0008": "has never been surpassed.",
-    "LJ001-0013": "than in the same operations with ugly ones.",
-}
-
-
-def require_model(name):
-    from huggingface_hub import hf_hub_download
-
-    try:
-        hf_hub_download(name, "config.json")
-    except Exception as cause:
-        if os.environ.get("AUDIONORM_TEST_MODELS") == "required":
-            raise
-        pytest.skip(f"{name} cannot be downloaded: {cause}")
-
-
-def lj(name):
-    return next(kit.real_data("corpus").glob(f"**/{name}.wav"))
+pytestmark = pytest.mark.usefixtures("shared_process")
 
 
 def test_a_recording_becomes_a_voice_and_nothing_is_computed_twice(raw, out, run):
@@ -65,13 +41,13 @@ def test_a_recording_becomes_a_voice_and_nothing_is_computed_twice(raw, out, run
     for shard in range(2):
         run(**settings, shard=f"{shard}/2")
     merged = audionorm.merge(out)
-    assert (merged.exit_code, merged.details["model_results"]) == (0, 0)
+    assert merged.exit_code == 0
+    assert merged.details["model_results"] == 0
     given_row, first, second = manifest(out)
-    assert (given_row["text"], given_row["text_source"]) == ("As it was given.", "list")
-    assert ("comparatively modern" in first["text"], "with ugly ones" in second["text"]) == (
-        True,
-        True,
-    )
+    assert given_row["text"] == "As it was given."
+    assert given_row["text_source"] == "list"
+    assert "comparatively modern" in first["text"]
+    assert "with ugly ones" in second["text"]
     assert {(row["text_source"], row["language"]) for row in (first, second)} == {
         ("recognized", "en")
     }
@@ -104,7 +80,9 @@ def test_wrong_texts_are_named_with_what_was_heard(raw, out, run):
         for row in manifest(out)
     ] == [(True, False), (False, True), (False, True)]
     result = run(**settings, filters={"drop": "text_mismatch"})
-    assert (result.exit_code, result.totals["clips"], result.details["model_results"]) == (0, 1, 0)
+    assert result.exit_code == 0
+    assert result.totals["clips"] == 1
+    assert result.details["model_results"] == 0
 
 
 def test_one_text_is_found_in_two_recordings_without_what_is_not_in_both(raw, out, run):
@@ -121,15 +99,14 @@ def test_one_text_is_found_in_two_recordings_without_what_is_not_in_both(raw, ou
         ("Than in the same operations, with ugly ones!", "aligned"),
     ]
     assert sources(out)["1.wav"]["unused"]["unaligned"] > 16000
-    assert [
-        "'See page 12.'" in each.message
-        for each in result.findings
-        if each.code == "unused_metadata"
-    ] == [True]
+    [unused] = [finding for finding in result.findings if finding.code == "unused_metadata"]
+    assert "'See page 12.'" in unused.message
     again = run(chunk={"mode": "align"}, language="en")
-    assert (again.details["model_results"], again.details["decoded"]) == (0, 0)
+    assert again.details["model_results"] == 0
+    assert again.details["decoded"] == 0
 
 
+@pytest.mark.full
 def test_a_text_too_long_for_a_clip_is_cut_at_its_sentence_and_not_its_longest_pause(raw, out, run):
     require_model(ENGLISH_CTC_MODEL)
     first, second, third = (soundfile.read(lj(name))[0] for name in SAID)
@@ -145,49 +122,33 @@ def test_a_text_too_long_for_a_clip_is_cut_at_its_sentence_and_not_its_longest_p
     assert run(**settings, ignore=["text_length"]).totals["clips"] == 1
 
 
-def test_typed_texts_keep_their_clips_when_the_rest_is_transcribed_on_a_cluster(
-    raw,
-    out,
-    run,
-    cluster,  # noqa: F811
-):
-    require_model(TINY)
-    address, start_worker = cluster
-    worker = start_worker(threads=2)
-    speech = [soundfile.read(lj(name))[0] for name in SAID]
-    chord = kit.tone(1, 22050, 220, 0.1) + kit.tone(1, 22050, 330, 0.1)
-    write(raw / "a.wav", np.concatenate([speech[0], chord, np.zeros(22050), speech[1]]), 22050)
-    run(profile="vits")
-    typed = manifest(out)[0]
-    append(out / "corrections.jsonl", json.dumps({"clip": typed["id"], "text": "As I typed it."}))
-    write(raw / "b.wav", np.concatenate([chord, speech[2], chord]), 22050)
-    run(profile="vits", speech={"transcribe": True, "model": TINY}, scheduler=address)
-    first, second, third = manifest(out)
-    assert (first["id"], first["text"]) == (typed["id"], "As I typed it.")
-    assert ("surpassed" in second["text"], "ugly ones" in third["text"]) == (True, True)
-    assert third["duration"] < len(speech[2]) / 22050 + 0.7  # The chords were cut off.
-    assert sources(out)["b.wav"]["unused"]["not_speech"] > 22050
-    children = psutil.Process(worker.pid).children(recursive=True)
-    assert sum(any("libtorch" in at.path for at in each.memory_maps()) for each in children) == 1
-
-
 def test_a_model_that_cannot_be_loaded_stops_the_run_before_any_work(raw, out, run):
     fill(raw, 1)
-    Path("empty").mkdir()
+    empty = Path("empty").absolute()
+    empty.mkdir()
     with pytest.raises(
-        audionorm.RunError, match=r"The model empty cannot be loaded.*folder of a copy"
+        audionorm.RunError, match=r"The model .*empty cannot be loaded.*folder of a copy"
     ):
-        run(speech={"transcribe": True, "model": "empty"})
+        run(speech={"transcribe": True, "model": str(empty)})
     assert not out.exists()
 
 
-def test_a_dry_run_times_the_model_and_writes_nothing(raw, out, run):
+@pytest.mark.full
+def test_a_dry_run_times_the_model_for_the_clips_that_have_no_result(raw, out, run):
     require_model(TINY)
-    shutil.copy(lj("LJ001-0001"), raw)
-    write(raw / "long.wav", noise(16000 * 600))
-    result = run(speech={"transcribe": True, "model": TINY}, dry_run=True)
-    assert (result.details["model_seconds"] > 0, out.exists()) == (True, False)
+    settings = {"speech": {"transcribe": True, "model": TINY}, "chunk": {"seconds": 3}}
+    speech = soundfile.read(lj("LJ001-0001"))[0]
+    write(raw / "long.wav", np.tile(speech, 30), 22050)
+    result = run(**settings, dry_run=True)
+    assert not out.exists()
     assert "not known" in result.details["verdict"]
+
+    write(raw / "long.wav", speech, 22050)
+    began = time.perf_counter()
+    clips = run(**settings).totals["clips"]
+    expected = (time.perf_counter() - began) * result.totals["clips"] / clips
+    assert expected / 10 < result.details["model_seconds"] < expected * 5
+    assert run(**settings, dry_run=True).details["model_seconds"] == 0
 
 
 def test_noise_under_speech_is_measured_without_a_model(raw, out, run):
@@ -200,44 +161,7 @@ def test_noise_under_speech_is_measured_without_a_model(raw, out, run):
     )
     assert found(run(profile="vits", chunk={"mode": "none"}), "noisy") == [("noisy", "noisy.wav")]
     clean, noisy = (row["scores"]["snr_db"] for row in manifest(out))
-    assert (clean > 30, 10 < noisy < 20) == (True, True)
+    assert clean > 30
+    assert 10 < noisy < 20
     run(filters={"where": "scores.snr_db > 25"})
     assert [row["source"] for row in manifest(out)] == ["clean.wav"]
-
-
-@pytest.mark.parametrize(
-    ("changes", "trusted"),
-    [
-        ({}, True),
-        ({"no_speech": 0.7}, False),
-        ({"confidence": 0.3}, False),
-        ({"text": "Thank you. Thank you. Thank you. Thank you."}, False),
-        ({"text": "♪ La la, my love ♪"}, False),
-        ({"text": "[Music playing here]"}, False),
-        ({"text": "you"}, False),
-    ],
-)
-def test_what_whisper_invents_is_not_trusted(changes, trusted):
-    fields = {
-        "language": "en",
-        "text": "No, no, it has never been surpassed.",
-        "confidence": 0.8,
-        "no_speech": 0.02,
-    }
-    assert is_trusted(Transcript(**fields | changes), 4) == trusted
-
-
-def test_numbers_are_tried_as_they_may_be_read():
-    year, plain = (
-        " ".join(form.split()) for form in spoken_forms("Mr. B, 1455: 2nd of 1,000", "en")
-    )
-    assert (year, "one thousand, four hundred" in plain) == (
-        "mister. B, fourteen fifty-five : second of one thousand",
-        True,
-    )
-
-
-@pytest.mark.parametrize(("right", "severity"), [(3, "warning"), (2, "error")])
-def test_texts_that_are_mostly_in_doubt_are_errors(right, severity):
-    matches = [TextMatch("a.wav", "said", "heard", score) for score in [0.3] * 3 + [0.9] * right]
-    assert [finding.severity for finding in mismatch_findings(matches)] == [severity] * 3

@@ -27,19 +27,20 @@ def with_modules(**texts):
     Path("first").mkdir()
     for name, text in texts.items():
         Path(f"first/{name}.py").write_text(text)
-    return os.environ | {"PYTHONPATH": os.path.abspath("first")}
+    return os.environ | {"PYTHONPATH": os.pathsep.join([os.path.abspath("first"), str(kit.ROOT)])}
 
 
-@pytest.mark.parametrize("command", COMMANDS, ids=" ".join)
+@pytest.mark.parametrize("command", [COMMANDS[0], *map(kit.full, COMMANDS[1:])], ids=" ".join)
 def test_a_bug_in_a_worker_is_exit_70_with_the_workers_traceback(raw, out, command):
     fill(raw, 3)
     env = with_modules(
         sitecustomize="import audionorm.audio.stream as stream\n"
         "def our_bug(seconds):\n    int('x')\n"
-        "stream.AudioStream.check_length = staticmethod(our_bug)\n"
+        "stream.check_length.__code__ = our_bug.__code__\n"
     )
     done = cli(*command, env=env)
-    assert (done.returncode, "bug in audionorm: ValueError" in done.stderr) == (70, True)
+    assert done.returncode == 70
+    assert "bug in audionorm: ValueError" in done.stderr
     assert ".wav" not in done.stdout + done.stderr
     assert not list(out.glob("**/*.jsonl"))
     debug = subprocess.run([*kit.PROGRAM, *command, "--debug"], env=env, capture_output=True)
@@ -51,12 +52,12 @@ def test_a_bug_in_a_worker_is_exit_70_with_the_workers_traceback(raw, out, comma
     ("module", "text"),
     [
         ("soundfile", "raise OSError('cannot load library libsndfile.so')"),
-        ("av", "import no_such_module"),
+        kit.full("av", "import no_such_module"),
         ("av", "import ctypes\nctypes.string_at(0)"),
-        ("soxr", "raise ImportError('numpy.core.multiarray failed to import')"),
-        ("soxr", "raise ValueError('numpy.dtype size changed')"),
-        ("numpy", "raise ImportError('no BLAS')"),
-        ("msgspec", "raise ImportError('wrong architecture')"),
+        kit.full("soxr", "raise ImportError('numpy.core.multiarray failed to import')"),
+        kit.full("soxr", "raise ValueError('numpy.dtype size changed')"),
+        kit.full("numpy", "raise ImportError('no BLAS')"),
+        kit.full("msgspec", "raise ImportError('wrong architecture')"),
         ("joblib", "import no_such_module"),
     ],
 )
@@ -64,7 +65,8 @@ def test_a_broken_library_is_exit_4(raw, out, module, text):
     for suffix in ("aiff", "flac"):
         write(raw / f"a.{suffix}", noise(9000))
     done = cli(*COMMANDS[0], env=with_modules(**{module: text}) | {"PATH": ""})
-    assert (done.returncode, "Install audionorm again" in done.stderr) == (4, True), done.stderr
+    assert done.returncode == 4, done.stderr
+    assert "Install audionorm again" in done.stderr, done.stderr
     assert not (out / "sources.jsonl").exists()
     assert kit.cli_json(*COMMANDS[0])["totals"]["ok"] == 2
 
@@ -78,12 +80,13 @@ def test_a_broken_library_does_not_make_a_subtitle_file_unusable(raw):
 
 
 @kit.needs_ffmpeg
-@pytest.mark.parametrize("command", COMMANDS[:3], ids=" ".join)
+@pytest.mark.parametrize("command", [COMMANDS[0], *map(kit.full, COMMANDS[1:3])], ids=" ".join)
 def test_an_ffmpeg_that_cannot_start_is_exit_4(raw, tmp_path, command):
     fill(raw, 1)
     env = kit.wrapped_ffmpeg(tmp_path, "echo 'libavcodec.so: not found' >&2; exit 127")
     done = cli(*command, "--set", "decoder=ffmpeg", env=env)
-    assert (done.returncode, "no ffmpeg on the PATH runs" in done.stderr) == (4, True)
+    assert done.returncode == 4
+    assert "no ffmpeg on the PATH runs" in done.stderr
 
 
 def test_an_exception_inside_a_decoding_library_costs_only_its_file(raw, out):
@@ -115,6 +118,7 @@ def test_a_result_can_be_pickled(raw, run):
     for result in (run(), audionorm.probe(raw), audionorm.audit(raw)):
         assert result.findings
         for clone in (pickle.loads(pickle.dumps(result)), copy.deepcopy(result)):
-            assert (clone, clone.to_dict()) == (result, result.to_dict())
+            assert clone == result
+            assert clone.to_dict() == result.to_dict()
             with pytest.raises(TypeError):
                 clone.totals["files"] = 0

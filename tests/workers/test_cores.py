@@ -25,10 +25,10 @@ def test_workers_keep_to_a_containers_quota(tmp_path, monkeypatch, limits, cores
         (tmp_path / name).write_text(content)
     real_open, real_exists = open, os.path.exists
 
-    def stand_in(path):
+    def redirected(path):
         return path.replace("/sys/fs/cgroup", str(tmp_path)) if isinstance(path, str) else path
 
     monkeypatch.setattr(os, "cpu_count", lambda: 64)
-    monkeypatch.setattr(os.path, "exists", lambda path: real_exists(stand_in(path)))
-    monkeypatch.setattr("builtins.open", lambda path, *a, **k: real_open(stand_in(path), *a, **k))
+    monkeypatch.setattr(os.path, "exists", lambda path: real_exists(redirected(path)))
+    monkeypatch.setattr("builtins.open", lambda path, *a, **k: real_open(redirected(path), *a, **k))
     assert usable_cores() == cores

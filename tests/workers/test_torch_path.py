@@ -4,11 +4,14 @@ import os
 from pathlib import Path
 
 import numpy as np
+import psutil
 import pytest
 import soundfile
 
 import audionorm
-from audionorm.workers.resamplers.devices import has_nvidia_driver
+from audionorm.workers import DeviceRequest, Server, has_nvidia_driver, resampler_at
+from audionorm.workers.resamplers import devices
+from audionorm.workers.resamplers.client import RemoteResampler
 from tests import kit
 from tests.kit import clips, manifest, noise, write
 
@@ -16,7 +19,7 @@ ON_A_GPU = [pytest.mark.cuda, pytest.mark.skipif(not has_nvidia_driver(), reason
 
 
 @pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=ON_A_GPU)])
-def test_torchaudio_follows_soxr_and_stays_pinned(raw, out, run, tmp_path, device):
+def test_torchaudio_follows_soxr_and_stays_pinned(raw, out, run, tmp_path, device, shared_process):
     kit.fill(raw, 6, 50_001, 48000)
     write(raw / "long.flac", noise(1_200_000, channels=2), 44100)
     write(raw / "odd.wav", noise(50_000), 44101)
@@ -27,19 +30,20 @@ def test_torchaudio_follows_soxr_and_stays_pinned(raw, out, run, tmp_path, devic
     first = clips(out)
     for row, ours, theirs in zip(manifest(out), first, clips(tmp_path / "soxr"), strict=True):
         assert kit.decibels(kit.rms(ours - theirs) / kit.rms(theirs)) < -55
-        assert np.array_equal(ours, theirs) == (
-            row["source"] == "odd.wav"
-        )  # Its kernel would take 2.9 GB.
+        is_by_soxr = row["source"] == "odd.wav"  # Its kernel would take 2.9 GB.
+        assert np.array_equal(ours, theirs) == is_by_soxr
 
     for path in out.glob("clips/*"):
         path.unlink()
     again = run(workers=1)
-    assert (again.details["resampler"], again.details["decoded"]) == ("torchaudio", 8)
+    assert again.details["resampler"] == "torchaudio"
+    assert again.details["decoded"] == 8
     assert max(np.abs(a - b).max() for a, b in zip(first, clips(out), strict=True)) <= 1
     assert run(resampler="soxr").details["decoded"] == 8
     assert kit.snapshot(out) == kit.snapshot(tmp_path / "soxr")
 
 
+@pytest.mark.full
 def test_a_gpu_that_is_absent_is_exit_4_and_changes_nothing(raw, out):
     kit.fill(raw, 1)
     done = kit.cli(
@@ -73,21 +77,20 @@ def test_a_torchaudio_that_cannot_load_ends_in_advice_or_on_the_cpu(
     ):
         run(resampler="torchaudio")
     result = run(device="auto")
-    assert (result.exit_code, result.details["resampler"]) == (0, "soxr")
+    assert result.exit_code == 0
+    assert result.details["resampler"] == "soxr"
     assert "libcudart" in result.details["resampler_reason"]
 
 
 @pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=ON_A_GPU)])
-def test_each_channel_keeps_its_place_as_int16_and_as_float(raw, run, device):
+def test_each_channel_keeps_its_place_as_int16_and_as_float(raw, run, device, shared_process):
     for name, subtype in (("16.wav", None), ("24.wav", "PCM_24")):
         write(raw / name, noise(700_000, channels=2), 48000, subtype)
     run(channels="stereo", output="soxr")
     run(channels="stereo", output="torch", resampler="torchaudio", device=device)
-    for rows in zip(manifest("torch"), manifest("soxr"), strict=True):
-        ours, theirs = (
-            soundfile.read(f"{at}/{row['path']}")[0]
-            for at, row in zip(("torch", "soxr"), rows, strict=True)
-        )
+    for torch_row, soxr_row in zip(manifest("torch"), manifest("soxr"), strict=True):
+        ours = soundfile.read(f"torch/{torch_row['path']}")[0]
+        theirs = soundfile.read(f"soxr/{soxr_row['path']}")[0]
         assert kit.decibels(kit.rms(ours - theirs) / kit.rms(theirs)) < -55
 
 
@@ -107,23 +110,33 @@ def test_torch_is_not_imported_when_nothing_is_resampled(raw, run, tmp_path, mon
     assert audionorm.verify("out").exit_code == 0
 
 
-@kit.needs_linux
-def test_a_clusters_dead_server_is_replaced_and_leaves_nothing_behind():
-    from audionorm.workers.resamplers import devices
-    from audionorm.workers.resamplers.client import resampler_at
+def shared_memory():
+    """The path of each shared mapping of this process, by its address."""
+    areas = psutil.Process().memory_maps(grouped=False)
+    return {area.addr: area.path for area in areas if area.perms.endswith("s")}
 
-    request, before = (
-        devices.DeviceRequest(device="cpu", resampler="torchaudio"),
-        os.listdir("/dev/shm"),
-    )
-    samples, results = noise(4800).astype(np.float32), []
+
+@kit.needs_linux
+def test_the_memory_that_is_shared_with_the_server_has_no_name_to_leave_behind(kept_process):
+    server = Server(kept_process)
+    assert server.start("cpu")
+    before = shared_memory()
+    link = RemoteResampler(server.address, resampler_at(None))
+    [path] = [path for address, path in shared_memory().items() if address not in before]
+    assert not os.path.exists(path)
+    assert len(link.start(noise(4800).astype(np.float32), 48000, 16000)()) == 1600
+
+
+@kit.needs_linux
+@pytest.mark.full
+def test_a_clusters_dead_server_is_replaced():
+    request = DeviceRequest(device="cpu", resampler="torchaudio")
+    samples = noise(4800).astype(np.float32)
+    results = []
     for _ in range(2):
-        remote = resampler_at(devices._host_arguments(request)["server"])
-        results.append(remote.start(samples, 48000, 16000)())
+        link = resampler_at(devices._host_arguments(request)["server"])
+        results.append(link.start(samples, 48000, 16000)())
         devices.HOST_PROCESS._supervisor._process.kill()
         with pytest.raises(audionorm.RunError, match="stopped"):
-            remote.start(samples, 48000, 16000)()
+            link.start(samples, 48000, 16000)()
     assert np.array_equal(*results)
-    assert not [
-        name for name in os.listdir("/dev/shm") if name not in before and "audionorm" in name
-    ]
