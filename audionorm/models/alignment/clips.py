@@ -85,7 +85,7 @@ class _ClipAligner:
     def with_words(self, entry: SourceClips) -> list[LabelledClip]:
         """The clips, each with the words of the span that it was cut from."""
         known = entry.source.segmentation
-        known = self._settings.recipe.heard_at(entry.clips[0].rate, known)
+        known = self._settings.recipe.segmentation_at(entry.clips[0].rate, known)
         if not (known and known.cuts):
             return entry.clips
         spans = known.cuts
