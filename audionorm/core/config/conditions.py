@@ -10,6 +10,9 @@ from audionorm.core.errors import ConfigError
 from audionorm.core.formatting import did_you_mean
 
 EXTRA = "extra."
+SCORES = "scores."
+"""Any name may follow. The models say which scores there are."""
+
 _NUMBER_FIELDS = (
     "duration",
     "num_samples",
@@ -18,9 +21,6 @@ _NUMBER_FIELDS = (
     "gain_db",
     "peak_db",
     "rms_db",
-    "scores.snr_db",
-    "scores.speech_share",
-    "scores.text_match",
 )
 LABEL_FIELDS = ("source", "speaker", "language", "text", "text_source")
 """The fields that are known without decoding, as those under `extra` are."""
@@ -103,7 +103,7 @@ def _parse(text: str) -> Condition:
     else:
         items = [right_side]
     values = tuple(map(_value, items))
-    needs_numbers = sign in _ORDERS or field in _NUMBER_FIELDS
+    needs_numbers = sign in _ORDERS or field in _NUMBER_FIELDS or field.startswith(SCORES)
     if needs_numbers and any(_number(value) is None for value in values):
         raise ValueError(f"{right_side} is not a number")
     return Condition(field, sign, values)
@@ -114,7 +114,7 @@ def _check_field(field: str) -> None:
         raise ValueError(
             "splits are made after filtering. Choose a corpus's subsets with `include`"
         )
-    if field not in _FIELDS and not field.startswith(EXTRA):
+    if field not in _FIELDS and not field.startswith((EXTRA, SCORES)):
         raise ValueError(
             f"clips have no field {field}.{did_you_mean(field, _FIELDS)} A list's own columns are "
             f"{EXTRA}NAME"
