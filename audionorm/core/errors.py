@@ -1,7 +1,6 @@
 """The exceptions that audionorm raises, each with the exit code that it stands for."""
 
 import errno
-import importlib
 import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -86,13 +85,6 @@ def importing() -> Iterator[None]:
         if isinstance(cause, ImportError) or (in_library and not isinstance(cause, MemoryError)):
             raise broken_install(cause) from cause
         raise
-
-
-def load(name: str) -> Any:
-    """Import `module:attribute` on first use."""
-    module, _, attribute = name.partition(":")
-    with importing():
-        return getattr(importlib.import_module(module), attribute)
 
 
 @contextmanager

@@ -62,13 +62,13 @@ class Table(Generic[V]):
             return self._disk.values()
         return (value for key in sorted(self._memory) for value in self._memory[key])
 
-    def add(self, key: str, value: V, weight: int = 0) -> None:
+    def add(self, key: str, value: V) -> None:
         self._length += 1
         if self._disk:
             self._disk.add(key, value)
             return
         self._memory.setdefault(key, []).append(value)
-        self._weight += weight or getattr(value, "weight", 1)
+        self._weight += getattr(value, "weight", 1)
         if self._weight > IN_MEMORY:
             self._move_to_disk()
 
