@@ -11,11 +11,11 @@ from audionorm.audio import EXTENSIONS, Recipe, make_recipe
 from audionorm.core.config.checks import check_config, require, rounding_notes
 from audionorm.core.config.convert import Types, Values, flatten, setting_types
 from audionorm.core.config.layers import make_config, overlay, overlay_input
-from audionorm.core.config.schema import DEFAULT_PROFILE, KEEP, Config, Path
+from audionorm.core.config.schema import DEFAULT_PROFILE, Config, Path
 from audionorm.core.config.values import convert
 from audionorm.core.errors import ConfigError
 from audionorm.core.records import SourceResult
-from audionorm.metadata.lists.formats import LIST_FORMATS
+from audionorm.metadata import LIST_FORMATS
 from audionorm.store import DatasetInfo
 from audionorm.targets.target import Target
 from audionorm.targets.trainers import TARGETS
@@ -42,7 +42,7 @@ class Settings:
     """A checked config, with the target that it names and the recipe that follows from both."""
 
     config: Config
-    profile: Target
+    target: Target
     recipe: Recipe
     notes: tuple[str, ...]
     inputs: Mapping[int, "Settings"] = field(default_factory=dict)
@@ -52,11 +52,11 @@ class Settings:
     """In the settings of such an input, its `name`."""
 
     @property
-    def target(self) -> Target:
-        return self.profile
+    def profile(self) -> Target:
+        return self.target
 
     def with_target(self, target: Target) -> "Settings":
-        return replace(self, profile=target)
+        return replace(self, target=target)
 
     def of_input(self, position: int) -> "Settings":
         return self.inputs.get(position, self)
@@ -78,8 +78,6 @@ class Settings:
         """Every setting, nested, as dataset.json records them."""
         nested: dict[str, Any] = msgspec.to_builtins(self.config)
         del nested["origins"]
-        if nested.pop("keeps_rate"):
-            nested["sample_rate"] = KEEP
         if rounding_notes(self.config):  # The length that the clips really have.
             nested["chunk"] |= {"seconds": None, "samples": self.config.clip_samples}
         if self.inputs:
@@ -152,7 +150,6 @@ def all_setting_types(profile: str = DEFAULT_PROFILE) -> dict[str, Any]:
         types.update(_option_types(name))
     types["profile"] = Literal[tuple(TARGETS)]
     types["text.format"] = Literal[("auto", *LIST_FORMATS)]
-    types["sample_rate"] |= Literal["keep"]
     return types
 
 
@@ -231,7 +228,7 @@ def _settings(profile: str, user: Values, pinned: Values, of_input: Values) -> S
     bound.check_settings()
     check_config(config)
     return Settings(
-        config=config, profile=bound, recipe=_recipe(config, bound), notes=rounding_notes(config)
+        config=config, target=bound, recipe=_recipe(config, bound), notes=rounding_notes(config)
     )
 
 

@@ -148,6 +148,15 @@ def test_pinned_values_win_over_the_profile_and_lose_to_the_user():
     assert not config.is_set("split.by")
 
 
+def test_keep_is_no_rate():
+    config = load_settings({"sample_rate": "keep", "chunk": {"seconds": 2}}).config
+    assert config.sample_rate == "keep"
+    assert config.has_clip_length
+    assert config.clip_samples is None
+    with pytest.raises(audionorm.ConfigError, match="needs one rate"):
+        config.output_rate  # noqa: B018
+
+
 def test_seconds_that_are_rounded_are_said():
     assert "each clip has 7343 samples" in load_settings({"chunk": {"seconds": 0.333}}).notes[0]
     settings = load_settings({"profile": "samplernn", "sample_rate": 22050})

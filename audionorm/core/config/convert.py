@@ -32,7 +32,7 @@ def setting_types(section: type[msgspec.Struct], prefix: str = "") -> dict[str, 
         key = prefix + field.name
         if isinstance(field.default, msgspec.Struct):
             types |= setting_types(field.type, f"{key}.")
-        elif key not in ("origins", "keeps_rate"):
+        elif key != "origins":
             types[key] = field.type
     return types
 

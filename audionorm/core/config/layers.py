@@ -10,7 +10,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from audionorm.core.config.convert import Values, build, merge
-from audionorm.core.config.schema import KEEP, Config, Device, Origin, TrainerOptions
+from audionorm.core.config.schema import Config, Device, Origin, TrainerOptions
 from audionorm.core.config.values import convert
 
 _LENGTHS = ("chunk.seconds", "chunk.samples")
@@ -54,15 +54,8 @@ def make_config(
         else:
             origins[key] = "trainer"
 
-    keeps_rate = values.get("sample_rate") == KEEP
-    if keeps_rate:
-        values["sample_rate"] = 48000
-    config = replace(
-        build(Config, values),
-        trainer=build(options, values, "trainer."),
-        origins=origins,
-        keeps_rate=keeps_rate,
-    )
+    trainer_options = build(options, values, "trainer.")
+    config = replace(build(Config, values), trainer=trainer_options, origins=origins)
     return _with_minimum_under_length(config)
 
 
@@ -84,9 +77,11 @@ def _defaults_that_suit(defaults: Values, given: Values) -> dict[str, Any]:
 def _with_minimum_under_length(config: Config) -> Config:
     """Lower a default `chunk.min_seconds` to the length of a fixed clip, or no clip could be made."""
     chunk = config.chunk
-    if config.is_set("chunk.min_seconds") or not (chunk.min_seconds and config.clip_samples):
+    if config.is_set("chunk.min_seconds") or config.keeps_rate:
         return config
-    min_seconds = min(chunk.min_seconds, config.clip_samples / config.sample_rate)
+    if not (chunk.min_seconds and config.clip_samples):
+        return config
+    min_seconds = min(chunk.min_seconds, config.clip_samples / config.output_rate)
     return replace(config, chunk=replace(chunk, min_seconds=min_seconds))
 
 

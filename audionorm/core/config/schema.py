@@ -25,7 +25,6 @@ Origin = Literal["user", "input", "trainer"]
 """The user for the whole run, the user for one input, or what follows from the trainer's settings."""
 
 DEFAULT_PROFILE = "generic"
-KEEP = "keep"
 INPUT_SETTINGS = (
     "corpus",
     "archives",
@@ -52,6 +51,7 @@ INPUT_SETTINGS = (
 _LONGEST = limits.MAX_HOURS * 3600
 Count = Annotated[int, Meta(ge=1, le=limits.MAX_CLIP_SAMPLES)]
 Index = Annotated[int, Meta(ge=0, le=limits.MAX_CLIP_SAMPLES)]
+Rate = Annotated[int, Meta(ge=limits.MIN_RATE, le=limits.MAX_RATE)]
 Seconds = Annotated[float, Meta(ge=0, le=_LONGEST)]
 Length = Annotated[float, Meta(ge=0.001, le=_LONGEST)]
 Share = Annotated[float, Meta(ge=0, le=1)]
@@ -248,9 +248,7 @@ class Config(Struct, frozen=True, kw_only=True):
     include: tuple[PathText, ...] = ()
     exclude: tuple[PathText, ...] = ()
 
-    sample_rate: Annotated[int, Meta(ge=limits.MIN_RATE, le=limits.MAX_RATE)] = 22050
-    """With `keep`, this is only the rate at which lengths are added up."""
-
+    sample_rate: Rate | Literal["keep"] = 22050
     channels: Literal["mono", "stereo", "split"] = "mono"
     sample_format: Literal["int16", "int24", "float32"] = "int16"
     format: Literal["wav", "flac"] = "wav"
@@ -289,10 +287,8 @@ class Config(Struct, frozen=True, kw_only=True):
     durable: bool = False
     report: bool = True
 
-    # These are no settings.
-    keeps_rate: bool = False
     origins: dict[str, Origin] = {}
-    """Who set each setting that is not left to its default, by dotted key."""
+    """Not a setting: who set each one that is not left to its default, by dotted key."""
 
     def is_set(self, key: str) -> bool:
         """Whether a setting was given, by the user or by the trainer's own config."""
@@ -300,19 +296,18 @@ class Config(Struct, frozen=True, kw_only=True):
 
     def values_from(self, origin: Origin) -> dict[str, Any]:
         """The settings of one origin, by dotted key."""
-        values = {
-            key: attrgetter(key)(self) for key, setter in self.origins.items() if setter == origin
-        }
-        return (
-            values | {"sample_rate": KEEP}
-            if self.keeps_rate and "sample_rate" in values
-            else values
-        )
+        keys = [key for key, setter in self.origins.items() if setter == origin]
+        return {key: attrgetter(key)(self) for key in keys}
+
+    @property
+    def keeps_rate(self) -> bool:
+        """Whether each clip has the rate of its source."""
+        return self.sample_rate == "keep"
 
     @property
     def output_rate(self) -> int:
         """The one rate of all clips. With `sample_rate: keep` there is none, and this raises."""
-        if self.keeps_rate:
+        if self.sample_rate == "keep":
             raise ConfigError("sample_rate is keep, but this needs one rate. Give a number.")
         return self.sample_rate
 
@@ -323,11 +318,13 @@ class Config(Struct, frozen=True, kw_only=True):
 
     @property
     def clip_samples(self) -> int | None:
-        """The length of a fixed clip, if one is given."""
-        if self.chunk.samples is not None or self.chunk.seconds is None:
+        """The length of a fixed clip, if one is given and does not depend on the source's rate."""
+        if self.chunk.samples is not None:
             return self.chunk.samples
-        length = to_samples(self.chunk.seconds, self.sample_rate)
-        return length if self.keeps_rate else length - length % self.chunk.multiple_of
+        if self.chunk.seconds is None or self.keeps_rate:
+            return None
+        length = to_samples(self.chunk.seconds, self.output_rate)
+        return length - length % self.chunk.multiple_of
 
 
 def parse_shard(shard: str) -> tuple[int, int]:
