@@ -30,11 +30,18 @@ def more_clips(stats: DatasetStats, config: Config, wanted: int) -> str:
 
     # The share of the cuts that became clips, since silence and filters take some.
     kept = min(1, stats.clips / max(1, cuts_with(config.chunk.overlap_seconds)))
-    unit = 1 if length >= 4 * rate else 0.25 if length >= rate else 0.05
+    unit = _overlap_unit(length / rate)
     for steps in range(1, min(100, int(0.9 * length / rate / unit) + 1)):
         if cuts_with(steps * unit) * kept >= wanted:
             return f"set chunk.overlap_seconds: {steps * unit:g}"
     return add_audio
+
+
+def _overlap_unit(clip_seconds: float) -> float:
+    """The seconds in whose multiples an overlap is suggested."""
+    if clip_seconds >= 4:
+        return 1
+    return 0.25 if clip_seconds >= 1 else 0.05
 
 
 def partial_batch(path: str, items: int, what: str, size: int | None) -> Iterator[Finding]:

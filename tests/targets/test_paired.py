@@ -158,3 +158,30 @@ def test_a_row_that_is_deleted_from_a_csv_drops_its_pair(raw, out, paired):
         {"clip": deleted.split(",")[0], "drop": True}
     ]
     assert len(manifest(out)) == 3
+
+
+def test_an_export_holds_every_role_and_asteroids_lists(raw, out, paired, tmp_path):
+    fill(raw / "noisy", 4)
+    fill(raw / "clean", 4, seed=7)
+    paired(chunk={"seconds": 1}, split={"val": 1, "test": 1})
+    result = audionorm.export(out, "paired", "theirs")
+    assert result.findings == ()
+    assert result.notes == ()
+    assert f"--train_dir {tmp_path}/theirs/train " in result.next_steps[1]
+    listed = {}
+    for split in ("train", "val", "test"):
+        for row in csv.DictReader(kit.lines(f"theirs/{split}/mixture_{split}_mix_single.csv")):
+            listed[row["mixture_ID"]] = row | {"split": split}
+    assert len(listed) == 4
+    for row in manifest(out):
+        exported = listed[row["id"]]
+        assert exported["split"] == row["split"]
+        assert os.path.samefile(exported["mixture_path"], out / row["paths"]["noisy"])
+        assert os.path.samefile(exported["source_1_path"], out / row["paths"]["clean"])
+
+
+def test_an_output_without_pairs_is_not_exported_as_pairs(raw, out, run):
+    fill(raw, 2)
+    run()
+    with pytest.raises(audionorm.ConfigError, match="needs pairs, and this output has none"):
+        audionorm.export(out, "paired", "theirs")

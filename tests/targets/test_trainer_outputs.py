@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 import audionorm
+from audionorm.core.rows import SPLITS
 from audionorm.targets.phonemes import phonemize
 from tests import kit
 from tests.kit import found, manifest, noise, write
@@ -83,9 +84,7 @@ def test_an_edit_of_a_list_becomes_one_correction_and_renames_the_cache(trainer,
     assert (before.next_steps == after.next_steps) == (trainer in ("xtts", "styletts2"))
 
 
-@pytest.mark.parametrize(
-    "trainer", [name for name in TRAINERS if name.values[0] not in ("piper", "xtts")]
-)
+@pytest.mark.parametrize("trainer", TRAINERS)
 def test_an_export_leaves_out_what_the_trainer_would_lose(trainer):
     make_input([*TEXTS, "Oh."])
     write(f"raw/{len(TEXTS)}.flac", noise(300), 22050)
@@ -96,8 +95,47 @@ def test_an_export_leaves_out_what_the_trainer_would_lose(trainer):
     assert len(found(result, "too_short")) == 1
     assert bool(found(result, "sample_rate")) == (trainer == "styletts2")
     assert_lists_hold(trainer, "theirs", rows, root="theirs")
-    audited = audionorm.audit("theirs")
-    assert (audited.exit_code, audited.details["profile"]) == (0, trainer)
+    # The lists of these two are also those of other trainers.
+    asked = {"profile": trainer} if trainer in ("piper", "xtts") else {}
+    audited = audionorm.audit("theirs", **asked)
+    assert audited.exit_code == 0
+    assert audited.details["profile"] == trainer
+
+
+@pytest.mark.parametrize("trainer", [*TRAINERS, "vits"])
+def test_an_export_holds_the_rows_of_its_profiles_lists_in_their_splits(trainer):
+    def rows_by_list(folder):
+        return {
+            path.name: [re.sub(r"[^|]*(clips|wavs)/", "", line) for line in kit.lines(path)]
+            for split in SPLITS
+            for path in Path(folder).glob(f"{split}.*")
+        }
+
+    make_input()
+    make(trainer, split={"val": 1, "test": 1})
+    assert audionorm.export("out", format=trainer, to="theirs").exit_code == 0
+    assert len(rows_by_list("theirs")) == 3
+    assert rows_by_list("theirs") == rows_by_list("out/filelists")
+
+
+def test_a_vits_export_is_16_bit_wav_and_its_command_names_its_lists():
+    make_input()
+    make("generic", format="flac")
+    result = audionorm.export("out", format="vits", to="theirs")
+    lists = [os.path.abspath(f"theirs/{split}.txt") for split in ("train", "val")]
+    assert f"--filelists {' '.join(lists)} " in result.next_steps[1]
+    assert found(audionorm.audit(*lists), severity="error") == []
+    make("generic", sample_format="int24")
+    result = audionorm.export("out", format="vits", to="theirs")
+    assert found(result, severity="error") == [("sample_format", "out")]
+
+
+def test_a_vits_export_of_phonemes_is_not_to_be_cleaned_again():
+    make_input(["ðɪs ɪz ðə lˈaɪn"] * 3)
+    make("generic")
+    result = audionorm.export("out", format="vits", to="theirs")
+    assert result.exit_code == 0
+    assert "preprocess.py" not in " ".join(result.next_steps)
 
 
 @needs_espeak

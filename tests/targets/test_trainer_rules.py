@@ -65,12 +65,10 @@ def test_lengths(profile, trainer, rate, least, most, out):
 
 
 def severities(profile, text, seconds, language="en", **trainer):
-    settings = load_settings({"profile": profile, "trainer": trainer})
-    row, length = (
-        Segment(text=text, language=language),
-        round(seconds * settings.config.sample_rate),
-    )
-    return [(each.code, each.severity) for each in settings.profile.check_text(row, length)]
+    target = load_settings({"profile": profile, "trainer": trainer}).target
+    length = round(seconds * target.config.output_rate)
+    findings = target.check_text(Segment(text=text, language=language), length)
+    return [(finding.code, finding.severity) for finding in findings]
 
 
 TOO_MUCH, DOUBT = [("text_length", "error")], [("text_length", "warning")]

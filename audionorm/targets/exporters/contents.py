@@ -1,8 +1,10 @@
 """The files that an export is to hold, and their bytes."""
 
 import os
+import posixpath
 import sys
 from collections.abc import Iterable, Iterator
+from itertools import accumulate
 
 import numpy as np
 
@@ -14,14 +16,15 @@ from audionorm.core.index import Table
 from audionorm.core.records import AudioRef, Record
 from audionorm.targets.exporters.parts import Export, File
 
-_same = str if sys.platform == "linux" else match_key
+_file_key = str if sys.platform == "linux" else match_key
+"""Gives one key to names that this system's file systems usually take for the same file."""
 
 
 def stays_inside(name: str) -> bool:
     return ".." not in name.split("/") and not os.path.isabs(name)
 
 
-class _Named(Record, frozen=True):
+class _Entry(Record, frozen=True):
     name: str
     clip: str | None
 
@@ -30,19 +33,20 @@ class Contents:
     """The clips, and then the lists in the order that their format gave. No name is there twice."""
 
     def __init__(self, export: Export, wanted: Iterable[File]) -> None:
-        self._export, self._names, self._lists = export, Table(_Named), list[File]()
-        folders = set[str]()
+        self._export = export
+        self._entries = Table(_Entry)
+        self._lists: list[File] = []
+        folders: set[str] = set()
         for file in wanted:
             clip = file.content if isinstance(file.content, str) else None
-            self._names.add(_same(file.name), _Named(file.name, clip))
-            folders.update(
-                _same(file.name[:at]) for at, mark in enumerate(file.name) if mark == "/"
-            )
+            self._entries.add(_file_key(file.name), _Entry(file.name, clip))
+            parents = accumulate(file.name.split("/")[:-1], posixpath.join)
+            folders.update(map(_file_key, parents))
             if clip is None:
                 self._lists.append(file)
-        for key, (first, *others) in self._names.groups():
+        for key, (first, *others) in self._entries.groups():
             if others or key in folders or not stays_inside(first.name):
-                clips = {each.clip for each in (first, *others[:1])}
+                clips = {entry.clip for entry in (first, *others[:1])}
                 sources = dict.fromkeys(row.source for row in export.rows if row.path in clips)
                 raise ConfigError(
                     f"{' and '.join(sources) or first.name} cannot be exported as {first.name}: that "
@@ -50,14 +54,17 @@ class Contents:
                 )
 
     def __len__(self) -> int:
-        return len(self._names)
+        return len(self._entries)
 
     def __contains__(self, name: str) -> bool:
-        return any(each.name == name for each in self._names.get(_same(name)))
+        return any(entry.name == name for entry in self._entries.get(_file_key(name)))
 
     def __iter__(self) -> Iterator[File]:
-        yield from (File(each.name, each.clip) for each in self._names if each.clip)
+        yield from (File(entry.name, entry.clip) for entry in self._entries if entry.clip)
         yield from self._lists
+
+    def names(self) -> Iterator[str]:
+        return (file.name for file in self)
 
     def make(self, file: File, path: str) -> None:
         """Put a file's content at a new path."""
@@ -80,7 +87,8 @@ class Contents:
                     sample_format=self._export.first.sample_format,
                 )
                 blocks = (
-                    wav.quantize(np.ascontiguousarray(as_float(at)), 0) for at in stream.blocks()
+                    wav.quantize(np.ascontiguousarray(as_float(block)), 0)
+                    for block in stream.blocks()
                 )
                 wav.write(path, blocks, stream.container.promised_frames or 0)
         except DecodeError as fault:

@@ -39,17 +39,7 @@ def export(folder: str, kind: str, to: str) -> Result:
             f"{did_you_mean(kind, formats)}"
         )
     output = Output(folder)
-    if not is_url(to):
-        require_local("The export's folder", to)  # A Path has only one of a URL's two slashes.
-    to = slashed(checked_url("The export's folder", to)) if is_url(to) else os.path.abspath(to)
-    output.require_existing()
-    real, root = os.path.realpath(to), os.path.realpath(output.root)
-    ours = (os.path.join(root, name) for name in (CLIPS, PRIVATE, "filelists"))
-    if real == root or any(is_above(name, real) for name in ours) or os.path.isfile(to):
-        raise ConfigError(
-            f"The export cannot go to {to}: it is a file, or a part of the output. Give a folder "
-            "of its own."
-        )
+    to = _destination(to, output)
     details = {"output": output.root, "format": kind, "to": to}
     with ExitStack() as stack:
         if not output.incomplete():
@@ -79,11 +69,29 @@ def export(folder: str, kind: str, to: str) -> Result:
     )
 
 
+def _destination(to: str, output: Output) -> str:
+    """The absolute path or the URL of the export's folder. Raises ConfigError if it cannot be used."""
+    if is_url(to):
+        to = slashed(checked_url("The export's folder", to))
+    else:
+        require_local("The export's folder", to)  # A Path has only one of a URL's two slashes.
+        to = os.path.abspath(to)
+    output.require_existing()
+    real, root = os.path.realpath(to), os.path.realpath(output.root)
+    ours = (os.path.join(root, name) for name in (CLIPS, PRIVATE, "filelists"))
+    if real == root or any(is_above(folder, real) for folder in ours) or os.path.isfile(to):
+        raise ConfigError(
+            f"The export cannot go to {to}: it is a file, or a part of the output. Give a folder "
+            "of its own."
+        )
+    return to
+
+
 def _faults(job: Export) -> Sequence[Finding]:
     if unfinished := job.output.incomplete():
         return [unfinished]
     if edits := [finding for finding in unapplied_edits(job.output) if finding.severity == "error"]:
         return edits
-    paths = (job.output.path(at) for row in job.rows for at, _ in row.files())
+    paths = (job.output.path(path) for row in job.rows for path, _ in row.files())
     missing = Spool(missing_clip(path) for path in paths if not os.path.isfile(path))
     return missing if job.rows else [no_clips(job.output)]

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterable
 from contextlib import suppress
-from itertools import islice
+from itertools import chain, islice
 
 from audionorm.core import files
 from audionorm.core.errors import ConfigError
@@ -58,7 +58,7 @@ def _write(export: Export, contents: Contents) -> None:
         except NotADirectoryError:
             return True
 
-    refuse_foreign(export, (name for name, _ in contents if is_foreign(name)))
+    refuse_foreign(export, filter(is_foreign, contents.names()))
     with open(record.path, "ab") as lines:
         lines.write(b"\n" if lines.tell() else heading)  # A crash may have torn the last line.
         start = lines.tell()
@@ -75,5 +75,5 @@ def _write(export: Export, contents: Contents) -> None:
             files.remove_empty_parents(export.folder, name)
     with open(record.path, "rb") as earlier:
         earlier.seek(start)
-        files.write_new(temporary, (line for part in ([heading], earlier) for line in part))
+        files.write_new(temporary, chain([heading], earlier))
     files.move(temporary, record.path)

@@ -18,9 +18,12 @@ def columns_of(rows: Rows) -> Callable[[ClipRow], dict[str, Any]]:
     labels, extra, scores = labels_in_use(rows), ExtraColumns(rows), common_scores(rows)
 
     def cells(row: ClipRow) -> dict[str, Any]:
-        own = {"id": row.id, **{name: row[name] or "" for name in ("text", "speaker", *labels)}}
+        described = {
+            "id": row.id,
+            **{name: row[name] or "" for name in ("text", "speaker", *labels)},
+        }
         measured = {f"scores.{name}": float(row.scores[name]) for name in scores}
-        return own | {"num_samples": row.num_samples} | measured | flat_columns(extra.of(row))
+        return described | {"num_samples": row.num_samples} | measured | flat_columns(extra.of(row))
 
     return cells
 
@@ -28,7 +31,9 @@ def columns_of(rows: Rows) -> Callable[[ClipRow], dict[str, Any]]:
 def _files(row: ClipRow) -> dict[str, tuple[str, str]]:
     """For each column of audio, the file's name and the clip."""
     partners = list((row.paths or {}).items())[1:]
-    named = {f"{role}_file_name": (f"{row.id}.{role}{extension(row)}", at) for role, at in partners}
+    named = {
+        f"{role}_file_name": (f"{row.id}.{role}{extension(row)}", path) for role, path in partners
+    }
     return {"file_name": (row.id + extension(row), row.path), **named}
 
 

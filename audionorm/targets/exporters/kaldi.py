@@ -1,6 +1,6 @@
 """Kaldi's data folders."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import groupby
 
 from audionorm.core.formatting import one_field
@@ -20,26 +20,27 @@ def _utterance(row: ClipRow) -> str:
     return f"{_speaker(row)}-{row.id}"
 
 
-def _folder(export: Export, rows: Rows, at: str) -> Iterator[File]:
-    """`rows` are sorted by utterance, as Kaldi demands of every file."""
+def _folder(export: Export, rows: Rows, prefix: str) -> Iterator[File]:
+    """The files of one data folder. `rows` are sorted by utterance, as Kaldi demands of every file."""
     wavs = export.absolute("wavs/")
-    yield text_file(f"{at}wav.scp", (f"{_utterance(row)} {wavs}{row.id}.wav" for row in rows))
-    yield text_file(f"{at}utt2spk", (f"{_utterance(row)} {_speaker(row)}" for row in rows))
-    yield text_file(
-        f"{at}text", (" ".join([_utterance(row), *plain_text(row).split()]) for row in rows)
-    )
+    files: dict[str, Iterable[str]] = {
+        "wav.scp": (f"{_utterance(row)} {wavs}{row.id}.wav" for row in rows),
+        "utt2spk": (f"{_utterance(row)} {_speaker(row)}" for row in rows),
+        "text": (" ".join([_utterance(row), *plain_text(row).split()]) for row in rows),
+    }
     if all(row.language for row in rows):
-        yield text_file(f"{at}utt2lang", (f"{_utterance(row)} {row.language}" for row in rows))
-    if names := {
+        files["utt2lang"] = (f"{_utterance(row)} {row.language}" for row in rows)
+    renamed = {
         _speaker(row): one_field(row.speaker)
         for row in rows
         if row.speaker and row.speaker != _speaker(row)
-    }:
-        yield text_file(f"{at}spk2name", sorted(f"{key} {name}" for key, name in names.items()))
-    yield text_file(
-        f"{at}spk2utt",
-        (" ".join([speaker, *map(_utterance, own)]) for speaker, own in groupby(rows, _speaker)),
+    }
+    if renamed:
+        files["spk2name"] = sorted(f"{speaker} {name}" for speaker, name in renamed.items())
+    files["spk2utt"] = (
+        " ".join([speaker, *map(_utterance, spoken)]) for speaker, spoken in groupby(rows, _speaker)
     )
+    return (text_file(prefix + name, lines) for name, lines in files.items())
 
 
 def kaldi(export: Export) -> Iterator[File]:

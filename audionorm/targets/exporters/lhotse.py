@@ -15,9 +15,9 @@ def _cut(row: ClipRow, path: str) -> dict[str, Any]:
     """A row as a cut. Unknown keys break loading, so the split goes under `custom`."""
     channels = list(range(row.channels))
     whole = {"start": 0, "duration": row.duration, "channel": channels if row.channels > 1 else 0}
-    custom = flat_columns(row.extra) | (
-        {} if row.text_source in (None, "list") else {"text_source": row.text_source}
-    )
+    custom = flat_columns(row.extra)
+    if row.text_source not in (None, "list"):
+        custom["text_source"] = row.text_source
     custom |= {f"scores.{name}": score for name, score in row.scores.items()}
     labels = {"text": row.text, "speaker": row.speaker, "language": row.language, "custom": custom}
     said = {key: value for key, value in labels.items() if value}

@@ -19,14 +19,13 @@ def mirror(export: Export) -> Iterator[File]:
     by_source = attrgetter("source")
     for source, group in groupby(export.rows.sorted_by(by_source), by_source):
         rows = list(group)
-        base = split_extension(exact.get(source, source))[0]
-        base = "/".join(
-            part for part in base.split("/") if part != ".."
-        )  # A list led out of its folder.
+        parts = split_extension(exact.get(source, source))[0].split("/")
+        # A list may have led out of its folder.
+        base = "/".join(part for part in parts if part != "..")
         for index, row in enumerate(rows):
             end = f"_{index:04d}.wav" if len(rows) > 1 else ".wav"
             if row.paths:
-                for role, at in row.paths.items():
-                    yield File(f"{role}/{base.partition('/')[2]}{end}", at)
+                for role, path in row.paths.items():
+                    yield File(f"{role}/{base.partition('/')[2]}{end}", path)
             else:
                 yield File(base + end, row.path)

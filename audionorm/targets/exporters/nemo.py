@@ -9,6 +9,9 @@ from audionorm.core.formatting import command
 from audionorm.core.rows import ClipRow, labels_in_use
 from audionorm.targets.exporters.parts import Export, File, extension, flat_columns, text_file
 
+_KEYS = {"language": "lang"}
+_SECTIONS = {"train": "train_ds", "val": "validation_ds", "test": "test_ds"}
+
 
 def exact_duration(samples: int, rate: int) -> float:
     """A duration that NeMo turns back into `samples`. With `samples / rate` it can be one short."""
@@ -20,9 +23,7 @@ def exact_duration(samples: int, rate: int) -> float:
 
 def nemo(export: Export) -> Iterator[File]:
     """A JSONL file for each split, in ASCII."""
-
-    labels, keys = ["speaker", *labels_in_use(export.rows)], {"language": "lang"}
-
+    labels = ["speaker", *labels_in_use(export.rows)]
     if export.first.channels > 1:
         message = "The clips are stereo, and most of NeMo's models take mono."
         fix = "Set channel_selector: average in its dataset's config."
@@ -38,16 +39,15 @@ def nemo(export: Export) -> Iterator[File]:
                 "audio_filepath": export.absolute(name(row)),
                 "duration": duration,
                 "text": row.text or "",
-                **{keys.get(name, name): row[name] for name in labels if row[name]},
+                **{_KEYS.get(label, label): row[label] for label in labels if row[label]},
                 **flat_columns(row.extra),
                 **{f"scores.{name}": score for name, score in row.scores.items()},
             }
         )
 
-    names = {"train": "train_ds", "val": "validation_ds", "test": "test_ds"}
     paths = [
-        f"model.{names[at]}.manifest_filepath={export.absolute(f'{at}.jsonl')}"
-        for at in export.by_split()
+        f"model.{_SECTIONS[split]}.manifest_filepath={export.absolute(f'{split}.jsonl')}"
+        for split in export.by_split()
     ]
     export.next_steps = ["Add this to the command line of a NeMo training script:", command(*paths)]
     yield from (File(name(row), row.path) for row in export.rows)

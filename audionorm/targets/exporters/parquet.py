@@ -18,7 +18,7 @@ _TYPES = {str: "string", bool: "bool", int: "int64", float: "float64"}
 def _audio(row: ClipRow) -> dict[str, tuple[str, str]]:
     """For each column of audio, the file's name and the clip."""
     partners = list((row.paths or {}).items())[1:]
-    named = {role: (f"{row.id}.{role}{extension(row)}", at) for role, at in partners}
+    named = {role: (f"{row.id}.{role}{extension(row)}", path) for role, path in partners}
     return {"audio": (row.id + extension(row), row.path), **flat_columns(named)}
 
 
@@ -38,11 +38,12 @@ def _write(
     cell = pyarrow.struct({"bytes": pyarrow.binary(), "path": pyarrow.string()})
     schema = pyarrow.schema(
         dict.fromkeys(audio, cell)
-        | {name: pyarrow.type_for_alias(at) for name, at in kinds.items()},
+        | {name: pyarrow.type_for_alias(kind) for name, kind in kinds.items()},
         {"huggingface": json.dumps({"info": {"features": features}})},
     )
     with pyarrow.parquet.ParquetWriter(file, schema, use_dictionary=list(kinds)) as writer:
-        group, size = list[dict[str, Any]](), 0
+        group: list[dict[str, Any]] = []
+        size = 0
         for row in rows:
             group.append(columns(row))
             for column, (name, clip) in _audio(row).items():

@@ -40,13 +40,14 @@ class Rows:
     """Rows that are read again each time that they are gone through, so that memory stays flat."""
 
     def __init__(self, read: Callable[[], Iterable[ClipRow]]) -> None:
-        self._read, self._length = read, -1
+        self._read = read
+        self._length: int | None = None
 
     def __iter__(self) -> Iterator[ClipRow]:
         return iter(self._read())
 
     def __len__(self) -> int:
-        if self._length < 0:
+        if self._length is None:
             self._length = sum(1 for _ in self._read())
         return self._length
 
@@ -71,12 +72,13 @@ class Rows:
         return {split: self.in_split(split) for split in SPLITS if split in present}
 
 
-def shards(rows: Rows, most_bytes: int, most_rows: int = 0) -> list[Iterator[ClipRow]]:
+def shards(rows: Rows, most_bytes: int, most_rows: int | None = None) -> list[Iterator[ClipRow]]:
     """The rows in parts, by their size as WAV. The parts share one pass, so read them in order."""
     lengths, size = [0], 0
     for row in rows:
-        if size >= most_bytes or lengths[-1] == most_rows > 0:
-            lengths.append(size := 0)
+        if size >= most_bytes or lengths[-1] == most_rows:
+            lengths.append(0)
+            size = 0
         lengths[-1] += 1
         size += format_of(row).frame_bytes * row.num_samples * len(row.files())
     shared = iter(rows)
@@ -105,22 +107,16 @@ class Export:
 
     def require_plain(self, trainer: str, *, mono: bool = True, int16: bool = False) -> None:
         """Report the formats that a trainer cannot read. It always needs one rate."""
-        first = self.first
-        for code, is_wrong, wanted in (
-            ("channels", mono and first.channels != 1, "channels: mono"),
-            ("sample_format", int16 and first.sample_format != "int16", "sample_format: int16"),
-            (
-                "sample_rate",
-                any(at.sample_rate != first.sample_rate for at in self.rows),
-                "one sample_rate",
-            ),
-        ):
-            if is_wrong:
-                message, fix = (
-                    f"{trainer} needs {wanted}.",
-                    "Run normalize with that, and export again.",
-                )
-                self.findings.append(error(code, self.output.root, message, fix))
+        first, needs = self.first, {}
+        if mono and first.channels != 1:
+            needs["channels"] = "channels: mono"
+        if int16 and first.sample_format != "int16":
+            needs["sample_format"] = "sample_format: int16"
+        if any(row.sample_rate != first.sample_rate for row in self.rows):
+            needs["sample_rate"] = "one sample_rate"
+        fix = "Run normalize with that, and export again."
+        for code, setting in needs.items():
+            self.findings.append(error(code, self.output.root, f"{trainer} needs {setting}.", fix))
 
     def by_split(self) -> dict[str, Rows]:
         return self.rows.by_split()

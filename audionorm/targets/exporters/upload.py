@@ -36,17 +36,20 @@ class _Upload:
             with open(self._record.path, "wb") as copy:
                 shutil.copyfileobj(remote.open_file(url, record.size), copy)
         written = written_before(export, self._record)
-        present = self._versions(
-            chain((at for at, _ in contents), (at for at, _ in written.groups()))
-        )
+        written_names = (name for name, _ in written.groups())
+        present = self._versions(chain(contents.names(), written_names))
 
         def is_ours(name: str) -> bool:
             return bool({present.last(name), _BEING_WRITTEN} & set(written.get(name)))
 
-        refuse_foreign(export, (at for at, _ in contents if at in present and not is_ours(at)))
-        stale = [at for at, _ in written.groups() if at not in contents and at in present]
-        stale = [name for name in stale if is_ours(name) and stays_inside(name)]
-        self._write_record((at, _BEING_WRITTEN) for at in chain((at for at, _ in contents), stale))
+        taken = (name for name in contents.names() if name in present and not is_ours(name))
+        refuse_foreign(export, taken)
+        stale = [
+            name
+            for name, _ in written.groups()
+            if name not in contents and name in present and is_ours(name) and stays_inside(name)
+        ]
+        self._write_record((name, _BEING_WRITTEN) for name in chain(contents.names(), stale))
         clips = (file for file in contents if isinstance(file.content, str))
         for _ in in_order(self._send, clips, remote.CONNECTIONS):
             pass
@@ -54,15 +57,18 @@ class _Upload:
             if not isinstance(file.content, str):
                 self._send(file)
         list(in_order(remote.delete, map(self._url, stale), remote.CONNECTIONS))
-        present = self._versions(name for name, _ in contents)
-        self._write_record((name, present.last(name) or _BEING_WRITTEN) for name, _ in contents)
+        present = self._versions(contents.names())
+        self._write_record(
+            (name, present.last(name) or _BEING_WRITTEN) for name in contents.names()
+        )
 
     def _url(self, name: str) -> str:
         return f"{self._export.folder}/{name}".rstrip("/")
 
     def _versions(self, names: Iterable[str]) -> Table[str]:
         """The version of each file in the folders of some names."""
-        folders, versions = sorted({name[: name.rfind("/") + 1] for name in names}), Table(str)
+        folders = sorted({name[: name.rfind("/") + 1] for name in names})
+        versions = Table(str)
         listings = in_order(remote.entries_of, map(self._url, folders), remote.CONNECTIONS)
         for folder, entries in zip(folders, listings, strict=True):
             for entry in entries or ():

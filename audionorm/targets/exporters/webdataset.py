@@ -26,9 +26,9 @@ def _write(export: Export, rows: Iterator[ClipRow], file: BinaryIO) -> None:
             tar.addfile(member, content)
 
         for row in rows:
-            roles = {f".{role}": at for role, at in (row.paths or {}).items()} or {"": row.path}
-            for role, at in roles.items():
-                with open(export.output.path(at), "rb") as audio:
+            roles = {f".{role}": path for role, path in (row.paths or {}).items()} or {"": row.path}
+            for role, path in roles.items():
+                with open(export.output.path(path), "rb") as audio:
                     add(f"{row.id}{role}{extension(row)}", audio)
             add(f"{row.id}.json", io.BytesIO(msgspec.json.encode(row)))
             add(f"{row.id}.txt", io.BytesIO((row.text or "").encode()))
