@@ -16,6 +16,7 @@ from audionorm.core.progress import Meter, ProgressCallback
 from audionorm.core.rows import ClipRow
 from audionorm.core.speaker_ids import SPEAKERS, read_speaker_ids
 from audionorm.core.spool import Spool
+from audionorm.core.threads import in_order
 from audionorm.core.verdict import judge
 from audionorm.models import IN_DOUBT, WRONG, are_mostly_wrong
 from audionorm.store import (
@@ -41,7 +42,7 @@ from audionorm.targets import (
     moved_from,
     recorded_settings,
 )
-from audionorm.workers import in_threads, usable_cores
+from audionorm.workers import usable_cores
 
 _ROWS_IN_A_BATCH = 64
 
@@ -85,7 +86,7 @@ def _check_files(
 
     unread = iter(rows)
     batches = iter(lambda: list(islice(unread, _ROWS_IN_A_BATCH)), [])
-    for faults in in_threads(check, batches, usable_cores()):
+    for faults in in_order(check, batches, usable_cores()):
         yield from faults
 
 

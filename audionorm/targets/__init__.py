@@ -4,14 +4,12 @@ A `Target` is the record of one trainer, and trainers/ declares them. `check_dat
 target's rules for every command.
 """
 
-from audionorm.core.config.schema import DEFAULT_PROFILE
 from audionorm.targets.advice import advice_for
 from audionorm.targets.caches import check_cache_folders, check_clip_cache, check_list_cache
 from audionorm.targets.checking import check_clip, check_dataset, check_folder, screen_text
 from audionorm.targets.clips import TrainerClip
 from audionorm.targets.cutting import chunk_mode
-from audionorm.targets.exporters import export_formats
-from audionorm.targets.exporters.export import export
+from audionorm.targets.exporters import export, export_formats
 from audionorm.targets.lists import (
     ListSample,
     Match,
@@ -35,17 +33,13 @@ from audionorm.targets.stats import SAMPLE_TEXTS, DatasetStats
 from audionorm.targets.target import Target
 from audionorm.targets.trainers import TARGETS, profile_for_pairs
 
-Profile = Target  # This name goes as its callers change.
-
 __all__ = [
-    "DEFAULT_PROFILE",
     "REPATH",
     "SAMPLE_TEXTS",
     "TARGETS",
     "DatasetStats",
     "ListSample",
     "Match",
-    "Profile",
     "Settings",
     "Target",
     "TrainerClip",

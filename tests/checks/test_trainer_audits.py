@@ -38,7 +38,8 @@ def test_a_sound_set_is_recognized_and_passes(trainer):
     voice = Voice(trainer)
     for paths in (voice.lists, voice.folder):
         result = audionorm.audit(paths)
-        assert (result.details["profile"], result.findings) == (trainer, ())
+        assert result.details["profile"] == trainer
+        assert result.findings == ()
         assert f"a set for {trainer}" in result.details["recognized"][0].lower()
         assert result.totals["files"] == len(voice.rows)
 
@@ -133,7 +134,8 @@ def test_planted_faults_are_named_and_the_fix_keeps_texts_and_speakers(trainer):
     planted += [("missing", "gone.wav"), ("no_text", voice.add(text="", is_kept=False))]
     # Piper's layout is also other trainers', whose rules would refuse its stereo file.
     result = audionorm.audit(voice.lists, **({"profile": trainer} if trainer == "piper" else {}))
-    assert (result.exit_code, result.details["profile"]) == (1, trainer)
+    assert result.exit_code == 1
+    assert result.details["profile"] == trainer
     assert faults(result) == sorted((code, str(place)) for code, place in planted)
 
     fixed = run_the_fix(result)
@@ -162,7 +164,8 @@ def test_a_byte_order_mark(trainer, is_fatal):
     voice = Voice(trainer)
     voice.list.write_text(voice.list.read_text("utf-8"), "utf-8-sig", newline="\r\n")
     result = audionorm.audit(voice.lists)
-    assert (result.details["profile"], faults(result)) == (trainer, [("bad_row", "1")] * is_fatal)
+    assert result.details["profile"] == trainer
+    assert faults(result) == [("bad_row", "1")] * is_fatal
 
 
 @pytest.mark.parametrize("trainer", ["coqui", "f5"])
@@ -188,7 +191,8 @@ def test_ljspeechs_layout_may_be_any_trainers():
     paths = fill("lj/wavs", 99, 9000, 22050)
     Path("lj/metadata.csv").write_text("".join(f"{at.stem}|Hello.|Hello.\n" for at in paths))
     guessed = audionorm.audit("lj")
-    assert (guessed.details["profile"], guessed.findings) == ("coqui", ())
+    assert guessed.details["profile"] == "coqui"
+    assert guessed.findings == ()
     assert guessed.notes[0].startswith("It is too small for Coqui")
     assert "needs 100" in guessed.notes[0]
     assert found(audionorm.audit("lj", profile="coqui")) == [("too_few_clips", "lj")]
@@ -237,7 +241,8 @@ def test_a_list_in_a_legacy_encoding():
     voice.add(text="今日はとても良い天気ですね。", language="JP")
     voice.list.write_text(voice.list.read_text("utf-8"), "cp932")
     result = audionorm.audit(voice.list)
-    assert (faults(result), "text.encoding" in result.next_steps[0]) == ([("bad_row", "1")], True)
+    assert faults(result) == [("bad_row", "1")]
+    assert "text.encoding" in result.next_steps[0]
     fixed = run_the_fix(audionorm.audit(voice.list, text={"encoding": "cp932"}))
     assert manifest(fixed)[0]["text"] == voice.rows[0][1]
 
@@ -248,7 +253,8 @@ def test_a_project_of_f5s_web_page():
         "".join(f"{at.stem}|Some words.\n" for at in paths), "utf-8-sig"
     )
     result = audionorm.audit("voice_char")
-    assert (result.details["profile"], result.findings) == ("f5", ())
+    assert result.details["profile"] == "f5"
+    assert result.findings == ()
 
 
 def test_a_guess_of_piper_keeps_the_rules_of_any_trainer():
@@ -315,7 +321,8 @@ def test_applios_numbered_speakers_stay_apart():
         fill(f"voices/{number}", 9, 120_000, 40000, seed=10 * number)
     write("voices/1/short.wav", noise(9000, 50), 40000)
     result = audionorm.audit("voices")
-    assert (result.details["profile"], faults(result)) == ("rvc", [("too_short", "short.wav")])
+    assert result.details["profile"] == "rvc"
+    assert faults(result) == [("too_short", "short.wav")]
     fixed = run_the_fix(result)
     for row in manifest(fixed):
         assert (fixed / "filelists/speakers" / row["source"][0] / Path(row["path"]).name).exists()

@@ -97,6 +97,7 @@ found = {
 }
 
 
+@pytest.mark.full
 @pytest.mark.parametrize("kind", LOADERS)
 def test_the_real_toolkit_loads_it(dataset, kind):
     _, rows = exported(dataset, kind)
@@ -209,4 +210,5 @@ def test_audio_is_copied_where_it_cannot_be_linked(dataset, monkeypatch):
     folder, rows = exported(dataset, "hifigan")
     for name, row in rows.items():
         copy, clip = folder / f"wavs/{name}.wav", dataset / row["path"]
-        assert (copy.samefile(clip), copy.read_bytes()) == (False, clip.read_bytes())
+        assert not copy.samefile(clip)
+        assert copy.read_bytes() == clip.read_bytes()

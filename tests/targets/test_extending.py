@@ -1,6 +1,8 @@
 """A trainer or an export format is one module, and one line in a table."""
 
 import ast
+import dataclasses
+import json
 import re
 from pathlib import Path
 
@@ -10,8 +12,9 @@ import audionorm
 from audionorm.cli.main import main
 from audionorm.core.config.schema import DEFAULT_PROFILE
 from audionorm.targets import TARGETS
-from audionorm.targets.exporters import FORMATS
+from audionorm.targets.exporters.formats import FORMATS
 from audionorm.targets.exporters.parts import text_file, wav_files
+from audionorm.targets.lists import Lists
 from tests import kit
 from tests.kit import fill, found, lines, manifest, noise, write
 from tests.targets import toy_trainer
@@ -70,6 +73,21 @@ def test_the_help_lists_a_toy_trainer(toy, name, capsys):
     assert "toy" in capsys.readouterr().out
 
 
+def test_a_trainer_needs_only_a_writer_for_lists_of_another_kind(toy, out, monkeypatch):
+    def write_jsonl(target, rows, prefix, stats):
+        return {"train.lst": (json.dumps({"audio": prefix + row.path}) for row in rows)}
+
+    lists = Lists(name="{split}.lst", write=write_jsonl)
+    monkeypatch.setitem(TARGETS, "toy", dataclasses.replace(toy_trainer.TARGET, lists=lists))
+
+    audionorm.normalize(input="data/raw", output=out, profile="toy")
+    (row,) = manifest(out)
+    assert kit.json_lines(out / "filelists/train.lst") == [{"audio": f"{out}/{row['path']}"}]
+    assert audionorm.verify(out).findings == ()
+    assert audionorm.audit(out).findings == ()
+    assert audionorm.export(out, format="toy", to="toy").totals["clips"] == 1
+
+
 def toy_export(export):
     yield from wav_files(export.rows, "audio")
     yield text_file("lengths.txt", (f"{row.id} {row.num_samples}" for row in export.rows))
@@ -95,10 +113,12 @@ def test_only_the_trainers_folder_knows_their_names():
     paths = set(kit.ROOT.glob("audionorm/**/*.py")) - set(trainers.glob("**/*.py"))
     assert len(paths) > 50
     for path in paths:
-        tree = ast.parse(path.read_text("utf-8"))
+        source = path.read_text("utf-8")
+        assert "audionorm.targets.trainers." not in source, path
+        if not name.search(source):
+            continue
+        tree = ast.parse(source)
         docstrings = {node.value for node in ast.walk(tree) if isinstance(node, ast.Expr)}
         for node in set(ast.walk(tree)) - docstrings:
             if isinstance(node, ast.Constant):
                 assert not name.search(str(node.value)), (path, node.lineno)
-            if isinstance(node, ast.ImportFrom):
-                assert not node.module.startswith("audionorm.targets.trainers."), path

@@ -79,10 +79,8 @@ def test_mismatches_name_both_files(raw, out, paired):
         == "The lengths differ: noisy/two.wav has 20002 samples and clean/two.wav has 20000 samples."
     )
     assert sources(out)["noisy/one.wav"]["unused"] == {"pair_mismatch": 1}
-    assert (sources(out)["clean/two.wav"]["reason"], sources(out)["noisy/mute.wav"]["reason"]) == (
-        "pair_mismatch",
-        "silent",
-    )
+    assert sources(out)["clean/two.wav"]["reason"] == "pair_mismatch"
+    assert sources(out)["noisy/mute.wav"]["reason"] == "silent"
 
     audited = audionorm.audit(
         raw / "noisy", raw / "clean", profile="paired", trainer={"batch_size": 1}
@@ -102,7 +100,8 @@ def test_dns_names_get_a_key_suggested(raw, out, paired):
     fill(raw / "clean", 2, name="clean_fileid_{}.wav", seed=5)
     result = paired()
     key = result.findings[1].fix.split("'")[1]
-    assert (result.exit_code, paired(pair_key=key).totals["clips"]) == (1, 2)
+    assert result.exit_code == 1
+    assert paired(pair_key=key).totals["clips"] == 2
 
 
 @pytest.mark.parametrize(("count", "code"), [(23, 1), (24, 0)])
@@ -113,7 +112,8 @@ def test_a_batch_in_each_split_and_the_librimix_csv(raw, out, paired, count, cod
     (path,) = (out / "filelists/train").iterdir()
     rows = list(csv.DictReader(kit.lines(path)))
     first = next(row for row in manifest(out) if row["split"] == "train")
-    assert (path.name, len(rows)) == ("mixture_train_mix_single.csv", 12)
+    assert path.name == "mixture_train_mix_single.csv"
+    assert len(rows) == 12
     assert rows[0] == {
         "mixture_ID": first["id"],
         "mixture_path": f'/a,"b/{first["path"]}',

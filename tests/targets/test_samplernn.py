@@ -58,7 +58,8 @@ def test_a_stray_file_in_our_output_is_an_error(raw, out, run):
     run(**settings)
     (out / "clips/Thumbs.db").touch()
     for result in (run(**settings), audionorm.verify(out), audionorm.audit(out)):
-        assert (result.exit_code, found(result)) == (1, [("stray_file", "Thumbs.db")])
+        assert result.exit_code == 1
+        assert found(result) == [("stray_file", "Thumbs.db")]
 
 
 def test_music_passes_at_16_and_is_refused_with_advice_at_128(out):
@@ -67,7 +68,8 @@ def test_music_passes_at_16_and_is_refused_with_advice_at_128(out):
     assert found(refused, severity="error") == [("too_few_clips", "out")]
     assert "overlap_seconds: 6" in refused.findings[0].fix
     passed = audionorm.normalize(**settings, trainer={"batch_size": 16})
-    assert (passed.exit_code, passed.details["decoded"]) == (0, 0)
+    assert passed.exit_code == 0
+    assert passed.details["decoded"] == 0
     assert (
         f"--datasets_path {out} --dataset clips --sample_rate 16000 --batch_size 16"
         in passed.next_steps[1]

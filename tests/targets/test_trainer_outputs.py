@@ -77,7 +77,8 @@ def test_an_edit_of_a_list_becomes_one_correction_and_renames_the_cache(trainer,
     old, new = ("lˈaɪn", "pˈɑːɹt") if trainer == "styletts2" else ("line", "part")
     path.write_text(path.read_text("utf-8").replace(old, new, 1), "utf-8")
     after = make(trainer)
-    assert (after.exit_code, found(after, "edited_list")) == (0, [])
+    assert after.exit_code == 0
+    assert found(after, "edited_list") == []
     (correction,) = kit.json_lines("out/corrections.jsonl")
     assert correction.keys() == {"clip", "text"}
     assert sum(new in row["text"] for row in manifest("out")) == 1
@@ -91,7 +92,8 @@ def test_an_export_leaves_out_what_the_trainer_would_lose(trainer):
     make("generic")
     result = audionorm.export("out", format=trainer, to="theirs")
     rows = [row for row in manifest("out") if row["text"] != "Oh."]
-    assert (result.exit_code, result.totals["left_out"]) == (0, {"too_short": 1})
+    assert result.exit_code == 0
+    assert result.totals["left_out"] == {"too_short": 1}
     assert len(found(result, "too_short")) == 1
     assert bool(found(result, "sample_rate")) == (trainer == "styletts2")
     assert_lists_hold(trainer, "theirs", rows, root="theirs")
@@ -211,7 +213,8 @@ def test_styletts2_takes_ipa_without_espeak(monkeypatch):
     make_input()
     with pytest.raises(audionorm.AudionormError, match="espeak-ng is not on the PATH") as raised:
         make("styletts2")
-    assert (raised.value.exit_code, Path("out").exists()) == (4, False)
+    assert raised.value.exit_code == 4
+    assert not Path("out").exists()
     assert make("styletts2", text={"cleaned": True}).exit_code == 1
     make_input([f"ðɪs ɪz lˈaɪn {'ə' * n} ." for n in range(1, 12)])
     assert make("styletts2", language=None, text={"cleaned": True}).exit_code == 0
@@ -242,7 +245,8 @@ def test_rvc_and_rave_get_one_folder_that_they_use_whole():
     assert f"--dataset-path {os.path.abspath('out/clips')} " in result.next_steps[1]
     result = audionorm.normalize(input="raw", output="out", profile="rave")
     assert [row["num_samples"] for row in manifest("out")] == [262144] * 10
-    assert (result.findings, audionorm.audit("out").findings) == ((), ())
+    assert result.findings == ()
+    assert audionorm.audit("out").findings == ()
 
 
 def test_xtts_takes_only_paths_that_start_in_its_lists_folder():

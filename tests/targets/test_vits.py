@@ -222,10 +222,12 @@ def test_speaker_ids_stay_put(raw, out, run):
 
     voice(raw, [20000] * 6)
     result, ids = speakers("zoe", "7", "max")
-    assert (ids, result.findings) == ({"7": 7, "max": 8, "zoe": 9}, ())
+    assert ids == {"7": 7, "max": 8, "zoe": 9}
+    assert result.findings == ()
     assert "n_speakers to 10" in result.next_steps[2]
     result, ids = speakers("zoe", "ann", "Zoë", speaker={"aliases": {"Zoë": "zoe"}})
-    assert (ids, result.details["decoded"]) == ({"7": 7, "max": 8, "zoe": 9, "ann": 10}, 0)
+    assert ids == {"7": 7, "max": 8, "zoe": 9, "ann": 10}
+    assert result.details["decoded"] == 0
     assert found(result) == found(result, severity="warning") == [("speaker_id", "speakers.json")]
     assert {row.split("|")[1] for row in lines(out / "filelists/train.txt")} == {"9", "10"}
     assert speakers("zoe", "ann", trainer={"n_speakers": 11})[0].exit_code == 0
@@ -255,7 +257,8 @@ def test_an_edited_list_keeps_its_edits_and_gains_new_clips(raw, out, run):
 
 def test_ljspeech_passes_audit(out):
     result = audionorm.normalize(input=kit.real_data("corpus/ljspeech"), output=out, profile="vits")
-    assert (result.exit_code, dict(result.totals["splits"])) == (0, {"train": 7, "val": 1})
+    assert result.exit_code == 0
+    assert dict(result.totals["splits"]) == {"train": 7, "val": 1}
     assert manifest(out)[1]["text"] == "in being comparatively modern."
     assert (
         audionorm.audit(
@@ -278,7 +281,9 @@ def test_digits_as_six_speakers_pass_audit(out):
     result = audionorm.normalize(
         input=folder, output=out, profile="vits", text={"file": "list.txt"}
     )
-    assert (result.exit_code, result.totals["clips"], result.totals["speakers"]) == (0, 74, 6)
+    assert result.exit_code == 0
+    assert result.totals["clips"] == 74
+    assert result.totals["speakers"] == 6
     assert {row.split("|")[1] for row in lines(out / "filelists/train.txt")} == set("012345")
     assert (
         audionorm.audit(

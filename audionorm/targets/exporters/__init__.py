@@ -1,37 +1,20 @@
-"""Exports for other toolkits. A format is a function from a dataset to the files of a folder."""
+"""Exports for other toolkits. formats.py has their table.
 
-from collections.abc import Callable, Iterable
+These two functions import the rest when they are called, so that no other command loads it.
+"""
 
-from audionorm.targets.exporters import (
-    huggingface,
-    kaldi,
-    lhotse,
-    mirror,
-    nemo,
-    parquet,
-    tts,
-    webdataset,
-)
-from audionorm.targets.exporters.parts import Export, File
-from audionorm.targets.exporters.trainers import for_trainer
-from audionorm.targets.trainers import TARGETS
-
-Format = Callable[[Export], Iterable[File]]
-
-FORMATS: dict[str, Format] = {
-    "mirror": mirror.mirror,
-    "ljspeech": tts.ljspeech,
-    "hifigan": tts.hifigan,
-    "nemo": nemo.nemo,
-    "lhotse": lhotse.lhotse,
-    "kaldi": kaldi.kaldi,
-    "huggingface": huggingface.huggingface,
-    "parquet": parquet.parquet,
-    "webdataset": webdataset.webdataset,
-}
-"""The formats that are no profile."""
+from audionorm.core.findings import Result
 
 
-def export_formats() -> dict[str, Format]:
-    """Every format, by the name that `export --format` takes. Each profile with lists is one."""
-    return FORMATS | {name: for_trainer for name, target in TARGETS.items() if target.lists}
+def export(folder: str, kind: str, to: str) -> Result:
+    """Export the output in `folder`, in the format `kind`."""
+    from audionorm.targets.exporters.run import run_export
+
+    return run_export(folder, kind, to)
+
+
+def export_formats() -> list[str]:
+    """The names that `export --format` takes."""
+    from audionorm.targets.exporters.formats import all_formats
+
+    return list(all_formats())

@@ -6,13 +6,13 @@ from itertools import groupby
 from audionorm.core.formatting import one_field
 from audionorm.core.ids import hashed_name
 from audionorm.core.rows import ClipRow
-from audionorm.metadata import stand_in_speaker
+from audionorm.metadata import source_as_speaker
 from audionorm.targets.exporters.parts import Export, File, Rows, plain_text, text_file, wav_files
 
 
 def _speaker(row: ClipRow) -> str:
     """A speaker id of word characters. These sort after the `-` that follows, so s1 and s10 work."""
-    name = row.speaker or stand_in_speaker(row.id)
+    name = row.speaker or source_as_speaker(row.id)
     return name if name.replace("_", "").isalnum() else hashed_name(name)
 
 

@@ -30,7 +30,10 @@ class ListOptions(TrainerOptions, frozen=True):
 
 @dataclass(frozen=True, kw_only=True)
 class Lists:
-    """A trainer's lists. Give `formats` for rows between pipes, or else `write` and `read`."""
+    """A trainer's lists. Give `formats` for rows between pipes, or else `write`.
+
+    With `write` and no `read`, the lists are not read back, and `audit` judges the clips alone.
+    """
 
     name: str
     """The name of a split's list, with {split} in it."""
@@ -57,6 +60,10 @@ class Lists:
     foreign_extensions: tuple[str, ...] = (".jsonl", ".json", ".gz", ".scp", ".stm")
     """`audit` reads a list with one of these as `normalize` would, and not as the trainer."""
 
+    @property
+    def can_be_read(self) -> bool:
+        return bool(self.read or self.formats)
+
     def formats_for(self, target: "Target") -> Sequence[ListFormat]:
         return self.formats(target) if callable(self.formats) else self.formats
 
@@ -70,7 +77,7 @@ def reads_list(target: "Target", path: str) -> bool:
     """Whether a list that is given to `audit` is of the trainer's own kind."""
     if not target.lists or target.takes_pairs:  # Pairs are audited by the folders of their roles.
         return False
-    return not path.lower().endswith(target.lists.foreign_extensions)
+    return target.lists.can_be_read and not path.lower().endswith(target.lists.foreign_extensions)
 
 
 def read_list(
@@ -78,7 +85,7 @@ def read_list(
 ) -> TrainerList:
     """Read a list, and judge its rows. See `Target.read_list`."""
     lists = target.lists
-    if lists is None:
+    if lists is None or not lists.can_be_read:
         return TrainerList()
     if lists.read:
         contents = lists.read(target, path, locate, stats)

@@ -43,7 +43,9 @@ class PiperOptions(ListOptions, frozen=True):
 
 
 def _choose_format(stats: DatasetStats) -> ListFormat:
-    return _SPEAKERS if len(stats.train_speakers) > 1 else _ONE_SPEAKER
+    # An export has no manifest, so its lists also keep apart the speakers who are only held out.
+    speakers = stats.clips_by_speaker if stats.exported else stats.train_speakers
+    return _SPEAKERS if len(speakers) > 1 else _ONE_SPEAKER
 
 
 def _enough_clips(target: Target, stats: DatasetStats) -> Iterator[Finding]:

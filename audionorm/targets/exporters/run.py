@@ -23,16 +23,16 @@ from audionorm.store import (
     no_clips,
     unapplied_edits,
 )
-from audionorm.targets.exporters import export_formats
 from audionorm.targets.exporters.contents import Contents
 from audionorm.targets.exporters.folder import write_folder
+from audionorm.targets.exporters.formats import all_formats
 from audionorm.targets.exporters.parts import Export, Rows
 from audionorm.targets.exporters.upload import upload
 
 
-def export(folder: str, kind: str, to: str) -> Result:
+def run_export(folder: str, kind: str, to: str) -> Result:
     """Export the output in `folder`."""
-    formats = export_formats()
+    formats = all_formats()
     if kind not in formats:
         raise ConfigError(
             f"format is {kind!r}, but must be one of {', '.join(formats)}."
