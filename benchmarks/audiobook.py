@@ -19,10 +19,10 @@ def _book(path, audio):
         return path
     folder, random = emptied(path.parent), np.random.default_rng(3)
     samples = np.resize((recorded(audio) if audio else synthetic())[:, 0], _PART_SECONDS * _RATE)
-    at = 0
-    while at < len(samples):
-        at += int(random.uniform(2, 8) * _RATE)
-        samples[at : (at := at + int(random.uniform(0.3, 0.9) * _RATE))] *= 0.003
+    position = 0
+    while position < len(samples):
+        position += int(random.uniform(2, 8) * _RATE)
+        samples[position : (position := position + int(random.uniform(0.3, 0.9) * _RATE))] *= 0.003
     soundfile.write(raw := folder / "part.wav", samples, _RATE)
     ffmpeg, part = ["ffmpeg", "-nostdin", "-v", "error"], folder / f"part{path.suffix}"
     subprocess.run([*ffmpeg, "-i", raw, "-b:a", "64k", part], check=True)
@@ -63,5 +63,5 @@ def audiobook(scratch, audio):
                     totals = json.loads((output / "dataset.json").read_text())["totals"]
                     if totals["kept_seconds"] < 0.7 * _PARTS * _PART_SECONDS:
                         raise RuntimeError(f"{book} gave {totals}")
-        ours, theirs = (median(each).seconds for each in readings.values())
+        ours, theirs = (median(series).seconds for series in readings.values())
         say(f"{kind}, ours and ffmpeg's", f"{ours:.1f} and {theirs:.1f} s", ours <= theirs)

@@ -53,9 +53,15 @@ def parent(scratch, audio):
         )
 
     rounds = [(cpu_seconds(folder / "0000.wav")[0], *cpu_seconds(cached(folder))) for _ in range(5)]
-    share = statistics.median((own - start) / (own + workers) for start, own, workers in rounds)
-    each = statistics.median(own - start for start, own, _ in rounds) / WORKLOADS["wav"].files
-    figure = f"{share:.1%} of all, {1000 * each:.2f} ms a source, target 4%"
+    share = statistics.median(
+        (parent_seconds - start) / (parent_seconds + workers)
+        for start, parent_seconds, workers in rounds
+    )
+    per_source = (
+        statistics.median(parent_seconds - start for start, parent_seconds, _ in rounds)
+        / WORKLOADS["wav"].files
+    )
+    figure = f"{share:.1%} of all, {1000 * per_source:.2f} ms a source, target 4%"
     say("the parent's CPU time on wav, less start-up", figure, share < 0.04)
 
 
@@ -67,10 +73,13 @@ def common_voice(folder, count):
         lists = {name: (folder / f"{name}.tsv").open("w") for name in ("train", "dev", "test")}
         for file in lists.values():
             print(*_COLUMNS, sep="\t", file=file)
-        for at in range(count):
-            name, speaker = f"common_voice_en_{at}.wav", at // 50
-            os.link(tiny / f"{at // 1000:03d}/{at}.wav", folder / "clips" / name)
-            client, sentence = sha512(b"%d" % speaker).hexdigest(), sha256(b"%d" % at).hexdigest()
+        for index in range(count):
+            name, speaker = f"common_voice_en_{index}.wav", index // 50
+            os.link(tiny / f"{index // 1000:03d}/{index}.wav", folder / "clips" / name)
+            client, sentence = (
+                sha512(b"%d" % speaker).hexdigest(),
+                sha256(b"%d" % index).hexdigest(),
+            )
             text = (
                 f"These are the words of one more short clip, {sentence[:6].translate(_LETTERS)}."
             )
@@ -113,4 +122,4 @@ def million(scratch, _):
         )
 
 
-PARTS = {each.__name__: each for each in (parent, million)}
+PARTS = {part.__name__: part for part in (parent, million)}

@@ -72,8 +72,8 @@ def transcription(scratch, clips):
         for name in names[first:] + names[:first]:
             times[name].append(measure(commands[name]).seconds)
     for name, seconds in times.items():
-        each = ", ".join(f"{one:.1f}" for one in seconds)
-        print(f"  {name:<15} {median(seconds):6.1f} s ({each})")
+        rounds = ", ".join(f"{one:.1f}" for one in seconds)
+        print(f"  {name:<15} {median(seconds):6.1f} s ({rounds})")
     ours, faster, loop = map(median, times.values())
     gain, lag = loop / ours, ours / faster
     print(f"  {gain:.2f} times as fast as the pipeline (at least 1.5: {verdict(gain >= 1.5)})")
@@ -92,8 +92,8 @@ def _watched(command):
         while process.poll() is None:
             with suppress(psutil.Error):
                 family = [process, *process.children(recursive=True)]
-                peak = max(peak, sum(each.memory_info().rss for each in family))
-                maps = (area.path for each in family for area in each.memory_maps())
+                peak = max(peak, sum(process.memory_info().rss for process in family))
+                maps = (area.path for process in family for area in process.memory_maps())
                 has_torch = has_torch or any("libtorch" in path for path in maps)
             time.sleep(0.2)
         answer.seek(0)

@@ -37,12 +37,12 @@ def command(tool, workload, folder, output):
         ]
     if tool == "sox":
         cutting = f"trim 0 {seconds} : newfile : restart" if seconds else ""
-        each = f'sox -V1 "$1/"{{}} -r {rate} -c 1 -b 16 "$2/"{{}}.wav {cutting}'
+        per_file = f'sox -V1 "$1/"{{}} -r {rate} -c 1 -b 16 "$2/"{{}}.wav {cutting}'
     elif tool == "ffmpeg":
         target = (
             f'-f segment -segment_time {seconds} "$2/"{{}}%04d.wav' if seconds else '"$2/"{}.wav'
         )
-        each = f'ffmpeg -nostdin -v error -i "$1/"{{}} -ar {rate} -ac 1 {target}'
+        per_file = f'ffmpeg -nostdin -v error -i "$1/"{{}} -ar {rate} -ac 1 {target}'
     else:
         return [
             sys.executable,
@@ -53,7 +53,14 @@ def command(tool, workload, folder, output):
             rate,
             seconds or 0,
         ]
-    return ["sh", "-c", f'ls "$1" | xargs -P {os.cpu_count()} -I{{}} {each}', "sh", folder, output]
+    return [
+        "sh",
+        "-c",
+        f'ls "$1" | xargs -P {os.cpu_count()} -I{{}} {per_file}',
+        "sh",
+        folder,
+        output,
+    ]
 
 
 def check(output, workload, lengths):
@@ -116,7 +123,7 @@ def compare(workload, scratch, audio, tools, rounds):
                 remarks[tool] = f"failed: {str(cause).strip().splitlines()[-1][:70]}"
                 del readings[tool]
     shutil.rmtree(output)
-    return {tool: median(each) for tool, each in readings.items()}, remarks
+    return {tool: median(series) for tool, series in readings.items()}, remarks
 
 
 def run(workload, scratch, audio, peers, rounds):
@@ -126,10 +133,10 @@ def run(workload, scratch, audio, peers, rounds):
     ours = medians["audionorm"].seconds
     print(f"\n{workload.name:<24}{'seconds':>8}{'ratio':>7}{'peak MB':>9}")
     for tool in tools:
-        found = medians.get(tool)
+        reading = medians.get(tool)
         figures = (
-            f"{found.seconds:8.2f}{found.seconds / ours:7.2f}{found.megabytes:9.0f}"
-            if found
+            f"{reading.seconds:8.2f}{reading.seconds / ours:7.2f}{reading.megabytes:9.0f}"
+            if reading
             else " " * 24
         )
         print(f"  {tool:<22}{figures}  {remarks[tool]}")

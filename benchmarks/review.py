@@ -53,9 +53,9 @@ def review(scratch, _):
                         time.sleep(0.01)
                     seconds[step].append(time.perf_counter() - start)
         server.kill()
-    for step, each in seconds.items():
+    for step, times in seconds.items():
         say(
             step,
-            f"{statistics.median(each):.2f} s, and {max(each):.2f} at most, target 1",
-            max(each) < 1,
+            f"{statistics.median(times):.2f} s, and {max(times):.2f} at most, target 1",
+            max(times) < 1,
         )

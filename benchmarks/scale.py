@@ -25,9 +25,9 @@ def tiny_files(folder, count, frames=800):
     """Different files of noise, a thousand to a folder."""
     random = np.random.default_rng(2)
     if not (folder / "done").exists():
-        for at in range(count):
-            (folder / f"{at // 1000:03d}").mkdir(parents=True, exist_ok=True)
-            with wave.open(str(folder / f"{at // 1000:03d}/{at}.wav"), "wb") as file:
+        for index in range(count):
+            (folder / f"{index // 1000:03d}").mkdir(parents=True, exist_ok=True)
+            with wave.open(str(folder / f"{index // 1000:03d}/{index}.wav"), "wb") as file:
                 file.setparams((1, 2, 16000, frames, "NONE", ""))
                 file.writeframes(random.integers(-3000, 3000, frames, dtype="<i2").tobytes())
         (folder / "done").touch()
@@ -58,11 +58,11 @@ def memory(scratch, audio):
     ]
     jobs = {"in 8 s clips": ["--seconds", 8], "whole": [], "at silences, with loudness": speech}
     for name, options in jobs.items():
-        found = measure(normalize(scratch / "long", emptied(scratch / "output"), *options))
+        reading = measure(normalize(scratch / "long", emptied(scratch / "output"), *options))
         say(
             f"two hours {name}",
-            f"{found.seconds:.1f} s, {found.megabytes:.0f} MB, target 300",
-            found.megabytes < 300,
+            f"{reading.seconds:.1f} s, {reading.megabytes:.0f} MB, target 300",
+            reading.megabytes < 300,
         )
 
 
@@ -95,19 +95,19 @@ def archives(scratch, audio):
     packed = Path(shutil.make_archive(emptied(scratch / "packed") / "wav", "tar", scratch / "wav"))
     readings = {scratch / "wav": [], packed: []}
     for turn in range(5):
-        for given in list(readings)[:: (-1) ** turn]:
+        for given in reversed(readings) if turn % 2 else readings:
             cached(scratch / "wav" if given.is_dir() else given.parent)
             command = [*AUDIONORM, "normalize", "-i", given, "-o", emptied(scratch / "output")]
             readings[given].append(measure(command))
-    loose, tarred = (median(each).seconds for each in readings.values())
+    loose, tarred = (median(series).seconds for series in readings.values())
     figure = f"{tarred:.2f} and {loose:.2f} s, {tarred / loose:.2f} times, target 1.2"
     say("wav from a plain tar and from a folder", figure, tarred <= 1.2 * loose)
     peaks = {}
     for copies in (1, 4):
         packed = emptied(scratch / "packed") / "wav.tar.gz"
         with tarfile.open(packed, "w:gz", compresslevel=0) as tar:
-            for at in range(copies):
-                tar.add(scratch / "wav", str(at))
+            for copy in range(copies):
+                tar.add(scratch / "wav", str(copy))
         size = packed.stat().st_size / 1e9
         peaks[f"{size:.1f} GB"] = measure(normalize(packed, emptied(scratch / "output"))).megabytes
     shutil.rmtree(packed.parent)
@@ -149,14 +149,14 @@ def merging(scratch, _):
                 )
             )
         _multiply_clips(output, 100)
-        found = measure([*AUDIONORM, "merge", output])
+        reading = measure([*AUDIONORM, "merge", output])
         with open(output / "manifest.jsonl", "rb") as manifest:
             merged = sum(1 for _ in manifest)
-        figure = f"{found.seconds:.0f} s, {found.megabytes:.0f} MB, target 500"
+        figure = f"{reading.seconds:.0f} s, {reading.megabytes:.0f} MB, target 500"
         say(
             f"merging {merged:,} rows of {rows // 100:,} sources",
             figure,
-            found.megabytes < 500 and merged == rows,
+            reading.megabytes < 500 and merged == rows,
         )
 
 
@@ -171,11 +171,11 @@ def _multiply_clips(output, times):
             for result in results:
                 first, length = result.clips[0], result.clips[0].end
                 clips = [first]
-                for at in range(1, times):
-                    name = f"{first.id[:-29]}-{at * 50:09d}-{at * 50 + 50:09d}{first.id[-9:]}"
+                for index in range(1, times):
+                    name = f"{first.id[:-29]}-{index * 50:09d}-{index * 50 + 50:09d}{first.id[-9:]}"
                     path = first.files[0].path.replace(first.id, name)
                     os.link(output / first.files[0].path, output / path)
-                    clip = replace(first, id=name, start=at * length, end=(at + 1) * length)
+                    clip = replace(first, id=name, start=index * length, end=(index + 1) * length)
                     clips.append(with_paths(clip, [path]))
                 long = replace(result.infos[0], num_frames=times * length)
                 file.write(msgspec.json.encode(replace(result, infos=(long,), clips=clips)) + b"\n")
@@ -187,9 +187,9 @@ def _listed_files(folder, rows):
         files = sorted(tiny_files(folder.with_name(f"tiny{rows}"), rows).glob("*/*.wav"))
         for speaker in range(rows // 10):
             (folder / f"s{speaker}/takes").mkdir(parents=True, exist_ok=True)
-            for at in range(10):
-                os.link(files[10 * speaker + at], folder / f"s{speaker}/takes/{at}.wav")
-            lines = (f"{at}|{speaker}|{'abcdefghij'[at]}\n" for at in range(10))
+            for index in range(10):
+                os.link(files[10 * speaker + index], folder / f"s{speaker}/takes/{index}.wav")
+            lines = (f"{index}|{speaker}|{'abcdefghij'[index]}\n" for index in range(10))
             (folder / f"s{speaker}/metadata.csv").write_text("".join(lines))
         (folder / "done").touch()
     return folder
@@ -233,4 +233,4 @@ def lists(scratch, _):
             say(f"200,000 and 50,000 rows {name}", figure, large < 5 * small)
 
 
-PARTS = {each.__name__: each for each in (startup, memory, files, lists, archives, report, merging)}
+PARTS = {part.__name__: part for part in (startup, memory, files, lists, archives, report, merging)}

@@ -22,8 +22,8 @@ class Workload(NamedTuple):
 
 
 WORKLOADS = {
-    each.name: each
-    for each in (
+    workload.name: workload
+    for workload in (
         Workload("wav", 2000, 22050, None, 3.5),
         Workload("mp3", 1000, 22050, None, 2.5),
         Workload("m4a", 1000, 22050, None, 8),
@@ -105,17 +105,20 @@ def build(workload, folder, audio):
             for _ in range(workload.files)
         ]
         suffixes = ("flac", "flac", "mp3") if albums else (workload.name,)
-        names = [f"{at:04d}.{suffixes[at % len(suffixes)]}" for at in range(workload.files)]
+        names = [
+            f"{index:04d}.{suffixes[index % len(suffixes)]}" for index in range(workload.files)
+        ]
 
-        def make(at, start):
-            stereo = albums or (workload.name == "wav" and at % 4 == 0)
+        def make(index, start):
+            is_stereo = albums or (workload.name == "wav" and index % 4 == 0)
+            channels = 2 if is_stereo else 1
             _encode(
-                folder / names[at], _stretch(material, start, frames[at])[:, : 1 + stereo], rate
+                folder / names[index], _stretch(material, start, frames[index])[:, :channels], rate
             )
 
         starts = random.integers(0, len(material), workload.files)
         joblib.Parallel(-1, backend="threading")(
-            joblib.delayed(make)(at, start) for at, start in enumerate(starts)
+            joblib.delayed(make)(index, start) for index, start in enumerate(starts)
         )
         seconds = {name: count / rate for name, count in zip(names, frames, strict=True)}
     index.write_text(json.dumps({"audio": audio, "seconds": seconds}))

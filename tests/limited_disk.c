@@ -1,4 +1,4 @@
-/* Preloaded by test_other_machines.py: a file system whose locks fail with the number in LOCK_ERROR,
+/* Preloaded by test_file_systems.py: a file system whose locks fail with the number in LOCK_ERROR,
    and which cannot flush a folder. Each refusal adds a letter to the file REFUSALS. */
 #define _GNU_SOURCE
 #include <dlfcn.h>

@@ -71,8 +71,8 @@ def test_fewer_training_clips_than_a_batch(raw):
 
 def test_a_smaller_last_validation_batch(raw):
     roles = raw / "mix", raw / "s1"
-    for at, role in enumerate(roles):
-        fill(role, 200, 1000, seed=1000 * at)
+    for index, role in enumerate(roles):
+        fill(role, 200, 1000, seed=1000 * index)
     result = audionorm.audit(*roles, profile="paired", trainer={"batch_size": 3})
     assert result.exit_code == 0
     assert found(result) == [("partial_batch", "mix")]

@@ -115,7 +115,7 @@ def test_an_input_that_holds_speakers_and_counts_as_one_is_named(out, run):
     assert found(result) == [("speaker_id", "more")]
     run(input=["raw", {"path": "more", "speaker": {"by": "folder"}}], speaker={"by": "folder"})
     assert {row["speaker"] for row in manifest(out)} == {"raw", "ann", "carl"}
-    run(input=[{"path": at, "speaker": {"by": "folder"}} for at in ("raw", "more")])
+    run(input=[{"path": path, "speaker": {"by": "folder"}} for path in ("raw", "more")])
     assert sorted(row["speaker"] for row in manifest(out)) == ["ann", "ann", "carl"]
 
 
@@ -132,11 +132,15 @@ def test_three_chapters_give_a_small_validation_split(raw, out, run):
 
 def test_a_missing_folder_is_one_finding(raw, run):
     fill(raw, 1)
-    Path("list.txt").write_text("".join(f"DUMMY2/p{at % 7}/{at}.wav|hi\n" for at in range(500)))
-    (finding,) = [each for each in audionorm.audit("list.txt").findings if each.code == "missing"]
+    Path("list.txt").write_text(
+        "".join(f"DUMMY2/p{index % 7}/{index}.wav|hi\n" for index in range(500))
+    )
+    (finding,) = [
+        finding for finding in audionorm.audit("list.txt").findings if finding.code == "missing"
+    ]
     assert finding.path.endswith("DUMMY2")
     assert "500 files" in finding.message
-    Path("list.txt").write_text("".join(f"wavs/{at}.wav|hi\n" for at in range(500)))
+    Path("list.txt").write_text("".join(f"wavs/{index}.wav|hi\n" for index in range(500)))
     assert len(found(run(text={"file": "list.txt"}), "missing")) == 1
 
 
@@ -209,8 +213,8 @@ def test_asteroid_gets_whole_seconds_and_test_mixtures_with_one_underscore(out, 
         assert Path(mixture).read_bytes() == (out / by_id[clip_id]["path"]).read_bytes()
 
 
-def _patched(at, value):
-    return lambda data: data[:at] + value + data[at + len(value) :]
+def _patched(offset, value):
+    return lambda data: data[:offset] + value + data[offset + len(value) :]
 
 
 HEADERS = {

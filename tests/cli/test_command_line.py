@@ -31,7 +31,6 @@ COMMAND_LINES = [
     (0, "init --profile vits"),
     (2, "normalize -i absent -o d"),
     (3, "normalize -i raw -i bad -o d"),
-    (4, "normalize -i raw -o e --device cuda:99"),
 ]
 
 
@@ -43,7 +42,7 @@ def run_with_json(capsys, *arguments):
     return answer
 
 
-def test_every_command_flag_and_exit_code(raw, capsys):
+def test_every_command_and_flag(raw, capsys):
     kit.fill(raw, 4, 26000, 22050)
     kit.fill("clean", 4, 26000, 22050, name="clean{:03d}.wav", seed=10)
     Path("bad").mkdir()
@@ -52,7 +51,15 @@ def test_every_command_flag_and_exit_code(raw, capsys):
         answer = run_with_json(capsys, *line.split(), "--debug")
         assert answer["exit_code"] == exit_code, line
         assert answer.keys() >= {"findings", "totals"}, line
-        assert ("error" in answer) == (exit_code in (2, 4)), line
+        assert ("error" in answer) == (exit_code == 2), line
+
+
+@pytest.mark.full
+def test_a_gpu_that_is_not_there_is_exit_4(raw, capsys):
+    kit.fill(raw, 1)
+    answer = run_with_json(capsys, "normalize", "-i", "raw", "-o", "out", "--device", "cuda:99")
+    assert answer["exit_code"] == 4
+    assert answer.keys() >= {"findings", "totals", "error"}
 
 
 def test_common_flags_may_stand_before_the_command(capsys):

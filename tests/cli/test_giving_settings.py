@@ -73,6 +73,7 @@ def test_a_run_records_the_settings_that_it_was_given(name, give, raw, out):
     assert {key: recorded(out, key) for key in settings} == settings
 
 
+@pytest.mark.full
 @kit.needs_ffmpeg
 def test_the_settings_that_choose_other_programs(raw, out):
     result = audionorm.normalize(

@@ -16,9 +16,9 @@ from tests.kit import fill, found, json_lines, lines, manifest, snapshot
 @pytest.fixture
 def vits(raw, out, run):
     """Two speakers with four clips each, made once. The function runs the same command again."""
-    for at, who in enumerate(["ann", "bo"]):
-        for number, path in enumerate(fill(raw / who, 4, 22050, 22050, seed=4 * at)):
-            path.with_suffix(".txt").write_text(f"{who} (says) {number}")
+    for index, speaker in enumerate(["ann", "bo"]):
+        for number, path in enumerate(fill(raw / speaker, 4, 22050, 22050, seed=4 * index)):
+            path.with_suffix(".txt").write_text(f"{speaker} (says) {number}")
 
     def again(**settings):
         return run(**{"profile": "vits", "speaker": {"pattern": "^([^/]+)/"}} | settings)
@@ -70,9 +70,9 @@ def test_a_row_that_cannot_be_used_is_named_and_the_others_apply(vits, out):
     correct(out, "no-such-clip", text="x")
     correct(out, clip, text="Good.")
     reported = [
-        (each.code, each.line)
-        for each in vits().findings
-        if each.path.endswith("corrections.jsonl")
+        (finding.code, finding.line)
+        for finding in vits().findings
+        if finding.path.endswith("corrections.jsonl")
     ]
     assert reported == [("bad_row", 1), ("bad_row", 2), ("bad_row", 3), ("missing", 4)]
     assert labels(out)[clip][1] == "Good."
@@ -226,8 +226,8 @@ def test_a_speakers_id_stands_for_its_name_in_a_copy_and_in_a_correction(vits, o
 
 
 def test_texts_of_digits_are_edited_like_any_other(vits, raw, out):
-    for at, path in enumerate(raw.glob("*/*.txt")):
-        path.write_text(str(at % 2))
+    for index, path in enumerate(raw.glob("*/*.txt")):
+        path.write_text(str(index % 2))
     vits()
     first, *rest = lines(out / "filelists/train.txt")
     rewrite(out / "filelists/train.txt", [f"{first}9", *rest])

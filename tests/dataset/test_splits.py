@@ -10,7 +10,7 @@ from tests.kit import fill, found, manifest
 
 
 def chosen(count, **settings):
-    groups = [Group(f"source{at}", 3, {}) for at in range(count)]
+    groups = [Group(f"source{index}", 3, {}) for index in range(count)]
     return choose_split(lambda: groups, Split(**settings), (1, 0))[0]
 
 
@@ -39,23 +39,25 @@ def test_sources_and_their_duplicates_stay_on_one_side(raw, out, run):
         shutil.copy(path, raw / f"copy-{path.name}")
     run(chunk={"seconds": 0.25}, split={"val": 0.5})
     splits = splits_by(out, "source")
-    assert {frozenset(each) for each in splits.values()} == {
+    assert {frozenset(names) for names in splits.values()} == {
         frozenset(["train"]),
         frozenset(["val"]),
     }
-    assert all(splits[f"f{at:03d}.wav"] == splits[f"copy-f{at:03d}.wav"] for at in range(12))
+    assert all(
+        splits[f"f{index:03d}.wav"] == splits[f"copy-f{index:03d}.wav"] for index in range(12)
+    )
 
 
 def test_every_speaker_trains_unless_the_split_is_by_speaker(raw, out, run):
-    for at in range(6):
-        fill(raw / f"s{at}", 1 + at % 2, seed=10 * at)
+    for index in range(6):
+        fill(raw / f"s{index}", 1 + index % 2, seed=10 * index)
     shutil.copy(raw / "s0/f000.wav", raw / "s1/twin.wav")
     run(speaker={"by": "folder"}, split={"val": 0.9})
-    assert all("train" in each for each in splits_by(out, "speaker").values())
+    assert all("train" in names for names in splits_by(out, "speaker").values())
     for seed in range(4):
         run(speaker={"by": "folder"}, split={"val": 0.5, "by": "speaker", "seed": seed})
         splits = splits_by(out, "speaker")
-        assert {len(each) for each in splits.values()} == {1}
+        assert {len(names) for names in splits.values()} == {1}
         assert splits["s0"] == splits["s1"]
 
 

@@ -57,7 +57,7 @@ def test_changes_to_the_settings(raw, like_fresh, tmp_path):
 def test_lost_clips_are_made_again(raw, out, like_fresh):
     fill(raw, 4)
     like_fresh()
-    gone, cut, altered = (out / manifest(out)[at]["path"] for at in (0, 2, 4))
+    gone, cut, altered = (out / manifest(out)[index]["path"] for index in (0, 2, 4))
     gone.unlink()
     os.truncate(cut, 100)
     altered.write_bytes(altered.read_bytes()[:-1] + b"?")
@@ -152,7 +152,7 @@ def test_a_drop_list_outlives_a_change_of_rate_and_can_be_undone_without_decodin
     run(chunk={"seconds": 1})
     (tmp_path / "drop.txt").write_text(f"{manifest(out)[1]['id']}\r\nno-such-clip\r\n")
     result = run(chunk={"seconds": 1}, sample_rate=8000, drop_list="drop.txt")
-    assert [(each.code, each.line) for each in result.findings] == [("missing", 2)]
+    assert [(finding.code, finding.line) for finding in result.findings] == [("missing", 2)]
     assert kit.sources(out)["f000.wav"]["unused"] == {"drop_list": 8000}
     assert len(list(out.glob("clips/*"))) == 3
     assert run(chunk={"seconds": 1}, sample_rate=8000).details["decoded"] == 0

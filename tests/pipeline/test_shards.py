@@ -13,8 +13,8 @@ from tests.kit import fill, found, manifest, snapshot
 
 @pytest.fixture
 def config(raw):
-    for at, speaker in enumerate(("ann", "Bo Li", "cy")):
-        for path in fill(raw / speaker, 5, 20000, 44100, seed=10 * at):
+    for index, speaker in enumerate(("ann", "Bo Li", "cy")):
+        for path in fill(raw / speaker, 5, 20000, 44100, seed=10 * index):
             path.with_suffix(".txt").write_text(f"{speaker} {path.stem}")
     shutil.copy(raw / "ann/f000.wav", raw / "cy/f004.wav")
     (raw / "ann/bad.wav").touch()
@@ -27,18 +27,18 @@ def config(raw):
 
 def shards(config, count, indices=None, **settings):
     return [
-        audionorm.normalize(config, shard=f"{at}/{count}", **settings)
-        for at in indices or range(count)
+        audionorm.normalize(config, shard=f"{index}/{count}", **settings)
+        for index in indices or range(count)
     ]
 
 
 def test_three_shards_at_once_then_any_other_count(config, out, tmp_path):
     plain = audionorm.normalize(config, output="plain")
     running = [
-        subprocess.Popen([*kit.PROGRAM, "normalize", config, "--shard", f"{at}/3"])
-        for at in range(3)
+        subprocess.Popen([*kit.PROGRAM, "normalize", config, "--shard", f"{index}/3"])
+        for index in range(3)
     ]
-    assert [each.wait() for each in running] == [0, 0, 0]
+    assert [process.wait() for process in running] == [0, 0, 0]
     assert not (out / "manifest.jsonl").exists()
     assert "audionorm merge" in audionorm.verify(out).findings[0].fix
     merged = audionorm.merge(out)
@@ -47,7 +47,9 @@ def test_three_shards_at_once_then_any_other_count(config, out, tmp_path):
     assert found(merged) == found(plain)
     assert snapshot(out) == snapshot(tmp_path / "plain")
     assert {row["path"].split("/")[1][:5] for row in manifest(out)} == {"ann", "Bo_Li", "cy"}
-    assert sum(audionorm.verify(out, shard=f"{at}/2").totals["clips"] for at in range(2)) == 14
+    assert (
+        sum(audionorm.verify(out, shard=f"{index}/2").totals["clips"] for index in range(2)) == 14
+    )
 
     assert (
         sum(result.details["decoded"] for result in shards(config, 2)) == 1
@@ -75,6 +77,7 @@ def test_merge_refuses_and_names_the_shards(config, raw, out):
     assert not (out / "manifest.jsonl").exists()
 
 
+@pytest.mark.full
 def test_merge_refuses_mixed_resamplers(config, out):
     shards(config, 2, [0])
     shards(config, 2, [1], resampler="torchaudio")

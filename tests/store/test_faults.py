@@ -61,11 +61,11 @@ def failing_disk(tmp_path_factory):
         check=True,
     )
 
-    def environment(root, at, **more):
+    def environment(root, call, **more):
         (folder / "counter").write_bytes(bytes(8))
         faults = {
             "FAULT_ROOT": f"{root}/",
-            "FAULT_AT": str(at),
+            "FAULT_AT": str(call),
             "FAULT_COUNTER": str(folder / "counter"),
         }
         return os.environ | faults | more | {"LD_PRELOAD": str(folder / "disk.so")}
@@ -84,11 +84,11 @@ def test_failing_writes_and_renames_in_turn(raw, out, tmp_path, failing_disk, se
         audionorm.normalize("c.yaml", output="before", layout="speaker")
         fill(raw, 1, 13000, 22050, seed=7)
     audionorm.normalize("c.yaml", output="clean")
-    for at in itertools.count(1, step):
+    for call in itertools.count(1, step):
         shutil.rmtree(out, ignore_errors=True)
         shutil.copytree("before", out)
-        done = cli("normalize", "c.yaml", env=failing_disk(out, at))
-        if failing_disk.calls() < at:
+        done = cli("normalize", "c.yaml", env=failing_disk(out, call))
+        if failing_disk.calls() < call:
             break
         assert_consistent(out)
         if done.returncode:  # Some failures are got round: a link by a copy, for one.
@@ -99,16 +99,16 @@ def test_failing_writes_and_renames_in_turn(raw, out, tmp_path, failing_disk, se
                 or audionorm.verify(out).findings[0].code == "incomplete"
             )
         assert audionorm.normalize("c.yaml").exit_code == 0
-        assert snapshot(out) == snapshot(tmp_path / "clean"), at
-    assert at > 20
+        assert snapshot(out) == snapshot(tmp_path / "clean"), call
+    assert call > 20
 
 
-@pytest.mark.parametrize(("kind", "at"), [("wav", 3), ("flac", 7)])
+@pytest.mark.parametrize(("kind", "call"), [("wav", 3), ("flac", 7)])
 def test_a_write_that_goes_wrong_in_silence_is_caught_by_the_read_back(
-    raw, out, failing_disk, kind, at
+    raw, out, failing_disk, kind, call
 ):
     fill(raw, 1)
-    done = cli(*NORMALIZE, "--set", f"format={kind}", env=failing_disk(out, at, FAULT_FLIP="1"))
+    done = cli(*NORMALIZE, "--set", f"format={kind}", env=failing_disk(out, call, FAULT_FLIP="1"))
     assert done.returncode == 4, done.stderr
     assert "read back differs" in done.stderr, done.stderr
     assert not list(out.glob("clips/*"))
@@ -119,15 +119,15 @@ def test_no_wrong_bit_gives_a_flac_that_a_loader_refuses(raw, out, failing_disk)
     fill(raw, 1)
     cli(*NORMALIZE, "--set", "format=flac")
     wanted, refused = soundfile.read(*out.glob("clips/*"))[0], 0
-    for at in range(3, 15):  # The encoder's writes: header blocks, frames, then the header again.
+    for call in range(3, 15):  # The encoder's writes: header blocks, frames, then the header again.
         shutil.rmtree(out)
-        done = cli(*NORMALIZE, "--set", "format=flac", env=failing_disk(out, at, FAULT_FLIP="1"))
+        done = cli(*NORMALIZE, "--set", "format=flac", env=failing_disk(out, call, FAULT_FLIP="1"))
         if done.returncode:
             assert done.returncode == 4, done.stderr
             assert "read back differs" in done.stderr, done.stderr
             refused += 1
         else:
-            assert soundfile.read(*out.glob("clips/*"))[0].tolist() == wanted.tolist(), at
+            assert soundfile.read(*out.glob("clips/*"))[0].tolist() == wanted.tolist(), call
     assert refused
 
 

@@ -247,8 +247,8 @@ def test_a_row_reaches_only_its_own_clip_when_two_sources_share_a_key(raw, out, 
 
 
 def test_sparse_signals_are_duplicates_only_when_they_are_equal(raw, out, run):
-    for name, at in [("a", 1001), ("b", 2003), ("copy", 1001)]:
-        write(raw / f"{name}.wav", 0.5 * (np.arange(16000) == at))
+    for name, position in [("a", 1001), ("b", 2003), ("copy", 1001)]:
+        write(raw / f"{name}.wav", 0.5 * (np.arange(16000) == position))
     run(duplicates="drop")
     assert {name: row["reason"] for name, row in sources(out).items()} == {
         "a.wav": None,

@@ -153,13 +153,13 @@ class Sequences(RuleBasedStateMachine):
 
     @rule(pick=PICK, run=st.booleans())
     def type_a_text(self, pick, run):
-        form = self.out / "filelists/untranscribed.txt"
-        if not (form.exists() and self.is_state_whole):
+        template = self.out / "filelists/untranscribed.txt"
+        if not (template.exists() and self.is_state_whole):
             return
         source_of = {f"{self.out}/{row['path']}|": row["source"] for row in manifest(self.out)}
-        if line := one_of([line for line in lines(form) if line in source_of], pick):
+        if line := one_of([line for line in lines(template) if line in source_of], pick):
             text = self.typed.setdefault(source_of[line], f"typed {len(self.typed)}.")
-            form.write_text(form.read_text().replace(f"{line}\n", f"{line}{text}\n"))
+            template.write_text(template.read_text().replace(f"{line}\n", f"{line}{text}\n"))
             self.normalize(run)
 
     @rule(edit=st.sampled_from(["respell", "leak", "blank line", "cut short", "delete"]))
@@ -185,15 +185,15 @@ class Sequences(RuleBasedStateMachine):
     @rule(
         name=st.sampled_from(STATE),
         how=st.sampled_from(["cut", "flip", "delete"]),
-        at=PICK,
+        pick=PICK,
         run=st.booleans(),
     )
-    def damage_our_state(self, name, how, at, run):
+    def damage_our_state(self, name, how, pick, run):
         """One record at a time: the journals and the manifest stand in for each other."""
-        path = one_of(list(self.out.glob(name)), at)
+        path = one_of(list(self.out.glob(name)), pick)
         if path and self.is_state_whole:
             data, self.is_state_whole = bytearray(path.read_bytes()), False
-            place = at * len(data) // 51
+            place = pick * len(data) // 51
             data[place:] = bytes([data[place] ^ 4]) + data[place + 1 :] if how == "flip" else b""
             path.unlink() if how == "delete" else path.write_bytes(data)
             self.normalize(run)

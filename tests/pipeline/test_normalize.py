@@ -32,7 +32,7 @@ def test_real_recordings_give_exact_clips_and_verify_names_a_changed_one(out):
     paths[7].write_bytes(data)
     answer = kit.cli_json("verify", out)
     assert answer["exit_code"] == 1
-    assert [(each["code"], each["path"]) for each in answer["findings"]] == [
+    assert [(finding["code"], finding["path"]) for finding in answer["findings"]] == [
         ("checksum", str(paths[7]))
     ]
 
@@ -75,7 +75,7 @@ def test_a_row_describes_its_file(raw, out, run):
     description = json.loads((out / "dataset.json").read_text())
     assert description["format_version"] == 1
     assert description["versions"]["soxr"] == soxr.__version__
-    assert [each.to_dict() for each in audionorm.read_manifest(out)] == manifest(out)
+    assert [clip.to_dict() for clip in audionorm.read_manifest(out)] == manifest(out)
 
 
 @pytest.mark.parametrize("kind", ["wav", "flac"])
@@ -272,8 +272,8 @@ def test_the_manifest_is_sorted_when_one_id_starts_with_another(raw, out, run):
 
 
 def test_include_exclude_and_input_list(raw, out, run, tmp_path):
-    for at, name in enumerate(["a/1.wav", "a/2.flac", "b/1.wav", "b/old/1.wav"]):
-        write(raw / name, noise(999, at))
+    for index, name in enumerate(["a/1.wav", "a/2.flac", "b/1.wav", "b/old/1.wav"]):
+        write(raw / name, noise(999, index))
     run(include=["**/*.WAV"], exclude=["old"])
     assert list(sources(out)) == ["a/1.wav", "b/1.wav"]
     (tmp_path / "list.txt").write_text(f"a\\2.flac\r\n{raw}/b/1.wav\r\n\r\ngone.wav\r\n")

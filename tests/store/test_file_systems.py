@@ -1,4 +1,4 @@
-"""Windows paths and limited file systems. `make test-windows` runs Windows itself, under Wine."""
+"""File systems that lack what a local disk has."""
 
 import errno
 import os
@@ -8,27 +8,8 @@ from pathlib import Path
 
 import pytest
 
-import audionorm
 from tests import kit
 from tests.kit import cli, fill
-
-
-@pytest.mark.parametrize(
-    "line",
-    [
-        r'input: "data\train"',
-        r'output: "D:\Prepared"',
-        r'output: "C:\Users\ann"',
-        r'text: {file: "lists\new.txt"}',
-        r'exclude: ["old\rejects"]',
-        r'path_prefix: "E:\audio"',
-    ],
-)
-def test_a_path_that_an_escape_has_mangled_is_refused(raw, line):
-    fill(raw, 1)
-    Path("c.yaml").write_text(line)
-    with pytest.raises(audionorm.ConfigError, match="single quotes"):
-        audionorm.normalize("c.yaml")
 
 
 @kit.needs_linux
