@@ -45,5 +45,6 @@ def test_every_decoder_reads_a_member_of_a_zip_as_it_reads_a_file(raw, suffix, s
     local = process_source(Source(files=(AudioRef(name=name, path=f"raw/{name}"),)), job)
     Path(raw, name).unlink()
     packed = process_source(Source(files=(InZip(name=name, path="packed.zip"),)), job)
-    assert (packed.infos, packed.infos[0].decoder) == (local.infos, decoder)
+    assert packed.infos == local.infos
+    assert packed.infos[0].decoder == decoder
     assert packed.clips[0].id == local.clips[0].id

@@ -76,7 +76,8 @@ def test_pauses_margins_joining_and_forced_cuts(raw, out, run):
     assert spans(out, "a.wav") == [(14400, 65600), (78400, 128000)]
     assert sources(out)["a.wav"]["unused"] == {"pause": 41600}
     (_, cut), (again, end) = spans(out, "b.wav")
-    assert (60000 < cut == again < 60800, end) == (True, len(steady))
+    assert 60000 < cut == again < 60800
+    assert end == len(steady)
     assert [row["flags"] for row in manifest(out)] == [[], [], ["forced_cut"], ["forced_cut"]]
 
 
@@ -92,7 +93,8 @@ def test_trim_keeps_a_margin_and_the_place_in_the_source(raw, out, run):
     whole = kit.read_wave(write(raw / "a.wav", bursts(0, 1, 1, 0.5, 1, 2)))[0]
     run(trim=True, chunk={"margin_seconds": 0.05})
     assert np.array_equal(clips(out)[0], whole[15200:56800])
-    assert (spans(out), sources(out)["a.wav"]["unused"]) == ([(15200, 56800)], {"trimmed": 46400})
+    assert spans(out) == [(15200, 56800)]
+    assert sources(out)["a.wav"]["unused"] == {"trimmed": 46400}
 
 
 SUBTITLES = {
@@ -214,10 +216,8 @@ def test_a_gap_in_the_timestamps_is_filled_for_cues_and_otherwise_closed(raw, ou
     )
     (raw / "a.srt").write_text(srt((4, 4.5, "late")))
     run()
-    assert (sources(out)["a.mka"]["total_samples"], sources(out)["a.mka"]["flags"]) == (
-        64000,
-        ["timestamp_gap"],
-    )
+    assert sources(out)["a.mka"]["total_samples"] == 64000
+    assert sources(out)["a.mka"]["flags"] == ["timestamp_gap"]
     run(chunk={"mode": "cues"})
     assert np.argmax(clips(out)[0]) == pytest.approx(1600, abs=32)
 
@@ -235,7 +235,8 @@ def test_cues_that_overlap_or_pass_the_end_are_left_out(raw, out, run):
     assert sources(out)["f000.wav"]["unused"] == {"filtered": 56000, "no_cue": 68800}
     assert sources(out)["f001.wav"]["reason"] == "no_cue"
     (raw / "f000.en.srt").write_text(srt(*cues).replace("one", "mended"))
-    assert (run(**settings).details["decoded"], manifest(out)[0]["text"]) == (0, "mended")
+    assert run(**settings).details["decoded"] == 0
+    assert manifest(out)[0]["text"] == "mended"
     run(**settings | {"cues": {"language": "de", "offset_seconds": 0.5}})
     assert spans(out) == [(6400, 25600)]
 

@@ -31,7 +31,8 @@ def test_every_expected_row_holds_with_and_without_the_program(out, monkeypatch,
     for each in wanted:
         row = rows[each["path"]]
         if each["expect"] == "fail" or (each["expect"] == "either" and row["status"] == "failed"):
-            assert (row["status"], row["clips"]) == ("failed", 0), row
+            assert row["status"] == "failed", row
+            assert row["clips"] == 0, row
             assert row["reason"] in ("unreadable", "damaged", "no_audio"), row
         else:
             assert row["status"] in ("ok", "dropped"), row
@@ -62,10 +63,8 @@ def test_the_cases_sound_right(out, decoder):
         == made["clean.wav"]["sha256"]
         == made["wav_size_stale.wav"]["sha256"]
     )
-    assert (rows["all_silent.wav"]["reason"], rows["one_sample.wav"]["reason"]) == (
-        "silent",
-        "too_short",
-    )
+    assert rows["all_silent.wav"]["reason"] == "silent"
+    assert rows["one_sample.wav"]["reason"] == "too_short"
 
 
 @pytest.mark.parametrize("endian", ["LITTLE", "BIG"])
@@ -154,7 +153,8 @@ def test_a_cut_off_file_of_any_format_fails_and_can_be_salvaged(raw, out, run, e
     result = run(on_damage="salvage")
     for suffix in ("wav", "flac", "mp3", "ogg", "m4a", "mka", "aiff"):
         row = sources(out)[f"77-a.{suffix}"]
-        assert (row["status"], "damaged" in row["flags"]) == ("ok", True), row
+        assert row["status"] == "ok", row
+        assert "damaged" in row["flags"], row
         assert 30000 < row["total_samples"] < 52000
         assert ("damaged", row["source"]) in kit.found(result)
 
@@ -192,10 +192,8 @@ def test_a_change_of_rate_and_channels_keeps_pitch_and_length(raw, out, run, suf
     second = write(f"2.{suffix}", np.outer(tone(1, 22050), (1, 1)), 22050)
     (raw / f"a.{suffix}").write_bytes(first.read_bytes() + second.read_bytes())
     run()
-    assert (
-        sources(out)[f"a.{suffix}"]["source_samples"],
-        sources(out)[f"a.{suffix}"]["source_rate"],
-    ) == (88200, 44100)
+    assert sources(out)[f"a.{suffix}"]["source_samples"] == 88200
+    assert sources(out)[f"a.{suffix}"]["source_rate"] == 44100
     assert [np.argmax(np.abs(np.fft.rfft(half))) for half in np.split(clips(out)[0], 2)] == [
         440,
         440,
@@ -207,10 +205,8 @@ def test_a_flac_whose_count_is_too_low_is_read_to_its_end(raw, out, run):
     data[22:26] = (20000).to_bytes(4, "big")
     (raw / "a.flac").write_bytes(data)
     run()
-    assert (sources(out)["a.flac"]["source_samples"], sources(out)["a.flac"]["flags"]) == (
-        50000,
-        ["stale_header"],
-    )
+    assert sources(out)["a.flac"]["source_samples"] == 50000
+    assert sources(out)["a.flac"]["flags"] == ["stale_header"]
 
 
 @pytest.mark.parametrize(
@@ -288,11 +284,9 @@ def test_names_as_they_come(raw, out, run, decoder):
         write(raw / name, noise(10))
     result = run(decoder=decoder)
     assert [each for each in result.findings if each.code != "duplicate"] == []
-    assert (result.exit_code, result.totals["ok"], result.totals["skipped"]) == (
-        0,
-        len(names) + 1,
-        2,
-    )
+    assert result.exit_code == 0
+    assert result.totals["ok"] == len(names) + 1
+    assert result.totals["skipped"] == 2
     assert len({row["id"] for row in manifest(out)}) == len(names) + 1
     assert all(
         len(row["id"]) <= 80 and set(row["id"]) <= set("abcdefghijklmnopqrstuvwxyz0123456789_-")

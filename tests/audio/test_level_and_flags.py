@@ -102,10 +102,8 @@ def test_each_flag_fires_on_its_planted_case_in_normalize_and_audit(raw, out, ru
     assert sorted((flag, row["source"]) for row in manifest(out) for flag in row["flags"]) == wanted
     assert sorted(found(audionorm.audit(raw))) == wanted
     result = run(sample_rate=22050, filters={"drop": ["clipping", "low_bandwidth", "text_rate"]})
-    assert (result.details["decoded"], [row["source"] for row in manifest(out)]) == (
-        0,
-        ["dc_offset-a.wav"],
-    )
+    assert result.details["decoded"] == 0
+    assert [row["source"] for row in manifest(out)] == ["dc_offset-a.wav"]
     assert sources(out)["clipping-full.wav"]["reason"] == "filtered"
 
 

@@ -42,7 +42,8 @@ def test_audio_that_needs_no_change_passes_bit_for_bit(raw, out, run, container,
     result = run(
         sample_rate="keep", channels=channels, sample_format=f"int{bits}", format=container
     )
-    assert (result.exit_code, found(result, "sample_rate")) == (0, [("sample_rate", "out")])
+    assert result.exit_code == 0
+    assert found(result, "sample_rate") == [("sample_rate", "out")]
     assert (
         result.totals["clip_seconds"]
         == result.totals["kept_seconds"]
@@ -137,7 +138,9 @@ def test_each_channel_of_a_call_is_cut_by_itself(raw, out, run):
         for row in rows
     }
     assert sides == {0: (False, 0.5), 1: (True, 0.125)}
-    assert (len(manifest(out)), found(result, "duplicate"), len(sources(out))) == (5, [], 3)
+    assert len(manifest(out)) == 5
+    assert found(result, "duplicate") == []
+    assert len(sources(out)) == 3
 
     twin = next(row for row in manifest(out) if row["source"] == "other.wav")
     (out / "corrections.jsonl").write_text(f'{{"clip": "{twin["id"]}", "speaker": "ann"}}')

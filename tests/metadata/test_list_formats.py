@@ -105,7 +105,8 @@ def read(text, encoding="utf-8", **options):
 )
 def test_what_a_list_holds_decides_its_columns(text, last_row):
     rows = read(text)
-    assert (rows[-1], [row for row in rows if len(row) == 2]) == (last_row, [])
+    assert rows[-1] == last_row
+    assert [row for row in rows if len(row) == 2] == []
     assert all(Path(row[0].replace("\\", "/")).stem in IDS for row in rows)
 
 
@@ -198,10 +199,8 @@ def test_the_decision_is_shown_and_can_be_overridden(raw, out, run):
             "text.columns.text": "French",
         }
     )
-    assert (manifest(out)[0]["text"], manifest(out)[0]["extra"]) == (
-        "On y va.",
-        {"English": "We go now.", "Mood": "calm"},
-    )
+    assert manifest(out)[0]["text"] == "On y va."
+    assert manifest(out)[0]["extra"] == {"English": "We go now.", "Mood": "calm"}
     append("odd.txt", "f000 a|b")
     run(text={"file": "odd.txt", "format": "spaces"})
     assert manifest(out)[0]["text"] == "a|b"
@@ -211,21 +210,17 @@ def test_an_ambiguous_list_that_was_found_gives_no_text(raw, out, run):
     fill(raw, 1)
     append(raw / "metadata.csv", "f000|Good morning to you.|Bonjour, mon ami !")
     (finding,) = run().findings
-    assert (finding.code, "text.columns" in finding.message, manifest(out)[0]["text"]) == (
-        "unused_metadata",
-        True,
-        None,
-    )
+    assert finding.code == "unused_metadata"
+    assert "text.columns" in finding.message
+    assert manifest(out)[0]["text"] is None
 
 
 def test_two_found_lists_that_disagree_give_no_text(raw, out, run):
     fill(raw, 1)
     append(raw / "transcripts.txt", "f000 One thing.")
     append(raw / "train.csv", "f000.wav,Another thing.")
-    assert ([code for code, _ in found(run())], manifest(out)[0]["text"]) == (
-        ["bad_row", "no_text"],
-        None,
-    )
+    assert [code for code, _ in found(run())] == ["bad_row", "no_text"]
+    assert manifest(out)[0]["text"] is None
 
 
 def test_the_list_beside_a_folder_of_wavs_is_found(raw, out, run):
@@ -264,7 +259,8 @@ def test_choosing_audio_hides_no_metadata_and_reports_no_row(settings, raw, out,
     fill(raw / "ann/wavs", 2)
     append(raw / "ann/metadata.csv", "f000|Kept.", "f001|Left out.")
     append("names.txt", "ann/wavs/f000.wav")
-    assert (found(run(**settings)), [row["text"] for row in manifest(out)]) == ([], ["Kept."])
+    assert found(run(**settings)) == []
+    assert [row["text"] for row in manifest(out)] == ["Kept."]
 
 
 @pytest.mark.parametrize(
@@ -307,7 +303,8 @@ def test_an_audit_of_a_folder_finds_its_lists(raw):
         ("missing", "train.txt"), ("leakage", "train.txt"), ("markup", "f000.wav"),
         ("text_rate", "f001.wav"),
     }  # fmt: skip
-    assert (result.exit_code, len(result.details["recognized"])) == (1, 1)
+    assert result.exit_code == 1
+    assert len(result.details["recognized"]) == 1
     assert ("speaker_id", "val.txt") in found(
         audionorm.audit(raw, profile="vits"), severity="error"
     )

@@ -276,10 +276,8 @@ def test_a_cut_moves_to_the_pause_after_a_phrase_and_is_joined_within_one(raw, o
     write(raw / "a.wav", speech((0.5, 2), (3, 4.8), (5, 7)))
     cues = [(0.5, 3.25, "We go."), (3.25, 5.2, "And then"), (5.2, 8.4, "we stay.")]
     result, rows = cut(raw, out, run, cues)
-    assert (rows, found(result, "cut_in_speech")) == (
-        [(0.4, 2.1, "We go.", []), (2.9, 8, "And then we stay.", [])],
-        [],
-    )
+    assert rows == [(0.4, 2.1, "We go.", []), (2.9, 8, "And then we stay.", [])]
+    assert found(result, "cut_in_speech") == []
     result, rows = cut(raw, out, run, cues, chunk={"mode": "cues", "max_seconds": 4})
     assert [row[2:] for row in rows] == [
         ("We go.", []),

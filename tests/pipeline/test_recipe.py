@@ -91,7 +91,8 @@ def test_a_journal_row_is_stored_by_name_and_may_gain_fields(raw, out, run):
     run()
     (journal,) = out.glob(".audionorm/journal/*")
     (row,) = json_lines(journal)
-    assert (row["source"], row["infos"][0]["num_frames"]) == ("f000.wav", 16000)
+    assert row["source"] == "f000.wav"
+    assert row["infos"][0]["num_frames"] == 16000
     assert row["clips"][0]["files"][0]["size"] == 32044
     row["clips"][0]["later"] = row["later"] = 1
     journal.write_text(json.dumps(row, sort_keys=True) + "\n")

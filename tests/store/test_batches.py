@@ -30,11 +30,9 @@ def test_a_batch_is_padded_with_zeros_and_has_the_columns(dataset, out):
     batch = dataset.collate([dataset[0], dataset[2]])
     assert np.asarray(batch["lengths"]).tolist() == [4000, 12000]
     assert np.array_equal(np.asarray(batch["audio"])[0] * 32768, np.pad(clips(out)[0], (0, 8000)))
-    assert (batch["extra"], batch["language"], batch["text"]) == (
-        {"mood": ["calm", ""]},
-        ["en"] * 2,
-        ["Hi.", "Hello."],
-    )
+    assert batch["extra"] == {"mood": ["calm", ""]}
+    assert batch["language"] == ["en"] * 2
+    assert batch["text"] == ["Hi.", "Hello."]
 
 
 def test_what_cannot_be_loaded_is_an_error(dataset, out):
