@@ -27,24 +27,30 @@ from audionorm.metadata.timed.formats import read_recording_file
 from audionorm.targets import TARGETS
 from audionorm.targets.settings import load_settings, starter_config
 from tests import kit
-from tests.audio.test_cutting import SUBTITLES
 from tests.metadata.test_list_formats import PLAIN
+from tests.metadata.test_subtitles import SUBTITLES
 from tests.metadata.test_transcripts import FORMATS
 
 PATIENCE_SECONDS = 20
-VITS = load_settings({"profile": "vits"}).profile
+VITS = load_settings({"profile": "vits"}).target
+BINARY_PIECES = "00 ffffffff ffffff7f 00000000 01000000 fffe fffb90"
 PIECES = [
-    b"\0", b"\xff" * 4, b"\xff\xff\xff\x7f", bytes(4), b"\1\0\0\0", b"\xff\xfe", b"\xff\xfb\x90",
-    b"\n", b"\t", b": ", b"- ", b"&a ", b"9" * 30,
+    *map(bytes.fromhex, BINARY_PIECES.split()),
+    *(b"\n", b"\t", b": ", b"- ", b"&a ", b"9" * 30),
     *rb"""OggS data ID3 TAG " ' | , [ { } *a !! \ \ud800 null -1 0 1e999 . ~ --> <""".split(),
-]  # fmt: skip
-
+]
 
 CUT = {
-    "start": 0.5, "duration": 1, "channel": 0, "supervisions": [{"start": 0, "duration": 1, "text": "a"}],
-    "recording": {"id": "a", "duration": 2,
-                  "sources": [{"type": "command", "channels": [0], "source": "flac -c a"}]},
-}  # fmt: skip
+    "start": 0.5,
+    "duration": 1,
+    "channel": 0,
+    "supervisions": [{"start": 0, "duration": 1, "text": "a"}],
+    "recording": {
+        "id": "a",
+        "duration": 2,
+        "sources": [{"type": "command", "channels": [0], "source": "flac -c a"}],
+    },
+}
 TIMED_LISTS = {
     "stm": ";; x\na A ann 0.5 1.5 <o,f0,male> we go\na B bo 1 2 or stay\n",
     "csv": "File,Channel,Start (s),End (s),Text\na.wav,A,0:01.5,2,We go.\n",
@@ -122,7 +128,7 @@ def seeds(folder):
 def mutated(data, chance):
     data = bytearray(data)
     for _ in range(chance.choice([1, 1, 2, 3, 8])):
-        at = chance.randrange(min(len(data), chance.choice([64, 256, len(data)])) + 1)
+        offset = chance.randrange(min(len(data), chance.choice([64, 256, len(data)])) + 1)
         piece = chance.choice(
             [
                 chance.choice(PIECES),
@@ -132,21 +138,23 @@ def mutated(data, chance):
         )
         match chance.randrange(10):
             case 0:
-                del data[at:]
+                del data[offset:]
             case 1:
-                del data[at : at + chance.randrange(1, 30)]
+                del data[offset : offset + chance.randrange(1, 30)]
             case 2:
-                data[at:at] = piece * chance.choice([2, 50, 2000])
+                data[offset:offset] = piece * chance.choice([2, 50, 2000])
             case 3 | 4:
-                data[at:at] = piece
+                data[offset:offset] = piece
             case _:
-                data[at : at + len(piece)] = piece
+                data[offset : offset + len(piece)] = piece
     return data
 
 
 def fuzz(folder, seed, keep_going):
     """Returns how many inputs were tried, and how many of them were refused."""
-    chance, cases, tried, refused = random.Random(seed), seeds(folder), 0, 0
+    chance = random.Random(seed)
+    cases = seeds(folder)
+    tried = refused = 0
     while keep_going(tried):
         tried += 1
         parser, suffix, data = chance.choice(cases)
@@ -160,10 +168,8 @@ def fuzz(folder, seed, keep_going):
 
 
 if __name__ == "__main__":
-    deadline, seed = (
-        time.monotonic() + float(sys.argv[1]),
-        int(sys.argv[2]) if sys.argv[2:] else int(time.time()),
-    )
+    deadline = time.monotonic() + float(sys.argv[1])
+    seed = int(sys.argv[2]) if sys.argv[2:] else int(time.time())
     folder = Path(tempfile.mkdtemp(prefix="audionorm-fuzz-"))
     print(f"Seed {seed}. The latest input is in {folder}.", flush=True)
 

@@ -13,14 +13,19 @@ import audionorm
 from tests import kit
 from tests.kit import clips, ffmpeg, manifest, needs_ffmpeg, noise, sources, tone, write
 
+EXPENSIVE_FFMPEG = pytest.param("ffmpeg", marks=[needs_ffmpeg, pytest.mark.full])
+"""The decoder for tests of many files: each starts a process."""
+
 
 def expectations(folder):
     with open(folder / "expected.tsv", encoding="utf-8") as file:
         return list(csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE))
 
 
-@pytest.mark.parametrize("program", [pytest.param(True, marks=needs_ffmpeg), False])
-@pytest.mark.parametrize("name", ["cases", "corpus"])
+@pytest.mark.parametrize(
+    "program", [pytest.param(True, marks=[needs_ffmpeg, pytest.mark.full]), False]
+)
+@pytest.mark.parametrize("name", ["cases", kit.full("corpus")])
 def test_every_expected_row_holds_with_and_without_the_program(out, monkeypatch, name, program):
     folder = kit.real_data(name)
     if not program:
@@ -28,41 +33,36 @@ def test_every_expected_row_holds_with_and_without_the_program(out, monkeypatch,
     audionorm.normalize(input=folder, output=out)
     rows, wanted = sources(out), expectations(folder)
     assert len(wanted) > 50
-    for each in wanted:
-        row = rows[each["path"]]
-        if each["expect"] == "fail" or (each["expect"] == "either" and row["status"] == "failed"):
+    for case in wanted:
+        row = rows[case["path"]]
+        if case["expect"] == "fail" or (case["expect"] == "either" and row["status"] == "failed"):
             assert row["status"] == "failed", row
             assert row["clips"] == 0, row
             assert row["reason"] in ("unreadable", "damaged", "no_audio"), row
         else:
             assert row["status"] in ("ok", "dropped"), row
-            assert abs(
-                row["source_samples"] / row["source_rate"] - float(each["seconds"])
-            ) <= float(each["tolerance"]), row
+            seconds = row["source_samples"] / row["source_rate"]
+            assert abs(seconds - float(case["seconds"])) <= float(case["tolerance"]), row
 
 
-@pytest.mark.parametrize("decoder", ["auto", pytest.param("ffmpeg", marks=needs_ffmpeg)])
+@pytest.mark.parametrize("decoder", ["auto", EXPENSIVE_FFMPEG])
 def test_the_cases_sound_right(out, decoder):
     folder = kit.real_data("cases")
     audionorm.normalize(input=folder, output=out, sample_rate=16000, decoder=decoder)
     rows, made = sources(out), {row["source"]: row for row in manifest(out)}
-    for each in expectations(folder):
-        name, also = each["path"], each["also"] or ""
-        assert (rows[name]["status"] == "failed") == (each["expect"] == "fail"), rows[name]
+    for case in expectations(folder):
+        name, also = case["path"], case["also"] or ""
+        assert (rows[name]["status"] == "failed") == (case["expect"] == "fail"), rows[name]
         if "clip peak" in also:
             assert clips(out, name)[0].max() / 32768 == pytest.approx(0.5, abs=0.04), name
-            assert bool({"antiphase", "dead_channel"} & set(rows[name]["flags"])) >= (
-                "flagged" in also
-            )
+        if "clip peak" in also and "flagged" in also:
+            assert {"antiphase", "dead_channel"} & set(rows[name]["flags"]), name
         if "scaled down" in also:
             assert made[name]["gain_db"] < 0, name
         if "right pitch" in also:
             assert "format_change" in rows[name]["flags"]
-    assert (
-        made["rifx.wav"]["sha256"]
-        == made["clean.wav"]["sha256"]
-        == made["wav_size_stale.wav"]["sha256"]
-    )
+    assert made["rifx.wav"]["sha256"] == made["clean.wav"]["sha256"]
+    assert made["wav_size_stale.wav"]["sha256"] == made["clean.wav"]["sha256"]
     assert rows["all_silent.wav"]["reason"] == "silent"
     assert rows["one_sample.wav"]["reason"] == "too_short"
 
@@ -118,15 +118,10 @@ ENCODINGS = {
 def encoded(tmp_path_factory):
     folder = tmp_path_factory.mktemp("encoded")
     source = write(tmp_path_factory.mktemp("source") / "a.wav", noise(4 * 44100, channels=2), 44100)
-    ffmpeg(
-        "-i",
-        source,
-        *(
-            word
-            for suffix, options in ENCODINGS.items()
-            for word in (*options, folder / f"a.{suffix}")
-        ),
-    )
+    outputs = []
+    for suffix, options in ENCODINGS.items():
+        outputs += [*options, folder / f"a.{suffix}"]
+    ffmpeg("-i", source, *outputs)
     return folder
 
 
@@ -194,10 +189,8 @@ def test_a_change_of_rate_and_channels_keeps_pitch_and_length(raw, out, run, suf
     run()
     assert sources(out)[f"a.{suffix}"]["source_samples"] == 88200
     assert sources(out)[f"a.{suffix}"]["source_rate"] == 44100
-    assert [np.argmax(np.abs(np.fft.rfft(half))) for half in np.split(clips(out)[0], 2)] == [
-        440,
-        440,
-    ]
+    for half in np.split(clips(out)[0], 2):
+        assert np.argmax(np.abs(np.fft.rfft(half))) == 440
 
 
 def test_a_flac_whose_count_is_too_low_is_read_to_its_end(raw, out, run):
@@ -220,23 +213,11 @@ def test_what_follows_a_wavs_samples_is_not_audio(raw, out, run, trailer):
 
 @needs_ffmpeg
 @pytest.mark.parametrize("decoder", ["auto", "ffmpeg"])
-def test_track_chooses_by_index_or_language(raw, out, run, tmp_path, decoder):
-    one, two = write(tmp_path / "1.wav", tone(1)), write(tmp_path / "2.wav", tone(2))
-    ffmpeg(
-        "-i",
-        one,
-        "-i",
-        two,
-        "-map",
-        0,
-        "-map",
-        1,
-        "-c:a",
-        "flac",
-        "-metadata:s:a:1",
-        "language=jpn",
-        raw / "a.mkv",
-    )
+def test_track_chooses_by_index_or_language(raw, out, run, decoder):
+    write("1.wav", tone(1))
+    write("2.wav", tone(2))
+    command = "-i 1.wav -i 2.wav -map 0 -map 1 -c:a flac -metadata:s:a:1 language=jpn"
+    ffmpeg(*command.split(), raw / "a.mkv")
     for track, samples in ((0, 16000), (1, 32000), ("jpn", 32000)):
         run(track=track, decoder=decoder)
         assert manifest(out)[0]["num_samples"] == samples
@@ -251,7 +232,7 @@ def test_eight_planar_channels(raw, out, run, tmp_path):
 
 
 @kit.needs_linux
-@pytest.mark.parametrize("decoder", ["auto", pytest.param("ffmpeg", marks=needs_ffmpeg)])
+@pytest.mark.parametrize("decoder", ["auto", EXPENSIVE_FFMPEG])
 def test_names_as_they_come(raw, out, run, decoder):
     names = [
         "UPPER.WAV",
@@ -277,13 +258,13 @@ def test_names_as_they_come(raw, out, run, decoder):
         os.fsdecode(b"caf\xe9.flac"),
         "caf\\xe9.flac",
     ]
-    for at, name in enumerate(names):
-        write(raw / name, noise(4000, at))
+    for index, name in enumerate(names):
+        write(raw / name, noise(4000, index))
     write(raw / "no extension", noise(4000, 99), format="FLAC")
     for name in ("._UPPER.WAV", "__MACOSX/a.wav"):
         write(raw / name, noise(10))
     result = run(decoder=decoder)
-    assert [each for each in result.findings if each.code != "duplicate"] == []
+    assert [finding for finding in result.findings if finding.code != "duplicate"] == []
     assert result.exit_code == 0
     assert result.totals["ok"] == len(names) + 1
     assert result.totals["skipped"] == 2
@@ -350,21 +331,8 @@ def test_playlists_open_nothing(raw, out, run, decoder):
 @pytest.mark.parametrize("decoder", ["auto", pytest.param("ffmpeg", marks=needs_ffmpeg)])
 def test_absurd_headers_are_refused(raw, out, run, decoder):
     def header(rate, channels):
-        return struct.pack(
-            "<4sI8sIHHIIHH4sI",
-            b"RIFF",
-            0,
-            b"WAVEfmt ",
-            16,
-            1,
-            channels,
-            rate,
-            0,
-            channels,
-            8,
-            b"data",
-            0,
-        )
+        fmt = struct.pack("<IHHIIHH", 16, 1, channels, rate, 0, channels, 8)
+        return b"RIFF" + bytes(4) + b"WAVEfmt " + fmt + b"data" + bytes(4)
 
     (raw / "slow.wav").write_bytes(header(1, 1) + bytes(range(250)) * 400)
     (raw / "wide.wav").write_bytes(header(8000, 65535) + bytes(200000))

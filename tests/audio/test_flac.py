@@ -55,7 +55,9 @@ def test_flac_equals_libflacs_from_any_frame(raw, subtype, channels, rate, decod
 
 
 @needs_ffmpeg
-@pytest.mark.parametrize(("block", "decoder"), [(200, "pyav"), (4607, "pyav"), (8192, "soundfile")])
+@pytest.mark.parametrize(
+    ("block", "decoder"), [kit.full(200, "pyav"), (4607, "pyav"), (8192, "soundfile")]
+)
 def test_flac_with_other_blocks_and_with_tags(raw, block, decoder):
     path = raw / "a.flac"
     source = write("a.wav", with_silences()[:900_000], 44100)
@@ -66,6 +68,7 @@ def test_flac_with_other_blocks_and_with_tags(raw, block, decoder):
     assert np.array_equal(read(tagged)[1], read(path)[1])
 
 
+@pytest.mark.full
 def test_real_flac_equals_libflacs():
     compared = 0
     for path in kit.real_data("corpus").rglob("*.flac"):
@@ -95,19 +98,21 @@ def test_frames_that_do_not_compress_end_anywhere(raw):
 def test_damage_anywhere_in_a_flac_is_found(raw, harm):
     path = write(raw / "a.flac", noise(300_000, channels=2))
     data = path.read_bytes()
+
+    def frame_offset(number):
+        headers = (bytes([255, 248, 0xC5, mode, number]) for mode in b"\x18\x88\x98\xa8")
+        return min(data.index(header) for header in headers if header in data)
+
     for number in (1, 20, 41, 71):
-        at, after = (
-            min(data.find(bytes([255, 248, 0xC5, mode, n])) % 2**30 for mode in b"\x18\x88\x98\xa8")
-            for n in (number, number + 1)
-        )
-        inside = at + 999
+        start, after = frame_offset(number), frame_offset(number + 1)
+        inside = start + 999
         path.write_bytes(
             {
                 "flip": data[:inside] + bytes([data[inside] ^ 1]) + data[inside + 1 :],
                 "zeros": data[:inside] + bytes(100_000) + data[inside:],
                 "gap": data[:inside] + data[inside + 10 :],
-                "frame": data[:at] + data[after:],
-                "twice": data[:after] + data[at:],
+                "frame": data[:start] + data[after:],
+                "twice": data[:after] + data[start:],
             }[harm]
         )
         with pytest.raises(DecodeError) as fault:
@@ -132,13 +137,14 @@ def test_a_join_that_is_too_large_to_search_for_fails_by_name(raw, monkeypatch):
 
 
 def test_audit_names_a_flac_whose_samples_are_whole_but_which_soundfile_refuses(raw):
-    for at, name in enumerate(("good.flac", "bad.flac")):
-        soundfile.write(raw / name, np.random.default_rng(at).normal(0, 0.1, 30000), 22050)
+    for index, name in enumerate(("good.flac", "bad.flac")):
+        soundfile.write(raw / name, np.random.default_rng(index).normal(0, 0.1, 30000), 22050)
     data = bytearray((raw / "bad.flac").read_bytes())
     data[data.index(b"reference libFLAC") - 1] ^= 0x40  # The length of the comment's first text.
     (raw / "bad.flac").write_bytes(data)
     with pytest.raises(soundfile.SoundFileError):
         soundfile.read(raw / "bad.flac")
     for quick in (False, True):
-        found = audionorm.audit(raw, quick=quick).findings
-        assert [each.path for each in found if each.code == "damaged"] == [str(raw / "bad.flac")]
+        findings = audionorm.audit(raw, quick=quick).findings
+        damaged = [finding.path for finding in findings if finding.code == "damaged"]
+        assert damaged == [str(raw / "bad.flac")]

@@ -14,24 +14,20 @@ from tests.kit import clips, ffmpeg, found, manifest, needs_ffmpeg, noise, sourc
 
 def lufs_by_ffmpeg(paths):
     graph = ";".join(
-        f"[{at}]ebur128=metadata=1,ametadata=print:lavfi.r128.I:file=lufs{at}"
-        for at in range(len(paths))
+        f"[{index}]ebur128=metadata=1,ametadata=print:lavfi.r128.I:file=lufs{index}"
+        for index in range(len(paths))
     )
-    ffmpeg(
-        *(word for path in paths for word in ("-i", path)),
-        "-filter_complex",
-        graph,
-        "-f",
-        "null",
-        "-",
-    )
+    inputs = [word for path in paths for word in ("-i", path)]
+    ffmpeg(*inputs, "-filter_complex", graph, "-f", "null", "-")
     return [
-        float(re.findall(r"I=(\S+)", kit.lines(f"lufs{at}")[-1])[0]) for at in range(len(paths))
+        float(re.findall(r"I=(\S+)", kit.lines(f"lufs{index}")[-1])[0])
+        for index in range(len(paths))
     ]
 
 
 @needs_ffmpeg
 @pytest.mark.parametrize("rate", [16000, 22050])
+@pytest.mark.full
 def test_real_clips_reach_the_target(out, rate):
     inputs = [kit.real_data("corpus/music"), kit.real_data("corpus/speech")]
     audionorm.normalize(
@@ -98,7 +94,8 @@ def test_each_flag_fires_on_its_planted_case_in_normalize_and_audit(raw, out, ru
     (raw / "text_rate-fast.txt").write_text("word " * 150)
     (raw / "text_rate-slow.txt").write_text("Oh")
     wanted = sorted((name.split("-")[0], name) for name in planted)
-    assert sorted(each for each in found(run(sample_rate=22050)) if each[0] != "no_text") == wanted
+    findings = found(run(sample_rate=22050))
+    assert sorted((code, name) for code, name in findings if code != "no_text") == wanted
     assert sorted((flag, row["source"]) for row in manifest(out) for flag in row["flags"]) == wanted
     assert sorted(found(audionorm.audit(raw))) == wanted
     result = run(sample_rate=22050, filters={"drop": ["clipping", "low_bandwidth", "text_rate"]})
@@ -107,13 +104,11 @@ def test_each_flag_fires_on_its_planted_case_in_normalize_and_audit(raw, out, ru
     assert sources(out)["clipping-full.wav"]["reason"] == "filtered"
 
 
-@pytest.mark.parametrize("folder", ["corpus/ljspeech", "corpus/speech/ljspeech"])
+@pytest.mark.parametrize("folder", ["corpus/ljspeech", kit.full("corpus/speech/ljspeech")])
 def test_no_flag_fires_on_ljspeech(out, folder):
     for rate in (22050, 16000):
-        assert (
-            audionorm.normalize(input=kit.real_data(folder), output=out, sample_rate=rate).findings
-            == ()
-        )
+        result = audionorm.normalize(input=kit.real_data(folder), output=out, sample_rate=rate)
+        assert result.findings == ()
         assert [row["flags"] for row in manifest(out) if row["flags"]] == []
     assert audionorm.audit(kit.real_data(folder)).findings == ()
 
@@ -147,18 +142,8 @@ def test_only_the_clipped_clip_is_flagged(raw, out, run):
 def test_the_same_audio_in_any_lossless_container_is_a_duplicate(raw, out, run):
     samples = np.rint(noise(600_000, channels=2) * 32768).astype(np.int16)
     write(raw / "a.wav", samples, 44100)
-    ffmpeg(
-        "-i",
-        raw / "a.wav",
-        raw / "b.flac",
-        raw / "c.aiff",
-        "-c:a",
-        "alac",
-        raw / "d.m4a",
-        "-c:a",
-        "pcm_s24le",
-        raw / "e.wav",
-    )
+    outputs = "raw/b.flac raw/c.aiff -c:a alac raw/d.m4a -c:a pcm_s24le raw/e.wav"
+    ffmpeg("-i", raw / "a.wav", *outputs.split())
     samples[300_001] += 1
     write(raw / "one sample off.wav", samples, 44100)
     twins = [("duplicate", name) for name in ("b.flac", "c.aiff", "d.m4a", "e.wav")]

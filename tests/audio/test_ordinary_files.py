@@ -94,13 +94,14 @@ def test_silk_fails_by_its_name(raw, out, run):
     assert "SILK" in sources(out)["msg.amr"]["message"]
 
 
-@pytest.mark.parametrize("side", [0, 1])
+@pytest.mark.parametrize("side", ["left", "right"])
 def test_a_timecode_channel_is_left_out_of_the_mix(raw, out, run, side):
     bits = np.random.default_rng(0).integers(0, 2, 4000)
     changes = np.column_stack([np.ones_like(bits), bits]).ravel()
     timecode = np.repeat(np.cumsum(changes) % 2 - 0.5, 4)
     talk = speech(2, 0.05)
-    write(raw / "cam.wav", np.column_stack([timecode, talk][:: 1 - 2 * side]))
+    channels = [timecode, talk] if side == "left" else [talk, timecode]
+    write(raw / "cam.wav", np.column_stack(channels))
     write(raw / "tone.wav", np.column_stack([tone(2), talk]))
     assert found(run(), "timecode") == [("timecode", "cam.wav")]
     assert np.allclose(clips(out, "cam.wav")[0] / 32768, talk, atol=1e-4)

@@ -30,44 +30,50 @@ def full_scale(frames, channels, bits):
 
 
 @kit.needs_ffmpeg
-@pytest.mark.parametrize("container", ["wav", "flac"])
-@pytest.mark.parametrize(("channels", "bits"), [("stereo", 24), ("mono", 24), ("stereo", 16)])
+@pytest.mark.parametrize(
+    ("container", "channels", "bits"),
+    [
+        ("flac", "stereo", 24),
+        ("wav", "mono", 24),
+        kit.full("flac", "mono", 24),
+        kit.full("flac", "stereo", 16),
+        kit.full("wav", "stereo", 24),
+        kit.full("wav", "stereo", 16),
+    ],
+)
 def test_audio_that_needs_no_change_passes_bit_for_bit(raw, out, run, container, channels, bits):
+    channel_count = 2 if channels == "stereo" else 1
     for name, rate, frames in (
         ("a.wav", 96000, 1_200_001),
         ("b.flac", 44100, 30001),
         ("c.aiff", 8000, 9001),
     ):
-        write(raw / name, full_scale(frames, 1 + (channels == "stereo"), bits), rate, f"PCM_{bits}")
-    result = run(
-        sample_rate="keep", channels=channels, sample_format=f"int{bits}", format=container
-    )
+        write(raw / name, full_scale(frames, channel_count, bits), rate, f"PCM_{bits}")
+    settings = {
+        "sample_rate": "keep",
+        "channels": channels,
+        "sample_format": f"int{bits}",
+        "format": container,
+    }
+    result = run(**settings)
     assert result.exit_code == 0
     assert found(result, "sample_rate") == [("sample_rate", "out")]
-    assert (
-        result.totals["clip_seconds"]
-        == result.totals["kept_seconds"]
-        == pytest.approx(14.305, abs=0.002)
-    )
+    assert result.totals["clip_seconds"] == result.totals["kept_seconds"]
+    assert result.totals["kept_seconds"] == pytest.approx(14.305, abs=0.002)
     audionorm.export(out, "mirror", "mirror")
     for row in manifest(out):
         original = by_ffmpeg(raw / row["source"])
-        assert (
-            by_ffmpeg(out / row["path"]) == by_ffmpeg(f"mirror/{row['source'][0]}.wav") == original
-        )
+        assert by_ffmpeg(out / row["path"]) == original
+        assert by_ffmpeg(f"mirror/{row['source'][0]}.wav") == original
         stored = soundfile.info(out / row["path"])
-        assert (row["sample_rate"], row["channels"], row["sample_format"], row["num_samples"]) == (
-            soundfile.info(raw / row["source"]).samplerate, stored.channels,
-            f"int{stored.subtype[4:]}", stored.frames,
-        )  # fmt: skip
+        assert row["sample_rate"] == soundfile.info(raw / row["source"]).samplerate
+        assert row["channels"] == stored.channels
+        assert row["sample_format"] == stored.subtype.replace("PCM_", "int")
+        assert row["num_samples"] == stored.frames
     assert all(row["kept_samples"] == row["source_samples"] for row in sources(out).values())
-    assert audionorm.verify(out).exit_code == audionorm.audit(out).exit_code == 0
-    assert (
-        run(
-            sample_rate="keep", channels=channels, sample_format=f"int{bits}", format=container
-        ).details["decoded"]
-        == 0
-    )
+    assert audionorm.verify(out).exit_code == 0
+    assert audionorm.audit(out).exit_code == 0
+    assert run(**settings).details["decoded"] == 0
 
 
 @kit.needs_ffmpeg
@@ -79,7 +85,7 @@ def test_floats_over_full_scale_stay_as_they_are(raw, out, run):
     assert row["peak_db"] > 0
 
 
-@pytest.mark.parametrize("workers", [1, 2])
+@pytest.mark.parametrize("workers", [kit.full(1), 2])
 def test_each_channel_is_resampled_as_it_is_alone(raw, out, run, workers):
     write(raw / "a.wav", noise(4_300_000, channels=2), 44100)
     run(channels="stereo", sample_format="int24", chunk={"seconds": 30}, workers=workers)
@@ -94,10 +100,8 @@ def test_lengths_in_seconds_hold_at_each_rate(raw, out, run):
         write(raw / f"{rate}.wav", noise(int(2.2 * rate), rate), rate)
     result = run(sample_rate="keep", chunk={"seconds": 0.7}, filters={"where": ["duration == 0.7"]})
     assert sorted(row["num_samples"] for row in manifest(out)) == [5600] * 3 + [30870] * 3
-    assert (
-        run(sample_rate="keep", chunk={"seconds": 0.7}, dry_run=True, output="dry").totals["clips"]
-        == 6
-    )
+    dry = run(sample_rate="keep", chunk={"seconds": 0.7}, dry_run=True, output="dry")
+    assert dry.totals["clips"] == 6
     assert audionorm.audit(out).exit_code == result.exit_code == 0
 
 
@@ -165,15 +169,17 @@ def test_one_input_can_be_split(raw, out, run):
 
 
 def test_stereo_in_the_dataset_class_and_the_exports(raw, out, run):
-    for at in range(2):
-        write(raw / f"{at}.wav", noise(16000 + at, at, channels=2))
-        (raw / f"{at}.txt").write_text("Some words here.")
+    for index in range(2):
+        write(raw / f"{index}.wav", noise(16000 + index, index, channels=2))
+        (raw / f"{index}.txt").write_text("Some words here.")
     run(channels="stereo", sample_format="int24")
     dataset = audionorm.ClipDataset(out)
     assert np.array_equal(dataset[0]["audio"], read(out, manifest(out)[0]))
     assert tuple(dataset.collate([dataset[0], dataset[1]])["audio"].shape) == (2, 16001, 2)
     for kind in ("hifigan", "coqui", "ljspeech", "kaldi"):
-        assert "channels" in {each.code for each in audionorm.export(out, kind, kind).findings}
+        assert "channels" in {
+            finding.code for finding in audionorm.export(out, kind, kind).findings
+        }
     assert audionorm.export(out, "f5", "f5").exit_code == 0
 
 
@@ -194,32 +200,35 @@ def test_formats_that_do_not_go_together(run, settings, cause):
 
 
 def test_stems_in_a_folder_for_each_song_still_sum_to_their_mixture(out):
-    for at, song in enumerate(("train/A - [1]", "train/B", "test/C")):
+    for index, song in enumerate(("train/A - [1]", "train/B", "test/C")):
         stems = {
-            name: np.rint(noise(132300, 3 * at + n, channels=2) * 2**15) / 2**15
+            name: np.rint(noise(132300, 3 * index + n, channels=2) * 2**15) / 2**15
             for n, name in enumerate(("vocals", "bass"))
         }
         stems["vocals"][:60000] = 0
-        stems["bass"] *= at != 1
+        if song == "train/B":
+            stems["bass"][:] = 0
         for name, samples in {**stems, "mixture": sum(stems.values())}.items():
             write(f"musdb/{song}/{name}.wav", samples, 44100)
     settings = {
-        "profile": "paired", "output": out, "channels": "stereo", "sample_rate": 32000, "chunk.seconds": 1,
-        "loudness.peak_db": -6, "trainer.batch_size": 1, "ignore": ["silent"],
+        "profile": "paired",
+        "output": out,
+        "channels": "stereo",
+        "sample_rate": 32000,
+        "chunk.seconds": 1,
+        "loudness.peak_db": -6,
+        "trainer.batch_size": 1,
+        "ignore": ["silent"],
         "pairs": {name: f"musdb/*/*/{name}.wav" for name in ("mixture", "vocals", "bass")},
-    }  # fmt: skip
+    }
     result = audionorm.normalize(settings)
-    assert (result.exit_code, result.totals["clips"], result.totals["files"]) == (
-        0,
-        8,
-        9,
-    )  # One mixture starts in silence.
+    assert result.exit_code == 0
+    assert result.totals["clips"] == 8  # One mixture starts in silence.
+    assert result.totals["files"] == 9
     assert sum(row["split"] == "test" for row in manifest(out)) == 3
     for row in manifest(out):
-        assert (
-            np.abs(read(out, row) - read(out, row, "vocals") - read(out, row, "bass")).max()
-            <= 1.51 / 2**15
-        )
+        rest = read(out, row) - read(out, row, "vocals") - read(out, row, "bass")
+        assert np.abs(rest).max() <= 1.51 / 2**15
     assert audionorm.audit(out).exit_code == 0
     assert audionorm.normalize(settings, ignore=[]).totals["clips"] == 4
     for pairs in (

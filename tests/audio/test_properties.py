@@ -32,7 +32,9 @@ RATES = st.sampled_from([8000, 11025, 16000, 22050, 24000, 32000, 44100, 48000, 
 
 def resampled(samples, rate, new_rate, window=2**19):
     grid = grid_for(rate, new_rate, window)
-    windows = (samples[at : at + grid.window] for at in range(0, len(samples), grid.window))
+    windows = (
+        samples[start : start + grid.window] for start in range(0, len(samples), grid.window)
+    )
     return np.concatenate(list(resample_windows(windows, grid, SoxrResampler())))
 
 
@@ -82,7 +84,7 @@ def test_block_size_never_changes_what_is_decoded(tmp_path_factory, sizes, suffi
 @given(st.integers(500, 40000))
 def test_block_size_never_changes_loudness(size):
     samples = noise(40000).astype(np.float32)
-    blocks = [samples[at : at + size] for at in range(0, 40000, size)]
+    blocks = [samples[start : start + size] for start in range(0, 40000, size)]
     assert np.allclose(gating_powers(blocks, 16000), gating_powers([samples], 16000), rtol=1e-6)
 
 
@@ -124,11 +126,11 @@ def test_a_sources_key_is_its_hash_in_base_32(source):
 
 
 @given(st.integers(1, 200), st.floats(1e-3, 1), st.integers(0, 10**6))
-def test_shares_cover_everything_once(workers, least, count):
-    for shares in (even_ranges(workers), tapering_ranges(workers, least)):
-        firsts, stops = zip(*(share.bounds(count) for share in shares), strict=True)
+def test_ranges_cover_everything_once(workers, min_share, count):
+    for parts in (even_ranges(workers), tapering_ranges(workers, min_share)):
+        firsts, stops = zip(*(part.bounds(count) for part in parts), strict=True)
         assert (*firsts, count) == (0, *stops)
-        assert all(share.start < share.end for share in shares)
+        assert all(part.start < part.end for part in parts)
 
 
 def assert_accounted(spans, total, rules):
@@ -188,7 +190,7 @@ def test_cue_cutting_accounts_for_every_sample_and_never_overlaps(cues, margin, 
 )
 def test_silence_cutting_keeps_its_hard_limits(runs, shortest, slack, multiple):
     power = np.concatenate(
-        [np.full(frames, 1e-8 if at % 2 else 1e-2) for at, frames in enumerate(runs)]
+        [np.full(frames, 1e-8 if index % 2 else 1e-2) for index, frames in enumerate(runs)]
     )
     total = len(power) * 10 - 3
     rules = ChunkOptions(

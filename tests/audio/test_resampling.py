@@ -46,7 +46,9 @@ def resampler(request):
 
 def through(resampler, samples, rate, new_rate):
     grid, samples = grid_for(rate, new_rate), samples.astype(np.float32)
-    windows = (samples[at : at + grid.window] for at in range(0, len(samples), grid.window))
+    windows = (
+        samples[start : start + grid.window] for start in range(0, len(samples), grid.window)
+    )
     return np.concatenate(list(resample_windows(windows, grid, resampler)))
 
 
@@ -62,9 +64,8 @@ def test_the_pass_band_is_flat_and_clean(resampler, rate, new_rate):
         wanted = sine(hertz, new_rate)[1000:-1000]
         gain = result @ wanted / (wanted @ wanted)
         assert abs(decibels(gain)) < 0.05
-        assert (
-            decibels(rms(result - gain * wanted) * 2**0.5) < -110
-        )  # Images, delay and TF32 would show here.
+        # Images, delay and TF32 would show here.
+        assert decibels(rms(result - gain * wanted) * 2**0.5) < -110
 
 
 @pytest.mark.parametrize(("rate", "new_rate"), [pair for pair in PAIRS if pair[0] > pair[1]])
@@ -85,10 +86,11 @@ def test_the_resamplers_agree_on_white_noise(resampler, rate, new_rate):
     assert decibels(rms(result - other) / rms(other)) < -55
 
 
+@pytest.mark.full
 def test_an_hour_has_the_length_of_the_rule(resampler):
     frames, grid = 3600 * 44100 + 777, grid_for(44100, 16000)
     window = np.zeros(grid.window, np.float32)
-    windows = (window[: frames - at] for at in range(0, frames, grid.window))
+    windows = (window[: frames - start] for start in range(0, frames, grid.window))
     assert sum(map(len, resample_windows(windows, grid, resampler))) == 57_600_282
 
 
@@ -124,6 +126,7 @@ def test_batches_shrink_after_running_out_of_memory(monkeypatch):
     assert batcher.batch_rows == 2
 
 
+@pytest.mark.full
 def test_no_tensor_is_left_on_the_wrong_device():
     """Fake tensors follow CUDA's device rules without a GPU."""
     import torch
@@ -134,7 +137,7 @@ def test_no_tensor_is_left_on_the_wrong_device():
     batcher = BatchResampler("cuda:0")
     with FakeTensorMode(allow_non_fake_inputs=True):
         windows = [
-            torch.zeros(44100, dtype=at, device="cuda") for at in (torch.int16, torch.float32)
+            torch.zeros(44100, dtype=dtype, device="cuda") for dtype in (torch.int16, torch.float32)
         ]
         results = batcher.on_device(windows, 44100, 16000)
     assert [(result.device.type, *result.shape) for result in results] == [("cuda", 16000)] * 2

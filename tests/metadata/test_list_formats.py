@@ -225,7 +225,7 @@ def test_two_found_lists_that_disagree_give_no_text(raw, out, run):
 
 def test_the_list_beside_a_folder_of_wavs_is_found(raw, out, run):
     fill(raw / "wavs", 8)
-    append(raw / "metadata.csv", *(f"f00{at}|Some words.|{24000 + at}" for at in range(8)))
+    append(raw / "metadata.csv", *(f"f00{index}|Some words.|{24000 + index}" for index in range(8)))
     assert found(run(input=raw / "wavs")) == [("speaker_id", "out")]
     assert manifest(out)[0]["text"] == "Some words."
 
@@ -242,14 +242,17 @@ def test_single_words_in_a_splits_list_are_classes(raw, out, run):
 
 
 def test_globs_name_lists_and_text_files(raw, out, run):
-    for at, who in enumerate(["ann", "bo"]):
-        fill(raw / who, 2, seed=2 * at)
+    for index, who in enumerate(["ann", "bo"]):
+        fill(raw / who, 2, seed=2 * index)
         append(raw / f"{who}/lines.dat", f"f000 By {who}.")
         append(f"texts/{who}/f001.txt", f"Also {who}.")
     run(text={"file": [raw / "*/lines.dat", "texts/**/*.txt"]})
     assert sorted((row["source"][:2], row["text"]) for row in manifest(out)) == [
-        ("an", "Also ann."), ("an", "By ann."), ("bo", "Also bo."), ("bo", "By bo."),
-    ]  # fmt: skip
+        ("an", "Also ann."),
+        ("an", "By ann."),
+        ("bo", "Also bo."),
+        ("bo", "By bo."),
+    ]
     with pytest.raises(audionorm.ConfigError, match="matches no file"):
         run(text={"file": "texts/*.csv"})
 
@@ -286,7 +289,7 @@ def test_what_looks_like_metadata_and_is_not_used_is_reported(
 ):
     fill(raw, 1)
     append(raw / name, content)
-    assert found(run()) == [("unused_metadata", Path(name).name)] * is_reported
+    assert found(run()) == ([("unused_metadata", Path(name).name)] if is_reported else [])
     assert manifest(out)[0]["text"] is None
 
 
@@ -300,9 +303,11 @@ def test_an_audit_of_a_folder_finds_its_lists(raw):
     )
     result = audionorm.audit(raw)
     assert set(found(result)) == {
-        ("missing", "train.txt"), ("leakage", "train.txt"), ("markup", "f000.wav"),
+        ("missing", "train.txt"),
+        ("leakage", "train.txt"),
+        ("markup", "f000.wav"),
         ("text_rate", "f001.wav"),
-    }  # fmt: skip
+    }
     assert result.exit_code == 1
     assert len(result.details["recognized"]) == 1
     assert ("speaker_id", "val.txt") in found(

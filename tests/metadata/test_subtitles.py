@@ -1,25 +1,17 @@
-"""Subtitles as people get them become utterances, and their cuts are kept out of speech."""
+"""Subtitles as people get them become utterances."""
 
 import json
 from pathlib import Path
 
-import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
-from audionorm.audio.chunking.cues import AFTER_A_PHRASE, IN_A_PHRASE, NEW_SPEAKER, Cue, cut_cues
-from audionorm.audio.chunking.pauses import Pauses
-from audionorm.audio.chunking.spans import ChunkOptions
 from audionorm.core.config.schema import Cues
 from audionorm.core.findings import Finding
 from audionorm.inputs import InputFileSystem
 from audionorm.metadata.timed.formats import read_recording_file
 from tests import kit
-from tests.audio.test_cutting import srt
-from tests.kit import clips, ffmpeg, found, manifest, needs_ffmpeg, noise, write
-
-CUES = {"chunk": {"mode": "cues"}}
+from tests.audio.cues import CUES, speech, srt
+from tests.kit import ffmpeg, found, manifest, needs_ffmpeg, write
 
 
 def read(text, name="a.srt"):
@@ -73,9 +65,16 @@ def test_only_the_words_of_one_voice_are_kept(text, wanted):
 def test_a_prefix_that_recurs_is_a_name(form):
     names = ["Ann", "Bo", "Ann"] if "[" in form else ["john smith", "Ann's iPhone", "john smith"]
     rows = read(
-        srt(*((at, at + 1, form.format(name) + f"Line {at}.") for at, name in enumerate(names)))
+        srt(
+            *(
+                (index, index + 1, form.format(name) + f"Line {index}.")
+                for index, name in enumerate(names)
+            )
+        )
     )
-    assert [row[2:] for row in rows] == [(name, f"Line {at}.") for at, name in enumerate(names)]
+    assert [row[2:] for row in rows] == [
+        (name, f"Line {index}.") for index, name in enumerate(names)
+    ]
 
 
 @pytest.mark.parametrize(
@@ -87,7 +86,7 @@ def test_a_prefix_that_recurs_is_a_name(form):
     ],
 )
 def test_other_words_before_a_colon_are_spoken(texts):
-    rows = read(srt(*((2 * at, 2 * at + 1, text) for at, text in enumerate(texts))))
+    rows = read(srt(*((2 * index, 2 * index + 1, text) for index, text in enumerate(texts))))
     assert [row[2:] for row in rows] == [(None, text) for text in texts]
 
 
@@ -199,7 +198,9 @@ def test_signs_and_karaoke_are_not_speech_and_two_languages_are_asked_about():
         (8, 9, "B", "", r"{\k20}ze"),
     ]
     assert read(ass(*spoken, *others), "a.ass") == WANTED
-    assert read(ass(*((*each[:4], r"{\pos(1,2)}" + each[4]) for each in spoken)), "a.ass") == WANTED
+    assert (
+        read(ass(*((*event[:4], r"{\pos(1,2)}" + event[4]) for event in spoken)), "a.ass") == WANTED
+    )
     assert read(ass(*spoken, *((a, b, "CN", "", "茶") for a, b, *_ in spoken)), "a.ass") == [
         ("unused_metadata", None)
     ]
@@ -224,12 +225,11 @@ def test_signs_and_karaoke_are_not_speech_and_two_languages_are_asked_about():
 )
 def test_what_recognizers_write(document):
     assert read(json.dumps(document), "a.json") == WANTED
-    assert (
-        read(
-            "".join(f"[00:0{a}.000 --> 00:0{b}.000]  {text}\n" for a, b, _, text in WANTED), "a.txt"
-        )
-        == WANTED
-    )
+
+
+def test_what_whisper_prints():
+    lines = [f"[00:0{start}.000 --> 00:0{end}.000]  {text}\n" for start, end, _, text in WANTED]
+    assert read("".join(lines), "a.txt") == WANTED
 
 
 @pytest.mark.parametrize(
@@ -237,10 +237,65 @@ def test_what_recognizers_write(document):
     [("a.txt", "", "[{}.00s -> {}.00s] {}"), ("a.tsv", "start\tend\ttext", "{}000\t{}000\t{}")],
 )
 def test_their_other_outputs(name, head, line):
-    assert (
-        read("\n".join([head, *(line.format(a, b, text) for a, b, _, text in WANTED)]), name)
-        == WANTED
-    )
+    rows = [line.format(start, end, text) for start, end, _, text in WANTED]
+    assert read("\n".join([head, *rows]), name) == WANTED
+
+
+SUBTITLES = {
+    "srt": r"""1
+00:00:01,000 --> 00:00:02,500
+{\an8}<i>Tom &amp; Jerry</i>
+<font color=red>1 < 2</font>
+
+2
+00:00:03,000 --> 00:00:04,000
+1984
+""",
+    "vtt": """WEBVTT
+
+intro
+00:01.000 --> 00:02.500 line:0
+<v.loud Ann>Tom &amp; <00:01.500><c>Jerry</c>
+1 &lt; 2</v>
+
+NOTE skip me
+
+next
+00:03.000 --> 00:04.000
+<v Bo>1984
+""",
+    "ass": r"""[Script Info]
+ScriptType: v4.00+
+
+[Events]
+Format: Layer, Start, End, Style, Name, MarginL, MarginR, MarginV, Effect, Text
+Dialogue: 0,0:00:03.00,0:00:04.00,Main,Bo,0,0,0,,1984
+Comment: 0,0:00:00.00,0:00:09.00,Main,,0,0,0,,no
+Dialogue: 0,0:00:01.00,0:00:02.50,Main,Ann,0,0,0,,{\i1}Tom & Jerry\N1 < 2
+Dialogue: 0,0:00:01.00,0:00:05.00,Sign,,0,0,0,,EXIT
+""",
+}
+
+
+def read_cues(path, encoding, styles=()):
+    cues = read_recording_file(InputFileSystem(), path, encoding, Cues(styles=styles))
+    return [(1000 * cue.start, 1000 * cue.end, cue.text, cue.speaker) for cue in cues]
+
+
+@pytest.mark.parametrize("kind", SUBTITLES)
+@pytest.mark.parametrize(("encoding", "end"), [("utf-8", "\n"), ("utf-16", "\r\n")])
+def test_subtitles_lose_their_markup(kind, encoding, end):
+    Path(f"a.{kind}").write_bytes(SUBTITLES[kind].replace("\n", end).encode(encoding))
+    ann, bo = (None, None) if kind == "srt" else ("Ann", "Bo")
+    assert read_cues(f"a.{kind}", "utf-8", ["Main"]) == [
+        (1000, 2500, "Tom & Jerry 1 < 2", ann),
+        (3000, 4000, "1984", bo),
+    ]
+
+
+def test_cues_that_are_not_speech_are_passed_over():
+    Path("a.srt").write_text(srt((1, 2, "[music]"), (3, 4, "♪ ♪"), (5, 6, "- Who, me?")), "utf-8")
+    assert read_cues("a.srt", "utf-8") == [(5000, 6000, "Who, me?", None)]
 
 
 def test_a_file_in_another_language_than_the_audio_is_not_its_transcript(raw, out, run):
@@ -252,112 +307,10 @@ def test_a_file_in_another_language_than_the_audio_is_not_its_transcript(raw, ou
     assert manifest(out)[0]["text"] == "We go."
 
 
-def speech(*stretches, seconds=8):
-    """Loud noise in some stretches, over a quiet floor."""
-    sound = noise(seconds * 16000, level=0.0005)
-    for start, end in stretches:
-        sound[round(start * 16000) : round(end * 16000)] *= 300
-    return sound
-
-
-def cut(raw, out, run, cues, **settings):
-    (raw / "a.srt").write_text(srt(*cues))
-    result = run(**CUES | settings)
-    rows = [
-        (row["start_sample"] / 16000, row["duration"], row["text"], row["flags"])
-        for row in manifest(out)
-    ]
-    return result, [
-        (round(start, 1), round(start + length, 1), *rest) for start, length, *rest in rows
-    ]
-
-
-def test_a_cut_moves_to_the_pause_after_a_phrase_and_is_joined_within_one(raw, out, run):
-    write(raw / "a.wav", speech((0.5, 2), (3, 4.8), (5, 7)))
-    cues = [(0.5, 3.25, "We go."), (3.25, 5.2, "And then"), (5.2, 8.4, "we stay.")]
-    result, rows = cut(raw, out, run, cues)
-    assert rows == [(0.4, 2.1, "We go.", []), (2.9, 8, "And then we stay.", [])]
-    assert found(result, "cut_in_speech") == []
-    result, rows = cut(raw, out, run, cues, chunk={"mode": "cues", "max_seconds": 4})
-    assert [row[2:] for row in rows] == [
-        ("We go.", []),
-        ("And then", ["cut_in_speech"]),
-        ("we stay.", ["cut_in_speech"]),
-    ]
-    assert found(result, "cut_in_speech") == [("cut_in_speech", "a.wav")]
-    assert (
-        len(
-            cut(
-                raw,
-                out,
-                run,
-                cues,
-                chunk={"mode": "cues", "max_seconds": 4},
-                filters={"drop": "cut_in_speech"},
-            )[1]
-        )
-        == 1
-    )
-
-
-def test_two_speakers_are_never_joined_and_a_folder_that_merges_them_is_reported(raw, out, run):
-    write(raw / "a.wav", speech((1, 6)))
-    result, rows = cut(
-        raw, out, run, [(1, 3.5, "ANN: We go"), (3.5, 6, "BO: or stay")], speaker={"by": "folder"}
-    )
-    assert [row[2:] for row in rows] == [
-        ("We go", ["cut_in_speech"]),
-        ("or stay", ["cut_in_speech"]),
-    ]
-    assert "ANN, BO" in next(each.message for each in result.findings if each.code == "speaker_id")
-
-
-def test_cues_an_hour_late_name_the_setting(raw, out, run):
-    write(raw / "a.wav", speech((1, 3)))
-    (raw / "a.srt").write_text(srt((1, 3, "We go to town.")).replace("00:00:0", "01:00:0"))
-    assert any("cues.offset_seconds" in each.fix for each in run(**CUES).findings)
-    assert run(**CUES, cues={"offset_seconds": -3600}).totals["clips"] == 1
-
-
-@given(
-    st.lists(st.integers(1, 120), min_size=2, max_size=20),
-    st.lists(st.tuples(st.sampled_from([0, 0, 30, 400]), st.integers(1, 1500)), max_size=10),
-    st.sampled_from([IN_A_PHRASE, AFTER_A_PHRASE, NEW_SPEAKER]),
-    st.integers(0, 300),
-)
-def test_checked_cuts_keep_their_order_their_limits_and_every_cue_once(runs, times, border, margin):
-    power = np.concatenate(
-        [np.full(frames, 1e-8 if at % 2 else 1e-2) for at, frames in enumerate(runs)]
-    )
-    total, cues = len(power) * 10, []
-    for at, (gap, length) in enumerate(times):
-        start = gap + (cues[-1].end if cues else 0)
-        cues.append(
-            Cue(
-                start, start + length, border if times[at + 1 :] and times[at + 1][0] < 50 else None
-            )
-        )
-    pauses = Pauses(power, 10, total)
-    spans = cut_cues(
-        cues, total, ChunkOptions(shortest=50, longest=2000, margin=margin), 1000, pauses
-    )
-    kept = [span for span in spans if not span.reason]
-    edges = [0, *(edge for span in kept for edge in span[:2]), total]
-    assert edges == sorted(edges)
-    assert all(50 <= span.end - span.start <= 2000 for span in kept)
-    assert all(span.in_speech for span in kept if pauses.cuts_speech(span.start, span.end))
-    held = [
-        at
-        for span in spans
-        if span.segment is not None
-        for at in range(span.segment, span.segment + span.joined + 1)
-    ]
-    assert sorted(held) == list(range(len(cues)))
-
-
 @needs_ffmpeg
 @pytest.mark.parametrize(
-    ("name", "codec"), [("mkv", "srt"), ("mkv", "ass"), ("mp4", "mov_text"), ("webm", "webvtt")]
+    ("name", "codec"),
+    [("mkv", "ass"), ("mp4", "mov_text"), kit.full("mkv", "srt"), kit.full("webm", "webvtt")],
 )
 def test_the_track_in_the_language_of_the_audio_is_used(name, codec, raw, out, run):
     write("a.wav", speech((1, 3), (4, 6)))
@@ -371,37 +324,14 @@ def test_the_track_in_the_language_of_the_audio_is_used(name, codec, raw, out, r
     assert ("unused_metadata", f"film.{name}") in found(run())
     run(**CUES)
     assert [(row["text"], row["language"], row["text_source"]) for row in manifest(out)] == [
-        ("Wir gehen, schön.", "de", "cues"), ("Wir bleiben.", "de", "cues"),
-    ]  # fmt: skip
+        ("Wir gehen, schön.", "de", "cues"),
+        ("Wir bleiben.", "de", "cues"),
+    ]
     assert [row["start_sample"] / 16000 for row in manifest(out)] == pytest.approx(
         [0.9, 3.9], abs=0.02
     )
     ffmpeg(*inputs, *tags, "-metadata:s:a:0", "language=jpn", raw / f"film.{name}")
-    assert "translation" in next(
-        each.message for each in run(**CUES).findings if each.code == "unused_metadata"
-    )
+    unused = [finding for finding in run(**CUES).findings if finding.code == "unused_metadata"]
+    assert "translation" in unused[0].message
     run(**CUES, cues={"language": "en"})
     assert manifest(out)[0]["text"] == "We go."
-
-
-@needs_ffmpeg
-@pytest.mark.parametrize("settings", [CUES, {"profile": "vits"}], ids=["generic", "vits"])
-def test_whispers_cues_on_a_real_audiobook(settings, out, run):
-    folder = kit.real_data("speech/whisper-cues")
-    run(input=folder, **settings)
-    rows, in_speech = manifest(out), 0
-    levels = {
-        name: kit.rms(
-            np.frombuffer(ffmpeg("-i", folder / name, "-ac", 1, "-f", "s16le", "-").stdout, "<i2")
-        )
-        for name in {row["source"] for row in rows}
-    }
-    for row, samples in zip(rows, clips(out), strict=True):
-        edge = row["sample_rate"] // 50
-        if max(kit.rms(samples[:edge]), kit.rms(samples[-edge:])) > levels[row["source"]] * 10 ** (
-            -12 / 20
-        ):
-            in_speech += 1
-            assert "cut_in_speech" in row["flags"]
-    assert sum(row["duration"] for row in rows) >= 195
-    assert in_speech <= len(rows) / 5

@@ -10,21 +10,18 @@ from tests import kit
 from tests.kit import clips, found, noise, write
 
 
-@pytest.mark.parametrize("suffix", ["wav", "flac"])
+@pytest.mark.parametrize("suffix", ["wav", kit.full("flac")])
 def test_workers_that_share_a_long_file_give_the_bytes_of_one(raw, out, run, tmp_path, suffix):
     write(raw / f"long.{suffix}", noise(6_000_011, channels=2), 44100)
     kit.fill(raw, 5, 100_000, 48000)
     for workers in (1, 2, 3):
         run(output=tmp_path / f"w{workers}", workers=workers, chunk={"seconds": 2, "tail": "keep"})
-    assert (
-        kit.snapshot(tmp_path / "w1")
-        == kit.snapshot(tmp_path / "w2")
-        == kit.snapshot(tmp_path / "w3")
-    )
+    assert kit.snapshot(tmp_path / "w2") == kit.snapshot(tmp_path / "w1")
+    assert kit.snapshot(tmp_path / "w3") == kit.snapshot(tmp_path / "w1")
     assert not (tmp_path / "w2/.audionorm/staging").exists()
 
 
-@pytest.mark.parametrize("workers", [1, 2])
+@pytest.mark.parametrize("workers", [kit.full(1), 2])
 def test_a_long_flac_is_exact_in_24_bits_and_fails_when_a_frame_is_missing(raw, out, run, workers):
     path = write(raw / "long.flac", noise(6_500_000), subtype="PCM_24")
     run(workers=workers)
@@ -41,7 +38,7 @@ def test_a_shared_file_whose_channels_cancel_is_done_again(raw, out, run):
     assert kit.rms(clips(out)[0] / 32768) == pytest.approx(0.1, rel=0.01)
 
 
-@pytest.mark.parametrize(("frames", "rate"), [(6_000_011, 44100), (10 * 2**19, 16000)])
+@pytest.mark.parametrize(("frames", "rate"), [(6_000_011, 44100), kit.full(10 * 2**19, 16000)])
 def test_many_small_shares_give_the_bytes_of_one(raw, run, tmp_path, monkeypatch, frames, rate):
     write(raw / "long.flac", noise(frames, channels=2), rate)
     run(output=tmp_path / "whole", workers=1, chunk={"seconds": 2})
@@ -57,7 +54,7 @@ def test_many_small_shares_give_the_bytes_of_one(raw, run, tmp_path, monkeypatch
 
 
 @kit.needs_ffmpeg
-@pytest.mark.parametrize("suffix", ["mp3", "m4b"])
+@pytest.mark.parametrize("suffix", ["mp3", kit.full("m4b")])
 def test_a_lossy_file_that_is_decoded_ahead_gives_the_bytes_of_one_worker(
     raw, run, monkeypatch, suffix
 ):

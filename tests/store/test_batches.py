@@ -13,13 +13,13 @@ from tests.kit import clips, manifest, noise, write
 
 @pytest.fixture
 def dataset(raw, out, run):
-    for at in range(7):
-        write(raw / f"{at}.wav", noise(4000 * (at + 1), at))
+    for index in range(7):
+        write(raw / f"{index}.wav", noise(4000 * (index + 1), index))
     append(
         raw / "metadata.csv",
         "path,text,mood",
         "0.wav,Hi.,calm",
-        *(f"{at}.wav,Hello.," for at in range(1, 7)),
+        *(f"{index}.wav,Hello.," for index in range(1, 7)),
     )
     run(language="en")
     return audionorm.ClipDataset(out)
@@ -50,13 +50,13 @@ def test_what_cannot_be_loaded_is_an_error(dataset, out):
 )
 def test_ranks_get_as_many_batches_and_every_clip(lengths, limit, ranks, shuffle):
     samplers = [
-        DurationSampler(lengths, limit, shuffle=shuffle, seed=3, rank=at, world_size=ranks)
-        for at in range(ranks)
+        DurationSampler(lengths, limit, shuffle=shuffle, seed=3, rank=index, world_size=ranks)
+        for index in range(ranks)
     ]
     batches = [batch for sampler in samplers for batch in sampler]
     assert {len(sampler) for sampler in samplers} == {len(batches) / ranks}
-    assert all(len(batch) * max(lengths[at] for at in batch) <= limit for batch in batches)
-    taken = [at for batch in batches for at in batch]
+    assert all(len(batch) * max(lengths[index] for index in batch) <= limit for batch in batches)
+    taken = [index for batch in batches for index in batch]
     assert set(taken) == set(range(len(lengths)))
     assert len(taken) == max(len(lengths), len(batches))
 

@@ -59,7 +59,7 @@ def test_a_change_decodes_only_if_it_matters(raw, out, run, tmp_path, base, chan
     st.lists(st.integers(10, 1500), min_size=2, max_size=6),
 )
 def test_the_options_that_a_mode_leaves_out_change_no_cut(options, runs):
-    samples = np.concatenate([noise(n, level=0.1 * (at % 2)) for at, n in enumerate(runs)])
+    samples = np.concatenate([noise(n, level=0.1 * (index % 2)) for index, n in enumerate(runs)])
     buffer = AudioBuffer()
     buffer.fill([samples.astype(np.float32)], ".")
     info = AudioInfo(codec="pcm_s16le", sample_rate=1000, channels=1, num_frames=len(samples))
