@@ -92,8 +92,6 @@ class Recipe(Record, frozen=True, kw_only=True):
         )
         return replace(segmentation, cuts=moved)
 
-    heard_at = segmentation_at
-
     def id_for(self, source: Source) -> str:
         """An id that changes when the source would give other clips."""
         digest = self.digest(source.mode)
@@ -163,7 +161,7 @@ def make_recipe(
     """
     output = OutputFormat(
         container=config.format,
-        sample_rate=_NOMINAL_RATE if config.keeps_rate else int(config.sample_rate),
+        sample_rate=_NOMINAL_RATE if config.keeps_rate else config.output_rate,
         channels=channels,
         sample_format=config.sample_format,
     )

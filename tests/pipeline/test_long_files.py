@@ -4,8 +4,7 @@ import numpy as np
 import pytest
 import soundfile
 
-from audionorm.pipeline import long_files
-from audionorm.pipeline import run as pipeline
+from audionorm.pipeline import decoding, long_files
 from tests import kit
 from tests.kit import clips, found, noise, write
 
@@ -39,17 +38,13 @@ def test_a_shared_file_whose_channels_cancel_is_done_again(raw, out, run):
 
 
 @pytest.mark.parametrize(("frames", "rate"), [(6_000_011, 44100), kit.full(10 * 2**19, 16000)])
-def test_many_small_shares_give_the_bytes_of_one(raw, run, tmp_path, monkeypatch, frames, rate):
+def test_many_small_ranges_give_the_bytes_of_one(raw, run, tmp_path, monkeypatch, frames, rate):
     write(raw / "long.flac", noise(frames, channels=2), rate)
     run(output=tmp_path / "whole", workers=1, chunk={"seconds": 2})
     monkeypatch.setattr(long_files, "RANGE_BYTES", 2**19)
     monkeypatch.setattr("audionorm.audio.long_file._MIN_TAPERED_BYTES", 0)
-    shared, joined = long_files.process_long_files, []
-    monkeypatch.setattr(
-        pipeline, "process_long_files", lambda *given: joined.extend(shared(*given)) or joined
-    )
+    monkeypatch.setattr(decoding, "process_source", len)  # It fails, if the file is left to it.
     run(output=tmp_path / "shared", workers=2, chunk={"seconds": 2})
-    assert len(joined) == 1, "a share failed, and the file was done whole"
     assert kit.snapshot(tmp_path / "whole") == kit.snapshot(tmp_path / "shared")
 
 
@@ -64,6 +59,6 @@ def test_a_lossy_file_that_is_decoded_ahead_gives_the_bytes_of_one_worker(
     run(output="whole", workers=1, chunk=chunk)
     monkeypatch.setattr(long_files, "RANGE_BYTES", 2**15)
     monkeypatch.setattr("audionorm.workers.make.RANGE_BYTES", 2**15)
-    monkeypatch.setattr(pipeline, "process_source", len)  # It fails, if the file is left to it.
+    monkeypatch.setattr(decoding, "process_source", len)  # It fails, if the file is left to it.
     assert run(output="shared", workers=2, chunk=chunk).totals["clips"] > 10
     assert kit.snapshot("whole") == kit.snapshot("shared")

@@ -12,10 +12,10 @@ from audionorm.core import limits
 from audionorm.core.config.conditions import EXTRA
 from audionorm.core.errors import ConfigError
 from audionorm.core.findings import Finding
+from audionorm.core.input_paths import ROW_KEY
 from audionorm.core.records import Segment
 from audionorm.core.rows import ClipRow
 from audionorm.core.text_files import numbered_lines
-from audionorm.inputs import ROW_KEY
 from audionorm.metadata.lists.columns import is_about_place, name_columns
 from audionorm.metadata.lists.listing import ListFile, ListFormat, Listing
 from audionorm.metadata.lists.rows import bad_row, make_row

@@ -12,7 +12,7 @@ from audionorm.core.config.conditions import EXTRA
 from audionorm.core.errors import ConfigError
 from audionorm.core.findings import Finding
 from audionorm.core.index import Table
-from audionorm.inputs import ROW_KEY
+from audionorm.core.input_paths import ROW_KEY
 from audionorm.metadata.lists.columns import is_data
 from audionorm.metadata.lists.commands import file_of_command
 from audionorm.metadata.lists.json_lists import JsonObjects, first_json_object, json_objects
