@@ -142,7 +142,17 @@ _LONG_LISTS = {
 }
 
 
-@pytest.mark.parametrize("name", [*_LONG_LISTS, "vits", "piper"])
+@pytest.mark.parametrize(
+    "name",
+    [
+        "manifest.json",
+        "vits",
+        *map(
+            kit.full,
+            ("metadata.csv", "train.tsv", "typed.csv", "keyed.txt", "talks.stm", "text", "piper"),
+        ),
+    ],
+)
 def test_a_long_list_is_never_in_memory_as_a_whole(name, monkeypatch):
     monkeypatch.setattr(spool, "PAGE", 100)
     monkeypatch.setattr(index, "IN_MEMORY", 100)
