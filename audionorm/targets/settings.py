@@ -51,10 +51,6 @@ class Settings:
     name: str | None = None
     """In the settings of such an input, its `name`."""
 
-    @property
-    def profile(self) -> Target:
-        return self.target
-
     def with_target(self, target: Target) -> "Settings":
         return replace(self, target=target)
 
