@@ -201,7 +201,7 @@ class _Comparison:
 
     def _label_changes(self, row: Segment, before: Segment) -> dict[str, Any]:
         changes: dict[str, Any] = {}
-        if (row.text or None) != (before.text or None):
+        if self._target.needs_text and (row.text or None) != (before.text or None):
             changes["text"] = row.text or None
         if row.speaker and before.speaker not in (None, row.speaker):
             changes["speaker"] = self._speaker_names.get(row.speaker, row.speaker)

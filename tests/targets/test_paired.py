@@ -185,3 +185,17 @@ def test_an_output_without_pairs_is_not_exported_as_pairs(raw, out, run):
     run()
     with pytest.raises(audionorm.ConfigError, match="needs pairs, and this output has none"):
         audionorm.export(out, "paired", "theirs")
+
+
+def test_deleting_a_row_of_a_list_drops_its_pair_and_leaves_the_texts(raw, out, paired, tmp_path):
+    for number in range(4):
+        for role in ("noisy", "clean"):
+            write(raw / role / f"{number}.wav", noise(16000, number))
+    texts = tmp_path / "texts.txt"
+    texts.write_text("".join(f"{raw}/noisy/{number}.wav|Hello there.\n" for number in range(4)))
+    settings = {"chunk": {"seconds": None}, "text": {"file": texts}}
+    paired(**settings)
+    train = out / "filelists/train/mixture_train_mix_single.csv"
+    train.write_text("\n".join(kit.lines(train)[:-1]) + "\n")
+    paired(**settings)
+    assert [row["text"] for row in manifest(out)] == ["Hello there."] * 3
