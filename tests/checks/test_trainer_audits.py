@@ -18,11 +18,13 @@ def faults(result):
     """A row's fault by its line, and a file's by its name."""
     return sorted(
         (
-            each.code,
-            str(each.line) if each.line and each.code != "missing" else Path(each.path).name,
+            finding.code,
+            str(finding.line)
+            if finding.line and finding.code != "missing"
+            else Path(finding.path).name,
         )
-        for each in result.findings
-        if each.code != "text_rate"
+        for finding in result.findings
+        if finding.code != "text_rate"
     )
 
 
@@ -120,9 +122,14 @@ def plant_styletts2(voice):
     voice.lines.pop()
     lacking = voice.add_line("two.wav|ðɪs hæz nˈoʊ spˈiːkɚ .")
     return [
-        ("channels", "stereo.wav"), ("sample_rate", "fast.wav"), ("too_short", "short.wav"),
-        ("symbols", plain), ("symbols", digit), ("text_length", long), ("bad_row", lacking),
-    ]  # fmt: skip
+        ("channels", "stereo.wav"),
+        ("sample_rate", "fast.wav"),
+        ("too_short", "short.wav"),
+        ("symbols", plain),
+        ("symbols", digit),
+        ("text_length", long),
+        ("bad_row", lacking),
+    ]
 
 
 @pytest.mark.parametrize("trainer", LISTS)
@@ -153,7 +160,7 @@ def test_a_styletts2_list_of_plain_words_is_phonemized_by_the_fix():
     for number in range(12):
         voice.add(text=f"This is the line with the number {number}.")
     result = audionorm.audit(voice.list)
-    assert {each.code for each in result.findings} == {"symbols"}
+    assert {finding.code for finding in result.findings} == {"symbols"}
     assert "language for en" in result.next_steps[0]
     listed = read_as_trainer("styletts2", run_the_fix(result) / "filelists")
     assert sum("nˈʌmbɚ" in text for _, _, text in listed) == 12
@@ -180,7 +187,7 @@ def test_a_list_without_its_header(trainer):
 def test_a_list_in_another_format_gets_a_fix():
     paths = fill("theirs", 12, 40000, 22050)
     Path("theirs/list.csv").write_text(
-        "path,text\n" + "".join(f"{at.name},Some words here.\n" for at in paths)
+        "path,text\n" + "".join(f"{path.name},Some words here.\n" for path in paths)
     )
     result = audionorm.audit("theirs/list.csv", profile="piper")
     assert result.exit_code == 1
@@ -189,7 +196,7 @@ def test_a_list_in_another_format_gets_a_fix():
 
 def test_ljspeechs_layout_may_be_any_trainers():
     paths = fill("lj/wavs", 99, 9000, 22050)
-    Path("lj/metadata.csv").write_text("".join(f"{at.stem}|Hello.|Hello.\n" for at in paths))
+    Path("lj/metadata.csv").write_text("".join(f"{path.stem}|Hello.|Hello.\n" for path in paths))
     guessed = audionorm.audit("lj")
     assert guessed.details["profile"] == "coqui"
     assert guessed.findings == ()
@@ -217,10 +224,10 @@ def test_ljspeechs_layout_may_be_any_trainers():
 )
 @kit.needs_linux
 def test_the_usual_mistakes_in_ljspeechs_layout(shape, profile, code, speakers):
-    texts, rows = [f"This is line {at} of it." for at in range(12)], []
-    for at, path in enumerate(fill("lj/wavs", 12, 33000, 22050)):
-        names = {"stem": path.stem, "upper": path.stem if at else path.stem.upper()}
-        rows.append(shape.format(text=texts[at], speaker=("ann", "bob")[at % 2], **names))
+    texts, rows = [f"This is line {index} of it." for index in range(12)], []
+    for index, path in enumerate(fill("lj/wavs", 12, 33000, 22050)):
+        names = {"stem": path.stem, "upper": path.stem if index else path.stem.upper()}
+        rows.append(shape.format(text=texts[index], speaker=("ann", "bob")[index % 2], **names))
     Path("lj/metadata.csv").write_text("\n".join(rows))
     result = audionorm.audit("lj", **({"profile": profile} if profile else {}))
     assert {name for name, _ in found(result, severity="error")} - {"too_few_clips"} == {code}
@@ -250,7 +257,7 @@ def test_a_list_in_a_legacy_encoding():
 def test_a_project_of_f5s_web_page():
     paths = fill("voice_char/wavs", 12, 30000, 24000)
     Path("voice_char/metadata.csv").write_text(
-        "".join(f"{at.stem}|Some words.\n" for at in paths), "utf-8-sig"
+        "".join(f"{path.stem}|Some words.\n" for path in paths), "utf-8-sig"
     )
     result = audionorm.audit("voice_char")
     assert result.details["profile"] == "f5"
@@ -296,7 +303,9 @@ def test_a_cache_from_before_a_change(trainer, cached, is_found):
     settings = {"profile": trainer, "trainer": {} if is_found else {"cache": "logs"}}
     assert audionorm.audit(paths, **settings).findings == ()
     os.utime(cached, (0, paths[0].stat().st_mtime - 1))
-    assert [each.code for each in audionorm.audit(paths, **settings).findings] == ["stale_cache"]
+    assert [finding.code for finding in audionorm.audit(paths, **settings).findings] == [
+        "stale_cache"
+    ]
 
 
 def test_a_broken_rvc_folder():
@@ -308,9 +317,11 @@ def test_a_broken_rvc_folder():
     Path("voice/notes.txt").write_text("to do")
     result = audionorm.audit("voice", profile="rvc", trainer={"batch_size": 4})
     assert faults(result) == [
-        ("bad_name", "more takes"), ("not_audio", "notes.txt"), ("sample_format", "other.aiff"),
+        ("bad_name", "more takes"),
+        ("not_audio", "notes.txt"),
+        ("sample_format", "other.aiff"),
         ("too_short", "short.wav"),
-    ]  # fmt: skip
+    ]
     fixed = run_the_fix(result)
     assert len({row["source"] for row in manifest(fixed)}) == 12
     assert audionorm.audit(fixed / "clips", profile="rvc", trainer={"batch_size": 4}).findings == ()

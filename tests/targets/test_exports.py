@@ -22,10 +22,12 @@ TEXT = '"Say" naïve | text\n{}'
 def dataset(tmp_path_factory):
     home = tmp_path_factory.mktemp("exports")
     rows = []
-    for at, speaker in enumerate(["s1", "s10", "s1-b", "s 2"] * 2):
-        path = write(home / f"raw/{speaker}/test.take{at}.flac", noise(15007 + 13 * at, at), 22050)
+    for index, speaker in enumerate(["s1", "s10", "s1-b", "s 2"] * 2):
+        path = write(
+            home / f"raw/{speaker}/test.take{index}.flac", noise(15007 + 13 * index, index), 22050
+        )
         rows.append(
-            json.dumps({"path": str(path), "speaker": speaker, "text": TEXT.format(at)}) + "\n"
+            json.dumps({"path": str(path), "speaker": speaker, "text": TEXT.format(index)}) + "\n"
         )
     (home / "text.jsonl").write_text("".join(rows))
     audionorm.normalize(
@@ -125,8 +127,8 @@ def test_hifigan(dataset):
     folder, rows = exported(dataset, "hifigan")
     for split, name in (("train", "training"), ("val", "validation")):
         names = [line.split("|")[0] for line in lines(folder / f"{name}.txt")]
-        assert names == [each for each, row in rows.items() if row["split"] == split]
-        assert all((folder / f"wavs/{each}.wav").exists() for each in names)
+        assert names == [clip for clip, row in rows.items() if row["split"] == split]
+        assert all((folder / f"wavs/{clip}.wav").exists() for clip in names)
 
 
 def test_nemo(dataset):

@@ -29,10 +29,10 @@ def roles(out, row):
 
 
 def test_roles_align_across_rates_and_formats(raw, out, paired):
-    for at, (suffix, rate) in enumerate([("flac", 48000), ("mp3", 44100), ("ogg", 22050)]):
-        clean = soxr.resample(noise(40000, at), 8000, 16000)
-        write(raw / f"clean/d/{at}.wav", clean)
-        write(raw / f"noisy/d/{at}.{suffix}", soxr.resample(clean, 16000, rate), rate)
+    for index, (suffix, rate) in enumerate([("flac", 48000), ("mp3", 44100), ("ogg", 22050)]):
+        clean = soxr.resample(noise(40000, index), 8000, 16000)
+        write(raw / f"clean/d/{index}.wav", clean)
+        write(raw / f"noisy/d/{index}.{suffix}", soxr.resample(clean, 16000, rate), rate)
     assert paired().exit_code == 0
     assert [(row["start_sample"], row["num_samples"]) for row in manifest(out)] == [
         (0, 64000),
@@ -65,13 +65,13 @@ def test_mismatches_name_both_files(raw, out, paired):
         "lossy": (22400, "ogg"),
         "lossy_far": (22401, "ogg"),
     }
-    for at, (name, (length, suffix)) in enumerate(lengths.items()):
-        write(raw / f"noisy/{name}.{suffix}", noise(length, at))
-        write(raw / f"clean/{name}.wav", noise(20000, at))
+    for index, (name, (length, suffix)) in enumerate(lengths.items()):
+        write(raw / f"noisy/{name}.{suffix}", noise(length, index))
+        write(raw / f"clean/{name}.wav", noise(20000, index))
     write(raw / "noisy/alone.wav", noise(20000, 8))
     write(raw / "noisy/mute.wav", noise(20000, 9))
     write(raw / "clean/mute.wav", np.zeros(20000))
-    messages = [each.message for each in paired().findings if each.code == "pair_mismatch"]
+    messages = [finding.message for finding in paired().findings if finding.code == "pair_mismatch"]
     assert [row["source"] for row in manifest(out)] == ["noisy/lossy.ogg", "noisy/one.wav"]
     assert messages[0] == "noisy/alone.wav has no partner clean/alone."
     assert (
@@ -123,9 +123,9 @@ def test_a_batch_in_each_split_and_the_librimix_csv(raw, out, paired, count, cod
 
 
 def test_the_segment_is_a_demand_only_when_it_is_given(raw):
-    for at, role in enumerate(("mix", "s1")):
-        write(raw / role / "a.wav", noise(16000, at))
-        write(raw / role / "b.wav", noise(15999, at + 2))
+    for index, role in enumerate(("mix", "s1")):
+        write(raw / role / "a.wav", noise(16000, index))
+        write(raw / role / "b.wav", noise(15999, index + 2))
     settings = {"profile": "paired", "trainer": {"batch_size": 2}}
     assert audionorm.audit(raw / "mix", raw / "s1", **settings).findings == ()
     assert (
@@ -135,8 +135,8 @@ def test_the_segment_is_a_demand_only_when_it_is_given(raw):
 
 
 def test_a_partner_that_goes_needs_prune_and_one_that_is_swapped_is_noticed(raw, out, paired):
-    for at, role in enumerate(("noisy", "clean", "other")):
-        for path in fill(raw / role, 3, seed=10 * at):
+    for index, role in enumerate(("noisy", "clean", "other")):
+        for path in fill(raw / role, 3, seed=10 * index):
             os.utime(path, (1, 1))
     paired()
     assert paired(pairs={"noisy": raw / "noisy", "clean": raw / "other"}).details["decoded"] == 3

@@ -18,7 +18,7 @@ def test_the_fewest_clips(raw, out, run, count, batch, code):
     audited = audionorm.audit(out / "clips", profile="samplernn", trainer={"batch_size": batch})
     assert foreseen.findings == result.findings
     results = (foreseen, result, audited, audionorm.verify(out))
-    assert {each.exit_code for each in results} == {code}
+    assert {result.exit_code for result in results} == {code}
     if code:
         assert f"batch size up to {batch - 1} " in result.findings[0].fix
         assert result.findings[0].fix.endswith("or set chunk.overlap_seconds: 0.25.")
@@ -29,7 +29,7 @@ def test_the_manifest_shows_the_trainers_own_split(raw, out, run):
     fill(raw, 20, 640, name="take{}.wav")
     run(profile="samplernn", chunk={"samples": 640}, trainer={"batch_size": 4})
     splits = {row["source"]: row["split"] for row in manifest(out)}
-    assert [splits[f"take{at}.wav"] for at in range(20)] == ["train"] * 16 + ["val"] * 2 + [
+    assert [splits[f"take{index}.wav"] for index in range(20)] == ["train"] * 16 + ["val"] * 2 + [
         "test"
     ] * 2
 

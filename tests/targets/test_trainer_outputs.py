@@ -26,9 +26,11 @@ TRAINERS = [pytest.param(name, marks=[needs_espeak] * (name == "styletts2")) for
 
 def make_input(texts=TEXTS, speakers=("19", "A|B")):
     rows = []
-    for at, text in enumerate(texts):
-        write(f"raw/{at}.flac", noise(33000 + at, at), 22050)
-        rows.append({"path": f"{at}.flac", "text": text, "speaker": speakers[at % len(speakers)]})
+    for index, text in enumerate(texts):
+        write(f"raw/{index}.flac", noise(33000 + index, index), 22050)
+        rows.append(
+            {"path": f"{index}.flac", "text": text, "speaker": speakers[index % len(speakers)]}
+        )
     Path("raw/metadata.jsonl").write_text("\n".join(map(json.dumps, rows)))
 
 

@@ -131,7 +131,9 @@ def test_the_vocabulary_of_f5():
 
 
 def codes(paths, **settings):
-    return [(each.code, each.severity) for each in audionorm.audit(paths, **settings).findings]
+    return [
+        (finding.code, finding.severity) for finding in audionorm.audit(paths, **settings).findings
+    ]
 
 
 @pytest.mark.parametrize(("trainer", "fewest"), [("piper", 10), ("styletts2", 8)])

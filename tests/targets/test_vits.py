@@ -15,7 +15,8 @@ from tests.kit import found, lines, manifest, noise, sources, write
 def voice(raw, lengths, texts=None):
     """Files of these lengths with transcripts, and a list of them as a user would have it."""
     paths = [
-        write(raw / f"u{at}.wav", noise(length, at), 22050) for at, length in enumerate(lengths)
+        write(raw / f"u{index}.wav", noise(length, index), 22050)
+        for index, length in enumerate(lengths)
     ]
     texts = texts or ["word " * (length // 9000) + "end" for length in lengths]
     Path("list.txt").write_text(
@@ -86,9 +87,9 @@ def test_text_edges(raw, out, run):
     )
     exact = {"text": {"file": "list.txt", "cleaned": True}, "trainer": {"symbols": ["a", "b"]}}
     errors = [
-        (each.code, each.line)
-        for each in audionorm.audit("list.txt", **exact).findings
-        if each.severity == "error"
+        (finding.code, finding.line)
+        for finding in audionorm.audit("list.txt", **exact).findings
+        if finding.severity == "error"
     ]
     assert errors == [("text_length", 2), ("text_length", 4), ("symbols", 5)]
     assert vits(run, **exact).exit_code == 0
@@ -108,7 +109,7 @@ def test_text_edges(raw, out, run):
 def test_an_estimate_on_raw_text_is_a_warning(raw, letter, most):
     voice(raw, [250000, 250000, 20000], [letter * most, letter * (most + 1), "a"])
     result = audionorm.audit("list.txt")
-    assert [(each.code, each.severity, each.line) for each in result.findings] == [
+    assert [(finding.code, finding.severity, finding.line) for finding in result.findings] == [
         ("text_length", "warning", 2)
     ]
 
@@ -146,7 +147,7 @@ def test_rows_that_crash_the_loader(raw):
     )
     Path("val.txt").write_text("")
     result = audionorm.audit("list.txt", "val.txt", trainer={"n_speakers": 2})
-    assert [(each.code, each.line) for each in result.findings] == [
+    assert [(finding.code, finding.line) for finding in result.findings] == [
         ("bad_row", 1),
         ("bad_row", 2),
         ("bad_row", 3),
@@ -199,7 +200,8 @@ def test_lists_keep_their_shape_whatever_the_text(raw, out, run):
     texts = ['a | b\nc\u2028d "e"', "plain"]
     Path("list.txt").write_text(
         "".join(
-            json.dumps({"path": f"u{at}", "text": text}) + "\n" for at, text in enumerate(texts)
+            json.dumps({"path": f"u{index}", "text": text}) + "\n"
+            for index, text in enumerate(texts)
         )
     )
     result = vits(run, path_prefix="DUMMY1")
@@ -216,7 +218,7 @@ def test_lists_keep_their_shape_whatever_the_text(raw, out, run):
 def test_speaker_ids_stay_put(raw, out, run):
     def speakers(*names, **settings):
         Path("list.txt").write_text(
-            "".join(f"u{at}|{names[at % len(names)]}|word\n" for at in range(6))
+            "".join(f"u{index}|{names[index % len(names)]}|word\n" for index in range(6))
         )
         return vits(run, **settings), json.loads((out / "filelists/speakers.json").read_text())
 
@@ -314,7 +316,7 @@ def test_lists_follow_new_clips_and_missing_or_moved_ones_are_errors(raw, out, r
 
 def test_numbered_speakers_can_be_chosen_left_unnamed_or_merged(raw, out, run):
     voice(raw, [20000] * 6)
-    Path("list.txt").write_text("".join(f"u{at}|{at % 3}|word\n" for at in range(6)))
+    Path("list.txt").write_text("".join(f"u{index}|{index % 3}|word\n" for index in range(6)))
     vits(run, speaker={"names": ["1", "2"]})
     assert [row["source"] for row in manifest(out)] == ["u1.wav", "u2.wav", "u4.wav", "u5.wav"]
     Path("list.txt").write_text(Path("list.txt").read_text().replace("u0|0|", "u0||"))
