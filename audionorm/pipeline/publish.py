@@ -2,6 +2,7 @@
 
 import json
 import os
+from collections.abc import Mapping
 from itertools import chain
 
 import msgspec
@@ -80,7 +81,7 @@ def publish(
     return verdict, notes
 
 
-def _write_speaker_ids(store: Store, ids: dict[str, int], target: Target) -> None:
+def _write_speaker_ids(store: Store, ids: Mapping[str, int], target: Target) -> None:
     """A file that gives the same ids is left as the user typed it."""
     path = store.output.path(SPEAKERS)
     is_current = os.path.exists(path) and read_speaker_ids(path) == ids
