@@ -140,7 +140,10 @@ def test_a_rerun_changes_no_clip_row_or_list(release, case, out):
     assert audionorm.verify(out).exit_code == 0
 
 
-@pytest.mark.parametrize(("release", "case"), FINISHED)
+@pytest.mark.parametrize(
+    ("release", "case"),
+    [stored if stored[1] == "generic" else kit.full(*stored) for stored in FINISHED],
+)
 def test_a_rerun_changes_no_row_after_it_was_moved_with_its_input(release, case, out):
     unpack(release, case, moved=True)
     rows = rows_after_a_rerun(release, case, out)
