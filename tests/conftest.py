@@ -15,7 +15,15 @@ settings.register_profile("quick", derandomize=True, deadline=None, database=Non
 settings.load_profile("quick")
 pytest.register_assert_rewrite("tests.kit")
 
-IMPORT_TORCH = ("test_networks", "test_resampling", "test_torch_loader", "test_with_lhotse")
+STOP_FORKING = {
+    "test_cluster",
+    "test_networks",
+    "test_resampling",
+    "test_s3",
+    "test_torch_loader",
+    "test_with_lhotse",
+}
+"""The files that import torch or leave a thread. After them, each worker is started, and not forked."""
 
 
 def pytest_configure(config):
@@ -57,7 +65,7 @@ def run(raw, out):
     return normalize
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="session")
 def browser():
     from tests.browser import open_page
 
@@ -68,8 +76,14 @@ def browser():
 
 
 def pytest_collection_modifyitems(items):
-    """Once torch is imported, workers are no longer forked and every run is slower. So it comes last."""
-    items.sort(key=lambda item: item.path.stem in IMPORT_TORCH)
+    """Run first the tests whose workers can be forked, which is much faster than starting them."""
+
+    def stage(item):
+        if "browser" in item.fixturenames:  # Its event loop runs until the session ends.
+            return 2
+        return 1 if item.path.stem in STOP_FORKING else 0
+
+    items.sort(key=stage)
 
 
 def pytest_collection_finish():

@@ -149,7 +149,7 @@ def test_audit_and_its_findings(raw):
     ("settings", "error", "exit_code"),
     [
         ({}, audionorm.ConfigError, 2),
-        ({"output": "out", "device": "cuda:99"}, audionorm.RunError, 4),
+        kit.full({"output": "out", "device": "cuda:99"}, audionorm.RunError, 4),
     ],
 )
 def test_the_exceptions(raw, settings, error, exit_code):

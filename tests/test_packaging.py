@@ -7,6 +7,7 @@ import sys
 import zipfile
 from pathlib import Path
 
+import pytest
 import yaml
 
 import audionorm
@@ -15,6 +16,7 @@ from tests import kit
 from tests.kit import ROOT, fill
 
 
+@pytest.mark.full
 def test_the_wheel_does_the_main_job_and_never_imports_torch(raw, tmp_path):
     subprocess.run(
         [sys.executable, "-m", "build", "--wheel", "--no-isolation", "-o", "dist", ROOT],

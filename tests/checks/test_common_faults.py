@@ -95,7 +95,7 @@ def test_two_files_with_one_stem(raw):
 
 
 @pytest.mark.parametrize(
-    ("settings", "severity"), [({}, "warning"), ({"chunk": {"min_seconds": 0.5}}, "error")]
+    ("settings", "severity"), [({}, "warning"), full({"chunk": {"min_seconds": 0.5}}, "error")]
 )
 def test_one_item_that_is_mostly_padding(raw, settings, severity):
     fill(raw, 200)

@@ -270,6 +270,7 @@ def test_the_printed_command_works_when_files_share_a_stem(raw, run):
     assert len(list(Path("it's here-huggingface").rglob("*.wav"))) == 2
 
 
+@pytest.mark.full
 def test_exports_at_once_put_no_audio_under_a_wrong_name(raw, out, run):
     write(raw / "a.wav", noise(160000))
     run(chunk={"samples": 160})

@@ -49,13 +49,14 @@ def request(address, path, body=None, token=None, **headers):
 
 
 @pytest.fixture
-def voice(raw, out, run):
+def voice(raw, out):
     for number in range(30):
         speaker = ("2", "12")[number % 2]
         path = write(raw / f"{speaker}/take{number:02d}.wav", noise(33000, number), 22050)
         name = ascii_lowercase[number // 10] + ascii_lowercase[number % 10]
         path.with_suffix(".txt").write_text(f"This is take {name}.")
-    assert run(profile="vits", speaker={"by": "folder"}, trainer={"batch_size": 2}).exit_code == 0
+    settings = {"profile": "vits", "speaker": {"by": "folder"}, "trainer": {"batch_size": 2}}
+    assert audionorm.normalize(input=raw, output=out, workers=1, **settings).exit_code == 0
     return out
 
 
@@ -135,6 +136,7 @@ def test_a_review_by_keyboard_outlives_a_reload_and_a_kill_and_reaches_the_list(
         assert "23 of 30 clips are reviewed" in server.stderr.read()
 
 
+@pytest.mark.full
 def test_a_failed_save_keeps_the_text_and_a_second_tab_overwrites_nothing(voice, page):
     first = manifest(voice)[0]
     with serving(voice) as server:

@@ -74,7 +74,7 @@ def failing_disk(tmp_path_factory):
     return environment
 
 
-@pytest.mark.parametrize(("second_run", "step"), [(True, 9), full(False, 1), full(True, 1)])
+@pytest.mark.parametrize(("second_run", "step"), [(True, 11), full(False, 1), full(True, 1)])
 def test_failing_writes_and_renames_in_turn(raw, out, tmp_path, failing_disk, second_run, step):
     fill(raw, 3, 12000, 22050)
     (raw / "metadata.csv").write_text("f000|ann|one\nf001|ann|two\nf002|bo|three\n")
