@@ -43,6 +43,7 @@ def data():
         fill(f"data/{role}", 4, 20000, seed=10 * at)
 
 
+@pytest.mark.full
 @pytest.mark.parametrize(
     "page", [page for page in PAGES[1:] if blocks(page, "sh")], ids=lambda page: page.name
 )

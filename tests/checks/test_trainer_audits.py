@@ -132,7 +132,9 @@ def plant_styletts2(voice):
     ]
 
 
-@pytest.mark.parametrize("trainer", LISTS)
+@pytest.mark.parametrize(
+    "trainer", [name if name in ("xtts", "gpt-sovits") else kit.full(name) for name in LISTS]
+)
 def test_planted_faults_are_named_and_the_fix_keeps_texts_and_speakers(trainer):
     voice = Voice(trainer)
     planted = globals()[f"plant_{trainer.replace('-', '_')}"](voice)
@@ -212,14 +214,14 @@ def test_ljspeechs_layout_may_be_any_trainers():
 @pytest.mark.parametrize(
     ("shape", "profile", "code", "speakers"),
     [
-        ("{stem}|{text}|", None, "no_text", 1),
+        kit.full("{stem}|{text}|", None, "no_text", 1),
         ("{stem}|{text}|", "coqui", "no_text", 1),
         ("{stem}|{text}", "coqui", "bad_row", 1),
-        ("{stem}.wav|{text}|{text}", "coqui", "missing", 1),
-        ("{stem}|{speaker}|{text}", "coqui", "speaker_id", 2),
-        ("{stem}|{text},,,", None, "bad_row", 1),
-        ('"{stem}|{text}"', None, "bad_row", 1),
-        ("{upper}|{text}", None, "missing", 1),
+        kit.full("{stem}.wav|{text}|{text}", "coqui", "missing", 1),
+        kit.full("{stem}|{speaker}|{text}", "coqui", "speaker_id", 2),
+        kit.full("{stem}|{text},,,", None, "bad_row", 1),
+        kit.full('"{stem}|{text}"', None, "bad_row", 1),
+        kit.full("{upper}|{text}", None, "missing", 1),
     ],
 )
 @kit.needs_linux

@@ -329,5 +329,5 @@ def test_numbered_speakers_can_be_chosen_left_unnamed_or_merged(raw, out, run):
 def test_of_two_duplicates_the_usable_one_is_kept(raw, out, run):
     first, second = voice(raw, [20000] * 2, ["a" * 200, "fine"])
     second.write_bytes(first.read_bytes())
-    vits(run, duplicates="drop")
+    vits(run, duplicates="drop", chunk={"mode": "none"})  # So the long text is not aligned.
     assert [row["text"] for row in manifest(out)] == ["fine"]

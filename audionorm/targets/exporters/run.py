@@ -12,7 +12,7 @@ from audionorm.core.formatting import did_you_mean
 from audionorm.core.input_paths import checked_url, is_url
 from audionorm.core.spool import Spool
 from audionorm.core.verdict import judge
-from audionorm.inputs import slashed
+from audionorm.inputs import remote
 from audionorm.store import (
     CLIPS,
     PRIVATE,
@@ -72,7 +72,7 @@ def run_export(folder: str, kind: str, to: str) -> Result:
 def _destination(to: str, output: Output) -> str:
     """The absolute path or the URL of the export's folder. Raises ConfigError if it cannot be used."""
     if is_url(to):
-        to = slashed(checked_url("The export's folder", to))
+        to = remote.slashed(checked_url("The export's folder", to))
     else:
         require_local("The export's folder", to)  # A Path has only one of a URL's two slashes.
         to = os.path.abspath(to)
