@@ -8,7 +8,7 @@ from audionorm.core.formatting import command
 from audionorm.targets.clips import TrainerClip
 from audionorm.targets.commands import list_path
 from audionorm.targets.limits import Limits
-from audionorm.targets.lists import ListFormat, Lists
+from audionorm.targets.lists import Lists, RowFormat
 from audionorm.targets.rules import TextRule
 from audionorm.targets.speech import SPEECH_RULES
 from audionorm.targets.stats import DatasetStats
@@ -37,7 +37,7 @@ TARGET = Target(
     defaults={"sample_rate": 8000},
     limits=Limits(rate=8000, min_samples=6000),
     transcripts=Transcripts(),
-    lists=Lists(name="{split}.toy", formats=[ListFormat(columns=("path", "text"))]),
+    lists=Lists(name="{split}.toy", formats=[RowFormat(columns=("path", "text"))]),
     rules=(*SPEECH_RULES, TextRule(_no_digits)),
     commands=_commands,
 )

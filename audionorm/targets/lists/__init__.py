@@ -1,7 +1,7 @@
 """The lists that trainers take: their formats, and writing, reading and recognizing them."""
 
 from audionorm.targets.lists.contents import Locate, TrainerList, trainer_lines
-from audionorm.targets.lists.formats import ListFormat
+from audionorm.targets.lists.formats import RowFormat
 from audionorm.targets.lists.reader import is_absolute
 from audionorm.targets.lists.sample import ListSample, Match
 from audionorm.targets.lists.spec import ListOptions, Lists, read_edited_list, read_list, reads_list
@@ -15,12 +15,12 @@ from audionorm.targets.lists.writer import (
 __all__ = [
     "UNNAMED_SPEAKER",
     "UNTRANSCRIBED",
-    "ListFormat",
     "ListOptions",
     "ListSample",
     "Lists",
     "Locate",
     "Match",
+    "RowFormat",
     "TrainerList",
     "is_absolute",
     "is_untranscribed_list",

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from audionorm.core.records import Record
 
 
-class ListFormat(Record, frozen=True, kw_only=True):
+class RowFormat(Record, frozen=True, kw_only=True):
     """Rows of fields between pipes. `columns` are by the names that `text.columns` takes."""
 
     columns: tuple[str, ...]

@@ -13,7 +13,7 @@ from audionorm.core.records import Segment
 from audionorm.core.spool import Spool
 from audionorm.metadata import AUDIO_FOLDERS, without_spreadsheet_cells
 from audionorm.targets.lists.contents import Locate, TrainerList, trainer_lines
-from audionorm.targets.lists.formats import ListFormat
+from audionorm.targets.lists.formats import RowFormat
 from audionorm.targets.lists.sample import SAMPLE_ROWS, ListSample
 
 
@@ -27,7 +27,7 @@ class _AudioFolder:
     """A folder in which a trainer might look for the audio of a list."""
 
     path: str
-    list_format: ListFormat
+    list_format: RowFormat
     by_file_name: bool = False
 
     def file_of(self, name: str) -> str:
@@ -46,7 +46,7 @@ class ListReader:
     """Reads the lists of the trainer that is called `title`."""
 
     title: str
-    formats: Sequence[ListFormat]
+    formats: Sequence[RowFormat]
     encoding: str
     audio_dir: str | None = None
 
@@ -120,7 +120,7 @@ class ListReader:
             contents.findings.append(error("speaker_id", sample.path, message, fix))
         return "path", "speaker", "text"
 
-    def _nearest_format(self, sample: ListSample) -> ListFormat:
+    def _nearest_format(self, sample: ListSample) -> RowFormat:
         """The format that a faulty list was meant to have."""
         if sample.has_extensions and not sample.has_text_twice:
             return self.formats[0]
@@ -128,7 +128,7 @@ class ListReader:
         return next(headless, self.formats[0])
 
     def _rows(
-        self, path: str, lines: Sequence[str], list_format: ListFormat, contents: TrainerList
+        self, path: str, lines: Sequence[str], list_format: RowFormat, contents: TrainerList
     ) -> Iterator[Segment]:
         numbered = enumerate(lines, 1)
         columns, shape = list_format.columns, list_format.shape
@@ -181,7 +181,7 @@ class ListReader:
             )
 
     def _audio_folder(
-        self, path: str, names: Sequence[str], list_format: ListFormat, contents: TrainerList
+        self, path: str, names: Sequence[str], list_format: RowFormat, contents: TrainerList
     ) -> _AudioFolder:
         """The folder that was given, or else the one near the list that holds most of `names`."""
         if self.audio_dir:

@@ -8,7 +8,7 @@ from enum import IntEnum
 
 from audionorm.audio import has_audio_extension
 from audionorm.metadata import Kind, is_known_header, kind_of
-from audionorm.targets.lists.formats import ListFormat
+from audionorm.targets.lists.formats import RowFormat
 
 SAMPLE_ROWS = 200
 _SAMPLE_BYTES = 2**16
@@ -49,7 +49,7 @@ class ListSample:
         text = head.decode(json.detect_encoding(head), "replace")
         return cls(path, text.splitlines()[:SAMPLE_ROWS])
 
-    def format_among(self, formats: Sequence[ListFormat]) -> ListFormat | None:
+    def format_among(self, formats: Sequence[RowFormat]) -> RowFormat | None:
         """The one of a trainer's formats that the list is in."""
         for list_format in formats:
             if list_format.is_header(self.first):
@@ -66,7 +66,7 @@ class ListSample:
                 return list_format
         return fitting[0] if fitting else None
 
-    def match_formats(self, formats: Sequence[ListFormat]) -> Match:
+    def match_formats(self, formats: Sequence[RowFormat]) -> Match:
         """A possible match if the list is in one of these formats."""
         return Match.POSSIBLE if self.format_among(formats) else Match.NONE
 

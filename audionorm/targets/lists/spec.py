@@ -10,7 +10,7 @@ from audionorm.core.records import Segment
 from audionorm.core.rows import ClipRow
 from audionorm.core.split_names import split_of_list
 from audionorm.targets.lists.contents import Locate, TrainerList
-from audionorm.targets.lists.formats import ListFormat
+from audionorm.targets.lists.formats import RowFormat
 from audionorm.targets.lists.reader import ListReader
 from audionorm.targets.rules import RowRule
 from audionorm.targets.stats import DatasetStats
@@ -38,10 +38,10 @@ class Lists:
     name: str
     """The name of a split's list, with {split} in it."""
 
-    formats: Sequence[ListFormat] | Callable[["Target"], Sequence[ListFormat]] = ()
+    formats: Sequence[RowFormat] | Callable[["Target"], Sequence[RowFormat]] = ()
     """The formats that the trainer reads. We write the first, unless `choose_format` is given."""
 
-    choose_format: Callable[[DatasetStats], ListFormat] | None = None
+    choose_format: Callable[[DatasetStats], RowFormat] | None = None
     reads_val: bool = False
     """Whether its command takes a validation list beside the training list."""
 
@@ -64,10 +64,10 @@ class Lists:
     def can_be_read(self) -> bool:
         return bool(self.read or self.formats)
 
-    def formats_for(self, target: "Target") -> Sequence[ListFormat]:
+    def formats_for(self, target: "Target") -> Sequence[RowFormat]:
         return self.formats(target) if callable(self.formats) else self.formats
 
-    def format_to_write(self, target: "Target", stats: DatasetStats) -> ListFormat | None:
+    def format_to_write(self, target: "Target", stats: DatasetStats) -> RowFormat | None:
         if self.choose_format:
             return self.choose_format(stats)
         return next(iter(self.formats_for(target)), None)

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
 from audionorm.core.rows import SPLITS, ClipRow
-from audionorm.targets.lists.formats import ListFormat
+from audionorm.targets.lists.formats import RowFormat
 from audionorm.targets.lists.spec import Files, Lists
 from audionorm.targets.stats import DatasetStats
 
@@ -41,7 +41,7 @@ def write_lists(
     return files
 
 
-def _prefix_for(list_format: ListFormat, absolute_prefix: str, *, exported: bool) -> str:
+def _prefix_for(list_format: RowFormat, absolute_prefix: str, *, exported: bool) -> str:
     """What stands before a clip's path. An export can be moved, unless its trainer forbids that."""
     if exported and not (list_format.absolute or list_format.by_file_name):
         return ""

@@ -22,7 +22,7 @@ from audionorm.targets.commands import (
 )
 from audionorm.targets.faults import too_few
 from audionorm.targets.limits import Limits
-from audionorm.targets.lists import ListFormat, ListOptions, Lists, ListSample, Match
+from audionorm.targets.lists import ListOptions, Lists, ListSample, Match, RowFormat
 from audionorm.targets.phonemes import espeak_voice
 from audionorm.targets.rules import AudioRule, SetRule, SettingsRule
 from audionorm.targets.speech import SPEECH_RULES, STARTER_LANGUAGE, TAKES_WORDS
@@ -30,13 +30,13 @@ from audionorm.targets.stats import DatasetStats
 from audionorm.targets.target import Target
 from audionorm.targets.traits import Caches, Loader, Recognition, Transcripts
 
-COQUI_FORMAT = ListFormat(
+COQUI_FORMAT = RowFormat(
     columns=("path", "text", "speaker"),
     header=("audio_file", "text", "speaker_name"),
     quoted=True,
     takes_blank_lines=True,
 )
-LJSPEECH_FORMAT = ListFormat(columns=("path", "skip", "text"), paths=("wavs/{}.wav",))
+LJSPEECH_FORMAT = RowFormat(columns=("path", "skip", "text"), paths=("wavs/{}.wav",))
 _FORMATS = (COQUI_FORMAT, LJSPEECH_FORMAT)
 _FEWEST_WITHOUT_VAL = 100
 _PHONEMIZERS = {"fr": "fr-fr", "ja": "ja-jp", "ko": "ko-kr", "zh": "zh-cn"}

@@ -13,7 +13,7 @@ from audionorm.targets.clips import TrainerClip
 from audionorm.targets.commands import flags, list_path
 from audionorm.targets.faults import CHECK_THE_PAIR, unknown_symbols
 from audionorm.targets.limits import Limits
-from audionorm.targets.lists import ListFormat, Lists, ListSample, Match
+from audionorm.targets.lists import Lists, ListSample, Match, RowFormat
 from audionorm.targets.rules import (
     SettingsRule,
     TextRule,
@@ -25,7 +25,7 @@ from audionorm.targets.traits import Caches, Loader, Recognition, Transcripts
 
 _RATE = 24000
 _HOP = 256
-_SCRIPT = ListFormat(
+_SCRIPT = RowFormat(
     columns=("path", "text"),
     header=("audio_file", "text"),
     quoted=True,
@@ -33,7 +33,7 @@ _SCRIPT = ListFormat(
     takes_bom=True,
     takes_blank_lines=True,
 )
-_WEB_PAGE = ListFormat(
+_WEB_PAGE = RowFormat(
     columns=("path", "text"),
     paths=("{}", "{}.mp3", "{}.flac", "{}.wav"),
     takes_bom=True,
@@ -55,7 +55,7 @@ class F5Options(TrainerOptions, frozen=True):
     web_page: bool = False
 
 
-def _formats(target: Target) -> Sequence[ListFormat]:
+def _formats(target: Target) -> Sequence[RowFormat]:
     return [_WEB_PAGE if target.trainer.web_page else _SCRIPT]
 
 

@@ -18,7 +18,7 @@ from audionorm.targets.clips import TrainerClip
 from audionorm.targets.commands import list_path, set_folder
 from audionorm.targets.faults import check_estimate, unknown_symbols
 from audionorm.targets.limits import Limits
-from audionorm.targets.lists import ListFormat, ListOptions, Lists, ListSample, Match
+from audionorm.targets.lists import ListOptions, Lists, ListSample, Match, RowFormat
 from audionorm.targets.rules import (
     RowRule,
     SetRule,
@@ -29,7 +29,7 @@ from audionorm.targets.stats import DatasetStats
 from audionorm.targets.target import Target
 from audionorm.targets.traits import Caches, Loader, Recognition, Transcripts
 
-_FORMAT = ListFormat(
+_FORMAT = RowFormat(
     columns=("path", "speaker", "language", "text"), by_file_name=True, takes_blank_lines=True
 )
 _LANGUAGE_CODE = re.compile("zh|ZH|ja|JA|jp|JP|en|EN|En|ko|KO|Ko|yue|YUE|Yue")

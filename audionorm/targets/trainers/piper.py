@@ -17,7 +17,7 @@ from audionorm.targets.commands import (
 )
 from audionorm.targets.faults import too_few
 from audionorm.targets.limits import Limits
-from audionorm.targets.lists import ListFormat, ListOptions, Lists, ListSample, Match
+from audionorm.targets.lists import ListOptions, Lists, ListSample, Match, RowFormat
 from audionorm.targets.phonemes import espeak_voice
 from audionorm.targets.rules import SetRule
 from audionorm.targets.speech import SPEECH_RULES, STARTER_LANGUAGE, TAKES_WORDS
@@ -30,9 +30,9 @@ _OWN_PHONEMIZERS = {"ja": "japanese", "th": "thai", "he": "hebrew"}
 """espeak-ng cannot read these languages as they are written."""
 
 _PATHS = ("{}", "{}.wav")
-_ONE_SPEAKER = ListFormat(columns=("path", "text"), quoted=True, paths=_PATHS)
-_SPEAKERS = ListFormat(columns=("path", "speaker", "text"), quoted=True, paths=_PATHS)
-_LJSPEECH = ListFormat(columns=("path", "skip", "text"), quoted=True, paths=_PATHS)
+_ONE_SPEAKER = RowFormat(columns=("path", "text"), quoted=True, paths=_PATHS)
+_SPEAKERS = RowFormat(columns=("path", "speaker", "text"), quoted=True, paths=_PATHS)
+_LJSPEECH = RowFormat(columns=("path", "skip", "text"), quoted=True, paths=_PATHS)
 _FORMATS = (_ONE_SPEAKER, _SPEAKERS, _LJSPEECH)
 
 
@@ -42,7 +42,7 @@ class PiperOptions(ListOptions, frozen=True):
     n_speakers: Index | None = None
 
 
-def _choose_format(stats: DatasetStats) -> ListFormat:
+def _choose_format(stats: DatasetStats) -> RowFormat:
     # An export has no manifest, so its lists also keep apart the speakers who are only held out.
     speakers = stats.clips_by_speaker if stats.exported else stats.train_speakers
     return _SPEAKERS if len(speakers) > 1 else _ONE_SPEAKER

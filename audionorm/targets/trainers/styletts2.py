@@ -21,7 +21,7 @@ from audionorm.targets.clips import TrainerClip
 from audionorm.targets.commands import list_path, set_folder
 from audionorm.targets.faults import too_few, unknown_symbols
 from audionorm.targets.limits import Limits
-from audionorm.targets.lists import ListFormat, ListOptions, Lists, ListSample, Match
+from audionorm.targets.lists import ListOptions, Lists, ListSample, Match, RowFormat
 from audionorm.targets.phonemes import (
     UNREADABLE_LANGUAGES,
     espeak,
@@ -221,7 +221,7 @@ TARGET = Target(
     ),
     lists=Lists(
         name="{split}.txt",
-        formats=[ListFormat(columns=("path", "text", "speaker"))],
+        formats=[RowFormat(columns=("path", "text", "speaker"))],
         reads_val=True,
     ),
     numbers_speakers=True,
