@@ -139,6 +139,7 @@ def test_s3_gives_what_the_folder_gives_and_downloads_it_once(bucket):
     assert not any(secret.encode() in written for secret in KEYS.values())
 
 
+@pytest.mark.full
 def test_archives_on_s3(bucket):
     audionorm.normalize(input=corpus("plain"), output="wanted", sample_rate=16000)
     audionorm.export("wanted", "parquet", "packed/hub")
@@ -155,6 +156,7 @@ def test_archives_on_s3(bucket):
     assert cli_json("audit", f"{bucket.url}/packed/parts")["totals"]["files"] == 6
 
 
+@pytest.mark.full
 def test_a_server_that_stops_midway_is_exit_4_and_the_run_carries_on(bucket):
     fill("raw", 12, frames=400_000)
     bucket.put_folder("raw")
@@ -171,6 +173,7 @@ def test_a_server_that_stops_midway_is_exit_4_and_the_run_carries_on(bucket):
     assert {row["status"] for row in sources("out").values()} == {"ok"}
 
 
+@pytest.mark.full
 def test_refused_credentials_mark_nothing_as_gone(bucket, monkeypatch):
     fill("raw", 2)
     bucket.put_folder("raw")
@@ -191,6 +194,7 @@ def test_refused_credentials_mark_nothing_as_gone(bucket, monkeypatch):
     assert audionorm.verify("out").exit_code == 0
 
 
+@pytest.mark.full
 def test_every_key_is_read_or_reported(bucket):
     for seed, key in enumerate(("a.wav", "dir", "dir/b.wav", "dir//c.wav")):
         bucket.put(f"odd/{key}", wav(seed))
@@ -214,6 +218,7 @@ def test_urls_that_are_refused():
         assert "hunter2" not in str(refusal.value)
 
 
+@pytest.mark.full
 def test_an_export_to_s3_replaces_only_its_own_files(bucket, raw, out, run):
     paths = fill(raw, 9)
     run()
