@@ -5,7 +5,6 @@ them as `InputFiles`. `map_files` and `decode_all` have workers read them, and f
 a worker cannot open. Nothing here knows what a text file says.
 """
 
-from audionorm.core.input_paths import ROW_KEY
 from audionorm.inputs import remote
 from audionorm.inputs.decoding import decode_all, read_subtitle_tracks
 from audionorm.inputs.discovery import discover, discover_path
@@ -19,7 +18,6 @@ from audionorm.inputs.remote import slashed
 from audionorm.inputs.roots import folder_prefix, given_paths, make_roots
 
 __all__ = [
-    "ROW_KEY",
     "InputFileSystem",
     "InputFiles",
     "InputGroup",

@@ -17,7 +17,7 @@ from audionorm.metadata.corrections import (
 from audionorm.metadata.lists.columns import is_known_header
 from audionorm.metadata.lists.formats import LIST_FORMATS, open_list
 from audionorm.metadata.lists.guess import Kind, kind_of
-from audionorm.metadata.lists.kaldi import source_as_speaker, stand_in_speaker
+from audionorm.metadata.lists.kaldi import source_as_speaker
 from audionorm.metadata.lists.listing import ListFile
 from audionorm.metadata.lists.records import without_spreadsheet_cells
 from audionorm.metadata.manifests import list_holdout, read_manifests
@@ -45,7 +45,6 @@ __all__ = [
     "read_manifests",
     "read_metadata",
     "source_as_speaker",
-    "stand_in_speaker",
     "take_back",
     "without_spreadsheet_cells",
 ]

@@ -1,12 +1,17 @@
 """Reading a file at a URL, on fsspec's file system in memory."""
 
+import io
 import os
 
 import fsspec
+import pyarrow
+import pyarrow.parquet
 import pytest
 
 from audionorm.core.errors import RunError
 from audionorm.inputs import remote
+from tests.inputs.packing import tar_of, wav, zip_of
+from tests.kit import clips, sources
 
 URL = "memory://bucket/file"
 DATA = bytes(range(250))
@@ -66,3 +71,26 @@ def test_a_file_that_has_become_shorter_is_not_taken_for_whole(storage):
     storage.pipe(URL, DATA[:100])
     with pytest.raises(RunError, match="changed while it was read"):
         remote.open_file(URL, len(DATA)).read()
+
+
+def parquet_of(members):
+    packed = io.BytesIO()
+    table = pyarrow.table({"audio": [data for _, data in members]})
+    pyarrow.parquet.write_table(table, packed, row_group_size=2)
+    return packed.getvalue()
+
+
+@pytest.mark.parametrize(
+    ("name", "packer"), [("a.tar", tar_of), ("a.zip", zip_of), ("a.parquet", parquet_of)]
+)
+def test_an_archive_of_many_blocks_gives_its_audio(name, packer, storage, out, run):
+    members = [(f"{seed}.wav", wav(seed)) for seed in range(3)]
+    storage.pipe(f"memory://bucket/{name}", packer(members))
+    run(input=f"memory://bucket/{name}")
+    assert [samples.tobytes() for samples in clips(out)] == [data[44:] for _, data in members]
+
+
+def test_a_zip_that_is_cut_off_at_its_start_fails_as_a_source(storage, out, run):
+    storage.pipe("memory://bucket/a.zip", b"PK\3\4")
+    run(input="memory://bucket/a.zip")
+    assert "cut off" in sources(out)["a.zip"]["message"]

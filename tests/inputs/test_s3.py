@@ -117,7 +117,8 @@ def bucket(port, monkeypatch):
     for name, value in environment.items():
         monkeypatch.setenv(name, value)
     yield Bucket(port, relay)
-    relay.listener.close()
+    with relay.listener, suppress(OSError):
+        relay.listener.shutdown(socket.SHUT_RDWR)  # Or its thread would wait on in accept().
 
 
 def normalize(url, output="out", *more):
