@@ -14,7 +14,6 @@ from audionorm.inputs.folder import is_audio, search, search_input
 from audionorm.inputs.input_files import InputFiles, InputGroup
 from audionorm.inputs.local_files import local_file
 from audionorm.inputs.pairs import pair_up
-from audionorm.inputs.remote import slashed
 from audionorm.inputs.roots import folder_prefix, given_paths, make_roots
 
 __all__ = [
@@ -35,5 +34,4 @@ __all__ = [
     "remote",
     "search",
     "search_input",
-    "slashed",
 ]
