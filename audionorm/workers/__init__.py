@@ -1,6 +1,5 @@
 """The processes that do the work, on this machine or on a cluster, and the one that owns a GPU."""
 
-from audionorm.core.threads import in_order as in_threads
 from audionorm.workers.base import RANGE_BYTES, Executor, OnProgress, R
 from audionorm.workers.device_process import DeviceProcess
 from audionorm.workers.local import usable_cores
@@ -30,7 +29,6 @@ __all__ = [
     "ResamplerChoice",
     "Server",
     "has_nvidia_driver",
-    "in_threads",
     "keep_freed_memory",
     "make_executor",
     "resampler_at",

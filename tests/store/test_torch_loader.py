@@ -69,6 +69,7 @@ print(json.dumps(seen))
 
 
 @kit.needs_linux
+@pytest.mark.full
 def test_two_processes_under_ddp_share_an_epoch(raw, out, run, tmp_path):
     for at in range(7):
         kit.write(raw / f"{at}.wav", kit.noise(4000 * (at + 1), at))

@@ -53,12 +53,12 @@ def test_a_bug_in_a_worker_is_exit_70_with_the_workers_traceback(raw, out, comma
     [
         ("soundfile", "raise OSError('cannot load library libsndfile.so')"),
         kit.full("av", "import no_such_module"),
-        ("av", "import ctypes\nctypes.string_at(0)"),
+        kit.full("av", "import ctypes\nctypes.string_at(0)"),
         kit.full("soxr", "raise ImportError('numpy.core.multiarray failed to import')"),
         kit.full("soxr", "raise ValueError('numpy.dtype size changed')"),
         kit.full("numpy", "raise ImportError('no BLAS')"),
         kit.full("msgspec", "raise ImportError('wrong architecture')"),
-        ("joblib", "import no_such_module"),
+        kit.full("joblib", "import no_such_module"),
     ],
 )
 def test_a_broken_library_is_exit_4(raw, out, module, text):

@@ -82,7 +82,7 @@ def test_a_torchaudio_that_cannot_load_ends_in_advice_or_on_the_cpu(
     assert "libcudart" in result.details["resampler_reason"]
 
 
-@pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=ON_A_GPU)])
+@pytest.mark.parametrize("device", [kit.full("cpu"), pytest.param("cuda", marks=ON_A_GPU)])
 def test_each_channel_keeps_its_place_as_int16_and_as_float(raw, run, device, shared_process):
     for name, subtype in (("16.wav", None), ("24.wav", "PCM_24")):
         write(raw / name, noise(700_000, channels=2), 48000, subtype)
