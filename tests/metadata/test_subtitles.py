@@ -180,6 +180,11 @@ def test_a_time_line_that_cannot_be_read_is_reported_and_its_text_is_in_no_cue(t
     assert read(text) == [("bad_row", 6), WANTED[0], WANTED[2]]
 
 
+def test_faulty_cues_are_reported_in_the_order_of_their_lines():
+    text = srt((2, 1, A), (3, 5, B)).replace("00:00:03,000", "00:0O:03,000")
+    assert read(text) == [("bad_row", 2), ("bad_row", 6)]
+
+
 def ass(*events):
     head = "[Script Info]\nScriptType: v4.00+\n\n[Events]\n"
     head += "Format: Layer, Start, End, Style, Name, MarginL, MarginR, MarginV, Effect, Text\n"

@@ -47,8 +47,8 @@ def read_recording_file(
         return read_plain_text(file)
     items = list(timed_format.read(file))
     rows = [item for item in items if not isinstance(item, Caption)]
-    if captions := [item for item in items if isinstance(item, Caption)]:
-        from audionorm.metadata.timed.utterances import utterances
+    if len(rows) == len(items):
+        return rows
+    from audionorm.metadata.timed.utterances import utterances
 
-        rows += utterances(path, captions, cues.offset_seconds)
-    return rows
+    return list(utterances(path, items, cues.offset_seconds))

@@ -44,16 +44,21 @@ class _Utterance:
 
 
 def utterances(
-    path: str, captions: Iterable[Caption], offset_seconds: float = 0
+    path: str, items: Iterable[Caption | Segment | Finding], offset_seconds: float = 0
 ) -> Iterator[Segment | Finding]:
-    """The cues of a file's captions, in time order, each with the words of one voice."""
+    """The cues of a file's captions, in time order, each with the words of one voice.
+
+    Items that are not captions are passed on, so findings about lines keep the file's order.
+    """
     in_order = []
-    for caption in captions:
-        if caption.end > caption.start:
-            in_order.append(caption)
-        elif caption.end < caption.start:
+    for item in items:
+        if not isinstance(item, Caption):
+            yield item
+        elif item.end > item.start:
+            in_order.append(item)
+        elif item.end < item.start:
             fix = "Correct its times."
-            yield warning("bad_row", path, "The cue ends before it starts.", fix, caption.line)
+            yield warning("bad_row", path, "The cue ends before it starts.", fix, item.line)
     in_order.sort(key=lambda caption: (caption.start, caption.end))
     captions = _without_repeats(in_order)
     if _is_bilingual(captions):
