@@ -131,7 +131,7 @@ def test_no_wrong_bit_gives_a_flac_that_a_loader_refuses(raw, out, failing_disk)
     assert refused
 
 
-@pytest.mark.parametrize("kind", ["wav", "flac"])
+@pytest.mark.parametrize("kind", ["wav", full("flac")])
 def test_a_real_limit_on_file_size_is_exit_4_and_can_be_resumed(raw, out, kind):
     import resource
 
@@ -190,6 +190,7 @@ def test_a_crash_and_a_hang_each_cost_one_file(raw, out, tmp_path):
     assert ["sleep", "987"] not in commands
 
 
+@pytest.mark.full
 @needs_ffmpeg
 def test_a_library_that_crashes_hands_the_file_to_the_program(raw, out, tmp_path):
     fill(raw, 1)
@@ -227,7 +228,7 @@ def has_ended(process):
 
 @needs_ffmpeg
 @pytest.mark.parametrize(
-    ("number", "code"), [(signal.SIGINT, 130), (signal.SIGTERM, 143), (signal.SIGKILL, -9)]
+    ("number", "code"), [(signal.SIGINT, 130), full(signal.SIGTERM, 143), (signal.SIGKILL, -9)]
 )
 def test_a_signal_ends_every_process_and_the_next_run_carries_on(stuck, out, number, code):
     process, children = stuck

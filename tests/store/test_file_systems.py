@@ -13,7 +13,7 @@ from tests.kit import cli, fill
 
 
 @kit.needs_linux
-@pytest.mark.parametrize("error", [errno.ENOLCK, errno.ENOSYS])
+@pytest.mark.parametrize("error", [errno.ENOLCK, kit.full(errno.ENOSYS)])
 def test_a_file_system_without_locks_or_flushing_of_folders(raw, out, tmp_path, error):
     if not shutil.which("cc"):
         pytest.skip("there is no C compiler")

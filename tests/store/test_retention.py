@@ -13,7 +13,7 @@ import pytest
 import audionorm
 from audionorm import ConfigError
 from tests import kit
-from tests.kit import fill, found, manifest, noise, snapshot, sources, stored_clips, write
+from tests.kit import fill, found, full, manifest, noise, snapshot, sources, stored_clips, write
 
 
 def _unreadable(path):
@@ -73,7 +73,9 @@ HARMS = {
 }
 
 
-@pytest.mark.parametrize("harm", HARMS)
+@pytest.mark.parametrize(
+    "harm", [name if name in ("none", "no private folder") else full(name) for name in HARMS]
+)
 @pytest.mark.parametrize("lose", LOSSES)
 def test_an_unavailable_source_keeps_its_clips_until_prune(raw, out, run, lose, harm):
     for seed, name in enumerate(["ann/a", "bob/b"]):
