@@ -8,9 +8,8 @@ from typing import NamedTuple
 from audionorm.audio import decoder_version
 from audionorm.core import __version__
 from audionorm.core.errors import RunError
-from audionorm.core.extras import install_advice
+from audionorm.core.extras import install_advice, installed_version
 from audionorm.core.findings import Result
-from audionorm.store import installed_version
 from audionorm.workers import INSTALL_ADVICE, NO_DRIVER, Server, has_nvidia_driver
 
 _REQUIRED_LIBRARIES = ("soundfile", "av", "soxr", "joblib")

@@ -25,7 +25,7 @@ from audionorm.store import (
     DatasetInfo,
     ManifestRows,
     Output,
-    corrupt_clips,
+    VerifyRecord,
     format_of,
     missing_clip,
     no_clips,
@@ -149,7 +149,9 @@ def verify(
     faults = ByPath(Finding)
     for path, fault in _check_files(output, rows_of_shard(), Meter(written // shards, progress)):
         faults[path] = fault
-    corrupt_clips.mark(output, (path for path, fault in faults.items() if fault.code == "checksum"))
+    VerifyRecord(output).mark_altered(
+        path for path, fault in faults.items() if fault.code == "checksum"
+    )
     unfinished = output.incomplete()
     findings = Spool(chain(filter(None, [unfinished]), rows.findings, faults.values()))
     if index == 0 and info and not unfinished:

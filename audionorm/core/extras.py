@@ -24,3 +24,13 @@ def install_advice(name: str) -> str:
 def require_extra(name: str, what: str) -> None:
     if not has_extra(name):
         raise RunError(f"{what} needs a library that is not installed. {install_advice(name)}.")
+
+
+def installed_version(package: str) -> str | None:
+    """The version of a library, as dataset.json records it."""
+    from importlib import metadata
+
+    try:
+        return metadata.version(package)
+    except metadata.PackageNotFoundError:
+        return None

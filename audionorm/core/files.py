@@ -190,3 +190,8 @@ def folders_above(path: str) -> Iterator[str]:
 def is_above(folder: str, path: str) -> bool:
     """Whether `path` is `folder` or lies under it. Both are absolute and normalized."""
     return os.path.join(path, "").startswith(os.path.join(folder, ""))
+
+
+def state_of(status: os.stat_result) -> str:
+    """A file's size and time, as text. It changes when the file is replaced."""
+    return f"{status.st_size}:{status.st_mtime_ns}"

@@ -20,7 +20,7 @@ from audionorm.pipeline.long_files import process_long_files
 from audionorm.pipeline.opening import Run
 from audionorm.pipeline.process import process_source
 from audionorm.pipeline.resampling import ready_resampler
-from audionorm.store import Store, shards
+from audionorm.store import Store
 from audionorm.workers import ResamplerChoice
 
 log = logging.getLogger(__name__)
@@ -66,10 +66,7 @@ def decode(pending: Table[Source], resampler: ResamplerChoice, run: Run) -> Resu
         run.models.load()
     if run.executor.remote:
         _check_hosts(run)
-    if run.plan.shard:
-        shards.withdraw_receipt(store.output, *run.plan.shard)
-    else:
-        shards.clear_receipts(store.output)
+    store.withdraw_receipts()
     if has_new_work:
         store.begin_change()
     meter = Meter(sum(source.size for source in pending), run.progress)

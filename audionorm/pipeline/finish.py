@@ -11,7 +11,7 @@ from audionorm.dataset import Dataset, Plan
 from audionorm.pipeline.opening import Run
 from audionorm.pipeline.publish import keep_previous, publish
 from audionorm.pipeline.results import replacement_notes, run_result, shard_result
-from audionorm.store import HELD, lock, shards
+from audionorm.store import HELD, Receipt
 
 log = logging.getLogger(__name__)
 
@@ -41,7 +41,7 @@ def finish_shard(plan: Plan, run: Run, details: dict[str, Any]) -> Result:
     """Record that a shard has finished, and with which settings and input."""
     assert plan.shard is not None
     settings, store = run.settings, run.store
-    receipt = shards.Receipt(*plan.shard, settings.asked(), plan.files.digest(), run.resampler.name)
-    shards.write_receipt(plan.output, receipt, store.scratch())
-    plan.output.clear_staging(lock.shard_scope(*plan.shard))
+    store.finish_shard(
+        Receipt(*plan.shard, settings.asked(), plan.files.digest(), run.resampler.name)
+    )
     return shard_result(plan, settings, store, details | {"model_results": run.models.new_results})

@@ -170,7 +170,7 @@ def _choose_samples(
     fs: InputFileSystem, root: Root, known: Root, output: Output, settings: Settings
 ) -> list[_Sample]:
     """A few of the files that `known` had, and that lie under `root` by the same names."""
-    journal = Journal(output, "", RowUpgrader(settings, output), bool, durable=False)
+    journal = Journal(output, None, RowUpgrader(settings, output), bool, durable=False)
     with closing(journal):
         candidates = _all_samples(journal, known, fs.home(root.path))
         samples = heapq.nsmallest(

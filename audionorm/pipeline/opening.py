@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from msgspec.structs import replace
 
 from audionorm.audio import Job, require_ffmpeg
-from audionorm.core import files
 from audionorm.core.config.schema import Config
 from audionorm.core.errors import ConfigError, writing_to
 from audionorm.core.formatting import count, some
@@ -20,16 +19,7 @@ from audionorm.pipeline.known_inputs import recognize_inputs
 from audionorm.pipeline.migration import RowUpgrader
 from audionorm.pipeline.plan import make_plan
 from audionorm.pipeline.resampling import choose_resampler, resampler_request, warm_up
-from audionorm.store import (
-    ClipLayout,
-    Journal,
-    Output,
-    Store,
-    lock,
-    lost_results,
-    read_history,
-    write_history,
-)
+from audionorm.store import ClipLayout, Journal, Output, Store, read_history, write_history
 from audionorm.targets import Settings, with_defaults
 from audionorm.workers import Executor, ResamplerChoice, Server, make_executor
 
@@ -156,8 +146,7 @@ def open_store(
 ) -> Iterator[Store]:
     """Lock the output, unless the run is dry, and read its journals."""
     config, output = settings.config, plan.output
-    scope = lock.shard_scope(*plan.shard) if plan.shard else lock.WHOLE
-    staging = output.private(f"staging/{scope}/{files.unique()}")
+    staging = output.new_staging(plan.shard)
     jobs = [_job(settings.of_input(index), resampler, staging) for index in range(len(plan.roots))]
     layout = ClipLayout(scheme=config.layout, extension=config.format, roles=tuple(config.pairs))
 
@@ -166,18 +155,16 @@ def open_store(
 
     with ExitStack() as stack:
         if not dry_run:
-            stack.enter_context(lock.hold(output.root, output.private("locks"), scope))
+            stack.enter_context(output.lock(plan.shard))
         upgrade = RowUpgrader(settings, output)
-        journal = Journal(output, scope, upgrade, is_in_shard, durable=config.durable)
+        journal = Journal(output, plan.shard, upgrade, is_in_shard, durable=config.durable)
         stack.enter_context(closing(journal))
-        if not plan.shard:
-            journal.recover(list(lost_results(output, journal.index)))
-        store = Store(output, scope, journal, jobs, layout)
+        store = Store(output, plan.shard, journal, jobs, layout)
         if not (plan.shard or config.prune):
             _refuse_if_gone(plan, store)
         plan.metadata.mark_shared_prefixes(plan.files, store.names())
         if not dry_run:
-            output.clear_staging(scope if plan.shard else "")
+            output.clear_staging(plan.shard)
             write_history(output, plan.history, staging)
             if not plan.shard:
                 plan.edits.save(store.scratch)

@@ -9,6 +9,7 @@ import msgspec
 
 from audionorm.checks import page_of_output, report_name
 from audionorm.core import __version__, files
+from audionorm.core.extras import installed_version
 from audionorm.core.findings import Finding, jsonable, warning
 from audionorm.core.ids import raw_bytes
 from audionorm.core.speaker_ids import SPEAKERS, read_speaker_ids
@@ -31,7 +32,6 @@ from audionorm.store import (
     Store,
     describe_findings,
     encode_rows,
-    installed_version,
     unapplied_corrections,
 )
 from audionorm.targets import (

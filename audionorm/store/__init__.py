@@ -1,9 +1,11 @@
-"""The output folder: its files, journals and locks. Data first, then the record that points to it."""
+"""The output folder: its files, journals and locks. Data first, then the record that points to it.
 
-from audionorm.store import corrupt_clips, lock, shards
+`Output` is the folder, and the names in capitals are its files. A run changes it through a `Store`.
+`DatasetInfo`, `ManifestRows`, `Filelists` and `History` read what a run has left.
+"""
+
 from audionorm.store.batches import DurationSampler, collate
-from audionorm.store.corrupt_clips import identity, record_findings, recorded_findings
-from audionorm.store.export_record import EXPORT_RECORD, ExportRecord, record_line
+from audionorm.store.export_record import EXPORT_RECORD, ExportRecord
 from audionorm.store.extra_columns import ExtraColumns, common_scores
 from audionorm.store.filelists import Filelists, unapplied_corrections, unapplied_edits
 from audionorm.store.findings_file import describe_findings, findings_of_run
@@ -40,11 +42,10 @@ from audionorm.store.output import (
     REPORT,
     SOURCES,
     Output,
-    installed_version,
 )
-from audionorm.store.recovery import lost_results
 from audionorm.store.shards import Receipt, latest_receipts
 from audionorm.store.store import StagedFile, Store
+from audionorm.store.verify_record import VerifyRecord
 
 __all__ = [
     "CLIPS",
@@ -74,30 +75,22 @@ __all__ = [
     "Receipt",
     "StagedFile",
     "Store",
+    "VerifyRecord",
     "clip_rows",
     "collate",
     "common_scores",
-    "corrupt_clips",
     "describe_findings",
     "encode_rows",
     "exact_names",
     "findings_of_run",
     "format_of",
-    "identity",
-    "installed_version",
     "latest_receipts",
     "latest_resampler",
-    "lock",
-    "lost_results",
     "missing_clip",
     "no_clips",
     "plain_list_name",
     "read_history",
     "read_rows",
-    "record_findings",
-    "record_line",
-    "recorded_findings",
-    "shards",
     "unapplied_corrections",
     "unapplied_edits",
     "write_history",

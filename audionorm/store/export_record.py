@@ -3,16 +3,13 @@
 import json
 import os
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 
 from audionorm.core.ids import hash64
+from audionorm.store.lock import WHOLE, hold
 
 EXPORT_RECORD = ".audionorm-export"
 """The file's name. Its temporary file and its locks start with the same name."""
-
-
-def record_line(kind: str, name: str, state: str) -> bytes:
-    return json.dumps([kind, name, state]).encode() + b"\n"
 
 
 class ExportRecord:
@@ -31,6 +28,21 @@ class ExportRecord:
     @staticmethod
     def heading(output: str) -> bytes:
         return b'{"output": "%016x"}\n' % hash64(os.path.realpath(output))
+
+    @staticmethod
+    def line(kind: str, name: str, state: str) -> bytes:
+        return json.dumps([kind, name, state]).encode() + b"\n"
+
+    @contextmanager
+    def lock(self) -> Iterator[None]:
+        """Keep other exports out of the folder."""
+        leases = f"{self.path}.locks"
+        try:
+            with hold(os.path.dirname(self.path), leases, WHOLE):
+                yield
+        finally:
+            with suppress(OSError):
+                os.rmdir(leases)
 
     def is_from(self, output: str) -> bool:
         with suppress(OSError), open(self.path, "rb") as record:

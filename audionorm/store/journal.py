@@ -15,6 +15,7 @@ import msgspec
 from audionorm.core import files
 from audionorm.core.index import Table
 from audionorm.core.records import SourceResult
+from audionorm.store.lock import scope_of
 from audionorm.store.output import Output
 
 _MOST_FILES = 8
@@ -73,13 +74,15 @@ class Journal:
     def __init__(
         self,
         output: Output,
-        scope: str,
+        shard: tuple[int, int] | None,
         upgrade: Callable[[bytes], SourceResult],
         wanted: Callable[[str], bool],
         *,
         durable: bool,
     ) -> None:
-        self._folder, self._scope, self._durable = output.private("journal"), scope, durable
+        self._folder = output.private("journal")
+        self._scope = scope_of(shard)
+        self._durable = durable
         self._paths = _paths(output)
         self._writer: BinaryIO | None = None
         self._outdated = False

@@ -37,9 +37,9 @@ class _Holder(NamedTuple):
     process: str = ""
 
 
-def shard_scope(index: int, count: int) -> str:
-    """The scope of one shard."""
-    return f"shard-{index}-of-{count}"
+def scope_of(shard: tuple[int, int] | None) -> str:
+    """The scope of a run, given its shard's index and the number of shards."""
+    return f"shard-{shard[0]}-of-{shard[1]}" if shard else WHOLE
 
 
 def _compatible(scope: str, other: str) -> bool:

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+from contextlib import AbstractContextManager
 
 import msgspec
 
@@ -10,6 +11,7 @@ from audionorm.core.errors import ConfigError
 from audionorm.core.findings import Finding, error
 from audionorm.core.formatting import some
 from audionorm.store.info import FORMAT_VERSION, DatasetInfo
+from audionorm.store.lock import READING, hold, scope_of
 
 PRIVATE = ".audionorm"
 CLIPS = "clips"
@@ -46,16 +48,6 @@ def _foreign_names(folder: str) -> list[str]:
         if os.path.islink(path) or not os.path.isdir(path) or _foreign_names(path):
             names.append(name)
     return names
-
-
-def installed_version(package: str) -> str | None:
-    """The version of a library, as dataset.json records it."""
-    from importlib import metadata
-
-    try:
-        return metadata.version(package)
-    except metadata.PackageNotFoundError:
-        return None
 
 
 class Output:
@@ -115,6 +107,14 @@ class Output:
         except (OSError, ValueError, RecursionError):
             return None
 
+    def lock(self, shard: tuple[int, int] | None = None) -> AbstractContextManager[None]:
+        """Keep out every other command, but the other shards of the same run."""
+        return hold(self.root, self.private("locks"), scope_of(shard))
+
+    def lock_for_reading(self) -> AbstractContextManager[None]:
+        """Keep out the commands that would change the output."""
+        return hold(self.root, self.private("locks"), READING)
+
     def unfinished(self) -> list[str]:
         """The runs and shards that changed this output and have not been seen through."""
         return files.names_in(self.private("incomplete"))
@@ -146,6 +146,11 @@ class Output:
         for mark in self.unfinished():
             files.remove(self.private(f"incomplete/{mark}"))
 
-    def clear_staging(self, scope: str = "") -> None:
+    def new_staging(self, shard: tuple[int, int] | None) -> str:
+        """A path for the folder in which one run makes its files."""
+        return self.private(f"staging/{scope_of(shard)}/{files.unique()}")
+
+    def clear_staging(self, shard: tuple[int, int] | None = None) -> None:
         """Delete what runs staged and did not use: one shard's, or everyone's."""
+        scope = scope_of(shard) if shard else ""
         shutil.rmtree(self.private(f"staging/{scope}"), ignore_errors=True)

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import msgspec
 
 from audionorm.core import files
-from audionorm.store.lock import shard_scope
+from audionorm.store.lock import scope_of
 from audionorm.store.output import Output
 
 
@@ -22,19 +22,19 @@ class Receipt(NamedTuple):
     resampler: str
 
 
-def _path(output: Output, shard: int, shards: int) -> str:
-    return output.private(f"shards/{shard_scope(shard, shards)}.json")
+def _path(output: Output, shard: tuple[int, int]) -> str:
+    return output.private(f"shards/{scope_of(shard)}.json")
 
 
 def write_receipt(output: Output, receipt: Receipt, scratch: str) -> None:
     """Record that a shard has finished."""
     data = json.dumps(receipt._asdict()).encode()  # Unlike msgspec, json can carry any file name.
-    files.write_whole(_path(output, receipt.shard, receipt.shards), data, scratch)
+    files.write_whole(_path(output, (receipt.shard, receipt.shards)), data, scratch)
 
 
-def withdraw_receipt(output: Output, shard: int, shards: int) -> None:
+def withdraw_receipt(output: Output, shard: tuple[int, int]) -> None:
     """Record that a shard is at work again."""
-    files.remove(_path(output, shard, shards))
+    files.remove(_path(output, shard))
 
 
 def latest_receipts(output: Output) -> list[Receipt]:

@@ -13,12 +13,12 @@ from audionorm.core.clip_set import SourceClips
 from audionorm.core.ids import hash64, name_of_key, source_key
 from audionorm.core.index import Table
 from audionorm.core.records import Source, SourceResult
-from audionorm.store.corrupt_clips import clear_marks, mark_of, read_marks
 from audionorm.store.journal import Journal
 from audionorm.store.layout import ClipLayout, with_paths
-from audionorm.store.lock import WHOLE
+from audionorm.store.lock import WHOLE, scope_of
 from audionorm.store.manifest import ManifestRows, PathSet
 from audionorm.store.output import CLIPS, Output
+from audionorm.store.recovery import lost_results
 from audionorm.store.retention import (
     Fate,
     delete_clips,
@@ -28,6 +28,8 @@ from audionorm.store.retention import (
     is_clip_path,
     is_other_audio,
 )
+from audionorm.store.shards import Receipt, clear_receipts, withdraw_receipt, write_receipt
+from audionorm.store.verify_record import VerifyRecord, mark_of
 
 
 class StagedFile(NamedTuple):
@@ -41,24 +43,31 @@ class Store:
     """The clips of an output. A clip is recorded first and moved second, so all are known as ours."""
 
     def __init__(
-        self, output: Output, scope: str, journal: Journal, jobs: Sequence[Job], layout: ClipLayout
+        self,
+        output: Output,
+        shard: tuple[int, int] | None,
+        journal: Journal,
+        jobs: Sequence[Job],
+        layout: ClipLayout,
     ) -> None:
         self.output, self.job = output, jobs[0]
         self.jobs = jobs
         """By the position of an input. They differ only in how they read, cut and level."""
         self.was_whole = WHOLE not in output.unfinished()
         """Whether no earlier run may have left the manifest and lists half replaced."""
-        self._scope, self._journal, self._layout = scope, journal, layout
+        self._shard, self._journal, self._layout = shard, journal, layout
+        if not shard:
+            journal.recover(list(lost_results(output, journal.index)))
         self._current = Table(SourceResult)
         self.held_sources: list[str] = []
         """After the clean-up, the sources whose earlier clips are held."""
-        self._marks = read_marks(output)
+        self._marks = VerifyRecord(output).marks()
         self._changing = False
 
     def begin_change(self) -> None:
         """Mark the output as incomplete, once. Every change to it starts with this."""
         if not self._changing:
-            self.output.mark_unfinished(self._scope)
+            self.output.mark_unfinished(scope_of(self._shard))
             self._changing = True
             self._journal.append([])
 
@@ -80,9 +89,21 @@ class Store:
     def write(self, name: str, chunks: Iterable[bytes]) -> None:
         self.install(name, self.stage(chunks))
 
+    def withdraw_receipts(self) -> None:
+        """Record that this shard is at work again, or that a plain run has overtaken all shards."""
+        if self._shard:
+            withdraw_receipt(self.output, self._shard)
+        else:
+            clear_receipts(self.output)
+
+    def finish_shard(self, receipt: Receipt) -> None:
+        """Record that this shard has finished. The output stays incomplete until the merge."""
+        write_receipt(self.output, receipt, self.scratch())
+        self.output.clear_staging(self._shard)
+
     def finish(self) -> None:
         """Mark the output as complete. What `verify` found before this run no longer holds."""
-        clear_marks(self.output)
+        VerifyRecord(self.output).clear()
         self.output.clear_staging()
         self.output.mark_finished()
 

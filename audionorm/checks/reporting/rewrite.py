@@ -17,10 +17,9 @@ from audionorm.store import (
     SOURCES,
     ManifestRows,
     Output,
+    VerifyRecord,
     findings_of_run,
     read_rows,
-    record_findings,
-    recorded_findings,
 )
 from audionorm.targets import recorded_settings
 
@@ -38,7 +37,7 @@ def rewrite_report(folder: str) -> Result:
     path = output.path(report_name(output))
     too_many_failed = failed_share(info.totals) > settings.config.max_failed
     deque(rows, maxlen=0)  # Reading the rows finds the broken ones.
-    findings = chain(recorded_findings(output), findings_of_run(output, info), rows.findings)
+    findings = chain(VerifyRecord(output).findings(), findings_of_run(output, info), rows.findings)
     verdict = judge(findings, settings.config.ignore, too_many_failed=too_many_failed)
     with writing_to(output.root):
         sources = read_rows(output.path(SOURCES), SourceRow)
@@ -52,7 +51,7 @@ def update_report(output: Output, shard: str, findings: Sequence[Finding]) -> No
     if new and (info := output.info()):
         for known in findings_of_run(output, info):
             new.pop(known, None)
-    changed = record_findings(output, shard, list(new))
+    changed = VerifyRecord(output).save_findings(shard, list(new))
     if changed and os.path.exists(output.path(report_name(output))):
         with suppress(AudionormError):  # A check must work on an output that is read-only.
             rewrite_report(output.root)

@@ -18,7 +18,7 @@ from audionorm.core.findings import Result, jsonable
 from audionorm.core.rows import ClipRow
 from audionorm.dataset import find_edits
 from audionorm.metadata import append_corrections, correction, take_back
-from audionorm.store import CORRECTIONS, DATASET, Output, lock
+from audionorm.store import CORRECTIONS, DATASET, Output
 
 _MARKS = "reviewed.jsonl"
 _PLACE = "review-place.json"
@@ -151,7 +151,7 @@ class Session:
         with (
             self._lock,
             writing_to(root),
-            lock.hold(root, self.output.private("locks"), lock.WHOLE),
+            self.output.lock(),
         ):
             yield self.output.private("")
 

@@ -2,14 +2,13 @@
 
 import os
 from collections.abc import Iterable
-from contextlib import suppress
 from itertools import chain, islice
 
 from audionorm.core import files
 from audionorm.core.errors import ConfigError
 from audionorm.core.formatting import some
 from audionorm.core.index import Table
-from audionorm.store import EXPORT_RECORD, ExportRecord, identity, lock, record_line
+from audionorm.store import ExportRecord
 from audionorm.targets.exporters.contents import Contents, stays_inside
 from audionorm.targets.exporters.parts import Export
 
@@ -36,13 +35,8 @@ def refuse_foreign(export: Export, names: Iterable[str]) -> None:
 
 def write_folder(export: Export, contents: Contents) -> None:
     """Write the files, and delete those of an earlier export that are no longer wanted."""
-    leases = os.path.join(export.folder, f"{EXPORT_RECORD}.locks")
-    try:
-        with lock.hold(export.folder, leases, lock.WHOLE):
-            _write(export, contents)
-    finally:
-        with suppress(OSError):
-            os.rmdir(leases)
+    with ExportRecord(export.folder).lock():
+        _write(export, contents)
 
 
 def _write(export: Export, contents: Contents) -> None:
@@ -52,7 +46,9 @@ def _write(export: Export, contents: Contents) -> None:
 
     def is_foreign(name: str) -> bool:
         try:
-            return identity(os.lstat(os.path.join(export.folder, name))) not in written.get(name)
+            return files.state_of(os.lstat(os.path.join(export.folder, name))) not in written.get(
+                name
+            )
         except FileNotFoundError:
             return False
         except NotADirectoryError:
@@ -65,7 +61,7 @@ def _write(export: Export, contents: Contents) -> None:
         for file in contents:
             files.remove(temporary)
             contents.make(file, temporary)
-            lines.write(record_line(export.kind, file.name, identity(os.stat(temporary))))
+            lines.write(record.line(export.kind, file.name, files.state_of(os.stat(temporary))))
             lines.flush()
             files.move(temporary, os.path.join(export.folder, file.name))
     files.remove(temporary)

@@ -18,7 +18,6 @@ from audionorm.store import (
     PRIVATE,
     Output,
     clip_rows,
-    lock,
     missing_clip,
     no_clips,
     unapplied_edits,
@@ -44,7 +43,7 @@ def run_export(folder: str, kind: str, to: str) -> Result:
     with ExitStack() as stack:
         if not output.incomplete():
             with suppress(OSError):  # No run can change an output that is read-only.
-                stack.enter_context(lock.hold(output.root, output.private("locks"), lock.READING))
+                stack.enter_context(output.lock_for_reading())
         job = Export(output, Rows(partial(clip_rows, output)), to, kind)
         if faults := _faults(job):
             return Result("export", 1, judge(faults).findings, details=details)

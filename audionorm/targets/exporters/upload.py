@@ -10,7 +10,7 @@ from audionorm.core import files
 from audionorm.core.index import Table
 from audionorm.core.threads import in_order
 from audionorm.inputs import remote
-from audionorm.store import EXPORT_RECORD, ExportRecord, record_line
+from audionorm.store import EXPORT_RECORD, ExportRecord
 from audionorm.targets.exporters.contents import Contents, stays_inside
 from audionorm.targets.exporters.folder import refuse_foreign, written_before
 from audionorm.targets.exporters.parts import Export, File
@@ -76,7 +76,7 @@ class _Upload:
         return versions
 
     def _write_record(self, states: Iterator[tuple[str, str]]) -> None:
-        lines = (record_line(self._export.kind, name, state) for name, state in states)
+        lines = (ExportRecord.line(self._export.kind, name, state) for name, state in states)
         files.write_new(
             self._record.path, chain([ExportRecord.heading(self._export.output.root)], lines)
         )
