@@ -31,9 +31,6 @@ def source_as_speaker(clip: str) -> str:
     return prefix_of(clip_key(clip)).replace("-", "_")
 
 
-stand_in_speaker = source_as_speaker
-
-
 class _Folder:
     """The files of a data folder. Each line of each is a key and a value. Any may be absent."""
 
