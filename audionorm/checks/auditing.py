@@ -11,12 +11,12 @@ from audionorm.checks import file_rules, set_rules
 from audionorm.checks.audit_report import write_audit_report
 from audionorm.checks.by_path import ByPath
 from audionorm.checks.collect import Collection, collect, collect_output
-from audionorm.checks.heard_texts import check_texts
 from audionorm.checks.held_out import check_copies
 from audionorm.checks.probing import Inspected, inspect_files
 from audionorm.checks.recognize import recognize
 from audionorm.checks.set_rules import Readable
 from audionorm.checks.suggest import suggest_commands
+from audionorm.checks.transcripts import check_texts
 from audionorm.checks.verification import check_manifest
 from audionorm.core import input_paths
 from audionorm.core.errors import ConfigError

@@ -23,5 +23,5 @@ def kept_process():
 @pytest.fixture
 def shared_process(kept_process, monkeypatch):
     monkeypatch.setenv("OMP_WAIT_POLICY", "PASSIVE")  # Spinning threads would starve other tests.
-    for module in ("workers.resamplers.owner", "checks.heard_texts"):
+    for module in ("workers.resamplers.owner", "checks.transcripts"):
         monkeypatch.setattr(f"audionorm.{module}.DeviceProcess", lambda: kept_process)

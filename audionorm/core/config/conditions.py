@@ -43,10 +43,6 @@ class Condition(NamedTuple):
     operator: str
     values: tuple[str | None, ...]
 
-    @property
-    def needs_audio(self) -> bool:
-        return not (self.field in LABEL_FIELDS or self.field.startswith(EXTRA))
-
     def holds(self, actual: Any) -> bool:
         """Whether a clip whose field is `actual` stays. Of a list, one item has to fit."""
         items = actual if isinstance(actual, list | tuple) else [actual]

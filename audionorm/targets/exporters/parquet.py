@@ -62,7 +62,7 @@ def parquet(export: Export) -> Iterator[File]:
     require_extra("parquet", "The parquet format")
     export.has_all_roles = True
     loading = (
-        "import sys, datasets; files = {at: f'{sys.argv[1]}/data/{at}-*' for at in sys.argv[2:]}; "
+        "import sys, datasets; files = {split: f'{sys.argv[1]}/data/{split}-*' for split in sys.argv[2:]}; "
         "print(datasets.load_dataset('parquet', data_files=files))"
     )
     splits = export.by_split()
