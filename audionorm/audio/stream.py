@@ -17,7 +17,6 @@ from audionorm.core.records import AudioInfo, AudioRef, Record
 from audionorm.core.threads import in_order
 
 BLOCK_FRAMES = 2**16
-_SKIPPED_BLOCK_FRAMES = 2**19
 _LOUDEST_FLOAT = 1e12
 
 
@@ -104,14 +103,6 @@ class AudioStream(ABC):
     def seek(self, frame: int) -> None:
         """Move to a frame before the first read, where `seekable_frames` is set."""
         self.position = frame
-
-    def skip_to(self, frame: int) -> None:
-        """Move any stream to a frame, or to its end, before the first read. It may have to decode."""
-        if self.seekable_frames and frame < self.seekable_frames:
-            self.seek(frame)
-        while self.position < frame:
-            if self.read(min(_SKIPPED_BLOCK_FRAMES, frame - self.position)) is None:
-                return
 
     def read(self, frames: int = BLOCK_FRAMES) -> Block | None:
         """Exactly `frames` frames, or fewer at the end, and then None."""
