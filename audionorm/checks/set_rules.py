@@ -148,15 +148,16 @@ def _clash_key(file: AudioRef, clash: str, *, by_role: bool) -> str:
 
 
 def check_duplicates(items: Sequence[Item], readable: Readable) -> Iterator[Finding]:
-    """The warnings for the same audio twice, in one split or in two."""
+    """The findings for the same audio twice. One file in train and in a held-out list is an error."""
     copies = Table[tuple[str, str]](tuple[str, str])
     for item in items:
         path, info = item.file.path, readable.get(item.file.path)
         if info and not info.constant:
             key = f"{info.fingerprint}{info.checksum}" if info.checksum else path
             copies.add(key, (path, item.split))
-    for _, (first, *others) in copies.groups():
-        first_path, first_split = first
+    for _, group in copies.groups():
+        (first_path, first_split), *others = sorted(group, key=lambda copy: copy[1] != "train")
+        in_train = {path for path, split in group if split == "train"}
         for path, split in others:
             same = f"It holds the same audio as {first_path}"
             if path == first_path:
@@ -165,7 +166,8 @@ def check_duplicates(items: Sequence[Item], readable: Readable) -> Iterator[Find
                 yield warning("duplicate", path, f"{same}.", "Keep one.")
             if split != first_split:
                 message = f"{same}, in {first_split} and in {split}, so scores will look too good."
-                yield warning("leakage", path, message, "Keep it in one split.")
+                report = error if split != "train" and path in in_train else warning
+                yield report("leakage", path, message, "Keep it in one split.")
 
 
 def check_pairs(

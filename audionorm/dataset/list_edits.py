@@ -6,7 +6,7 @@ taken in and no run has written it again, it is compared with its copy from then
 
 import os
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, NoReturn
@@ -14,6 +14,7 @@ from typing import Any, NoReturn
 from audionorm.core import files
 from audionorm.core.errors import ConfigError
 from audionorm.core.findings import Finding
+from audionorm.core.formatting import count, some
 from audionorm.core.ids import match_key, named_clip_key, stem
 from audionorm.core.languages import language_code
 from audionorm.core.records import Segment
@@ -43,6 +44,18 @@ class ListEdits:
     corrections: list[Segment] = field(default_factory=list)
     contents: dict[str, bytes] = field(default_factory=dict)
     """The edited lists, as they were read."""
+
+    def summary(self) -> Iterator[str]:
+        """What the edits do. A list that was saved from an old copy shows here, as rows deleted."""
+        clips = defaultdict[str, list[str]](list)
+        for row in self.corrections:
+            for label, value in row.extra.items():
+                if label != "drop":
+                    clips[f"change the {label} of"].append(row.audio)
+                elif value:
+                    clips["drop"].append(row.audio)
+        for action, ids in clips.items():
+            yield f"Your edits of the lists {action} {count(len(ids), 'clip')}: {some(ids, 3)}."
 
     def save(self, scratch: Callable[[], str]) -> None:
         """Add the edits to corrections.jsonl. The output must be locked."""

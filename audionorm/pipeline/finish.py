@@ -27,7 +27,7 @@ def finish(command: str, plan: Plan, dataset: Dataset, run: Run, details: dict[s
         notes.append("The previous dataset was left in place.")
     else:
         verdict, list_notes = publish(dataset, store, settings, plan)
-        notes += list_notes
+        notes += [*plan.edits.summary(), *list_notes]
         details["report"] = output.path(report_name(output)) if settings.config.report else None
     if held := store.held_sources:
         notes.append(

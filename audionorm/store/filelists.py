@@ -105,7 +105,8 @@ def unapplied_edits(output: Output) -> Iterator[Finding]:
     for name in lists.recorded():
         if name.endswith(".json") or not lists.is_edited(name):  # A trainer's config names no clip.
             continue
-        if name in lists.hashes and lists.is_pending(name):
+        has_baseline = name in lists.hashes or os.path.exists(lists.copy_path(name))
+        if has_baseline and lists.is_pending(name):
             message = "You have edited this list since the last run."
             yield error("edited_list", output.path(name), message, _APPLY)
         else:

@@ -1,13 +1,22 @@
 """Check the lists in an output as their trainer will read them."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from audionorm.core import files
 from audionorm.core.findings import Finding, error
-from audionorm.core.ids import as_text
+from audionorm.core.ids import as_text, stem
+from audionorm.core.records import Segment
 from audionorm.core.rows import SPLITS
-from audionorm.store import LISTS, REMAKE, DatasetInfo, Filelists, Output, unapplied_edits
+from audionorm.store import (
+    LISTS,
+    REMAKE,
+    DatasetInfo,
+    Filelists,
+    ManifestRows,
+    Output,
+    unapplied_edits,
+)
 from audionorm.targets.lists import Locate, is_untranscribed_list
 from audionorm.targets.stats import DatasetStats
 from audionorm.targets.target import Target
@@ -48,18 +57,36 @@ def check_lists(
 ) -> Iterator[Finding]:
     """The findings for lists that are missing or edited, or that the trainer cannot read."""
     lists = Filelists(output)
-    yield from unapplied_edits(output)
+    edits = list(unapplied_edits(output))
+    yield from edits
     for name in lists.names():
         is_needed = not is_untranscribed_list(name.removeprefix(f"{LISTS}/"))
         if is_needed and not os.path.isfile(output.path(name)):
             yield error("missing", output.path(name), "The trainer needs this file.", REMAKE)
+    if any(finding.severity == "error" for finding in edits):
+        return  # The next run reads the edited lists, and says what is wrong in them.
     for split in SPLITS:
         name = f"{LISTS}/{target.name_of_list(split)}"
-        if not os.path.isfile(output.path(name)) or lists.is_edited(name):
+        if not os.path.isfile(output.path(name)):
             continue
         contents = target.read_list(output.path(name), locator(output, info), stats)
         faults = [finding for finding in contents.findings if finding.code != "missing"]
         for row in contents.rows:
             if row.text:
                 faults += target.check_text(row, None)
+        if lists.is_edited(name):
+            faults += _rows_of_other_splits(output, split, [*contents.rows, *contents.absent])
         yield from (finding for finding in faults if finding.severity == "error")
+
+
+def _rows_of_other_splits(output: Output, split: str, rows: Iterable[Segment]) -> Iterator[Finding]:
+    """The errors for the rows of a list whose clips the manifest does not have in its split."""
+    splits = {clip.id: clip.split for clip in ManifestRows(output)}
+    for row in rows:
+        actual = splits.get(stem(row.audio))
+        if actual is None:
+            message = f"It lists {stem(row.audio)}, which is no longer in the set."
+            yield error("missing", row.file, message, REPATH, row.line)
+        elif actual != split:
+            message = f"It lists {stem(row.audio)}, which is now in {actual}."
+            yield error("leakage", row.file, message, REPATH, row.line)

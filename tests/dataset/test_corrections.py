@@ -138,6 +138,14 @@ def test_no_command_passes_a_set_whose_edits_are_not_applied(edited, vits, out):
     assert [command(out).exit_code for command in commands] == [0, 0, 0]
 
 
+def test_a_run_says_what_the_edits_of_a_list_do(vits, out):
+    first, second, *rest = lines(out / "filelists/train.txt")
+    rewrite(out / "filelists/train.txt", [f"{first} more", *rest])
+    notes = vits().notes
+    assert f"Your edits of the lists change the text of 1 clip: {clip_of(first)}." in notes
+    assert f"Your edits of the lists drop 1 clip: {clip_of(second)}." in notes
+
+
 @pytest.mark.parametrize("edited", ["filelists/train.txt", "corrections.jsonl"])
 def test_an_edit_during_a_run_is_kept_for_the_next_run(edited, vits, raw, out):
     first, *rest = lines(out / "filelists/train.txt")

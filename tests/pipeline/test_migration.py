@@ -275,3 +275,20 @@ def test_a_new_source_leaves_the_others_as_they_are(out):
     kit.write("raw/new.wav", kit.noise(8000), 8000)
     assert audionorm.normalize("config.yaml").details["decoded"] == 1
     assert_rows_keep([row for row in manifest(out) if row["source"] != "new.wav"], rows)
+
+
+def test_an_out_of_date_list_that_holds_a_val_clip_is_not_fit(out):
+    unpack(2, "corrected")
+    listed = kit.lines(out / "filelists/train.txt")[0]
+    rows = manifest(out)
+    next(row for row in rows if row["id"] in listed)["split"] = "val"
+    (out / "manifest.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))
+    for command in (audionorm.verify, audionorm.audit):
+        assert ("leakage", "train.txt") in found(command(out), severity="error")
+
+
+def test_a_list_that_was_edited_again_after_release_2_is_not_fit(out):
+    unpack(2, "corrected")
+    path = out / "filelists/train.txt"
+    path.write_text(path.read_text().replace("hair", "fair"))
+    assert found(audionorm.verify(out), severity="error") == [("edited_list", "train.txt")]

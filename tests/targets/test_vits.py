@@ -161,7 +161,9 @@ def test_rows_that_crash_the_loader(raw):
 def test_the_same_audio_in_two_lists_is_leakage(raw):
     paths = voice(raw, [20000] * 3)
     Path("val.txt").write_text(f"{paths[1]}|again\n")
-    assert found(audionorm.audit("list.txt", "val.txt")) == [("leakage", "u1.wav")]
+    result = audionorm.audit("list.txt", "val.txt")
+    assert found(result) == [("leakage", "u1.wav")]
+    assert result.exit_code == 1
 
 
 def spectrogram(audio, bins):
