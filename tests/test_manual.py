@@ -12,6 +12,7 @@ import yaml
 
 from audionorm.core.config.convert import build, flatten
 from audionorm.core.config.schema import Code, Config
+from audionorm.metadata import LIST_FORMATS
 from audionorm.targets import TARGETS, all_setting_types, export_formats
 from tests import kit
 from tests.kit import ROOT, fill, noise, write
@@ -70,16 +71,28 @@ def test_the_python_example_runs(data):
 
 def test_every_setting_is_documented_with_its_default():
     rows = re.findall(r"^\| `([\w.]+)` \| (.*?) \|", page_text("settings.md"), re.MULTILINE)
-    assert sorted(key for key, _ in rows) == sorted(all_setting_types())
+    assert {key for key, _ in rows} == set(all_setting_types())
+    assert len(rows) == len(all_setting_types())
     defaults = flatten({key: yaml.safe_load(default) for key, default in rows}, all_setting_types())
     assert build(Config, defaults) == Config(profile="generic")
     for target in TARGETS.values():
         assert build(target.options, defaults, "trainer.") == target.options()
 
 
-def test_every_code_and_export_is_documented():
-    assert all(f"`{code}`" in page_text("errors.md") for code in get_args(Code))
-    assert all(f"| `{name}` |" in page_text("output.md") for name in export_formats())
+@pytest.mark.parametrize(
+    ("page", "pattern", "names"),
+    [
+        ("errors.md", "`{}`", get_args(Code)),
+        ("output.md", "| `{}` |", export_formats()),
+        ("settings.md", "`{}`", TARGETS),
+        ("trainers.md", "`{}`", TARGETS.keys() - {"generic"}),
+        ("transcripts.md", "`{}`", LIST_FORMATS),
+    ],
+    ids=["codes", "exports", "profiles", "trainers", "list formats"],
+)
+def test_every_name_is_documented(page, pattern, names):
+    text = page_text(page)
+    assert [name for name in names if pattern.format(name) not in text] == []
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

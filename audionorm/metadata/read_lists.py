@@ -7,6 +7,7 @@ import re
 from collections.abc import Sequence
 
 from audionorm.core.errors import ConfigError
+from audionorm.core.findings import warning
 from audionorm.core.formatting import some
 from audionorm.core.input_paths import is_archive
 from audionorm.core.records import Segment
@@ -91,6 +92,11 @@ class ListReader:
             )
             self._read_found(path, options)
         self._require_corpus()
+        if self._config.text.format != "auto" and not (self._given or self._corpora_read):
+            message = f"text.format is {self._config.text.format}, but no list was found in it."
+            fix = "Name the list as text.file."
+            for entry in self._files.roots.values():
+                self._metadata.findings.append(warning("unused_metadata", entry.path, message, fix))
 
     def _folder_of(self, path: str) -> str:
         """The folder that a list is about, if no setting names it."""

@@ -14,14 +14,18 @@ class Limits(Record, frozen=True, kw_only=True):
 
     min_samples: int = 2
     max_samples: int = MAX_CLIP_SAMPLES
-    fate: str = "silently drops"
+    fate: str = "does not take"
     """What the trainer does with other clips, as in "X silently drops a clip under 1 s"."""
 
     cuts_long_files: bool = False
     """Whether the trainer cuts a longer file itself. Our own clips still keep to `max_samples`."""
 
     min_train: int = 1
+    """The split leaves at least so many clips in training. A `SetRule` must name a smaller set."""
+
     min_val: int = 0
+    """The split, or an export, holds out at least so many. With `SPEECH_RULES`, fewer is an error."""
+
     needed_sizes: range = range(0)
     """Training must hold a file whose size in bytes is one of these, if there are any."""
 

@@ -1,4 +1,9 @@
-"""The kinds of rule. Each holds a function, and its kind says what the function is given."""
+"""The kinds of rule. Each holds a function, and its kind says what the function is given.
+
+`normalize` and `export` leave out a clip that breaks a `TextRule`, and fail on a `SetRule`. The rules
+on files, rows and folders are for sets that we did not write, so `audit` runs them. A fault that our
+own settings can cause, such as too few places for speakers, therefore needs a `SetRule`.
+"""
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
@@ -44,7 +49,10 @@ class LengthRule:
 
 @dataclass(frozen=True)
 class TextRule:
-    """Judges a clip by its text, as the trainer's list holds it."""
+    """Judges a clip by its text, as the trainer's list holds it.
+
+    The error `text_length` has a second effect: `normalize` aligns such a text, and cuts its audio.
+    """
 
     check: Callable[["Target", TrainerClip, str], Iterable[Finding]]
     final: bool = False

@@ -143,7 +143,11 @@ def _every_clip_has_a_speaker_name(target: Target, stats: DatasetStats) -> Itera
 
 
 def _has_validation_rows(target: Target, stats: DatasetStats) -> Iterator[Finding]:
-    if target.limits_at(None).min_val and not (stats.audited or stats.splits["val"]):
+    needed, rows = target.limits_at(None).min_val, stats.splits["val"]
+    if 0 < rows < needed:
+        message = f"The set has {count(rows, 'validation row')}, and {target.title} needs {needed}."
+        yield error("too_few_clips", stats.path, message, _ADD_AUDIO)
+    elif needed and not (rows or stats.audited):  # An audit may be given the training list alone.
         message = f"There is no validation row. {target.title} crashes."
         yield error("too_few_clips", stats.path, message, _ADD_AUDIO)
 

@@ -86,7 +86,7 @@ class Target:
     """Whether it wants phrases, though it takes no text."""
 
     numbers_speakers: bool = False
-    """Whether its model has a place for each speaker id."""
+    """Whether its lists give speakers as numbers, from speakers.json. Any other value is an error."""
 
     pieces: Callable[["Target", int], int] | None = None
     """How many items it cuts a file of so many samples into."""

@@ -97,7 +97,8 @@ class Recognition:
     """How `audit` tells that a set is meant for a trainer, and with which settings."""
 
     match_list: Callable[[ListSample], Match] | None = None
-    """Without it, a list in one of the trainer's formats is a possible match."""
+    """Without it, a list in one of the trainer's formats is `Match.POSSIBLE`. Plain `path|text` lists
+    go to VITS unless this claims more, so the user of such a trainer gives `--profile`."""
 
     match_folder: Callable[[str], Match] | None = None
     takes_unknown_lists: bool = False

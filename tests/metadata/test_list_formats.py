@@ -321,3 +321,10 @@ def test_a_list_past_a_limit_is_refused():
     Path("big.gz").write_bytes(gzip.compress(b"a" * 2**16))
     with pytest.raises(audionorm.ConfigError, match="unpacks to over"):
         audionorm.core.text_files.read_text("big.gz", limit=2**12)
+
+
+def test_a_format_that_is_set_for_no_list_gets_a_warning(raw, run):
+    kit.fill(raw, 1)
+    assert kit.found(run(text={"format": "festival"}), "unused_metadata") == [
+        ("unused_metadata", "raw")
+    ]

@@ -14,6 +14,7 @@ from audionorm.core.config.schema import DEFAULT_PROFILE
 from audionorm.targets import TARGETS
 from audionorm.targets.exporters.formats import FORMATS
 from audionorm.targets.exporters.parts import text_file, wav_files
+from audionorm.targets.limits import Limits
 from audionorm.targets.lists import Lists
 from tests import kit
 from tests.kit import fill, found, lines, manifest, noise, write
@@ -59,6 +60,20 @@ def test_a_toy_trainers_rules_judge_an_audit(toy):
     result = audionorm.audit("data/raw", profile="toy")
     assert found(result) == [("symbols", "metadata.csv"), ("too_short", "short.wav")]
     assert result.findings[0].line == 2
+
+
+def test_an_export_holds_out_as_many_clips_as_a_trainer_needs(toy, raw, out, monkeypatch):
+    limits = Limits(rate=8000, min_samples=6000, min_val=3)
+    monkeypatch.setitem(TARGETS, "toy", dataclasses.replace(toy_trainer.TARGET, limits=limits))
+    fill(raw, 9, 8000, 8000, "f{}.wav")
+    (raw / "metadata.csv").write_text("".join(f"f{n}.wav|Some words.\n" for n in range(9)))
+    audionorm.normalize(input=raw, output=out, sample_rate=8000)
+    assert audionorm.export(out, format="toy", to="toy").exit_code == 0
+    assert len(lines("toy/val.toy")) == 3
+
+    audionorm.normalize(input=raw, output=out, sample_rate=8000, split={"val": 2})
+    result = audionorm.export(out, format="toy", to="toy")
+    assert found(result, severity="error") == [("too_few_clips", "toy")]
 
 
 def test_a_toy_trainers_options_are_its_own(toy):

@@ -122,11 +122,12 @@ def _is_taken(row: ClipRow, target: Target, export: Export) -> bool:
 
 
 def _with_validation(rows: Rows, target: Target, export: Export) -> Rows:
-    """A trainer that needs validation rows gets every fiftieth, if the output has none."""
-    train = rows.in_split("train")
-    if not target.limits_at(None).min_val or len(train) < 2 or rows.in_split("val"):
+    """If the output has no validation rows, a trainer that needs some gets every fiftieth or more."""
+    train, needed = rows.in_split("train"), target.limits_at(None).min_val
+    if not needed or len(train) < 2 * needed or rows.in_split("val"):
         return rows
-    drawn = [row.id for row in islice(train, 0, None, _VALIDATION_STEP)]
+    step = min(_VALIDATION_STEP, len(train) // needed)
+    drawn = [row.id for row in islice(train, 0, None, step)]
     message = f"The output has no validation split, so {some(drawn, 2)} went from train to one."
     fix = "To choose it, and keep each source on one side, run normalize with split.val."
     export.findings.append(warning("uneven_split", export.folder, message, fix))

@@ -1,6 +1,6 @@
 """`Lists`: the part of a `Target` that describes its lists."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -8,6 +8,7 @@ from audionorm.core.config.schema import Path, TrainerOptions
 from audionorm.core.findings import Finding, error
 from audionorm.core.records import Segment
 from audionorm.core.rows import ClipRow
+from audionorm.core.speaker_ids import is_id
 from audionorm.core.split_names import split_of_list
 from audionorm.targets.lists.contents import Locate, TrainerList
 from audionorm.targets.lists.formats import RowFormat
@@ -105,10 +106,21 @@ def read_list(
         message = f"It has no rows. {target.title} crashes."
         fix = "Move some here from training."
         contents.findings.append(error("too_few_clips", path, message, fix))
+    if target.numbers_speakers and not lists.read and "speaker" in contents.columns:
+        contents.findings += _speakers_that_are_no_ids(target, contents.rows)
     for rule in target.rules_of(RowRule):
         for row in contents.rows:
             contents.findings += rule.check(target, row)
     return contents
+
+
+def _speakers_that_are_no_ids(target: "Target", rows: Iterable[Segment]) -> Iterator[Finding]:
+    for row in rows:
+        if not is_id(row.speaker or ""):
+            message = (
+                f"The speaker is {row.speaker!r}, and {target.title} takes only plain integers."
+            )
+            yield error("speaker_id", row.file, message, "Give it a number.", row.line)
 
 
 def read_edited_list(target: "Target", path: str) -> Iterable[Segment | Finding] | None:

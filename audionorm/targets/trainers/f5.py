@@ -62,6 +62,7 @@ def _formats(target: Target) -> Sequence[RowFormat]:
 def _limits(target: Target) -> Limits:
     options: F5Options = target.trainer
     return Limits(
+        fate="silently drops",
         rate=_RATE,
         min_samples=_RATE if options.web_page else 7200,
         max_samples=min(30 * _RATE, options.batch_frames * _HOP),

@@ -57,7 +57,13 @@ def _limits(target: Target) -> Limits:
     """Its buckets hold 33 to 1900 frames, by size. To speak, it needs a clip of 3 to 10 s."""
     rate = target.config.output_rate
     reference_sizes = range(OutputFormat.file_size(3 * rate), OutputFormat.file_size(10 * rate) + 1)
-    return Limits(rate=32000, min_samples=21098, max_samples=1216617, needed_sizes=reference_sizes)
+    return Limits(
+        rate=32000,
+        min_samples=21098,
+        max_samples=1216617,
+        fate="silently drops",
+        needed_sizes=reference_sizes,
+    )
 
 
 def _its_own_language_code(target: Target, row: Segment) -> Iterator[Finding]:

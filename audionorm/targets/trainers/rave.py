@@ -45,7 +45,9 @@ def _piece_samples(target: Target) -> int:
 
 
 def _limits(target: Target) -> Limits:
-    return Limits(rate=target.config.output_rate, min_samples=_piece_samples(target))
+    return Limits(
+        rate=target.config.output_rate, min_samples=_piece_samples(target), fate="silently drops"
+    )
 
 
 def _pieces(target: Target, num_samples: int) -> int:

@@ -49,6 +49,7 @@ def _limits(target: Target) -> Limits:
     options: RvcOptions = target.trainer
     shortest = _SHORTEST_IN_APPLIO if options.applio else _SHORTEST
     return Limits(
+        fate="silently drops",
         rate=_RATE,
         min_samples=3 * _RATE if options.cutting == "simple" else shortest,
         max_samples=_LONGEST,

@@ -14,7 +14,6 @@ from audionorm.core.findings import Finding, error, warning
 from audionorm.core.formatting import command, count, one_field
 from audionorm.core.languages import foreign_letters, language_code
 from audionorm.core.records import Segment
-from audionorm.core.speaker_ids import is_id
 from audionorm.core.spool import Spool
 from audionorm.core.text_files import read_text
 from audionorm.targets.clips import TrainerClip
@@ -30,7 +29,7 @@ from audionorm.targets.phonemes import (
     phonemize,
     require_espeak,
 )
-from audionorm.targets.rules import LanguageRule, RowRule, SetRule, TextRule
+from audionorm.targets.rules import LanguageRule, SetRule, TextRule
 from audionorm.targets.speech import SPEECH_RULES, STARTER_LANGUAGE, language_setting
 from audionorm.targets.stats import DatasetStats
 from audionorm.targets.target import Target
@@ -136,14 +135,6 @@ def _known_phonemes(target: Target, clip: TrainerClip, text: str) -> Iterator[Fi
         yield unknown_symbols(clip, unknown, "StyleTTS2 deletes them")
 
 
-def _speaker_is_a_number(target: Target, row: Segment) -> Iterator[Finding]:
-    if not is_id(row.speaker or ""):
-        message = (
-            f"The speaker is {row.speaker!r}, and StyleTTS2 crashes on all but plain integers."
-        )
-        yield error("speaker_id", row.file, message, "Give it a number.", row.line)
-
-
 def _fills_a_batch(target: Target, stats: DatasetStats) -> Iterator[Finding]:
     size, train = target.trainer.batch_size or 1, stats.splits["train"]
     if 0 < train < size:
@@ -230,7 +221,6 @@ TARGET = Target(
         LanguageRule(_can_phonemize),
         TextRule(_few_enough_symbols),
         TextRule(_known_phonemes),
-        RowRule(_speaker_is_a_number),
         SetRule(_fills_a_batch),
         SetRule(_its_own_rate),
         SetRule(_long_ood_text),

@@ -98,7 +98,9 @@ TARGET = Target(
     defaults={"split.val": 0.02, "split.by": "auto", "trainer.batch_size": 4},
     starter=STARTER_LANGUAGE,
     loader=Loader(converts_audio=True),
-    limits=Limits(rate=22050, min_samples=11025, max_samples=255995, min_val=1),
+    limits=Limits(
+        rate=22050, min_samples=11025, max_samples=255995, fate="silently drops", min_val=1
+    ),
     transcripts=Transcripts(languages=tuple(_CHARACTERS), one_language=True),
     lists=Lists(name="{split}.csv", formats=_FORMATS, reads_val=True),
     rules=(
