@@ -16,7 +16,7 @@ import pytest
 import soundfile
 
 import audionorm
-from audionorm.cli.review.heard import differences
+from audionorm.cli.review.recognized import differences
 from tests import kit
 from tests.kit import PROGRAM, lines, manifest, noise, write
 

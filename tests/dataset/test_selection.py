@@ -113,7 +113,8 @@ def test_a_cap_for_each_speaker_keeps_clips_with_text_and_decodes_nothing(raw, o
     run(speaker={"by": "folder"})
     assert run(speaker={"by": "folder", "max_seconds": 3.5}).details["decoded"] == 0
     kept = {row["source"] for row in manifest(out)}
-    assert (sorted(name[0] for name in kept), "ann/f004.wav" in kept) == (list("aaabb"), True)
+    assert sorted(name[0] for name in kept) == list("aaabb")
+    assert "ann/f004.wav" in kept
     run(speaker={"by": "folder", "max_seconds": 4})
     assert kept < {row["source"] for row in manifest(out)}
 
@@ -133,11 +134,9 @@ def test_a_cap_for_each_speaker_keeps_clips_with_text_and_decodes_nothing(raw, o
 def test_markup_is_flagged_and_stripped_or_its_clip_dropped(text, stripped, raw, out, run):
     fill(raw, 2, 32000)
     append(raw / "metadata.csv", f"f000|{text}", "f001|If 1 < 2 (and it is), say *so*.")
-    assert (found(run()), manifest(out)[0]["flags"], manifest(out)[0]["text"]) == (
-        [("markup", "f000.wav")],
-        ["markup"],
-        text,
-    )
+    assert found(run()) == [("markup", "f000.wav")]
+    assert manifest(out)[0]["flags"] == ["markup"]
+    assert manifest(out)[0]["text"] == text
     assert found(run(text={"strip_markup": True}), "markup") == []
     assert [row["text"] for row in manifest(out)[:-1]] == ([stripped] if stripped else [])
     assert not stripped or (find_markup(stripped), strip_markup(stripped)) == (None, stripped)
@@ -202,10 +201,8 @@ def test_one_list_for_the_run_serves_inputs_with_settings_of_their_own(out, run)
     fill("b", 1, seed=9)
     append("all.txt", "a/f000.wav|Ann|One.", "b/f000.wav|Ann|Two.")
     result = run(input=["a", {"path": "b", "trim": True}], text={"file": "all.txt"})
-    assert (found(result), labels(out, "speaker", "text")) == (
-        [("speaker_id", "a")],
-        ['["Ann", "One."]', '["Ann", "Two."]'],
-    )
+    assert found(result) == [("speaker_id", "a")]
+    assert labels(out, "speaker", "text") == ['["Ann", "One."]', '["Ann", "Two."]']
 
 
 def test_names_that_differ_only_in_case_are_reported_until_they_are_one(raw, out, run):
@@ -214,7 +211,8 @@ def test_names_that_differ_only_in_case_are_reported_until_they_are_one(raw, out
     (finding,) = run().findings
     assert found(audionorm.audit(raw)) == [("speaker_id", "raw")]
     result = run(speaker={"aliases": json.loads(finding.fix.partition("aliases: ")[2][:-1])})
-    assert (found(result), result.totals["speakers"]) == ([], 1)
+    assert found(result) == []
+    assert result.totals["speakers"] == 1
 
 
 def test_outputs_are_joined_whole(labelled, raw, out, run):

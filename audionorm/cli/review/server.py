@@ -18,7 +18,7 @@ from starlette.routing import Route
 
 from audionorm.checks import fill_template
 from audionorm.cli.review import sounds
-from audionorm.cli.review.heard import HeardTexts, differences
+from audionorm.cli.review.recognized import RecognizedTexts, differences
 from audionorm.cli.review.session import Change, ConflictError, Session
 from audionorm.core.errors import AudionormError, ConfigError, DecodeError, RunError
 from audionorm.core.files import is_above
@@ -48,7 +48,7 @@ class _Handlers:
 
     def __init__(self, session: Session) -> None:
         self._session = session
-        self._heard: dict[str, HeardTexts] = {}
+        self._recognized: dict[str, RecognizedTexts] = {}
         self.sources = sounds.Sources(session.output, session.clips().settings.config.text.encoding)
 
     def page(self, *_: object) -> Response:
@@ -94,15 +94,15 @@ class _Handlers:
     def clip(self, query: Query, _: bytes) -> object:
         session = self._session
         row = self._row(query)
-        if session.version not in self._heard:
+        if session.version not in self._recognized:
             options = session.clips().settings.config.speech
-            self._heard = {session.version: HeardTexts(session.output, options)}
+            self._recognized = {session.version: RecognizedTexts(session.output, options)}
         shown = session.shown(row)
-        heard = self._heard[session.version].of(row)
+        recognized = self._recognized[session.version].of(row)
         return {
             "row": shown,
             "waveform": sounds.waveform(self._path(query)),
-            "heard": None if heard is None else differences(shown["text"] or "", heard),
+            "heard": None if recognized is None else differences(shown["text"] or "", recognized),
             "hasSource": self.sources.find(row) is not None,
         }
 

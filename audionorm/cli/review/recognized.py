@@ -1,4 +1,4 @@
-"""What a model heard in a clip when its text was checked, and where the two differ."""
+"""The text that a model recognized when a clip's text was checked, and where the two differ."""
 
 import re
 from difflib import SequenceMatcher
@@ -14,7 +14,7 @@ _UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff"
 _WORD = re.compile(rf"(?:[{_UNSPACED}]|[^\s{_UNSPACED}-]+-?|-)\s*")
 
 
-class HeardTexts:
+class RecognizedTexts:
     """They are looked up in the output's cache. No model runs."""
 
     def __init__(self, output: Output, options: Speech) -> None:
@@ -35,20 +35,23 @@ class HeardTexts:
         return match.recognized if match else None
 
 
-def differences(text: str, heard: str) -> list[tuple[str, str]]:
-    """The heard text in parts: `same`, `heard` alone, or in the `text` alone. Only letters count."""
+def differences(text: str, recognized: str) -> list[tuple[str, str]]:
+    """Both texts in parts: `same`, only `heard`, or only in the `text`. Only letters count."""
     text_words = _words(text)
-    heard_words = _words(heard)
+    recognized_words = _words(recognized)
     matcher = SequenceMatcher(
-        None, list(map(letters, text_words)), list(map(letters, heard_words)), autojunk=False
+        None, list(map(letters, text_words)), list(map(letters, recognized_words)), autojunk=False
     )
     parts = []
-    for change, text_start, text_end, heard_start, heard_end in matcher.get_opcodes():
-        heard_part = "".join(heard_words[heard_start:heard_end])
+    for change, text_start, text_end, recognized_start, recognized_end in matcher.get_opcodes():
+        recognized_part = "".join(recognized_words[recognized_start:recognized_end])
         if change == "equal":
-            parts.append(("same", heard_part))
+            parts.append(("same", recognized_part))
         else:
-            parts += [("text", "".join(text_words[text_start:text_end])), ("heard", heard_part)]
+            parts += [
+                ("text", "".join(text_words[text_start:text_end])),
+                ("heard", recognized_part),
+            ]
     return [(kind, words) for kind, words in parts if words]
 
 
