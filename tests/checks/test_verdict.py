@@ -244,12 +244,12 @@ def test_audit_refuses_the_headers_that_scipy_refuses(raw, out, run, fault):
 
 
 def test_an_export_says_what_it_wrote_and_left_out_and_what_comes_next(raw, out, run):
-    voice(raw, 3)
-    fill(raw / "untyped", 2, seed=9)
-    run()
+    voice(raw, 10)
+    fill(raw / "untyped", 2, seed=99)
+    run(sample_rate=22050)
     said = " ".join(cli("export", out, "--format", "piper", "--to", "piper").stderr.split())
-    assert len(lines("piper/metadata.csv")) == 3
-    assert "3 clips" in said
+    assert len(lines("piper/train.csv")) == 10
+    assert "10 clips" in said
     assert "Left out 2 clips" in said
     assert "python -m piper.train fit" in said
 
