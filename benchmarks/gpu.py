@@ -28,7 +28,8 @@ def stage(device):
         "soxr, one core": lambda: [soxr.resample(array, 48000, 22050) for array in arrays],
         "torchaudio, file by file": lambda: [plain(array) for array in arrays],
         "audionorm's batches": lambda: [
-            batcher.resample(arrays[at : at + 16], 48000, 22050) for at in range(0, 256, 16)
+            batcher.resample(arrays[index : index + 16], 48000, 22050)
+            for index in range(0, 256, 16)
         ],
     }
     print("\nResampling alone, 48 to 22.05 kHz, transfers included, in times real time")

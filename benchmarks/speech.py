@@ -27,7 +27,7 @@ def lj_clips(data):
     texts = rows_of(data / "speech/lj001.csv")
     return {
         path: texts[path.stem]
-        for path in sorted(data.glob("corpus/**/LJ001-*.wav"), key=lambda at: at.name)
+        for path in sorted(data.glob("corpus/**/LJ001-*.wav"), key=lambda path: path.name)
     }
 
 
@@ -162,10 +162,10 @@ def checking(data, scratch, speech):
         result, rows, _ = timed(
             input=folder, output=scratch / "checked", language="en", speech={"check": True}
         )
-        found = [each for each in result.findings if each.code == "text_mismatch"]
+        found = [finding for finding in result.findings if finding.code == "text_mismatch"]
         errors, shifts = (
-            sum(each.severity == "error" for each in found),
-            sum("shifted" in each.message for each in found),
+            sum(finding.severity == "error" for finding in found),
+            sum("shifted" in finding.message for finding in found),
         )
         print(
             f"Texts {name}: {len(found)} of {len(rows)} named, {errors} as errors, {shifts} as shifted",
@@ -200,7 +200,7 @@ def _aligned(name, audio, output, usable, text, **settings):
         input=audio, output=output, profile="vits", chunk={"mode": "align"}, **settings
     )
     kept = sum(row.duration for row in rows) / usable
-    letters = [len(re.findall(r"\w", each)) for each in ("".join(row.text for row in rows), text)]
+    letters = [len(re.findall(r"\w", words)) for words in ("".join(row.text for row in rows), text)]
     in_speech = sum(_edges_in_speech(row, output) for row in rows)
     at_marks = sum(not row.text[-1].isalnum() for row in rows)
     print(

@@ -42,8 +42,8 @@ def transport(*_):
         def cost(resampler):
             ours.send(True)
             server, start = ours.recv(), time.process_time()
-            for at, window in enumerate(windows):
-                resampler.start(window, 48000, 22050, is_int16=at % 4 > 0)()
+            for index, window in enumerate(windows):
+                resampler.start(window, 48000, 22050, is_int16=index % 4 > 0)()
             worker = time.process_time() - start
             ours.send(True)
             return worker, ours.recv() - server

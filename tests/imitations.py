@@ -107,14 +107,14 @@ def vctk(corpus):
 def common_voice(corpus):
     header = "client_id\tpath\tsentence\tup_votes\tage\tlocale"
     append("cv/de/validated.tsv", header)
-    for at, (name, split) in enumerate([*SUBSETS, ("other", None)]):
+    for index, (name, split) in enumerate([*SUBSETS, ("other", None)]):
         append(f"cv/de/{name}.tsv", header)
         for number, text in enumerate(['"Ja, gut."', '"Offen']):
-            clip = f"common_voice_de_{at}{number}.mp3"
-            row = f"c{at}\t{clip}\t{text}\t2\tteens\tde"
+            clip = f"common_voice_de_{index}{number}.mp3"
+            row = f"c{index}\t{clip}\t{text}\t2\tteens\tde"
             append(f"cv/de/{name}.tsv", row)
             if split:
-                corpus.add(f"cv/de/clips/{clip}", text, f"c{at}", split, {"age": "teens"})
+                corpus.add(f"cv/de/clips/{clip}", text, f"c{index}", split, {"age": "teens"})
                 append("cv/de/validated.tsv", row)
             else:
                 corpus.audio(f"cv/de/clips/{clip}")
@@ -139,18 +139,20 @@ def mls(corpus):
 
 
 def aishell1(corpus):
-    for at, (name, split) in enumerate(SUBSETS):
+    for index, (name, split) in enumerate(SUBSETS):
         for number, text in enumerate(["山水 风月", "天地"]):
-            clip = f"BAC009S000{at}W012{number}"
-            corpus.add(f"data_aishell/wav/{name}/S000{at}/{clip}.wav", text, f"S000{at}", split)
+            clip = f"BAC009S000{index}W012{number}"
+            corpus.add(
+                f"data_aishell/wav/{name}/S000{index}/{clip}.wav", text, f"S000{index}", split
+            )
             append("data_aishell/transcript/aishell_transcript_v0.8.txt", f"{clip}  {text} ")
     return "data_aishell"
 
 
 def aishell3(corpus):
     append("aishell3/spk-info.txt", "# name; age; gender; accent", "SSB0005\tB\tmale\tsouth")
-    for at, name in enumerate(["train", "test"]):
-        for clip in (f"SSB00050{at}01", f"SSB00050{at}02"):
+    for index, name in enumerate(["train", "test"]):
+        for clip in (f"SSB00050{index}01", f"SSB00050{index}02"):
             extra = {"pinyin": "shan1 shui3", "gender": "male"}
             corpus.add(f"aishell3/{name}/wav/SSB0005/{clip}.wav", "山水", "SSB0005", name, extra)
             append(f"aishell3/{name}/content.txt", f"{clip}.wav\t山 shan1 水 shui3")
@@ -175,10 +177,10 @@ def tedlium(corpus):
 
 def gigaspeech(corpus):
     audios = []
-    for at, (subsets, split) in enumerate(
+    for index, (subsets, split) in enumerate(
         [(["{XL}", "{S}"], "train"), (["{DEV}"], "val"), (["{TEST}"], "test")]
     ):
-        name = f"audio/podcast/P000{at}/POD{at}.ogg"
+        name = f"audio/podcast/P000{index}/POD{index}.ogg"
         path = corpus.audio(f"GigaSpeech/{name}", 2)
         said = {"sid": "S1", "speaker": "N/A", "begin_time": 1, "end_time": 1.5, "text_tn": "WE GO"}
         audios.append({"path": name, "segments": [said | {"subsets": subsets}]})
@@ -192,8 +194,8 @@ def gigaspeech(corpus):
 
 
 def fleurs(corpus):
-    for at, (name, split) in enumerate(SUBSETS):
-        for clip in (f"{at}01.wav", f"{at}02.wav"):
+    for index, (name, split) in enumerate(SUBSETS):
+        for clip in (f"{index}01.wav", f"{index}02.wav"):
             corpus.add(
                 f"fleurs/cmn_hans_cn/audio/{name}/{clip}",
                 "a b",
@@ -240,7 +242,7 @@ def jvs(corpus):
 
 
 def emilia(corpus):
-    for at, speaker in enumerate(["EN_B00000_S00000", "EN_B00000_S00001"]):
+    for index, speaker in enumerate(["EN_B00000_S00000", "EN_B00000_S00001"]):
         name = f"EN_B00000/{speaker}/mp3/{speaker}_W000000.mp3"
         row = {
             "wav": name,
@@ -250,10 +252,11 @@ def emilia(corpus):
             "language": "en",
             "dnsmos": 3.25,
         }
-        path = f"Emilia/EN/{name}" if at else f"Emilia/unpacked/{Path(name).name}"
+        path = f"Emilia/EN/{name}" if index else f"Emilia/unpacked/{Path(name).name}"
         corpus.add(path, "We go.", speaker, extra={"dnsmos": 3.25})
         append(
-            "Emilia/EN/EN_B00000.jsonl" if at else Path(path).with_suffix(".json"), json.dumps(row)
+            "Emilia/EN/EN_B00000.jsonl" if index else Path(path).with_suffix(".json"),
+            json.dumps(row),
         )
     return "Emilia"
 
@@ -283,7 +286,7 @@ def fsd50k(corpus):
         )
     corpus.add("FSD50K/FSD50K.eval_audio/3.wav", None, None, "test", {"labels": labels})
     info = {
-        number: {"title": "A dog.", "description": "It barks at me.", "license": "CC0"}
+        number: {"title": "A dog.", "description": "It barks index me.", "license": "CC0"}
         for number in "12"
     }
     append("FSD50K/FSD50K.metadata/dev_clips_info_FSD50K.json", json.dumps(info))

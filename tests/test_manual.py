@@ -31,17 +31,19 @@ def page_text(name):
 @pytest.fixture
 def data():
     """The folders that the manual speaks of."""
-    for at, seconds in enumerate([2, 3, 9, 9, 10, 11, 9, 9]):
-        path = write(f"data/raw/speaker{at % 2}/{at}.flac", noise(seconds * 22050, at), 22050)
+    for index, seconds in enumerate([2, 3, 9, 9, 10, 11, 9, 9]):
+        path = write(
+            f"data/raw/speaker{index % 2}/{index}.flac", noise(seconds * 22050, index), 22050
+        )
         path.with_suffix(".txt").write_text("some words " * seconds)
     takes = fill("their-set/wavs", 4, 40000, 22050)
     Path("their-set/metadata.csv").write_text(
-        "".join(f"{at.stem}|Some words.|Some words.\n" for at in takes)
+        "".join(f"{take.stem}|Some words.|Some words.\n" for take in takes)
     )
     write(takes[0], noise(40000, channels=2), 22050)
     shutil.make_archive("LJSpeech-1.1", "bztar", ".", "their-set")
-    for at, role in enumerate(("noisy", "clean")):
-        fill(f"data/{role}", 4, 20000, seed=10 * at)
+    for index, role in enumerate(("noisy", "clean")):
+        fill(f"data/{role}", 4, 20000, seed=10 * index)
 
 
 @pytest.mark.full

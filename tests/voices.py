@@ -81,10 +81,10 @@ def read_as_trainer(trainer, folder):
         with open(path, encoding="utf-8", newline="") as file:
             if trainer in HEADERS:
                 found = csv.DictReader(file, delimiter="|")
-                rows += ((at["audio_file"], at.get("speaker_name"), at["text"]) for at in found)
+                rows += ((row["audio_file"], row.get("speaker_name"), row["text"]) for row in found)
             elif trainer == "piper":
                 found = csv.reader(file, delimiter="|")
-                rows += ((at[0], at[1] if len(at) == 3 else None, at[-1]) for at in found)
+                rows += ((row[0], row[1] if len(row) == 3 else None, row[-1]) for row in found)
             elif trainer == "styletts2":
                 rows += ((a, c, b) for a, b, c in (line.strip().split("|") for line in file))
             else:

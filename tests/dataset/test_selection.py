@@ -49,9 +49,9 @@ ROWS = [
 
 @pytest.fixture
 def labelled(raw):
-    for at, row in enumerate(ROWS):
-        write(raw / f"{at}.wav", noise(8000 * (at + 1), at))
-        append(raw / "metadata.jsonl", json.dumps({"file_name": f"{at}.wav"} | row))
+    for index, row in enumerate(ROWS):
+        write(raw / f"{index}.wav", noise(8000 * (index + 1), index))
+        append(raw / "metadata.jsonl", json.dumps({"file_name": f"{index}.wav"} | row))
 
 
 def labels(out, *keys):
@@ -158,7 +158,7 @@ def test_replacements_from_a_config(raw, out):
 def test_each_input_has_its_own_settings_and_only_its_own_are_decoded_again(out, run):
     fill("a/wavs", 4, 32000)
     fill("b/wavs", 4, 32000, seed=9)
-    append("b.txt", *(f"f00{at}|bo|Words of b, {at}." for at in range(4)))
+    append("b.txt", *(f"f00{index}|bo|Words of b, {index}." for index in range(4)))
     second = {
         "path": "b/wavs",
         "name": "b",

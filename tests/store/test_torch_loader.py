@@ -22,19 +22,17 @@ def test_an_epoch_of_samplernn(raw, out, run):
         (n, 640, torch.float32) for n in (16, 16, 8)
     ]
     assert (batches[0]["audio"][3] * 32768).tolist() == clips(out)[3].tolist()
-    assert (batches[0]["text"][0], batches[0]["speaker"][0], batches[0]["sample_rate"][0]) == (
-        "",
-        "",
-        16000,
-    )
+    assert batches[0]["text"][0] == ""
+    assert batches[0]["speaker"][0] == ""
+    assert batches[0]["sample_rate"][0] == 16000
     assert len(audionorm.ClipDataset(out, "train")) == 32
 
 
 def test_an_epoch_of_pairs(raw, out):
     import torch
 
-    for at, role in enumerate(("noisy", "clean")):
-        fill(raw / role, 8, 20000, seed=10 * at)
+    for index, role in enumerate(("noisy", "clean")):
+        fill(raw / role, 8, 20000, seed=10 * index)
     pairs = {role: raw / role for role in ("noisy", "clean")}
     audionorm.normalize(
         profile="paired", pairs=pairs, output=out, format="flac", trainer={"batch_size": 2}
@@ -71,8 +69,8 @@ print(json.dumps(seen))
 @kit.needs_linux
 @pytest.mark.full
 def test_two_processes_under_ddp_share_an_epoch(raw, out, run, tmp_path):
-    for at in range(7):
-        kit.write(raw / f"{at}.wav", kit.noise(4000 * (at + 1), at))
+    for index in range(7):
+        kit.write(raw / f"{index}.wav", kit.noise(4000 * (index + 1), index))
     run()
     commands = (
         [sys.executable, "-c", TRAINING, str(rank), tmp_path / "group"] for rank in range(2)

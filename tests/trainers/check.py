@@ -29,11 +29,11 @@ FORMATS = [("wav", 44100, 2), ("flac", 48000, 1), ("mp3", 22050, 1), ("ogg", 160
 def make_input(folder):
     """Two synthetic voices in several formats, among files that no trainer takes."""
     rows = []
-    for at, text in enumerate(TEXTS):
-        voice, (extension, rate, channels) = ("en-us", "en-us+f3")[at % 2], FORMATS[at % 4]
+    for index, text in enumerate(TEXTS):
+        voice, (extension, rate, channels) = ("en-us", "en-us+f3")[index % 2], FORMATS[index % 4]
         subprocess.run(["espeak-ng", "-v", voice, "-w", folder / "said", text], check=True)
         samples, own_rate = soundfile.read(folder / "said")
-        path = folder / voice / f"take {at // 2}.{extension}"
+        path = folder / voice / f"take {index // 2}.{extension}"
         path.parent.mkdir(exist_ok=True)
         soundfile.write(
             path, np.stack([soxr.resample(samples, own_rate, rate)] * channels, 1), rate

@@ -75,7 +75,9 @@ def xtts(arguments):
     kept = XTTSDataset(
         config, rows, Letters(), 22050, is_eval=True
     )  # This drops what it cannot take.
-    assert all(kept[at]["filenames"] == row["audio_file"] for at, row in enumerate(kept.samples))
+    assert all(
+        kept[index]["filenames"] == row["audio_file"] for index, row in enumerate(kept.samples)
+    )
     return [[row["speaker_name"], row["text"]] for row in kept.samples]
 
 

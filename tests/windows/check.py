@@ -33,7 +33,8 @@ def release_when_tried(file):
 def main():
     runpy.run_path(ROOT / "examples/make_untidy_folder.py")["main"](Path("data/raw"))
     first = audionorm(*NORMALIZE, "--seconds", "4")
-    assert (first["totals"]["clips"], first["totals"]["failed"]) == (16, 0)
+    assert first["totals"]["clips"] == 16
+    assert first["totals"]["failed"] == 0
     assert audionorm(*NORMALIZE, "--seconds", "4")["decoded"] == 0
     assert audionorm("verify", r"data\out")["totals"]["clips"] == 16
     assert (
