@@ -286,7 +286,7 @@ def fsd50k(corpus):
         )
     corpus.add("FSD50K/FSD50K.eval_audio/3.wav", None, None, "test", {"labels": labels})
     info = {
-        number: {"title": "A dog.", "description": "It barks index me.", "license": "CC0"}
+        number: {"title": "A dog.", "description": "It barks at me.", "license": "CC0"}
         for number in "12"
     }
     append("FSD50K/FSD50K.metadata/dev_clips_info_FSD50K.json", json.dumps(info))
