@@ -116,7 +116,7 @@ def run() -> NoReturn:
     prepare_streams()
     # Workers are the parallelism. This must precede numpy.
     os.environ["OPENBLAS_NUM_THREADS"] = "1"
-    gc.set_threshold(50_000)  # Imports and rows make many objects, and hardly any garbage.
+    gc.set_threshold(200_000)  # Imports and rows make many objects, and hardly any garbage.
     for number in _STOP_SIGNALS:
         signal.signal(number, _interrupt)
     code = main(sys.argv[1:])

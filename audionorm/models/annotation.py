@@ -1,6 +1,6 @@
 """The step after decoding: add scores to the labelled clips, and texts where they have none."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
@@ -18,15 +18,37 @@ from audionorm.targets import Settings
 
 def annotate(clips: ClipSet, settings: Settings, runner: ModelRunner) -> ClipSet:
     """The clips, with what models say about them. If no model is called for, nothing is read."""
-    if not runner.required:
-        return clips
+    for model in runner.required:
+        if isinstance(model, Annotator) and type(model) in ANNOTATORS:
+            clips = _run_annotator(model, clips, settings, runner)
+    return _with_texts(clips, settings, runner) if runner.uses_networks else clips
+
+
+def _run_annotator(
+    annotator: Annotator[Any], clips: ClipSet, settings: Settings, runner: ModelRunner
+) -> ClipSet:
+    runner.run(
+        (annotator, clip_input(entry.source, clip, settings))
+        for entry in clips
+        for clip in entry.clips
+    )
+
+    def annotated(entry: SourceClips) -> SourceClips:
+        new_clips = []
+        for clip in entry.clips:
+            result = runner.result(annotator, clip_input(entry.source, clip, settings))
+            new_clips.append(clip if result is None else annotator.apply(clip, result))
+        return SourceClips(entry.source, new_clips, entry.result, entry.findings)
+
+    return clips.map(annotated)
+
+
+def _with_texts(clips: ClipSet, settings: Settings, runner: ModelRunner) -> ClipSet:
+    """Check, align and transcribe. Each of these goes through the clips more than once."""
     table = _table(SourceClips(entry.source, entry.clips) for entry in clips)
-    for annotator in runner.required:
-        if isinstance(annotator, Annotator) and type(annotator) in ANNOTATORS:
-            table = _table(_run_annotator(annotator, table, settings, runner))
     if settings.config.speech.check:
         table = _table(check_clips(table, settings, runner))
-    if runner.uses_networks and any(entry.source.aligns for entry in table):
+    if any(entry.source.aligns for entry in table):
         from audionorm.models.alignment.clips import align_clips
 
         table = _table(align_clips(table, settings, runner))
@@ -38,22 +60,6 @@ def annotate(clips: ClipSet, settings: Settings, runner: ModelRunner) -> ClipSet
         return SourceClips(source, entry.clips if entry else [], clips.result_of(source))
 
     return replace(clips, clips_of=clips_of)
-
-
-def _run_annotator(
-    annotator: Annotator[Any], table: Table[SourceClips], settings: Settings, runner: ModelRunner
-) -> Iterator[SourceClips]:
-    runner.run(
-        (annotator, clip_input(entry.source, clip, settings))
-        for entry in table
-        for clip in entry.clips
-    )
-    for entry in table:
-        clips = []
-        for clip in entry.clips:
-            result = runner.result(annotator, clip_input(entry.source, clip, settings))
-            clips.append(clip if result is None else annotator.apply(clip, result))
-        yield SourceClips(entry.source, clips)
 
 
 def _table(entries: Iterable[SourceClips]) -> Table[SourceClips]:

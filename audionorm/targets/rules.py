@@ -7,8 +7,9 @@ own settings can cause, such as too few places for speakers, therefore needs a `
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
 from typing import TYPE_CHECKING
+
+from msgspec import Struct
 
 from audionorm.core.findings import Finding
 from audionorm.core.records import AudioInfo, Segment
@@ -19,36 +20,31 @@ if TYPE_CHECKING:
     from audionorm.targets.target import Target
 
 
-@dataclass(frozen=True)
-class SettingsRule:
+class SettingsRule(Struct, frozen=True):
     """Raises ConfigError, before any work, for settings that the trainer cannot work with."""
 
     check: Callable[["Target"], None]
 
 
-@dataclass(frozen=True)
-class LanguageRule:
+class LanguageRule(Struct, frozen=True):
     """Raises ConfigError, before any work, given the rows in each language and some texts."""
 
     check: Callable[["Target", Counter[str | None], Sequence[str]], None]
 
 
-@dataclass(frozen=True)
-class AudioRule:
+class AudioRule(Struct, frozen=True):
     """Judges a clip by what its file holds."""
 
     check: Callable[["Target", TrainerClip, AudioInfo], Iterable[Finding]]
 
 
-@dataclass(frozen=True)
-class LengthRule:
+class LengthRule(Struct, frozen=True):
     """Judges a clip by its number of samples, where `Limits` cannot say it all."""
 
     check: Callable[["Target", TrainerClip, int], Iterable[Finding]]
 
 
-@dataclass(frozen=True)
-class TextRule:
+class TextRule(Struct, frozen=True):
     """Judges a clip by its text, as the trainer's list holds it.
 
     The error `text_length` has a second effect: `normalize` aligns such a text, and cuts its audio.
@@ -59,22 +55,19 @@ class TextRule:
     """Whether the later rules on text are skipped when this one finds a fault."""
 
 
-@dataclass(frozen=True)
-class RowRule:
+class RowRule(Struct, frozen=True):
     """Judges a row of one of the trainer's lists, as it is written there."""
 
     check: Callable[["Target", Segment], Iterable[Finding]]
 
 
-@dataclass(frozen=True)
-class FolderRule:
+class FolderRule(Struct, frozen=True):
     """Judges an audited folder, given its path and the names of its audio and of its other files."""
 
     check: Callable[["Target", str, Sequence[str], Sequence[str]], Iterable[Finding]]
 
 
-@dataclass(frozen=True)
-class SetRule:
+class SetRule(Struct, frozen=True):
     """Judges the counts of a set that is not empty."""
 
     check: Callable[["Target", DatasetStats], Iterable[Finding]]

@@ -1,8 +1,9 @@
 """The parts of a `Target` that say how its trainer reads audio and texts, and what it leaves behind."""
 
 from collections.abc import Callable, Collection, Iterable, Sequence
-from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal
+
+from msgspec import Struct
 
 from audionorm.core.findings import Finding, Severity
 from audionorm.core.records import Segment
@@ -12,8 +13,7 @@ if TYPE_CHECKING:
     from audionorm.targets.target import Target
 
 
-@dataclass(frozen=True, kw_only=True)
-class Loader:
+class Loader(Struct, frozen=True, kw_only=True):
     """How a trainer reads audio. By default it takes mono files at one rate."""
 
     converts_audio: bool = False
@@ -48,8 +48,7 @@ class Loader:
     """What a constant clip does to it, if that is an error."""
 
 
-@dataclass(frozen=True, kw_only=True)
-class Transcripts:
+class Transcripts(Struct, frozen=True, kw_only=True):
     """The texts that a trainer takes. By default they are words, in any language."""
 
     languages: Collection[str] = ()
@@ -75,8 +74,7 @@ class Transcripts:
     """The symbols that `to_list` loses, if comparing the two texts does not show them."""
 
 
-@dataclass(frozen=True, kw_only=True)
-class Caches:
+class Caches(Struct, frozen=True, kw_only=True):
     """What a trainer keeps from earlier runs, and trusts without a check."""
 
     in_folder: str | None = None
@@ -92,8 +90,7 @@ class Caches:
     """Judges what it has made from a list, given the list's path."""
 
 
-@dataclass(frozen=True, kw_only=True)
-class Recognition:
+class Recognition(Struct, frozen=True, kw_only=True):
     """How `audit` tells that a set is meant for a trainer, and with which settings."""
 
     match_list: Callable[[ListSample], Match] | None = None

@@ -1,8 +1,9 @@
 """`Lists`: the part of a `Target` that describes its lists."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from typing import TYPE_CHECKING
+
+from msgspec import Struct
 
 from audionorm.core.config.schema import Path, TrainerOptions
 from audionorm.core.findings import Finding, error
@@ -29,8 +30,7 @@ class ListOptions(TrainerOptions, frozen=True):
     audio_dir: Path | None = None
 
 
-@dataclass(frozen=True, kw_only=True)
-class Lists:
+class Lists(Struct, frozen=True, kw_only=True):
     """A trainer's lists. Give `formats` for rows between pipes, or else `write`.
 
     With `write` and no `read`, the lists are not read back, and `audit` judges the clips alone.
