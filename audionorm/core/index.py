@@ -27,6 +27,7 @@ A value weighs 1, unless it has a `weight`: a record that can grow says how larg
 """
 
 _ROWS_IN_A_WRITE = 200
+_ROWS_IN_A_READ = 32
 _NO_LIMIT = -1
 _PICKLED = b"\xc1"  # No MessagePack value starts with this byte.
 _SCHEMA = """
@@ -124,20 +125,19 @@ class _DiskTable(Generic[V]):
             self._write_full_batch()
 
     def has(self, key: str) -> bool:
-        rows = self._query("SELECT 1 FROM entries WHERE key = ? LIMIT 1", _key_bytes(key))
-        return bool(list(rows))
+        return bool(self._fetch("SELECT 1 FROM entries WHERE key = ? LIMIT 1", _key_bytes(key)))
 
     def get(self, key: str, limit: int | None = None) -> list[V]:
         query = "SELECT value FROM entries WHERE key = ? ORDER BY rowid LIMIT ?"
-        rows = self._query(query, _key_bytes(key), _NO_LIMIT if limit is None else limit)
+        rows = self._fetch(query, _key_bytes(key), _NO_LIMIT if limit is None else limit)
         return [self._decode(data) for (data,) in rows]
 
     def values(self) -> Iterator[V]:
-        rows = self._query("SELECT value FROM entries ORDER BY key, rowid")
+        rows = self._scan("SELECT value FROM entries ORDER BY key, rowid")
         return (self._decode(data) for (data,) in rows)
 
     def groups(self) -> Iterator[tuple[str, list[V]]]:
-        for key, rows in groupby(self._query(_IN_ORDER), itemgetter(0)):
+        for key, rows in groupby(self._scan(_IN_ORDER), itemgetter(0)):
             yield key.decode("utf-8", "surrogatepass"), [self._decode(data) for _, data in rows]
 
     def _decode(self, data: bytes) -> V:
@@ -146,17 +146,30 @@ class _DiskTable(Generic[V]):
             return value
         return self._decoder.decode(data)
 
-    def _query(self, statement: str, *parameters: object) -> Iterator[Any]:
+    def _fetch(self, statement: str, *parameters: object) -> list[Any]:
         try:
-            if self._batch:
-                self._write_batch()
-            if self._unsorted:
-                self._database.executemany(_INSERT, self._unsorted.execute(_IN_ORDER))
-                self._unsorted.close()
-                self._unsorted = None
-            yield from iter(self._database.execute(statement, parameters).fetchone, None)
+            if self._batch or self._unsorted:
+                self._flush()
+            return self._database.execute(statement, parameters).fetchall()
         except self._database.OperationalError as cause:
             raise no_temporary_space(cause) from cause
+
+    def _scan(self, statement: str) -> Iterator[Any]:
+        try:
+            self._flush()
+            cursor = self._database.execute(statement)
+            while rows := cursor.fetchmany(_ROWS_IN_A_READ):
+                yield from rows
+        except self._database.OperationalError as cause:
+            raise no_temporary_space(cause) from cause
+
+    def _flush(self) -> None:
+        if self._batch:
+            self._write_batch()
+        if self._unsorted:
+            self._database.executemany(_INSERT, self._unsorted.execute(_IN_ORDER))
+            self._unsorted.close()
+            self._unsorted = None
 
     def _write_full_batch(self) -> None:
         keys = [self._last_key, *(key for key, _ in self._batch)]
