@@ -19,7 +19,7 @@ from audionorm.metadata.lists.formats import has_list_name
 from audionorm.metadata.lists.guess import Kind, kind_of
 from audionorm.metadata.lists.listing import Listing
 from audionorm.metadata.match import AUDIO_FOLDERS
-from audionorm.store import ExportRecord
+from audionorm.store import EXPORT_RECORD, ExportRecord
 
 METADATA_CSV = "metadata.csv"
 """The one list that is read under `corpus: none` too."""
@@ -94,6 +94,12 @@ def may_be_list(fs: InputFileSystem, path: str, corpus: str) -> bool:
 def is_named_as_transcripts(path: str) -> bool:
     name = os.path.basename(path).lower()
     return has_list_name(name) or _TRANSCRIPT_LIST_NAME.fullmatch(name) is not None
+
+
+def holds_transcripts(fs: InputFileSystem, path: str) -> bool:
+    """Whether a list's texts are known to be spoken: its name says so, or an export of ours wrote it."""
+    record = os.path.join(os.path.dirname(path), EXPORT_RECORD)
+    return is_named_as_transcripts(path) or fs.isfile(record)
 
 
 def read_head(fs: InputFileSystem, path: str) -> bytes:

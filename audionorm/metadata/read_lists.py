@@ -17,6 +17,7 @@ from audionorm.metadata.found_lists import (
     METADATA_CSV,
     find_lists,
     held_out_split,
+    holds_transcripts,
     is_named_as_transcripts,
     read_head,
     with_words_as_labels,
@@ -193,7 +194,7 @@ class ListReader:
             may_be_unrelated=not (is_expected or is_from_toolkit),
         )
         listing = open_list(file)
-        if options.may_be_unrelated and not (is_named_as_transcripts(path) or file.columns):
+        if options.may_be_unrelated and not (holds_transcripts(self._fs, path) or file.columns):
             listing = with_words_as_labels(listing)
         if not self._add_list(path, listing, options) and is_named_as_transcripts(path):
             message = "None of its rows names audio of the input."

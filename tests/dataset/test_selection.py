@@ -262,3 +262,14 @@ def test_an_explicit_way_of_cutting_is_obeyed_for_transcribed_files(raw, out, ru
     write(raw / "a.wav", sound, 22050).with_suffix(".txt").write_text("First part. Second part.")
     assert ("no_text", "a.wav") in found(run(profile="vits", chunk={"mode": "silence"}))
     assert len(kit.lines(out / "filelists/untranscribed.txt")) == 2
+
+
+def test_texts_of_one_word_read_back_from_an_export(raw, out, run):
+    words = ["one", "two", "three", "four"]
+    kit.fill(raw, 4, name="f{}.wav")
+    rows = [f"f{index}.wav|{word}\n" for index, word in enumerate(words)]
+    (raw / "metadata.csv").write_text("".join(rows))
+    run(split={"val": 1})
+    audionorm.export(out, "vits", "vits")
+    run(input="vits", output="again")
+    assert {row["text"] for row in kit.manifest("again")} == set(words)
