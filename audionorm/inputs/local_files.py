@@ -2,6 +2,7 @@
 
 import os
 
+from audionorm.core.files import state_of
 from audionorm.core.records import AudioRef
 
 
@@ -11,7 +12,7 @@ def stat_file(path: str, name: str = "") -> tuple[AudioRef, int]:
         status = os.stat(path)
     except OSError:
         return AudioRef(name=name, path=path), 0
-    version = f"{status.st_size}:{status.st_mtime_ns}"
+    version = state_of(status)
     return AudioRef(name=name, path=path, size=status.st_size, version=version), status.st_mode
 
 

@@ -1,8 +1,10 @@
 """The step after decoding: add scores to the labelled clips, and texts where they have none."""
 
+import dataclasses
 from collections.abc import Iterable
-from dataclasses import replace
 from typing import Any
+
+from msgspec.structs import replace
 
 from audionorm.core.clip_set import ClipSet, SourceClips
 from audionorm.core.index import Table
@@ -38,7 +40,7 @@ def _run_annotator(
         for clip in entry.clips:
             result = runner.result(annotator, clip_input(entry.source, clip, settings))
             new_clips.append(clip if result is None else annotator.apply(clip, result))
-        return SourceClips(entry.source, new_clips, entry.result, entry.findings)
+        return replace(entry, clips=new_clips)
 
     return clips.map(annotated)
 
@@ -59,7 +61,7 @@ def _with_texts(clips: ClipSet, settings: Settings, runner: ModelRunner) -> Clip
         entry = table.last(source.name)
         return SourceClips(source, entry.clips if entry else [], clips.result_of(source))
 
-    return replace(clips, clips_of=clips_of)
+    return dataclasses.replace(clips, clips_of=clips_of)
 
 
 def _table(entries: Iterable[SourceClips]) -> Table[SourceClips]:
