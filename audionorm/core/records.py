@@ -9,6 +9,7 @@ from msgspec import Struct
 from msgspec.structs import asdict, replace
 
 from audionorm.core.errors import DecodeError
+from audionorm.core.rows import Event
 from audionorm.core.stored import Stored
 
 _LOSSLESS = (
@@ -166,6 +167,14 @@ class Segment(Record, frozen=True, kw_only=True):
     """A piece of text, such as a subtitle or a row of a list. Without times, it covers its audio."""
 
     text: str | None = None
+    """What is spoken."""
+
+    labels: tuple[str, ...] = ()
+    """Its classes."""
+
+    caption: str | None = None
+    """A description of the sound. If there are several, `extra["captions"]` has them all."""
+
     speaker: str | None = None
     start: Decimal | None = None
     end: Decimal | None = None
@@ -258,6 +267,9 @@ class Source(Record, frozen=True, kw_only=True):
     whole: Segment = Segment()
     """What is known about all of it: a transcript, and the labels that its clips inherit."""
 
+    events: tuple[Segment, ...] = ()
+    """Labels with a start and an end, which do not decide where it is cut."""
+
     aligns: bool = False
     """Whether its clips are to find their words in its transcript."""
 
@@ -275,7 +287,7 @@ class Source(Record, frozen=True, kw_only=True):
 
     @property
     def weight(self) -> int:
-        return 1 + len(self.segments) // 2
+        return 1 + (len(self.segments) + len(self.events)) // 2
 
     @property
     def name(self) -> str:
@@ -355,6 +367,9 @@ class LabelledClip(Clip, frozen=True, kw_only=True):
     """What a model recognized when it checked the text."""
 
     cleaned: bool = False
+    labels: tuple[str, ...] = ()
+    caption: str | None = None
+    events: tuple[Event, ...] = ()
     speaker: str | None = None
     language: str | None = None
     extra: dict[str, Any] = {}

@@ -1,7 +1,7 @@
 """The rows of manifest.jsonl and sources.jsonl."""
 
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, TypedDict
 
 import msgspec
 
@@ -20,6 +20,14 @@ class Row(msgspec.Struct, frozen=True, gc=False):
     def to_dict(self) -> dict[str, Any]:
         """The record as it is written in JSON."""
         return dict(msgspec.json.decode(msgspec.json.encode(self)))
+
+
+class Event(TypedDict):
+    """A label that holds for a part of a clip. The times are in seconds from the clip's start."""
+
+    label: str
+    start: float
+    end: float
 
 
 class ClipRow(Row, frozen=True, omit_defaults=True, kw_only=True):
@@ -49,6 +57,9 @@ class ClipRow(Row, frozen=True, omit_defaults=True, kw_only=True):
     scores: dict[str, float]
     channels: int
     sample_format: str
+    labels: tuple[str, ...] = ()
+    caption: str | None = None
+    events: tuple[Event, ...] = ()
 
     def __hash__(self) -> int:
         return hash(self.id)

@@ -65,6 +65,9 @@ class Dataset:
             scores=clip.scores,
             channels=self.output.channels,
             sample_format=self.output.sample_format,
+            labels=clip.labels,
+            caption=clip.caption,
+            events=clip.events,
         )
 
 
