@@ -27,6 +27,9 @@ class TrainerClip(Record, frozen=True, kw_only=True):
     cleaned: bool = False
     """Whether the text is in the trainer's own symbols."""
 
+    doubts: tuple[str, ...] = ()
+    """The flags for which it waits outside the lists."""
+
     text_file: str = ""
     line: int | None = None
     """Where the text was read, if not beside the audio."""
