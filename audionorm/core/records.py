@@ -139,6 +139,9 @@ class AudioInfo(Record, frozen=True, kw_only=True):
     """Both are equal for equal audio, whatever its container. The fingerprint is of a spread of the
     samples, and the checksum of all. A migrated result may have no checksum."""
 
+    content: str | None = None
+    """A hash of all channels as decoded. Unlike those two, no rate or mix of the output changes it."""
+
     # Only `inspect_file` measures these.
     peak_db: float | None = None
     constant: bool = False
@@ -317,6 +320,17 @@ class Source(Record, frozen=True, kw_only=True):
         return files[0].size if len(files) == 1 else sum([file.size for file in files])
 
 
+class Stretch(Record, frozen=True, kw_only=True):
+    """A span of some channels of a recording, whatever its file is called. See core/stretches.py."""
+
+    recordings: tuple[str, ...] = ()
+    """The hashes that the recording is known by, the best first. A dry run has none."""
+
+    channels: tuple[int, ...] = ()
+    start_ms: int = 0
+    end_ms: int = 0
+
+
 class ClipFile(Record, frozen=True, kw_only=True):
     """The file of one role of a clip."""
 
@@ -342,7 +356,7 @@ class Clip(Record, frozen=True, kw_only=True):
     """The position, among the source's segments, of its first, and how many more it holds."""
 
     channel: int | None = None
-    """With `channels: split`, the one that it is of."""
+    """The one that it is of, with `channels: split` or if its segment names one."""
 
     @property
     def num_samples(self) -> int:
@@ -358,6 +372,7 @@ class LabelledClip(Clip, frozen=True, kw_only=True):
     input: int = 0
     """The name and the input of its source's group, or of the one that its source duplicates."""
 
+    stretch: Stretch = Stretch()
     text: str | None = None
     text_source: str | None = None
     words: tuple[int, int] | None = None
@@ -406,6 +421,9 @@ class SourceResult(Record, frozen=True, kw_only=True):
     version: str = ""
     generation: int = 0
     """How many readings of the source came before this one."""
+
+    earlier_hashes: tuple[str, ...] = ()
+    """The fingerprints of earlier readings of this audio that had no `content`."""
 
     replaced: bool = False
     """Whether the source's name has ever stood for other audio."""
