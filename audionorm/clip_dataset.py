@@ -34,7 +34,7 @@ class ClipDataset:
                 f"split is {split!r}, but must be None or one of {', '.join(SPLITS)}."
             )
         self._output = Output(os.fspath(output))
-        rows = list(clip_rows(self._output))
+        rows = [row for row in clip_rows(self._output) if not row.doubts]
         self._rows = [row for row in rows if split in (None, row.split)]
         if split and not self._rows:
             present = ", ".join(name for name in SPLITS if any(row.split == name for row in rows))

@@ -395,6 +395,12 @@ class LabelledClip(Clip, frozen=True, kw_only=True):
     own_split: str | None = None
     """The split that its corpus or a correction holds it in, whatever its group's is."""
 
+    confirmed: bool = False
+    """Whether the user has typed its text or chosen to keep it, for the span that it has now."""
+
+    doubts: tuple[str, ...] = ()
+    """The flags that keep it out of the trainer's lists until the user has seen to it."""
+
     drop_reason: str | None = None
 
     @property

@@ -60,6 +60,7 @@ class ClipRow(Row, frozen=True, omit_defaults=True, kw_only=True):
     labels: tuple[str, ...] = ()
     caption: str | None = None
     events: tuple[Event, ...] = ()
+    doubts: tuple[str, ...] = ()
 
     def __hash__(self) -> int:
         return hash(self.id)

@@ -68,6 +68,7 @@ class Dataset:
             labels=clip.labels,
             caption=clip.caption,
             events=clip.events,
+            doubts=clip.doubts,
         )
 
 
@@ -115,6 +116,7 @@ def _trainer_clips(clips: Iterable[LabelledClip], splits: Splits) -> Iterator[Tr
             language=clip.language,
             text=clip.text,
             cleaned=clip.cleaned,
+            doubts=clip.doubts,
             screened=True,
         )
 

@@ -119,8 +119,7 @@ def _add_clips(selection: Selection, entry: SourceClips, settings: Settings) -> 
         else:  # A dry run has written none.
             size = settings.recipe.output.wav_size(clip.num_samples)
             selection.clip_bytes += size * len(source.files)
-        is_listed = clip.text or not settings.target.needs_text
-        if is_listed and clip.own_split and clip.own_split in official:
+        if settings.target.is_listed(clip) and clip.own_split and clip.own_split in official:
             selection.official[source.input].add(clip.own_split)
 
 

@@ -10,7 +10,7 @@ from audionorm.core.config.schema import DEFAULT_PROFILE, Config, TrainerOptions
 from audionorm.core.errors import ConfigError
 from audionorm.core.findings import Finding
 from audionorm.core.formatting import count, one_field
-from audionorm.core.records import Segment
+from audionorm.core.records import LabelledClip, Segment
 from audionorm.core.rows import ClipRow
 from audionorm.targets.clips import TrainerClip
 from audionorm.targets.commands import export_command
@@ -222,6 +222,10 @@ class Target:
         return self.splits_itself(self, ids) if self.splits_itself else None
 
     # Lists
+
+    def is_listed(self, clip: LabelledClip | ClipRow | TrainerClip) -> bool:
+        """Whether the trainer is given a clip. The others wait for a text, or for a review."""
+        return not clip.doubts and (clip.text is not None or not self.needs_text)
 
     def list_text(self, text: str, language: str | None = None) -> str:
         """A transcript as the trainer's lists hold it."""
