@@ -9,10 +9,11 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from audionorm.audio.dsp import mixing, quality
-from audionorm.audio.dsp.arrays import Block, Samples
+from audionorm.audio.dsp.arrays import Block, Samples, as_float
 from audionorm.audio.dsp.mixing import ChannelSums, Mix
 from audionorm.audio.stream import AudioStream
 from audionorm.core.errors import DecodeError
+from audionorm.core.lengths import ceil_div
 from audionorm.core.progress import heartbeat
 
 _STRETCHES_PER_BLOCK = 16
@@ -20,6 +21,7 @@ _STRETCHES_PER_BLOCK = 16
 
 _FINGERPRINT_STRIDE = 127
 _CHECKSUM_COLUMNS = 1024
+_ODD_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 _COARSE_FORMATS = ("int8", "uint8")
 
 
@@ -28,6 +30,7 @@ class SignalStats:
     """Measurements of a range of a source. Those of consecutive ranges add up."""
 
     frames: int = 0
+    rate: int = 0
     low: float = math.inf
     high: float = -math.inf
     channel_sums: ChannelSums | None = None
@@ -38,10 +41,12 @@ class SignalStats:
 
     fingerprint: int = 0
     checksum: int = 0
+    content: int = 0
 
     def add(self, later: "SignalStats") -> None:
         """Add the range that follows."""
         self.frames += later.frames
+        self.rate = self.rate or later.rate
         self.low = min(self.low, later.low)
         self.high = max(self.high, later.high)
         if later.channel_sums is not None:
@@ -49,6 +54,7 @@ class SignalStats:
         self.clipped += later.clipped
         self.fingerprint ^= later.fingerprint
         self.checksum ^= later.checksum
+        self.content ^= later.content
 
     def add_block(self, block: Block, position: int, *, exact: bool) -> None:
         """Measure a decoded block that starts at frame `position`."""
@@ -56,6 +62,7 @@ class SignalStats:
         self.frames += len(block)
         self.low = min(self.low, low)
         self.high = max(self.high, high)
+        self.content ^= _hash_block(block, position)
         if clipped:
             self.clipped.extend([position + frame for frame in clipped])
         if block.shape[1] > 1:
@@ -68,6 +75,7 @@ class SignalStats:
         The checksum lays them out as a table and hashes the sums of its rows and columns: no sample
         can move or change without changing one of those.
         """
+        self.rate = rate
         words = window.view(np.uint32)
         whole = len(window) // _CHECKSUM_COLUMNS * _CHECKSUM_COLUMNS
         table = words[:whole].reshape(-1, _CHECKSUM_COLUMNS)
@@ -86,11 +94,29 @@ class SignalStats:
         return mixing.choose_mix(self.channel_sums, layout)
 
     def hashes(self) -> dict[str, str]:
-        """The fingerprint and the checksum, as fields of AudioInfo."""
-        return {"fingerprint": f"{self.fingerprint:024x}", "checksum": f"{self.checksum:016x}"}
+        """The hashes, as fields of AudioInfo."""
+        content = f"{self.content} {self.frames} {self.low + 0.0} {self.high + 0.0} {self.rate}"
+        return {
+            "fingerprint": f"{self.fingerprint:024x}",
+            "checksum": f"{self.checksum:016x}",
+            "content": hashlib.sha256(content.encode()).hexdigest()[:16],
+        }
 
     def _add_channel_sums(self, sums: ChannelSums) -> None:
         self.channel_sums = sums if self.channel_sums is None else self.channel_sums.plus(sums)
+
+
+def _hash_block(block: Block, position: int) -> int:
+    """A hash of a spread of a block's frames. Those of a file's blocks XOR to one value, however
+    the file is divided: each sample is hashed alone, with its position."""
+    spread = as_float(block[-position % _FINGERPRINT_STRIDE :: _FINGERPRINT_STRIDE]).ravel()
+    first = ceil_div(position, _FINGERPRINT_STRIDE) * block.shape[1]
+    words = np.arange(first, first + len(spread), dtype=np.uint64) << np.uint64(32)
+    words |= spread.view(np.uint32)
+    words *= _ODD_MULTIPLIER
+    words ^= words >> np.uint64(32)
+    words *= _ODD_MULTIPLIER
+    return int(np.bitwise_xor.reduce(words))
 
 
 @dataclass

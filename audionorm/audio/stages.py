@@ -104,7 +104,7 @@ def run_stages(
         spans = [_renumbered(span, indexes) for span in spans]
         staged = write_clips(roles, spans, recipe.level, output, job.staging)
         clips = [verify(clip, prefix, output, durable=job.durable) for clip in staged]  # 5
-    if is_split:
+    if channel is not None:
         clips = [replace(clip, channel=channel) for clip in clips]
     return PartialResult(infos, spans, clips)
 

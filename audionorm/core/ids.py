@@ -76,6 +76,12 @@ def clip_key(identifier: str) -> str:
     return identifier[:-_HASH_LENGTH]
 
 
+def clip_times(identifier: str) -> tuple[int, int]:
+    """The start and the end in a clip's id, in milliseconds."""
+    _, start, end, _ = identifier.rsplit("-", 3)
+    return int(start), int(end)
+
+
 def prefix_of(key: str) -> str:
     """The `id_prefix` in a `clip_key`."""
     return key[:-_TIMES_LENGTH]

@@ -11,6 +11,7 @@ from audionorm.core.languages import language_code
 from audionorm.core.markup import strip_markup, tidy_text
 from audionorm.core.records import LabelledClip, Segment, Source, SourceResult
 from audionorm.core.speaker_ids import SPEAKERS, read_speaker_ids
+from audionorm.core.stretches import stretches_of
 from audionorm.core.texts import join_texts
 from audionorm.dataset.plan import Plan
 from audionorm.targets import Settings
@@ -59,13 +60,13 @@ class _Labeller:
             whole = replace(whole, text=None)
 
         clips = []
-        for clip in result.clips:
+        for clip, stretch in zip(result.clips, stretches_of(result, source.segments), strict=True):
             segment, speaker = whole, source.speaker
             if clip.segment is not None:
                 segment = _joined(source.segments[clip.segment : clip.segment + clip.joined + 1])
                 speaker = self._metadata.speakers[source.input].of(source, segment)
             extra = segment.extra
-            if clip.channel is not None:
+            if clip.channel is not None and clip.segment is None:
                 extra = extra | {"channel": clip.channel}
             labelled = LabelledClip(
                 **asdict(clip),
@@ -73,6 +74,7 @@ class _Labeller:
                 source=as_text(source.name),
                 group=as_text(segment.group or source.name),
                 input=source.input,
+                stretch=stretch,
                 text=segment.text,
                 text_source=segment.text and segment.text_source,
                 cleaned=segment.cleaned,

@@ -1,0 +1,89 @@
+"""Which audio a clip holds, in terms that outlast the names, rates, levels and cuts of a run."""
+
+from collections.abc import Iterable, Sequence
+
+from msgspec.structs import replace
+
+from audionorm.core.ids import clip_times
+from audionorm.core.records import AudioInfo, Clip, Segment, SourceResult, Stretch
+
+
+def recording_hashes(result: SourceResult) -> tuple[str, ...]:
+    """The hashes that a source's audio is known by, the best first. A pair has one for all roles."""
+    content = "".join([info.content or "" for info in result.infos])
+    fingerprint = "".join([info.fingerprint or "" for info in result.infos])
+    return tuple(filter(None, (content, fingerprint, *result.earlier_hashes)))
+
+
+def with_earlier_hashes(result: SourceResult, history: Iterable[SourceResult]) -> SourceResult:
+    """A new result that is also known by the hashes of earlier readings of its audio.
+
+    A reading without `content` has only a fingerprint, which changes with the rate and the mix.
+    """
+    hashes = recording_hashes(result)
+    if not hashes:
+        return result
+    earlier_hashes: set[str] = set()
+    for old in history:
+        old_hashes = recording_hashes(old)
+        if old_hashes and old_hashes[0] in hashes:
+            earlier_hashes.update(old.earlier_hashes)
+        if old_hashes and not old.infos[0].content and _is_same_file(old, result):
+            earlier_hashes.add(old_hashes[0])
+    return replace(result, earlier_hashes=tuple(sorted(earlier_hashes)))
+
+
+def _is_same_file(old: SourceResult, new: SourceResult) -> bool:
+    return (
+        (old.origin, old.version) == (new.origin, new.version)
+        and old.infos[0].num_frames == new.infos[0].num_frames
+        and old.infos[0].channels == new.infos[0].channels
+    )
+
+
+def stretches_of(result: SourceResult, segments: Sequence[Segment] = ()) -> list[Stretch]:
+    """The stretch of each clip of a result. `segments` are those that its source was cut by."""
+    if not (result.infos and result.clips):
+        return [Stretch()] * len(result.clips)
+    recordings, info = recording_hashes(result), result.infos[0]
+    stretches = []
+    for clip in result.clips:
+        start_ms, end_ms = clip_times(clip.id)
+        channels = _channels(info, _channel_of(clip, segments))
+        stretches.append(
+            Stretch(recordings=recordings, channels=channels, start_ms=start_ms, end_ms=end_ms)
+        )
+    return stretches
+
+
+def _channel_of(clip: Clip, segments: Sequence[Segment]) -> int | None:
+    if clip.channel is None and clip.segment is not None and clip.segment < len(segments):
+        return segments[clip.segment].channel
+    return clip.channel
+
+
+def _channels(info: AudioInfo, channel: int | None) -> tuple[int, ...]:
+    """The channels of a file that are heard in a clip."""
+    if info.channels == 1:
+        return (0,)
+    if channel is not None:
+        return (channel,)
+    if info.downmix and info.downmix.startswith("channel"):  # As in "channels 0,2".
+        return tuple(map(int, info.downmix.split()[1].split(",")))
+    return tuple(range(info.channels))
+
+
+def for_storage(stretch: Stretch) -> Stretch:
+    """A stretch with its best hash alone. Look it up by each of a clip's `recordings`."""
+    return replace(stretch, recordings=stretch.recordings[:1])
+
+
+def overlap_ms(one: Stretch, other: Stretch) -> int:
+    """How long two stretches hold the same audio. A mix holds the audio of each of its channels."""
+    if not (one.recordings and other.recordings):
+        return 0
+    if one.recordings[0] not in other.recordings and other.recordings[0] not in one.recordings:
+        return 0
+    if set(one.channels).isdisjoint(other.channels):
+        return 0
+    return max(0, min(one.end_ms, other.end_ms) - max(one.start_ms, other.start_ms))
