@@ -8,6 +8,7 @@ from typing import Any
 
 REMEDIES = {
     "unreadable": "Check that it plays, or get it again",
+    "unsupported": "Then remove the original, or name it in `exclude`",
     "damaged": "Get it again, or set on_damage: salvage to keep what decodes",
     "no_audio": "Remove it, or choose another `track`",
     "limit": "Check that its header is right, or convert or split it",
@@ -19,6 +20,8 @@ REMEDIES = {
 
 IN_USE = (5, 32, 33)
 """The errors that Windows gives for a file that another program has open."""
+
+_NO_SPACE = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 class AudionormError(Exception):
@@ -63,11 +66,24 @@ def broken_install(problem: object) -> RunError:
 
 
 def no_temporary_space(cause: object) -> RunError:
-    """The error for a table or a long list that cannot move to the disk."""
+    """The error for a temporary file that cannot be written."""
     return RunError(
-        f"The index of this run does not fit in the temporary folder ({cause}). Free some space "
-        "there, or set TMPDIR to a folder on a local disk, and run the same command."
+        f"Cannot write to the temporary folder ({cause}). Free some space there, or set TMPDIR "
+        "to a folder on a larger disk, and run the same command."
     )
+
+
+@contextmanager
+def writing_temporary() -> Iterator[None]:
+    """Turn a lack of temporary space into RunError, so that the file being read is not blamed."""
+    try:
+        yield
+    except OSError as cause:
+        # The tempfile module raises ENOENT if it can write to none of its folders.
+        is_full = cause.errno in _NO_SPACE or "No usable temporary directory" in str(cause)
+        if not is_full:
+            raise
+        raise no_temporary_space(cause.strerror) from cause
 
 
 @contextmanager
@@ -102,7 +118,7 @@ def writing_to(folder: object) -> Iterator[None]:
             ) from cause
         if getattr(cause, "winerror", None) == 32:
             remedy = "Close the program that has this file open"
-        elif cause.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+        elif cause.errno in _NO_SPACE:
             remedy = "Free some space"
         elif cause.errno in (errno.EACCES, errno.EPERM, errno.EROFS):
             remedy = "Give this user the right to write there"

@@ -18,6 +18,10 @@ MAX_SIDECAR_BYTES = 2**25
 """A subtitle or transcript file that belongs to one recording."""
 
 MAX_ARCHIVE_DEPTH = 3
+MAX_MEMBER_DEPTH = 64
+MAX_MEMBER_CHARACTERS = 4096
+"""The folders above a member of an archive, and the length of its whole name."""
+
 MAX_TAR_HEADER_BYTES = 2**20
 TOO_DEEP = f"it has archives more than {MAX_ARCHIVE_DEPTH} deep, the limit: unpack the outer ones"
 TOO_MUCH_UNPACKED = (

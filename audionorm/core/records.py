@@ -79,7 +79,10 @@ class AudioRef(Record, frozen=True, kw_only=True):
     """Where the bytes are, if `path` is a URL or leads through an archive."""
 
     fault: tuple[str, str] | None = None
-    """The reason and the message, if its archive already shows that it cannot be read."""
+    """The reason and the message, if the search already shows that it cannot be read."""
+
+    num_files: int = 1
+    """The recordings that it stands for. An archive that cannot be read has an estimate."""
 
     @property
     def files(self) -> tuple["AudioRef"]:
