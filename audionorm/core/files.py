@@ -59,7 +59,7 @@ def write_new(path: str, chunks: Iterable[bytes]) -> str:
             digest.update(chunk)
             file.write(chunk)
         file.flush()
-        os.fsync(file.fileno())
+        sync(file.fileno())
     return digest.hexdigest()
 
 
@@ -104,13 +104,17 @@ def _move_to_other_disk(source: str, target: str) -> None:
 
 
 def write_whole(path: str, data: bytes, scratch: str | None = None) -> None:
-    """Put `data` at `path` in one step, by way of a file in the folder `scratch`."""
+    """Put `data` at `path` in one step, by way of a file in the folder `scratch`.
+
+    It is on the disk when this returns.
+    """
     temporary = os.path.join(scratch or os.path.dirname(path), f".{unique()}.tmp")
     try:
         write_new(temporary, [data])
         move(temporary, path)
     finally:
         remove(temporary)
+    sync_folder(os.path.dirname(path) or os.curdir)
 
 
 def link_or_copy(source: str, target: str) -> None:
@@ -195,3 +199,8 @@ def is_above(folder: str, path: str) -> bool:
 def state_of(status: os.stat_result) -> str:
     """A file's size and time, as text. It changes when the file is replaced."""
     return f"{status.st_size}:{status.st_mtime_ns}"
+
+
+def stamp_of(status: os.stat_result) -> str:
+    """A file's inode and time of change, which no program can set. A copy has another stamp."""
+    return f"{status.st_ino:x}:{status.st_ctime_ns:x}"

@@ -25,9 +25,13 @@ _PER_MACHINE = (
     "timeout_seconds",
     "durable",
     "output",
+    "prune",
     "resampler",
 )
-"""Settings in which shards may differ. The resamplers that they ended up with are compared apart."""
+"""Settings in which shards may differ, and which a merge does not inherit.
+
+The resamplers that the shards ended up with are compared apart.
+"""
 
 
 def unfinished_shards_result(output: Output, receipts: Sequence[Receipt]) -> Result | None:
@@ -57,8 +61,7 @@ def merged_settings(output: Output, receipts: Sequence[Receipt], *, prune: bool)
             f"{last.shard}/{last.shards}: {key} was {theirs.get(key)}, not {wanted.get(key)}. Run "
             "the shards again with the same settings."
         )
-    overrides = {"output": output.root, "prune": True} if prune else {"output": output.root}
-    return load_settings(_common_settings(last), overrides)
+    return load_settings(_common_settings(last), {"output": output.root, "prune": prune})
 
 
 @contextmanager

@@ -13,6 +13,7 @@ from audionorm.core.clip_set import SourceClips
 from audionorm.core.ids import hash64, name_of_key, source_key
 from audionorm.core.index import Table
 from audionorm.core.records import Source, SourceResult
+from audionorm.core.stretches import with_earlier_hashes
 from audionorm.store.journal import Journal
 from audionorm.store.layout import ClipLayout, with_paths
 from audionorm.store.lock import WHOLE, scope_of
@@ -173,6 +174,10 @@ class Store:
         latest = self._journal.index.last(source_key(source.name))
         return latest is not None and latest.failure is not None
 
+    def history(self) -> Iterator[SourceResult]:
+        """All results, current or not."""
+        return iter(self._journal.index)
+
     def names(self) -> Iterator[str]:
         """The name of every source that has a result, current or not."""
         return (name_of_key(key) for key, _ in self._journal.index.groups())
@@ -202,7 +207,7 @@ class Store:
             limits = self.jobs[source.input].recipe.limits_for(source)
             result = self._stamped(source, replace(staged, clips=tuple(clips), limits=limits))
             history = self._journal.index.get(result.source)
-            result = _mark_replaced(result, history)
+            result = _mark_replaced(with_earlier_hashes(result, history), history)
             if not result.failure:
                 latest = max([earlier.generation for earlier in history], default=0)
                 result = replace(result, generation=latest + 1)
