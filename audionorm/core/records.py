@@ -73,7 +73,10 @@ class AudioRef(Record, frozen=True, kw_only=True):
     """The position of its input among those of this run."""
 
     version: str = "0:0"
-    """Changes when the content does. For a file, its size and modification time."""
+    """If it changes, the file is read again. For a file on a disk, its size and modification time."""
+
+    stamp: str = ""
+    """With `version`, it proves that the bytes are the same. It is empty where `version` is a hash."""
 
     stored: Stored | None = None
     """Where the bytes are, if `path` is a URL or leads through an archive."""
@@ -428,6 +431,13 @@ class SourceResult(Record, frozen=True, kw_only=True):
     """The id of the input folder of each file, joined."""
 
     version: str = ""
+    stamp: str = ""
+    decoders: str = ""
+    """The stamps of its files and the versions of their decoders, when they last gave this audio."""
+
+    was_held: bool = False
+    """Whether it has been out of the dataset since its clips were last checked."""
+
     generation: int = 0
     """How many readings of the source came before this one."""
 
