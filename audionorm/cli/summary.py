@@ -2,6 +2,7 @@
 
 import math
 import os
+from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
@@ -13,6 +14,7 @@ from audionorm.core.verdict import input_shares
 _SHOWN = {"error": 10, "warning": 3}
 _FAILED_SHOWN = 20
 _READ_SHOWN = 12
+_CLASSES_SHOWN = 50
 
 
 def _relative(text: str) -> str:
@@ -82,6 +84,13 @@ def _splits(clips: Mapping[str, int], seconds: Mapping[str, float]) -> str:
     return ", ".join(f"{split} {clips[split]:,} ({duration(seconds[split])})" for split in clips)
 
 
+def _classes(classes: Mapping[str, Mapping[str, int]]) -> str:
+    """The clips of each class, most first."""
+    clips = Counter({label: sum(splits.values()) for label, splits in classes.items()})
+    counts = [f"{label} {total:,}" for label, total in clips.most_common()]
+    return f"{len(clips):,}: {some(counts, _CLASSES_SHOWN)}"
+
+
 def _first_few(lines: Sequence[str]) -> Iterator[str]:
     yield from lines[:_READ_SHOWN]
     if len(lines) > _READ_SHOWN:
@@ -125,6 +134,8 @@ def _run_table(totals: Mapping[str, Any], details: Mapping[str, Any]) -> Iterato
         yield "Read", _relative(line)
     if totals["speakers"]:
         yield "Speakers", str(totals["speakers"])
+    if totals["classes"]:
+        yield "Classes", _classes(totals["classes"])
     yield "Resampler", f"{details['resampler']} ({details['resampler_reason']})"
     if details.get("dry_run"):
         yield "Disk", f"{size(details['new_bytes'])} to write, {size(details['free_bytes'])} free"

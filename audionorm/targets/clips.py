@@ -23,6 +23,7 @@ class TrainerClip(Record, frozen=True, kw_only=True):
     split: str = "train"
     speaker: str | None = None
     language: str | None = None
+    labels: tuple[str, ...] = ()
     text: str | None = None
     cleaned: bool = False
     """Whether the text is in the trainer's own symbols."""
@@ -48,6 +49,7 @@ class TrainerClip(Record, frozen=True, kw_only=True):
             split=row.split,
             speaker=row.speaker,
             language=row.language,
+            labels=row.labels,
             text=row.text,
             screened=True,
         )

@@ -46,6 +46,9 @@ class DatasetStats:
 
     clips_by_speaker: Counter[str | None] = field(default_factory=Counter)
     train_speakers: set[str | None] = field(default_factory=set)
+    classes: dict[str, Counter[str]] = field(default_factory=lambda: defaultdict(Counter))
+    """The clips of each label, by split."""
+
     languages: Counter[str | None] = field(default_factory=Counter)
     texts_without_language: list[str] = field(default_factory=list)
     """The first `SAMPLE_TEXTS` of them."""
@@ -100,6 +103,8 @@ class DatasetStats:
         self.pieces += pieces
         self.clips_by_speaker[clip.speaker] += 1
         self.languages[clip.language] += 1
+        for label in clip.labels:
+            self.classes[label][split] += 1
         if text is not None and not clip.cleaned:
             self.cleaned = False
         if text and not _is_mostly_latin(text):
@@ -130,6 +135,7 @@ class DatasetStats:
             "split_seconds": {
                 split: _seconds(self.samples[split]) for split in sorted(self.samples)
             },
+            "classes": {label: dict(self.classes[label]) for label in sorted(self.classes)},
             "untranscribed": self.untranscribed,
             "untranscribed_seconds": _seconds(self.untranscribed_samples),
         }
