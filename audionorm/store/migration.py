@@ -20,14 +20,16 @@ _FIELDS_SINCE_RELEASE_2: dict[str, Any] = {
     "channels": 1,
     "sample_format": "int16",
 }
+_FIELDS_AFTER_RELEASE_2: dict[str, Any] = {"labels": [], "caption": None, "events": []}
 
 
 def upgrade_clip_row(line: bytes) -> bytes:
-    """A line of a manifest, with the fields that release 1 did not write."""
+    """A line of a manifest, with the fields that its release did not write."""
     row = msgspec.json.decode(line, type=dict[str, Any])
-    if row.keys() & _FIELDS_SINCE_RELEASE_2.keys():
-        return line
-    return msgspec.json.encode(row | _FIELDS_SINCE_RELEASE_2)
+    for fields in (_FIELDS_SINCE_RELEASE_2, _FIELDS_AFTER_RELEASE_2):
+        if not row.keys() & fields.keys():
+            row |= fields
+    return msgspec.json.encode(row)
 
 
 def plain_list_name(name: str) -> str:
