@@ -20,7 +20,12 @@ class ClipDataset:
     """The clips of an output, or of one of its splits.
 
     An item is a dict of `id`, `audio`, `sample_rate`, `text` and `speaker`, with "" for what is
-    absent. It also has `language`, `text_source`, `extra` and `scores`, if the output has those.
+    absent. It also has `language`, `text_source`, `caption`, `events`, `extra` and `scores`, if the
+    output has those.
+
+    If the output has classes, `classes` holds those of all splits, sorted. An item then has
+    `labels`, and their positions in `classes` as `label_ids`. If every clip has one label, its id
+    is also `label`.
 
     `audio` is a float32 array of shape (samples,), or (samples, 2) if stereo. In a paired output,
     it is a dict of such arrays by role.
@@ -43,6 +48,11 @@ class ClipDataset:
                 "Make one with the settings under `split`, and run normalize again."
             )
         self._label_names = labels_in_use(rows)
+        self.classes = sorted({label for row in rows for label in row.labels})
+        self._class_ids = {label: index for index, label in enumerate(self.classes)}
+        self._has_one_label_each = all(len(row.labels) == 1 for row in rows)
+        self._has_captions = any(row.caption for row in rows)
+        self._has_events = any(row.events for row in rows)
         self._extra = ExtraColumns(rows)
         self._score_names = sorted({name for row in rows for name in row.scores})
 
@@ -93,6 +103,15 @@ class ClipDataset:
         }
         for name in self._label_names:
             item[name] = row[name] or ""
+        if self.classes:
+            item["labels"] = list(row.labels)
+            item["label_ids"] = [self._class_ids[label] for label in row.labels]
+        if self._has_one_label_each:
+            item["label"] = item["label_ids"][0]
+        if self._has_captions:
+            item["caption"] = row.caption or ""
+        if self._has_events:
+            item["events"] = [dict(event) for event in row.events]
         if self._extra:
             item["extra"] = self._extra.of(row)
         if self._score_names:

@@ -153,7 +153,12 @@ class Job(Record, frozen=True, kw_only=True):
 
 
 def make_recipe(
-    config: Config, *, channels: int = 1, min_samples: int = 2, max_samples: int = MAX_CLIP_SAMPLES
+    config: Config,
+    *,
+    channels: int = 1,
+    min_samples: int = 2,
+    max_samples: int = MAX_CLIP_SAMPLES,
+    keeps_constant: bool = False,
 ) -> Recipe:
     """The recipe for some settings, within a trainer's limits on the length of a clip.
 
@@ -172,6 +177,7 @@ def make_recipe(
         max_gain_db=config.loudness.max_gain_db,
         min_peak_db=config.filters.min_peak_db,
         roles_may_rest=bool(config.pairs) and "silent" in config.ignore,
+        keeps_constant=keeps_constant,
     )
     max_samples = min(max_samples, output.most_samples)
     options = _chunk_options(config, output.sample_rate, min_samples, max_samples)
@@ -249,7 +255,8 @@ def _describe_segmentation(segmentation: Segmentation) -> str:
 def _for_mode(recipe: Recipe, mode: str) -> Recipe:
     level = recipe.level
     if not level.has_target:
-        level = LevelOptions(min_peak_db=level.min_peak_db, roles_may_rest=level.roles_may_rest)
+        plain = LevelOptions()
+        level = replace(level, scope=plain.scope, max_gain_db=plain.max_gain_db)
     decode = replace(recipe.decode, timeline=mode == "cues")
     return replace(recipe, decode=decode, chunk=recipe.chunk.for_mode(mode), level=level)
 

@@ -33,6 +33,9 @@ class LevelOptions(Record, frozen=True, kw_only=True):
     roles_may_rest: bool = False
     """Whether a clip is kept when a role other than the first is silent."""
 
+    keeps_constant: bool = False
+    """Whether a clip of equal samples is kept, as a class of silence needs."""
+
     @property
     def has_target(self) -> bool:
         return self.lufs is not None or self.peak_db is not None
@@ -94,7 +97,7 @@ def write_clips(
             continue
         gain = source_gain or _gain(excerpts, span.pad, level, output)
         peak = output.stored_peak(excerpts[0].peak, gain.db)
-        if peak == 0:
+        if peak == 0 and not level.keeps_constant:
             continue
         length = span.end - span.start + span.pad
         contents = {}
@@ -150,7 +153,8 @@ def _is_silent(
     for excerpt, role in zip(excerpts, roles, strict=True):
         # Resampling a constant source makes ripples at its ends, so the source is asked as well.
         is_constant_source = role.stats.low == role.stats.high
-        if is_constant_source or excerpt.high - excerpt.low < 1.01 / output.full_scale:
+        is_constant = is_constant_source or excerpt.high - excerpt.low < 1.01 / output.full_scale
+        if is_constant and not level.keeps_constant:
             return True
         if level.min_peak_db is not None and decibels(excerpt.peak) < level.min_peak_db:
             return True

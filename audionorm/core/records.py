@@ -84,9 +84,6 @@ class AudioRef(Record, frozen=True, kw_only=True):
     fault: tuple[str, str] | None = None
     """The reason and the message, if the search already shows that it cannot be read."""
 
-    num_files: int = 1
-    """The recordings that it stands for. An archive that cannot be read has an estimate."""
-
     @property
     def files(self) -> tuple["AudioRef"]:
         """Itself. Every kind of work names the files that it reads."""

@@ -1,6 +1,6 @@
 """The rows of manifest.jsonl and sources.jsonl."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, TypedDict
 
 import msgspec
@@ -65,11 +65,36 @@ class ClipRow(Row, frozen=True, omit_defaults=True, kw_only=True):
     def __hash__(self) -> int:
         return hash(self.id)
 
+    # With these it is a mapping, from which pandas makes a table.
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.keys())
+
+    def __len__(self) -> int:
+        return len(self.keys())
+
+    def keys(self) -> list[str]:
+        """The names of its fields. Only the row of a pair has `paths` and `sha256s`."""
+        absent = () if self.paths else ("paths", "sha256s")
+        return [name for name in self.__struct_fields__ if name not in absent]
+
+    def values(self) -> list[Any]:
+        return [self[name] for name in self]
+
+    def items(self) -> list[tuple[str, Any]]:
+        return [(name, self[name]) for name in self]
+
+    def get(self, name: str, default: Any = None) -> Any:
+        return dict(self).get(name, default)
+
     def files(self) -> list[tuple[str, str]]:
         """The (path, sha256) of each file of the row."""
         if self.paths and self.sha256s:
             return [(path, self.sha256s.get(role, "")) for role, path in self.paths.items()]
         return [(self.path, self.sha256)]
+
+
+Mapping.register(ClipRow)
 
 
 def labels_in_use(rows: Iterable[ClipRow]) -> list[str]:

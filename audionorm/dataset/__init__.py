@@ -1,6 +1,7 @@
 """The steps that depend on the whole set: labels, duplicates, filters, splits and totals."""
 
 from audionorm.dataset.assembly import Dataset, assemble
+from audionorm.dataset.classes import classify
 from audionorm.dataset.copies import HOLDOUT, Audio, find_copies
 from audionorm.dataset.dedup import deduplicate
 from audionorm.dataset.filters import apply_filters
@@ -20,6 +21,7 @@ __all__ = [
     "Plan",
     "apply_filters",
     "assemble",
+    "classify",
     "clip_lists",
     "deduplicate",
     "find_copies",

@@ -12,6 +12,7 @@ from audionorm.core.records import LabelledClip
 from audionorm.core.rows import ClipRow, SourceRow
 from audionorm.core.spool import Spool
 from audionorm.dataset.input_stats import InputStats
+from audionorm.dataset.path_labels import folder_notes
 from audionorm.dataset.plan import Plan
 from audionorm.dataset.selection import Selection
 from audionorm.dataset.speakers import assign_speaker_ids
@@ -34,6 +35,8 @@ class Dataset:
     totals: dict[str, Any]
     recognized: list[str]
     """The corpora and lists that were read, as the summary gives them."""
+
+    notes: list[str]
 
     def __iter__(self) -> Iterator[ClipRow]:
         return map(self._row, self.clips)
@@ -101,6 +104,7 @@ def assemble(selection: Selection, splits: Splits, plan: Plan, settings: Setting
         input_stats=selection.input_stats,
         totals=totals,
         recognized=selection.recognized,
+        notes=list(folder_notes(plan, target, stats)),
     )
 
 
@@ -114,6 +118,7 @@ def _trainer_clips(clips: Iterable[LabelledClip], splits: Splits) -> Iterator[Tr
             split=splits.of(clip),
             speaker=clip.speaker,
             language=clip.language,
+            labels=clip.labels,
             text=clip.text,
             cleaned=clip.cleaned,
             doubts=clip.doubts,

@@ -24,6 +24,7 @@ from audionorm.metadata.manifests import list_holdout, read_manifests
 from audionorm.metadata.match import AUDIO_FOLDERS
 from audionorm.metadata.records import InputMetadata, TargetOptions
 from audionorm.metadata.speakers import SpeakerNames
+from audionorm.metadata.splits import NamedSplits
 
 __all__ = [
     "AUDIO_FOLDERS",
@@ -32,6 +33,7 @@ __all__ = [
     "InputMetadata",
     "Kind",
     "ListFile",
+    "NamedSplits",
     "SpeakerNames",
     "TargetOptions",
     "append_corrections",

@@ -12,6 +12,7 @@ from audionorm.dataset import (
     Plan,
     apply_filters,
     assemble,
+    classify,
     deduplicate,
     label,
     leave_out_copies,
@@ -85,6 +86,7 @@ def segment_sources(run: Run) -> Plan:
 def make_dataset(clips: ClipSet, plan: Plan, run: Run) -> Dataset:
     """Choose the clips, put their files in place, and split and check them."""
     settings, splits = run.settings, None
+    clips = classify(clips, plan, settings)
     clips = deduplicate(clips, plan, settings)
     clips = apply_filters(clips, plan, settings)
     if not run.dry_run:

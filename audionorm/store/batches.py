@@ -23,7 +23,8 @@ def collate(items: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
     else:
         batch["audio"] = _padded(audio)
     batch["lengths"] = _tensor(np.array([len(clip) for clip in audio], np.int64))
-    batch["sample_rate"] = _tensor(np.array(batch["sample_rate"], np.int64))
+    for key in batch.keys() & {"sample_rate", "label"}:
+        batch[key] = _tensor(np.array(batch[key], np.int64))
     return batch
 
 

@@ -270,6 +270,7 @@ def _recipe(config: Config, target: Target) -> Recipe:
     limits = target.limits_at(None if config.keeps_rate else config.output_rate)
     return make_recipe(
         config,
+        keeps_constant=target.needs_labels,
         channels=target.channels,
         min_samples=limits.min_samples,
         max_samples=limits.max_samples,

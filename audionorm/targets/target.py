@@ -79,6 +79,9 @@ class Target:
     caches: Caches = field(default_factory=Caches)
     recognition: Recognition = field(default_factory=Recognition)
 
+    needs_labels: bool = False
+    """Whether it is given only clips that have a class."""
+
     takes_pairs: bool = False
     """Whether its input is a folder for each role."""
 

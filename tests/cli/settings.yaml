@@ -59,6 +59,8 @@ lists:
   speaker.pattern: '(f)'
   speaker.aliases: {Ann: ann}
   speaker.names: [ann, bo]
+  labels.by: folder
+  labels.pattern: '(f)'
   layout: speaker
   split.by: speaker
   split.assign: {val: [f000.wav]}

@@ -22,8 +22,17 @@ _NUMBER_FIELDS = (
     "peak_db",
     "rms_db",
 )
-LABEL_FIELDS = ("source", "speaker", "language", "text", "text_source")
-"""The fields that are known without decoding, as those under `extra` are."""
+LABEL_FIELDS = (
+    "source",
+    "speaker",
+    "language",
+    "text",
+    "text_source",
+    "labels",
+    "caption",
+    "events",
+)
+"""The fields that hold text, so that 007 is not 7."""
 
 _FIELDS = (*_NUMBER_FIELDS, *LABEL_FIELDS, "id", "flags")
 _ORDERS: dict[str, Callable[[float, float], bool]] = {
@@ -45,7 +54,9 @@ class Condition(NamedTuple):
 
     def holds(self, actual: Any) -> bool:
         """Whether a clip whose field is `actual` stays. Of a list, one item has to fit."""
-        items = actual if isinstance(actual, list | tuple) else [actual]
+        items = (actual or [None]) if isinstance(actual, list | tuple) else [actual]
+        if self.field == "events":
+            items = [event and event["label"] for event in items]
         fits = any(self._fits(item, value) for item in items for value in self.values)
         if self.operator in ("!=", "not in"):
             return not fits
@@ -61,7 +72,7 @@ class Condition(NamedTuple):
             return left is not None and right is not None and _ORDERS[self.operator](left, right)
         if str(item).lower() in ("true", "false"):
             return str(item).lower() == value.lower()
-        are_numbers = left is not None and self.field not in LABEL_FIELDS  # Speaker 007 is not 7.
+        are_numbers = left is not None and self.field not in LABEL_FIELDS
         return str(item) == value or (are_numbers and left == right)
 
 

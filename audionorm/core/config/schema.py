@@ -44,6 +44,7 @@ INPUT_SETTINGS = (
     "filters",
     "text",
     "speaker",
+    "labels",
     "split",
 )
 """The settings and sections that a mapping under `input` may hold."""
@@ -132,6 +133,7 @@ Code = Literal[
     "pair_mismatch",
     "bad_row",
     "no_text",
+    "no_labels",
     "text_length",
     "text_rate",
     "symbols",
@@ -219,6 +221,11 @@ class Speaker(Struct, frozen=True):
     max_seconds: Annotated[float, Meta(ge=0.001, le=10**9)] | None = None
 
 
+class Labels(Struct, frozen=True):
+    by: Literal["auto", "folder", "none"] = "auto"
+    pattern: Regex | None = None
+
+
 class Split(Struct, frozen=True):
     val: Amount = 0.0
     test: Amount = 0.0
@@ -273,6 +280,7 @@ class Config(Struct, frozen=True, kw_only=True):
 
     text: Text = Text()
     speaker: Speaker = Speaker()
+    labels: Labels = Labels()
     split: Split = Split()
     speech: Speech = Speech()
     pairs: dict[str, Path] = {}

@@ -2,6 +2,7 @@
 
 from audionorm.targets.target import Target
 from audionorm.targets.trainers import (
+    classification,
     coqui,
     f5,
     generic,
@@ -18,6 +19,7 @@ from audionorm.targets.trainers.vits import target as vits
 
 TARGETS: dict[str, Target] = {
     "generic": generic.TARGET,
+    "classification": classification.TARGET,
     "vits": vits.TARGET,
     "samplernn": samplernn.TARGET,
     "paired": paired.TARGET,

@@ -1,0 +1,104 @@
+"""The classes that the paths of the sources show."""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+from functools import cached_property
+
+from audionorm.core.config.schema import DEFAULT_PROFILE, Labels
+from audionorm.core.formatting import some
+from audionorm.core.ids import as_text
+from audionorm.core.input_paths import ARCHIVE_IN_PATH
+from audionorm.core.records import Source
+from audionorm.dataset.plan import Plan
+from audionorm.inputs import folder_prefix
+from audionorm.metadata import AUDIO_FOLDERS, NamedSplits
+from audionorm.targets import DatasetStats, Target
+
+_PART_OF_A_SET = re.compile(r"(fold|part|batch|shard|split)[-_ ]?\d+")
+
+
+class PathLabels:
+    """Takes a source's label from its folder, or from a pattern on its path."""
+
+    def __init__(self, plan: Plan) -> None:
+        self._sources = plan.sources
+        # Of several inputs, the first keeps its bare names. Its folder may be a class all the same.
+        self._prefixes = [
+            folder_prefix(plan.fs, root.path) if len(plan.roots) > 1 and not root.prefix else ""
+            for root in plan.roots
+        ]
+        self._label_by_folder: dict[str, str | None] = {}
+
+    def of(self, source: Source, options: Labels) -> tuple[str, ...] | None:
+        """A source's labels, or None if the settings leave them to the lists."""
+        if options.by == "none":
+            return ()
+        if options.pattern:
+            match = re.search(options.pattern, self._path(source))
+            label = match[1 if match.groups() else 0] if match else None
+        elif options.by == "folder":
+            label = self._folder_label(self._folder(source))
+        else:
+            return None
+        return (unicodedata.normalize("NFC", as_text(label)),) if label else ()
+
+    def folder_labels(self) -> list[str]:
+        """The labels that `labels.by: folder` would give."""
+        return sorted({as_text(label) for label in map(self._folder_label, self._folders) if label})
+
+    def _path(self, source: Source) -> str:
+        return self._prefixes[source.input] + source.name
+
+    def _folder(self, source: Source) -> str:
+        return self._path(source).rpartition("/")[0]
+
+    @cached_property
+    def _folders(self) -> set[str]:
+        return set(map(self._folder, self._sources))
+
+    @cached_property
+    def _split_folders(self) -> set[tuple[int, str]]:
+        """The depth and the name of each folder that is a split. A class may lack its test folder."""
+        splits, folders = NamedSplits(self._folders), set()
+        for folder in self._folders:
+            while folder:
+                parent, _, name = folder.rpartition("/")
+                if splits.of(folder) and not splits.of(parent):
+                    folders.add((folder.count("/"), name))
+                folder = parent
+        return folders
+
+    def _folder_label(self, folder: str) -> str | None:
+        """The name of the nearest folder that is no split, and no mere container such as `wavs`."""
+        if folder and folder not in self._label_by_folder:
+            parent, _, name = folder.rpartition("/")
+            is_split = (folder.count("/"), name) in self._split_folders
+            name = ARCHIVE_IN_PATH.sub("", name)
+            is_container = name.lower() in AUDIO_FOLDERS or _PART_OF_A_SET.fullmatch(name.lower())
+            label = self._folder_label(parent) if is_split or is_container else name
+            self._label_by_folder[folder] = label
+        return self._label_by_folder.get(folder)
+
+
+def folder_notes(plan: Plan, target: Target, stats: DatasetStats) -> Iterator[str]:
+    """How to take speakers or classes from the folders, if a run took nothing from their names."""
+    config = target.config
+    if config.speaker.by != "auto" or any(stats.clips_by_speaker):
+        return
+    if target.numbers_speakers or target.needs_text:
+        names = (source.name for source in plan.sources)
+        folders = sorted({as_text(name.partition("/")[0]) for name in names if "/" in name})
+        if len(folders) > 1:
+            yield (
+                f"All clips count as one speaker. If the folders {some(folders, 3)} are speakers, "
+                "add --set speaker.by=folder."
+            )
+    elif config.profile == DEFAULT_PROFILE and config.labels == Labels() and not stats.classes:
+        folders = PathLabels(plan).folder_labels()
+        if len(folders) > 1:
+            yield (
+                f"Nothing was taken from the names of the folders {some(folders, 3)}. If they are "
+                "classes, add --profile classification. If they are speakers, add "
+                "--set speaker.by=folder."
+            )

@@ -1,0 +1,56 @@
+"""An audio classifier, such as transformers' run_audio_classification.py trains."""
+
+from collections.abc import Iterator
+
+from audionorm.core.findings import Finding, error, warning
+from audionorm.core.formatting import command, some
+from audionorm.targets.rules import SetRule
+from audionorm.targets.stats import DatasetStats
+from audionorm.targets.target import STARTER_FOLDERS, Target
+from audionorm.targets.traits import Loader
+
+_GIVE_LABELS = (
+    "Put each class in a folder, give a list with a column of labels, or set labels.pattern"
+)
+
+
+def has_classes(target: Target, stats: DatasetStats) -> Iterator[Finding]:
+    if len(stats.classes) < 2:
+        held = f"only the class {some(list(stats.classes))}" if stats.classes else "no labels"
+        message = f"The clips have {held}, and a classifier needs two classes or more."
+        yield error("no_labels", stats.path, message, f"{_GIVE_LABELS}.")
+
+
+def trains_on_each_class(target: Target, stats: DatasetStats) -> Iterator[Finding]:
+    untrained = sorted(label for label, splits in stats.classes.items() if not splits["train"])
+    if untrained and stats.splits["train"]:
+        message = f"No training clip has the label {some(untrained)}, so the model cannot learn it."
+        fix = "Check its spelling, add training clips of it, or leave it out with filters.where."
+        report = error if len(untrained) == len(stats.classes) else warning
+        yield report("uneven_split", stats.path, message, fix)
+
+
+def commands(target: Target, stats: DatasetStats) -> list[str]:
+    to = f"{stats.path}-huggingface"
+    return [
+        f"Read the clips with audionorm.ClipDataset({stats.path!r}), or export them for transformers:",
+        command("audionorm", "export", stats.path, "--format", "huggingface", "--to", to),
+    ]
+
+
+_STARTER = f"""{STARTER_FOLDERS}\
+# labels: {{pattern: '^([a-z]+)_'}}  # by default, a list's column or each file's folder is its class
+# chunk: {{seconds: 5, tail: pad}}   # equal clips; by default each file stays whole
+split: {{val: 0.1, test: 0}}         # shares of each class
+"""
+
+TARGET = Target(
+    title="A classifier",
+    defaults={"sample_rate": 16000, "split.val": 0.1, "filters.min_peak_db": None},
+    starter=_STARTER,
+    loader=Loader(converts_audio=True, other_rates=None, takes_stereo=True, takes_any_rate=True),
+    needs_labels=True,
+    rules=(SetRule(has_classes), SetRule(trains_on_each_class)),
+    commands=commands,
+    advice={"no_labels": _GIVE_LABELS},
+)
