@@ -110,6 +110,9 @@ class Clips:
             scores={},
             channels=1,
             sample_format="",
+            labels=(),
+            caption=None,
+            events=(),
         )
         self._positions[clip_id] = len(self.rows)
         self.rows.append(row)
