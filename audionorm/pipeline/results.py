@@ -66,7 +66,7 @@ def run_result(
 ) -> Result:
     config = settings.config
     notes = [*settings.notes, *dataset.input_stats.dropped_notes(), *more_notes]
-    notes += _speaker_folder_notes(settings, dataset)
+    notes += dataset.notes
     code, failed = verdict.exit_code, failed_share(dataset.totals)
     steps = []
     if code != NOT_FIT and not details.get("dry_run"):
@@ -83,20 +83,6 @@ def run_result(
             "The clips will not fit in the free space. Free some, or choose another output."
         )
     return Result(name, code, verdict.findings, dataset.totals, tuple(notes), tuple(steps), details)
-
-
-def _speaker_folder_notes(settings: Settings, dataset: Dataset) -> Iterator[str]:
-    """The note for a set of speech that has no speakers, and whose input has several folders."""
-    is_speech = settings.target.numbers_speakers or settings.target.needs_text
-    if not is_speech or settings.config.speaker.by != "auto" or any(dataset.stats.clips_by_speaker):
-        return
-    names = (row.source for row in dataset.sources if row.status != "skipped")
-    folders = sorted({name.partition("/")[0] for name in names if "/" in name})
-    if len(folders) > 1:
-        yield (
-            f"All clips count as one speaker. If the folders {some(folders, 3)} are speakers, "
-            "add --set speaker.by=folder."
-        )
 
 
 def shard_result(plan: Plan, settings: Settings, store: Store, details: dict[str, Any]) -> Result:
