@@ -177,7 +177,7 @@ class ListReader:
         except ConfigError as cause:
             if self._read_split_names(path, options):
                 return
-            if options.rank == Rank.METADATA_CSV or is_named_as_transcripts(path):
+            if options.rank == Rank.METADATA_CSV or options.split or is_named_as_transcripts(path):
                 self._inventory.unusable(path, cause)
 
     def _read_found_rows(self, path: str, options: ListOptions) -> None:

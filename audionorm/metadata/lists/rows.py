@@ -23,11 +23,16 @@ def make_row(
 ) -> Segment | Finding:
     """A row of the list `file`, or the finding that says why it cannot be used.
 
-    `cells` gives values by our names for the columns: `path`, `text`, `speaker`, `language`, `split`,
-    `start`, `end`, `duration`, `channel` and `extra.NAME`. Only `path` is needed. Times are in
-    seconds. Of two values for one name, the later counts, unless it is empty.
+    `cells` gives values by our names for the columns: `path`, `text`, `labels`, `caption`,
+    `speaker`, `language`, `split`, `start`, `end`, `duration`, `channel` and `extra.NAME`. Only `path`
+    is needed. Times are in seconds. Labels and captions may be lists, and add up. Of two values for
+    any other name, the later counts, unless it is empty.
     """
-    values, extra = _values_and_extra(cells.items() if isinstance(cells, Mapping) else cells)
+    cells = list(cells.items() if isinstance(cells, Mapping) else cells)
+    values, extra = _values_and_extra(cells)
+    captions = _all_values(cells, "caption")
+    if len(captions) > 1:
+        extra["captions"] = list(captions)
     if "path" not in values:
         fix = "Name its audio, or give the column that does with text.columns: {path: HEADER}."
         return bad_row(file, line, "it names no audio file", fix)
@@ -50,6 +55,8 @@ def make_row(
     return Segment(
         audio=values["path"],
         text=str(values["text"]) or None,
+        labels=_all_values(cells, "labels"),
+        caption=captions[0] if captions else None,
         speaker=None if speaker.lower() in _NOBODY else speaker,
         start=start,
         end=end,
@@ -81,6 +88,17 @@ def _values_and_extra(cells: Iterable[tuple[str, Any]]) -> tuple[dict[str, str],
             else:
                 extra[f"{name}s"] = value
     return values, extra
+
+
+def _all_values(cells: Iterable[tuple[str, Any]], column: str) -> tuple[str, ...]:
+    """The different values in the cells of a column that may have several."""
+    values = []
+    for name, cell in cells:
+        if name == column and cell is not None:
+            values += cell if isinstance(cell, list | tuple) else [cell]
+    if not values:
+        return ()
+    return tuple(dict.fromkeys(filter(None, (without_point(str(value).strip()) for value in values))))
 
 
 def without_point(cell: str) -> str:
