@@ -56,6 +56,12 @@ def has_placeholder(text: str) -> bool:
     return _compiled(_PLACEHOLDER).search(text) is not None
 
 
+def with_punctuation(text: str) -> str:
+    """`WE GO, NOW.` for `WE GO <COMMA> NOW <PERIOD>`."""
+    marks = _compiled(rf" ?<({'|'.join(_PUNCTUATION)})>")
+    return marks.sub(lambda match: _PUNCTUATION.get(match[1].lower(), ""), text)
+
+
 def strip_markup(text: str) -> str:
     """A text without its tags and stage directions.
 
@@ -63,8 +69,7 @@ def strip_markup(text: str) -> str:
     """
     if has_placeholder(text) or not find_markup(text):
         return text
-    marks = _compiled(rf"\s*<({'|'.join(_PUNCTUATION)})>")
-    plain = marks.sub(lambda match: _PUNCTUATION.get(match[1].lower(), ""), " ".join(text.split()))
+    plain = with_punctuation(" ".join(text.split()))
     plain = _compiled(r"</?(?:[biu]|em|font[^<>]*)>").sub("", plain)  # These may lie within a word.
     plain = re.sub(r"[\0 ]*\0 ?(?=[,.!?;:])", "", _compiled(_TAG).sub("\0", plain))
     return " ".join(plain.replace("\0", " ").split()) if letters(plain) else text

@@ -1,11 +1,14 @@
 """The layouts of public corpora. `layouts.py` recognizes them, and general readers do the rest."""
 
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
 from msgspec.structs import replace
 
 from audionorm.core.records import Segment
+from audionorm.metadata.lists.common_voice import SPLIT_TABLES, VALIDATED_TABLE
+from audionorm.metadata.lists.noise_words import with_text
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -30,7 +33,9 @@ class Layout:
 
     format: str = "auto"
     columns: tuple[str, ...] = ()
-    tidy: Callable[[Segment], Segment] | None = None
+    tidy: Callable[[Segment], Segment | None] = lambda row: row
+    """Takes the corpus's own conventions out of a row. None leaves the row out."""
+
     transcript: str | None = None
     """The text file of one recording."""
 
@@ -56,13 +61,22 @@ def _separate_pinyin(row: Segment) -> Segment:
     return replace(row, text="".join(words[::2]) or None, extra={"pinyin": " ".join(words[1::2])})
 
 
+def _tidy_tedlium(row: Segment) -> Segment | None:
+    """TED-LIUM writes `it 's`, and its first releases end a row with its id.
+
+    Its words are the talk's captions. `<unk>` is a noise between them, or a few frames of padding
+    (kaldi-asr/kaldi#2442). Lhotse removes it too.
+    """
+    text = re.sub(r"<unk>|\(\S+-\S+\)$", "", row.text or "")
+    text = re.sub(r"(?<=\w) (?='(?:s|t|d|m|re|ve|ll|clock|am)\b)", "", " ".join(text.split()))
+    return with_text(row, text)
+
+
 _SPLIT = "(?P<subset>train|dev|test)"
 _CHAPTER = r"(?:(?P<subset>(?:train|dev|test)-[^/]+)/)?(?P<speaker>\d+)/(?P<chapter>\d+)"
 _READERS = "../../../SPEAKERS.TXT", r"(?P<speaker>\d+) *\| *(?P<gender>[MF])"
 _LIBRI_FILES = r"(books|chapters|speakers)\.t(xt|sv)|reader_book\.tsv|eval_sentences.*"
 _FSD50K_FILES = r"(collection_|vocabulary|pp_pnp|class_info).*"
-_COMMON_VOICE_CLIP = r"common_voice_.*|[0-9a-f]{128}"
-_COMMON_VOICE_FILES = r"(\w*validated\w*|other|reported|clip_durations|times)\.t(sv|xt)"
 
 LAYOUTS = (
     Layout(
@@ -109,18 +123,20 @@ LAYOUTS = (
         name="common_voice",
         title="Common Voice",
         folder="clips",
-        stem=_COMMON_VOICE_CLIP,
-        lists={"../train.tsv": "train", "../dev.tsv": "val", "../test.tsv": "test"},
-        others=_COMMON_VOICE_FILES,
+        stem=r"common_voice_.*|[0-9a-f]{128}",
+        lists={f"../{name}": SPLIT_TABLES.get(name) for name in (*SPLIT_TABLES, VALIDATED_TABLE)},
+        format="common_voice",
+        others=r"(\w*validated\w*|other|reported|clip_durations|times)\.t(sv|xt)",
         only_listed=True,
     ),
-    Layout(  # The updates between two releases have no splits.
+    Layout(
         name="common_voice",
-        title="Common Voice",
-        folder="clips",
-        stem=_COMMON_VOICE_CLIP,
-        lists={"../validated.tsv": None},
-        others=_COMMON_VOICE_FILES,
+        title="Common Voice Spontaneous Speech",
+        folder="audios",
+        stem=r"spontaneous-speech-(?P<language>.+)-\d+",
+        lists={"../ss-corpus-{language}.tsv": None},
+        format="common_voice",
+        others=r"ss-reported-audios-.*\.tsv|ss-corpus-.*\.qa-summary\.json",
         only_listed=True,
     ),
     Layout(
@@ -164,6 +180,7 @@ LAYOUTS = (
         language="en",
         lists={"../stm/{stem}.stm": None},
         format="stm",
+        tidy=_tidy_tedlium,
         only_listed=True,
     ),
     Layout(

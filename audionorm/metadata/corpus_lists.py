@@ -43,7 +43,8 @@ def read_corpus_lists(
             if isinstance(row, Finding):
                 findings.append(row)
             elif audio_paths := audio_by_row.get(_row_key(path, row.audio)):
-                matcher.add_row(audio_paths, layout.tidy(row) if layout.tidy else row, options)
+                if tidy_row := layout.tidy(row):
+                    matcher.add_row(audio_paths, tidy_row, options)
                 matched += 1
             elif is_in_input:
                 unmatched.append(row)

@@ -45,7 +45,7 @@ def _read(file: TimedFile):
         )
 
 
-TICKS = TimedFormat(read=_read)
+TICKS = TimedFormat(read=_read, recognizes=lambda text: text.split(";")[0].isdecimal())
 '''
 
 

@@ -1,6 +1,9 @@
 """The table of list formats. Decide a list's format, once, and read it in that."""
 
+from contextlib import suppress
+
 from audionorm.core.errors import ConfigError
+from audionorm.metadata.lists.common_voice import COMMON_VOICE
 from audionorm.metadata.lists.delimited import delimited_format
 from audionorm.metadata.lists.festival import FESTIVAL
 from audionorm.metadata.lists.gigaspeech import GIGASPEECH
@@ -16,11 +19,13 @@ LIST_FORMATS: dict[str, ListFormat] = {
     # These are known by a file's name, so the file need not be text.
     "kaldi": KALDI,
     "gigaspeech": GIGASPEECH,
-    "stm": STM,
     # These are known by a file's first lines.
+    "stm": STM,
     "lhotse": LHOTSE,
     "nemo": NEMO,
     "festival": FESTIVAL,
+    # A corpus's layout asks for this one.
+    "common_voice": COMMON_VOICE,
     # For any other file, the best of these is guessed.
     "jsonl": JSON_LINES,
     "json": JSON,
@@ -51,13 +56,21 @@ def open_list(file: ListFile) -> Listing:
     return listing
 
 
+def known_format(file: ListFile) -> str | None:
+    """The format that a file shows by what it holds. A plain table shows none."""
+    with suppress(ConfigError):  # It is not text.
+        for name, list_format in LIST_FORMATS.items():
+            if list_format.matches(file):
+                return name
+    return None
+
+
 def detect_format(file: ListFile) -> str:
     """The name of a list's format. Raises ConfigError for a file that is no list."""
     if file.name.lower().endswith(WORKBOOKS) and not has_list_name(file.path):
         raise ConfigError(f"{file.path} is a workbook. Save its sheet as CSV UTF-8, and give that.")
-    for name, list_format in LIST_FORMATS.items():
-        if list_format.matches(file):
-            return name
+    if name := known_format(file):
+        return name
     if not file.head:
         return "jsonl"  # It has no rows in any format.
     if guess := guess_json_format(file) or guess_plain_format(file):

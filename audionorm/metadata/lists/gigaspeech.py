@@ -7,6 +7,7 @@ from msgspec import Raw, Struct
 
 from audionorm.core.errors import ConfigError
 from audionorm.metadata.lists.listing import ListFile, ListFormat, Listing, Rows
+from audionorm.metadata.lists.noise_words import without_noise_words
 from audionorm.metadata.lists.rows import bad_row, make_row
 
 
@@ -32,7 +33,7 @@ def _read(file: ListFile) -> Listing:
         audios = msgspec.json.decode(_content(file), type=_Corpus).audios
     except (OSError, ValueError, RecursionError) as cause:
         raise ConfigError(f"{file.path} cannot be read ({cause}). Download it again.") from None
-    return Listing(rows=_rows(file.path, audios))
+    return Listing(rows=without_noise_words(_rows(file.path, audios)))
 
 
 def _content(file: ListFile) -> bytes | mmap.mmap:

@@ -13,6 +13,7 @@ from audionorm.core.text_files import numbered_lines
 from audionorm.inputs import InputFileSystem
 from audionorm.metadata.lists.commands import file_of_command
 from audionorm.metadata.lists.listing import ListFile, ListFormat, Listing, Rows
+from audionorm.metadata.lists.noise_words import without_noise_words
 from audionorm.metadata.lists.rows import bad_row, make_row
 
 RECORDINGS = "wav.scp"
@@ -127,7 +128,7 @@ def _entries(file: ListFile, path: str) -> Iterator[tuple[int, str, str]]:
 
 def _read(file: ListFile) -> Listing:
     folder = _Folder(file)
-    return Listing(rows=folder.rows(), companions=list(folder.paths.values()))
+    return Listing(rows=without_noise_words(folder.rows()), companions=list(folder.paths.values()))
 
 
 def _is_kaldi(file: ListFile) -> bool:

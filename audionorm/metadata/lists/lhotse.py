@@ -17,6 +17,7 @@ from audionorm.metadata.lists.columns import is_data
 from audionorm.metadata.lists.commands import file_of_command
 from audionorm.metadata.lists.json_lists import JsonObjects, first_json_object, json_objects
 from audionorm.metadata.lists.listing import ListFile, ListFormat, Listing, Rows
+from audionorm.metadata.lists.noise_words import without_noise_words
 from audionorm.metadata.lists.rows import bad_row, make_row
 
 _FIX = "Write the audio out with Lhotse's `save_audios`, and give the manifest that this makes."
@@ -80,7 +81,7 @@ def _read(file: ListFile) -> Listing:
             if isinstance(recording, dict):
                 recordings.add(str(recording.get("id")), recording)
     rows = _rows(file.path, json_objects(file), recordings)
-    return Listing(rows=rows, companions=[recordings_path])
+    return Listing(rows=without_noise_words(rows), companions=[recordings_path])
 
 
 def _rows(path: str, objects: JsonObjects, recordings: Table[dict[str, Any]]) -> Rows:

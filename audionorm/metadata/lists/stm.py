@@ -6,13 +6,26 @@ from collections.abc import Iterable, Mapping
 
 from audionorm.core.spool import Spool
 from audionorm.metadata.lists.listing import ListFile, ListFormat, Listing, Rows
+from audionorm.metadata.lists.noise_words import without_noise_words
 from audionorm.metadata.lists.records import Record
 from audionorm.metadata.lists.rows import bad_row, channel_index, make_row
 
-_LABEL = re.compile(r"<(?:[^<>\s]*,[^<>\s]*|[A-Za-z]\d?|NA)>\s*")
+_LABEL = re.compile(r"<(?:[^<>\s]*,[^<>\s]*|[A-Za-z]\d?|F\d_[MF]|NA)>\s*")
 """Such as <o,f0,female> or <O>. A text can start with <unk> too."""
 
 _NOT_SPEECH = "ignore_time_segment_in_scoring"
+_OPTIONAL_WORD = r"(?<!\S)\(((?:uh|um|ah|eh|er|oh|huh|hm+|mm+)|-[\w']+|[\w']+-)\)(?!\S)"
+"""A filler or a broken word, which is said, and which a recognizer may leave out."""
+
+_ROW = re.compile(r"\S+\s+\w{1,2}\s+\S+\s+(\d+(?:\.\d*)?)\s+(\d+(?:\.\d*)?)(?:\s|$)")
+
+
+def _is_stm(file: ListFile) -> bool:
+    """Whole numbers may be a part of a sentence, so some time must have a point."""
+    lines = [line for line in file.head if not line.startswith(";;")]
+    rows = list(filter(None, map(_ROW.match, lines)))
+    has_times = any("." in row[1] + row[2] for row in rows)
+    return file.name.lower().endswith(".stm") or (has_times and len(rows) > len(lines) / 2)
 
 
 def _read(file: ListFile) -> Listing:
@@ -22,7 +35,7 @@ def _read(file: ListFile) -> Listing:
     channels_by_audio = defaultdict(set)
     for _, fields in records:
         channels_by_audio[fields[0]].update(fields[1:2])
-    return Listing(rows=_rows(file.path, records, channels_by_audio))
+    return Listing(rows=without_noise_words(_rows(file.path, records, channels_by_audio)))
 
 
 def _rows(path: str, records: Iterable[Record], channels_by_audio: Mapping[str, set[str]]) -> Rows:
@@ -42,7 +55,7 @@ def _rows(path: str, records: Iterable[Record], channels_by_audio: Mapping[str, 
             "speaker": speaker,
             "start": start,
             "end": end,
-            "text": text,
+            "text": re.sub(_OPTIONAL_WORD, r"\1", text, flags=re.IGNORECASE),
             "extra.gender": gender[0] if gender else None,
         }
         yield make_row(path, number, cells)
@@ -63,4 +76,4 @@ def _channel(name: str, all_names: set[str]) -> int | None:
     return index if "0" in all_names else max(0, index - 1)
 
 
-STM = ListFormat(read=_read, file_names=("*.stm",))
+STM = ListFormat(read=_read, file_names=("*.stm",), recognizes=_is_stm)

@@ -35,9 +35,10 @@ def _read(file: TimedFile) -> Sequence[Caption | Finding]:
     import pysubs2
 
     text = "\n".join(line for _, line in file.lines())
+    is_ssa = re.search(r"(?im)^\[V4 Styles\]|^Dialogue: *Marked=", text)
     try:
         with warnings.catch_warnings(action="ignore"):  # About layers and margins.
-            parsed = pysubs2.SSAFile.from_string(text, format_=file.path[-3:].lower()).events
+            parsed = pysubs2.SSAFile.from_string(text, format_="ssa" if is_ssa else "ass").events
     except Exception as cause:  # pysubs2 lets many kinds of exception out.
         raise ConfigError(
             f"{file.path} cannot be read as ASS ({cause}). Save it again in a subtitle editor."
@@ -106,4 +107,8 @@ def _styles_with_the_same_times(events: Sequence[Event]) -> tuple[str, str] | No
     return pair if count > len(first_by_times) / 2 else None
 
 
-ASS = TimedFormat(read=_read, is_subtitles=True)
+def _is_ass(text: str) -> bool:
+    return re.search(r"(?im)^\[(Script Info|Events)\]", text[:2000]) is not None
+
+
+ASS = TimedFormat(read=_read, recognizes=_is_ass, is_subtitles=True)

@@ -12,7 +12,7 @@ from audionorm.core.records import Segment
 from audionorm.inputs import InputFileSystem
 from audionorm.metadata.timed.ass import ASS
 from audionorm.metadata.timed.recognizer_json import RECOGNIZER_JSON
-from audionorm.metadata.timed.srt import SRT, has_time_lines
+from audionorm.metadata.timed.srt import SRT
 from audionorm.metadata.timed.textgrid import TEXTGRID
 from audionorm.metadata.timed.timed_file import Caption, TimedFile, TimedFormat
 from audionorm.metadata.timed.whisper_table import WHISPER_TABLE
@@ -33,14 +33,21 @@ TIMINGS = tuple(suffix for suffix, kind in TIMED_FORMATS.items() if not kind.is_
 ALWAYS_TIMED = tuple(suffix for suffix, kind in TIMED_FORMATS.items() if not kind.may_be_list)
 
 
+_ALL_FORMATS = tuple(dict.fromkeys(TIMED_FORMATS.values()))
+
+
+def timed_format_of(text: str) -> TimedFormat | None:
+    """The format that a file shows by what it holds. A transcript or a plain table shows none."""
+    return next((kind for kind in _ALL_FORMATS if kind.recognizes(text)), None)
+
+
 def read_recording_file(
     fs: InputFileSystem, path: str, encoding: str, cues: Cues
 ) -> list[Segment | Finding]:
     """One untimed row, or timed ones, or none. Raises ConfigError for a file that cannot be used."""
     file = TimedFile(path, fs.read_text(path, encoding, limits.MAX_SIDECAR_BYTES), cues.styles)
-    timed_format = TIMED_FORMATS.get(split_extension(path)[1].lower())
-    if timed_format is None and has_time_lines(file.text):
-        timed_format = SRT
+    # A damaged file may not show its format. Its reader can then say what is wrong.
+    timed_format = timed_format_of(file.text) or TIMED_FORMATS.get(split_extension(path)[1].lower())
     if timed_format is None:
         from audionorm.metadata.timed.plain_text import read_plain_text
 

@@ -9,6 +9,7 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
+from audionorm.core.errors import ConfigError
 from audionorm.core.findings import Finding
 from audionorm.core.languages import language_code
 from audionorm.core.records import Segment
@@ -49,8 +50,7 @@ class _Recognized(Struct):
 
 
 def _read(file: TimedFile) -> Iterator[Caption | Segment | Finding]:
-    document = json_document(file.path, file.text)
-    values = document if isinstance(document, dict) else {"segments": document}
+    values = _as_object(json_document(file.path, file.text))
     if segments := _segments(values):
         language = language_code(str(values.get("language")))
         for segment in segments:
@@ -59,6 +59,20 @@ def _read(file: TimedFile) -> Iterator[Caption | Segment | Finding]:
     row = object_row(ListFile(path=file.path), None, values, file.path)
     if isinstance(row, Segment) and (row.text or row.speaker):
         yield replace(row, start=None, end=None)  # Such times are those of a longer recording.
+
+
+def _as_object(document: Any) -> dict[str, Any]:
+    return document if isinstance(document, dict) else {"segments": document}
+
+
+def _has_timed_segments(text: str) -> bool:
+    if not text.lstrip().startswith(("{", "[")):
+        return False
+    try:
+        segments = _segments(_as_object(json_document("", text)))
+    except ConfigError:
+        return False
+    return bool(segments and segments[0].keys() & {"start", "timestamp", "offsets"})
 
 
 def _segments(values: dict[str, Any]) -> list[Any]:
@@ -82,4 +96,4 @@ def _caption(path: str, values: object, language: str | None) -> Caption | Findi
     return Caption(start, end, (segment.text,), speaker, language=language)
 
 
-RECOGNIZER_JSON = TimedFormat(read=_read, may_be_list=True)
+RECOGNIZER_JSON = TimedFormat(read=_read, recognizes=_has_timed_segments, may_be_list=True)

@@ -9,9 +9,10 @@ from audionorm.core.markup import SOUNDS, has_placeholder
 from audionorm.metadata.timed.speaker_marks import TURN, VOICE_MARKS, without_name
 
 _VOICE = re.compile(r"<v(?:\.[^\s<>]*)?\s+([^<>]+)>")
-_MARKUP = re.compile(
-    r"<rt>[^<]*</rt>|</?(?!unk>)[A-Za-z][^<>]*>|<[\d:.]+>|\{[^{}]*\}|[\u200b\u200e\u200f\u202a-\u202e]"
-)
+_MARKUP = re.compile(r"<r[tp]>[^<]*(?:</r[tp]>)?|</?(?!unk>)[A-Za-z][^<>]*>|<[\d:.]+>|\{[^{}]*\}")
+_INVISIBLE = re.compile(r"[\u061c\u200b\u200e\u200f\u202a-\u202e\u2066-\u2069]")
+"""Marks for the direction of writing, and for a place where a line may break."""
+
 _LATER_TURN = re.compile(r"\s>>|[.?!]\s+[-\u2013]\s?[A-Z]")
 _OPEN, _CLOSE = "(\uff08", ")\uff09"
 _INSIDE = f"[^{_OPEN}{_CLOSE}*]{{0,30}}"
@@ -36,7 +37,7 @@ class Spoken(NamedTuple):
 def plain_lines(lines: Iterable[str]) -> list[str]:
     """Lines without tags, styles and the times of words. A voice's name starts a line of its own."""
     voiced = (_VOICE.sub("\n{}\\1{}".format(*VOICE_MARKS), line) for line in lines)
-    plain = (html.unescape(_MARKUP.sub("", line)) for line in voiced)
+    plain = (_INVISIBLE.sub("", html.unescape(_MARKUP.sub("", line))) for line in voiced)
     return [" ".join(part.split()) for line in plain for part in line.split("\n") if part.strip()]
 
 

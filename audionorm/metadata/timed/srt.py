@@ -27,8 +27,9 @@ def _match_time_line(line: str) -> re.Match[str] | None:
     return re.fullmatch(_TIME_LINE, line) if ">" in line else None
 
 
-def has_time_lines(text: str) -> bool:
-    """Whether a file of another name starts as subtitles do."""
+def _has_time_lines(text: str) -> bool:
+    if text.lstrip().startswith("WEBVTT"):
+        return True
     return any(_match_time_line(line.strip()) for line in text[:2000].split("\n"))
 
 
@@ -101,4 +102,4 @@ def _caption(path: str, times: _Line, lines: list[str]) -> Caption | Finding:
     return Caption(start, end, tuple(lines), line=times.number)
 
 
-SRT = TimedFormat(read=_read, is_subtitles=True)
+SRT = TimedFormat(read=_read, recognizes=_has_time_lines, is_subtitles=True)

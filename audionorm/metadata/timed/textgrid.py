@@ -123,4 +123,8 @@ def _interval(start: Any, end: Any, label: str) -> Segment:
     return Segment(start=parse_seconds(str(start)), end=parse_seconds(str(end)), text=text)
 
 
-TEXTGRID = TimedFormat(read=_read)
+def _is_textgrid(text: str) -> bool:
+    return "ooTextFile" in text[:100] and "TextGrid" in text[:200]
+
+
+TEXTGRID = TimedFormat(read=_read, recognizes=_is_textgrid)

@@ -44,6 +44,9 @@ class TimedFormat(NamedTuple):
     move to pauses. Segments are taken as they are.
     """
 
+    recognizes: Callable[[str], bool]
+    """Whether a file of any name is in this format, given its text."""
+
     is_subtitles: bool = False
     """Whether a file's name may hold a language, as `talk.en.srt` does."""
 

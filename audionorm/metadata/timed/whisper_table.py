@@ -9,9 +9,22 @@ from audionorm.metadata.timed.timed_file import Caption, TimedFile, TimedFormat
 from audionorm.metadata.times import parse_seconds
 
 
+def _has_header(text: str) -> bool:
+    return text.lstrip()[:100].partition("\n")[0].split() == ["start", "end", "text"]
+
+
+def _is_whisper_table(text: str) -> bool:
+    """Other tables have this header too, over times in seconds."""
+    if not _has_header(text):
+        return False
+    times = [line.split("\t")[:2] for line in text.strip()[:2000].split("\n")[1:10]]
+    are_whole = all(time.strip().isdecimal() for pair in times for time in pair)
+    return are_whole and any(len(pair[-1]) > 2 for pair in times)
+
+
 def _read(file: TimedFile) -> Iterator[Caption | Finding]:
     lines = [line for _, line in file.lines()]
-    if not lines or lines[0].split() != ["start", "end", "text"]:
+    if not _has_header(file.text):
         raise ConfigError(f"{file.path} does not start with Whisper's header: start, end and text.")
     for line in lines[1:]:
         start_ms, _, rest = line.partition("\t")
@@ -26,4 +39,4 @@ def _read(file: TimedFile) -> Iterator[Caption | Finding]:
             yield Caption(start, end, (text,))
 
 
-WHISPER_TABLE = TimedFormat(read=_read, may_be_list=True)
+WHISPER_TABLE = TimedFormat(read=_read, recognizes=_is_whisper_table, may_be_list=True)
