@@ -57,9 +57,9 @@ class ClipRow(Row, frozen=True, omit_defaults=True, kw_only=True):
     scores: dict[str, float]
     channels: int
     sample_format: str
-    labels: tuple[str, ...] = ()
-    caption: str | None = None
-    events: tuple[Event, ...] = ()
+    labels: tuple[str, ...]
+    caption: str | None
+    events: tuple[Event, ...]
     doubts: tuple[str, ...] = ()
 
     def __hash__(self) -> int:

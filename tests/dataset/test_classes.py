@@ -23,7 +23,7 @@ def lay_out(raw, names):
 
 
 def labels(out):
-    return {row["source"]: row.get("labels", []) for row in kit.manifest(out)}
+    return {row["source"]: row["labels"] for row in kit.manifest(out)}
 
 
 @pytest.mark.parametrize(
