@@ -22,12 +22,13 @@ from audionorm.audio.inspection import (
     inspect_file,
     measure_snr_db,
 )
-from audionorm.audio.libraries import decoder_version, read_subtitle_tracks
+from audionorm.audio.libraries import decoder_id, decoder_version, read_subtitle_tracks
 from audionorm.audio.long_file import LongFile, RangeTask
 from audionorm.audio.output_format import OutputFormat
 from audionorm.audio.probing import probe
 from audionorm.audio.recipe import Job, Recipe, make_recipe
 from audionorm.audio.recording import Recording, acoustic_fingerprint
+from audionorm.audio.rereading import has_same_hashes, read_again
 from audionorm.audio.signature import EXTENSIONS, has_audio_extension, has_signature, identify
 from audionorm.audio.stages import make_clips
 from audionorm.audio.stream import AudioStream, DecodeOptions
@@ -54,6 +55,7 @@ __all__ = [
     "SoxrResampler",
     "acoustic_fingerprint",
     "as_float",
+    "decoder_id",
     "decoder_version",
     "dropped_samples",
     "estimate_source",
@@ -62,6 +64,7 @@ __all__ = [
     "grid_for",
     "has_audio_extension",
     "has_other_rate",
+    "has_same_hashes",
     "has_signature",
     "identify",
     "inspect_file",
@@ -70,6 +73,7 @@ __all__ = [
     "make_recipe",
     "measure_snr_db",
     "probe",
+    "read_again",
     "read_subtitle_tracks",
     "require_ffmpeg",
 ]

@@ -1,8 +1,26 @@
 """Questions for the decoding libraries. Each is slow to import, so it is loaded on first use."""
 
+from functools import cache
+
 from audionorm.audio.decoders import ffmpeg_cli
 from audionorm.core.errors import importing
+from audionorm.core.extras import installed_version
 from audionorm.core.records import AudioRef, SubtitleTracks
+
+_REVISION = 1
+"""Raise it when a fix to our code changes what a file decodes or mixes to."""
+
+_PACKAGES = {"soundfile": "soundfile", "pyav": "av"}
+
+
+@cache
+def decoder_id(decoder: str | None) -> str:
+    """A text that changes when the `decoder` of an AudioInfo may give other samples."""
+    if decoder == "ffmpeg":
+        return f"{_REVISION}/{ffmpeg_cli.version()}"
+    if decoder in _PACKAGES:
+        return f"{_REVISION}/{installed_version(_PACKAGES[decoder])}"
+    return str(_REVISION)
 
 
 def decoder_version(decoder: str) -> str | None:

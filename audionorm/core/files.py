@@ -12,10 +12,12 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 
 from audionorm.core.errors import IN_USE, ConfigError
+from audionorm.core.threads import in_order
 
 UNSUPPORTED = (errno.EINVAL, errno.ENOSYS, errno.ENOTSUP, errno.ENOLCK)
 """What a file system answers to a lock or a flush that it does not have."""
 
+_SYNC_THREADS = 16
 _RETRY_SECONDS = (0.01, 0.05, 0.1, 0.25, 0.5, 1, 1, 2)
 
 
@@ -141,6 +143,21 @@ def sync(descriptor: int) -> None:
 def sync_file(path: str) -> None:
     with open(path, "r+b") as file:
         sync(file.fileno())
+
+
+def sync_all(paths: Iterable[str]) -> None:
+    """Flush files and their folders. Many wait at once, so that the disk can take them together."""
+    folders: set[str] = set()
+
+    def sync_if_there(path: str) -> None:
+        with suppress(FileNotFoundError, NotADirectoryError, PermissionError):
+            sync_file(path)
+            folders.add(os.path.dirname(path))
+
+    for _ in in_order(sync_if_there, paths, _SYNC_THREADS):
+        pass
+    for folder in folders | set(map(os.path.dirname, folders)):
+        sync_folder(folder)
 
 
 def sync_folder(path: str) -> None:

@@ -66,13 +66,13 @@ def merged_settings(output: Output, receipts: Sequence[Receipt], *, prune: bool)
 
 @contextmanager
 def open_merge(settings: Settings, receipts: Sequence[Receipt]) -> Iterator[Run]:
-    """A run that decodes nothing. Its models are for texts that changed since the shards ran."""
+    """A run that makes no clips. Its models are for texts that changed since the shards ran."""
     config = settings.config
     with writing_to(config.output), open_inputs(config) as fs, closing(Server()) as server:
         plan, settings = prepare(fs, settings)
         _require_same_input(plan, receipts)
         resampler = ResamplerChoice(name=receipts[-1].resampler, why="the shards used it")
-        sizes = (source.size for source in plan.sources if plan.holdout)
+        sizes = (source.size for source in plan.sources)
         with (
             make_executor(config.workers, config.timeout_seconds, sizes) as executor,
             open_store(plan, settings, resampler.name) as store,

@@ -134,6 +134,10 @@ class Journal:
             files.sync(self._writer.fileno())
             files.sync_folder(self._folder)
 
+    def sync(self) -> None:
+        """Flush all journals to the disk, those of shards and of a killed run too."""
+        files.sync_all(self._paths)
+
     def compact(self, kept: Iterable[SourceResult], count: int, scratch: str) -> None:
         """Forget all results but the `count` that are kept. The others' clips must be gone by now."""
         if len(self._paths) <= _MOST_FILES and len(self.index) == count and not self._outdated:

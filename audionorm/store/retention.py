@@ -32,27 +32,22 @@ def fate_of(
         return Fate.DELETE
     if current is None or current.failure or current.origin != old.origin:
         return Fate.HOLD
-    if current.version == old.version:
-        return Fate.DELETE
-    if is_other_audio(old, current):
-        return Fate.HOLD
-    salvaged = any(info.damage for info in current.infos)
-    return Fate.DELETE if current.generation > old.generation and not salvaged else Fate.HOLD
+    return Fate.DELETE if is_same_audio(old, current) else Fate.HOLD
 
 
-def is_other_audio(old: SourceResult, new: SourceResult) -> bool:
-    """Whether two whole readings under one name are known to be of different recordings."""
-    if (old.version, old.origin) == (new.version, new.origin):
+def is_same_audio(old: SourceResult, new: SourceResult) -> bool:
+    """Whether two readings under one name are proven to be of one recording."""
+    if (old.version, old.stamp, old.origin) == (new.version, new.stamp, new.origin):
+        return True
+    if not old.infos or len(old.infos) != len(new.infos):
         return False
-    for one, other in zip(old.infos, new.infos, strict=False):
-        if one.damage or other.damage:
+    for one, other in zip(old.infos, new.infos, strict=True):
+        if not one.content or one.content != other.content:
             return False
-        checksums = {one.checksum, other.checksum} - {None}
-        hashes_differ = one.fingerprint != other.fingerprint or len(checksums) > 1
-        # The hashes also change with the rate and the downmix.
-        if one.num_frames != other.num_frames or (hashes_differ and old.recipe == new.recipe):
-            return True
-    return False
+        # Only the checksum covers every sample, but it changes with the rate and the mix.
+        if old.recipe == new.recipe and one.checksum not in (None, other.checksum):
+            return False
+    return True
 
 
 def is_clip_path(path: str) -> bool:

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import chain, zip_longest
+from itertools import chain
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -10,15 +10,17 @@ from msgspec.structs import replace
 from audionorm.audio import Job
 from audionorm.core import files
 from audionorm.core.clip_set import SourceClips
-from audionorm.core.ids import hash64, name_of_key, source_key
+from audionorm.core.ids import name_of_key, source_key
 from audionorm.core.index import Table
 from audionorm.core.records import Source, SourceResult
 from audionorm.core.stretches import with_earlier_hashes
+from audionorm.store.clip_checks import ClipChecks
 from audionorm.store.journal import Journal
 from audionorm.store.layout import ClipLayout, with_paths
 from audionorm.store.lock import WHOLE, scope_of
 from audionorm.store.manifest import ManifestRows, PathSet
 from audionorm.store.output import CLIPS, Output
+from audionorm.store.provenance import is_same_work, unproven_results, with_provenance
 from audionorm.store.recovery import lost_results
 from audionorm.store.retention import (
     Fate,
@@ -27,10 +29,10 @@ from audionorm.store.retention import (
     held_files,
     held_path,
     is_clip_path,
-    is_other_audio,
+    is_same_audio,
 )
 from audionorm.store.shards import Receipt, clear_receipts, withdraw_receipt, write_receipt
-from audionorm.store.verify_record import VerifyRecord, mark_of
+from audionorm.store.verify_record import VerifyRecord
 
 
 class StagedFile(NamedTuple):
@@ -62,7 +64,7 @@ class Store:
         self._current = Table(SourceResult)
         self.held_sources: list[str] = []
         """After the clean-up, the sources whose earlier clips are held."""
-        self._marks = VerifyRecord(output).marks()
+        self._checks = ClipChecks(output)
         self._changing = False
 
     def begin_change(self) -> None:
@@ -101,11 +103,13 @@ class Store:
         """Record that this shard has finished. The output stays incomplete until the merge."""
         write_receipt(self.output, receipt, self.scratch())
         self.output.clear_staging(self._shard)
+        self._checks.record(self._shard)
 
     def finish(self) -> None:
         """Mark the output as complete. What `verify` found before this run no longer holds."""
         VerifyRecord(self.output).clear()
         self.output.clear_staging()
+        self._checks.record(None)
         self.output.mark_finished()
 
     def result(self, source: Source) -> SourceResult | None:
@@ -115,59 +119,38 @@ class Store:
     def _make_current(self, result: SourceResult) -> None:
         self._current.add(result.source, result)
 
-    def _stamped(self, source: Source, result: SourceResult) -> SourceResult:
-        """A result, with the fields that say which files and which recipe this run would use."""
-        origins = [file.origin for file in source.files]
-        return replace(
-            result,
-            origin="+".join(origins) if any(origins) else "",
-            source=source_key(source.name),
-            partners=tuple([source_key(file.name) for file in source.files[1:]]),
-            version=_version(source),
-            recipe=self.jobs[source.input].recipe.id_for(source),
-            resampler=self.job.recipe.resampler,
-        )
+    def unproven_results(self, source: Source) -> list[SourceResult]:
+        """The results that may be of a source's audio, as only decoding it can tell."""
+        return unproven_results(self._journal.index.get(source_key(source.name)), source)
+
+    def record(self, results: Sequence[SourceResult]) -> None:
+        """Record what is now known of earlier results. Their clips stay as they are."""
+        self._journal.append(results)
+
+    def assume(self, results: Iterable[SourceResult]) -> None:
+        """`record`, for this run alone."""
+        for result in results:
+            self._journal.index.add(result.source, result)
 
     def reuse(self, source: Source, *, failures: bool = False) -> bool:
         """Make an earlier result of the same work current, if its clips are intact.
 
         A source that failed is tried again, unless `failures` is true.
         """
-        may_salvage = self.jobs[source.input].salvage
+        job = self.jobs[source.input]
         history = self._journal.index.get(source_key(source.name))
         for result in reversed(history):
             if result.failure and not failures:
                 continue
-            if not may_salvage and any(info.damage for info in result.infos):
+            if not job.salvage and any(info.damage for info in result.infos):
                 continue
-            if self._is_same_work(source, result) and self._intact(result):
-                self._make_current(_mark_replaced(result, history))
+            if not is_same_work(result, source, job.recipe):
+                continue
+            comes_back = result.was_held or result is not history[-1]
+            if self._checks.are_intact(result, read_all=comes_back):
+                self._make_current(_mark_replaced(replace(result, was_held=False), history))
                 return True
         return False
-
-    def _is_same_work(self, source: Source, result: SourceResult) -> bool:
-        """Whether processing a source now would give this earlier result."""
-        now = self._stamped(source, result)
-        if now.origin != result.origin or now.version != result.version:
-            return False
-        if now.resampler != result.resampler:
-            return False
-        if now.partners != result.partners and not result.failure:
-            return False
-        recipe = self.jobs[source.input].recipe
-        return now.recipe == result.recipe or recipe.would_give(source, result)
-
-    def _intact(self, result: SourceResult) -> bool:
-        try:
-            for clip in result.clips:
-                for file in clip.files:
-                    status = os.stat(self.output.path(file.path))
-                    marked = self._marks and mark_of(file.path, status) in self._marks
-                    if marked or status.st_size != file.size:
-                        return False
-        except (FileNotFoundError, NotADirectoryError):
-            return False
-        return True
 
     def failed_before(self, source: Source) -> bool:
         """Whether a source's last attempt failed."""
@@ -199,26 +182,32 @@ class Store:
         """Record new results, then rename their clips from staging to their places."""
         fresh: list[SourceResult] = []
         moves: list[tuple[str, str]] = []
+        overwriting: list[str] = []
         for source, staged in batch:
             clips = [
                 with_paths(clip, self._layout.paths(clip.id, source.speaker))
                 for clip in staged.clips
             ]
-            limits = self.jobs[source.input].recipe.limits_for(source)
-            result = self._stamped(source, replace(staged, clips=tuple(clips), limits=limits))
+            recipe = self.jobs[source.input].recipe
+            result = with_provenance(replace(staged, clips=tuple(clips)), source, recipe)
             history = self._journal.index.get(result.source)
             result = _mark_replaced(with_earlier_hashes(result, history), history)
-            if not result.failure:
-                latest = max([earlier.generation for earlier in history], default=0)
-                result = replace(result, generation=latest + 1)
             self._make_current(result)
-            if [result] != history[-1:]:  # A source that fails as it did before changes nothing.
-                fresh.append(result)
-                moves += zip(staged.paths(), result.paths(), strict=True)
+            if result.failure and [result] == history[-1:]:
+                continue  # It fails as it did before, which changes nothing.
+            fresh.append(result)
+            new_moves = list(zip(staged.paths(), result.paths(), strict=True))
+            moves += new_moves
+            if history:
+                overwriting += [
+                    staged_path for staged_path, path in new_moves if self._exists(path)
+                ]
         if not fresh:
             return
         self.begin_change()
         self._journal.append(fresh)
+        if overwriting:
+            files.sync_all(overwriting)
         for staged_path, path in moves:
             files.move(staged_path, self.output.path(path))
         if self.job.durable:
@@ -236,8 +225,11 @@ class Store:
         self._make_current(self._link(entry.result, paths))
         return replace(entry, clips=list(map(with_paths, entry.clips, paths)))
 
-    def _link(self, result: SourceResult, paths: list[list[str]]) -> SourceResult:
-        moved = replace(result, clips=tuple(map(with_paths, result.clips, paths)))
+    def _link(
+        self, result: SourceResult, paths: list[list[str]], *, was_held: bool = False
+    ) -> SourceResult:
+        clips = tuple(map(with_paths, result.clips, paths))
+        moved = replace(result, clips=clips, was_held=was_held)
         if moved != result:
             self.begin_change()
             self._journal.append([moved])
@@ -260,9 +252,20 @@ class Store:
                     earlier.add(key, result)
 
         listed, retained = PathSet(ManifestRows(self.output)), Table(SourceResult)
+        unused, successors = Table(str), Table(str)
         for key, results in earlier.groups():
-            for result in self._retain(results, self._current.last(key), listed, prune=prune):
+            current = self._current.last(key)
+            left = self._retain(results, current, listed, prune=prune)
+            for result in left:
                 retained.add(key, result)
+            in_use = _paths_of([*left, current] if current else left)
+            if old_paths := _paths_of(results) - in_use:
+                for path in old_paths:
+                    unused.add(path, path)
+                for path in in_use:
+                    successors.add(path, path)
+        if unused:
+            self._delete_replaced(unused, successors)
         if prune:
             self._delete_unrecorded(chain(retained, self._current))
 
@@ -280,24 +283,27 @@ class Store:
         """Carry out the fate of one source's earlier results. Returns those that are left."""
         retained: list[SourceResult] = []
         any_held = False
-        for result in earlier:
+        latest_records = {result.clips: result for result in earlier}
+        for result in latest_records.values():
             fate = fate_of(result, current, listed, prune=prune)
             if fate is Fate.DELETE:
                 continue
             if fate is Fate.HOLD:
                 held = [[held_path(file.path) for file in clip.files] for clip in result.clips]
-                result = self._link(result, held)
+                result = self._link(result, held, was_held=True)
             if any(map(self._exists, result.paths())) and result not in (*retained, current):
                 retained.append(result)
                 any_held |= fate is Fate.HOLD
         if any_held:
             self.held_sources.append(name_of_key(earlier[0].source))
-
-        in_use = _paths_of([*retained, current] if current else retained)
-        if unused := _paths_of(earlier) - in_use:
-            self.begin_change()
-            delete_clips(self.output, sorted(unused))
         return retained
+
+    def _delete_replaced(self, paths: Iterable[str], successors: Iterable[str]) -> None:
+        """Delete clips, once the clips that follow them and their records are on the disk."""
+        self.begin_change()
+        files.sync_all(map(self.output.path, successors))
+        self._journal.sync()
+        delete_clips(self.output, paths)
 
     def _delete_unrecorded(self, results: Iterable[SourceResult]) -> None:
         recorded = Table(bool)
@@ -315,17 +321,11 @@ def _paths_of(results: Iterable[SourceResult]) -> set[str]:
 
 def _mark_replaced(result: SourceResult, history: Sequence[SourceResult]) -> SourceResult:
     """Set `replaced` on a result, if its source's name has ever stood for other audio."""
-    if any(old.replaced or is_other_audio(old, result) for old in history):
+    if any(old.replaced or _is_other_audio(old, result) for old in history):
         return replace(result, replaced=True)
     return result
 
 
-def _version(source: Source) -> str:
-    """A text that changes when a file does, or when another takes a partner's place."""
-    version = source.files[0].version
-    for file in source.files[1:]:
-        # The parts in which the two paths differ stay the same when both are moved.
-        parts = zip_longest(file.path.split(os.sep), source.path.split(os.sep), fillvalue="")
-        difference = "/".join(part for part, other in parts if part != other)
-        version += f" {file.version}:{hash64(difference):x}"
-    return version
+def _is_other_audio(old: SourceResult, new: SourceResult) -> bool:
+    are_whole = old.infos and new.infos and not any(info.damage for info in old.infos + new.infos)
+    return bool(are_whole) and not is_same_audio(old, new)
