@@ -32,6 +32,7 @@ from audionorm.audio.rereading import has_same_hashes, read_again
 from audionorm.audio.signature import EXTENSIONS, has_audio_extension, has_signature, identify
 from audionorm.audio.stages import make_clips
 from audionorm.audio.stream import AudioStream, DecodeOptions
+from audionorm.audio.unsupported import misnamed_archive, pointer_kind, unsupported_kind
 
 __all__ = [
     "EXTENSIONS",
@@ -72,8 +73,11 @@ __all__ = [
     "make_clips",
     "make_recipe",
     "measure_snr_db",
+    "misnamed_archive",
+    "pointer_kind",
     "probe",
     "read_again",
     "read_subtitle_tracks",
     "require_ffmpeg",
+    "unsupported_kind",
 ]
