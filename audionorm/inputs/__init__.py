@@ -6,12 +6,13 @@ a worker cannot open. Nothing here knows what a text file says.
 """
 
 from audionorm.inputs import remote
-from audionorm.inputs.decoding import decode_all, read_subtitle_tracks
+from audionorm.inputs.decoding import decode_all, read_headers, read_subtitle_tracks
 from audionorm.inputs.discovery import discover, discover_path
 from audionorm.inputs.fetch import map_files
 from audionorm.inputs.file_system import InputFileSystem
 from audionorm.inputs.folder import is_audio, search, search_input
 from audionorm.inputs.input_files import InputFiles, InputGroup
+from audionorm.inputs.kinds import is_resource_fork, may_be_text
 from audionorm.inputs.local_files import local_file
 from audionorm.inputs.pairs import pair_up
 from audionorm.inputs.roots import folder_prefix, given_paths, make_roots
@@ -26,10 +27,13 @@ __all__ = [
     "folder_prefix",
     "given_paths",
     "is_audio",
+    "is_resource_fork",
     "local_file",
     "make_roots",
     "map_files",
+    "may_be_text",
     "pair_up",
+    "read_headers",
     "read_subtitle_tracks",
     "remote",
     "search",

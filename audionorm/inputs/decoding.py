@@ -10,7 +10,7 @@ from audionorm import audio
 from audionorm.core.config.schema import Config
 from audionorm.core.errors import broken_install
 from audionorm.core.progress import Meter
-from audionorm.core.records import AudioRef, Failure, SubtitleTracks
+from audionorm.core.records import AudioInfo, AudioRef, Failure, SubtitleTracks
 from audionorm.inputs.fetch import T, map_files
 from audionorm.inputs.file_system import InputFileSystem
 from audionorm.workers import RANGE_BYTES, Executor, R, make_executor
@@ -48,6 +48,18 @@ def read_subtitle_tracks(
                 if isinstance(result, SubtitleTracks) and result.tracks:
                     tracks_by_name[video.name] = result
     return tracks_by_name
+
+
+def read_headers(
+    fs: InputFileSystem, config: Config, files: Sequence[AudioRef]
+) -> Iterator[tuple[AudioRef, AudioInfo]]:
+    """The rate and the length of each file that can be opened. Workers read them."""
+    read = partial(audio.inspect_file, options=audio.DecodeOptions(), quick=True)
+    with make_executor(config.workers, config.timeout_seconds, [0] * len(files)) as executor:
+        for batch in map_files(fs, executor, read, files, Meter(0, None)):
+            for file, result in batch:
+                if isinstance(result, AudioInfo):
+                    yield file, result
 
 
 @cache
