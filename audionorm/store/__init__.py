@@ -43,6 +43,7 @@ from audionorm.store.output import (
     SOURCES,
     Output,
 )
+from audionorm.store.provenance import has_same_bytes, output_rates, with_proof
 from audionorm.store.shards import Receipt, latest_receipts
 from audionorm.store.store import StagedFile, Store
 from audionorm.store.verify_record import VerifyRecord
@@ -84,14 +85,17 @@ __all__ = [
     "exact_names",
     "findings_of_run",
     "format_of",
+    "has_same_bytes",
     "latest_receipts",
     "latest_resampler",
     "missing_clip",
     "no_clips",
+    "output_rates",
     "plain_list_name",
     "read_history",
     "read_rows",
     "unapplied_corrections",
     "unapplied_edits",
+    "with_proof",
     "write_history",
 ]
