@@ -61,6 +61,8 @@ def select(clips: ClipSet, plan: Plan, settings: Settings) -> Selection:
         texts.add(entry.source, entry.clips)
     for file in plan.files.skipped:
         row = source_row(file, "skipped")
+        if outcome := plan.metadata.inventory.outcome(file.path):
+            row = source_row(file, "skipped", outcome.reason, outcome.message)
         selection.sources.add(row.source, row)
         selection.input_stats.add(row, file.size)
 
@@ -90,7 +92,9 @@ def _add_findings(selection: Selection, entry: SourceClips, plan: Plan, settings
     has_track = result and entry.clips and "subtitle_track" in result.infos[0].flags
     if has_track and not (source.segments or source.whole.text):
         message = "It has a subtitle track, which was not used."
-        plan.metadata.inventory.unused(source.path, message, "To cut by it, set chunk.mode: cues.")
+        fix = "To cut by it, set chunk.mode: cues."
+        if source.path not in plan.metadata.inventory:
+            selection.findings.append(warning("unused_metadata", source.path, message, fix))
 
 
 def _add_source(selection: Selection, entry: SourceClips, settings: Settings) -> None:

@@ -120,7 +120,8 @@ def _check_audio(config: Config) -> None:
 
 
 def _check_text(text: Text) -> None:
-    if text.columns and isinstance(text.columns, tuple):
+    is_for_sidecars = text.columns in (("text",), ("labels",), ("caption",))
+    if text.columns and isinstance(text.columns, tuple) and not is_for_sidecars:
         require(
             text.columns.count("path") == 1,
             f"text.columns is {list(text.columns)}, but must name `path` once.",

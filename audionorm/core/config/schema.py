@@ -80,7 +80,18 @@ Flag = Literal[
     "duplicate",
 ]
 Column = Literal[
-    "path", "speaker", "text", "language", "split", "start", "end", "duration", "channel", "skip"
+    "path",
+    "speaker",
+    "text",
+    "labels",
+    "caption",
+    "language",
+    "split",
+    "start",
+    "end",
+    "duration",
+    "channel",
+    "skip",
 ]
 Corpus = Literal[
     "auto",
