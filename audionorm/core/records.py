@@ -332,6 +332,8 @@ class Stretch(Record, frozen=True, kw_only=True):
     channels: tuple[int, ...] = ()
     start_ms: int = 0
     end_ms: int = 0
+    leeway_ms: tuple[int, int] = (0, 0)
+    """How far it could reach before and after that, and hold no more words."""
 
 
 class ClipFile(Record, frozen=True, kw_only=True):
@@ -360,6 +362,9 @@ class Clip(Record, frozen=True, kw_only=True):
 
     channel: int | None = None
     """The one that it is of, with `channels: split` or if its segment names one."""
+
+    leeway_ms: tuple[int, int] | None = None
+    """The silence that was left out before and after it. A migrated result does not have it."""
 
     @property
     def num_samples(self) -> int:
@@ -442,7 +447,7 @@ class SourceResult(Record, frozen=True, kw_only=True):
     """The fingerprints of earlier readings of this audio that had no `content`."""
 
     replaced: bool = False
-    """Whether the source's name has ever stood for other audio."""
+    """In a migrated result, whether the source's name has ever stood for other audio."""
 
     recipe: str = ""
     limits: tuple[int, int] | None = None

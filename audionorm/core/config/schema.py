@@ -73,6 +73,7 @@ Flag = Literal[
     "no_text",
     "no_speech",
     "repeated_text",
+    "recut",
     "noisy",
     "text_mismatch",
     "gain_limited",
@@ -165,6 +166,7 @@ Code = Literal[
     "cut_in_speech",
     "no_speech",
     "repeated_text",
+    "recut",
     "noisy",
     "text_mismatch",
 ]
