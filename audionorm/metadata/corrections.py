@@ -8,20 +8,18 @@ from typing import Any, Literal
 import msgspec
 from msgspec import UNSET, Struct, UnsetType
 
-from audionorm.core import files
-from audionorm.core.findings import Finding
+from audionorm.core import files, limits
+from audionorm.core.errors import ConfigError
+from audionorm.core.findings import Finding, error
 from audionorm.core.records import Segment
-from audionorm.core.text_files import read_bytes
-from audionorm.metadata.lists.json_lists import json_objects
-from audionorm.metadata.lists.listing import ListFile
-from audionorm.metadata.lists.rows import bad_row
+from audionorm.core.text_files import numbered_lines, read_bytes, read_lines
 
 _FIX = (
     'Write it as {"clip": ID, "text": "...", "speaker": "...", "drop": true}, or with fewer keys.'
 )
 
 
-class _Changes(Struct):
+class _Changes(Struct, forbid_unknown_fields=True):
     clip: str
     text: str | UnsetType | None = UNSET
     speaker: str | int | UnsetType | None = UNSET
@@ -31,31 +29,55 @@ class _Changes(Struct):
 
 
 def correction(clip: str, changes: dict[str, Any], file: str, line: int | None = None) -> Segment:
-    """A row for `ClipMatcher`. Its `extra` holds the keys that it sets, since null sets one too."""
+    """A row of the file. Its `extra` holds the keys that it sets, since null sets one too."""
     return Segment(audio=clip, extra=changes, file=file, line=line)
 
 
 def read_corrections(path: str, encoding: str) -> Iterator[Segment | Finding]:
-    """The rows of the file, if there is one, and a finding for each faulty line."""
+    """The rows of the file, if there is one, and an error for each faulty line."""
     if not os.path.lexists(path):
         return
-    for number, fields in json_objects(ListFile(path=path, encoding=encoding)):
-        yield fields if isinstance(fields, Finding) else _parse(fields, path, number)
+    lines = read_lines(path, encoding)
+    _require_one_encoding(path)
+    for number, line in numbered_lines(lines, path, limits.MAX_SIDECAR_BYTES):
+        yield _parse(line, path, number)
 
 
-def _parse(fields: object, path: str, line: int | None) -> Segment | Finding:
+def _parse(line: str, path: str, number: int) -> Segment | Finding:
     try:
-        changes = msgspec.to_builtins(msgspec.convert(fields, _Changes))
-    except msgspec.ValidationError as cause:
-        return bad_row(path, line, str(cause), _FIX)
+        changes = msgspec.to_builtins(msgspec.json.decode(line, type=_Changes))
+    except (msgspec.DecodeError, RecursionError) as cause:
+        return error("bad_row", path, f"The row cannot be read: {cause}.", _FIX, number)
     clip = changes.pop("clip")
     if not changes:
-        return bad_row(path, line, "it changes nothing", _FIX)
-    return correction(clip, changes, path, line)
+        return error("bad_row", path, "The row changes nothing.", _FIX, number)
+    return correction(clip, changes, path, number)
 
 
-def _line(row: Segment) -> str:
-    return json.dumps({"clip": row.audio, **row.extra}, ensure_ascii=False) + "\n"
+def _has_legacy_encoding(data: bytes) -> bool:
+    """Whether a file is read in `text.encoding`."""
+    try:
+        data.decode(json.detect_encoding(data))
+    except UnicodeError:
+        return True
+    return False
+
+
+def _require_one_encoding(path: str) -> None:
+    """A row in UTF-8 would be garbled by the encoding that the other rows need."""
+    data = read_bytes(path)
+    if not _has_legacy_encoding(data):
+        return
+    for number, line in enumerate(data.split(b"\n"), 1):
+        if not (line.isascii() or _has_legacy_encoding(line)):
+            raise ConfigError(
+                f"{path}, line {number}: this row is in UTF-8, and others are not. Save the file "
+                "as UTF-8, and check the texts of all rows."
+            )
+
+
+def _line(row: Segment, *, escaped: bool = False) -> str:
+    return json.dumps({"clip": row.audio, **row.extra}, ensure_ascii=escaped) + "\n"
 
 
 def take_back(path: str, row: Segment, scratch: str) -> bool:
@@ -69,11 +91,11 @@ def take_back(path: str, row: Segment, scratch: str) -> bool:
 
 
 def append_corrections(path: str, rows: Iterable[Segment], scratch: str) -> None:
-    """Add rows in one step, in the encoding that the file was saved in."""
+    """Add rows in one step, and flush them. JSON's escapes read alike in any legacy encoding."""
     data = read_bytes(path) if os.path.lexists(path) else b""
-    encoding = json.detect_encoding(data)
+    encoding, escaped = json.detect_encoding(data), _has_legacy_encoding(data)
     text = data.decode(encoding, "surrogateescape")
     if text and not text.endswith("\n"):
         text += "\n"
-    text += "".join(map(_line, rows))
+    text += "".join([_line(row, escaped=escaped) for row in rows])
     files.write_whole(os.path.realpath(path), text.encode(encoding, "surrogateescape"), scratch)
