@@ -11,6 +11,7 @@ from itertools import pairwise
 from audionorm.audio.chunking.chunk import chunk, power_frame
 from audionorm.audio.downmixing import downmix
 from audionorm.audio.dsp.grid import Resampler
+from audionorm.audio.leeway import with_leeway
 from audionorm.audio.probing import probe
 from audionorm.audio.recipe import Job, Recipe
 from audionorm.audio.resampling import WHOLE, Range, Resampled, resample
@@ -80,7 +81,7 @@ class RangeTask(Record, frozen=True, kw_only=True):
         prefix = id_prefix(source.name)
         staged = write_clips([audio], spans, recipe.level, output, job.staging)
         clips = [verify(clip, prefix, output, durable=job.durable) for clip in staged]
-        return PartialResult((audio.info,), spans, clips)
+        return PartialResult((audio.info,), spans, with_leeway(clips, all_spans, rate))
 
 
 class LongFile:

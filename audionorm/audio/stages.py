@@ -12,6 +12,7 @@ from audionorm.audio.chunking.spans import Span, account
 from audionorm.audio.downmixing import downmix
 from audionorm.audio.dsp.grid import Resampler
 from audionorm.audio.dsp.mixing import Mix
+from audionorm.audio.leeway import with_leeway
 from audionorm.audio.probing import probe
 from audionorm.audio.recipe import Job, Recipe
 from audionorm.audio.resampling import Resampled, resample
@@ -104,6 +105,7 @@ def run_stages(
         spans = [_renumbered(span, indexes) for span in spans]
         staged = write_clips(roles, spans, recipe.level, output, job.staging)
         clips = [verify(clip, prefix, output, durable=job.durable) for clip in staged]  # 5
+    clips = with_leeway(clips, spans, rate)
     if channel is not None:
         clips = [replace(clip, channel=channel) for clip in clips]
     return PartialResult(infos, spans, clips)

@@ -93,6 +93,12 @@ def named_clip_key(name: str) -> str | None:
     return match[1] + match[2] if match else None
 
 
+def clip_name(name: str) -> str | None:
+    """The id in a clip's file name or path, with or without its last part, or else None."""
+    match = _CLIP_NAME.fullmatch(stem(match_key(name)))
+    return match[0] if match else None
+
+
 def shard_of(name: str, count: int) -> int:
     """The shard that a source belongs to."""
     return hash64(name) % count

@@ -7,6 +7,9 @@ from msgspec.structs import replace
 from audionorm.core.ids import clip_times
 from audionorm.core.records import AudioInfo, Clip, Segment, SourceResult, Stretch
 
+_SLACK_MS = 60
+"""At another rate, a cut at the same pause lies a few frames of 10 ms away."""
+
 
 def recording_hashes(result: SourceResult) -> tuple[str, ...]:
     """The hashes that a source's audio is known by, the best first. A pair has one for all roles."""
@@ -49,10 +52,14 @@ def stretches_of(result: SourceResult, segments: Sequence[Segment] = ()) -> list
     stretches = []
     for clip in result.clips:
         start_ms, end_ms = clip_times(clip.id)
-        channels = _channels(info, _channel_of(clip, segments))
-        stretches.append(
-            Stretch(recordings=recordings, channels=channels, start_ms=start_ms, end_ms=end_ms)
+        stretch = Stretch(
+            recordings=recordings,
+            channels=_channels(info, _channel_of(clip, segments)),
+            start_ms=start_ms,
+            end_ms=end_ms,
+            leeway_ms=clip.leeway_ms or (0, 0),
         )
+        stretches.append(stretch)
     return stretches
 
 
@@ -87,3 +94,26 @@ def overlap_ms(one: Stretch, other: Stretch) -> int:
     if set(one.channels).isdisjoint(other.channels):
         return 0
     return max(0, min(one.end_ms, other.end_ms) - max(one.start_ms, other.start_ms))
+
+
+def slack_ms(one: Stretch, other: Stretch) -> int:
+    """How far two edges may lie apart, and count as one."""
+    shortest = min(one.end_ms - one.start_ms, other.end_ms - other.start_ms)
+    return min(_SLACK_MS, shortest // 10)
+
+
+def is_within(part: Stretch, wholes: Iterable[Stretch]) -> bool:
+    """Whether some stretches of its channels hold all of `part`, apart from silence."""
+    reached = part.start_ms
+    for whole in sorted(wholes, key=lambda whole: whole.start_ms):
+        if whole.channels != part.channels or not overlap_ms(part, whole):
+            continue
+        (before, after), slack = whole.leeway_ms, slack_ms(part, whole)
+        if whole.start_ms - before - slack <= reached:
+            reached = max(reached, whole.end_ms + after + slack)
+    return reached >= part.end_ms and reached > part.start_ms
+
+
+def has_same_words(one: Stretch, other: Stretch) -> bool:
+    """Whether two stretches differ only by silence, as they do under another trim or margin."""
+    return is_within(one, [other]) and is_within(other, [one])

@@ -50,7 +50,7 @@ def transcribe_clips(
 
 
 def _lacks_text(entry: SourceClips, clip: LabelledClip) -> bool:
-    if entry.source.aligns or clip.drop_reason:
+    if entry.source.aligns or clip.drop_reason or clip.text_source == "corrected":
         return False
     return clip.text is None and clip.seconds <= LONGEST_SECONDS
 

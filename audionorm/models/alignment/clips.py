@@ -59,7 +59,7 @@ def _language(source: Source) -> str | None:
 
 
 def _lacks_text(clip: LabelledClip) -> bool:
-    return clip.text is None and not clip.drop_reason
+    return clip.text is None and not clip.drop_reason and clip.text_source != "corrected"
 
 
 class _Guess(NamedTuple):
