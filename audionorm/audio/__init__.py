@@ -17,7 +17,6 @@ from audionorm.audio.dsp.grid import Grid, Resampler, grid_for
 from audionorm.audio.dsp.soxr_resampler import SoxrResampler
 from audionorm.audio.estimate import estimate_source
 from audionorm.audio.inspection import (
-    fingerprint_file,
     has_other_rate,
     inspect_file,
     measure_snr_db,
@@ -61,7 +60,6 @@ __all__ = [
     "dropped_samples",
     "estimate_source",
     "find_ffmpeg",
-    "fingerprint_file",
     "grid_for",
     "has_audio_extension",
     "has_other_rate",

@@ -4,9 +4,8 @@ import numpy as np
 from msgspec.structs import replace
 
 from audionorm.audio.downmixing import SignalStats, downmix
-from audionorm.audio.dsp import mixing, quality
+from audionorm.audio.dsp import quality
 from audionorm.audio.dsp.arrays import as_samples
-from audionorm.audio.dsp.grid import grid_for
 from audionorm.audio.dsp.level import decibels
 from audionorm.audio.libraries import soundfile_opens
 from audionorm.audio.probing import probe
@@ -44,22 +43,6 @@ def has_other_rate(audio: AudioRef, options: DecodeOptions, rate: int) -> bool:
             return stream.info.sample_rate != rate
     except DecodeError as error:
         return error.reason == "damaged"  # It may be salvaged.
-
-
-def fingerprint_file(
-    audio: AudioRef, options: DecodeOptions, mix_name: str, rate: int
-) -> dict[str, str] | None:
-    """The hashes that a run at `rate`, with the mix of this name, would record for a file."""
-    stats = SignalStats()
-    try:
-        with probe(audio, options) as stream:
-            info = stream.info
-            mixed = downmix(stream, "mean", mixing.mix_named(mix_name, info.channels, info.layout))
-            for _ in mixed.windows(grid_for(info.sample_rate, rate).window, stats):
-                pass
-    except DecodeError:
-        return None
-    return stats.hashes()
 
 
 def measure_snr_db(audio: AudioRef) -> float | None:

@@ -11,7 +11,7 @@ from functools import partial
 
 from msgspec.structs import replace
 
-from audionorm.audio import DecodeOptions, fingerprint_file
+from audionorm.audio import DecodeOptions, has_same_hashes, read_again
 from audionorm.core.ids import hash64, name_of_key
 from audionorm.core.input_paths import is_url, realpath
 from audionorm.core.progress import Meter
@@ -19,7 +19,7 @@ from audionorm.core.records import AudioInfo, AudioRef, Record, Root, SourceResu
 from audionorm.dataset import clip_lists
 from audionorm.inputs import InputFileSystem, folder_prefix, map_files
 from audionorm.pipeline.migration import RowUpgrader
-from audionorm.store import CORRECTIONS, Filelists, History, Journal, Output
+from audionorm.store import CORRECTIONS, Filelists, History, Journal, Output, output_rates
 from audionorm.targets import Settings
 from audionorm.workers import make_executor
 
@@ -153,10 +153,7 @@ def _holds_same_audio(
     samples = _choose_samples(fs, root, known, output, settings)
     if not samples:
         return False
-    rates = {settings.recipe.output.sample_rate}
-    info = output.info()
-    if info and isinstance(recorded_rate := info.settings.get("sample_rate"), int):
-        rates.add(recorded_rate)
+    rates = output_rates(output, settings.recipe.output.sample_rate)
     check = partial(_is_unchanged, options=settings.recipe.decode, rates=rates)
     config = settings.config
     sizes = [sample.size for sample in samples]
@@ -205,18 +202,7 @@ def _sample_of(result: SourceResult, known: Root, folder: str) -> _Sample | None
     return None
 
 
-def _is_unchanged(sample: _Sample, options: DecodeOptions, rates: set[int]) -> bool | None:
+def _is_unchanged(sample: _Sample, options: DecodeOptions, rates: Sequence[int]) -> bool | None:
     """Runs in a worker. Returns None for a file that cannot be read."""
-    info = sample.info
-    decoder = "ffmpeg" if info.decoder == "ffmpeg" else "auto"
-    is_same = False
-    for timeline in {False, sample.is_timed}:
-        reading = replace(options, timeline=timeline, decoder=decoder)
-        for rate in {*rates, info.sample_rate}:  # The file's own is for `sample_rate: keep`.
-            hashes = fingerprint_file(sample.file, reading, str(info.downmix), rate)
-            if hashes is None:
-                return None
-            checksum_fits = info.checksum in (None, hashes["checksum"]) or "split" in info.flags
-            if hashes["fingerprint"] == info.fingerprint and checksum_fits:
-                is_same = True
-    return is_same
+    info = read_again(sample.file, sample.info, replace(options, timeline=sample.is_timed), rates)
+    return has_same_hashes(sample.info, info) if info else None
