@@ -30,6 +30,13 @@ from audionorm.store.manifest import (
     read_rows,
 )
 from audionorm.store.migration import plain_list_name
+from audionorm.store.named_clips import (
+    NAMED_CLIPS,
+    NamedClip,
+    read_earlier_clips,
+    read_named_clips,
+    write_named_clips,
+)
 from audionorm.store.output import (
     CLIPS,
     CORRECTIONS,
@@ -58,6 +65,7 @@ __all__ = [
     "HELD",
     "LISTS",
     "MANIFEST",
+    "NAMED_CLIPS",
     "PRIVATE",
     "REMAKE",
     "REPORT",
@@ -71,6 +79,7 @@ __all__ = [
     "History",
     "Journal",
     "ManifestRows",
+    "NamedClip",
     "Output",
     "PathSet",
     "Receipt",
@@ -92,10 +101,13 @@ __all__ = [
     "no_clips",
     "output_rates",
     "plain_list_name",
+    "read_earlier_clips",
     "read_history",
+    "read_named_clips",
     "read_rows",
     "unapplied_corrections",
     "unapplied_edits",
     "with_proof",
     "write_history",
+    "write_named_clips",
 ]
