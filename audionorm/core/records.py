@@ -440,9 +440,6 @@ class SourceResult(Record, frozen=True, kw_only=True):
     was_held: bool = False
     """Whether it has been out of the dataset since its clips were last checked."""
 
-    generation: int = 0
-    """How many readings of the source came before this one."""
-
     earlier_hashes: tuple[str, ...] = ()
     """The fingerprints of earlier readings of this audio that had no `content`."""
 

@@ -31,6 +31,7 @@ from audionorm.pipeline.merge_shards import (
 )
 from audionorm.pipeline.migration import asked_settings
 from audionorm.pipeline.opening import Run, open_run
+from audionorm.pipeline.proving import prove_results
 from audionorm.pipeline.results import run_details
 from audionorm.store import DatasetInfo, Output, latest_receipts
 from audionorm.targets import Settings, load_settings
@@ -41,6 +42,7 @@ def normalize(
 ) -> Result:
     """Bring the output up to date with the input and the settings."""
     with open_run(settings, dry_run=dry_run, progress=progress) as run:
+        prove_results(run)
         plan = segment_sources(run)
         pending, reused = find_pending(plan.sources, run.store)
         resampler = start_decoding(pending, run)
@@ -57,13 +59,14 @@ def normalize(
 
 
 def merge(folder: str, *, prune: bool = False) -> Result:
-    """Finish an output whose shards have all finished alike. Nothing is decoded."""
+    """Finish an output whose shards have all finished alike. No clip is made."""
     output = Output(folder)
     output.require_existing()
     receipts = latest_receipts(output)
     if refusal := unfinished_shards_result(output, receipts):
         return refusal
     with open_merge(merged_settings(output, receipts, prune=prune), receipts) as run:
+        prove_results(run)
         plan = segment_sources(run)
         pending, _ = find_pending(plan.sources, run.store, failures=True)
         if pending:
