@@ -199,7 +199,7 @@ def _check_set(
     yield from set_rules.check_names(items, target, by_role=bool(collection.roles))
     yield from pair_faults
     yield from set_rules.check_duplicates(counted, readable)
-    if not (stats.clips or stats.untranscribed):
+    if not stats.all_clips:
         fix = "Check the path, and the other findings."
         yield error("no_clips", path, "No usable audio was found.", fix)
 

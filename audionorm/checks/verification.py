@@ -104,7 +104,7 @@ def _check_whole(
 ) -> Iterator[Finding]:
     """The rules on the output as a whole, which only its first shard runs."""
     stats, findings = check_manifest(output, target, rows)
-    present = stats.clips + stats.untranscribed
+    present = stats.all_clips
     if present + len(rows.findings) != info.clips:
         message = f"It has {present} rows, and dataset.json counts {info.clips}."
         yield error("incomplete", output.path(MANIFEST), message, REMAKE)

@@ -84,6 +84,12 @@ def _splits(clips: Mapping[str, int], seconds: Mapping[str, float]) -> str:
     return ", ".join(f"{split} {clips[split]:,} ({duration(seconds[split])})" for split in clips)
 
 
+def _waiting(clips_by_doubt: Mapping[str, int], seconds: float) -> str:
+    clips = count(sum(clips_by_doubt.values()), "clip")
+    doubts = ", ".join(f"{doubt} {number:,}" for doubt, number in clips_by_doubt.items())
+    return f"{clips} ({duration(seconds)}), not in the lists and waiting in review: {doubts}"
+
+
 def _classes(classes: Mapping[str, Mapping[str, int]]) -> str:
     """The clips of each class, most first."""
     clips = Counter({label: sum(splits.values()) for label, splits in classes.items()})
@@ -130,6 +136,8 @@ def _run_table(totals: Mapping[str, Any], details: Mapping[str, Any]) -> Iterato
     if totals["untranscribed"]:
         clips = count(totals["untranscribed"], "clip")
         yield "No text", f"{clips} ({duration(totals['untranscribed_seconds'])}), not in the lists"
+    if totals["waiting"]:
+        yield "In doubt", _waiting(totals["waiting"], totals["waiting_seconds"])
     for line in _first_few(details.get("recognized", ())):
         yield "Read", _relative(line)
     if totals["speakers"]:

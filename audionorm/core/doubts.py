@@ -1,12 +1,25 @@
 """The flags that keep a clip out of a speech trainer's lists, until the user has seen to it."""
 
-from collections.abc import Collection
+import re
+from collections.abc import Collection, Iterator
 from typing import NamedTuple
+
+from audionorm.core.findings import Finding, warning
+from audionorm.core.markup import find_markup, markup_finding
+from audionorm.core.texts import check_text_rate, repeated_phrase, spoken_letters
+
+_LANGUAGE_TAGS = re.compile(r"\[([A-Z]{2})\]([^\[\]]*)\[\1\]")
+"""Multilingual forks of VITS read `[JA]...[JA]` as the language of the words between."""
+
+_SHORT_WORD = 7
+"""In a list, a word of up to so many letters may be repeated at will, as in a drill or a number."""
 
 
 class Doubt(NamedTuple):
     problem: str
     """What is wrong, after the words "The clip"."""
+
+    fix: str = "Correct its text, or drop it."
 
     can_be_confirmed: bool = True
     """Whether it ends when the user types the clip's text, or chooses to keep the clip."""
@@ -14,9 +27,12 @@ class Doubt(NamedTuple):
 
 DOUBTS = {
     "cut_in_speech": Doubt("is cut in speech, so a word at its edge may be its neighbour's"),
-    "no_speech": Doubt("has a text, and seems to hold no speech"),
+    "no_speech": Doubt("has a text, and seems to hold only noise or music", "Listen to it."),
     "repeated_text": Doubt("has a text that repeats itself, as a recognizer's does in a loop"),
-    "no_letters": Doubt("has a text with no letters", can_be_confirmed=False),
+    "recut": Doubt("is cut in other places than when its text or speaker was typed"),
+    "no_text": Doubt("has a text with no letters", can_be_confirmed=False),
+    "text_rate": Doubt("has a text that is too long or too short for its audio"),
+    "markup": Doubt("has a tag or a placeholder in its text"),
 }
 """By flag. Each is also the code of a finding, which `ignore` can name."""
 
@@ -30,3 +46,23 @@ def doubts_among(
         for flag, doubt in DOUBTS.items()
         if flag in flags and flag not in ignore and not (confirmed and doubt.can_be_confirmed)
     )
+
+
+def doubt_finding(flag: str, path: str, text: str | None) -> Finding:
+    """The warning for one doubt of a clip."""
+    doubt = DOUBTS[flag]
+    quoted_text = f": {text[:60]!r}" if text else ""
+    return warning(flag, path, f"The clip {doubt.problem}{quoted_text}.", doubt.fix)
+
+
+def text_doubts(path: str, text: str, seconds: float, text_source: str | None) -> Iterator[Finding]:
+    """The doubts that a text shows by itself. With 0 seconds, its rate is not judged."""
+    if find_markup(text) and find_markup(words := _LANGUAGE_TAGS.sub(r"\2", text)):
+        yield markup_finding(path, [words])
+    if not any(map(str.isalnum, text)):
+        yield doubt_finding("no_text", path, text)
+    elif odd_rate := check_text_rate(path, text, seconds):
+        yield odd_rate
+    phrase = repeated_phrase(text)
+    if phrase and (text_source != "list" or spoken_letters(phrase) > _SHORT_WORD):
+        yield doubt_finding("repeated_text", path, text)

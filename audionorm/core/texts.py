@@ -1,5 +1,6 @@
 """Join, compare and measure transcripts, in any script."""
 
+import math
 import re
 from collections.abc import Iterable
 
@@ -14,6 +15,11 @@ _UNSPACED = "[\u3000-\u30ff\u3400-\u9fff\uff00-\uffef]"
 _SLOWEST = 3
 _FASTEST = 35
 """Letters per second. Read English has 10 to 16."""
+
+_LOOP_LETTERS = 16
+"""A text loops if this many of its letters only repeat what stands right before them."""
+
+_LONGEST_PHRASE = 200
 
 
 def join_texts(texts: Iterable[str]) -> str:
@@ -34,6 +40,27 @@ def spoken_letters(text: str) -> float:
     return length
 
 
+def repeated_phrase(text: str) -> str | None:
+    """The letters of a long phrase that is said twice in a row, or of a short one said many times.
+
+    "No, no, no" has none.
+    """
+    plain = letters(text)
+    if not plain:
+        return None
+    width = math.ceil(_LOOP_LETTERS * len(plain) / spoken_letters(plain))
+    last_start: dict[str, int] = {}
+    for start in range(len(plain) - width + 1):
+        window = plain[start : start + width]
+        earlier = last_start.get(window)
+        last_start[window] = start
+        if earlier is None or start - earlier > _LONGEST_PHRASE:
+            continue
+        if plain.startswith(phrase := plain[earlier:start], start):
+            return phrase
+    return None
+
+
 def check_text_rate(path: str, text: str, seconds: float) -> Finding | None:
     """The warning for a text that nobody would speak in this time."""
     length = spoken_letters(text)
@@ -44,5 +71,4 @@ def check_text_rate(path: str, text: str, seconds: float) -> Finding | None:
         f"Its text, {text[:30]!r}, has {length / seconds:.1f} letters a second, and speech has "
         f"{_SLOWEST} to {_FASTEST}."
     )
-    fix = "Check that text and audio belong together, or set filters.drop: [text_rate]."
-    return warning("text_rate", path, message, fix)
+    return warning("text_rate", path, message, "Check that text and audio belong together.")

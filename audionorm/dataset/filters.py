@@ -8,9 +8,8 @@ from audionorm.core.clip_set import ClipSet, SourceClips
 from audionorm.core.config.conditions import EXTRA, parse_condition
 from audionorm.core.findings import Finding, as_warning
 from audionorm.core.index import Table
-from audionorm.core.markup import find_markup, markup_finding
 from audionorm.core.records import LabelledClip
-from audionorm.core.texts import check_text_rate
+from audionorm.dataset.doubts import DoubtFinder, hold_back
 from audionorm.dataset.plan import Plan
 from audionorm.dataset.speaker_cap import clips_over_the_cap
 from audionorm.metadata import ClipMatcher, SpeakerNames
@@ -21,13 +20,16 @@ _CLIP_FIELDS = {"duration": "seconds", "start_sample": "start", "pad_samples": "
 
 
 def apply_filters(clips: ClipSet, plan: Plan, settings: Settings) -> ClipSet:
-    """Leave out the clips that a filter refuses, and then those over `speaker.max_seconds`."""
-    clips = filter_clips(clips, plan, settings)
+    """Leave out the clips that a filter refuses, and then those over `speaker.max_seconds`.
+
+    Of the rest, those that are in doubt are held back.
+    """
+    clips = filter_clips(clips.map(DoubtFinder(clips).flag), plan, settings)
     configs = [settings.of_input(position).config for position in range(len(plan.roots))]
-    if not any(config.speaker.max_seconds for config in configs):
-        return clips
-    all_clips = (clip for entry in clips for clip in entry.clips)
-    return leave_out(clips, clips_over_the_cap(all_clips, settings))
+    if any(config.speaker.max_seconds for config in configs):
+        all_clips = (clip for entry in clips for clip in entry.clips)
+        clips = leave_out(clips, clips_over_the_cap(all_clips, settings))
+    return clips.map(lambda entry: hold_back(entry, settings.target))
 
 
 def filter_clips(clips: ClipSet, plan: Plan, settings: Settings) -> ClipSet:
@@ -74,26 +76,13 @@ class _ClipFilter:
                 clip = self._check_text(source.path, clip, clip.text, findings)
             reason = entry.drop_reason or self._reason(clip)
             filtered.append(replace(clip, drop_reason=reason) if reason else clip)
-        marked = [
-            clip.text
-            for clip in filtered
-            if clip.text and "markup" in clip.flags and not clip.drop_reason
-        ]
-        if marked:
-            findings.append(markup_finding(source.path, marked))
         return replace(entry, clips=filtered, findings=tuple(findings))
 
     def _check_text(
         self, path: str, clip: LabelledClip, text: str, findings: list[Finding]
     ) -> LabelledClip:
-        if find_markup(text):
-            clip = replace(clip, flags=(*clip.flags, "markup"))
-            if self._config.text.strip_markup:  # What is left could not be stripped.
-                return replace(clip, drop_reason="filtered")
-        if odd_rate := check_text_rate(path, text, (clip.end - clip.start) / clip.rate):
-            clip = replace(clip, flags=(*clip.flags, "text_rate"))
-            if "text_rate" not in self._config.filters.drop:
-                findings.append(odd_rate)
+        if "markup" in clip.flags and self._config.text.strip_markup:
+            return replace(clip, drop_reason="filtered")  # What is left could not be stripped.
         trainer_clip = TrainerClip(
             path=path,
             sample_rate=clip.rate,

@@ -19,7 +19,6 @@ FLAG_PROBLEMS = {
     "dc_offset": "has a DC offset of over 2% of full scale, which a high-pass filter removes",
     "uneven_gain": "was raised far more than the rest of the file, as noise or music in a pause is",
     "noisy": "is noisy: its speech stands less than 26 dB over the sound in its pauses",
-    "cut_in_speech": "is cut in speech, where a cue's edge has no pause near it",
 }
 
 

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable
 
+from audionorm.core.doubts import doubts_among
 from audionorm.core.ids import clip_key, hash64
 from audionorm.core.index import Table
 from audionorm.core.lengths import resampled_length
@@ -18,7 +19,7 @@ class _Candidate(Record, frozen=True, kw_only=True):
 
 
 def clips_over_the_cap(clips: Iterable[LabelledClip], settings: Settings) -> Table[str]:
-    """The reason for each clip to leave out, by its id. Clips with text are kept first."""
+    """The reason for each clip to leave out, by its id. Clips that can be listed are kept first."""
     rate = settings.recipe.output.sample_rate
     candidates = Table(_Candidate)
     for clip in clips:
@@ -31,7 +32,8 @@ def clips_over_the_cap(clips: Iterable[LabelledClip], settings: Settings) -> Tab
             samples=resampled_length(clip.num_samples, clip.rate, rate),
             max_samples=max_seconds * rate,
         )
-        priority = "1" if clip.text is None else "0"
+        in_doubt = doubts_among(clip.flags, settings.config.ignore, confirmed=clip.confirmed)
+        priority = "1" if clip.text is None or in_doubt else "0"
         candidates.add(f"{priority}{hash64(clip_key(clip.id)):016x}", candidate)
 
     over, kept_samples = Table(str), Counter[str | None]()

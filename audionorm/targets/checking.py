@@ -22,19 +22,20 @@ def check_dataset(
     each command has its own advice for that.
     """
     needed_sizes = target.limits_at(None).needed_sizes
-    # In someone else's set, a file counts whether or not it has a text.
-    waits_for_text = target.needs_text and not stats.audited
     for clip in clips:
         if not clip.screened:
             yield from check_clip(target, clip)
-        if waits_for_text and clip.text is None:
-            stats.add_untranscribed(clip)
-        else:
+        # In someone else's set, a file counts whether or not it has a text.
+        if stats.audited or target.is_listed(clip):
             pieces = target.pieces(target, clip.num_samples or 0) if target.pieces else 1
             stats.add(clip, pieces, needed_sizes)
+        else:
+            stats.add_unlisted(clip)
 
     if stats.untranscribed:
         yield _untranscribed_finding(target, stats)
+    if stats.waiting and not stats.clips:
+        yield _all_waiting_finding(target, stats)
     if stats.clips:
         for rule in target.rules_of(SetRule):
             yield from rule.check(target, stats)
@@ -138,4 +139,14 @@ def _untranscribed_finding(target: Target, stats: DatasetStats) -> Finding:
         os.path.join(stats.path, "filelists", f"{UNTRANSCRIBED}.txt"),
         f"{count(stats.untranscribed, 'clip')} without text cannot be in {target.title}'s lists.",
         "Type each text after the last | of its row here, and run the same command again.",
+    )
+
+
+def _all_waiting_finding(target: Target, stats: DatasetStats) -> Finding:
+    doubts = ", ".join(stats.waiting)
+    return error(
+        "too_few_clips",
+        stats.path,
+        f"{target.title}'s lists are empty, since every clip with a text is in doubt: {doubts}.",
+        f"Correct or keep the clips in `audionorm review`, or set ignore: [{doubts}].",
     )

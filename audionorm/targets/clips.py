@@ -51,6 +51,7 @@ class TrainerClip(Record, frozen=True, kw_only=True):
             language=row.language,
             labels=row.labels,
             text=row.text,
+            doubts=row.doubts,
             screened=True,
         )
 

@@ -66,13 +66,22 @@ class DatasetStats:
     untranscribed_samples: Counter[int] = field(default_factory=Counter)
     """The clips that the trainer is not given, because they have no text, and their samples by rate."""
 
+    waiting: Counter[str] = field(default_factory=Counter)
+    waiting_samples: Counter[int] = field(default_factory=Counter)
+    """Those that it is not given because they are in doubt, by their first doubt, and their samples."""
+
     @property
     def clips(self) -> int:
         return self.splits.total()
 
     @property
+    def all_clips(self) -> int:
+        """With those that are not in the lists."""
+        return self.clips + self.untranscribed + self.waiting.total()
+
+    @property
     def seconds(self) -> float:
-        """The time of all clips, with or without text."""
+        """The time of all clips, in the lists or not."""
         return _seconds(self.samples_by_rate())
 
     @property
@@ -119,14 +128,18 @@ class DatasetStats:
                 self.needed_clip = self.needed_clip or clip.path
                 self.of_needed_size += 1
 
-    def add_untranscribed(self, clip: TrainerClip) -> None:
-        """Count a clip that waits for its text."""
-        self.untranscribed += 1
-        self.untranscribed_samples[clip.sample_rate] += clip.num_samples or 0
+    def add_unlisted(self, clip: TrainerClip) -> None:
+        """Count a clip that waits for its text, or for a review."""
+        if clip.text is None:
+            self.untranscribed += 1
+            self.untranscribed_samples[clip.sample_rate] += clip.num_samples or 0
+        else:
+            self.waiting[clip.doubts[0]] += 1
+            self.waiting_samples[clip.sample_rate] += clip.num_samples or 0
 
     def samples_by_rate(self) -> Counter[int]:
-        """The samples of all clips, with or without text."""
-        return sum(self.samples.values(), self.untranscribed_samples)
+        """The samples of all clips, in the lists or not."""
+        return sum(self.samples.values(), self.untranscribed_samples + self.waiting_samples)
 
     def totals(self) -> dict[str, Any]:
         """The clips and the time of each split, as the totals of dataset.json give them."""
@@ -138,6 +151,8 @@ class DatasetStats:
             "classes": {label: dict(self.classes[label]) for label in sorted(self.classes)},
             "untranscribed": self.untranscribed,
             "untranscribed_seconds": _seconds(self.untranscribed_samples),
+            "waiting": dict(self.waiting.most_common()),
+            "waiting_seconds": _seconds(self.waiting_samples),
         }
 
 

@@ -42,7 +42,7 @@ def test_a_video_with_subtitles_becomes_a_vits_list(raw, out, run, name, codec, 
     (raw / "film.ja.srt").write_text(
         srt(*((start, start + 1.5, f"line {index}") for index, start in enumerate(starts)))
     )
-    assert run(profile="vits", decoder=decoder).exit_code == 0
+    assert run(profile="vits", decoder=decoder, ignore="cut_in_speech").exit_code == 0
     assert [row["text"] for row in manifest(out)] == ["line 0", "line 1", "line 2"]
     assert [np.argmax(clip) / 22050 for clip in clips(out)] == pytest.approx([0.1] * 3, abs=0.002)
     assert audionorm.audit(out / "filelists/train.txt", out / "filelists/val.txt").exit_code == 0

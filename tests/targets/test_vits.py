@@ -92,7 +92,7 @@ def test_text_edges(raw, out, run):
         if finding.severity == "error"
     ]
     assert errors == [("text_length", 2), ("text_length", 4), ("symbols", 5)]
-    assert vits(run, **exact).exit_code == 0
+    assert vits(run, ignore="text_rate", **exact).exit_code == 0
     assert [row["reason"] for row in sources(out).values()] == [
         None,
         "text_length",

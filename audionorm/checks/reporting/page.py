@@ -22,7 +22,7 @@ _FINDINGS_OF_A_KIND = 50
 _PROBLEM_FILES = 500
 _WITHOUT_CLIPS = ("failed", "dropped", "skipped")
 _SPEAKERS = 100
-_NO_TEXT = "unlisted"
+UNLISTED = "unlisted"
 _OUR_TITLE = b"<title>audionorm report</title>"
 
 
@@ -170,8 +170,7 @@ def page_of_output(
     }
     for row in clips:
         address = row.path if row.path.isascii() else quote(row.path)
-        unlisted = row.text is None and settings.target.needs_text
-        split = _NO_TEXT if unlisted else row.split
+        split = row.split if settings.target.is_listed(row) else UNLISTED
         shown = TableRow(
             id=row.id,
             address=address,

@@ -52,7 +52,7 @@ def _fields(
     target: "Target", rows: Iterable[ClipRow], split: str, prefix: str, stats: DatasetStats
 ) -> Iterator[dict[str, str]]:
     for row in rows:
-        if row.split == split and (row.text is not None or not target.needs_text):
+        if row.split == split and target.is_listed(row):
             yield {
                 "path": prefix + row.path,
                 "text": target.list_text(row.text or "", row.language),

@@ -34,9 +34,9 @@ def write(
 
     def lines(split: str) -> Iterator[str]:
         for row in rows:
-            if row.split == split and row.text is not None:
+            if row.split == split and target.is_listed(row):
                 sid = f"{target.list_speaker(row.speaker, stats.speaker_ids)}|" if has_ids else ""
-                yield f"{prefix}{row.path}|{sid}{target.list_text(row.text)}"
+                yield f"{prefix}{row.path}|{sid}{target.list_text(row.text or '')}"
 
     splits = [split for split in SPLITS if split != "test" or stats.splits[split]]
     return {target.name_of_list(split): lines(split) for split in splits}
