@@ -440,6 +440,9 @@ class SourceResult(Record, frozen=True, kw_only=True):
     was_held: bool = False
     """Whether it has been out of the dataset since its clips were last checked."""
 
+    generation: int = 0
+    """Only migrations read it: release 2 numbered the readings of a source, from 1."""
+
     earlier_hashes: tuple[str, ...] = ()
     """The fingerprints of earlier readings of this audio that had no `content`."""
 
