@@ -13,13 +13,16 @@ from audionorm.core.records import LabelledClip, Segment, Source, SourceResult
 from audionorm.core.speaker_ids import SPEAKERS, read_speaker_ids
 from audionorm.core.stretches import stretches_of
 from audionorm.core.texts import join_texts
+from audionorm.dataset.corrections import Corrections
 from audionorm.dataset.plan import Plan
 from audionorm.targets import Settings
 
 _UNEVEN_DB = 18
 
 
-def label(plan: Plan, result_of: ResultOf, settings: Settings) -> ClipSet:
+def label(
+    plan: Plan, result_of: ResultOf, settings: Settings, corrections: Corrections | None = None
+) -> ClipSet:
     """The clips of a plan's sources, with the texts and speakers that the user gave them."""
     labeller = _Labeller(plan, settings)
 

@@ -1,0 +1,97 @@
+"""The findings for corrections that a run could not apply."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+
+from audionorm.core.clip_set import ClipSet
+from audionorm.core.findings import Finding, error, warning
+from audionorm.core.formatting import some
+from audionorm.core.ids import clip_key, clip_name, named_clip_key, prefix_of
+from audionorm.core.index import Table
+from audionorm.core.records import LabelledClip
+from audionorm.core.stretches import recording_hashes, stretches_of
+from audionorm.dataset.corrections import RECUT, Change, Correction, Corrections
+from audionorm.store import NAMED_CLIPS
+
+
+def correction_findings(corrections: Corrections, clips: ClipSet) -> Iterator[Finding]:
+    """One finding for each id whose labels wait for the user, or whose audio is in no clip."""
+    if not corrections:
+        return
+    matched, prefixes = Table(bool), Table(bool)
+    is_estimate = False
+    for source in clips.sources:
+        result = clips.result_of(source)
+        if not (result and result.clips):
+            continue
+        is_estimate |= not recording_hashes(result)
+        for prefix in {prefix_of(clip_key(clip.id)) for clip in result.clips}:
+            prefixes.add(prefix, True)
+        stretches = stretches_of(result, source.segments)
+        is_recut = False
+        for touching in corrections.touching(stretches).values():
+            for correction, is_exact in touching:
+                matched.add(_name(correction), True)
+                is_recut |= not is_exact
+        if is_recut:
+            yield from _waiting(corrections.changes(stretches), clips.clips_of(source).clips)
+    if is_estimate:  # A dry run cannot tell what a source holds that it has not read.
+        return
+
+    left = [correction for correction in corrections if _name(correction) not in matched]
+    left.sort(key=lambda correction: correction.order)
+    for correction in {_name(correction): correction for correction in left}.values():
+        yield _without_audio(correction, prefixes)
+
+
+def _name(correction: Correction) -> str:
+    return clip_name(correction.row.audio) or correction.row.audio
+
+
+def _waiting(changes: Mapping[int, list[Change]], clips: Sequence[LabelledClip]) -> list[Finding]:
+    waiting_ids = defaultdict[int, list[str]](list)
+    by_order: dict[int, Correction] = {}
+    for position, clip_changes in sorted(changes.items()):
+        clip = clips[position]
+        if RECUT not in clip.flags or clip.drop_reason:
+            continue
+        doubtful = {
+            change.correction.order: change.correction
+            for change in clip_changes
+            if not change.is_certain
+        }
+        by_order |= doubtful
+        for order in doubtful:
+            waiting_ids[order].append(clip.id)
+
+    findings = []
+    fix = "Type the labels of those clips in `audionorm review`, or go back to the earlier cuts."
+    for order, correction in sorted(by_order.items()):
+        row, text = correction.row, correction.changes.get("text")
+        message = (
+            f"The audio of {_name(correction)} is cut in other places now, so this row was not "
+            f"applied to {some(waiting_ids[order], 3)}."
+        )
+        if text:
+            message += f' Its text is "{text}".'
+        findings.append(warning(RECUT, row.file, message, fix, row.line))
+    return findings
+
+
+def _without_audio(correction: Correction, prefixes: Table[bool]) -> Finding:
+    """It is an error if the row may be about audio that the set holds, uncorrected."""
+    row = correction.row
+    key = named_clip_key(row.audio)
+    if key and (correction.stretch.recordings or prefix_of(key) not in prefixes):
+        message = f"No clip holds the audio of {row.audio}."
+        fix = (
+            "Its source is left out, holds other audio now, or is read from another channel. "
+            "Keep the row: it counts again when its audio is back."
+        )
+        return warning("missing", row.file, message, fix, row.line)
+    message = f"This output has no record of a clip {row.audio}, so the row was not applied."
+    fix = (
+        "Give the `id` of a row of manifest.jsonl, or remove the row. If it is from another "
+        f"output, copy that output's {NAMED_CLIPS} here."
+    )
+    return error("missing", row.file, message, fix, row.line)
