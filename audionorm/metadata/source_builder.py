@@ -122,7 +122,8 @@ class SourceBuilder:
     def _tidy(self, row: Segment) -> Segment:
         """Apply the settings that take a split away, or change a text."""
         config = self._config
-        if row.split and (config.corpus == "none" or not config.split.official):
+        ignores_corpus = config.corpus == "none" and config.is_set("corpus")
+        if row.split and (ignores_corpus or not config.split.official):
             row = replace(row, split=None)
         if row.text and (config.text.replace or config.text.strip_markup):
             row = replace(row, text=tidy_text(row.text, config.text))
