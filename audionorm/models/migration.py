@@ -1,14 +1,23 @@
 """Read the results that release 2 cached, in .audionorm/answers and .audionorm/fingerprints.
 
 Their keys are hashes, so the rows cannot be converted beforehand. A result that today's cache lacks
-is looked up under the key that release 2 gave the same request.
+is looked up under the key that release 2 gave the same request. Release 2 knew a file by its size and
+time, and a model by its name, so a result counts only if both are known to be the same.
 """
 
 import hashlib
+import os
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cached_property
 from typing import Any
 
+import msgspec
+from msgspec.structs import replace
+
+from audionorm.core import files
 from audionorm.core.index import Table
-from audionorm.core.records import Record, Segmentation, changed_fields
+from audionorm.core.records import AudioRef, Record, Segmentation, changed_fields
 from audionorm.models.alignment.phrases import PhraseDetector
 from audionorm.models.cache_files import read_rows
 from audionorm.models.fingerprint import Fingerprinter, StoredFingerprint
@@ -16,6 +25,7 @@ from audionorm.models.model import Model, ModelInput
 from audionorm.models.recognizers import CtcAligner, ForcedAlignment, Transcript, Whisper
 from audionorm.models.snr import Snr, SnrMeter
 from audionorm.models.voice_activity import SpeechShare, SpeechShareMeter, VoiceActivity
+from audionorm.models.weights import weight_files
 from audionorm.store import Output
 
 _KINDS: dict[type[Model[Any]], str] = {
@@ -27,6 +37,7 @@ _KINDS: dict[type[Model[Any]], str] = {
     Whisper: "recognize",
     CtcAligner: "force",
 }
+_VERSIONS = "models/release-2.json"
 _OPTIONS = {"checkpoint", "spell_numbers", "limits", "detects_speech"}
 """Release 2 had no others, so a model that sets another one has no result there."""
 
@@ -58,14 +69,57 @@ class Release2Results:
     def __init__(self, output: Output) -> None:
         self._output = output
         self._tables: dict[str, Table[_Row]] = {}
+        self._has_new_versions = False
 
-    def get(self, model: Model[Any], model_input: ModelInput) -> Any:
-        """The result in today's type, or None."""
-        table = self._table("fingerprints" if isinstance(model, Fingerprinter) else "answers")
-        if not (table and _existed(model, model_input)):
+    def get(
+        self,
+        model: Model[Any],
+        model_input: ModelInput,
+        version: str | None,
+        has_kept_its_audio: Callable[[AudioRef], bool],
+    ) -> Any:
+        """The result in today's type, or None. `version` is that of the model's weights."""
+        if not _existed(model, model_input):
             return None
+        table = self._table("fingerprints" if isinstance(model, Fingerprinter) else "answers")
+        if not (table and self._has_same_weights(model, version)):
+            return None
+        if not model_input.content_id:
+            file = model_input.file
+            if not has_kept_its_audio(file):
+                return None
+            model_input = replace(model_input, content_id=f"{file.name} {file.version}")
         row = table.last(_key(model, model_input))
         return _result(model, row) if row else None
+
+    def save(self) -> None:
+        if self._has_new_versions:
+            os.makedirs(self._output.private("models"), exist_ok=True)
+            files.write_whole(self._output.private(_VERSIONS), msgspec.json.encode(self._versions))
+            self._has_new_versions = False
+
+    @cached_property
+    def _versions(self) -> dict[str, str | None]:
+        """For each model, the weights that gave its results. None if they are gone."""
+        with suppress(ValueError):
+            content = files.read_if_there(self._output.private(_VERSIONS)) or b"{}"
+            return msgspec.json.decode(content, type=dict[str, str | None])
+        return {}
+
+    def _has_same_weights(self, model: Model[Any], version: str | None) -> bool:
+        """The first weights that are seen count as release 2's, unless they are newer than its results."""
+        if version is None:
+            return True
+        if model.title not in self._versions:
+            self._versions[model.title] = None if self._is_newer(model) else version
+            self._has_new_versions = True
+        return self._versions[model.title] == version
+
+    def _is_newer(self, model: Model[Any]) -> bool:
+        folder = self._output.private("answers")
+        written = [os.path.getmtime(os.path.join(folder, name)) for name in files.names_in(folder)]
+        weights = weight_files(model.checkpoint)
+        return any(os.path.getmtime(file.path) > min(written) for file in weights)
 
     def _table(self, folder: str) -> Table[_Row]:
         if folder not in self._tables:

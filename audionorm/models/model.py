@@ -32,8 +32,8 @@ class ModelInput(Record, frozen=True, kw_only=True):
     """Some audio for a model, and what is already known about it."""
 
     file: AudioRef
-    content_id: str
-    """A hash or a version, which changes when the samples do. Results are cached under it."""
+    content_id: str = ""
+    """A hash of its samples, under which results are cached. Without one, the file's bytes are hashed."""
 
     seconds: float
     """The length. For a file that has not been decoded, a guess from its size."""
@@ -89,6 +89,9 @@ class Model(Record, Generic[Result], frozen=True, kw_only=True):
 
     extra: ClassVar[str | None] = None
     """The optional part of the install that it needs."""
+
+    weights_package: ClassVar[str | None] = None
+    """The library that its weights come with, if it has no `checkpoint`."""
 
     is_neural: ClassVar[bool] = True
     """A neural model runs in the device process. Plain signal processing runs in all workers."""

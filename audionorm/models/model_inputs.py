@@ -17,7 +17,6 @@ def source_input(source: Source, settings: Settings) -> ModelInput:
     decode = replace(settings.recipe.decode, salvage=config.on_damage == "salvage")
     return ModelInput(
         file=file,
-        content_id=f"{file.name} {file.version}",
         seconds=file.size / _TYPICAL_BYTES_PER_SECOND,
         read_options=ReadOptions(decode=decode, downmix=config.downmix),
         segmentation=source.segmentation,

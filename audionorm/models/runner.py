@@ -15,7 +15,8 @@ from audionorm.core.progress import Meter, ProgressCallback
 from audionorm.core.records import AudioRef, Failure
 from audionorm.inputs import InputFileSystem, map_files
 from audionorm.models import inference
-from audionorm.models.cache import ResultCache, cache_key
+from audionorm.models.cache import ResultCache
+from audionorm.models.file_hash import FileHasher, input_to_hash
 from audionorm.models.inference import Batch, ModelLoadError
 from audionorm.models.model import Model, ModelInput, Request, Result, Segmenter
 from audionorm.workers import Executor
@@ -115,11 +116,29 @@ class ModelRunner:
         if self.dry_run:
             self.forecast(requests)
             return
-        for model, work in self._missing(requests).items():
-            for results in self._predict(model, work):
-                self.cache.add(model, results)
-                if model.is_neural:
-                    self.new_results += len(results)
+        for model, work in self._missing(self._with_hashes(requests)).items():
+            self._compute(model, work)
+        self.cache.save()
+
+    def _with_hashes(self, requests: Iterable[Request]) -> Iterator[Request]:
+        """The requests. Those for files that are new or may have changed come last, once hashed."""
+        postponed = defaultdict[Model[Any], _Work](_Work)
+        for model, model_input in requests:
+            if self.cache.needs_hash(model_input):
+                postponed[model].add(model_input)
+            else:
+                yield model, model_input
+        for model, work in postponed.items():
+            to_hash = ((FileHasher(), input_to_hash(waiting.file)) for waiting in work.inputs)
+            for hasher, files_to_hash in self._missing(to_hash).items():
+                self._compute(hasher, files_to_hash)
+            yield from ((model, model_input) for model_input in work.inputs)
+
+    def _compute(self, model: Model[Any], work: _Work) -> None:
+        for results in self._predict(model, work):
+            self.cache.add(model, results)
+            if model.is_neural:
+                self.new_results += len(results)
 
     def result(self, model: Model[Result], model_input: ModelInput) -> Result | None:
         """The result for an input that was run, or None if its audio cannot be read."""
@@ -161,7 +180,7 @@ class ModelRunner:
         for model, model_input in requests:
             if self.cache.get(model, model_input) is not None:
                 continue
-            key = model.name + cache_key(model, model_input)
+            key = model.name + self.cache.key(model, model_input)
             if key not in seen:
                 seen.add(key, True)
                 missing[model].add(model_input)

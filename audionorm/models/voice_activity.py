@@ -28,6 +28,7 @@ class VoiceActivity(Segmenter, frozen=True, kw_only=True):
 
     name = "silero-vad"
     extra = "speech"
+    weights_package = "silero-vad"
 
     @classmethod
     def for_settings(cls, settings: Settings) -> Self | None:
@@ -60,6 +61,7 @@ class SpeechShareMeter(Annotator[SpeechShare], frozen=True, kw_only=True):
     result_type = SpeechShare
     batch_size = 32
     extra = "speech"
+    weights_package = "silero-vad"
 
     def load(self, device: str) -> "Silero":
         return load_silero()

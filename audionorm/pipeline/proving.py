@@ -15,7 +15,6 @@ from audionorm.core.formatting import count
 from audionorm.core.index import Table
 from audionorm.core.progress import Meter
 from audionorm.core.records import AudioInfo, AudioRef, Failure, Record, Source, SourceResult
-from audionorm.core.stretches import recording_hashes
 from audionorm.inputs import map_files
 from audionorm.pipeline.opening import Run
 from audionorm.store import has_same_bytes, output_rates, with_proof
@@ -50,6 +49,7 @@ def prove_results(run: Run) -> None:
     store = run.store
     if next(store.history(), None) is None:
         return
+    run.models.cache.has_kept_its_audio = store.has_kept_its_audio
     claims = Table(_Claim)
     for source in run.plan.sources:
         if not source.drop_reason and (results := store.unproven_results(source)):
@@ -119,9 +119,9 @@ def _was_mixed_wrongly(
 
 
 def _with_content(result: SourceResult, infos: Sequence[AudioInfo]) -> SourceResult:
-    """A result with the hash that no setting changes. It stays known by the hashes that it had."""
+    """A result with the hash that no setting changes."""
     completed = [
         replace(earlier, content=info.content)
         for earlier, info in zip(result.infos, infos, strict=True)
     ]
-    return replace(result, infos=tuple(completed), earlier_hashes=recording_hashes(result))
+    return replace(result, infos=tuple(completed))

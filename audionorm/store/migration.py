@@ -5,6 +5,7 @@ from typing import Any
 
 import msgspec
 
+from audionorm.core.records import SourceResult
 from audionorm.store.info import DatasetInfo
 from audionorm.store.journal import first_row
 from audionorm.store.output import Output
@@ -30,6 +31,11 @@ def upgrade_clip_row(line: bytes) -> bytes:
         if not row.keys() & fields.keys():
             row |= fields
     return msgspec.json.encode(row)
+
+
+def was_made_without_stamp(result: SourceResult) -> bool:
+    """Whether release 2 made a result. No other release numbered its readings."""
+    return result.generation > 0
 
 
 def plain_list_name(name: str) -> str:

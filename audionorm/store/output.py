@@ -35,6 +35,7 @@ _HARMLESS = {
     ".gitkeep",
     ".snakemake_timestamp",
     CORRECTIONS,
+    "named_clips.jsonl",
 }
 
 

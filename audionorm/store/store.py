@@ -12,15 +12,16 @@ from audionorm.core import files
 from audionorm.core.clip_set import SourceClips
 from audionorm.core.ids import name_of_key, source_key
 from audionorm.core.index import Table
-from audionorm.core.records import Source, SourceResult
-from audionorm.core.stretches import with_earlier_hashes
+from audionorm.core.records import AudioRef, Source, SourceResult
 from audionorm.store.clip_checks import ClipChecks
 from audionorm.store.journal import Journal
 from audionorm.store.layout import ClipLayout, with_paths
 from audionorm.store.lock import WHOLE, scope_of
 from audionorm.store.manifest import ManifestRows, PathSet
+from audionorm.store.migration import was_made_without_stamp
+from audionorm.store.named_clips import add_earlier_clips
 from audionorm.store.output import CLIPS, Output
-from audionorm.store.provenance import is_same_work, unproven_results, with_provenance
+from audionorm.store.provenance import is_proven, is_same_work, unproven_results, with_provenance
 from audionorm.store.recovery import lost_results
 from audionorm.store.retention import (
     Fate,
@@ -29,7 +30,6 @@ from audionorm.store.retention import (
     held_files,
     held_path,
     is_clip_path,
-    is_same_audio,
 )
 from audionorm.store.shards import Receipt, clear_receipts, withdraw_receipt, write_receipt
 from audionorm.store.verify_record import VerifyRecord
@@ -123,6 +123,14 @@ class Store:
         """The results that may be of a source's audio, as only decoding it can tell."""
         return unproven_results(self._journal.index.get(source_key(source.name)), source)
 
+    def has_kept_its_audio(self, file: AudioRef) -> bool:
+        """Whether a file is proven to hold the audio of a result that was made without a stamp."""
+        source = Source(files=(file,))
+        history = self._journal.index.get(source_key(file.name))
+        return any(
+            was_made_without_stamp(result) and is_proven(result, source) for result in history
+        )
+
     def record(self, results: Sequence[SourceResult]) -> None:
         """Record what is now known of earlier results. Their clips stay as they are."""
         self._journal.append(results)
@@ -148,7 +156,7 @@ class Store:
                 continue
             comes_back = result.was_held or result is not history[-1]
             if self._checks.are_intact(result, read_all=comes_back):
-                self._make_current(_mark_replaced(replace(result, was_held=False), history))
+                self._make_current(replace(result, was_held=False))
                 return True
         return False
 
@@ -191,7 +199,6 @@ class Store:
             recipe = self.jobs[source.input].recipe
             result = with_provenance(replace(staged, clips=tuple(clips)), source, recipe)
             history = self._journal.index.get(result.source)
-            result = _mark_replaced(with_earlier_hashes(result, history), history)
             self._make_current(result)
             if result.failure and [result] == history[-1:]:
                 continue  # It fails as it did before, which changes nothing.
@@ -252,19 +259,23 @@ class Store:
                     earlier.add(key, result)
 
         listed, retained = PathSet(ManifestRows(self.output)), Table(SourceResult)
-        unused, successors = Table(str), Table(str)
+        unused, successors, forgotten = Table(str), Table(str), Table(SourceResult)
         for key, results in earlier.groups():
             current = self._current.last(key)
             left = self._retain(results, current, listed, prune=prune)
             for result in left:
                 retained.add(key, result)
-            in_use = _paths_of([*left, current] if current else left)
+            remaining = [*left, current] if current else left
+            in_use = _paths_of(remaining)
             if old_paths := _paths_of(results) - in_use:
+                for result in _with_other_clips(results, remaining):
+                    forgotten.add(key, result)
                 for path in old_paths:
                     unused.add(path, path)
                 for path in in_use:
                     successors.add(path, path)
         if unused:
+            add_earlier_clips(self.output, forgotten)
             self._delete_replaced(unused, successors)
         if prune:
             self._delete_unrecorded(chain(retained, self._current))
@@ -319,13 +330,9 @@ def _paths_of(results: Iterable[SourceResult]) -> set[str]:
     return {path for result in results for path in result.paths()}
 
 
-def _mark_replaced(result: SourceResult, history: Sequence[SourceResult]) -> SourceResult:
-    """Set `replaced` on a result, if its source's name has ever stood for other audio."""
-    if any(old.replaced or _is_other_audio(old, result) for old in history):
-        return replace(result, replaced=True)
-    return result
-
-
-def _is_other_audio(old: SourceResult, new: SourceResult) -> bool:
-    are_whole = old.infos and new.infos and not any(info.damage for info in old.infos + new.infos)
-    return bool(are_whole) and not is_same_audio(old, new)
+def _with_other_clips(
+    results: Iterable[SourceResult], remaining: Iterable[SourceResult]
+) -> list[SourceResult]:
+    """The results that have a clip which none of `remaining` has."""
+    ids = {clip.id for result in remaining for clip in result.clips}
+    return [result for result in results if any(clip.id not in ids for clip in result.clips)]

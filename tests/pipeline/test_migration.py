@@ -44,6 +44,15 @@ def assert_rows_keep(rows, earlier_rows):
         assert {field: row[field] for field in earlier} == earlier
 
 
+def assert_sources_keep(rows, earlier_rows):
+    """Earlier releases gave no reason for a file that is not audio."""
+
+    def without_reason(row):
+        return row | {"reason": None, "message": None} if row["status"] == "skipped" else row
+
+    assert_rows_keep(list(map(without_reason, rows)), earlier_rows)
+
+
 def current_lists(output):
     """The lines of each list. Releases 1 and 2 wrote NAME.new.txt beside a list that was edited."""
     folder = Path(output, "filelists")
@@ -86,7 +95,7 @@ def texts_by_source(output):
 
 def assert_same_dataset(output, whole):
     assert_rows_keep(manifest(output), manifest(whole))
-    assert_rows_keep(sources(output).values(), sources(whole).values())
+    assert_sources_keep(sources(output).values(), sources(whole).values())
     assert kit.stored_clips(output) == kit.stored_clips(whole)
     assert audionorm.verify(output).exit_code == 0
     assert audionorm.export(output, "lhotse", "exported").totals["clips"] == len(manifest(whole))
@@ -132,7 +141,7 @@ def test_a_rerun_changes_no_clip_row_or_list(release, case, out):
     for _ in range(2):  # The first run migrates the output, and the second reads the result.
         rerun()
         assert_rows_keep(manifest(out), rows)
-        assert_rows_keep(sources(out).values(), source_rows)
+        assert_sources_keep(sources(out).values(), source_rows)
         assert current_lists(out) == lists
         assert clip_files(out) == files
         assert description(out)["format_version"] == before["format_version"]
@@ -152,7 +161,7 @@ def test_a_rerun_changes_no_row_after_it_was_moved_with_its_input(release, case,
     assert details["decoded"] == 0
     assert details.get("model_results", 0) == 0
     assert_rows_keep(manifest(out), rows)
-    assert_rows_keep(sources(out).values(), source_rows)
+    assert_sources_keep(sources(out).values(), source_rows)
 
 
 @pytest.mark.parametrize("release", CASES)

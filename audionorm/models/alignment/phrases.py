@@ -34,6 +34,7 @@ class PhraseDetector(Segmenter, frozen=True, kw_only=True):
 
     name = "phrases"
     extra = "speech"
+    weights_package = "silero-vad"
 
     limits: ChunkOptions = ChunkOptions()
     """In samples at the model's rate."""
