@@ -19,6 +19,7 @@ from audionorm.audio.decoders.ffmpeg_cli import FfmpegStream, find_ffmpeg
 from audionorm.audio.decoders.pcm import PcmStream
 from audionorm.audio.signature import identify
 from audionorm.audio.stream import AudioStream, DecodeOptions, check_length
+from audionorm.audio.unsupported import pointer_kind, unsupported_kind
 from audionorm.core.errors import DecodeError, importing
 from audionorm.core.records import AudioRef
 
@@ -30,7 +31,6 @@ _TEXT_STARTS = {
     b"#EXTM3U": "it is a playlist, not audio",
     b"[playlist]": "it is a playlist, not audio",
     b"ffconcat": "it is a concat script, not audio",
-    b"version https://git-lfs": "it is a Git LFS pointer, not audio: run `git lfs pull`",
 }
 _DEFAULTS = DecodeOptions()
 
@@ -69,9 +69,10 @@ def probe_container(file: BinaryIO, size: int) -> ContainerInfo:
 
 def _refuse_known_non_audio(head: bytes) -> None:
     """Name what a file is, if it is of a kind that is often mistaken for audio that we can read."""
-    if head.removeprefix(b"\2").startswith(b"#!SILK"):
-        problem = "it is SILK, as WeChat and QQ record, which FFmpeg cannot decode"
-        raise DecodeError("unreadable", f"{problem}: convert it with a SILK decoder")
+    if problem := pointer_kind(head):
+        raise DecodeError("unreadable", problem)
+    if problem := unsupported_kind("", head):
+        raise DecodeError("unsupported", problem)
     if b"\0" in head:
         return
     text = head.lstrip(b"\xef\xbb\xbf \r\n\t")

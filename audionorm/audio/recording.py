@@ -19,6 +19,7 @@ from audionorm.audio.dsp.mixing import Mix
 from audionorm.audio.dsp.soxr_resampler import SoxrResampler
 from audionorm.audio.probing import probe
 from audionorm.audio.stream import DecodeOptions
+from audionorm.core.errors import writing_temporary
 from audionorm.core.records import AudioRef
 
 _IN_MEMORY_BYTES = 2**25
@@ -67,7 +68,9 @@ class Recording:
 
     def _append(self, samples: Samples) -> None:
         self._hash.update(samples.data)
-        self._file.write(samples.data)
+        with writing_temporary():
+            self._file.write(samples.data)
+            self._file.flush()
         self._length += len(samples)
 
     def __len__(self) -> int:

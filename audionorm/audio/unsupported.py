@@ -42,8 +42,10 @@ _POINTERS = {
     b"/annex/objects/": "it is a git-annex pointer, not the file itself: run `git annex get`",
 }
 _PACKED = re.compile(rb"PK\x03\x04|\x1f\x8b|BZh\d1AY|\xfd7zXZ|.{257}ustar", re.DOTALL)
-_NAMES_AUDIO = re.compile(rb"\w{3}\.(?i:wav|flac|mp3|ogg|opus|m4a)")
-_INNER_EXTENSION = re.compile(r"\.(?i:wav|flac|mp3|sph|aiff?|au|zip|tar|tgz)\.[^/]+$")
+_NAMES_AUDIO = re.compile(rb"\w\.(?i:wav|flac|mp3|ogg|opus|m4a)(?!\.)")
+_INNER_EXTENSION = re.compile(
+    r"\.(?:(?:wav|flac|mp3|sph|aiff?|au)\.(?:gz|bz2|xz)|(?:zip|tar|tgz)\.[^/]+)$", re.IGNORECASE
+)
 _MISNAMED = (
     "it is packed, or is one part of a split archive: unpack it, or join the parts and give the "
     "whole the extension of its kind"
@@ -73,11 +75,13 @@ def pointer_kind(head: bytes) -> str | None:
 def misnamed_archive(name: str, head: bytes) -> str | None:
     """The same for packed audio that is not named as an archive, such as a.wav.gz or a.zip.001.
 
-    Workbooks, books and models are zips too, so there has to be a sign of audio.
+    Workbooks, books and models are zips too. So a file with an extension is judged by that, and
+    one without by the names of its first members.
     """
     if not _PACKED.match(head):
         return None
-    return _MISNAMED if _INNER_EXTENSION.search(name) or _NAMES_AUDIO.search(head) else None
+    lists_audio = not split_extension(name)[1][1:].isalpha() and _NAMES_AUDIO.search(head)
+    return _MISNAMED if lists_audio or _INNER_EXTENSION.search(name) else None
 
 
 def _is_binary(head: bytes) -> bool:

@@ -8,10 +8,12 @@ from collections.abc import Callable, Iterable
 from audionorm.core.errors import ConfigError
 from audionorm.core.ids import match_key
 
-_ARCHIVE = r"\.(?:tar(?:\.(?:gz|bz2|xz))?|tgz|tbz2?|txz|zip|parquet)"
+# PyTorch's examples name a checkpoint model.pth.tar, and it is no tar.
+_ARCHIVE = r"(?<!\.pth)\.(?:tar(?:\.(?:gz|bz2|xz))?|tgz|tbz2?|txz|zip|parquet|arrow)"
 ARCHIVE_IN_PATH = re.compile(rf"{_ARCHIVE}(?=[/\\]|$)", re.IGNORECASE)
 _ARCHIVE_NAME = re.compile(rf"(?:^|[/\\])(?!\._)[^/\\]*{_ARCHIVE}$", re.IGNORECASE)
 _URL = re.compile(r"[A-Za-z][A-Za-z0-9+.-]+://")
+_AZURE = ("abfs", "abfss", "az", "wasb", "wasbs")
 
 PARQUET_LIST = "metadata.jsonl"
 """A parquet file appears as a folder, with a member for each row's audio, and this list."""
@@ -31,14 +33,17 @@ def is_archive(name: str) -> bool:
     return _ARCHIVE_NAME.search(name[-300:]) is not None
 
 
-def is_parquet(name: str) -> bool:
-    return name.lower().endswith(".parquet")
+def is_table(name: str) -> bool:
+    """Whether an archive is one whose members are rows: parquet or Arrow."""
+    return name.lower().endswith((".parquet", ".arrow"))
 
 
 def checked_url(what: str, url: str) -> str:
     """A URL in the form of our paths. An output records its inputs, so it may hold no secret."""
     scheme, _, rest = url.partition("://")
-    if "@" in rest.partition("/")[0] or re.search(r"\?.*=", rest):
+    login = rest.partition("/")[0].rpartition("@")[0]
+    is_container = scheme.lower() in _AZURE and ":" not in login  # As in abfss://container@account
+    if (login and not is_container) or re.search(r"\?.*=", rest):
         raise ConfigError(
             f"{what} is a {scheme} URL with a login or a query, which would be written to the "
             "output. Give credentials in the environment, such as AWS_ACCESS_KEY_ID."

@@ -12,7 +12,7 @@ from audionorm.core.errors import ConfigError
 from audionorm.core.files import is_above
 from audionorm.core.formatting import some
 from audionorm.core.index import Table
-from audionorm.core.input_paths import glob_test, is_archive, is_url, realpath
+from audionorm.core.input_paths import glob_test, is_url, realpath
 from audionorm.core.records import AudioRef, Root
 from audionorm.inputs.file_system import InputFileSystem
 from audionorm.inputs.folder import names_under, search_input
@@ -102,8 +102,8 @@ class _FileFinder:
             )
         if files.skipped:
             return (
-                f"It holds {some([file.name for file in files.skipped], 3)}: join the parts of a "
-                "split archive, check the setting `archives`, and check the paths in any lists"
+                f"It holds {some([file.name for file in files.skipped], 3)}: check the setting "
+                "`archives`, and the paths in any lists"
             )
         return _CHECK_THE_PATH
 
@@ -169,7 +169,7 @@ class _FileFinder:
                 self._inputs_with_audio.add(position)
             left_out = files.excluded if is_audio else files.hidden
             # The unread part of a damaged archive may hold files that `include` asks for.
-            is_damaged_archive = file.fault and is_archive(relative)
+            is_damaged_archive = file.fault and is_audio and not has_audio_extension(relative)
             if config.exclude and is_excluded(relative):
                 if is_audio or relative == "metadata.csv":
                     left_out.add(file.name, file)

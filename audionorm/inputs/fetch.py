@@ -8,14 +8,14 @@ import shutil
 import threading
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import closing, suppress
+from contextlib import closing, nullcontext, suppress
 from functools import partial
 from typing import TYPE_CHECKING, Any, BinaryIO, Protocol, Self, TypeVar
 
 from msgspec.structs import replace
 
 from audionorm.core import files
-from audionorm.core.errors import RunError
+from audionorm.core.errors import RunError, writing_temporary
 from audionorm.core.index import Table
 from audionorm.core.records import AudioRef, Failure
 from audionorm.core.stored import COPY_BYTES, FAULT_SUFFIX, Stored
@@ -127,7 +127,9 @@ class _Fetcher:
 
     def __init__(self, fs: InputFileSystem) -> None:
         self.folder = os.path.join(fs.scratch(), files.unique())
-        os.makedirs(self.folder)
+        self._writing = writing_temporary if fs.scratch_is_temporary else nullcontext
+        with self._writing():
+            os.makedirs(self.folder)
         self._tree = fs.tree
         self._stopped = threading.Event()
         self._copies: _Files = {}
@@ -174,16 +176,31 @@ class _Fetcher:
         if passes or not items:  # A round with no new file says nothing of which passes are over.
             for finished in self._cursors.keys() - passes.keys():
                 self._cursors.pop(finished).close()
-        list(in_order(lambda key: self._fetch_pass(key, passes[key]), passes, remote.CONNECTIONS))
+        with self._writing():
+            list(
+                in_order(lambda key: self._fetch_pass(key, passes[key]), passes, remote.CONNECTIONS)
+            )
         return needed
 
     def _fetch_pass(self, key: _Pass, needed: _Files) -> None:
+        """Copy each file, or leave a note of its fault for the worker that opens it."""
+        from audionorm.inputs.archives.entry import ArchiveError, unpacking
+
         for stored, file in needed.items():
-            if stored.steps:
-                self._fetch_member(self._cursor_before(key, stored), stored, file.path)
-            else:
-                with remote.open_file(stored.file, file.size) as stream:
-                    self._copy(stream, stored)
+            try:
+                if stored.steps:
+                    with unpacking():
+                        member = self._cursor_before(key, stored).open(stored.steps, file.path)
+                        self._copy(member, stored)
+                else:
+                    with remote.open_file(stored.file, file.size) as stream:
+                        self._copy(stream, stored)
+            except ArchiveError as fault:
+                self._note_fault(stored, str(fault))
+            except remote.BadKeyError as fault:
+                if cursor := self._cursors.pop(key, None):  # Its pass has ended with the error.
+                    cursor.close()
+                self._note_fault(stored, fault.problem)
 
     def _cursor_before(self, key: _Pass, member: Stored) -> "Cursor":
         """The cursor of a pass. One that is past the member starts again."""
@@ -196,16 +213,9 @@ class _Fetcher:
             self._cursors[key] = Cursor(archive, member.file, self._tree.encoding)
         return self._cursors[key]
 
-    def _fetch_member(self, cursor: "Cursor", member: Stored, path: str) -> None:
-        """Copy a member, or leave a note of its fault for the worker that opens it."""
-        from audionorm.inputs.archives.entry import ArchiveError, unpacking
-
-        try:
-            with unpacking():
-                self._copy(cursor.open(member.steps, path), member)
-        except ArchiveError as fault:
-            with open(member.copy_in(self.folder) + FAULT_SUFFIX, "wb") as note:
-                note.write(str(fault).encode(errors="replace"))
+    def _note_fault(self, stored: Stored, problem: str) -> None:
+        with open(stored.copy_in(self.folder) + FAULT_SUFFIX, "wb") as note:
+            note.write(problem.encode(errors="replace"))
 
     def _copy(self, stream: BinaryIO, stored: Stored) -> None:
         with open(stored.copy_in(self.folder), "wb") as copy:

@@ -9,8 +9,8 @@ from typing import BinaryIO, Self
 from msgspec.structs import replace
 
 from audionorm.core import files, limits, text_files
-from audionorm.core.errors import ConfigError, DecodeError
-from audionorm.core.input_paths import ARCHIVE_IN_PATH, is_archive, is_parquet, is_url, normpath
+from audionorm.core.errors import ConfigError, DecodeError, writing_temporary
+from audionorm.core.input_paths import ARCHIVE_IN_PATH, is_archive, is_table, is_url, normpath
 from audionorm.core.records import AudioRef
 from audionorm.inputs.input_cache import InputCache
 from audionorm.inputs.local_files import stat_file
@@ -33,6 +33,8 @@ class InputFileSystem:
         self.scratch: Callable[[], str] = self._cache.temporary
         """Gives the folder for fetched audio."""
 
+        self.scratch_is_temporary = True
+
     def __enter__(self) -> Self:
         return self
 
@@ -54,6 +56,7 @@ class InputFileSystem:
         With `forget_others`, saved listings that this run has not used are deleted.
         """
         self.scratch = scratch
+        self.scratch_is_temporary = False
         self._cache.save(scratch, forget_others=forget_others)
 
     def isfile(self, path: str) -> bool:
@@ -78,7 +81,7 @@ class InputFileSystem:
 
     def home(self, root: str) -> str:
         """The folder that the names of an input's files start at. A tar or a zip is its own."""
-        if is_archive(root) and not is_parquet(root):
+        if is_archive(root) and not is_table(root):
             return root
         return os.path.dirname(root) if self.isfile(root) else root
 
@@ -117,10 +120,11 @@ class InputFileSystem:
         if self.stored_file(path) is None:
             return path
         folder = os.path.join(self._cache.temporary(), files.unique())
-        os.mkdir(folder)
         copy_path = os.path.join(folder, os.path.basename(path))
-        with self.open(path) as original, open(copy_path, "wb") as copy:
-            shutil.copyfileobj(original, copy)
+        with self.open(path) as original, writing_temporary():
+            os.mkdir(folder)
+            with open(copy_path, "wb") as copy:
+                shutil.copyfileobj(original, copy)
         return copy_path
 
     # The functions of the same names in `core.text_files` describe these.

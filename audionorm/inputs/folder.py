@@ -7,32 +7,46 @@ from collections.abc import Callable, Iterator
 
 from msgspec.structs import replace
 
-from audionorm.audio import EXTENSIONS, has_signature
 from audionorm.core import input_paths
 from audionorm.core.files import is_above
-from audionorm.core.ids import split_extension
 from audionorm.core.index import Table
 from audionorm.core.records import AudioRef
 from audionorm.inputs.file_system import InputFileSystem
-from audionorm.inputs.kinds import is_resource_fork, may_be_audio
+from audionorm.inputs.kinds import HEAD_BYTES, kind_by_content, kind_by_name
+from audionorm.inputs.unpacked import LooseFiles, archive_contents
 from audionorm.store import EXPORT_RECORD, PRIVATE, ExportRecord
 
 
-def is_audio(file: AudioRef, mode: int = stat.S_IFREG) -> bool:
+def classify(file: AudioRef, mode: int = stat.S_IFREG) -> tuple[AudioRef, bool]:
+    """A file, with its fault if it is of a kind that is not read, and whether it counts as audio."""
+    kind = kind_by_name(file.name)
+    if kind is None and file.stored:
+        is_row = input_paths.is_table(os.path.dirname(file.path)) and file.path[-1].isdecimal()
+        return file, is_row or file.fault is not None
+    if kind is None:
+        if not stat.S_ISREG(mode) or input_paths.is_archive(file.name):
+            return file, False
+        kind = kind_by_content(file.name, _head_of(file.path))
+    return replace(file, fault=kind.fault) if kind.fault else file, kind.is_audio
+
+
+def is_audio(file: AudioRef) -> bool:
     """Whether a file has the extension or the signature of audio or video."""
-    if is_resource_fork(file.name):
-        return False
-    if split_extension(file.name)[1].lower() in EXTENSIONS:
-        return True
-    if file.stored:  # A row of a parquet file has no extension.
-        return input_paths.is_parquet(os.path.dirname(file.path)) and file.path[-1].isdecimal()
-    return stat.S_ISREG(mode) and may_be_audio(file.name) and has_signature(file.path)
+    return classify(file)[1]
+
+
+def _head_of(path: str) -> bytes:
+    try:
+        with open(path, "rb", buffering=0) as file:
+            return file.read(HEAD_BYTES)
+    except OSError:
+        return b""
 
 
 def names_under(fs: InputFileSystem, root: str, output: str | None) -> Iterator[tuple[str, str]]:
     """The name and the path of each file under a folder. Only folders are read, and no link."""
     if not os.path.isdir(root):
-        yield from ((file.name, file.path) for file, _ in fs.tree.walk(root) if file.name)
+        yield from ((file.name, file.path) for file, _ in fs.tree.walk(root, output) if file.name)
     for folder, folders, names in os.walk(root):
         if PRIVATE in folders or (EXPORT_RECORD in names and folder != root) or folder == output:
             folders.clear()
@@ -55,30 +69,16 @@ def search_input(
         if not file_is_audio and input_paths.is_archive(file.name) and not is_excluded(file.name):
             unopened.append(file)
             continue
-        if file_is_audio and not is_excluded(file.name):
+        if file_is_audio and not file.fault and not is_excluded(file.name):
             has_loose_audio = True
         yield file, file_is_audio
-    if not archives or (archives == "auto" and has_loose_audio):
+    if not (archives and unopened):
         yield from ((archive, False) for archive in unopened)
         return
-    fs.tree.list_archives(unopened)
-    for archive in unopened:
-        # The members of an input that is one tar or zip are named as if it were their folder.
-        is_the_input = archive.path == root and not input_paths.is_parquet(root)
-        yield from _members(fs, archive, "" if is_the_input else f"{archive.name}/")
-
-
-def _members(
-    fs: InputFileSystem, archive: AudioRef, prefix: str
-) -> Iterator[tuple[AudioRef, bool]]:
-    """Each member and whether it is audio, or the archive itself if it is empty."""
-    is_empty = True
-    for member, member_is_audio in fs.tree.walk(archive.path):
-        is_empty = False
-        name = prefix + member.name if member.name else archive.name
-        yield replace(member, name=name), member_is_audio
-    if is_empty:
-        yield archive, False
+    loose = None
+    if archives == "auto" and has_loose_audio:
+        loose = LooseFiles(fs.tree, (file for file, _ in search(fs, root, output)))
+    yield from archive_contents(fs.tree, unopened, root, loose)
 
 
 def search(
@@ -95,9 +95,9 @@ def search(
         return
     file, mode = fs.stat(root, os.path.basename(root))
     if stat.S_ISDIR(mode):
-        yield from fs.tree.walk(root)
+        yield from fs.tree.walk(root, output)
     else:
-        yield file, is_audio(file, mode)
+        yield classify(file, mode)
 
 
 def _search_disk(
@@ -132,7 +132,7 @@ def _search_disk(
             if exported_versions and file.version in exported_versions.get(file.name):
                 continue
             if not stat.S_ISDIR(mode):
-                yield file, is_audio(file, mode)
+                yield classify(file, mode)
             elif not os.path.islink(file.path):
                 real_folders.append((f"{file.name}/", file.path))
             elif not is_above(os.path.realpath(file.path), real_path):

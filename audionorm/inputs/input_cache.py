@@ -10,9 +10,10 @@ from contextlib import suppress
 from typing import BinaryIO, NamedTuple
 
 from audionorm.core import files
+from audionorm.core.errors import writing_temporary
 from audionorm.core.stored import COPY_BYTES
 
-_VERSION = 1
+_VERSION = 2
 """To be raised when the same archive would get another listing."""
 
 _CRC_BYTES = 4
@@ -38,7 +39,7 @@ class InputCache:
         """A folder that lasts until `close`."""
         import tempfile
 
-        with self._lock:
+        with self._lock, writing_temporary():
             self._temporary = self._temporary or tempfile.mkdtemp(prefix="audionorm-")
         return self._temporary
 
@@ -61,7 +62,7 @@ class InputCache:
 
     def _create(self, name: str, write: Callable[[BinaryIO], object]) -> CacheEntry:
         path = os.path.join(self.temporary(), name)
-        with open(path, "w+b") as file:
+        with writing_temporary(), open(path, "w+b") as file:
             write(file)
             length = file.tell()
             file.write(_crc(file, length))

@@ -14,7 +14,7 @@ from audionorm.core.ids import split_extension
 from audionorm.core.input_paths import is_archive, normpath
 from audionorm.core.records import AudioRef
 from audionorm.inputs.file_system import InputFileSystem
-from audionorm.inputs.folder import is_audio, search_input
+from audionorm.inputs.folder import classify, search_input
 from audionorm.inputs.input_files import InputGroup
 
 
@@ -51,7 +51,7 @@ def read_input_list(
                 inner_name = name + inner.path.removeprefix(path).replace(os.sep, "/")
                 yield position, replace(inner, name=inner_name.removeprefix("./")), inner_is_audio
         else:
-            yield position, file, is_audio(file, mode)
+            yield position, *classify(file, mode)
 
 
 def _entries(fs: InputFileSystem, list_path: str, group: InputGroup) -> Iterator[_Entry]:

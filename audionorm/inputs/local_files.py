@@ -2,7 +2,7 @@
 
 import os
 
-from audionorm.core.files import state_of
+from audionorm.core.files import stamp_of, state_of
 from audionorm.core.records import AudioRef
 
 
@@ -12,8 +12,10 @@ def stat_file(path: str, name: str = "") -> tuple[AudioRef, int]:
         status = os.stat(path)
     except OSError:
         return AudioRef(name=name, path=path), 0
-    version = state_of(status)
-    return AudioRef(name=name, path=path, size=status.st_size, version=version), status.st_mode
+    file = AudioRef(
+        name=name, path=path, size=status.st_size, version=state_of(status), stamp=stamp_of(status)
+    )
+    return file, status.st_mode
 
 
 def local_file(path: str, name: str = "") -> AudioRef:

@@ -1,6 +1,9 @@
 """Tars and zips, read like folders."""
 
 import os
+import struct
+import zipfile
+import zlib
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +13,7 @@ import audionorm
 from audionorm.inputs import fetch
 from audionorm.inputs.tree import InputTree
 from tests.inputs.packing import corpus, labels, pack, tar_of, wav, zip_of
-from tests.kit import clips, fill, found, full, manifest, needs_ffmpeg, sources
+from tests.kit import clips, fill, full, manifest, needs_ffmpeg, sources
 
 
 @pytest.mark.parametrize(
@@ -54,13 +57,11 @@ def test_archives_inside_archives(outer, inner, raw, out, run):
     assert labels(out) == labels("wanted")
 
 
-def test_beside_loose_audio_an_archive_is_opened_only_on_request(raw, out, run):
+def test_archives_false_opens_none(raw, out, run):
     fill(raw, 1)
     (raw / "old.zip").write_bytes(zip_of([("a.wav", wav(5))]))
-    assert found(run()) == [("unused_metadata", "old.zip")]
-    assert found(run(archives=True)) == []
-    assert len(manifest(out)) == 2
-    assert found(run(archives=True, exclude="old.zip", output="other")) == []
+    run(archives=False)
+    assert len(manifest(out)) == 1
     with pytest.raises(audionorm.ConfigError, match="archives"):
         run(input=raw / "old.zip", archives=False, output="none")
 
@@ -130,6 +131,23 @@ def test_names_in_a_zip_from_a_japanese_windows(raw, out, run):
     (raw / "a.zip").write_bytes(data)
     run(input=raw / "a.zip", text={"encoding": "cp932"}, speaker={"by": "folder"})
     assert manifest(out)[0]["speaker"] == "太郎"
+
+
+def test_a_name_in_a_code_page_gives_way_to_the_zips_unicode_name(raw, out, run):
+    legacy, unicode = "太郎.wav".encode("cp932"), "太郎.wav".encode()
+    info = zipfile.ZipInfo("AAAA.wav")
+    info.extra = struct.pack("<HHBI", 0x7075, 5 + len(unicode), 1, zlib.crc32(legacy)) + unicode
+    (raw / "a.zip").write_bytes(zip_of([(info, wav(0))]).replace(b"AAAA.wav", legacy))
+    run(input=raw / "a.zip")
+    assert manifest(out)[0]["source"] == "太郎.wav"
+
+
+@pytest.mark.parametrize("method", [zipfile.ZIP_BZIP2, zipfile.ZIP_LZMA])
+def test_a_zip_packed_by_another_method(method, raw, out, run):
+    (raw / "a.zip").write_bytes(zip_of([("a.wav", wav(0)), ("a.txt", b"said")], method))
+    run()
+    assert clips(out)[0].tobytes() == wav(0)[44:]
+    assert manifest(out)[0]["text"] == "said"
 
 
 def test_pairs_shards_and_a_dry_run_from_one_compressed_tar(raw, out):

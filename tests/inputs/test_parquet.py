@@ -4,7 +4,9 @@ import json
 
 import numpy as np
 import pyarrow
+import pyarrow.ipc
 import pyarrow.parquet
+import pytest
 
 from tests.inputs.packing import wav
 from tests.kit import clips, found, manifest, sources
@@ -62,3 +64,38 @@ def test_parquet_with_two_audio_columns_is_not_guessed_at(raw, out, run):
     parquet(raw / "x.parquet", [cells | {"text": "of the target"}])
     assert run().exit_code == 1
     assert "prompt_audio, target" in sources(out)["x.parquet"]["message"]
+
+
+def arrow(path, new_writer=pyarrow.ipc.new_stream):
+    classes = {"_type": "ClassLabel", "names": ["ann", "bob"]}
+    features = {"speaker": classes, "heard": {"_type": "List", "feature": classes}}
+    rows = [
+        {
+            "audio": {"bytes": wav(n), "path": None},
+            "text": f"row {n}",
+            "speaker": n % 2,
+            "heard": [1, 0],
+        }
+        for n in range(5)
+    ]
+    metadata = {"huggingface": json.dumps({"info": {"features": features}})}
+    table = pyarrow.Table.from_pylist(rows, metadata=metadata)
+    with new_writer(str(path), table.schema) as writer:
+        writer.write_table(table, 2)
+
+
+@pytest.mark.parametrize("new_writer", [pyarrow.ipc.new_stream, pyarrow.ipc.new_file])
+def test_an_arrow_file_is_read_as_parquet_is(new_writer, raw, out, run):
+    arrow(raw / "data-00000-of-00001.arrow", new_writer)
+    run()
+    assert [samples.tobytes() for samples in clips(out)] == [wav(n)[44:] for n in range(5)]
+    assert [(row["text"], row["speaker"], row["extra"]) for row in manifest(out)] == [
+        (f"row {n}", ["ann", "bob"][n % 2], {"heard": ["bob", "ann"]}) for n in range(5)
+    ]
+
+
+def test_an_arrow_file_that_is_cut_off_gives_no_rows_without_their_labels(raw, out, run):
+    arrow(raw / "a.arrow")
+    (raw / "a.arrow").write_bytes((raw / "a.arrow").read_bytes()[:100_000])
+    run()
+    assert {name: row["status"] for name, row in sources(out).items()} == {"a.arrow": "failed"}

@@ -25,6 +25,7 @@ def storage(monkeypatch):
     system.pipe(URL, DATA)
     yield system
     system.store.clear()
+    remote._recent_names.cache_clear()
 
 
 def fail_reads(monkeypatch, storage, faults):
@@ -57,11 +58,11 @@ def test_a_read_that_fails_twice_is_tried_again(storage, monkeypatch):
     ("faults", "message"),
     [
         ([ConnectionError()] * 3, "The connection to memory://bucket/file failed"),
-        ([PermissionError()], "Check the credentials"),
-        ([FileNotFoundError()], "changed while it was read"),
+        ([PermissionError()], "access to it is refused"),
+        ([FileNotFoundError()], "it is listed, but not found"),
     ],
 )
-def test_a_fault_of_the_storage_stops_the_run(faults, message, storage, monkeypatch):
+def test_a_fault_of_the_storage_is_named(faults, message, storage, monkeypatch):
     fail_reads(monkeypatch, storage, list(faults))
     with pytest.raises(RunError, match=message):
         remote.open_file(URL, len(DATA)).read()

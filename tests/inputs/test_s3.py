@@ -239,3 +239,39 @@ def test_an_export_to_s3_replaces_only_its_own_files(bucket, raw, out, run):
     assert refused.returncode == 2
     assert "f003.wav" in refused.stderr
     assert bucket.get("set/f003.wav") == b"edited"
+
+
+@pytest.mark.full
+def test_a_bad_key_fails_by_name_and_the_others_are_made(bucket):
+    for seed, key in enumerate(("a.wav", "x::y/take::2.wav", "private.wav")):
+        bucket.put(key, wav(seed))
+    for key in ("cold.wav", "cold.zip"):
+        bucket.client.put_object(Bucket=bucket.name, Key=key, Body=wav(9), StorageClass="GLACIER")
+    body = b"<Error><Code>AccessDenied</Code><Message>Access Denied</Message></Error>"
+    refusal = b"HTTP/1.1 403 Forbidden\r\nConnection: close\r\nContent-Length: %d\r\n\r\n"
+    answers = {
+        f"HEAD /{bucket.name}/private.wav": refusal % len(body),
+        f"GET /{bucket.name}/private.wav": refusal % len(body) + body,
+    }
+    bucket.relay.fault = answers.get
+    assert normalize(bucket.url).get("error") is None
+    assert {name: row["message"] for name, row in sources("out").items()} == {
+        "a.wav": None,
+        "x::y/take::2.wav": None,
+        "private.wav": "access to it is refused",
+        "cold.wav": "it is in cold storage, such as Glacier: restore it",
+        "cold.zip": "it is in cold storage, such as Glacier: restore it",
+    }
+
+
+@pytest.mark.full
+def test_exports_and_outputs_under_the_input_are_not_read_back(bucket):
+    bucket.put("a.wav", wav(0))
+    normalize(bucket.url)
+    cli("export", "out", "--format", "webdataset", "--to", f"{bucket.url}/shards")
+    audionorm.export("out", "mirror", "uploaded")
+    bucket.put_folder("uploaded")
+    bucket.put_folder("out")
+    bucket.put("shards/mine.wav", wav(1))
+    normalize(bucket.url)
+    assert sources("out").keys() == {"a.wav", "shards/mine.wav"}

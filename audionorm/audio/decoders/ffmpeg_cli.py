@@ -15,7 +15,7 @@ from audionorm.audio.decoders import demuxers
 from audionorm.audio.decoders.pcm import to_block
 from audionorm.audio.decoders.pieces import Piece, PieceStream
 from audionorm.audio.stream import BLOCK_FRAMES, check_format
-from audionorm.core.errors import DecodeError, RunError, importing
+from audionorm.core.errors import DecodeError, RunError, importing, writing_temporary
 from audionorm.core.records import AudioInfo
 
 _CODEC = re.compile(r"Stream #0:\d+ -> #0:0 \((\w+)")
@@ -53,7 +53,7 @@ class FfmpegStream(PieceStream):
     """Reads float WAV from a pipe. The worker's time limit covers the process too."""
 
     def _decode(self, start: int, end: int) -> Generator[Piece, None, None]:
-        with tempfile.TemporaryDirectory(prefix="audionorm-") as folder:
+        with writing_temporary(), tempfile.TemporaryDirectory(prefix="audionorm-") as folder:
             path = os.path.abspath(self.audio.local_path or self._copy_to(folder))
             command = self._command(path, start, end)
             log_path = os.path.join(folder, "log")

@@ -44,6 +44,10 @@ class ArchiveError(Exception):
         """The member in which the archive ends."""
 
 
+class LimitError(Exception):
+    """An archive is past a limit, so none of it is read."""
+
+
 @contextmanager
 def unpacking() -> Iterator[None]:
     """Turn what the libraries raise for bad data into ArchiveError. A disk's errors have a number."""

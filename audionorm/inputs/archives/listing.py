@@ -5,6 +5,7 @@ metadata unpacks nothing again.
 """
 
 import io
+import re
 import shutil
 from collections.abc import Iterator
 from typing import BinaryIO, NamedTuple
@@ -12,16 +13,22 @@ from typing import BinaryIO, NamedTuple
 import msgspec
 from msgspec.structs import replace
 
-from audionorm.audio import has_audio_extension, identify
+from audionorm.audio import has_audio_extension, pointer_kind, unsupported_kind
 from audionorm.core import limits
 from audionorm.core.input_paths import is_archive
 from audionorm.core.records import AudioRef
 from audionorm.core.stored import Zipped
-from audionorm.inputs.archives.entry import ArchiveError, Entry, unpacking
+from audionorm.inputs.archives.entry import ArchiveError, Entry, LimitError, unpacking
 from audionorm.inputs.archives.reading import entries_of, open_seekable
-from audionorm.inputs.kinds import is_resource_fork, may_be_audio, may_be_text
+from audionorm.inputs.kinds import (
+    HEAD_BYTES,
+    is_resource_fork,
+    kind_by_content,
+    kind_by_name,
+    may_be_text,
+)
 
-_HEAD_BYTES = 2**14
+_SIGNATURE_BYTES = 256
 _LENGTH_BYTES = 4
 _LEAST_COST_BYTES = 2**11
 """What an empty member counts as, so that millions of them are past the limit too."""
@@ -59,7 +66,7 @@ def write_listing(listing: BinaryIO, file: BinaryIO, archive: AudioRef, encoding
     place = _Place(name="", steps=(), offset=None if archive.stored else 0)
     try:
         writer.add_archive(file, archive.path, place)
-    except _LimitError as cause:
+    except LimitError as cause:
         writer.rewind(0)
         writer.add_row(Member(b"", is_audio=True, fault=("limit", _encode(str(cause)))))
 
@@ -73,10 +80,6 @@ def read_listing(listing: BinaryIO, length: int) -> Iterator[tuple[Member, int]]
         yield member, listing.tell()
         if member.has_text:
             listing.seek(member.size, io.SEEK_CUR)
-
-
-class _LimitError(Exception):
-    pass
 
 
 class _Place(NamedTuple):
@@ -114,21 +117,38 @@ class _ListingWriter:
 
     def add_archive(self, file: BinaryIO, name: str, place: _Place) -> None:
         start = self._listing.tell()
+        size = file.seek(0, io.SEEK_END)
+        file.seek(0)
+        if fault := _fault_of_kind(head := file.read(_SIGNATURE_BYTES)):
+            pointed_size = re.search(rb"^size (\d{1,15})$", head, re.MULTILINE)
+            self._add_fault(place.name, int(pointed_size[1]) if pointed_size else size, *fault)
+            return
+        file.seek(0)
+        listed_bytes = 0
         try:
             for step, entry in enumerate(entries_of(file, name, self._encoding)):
-                self._bytes_left -= max(entry.size, _LEAST_COST_BYTES)
-                if self._bytes_left < 0:
-                    raise _LimitError(limits.TOO_MUCH_UNPACKED)
+                self._count(entry, place.name_of(entry.name))
+                listed_bytes += entry.size
                 if entry.name:
                     self._add_entry(file, entry, place.of_entry(entry, step))
-        except ArchiveError as fault:
-            if fault.spoils_all:
+        except ArchiveError as error:
+            if error.spoils_all:
                 self.rewind(start)
-            elif cut_member := fault.cut_member:
+            elif cut_member := error.cut_member:
+                member_name = place.name_of(cut_member)
+                _check_name(member_name)
                 is_audio = has_audio_extension(cut_member)
                 message = "its archive ends in it"
-                self._add_fault(place.name_of(cut_member), message, is_audio=is_audio)
-            self._add_fault(place.name, str(fault), is_audio=True)
+                self._add_fault(member_name, 0, "unreadable", message, is_audio=is_audio)
+            self._add_fault(place.name, max(size, listed_bytes), "unreadable", str(error))
+
+    def _count(self, entry: Entry, name: str) -> None:
+        """Raises LimitError if a member takes the archive past a limit."""
+        _check_name(name)
+        folder_bytes = name.count("/") * len(name)  # The path of each folder above it is kept.
+        self._bytes_left -= max(entry.size, folder_bytes, _LEAST_COST_BYTES)
+        if self._bytes_left < 0:
+            raise LimitError(limits.TOO_MUCH_UNPACKED)
 
     def _add_entry(self, file: BinaryIO, entry: Entry, place: _Place) -> None:
         name = place.name
@@ -148,11 +168,12 @@ class _ListingWriter:
                 self._add_by_content(member, entry)
         except ArchiveError as fault:
             self.rewind(start)
-            self._add_fault(name, str(fault), is_audio=is_audio or is_archive(name))
+            is_audio = is_audio or is_archive(name)
+            self._add_fault(name, entry.size, "unreadable", str(fault), is_audio=is_audio)
 
     def _add_inner_archive(self, file: BinaryIO, entry: Entry, place: _Place) -> None:
         if len(place.steps) == limits.MAX_ARCHIVE_DEPTH:
-            raise _LimitError(limits.TOO_DEEP)
+            raise LimitError(limits.TOO_DEEP)
         if entry.zipped:
             place = place._replace(offset=None)
         with open_seekable(entry, file) as inner:
@@ -161,13 +182,17 @@ class _ListingWriter:
     def _add_by_content(self, member: Member, entry: Entry) -> None:
         """Add a member that may be audio without the extension, or metadata."""
         is_text = may_be_text(entry.name) and entry.size <= limits.MAX_LIST_BYTES
-        if not (is_text or may_be_audio(entry.name)):
+        kind = kind_by_name(entry.name)
+        if kind and not is_text:
             self.add_row(member)
             return
         with unpacking():
             stream = entry.open()
-            head = stream.read(_HEAD_BYTES)
-            is_audio = may_be_audio(entry.name) and identify(io.BytesIO(head))[0] is not None
+            head = stream.read(HEAD_BYTES)
+            is_audio, fault = kind or kind_by_content(entry.name, head)
+            if fault:
+                self._add_fault(member.decoded_name(), entry.size, *fault, is_audio=is_audio)
+                return
             has_text = is_text and not is_audio
             self.add_row(replace(member, is_audio=is_audio, has_text=has_text))
             if has_text:
@@ -177,9 +202,29 @@ class _ListingWriter:
                 if self._listing.tell() != end:
                     raise ArchiveError("it is shorter than its header says")
 
-    def _add_fault(self, name: str, message: str, *, is_audio: bool) -> None:
-        fault = "unreadable", _encode(message)
-        self.add_row(Member(_encode(name), is_audio=is_audio, fault=fault))
+    def _add_fault(
+        self, name: str, size: int, reason: str, message: str, *, is_audio: bool = True
+    ) -> None:
+        """`size` is about what is lost with it."""
+        fault = reason, _encode(message)
+        self.add_row(Member(_encode(name), size=size, is_audio=is_audio, fault=fault))
+
+
+def _fault_of_kind(head: bytes) -> tuple[str, str] | None:
+    """The reason and the message, if what is named as an archive is something else."""
+    if problem := pointer_kind(head):
+        return "unreadable", problem
+    if problem := unsupported_kind("", head):
+        return "unsupported", problem
+    return None
+
+
+def _check_name(name: str) -> None:
+    if len(name) > limits.MAX_MEMBER_CHARACTERS or name.count("/") > limits.MAX_MEMBER_DEPTH:
+        raise LimitError(
+            f"the name of its member {name[:40]}... is past the limit of "
+            f"{limits.MAX_MEMBER_DEPTH} folders or {limits.MAX_MEMBER_CHARACTERS:,} characters"
+        )
 
 
 def _encode(text: str) -> bytes:

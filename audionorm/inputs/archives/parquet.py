@@ -1,9 +1,9 @@
-"""Parquet, as Hugging Face writes audio: a member for each row, and a list of the other columns."""
+"""Parquet and Arrow, as Hugging Face writes audio: a member for each row, and a list of the rest."""
 
 import io
 import json
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
 from typing import Any, BinaryIO
@@ -11,16 +11,19 @@ from typing import Any, BinaryIO
 import msgspec
 import numpy as np
 import pyarrow
+import pyarrow.ipc
 import pyarrow.parquet
 from pyarrow import types
 
 from audionorm.audio import OutputFormat
 from audionorm.core import limits
 from audionorm.core.input_paths import OTHER_COLUMN, PARQUET_LIST, ROW_KEY
-from audionorm.inputs.archives.entry import ArchiveError, Entry, clean_name
+from audionorm.inputs.archives.entry import ArchiveError, Entry, LimitError, clean_name
 
 _AUDIO_ROWS_AT_ONCE = 8
 _LABEL_ROWS_AT_ONCE = 1024
+_VALUE_BYTES = 8
+_LEAST_RECORDING_BYTES = 2**12
 
 
 @contextmanager
@@ -30,36 +33,143 @@ def _reading() -> Iterator[None]:
     except (pyarrow.ArrowException, OSError, UnicodeError) as cause:
         if getattr(cause, "errno", None):
             raise
-        raise ArchiveError(f"it is cut off, damaged or not parquet ({cause})") from None
+        message = f"it is cut off, damaged or not a table ({cause})"
+        raise ArchiveError(message, spoils_all=True) from None
 
 
-def parquet_entries(file: BinaryIO) -> Iterator[Entry]:
+def table_entries(file: BinaryIO) -> Iterator[Entry]:
     """The audio of each row, the list of the labels, and a mark for each other column of audio."""
+    max_bytes = limits.most_unpacked(file.seek(0, os.SEEK_END))
+    file.seek(0)
     with _reading():
-        table = pyarrow.parquet.ParquetFile(file, buffer_size=2**20, pre_buffer=False)
-        schema = table.schema_arrow
-        features = _features(schema)
-        columns = [field.name for field in schema if _is_audio(field, features.get(field.name, {}))]
+        table = _Parquet(file) if file.read(4) == b"PAR1" else _Arrow(file)
+        features = _features(table.schema)
+        columns = [
+            field.name for field in table.schema if _is_audio(field, features.get(field.name, {}))
+        ]
         if not columns:
             return
         audio_column = _choose_column(columns)
-        groups = [table.metadata.row_group(index) for index in range(table.num_row_groups)]
-        unpacked_bytes = sum(group.total_byte_size for group in groups)
-        if unpacked_bytes > limits.most_unpacked(file.seek(0, os.SEEK_END)):
-            raise ArchiveError(limits.TOO_MUCH_UNPACKED)
-    row_number = 0
-    for group_index, group in enumerate(groups):
-        cells = _Cells(table, group_index, audio_column)
-        for index in range(group.num_rows):  # A row's own size shows only when its audio is read.
-            mean_size = group.total_byte_size // group.num_rows
-            yield Entry(str(row_number), mean_size, partial(cells.open, index), is_audio=True)
-            row_number += 1
-    with _reading():
-        labels = b"".join(_label_lines(table, audio_column, features))
+        label_columns = [
+            field.name
+            for field in table.schema
+            if field.name != audio_column
+            and (_is_label(field.type) or _class_names(features.get(field.name, {})))
+        ]
+        row_number = 0
+        for num_rows, num_bytes, batches in table.groups(audio_column, label_columns, max_bytes):
+            cells = _Cells(batches)
+            for index in range(num_rows):  # A row's own size shows only when its audio is read.
+                opener = partial(cells.open, index)
+                yield Entry(str(row_number), num_bytes // num_rows, opener, is_audio=True)
+                row_number += 1
+        labels = b"".join(_label_lines(table.labels(label_columns), features))
     yield Entry(PARQUET_LIST, len(labels), partial(io.BytesIO, labels))
     for name in columns:
         if name != audio_column:
             yield Entry(clean_name(name) + OTHER_COLUMN, 0, io.BytesIO)
+
+
+_Group = tuple[int, int, Iterable[Any]]
+"""The number of some rows, their bytes, and the record batches of their audio."""
+
+
+class _Parquet:
+    def __init__(self, file: BinaryIO) -> None:
+        self._open = partial(pyarrow.parquet.ParquetFile, file, buffer_size=2**20, pre_buffer=False)
+        self._file = self._open()
+        self.schema = self._file.schema_arrow
+
+    def groups(self, audio: str, labels: list[str], max_bytes: int) -> Iterator[_Group]:
+        """Raises LimitError before the first group, if the file unpacks to over `max_bytes`."""
+        for size in self._unpacked_sizes({audio, *labels}, audio):
+            max_bytes -= size
+            if max_bytes < 0:
+                raise LimitError(limits.TOO_MUCH_UNPACKED)
+        for index in range(self._file.num_row_groups):
+            group = self._file.metadata.row_group(index)
+            yield group.num_rows, group.total_byte_size, self._audio_batches(index, audio)
+
+    def labels(self, columns: list[str]) -> Iterator[Any]:
+        if columns:
+            yield from self._file.iter_batches(
+                _LABEL_ROWS_AT_ONCE, columns=columns, use_threads=False
+            )
+
+    def _audio_batches(self, group: int, column: str) -> Iterator[Any]:
+        yield from self._file.iter_batches(
+            _AUDIO_ROWS_AT_ONCE, [group], [column], use_threads=False
+        )
+
+    def _unpacked_sizes(self, columns: set[str], audio: str) -> Iterator[int]:
+        """Headers count a value that is repeated only once, so such columns are measured too."""
+        metadata = self._file.metadata
+        repeating = set()
+        for group in map(metadata.row_group, range(metadata.num_row_groups)):
+            for chunk in map(group.column, range(group.num_columns)):
+                column = chunk.path_in_schema.partition(".")[0]
+                if column not in columns and chunk.path_in_schema not in columns:
+                    continue
+                size = chunk.total_uncompressed_size
+                yield max(size, _VALUE_BYTES * chunk.num_values)
+                # To measure ordinary audio would be to read it all once more.
+                is_ordinary = column == audio and size > _LEAST_RECORDING_BYTES * chunk.num_values
+                has_dictionary = any("DICTIONARY" in name for name in chunk.encodings)
+                if has_dictionary and chunk.physical_type == "BYTE_ARRAY" and not is_ordinary:
+                    repeating.add(chunk.path_in_schema)
+        if repeating:
+            paths = sorted(repeating)
+            file = self._open(metadata=metadata, read_dictionary=paths)
+            for index in range(metadata.num_row_groups):
+                for batch in file.iter_batches(2**16, [index], paths, use_threads=False):
+                    yield sum(map(_unpacked_size, batch.columns))
+
+
+class _Arrow:
+    """What `save_to_disk` writes, or a Feather file. It is read a record batch at a time."""
+
+    def __init__(self, file: BinaryIO) -> None:
+        self._file = file
+        self.schema = self._open().schema
+        self._labels: list[Any] = []
+
+    def _open(self) -> Any:
+        self._file.seek(0)
+        is_feather = self._file.read(6) == b"ARROW1"
+        self._file.seek(8 if is_feather else 0)  # After its mark, it holds the same stream.
+        return pyarrow.ipc.open_stream(self._file)
+
+    def groups(self, audio: str, labels: list[str], max_bytes: int) -> Iterator[_Group]:
+        """Raises LimitError once the batches have unpacked to over `max_bytes`."""
+        for batch in self._open():
+            batch.validate(full=True)
+            max_bytes -= sum(map(_unpacked_size, batch.columns))
+            if max_bytes < 0:
+                raise LimitError(limits.TOO_MUCH_UNPACKED)
+            if labels:  # A copy, since the columns of a batch share the memory of its audio.
+                self._labels.append(batch.select(labels).take(np.arange(batch.num_rows)))
+            yield batch.num_rows, batch.nbytes, [batch.select([audio])]
+
+    def labels(self, columns: list[str]) -> Iterator[Any]:
+        """The labels of the groups that have been read."""
+        return iter(self._labels)
+
+
+def _unpacked_size(array: Any) -> int:
+    """The bytes of an array, with each value of a dictionary counted as often as it is used."""
+    kind = array.type
+    if types.is_dictionary(kind):
+        values = array.dictionary.to_pylist()
+        lengths = np.array(
+            [len(value) if isinstance(value, str | bytes) else _VALUE_BYTES for value in values],
+            np.int64,
+        )
+        return int(lengths[array.indices.drop_null().to_numpy()].sum())
+    if types.is_struct(kind):
+        return sum(map(_unpacked_size, array.flatten()))
+    if types.is_list(kind) or types.is_large_list(kind):
+        return _unpacked_size(array.flatten())
+    return int(array.nbytes)
 
 
 def _choose_column(audio_columns: list[str]) -> str:
@@ -98,34 +208,31 @@ def _is_label(kind: Any) -> bool:
     return not (types.is_nested(kind) or "binary" in str(kind))
 
 
-def _label_lines(table: Any, audio_column: str, features: dict[str, Any]) -> Iterator[bytes]:
+def _label_lines(batches: Iterable[Any], features: dict[str, Any]) -> Iterator[bytes]:
     """A line of JSON for each row, with the names of classes in place of their numbers."""
-    columns = [
-        field.name
-        for field in table.schema_arrow
-        if field.name != audio_column and _is_label(field.type)
-    ]
-    if not columns:
-        return
-    classes = {name: dict(enumerate(features[name].get("names", ()))) for name in features}
-    batches = table.iter_batches(_LABEL_ROWS_AT_ONCE, columns=columns, use_threads=False)
+    classes = {name: names for name in features if (names := _class_names(features[name]))}
     rows = (row for batch in batches for row in batch.to_pylist())
     for number, row in enumerate(rows):
-        class_names = {key: classes[key].get(row[key]) for key in row if classes.get(key)}
-        yield msgspec.json.encode(row | class_names | {ROW_KEY: str(number)}, enc_hook=str) + b"\n"
+        for name in classes.keys() & row.keys():
+            if isinstance(row[name], list):
+                row[name] = [classes[name].get(value) for value in row[name]]
+            elif isinstance(row[name], int):
+                row[name] = classes[name].get(row[name])
+        yield msgspec.json.encode(row | {ROW_KEY: str(number)}, enc_hook=str) + b"\n"
+
+
+def _class_names(feature: dict[str, Any]) -> dict[int, Any]:
+    """The names by number, for a column with a class, or a list of classes, in each row."""
+    inner = feature.get("feature")
+    names = (inner if isinstance(inner, dict) else feature).get("names")
+    return dict(enumerate(names)) if isinstance(names, list) else {}
 
 
 class _Cells:
     """The audio of one group of rows. It is read forwards, and only when it is asked for."""
 
-    def __init__(self, table: Any, group: int, column: str) -> None:
-        def cells() -> Iterator[Any]:
-            for batch in table.iter_batches(
-                _AUDIO_ROWS_AT_ONCE, [group], [column], use_threads=False
-            ):
-                yield from batch.column(0)
-
-        self._cells = enumerate(cells())
+    def __init__(self, batches: Iterable[Any]) -> None:
+        self._cells = enumerate(cell for batch in batches for cell in batch.column(0))
 
     def open(self, index: int) -> BinaryIO:
         with _reading():

@@ -5,7 +5,7 @@ from typing import BinaryIO, cast
 
 from audionorm.core.errors import RunError, importing
 from audionorm.core.extras import require_extra
-from audionorm.core.input_paths import is_parquet
+from audionorm.core.input_paths import is_table
 from audionorm.core.slices import Slice
 from audionorm.core.stored import spooled
 from audionorm.inputs.archives.entry import Entry, unpacking
@@ -15,13 +15,12 @@ from audionorm.inputs.archives.zips import ZIP_SIGNATURES, zip_entries
 
 def entries_of(file: BinaryIO, name: str, encoding: str) -> Iterator[Entry]:
     """An archive's members. Content decides between tar and zip, since people rename files."""
-    if is_parquet(name):
+    if is_table(name):
         require_extra("parquet", name)
         with importing():
-            from audionorm.inputs.archives.parquet import parquet_entries
+            from audionorm.inputs.archives.parquet import table_entries
 
-        file.seek(0)
-        return parquet_entries(file)
+        return table_entries(file)
     is_zip = file.read(4) in ZIP_SIGNATURES
     file.seek(0)
     return zip_entries(file, encoding) if is_zip else tar_entries(file, encoding)

@@ -24,6 +24,11 @@ _END_MARK = b"PK\5\6"
 _SIZES_MARK = b"PK\7\x08"
 ZIP_SIGNATURES = (_MEMBER_MARK, _END_MARK)
 
+_METHODS = {
+    getattr(zipfile, f"ZIP_{name}", zipfile.ZIP_STORED)  # Zstandard came with Python 3.14.
+    for name in ("STORED", "DEFLATED", "BZIP2", "LZMA", "ZSTANDARD")
+}
+_UNICODE_NAME = 0x7075
 _ENCRYPTED = 0x1
 _SIZES_FOLLOW = 0x8
 _UTF_8 = 0x800
@@ -35,7 +40,7 @@ def zip_entries(file: BinaryIO, encoding: str) -> Iterator[Entry]:
     """A zip's members. Raises ArchiveError after the last whole one, if the zip is cut off."""
     for info in _read_directory(file) or _read_headers(file):
         raw_name = info.orig_filename.encode("utf-8" if info.flag_bits & _UTF_8 else "cp437")
-        name = decoded_name(raw_name, encoding)
+        name = decoded_name(_unicode_name(info.extra, raw_name) or raw_name, encoding)
         zipped = Zipped(info.compress_type, info.compress_size, info.CRC)
         yield Entry(
             name="" if name.endswith(("/", "\\")) else clean_name(name),
@@ -45,6 +50,16 @@ def zip_entries(file: BinaryIO, encoding: str) -> Iterator[Entry]:
             zipped=zipped,
             fault=_fault(info),
         )
+
+
+def _unicode_name(extra: bytes, raw_name: bytes) -> bytes | None:
+    """The UTF-8 name that WinRAR and Info-ZIP add to one in a code page (APPNOTE 4.6.9)."""
+    while len(extra) >= 4:
+        tag, length = struct.unpack_from("<HH", extra)
+        field, extra = extra[4 : 4 + length], extra[4 + length :]
+        if tag == _UNICODE_NAME and field[1:5] == zlib.crc32(raw_name).to_bytes(4, "little"):
+            return field[5:]
+    return None
 
 
 def _read_directory(file: BinaryIO) -> list[zipfile.ZipInfo]:
@@ -62,8 +77,8 @@ def _fault(info: zipfile.ZipInfo) -> str | None:
         return LINK_FAULT
     if info.flag_bits & _ENCRYPTED:
         return "it is locked with a password: unpack the zip yourself"
-    if info.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
-        return "it is packed by another method than deflate: unpack the zip yourself"
+    if info.compress_type not in _METHODS:
+        return "it is packed by a method that Python lacks, such as Deflate64: unpack the zip"
     return None
 
 
