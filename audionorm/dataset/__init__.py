@@ -2,6 +2,7 @@
 
 from audionorm.dataset.assembly import Dataset, assemble
 from audionorm.dataset.classes import classify
+from audionorm.dataset.clip_names import find_corrections
 from audionorm.dataset.copies import HOLDOUT, Audio, find_copies
 from audionorm.dataset.dedup import deduplicate
 from audionorm.dataset.filters import apply_filters
@@ -25,6 +26,7 @@ __all__ = [
     "clip_lists",
     "deduplicate",
     "find_copies",
+    "find_corrections",
     "find_edits",
     "is_clip_list",
     "label",

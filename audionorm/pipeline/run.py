@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
-from audionorm.core.clip_set import ClipSet
+from audionorm.core.clip_set import ClipSet, ResultOf
 from audionorm.core.findings import Result
 from audionorm.core.progress import ProgressCallback
 from audionorm.core.records import Source
@@ -14,6 +14,7 @@ from audionorm.dataset import (
     assemble,
     classify,
     deduplicate,
+    find_corrections,
     label,
     leave_out_copies,
     select,
@@ -49,7 +50,7 @@ def normalize(
         details: dict[str, Any] = {"decoded": len(pending), "reused": reused}
         details |= run_details(run.settings, resampler)
         results = estimate(pending, run) if dry_run else decode(pending, resampler, run)
-        clips = annotate(label(plan, results, run.settings), run.settings, run.models)
+        clips = label_clips(plan, results, run)
         if plan.shard and not dry_run:
             return finish_shard(plan, run, details)
         dataset = make_dataset(clips, plan, run)
@@ -72,7 +73,7 @@ def merge(folder: str, *, prune: bool = False) -> Result:
         if pending:
             return changed_sources_result(output, pending, receipts)
         details = run_details(run.settings, run.resampler) | {"shards": receipts[-1].shards}
-        clips = annotate(label(plan, run.store.result, run.settings), run.settings, run.models)
+        clips = label_clips(plan, run.store.result, run)
         return finish("merge", plan, make_dataset(clips, plan, run), run, details)
 
 
@@ -84,6 +85,13 @@ def segment_sources(run: Run) -> Plan:
 
     sources = segment(run.plan.sources, run.settings, run.models, has_typed_clips)
     return replace(run.plan, sources=sources)
+
+
+def label_clips(plan: Plan, results: ResultOf, run: Run) -> ClipSet:
+    """The clips with the input's labels, then the user's corrections, then what models add."""
+    corrections = find_corrections(plan, run.store, dry_run=run.dry_run)
+    clips = label(plan, results, run.settings, corrections)
+    return annotate(clips, run.settings, run.models)
 
 
 def make_dataset(clips: ClipSet, plan: Plan, run: Run) -> Dataset:
