@@ -1,7 +1,7 @@
 """What each clip says, and who says it. Labels come from text files, so they need no decoding."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any
+import dataclasses
+from collections.abc import Sequence
 
 from msgspec.structs import asdict, replace
 
@@ -13,45 +13,42 @@ from audionorm.core.records import LabelledClip, Segment, Source, SourceResult
 from audionorm.core.speaker_ids import SPEAKERS, read_speaker_ids
 from audionorm.core.stretches import stretches_of
 from audionorm.core.texts import join_texts
-from audionorm.dataset.corrections import Corrections
+from audionorm.dataset.correction_report import correction_findings
+from audionorm.dataset.corrections import RECUT, Change, Corrections
 from audionorm.dataset.plan import Plan
 from audionorm.targets import Settings
 
 _UNEVEN_DB = 18
 
 
-def label(
-    plan: Plan, result_of: ResultOf, settings: Settings, corrections: Corrections | None = None
-) -> ClipSet:
+def label(plan: Plan, result_of: ResultOf, settings: Settings, corrections: Corrections) -> ClipSet:
     """The clips of a plan's sources, with the texts and speakers that the user gave them."""
-    labeller = _Labeller(plan, settings)
+    labeller = _Labeller(plan, settings, corrections)
 
     def clips_of(source: Source) -> SourceClips:
         result = result_of(source)
         return SourceClips(source, labeller.clips_of(source, result) if result else [], result)
 
-    return ClipSet(plan.sources, result_of, clips_of)
+    clips = ClipSet(plan.sources, result_of, clips_of)
+    return dataclasses.replace(clips, findings=tuple(correction_findings(corrections, clips)))
 
 
 class _Labeller:
-    """Labels a clip from its source or segment, then from rows that name it, then from corrections."""
+    """Labels a clip from its source or segment, and then from the corrections of its audio."""
 
-    def __init__(self, plan: Plan, settings: Settings) -> None:
+    def __init__(self, plan: Plan, settings: Settings, corrections: Corrections) -> None:
         self._metadata = plan.metadata
         self._settings = settings
+        self._corrections = corrections
         self._speaker_ids = read_speaker_ids(plan.output.path(SPEAKERS))
         self._names_by_id = {str(number): name for name, number in self._speaker_ids.items()}
 
     def clips_of(self, source: Source, result: SourceResult) -> list[LabelledClip]:
-        rows = self._metadata.clip_rows.match(result.clips, replaced=result.replaced)
-        corrections = self._metadata.corrections.match(result.clips, replaced=result.replaced)
         clips = self._from_source(source, result)
-        for index, clip_rows in rows.items():
-            for row in clip_rows:
-                clips[index] = self._with_row(clips[index], row, source)
-        for index, clip_corrections in corrections.items():
-            for correction in clip_corrections:
-                clips[index] = self._corrected(clips[index], correction.extra)
+        if self._corrections:
+            changes = self._corrections.changes([clip.stretch for clip in clips])
+            for index, clip_changes in changes.items():
+                clips[index] = self._corrected(clips[index], clip_changes, source)
         return flag_uneven_gain(clips)
 
     def _from_source(self, source: Source, result: SourceResult) -> list[LabelledClip]:
@@ -90,39 +87,88 @@ class _Labeller:
             clips.append(labelled)
         return clips
 
-    def _with_row(self, clip: LabelledClip, row: Segment, source: Source) -> LabelledClip:
-        """A copy of one of our lists has our speaker ids, and texts as the trainer takes them."""
-        speakers = self._metadata.speakers[source.input]
-        name = self._names_by_id.get(row.speaker or "")
-        if name and speakers.by in ("auto", "folder"):
-            clip = replace(clip, speaker=speakers.renamed(name))
-        elif row.speaker and speakers.by == "auto":
-            clip = replace(clip, speaker=speakers.of(source, typed=row.speaker))
+    def _corrected(
+        self, clip: LabelledClip, changes: Sequence[Change], source: Source
+    ) -> LabelledClip:
+        """A clip with the changes that are certain. If any other would alter it, it waits."""
+        confirmed_at = -1
+        for change in changes:
+            if change.is_certain:
+                changed = self._changed(clip, change, source)
+                if _confirms(change, clip, changed):
+                    confirmed_at = max(confirmed_at, change.correction.order)
+                clip = changed
+        waiting = [
+            change
+            for change in changes
+            if not change.is_certain
+            and (change.label == "text" or change.correction.order > confirmed_at)
+            and self._changed(clip, change, source) != clip
+        ]
+        if not waiting:
+            return replace(clip, confirmed=confirmed_at >= 0)
+        if any(change.label == "text" for change in waiting):
+            # Its own text is known to be wrong somewhere, and no model may fill the gap.
+            clip = replace(clip, text=None, text_source="corrected")
+        return replace(clip, flags=(*clip.flags, RECUT))
 
+    def _changed(self, clip: LabelledClip, change: Change, source: Source) -> LabelledClip:
+        value, correction = change.value, change.correction
+        match change.label:
+            case "text" if correction.is_listed:
+                return self._with_listed_text(clip, correction.row)
+            case "text":
+                return self._with_text(clip, value)
+            case "speaker" if correction.is_listed:
+                return self._with_listed_speaker(clip, value, source)
+            case "speaker":
+                return self._with_speaker(clip, value)
+            case "language":
+                return replace(clip, language=language_code(value))
+            case "split":
+                return replace(clip, split=None, own_split=value)
+            case _:
+                return replace(clip, drop_reason="drop_list" if value else None)
+
+    def _with_listed_text(self, clip: LabelledClip, row: Segment) -> LabelledClip:
+        """A copy of one of our lists has texts as the trainer takes them."""
         as_listed = self._settings.target.list_text(clip.text or "", clip.language)
-        if row.text and (row.cleaned or row.text != as_listed):
-            text = tidy_text(row.text, self._settings.of_input(source.input).config.text)
-            clip = replace(clip, text=text, text_source=text and "list", cleaned=row.cleaned)
+        if row.text == as_listed and not row.cleaned:
+            return clip
+        text = tidy_text(row.text or "", self._settings.of_input(clip.input).config.text)
+        return replace(clip, text=text, text_source=text and "list", cleaned=row.cleaned)
+
+    def _with_listed_speaker(self, clip: LabelledClip, typed: str, source: Source) -> LabelledClip:
+        """A copy of one of our lists has our speaker ids."""
+        speakers = self._metadata.speakers[source.input]
+        name = self._names_by_id.get(typed)
+        if name and speakers.by in ("auto", "folder"):
+            return replace(clip, speaker=speakers.renamed(name))
+        if speakers.by == "auto":
+            return replace(clip, speaker=speakers.of(source, typed=typed))
         return clip
 
-    def _corrected(self, clip: LabelledClip, changes: Mapping[str, Any]) -> LabelledClip:
-        if "text" in changes:
-            text = (changes["text"] or "").strip() or None
-            if text and self._settings.of_input(clip.input).config.text.strip_markup:
-                text = strip_markup(text)
-            clip = replace(clip, text=text, text_source=text and "corrected")
-        if "speaker" in changes:
-            name = "" if changes["speaker"] is None else str(changes["speaker"]).strip()
-            if name not in self._speaker_ids:  # It may be a speaker's id.
-                name = self._names_by_id.get(name, name)
-            clip = replace(clip, speaker=self._metadata.speakers[clip.input].renamed(name) or None)
-        if "language" in changes:
-            clip = replace(clip, language=language_code(changes["language"]))
-        if "split" in changes:
-            clip = replace(clip, split=None, own_split=changes["split"])
-        if "drop" in changes:
-            clip = replace(clip, drop_reason="drop_list" if changes["drop"] else None)
-        return clip
+    def _with_text(self, clip: LabelledClip, typed: str | None) -> LabelledClip:
+        """A text that was cleared is `corrected` too, so that no model writes another."""
+        text = (typed or "").strip() or None
+        if text and self._settings.of_input(clip.input).config.text.strip_markup:
+            text = strip_markup(text)
+        return replace(clip, text=text, text_source="corrected")
+
+    def _with_speaker(self, clip: LabelledClip, typed: str | int | None) -> LabelledClip:
+        name = "" if typed is None else str(typed).strip()
+        if name not in self._speaker_ids:  # It may be a speaker's id.
+            name = self._names_by_id.get(name, name)
+        return replace(clip, speaker=self._metadata.speakers[clip.input].renamed(name) or None)
+
+
+def _confirms(change: Change, before: LabelledClip, after: LabelledClip) -> bool:
+    """Whether a change shows that the user has heard just this clip, and wants it."""
+    if not change.is_exact:
+        return False
+    if change.label == "text":
+        return not change.correction.is_listed or after.text != before.text
+    return change.label == "drop" and not change.value
 
 
 def _joined(segments: Sequence[Segment]) -> Segment:

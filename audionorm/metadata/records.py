@@ -2,14 +2,13 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from itertools import chain
 from typing import Protocol
 
 from audionorm.core.findings import Finding
 from audionorm.core.index import Table
 from audionorm.core.records import Source
 from audionorm.inputs import InputFiles
-from audionorm.metadata.clip_matcher import ClipMatcher, shared_prefixes
+from audionorm.metadata.clip_matcher import ClipMatcher
 from audionorm.metadata.inventory import Inventory
 from audionorm.metadata.speakers import SpeakerNames
 
@@ -72,6 +71,11 @@ class InputMetadata:
         splits = self.assigned_splits.get(source.path, 1)
         return splits[0] if splits else None
 
+    @property
+    def any_typed_text(self) -> bool:
+        """Whether a row gives a clip a text. Its audio may lie under any name by now."""
+        return self.clip_rows.any_text or self.corrections.any_text
+
     def has_clip_rows(self, source: Source) -> bool:
         """Whether a list or a correction names a clip of a source."""
         name = source.name
@@ -84,14 +88,4 @@ class InputMetadata:
         return source.drop_reason in (None, "no_text") and not self.has_clip_rows(source)
 
     def mark_shared_prefixes(self, files: InputFiles, earlier_names: Iterable[str]) -> None:
-        """Make rows give a clip's whole id where the ids of two sources start alike.
-
-        `earlier_names` are the sources of earlier runs, since a row may be about one of those.
-        """
-        matchers = [self.clip_rows, self.corrections, self.drops]
-        if not any(matcher.rows for matcher in matchers):
-            return
-        names = chain((file.name for file in files.all_audio()), earlier_names)
-        prefixes = shared_prefixes(names)
-        for matcher in matchers:
-            matcher.shared_prefixes = prefixes
+        pass

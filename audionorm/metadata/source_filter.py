@@ -15,11 +15,17 @@ class SourceFilter:
     """`has_clip_rows` tells whether a row may still change the labels of a source's clips."""
 
     def __init__(
-        self, config: Config, speakers: SpeakerNames, has_clip_rows: Callable[[Source], bool]
+        self,
+        config: Config,
+        speakers: SpeakerNames,
+        has_clip_rows: Callable[[Source], bool],
+        *,
+        any_typed_text: bool = False,
     ) -> None:
         self._config = config
         self._speakers = speakers
         self._has_clip_rows = has_clip_rows
+        self._requires_text = config.text.required and not any_typed_text
         self._conditions = [parse_condition(text) for text in config.filters.where]
 
     def apply(self, source: Source) -> Source:
@@ -38,7 +44,7 @@ class SourceFilter:
         if not config.speech.transcribe:
             if config.chunk.mode == "align" and not source.aligns:
                 return "no_text", "it has no text to align with"
-            if config.text.required and not (source.segments or source.whole.text):
+            if self._requires_text and not (source.segments or source.whole.text):
                 return "no_text", None
         if source.segments:  # Each has labels of its own.
             return None
