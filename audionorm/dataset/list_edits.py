@@ -1,7 +1,8 @@
 """Turn what the user has changed in our lists into corrections.
 
 An edited list is compared with the manifest that it was written from. If some edits of it have been
-taken in and no run has written it again, it is compared with its copy from then.
+taken in and no run has written it again, it is compared with its copy from then. If it was
+saved from an editor that held an earlier version, it is compared with that.
 """
 
 import os
@@ -21,13 +22,10 @@ from audionorm.core.records import Segment
 from audionorm.core.rows import SPLITS
 from audionorm.core.speaker_ids import SPEAKERS, is_id, read_speaker_ids
 from audionorm.core.text_files import read_lines
+from audionorm.dataset.earlier_lists import Rows, differences, version_behind
 from audionorm.metadata import ListFile, append_corrections, correction, open_list, read_corrections
 from audionorm.store import CORRECTIONS, LISTS, Filelists, ManifestRows, Output, plain_list_name
 from audionorm.targets import Target, is_untranscribed_list, read_edited_list, recorded_settings
-
-Rows = dict[str, Segment]
-"""The rows of one list, by the id of their clip."""
-
 
 Changes = dict[str, dict[str, Any]]
 """The labels to set, by the id of their clip."""
@@ -45,8 +43,11 @@ class ListEdits:
     contents: dict[str, bytes] = field(default_factory=dict)
     """The edited lists, as they were read."""
 
+    notes: list[str] = field(default_factory=list)
+
     def summary(self) -> Iterator[str]:
-        """What the edits do. A list that was saved from an old copy shows here, as rows deleted."""
+        """What the edits do."""
+        yield from self.notes
         clips = defaultdict[str, list[str]](list)
         for row in self.corrections:
             for label, value in row.extra.items():
@@ -60,13 +61,17 @@ class ListEdits:
     def save(self, scratch: Callable[[], str]) -> None:
         """Add the edits to corrections.jsonl. The output must be locked."""
         path = self.output.path(CORRECTIONS)
+        lists = Filelists(self.output)
+        is_as_read = files.sha256_of(path) == self.corrections_sha256
+        copies = {name: files.read_if_there(lists.copy_path(name)) for name in self.contents}
+        if copies == self.contents and not is_as_read:
+            return  # A review has taken them in since, and its own rows are later.
         if self.corrections:
-            is_as_read = files.sha256_of(path) == self.corrections_sha256
-            append_corrections(path, self.corrections, scratch())
+            sha256 = append_corrections(path, self.corrections, scratch())
             if is_as_read:
-                self.corrections_sha256 = files.sha256_of(path)
+                self.corrections_sha256 = sha256
         for name, content in self.contents.items():
-            Filelists(self.output).mark_taken_in(name, content, scratch())
+            lists.mark_taken_in(name, content, scratch())
 
 
 def is_clip_list(name: str, target: Target) -> bool:
@@ -119,7 +124,9 @@ def find_edits(output: Output, target: Target) -> ListEdits:
     for row in read_corrections(path, encoding):
         if isinstance(row, Segment):
             corrected[row.audio] = corrected.get(row.audio, {}) | row.extra
-    for clip, changes in _Comparison(output, target, encoding, corrected).changes(edited).items():
+    comparison = _Comparison(output, target, encoding, corrected)
+    edits.notes = comparison.notes
+    for clip, changes in comparison.changes(edited).items():
         if not changes.items() <= corrected.get(clip, {}).items():
             edits.corrections.append(correction(clip, changes, path))
     return edits
@@ -141,6 +148,7 @@ class _Comparison:
         self._target = target
         self._encoding = encoding
         self._corrected = corrected
+        self.notes: list[str] = []
         self._splits = {name: _split_of(name, target) for name in clip_lists(output, target)}
         self._rows = {name: self._read(output.path(name), name) for name in self._splits}
         self._clips = {row.id: row for row in ManifestRows(output)}
@@ -153,6 +161,8 @@ class _Comparison:
         changes = defaultdict[str, dict[str, Any]](dict)
         for name in edited:
             rows, before = self._rows[name], self._rows_before(name)
+            if self._splits[name]:
+                before = self._version_edited(name, before)
             self._check_speaker_ids(rows, before)
             for clip, row in rows.items():
                 changes[clip] |= self._label_changes(row, before.get(clip) or self._as_listed(clip))
@@ -206,11 +216,36 @@ class _Comparison:
             clips = [
                 id_
                 for id_, row in self._clips.items()
-                if row.split == split and (row.text is not None or not self._target.needs_text)
+                if row.split == split and self._target.is_listed(row)
             ]
         else:  # Which rows it had is not known, so none counts as deleted or moved.
             clips = [id_ for id_ in self._rows[name] if id_ in self._clips]
         return {clip: self._as_listed(clip) for clip in clips}
+
+    def _version_edited(self, name: str, current: Rows) -> Rows:
+        """The version of a list that the user made their edits in."""
+        rows = self._rows[name]
+        version = version_behind(rows, current, self._earlier_versions(name))
+        if version is None:
+            return current
+        later = sorted(differences(version, current))
+        changed = f"{count(len(later), 'row')} that a run has changed since: {some(later, 3)}"
+        if not differences(rows, version):
+            problem = (
+                f"It is an earlier version of this list, and undoes {changed}. If you mean that, "
+                "make the changes in `audionorm review`."
+            )
+            _refuse(self._output.path(name), None, problem)
+        self.notes.append(
+            f"You saved {name} from an earlier version of it. Your own edits were taken, and not "
+            f"its {changed}. Open the list again before you edit more."
+        )
+        return version
+
+    def _earlier_versions(self, name: str) -> Iterator[Rows]:
+        for path in Filelists(self._output).earlier_versions(name):
+            with suppress(ConfigError):  # It may be another profile's.
+                yield self._read(path, name)
 
     def _label_changes(self, row: Segment, before: Segment) -> dict[str, Any]:
         changes: dict[str, Any] = {}
@@ -244,7 +279,8 @@ class _Comparison:
             if clip in rows and self._splits[other] not in (None, split):
                 _refuse(row.file, row.line, f"This clip is in {other} too. Keep it in one list.")
         if clip in self._clips:
-            return {"split": split} | ({"drop": False} if clip in self._corrected else {})
+            needs_keeping = clip in self._corrected or self._clips[clip].doubts
+            return {"split": split} | ({"drop": False} if needs_keeping else {})
         if clip not in self._corrected:
             _refuse(row.file, row.line, f"The output has no clip {clip}. Is this an old list?")
         return {"split": split, "drop": False}

@@ -1,5 +1,6 @@
 """corrections.jsonl: the user's changes to single clips, which every run applies."""
 
+import hashlib
 import json
 import os
 from collections.abc import Iterable, Iterator
@@ -90,12 +91,17 @@ def take_back(path: str, row: Segment, scratch: str) -> bool:
     return True
 
 
-def append_corrections(path: str, rows: Iterable[Segment], scratch: str) -> None:
-    """Add rows in one step, and flush them. JSON's escapes read alike in any legacy encoding."""
+def append_corrections(path: str, rows: Iterable[Segment], scratch: str) -> str:
+    """Add rows in one step, and flush them. Returns the file's new hash.
+
+    A file in a legacy encoding gets JSON's escapes, which read alike in all of them.
+    """
     data = read_bytes(path) if os.path.lexists(path) else b""
     encoding, escaped = json.detect_encoding(data), _has_legacy_encoding(data)
     text = data.decode(encoding, "surrogateescape")
     if text and not text.endswith("\n"):
         text += "\n"
     text += "".join([_line(row, escaped=escaped) for row in rows])
-    files.write_whole(os.path.realpath(path), text.encode(encoding, "surrogateescape"), scratch)
+    data = text.encode(encoding, "surrogateescape")
+    files.write_whole(os.path.realpath(path), data, scratch)
+    return hashlib.sha256(data).hexdigest()

@@ -4,17 +4,21 @@ import hashlib
 import os
 import shutil
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 import msgspec
 
 from audionorm.core import files
-from audionorm.core.findings import Finding, error, warning
+from audionorm.core.findings import Finding, error
 from audionorm.core.ids import split_extension
+from audionorm.store.info import DatasetInfo
 from audionorm.store.migration import plain_list_name
 from audionorm.store.output import BACKUPS, CORRECTIONS, LISTS, Output
 
 _APPLY = "Run the same `audionorm normalize` command, which applies your edits."
+_EARLIER = "earlier_lists"
+_VERSIONS_KEPT = 10
+_NOT_LISTS = (".json", ".wav", ".flac")
 
 
 class Filelists:
@@ -79,6 +83,22 @@ class Filelists:
         files.sync_folder(os.path.dirname(path))
         return path
 
+    def earlier_versions(self, name: str) -> list[str]:
+        """The paths of what a list was before the last runs changed it, newest first."""
+        runs = files.names_in(self._output.private(_EARLIER))
+        paths = (self._output.private(f"{_EARLIER}/{run}/{name}") for run in reversed(runs))
+        return list(filter(os.path.isfile, paths))
+
+    def _keep_versions(self, names: Sequence[str]) -> None:
+        """Move lists aside. An editor may still hold them, and save them over the new ones."""
+        runs = list(filter(str.isdecimal, files.names_in(self._output.private(_EARLIER))))
+        number = int(runs[-1]) + 1 if runs else 0
+        for name in names:
+            kept = self._output.private(f"{_EARLIER}/{number:08d}/{name}")
+            files.move(self._output.path(name), kept)
+        for run in runs[: 1 - _VERSIONS_KEPT]:
+            shutil.rmtree(self._output.private(f"{_EARLIER}/{run}"), ignore_errors=True)
+
     def differ(self, digests: Mapping[str, str]) -> bool:
         """Whether the recorded lists are other than these."""
         return self.hashes != {name: [digest] for name, digest in digests.items()}
@@ -88,10 +108,16 @@ class Filelists:
 
         This comes before the manifest changes, so that a list that is there always matches it.
         """
-        for name in replaced:
-            if files.sha256_of(self._output.path(name)) != digests.get(name):
-                files.remove(self._output.path(name))
-                files.remove_empty_parents(self._output.root, name)
+        outdated = [
+            name
+            for name in replaced
+            if files.sha256_of(self._output.path(name)) not in (None, digests.get(name))
+        ]
+        if lists := [name for name in outdated if not name.endswith(_NOT_LISTS)]:
+            self._keep_versions(lists)
+        for name in outdated:
+            files.remove(self._output.path(name))
+            files.remove_empty_parents(self._output.root, name)
         if self.differ(digests) or (digests and not os.path.exists(self._path)):
             self.hashes = {name: [digest] for name, digest in digests.items()}
             files.write_whole(self._path, msgspec.json.encode(self.hashes), scratch)
@@ -100,20 +126,24 @@ class Filelists:
 
 
 def unapplied_edits(output: Output) -> Iterator[Finding]:
-    """The findings for edits and corrections that are not in the manifest and the lists yet."""
+    """The errors for edits and corrections that are not in the manifest."""
     lists = Filelists(output)
     for name in lists.recorded():
-        if name.endswith(".json") or not lists.is_edited(name):  # A trainer's config names no clip.
-            continue
-        has_baseline = name in lists.hashes or os.path.exists(lists.copy_path(name))
-        if has_baseline and lists.is_pending(name):
-            message = "You have edited this list since the last run."
+        if not name.endswith(".json") and lists.is_pending(name):  # A config names no clip.
+            message = "No run has applied your edits of this list."
             yield error("edited_list", output.path(name), message, _APPLY)
-        else:
-            message = "This edited list has not been written again, and may be out of date."
-            yield warning("edited_list", output.path(name), message, _APPLY)
-    if info := output.info():
-        yield from unapplied_corrections(output, info.corrections)
+    if not (info := output.info()):
+        return
+    changed = list(unapplied_corrections(output, info.corrections))
+    yield from changed or _unused_rows(info)
+
+
+def _unused_rows(info: DatasetInfo) -> Iterator[Finding]:
+    """The last run's errors for rows of corrections.jsonl and of the drop list."""
+    names = (CORRECTIONS, os.path.basename(info.settings.get("drop_list") or CORRECTIONS))
+    for finding in info.findings:
+        if finding.severity == "error" and finding.line and os.path.basename(finding.path) in names:
+            yield finding
 
 
 def unapplied_corrections(output: Output, applied_sha256: str | None) -> Iterator[Finding]:

@@ -1,13 +1,15 @@
 """Check the lists in an output as their trainer will read them."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 
 from audionorm.core import files
 from audionorm.core.findings import Finding, error
+from audionorm.core.formatting import count, some
 from audionorm.core.ids import as_text, stem
 from audionorm.core.records import Segment
-from audionorm.core.rows import SPLITS
+from audionorm.core.rows import SPLITS, ClipRow
+from audionorm.core.speaker_ids import SPEAKERS, read_speaker_ids
 from audionorm.store import (
     LISTS,
     REMAKE,
@@ -63,7 +65,7 @@ def check_lists(
         is_needed = not is_untranscribed_list(name.removeprefix(f"{LISTS}/"))
         if is_needed and not os.path.isfile(output.path(name)):
             yield error("missing", output.path(name), "The trainer needs this file.", REMAKE)
-    if any(finding.severity == "error" for finding in edits):
+    if edits:
         return  # The next run reads the edited lists, and says what is wrong in them.
     for split in SPLITS:
         name = f"{LISTS}/{target.name_of_list(split)}"
@@ -75,18 +77,42 @@ def check_lists(
             if row.text:
                 faults += target.check_text(row, None)
         if lists.is_edited(name):
-            faults += _rows_of_other_splits(output, split, [*contents.rows, *contents.absent])
+            rows = [*contents.rows, *contents.absent]
+            faults += _outdated_rows(output, target, split, rows)
         yield from (finding for finding in faults if finding.severity == "error")
 
 
-def _rows_of_other_splits(output: Output, split: str, rows: Iterable[Segment]) -> Iterator[Finding]:
-    """The errors for the rows of a list whose clips the manifest does not have in its split."""
-    splits = {clip.id: clip.split for clip in ManifestRows(output)}
+def _outdated_rows(
+    output: Output, target: Target, split: str, rows: Iterable[Segment]
+) -> Iterator[Finding]:
+    """The errors for a list that no run has written since its edits, and that has fallen behind."""
+    path = output.path(f"{LISTS}/{target.name_of_list(split)}")
+    clips = {clip.id: clip for clip in ManifestRows(output)}
+    speaker_ids = read_speaker_ids(output.path(SPEAKERS))
+    outdated = {
+        id_ for id_, clip in clips.items() if clip.split == split and target.is_listed(clip)
+    }
     for row in rows:
-        actual = splits.get(stem(row.audio))
-        if actual is None:
+        clip = clips.get(stem(row.audio))
+        if clip is None:
             message = f"It lists {stem(row.audio)}, which is no longer in the set."
             yield error("missing", row.file, message, REPATH, row.line)
-        elif actual != split:
-            message = f"It lists {stem(row.audio)}, which is now in {actual}."
+        elif clip.split != split:
+            message = f"It lists {clip.id}, which is now in {clip.split}."
             yield error("leakage", row.file, message, REPATH, row.line)
+        elif _says_the_same(row, clip, target, speaker_ids):
+            outdated.discard(clip.id)
+    if outdated:
+        message = (
+            f"This edited list is out of date. It lacks {count(len(outdated), 'clip')}, or has "
+            f"old labels for them: {some(sorted(outdated), 3)}."
+        )
+        yield error("edited_list", path, message, REPATH)
+
+
+def _says_the_same(
+    row: Segment, clip: ClipRow, target: Target, speaker_ids: Mapping[str, int]
+) -> bool:
+    texts = (None, clip.text, target.list_text(clip.text or "", clip.language))
+    speakers = (None, target.list_speaker(clip.speaker, speaker_ids))
+    return row.text in texts and row.speaker in speakers
