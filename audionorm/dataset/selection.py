@@ -1,13 +1,11 @@
 """Go through the sources once: keep their clips, and account for every input file."""
 
 from collections import Counter
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import partial
 
 from audionorm.core.clip_set import ClipSet, SourceClips
 from audionorm.core.findings import Finding, warning
-from audionorm.core.ids import stem
 from audionorm.core.index import Table
 from audionorm.core.lengths import resampled_length
 from audionorm.core.records import LabelledClip, SourceResult
@@ -68,7 +66,6 @@ def select(clips: ClipSet, plan: Plan, settings: Settings) -> Selection:
 
     selection.findings += texts.findings(plan.output.root)
     selection.findings += plan.metadata.inventory.findings()
-    selection.findings += _rows_without_clips(plan)
     selection.findings += clips.findings
     selection.recognized += [*plan.metadata.inventory.lines(), *texts.lines()]
     if official := " and ".join(selection.official_splits):
@@ -79,7 +76,8 @@ def select(clips: ClipSet, plan: Plan, settings: Settings) -> Selection:
 def _add_findings(selection: Selection, entry: SourceClips, plan: Plan, settings: Settings) -> None:
     source, result, target = entry.source, entry.result, settings.target
     findings = []
-    if plan.metadata.lacks_text(source) and not (result and result.failure):
+    is_typed = any(clip.text_source == "corrected" for clip in entry.clips)
+    if plan.metadata.lacks_text(source) and not (is_typed or (result and result.failure)):
         fix = f"{advice_for(target, 'no_text')}."
         findings.append(warning("no_text", source.path, "It has no transcript.", fix))
     findings += entry.findings
@@ -125,15 +123,3 @@ def _add_clips(selection: Selection, entry: SourceClips, settings: Settings) -> 
             selection.clip_bytes += size * len(source.files)
         if settings.target.is_listed(clip) and clip.own_split and clip.own_split in official:
             selection.official[source.input].add(clip.own_split)
-
-
-def _rows_without_clips(plan: Plan) -> Iterator[Finding]:
-    keep = (
-        "Its source is left out, holds other audio now, or is cut in other places. Keep the row: "
-        "it counts again when its clip is back."
-    )
-    typed = {stem(row.audio): (row, keep) for row in plan.metadata.corrections.unmatched()}
-    typed |= {stem(row.audio): (row, keep) for row in plan.metadata.clip_rows.unmatched()}
-    remove = "Give the `id` of a row of manifest.jsonl, or remove the line."
-    for row, fix in [*typed.values(), *((row, remove) for row in plan.metadata.drops.unmatched())]:
-        yield warning("missing", row.file, f"No clip matches {row.audio}.", fix, row.line)

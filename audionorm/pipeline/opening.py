@@ -162,7 +162,6 @@ def open_store(
         store = Store(output, plan.shard, journal, jobs, layout)
         if not (plan.shard or config.prune):
             _refuse_if_gone(plan, store)
-        plan.metadata.mark_shared_prefixes(plan.files, store.names())
         if not dry_run:
             output.clear_staging(plan.shard)
             write_history(output, plan.history, staging)
