@@ -2,7 +2,7 @@
 
 import re
 
-from audionorm.core.config.conditions import parse_condition
+from audionorm.core.config.conditions import is_condition, parse_condition
 from audionorm.core.config.schema import Config, Split, Text
 from audionorm.core.errors import ConfigError
 from audionorm.core.lengths import to_samples
@@ -87,6 +87,9 @@ def _check_multiple(config: Config) -> None:
 
 
 def _check_split(split: Split) -> None:
+    for name, entries in split.assign.items():
+        for entry in filter(is_condition, entries):
+            parse_condition(entry, f"split.assign.{name}")
     amounts = {"split.val": split.val, "split.test": split.test}
     for key, amount in amounts.items():
         require(

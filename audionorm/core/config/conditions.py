@@ -91,12 +91,21 @@ def _value(text: str) -> str | None:
     return None if text == "null" else text
 
 
-def parse_condition(text: str) -> Condition:
-    """One item of `filters.where`. Raises ConfigError."""
+def parse_condition(text: str, setting: str = "filters.where") -> Condition:
+    """One item of a setting. Raises ConfigError."""
     try:
         return _parse(text)
     except ValueError as cause:
-        raise ConfigError(f"filters.where holds {text[:80]!r}: {cause}.") from None
+        raise ConfigError(f"{setting} holds {text[:80]!r}: {cause}.") from None
+
+
+def is_condition(text: str) -> bool:
+    """Whether an item of `split.assign` is a condition, and not a glob such as `language=en/*`."""
+    match = _CONDITION.fullmatch(text)
+    if not match or (match[2] == "=" and re.search(r"[/*]", text)):
+        return False
+    field = match[1].strip()
+    return match[2] == "==" or field in _FIELDS or field.startswith((EXTRA, SCORES))
 
 
 def _parse(text: str) -> Condition:

@@ -17,6 +17,7 @@ Regex = NewType("Regex", str)
 Encoding = NewType("Encoding", str)
 Shard = NewType("Shard", str)
 Device = NewType("Device", str)
+SplitKey = NewType("SplitKey", str)
 Language = NewType("Language", str)
 Replacement = tuple[Regex, str]
 """A pattern, and the text to put in its place, which may be empty."""
@@ -241,7 +242,7 @@ class Labels(Struct, frozen=True):
 class Split(Struct, frozen=True):
     val: Amount = 0.0
     test: Amount = 0.0
-    by: Literal["auto", "source", "speaker", "clip"] = "source"
+    by: SplitKey = SplitKey("source")
     assign: dict[Literal["train", "val", "test"], tuple[PathText, ...]] = {}
     seed: int = 0
     official: bool = True
