@@ -134,6 +134,11 @@ class Target:
     def needs_text(self) -> bool:
         return self.transcripts is not None
 
+    @property
+    def trains_on_its_folder(self) -> bool:
+        """Whether it may train on any clip of the output, which can then hold no held-out audio."""
+        return self.loader.takes_whole_folder or self.splits_itself is not None
+
     def speaker_names(self) -> tuple[str, ...]:
         """The speakers in the option `trainer.speakers`, in the order of their ids."""
         return getattr(self.trainer, "speakers", ())
