@@ -70,6 +70,13 @@ def read_bytes(
         return file.read()
 
 
+def read_start(path: str, opener: Opener = open_local) -> bytes:
+    """A file's first bytes, as they are stored. Nothing, if it cannot be read."""
+    with suppress(OSError, ConfigError), opener(path) as file:
+        return file.read(2**14)
+    return b""
+
+
 def read_text(
     path: str,
     encoding: str | None = None,
@@ -90,10 +97,22 @@ def read_text(
             line = data.count(b"\n", 0, getattr(cause, "start", 0)) + 1
         else:
             return _with_lf(text).rstrip("\x1a")
+    if _is_mostly_utf8(data):
+        raise ConfigError(
+            f"{path}, line {line}: a character is broken, and the rest is UTF-8. Correct that line."
+        )
     remedy = "Save it as UTF-8"
     if encoding:
         remedy += ", or set text.encoding to its encoding (cp1252, cp932, gbk, cp949, ...)"
     raise ConfigError(f"{path}, line {line}: the bytes are not valid {name}. {remedy}.")
+
+
+def _is_mostly_utf8(data: bytes) -> bool:
+    """If so, any other encoding would garble the text."""
+    text = data[: 2**22].decode(errors="replace")
+    broken = text.count("\ufffd")
+    not_ascii = len(text) - len(text.encode("ascii", "ignore"))
+    return not_ascii > 2 * broken and b"\0" not in data[:100]
 
 
 def _with_lf(text: str) -> str:

@@ -6,9 +6,11 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from functools import cached_property
 
+from audionorm.core import limits
 from audionorm.core.errors import ConfigError
 from audionorm.core.files import folders_above
 from audionorm.core.records import Segment
+from audionorm.inputs import InputFileSystem
 from audionorm.metadata.group_files import GroupFiles
 from audionorm.metadata.inventory import Inventory
 from audionorm.metadata.printed import as_spoken
@@ -16,8 +18,23 @@ from audionorm.metadata.printed import as_spoken
 _NOT_SPOKEN = re.compile(r"\._|(readme|licen[cs]e|copying|credits|notes?|info)\b", re.IGNORECASE)
 
 
+def is_book(fs: InputFileSystem, path: str) -> bool:
+    """Whether a file is an EPUB."""
+    from audionorm.metadata.documents import document_kind
+
+    return document_kind(fs, path) == "epub"
+
+
+def _read_text(fs: InputFileSystem, path: str, encoding: str) -> str:
+    if is_book(fs, path):
+        from audionorm.metadata.epub import read_epub
+
+        return read_epub(fs, path)
+    return as_spoken(fs.read_text(path, encoding, limits.MAX_SIDECAR_BYTES))
+
+
 class LongTexts:
-    """The plain texts of `text.file`. Without any, the text files nearest above a recording."""
+    """The plain texts and books of `text.file`. Without any, the text files nearest above a recording."""
 
     def __init__(
         self, files: GroupFiles, inventory: Inventory, is_list: Callable[[str], bool]
@@ -53,7 +70,11 @@ class LongTexts:
         return paths
 
     def _may_be_long_text(self, path: str) -> bool:
-        if not path.lower().endswith(".txt") or path in self._inventory:
+        if path in self._inventory:
+            return False
+        if is_book(self._files.fs, path):
+            return True
+        if not path.lower().endswith(".txt"):
             return False
         if _NOT_SPOKEN.match(os.path.basename(path)):
             return False
@@ -64,7 +85,7 @@ class LongTexts:
         texts = {}
         for path in paths:
             try:
-                texts[path] = as_spoken(fs.read_text(path, encoding))
+                texts[path] = _read_text(fs, path, encoding)
             except ConfigError as cause:
                 if self.given:
                     raise

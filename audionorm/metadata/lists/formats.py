@@ -3,6 +3,7 @@
 from contextlib import suppress
 
 from audionorm.core.errors import ConfigError
+from audionorm.core.text_files import read_start
 from audionorm.metadata.lists.common_voice import COMMON_VOICE
 from audionorm.metadata.lists.delimited import delimited_format
 from audionorm.metadata.lists.festival import FESTIVAL
@@ -10,20 +11,39 @@ from audionorm.metadata.lists.gigaspeech import GIGASPEECH
 from audionorm.metadata.lists.json_lists import JSON, JSON_LINES, NEMO, guess_json_format
 from audionorm.metadata.lists.kaldi import KALDI
 from audionorm.metadata.lists.keyed import keyed_format
+from audionorm.metadata.lists.label_studio import LABEL_STUDIO
 from audionorm.metadata.lists.lhotse import LHOTSE
 from audionorm.metadata.lists.listing import ListFile, ListFormat, Listing
 from audionorm.metadata.lists.marks import guess_plain_format
+from audionorm.metadata.lists.raven import RAVEN
+from audionorm.metadata.lists.rttm import RTTM
+from audionorm.metadata.lists.sphinx import SPHINX
 from audionorm.metadata.lists.stm import STM
+from audionorm.metadata.lists.workbook import workbook_format
+
+
+def open_list(file: ListFile) -> Listing:
+    """A list's rows. Raises ConfigError for a file that is no list, or that is ambiguous."""
+    name = detect_format(file) if file.format == "auto" else file.format
+    listing = LIST_FORMATS[name].read(file)
+    listing.format = name
+    return listing
+
 
 LIST_FORMATS: dict[str, ListFormat] = {
-    # These are known by a file's name, so the file need not be text.
+    # These are known without reading the file as text.
+    "workbook": workbook_format(open_list),
     "kaldi": KALDI,
     "gigaspeech": GIGASPEECH,
     # These are known by a file's first lines.
+    "rttm": RTTM,
+    "raven": RAVEN,
     "stm": STM,
     "lhotse": LHOTSE,
     "nemo": NEMO,
+    "label_studio": LABEL_STUDIO,
     "festival": FESTIVAL,
+    "sphinx": SPHINX,
     # A corpus's layout asks for this one.
     "common_voice": COMMON_VOICE,
     # For any other file, the best of these is guessed.
@@ -48,14 +68,6 @@ def has_list_name(path: str) -> bool:
     return any(list_format.has_name(path) for list_format in LIST_FORMATS.values())
 
 
-def open_list(file: ListFile) -> Listing:
-    """A list's rows. Raises ConfigError for a file that is no list, or that is ambiguous."""
-    name = detect_format(file) if file.format == "auto" else file.format
-    listing = LIST_FORMATS[name].read(file)
-    listing.format = name
-    return listing
-
-
 def known_format(file: ListFile) -> str | None:
     """The format that a file shows by what it holds. A plain table shows none."""
     with suppress(ConfigError):  # It is not text.
@@ -67,10 +79,13 @@ def known_format(file: ListFile) -> str | None:
 
 def detect_format(file: ListFile) -> str:
     """The name of a list's format. Raises ConfigError for a file that is no list."""
-    if file.name.lower().endswith(WORKBOOKS) and not has_list_name(file.path):
-        raise ConfigError(f"{file.path} is a workbook. Save its sheet as CSV UTF-8, and give that.")
     if name := known_format(file):
         return name
+    if file.name.lower().endswith(WORKBOOKS) and b"\0" in read_start(file.path, file.fs.open):
+        raise ConfigError(
+            f"{file.path} is a workbook that is old, locked or damaged, or one of Numbers. Save it "
+            "as .xlsx without a password, or its sheet as CSV UTF-8."
+        )
     if not file.head:
         return "jsonl"  # It has no rows in any format.
     if guess := guess_json_format(file) or guess_plain_format(file):

@@ -6,6 +6,7 @@ import msgspec
 from msgspec import Raw, Struct
 
 from audionorm.core.errors import ConfigError
+from audionorm.core.text_files import read_start
 from audionorm.metadata.lists.listing import ListFile, ListFormat, Listing, Rows
 from audionorm.metadata.lists.noise_words import without_noise_words
 from audionorm.metadata.lists.rows import bad_row, make_row
@@ -73,7 +74,8 @@ def _split(subsets: list[str]) -> str:
 
 
 def _is_gigaspeech(file: ListFile) -> bool:
-    return file.name.lower() == "gigaspeech.json"
+    start = read_start(file.path, file.fs.open)
+    return b'"audios"' in start and b'"text_tn"' in start
 
 
 GIGASPEECH = ListFormat(read=_read, recognizes=_is_gigaspeech)

@@ -1,6 +1,7 @@
 """Lhotse's manifests: cuts, or supervisions with the recordings beside them."""
 
 import os
+import re
 from collections.abc import Iterator
 from decimal import Decimal
 from typing import Any
@@ -15,7 +16,7 @@ from audionorm.core.index import Table
 from audionorm.core.input_paths import ROW_KEY
 from audionorm.metadata.lists.columns import is_data
 from audionorm.metadata.lists.commands import file_of_command
-from audionorm.metadata.lists.json_lists import JsonObjects, first_json_object, json_objects
+from audionorm.metadata.lists.json_lists import first_json_object, json_document, json_objects
 from audionorm.metadata.lists.listing import ListFile, ListFormat, Listing, Rows
 from audionorm.metadata.lists.noise_words import without_noise_words
 from audionorm.metadata.lists.rows import bad_row, make_row
@@ -60,11 +61,42 @@ class _LhotseCut(Struct):
 
 def _is_lhotse(file: ListFile) -> bool:
     """Whether the first object is a cut, a supervision or a recording."""
-    keys = first_json_object(file).keys()
+    keys = _first_object(file).keys()
     if ROW_KEY in keys or "audio_filepath" in keys:
         return False
-    shapes = ({"supervisions"}, {"tracks", "type"}, {"recording_id", "channel"}, {"sources"})
+    shapes = (
+        {"supervisions"},
+        {"tracks", "type"},
+        {"recording_id", "channel"},
+        {"sources", "duration"},
+    )
     return any(shape <= keys for shape in shapes)
+
+
+def _is_array(file: ListFile) -> bool:
+    return bool(file.head) and file.head[0].startswith("[")
+
+
+def _first_object(file: ListFile) -> dict[str, Any]:
+    if not _is_array(file):
+        return first_json_object(file)
+    start = "".join(line[:5000] for line in file.head)
+    if not re.search(r'"(supervisions|tracks|recording_id|sources)"', start):
+        return {}
+    _, first = next(_objects(file), (None, {}))
+    return first if isinstance(first, dict) else {}
+
+
+def _objects(file: ListFile) -> Iterator[tuple[int | None, dict[str, Any] | Finding]]:
+    """The objects on a manifest's lines, with their numbers, or those in its one array."""
+    if not _is_array(file):
+        yield from json_objects(file)
+        return
+    for values in json_document(file.path, "\n".join(file.all_lines)):
+        if isinstance(values, dict):
+            yield None, values
+        else:
+            yield None, bad_row(file.path, None, "it is not an object", "Write the manifest again.")
 
 
 def _read(file: ListFile) -> Listing:
@@ -77,23 +109,23 @@ def _read(file: ListFile) -> Listing:
                 f"{file.path} needs its recordings, {recordings_path}. Put them there."
             )
         recordings_file = ListFile(path=recordings_path, fs=file.fs, encoding=file.encoding)
-        for _, recording in json_objects(recordings_file):
+        for _, recording in _objects(recordings_file):
             if isinstance(recording, dict):
                 recordings.add(str(recording.get("id")), recording)
-    rows = _rows(file.path, json_objects(file), recordings)
+    rows = _rows(file, recordings)
     return Listing(rows=without_noise_words(rows), companions=[recordings_path])
 
 
-def _rows(path: str, objects: JsonObjects, recordings: Table[dict[str, Any]]) -> Rows:
-    for number, values in objects:
+def _rows(file: ListFile, recordings: Table[dict[str, Any]]) -> Rows:
+    for number, values in _objects(file):
         if isinstance(values, Finding):
             yield values
         elif "sources" not in values:  # A recording alone says nothing.
             try:
                 for cells in _supervisions(_as_cut(values, recordings)):
-                    yield make_row(path, number, cells)
+                    yield make_row(file.path, number, cells)
             except (ValueError, ArithmeticError) as cause:
-                yield bad_row(path, number, str(cause), _FIX)
+                yield bad_row(file.path, number, str(cause), _FIX)
 
 
 def _as_cut(values: dict[str, Any], recordings: Table[dict[str, Any]]) -> _LhotseCut:

@@ -51,7 +51,7 @@ def _rows(path: str, records: Iterable[Record], channels_by_audio: Mapping[str, 
         gender = re.search(r"\b(?:fe)?male\b", label)
         cells = {
             "path": audio,
-            "channel": _channel(channel, channels_by_audio[audio]),
+            "channel": channel_of(channel, channels_by_audio[audio]),
             "speaker": speaker,
             "start": start,
             "end": end,
@@ -66,7 +66,7 @@ def _split_label(words: str) -> tuple[str, str]:
     return (match[0], words[match.end() :]) if match else ("", words)
 
 
-def _channel(name: str, all_names: set[str]) -> int | None:
+def channel_of(name: str, all_names: set[str]) -> int | None:
     """Numbers start at 1, unless a 0 is among them. A lone 0 or 1 stands for the whole recording."""
     index = channel_index(name)
     if index is None or not name.isdecimal():

@@ -11,6 +11,8 @@ from audionorm.core.ids import split_extension
 from audionorm.core.records import Segment
 from audionorm.inputs import InputFileSystem
 from audionorm.metadata.timed.ass import ASS
+from audionorm.metadata.timed.elan import EAF, ELAN_EXPORT
+from audionorm.metadata.timed.raven import RAVEN
 from audionorm.metadata.timed.recognizer_json import RECOGNIZER_JSON
 from audionorm.metadata.timed.srt import SRT
 from audionorm.metadata.timed.textgrid import TEXTGRID
@@ -23,6 +25,7 @@ TIMED_FORMATS: dict[str, TimedFormat] = {
     ".vtt": SRT,
     ".srt": SRT,
     ".textgrid": TEXTGRID,
+    ".eaf": EAF,
     ".json": RECOGNIZER_JSON,
     ".tsv": WHISPER_TABLE,
 }
@@ -33,7 +36,8 @@ TIMINGS = tuple(suffix for suffix, kind in TIMED_FORMATS.items() if not kind.is_
 ALWAYS_TIMED = tuple(suffix for suffix, kind in TIMED_FORMATS.items() if not kind.may_be_list)
 
 
-_ALL_FORMATS = tuple(dict.fromkeys(TIMED_FORMATS.values()))
+_ALL_FORMATS = (*dict.fromkeys(TIMED_FORMATS.values()), RAVEN, ELAN_EXPORT)
+"""The last two have no extension of their own."""
 
 
 def timed_format_of(text: str) -> TimedFormat | None:

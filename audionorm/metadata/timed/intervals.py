@@ -1,4 +1,4 @@
-"""Tell the labels of phrases from those of words and phones. Only phrases are utterances."""
+"""Tell the labels of phrases from those of words, phones and classes. Only phrases are utterances."""
 
 import re
 from collections.abc import Sequence
@@ -22,6 +22,11 @@ _NUMBERED = re.compile(
 )
 """What diarizers and editors call the stretches that they find."""
 
+_ONE_NAME = re.compile(r"[^\s.,!?。、]{1,30}")
+_CODE = re.compile(r"[A-Za-z]|\w+[_:#]\S+|[A-Za-z]+\d\w*", re.ASCII)
+_MOST_CLASSES = 50
+
+_SLOWEST_WORD_SECONDS = 2
 _LONGEST_WORD_SECONDS = Decimal("0.7")
 _LONGEST_PHONE_SECONDS = Decimal("0.16")
 _PAUSE_SECONDS = Decimal("0.3")
@@ -46,6 +51,28 @@ def are_phones(labels: Sequence[str], intervals: Sequence[Segment] = ()) -> bool
     if intervals:
         return _median_seconds(intervals) < _LONGEST_PHONE_SECONDS
     return any(label and is_pause_label(label) for label in labels)
+
+
+def are_classes(intervals: Sequence[Segment]) -> bool:
+    """Whether labels name kinds of sound: single words that recur, are codes, or last too long."""
+    labels = [interval.text or "" for interval in intervals]
+    if not labels or not all(map(_ONE_NAME.fullmatch, labels)):
+        return False
+    if all(map(_NUMBERED.fullmatch, labels)) or are_phones(labels, intervals):
+        return False
+    if len(set(labels)) <= min(len(labels) / 2, _MOST_CLASSES):
+        return True
+    codes = list(filter(_CODE.fullmatch, labels))
+    are_slow = "".join(labels).isascii() and _median_seconds(intervals) > _SLOWEST_WORD_SECONDS
+    return are_slow or len(codes) > len(labels) / 2
+
+
+def as_classes(intervals: Sequence[Segment]) -> list[Segment]:
+    return [
+        replace(interval, text=None, labels=(interval.text,))
+        for interval in intervals
+        if interval.text and interval.text.lower() != "sil"
+    ]
 
 
 def _without_numbered_label(interval: Segment) -> Segment:

@@ -9,7 +9,13 @@ from audionorm.core.records import Segment
 from audionorm.metadata.lists.marks import csv_cells
 from audionorm.metadata.lists.rows import bad_row
 from audionorm.metadata.printed import as_spoken
-from audionorm.metadata.timed.intervals import are_phones, as_utterances, is_pause_label
+from audionorm.metadata.timed.intervals import (
+    are_classes,
+    are_phones,
+    as_classes,
+    as_utterances,
+    is_pause_label,
+)
 from audionorm.metadata.timed.timed_file import TimedFile
 from audionorm.metadata.times import parse_seconds
 
@@ -105,9 +111,13 @@ def _read_labels(
     """Audacity's labels, in seconds, or TIMIT's and HTK's, in units that the file does not give."""
     labels = [match["label"] or "" for match in intervals.values()]
     has_letters = re.search(r"[^\W\d]", "".join(labels))
-    if not has_letters or (len(labels) > 1 and are_phones(labels)):
+    in_unknown_units = _are_in_unknown_units(intervals)
+    # Aligners write their marks for pauses in lower case. SP may be a species.
+    pauses = "".join(filter(is_pause_label, labels))
+    may_be_phones = len(labels) > 1 and (in_unknown_units or not pauses.isupper())
+    if (in_unknown_units and not has_letters) or (may_be_phones and are_phones(labels)):
         raise _no_words(path)
-    if _are_in_unknown_units(intervals):
+    if in_unknown_units:
         if len(labels) > 1 and all(len(label) < 4 for label in labels):
             raise _no_words(path)
         return [Segment(text=" ".join(filter(None, labels)), file=path, line=1)]
@@ -125,8 +135,11 @@ def _read_labels(
             segments.append(Segment(start=start, end=end, text=label, file=path, line=number))
         elif label:
             findings.append(bad_row(path, number, "it marks a point, not a stretch", fix))
-    phrases = as_utterances(sorted(segments, key=lambda segment: segment.start or 0))
-    if segments and not phrases:
+    segments.sort(key=lambda segment: segment.start or 0)
+    if are_classes(segments):
+        return [*as_classes(segments), *findings]
+    phrases = as_utterances(segments)
+    if not has_letters or (segments and not phrases):
         raise _no_words(path)
     return [*phrases, *findings]
 

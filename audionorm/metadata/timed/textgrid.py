@@ -1,107 +1,22 @@
-"""Praat's TextGrids. Each tier of speech is a speaker's."""
+"""Praat's TextGrids."""
 
-import re
-from collections.abc import Mapping
-from typing import Any, NamedTuple
-
-from msgspec.structs import replace
+from typing import Any
 
 from audionorm.core.errors import ConfigError
 from audionorm.core.records import Segment
 from audionorm.metadata.timed.timed_file import TimedFile, TimedFormat
 from audionorm.metadata.times import parse_seconds
 
-_ENDS_WITH = r"(?i)(?:^|[\s_-]+)(?:{})s?(?:[\s_-]*\d+)?$"
-_WORDS = _ENDS_WITH.format("word|token|ort-mau")
-_SPEECH = _ENDS_WITH.format(
-    "utterance|utt|sentence|phrase|text|transcript|transcription|ortho?|orthography|speech|"
-    "segment|interval|label|annotation|default|tier|ipu"
-)
-_NOT_SPEECH = _ENDS_WITH.format(
-    "phone|phoneme|phon|mau|kan-mau|syllable|syll|tone|note|comment|translation|gloss|noise|"
-    "event|silence|emotion|pos|intonation|prosody|stress|topic|task|misc|speaker"
-)
-_PLAINLY_SPEECH = r"(utterance|sentence|phrase|text|transcript(ion)?)s?"
-
-_Tiers = Mapping[str, list[Segment]]
-"""The intervals of each tier, by its name."""
-
-
-class _SpeechTier(NamedTuple):
-    name: str
-    utterances: list[Segment]
-
 
 def _read(file: TimedFile) -> list[Segment]:
     """The utterances of the tiers in `cues.styles` or, without that, of those that hold speech."""
+    from audionorm.metadata.timed.tiers import speech_tiers, utterances_of_tiers
+
     tiers = _parse(file)
-    speakers_by_start = {
-        interval.start: interval.text
-        for name, intervals in tiers.items()
-        if name.lower() == "speaker"
-        for interval in intervals
-    }
-    rows = []
-    for tier_speaker, tier in _tiers_by_speaker(file, tiers).items():
-        for utterance in tier.utterances:
-            speaker = utterance.speaker or speakers_by_start.get(utterance.start) or tier_speaker
-            rows.append(replace(utterance, speaker=speaker or None, file=file.path))
-    if not rows:
-        raise ConfigError(
-            f"{file.path} has no tier of words or phrases. Name one in cues.styles, or add one."
-        )
-    return rows
+    return utterances_of_tiers(file.path, tiers, file.styles or speech_tiers(tiers), {})
 
 
-def _tiers_by_speaker(file: TimedFile, tiers: _Tiers) -> dict[str, _SpeechTier]:
-    """A speaker's tier of words counts only where there is none of phrases."""
-    from audionorm.metadata.timed.intervals import as_utterances
-
-    chosen = file.styles or _speech_tiers(tiers)
-    by_speaker: dict[str, _SpeechTier] = {}
-    for name in sorted((name for name in tiers if name in chosen), key=_holds_words):
-        speaker = _speaker(name)
-        repeats_all = by_speaker and re.fullmatch(_WORDS, name)
-        if repeats_all or (_holds_words(name) and speaker in by_speaker):
-            continue
-        if utterances := as_utterances(tiers[name]):
-            tier = _SpeechTier(name, utterances)
-            _require_other_times(file.path, tier, by_speaker)
-            by_speaker[speaker] = tier
-    return by_speaker
-
-
-def _holds_words(tier: str) -> bool:
-    return re.search(_WORDS, tier) is not None
-
-
-def _speech_tiers(tiers: _Tiers) -> list[str]:
-    """If a tier is called `text` or the like, tiers with other names are not speakers'."""
-    names = [name for name, intervals in tiers.items() if intervals]
-    names = [name for name in names if _holds_words(name) or not re.search(_NOT_SPEECH, name)]
-    if any(re.fullmatch(_PLAINLY_SPEECH, name.lower()) for name in names):
-        return [name for name in names if _holds_words(name) or re.search(_SPEECH, name)]
-    return names
-
-
-def _speaker(tier: str) -> str:
-    """`ann` for the tiers `ann` and `ann - words`, and nothing for `words`."""
-    return re.sub(_SPEECH, "", re.sub(_WORDS, "", tier)).strip()
-
-
-def _require_other_times(path: str, tier: _SpeechTier, earlier: Mapping[str, _SpeechTier]) -> None:
-    starts = {utterance.start for utterance in tier.utterances}
-    for speaker, other in earlier.items():
-        shared = sum(utterance.start in starts for utterance in other.utterances)
-        fewest = min(len(other.utterances), len(tier.utterances))
-        if speaker == _speaker(tier.name) or shared > fewest / 2:
-            raise ConfigError(
-                f"{path} can be read in more than one way: the text may be in the tier "
-                f"{other.name!r} or in {tier.name!r}. Choose, as in cues.styles: [{other.name}]."
-            )
-
-
-def _parse(file: TimedFile) -> _Tiers:
+def _parse(file: TimedFile) -> dict[str, list[Segment]]:
     from praatio.utilities.textgrid_io import parseTextgridStr
 
     file.lines()  # This refuses binary data. praatio needs the blank lines too.

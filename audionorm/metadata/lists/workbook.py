@@ -1,0 +1,76 @@
+"""Workbooks. Each visible sheet is a list, as if it had been saved as text with tabs."""
+
+import dataclasses
+from collections.abc import Callable, Iterator, Sequence
+
+from msgspec.structs import replace
+
+from audionorm.core.records import Segment
+from audionorm.core.split_names import split_named
+from audionorm.core.spool import Spool
+from audionorm.metadata.lists.listing import Lines, ListFile, ListFormat, Listing, Rows
+
+
+def workbook_format(open_sheet: Callable[[ListFile], Listing]) -> ListFormat:
+    """`open_sheet` reads a list of any other format."""
+    return ListFormat(read=lambda file: _read(file, open_sheet), recognizes=_is_workbook)
+
+
+def _is_workbook(file: ListFile) -> bool:
+    from audionorm.metadata.documents import document_kind
+
+    return document_kind(file.fs, file.path) in ("xlsx", "ods")
+
+
+def _read(file: ListFile, open_sheet: Callable[[ListFile], Listing]) -> Listing:
+    """Of several sheets, those that name audio are read. The others hold notes or totals."""
+    sheets = _read_sheets(file)
+    chosen = {name: sheet for name, sheet in sheets.items() if _names_audio(sheet)} or sheets
+    listings = {name: open_sheet(sheet) for name, sheet in chosen.items()}
+    first = next(iter(listings.values()), Listing(rows=iter(())))
+    return dataclasses.replace(first, rows=_rows(file.path, listings))
+
+
+def _read_sheets(file: ListFile) -> dict[str, ListFile]:
+    """The sheets that hold something, by name. A line's number is that of its row."""
+    from audionorm.metadata.documents import open_package
+    from audionorm.metadata.workbooks.ods import read_ods
+    from audionorm.metadata.workbooks.xlsx import read_xlsx
+
+    with open_package(file.fs, file.path, "Save its sheet as CSV UTF-8.") as package:
+        sheets = read_ods(package) if "content.xml" in package.names else read_xlsx(package)
+    files = {}
+    for name, lines in sheets.lines.items():
+        files[name] = dataclasses.replace(file, path=f"{file.path} (sheet {name})", format="auto")
+        files[name].all_lines = Spool(_with_blank_lines(lines))
+    return files
+
+
+def _with_blank_lines(lines: Lines) -> Iterator[str]:
+    previous = 0
+    for number, line in lines:
+        yield from [""] * (number - previous - 1)
+        yield line
+        previous = number
+
+
+def _names_audio(sheet: ListFile) -> bool:
+    rows = (line.replace("|", "\t").split("\t") for _, line in sheet.lines)
+    return any(_is_row(sheet, cells) for cells in rows)
+
+
+def _is_row(sheet: ListFile, cells: Sequence[str]) -> bool:
+    """A note may end in a file's name too, and stands alone on its line."""
+    return len(list(filter(None, cells))) > 1 and any(map(sheet.names_audio, cells))
+
+
+def _rows(path: str, listings: dict[str, Listing]) -> Rows:
+    """A sheet that is called `test`, beside one called `train`, gives its rows that split."""
+    has_splits = "train" in map(split_named, listings) and len(listings) > 1
+    for name, listing in listings.items():
+        split = split_named(name) if has_splits else None
+        for row in listing.rows:
+            if isinstance(row, Segment):
+                yield replace(row, file=path, split=row.split or split)
+            else:
+                yield replace(row, path=path, message=f"Sheet {name}: {row.message}")

@@ -1,0 +1,17 @@
+"""A selection table of Raven that names no file, and so is about the recording beside it."""
+
+from audionorm.metadata.lists.listing import Rows
+from audionorm.metadata.lists.raven import find_header, names_files, read_selections
+from audionorm.metadata.timed.timed_file import TimedFile, TimedFormat
+
+
+def _is_table_of_one_recording(text: str) -> bool:
+    header = find_header(text[:5000].strip().split("\n"))
+    return header is not None and not names_files(header)
+
+
+def _read(file: TimedFile) -> Rows:
+    return read_selections(file.path, file.lines(), file.path)
+
+
+RAVEN = TimedFormat(read=_read, recognizes=_is_table_of_one_recording, may_be_list=True)

@@ -1,0 +1,103 @@
+"""Make utterances of the tiers that Praat and ELAN have. Each tier of speech is a speaker's."""
+
+import re
+from collections.abc import Collection, Mapping
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from audionorm.core.errors import ConfigError
+from audionorm.core.records import Segment
+from audionorm.metadata.timed.intervals import as_utterances
+
+_ENDS_WITH = r"(?i)(?:^|[\s_-]+)(?:{})s?(?:[\s_-]*\d+)?$"
+_WORDS = _ENDS_WITH.format("word|token|ort-mau")
+_SPEECH = _ENDS_WITH.format(
+    "utterance|utt|sentence|phrase|text|transcript|transcription|ortho?|orthography|speech|"
+    "segment|interval|label|annotation|default|tier|ipu|tx"
+)
+_NOT_SPEECH = _ENDS_WITH.format(
+    "phone|phoneme|phon|mau|kan-mau|syllable|syll|tone|note|comment|translation|gloss|noise|"
+    "event|silence|emotion|pos|intonation|prosody|stress|topic|task|misc|speaker"
+)
+_PLAINLY_SPEECH = r"(utterance|sentence|phrase|text|transcript(ion)?)s?"
+
+Tiers = Mapping[str, list[Segment]]
+"""The intervals of each tier, by its name."""
+
+
+class _SpeechTier(NamedTuple):
+    name: str
+    utterances: list[Segment]
+
+
+def utterances_of_tiers(
+    path: str, tiers: Tiers, chosen: Collection[str], participants: Mapping[str, str]
+) -> list[Segment]:
+    """The utterances of the chosen tiers. `participants` has the speakers that the file names."""
+    speakers_by_start = {
+        interval.start: interval.text
+        for name, intervals in tiers.items()
+        if name.lower() == "speaker"
+        for interval in intervals
+    }
+    speakers = {name: participants.get(name) or _speaker(name) for name in tiers if name in chosen}
+    rows = []
+    for tier_speaker, tier in _tiers_by_speaker(path, tiers, speakers).items():
+        for utterance in tier.utterances:
+            speaker = utterance.speaker or speakers_by_start.get(utterance.start) or tier_speaker
+            rows.append(replace(utterance, speaker=speaker or None, file=path))
+    if not rows:
+        raise ConfigError(
+            f"{path} has no tier of words or phrases. Name one in cues.styles, or add one."
+        )
+    return rows
+
+
+def _tiers_by_speaker(
+    path: str, tiers: Tiers, speakers: Mapping[str, str]
+) -> dict[str, _SpeechTier]:
+    """A speaker's tier of words counts only where there is none of phrases."""
+    by_speaker: dict[str, _SpeechTier] = {}
+    for name in sorted(speakers, key=_holds_words):
+        speaker = speakers[name]
+        repeats_all = by_speaker and re.fullmatch(_WORDS, name)
+        if repeats_all or (_holds_words(name) and speaker in by_speaker):
+            continue
+        if utterances := as_utterances(tiers[name]):
+            tier = _SpeechTier(name, utterances)
+            _require_other_times(path, speaker, tier, by_speaker)
+            by_speaker[speaker] = tier
+    return by_speaker
+
+
+def _holds_words(tier: str) -> bool:
+    return re.search(_WORDS, tier) is not None
+
+
+def speech_tiers(tiers: Tiers) -> list[str]:
+    """If a tier is called `text` or the like, tiers with other names are not speakers'."""
+    names = [name for name, intervals in tiers.items() if intervals]
+    names = [name for name in names if _holds_words(name) or not re.search(_NOT_SPEECH, name)]
+    if any(re.fullmatch(_PLAINLY_SPEECH, name.lower()) for name in names):
+        return [name for name in names if _holds_words(name) or re.search(_SPEECH, name)]
+    return names
+
+
+def _speaker(tier: str) -> str:
+    """`ann` for the tiers `ann` and `ann - words`, and nothing for `words`."""
+    return re.sub(_SPEECH, "", re.sub(_WORDS, "", tier)).strip()
+
+
+def _require_other_times(
+    path: str, speaker: str, tier: _SpeechTier, earlier: Mapping[str, _SpeechTier]
+) -> None:
+    starts = {utterance.start for utterance in tier.utterances}
+    for other_speaker, other in earlier.items():
+        shared = sum(utterance.start in starts for utterance in other.utterances)
+        fewest = min(len(other.utterances), len(tier.utterances))
+        if speaker == other_speaker or shared > fewest / 2:
+            raise ConfigError(
+                f"{path} can be read in more than one way: the text may be in the tier "
+                f"{other.name!r} or in {tier.name!r}. Choose, as in cues.styles: [{other.name}]."
+            )
