@@ -12,7 +12,7 @@ from audionorm.core.records import LabelledClip
 from audionorm.dataset.doubts import DoubtFinder, hold_back
 from audionorm.dataset.plan import Plan
 from audionorm.dataset.speaker_cap import clips_over_the_cap
-from audionorm.metadata import ClipMatcher, SpeakerNames
+from audionorm.metadata import SpeakerNames
 from audionorm.targets import Settings, Target, TrainerClip, screen_text
 
 _CLIP_FIELDS = {"duration": "seconds", "start_sample": "start", "pad_samples": "pad"}
@@ -35,7 +35,7 @@ def apply_filters(clips: ClipSet, plan: Plan, settings: Settings) -> ClipSet:
 def filter_clips(clips: ClipSet, plan: Plan, settings: Settings) -> ClipSet:
     """Apply the filters that judge each clip alone."""
     filters = {
-        position: _ClipFilter(settings.of_input(position).target, plan.metadata.drops, speakers)
+        position: _ClipFilter(settings.of_input(position).target, speakers)
         for position, speakers in plan.metadata.speakers.items()
     }
     return clips.map(lambda entry: filters[entry.source.input].apply(entry))
@@ -52,25 +52,22 @@ def leave_out(clips: ClipSet, reasons: Table[str]) -> ClipSet:
 
 
 class _ClipFilter:
-    """The trainer's rules on text, the drop list, and an input's settings that leave clips out."""
+    """The trainer's rules on text, and an input's settings that leave clips out."""
 
-    def __init__(self, target: Target, drops: ClipMatcher, speakers: SpeakerNames) -> None:
+    def __init__(self, target: Target, speakers: SpeakerNames) -> None:
         """`target` holds the settings of the input."""
         self._target = target
         self._config = target.config
-        self._drops = drops
         self._speakers = speakers
         self._conditions = [parse_condition(text) for text in target.config.filters.where]
 
     def apply(self, entry: SourceClips) -> SourceClips:
         """Give reasons to the clips of a source, and add the faults of their texts to its findings."""
         source, findings = entry.source, list(entry.findings)
-        is_replaced = entry.result is not None and entry.result.replaced
-        dropped = self._drops.match(entry.clips, replaced=is_replaced)
         filtered = []
-        for index, clip in enumerate(entry.clips):
-            if index in dropped or clip.drop_reason:
-                filtered.append(replace(clip, drop_reason=clip.drop_reason or "drop_list"))
+        for clip in entry.clips:
+            if clip.drop_reason:
+                filtered.append(clip)
                 continue
             if clip.text is not None:
                 clip = self._check_text(source.path, clip, clip.text, findings)
