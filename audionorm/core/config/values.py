@@ -40,6 +40,7 @@ _TEXT_CHECKS: dict[object, Callable[[str], object]] = {
     schema.Language: language_code,
     schema.Shard: _is_shard,
     schema.Device: re.compile("auto|cpu|cuda(:[0-9]{1,3})?").fullmatch,
+    schema.SplitKey: re.compile(r"auto|source|clip|speaker|text|extra\..+").fullmatch,
 }
 """For the kinds of text that msgspec cannot check. A check fails by raising, or by returning false."""
 
@@ -49,6 +50,7 @@ _DESCRIPTIONS: dict[object, str] = {
     schema.Language: "a language's code, such as en",
     schema.Shard: "I/N with I from 0 to N-1, such as 0/4",
     schema.Device: "auto, cpu, cuda or cuda:N",
+    schema.SplitKey: "auto, source, clip, speaker, text or extra.NAME",
     tuple: "a list",
     dict: "keys and values",
     bool: "true or false",
