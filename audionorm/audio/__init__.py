@@ -12,9 +12,11 @@ from audionorm.audio.chunking.segments import OVERSHOOT_SECONDS
 from audionorm.audio.chunking.spans import ChunkOptions, dropped_samples, main_reason
 from audionorm.audio.decoders.ffmpeg_cli import find_ffmpeg, require_ffmpeg
 from audionorm.audio.dsp.arrays import FULL_SCALE, Block, Samples, as_float
-from audionorm.audio.dsp.fingerprint import Fingerprint, FingerprintIndex
+from audionorm.audio.dsp.envelope import envelope
+from audionorm.audio.dsp.fingerprint import Fingerprint, FingerprintIndex, Match
 from audionorm.audio.dsp.grid import Grid, Resampler, grid_for
 from audionorm.audio.dsp.soxr_resampler import SoxrResampler
+from audionorm.audio.dsp.waveform import waveform_similarity
 from audionorm.audio.estimate import estimate_source
 from audionorm.audio.inspection import (
     has_other_rate,
@@ -46,6 +48,7 @@ __all__ = [
     "Grid",
     "Job",
     "LongFile",
+    "Match",
     "OutputFormat",
     "RangeTask",
     "Recipe",
@@ -58,6 +61,7 @@ __all__ = [
     "decoder_id",
     "decoder_version",
     "dropped_samples",
+    "envelope",
     "estimate_source",
     "find_ffmpeg",
     "grid_for",
@@ -78,4 +82,5 @@ __all__ = [
     "read_subtitle_tracks",
     "require_ffmpeg",
     "unsupported_kind",
+    "waveform_similarity",
 ]

@@ -20,6 +20,7 @@ HELD = f"{PRIVATE}/held"
 
 MANIFEST = "manifest.jsonl"
 SOURCES = "sources.jsonl"
+SPLIT_HISTORY = "split_history.jsonl"
 DATASET = "dataset.json"
 FINDINGS = "findings.jsonl"
 REPORT = "report.html"
