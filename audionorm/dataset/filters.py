@@ -100,12 +100,12 @@ class _ClipFilter:
         is_unwanted = (
             any(flag in clip.flags for flag in self._config.filters.drop)
             or self._speakers.is_unwanted(clip.speaker)
-            or not all(where.holds(_field(clip, where.field)) for where in self._conditions)
+            or not all(where.holds(clip_field(clip, where.field)) for where in self._conditions)
         )
         return clip.drop_reason or ("filtered" if is_unwanted else None)
 
 
-def _field(clip: LabelledClip, name: str) -> Any:
+def clip_field(clip: LabelledClip, name: str) -> Any:
     """A field of a clip's row in the manifest."""
     if name.startswith(EXTRA):
         return clip.extra.get(name.removeprefix(EXTRA))
