@@ -136,7 +136,7 @@ def test_init():
 def test_audit_and_its_findings(raw):
     fill(raw, 4, 26000, 22050)
     write(raw / "stereo.wav", noise(26000, channels=2), 22050)
-    result = audionorm.audit(raw, quick=True, report="audit.html", sample_rate=22050)
+    result = audionorm.audit(raw, quick=True, report="audit.html", channels="mono")
     (finding,) = result.findings
     assert result.exit_code == 1
     assert isinstance(finding, audionorm.Finding)

@@ -1,6 +1,7 @@
 """The commands that judge audio and datasets, and the report."""
 
 from audionorm.checks.auditing import audit
+from audionorm.checks.coverage import coverage_of
 from audionorm.checks.installation import doctor
 from audionorm.checks.probing import probe
 from audionorm.checks.reporting.page import page_of_output, report_name
@@ -10,6 +11,7 @@ from audionorm.checks.verification import verify
 
 __all__ = [
     "audit",
+    "coverage_of",
     "doctor",
     "fill_template",
     "page_of_output",

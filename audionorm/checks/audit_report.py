@@ -1,12 +1,14 @@
 """The page that `audit --report` writes."""
 
 import os
-from pathlib import Path
+from collections.abc import Sequence
 from urllib.parse import quote
 
 from audionorm.checks.collect import Collection
+from audionorm.checks.coverage import Coverage
 from audionorm.checks.probing import Inspected
-from audionorm.checks.reporting.page import Page, TableRow
+from audionorm.checks.reporting.page import UNLISTED, Page, TableRow
+from audionorm.checks.reporting.paths import ShortPaths, paths_in
 from audionorm.core import files
 from audionorm.core.errors import writing_to
 from audionorm.core.ids import as_text, raw_bytes
@@ -19,15 +21,20 @@ from audionorm.targets import Settings
 
 def write_audit_report(
     report: str,
-    audited_path: str,
+    audited_paths: Sequence[str],
     collection: Collection,
     inspected: Inspected,
     settings: Settings,
     verdict: Verdict,
+    coverage: Coverage,
     steps: list[str],
 ) -> None:
     """Write the page to the path `report`, with a row for each item."""
-    page = Page(f"Audit of {audited_path}", settings, verdict, steps)
+    # A list's audio lies beside it, or in a folder beside its own.
+    parents = [os.path.dirname(os.path.dirname(path)) for path in collection.lists]
+    folders = [path for path in audited_paths if path not in collection.lists]
+    paths = ShortPaths([*folders, *parents, *paths_in(settings.describe())])
+    page = Page(f"Audit of {audited_paths[0]}", settings, verdict, coverage, paths, steps)
     folder = os.path.dirname(os.path.abspath(report))
     codes = Table(str)
     for finding in verdict.findings:
@@ -45,10 +52,12 @@ def write_audit_report(
             seconds=info.seconds,
             peak_db=info.peak_db,
             speaker=item.row.speaker,
-            split=item.split,
+            split=UNLISTED if collection.is_unlisted(item) else item.split,
             flags=tuple(dict.fromkeys(codes.get(as_text(path)))),
             text=item.row.text,
             source="",
+            labels=item.row.labels,
+            caption=item.row.caption,
         )
         page.add_clip(row)
     with writing_to(report):
@@ -60,4 +69,4 @@ def _address(path: str, folder: str) -> str:
     try:
         return "./" + quote(raw_bytes(os.path.relpath(path, folder).replace(os.sep, "/")))
     except ValueError:  # On Windows, no relative path leads to another drive.
-        return Path(path).as_uri()
+        return ""

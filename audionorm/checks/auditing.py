@@ -11,6 +11,7 @@ from audionorm.checks import file_rules, set_rules
 from audionorm.checks.audit_report import write_audit_report
 from audionorm.checks.by_path import ByPath
 from audionorm.checks.collect import Collection, collect, collect_output
+from audionorm.checks.coverage import Coverage, coverage_of
 from audionorm.checks.held_out import check_copies
 from audionorm.checks.probing import Inspected, inspect_files
 from audionorm.checks.recognize import recognize
@@ -19,8 +20,10 @@ from audionorm.checks.suggest import suggest_commands
 from audionorm.checks.transcripts import check_texts
 from audionorm.checks.verification import check_manifest
 from audionorm.core import input_paths
+from audionorm.core.config.schema import DEFAULT_PROFILE
 from audionorm.core.errors import ConfigError
-from audionorm.core.findings import Finding, Result, as_error, error, failure_finding
+from audionorm.core.findings import Finding, Result, as_error, as_warning, error, failure_finding
+from audionorm.core.formatting import count
 from audionorm.core.progress import ProgressCallback
 from audionorm.core.records import AudioRef
 from audionorm.core.spool import Spool
@@ -65,22 +68,33 @@ def audit(
         readable = inspected.readable
         rate = set_rules.wanted_rate(readable, settings)
         settings = _at_rate(settings, rate)
+        takes_any_channels = _takes_any_channels(collection, settings, overrides)
+        if takes_any_channels:
+            settings = _with_usual_channels(settings, readable)
         target = settings.target
 
         findings = collection.findings
         findings += _check_files(files, inspected, target, is_ours=collection.output is not None)
-        findings += _check_set(paths[0], collection, readable, settings, rate)
+        stats, set_findings = _check_trainer(paths[0], collection, readable, target, rate)
+        for finding in set_findings:
+            is_a_choice = takes_any_channels and finding.code == "channels"
+            findings.append(as_warning(finding) if is_a_choice else finding)
+        findings += _check_set(collection, readable, settings, rate)
+        findings += set_rules.check_treble(paths[0], readable)
         findings += _check_with_models(fs, paths[0], collection, readable, target, progress)
         if target.is_guessed:
             findings = _note_too_few_clips(findings, target, collection.notes)
         unchecked = _unchecked(collection, target, quick=quick)
         verdict = judge(findings, settings.config.ignore, unchecked=unchecked)
+        coverage = _coverage(collection, stats, settings, quick=quick)
 
         steps = []
         if not collection.output:
             steps = suggest_commands(fs, collection, inspected, verdict.findings, settings, rate)
         if report:
-            write_audit_report(report, paths[0], collection, inspected, settings, verdict, steps)
+            write_audit_report(
+                report, paths, collection, inspected, settings, verdict, coverage, steps
+            )
 
     totals = {
         "files": len(files),
@@ -93,6 +107,7 @@ def audit(
         "report": report,
         "recognized": collection.recognized,
         "verdict": verdict.text,
+        **coverage.details(),
     }
     notes = tuple(_notes(collection, verdict.findings, quick=quick))
     return Result("audit", verdict.exit_code, verdict.findings, totals, notes, (*steps,), details)
@@ -148,6 +163,22 @@ def _at_rate(settings: Settings, rate: int) -> Settings:
     return settings.with_target(settings.target.with_config(config))
 
 
+def _takes_any_channels(collection: Collection, settings: Settings, overrides: Overrides) -> bool:
+    """Whether nothing says that the set should be mono: no trainer, and no setting."""
+    config = settings.config
+    if collection.output or profile_named(*overrides) or config.is_set("channels"):
+        return False
+    return config.profile == DEFAULT_PROFILE
+
+
+def _with_usual_channels(settings: Settings, readable: Readable) -> Settings:
+    """The settings with a target that wants stereo, if most files are."""
+    if 2 * sum(info.channels == 2 for info in readable.values()) <= len(readable):
+        return settings
+    config = replace(settings.target.config, channels="stereo")
+    return settings.with_target(settings.target.with_config(config))
+
+
 def _check_files(
     files: ByPath[AudioRef], inspected: Inspected, target: Target, *, is_ours: bool
 ) -> Iterator[Finding]:
@@ -165,43 +196,54 @@ def _check_files(
             yield from check_clip_cache(target, path, info.num_frames)
 
 
-def _check_set(
-    path: str, collection: Collection, readable: Readable, settings: Settings, rate: int
-) -> Iterator[Finding]:
-    """The trainer's rules, and the audit's own on texts and on the files taken together."""
-    items, target, output = collection.items, settings.target, collection.output
-    counted, pair_faults = items, Spool[Finding]()
+def _check_trainer(
+    path: str, collection: Collection, readable: Readable, target: Target, rate: int
+) -> tuple[DatasetStats, Spool[Finding]]:
+    """The counts of what the trainer is given, and what its rules find."""
+    items, output = collection.items, collection.output
+    counted, findings = items, Spool[Finding]()
     if collection.roles:  # Targets are often used with several mixtures, so only mixtures count.
-        key = settings.config.pair_key
-        counted, pair_faults = set_rules.check_pairs(items, readable, collection.roles, key)
+        key = target.config.pair_key
+        counted, findings = set_rules.check_pairs(items, readable, collection.roles, key)
+    elif collection.lists_only_texts:
+        counted = Spool(item for item in items if not collection.is_unlisted(item))
+    findings += set_rules.check_duplicates(counted, readable)
 
-    if output or collection.roles:  # `check_dataset` will not be given all of these files.
+    if output or len(counted) < len(items):  # `check_dataset` will not be given all of these files.
         for clip in file_rules.trainer_clips(items, readable, target, rate):
-            yield from check_clip(target, clip)
+            findings += check_clip(target, clip)
     if output:
-        stats, findings = check_manifest(output, target, ManifestRows(output))
-        yield from findings
-        yield from check_lists(output, target, stats, output.info())
+        stats, faults = check_manifest(output, target, ManifestRows(output))
+        findings += faults
+        findings += check_lists(output, target, stats, output.info())
     else:
         stats = DatasetStats(path=path, audited=True)
         clips = file_rules.trainer_clips(counted, readable, target, rate)
-        yield from check_dataset(target, clips, stats)
-        yield from check_cache_folders(target, collection.lists, readable)
-
-    for item in items:
-        info = readable.get(item.file.path)
-        yield from file_rules.check_text(item, info)
-        if info:
-            yield from file_rules.check_segments(item, info)
-        yield from file_rules.check_markup(item)
-    yield from set_rules.check_rates(readable, rate, target)
-    yield from set_rules.check_lengths(readable, settings, rate, ours=output is not None)
-    yield from set_rules.check_names(items, target, by_role=bool(collection.roles))
-    yield from pair_faults
-    yield from set_rules.check_duplicates(counted, readable)
+        findings += check_dataset(target, clips, stats)
+        findings += check_cache_folders(target, collection.lists, readable)
     if not stats.all_clips:
         fix = "Check the path, and the other findings."
-        yield error("no_clips", path, "No usable audio was found.", fix)
+        findings.append(error("no_clips", path, "No usable audio was found.", fix))
+    return stats, findings
+
+
+def _check_set(
+    collection: Collection, readable: Readable, settings: Settings, rate: int
+) -> Iterator[Finding]:
+    """The audit's own rules on texts, and on the files taken together."""
+    items, target = collection.items, settings.target
+    # A doubtful clip is in one of our own lists only if the user has let it in.
+    beside_lists = (Output(os.path.dirname(os.path.dirname(path))) for path in collection.lists)
+    is_ours = collection.output or any(output.exists() for output in beside_lists)
+    doubts_are_errors = target.needs_text and not (target.is_guessed or is_ours)
+    for item in items:
+        info = readable.get(item.file.path)
+        yield from file_rules.check_rows(item, info)
+        for doubt in file_rules.check_doubts(item, info):
+            yield as_error(doubt) if doubts_are_errors else doubt
+    yield from set_rules.check_rates(readable, rate, target)
+    yield from set_rules.check_lengths(readable, settings, rate, ours=collection.output is not None)
+    yield from set_rules.check_names(items, target, by_role=bool(collection.roles))
 
 
 def _check_with_models(
@@ -250,8 +292,28 @@ def _unchecked(collection: Collection, target: Target, *, quick: bool) -> str | 
     return f"no list of {target.title}'s was found"
 
 
+def _coverage(
+    collection: Collection, stats: DatasetStats, settings: Settings, *, quick: bool
+) -> Coverage:
+    target, totals, described = settings.target, stats.totals(), settings.describe()
+    totals["speakers"] = len(stats.clips_by_speaker)
+    if settings.config.speech.check:  # A finding counts any that it could not check.
+        totals["texts"] = {"checked": stats.texts.total() or stats.clips}
+    elif any(item.segments for item in collection.items):
+        totals["texts"] = {"given": stats.clips}
+    coverage = coverage_of(target, totals, described, audio_was_read=not quick)
+    if collection.lists and stats.splits.keys() == {"train"}:
+        claim = "the validation clips, and that train has none of them"
+        coverage.add(claim, False, "give their list too")
+    elif collection.lists and stats.splits and "train" not in stats.splits:
+        coverage.add("the training clips, and that none is held out", False, "give their list too")
+    return coverage
+
+
 def _notes(collection: Collection, findings: Sequence[Finding], *, quick: bool) -> Iterator[str]:
     yield from collection.notes
+    if without_text := sum(map(collection.is_unlisted, collection.items)):
+        yield f"The trainer is not given the {count(without_text, 'file')} without a text."
     if quick:
         yield "Only headers were read, so damage and levels went unchecked."
     may_be_roles = len(collection.folders) > 1 and not collection.roles

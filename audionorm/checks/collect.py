@@ -61,6 +61,12 @@ class Collection:
     columns: set[tuple[str, ...]] = field(default_factory=set)
     """What the trainer takes the fields of its lists for."""
 
+    lists_only_texts: bool = False
+    """Whether the set has texts, and its trainer is given only the files that have one."""
+
+    def is_unlisted(self, item: Item) -> bool:
+        return self.lists_only_texts and item.row.text is None and not item.segments
+
     def note_encoding(self, path: str, target: Target) -> None:
         try:
             read_lines(path, target.config.text.encoding)
@@ -106,6 +112,8 @@ def collect(
         _collect_input(fs, path, target, collection, role)
         for list_path in lists:  # The folder may be any trainer's, so all its audio has counted.
             _add_strict_faults(list_path, target, collection)
+    if target.needs_text and not collection.undecodable:
+        collection.lists_only_texts = any(item.row.text for item in collection.items)
     speakers = {item.row.speaker for item in collection.items if item.row.speaker}
     collection.findings += similar_names(speakers, paths[0])
     return collection

@@ -6,12 +6,11 @@ from audionorm.audio import OVERSHOOT_SECONDS, OutputFormat
 from audionorm.checks.collect import Item
 from audionorm.checks.set_rules import Readable
 from audionorm.core.config.schema import Config
+from audionorm.core.doubts import one_of_each_kind, text_doubts
 from audionorm.core.findings import Finding, error, warning
 from audionorm.core.languages import language_code
 from audionorm.core.lengths import resampled_length
-from audionorm.core.markup import find_markup, markup_finding
-from audionorm.core.records import AudioInfo
-from audionorm.core.texts import check_text_rate
+from audionorm.core.records import AudioInfo, Segment
 from audionorm.dataset import FLAG_PROBLEMS
 from audionorm.targets import Target, TrainerClip
 
@@ -44,10 +43,9 @@ def trainer_clips(
 def check_flags(path: str, info: AudioInfo) -> Iterator[Finding]:
     """The findings for what was noticed while a file was decoded."""
     for flag in info.flags:
-        if flag in FLAG_PROBLEMS:
-            edge = f" It ends at about {info.bandwidth_hz} Hz." if flag == "low_bandwidth" else ""
+        if flag in FLAG_PROBLEMS and flag != "low_bandwidth":  # `check_treble` judges that.
             fix = "Keep it if that will do, or leave it out."
-            yield warning(flag, path, f"It {FLAG_PROBLEMS[flag]}.{edge}", fix)
+            yield warning(flag, path, f"It {FLAG_PROBLEMS[flag]}.", fix)
     if "stale_header" in info.flags:
         message = "Its audio goes on past the length in its header, where most loaders stop."
         yield error("damaged", path, message, "Write it again with `audionorm normalize`.")
@@ -75,31 +73,35 @@ def check_length(path: str, info: AudioInfo, config: Config) -> Iterator[Finding
         yield error("too_long", path, message, "Cut it, or leave it out.")
 
 
-def check_text(item: Item, info: AudioInfo | None) -> Iterator[Finding]:
-    """The rules on an item's text. A file that could not be read has no `info`."""
+def check_rows(item: Item, info: AudioInfo | None) -> Iterator[Finding]:
+    """The rules on an item's row and its timed rows. A file that could not be read has no `info`."""
     row, path = item.row, item.file.path
     if row.text == "":
         message = f"The row of {path} has no text, so the trainer drops it, or learns from nothing."
         yield error("no_text", row.file, message, "Add the text, or remove the row.", row.line)
-    elif row.text and info and (odd_rate := check_text_rate(path, row.text, info.seconds)):
-        yield odd_rate
-
-
-def check_segments(item: Item, info: AudioInfo) -> Iterator[Finding]:
-    """The rules on the timed rows of a recording."""
+    if info is None:
+        return
     for row in item.segments:
-        start = float(row.start or 0)
-        end = info.seconds if row.end is None else float(row.end)
+        start, end = _times(row, info)
         if start >= info.seconds or end > info.seconds + OVERSHOOT_SECONDS:
-            message = f"The row ends at {end:g} s, and {item.file.path} at {info.seconds:.2f} s."
+            message = f"The row ends at {end:g} s, and {path} at {info.seconds:.2f} s."
             report = warning if row.text_source == "cues" else error
             yield report("bad_row", row.file, message, "Correct its times, or remove it.", row.line)
-        elif row.text and (odd_rate := check_text_rate(item.file.path, row.text, end - start)):
-            yield odd_rate
 
 
-def check_markup(item: Item) -> Iterator[Finding]:
-    """The warnings for marks that are not spoken, in an item's own text and in its timed rows."""
-    for rows in ([item.row], item.segments):
-        if marked := [row.text for row in rows if row.text and find_markup(row.text)]:
-            yield markup_finding(item.file.path, marked)
+def check_doubts(item: Item, info: AudioInfo | None) -> Iterator[Finding]:
+    """The warnings for an item's texts that are in doubt, one for each kind."""
+    seconds_by_row = [(item.row, info.seconds if info else 0)]
+    for row in item.segments:
+        start, end = _times(row, info) if info else (0, 0)
+        seconds_by_row.append((row, end - start))
+    yield from one_of_each_kind(
+        finding
+        for row, seconds in seconds_by_row
+        if row.text
+        for finding in text_doubts(item.file.path, row.text, seconds, row.text_source)
+    )
+
+
+def _times(row: Segment, info: AudioInfo) -> tuple[float, float]:
+    return float(row.start or 0), info.seconds if row.end is None else float(row.end)

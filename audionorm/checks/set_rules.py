@@ -13,6 +13,7 @@ from audionorm.core.index import Table
 from audionorm.core.lengths import to_samples
 from audionorm.core.records import AudioInfo, AudioRef
 from audionorm.core.spool import Spool
+from audionorm.dataset import FLAG_PROBLEMS
 from audionorm.inputs import pair_up
 from audionorm.targets import Settings, Target
 
@@ -63,6 +64,27 @@ def check_rates(readable: Readable, rate: int, target: Target) -> Iterator[Findi
             yield error("sample_rate", path, f"{problem} {fate}", fix)
         else:
             yield warning("sample_rate", path, f"{problem} It is resampled at every read.", fix)
+
+
+def check_treble(path: str, readable: Readable) -> Iterator[Finding]:
+    """The warnings for files that lack treble, or one for the set if most of its files do."""
+    lacking = Spool(
+        (file, info.bandwidth_hz)
+        for file, info in readable.items()
+        if "low_bandwidth" in info.flags
+    )
+    problem = FLAG_PROBLEMS["low_bandwidth"]
+    if len(lacking) > max(1, len(readable) / 2):
+        usual_hz = Counter(hertz for _, hertz in lacking).most_common(1)[0][0]
+        message = (
+            f"It {problem}, in {len(lacking):,} of its {len(readable):,} files. "
+            f"Most end at about {usual_hz} Hz."
+        )
+        yield warning("low_bandwidth", path, message, "Keep it if that will do.")
+        return
+    for file, hertz in lacking:
+        message = f"It {problem}. It ends at about {hertz} Hz."
+        yield warning("low_bandwidth", file, message, "Keep it if that will do, or leave it out.")
 
 
 def check_lengths(
@@ -148,7 +170,7 @@ def _clash_key(file: AudioRef, clash: str, *, by_role: bool) -> str:
 
 
 def check_duplicates(items: Sequence[Item], readable: Readable) -> Iterator[Finding]:
-    """The findings for the same audio twice. One file in train and in a held-out list is an error."""
+    """The findings for the same audio twice. In train and in a held-out split, it is an error."""
     copies = Table[tuple[str, str]](tuple[str, str])
     for item in items:
         path, info = item.file.path, readable.get(item.file.path)
@@ -157,7 +179,6 @@ def check_duplicates(items: Sequence[Item], readable: Readable) -> Iterator[Find
             copies.add(key, (path, item.split))
     for _, group in copies.groups():
         (first_path, first_split), *others = sorted(group, key=lambda copy: copy[1] != "train")
-        in_train = {path for path, split in group if split == "train"}
         for path, split in others:
             same = f"It holds the same audio as {first_path}"
             if path == first_path:
@@ -166,7 +187,7 @@ def check_duplicates(items: Sequence[Item], readable: Readable) -> Iterator[Find
                 yield warning("duplicate", path, f"{same}.", "Keep one.")
             if split != first_split:
                 message = f"{same}, in {first_split} and in {split}, so scores will look too good."
-                report = error if split != "train" and path in in_train else warning
+                report = error if first_split == "train" else warning
                 yield report("leakage", path, message, "Keep it in one split.")
 
 

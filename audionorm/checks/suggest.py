@@ -33,6 +33,7 @@ _NOT_BY_NORMALIZE = {
     "trainer_config",
     "unused_metadata",
     "markup",
+    "repeated_text",
     "text_mismatch",
 }
 _BY_CONVERTING = {"channels", "sample_rate", "sample_format", "damaged"}

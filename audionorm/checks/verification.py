@@ -5,14 +5,16 @@ import os
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 
-from audionorm.audio import OutputFormat
+from audionorm.audio import DecodeOptions, OutputFormat, inspect_file
 from audionorm.checks.by_path import ByPath
+from audionorm.checks.coverage import coverage_of
 from audionorm.checks.reporting.rewrite import update_report
 from audionorm.core.config.schema import parse_shard
 from audionorm.core.findings import Finding, Result, error
 from audionorm.core.formatting import count
 from audionorm.core.ids import shard_of
 from audionorm.core.progress import Meter, ProgressCallback
+from audionorm.core.records import AudioRef, Failure
 from audionorm.core.rows import ClipRow
 from audionorm.core.speaker_ids import SPEAKERS, read_speaker_ids
 from audionorm.core.spool import Spool
@@ -67,7 +69,16 @@ def _check_file(path: str, sha256: str, row: ClipRow) -> Finding | None:
             f"{row.sample_rate} Hz, in {count(row.channels, 'channel')}."
         )
         return error("bad_row", path, message, REMAKE)
-    return None
+    return _check_flac_header(path) if path.endswith(".flac") else None
+
+
+def _check_flac_header(path: str) -> Finding | None:
+    info = inspect_file(AudioRef(path=path), DecodeOptions(), quick=True)
+    fault = info.message if isinstance(info, Failure) else info.header_fault
+    if not fault:
+        return None
+    fix = "Delete it, and run the same `audionorm normalize` command."
+    return error("damaged", path, f"Its header is wrong: {fault}.", fix)
 
 
 def _check_files(
@@ -163,5 +174,10 @@ def verify(
     totals = {"clips": checked, "bad_files": len(faults)}
     old_place = moved_from(output, info)
     notes = (f"Its lists hold paths under {old_place}. {REPATH}",) if old_place else ()
-    details = {"output": output.root, "verdict": verdict.text}
+    coverage = coverage_of(
+        settings.target, info.totals if info else {}, info.settings if info else {}
+    )
+    if shards > 1:
+        coverage.add("the clips of the other shards", False, "verify without --shard")
+    details = {"output": output.root, "verdict": verdict.text, **coverage.details()}
     return Result("verify", verdict.exit_code, verdict.findings, totals, notes, details=details)

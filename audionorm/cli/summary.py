@@ -1,6 +1,5 @@
 """Turn a result into the lines that the terminal shows."""
 
-import math
 import os
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -9,7 +8,7 @@ from typing import Any
 from audionorm.cli.terminal import Styled
 from audionorm.core.findings import Finding, Result, grouped
 from audionorm.core.formatting import Command, count, duration, size, some
-from audionorm.core.verdict import input_shares
+from audionorm.core.shares import KEPT, input_seconds, percents
 
 _SHOWN = {"error": 10, "warning": 3}
 _FAILED_SHOWN = 20
@@ -54,11 +53,11 @@ def _input(totals: Mapping[str, Any], reused: int) -> str:
 
 
 def _kept(totals: Mapping[str, Any]) -> str:
-    shares = input_shares(totals)
-    percent = f"{math.floor(100 * shares['kept'] / sum(shares.values()) + 1e-6)}%"
+    seconds = input_seconds(totals)
+    percent = f"{percents(seconds)[KEPT]}%"
     if totals["unmeasured_files"]:
         percent = f"about {percent}, with an estimate for the files that were not measured"
-    return f"{duration(shares['kept'])} ({percent})"
+    return f"{duration(seconds[KEPT])} ({percent})"
 
 
 def _left_out(seconds: Mapping[str, float], whole_files: Mapping[str, int]) -> str:
@@ -88,6 +87,11 @@ def _waiting(clips_by_doubt: Mapping[str, int], seconds: float) -> str:
     clips = count(sum(clips_by_doubt.values()), "clip")
     doubts = ", ".join(f"{doubt} {number:,}" for doubt, number in clips_by_doubt.items())
     return f"{clips} ({duration(seconds)}), not in the lists and waiting in review: {doubts}"
+
+
+def _changes(changes: Mapping[str, int]) -> str:
+    parts = [f"{clips:,} {change}" for change, clips in changes.items() if clips]
+    return f"{', '.join(parts) or 'none'} since the last run"
 
 
 def _classes(classes: Mapping[str, Mapping[str, int]]) -> str:
@@ -144,6 +148,9 @@ def _run_table(totals: Mapping[str, Any], details: Mapping[str, Any]) -> Iterato
         yield "Speakers", str(totals["speakers"])
     if totals["classes"]:
         yield "Classes", _classes(totals["classes"])
+    changes = details.get("changes")
+    if changes and (changes["removed"] or changes["added"] < totals["clips"]):  # Not a first run.
+        yield "Changes", _changes(changes)
     yield "Resampler", f"{details['resampler']} ({details['resampler_reason']})"
     if details.get("dry_run"):
         yield "Disk", f"{size(details['new_bytes'])} to write, {size(details['free_bytes'])} free"
@@ -254,5 +261,7 @@ def summary(result: Result) -> Iterator[Styled]:
         style = "error" if result.exit_code else "good"
         yield ""
         yield style, result.details["verdict"]
+        if not_checked := result.details.get("not_checked"):
+            yield f"Not checked: {'; '.join(not_checked)}."
     for step in result.next_steps:
         yield f"  {step}" if isinstance(step, Command) else step

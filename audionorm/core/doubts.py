@@ -1,10 +1,13 @@
 """The flags that keep a clip out of a speech trainer's lists, until the user has seen to it."""
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from typing import NamedTuple
 
-from audionorm.core.findings import Finding, warning
+from msgspec.structs import replace
+
+from audionorm.core.findings import Finding, grouped, warning
+from audionorm.core.formatting import count
 from audionorm.core.markup import find_markup, markup_finding
 from audionorm.core.texts import check_text_rate, repeated_phrase, spoken_letters
 
@@ -66,3 +69,12 @@ def text_doubts(path: str, text: str, seconds: float, text_source: str | None) -
     phrase = repeated_phrase(text)
     if phrase and (text_source != "list" or spoken_letters(phrase) > _SHORT_WORD):
         yield doubt_finding("repeated_text", path, text)
+
+
+def one_of_each_kind(findings: Iterable[Finding]) -> Iterator[Finding]:
+    """Of the findings for the clips of one file, the first of each code. It counts the others."""
+    for total, (first,) in grouped(findings, 1):
+        message = first.message
+        if total > 1:
+            message += f" The same holds for {count(total - 1, 'more clip')} of this file."
+        yield replace(first, message=message)

@@ -2,9 +2,8 @@
 
 import os
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import lru_cache
-from typing import Any
 
 from msgspec.structs import replace
 
@@ -13,6 +12,7 @@ from audionorm.core.formatting import count
 from audionorm.core.index import Table
 from audionorm.core.input_paths import ARCHIVE_IN_PATH, is_url
 from audionorm.core.records import Record
+from audionorm.core.shares import failed_share as failed_share
 from audionorm.core.spool import Spool
 
 FIT = 0
@@ -77,36 +77,6 @@ def _distinct(findings: Iterable[Finding]) -> Iterator[Finding]:
         if (key := f"{hash(finding):x}") not in seen:
             seen.add(key, True)
             yield finding
-
-
-def failed_share(totals: Mapping[str, Any]) -> float:
-    """Failed files over all audio files, from the totals of a run."""
-    audio_files = sum(totals.get(status, 0) for status in ("ok", "dropped", "failed"))
-    return float(totals.get("failed", 0) / max(1, audio_files))
-
-
-def input_shares(totals: Mapping[str, Any]) -> dict[str, float]:
-    """The seconds of all of a run's input, by what became of them. `kept` is what the trainer gets."""
-    kept = totals["kept_seconds"]
-    shares = {"kept": kept}
-
-    # Clips can overlap or be padded, so their time is scaled to the input's.
-    untranscribed = totals.get("untranscribed_seconds") or 0
-    if untranscribed:
-        no_text = kept * untranscribed / totals["clip_seconds"]
-        shares["kept"] = round(kept - no_text, 3)
-        shares["no text, so not in the lists"] = no_text
-    if split_seconds := totals.get("split_seconds"):
-        unlisted = totals["clip_seconds"] - untranscribed - sum(split_seconds.values())
-        if unlisted > 0.01:
-            taken_out = kept * unlisted / totals["clip_seconds"]
-            shares["kept"] = max(0, round(shares["kept"] - taken_out, 3))
-            shares["taken out of the lists"] = taken_out
-
-    shares |= totals["unused_seconds"]
-    for reason, seconds in totals.get("estimated_seconds", {}).items():
-        shares[f"{reason} (estimated)"] = seconds
-    return shares
 
 
 def _merge_missing_folders(findings: Iterable[Finding]) -> Iterator[Finding]:

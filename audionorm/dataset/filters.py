@@ -9,7 +9,7 @@ from audionorm.core.config.conditions import EXTRA, parse_condition
 from audionorm.core.findings import Finding, as_warning
 from audionorm.core.index import Table
 from audionorm.core.records import LabelledClip
-from audionorm.dataset.doubts import DoubtFinder, hold_back
+from audionorm.dataset.doubts import flag_texts, hold_back
 from audionorm.dataset.plan import Plan
 from audionorm.dataset.speaker_cap import clips_over_the_cap
 from audionorm.metadata import SpeakerNames
@@ -24,7 +24,7 @@ def apply_filters(clips: ClipSet, plan: Plan, settings: Settings) -> ClipSet:
 
     Of the rest, those that are in doubt are held back.
     """
-    clips = filter_clips(clips.map(DoubtFinder(clips).flag), plan, settings)
+    clips = filter_clips(clips, plan, settings)
     configs = [settings.of_input(position).config for position in range(len(plan.roots))]
     if any(config.speaker.max_seconds for config in configs):
         all_clips = (clip for entry in clips for clip in entry.clips)
@@ -38,7 +38,7 @@ def filter_clips(clips: ClipSet, plan: Plan, settings: Settings) -> ClipSet:
         position: _ClipFilter(settings.of_input(position).target, speakers)
         for position, speakers in plan.metadata.speakers.items()
     }
-    return clips.map(lambda entry: filters[entry.source.input].apply(entry))
+    return clips.map(lambda entry: filters[entry.source.input].apply(flag_texts(entry)))
 
 
 def leave_out(clips: ClipSet, reasons: Table[str]) -> ClipSet:

@@ -1,19 +1,21 @@
 """Where the input's hours went."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 
 from audionorm.core.findings import Finding, error, warning
-from audionorm.core.formatting import duration
+from audionorm.core.formatting import count, duration, some
 from audionorm.core.ids import split_extension
+from audionorm.core.input_paths import is_archive
 from audionorm.core.lengths import resampled_length
 from audionorm.core.rows import SourceRow
+from audionorm.core.shares import KEPT, input_seconds, percents
+from audionorm.dataset.source_rows import is_upsampled
+from audionorm.targets import Settings
 
 _ENOUGH = 0.7
-_KEPT, _FAILED = "kept", "failed"
-_INTENDED = ("unlisted", "holdout", "leakage")
-"""Audio that is left out for these reasons was never meant for the set, and is no loss."""
+_FAILED = "failed"
 
 
 class InputStats:
@@ -29,7 +31,11 @@ class InputStats:
         self._samples: dict[str | None, Counter[str]] = defaultdict(Counter)
         self._undecoded: dict[str | None, Counter[str]] = defaultdict(Counter)
         self._failed_files = Counter[str | None]()
+        self._failed_archive_sizes: list[int] = []
         self._decoded_bytes = self._decoded_files = self._undecoded_files = 0
+        self._without_audio = 0
+        self._upsampled = Counter[int]()
+        """The files whose own rate is too low for the clips', by that rate."""
 
     def add(
         self,
@@ -49,11 +55,17 @@ class InputStats:
             self._dropped[row.reason] += 1
             if len(self._examples[row.reason]) < 3:
                 self._examples[row.reason].append(row.source)
-        if timed and row.unused is not None:
+        if row.status == "ok" and is_upsampled(row.flags, row.source_rate, rate or self._rate):
+            self._upsampled[row.source_rate or 0] += 1
+        if row.status == "failed" and (is_archive(row.source) or row.reason == "unsupported"):
+            self._failed_archive_sizes.append(size)
+        if row.reason == "no_audio":
+            self._without_audio += 1
+        elif timed and row.unused is not None:
             self._decoded_bytes += size
             self._decoded_files += 1
             samples = self._samples[speaker]
-            for reason, number in ((_KEPT, row.kept_samples or 0), *row.unused.items()):
+            for reason, number in ((KEPT, row.kept_samples or 0), *row.unused.items()):
                 samples[reason] += resampled_length(number, rate or self._rate, self._rate)
         elif timed and row.status != "skipped":
             self._undecoded_files += 1
@@ -73,6 +85,13 @@ class InputStats:
             estimates[speaker] = samples | Counter({_FAILED: typical})
         return estimates
 
+    def _lost_recordings(self) -> int:
+        """The failed files that held audio. An archive counts as the recordings that would fit in it."""
+        lost = self.statuses["failed"] - self._without_audio
+        for size in self._failed_archive_sizes:
+            lost += max(0, size * self._decoded_files // max(1, self._decoded_bytes) - 1)
+        return lost
+
     def _seconds(self, by_speaker: Iterable[Counter[str]]) -> dict[str, float]:
         """The seconds that each reason accounts for, most first."""
         sums = Counter[str]()
@@ -89,8 +108,9 @@ class InputStats:
         return {
             "files": self.statuses.total(),
             **{status: self.statuses[status] for status in ("ok", "dropped", "failed", "skipped")},
+            "lost_recordings": self._lost_recordings(),
             "input_seconds": round(measured / self._rate, 3),
-            "kept_seconds": seconds.pop(_KEPT, 0.0),
+            "kept_seconds": seconds.pop(KEPT, 0.0),
             "unused_seconds": seconds,
             "unmeasured_files": self._undecoded_files,
             "estimated_seconds": self._seconds(self._estimates().values()),
@@ -118,38 +138,77 @@ class InputStats:
         return error("no_clips", path, message, f"{self._advice(reason)}.")
 
     def low_yields(self, path: str) -> Iterator[Finding]:
+        yield from ()
+
+    def findings(
+        self, path: str, totals: Mapping[str, Any], settings: Settings
+    ) -> Iterator[Finding]:
+        """The warnings on the input as a whole, given the totals of the run."""
+        yield from self._low_yields(path, totals, _intended_reasons(settings))
+        if self._upsampled:
+            rates = sorted(self._upsampled)
+            message = (
+                f"The clips of {count(self._upsampled.total(), 'file')} lack treble, since those "
+                f"were recorded at {some(rates)} Hz."
+            )
+            fix = f"Keep them if that will do, or set sample_rate: {rates[-1]}."
+            yield warning("low_bandwidth", path, message, fix)
+
+    def _low_yields(
+        self, path: str, totals: Mapping[str, Any], intended: set[str]
+    ) -> Iterator[Finding]:
         """The warnings for the input, and for each speaker, of which much was lost."""
         estimates = self._estimates()
-        by_speaker: dict[str | None, Counter[str]] = {}
+        by_speaker = {
+            speaker: self._samples[speaker] + estimates.get(speaker, Counter())
+            for speaker in {*self._samples, *estimates}
+        }
         all_speakers = Counter[str]()
-        for speaker in {*self._samples, *estimates}:
-            estimate = estimates.get(speaker, Counter())
-            if estimate.keys() == {"filtered"}:  # Such a speaker was not wanted.
-                continue
-            samples = self._samples[speaker] + estimate
-            for reason in _INTENDED:
-                del samples[reason]
-            by_speaker[speaker] = samples
+        for samples in by_speaker.values():
             all_speakers.update(samples)
-
-        yield from self._low_yield(path, "the input", all_speakers, any(estimates.values()))
-        if len(by_speaker) > 1:
-            for name in sorted(filter(None, by_speaker)):
-                is_estimate = bool(estimates.get(name))
-                yield from self._low_yield(path, f"speaker {name}", by_speaker[name], is_estimate)
-
-    def _low_yield(
-        self, path: str, subject: str, samples: Counter[str], is_estimate: bool
-    ) -> Iterator[Finding]:
-        total, kept = samples.total(), samples[_KEPT]
-        if kept >= _ENOUGH * total:
+        if reason := _main_loss(all_speakers, intended):
+            share = _kept(input_seconds(totals), "the input", any(estimates.values()))
+            yield self._low_yield(path, share, reason, all_speakers[reason])
+        if len(by_speaker) < 2:
             return
-        reason = next(reason for reason, _ in samples.most_common() if reason != _KEPT)
-        message = (
-            f"{100 * kept // total}% of {subject} was kept: "
-            f"{duration(samples[reason] / self._rate)} went as {reason}."
-        )
-        if is_estimate:
-            message = f"With an estimate for the files that were not decoded, {message}"
+        for name in sorted(filter(None, by_speaker)):
+            samples = by_speaker[name]
+            if reason := _main_loss(samples, intended):
+                share = _kept(samples, f"speaker {name}", bool(estimates.get(name)))
+                yield self._low_yield(path, share, reason, samples[reason])
+
+    def _low_yield(self, path: str, share: str, reason: str, lost_samples: int) -> Finding:
+        message = f"{share}: {duration(lost_samples / self._rate)} went as {reason}."
         advice = "See the failed files" if reason == _FAILED else self._advice(reason)
-        yield warning("low_yield", path, message, f"{advice}.")
+        return warning("low_yield", path, message, f"{advice}.")
+
+
+def _main_loss(samples: Counter[str], intended: set[str]) -> str | None:
+    """The reason that cost most, if too little was kept of the audio that was wanted."""
+    lost = Counter(samples)
+    for reason in (KEPT, *intended):
+        del lost[reason]
+    if samples[KEPT] >= _ENOUGH * (samples[KEPT] + lost.total()):
+        return None
+    return lost.most_common(1)[0][0]
+
+
+def _kept(lengths: Mapping[str, float], subject: str, is_estimate: bool) -> str:
+    share = f"{percents(lengths).get(KEPT, 0)}% of {subject} was kept"
+    if is_estimate:
+        return f"With an estimate for the files that were not decoded, {share}"
+    return share
+
+
+def _intended_reasons(settings: Settings) -> set[str]:
+    """Audio that is left out for these reasons was not wanted in the set, and is no loss."""
+    reasons = {"unlisted", "holdout", "leakage", "duplicate", "drop_list"}
+    for input_settings in (settings, *settings.inputs.values()):
+        config = input_settings.config
+        filters, speaker = config.filters, config.speaker
+        # Without these, `filtered` is what a trainer's rule or a faulty cue has cost.
+        if filters.drop or filters.where or speaker.names or speaker.max_seconds:
+            reasons.add("filtered")
+        if config.text.required:
+            reasons.add("no_text")
+    return reasons

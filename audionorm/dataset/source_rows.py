@@ -1,7 +1,7 @@
 """The rows of sources.jsonl, and the findings about single input files."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import Any
 
 from audionorm.audio import dropped_samples, main_reason
@@ -20,6 +20,11 @@ FLAG_PROBLEMS = {
     "uneven_gain": "was raised far more than the rest of the file, as noise or music in a pause is",
     "noisy": "is noisy: its speech stands less than 26 dB over the sound in its pauses",
 }
+
+
+def is_upsampled(flags: Collection[str], source_rate: int | None, rate: int) -> bool:
+    """Whether a source lacks treble because its own rate is lower than that of its clips."""
+    return "low_bandwidth" in flags and source_rate is not None and source_rate < 0.8 * rate
 
 
 def source_row(
@@ -125,6 +130,8 @@ def source_findings(
         yield warning("pair_mismatch", source.path, message, fix)
     flags = [flag for clip in clips if not clip.drop_reason for flag in clip.flags]
     for flag in sorted(FLAG_PROBLEMS.keys() & flags):
+        if flag == "low_bandwidth" and is_upsampled(flags, result.infos[0].sample_rate, rate):
+            continue  # One finding counts all such files.
         share = f", in {flags.count(flag)} of its {len(clips)} clips" if len(clips) > 1 else ""
         fix = f"Keep it if that will do, or set filters.drop: [{flag}]."
         yield warning(flag, source.path, f"It {FLAG_PROBLEMS[flag]}{share}.", fix)

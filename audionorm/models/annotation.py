@@ -11,27 +11,22 @@ from audionorm.core.index import Table
 from audionorm.core.records import Source
 from audionorm.models.model import Annotator
 from audionorm.models.model_inputs import clip_input
+from audionorm.models.no_speech import flag_no_speech
 from audionorm.models.registry import ANNOTATORS
 from audionorm.models.runner import ModelRunner
-from audionorm.models.snr import SnrMeter
 from audionorm.models.text_check import check_clips
 from audionorm.models.transcription import transcribe_clips
 from audionorm.targets import Settings
 
 
 def annotate(clips: ClipSet, settings: Settings, runner: ModelRunner) -> ClipSet:
-    """The clips, with what models say about them. If no model is called for, nothing is read."""
-    annotators = [
-        model
-        for model in runner.required
-        if isinstance(model, Annotator) and type(model) in ANNOTATORS
-    ]
-    # Recognizers write subtitles over noise too, so clips that are cut by cues are always measured.
-    if SnrMeter() not in annotators and any(source.mode == "cues" for source in clips.sources):
-        annotators.append(SnrMeter())
-    for annotator in annotators:
-        clips = _run_annotator(annotator, clips, settings, runner)
-    return _with_texts(clips, settings, runner) if runner.uses_networks else clips
+    """The clips, with what models say about them. If no model is called for, no audio is read."""
+    for model in runner.required:
+        if isinstance(model, Annotator) and type(model) in ANNOTATORS:
+            clips = _run_annotator(model, clips, settings, runner)
+    if runner.uses_networks:
+        clips = _with_texts(clips, settings, runner)
+    return flag_no_speech(clips, settings, runner)
 
 
 def _run_annotator(

@@ -30,8 +30,7 @@ class SnrMeter(Annotator[Snr], frozen=True, kw_only=True):
     @classmethod
     def for_settings(cls, settings: Settings) -> Self | None:
         is_filtered_by = any("scores.snr_db" in text for text in settings.config.filters.where)
-        has_texts = settings.target.needs_text or settings.config.speech.check
-        return cls() if has_texts or is_filtered_by else None
+        return cls() if settings.target.needs_text or is_filtered_by else None
 
     def read(self, model_input: ModelInput) -> float | None:
         """The ratio is measured while the clip is read, at its own rate."""

@@ -11,7 +11,8 @@ from audionorm.core.findings import Finding, Result
 from audionorm.core.index import Table
 from audionorm.core.progress import Meter
 from audionorm.core.records import AudioRef, Source, SourceResult
-from audionorm.core.verdict import failed_share, judge
+from audionorm.core.shares import failed_share
+from audionorm.core.verdict import judge
 from audionorm.dataset import Dataset, Plan
 from audionorm.pipeline.decoding import by_job, map_sources
 from audionorm.pipeline.opening import Run
@@ -46,6 +47,7 @@ def dry_result(
     settings, config = run.settings, run.settings.config
     details = details | {
         "dry_run": True,
+        "changes": None,
         "new_bytes": _new_bytes(pending, result_of, settings),
         "free_bytes": _free_bytes(plan.output.root),
     }
@@ -56,6 +58,8 @@ def dry_result(
         unknown = {
             "untranscribed": 0,
             "untranscribed_seconds": 0,
+            "waiting": {},
+            "waiting_seconds": 0,
             "splits": {},
             "split_seconds": {},
         }

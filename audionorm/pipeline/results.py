@@ -3,12 +3,14 @@
 from collections.abc import Iterator
 from typing import Any
 
+from audionorm.checks import coverage_of
 from audionorm.core.errors import RunError
 from audionorm.core.findings import Finding, Result, failure_finding
 from audionorm.core.formatting import command, count, some
 from audionorm.core.ids import clip_key, named_clip_key
+from audionorm.core.shares import failed_share
 from audionorm.core.spool import Spool
-from audionorm.core.verdict import NOT_FIT, Verdict, failed_share
+from audionorm.core.verdict import NOT_FIT, Verdict
 from audionorm.dataset import Dataset, Plan
 from audionorm.store import Output, Store
 from audionorm.targets import Settings
@@ -72,9 +74,15 @@ def run_result(
     if code != NOT_FIT and not details.get("dry_run"):
         steps = settings.target.next_steps(dataset.stats)
     details |= {"verdict": verdict.text, "recognized": dataset.recognized}
+    details |= coverage_of(
+        settings.target,
+        dataset.totals,
+        settings.describe(),
+        audio_was_read=not details.get("dry_run"),
+    ).details()
     if failed > config.max_failed:
         notes.append(
-            f"{failed:.1%} of the files failed, which is over max_failed ({config.max_failed:g}). "
+            f"{failed:.1%} of the recordings failed, which is over max_failed ({config.max_failed:g}). "
             "Fix or remove them, or raise max_failed."
         )
     if details.get("dry_run") and details["new_bytes"] > details["free_bytes"]:

@@ -118,6 +118,8 @@ def _check_audio(target: Target, clip: TrainerClip, info: AudioInfo) -> Iterator
         fix = "Write it again with `audionorm normalize`."
         if loader.header_error:
             yield error("damaged", path, f"{message} {loader.header_error}", fix)
+        elif info.codec == "flac":  # Nearly every loader reads FLAC through libsndfile.
+            yield error("damaged", path, message, fix)
         else:
             yield warning("damaged", path, f"{message} Some loaders refuse that.", fix)
 
@@ -126,7 +128,8 @@ def _check_audio(target: Target, clip: TrainerClip, info: AudioInfo) -> Iterator
         fix = "Leave its pair out." if target.takes_pairs else "Leave it out."
         yield error("silent", path, f"All its samples are the same. {loader.silence_error}", fix)
     elif info.constant:
-        yield warning("silent", path, "All its samples are the same.", "Leave it out.")
+        report = error if clip.text else warning
+        yield report("silent", path, "All its samples are the same.", "Leave it out.")
     elif info.peak_db is not None and lowest_peak is not None and info.peak_db < lowest_peak:
         message = f"Its peak is {info.peak_db:.1f} dB, under filters.min_peak_db ({lowest_peak:g})."
         yield warning("silent", path, message, "Leave it out.")

@@ -28,6 +28,10 @@ class TrainerClip(Record, frozen=True, kw_only=True):
     cleaned: bool = False
     """Whether the text is in the trainer's own symbols."""
 
+    text_source: str | None = None
+    text_match: float | None = None
+    """The score of its text, if a model has compared that with the audio."""
+
     doubts: tuple[str, ...] = ()
     """The flags for which it waits outside the lists."""
 
@@ -51,6 +55,8 @@ class TrainerClip(Record, frozen=True, kw_only=True):
             language=row.language,
             labels=row.labels,
             text=row.text,
+            text_source=row.text_source,
+            text_match=row.scores.get("text_match"),
             doubts=row.doubts,
             screened=True,
         )

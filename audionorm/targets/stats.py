@@ -53,6 +53,9 @@ class DatasetStats:
     texts_without_language: list[str] = field(default_factory=list)
     """The first `SAMPLE_TEXTS` of them."""
 
+    texts: Counter[str] = field(default_factory=Counter)
+    """The texts that a model or a person has `checked`, and of the rest, the `given` and `recognized`."""
+
     not_latin: int = 0
     """The clips whose text is mostly in another script."""
 
@@ -114,6 +117,8 @@ class DatasetStats:
         self.languages[clip.language] += 1
         for label in clip.labels:
             self.classes[label][split] += 1
+        if text:
+            self.texts[_kind_of_text(clip)] += 1
         if text is not None and not clip.cleaned:
             self.cleaned = False
         if text and not _is_mostly_latin(text):
@@ -149,6 +154,7 @@ class DatasetStats:
                 split: _seconds(self.samples[split]) for split in sorted(self.samples)
             },
             "classes": {label: dict(self.classes[label]) for label in sorted(self.classes)},
+            "texts": dict(sorted(self.texts.items())),
             "untranscribed": self.untranscribed,
             "untranscribed_seconds": _seconds(self.untranscribed_samples),
             "waiting": dict(self.waiting.most_common()),
@@ -159,6 +165,12 @@ class DatasetStats:
 def _seconds(samples_by_rate: Mapping[int, int]) -> float:
     """The time of so many samples at each rate, to a millisecond."""
     return round(sum((samples / rate for rate, samples in samples_by_rate.items()), 0.0), 3)
+
+
+def _kind_of_text(clip: TrainerClip) -> str:
+    if clip.text_match is not None or clip.text_source in ("aligned", "corrected"):
+        return "checked"
+    return "recognized" if clip.text_source == "recognized" else "given"
 
 
 def _is_mostly_latin(text: str) -> bool:

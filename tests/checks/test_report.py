@@ -148,7 +148,7 @@ def test_an_audits_report_moves_with_its_set_and_says_what_cannot_play(raw, page
 def test_the_report_of_an_audit(raw, page):
     fill(raw, 3)
     write(raw / "a #1 100%.wav", kit.noise(16000, 9, channels=2))
-    assert kit.cli("audit", raw, "--report", "audit.html").returncode == 1
+    assert kit.cli("audit", raw, "--report", "audit.html").returncode == 0
     page.goto(Path("audit.html").absolute().as_uri())
     assert "It has 2 channels" in page.inner_text("#findings")
     assert page.is_hidden("#hint")

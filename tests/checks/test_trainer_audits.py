@@ -240,7 +240,7 @@ def test_the_usual_mistakes_in_ljspeechs_layout(shape, profile, code, speakers):
 
 def test_a_fix_keeps_a_clip_that_only_our_own_limit_would_drop():
     voice = Voice("piper", 9)
-    voice.add(frames=43 * 22050, text="A long line of words. " * 30)
+    voice.add(frames=43 * 22050, text=" ".join(f"Word number {n}." for n in range(40)))
     voice.add_line("")
     assert len(manifest(run_the_fix(audionorm.audit(voice.list)))) == 10
 

@@ -3,7 +3,8 @@
 import pytest
 
 from audionorm.core.findings import error, warning
-from audionorm.core.verdict import input_shares, judge
+from audionorm.core.shares import input_seconds
+from audionorm.core.verdict import judge
 
 ERROR = error("too_short", "a.wav", "It is short.", "Remove it.")
 WARNING = warning("clipping", "b.wav", "It clips.", "Record it again.")
@@ -50,14 +51,14 @@ def test_overlapping_clips_are_scaled_to_the_time_of_the_input():
         "kept_seconds": 50,
         "clip_seconds": 100,
         "untranscribed_seconds": 20,
-        "split_seconds": {"train": 60, "val": 10},
+        "waiting_seconds": 10,
         "unused_seconds": {"silence": 7},
         "estimated_seconds": {"failed": 3},
     }
-    assert input_shares(totals) == {
+    assert input_seconds(totals) == {
         "kept": 35,
         "no text, so not in the lists": 10,
-        "taken out of the lists": 5,
+        "in doubt, so not in the lists": 5,
         "silence": 7,
         "failed (estimated)": 3,
     }

@@ -3,7 +3,7 @@
 import errno
 import os
 from collections.abc import Generator, Iterable
-from typing import Any
+from typing import Any, BinaryIO
 
 import soundfile
 
@@ -25,6 +25,7 @@ _PCM_NAMES = {
 }
 """For each of libsndfile's plain subtypes, FFmpeg's name and our `sample_format`."""
 
+_MOST_FLAC_FRAMES = 2**36
 _CODECS = {"MPEG_LAYER_III": "mp3", "MPEG_LAYER_II": "mp2", "ULAW": "pcm_mulaw", "ALAW": "pcm_alaw"}
 _VORBIS_ORDER = {
     3: "FL FC FR",
@@ -157,10 +158,16 @@ def write_flac(path: str, blocks: Iterable[Block], rate: int, channels: int, bit
         ) from None
 
 
-def can_open(path: str) -> bool:
-    """Whether `soundfile.read` opens a file. It parses header blocks that our decoders pass over."""
+def can_open(file: str | BinaryIO) -> bool:
+    """Whether `soundfile.read` takes a file. It parses header blocks that our decoders pass over.
+
+    It also needs the length in the header, which an encoder that writes to a pipe leaves out.
+    """
+    source = (
+        _native_path(file) if isinstance(file, str) else Slice(file, 0, file.seek(0, os.SEEK_END))
+    )
     try:
-        soundfile.read(_native_path(path), frames=1)
+        with soundfile.SoundFile(source) as sound:
+            return bool(0 < sound.frames < _MOST_FLAC_FRAMES and len(sound.read(1)))
     except soundfile.SoundFileError:
         return False
-    return True

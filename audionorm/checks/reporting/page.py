@@ -8,16 +8,20 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 from urllib.parse import quote
 
+from audionorm.checks.coverage import Coverage, coverage_of
+from audionorm.checks.reporting.paths import ShortPaths, paths_in
 from audionorm.checks.reporting.template import embedded, fill_template
-from audionorm.core.findings import grouped, jsonable
-from audionorm.core.rows import ClipRow, SourceRow
-from audionorm.core.verdict import Verdict, input_shares
+from audionorm.core.findings import Finding, grouped, jsonable
+from audionorm.core.rows import ClipRow, Event, SourceRow
+from audionorm.core.shares import input_seconds, percents
+from audionorm.core.verdict import Verdict
 from audionorm.store import REPORT, DatasetInfo, Output
 from audionorm.targets import Settings
 
 TABLE_ROWS = 20_000
 _TABLE_BYTES = 6_000_000
 _TEXT_CHARACTERS = 300
+_EVENTS_OF_A_CLIP = 20
 _FINDINGS_OF_A_KIND = 50
 _PROBLEM_FILES = 500
 _WITHOUT_CLIPS = ("failed", "dropped", "skipped")
@@ -40,25 +44,37 @@ class TableRow(NamedTuple):
     source: str
     rms_db: float | None = None
     start: float | None = None
+    labels: tuple[str, ...] = ()
+    caption: str | None = None
+    events: tuple[Event, ...] = ()
 
 
 class Page:
     """A report's data. The charts count every clip, and the table takes flagged clips first."""
 
     def __init__(
-        self, title: str, settings: Settings, verdict: Verdict, steps: Sequence[str] = ()
+        self,
+        title: str,
+        settings: Settings,
+        verdict: Verdict,
+        coverage: Coverage,
+        paths: ShortPaths,
+        steps: Sequence[str] = (),
     ) -> None:
+        self._paths = paths
         chunk = settings.recipe.chunk
         least_peak = settings.recipe.level.min_peak_db
         lengths = [limit for limit in (chunk.shortest, chunk.longest) if 2 < limit < 2**30]
         self.data: dict[str, Any] = {
-            "title": title,
+            "title": paths.in_sentence(title),
             "profile": settings.config.profile,
             "exitCode": verdict.exit_code,
             "verdict": verdict.text,
-            "steps": steps,
+            "checked": coverage.checked,
+            "notChecked": coverage.not_checked,
+            "steps": list(map(paths.in_sentence, steps)),
             "findings": [
-                {"count": total, "items": [finding.to_dict() for finding in some]}
+                {"count": total, "items": list(map(self._shown_finding, some))}
                 for total, some in grouped(verdict.findings, _FINDINGS_OF_A_KIND)
             ],
             "durationLimits": [length / settings.recipe.output.sample_rate for length in lengths],
@@ -75,6 +91,19 @@ class Page:
         self._flagged: list[TableRow] = []
         self._plain: list[TableRow] = []
 
+    def _shown_finding(self, finding: Finding) -> dict[str, Any]:
+        return finding.to_dict() | {
+            "path": finding.path and self._paths.of_path(finding.path),
+            "message": self._paths.in_sentence(finding.message),
+            "fix": self._paths.in_sentence(finding.fix),
+        }
+
+    def _shown_text(self, text: str | None) -> str | None:
+        if not text:
+            return text
+        text = self._paths.in_text(text)
+        return text if len(text) <= _TEXT_CHARACTERS else f"{text[:_TEXT_CHARACTERS]}…"
+
     def add_clip(self, row: TableRow) -> None:
         """Count a clip, and keep it for the table if there is room."""
         self._durations[round(row.seconds * 100)] += 1
@@ -84,9 +113,16 @@ class Page:
         kept = self._flagged if row.flags else self._plain
         if len(kept) >= TABLE_ROWS:
             return
-        if row.text and len(row.text) > _TEXT_CHARACTERS:
-            row = row._replace(text=f"{row.text[:_TEXT_CHARACTERS]}…")
-        kept.append(row)
+        shown = row._replace(
+            id=self._paths.of_path(row.id),
+            source=self._paths.of_path(row.source),
+            speaker=row.speaker and self._paths.of_path(row.speaker),
+            text=self._shown_text(row.text),
+            labels=tuple(map(self._paths.in_text, row.labels)),
+            caption=self._shown_text(row.caption),
+            events=row.events[:_EVENTS_OF_A_CLIP],
+        )
+        kept.append(shown)
 
     def add_format(
         self, codec: str | None, rate: int, channels: int | None, seconds: float
@@ -100,7 +136,8 @@ class Page:
         """Count a file that gave no clip."""
         self._problem_count += 1
         if len(self._problems[status]) < _PROBLEM_FILES:
-            self._problems[status].append((name, status, reason, message))
+            message = message and self._paths.in_sentence(message)
+            self._problems[status].append((self._paths.of_path(name), status, reason, message))
 
     def _table(self) -> list[TableRow]:
         rows = (self._flagged + self._plain)[:TABLE_ROWS]
@@ -114,6 +151,7 @@ class Page:
             self._speakers.items(), key=lambda item: (-sum(item[1].values()), item[0])
         )
         shown, others = speakers[:_SPEAKERS], speakers[_SPEAKERS:]
+        shown = [(self._paths.of_path(name), splits) for name, splits in shown]
         if others:
             total: dict[str, float] = defaultdict(float)
             for _, splits in others:
@@ -160,12 +198,14 @@ def page_of_output(
     sources: Iterable[SourceRow],
 ) -> bytes:
     """The report of a finished output."""
-    page = Page(os.path.basename(output.root), settings, verdict)
+    coverage = coverage_of(settings.target, info.totals, info.settings)
+    paths = ShortPaths([output.root, *paths_in(info.settings), *paths_in(info.history)])
+    page = Page(os.path.basename(output.root), settings, verdict, coverage, paths)
+    by_fate = input_seconds(info.totals)
     page.data |= {
         "rate": None if settings.config.keeps_rate else settings.config.output_rate,
         "format": f"{settings.config.channels.replace('split', 'mono')} {settings.config.sample_format}",
-        "hours": list(input_shares(info.totals).items()),
-        "splitSeconds": info.totals.get("split_seconds"),
+        "hours": [(fate, by_fate[fate], percent) for fate, percent in percents(by_fate).items()],
         "isOutput": True,
     }
     for row in clips:
@@ -183,6 +223,9 @@ def page_of_output(
             source=row.source,
             rms_db=row.rms_db,
             start=round(row.start_sample / row.sample_rate, 2),
+            labels=row.labels,
+            caption=row.caption,
+            events=row.events,
         )
         page.add_clip(shown)
     for source in sources:

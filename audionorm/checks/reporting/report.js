@@ -15,6 +15,9 @@ function showVerdict() {
   const errors = tally("error") ? `: ${count(tally("error"), "error")}` : "";
   $("verdict").className = data.exitCode ? "error" : "fit";
   $("verdict").textContent = data.verdict.replace(/\.$/, "") + errors + warnings;
+  for (const [id, label, claims] of [["unchecked", "Not checked", data.notChecked], ["checked", "Checked", data.checked]]) {
+    $(id).textContent = claims.length ? `${label}: ${claims.join("; ")}.` : "";
+  }
 }
 
 function showFindings() {
@@ -34,26 +37,24 @@ function showFindings() {
   if (data.steps.length) $("findings").append(make("pre", "", data.steps.join("\n")));
 }
 
-// Each row is a label, and its seconds by class.
-function showBars(id, rows, ofWhole) {
+// Each row is a label, its seconds by class, and perhaps its percent of the whole.
+function showBars(id, rows) {
   const totals = rows.map(([, parts]) => sum(Object.values(parts)));
   const longest = Math.max(...totals), whole = sum(totals);
   $(id).hidden = !whole;
-  const cells = rows.flatMap(([label, parts], index) => [
+  const cells = rows.flatMap(([label, parts, percent], index) => [
     make("span", "", label),
     make("div", "bar", ...["kept", "rest", "train", "val", "test", "unlisted"].filter((kind) => parts[kind]).map((kind) =>
       Object.assign(styled(make("span", kind), { width: `${(100 * parts[kind]) / longest}%` }), { title: `${kind}: ${time(parts[kind])}` }))),
-    make("span", "number", time(totals[index]) + (ofWhole ? ` · ${Math.round((100 * totals[index]) / whole)}%` : "")),
+    make("span", "number", time(totals[index]) + (percent === undefined ? "" : ` · ${percent}%`)),
   ]);
   $(id).append(make("div", "scroll", make("div", "bars", ...cells)));
 }
 
 function showSpeakers() {
-  showBars("speakers", data.speakers.map(([name, splits]) => [name || "no speaker", splits]), false);
+  showBars("speakers", data.speakers.map(([name, splits]) => [name || "no speaker", splits]));
   const legend = ["train", "val", "test", "unlisted"].flatMap((split) => {
-    const counted = sum(data.speakers.map(([, splits]) => splits[split] ?? 0));
-    // The run counted what the lists hold, which differs once the user has edited them.
-    const seconds = data.splitSeconds && split !== "unlisted" ? data.splitSeconds[split] : counted;
+    const seconds = sum(data.speakers.map(([, splits]) => splits[split] ?? 0));
     return seconds ? [make("span", split), `${split} ${time(seconds)}\u2003`] : [];
   });
   $("speakers").append(make("div", "legend muted", ...legend));
@@ -95,8 +96,9 @@ function showTable(id, columns, rows, total = rows.length) {
 }
 
 const PAGE_ROWS = 100;
-const clips = data.table.map(([id, address, seconds, peak, speaker, split, flags, text, source, rms, start]) =>
-  ({ id, address, seconds, peak, speaker, split, flags, text, source, rms, start, name: source || id }));
+const clips = data.table.map(([id, address, seconds, peak, speaker, split, flags, text, source, rms, start, labels, caption, events]) =>
+  ({ id, address, seconds, peak, speaker, split, flags, text, source, rms, start, caption, name: source || id, labels: labels.join(", "),
+    events: events.map((event) => `${event.label} ${event.start.toFixed(2)}–${event.end.toFixed(2)}`).join(", ") }));
 const columns = [
   ["name", "Clip", "long", (clip) => [clip.name, clip.source ? make("div", "muted id", clip.id) : null]],
   ["seconds", "Seconds", "number", (clip) => [clip.seconds.toFixed(2)]],
@@ -104,6 +106,7 @@ const columns = [
   ["peak", "Peak dB", "number", (clip) => [clip.peak?.toFixed(1) ?? ""]],
   ["rms", "RMS dB", "number", (clip) => [clip.rms.toFixed(1)]],
   ["speaker", "Speaker", ""], ["split", "Split", ""], ["flags", "Flags", "flag", (clip) => [clip.flags.join(" ")]], ["text", "Text", "long"],
+  ["labels", "Labels", "long"], ["caption", "Caption", "long"], ["events", "Events", "long"],
 ].filter(([key]) => clips.some((clip) => clip[key] !== null && clip[key].length !== 0));
 let shown = clips, page = 0, playing = null, named = null;
 
@@ -146,7 +149,7 @@ function playButton(clip) {
       const format = clip.address.split(".").at(-1);
       const why = /^(wav|flac|mp3)$/i.test(format) ? "Keep the report where it was among the audio files. If it is there, this browser cannot play its encoding."
         : `This browser may not play .${format} files. If it does, the file is no longer where the report expects it.`;
-      say("unplayable", `${clip.name} cannot be played. ${clip.address ? why : "It lies in an archive, or at a URL."}`);
+      say("unplayable", `${clip.name} cannot be played. ${clip.address ? why : "It lies in an archive, at a URL or on another drive."}`);
       $("unplayable").scrollIntoView({ block: "nearest" });
     });
   };
@@ -167,7 +170,7 @@ function drawClips() {
 function filterClips() {
   const words = $("filter").value.toLowerCase().split(/\s+/).filter(Boolean);
   const fits = (clip) => {
-    clip.words ??= [clip.id, clip.source, clip.text].join(" ").toLowerCase();
+    clip.words ??= [clip.id, clip.source, clip.text, clip.labels, clip.caption, clip.events].join(" ").toLowerCase();
     return words.every((word) => clip.words.includes(word));
   };
   const [speaker, split, flag, source] = ["speaker", "split", "flag", "source"].map((id) => $(id).value);
@@ -212,7 +215,7 @@ function showClips() {
 
 showVerdict();
 showFindings();
-showBars("hours", (data.hours ?? []).map(([reason, seconds]) => [reason, { [reason === "kept" ? "kept" : "rest"]: seconds }]), true);
+showBars("hours", (data.hours ?? []).map(([reason, seconds, percent]) => [reason, { [reason === "kept" ? "kept" : "rest"]: seconds }, percent]));
 showSpeakers();
 showHistograms();
 showTable("formats", [["Codec", ""], ["Hz", "number"], ["Channels", "number"], ["Files", "number"], ["Audio", "number"]],

@@ -11,8 +11,9 @@ from audionorm.core import files
 from audionorm.core.errors import AudionormError, writing_to
 from audionorm.core.findings import Finding, Result
 from audionorm.core.rows import SourceRow
+from audionorm.core.shares import failed_share
 from audionorm.core.spool import PAGE
-from audionorm.core.verdict import failed_share, judge
+from audionorm.core.verdict import judge
 from audionorm.store import (
     SOURCES,
     ManifestRows,
