@@ -10,6 +10,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from audionorm.core import files
+from audionorm.core.doubts import DOUBTS
 from audionorm.core.ids import match_key, named_clip_key, stem
 from audionorm.core.records import Segment
 from audionorm.core.rows import ClipRow
@@ -24,7 +25,7 @@ _ANY_FLAG = "any flag"
 _SOURCES_OFFERED = 1001
 """One more than the page offers, so that it can tell when there are too many."""
 
-_FLAG_WEIGHTS = {"text_rate": 4, "cut_in_speech": 4, "markup": 4, "damaged": 3, "forced_cut": 2}
+_FLAG_WEIGHTS = dict.fromkeys(DOUBTS, 4) | {"damaged": 3, "forced_cut": 2}
 """The flags that say most against a clip's text. Any other counts as 1."""
 
 
@@ -133,6 +134,7 @@ class Clips:
             "text": changes.get("text", row.text) or None,
             "speaker": None if speaker is None else str(speaker),
             "drop": changes.get("drop", False),
+            "accepted": changes.get("drop") is False,
         }
 
     def _corrected_rows(self) -> list[ClipRow]:
@@ -148,11 +150,12 @@ class Clips:
         """The default order. It goes by the manifest alone, so that a correction moves no clip."""
         expects_text = self.settings.target.needs_text or any(row.text for row in self.rows)
 
-        def trust(position: int) -> tuple[bool, float, bool, int, bool, float]:
+        def trust(position: int) -> tuple[bool, bool, float, bool, int, bool, float]:
             row = self.rows[position]
             text_match = row.scores.get("text_match", 1)
             return (
                 row.id in self.held,
+                not row.doubts,
                 min(text_match, LOOSE),
                 bool(row.text) or not expects_text,
                 -sum([_FLAG_WEIGHTS.get(flag, 1) for flag in row.flags]),
@@ -202,6 +205,9 @@ class Clips:
             tests.append(lambda row: flag in row.flags)
         if (status := query.get("status")) == "dropped":
             tests.append(lambda row: self._changes.get(row.id, {}).get("drop"))
+        elif status == "unlisted":
+            is_listed = self.settings.target.is_listed
+            tests.append(lambda row: row.id not in self.held and not is_listed(row))
         elif status == "reviewed":
             tests.append(lambda row: row.id in reviewed)
         elif status:
@@ -212,7 +218,9 @@ class Clips:
 
 
 def _mentions(word: str, row: ClipRow) -> bool:
-    return word in match_key(f"{row.text or ''} {row.source} {row.id}")
+    events = [event["label"] for event in row.events]
+    words = [row.text or "", row.caption or "", *row.labels, *events, row.source, row.id]
+    return word in match_key(" ".join(words))
 
 
 def _sort_key(row: ClipRow, sort: str) -> Any:

@@ -25,6 +25,7 @@ let saving = Promise.resolve(), unsaved = 0, queries = 0, keeping = 0;
 const address = (name, query = {}) => `/${name}?${new URLSearchParams({ ...query, token })}`;
 const current = () => rows.get(order[cursor]);
 const placeOf = (row) => (row.source || row.id) + (row.start ? ` at ${clock(row.start)}` : "");
+const wordsOf = (row) => row.text ?? row.caption ?? row.labels.join(", ");
 const view = () => Object.fromEntries(CONTROLS.map((id) => [id, $(id).value]));
 
 async function ask(name, query, body) {
@@ -101,9 +102,9 @@ function showList() {
     const row = rows.get(position);
     if (!row) return [];
     const [style, mark] = typed[row.id] ? ["warning", "…"] : row.drop ? ["error", "✕"] : ["fit", row.reviewed ? "✓" : ""];
-    const item = make("li", "", make("span", style, mark), make("span", row.drop ? "dropped" : "", row.text ?? placeOf(row)),
+    const item = make("li", "", make("span", style, mark), make("span", row.drop ? "dropped" : "", wordsOf(row) || placeOf(row)),
       make("span", "number muted", `${row.duration.toFixed(1)} s`),
-      make("span", "muted", make("span", "warning", row.flags.map((flag) => `${flag} `).join("")), [row.speaker, row.text && placeOf(row)].filter(Boolean).join(" · ")));
+      make("span", "muted", make("span", "warning", row.flags.map((flag) => `${flag} `).join("")), [row.speaker, wordsOf(row) && placeOf(row)].filter(Boolean).join(" · ")));
     if (first + index === cursor) item.ariaCurrent = "true";
     item.onclick = () => go(first + index);
     return [item];
@@ -146,6 +147,10 @@ function show() {
   const origin = row.text_source === "recognized" ? ["text by a model"] : [];
   $("facts").textContent = [`${row.duration.toFixed(2)} s from ${clock(row.start)}`, ...levels, ...scores, ...origin].join(" · ");
   $("flags").textContent = row.flags.join(", ");
+  say("doubts", row.doubts.length && `It waits outside the lists until you correct or accept it: it ${row.doubts.join(", and ")}.`);
+  const events = row.events.map(({ label, start, end }) => `${label} (${start.toFixed(2)} to ${end.toFixed(2)} s)`);
+  const sounds = { Labels: row.labels.join(", "), Caption: row.caption, Events: events.join(", ") };
+  say("sounds", Object.entries(sounds).filter(([, value]) => value).map(([name, value]) => `${name}: ${value}`).join("\n"));
   $("heard").hidden = $("cursor").hidden = true;
   drawWaveform([]);
   showDetails(row).catch(fail);
@@ -264,7 +269,8 @@ function saveTyped(more = {}) {
 function accept() {
   const labels = typedLabels();
   if (shown && !Object.keys(labels).length && !unsaved) setDraft(shown.id, null);
-  if (shown && (Object.keys(labels).length || !shown.reviewed)) save(shown, labels, true);
+  const accepted = shown?.doubts.length && !shown.accepted && !shown.drop ? { accepted: true } : {};
+  if (shown && (Object.keys({ ...labels, ...accepted }).length || !shown.reviewed)) save(shown, { ...labels, ...accepted }, true);
   document.activeElement.blur();
   go(cursor + 1);
 }

@@ -13,6 +13,7 @@ from msgspec import UNSET, Struct, UnsetType
 from audionorm import pipeline
 from audionorm.cli.review.clips import Clips
 from audionorm.core import files
+from audionorm.core.doubts import DOUBTS
 from audionorm.core.errors import AudionormError, ConfigError, writing_to
 from audionorm.core.findings import Result, jsonable
 from audionorm.core.rows import ClipRow
@@ -32,6 +33,9 @@ _SHOWN_FIELDS = (
     "peak_db",
     "rms_db",
     "text_source",
+    "labels",
+    "caption",
+    "events",
 )
 
 
@@ -39,6 +43,8 @@ class Labels(Struct, forbid_unknown_fields=True):
     text: str | UnsetType | None = UNSET
     speaker: str | UnsetType | None = UNSET
     drop: bool | UnsetType = UNSET
+    accepted: bool | UnsetType = UNSET
+    """Whether a clip that waits for its doubts is let into the lists as it is."""
 
 
 class Change(Struct, forbid_unknown_fields=True):
@@ -69,6 +75,14 @@ def _new_labels(change: Change, current: Mapping[str, Any]) -> dict[str, Any]:
             )
         labels[key] = value
     return labels
+
+
+def _as_correction(labels: Mapping[str, Any]) -> dict[str, Any]:
+    """The keys of a row of corrections.jsonl. There, `drop: false` accepts a clip."""
+    changes = {key: value for key, value in labels.items() if key != "accepted"}
+    if labels.get("accepted"):
+        changes.setdefault("drop", False)
+    return changes
 
 
 def _file_version(path: str) -> tuple[int, int, int] | None:
@@ -140,6 +154,7 @@ class Session:
             **{name: row[name] for name in _SHOWN_FIELDS},
             **clips.labels(row),
             "start": row.start_sample / row.sample_rate,
+            "doubts": [DOUBTS[flag].problem for flag in row.doubts if flag in DOUBTS],
             "held": row.id in clips.held,
             "reviewed": self._marks.get(row.id, row.id in clips.corrected),
         }
@@ -171,10 +186,10 @@ class Session:
                 # An undo removes its row if it can. A second row would call the old text corrected.
                 undone = False
                 if change.is_undo and clips.unapplied:
-                    last = correction(row.id, msgspec.to_builtins(change.was), path)
+                    last = correction(row.id, _as_correction(msgspec.to_builtins(change.was)), path)
                     undone = take_back(path, last, scratch)
-                if not undone:
-                    append_corrections(path, [correction(row.id, labels, path)], scratch)
+                if not undone and (changes := _as_correction(labels)):
+                    append_corrections(path, [correction(row.id, changes, path)], scratch)
             with open(self.output.private(_MARKS), "ab") as marks:
                 marks.write(b"\n" + msgspec.json.encode((row.id, change.reviewed)))
             self._marks[row.id] = change.reviewed
