@@ -72,7 +72,7 @@ def clip_id(prefix: str, start: int, end: int, rate: int, sha256: str) -> str:
 
 
 def clip_key(identifier: str) -> str:
-    """A clip id without its audio hash: what rows of `text.file` and `drop_list` match on."""
+    """A clip id without its audio hash."""
     return identifier[:-_HASH_LENGTH]
 
 

@@ -15,33 +15,7 @@ def recording_hashes(result: SourceResult) -> tuple[str, ...]:
     """The hashes that a source's audio is known by, the best first. A pair has one for all roles."""
     content = "".join([info.content or "" for info in result.infos])
     fingerprint = "".join([info.fingerprint or "" for info in result.infos])
-    return tuple(filter(None, (content, fingerprint, *result.earlier_hashes)))
-
-
-def with_earlier_hashes(result: SourceResult, history: Iterable[SourceResult]) -> SourceResult:
-    """A new result that is also known by the hashes of earlier readings of its audio.
-
-    A reading without `content` has only a fingerprint, which changes with the rate and the mix.
-    """
-    hashes = recording_hashes(result)
-    if not hashes:
-        return result
-    earlier_hashes: set[str] = set()
-    for old in history:
-        old_hashes = recording_hashes(old)
-        if old_hashes and old_hashes[0] in hashes:
-            earlier_hashes.update(old.earlier_hashes)
-        if old_hashes and not old.infos[0].content and _is_same_file(old, result):
-            earlier_hashes.add(old_hashes[0])
-    return replace(result, earlier_hashes=tuple(sorted(earlier_hashes)))
-
-
-def _is_same_file(old: SourceResult, new: SourceResult) -> bool:
-    return (
-        (old.origin, old.version) == (new.origin, new.version)
-        and old.infos[0].num_frames == new.infos[0].num_frames
-        and old.infos[0].channels == new.infos[0].channels
-    )
+    return tuple(filter(None, (content, fingerprint)))
 
 
 def stretches_of(result: SourceResult, segments: Sequence[Segment] = ()) -> list[Stretch]:

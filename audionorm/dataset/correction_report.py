@@ -9,7 +9,7 @@ from audionorm.core.formatting import some
 from audionorm.core.ids import clip_key, clip_name, named_clip_key, prefix_of
 from audionorm.core.index import Table
 from audionorm.core.records import LabelledClip
-from audionorm.core.stretches import recording_hashes, stretches_of
+from audionorm.core.stretches import is_within, recording_hashes, stretches_of
 from audionorm.dataset.corrections import RECUT, Change, Correction, Corrections
 from audionorm.store import NAMED_CLIPS
 
@@ -53,12 +53,17 @@ def _waiting(changes: Mapping[int, list[Change]], clips: Sequence[LabelledClip])
     by_order: dict[int, Correction] = {}
     for position, clip_changes in sorted(changes.items()):
         clip = clips[position]
-        if RECUT not in clip.flags or clip.drop_reason:
+        if RECUT not in clip.flags:
             continue
+        drops = [
+            change.correction.stretch
+            for change in clip_changes
+            if change.label == "drop" and change.value
+        ]
         doubtful = {
             change.correction.order: change.correction
             for change in clip_changes
-            if not change.is_certain
+            if not (change.is_certain or is_within(change.correction.stretch, drops))
         }
         by_order |= doubtful
         for order in doubtful:

@@ -1,10 +1,8 @@
 """The rows that name our clips: in a list, a drop list or the corrections."""
 
-from collections.abc import Sequence
-
 from audionorm.core.ids import id_prefix, named_clip_key, prefix_of
 from audionorm.core.index import Table
-from audionorm.core.records import Clip, Segment
+from audionorm.core.records import Segment
 
 
 class ClipMatcher:
@@ -20,9 +18,3 @@ class ClipMatcher:
 
     def names_clips_of(self, source_name: str) -> bool:
         return bool(self.rows) and id_prefix(source_name) in self.rows
-
-    def match(self, clips: Sequence[Clip], *, replaced: bool = False) -> dict[int, list[Segment]]:
-        return {}
-
-    def unmatched(self) -> list[Segment]:
-        return []

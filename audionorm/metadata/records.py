@@ -1,13 +1,12 @@
 """What `attach_metadata` needs to know of the target, and what it returns beside the sources."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Protocol
 
 from audionorm.core.findings import Finding
 from audionorm.core.index import Table
 from audionorm.core.records import Source
-from audionorm.inputs import InputFiles
 from audionorm.metadata.clip_matcher import ClipMatcher
 from audionorm.metadata.inventory import Inventory
 from audionorm.metadata.speakers import SpeakerNames
@@ -86,6 +85,3 @@ class InputMetadata:
         if source.input not in self.inputs_with_texts or source.segments or source.whole.text:
             return False
         return source.drop_reason in (None, "no_text") and not self.has_clip_rows(source)
-
-    def mark_shared_prefixes(self, files: InputFiles, earlier_names: Iterable[str]) -> None:
-        pass

@@ -10,8 +10,9 @@ import msgspec
 
 from audionorm.core import files
 from audionorm.core.findings import Finding, error
-from audionorm.core.ids import split_extension
+from audionorm.core.ids import clip_name, split_extension
 from audionorm.store.info import DatasetInfo
+from audionorm.store.manifest import ManifestRows
 from audionorm.store.migration import plain_list_name
 from audionorm.store.output import BACKUPS, CORRECTIONS, LISTS, Output
 
@@ -129,7 +130,10 @@ def unapplied_edits(output: Output) -> Iterator[Finding]:
     """The errors for edits and corrections that are not in the manifest."""
     lists = Filelists(output)
     for name in lists.recorded():
-        if not name.endswith(".json") and lists.is_pending(name):  # A config names no clip.
+        if name.endswith(".json") or not lists.is_pending(name):  # A config names no clip.
+            continue
+        has_baseline = name in lists.hashes or os.path.exists(lists.copy_path(name))
+        if has_baseline or _has_other_texts(output, name):
             message = "No run has applied your edits of this list."
             yield error("edited_list", output.path(name), message, _APPLY)
     if not (info := output.info()):
@@ -138,11 +142,23 @@ def unapplied_edits(output: Output) -> Iterator[Finding]:
     yield from changed or _unused_rows(info)
 
 
+def _has_other_texts(output: Output, name: str) -> bool:
+    """Whether a list of `path|...|text`, whose earlier content is not known, has a text that the
+    manifest lacks."""
+    texts = {row.id: row.text for row in ManifestRows(output)}
+    content = (files.read_if_there(output.path(name)) or b"").decode("utf-8-sig", "replace")
+    for line in content.splitlines():
+        path, *cells = line.strip().split("|")
+        if cells and cells[-1] and cells[-1] != texts.get(clip_name(path) or ""):
+            return True
+    return False
+
+
 def _unused_rows(info: DatasetInfo) -> Iterator[Finding]:
     """The last run's errors for rows of corrections.jsonl and of the drop list."""
     names = (CORRECTIONS, os.path.basename(info.settings.get("drop_list") or CORRECTIONS))
     for finding in info.findings:
-        if finding.severity == "error" and finding.line and os.path.basename(finding.path) in names:
+        if finding.severity == "error" and os.path.basename(finding.path or "") in names:
             yield finding
 
 

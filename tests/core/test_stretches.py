@@ -3,9 +3,11 @@
 import numpy as np
 import pytest
 
+from audionorm.audio.chunking.spans import Span
 from audionorm.audio.downmixing import SignalStats
+from audionorm.audio.leeway import with_leeway
 from audionorm.core.records import AudioInfo, Clip, SourceResult, Stretch
-from audionorm.core.stretches import overlap_ms, stretches_of, with_earlier_hashes
+from audionorm.core.stretches import overlap_ms, stretches_of
 from tests.kit import noise
 
 STEREO = np.rint(noise(40_000, channels=2) * 32768).astype(np.int16)
@@ -52,14 +54,34 @@ def test_overlap(other, expected):
     assert overlap_ms(stretch(1000, 2000), other) == expected
 
 
-def reading(version, **hashes):
+def reading(**hashes):
     info = AudioInfo(codec="flac", sample_rate=16000, channels=1, num_frames=16000, **hashes)
     clip = Clip(id="a-k3v7qa2m-000000000-000001000-9f86d081", start=0, end=16000)
-    return SourceResult(infos=(info,), clips=(clip,), version=version)
+    return SourceResult(infos=(info,), clips=(clip,))
 
 
-@pytest.mark.parametrize(("version", "expected"), [("1:1", 1000), ("1:2", 0)])
-def test_a_reading_without_a_content_hash_is_followed_while_its_file_is_the_same(version, expected):
-    old = reading("1:1", fingerprint="at one rate")
-    new = with_earlier_hashes(reading(version, fingerprint="at another", content="c"), [old])
+@pytest.mark.parametrize(("fingerprint", "expected"), [("same", 1000), ("other", 0)])
+def test_a_reading_without_a_content_hash_is_known_by_its_fingerprint(fingerprint, expected):
+    old, new = reading(fingerprint="same"), reading(fingerprint=fingerprint, content="c")
     assert overlap_ms(*stretches_of(old), *stretches_of(new)) == expected
+
+
+def leeways(*spans):
+    clips = [Clip(id="", start=span.start, end=span.end) for span in spans if not span.reason]
+    return [clip.leeway_ms for clip in with_leeway(clips, spans, 1000)]
+
+
+def test_leeway_reaches_through_a_pause_and_stops_at_any_sound():
+    short = Span(2500, 2800, reason="too_short")
+    spans = [Span(0, 9000, reason="pause"), Span(1000, 2000), short, Span(4000, 8000)]
+    assert leeways(*spans) == [(1000, 500), (1200, 1000)]
+
+
+def test_leeway_ends_with_a_trimmed_segment():
+    spans = [Span(0, 9000, reason="unlisted"), Span(2000, 5000, reason="trimmed"), Span(2300, 4600)]
+    assert leeways(*spans) == [(300, 400)]
+
+
+def test_leeway_beside_a_cue_is_half_a_second_at_most():
+    spans = [Span(0, 9000, reason="no_cue"), Span(2000, 3000), Span(3200, 4000)]
+    assert leeways(*spans) == [(500, 200), (200, 500)]
