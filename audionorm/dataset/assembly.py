@@ -93,6 +93,8 @@ def assemble(selection: Selection, splits: Splits, plan: Plan, settings: Setting
         **stats.totals(),
         "speakers": len(selection.speakers),
     }
+    if selection.clips:
+        findings += selection.input_stats.findings(stats.path, totals, settings)
     return Dataset(
         clips=selection.clips,
         sources=selection.sources,
@@ -121,6 +123,8 @@ def _trainer_clips(clips: Iterable[LabelledClip], splits: Splits) -> Iterator[Tr
             labels=clip.labels,
             text=clip.text,
             cleaned=clip.cleaned,
+            text_source=clip.text_source,
+            text_match=clip.scores.get("text_match"),
             doubts=clip.doubts,
             screened=True,
         )
@@ -145,6 +149,5 @@ def _check_whole(
         yield report("too_few_clips", path, message, fix)
     if selection.clips:
         yield from splits.findings
-        yield from selection.input_stats.low_yields(path)
     else:
         yield selection.input_stats.no_clips(path)

@@ -8,6 +8,7 @@ from audionorm.core.findings import Result
 from audionorm.core.formatting import count, some
 from audionorm.core.verdict import judge
 from audionorm.dataset import Dataset, Plan
+from audionorm.pipeline.changes import changes_since_last_run
 from audionorm.pipeline.opening import Run
 from audionorm.pipeline.publish import keep_previous, publish
 from audionorm.pipeline.results import replacement_notes, run_result, shard_result
@@ -21,9 +22,11 @@ def finish(command: str, plan: Plan, dataset: Dataset, run: Run, details: dict[s
     settings, store, output = run.settings, run.store, plan.output
     details = details | {"model_results": run.models.new_results}
     notes = replacement_notes(output, settings, dataset)
+    details["changes"] = changes_since_last_run(output, dataset)
     log.info("To publish: %s.", count(len(dataset.clips), "clip"))
     if not dataset.clips and keep_previous(store):
         verdict = judge(dataset.findings)
+        details["changes"] = dict.fromkeys(details["changes"], 0)
         notes.append("The previous dataset was left in place.")
     else:
         verdict, list_notes = publish(dataset, store, settings, plan)

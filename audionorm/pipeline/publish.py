@@ -12,9 +12,10 @@ from audionorm.core import __version__, files
 from audionorm.core.extras import installed_version
 from audionorm.core.findings import Finding, jsonable, warning
 from audionorm.core.ids import raw_bytes
+from audionorm.core.shares import failed_share
 from audionorm.core.speaker_ids import SPEAKERS, read_speaker_ids
 from audionorm.core.spool import Spool
-from audionorm.core.verdict import Verdict, failed_share, judge
+from audionorm.core.verdict import Verdict, judge
 from audionorm.dataset import Dataset, Plan, clip_lists, find_edits, target_of_lists
 from audionorm.store import (
     CLIPS,
