@@ -95,7 +95,13 @@ def _report_failure(cause: BaseException, argv: Sequence[str]) -> int:
     with suppress(BrokenPipeError):
         show([("error", f"audionorm: {message}")], sys.stderr)
         if "--json" in argv:
-            answer = {"exit_code": code, "error": as_text(message), "findings": [], "totals": {}}
+            answer = {
+                "exit_code": code,
+                "error": as_text(message),
+                "findings": [],
+                "notes": [],
+                "totals": {},
+            }
             print(json.dumps(answer), flush=True)
     return code
 
