@@ -22,14 +22,17 @@ def inspect_file(audio: AudioRef, options: DecodeOptions, *, quick: bool) -> Aud
     """Decode and measure a file. With `quick`, take the header's length, where it gives one."""
     try:
         with probe(audio, options) as stream:
-            path = audio.local_path
-            if stream.container.name == "flac" and path and not soundfile_opens(path):
-                stream.container.header_fault = "soundfile cannot load it"
             seconds = stream.container.claimed_seconds
-            if not (quick and seconds):
-                return _measure(stream)
-            heartbeat(seconds)
-            return replace(stream.describe(), num_frames=round(seconds * stream.info.sample_rate))
+            if quick and seconds:
+                heartbeat(seconds)
+                num_frames = round(seconds * stream.info.sample_rate)
+                info = replace(stream.describe(), num_frames=num_frames)
+            else:
+                info = _measure(stream)
+            is_flac = stream.container.name == "flac"
+            if is_flac and not soundfile_opens(audio.local_path or stream.file):
+                return replace(info, header_fault="soundfile cannot load it")
+            return info
     except DecodeError as error:
         return Failure(reason=error.reason, message=error.message)
 

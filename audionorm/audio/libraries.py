@@ -1,6 +1,7 @@
 """Questions for the decoding libraries. Each is slow to import, so it is loaded on first use."""
 
 from functools import cache
+from typing import BinaryIO
 
 from audionorm.audio.decoders import ffmpeg_cli
 from audionorm.core.errors import importing
@@ -46,8 +47,8 @@ def read_subtitle_tracks(file: AudioRef, track: int | str) -> SubtitleTracks:
     return pyav.read_subtitle_tracks(file, track)
 
 
-def soundfile_opens(path: str) -> bool:
+def soundfile_opens(file: str | BinaryIO) -> bool:
     """Whether `soundfile.read` opens a file. It parses header blocks that our decoders pass over."""
     with importing():
         from audionorm.audio.decoders import sndfile
-    return sndfile.can_open(path)
+    return sndfile.can_open(file)
