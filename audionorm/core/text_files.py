@@ -18,6 +18,8 @@ from audionorm.core.spool import Spool
 Opener = Callable[[str], BinaryIO]
 """Opens a path for reading. Raises OSError or ConfigError."""
 
+_SAMPLE_BYTES = 2**22
+
 
 def open_local(path: str) -> BinaryIO:
     """Open a file on a disk. A pipe or a device could block, and is refused."""
@@ -39,6 +41,7 @@ def opened(
                     "Check that it is the right file."
                 )
             file.seek(0)
+            limit = min(limit, limits.most_unpacked(length))
             with _unpacked(path, file, limit) if path.lower().endswith(".gz") else file as plain:
                 yield plain
     except OSError as cause:
@@ -57,7 +60,9 @@ def _unpacked(path: str, packed: IO[bytes], limit: int) -> Iterator[IO[bytes]]:
         except (gzip.BadGzipFile, EOFError, zlib.error) as cause:
             raise ConfigError(f"{path} cannot be unpacked ({cause}). Get it again.") from None
         if file.tell() > limit:
-            raise ConfigError(f"{path} unpacks to over {size(limit)}, the limit. Divide it.")
+            raise ConfigError(
+                f"{path} unpacks to over {size(limit)}, the limit. Unpack or divide it."
+            )
         file.seek(0)
         yield cast(IO[bytes], file)
 
@@ -97,19 +102,23 @@ def read_text(
             line = data.count(b"\n", 0, getattr(cause, "start", 0)) + 1
         else:
             return _with_lf(text).rstrip("\x1a")
-    if _is_mostly_utf8(data):
-        raise ConfigError(
+    raise _bad_bytes(path, line, name, encoding, data[:_SAMPLE_BYTES])
+
+
+def _bad_bytes(path: str, line: int, tried: str, encoding: str | None, sample: bytes) -> ConfigError:
+    if _is_mostly_utf8(sample):
+        return ConfigError(
             f"{path}, line {line}: a character is broken, and the rest is UTF-8. Correct that line."
         )
     remedy = "Save it as UTF-8"
     if encoding:
         remedy += ", or set text.encoding to its encoding (cp1252, cp932, gbk, cp949, ...)"
-    raise ConfigError(f"{path}, line {line}: the bytes are not valid {name}. {remedy}.")
+    return ConfigError(f"{path}, line {line}: the bytes are not valid {tried}. {remedy}.")
 
 
 def _is_mostly_utf8(data: bytes) -> bool:
     """If so, any other encoding would garble the text."""
-    text = data[: 2**22].decode(errors="replace")
+    text = data.decode(errors="replace")
     broken = text.count("\ufffd")
     not_ascii = len(text) - len(text.encode("ascii", "ignore"))
     return not_ascii > 2 * broken and b"\0" not in data[:100]
@@ -123,30 +132,44 @@ def _with_lf(text: str) -> str:
 def read_lines(
     path: str, encoding: str | None = None, *, opener: Opener = open_local
 ) -> Spool[str]:
-    """The lines of `read_text`, read a block at a time. A block ends with LF."""
+    """The lines of `read_text`, read a block at a time."""
     with opened(path, opener=opener) as file:
         for name in filter(None, [json.detect_encoding(file.read(4)), encoding]):
             with suppress(UnicodeError), closing(_blocks(file, name)) as blocks:
-                return Spool(_split(blocks))
-    # This raises the error that names the line of the bad bytes.
-    return Spool(_split([read_text(path, encoding, opener=opener)]))
+                return Spool(_split(blocks, path))
+        file.seek(0)
+        sample = file.read(_SAMPLE_BYTES)
+        with suppress(UnicodeError), closing(_blocks(file, name, "replace")) as blocks:
+            for number, line in enumerate(_split(blocks, path), 1):
+                if "\ufffd" in line:
+                    raise _bad_bytes(path, number, name, encoding, sample)
+    raise _bad_bytes(path, 1, name, encoding, sample)
 
 
-def _blocks(file: IO[bytes], encoding: str) -> Generator[str, None, None]:
+def _blocks(file: IO[bytes], encoding: str, errors: str = "strict") -> Generator[str, None, None]:
+    """A block ends with LF, unless its last line is very long."""
     file.seek(0)
-    text = io.TextIOWrapper(file, encoding, newline="\n")
+    text = io.TextIOWrapper(file, encoding, errors, newline="\n")
     try:
-        while block := text.read(2**16) + text.readline():
+        while block := text.read(2**16) + text.readline(2**22):
             yield block
     finally:
         text.detach()  # Or it would close the file.
 
 
-def _split(blocks: Iterable[str]) -> Iterator[str]:
+def _split(blocks: Iterable[str], path: str) -> Iterator[str]:
+    """Raises ConfigError as soon as a line is longer than any format allows."""
     last = ""
+    number = 1
     for block in blocks:
-        *whole, last = _with_lf(block).split("\n")
+        *whole, last = (last + _with_lf(block)).split("\n")
         yield from whole
+        number += len(whole)
+        if len(last) > limits.MAX_SIDECAR_BYTES:
+            raise ConfigError(
+                f"{path}, line {number}: it has over {limits.MAX_SIDECAR_BYTES:,} characters, the "
+                "limit. Check that it is the right file. Save JSON with line breaks."
+            )
     if last := last.rstrip("\x1a"):
         yield last
 
