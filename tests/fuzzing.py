@@ -4,6 +4,7 @@ A parser may accept its input or refuse it with our own error. Anything else, or
 a few seconds, is a fault, and the input is left on disk.
 """
 
+import datetime
 import faulthandler
 import json
 import random
@@ -11,6 +12,8 @@ import shutil
 import sys
 import tempfile
 import time
+import zipfile
+from functools import partial
 from pathlib import Path
 
 from audionorm.audio.containers.flac_frames import FlacFrames
@@ -20,6 +23,7 @@ from audionorm.core.config.schema import Cues
 from audionorm.core.errors import ConfigError, DecodeError
 from audionorm.core.records import AudioRef, Segment
 from audionorm.inputs import InputFileSystem
+from audionorm.metadata.epub import read_epub
 from audionorm.metadata.lists.formats import open_list
 from audionorm.metadata.lists.listing import ListFile
 from audionorm.metadata.match import PathMatcher
@@ -27,6 +31,8 @@ from audionorm.metadata.timed.formats import read_recording_file
 from audionorm.targets import TARGETS
 from audionorm.targets.settings import load_settings, starter_config
 from tests import kit
+from tests.metadata import test_annotation_tools as tools
+from tests.metadata import test_books, test_toolkit_lists, test_workbooks
 from tests.metadata.test_list_formats import PLAIN
 from tests.metadata.test_subtitles import SUBTITLES
 from tests.metadata.test_transcripts import FORMATS
@@ -55,8 +61,18 @@ TIMED_LISTS = {
     "stm": ";; x\na A ann 0.5 1.5 <o,f0,male> we go\na B bo 1 2 or stay\n",
     "csv": "File,Channel,Start (s),End (s),Text\na.wav,A,0:01.5,2,We go.\n",
     "jsonl": json.dumps(CUT),
+    "lhotse": json.dumps([CUT], indent=1),
+    "rttm": test_toolkit_lists.rttm((0, 3, "ann"), (2.5, 5, "bo"), (4, 7, "ann")),
+    "sphinx": "<s> WE(2) ++UM++ GO </s> (a01)\nOR <COMMA> STAY (a02)\n",
+    "raven": tools.RAVEN_FILES,
+    **{f"studio.{name}": text for name, text in tools.EXPORTS.items()},
 }
 TIMINGS = {
+    "eaf": tools.INTERLINEAR,
+    "elan": "tx\tAnn\t00:00:00.500\t500\t00:00:03.000\t3000\tWe go.\nft\t\t1\t2\tOr stay.\n",
+    "tiers": "Begin Time - msec\tEnd Time - msec\ttx@Ann\tft@Ann\n500\t3000\tWe go.\tOr stay.\n",
+    "raven": f"{tools.RAVEN_HEADER}\n1\tSpectrogram 1\t1\t0.5\t2\t150\tWOTH\n",
+    "lab": "0.0\t1.5\tC:maj\n1.5\t3.0\tA:min\n",
     "txt": "0.5\t1.5\tANN: we go\n2.0\t3.0\tor stay\n",
     "tsv": "start\tend\ttext\n500\t1500\twe go\n",
     "json": json.dumps(
@@ -91,6 +107,37 @@ def subtitles(path):
     read_recording_file(InputFileSystem(), str(path), "utf-8", Cues())
 
 
+def workbook(path):
+    list(open_list(ListFile(path=str(path))).rows)
+
+
+def book(path):
+    read_epub(InputFileSystem(), str(path))
+
+
+def in_zip(parser, parts, name, path):
+    """Give a parser a document, one of whose parts is the file. A checksum guards the others."""
+    parser(test_books.write_epub(path.with_suffix(".zip"), parts | {name: path.read_bytes()}))
+
+
+def document_seeds(folder):
+    rows = [["file", "start", "end", "text"], ["a.wav", 0.5, datetime.time(0, 0, 2), "We go."]]
+    rows.append(["b.wav", 1, 2, datetime.date(2024, 3, 4)])
+    ods_content = test_workbooks.ods_content(test_workbooks.ODS_ROWS)
+    documents = [
+        (workbook, test_workbooks.write_xlsx(folder / "a.xlsx", train=rows, test=rows)),
+        (workbook, test_workbooks.write_ods(folder / "a.ods", ods_content)),
+        (book, test_books.write_epub(folder / "a.epub", test_books.PARTS)),
+    ]
+    for parser, path in documents:
+        yield parser, "bin", path.read_bytes()
+        with zipfile.ZipFile(path) as package:
+            parts = {name: package.read(name) for name in package.namelist()}
+        for name, data in parts.items():
+            if "theme" not in name and "docProps" not in name:
+                yield partial(in_zip, parser, parts, name), "xml", data
+
+
 def trainer_json(path):
     load_settings({"profile": "vits", "trainer": {"config": path}})
 
@@ -121,6 +168,7 @@ def seeds(folder):
         *((transcript, kind, text.encode()) for kind, text in TIMED_LISTS.items()),
         *((subtitles, kind, text.encode()) for kind, text in (SUBTITLES | TIMINGS).items()),
         *((load_settings, "yaml", text.encode()) for text in configs),
+        *document_seeds(folder),
         (trainer_json, "json", fork.encode()),
     ]
 

@@ -105,7 +105,9 @@ def read_text(
     raise _bad_bytes(path, line, name, encoding, data[:_SAMPLE_BYTES])
 
 
-def _bad_bytes(path: str, line: int, tried: str, encoding: str | None, sample: bytes) -> ConfigError:
+def _bad_bytes(
+    path: str, line: int, tried: str, encoding: str | None, sample: bytes
+) -> ConfigError:
     if _is_mostly_utf8(sample):
         return ConfigError(
             f"{path}, line {line}: a character is broken, and the rest is UTF-8. Correct that line."

@@ -5,17 +5,21 @@ import unicodedata
 from collections.abc import Sequence
 
 from audionorm.core.config.schema import Speaker
-from audionorm.core.ids import as_text
+from audionorm.core.ids import as_text, split_extension
 from audionorm.core.input_paths import ARCHIVE_IN_PATH
 from audionorm.core.records import Segment, Source
 from audionorm.core.speaker_ids import is_id
+
+_DIARIZERS_NAME = re.compile(r"SPEAKER_\d\d|Speaker \d\d?")
+_NUMBERED_NAME = re.compile(r"(?:(?:speaker|spk)[ _-]?)?(?:\d\d?|[a-z])|s\d", re.IGNORECASE)
 
 
 class SpeakerNames:
     """The rules that turn the speaker of a row, a cue or a path into a name.
 
     Paths count from after `prefix`, or from after the role of a pair. `top_folder` is the speaker
-    of files that lie in no folder. `input_name` goes before every name.
+    of files that lie in no folder. `input_name` goes before every name. With
+    `has_several_recordings`, a diarizer's `SPEAKER_00` gets the name of its recording before it.
     """
 
     def __init__(
@@ -27,6 +31,7 @@ class SpeakerNames:
         prefix: str = "",
         top_folder: str | None = None,
         input_name: str | None = None,
+        has_several_recordings: bool = False,
     ) -> None:
         self.by = options.by
         self.in_id_order = [_composed(name) for name in options.names or trainers_names]
@@ -34,6 +39,7 @@ class SpeakerNames:
         self._prefix = prefix
         self._top_folder = top_folder
         self._input_name = input_name
+        self._has_several_recordings = has_several_recordings
         self._pattern = re.compile(options.pattern) if options.pattern else None
         self._aliases = {_composed(old): _composed(new) for old, new in options.aliases.items()}
         self._wanted = set(self.in_id_order) if options.names else set()
@@ -56,11 +62,22 @@ class SpeakerNames:
             name = source.corpus_speaker
         if not name:
             return None
+        if segment and name == segment_speaker and not typed and self._is_local(name, segment):
+            recording = split_extension(self._relative_name(source))[0]
+            name = f"{recording}-{name}".replace("/", "-")
         name = self.renamed(name)
         is_listed_id = self._ids_stand_for_names and name == listed and is_id(name)
         if is_listed_id and int(name) < len(self.in_id_order):
             return self.in_id_order[int(name)]
         return self.renamed(f"{self._input_name}_{name}") if self._input_name else name
+
+    def _is_local(self, name: str, segment: Segment) -> bool:
+        """Whether a name only counts the voices of one recording, and no setting speaks of it."""
+        if not self._has_several_recordings or name in self._aliases or name in self.in_id_order:
+            return False
+        is_from_transcript_list = bool(segment.audio and segment.text)  # Its ids hold throughout.
+        pattern = _DIARIZERS_NAME if is_from_transcript_list else _NUMBERED_NAME
+        return pattern.fullmatch(name) is not None
 
     def _relative_name(self, source: Source) -> str:
         name = source.name.removeprefix(self._prefix)

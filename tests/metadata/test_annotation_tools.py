@@ -226,3 +226,10 @@ def test_the_ground_truth_wins_over_a_draft_and_other_annotations(read_list):
 )
 def test_label_studio_gives_no_text_that_is_in_doubt(export, read_list):
     assert [isinstance(row, Segment) for row in read_list(export)] == [False]
+
+
+def test_a_recognizers_loop_and_its_doubt_reach_the_clips(read_sidecar):
+    loop = {"text": "Thanks for watching.", "no_speech_prob": 0.9}
+    segments = [loop | {"start": start, "end": start + 1} for start in range(3)]
+    rows = read_sidecar(json.dumps({"segments": segments}))
+    assert [row.extra for row in rows] == [{"no_speech_prob": 0.9}] * 3

@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from audionorm.core.config.schema import Cues
+from audionorm.core.errors import ConfigError
 from audionorm.core.findings import Finding
 from audionorm.inputs import InputFileSystem
 from audionorm.metadata.timed.formats import read_recording_file
@@ -92,9 +93,8 @@ def test_other_words_before_a_colon_are_spoken(texts):
 
 def test_nameless_turns_and_two_languages_are_reported():
     assert read(srt((1, 2, ">> We go."), (2, 3, ">> Or stay.")))[-1] == ("speaker_id", None)
-    assert read(srt((1, 2, "We go.\n我们走"), (2, 3, "Or stay.\n或者留下"))) == [
-        ("unused_metadata", None)
-    ]
+    with pytest.raises(ConfigError, match="two scripts"):
+        read(srt((1, 2, "We go.\n我们走"), (2, 3, "Or stay.\n或者留下")))
 
 
 def test_names_before_colons_count_where_they_are_the_rule():
@@ -206,9 +206,8 @@ def test_signs_and_karaoke_are_not_speech_and_two_languages_are_asked_about():
     assert (
         read(ass(*((*event[:4], r"{\pos(1,2)}" + event[4]) for event in spoken)), "a.ass") == WANTED
     )
-    assert read(ass(*spoken, *((a, b, "CN", "", "茶") for a, b, *_ in spoken)), "a.ass") == [
-        ("unused_metadata", None)
-    ]
+    with pytest.raises(ConfigError, match=r"cues\.styles: \[Default\]"):
+        read(ass(*spoken, *((a, b, "CN", "", "茶") for a, b, *_ in spoken)), "a.ass")
 
 
 @pytest.mark.parametrize(

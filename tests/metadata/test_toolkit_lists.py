@@ -7,6 +7,7 @@ import pytest
 from audionorm.metadata.lists.formats import known_format, open_list
 from audionorm.metadata.lists.listing import ListFile
 from tests.imitations import append
+from tests.kit import fill, manifest
 
 RECORDING = {
     "id": "a",
@@ -64,11 +65,21 @@ def test_a_speaker_gets_only_what_nobody_else_speaks_over(turns, alone, tmp_path
     assert [(row.start, row.end, row.speaker) for row in rows_of(tmp_path / "a.rttm")] == alone
 
 
-def test_a_diarizers_first_speaker_is_another_person_in_each_recording(tmp_path):
-    for audio in "ab":
-        turns = rttm((0, 1, "SPEAKER_00"), (1, 2, "MEE009"), audio=audio)
-        (tmp_path / f"{audio}.rttm").write_text(turns)
-    assert [row.speaker for row in rows_of(tmp_path / "b.rttm")] == ["b-SPEAKER_00", "MEE009"]
+@pytest.mark.parametrize(
+    ("settings", "speakers"),
+    [
+        ({}, ["f000-SPEAKER_00", "MEE009", "f001-SPEAKER_00", "MEE009"]),
+        ({"speaker": {"aliases": {"SPEAKER_00": "ann"}}}, ["ann", "MEE009"] * 2),
+    ],
+)
+def test_a_diarizers_first_speaker_is_another_person_in_each_recording(
+    settings, speakers, raw, out, run
+):
+    fill(raw, 2, frames=32000)
+    turns = [rttm((0, 1, "SPEAKER_00"), (1, 2, "MEE009"), audio=name) for name in ("f000", "f001")]
+    (raw / "turns").write_text("".join(turns))
+    run(text={"file": raw / "turns"}, **settings)
+    assert [row["speaker"] for row in manifest(out)] == speakers
 
 
 def test_sphinx_takes_the_folder_of_each_id_from_its_fileids(tmp_path):

@@ -1,6 +1,5 @@
 """NIST's RTTM: who speaks when. Each stretch in which one person speaks alone is a row."""
 
-import os
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
@@ -19,7 +18,6 @@ _OTHER_TYPES = (
     "SPKR-INFO SEGMENT NOSCORE NO_RT_METADATA LEXEME NON-LEX NON-SPEECH FILLER EDIT IP SU CB A/P"
 )
 _TURN = r"SPEAKER\s+\S+\s+\S+\s+[\d.]+\s+[\d.]+\s"
-_NUMBERED_SPEAKER = r"(?i)(?:speaker|spk|s)?[_-]?(?:\d{1,2}|[a-z])"
 _SHORTEST_PIECE_SECONDS = Decimal("0.25")
 """What is left of a turn beside an overlap may be a sliver."""
 
@@ -41,7 +39,6 @@ def _rows(file: ListFile) -> Rows:
             recordings.add(row.audio)
         else:
             yield row
-    has_several_recordings = len(recordings) > 1 or _has_neighbours(file)
     for audio in sorted(recordings):
         by_channel = defaultdict(list)
         for turn in turns.get(audio):
@@ -49,16 +46,7 @@ def _rows(file: ListFile) -> Rows:
         for name, channel_turns in by_channel.items():
             channel = channel_of(name, set(by_channel))
             for piece in _alone(channel_turns):
-                speaker = piece.speaker
-                if has_several_recordings and re.fullmatch(_NUMBERED_SPEAKER, speaker or ""):
-                    speaker = f"{audio}-{speaker}"  # A diarizer counts anew in each recording.
-                yield replace(piece, speaker=speaker, channel=channel, extra={})
-
-
-def _has_neighbours(file: ListFile) -> bool:
-    extension = os.path.splitext(file.name)[1]
-    names = file.fs.listdir(os.path.dirname(file.path))
-    return any(name != file.name and os.path.splitext(name)[1] == extension for name in names)
+                yield replace(piece, channel=channel, extra={})
 
 
 def _turns(file: ListFile) -> Rows:

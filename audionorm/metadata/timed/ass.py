@@ -8,7 +8,6 @@ from decimal import Decimal
 from typing import NamedTuple
 
 from audionorm.core.errors import ConfigError
-from audionorm.core.findings import Finding, warning
 from audionorm.metadata.timed.timed_file import Caption, TimedFile, TimedFormat
 
 _SIGN_STYLE = (
@@ -31,7 +30,7 @@ class Event(NamedTuple):
     text: str
 
 
-def _read(file: TimedFile) -> Sequence[Caption | Finding]:
+def _read(file: TimedFile) -> list[Caption]:
     import pysubs2
 
     text = "\n".join(line for _, line in file.lines())
@@ -48,23 +47,18 @@ def _read(file: TimedFile) -> Sequence[Caption | Finding]:
         for event in parsed
         if not event.is_comment
     ]
-    captions = spoken_captions(file.path, events, file.styles)
-    return [captions] if isinstance(captions, Finding) else captions
+    return spoken_captions(file.path, events, file.styles)
 
 
-def spoken_captions(
-    path: str, events: Sequence[Event], styles: Sequence[str]
-) -> list[Caption] | Finding:
+def spoken_captions(path: str, events: Sequence[Event], styles: Sequence[str]) -> list[Caption]:
     """The events of the chosen styles or, if none are chosen, those that look like speech."""
     events = [event for event in events if not re.search(_DRAWING, event.text)]
     spoken = [event for event in events if event.style in styles] if styles else _dialogue(events)
     if rivals := _styles_with_the_same_times(spoken):
-        message = (
-            f"The styles {rivals[0]} and {rivals[1]} have lines at the same times, as two languages "
-            "do, so no line was used."
+        raise ConfigError(
+            f"In {path}, the styles {rivals[0]} and {rivals[1]} have lines at the same times, as two "
+            f"languages do. Choose the one that is spoken, as in cues.styles: [{rivals[0]}]."
         )
-        fix = f"Choose the one that is spoken, as in cues.styles: [{rivals[0]}]."
-        return warning("unused_metadata", path, message, fix)
     return [_caption(event) for event in spoken]
 
 

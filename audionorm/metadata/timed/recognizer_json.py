@@ -19,6 +19,9 @@ from audionorm.metadata.lists.rows import bad_row
 from audionorm.metadata.timed.timed_file import Caption, TimedFile, TimedFormat
 from audionorm.metadata.times import parse_seconds
 
+_NO_SPEECH = 0.6
+"""Whisper's own threshold."""
+
 
 class _Recognized(Struct):
     """A segment of Whisper, WhisperX or faster-whisper, or a chunk of transformers' pipeline."""
@@ -32,6 +35,7 @@ class _Recognized(Struct):
 
     speaker: str | int | None = None
     words: list[Any] | None = None
+    no_speech_prob: float | None = None
 
     def times(self) -> tuple[Decimal, Decimal]:
         """The start and the end in seconds. Raises ValueError."""
@@ -93,7 +97,9 @@ def _caption(path: str, values: object, language: str | None) -> Caption | Findi
         problem = f"the segment at {start} s has two speakers"
         return bad_row(path, None, problem, "Give each a segment.")
     speaker = None if segment.speaker is None else str(segment.speaker)
-    return Caption(start, end, (segment.text,), speaker, language=language)
+    doubt = segment.no_speech_prob or 0
+    extra = {"no_speech_prob": round(doubt, 3)} if doubt > _NO_SPEECH else {}
+    return Caption(start, end, (segment.text,), speaker, language=language, extra=extra)
 
 
 RECOGNIZER_JSON = TimedFormat(read=_read, recognizes=_has_timed_segments, may_be_list=True)

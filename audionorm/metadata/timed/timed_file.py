@@ -1,7 +1,8 @@
 """What a timed format is: what its reader is given, and what it returns."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from decimal import Decimal
+from types import MappingProxyType
 from typing import NamedTuple
 
 from audionorm.core.findings import Finding
@@ -32,6 +33,7 @@ class Caption(NamedTuple):
     """Its place in its file."""
 
     language: str | None = None
+    extra: Mapping[str, float] = MappingProxyType({})
 
 
 class TimedFormat(NamedTuple):

@@ -55,7 +55,6 @@ def _track_cues(
     path: str, track: SubtitleTrack, styles: Sequence[str], offset_seconds: float
 ) -> list[Segment | Finding]:
     events = track.events or []
-    captions: Sequence[Caption] | Finding
     if track.codec in ("ass", "ssa"):
         captions = spoken_captions(path, _ass_events(events), styles)
     else:
@@ -63,8 +62,6 @@ def _track_cues(
             Caption(Decimal(start_ms) / 1000, Decimal(end_ms) / 1000, tuple(text.splitlines()))
             for start_ms, end_ms, text in events
         ]
-    if isinstance(captions, Finding):
-        return [captions]
     language = language_code(track.language)
     captions = [caption._replace(language=language) for caption in captions]
     return list(utterances(path, captions, offset_seconds))

@@ -5,9 +5,10 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
-from itertools import pairwise
+from itertools import groupby, pairwise
 
-from audionorm.core.findings import Finding, warning
+from audionorm.core.errors import ConfigError
+from audionorm.core.findings import Finding, error, warning
 from audionorm.core.formatting import count
 from audionorm.core.records import Segment
 from audionorm.core.texts import join_texts
@@ -17,6 +18,7 @@ from audionorm.metadata.timed.timed_file import Caption
 
 _TOUCHING_SECONDS = Decimal("0.1")
 _SHORT_TEXT = 12
+_SHORTEST_LOOP = 3
 
 
 @dataclass
@@ -37,6 +39,7 @@ class _Utterance:
             speaker=self.speaker,
             starts_turn=bool(TURN.match(self.caption.lines[0])),
             language=self.caption.language,
+            extra=dict(self.caption.extra),
             text_source="cues",
             file=path,
             line=self.caption.line,
@@ -62,11 +65,10 @@ def utterances(
     in_order.sort(key=lambda caption: (caption.start, caption.end))
     captions = _without_repeats(in_order)
     if _is_bilingual(captions):
-        message = (
-            "Its cues are in two scripts, as a text and its translation are, so none was used."
+        raise ConfigError(
+            f"{path} has cues in two scripts, as a text and its translation are. Take out the lines "
+            "that are not spoken."
         )
-        yield warning("unused_metadata", path, message, "Take out the lines that are not spoken.")
-        return
     if _rolls(captions):
         captions = _unrolled(captions)
     names = names_in_use([caption.lines for caption in captions])
@@ -98,8 +100,8 @@ def _nameless_turns(path: str, captions: Sequence[Caption]) -> Iterator[Finding]
         message = (
             f"It marks {turns:,} changes of speaker with >>, and names none, so all count as one."
         )
-        fix = "For a voice, put a name after each, as in >> ANN:"
-        yield warning("speaker_id", path, message, fix)
+        fix = "Put a name after each, as in >> ANN: If voices do not matter, set ignore: [speaker_id]."
+        yield error("speaker_id", path, message, fix)
 
 
 def _script(line: str) -> str:
@@ -122,12 +124,15 @@ def _touch(first: Caption, second: Caption) -> bool:
 
 def _without_repeats(captions: Sequence[Caption]) -> list[Caption]:
     """Captions in plain lines. One that is shown again, as for each highlighted word, is extended."""
+    runs = groupby(caption.lines for caption in captions)
+    loops = {lines for lines, run in runs if len(list(run)) >= _SHORTEST_LOOP}
     merged: list[Caption] = []
     for before, caption in zip([None, *captions], captions, strict=False):
         lines = tuple(plain_lines(caption.lines))
         if before and merged[-1].lines == lines and _touch(merged[-1], caption):
-            # A short phrase may well be said twice.
-            is_said_again = before.lines == caption.lines and len(" ".join(lines)) <= _SHORT_TEXT
+            # A short phrase may well be said twice. A recognizer's loop must stay in sight.
+            may_recur = len(" ".join(lines)) <= _SHORT_TEXT or caption.lines in loops
+            is_said_again = before.lines == caption.lines and may_recur
             if before.speaker == caption.speaker and (
                 caption.start < before.end or not is_said_again
             ):
