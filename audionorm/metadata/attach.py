@@ -64,7 +64,12 @@ def attach_metadata(
 
     merged_speakers = MergedSpeakers(() if config.pairs else files.roots)
     for builder in builders:
-        source_filter = SourceFilter(builder.files.config, builder.speakers, metadata.has_clip_rows)
+        source_filter = SourceFilter(
+            builder.files.config,
+            builder.speakers,
+            metadata.has_clip_rows,
+            any_typed_text=metadata.any_typed_text,
+        )
         builder.read_subtitle_tracks()
         for file in builder.files.audio_in_shard():
             source = source_filter.apply(builder.build(pairs.files_of(file)))
