@@ -1,6 +1,7 @@
 """Tell sound from pauses, with a threshold that follows the recording's own noise floor."""
 
 from collections.abc import Sequence
+from functools import cached_property, reduce
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,7 +12,11 @@ from audionorm.core.lengths import ceil_div
 _DIGITAL_SILENCE_DB = -110.0
 
 # A frame is 10 ms.
-_MAX_CLICK_FRAMES = 4
+_HELD_FRAMES = 5
+_HELD_WITHIN_DB = 11
+_ECHO_FRAMES = 15
+"""A vowel holds its level. A click is soon over, and its echo lies well under the click itself."""
+
 _GAP_AROUND_CLICK_FRAMES = 30
 _MIN_QUIET_PHRASE_FRAMES = 50
 _GAP_BETWEEN_PHRASES_FRAMES = 30
@@ -59,21 +64,25 @@ class Activity:
         elif silence_db is None and len(audible_db):
             self._add_quiet_phrases(float(np.percentile(audible_db, 3)), threshold_db)
 
-    def runs(self) -> list[tuple[int, int]]:
-        """The start and the end of each stretch of sound, in samples."""
-        return self._runs_in_samples(self._active)
+    def runs(self, pause: int) -> list[tuple[int, int]]:
+        """The start and the end of each stretch of sound, in samples, without clicks that stand alone.
+
+        A gap of `pause` samples is enough to stand alone.
+        """
+        gap = min(_GAP_AROUND_CLICK_FRAMES, max(1, pause // self.frame))
+        is_kept = np.zeros_like(self._active)
+        for first, stop in self._sounds_without_clicks(0, len(is_kept), gap):
+            is_kept[first:stop] = self._active[first:stop]
+        return self._runs_in_samples(is_kept)
 
     def trim(self, start: int, end: int, margin: int) -> tuple[int, int]:
         """Move `start` and `end` in, to `margin` from the first and last sound that is no click."""
-        offset = start // self.frame
-        active = self._active[offset : ceil_div(end, self.frame)]
-        sounds = _joined_runs(active, _GAP_AROUND_CLICK_FRAMES)
+        first, stop = start // self.frame, ceil_div(end, self.frame)
+        sounds = self._sounds_without_clicks(first, stop, _GAP_AROUND_CLICK_FRAMES)
         if not sounds:
             return start, end
-        no_clicks = [(first, stop) for first, stop in sounds if stop - first > _MAX_CLICK_FRAMES]
-        sounds = no_clicks or sounds
-        sound_start = (offset + sounds[0][0]) * self.frame
-        sound_end = (offset + sounds[-1][1]) * self.frame
+        sound_start = sounds[0][0] * self.frame
+        sound_end = sounds[-1][1] * self.frame
         return max(start, sound_start - margin), min(end, sound_end + margin)
 
     def quietest(self, start: int, end: int) -> int:
@@ -89,6 +98,26 @@ class Activity:
         """How far the sound around a sample lies over the threshold."""
         index = min(position // self.frame, len(self._smooth_db) - 1)
         return float(self._smooth_db[index] - self._thresholds_db[index])
+
+    def _sounds_without_clicks(self, first: int, stop: int, gap: int) -> list[tuple[int, int]]:
+        """The sounds among some frames that hold their level somewhere, or all if none does."""
+        runs = _joined_runs(self._active[first:stop], gap)
+        sounds = [(first + start, first + end) for start, end in runs]
+        return [(start, end) for start, end in sounds if self._is_held[start:end].any()] or sounds
+
+    @cached_property
+    def _is_held(self) -> NDArray[np.bool_]:
+        """Whether sound stays near its recent peak for some frames, with sound on both sides."""
+        frames = len(self._levels_db)
+        levels_db = np.where(self._active, self._levels_db, -np.inf).astype(np.float32)
+        padded_db = np.pad(levels_db, (_ECHO_FRAMES, _HELD_FRAMES), constant_values=-np.inf)
+        *shifted, following = (
+            padded_db[shift : shift + frames] for shift in range(_ECHO_FRAMES + _HELD_FRAMES + 1)
+        )
+        peaks_db = reduce(np.maximum, shifted)
+        lows_db = reduce(np.minimum, shifted[_ECHO_FRAMES:])
+        is_inside = np.isfinite(shifted[_ECHO_FRAMES - 1]) & np.isfinite(following)
+        return np.asarray(is_inside & (lows_db > peaks_db - _HELD_WITHIN_DB))
 
     def _audible_db(self, first: int, stop: int) -> NDArray[np.float64]:
         """The smoothed levels of some frames, without those of digital silence."""

@@ -65,14 +65,15 @@ def cut_at_silences(activity: Activity, options: ChunkOptions, rate: int) -> lis
 
 def _pieces(activity: Activity, options: ChunkOptions) -> list[_Piece]:
     """Stretches of sound, each short enough that a few of them make a clip."""
+    runs = activity.runs(options.pause)
     if options.longest >= activity.total:  # No cut will be needed inside a phrase.
-        return _sounds(activity, min_gap=options.pause)
+        return _joined(runs, min_gap=options.pause)
     few_frames = 4 * activity.frame
     slack = max(options.longest - options.shortest, options.longest // 8)
     max_length = min(max(slack // 2, few_frames), options.longest)
     min_length = max_length // 4
     pieces = []
-    for start, end in _sounds(activity, min_gap=min(options.pause, few_frames)):
+    for start, end in _joined(runs, min_gap=min(options.pause, few_frames)):
         while end - start > max_length:
             latest = min(start + max_length, end - min_length)
             cut = activity.quietest(start + min_length + 1, latest)
@@ -82,10 +83,10 @@ def _pieces(activity: Activity, options: ChunkOptions) -> list[_Piece]:
     return pieces
 
 
-def _sounds(activity: Activity, min_gap: int) -> list[_Piece]:
+def _joined(runs: list[tuple[int, int]], min_gap: int) -> list[_Piece]:
     """The stretches of sound, joined across gaps that are shorter than `min_gap`."""
     sounds: list[_Piece] = []
-    for start, end in activity.runs():
+    for start, end in runs:
         if sounds and start - sounds[-1].end < min_gap:
             start = sounds.pop().start
         sounds.append(_Piece(start, end))

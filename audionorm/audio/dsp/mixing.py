@@ -23,6 +23,10 @@ _MONO_WEIGHT_OF_OTHERS = 0.5
 _SUMS_STRIDE = 31
 _MIN_FRAMES_FOR_TIMECODE = 200
 
+# Correlations between two channels.
+_UNRELATED = 0.2
+_MOSTLY_THE_SAME = 0.7
+
 
 class Mix(NamedTuple):
     """Weights for the channels, their name in sources.jsonl, and the flag that explains them."""
@@ -132,9 +136,12 @@ def choose_mix(sums: ChannelSums, layout: tuple[str, ...]) -> Mix:
     """The mean, unless channels are dead, cancel, hold timecode, or carry a surround mix."""
     energies = sums.covariance.diagonal().tolist()
     channels = len(energies)
-    loudest = max(energies)
-    if not loudest:
+    if not max(energies):
         return first_guess(channels, layout)
+    timecode = _timecode_channels(sums)
+    others = [channel for channel in range(channels) if channel not in timecode]
+    loudest_channel = max(others, key=lambda channel: energies[channel])
+    loudest = energies[loudest_channel]
 
     def kept_energy(mix: Mix) -> float:
         """The energy of a mix, as a share of the loudest channel's."""
@@ -142,35 +149,36 @@ def choose_mix(sums: ChannelSums, layout: tuple[str, ...]) -> Mix:
         return float(weights @ sums.covariance @ weights / loudest)
 
     dead_below = _DEAD_ENERGY_RATIO * loudest
-    live = [channel for channel, energy in enumerate(energies) if energy > dead_below]
-    timecode = _timecode_channel(sums)
-    if timecode is not None and timecode in live:
-        return mean_of([1 - timecode], channels, "timecode")
-    surround = _surround_mix(layout) if len(live) > 2 else None
+    live = [channel for channel in others if energies[channel] > dead_below]
+    has_timecode = any(energies[channel] > dead_below for channel in timecode)
+    surround = _surround_mix(layout) if len(live) > 2 and not has_timecode else None
     if surround:
         mean_of_all = mean_of(range(channels), channels)
         if kept_energy(mean_of_all) < 0.5 and kept_energy(surround) > 0.1:
             return surround
-    mix = mean_of(live, channels, "dead_channel")
+    mix = mean_of(live, channels, "timecode" if has_timecode else "dead_channel")
     # Unrelated channels keep 1/n of their mean energy. A quarter of that takes cancellation.
     live_energy = sum(energies[channel] for channel in live)
     if kept_energy(mix) < 0.25 * live_energy / loudest / len(live) ** 2:
-        return mean_of([energies.index(loudest)], channels, "antiphase")
+        return mean_of([loudest_channel], channels, "antiphase")
     return mix
 
 
-def _timecode_channel(sums: ChannelSums) -> int | None:
-    """The channel of a stereo file that holds a steady square wave, unrelated to the other."""
-    energies = sums.covariance.diagonal()
-    if len(energies) != 2 or not energies.all() or sums.frames < _MIN_FRAMES_FOR_TIMECODE:
-        return None
-    if sums.covariance[0, 1] ** 2 > 0.04 * energies.prod():  # A correlation of over 0.2.
-        return None
+def _timecode_channels(sums: ChannelSums) -> list[int]:
+    """The channels that hold a steady square wave, or mostly its crosstalk, beside other sound."""
+    if sums.frames < _MIN_FRAMES_FOR_TIMECODE:
+        return []
+    roots = np.sqrt(np.maximum(sums.covariance.diagonal(), 1e-30))
     # The mean magnitude over the RMS is 1 for a square wave, 0.9 for a sine, and under 0.8 for speech.
-    squareness = sums.magnitudes / np.sqrt(energies * sums.frames)
-    if squareness.max() < 0.92 or squareness.min() > 0.85:
-        return None
-    return int(squareness.argmax())
+    squareness = sums.magnitudes / roots / np.sqrt(sums.frames)
+    is_square = squareness >= 0.91
+    if not is_square.any():
+        return []
+    correlations = np.abs(sums.covariance / np.outer(roots, roots))[is_square].max(axis=0)
+    is_other_sound = (sums.magnitudes > 0) & (squareness <= 0.85) & (correlations <= _UNRELATED)
+    if not is_other_sound.any():
+        return []
+    return np.flatnonzero(correlations > _MOSTLY_THE_SAME).tolist()
 
 
 def apply_mix(block: Block, mix: Mix, out: Samples) -> None:
