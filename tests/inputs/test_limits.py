@@ -1,6 +1,7 @@
 """Small archives that would take much memory, and a temporary folder that is full."""
 
 import errno
+import gzip
 import io
 import tempfile
 import tracemalloc
@@ -11,7 +12,8 @@ import pyarrow.parquet
 import pytest
 
 from audionorm.core import limits, stored
-from audionorm.core.errors import RunError
+from audionorm.core.errors import ConfigError, RunError
+from audionorm.core.text_files import read_lines
 from audionorm.inputs import InputFileSystem, search_input
 from tests.inputs.packing import tar_of, wav, zip_of
 
@@ -76,3 +78,37 @@ def test_a_full_temporary_folder_is_not_an_archives_fault(raw, monkeypatch):
     monkeypatch.setattr(tempfile, "mkdtemp", lambda prefix: FullFile().write(b""))
     with pytest.raises(RunError, match="TMPDIR"):
         contents(raw)
+
+
+def test_a_line_past_the_limit_is_refused_before_its_end_is_read(raw, monkeypatch):
+    monkeypatch.setattr(limits, "MAX_SIDECAR_BYTES", 10**6)
+    (raw / "a.csv").write_bytes(b"a|said\nb|" + b"x" * 2**23 + b"\xff")
+    with pytest.raises(ConfigError, match="line 2: it has over 1,000,000 characters"):
+        read_lines(str(raw / "a.csv"))
+
+
+def test_a_long_line_within_the_limit_is_whole(raw):
+    lines = ["a", "x" * (2**22 + 2**17), "b"]
+    (raw / "a.jsonl").write_text("\n".join(lines))
+    assert list(read_lines(str(raw / "a.jsonl"))) == lines
+
+
+def test_a_packed_list_has_the_limit_of_an_archive(raw, monkeypatch):
+    monkeypatch.setattr(limits, "most_unpacked", lambda size: 100 * size)
+    (raw / "a.csv.gz").write_bytes(gzip.compress(b"a|said\n" * 10**5))
+    with pytest.raises(ConfigError, match="unpacks to over"):
+        read_lines(str(raw / "a.csv.gz"))
+
+
+def test_a_book_past_the_limit_is_refused_before_any_model(raw, run, monkeypatch):
+    monkeypatch.setattr(limits, "MAX_SIDECAR_BYTES", 1000)
+    (raw / "a.wav").write_bytes(wav(0))
+    (raw.parent / "book.txt").write_text("It was a dark night, and the rain fell.\n" * 50)
+    (raw.parent / "model").mkdir()
+    with pytest.raises(ConfigError, match="over the limit"):
+        run(
+            chunk={"mode": "align"},
+            text={"file": "book.txt"},
+            language="en",
+            speech={"model": "model"},
+        )
