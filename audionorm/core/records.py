@@ -443,9 +443,6 @@ class SourceResult(Record, frozen=True, kw_only=True):
     generation: int = 0
     """Only migrations read it: release 2 numbered the readings of a source, from 1."""
 
-    earlier_hashes: tuple[str, ...] = ()
-    """The fingerprints of earlier readings of this audio that had no `content`."""
-
     replaced: bool = False
     """In a migrated result, whether the source's name has ever stood for other audio."""
 

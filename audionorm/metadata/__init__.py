@@ -7,7 +7,6 @@ corrections.jsonl.
 """
 
 from audionorm.metadata.attach import attach_metadata, read_metadata
-from audionorm.metadata.clip_matcher import ClipMatcher
 from audionorm.metadata.corrections import (
     append_corrections,
     correction,
@@ -29,7 +28,6 @@ from audionorm.metadata.splits import NamedSplits
 __all__ = [
     "AUDIO_FOLDERS",
     "LIST_FORMATS",
-    "ClipMatcher",
     "InputMetadata",
     "Kind",
     "ListFile",
