@@ -48,6 +48,7 @@ from audionorm.store.output import (
     PRIVATE,
     REPORT,
     SOURCES,
+    SPLIT_HISTORY,
     Output,
 )
 from audionorm.store.provenance import has_same_bytes, output_rates, with_proof
@@ -70,6 +71,7 @@ __all__ = [
     "REMAKE",
     "REPORT",
     "SOURCES",
+    "SPLIT_HISTORY",
     "ClipLayout",
     "DatasetInfo",
     "DurationSampler",
