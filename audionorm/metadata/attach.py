@@ -141,6 +141,7 @@ def _speaker_names(files: InputFiles, group: InputGroup, target: TargetOptions) 
         prefix=prefix,
         top_folder=top_folder,
         input_name=group.name,
+        has_several_recordings=len(files.audio) > 1,
     )
 
 
