@@ -90,7 +90,7 @@ class RowMatcher:
             if isinstance(row, Finding):
                 findings.append(row)
                 continue
-            if self._names_a_clip(row):
+            if self._names_a_clip(row, options):
                 self._add_clip_row(row)
                 matched += 1
                 continue
@@ -130,12 +130,15 @@ class RowMatcher:
         faults = [*findings, *missing_rows(unmatched, self._matched_folders, fix)]
         self._findings += sorted(faults, key=lambda finding: (finding.path, finding.line or 0))
 
-    def _names_a_clip(self, row: Segment) -> bool:
+    def _names_a_clip(self, row: Segment, options: ListOptions) -> bool:
         """Whether a row is about a clip of this output, and not about a clip that is now a source."""
         key = named_clip_key(row.audio)
         if key is None:
             return False
-        return prefix_of(key) in self._id_prefixes and not self._paths.knows(row.audio)
+        # The source of a clip in a list that the user gave may have another name by now.
+        is_given = options.rank == Rank.GIVEN and not options.has_exact_paths
+        may_be_ours = is_given or prefix_of(key) in self._id_prefixes
+        return may_be_ours and not self._paths.knows(row.audio)
 
     def _add_clip_row(self, row: Segment) -> None:
         self.any_text |= row.text is not None
