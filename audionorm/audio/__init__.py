@@ -30,7 +30,7 @@ from audionorm.audio.probing import probe
 from audionorm.audio.recipe import Job, Recipe, make_recipe
 from audionorm.audio.recording import Recording, acoustic_fingerprint
 from audionorm.audio.rereading import has_same_hashes, read_again
-from audionorm.audio.signature import EXTENSIONS, has_audio_extension, has_signature, identify
+from audionorm.audio.signature import EXTENSIONS, has_audio_extension, identify
 from audionorm.audio.stages import make_clips
 from audionorm.audio.stream import AudioStream, DecodeOptions
 from audionorm.audio.unsupported import misnamed_archive, pointer_kind, unsupported_kind
@@ -68,7 +68,6 @@ __all__ = [
     "has_audio_extension",
     "has_other_rate",
     "has_same_hashes",
-    "has_signature",
     "identify",
     "inspect_file",
     "main_reason",

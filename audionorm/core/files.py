@@ -17,6 +17,7 @@ from audionorm.core.threads import in_order
 UNSUPPORTED = (errno.EINVAL, errno.ENOSYS, errno.ENOTSUP, errno.ENOLCK)
 """What a file system answers to a lock or a flush that it does not have."""
 
+_FICLONE = 0x40049409
 _SYNC_THREADS = 16
 _RETRY_SECONDS = (0.01, 0.05, 0.1, 0.25, 0.5, 1, 1, 2)
 
@@ -127,6 +128,17 @@ def link_or_copy(source: str, target: str) -> None:
         raise
     except OSError:
         shutil.copyfile(source, target)
+
+
+def clone_or_copy(source: str, target: str) -> None:
+    """Copy a file. Btrfs, XFS and ZFS share the blocks until either file is changed."""
+    if sys.platform == "linux":
+        import fcntl
+
+        with open(source, "rb") as original, open(target, "wb") as clone, suppress(OSError):
+            fcntl.ioctl(clone, _FICLONE, original.fileno())
+            return
+    shutil.copyfile(source, target)
 
 
 def sync(descriptor: int) -> None:

@@ -116,10 +116,15 @@ def test_it_verifies_reads_and_exports(release, case, out):
         formats.append("kaldi")
     if release == 1 or any(row["split"] == "val" for row in rows):
         formats.append("hifigan")
+    if case == "paired":
+        formats = ["mirror", "huggingface", "webdataset"]
     for name in formats:
         result = audionorm.export(out, name, name)
         assert result.exit_code == 0, name
-        assert result.totals["clips"] == len(rows), name
+        assert result.totals["left_out"].keys() <= {"no_text"}, name
+        assert result.totals["clips"] + result.totals["left_out"].get("no_text", 0) == len(rows), (
+            name
+        )
 
 
 @pytest.mark.parametrize(("release", "case"), FINISHED)

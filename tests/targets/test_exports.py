@@ -1,6 +1,5 @@
 """Each export, loaded by its real toolkit or held against its rules."""
 
-import errno
 import json
 import os
 import subprocess
@@ -112,15 +111,17 @@ def test_the_real_toolkit_loads_it(dataset, kind):
 METADATA = {"train": "metadata.csv", "val": "metadata_val.csv", "test": "metadata_test.csv"}
 
 
-def test_ljspeech(dataset):
-    folder, rows = exported(dataset, "ljspeech")
+def test_ljspeech(raw, out, run):
+    for index, path in enumerate(fill(raw, 4)):
+        path.with_suffix(".txt").write_text(TEXT.format(index), "utf-8")
+    run(split={"val": 1, "test": 1})
+    folder, rows = exported(out, "ljspeech")
     for split, list_name in METADATA.items():
         assert [line.split("|") for line in lines(folder / list_name)] == [
             [name, flat(row), flat(row)] for name, row in rows.items() if row["split"] == split
         ]
-    assert all(
-        (folder / f"wavs/{name}.wav").samefile(dataset / row["path"]) for name, row in rows.items()
-    )
+    for name, row in rows.items():
+        assert (folder / f"wavs/{name}.wav").read_bytes() == (out / row["path"]).read_bytes()
 
 
 def test_hifigan(dataset):
@@ -202,15 +203,3 @@ def test_an_export_replaces_only_its_own_files(raw, out, run):
         with pytest.raises(audionorm.ConfigError, match=said):
             audionorm.export(out, kind, to)
     assert Path("to/metadata.csv").read_text() == "edited"
-
-
-def test_audio_is_copied_where_it_cannot_be_linked(dataset, monkeypatch):
-    def across_devices(*_):
-        raise OSError(errno.EXDEV, "Invalid cross-device link")
-
-    monkeypatch.setattr(os, "link", across_devices)
-    folder, rows = exported(dataset, "hifigan")
-    for name, row in rows.items():
-        copy, clip = folder / f"wavs/{name}.wav", dataset / row["path"]
-        assert not copy.samefile(clip)
-        assert copy.read_bytes() == clip.read_bytes()

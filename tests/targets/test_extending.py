@@ -13,7 +13,7 @@ from audionorm.cli.main import main
 from audionorm.core.config.schema import DEFAULT_PROFILE
 from audionorm.targets import TARGETS
 from audionorm.targets.exporters.formats import FORMATS
-from audionorm.targets.exporters.parts import text_file, wav_files
+from audionorm.targets.exporters.parts import Format, text_file, wav_files
 from audionorm.targets.limits import Limits
 from audionorm.targets.lists import Lists
 from tests import kit
@@ -109,7 +109,7 @@ def toy_export(export):
 
 
 def test_a_toy_export(raw, out, run, monkeypatch, capsys):
-    monkeypatch.setitem(FORMATS, "toy", toy_export)
+    monkeypatch.setitem(FORMATS, "toy", Format(toy_export))
 
     fill(raw, 2)
     run(format="flac")

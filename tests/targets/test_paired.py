@@ -1,6 +1,7 @@
 """Roles stay aligned to the sample."""
 
 import csv
+import filecmp
 import os
 
 import numpy as np
@@ -176,8 +177,8 @@ def test_an_export_holds_every_role_and_asteroids_lists(raw, out, paired, tmp_pa
     for row in manifest(out):
         exported = listed[row["id"]]
         assert exported["split"] == row["split"]
-        assert os.path.samefile(exported["mixture_path"], out / row["paths"]["noisy"])
-        assert os.path.samefile(exported["source_1_path"], out / row["paths"]["clean"])
+        assert filecmp.cmp(exported["mixture_path"], out / row["paths"]["noisy"])
+        assert filecmp.cmp(exported["source_1_path"], out / row["paths"]["clean"])
 
 
 def test_an_output_without_pairs_is_not_exported_as_pairs(raw, out, run):

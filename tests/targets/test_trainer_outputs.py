@@ -98,7 +98,8 @@ def test_an_export_leaves_out_what_the_trainer_would_lose(trainer):
     assert result.totals["left_out"] == {"too_short": 1}
     assert len(found(result, "too_short")) == 1
     assert bool(found(result, "sample_rate")) == (trainer == "styletts2")
-    assert_lists_hold(trainer, "theirs", rows, root="theirs")
+    if trainer != "piper":  # test_export_safety.py reads its own layout.
+        assert_lists_hold(trainer, "theirs", rows, root="theirs")
     # The lists of these two are also those of other trainers.
     asked = {"profile": trainer} if trainer in ("piper", "xtts") else {}
     audited = audionorm.audit("theirs", **asked)
@@ -106,7 +107,9 @@ def test_an_export_leaves_out_what_the_trainer_would_lose(trainer):
     assert audited.details["profile"] == trainer
 
 
-@pytest.mark.parametrize("trainer", [*TRAINERS, "vits"])
+@pytest.mark.parametrize(
+    "trainer", [*(case for case in TRAINERS if case.values != ("piper",)), "vits"]
+)
 def test_an_export_holds_the_rows_of_its_profiles_lists_in_their_splits(trainer):
     def rows_by_list(folder):
         return {

@@ -1,5 +1,6 @@
 """The files that an export is to hold, and their bytes."""
 
+import filecmp
 import os
 import posixpath
 import sys
@@ -66,6 +67,13 @@ class Contents:
     def names(self) -> Iterator[str]:
         return (file.name for file in self)
 
+    def is_at(self, file: File, path: str) -> bool:
+        """Whether a path holds a copy of a clip already. A hard link to the clip is none."""
+        if not (isinstance(file.content, str) and os.path.isfile(path)):
+            return False
+        clip = self._export.output.path(file.content)
+        return not os.path.samefile(clip, path) and filecmp.cmp(clip, path, shallow=False)
+
     def make(self, file: File, path: str) -> None:
         """Put a file's content at a new path."""
         if not isinstance(file.content, str):
@@ -76,7 +84,7 @@ class Contents:
         if file.name.endswith(".wav") and not clip.endswith(".wav"):
             self._write_as_wav(clip, path)
         else:
-            files.link_or_copy(clip, path)
+            files.clone_or_copy(clip, path)
 
     def _write_as_wav(self, clip: str, path: str) -> None:
         try:

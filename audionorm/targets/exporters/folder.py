@@ -15,6 +15,11 @@ from audionorm.targets.exporters.parts import Export
 
 def written_before(export: Export, record: ExportRecord) -> Table[str]:
     """The states in which earlier exports left each file."""
+    if not record.may_be_replaced_by(export.output):
+        raise ConfigError(
+            f"{export.folder} holds the export of another output, whose clips may be the only copy. "
+            "Give another folder, or delete this one."
+        )
     written = Table(str)
     for kind, name, state in record:
         if kind != export.kind:
@@ -58,12 +63,17 @@ def _write(export: Export, contents: Contents) -> None:
     with open(record.path, "ab") as lines:
         lines.write(b"\n" if lines.tell() else heading)  # A crash may have torn the last line.
         start = lines.tell()
+        lines.writelines(record.owner_lines(export.output, export.rows))
         for file in contents:
+            path = os.path.join(export.folder, file.name)
+            if contents.is_at(file, path):
+                lines.write(record.line(export.kind, file.name, files.state_of(os.stat(path))))
+                continue
             files.remove(temporary)
             contents.make(file, temporary)
             lines.write(record.line(export.kind, file.name, files.state_of(os.stat(temporary))))
             lines.flush()
-            files.move(temporary, os.path.join(export.folder, file.name))
+            files.move(temporary, path)
     files.remove(temporary)
     for name, _ in written.groups():
         if name not in contents and stays_inside(name) and not is_foreign(name):

@@ -8,14 +8,21 @@ from typing import Any, BinaryIO
 
 from audionorm.core.input_paths import is_url
 from audionorm.core.rows import ClipRow
-from audionorm.targets.exporters.parts import Export, File, Rows, extension, flat_columns
+from audionorm.targets.exporters.parts import (
+    Export,
+    File,
+    Rows,
+    extension,
+    flat_columns,
+    sound_labels,
+)
 
 
 def _cut(row: ClipRow, path: str) -> dict[str, Any]:
     """A row as a cut. Unknown keys break loading, so the split goes under `custom`."""
     channels = list(range(row.channels))
     whole = {"start": 0, "duration": row.duration, "channel": channels if row.channels > 1 else 0}
-    custom = flat_columns(row.extra)
+    custom = sound_labels(row) | flat_columns(row.extra)
     if row.text_source not in (None, "list"):
         custom["text_source"] = row.text_source
     custom |= {f"scores.{name}": score for name, score in row.scores.items()}

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from itertools import groupby
 from operator import attrgetter
 
+from audionorm.core.formatting import count
 from audionorm.core.ids import split_extension
 from audionorm.store import exact_names
 from audionorm.targets.exporters.parts import Export, File
@@ -12,7 +13,11 @@ from audionorm.targets.exporters.parts import Export, File
 def mirror(export: Export) -> Iterator[File]:
     """A source that gave several clips gets `_0000`, `_0001` and so on after its stem."""
     exact = exact_names(export.output)
-    export.has_all_roles = True
+    if held_out := sum(row.split != "train" for row in export.rows):
+        export.notes.append(
+            f"The folder also holds {count(held_out, 'held-out clip')}. Train on your lists, and "
+            "not on the whole folder."
+        )
     export.next_steps = [
         f"Point your trainer's lists at {export.folder}. Every file there is a .wav."
     ]

@@ -7,7 +7,14 @@ from collections.abc import Iterator
 from audionorm.core.findings import warning
 from audionorm.core.formatting import command
 from audionorm.core.rows import ClipRow, labels_in_use
-from audionorm.targets.exporters.parts import Export, File, extension, flat_columns, text_file
+from audionorm.targets.exporters.parts import (
+    Export,
+    File,
+    extension,
+    flat_columns,
+    sound_labels,
+    text_file,
+)
 
 _KEYS = {"language": "lang"}
 _SECTIONS = {"train": "train_ds", "val": "validation_ds", "test": "test_ds"}
@@ -23,7 +30,7 @@ def exact_duration(samples: int, rate: int) -> float:
 
 def nemo(export: Export) -> Iterator[File]:
     """A JSONL file for each split, in ASCII."""
-    labels = ["speaker", *labels_in_use(export.rows)]
+    labels = ["text", "speaker", *labels_in_use(export.rows)]
     if export.first.channels > 1:
         message = "The clips are stereo, and most of NeMo's models take mono."
         fix = "Set channel_selector: average in its dataset's config."
@@ -38,8 +45,9 @@ def nemo(export: Export) -> Iterator[File]:
             {
                 "audio_filepath": export.absolute(name(row)),
                 "duration": duration,
-                "text": row.text or "",
                 **{_KEYS.get(label, label): row[label] for label in labels if row[label]},
+                **({"label": row.labels[0]} if len(row.labels) == 1 else {}),
+                **sound_labels(row),
                 **flat_columns(row.extra),
                 **{f"scores.{name}": score for name, score in row.scores.items()},
             }

@@ -1,18 +1,18 @@
 """Parquet shards with the audio inside, as on the Hugging Face hub."""
 
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import partial
 from typing import Any, BinaryIO
 
 from audionorm.core.extras import require_extra
 from audionorm.core.rows import ClipRow
-from audionorm.targets.exporters.huggingface import columns_of, split_name
+from audionorm.targets.exporters.columns import EVENT_TYPES, VALUE_TYPES, Columns
+from audionorm.targets.exporters.huggingface import split_name
 from audionorm.targets.exporters.parts import Export, File, extension, flat_columns, shards
 
 _SHARD_BYTES = 500 * 10**6
 _GROUP_BYTES, _GROUP_ROWS = 2**25, 100
-_TYPES = {str: "string", bool: "bool", int: "int64", float: "float64"}
 
 
 def _audio(row: ClipRow) -> dict[str, tuple[str, str]]:
@@ -22,30 +22,42 @@ def _audio(row: ClipRow) -> dict[str, tuple[str, str]]:
     return {"audio": (row.id + extension(row), row.path), **flat_columns(named)}
 
 
-def _write(
-    export: Export,
-    columns: Callable[[ClipRow], dict[str, Any]],
-    rows: Iterator[ClipRow],
-    file: BinaryIO,
-) -> None:
+def _schema(columns: Columns, first: ClipRow) -> Any:
+    """The columns' types for Arrow, with those that only `datasets` knows in its metadata."""
+    import pyarrow
+
+    audio_type = pyarrow.struct({"bytes": pyarrow.binary(), "path": pyarrow.string()})
+    event_type = pyarrow.struct(
+        {name: pyarrow.type_for_alias(kind) for name, kind in EVENT_TYPES.items()}
+    )
+    list_types = {"labels": pyarrow.list_(pyarrow.string()), "events": pyarrow.list_(event_type)}
+    types = dict.fromkeys(_audio(first), audio_type)
+    features: dict[str, Any] = {name: {"_type": "Audio"} for name in types}
+    for name, value in columns.cells(first).items():
+        if name in columns.lists:
+            types[name] = list_types[name]
+        else:
+            types[name] = pyarrow.type_for_alias(VALUE_TYPES[type(value)])
+    if columns.classes:
+        types["label"] = pyarrow.int64()
+        features["label"] = {"names": columns.classes, "_type": "ClassLabel"}
+    return pyarrow.schema(types, {"huggingface": json.dumps({"info": {"features": features}})})
+
+
+def _write(export: Export, columns: Columns, rows: Iterator[ClipRow], file: BinaryIO) -> None:
     import pyarrow
     import pyarrow.parquet
 
-    audio = _audio(export.first)
-    kinds = {name: _TYPES[type(value)] for name, value in columns(export.first).items()}
-    features = {name: {"dtype": kind, "_type": "Value"} for name, kind in kinds.items()}
-    features = {name: {"_type": "Audio"} for name in audio} | features
-    cell = pyarrow.struct({"bytes": pyarrow.binary(), "path": pyarrow.string()})
-    schema = pyarrow.schema(
-        dict.fromkeys(audio, cell)
-        | {name: pyarrow.type_for_alias(kind) for name, kind in kinds.items()},
-        {"huggingface": json.dumps({"info": {"features": features}})},
-    )
-    with pyarrow.parquet.ParquetWriter(file, schema, use_dictionary=list(kinds)) as writer:
+    schema = _schema(columns, export.first)
+    class_ids = {label: index for index, label in enumerate(columns.classes)}
+    not_audio = list(columns.cells(export.first))
+    with pyarrow.parquet.ParquetWriter(file, schema, use_dictionary=not_audio) as writer:
         group: list[dict[str, Any]] = []
         size = 0
         for row in rows:
-            group.append(columns(row))
+            group.append(columns.cells(row))
+            if class_ids:
+                group[-1]["label"] = class_ids[row.labels[0]]
             for column, (name, clip) in _audio(row).items():
                 with open(export.output.path(clip), "rb") as samples:
                     group[-1][column] = {"bytes": samples.read(), "path": name}
@@ -60,7 +72,6 @@ def _write(
 def parquet(export: Export) -> Iterator[File]:
     """data/train-00000-of-00002.parquet and so on, from which `datasets` takes the splits."""
     require_extra("parquet", "The parquet format")
-    export.has_all_roles = True
     loading = (
         "import sys, datasets; files = {split: f'{sys.argv[1]}/data/{split}-*' for split in sys.argv[2:]}; "
         "print(datasets.load_dataset('parquet', data_files=files))"
@@ -74,7 +85,7 @@ def parquet(export: Export) -> Iterator[File]:
         export.folder,
         *map(split_name, splits),
     )
-    write = partial(_write, export, columns_of(export.rows))
+    write = partial(_write, export, Columns(export.rows))
     for split, rows in splits.items():
         parts = shards(rows, _SHARD_BYTES)
         for index, shard in enumerate(parts):

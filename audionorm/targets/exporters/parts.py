@@ -5,18 +5,31 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import islice
-from typing import Any, BinaryIO, NamedTuple
+from typing import Any, BinaryIO, Literal, NamedTuple
 
 from audionorm.core.config.conditions import EXTRA
 from audionorm.core.errors import ConfigError
-from audionorm.core.findings import Finding, error, warning
-from audionorm.core.formatting import command, count, one_field
+from audionorm.core.findings import Finding, error
+from audionorm.core.formatting import command, one_field
 from audionorm.core.ids import raw_bytes
 from audionorm.core.index import Table
 from audionorm.core.input_paths import is_url
 from audionorm.core.rows import SPLITS, ClipRow
 from audionorm.metadata import is_known_header
 from audionorm.store import Output, format_of
+from audionorm.targets.target import Target
+
+_RESERVED = (
+    "extra",
+    "num_samples",
+    "sample_rate",
+    "sampling_rate",
+    "label",
+    "labels",
+    "caption",
+    "events",
+)
+_AUDIO_COLUMNS = ("file_name", "file_names")
 
 
 class File(NamedTuple):
@@ -95,11 +108,13 @@ class Export:
     kind: str
     findings: list[Finding] = field(default_factory=list)
     left_out: dict[str, int] = field(default_factory=dict)
-    """How many rows the format has no place for, by reason."""
+    """How many of the output's clips are not among `rows`, by reason."""
 
+    trainer: Target | None = None
+    """The trainer, for a format that is a profile."""
+
+    notes: list[str] = field(default_factory=list)
     next_steps: list[str] = field(default_factory=list)
-    has_all_roles: bool = False
-    """A format sets this if it holds every role of a pair."""
 
     @cached_property
     def first(self) -> ClipRow:
@@ -121,21 +136,12 @@ class Export:
     def by_split(self) -> dict[str, Rows]:
         return self.rows.by_split()
 
-    def transcribed(self) -> Rows:
-        """The rows with text, for a format that needs it."""
-        rows = self.rows.where(lambda row: row.text)
-        if not rows:
-            raise ConfigError(
-                "This format needs transcripts, and no clip has one. Set text.file, and run "
-                "normalize again."
-            )
-        if lacking := len(self.rows) - len(rows):
-            self.left_out["no_text"] = lacking
-            message = f"{count(lacking, 'clip')} without text cannot be in this format."
-            self.findings.append(
-                warning("no_text", self.output.root, message, "Give them text with text.file.")
-            )
-        return rows
+    def leave_out(self, reasons: Mapping[str, str]) -> None:
+        """Take clips out of `rows`, given the reason for each id."""
+        for reason in reasons.values():
+            self.left_out[reason] = self.left_out.get(reason, 0) + 1
+        if reasons:
+            self.rows = self.rows.where(lambda row: row.id not in reasons)
 
     def then_run(self, sentence: str, *words: object) -> None:
         """Set the toolkit's next command, and the sentence that leads to it."""
@@ -152,6 +158,26 @@ class Export:
         return os.path.join(self.folder, *name.split("/"))
 
 
+@dataclass(frozen=True)
+class Format:
+    """A function from a dataset to the files of a folder, and what those can hold.
+
+    selection.py applies the properties. Each function keeps held-out clips out of its training list.
+    """
+
+    files: Callable[[Export], Iterable[File]]
+    screen: Callable[[Export], None] = lambda export: None
+    """Leaves out the clips that break its toolkit's own rules."""
+
+    text: Literal["required", "all_or_none", "optional"] = "optional"
+    """With `all_or_none`, its loaders take a missing text for an empty one."""
+
+    holds_speakers: bool = True
+    """False if its trainers learn all clips as one voice."""
+
+    holds_pairs: bool = False
+
+
 def wav_files(rows: Iterable[ClipRow], folder: str) -> Iterator[File]:
     """Each row's clip as `<folder>/<id>.wav`."""
     return (File(f"{folder}/{row.id}.wav", row.path) for row in rows)
@@ -161,11 +187,14 @@ def flat_columns(extra: Mapping[str, Any]) -> dict[str, Any]:
     """`extra` as keys beside a format's own. A name that would be taken for one of those gets a prefix."""
 
     def is_taken(name: str) -> bool:
-        return (
-            is_known_header(name) or name in ("extra", "num_samples") or name.endswith("file_name")
-        )
+        return is_known_header(name) or name in _RESERVED or name.endswith(_AUDIO_COLUMNS)
 
     return {EXTRA + name if is_taken(name) else name: value for name, value in extra.items()}
+
+
+def sound_labels(row: ClipRow) -> dict[str, Any]:
+    """Those of `labels`, `caption` and `events` that a row has."""
+    return {name: row[name] for name in ("labels", "caption", "events") if row[name]}
 
 
 def plain_text(row: ClipRow) -> str:

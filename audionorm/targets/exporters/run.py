@@ -6,17 +6,20 @@ from contextlib import ExitStack, suppress
 from functools import partial
 
 from audionorm.core.errors import ConfigError, writing_to
-from audionorm.core.files import is_above, require_local
-from audionorm.core.findings import Finding, Result
+from audionorm.core.files import is_above, require_local, sha256_of
+from audionorm.core.findings import Finding, Result, as_warning, error
 from audionorm.core.formatting import did_you_mean
 from audionorm.core.input_paths import checked_url, is_url
 from audionorm.core.spool import Spool
+from audionorm.core.threads import in_order
 from audionorm.core.verdict import judge
 from audionorm.inputs import remote
 from audionorm.store import (
     CLIPS,
     PRIVATE,
+    REMAKE,
     Output,
+    VerifyRecord,
     clip_rows,
     missing_clip,
     no_clips,
@@ -26,7 +29,11 @@ from audionorm.targets.exporters.contents import Contents
 from audionorm.targets.exporters.folder import write_folder
 from audionorm.targets.exporters.formats import all_formats
 from audionorm.targets.exporters.parts import Export, Rows
+from audionorm.targets.exporters.selection import refusals, select_rows
 from audionorm.targets.exporters.upload import upload
+from audionorm.targets.settings import recorded_settings
+
+_READERS = 4
 
 
 def run_export(folder: str, kind: str, to: str) -> Result:
@@ -47,16 +54,18 @@ def run_export(folder: str, kind: str, to: str) -> Result:
         job = Export(output, Rows(partial(clip_rows, output)), to, kind)
         if faults := _faults(job):
             return Result("export", 1, judge(faults).findings, details=details)
-        wanted = Contents(job, formats[kind](job))
+        target = recorded_settings(output.info()).target
+        select_rows(job, formats[kind], target)
+        if refused := list(refusals(job, formats[kind])):
+            verdict = judge([*refused, *job.findings], target.config.ignore)
+            if verdict.exit_code or not job.rows:
+                return Result("export", 1, verdict.findings, details=details)
+            job.findings += map(as_warning, refused)
+        wanted = Contents(job, formats[kind].files(job))
         with writing_to(to):
             (upload if is_url(to) else write_folder)(job, wanted)
-        written = len(job.rows) - sum(job.left_out.values())
-    notes, verdict = [], judge(job.findings)
-    if job.first.paths and not job.has_all_roles:
-        notes.append(
-            "Only the first role was exported. mirror, huggingface, parquet and webdataset hold all."
-        )
-    totals = {"clips": written, "left_out": job.left_out, "files": len(wanted)}
+        totals = {"clips": len(job.rows), "left_out": job.left_out, "files": len(wanted)}
+    verdict = judge(job.findings)
     if is_url(to) and kind != "parquet":
         job.next_steps = [
             "Most toolkits open only local files, and the paths in this export's lists are URLs. "
@@ -64,7 +73,7 @@ def run_export(folder: str, kind: str, to: str) -> Result:
         ]
     steps = () if verdict.exit_code else tuple(job.next_steps)
     return Result(
-        "export", verdict.exit_code, verdict.findings, totals, tuple(notes), steps, details
+        "export", verdict.exit_code, verdict.findings, totals, tuple(job.notes), steps, details
     )
 
 
@@ -91,6 +100,19 @@ def _faults(job: Export) -> Sequence[Finding]:
         return [unfinished]
     if edits := [finding for finding in unapplied_edits(job.output) if finding.severity == "error"]:
         return edits
-    paths = (job.output.path(path) for row in job.rows for path, _ in row.files())
-    missing = Spool(missing_clip(path) for path in paths if not os.path.isfile(path))
-    return missing if job.rows else [no_clips(job.output)]
+    if not job.rows:
+        return [no_clips(job.output)]
+    clip_files = (file for row in job.rows for file in row.files())
+    return Spool(filter(None, in_order(partial(_check_clip, job.output), clip_files, _READERS)))
+
+
+def _check_clip(output: Output, clip_file: tuple[str, str]) -> Finding | None:
+    """The error for a clip that has gone, or is not as it was written."""
+    name, sha256 = clip_file
+    path = output.path(name)
+    if not os.path.isfile(path):
+        return missing_clip(path)
+    if sha256_of(path) == sha256:
+        return None
+    VerifyRecord(output).mark_altered([name])
+    return error("checksum", path, "It has changed since it was written.", REMAKE)

@@ -1,5 +1,6 @@
 """The export for any trainer that has a profile. Its target writes the lists, and its rules apply."""
 
+import heapq
 import os
 from collections import Counter
 from collections.abc import Iterator
@@ -7,11 +8,15 @@ from itertools import islice
 
 from msgspec.structs import replace
 
+from audionorm.core import files
 from audionorm.core.errors import ConfigError
-from audionorm.core.findings import as_warning, error, warning
+from audionorm.core.findings import as_warning, warning
 from audionorm.core.formatting import some
+from audionorm.core.ids import clip_key, hash64
+from audionorm.core.lengths import ceil_div
 from audionorm.core.rows import ClipRow
 from audionorm.core.speaker_ids import SPEAKERS, read_speaker_ids
+from audionorm.store import EXPORT_RECORD
 from audionorm.targets.checking import check_dataset, check_length, screen_text
 from audionorm.targets.clips import TrainerClip
 from audionorm.targets.exporters.parts import Export, File, Rows, text_file
@@ -21,42 +26,48 @@ from audionorm.targets.stats import SAMPLE_TEXTS, DatasetStats
 from audionorm.targets.target import Target
 from audionorm.targets.trainers import TARGETS
 
-_VALIDATION_STEP = 50
+_CLIPS_PER_DRAWN = 50
+_DRAWN = f"{EXPORT_RECORD}.val"
+"""The clips that the export drew for validation."""
+
+
+def screen_for_trainer(export: Export) -> None:
+    """Leave out each clip that the trainer would lose."""
+    target = export.trainer = _target(export)
+    _check_languages(target, export.rows)
+    faults = ((row.id, _fault(row, target, export)) for row in export.rows)
+    export.leave_out({identifier: code for identifier, code in faults if code})
 
 
 def for_trainer(export: Export) -> Iterator[File]:
-    """Clips in wavs/, and the lists beside it. A clip that the trainer would lose is left out."""
-    rows = export.transcribed() if TARGETS[export.kind].needs_text else export.rows
-    target = _target(export)
-    loader = target.loader
+    """A folder of clips, and the lists beside it."""
+    target = export.trainer
+    assert target is not None
+    assert target.lists is not None
+    layout, loader = target.lists.exported, target.loader
     if not (loader.converts_audio or loader.takes_any_rate):
         export.require_plain(target.title, mono=not loader.takes_stereo, int16=loader.only_int16)
-    _check_languages(target, rows)
-    export.has_all_roles = target.takes_pairs
-
-    left_out = {row.id for row in rows if not _is_taken(row, target, export)}
-    rows = _with_validation(rows.where(lambda row: row.id not in left_out), target, export)
-    exported = rows.changed(lambda row: _exported_row(row, target))
+    drawn = _draw_validation(target, export)
+    rows = export.rows.changed(lambda row: replace(row, split="val") if row.id in drawn else row)
+    exported = rows.changed(lambda row: _exported_row(row, layout.audio_folder))
     speaker_ids = read_speaker_ids(export.output.path(SPEAKERS))
     stats = DatasetStats(path=export.folder, exported=True, speaker_ids=speaker_ids)
     export.findings += check_dataset(target, map(_clip, exported), stats)
-    if not stats.clips:
-        fix = f"Run normalize with --profile {export.kind}, which cuts the audio to fit."
-        export.findings.append(
-            error("no_clips", export.folder, f"{target.title} takes no clip.", fix)
-        )
     export.next_steps = target.next_steps(stats)
 
-    for row in rows:
-        for (name, _), (path, _) in zip(
-            _exported_row(row, target).files(), row.files(), strict=False
-        ):
+    for row, exported_row in zip(rows, exported, strict=True):
+        for (name, _), (path, _) in zip(exported_row.files(), row.files(), strict=False):
             yield File(name, path)
     for name, row in target.linked_clips(rows, stats):
         yield File(name, row.path)
+    if layout.rows_hold_ids:
+        exported = rows.changed(lambda row: replace(row, path=row.id))
+    names = {target.name_of_list(split): name for split, name in layout.list_names.items()}
     prefix = export.absolute("").replace(os.sep, "/")
     for name, lines in target.write_lists(exported, prefix, stats).items():
-        yield text_file(name, lines)
+        yield text_file(names.get(name, name), lines)
+    if drawn:
+        yield text_file(_DRAWN, sorted(map(clip_key, drawn)))
 
 
 def _target(export: Export) -> Target:
@@ -96,17 +107,17 @@ def _clip(row: ClipRow) -> TrainerClip:
     return replace(TrainerClip.from_row(row), cleaned=is_ipa(row.text or ""))
 
 
-def _exported_row(row: ClipRow, target: Target) -> ClipRow:
+def _exported_row(row: ClipRow, folder: str) -> ClipRow:
     """A row with the paths that its files have in the export."""
-    if not (target.takes_pairs and row.paths):
-        return replace(row, path=f"wavs/{row.id}.wav", paths=None)
+    if not row.paths:
+        return replace(row, path=f"{folder}/{row.id}.wav", paths=None)
     extension = os.path.splitext(row.path)[1]
-    paths = {role: f"wavs/{role}/{row.id}{extension}" for role in row.paths}
+    paths = {role: f"{folder}/{role}/{row.id}{extension}" for role in row.paths}
     return replace(row, path=next(iter(paths.values())), paths=paths)
 
 
-def _is_taken(row: ClipRow, target: Target, export: Export) -> bool:
-    """Whether the trainer takes a clip. The export gets a warning for each of its faults."""
+def _fault(row: ClipRow, target: Target, export: Export) -> str | None:
+    """Why the trainer cannot take a clip, if it cannot. The export gets a warning for each fault."""
     clip = replace(_clip(row), path=export.output.path(row.path))
     findings = list(check_length(target, clip))
     if row.text:
@@ -116,20 +127,25 @@ def _is_taken(row: ClipRow, target: Target, export: Export) -> bool:
     for finding in errors:
         message = f"{finding.message} It was left out."
         export.findings.append(replace(as_warning(finding), message=message))
-    if errors:
-        export.left_out[errors[0].code] = export.left_out.get(errors[0].code, 0) + 1
-    return not errors
+    return errors[0].code if errors else None
 
 
-def _with_validation(rows: Rows, target: Target, export: Export) -> Rows:
-    """If the output has no validation rows, a trainer that needs some gets every fiftieth or more."""
+def _draw_validation(target: Target, export: Export) -> set[str]:
+    """If the output has no validation rows, a trainer that needs some gets a fiftieth or more.
+
+    Those that an earlier export into the folder drew stay. The rest come from few sources.
+    """
+    rows = export.rows
     train, needed = rows.in_split("train"), target.limits_at(None).min_val
     if not needed or len(train) < 2 * needed or rows.in_split("val"):
-        return rows
-    step = min(_VALIDATION_STEP, len(train) // needed)
-    drawn = [row.id for row in islice(train, 0, None, step)]
+        return set()
+    content = files.read_if_there(export.absolute(_DRAWN)) or b""
+    earlier = set(content.decode(errors="replace").split())
+    drawn = [row.id for row in train if clip_key(row.id) in earlier]
+    lacking = max(needed, ceil_div(len(train), _CLIPS_PER_DRAWN)) - len(drawn)
+    others = ((hash64(row.source), row.id) for row in train if clip_key(row.id) not in earlier)
+    drawn += [identifier for _, identifier in heapq.nsmallest(lacking, others)]
     message = f"The output has no validation split, so {some(drawn, 2)} went from train to one."
     fix = "To choose it, and keep each source on one side, run normalize with split.val."
     export.findings.append(warning("uneven_split", export.folder, message, fix))
-    chosen = set(drawn)
-    return rows.changed(lambda row: replace(row, split="val") if row.id in chosen else row)
+    return set(drawn)

@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator
 
-from audionorm.core.findings import error, warning
+from audionorm.core.findings import error
 from audionorm.targets.commands import flags
 from audionorm.targets.exporters.parts import Export, File, plain_text, text_file, wav_files
 
+_METADATA = {"train": "metadata.csv", "val": "metadata_val.csv", "test": "metadata_test.csv"}
 _HIFIGAN_LISTS = {"train": "training.txt", "val": "validation.txt", "test": "test.txt"}
 
 
@@ -14,7 +15,7 @@ def ljspeech(export: Export) -> Iterator[File]:
 
     metadata.csv holds the training rows, and each held-out split has a list of its own.
     """
-    rows = export.transcribed()
+    rows = export.rows
     export.require_plain("A trainer of LJSpeech")
     values = {
         "config_path": "config.json",
@@ -23,14 +24,10 @@ def ljspeech(export: Export) -> Iterator[File]:
     }
     sentence = "With a Coqui config whose dataset has the formatter ljspeech, run:"
     export.then_run(sentence, "python", "-m", "TTS.bin.train_tts", *flags(values))
-    if len({row.speaker for row in rows}) > 1:
-        message = "This format has no speakers, so a trainer learns them all as one voice."
-        fix = "Export in your trainer's own format, or choose one speaker with speaker.names."
-        export.findings.append(warning("speaker_id", export.folder, message, fix))
     yield from wav_files(rows, "wavs")
     for split, listed in ({"train": rows.in_split("train")} | rows.by_split()).items():
-        name = "metadata.csv" if split == "train" else f"metadata_{split}.csv"
-        yield text_file(name, (f"{row.id}|{plain_text(row)}|{plain_text(row)}" for row in listed))
+        lines = (f"{row.id}|{plain_text(row)}|{plain_text(row)}" for row in listed)
+        yield text_file(_METADATA[split], lines)
 
 
 def hifigan(export: Export) -> Iterator[File]:

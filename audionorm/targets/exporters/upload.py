@@ -77,9 +77,9 @@ class _Upload:
 
     def _write_record(self, states: Iterator[tuple[str, str]]) -> None:
         lines = (ExportRecord.line(self._export.kind, name, state) for name, state in states)
-        files.write_new(
-            self._record.path, chain([ExportRecord.heading(self._export.output.root)], lines)
-        )
+        output = self._export.output
+        owner = ExportRecord.owner_lines(output, self._export.rows)
+        files.write_new(self._record.path, chain([ExportRecord.heading(output.root)], owner, lines))
         remote.upload(self._record.path, self._url(EXPORT_RECORD))
 
     def _send(self, file: File) -> None:

@@ -15,7 +15,7 @@ _SHARD_BYTES = 10**9
 _SHARD_CLIPS = 10_000
 
 
-def _write(export: Export, rows: Iterator[ClipRow], file: BinaryIO) -> None:
+def _write(export: Export, has_text: bool, rows: Iterator[ClipRow], file: BinaryIO) -> None:
     """A sample's key ends at the first dot, which an id never holds."""
     with tarfile.open(fileobj=file, mode="w") as tar:
 
@@ -31,12 +31,13 @@ def _write(export: Export, rows: Iterator[ClipRow], file: BinaryIO) -> None:
                 with open(export.output.path(path), "rb") as audio:
                     add(f"{row.id}{role}{extension(row)}", audio)
             add(f"{row.id}.json", io.BytesIO(msgspec.json.encode(row)))
-            add(f"{row.id}.txt", io.BytesIO((row.text or "").encode()))
+            if row.text or not has_text:  # Among texts, an empty one would be trained on.
+                add(f"{row.id}.txt", io.BytesIO((row.text or "").encode()))
 
 
 def webdataset(export: Export) -> Iterator[File]:
     """Shards of about 1 GB, named by split."""
-    export.has_all_roles = True
+    has_text = any(row.text for row in export.rows)
     splits = export.by_split()
     first = f"{export.folder}/{next(iter(splits))}-000000.tar"
     loading = (
@@ -46,4 +47,4 @@ def webdataset(export: Export) -> Iterator[File]:
     export.then_run("To read a sample with webdataset, run:", "python", "-c", loading, first)
     for split, rows in splits.items():
         for index, shard in enumerate(shards(rows, _SHARD_BYTES, _SHARD_CLIPS)):
-            yield File(f"{split}-{index:06d}.tar", partial(_write, export, shard))
+            yield File(f"{split}-{index:06d}.tar", partial(_write, export, has_text, shard))

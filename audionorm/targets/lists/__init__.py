@@ -4,7 +4,14 @@ from audionorm.targets.lists.contents import Locate, TrainerList, trainer_lines
 from audionorm.targets.lists.formats import RowFormat
 from audionorm.targets.lists.reader import is_absolute
 from audionorm.targets.lists.sample import ListSample, Match
-from audionorm.targets.lists.spec import ListOptions, Lists, read_edited_list, read_list, reads_list
+from audionorm.targets.lists.spec import (
+    ExportLayout,
+    ListOptions,
+    Lists,
+    read_edited_list,
+    read_list,
+    reads_list,
+)
 from audionorm.targets.lists.writer import (
     UNNAMED_SPEAKER,
     UNTRANSCRIBED,
@@ -15,6 +22,7 @@ from audionorm.targets.lists.writer import (
 __all__ = [
     "UNNAMED_SPEAKER",
     "UNTRANSCRIBED",
+    "ExportLayout",
     "ListOptions",
     "ListSample",
     "Lists",

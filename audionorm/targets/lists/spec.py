@@ -30,6 +30,17 @@ class ListOptions(TrainerOptions, frozen=True):
     audio_dir: Path | None = None
 
 
+class ExportLayout(Struct, frozen=True, kw_only=True):
+    """Where an export puts a trainer's files."""
+
+    audio_folder: str = "wavs"
+    list_names: dict[str, str] = {}
+    """By split, if they are not those of an output."""
+
+    rows_hold_ids: bool = False
+    """Whether a row names its clip by id, and not by path."""
+
+
 class Lists(Struct, frozen=True, kw_only=True):
     """A trainer's lists. Give `formats` for rows between pipes, or else `write`.
 
@@ -58,6 +69,7 @@ class Lists(Struct, frozen=True, kw_only=True):
     read_edited: Callable[["Target", str], Iterable[Segment | Finding]] | None = None
     """Reads one of our lists after the user has edited it, if its rows are not between pipes."""
 
+    exported: ExportLayout = ExportLayout()
     foreign_extensions: tuple[str, ...] = (".jsonl", ".json", ".gz", ".scp", ".stm")
     """`audit` reads a list with one of these as `normalize` would, and not as the trainer."""
 

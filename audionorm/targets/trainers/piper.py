@@ -17,7 +17,7 @@ from audionorm.targets.commands import (
 )
 from audionorm.targets.faults import too_few
 from audionorm.targets.limits import Limits
-from audionorm.targets.lists import ListOptions, Lists, ListSample, Match, RowFormat
+from audionorm.targets.lists import ExportLayout, ListOptions, Lists, ListSample, Match, RowFormat
 from audionorm.targets.phonemes import espeak_voice
 from audionorm.targets.rules import SetRule
 from audionorm.targets.speech import SPEECH_RULES, STARTER_LANGUAGE, TAKES_WORDS
@@ -34,6 +34,11 @@ _ONE_SPEAKER = RowFormat(columns=("path", "text"), quoted=True, paths=_PATHS)
 _SPEAKERS = RowFormat(columns=("path", "speaker", "text"), quoted=True, paths=_PATHS)
 _LJSPEECH = RowFormat(columns=("path", "skip", "text"), quoted=True, paths=_PATHS)
 _FORMATS = (_ONE_SPEAKER, _SPEAKERS, _LJSPEECH)
+_EXPORTED = ExportLayout(
+    audio_folder="wav",
+    list_names={"train": "metadata.csv", "val": "metadata_val.csv", "test": "metadata_test.csv"},
+    rows_hold_ids=True,
+)
 
 
 class PiperOptions(ListOptions, frozen=True):
@@ -76,10 +81,14 @@ def _commands(target: Target, stats: DatasetStats) -> list[str]:
     options: PiperOptions = target.trainer
     language, folder = main_language(target, stats), set_folder(target, stats)
     phoneme_type = "text" if target.config.text.cleaned else _OWN_PHONEMIZERS.get(language)
+    csv_path, audio_dir = list_path(target, stats, "train"), folder
+    if stats.exported:
+        csv_path = f"{folder}/{_EXPORTED.list_names['train']}"
+        audio_dir = f"{folder}/{_EXPORTED.audio_folder}"
     values = {
         "data.voice_name": stats.name,
-        "data.csv_path": list_path(target, stats, "train"),
-        "data.audio_dir": folder,
+        "data.csv_path": csv_path,
+        "data.audio_dir": audio_dir,
         "data.espeak_voice": options.espeak_voice or espeak_voice(language),
         "data.phoneme_type": phoneme_type,
         # Its cache goes by a row's number and first words, so a changed set needs a new one.
@@ -104,7 +113,9 @@ TARGET = Target(
     loader=Loader(converts_audio=True),
     limits=Limits(rate=22050, min_samples=8192, fate="cannot cut its segment from"),
     transcripts=Transcripts(one_language=True, assumes_english=True, takes_phonemes=True),
-    lists=Lists(name="{split}.csv", formats=_FORMATS, choose_format=_choose_format),
+    lists=Lists(
+        name="{split}.csv", formats=_FORMATS, choose_format=_choose_format, exported=_EXPORTED
+    ),
     rules=(*SPEECH_RULES, TAKES_WORDS, SetRule(_enough_clips), SetRule(_room_for_every_speaker)),
     commands=_commands,
     caches=Caches(in_folder="*.audio.pt"),
