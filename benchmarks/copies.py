@@ -67,8 +67,10 @@ def _false_matches(data):
     for name, words in prints.items():
         others = [other for other in prints if other != name]
         index = FingerprintIndex([prints[other] for other in others])
-        matches = (index.find(words[at : at + step]) for at in range(0, len(words), step))
-        pairs |= {tuple(sorted((name, others[match.reference]))) for match in matches if match}
+        pieces = (words[start : start + step] for start in range(0, len(words), step))
+        matches = (match for piece in pieces for match in index.matches(piece))
+        long_matches = (match for match in matches if match.sound_seconds >= 2)
+        pairs |= {tuple(sorted((name, others[match.reference]))) for match in long_matches}
     print(
         f"  Among {len(prints)} real recordings, {len(pairs)} pairs match. Check that they are copies:"
     )

@@ -1,13 +1,15 @@
-"""`holdout` in an audit."""
+"""Copies of held-out audio in an audit."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from audionorm.checks.collect import Item
 from audionorm.checks.set_rules import Readable
 from audionorm.core.config.schema import Config
-from audionorm.core.findings import Finding, error, warning
+from audionorm.core.findings import Finding, error
+from audionorm.core.index import Table
 from audionorm.core.progress import ProgressCallback
-from audionorm.dataset import HOLDOUT, Audio, find_copies
+from audionorm.core.records import AudioInfo
+from audionorm.dataset.copies import Audio, find_copies, holdout_audio, unsearchable_holdout
 from audionorm.inputs import InputFileSystem
 from audionorm.metadata import list_holdout
 from audionorm.models import ModelRunner
@@ -21,21 +23,34 @@ def check_copies(
     config: Config,
     progress: ProgressCallback | None,
 ) -> list[Finding]:
-    """The findings for training files that repeat `holdout`, or the set's own val or test files."""
-    holdout = list_holdout(fs, config)
+    """The errors for training files that repeat `holdout`, or the set's own val or test files.
 
-    def all_audio() -> Iterator[Audio]:
-        for file in holdout:
-            yield Audio.of_file(file, HOLDOUT)
-        for item in items:
-            if item.file.path in readable:
-                yield Audio.of_file(item.file, item.split)
+    Files with equal samples are left to `check_duplicates`.
+    """
+    holdout = holdout_audio(list_holdout(fs, config))
+    held_out, checksums = [], set()
+    for item in items:
+        if item.split != "train" and (info := readable.get(item.file.path)) and not info.constant:
+            held_out.append(_audio(item, info))
+            checksums.add(info.checksum or item.file.path)
+    if not (holdout or held_out):
+        return []
+    queries = Table(Audio)
+    for item in items:
+        info = readable.get(item.file.path)
+        if item.split == "train" and info and (info.checksum or item.file.path) not in checksums:
+            queries.add(item.file.path, _audio(item, info))
 
-    findings: list[Finding] = []
-    sizes = (audio.file.size for audio in all_audio())
+    sizes = (audio.file.size for part in (holdout, held_out, queries) for audio in part)
     with make_executor(config.workers, config.timeout_seconds, sizes) as executor:
-        for copy in find_copies(all_audio, ModelRunner(fs, executor, progress=progress), findings):
-            report = error if copy.original.split == HOLDOUT else warning
-            message = f"It is in train, and is {copy.message}."
-            findings.append(report("leakage", copy.audio.name, message, "Leave it out of train."))
+        runner = ModelRunner(fs, executor, progress=progress)
+        findings = list(unsearchable_holdout(holdout, runner))
+        for copy in find_copies([*holdout, *held_out], queries, runner, trimmed=bool(holdout)):
+            message = f"It is in train, and is {copy.description}."
+            findings.append(error("leakage", copy.audio.name, message, "Leave it out of train."))
     return findings
+
+
+def _audio(item: Item, info: AudioInfo) -> Audio:
+    file = item.file
+    return Audio(file=file, split=item.split, name=file.path, end_ms=round(1000 * info.seconds))

@@ -1,90 +1,168 @@
-"""`holdout`: find the training audio that is a copy of held-out audio, in any encoding."""
+"""Find the copies of held-out audio, in any encoding.
 
-from collections.abc import Callable, Iterable, Iterator
+Length and envelope give the candidates, and fingerprints match them. Two takes of a word can have
+one fingerprint, so a short match must also agree in its waveform.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from audionorm.audio import Fingerprint, FingerprintIndex
+import numpy as np
+from msgspec.structs import replace
+
+from audionorm.audio import Fingerprint, FingerprintIndex, Match, waveform_similarity
 from audionorm.core.findings import Finding, error, warning
 from audionorm.core.formatting import count, some
+from audionorm.core.index import Table
 from audionorm.core.records import AudioRef
+from audionorm.dataset.copy_candidates import Audio, alike_in_envelope, cut_differently, is_near
 from audionorm.models import Fingerprinter, ModelInput, ModelRunner
+from audionorm.models.fingerprint import Excerpter
 
 HOLDOUT = "holdout"
-_TYPICAL_BYTES_PER_SECOND = 32_000
+_SHORT_SECONDS = 2
+_EXCERPT_MS = 1000
+_LEAST_WAVEFORM_SIMILARITY = 0.85
+_SURE_BIT_ERROR_RATE = 0.08
+"""For an original that can no longer be read. The closest takes of a word differ in 10% of bits."""
+
 _FINGERPRINTER = Fingerprinter()
-
-
-class Audio(NamedTuple):
-    """`split` is `train`, `val`, `test` or HOLDOUT. `content_id` changes when the samples do."""
-
-    file: AudioRef
-    content_id: str
-    split: str
-    name: str
-    """What a finding calls it."""
-
-    @classmethod
-    def of_file(cls, file: AudioRef, split: str) -> "Audio":
-        return cls(file, f"{file.path} {file.version}", split, file.path)
-
-    @property
-    def model_input(self) -> ModelInput:
-        seconds = self.file.size / _TYPICAL_BYTES_PER_SECOND
-        return ModelInput(file=self.file, content_id=self.content_id, seconds=seconds)
+_EXCERPTER = Excerpter()
 
 
 class Copy(NamedTuple):
-    """Training audio, the audio that it repeats, and the sentence that says so."""
+    """Some audio, the audio that it repeats, and where in that it starts."""
 
     audio: Audio
     original: Audio
-    message: str
+    start_seconds: float = 0
+
+    @property
+    def description(self) -> str:
+        where = f" from {self.start_seconds:.1f} s" if self.start_seconds >= 1 else ""
+        return f"a copy of {self.original.name}{where}, which is in {self.original.split}"
+
+
+def holdout_audio(files: Iterable[AudioRef]) -> list[Audio]:
+    return [Audio(file=file, split=HOLDOUT, name=file.path) for file in files]
 
 
 def find_copies(
-    all_audio: Callable[[], Iterable[Audio]], runner: ModelRunner, findings: list[Finding]
+    originals: Sequence[Audio], queries: Table[Audio], runner: ModelRunner, *, trimmed: bool
 ) -> Iterator[Copy]:
-    """The copies in train of the rest. What could not be compared is added to `findings`."""
-    runner.run((_FINGERPRINTER, audio.model_input) for audio in all_audio())
-    held_out = (audio for audio in all_audio() if audio.split != "train")
-    originals, index = _index(held_out, runner, findings)
-    for audio in all_audio():
-        if audio.split != "train":
-            continue
-        fingerprint = _fingerprint(audio, runner)
-        if fingerprint is not None and (match := index.find(fingerprint)):
-            original = originals[match.reference]
-            where = f" from {match.seconds:.1f} s" if match.seconds >= 1 else ""
-            message = f"a copy of {original.name}{where}, which is in {original.split}"
-            yield Copy(audio, original, message)
+    """The queries that repeat an original. With `trimmed`, a part of one is enough."""
+    if not (originals and queries):
+        return
+    if trimmed:
+        yield from _search(originals, queries, runner, trimmed=True)
+        return
+    copies = list(_search(*alike_in_envelope(originals, queries, runner), runner, trimmed=False))
+    yield from copies
+    names = {copy.audio.file.path for copy in copies}
+    others = (query for query in queries if query.file.path not in names)
+    suspects = {copy.audio.recording for copy in copies}
+    yield from _search(*cut_differently(originals, others, suspects), runner, trimmed=False)
 
 
-def _index(
-    held_out: Iterable[Audio], runner: ModelRunner, findings: list[Finding]
-) -> tuple[list[Audio], FingerprintIndex]:
-    """The audio that can be looked for, and the index of its fingerprints."""
-    originals = []
-    fingerprints = []
+def keep_fingerprints(all_audio: Iterable[Audio], runner: ModelRunner) -> None:
+    """Put in the runner's cache what is needed of audio whose files are about to go."""
+    all_audio = list(all_audio)
+    alike_in_envelope(all_audio, [], runner)
+    runner.run((_FINGERPRINTER, audio.model_input) for audio in all_audio)
+
+
+def unsearchable_holdout(holdout: Sequence[Audio], runner: ModelRunner) -> Iterator[Finding]:
+    """The findings for the files of `holdout` whose copies cannot be found."""
+    runner.run((_FINGERPRINTER, audio.model_input) for audio in holdout)
     too_short = []
-    for audio in held_out:
+    for audio in holdout:
         fingerprint = _fingerprint(audio, runner)
         if fingerprint is None:
-            if audio.split == HOLDOUT:
-                message = "It is in `holdout` and cannot be read, so its copies cannot be found."
-                fix = "Run `audionorm probe` on it."
-                findings.append(error("leakage", audio.name, message, fix))
+            message = "It is in `holdout` and cannot be read, so its copies cannot be found."
+            yield error("leakage", audio.name, message, "Run `audionorm probe` on it.")
         elif FingerprintIndex.is_too_short(fingerprint):
             too_short.append(audio.name)
-        else:
-            originals.append(audio)
-            fingerprints.append(fingerprint)
     if too_short:
         message = (
-            f"Copies of {count(len(too_short), 'held-out file')} were not looked for, since under "
-            f"0.4 s of each has sound: {some(too_short, 3)}."
+            f"Copies of {count(len(too_short), 'file')} in `holdout` were not looked for, since "
+            f"each is a pure tone or has under 0.15 s of sound: {some(too_short, 3)}."
         )
-        findings.append(warning("leakage", too_short[0], message, "Check for copies yourself."))
-    return originals, FingerprintIndex(fingerprints)
+        yield warning("leakage", too_short[0], message, "Check for copies yourself.")
+
+
+def _search(
+    originals: Sequence[Audio], queries: Table[Audio], runner: ModelRunner, *, trimmed: bool
+) -> Iterator[Copy]:
+    if not (originals and queries):
+        return
+    runner.run(
+        (_FINGERPRINTER, audio.model_input) for part in (originals, queries) for audio in part
+    )
+    nothing: Fingerprint = np.empty(0, np.uint32)
+    fingerprints = (_fingerprint(audio, runner) for audio in originals)
+    index = FingerprintIndex([nothing if hashes is None else hashes for hashes in fingerprints])
+    matches = []
+    for query in queries:
+        fingerprint = _fingerprint(query, runner)
+        for match in index.matches(nothing if fingerprint is None else fingerprint):
+            original = originals[match.reference]
+            if trimmed or _is_untrimmed(query, original, match):
+                matches.append(_Suspect(query, original, match))
+
+    short = [suspect for suspect in matches if suspect.match.sound_seconds < _SHORT_SECONDS]
+    runner.run((_EXCERPTER, excerpt) for suspect in short for excerpt in suspect.excerpts())
+    last_copy = None
+    for suspect in matches:
+        if suspect.audio is not last_copy and suspect.is_copy(runner):
+            last_copy = suspect.audio
+            yield Copy(suspect.audio, suspect.original, suspect.match.offset_seconds)
+
+
+def _is_untrimmed(query: Audio, original: Audio, match: Match) -> bool:
+    """Whether two clips are the same as wholes, or lie at one place in equally long recordings.
+
+    Clips that only share a jingle or a background are neither.
+    """
+    if match.is_whole and is_near(query.length_ms, original.length_ms):
+        return True
+    if not (query.is_a_part or original.is_a_part):
+        return False
+    place_ms = original.start_ms + 1000 * match.offset_seconds
+    return is_near(query.recording_ms, original.recording_ms) and is_near(query.start_ms, place_ms)
+
+
+class _Suspect(NamedTuple):
+    """Audio whose fingerprint matches an original's."""
+
+    audio: Audio
+    original: Audio
+    match: Match
+
+    def excerpts(self) -> list[ModelInput]:
+        """The start of the sound that they share, in each."""
+        start_seconds = self.match.start_seconds
+        starts = [
+            (self.audio, start_seconds - self.match.offset_seconds),
+            (self.original, start_seconds),
+        ]
+        length_ms = min(_EXCERPT_MS, round(1000 * self.match.sound_seconds))
+        excerpts = []
+        for audio, seconds in starts:
+            start_ms = round(1000 * seconds)
+            excerpts.append(replace(audio.model_input, span_ms=(start_ms, start_ms + length_ms)))
+        return excerpts
+
+    def is_copy(self, runner: ModelRunner) -> bool:
+        if self.match.sound_seconds >= _SHORT_SECONDS:
+            return True
+        waveforms = []
+        for excerpt in self.excerpts():
+            stored = runner.result(_EXCERPTER, excerpt)
+            if stored is None:
+                return self.match.bit_error_rate < _SURE_BIT_ERROR_RATE
+            waveforms.append(np.frombuffer(stored.data, np.int8).astype(np.float32))
+        similarity = waveform_similarity(waveforms[0], waveforms[1], _EXCERPTER.rate)
+        return similarity >= _LEAST_WAVEFORM_SIMILARITY
 
 
 def _fingerprint(audio: Audio, runner: ModelRunner) -> Fingerprint | None:

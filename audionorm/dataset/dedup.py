@@ -9,10 +9,11 @@ from audionorm.core.clip_set import ClipSet, SourceClips
 from audionorm.core.findings import warning
 from audionorm.core.ids import as_text
 from audionorm.core.index import Table
-from audionorm.core.records import Record, Source
+from audionorm.core.records import Record, Source, SourceResult
 from audionorm.core.split_names import held_out_first
 from audionorm.dataset.filters import filter_clips
 from audionorm.dataset.plan import Plan
+from audionorm.dataset.split_history import is_constant
 from audionorm.targets import Settings
 
 
@@ -54,7 +55,7 @@ def deduplicate(clips: ClipSet, plan: Plan, settings: Settings) -> ClipSet:
             return entry
         original = clips.sources.get(name)[0]
         is_dropped = drops and held_out(entry.source) in (None, held_out(original))
-        return _as_duplicate(entry, original, plan, is_dropped=is_dropped)
+        return _as_duplicate(entry, original, is_dropped=is_dropped)
 
     return clips.map(mark) if originals else clips
 
@@ -64,13 +65,18 @@ def _equal_sources(clips: ClipSet) -> Iterator[list[str]]:
     by_fingerprint = Table(_Candidate)
     for source in clips.sources:
         result = clips.result_of(source)
-        if result and result.clips and result.infos[0].fingerprint:
+        if result and _has_sound(result) and result.infos[0].fingerprint:
             checksum = "".join([info.checksum or "" for info in result.infos]) or None
             candidate = _Candidate(name=source.name, checksum=checksum, recipe=result.recipe)
             by_fingerprint.add("".join([str(info.fingerprint) for info in result.infos]), candidate)
     for _, candidates in by_fingerprint.groups():
         if len(candidates) > 1:
             yield from _confirmed(candidates, clips)
+
+
+def _has_sound(result: SourceResult) -> bool:
+    """Two files of digital silence are equal by chance."""
+    return not all(map(is_constant, result.clips))
 
 
 def _confirmed(candidates: list[_Candidate], clips: ClipSet) -> list[list[str]]:
@@ -96,9 +102,7 @@ def _times_and_hash(clip_id: str) -> tuple[str, ...]:
     return tuple(clip_id.split("-")[-3:])
 
 
-def _as_duplicate(
-    entry: SourceClips, original: Source, plan: Plan, *, is_dropped: bool
-) -> SourceClips:
+def _as_duplicate(entry: SourceClips, original: Source, *, is_dropped: bool) -> SourceClips:
     source, group = entry.source, as_text(original.whole.group or original.name)
     clips = [
         replace(clip, group=group, input=original.input, flags=(*clip.flags, "duplicate"))
@@ -106,20 +110,9 @@ def _as_duplicate(
     ]
     message = f"It holds the same audio as {original.path}."
     fix = "It was left out." if is_dropped else "Remove it, or set duplicates: drop."
-    findings = [*entry.findings, warning("duplicate", source.path, message, fix)]
-
-    # A duplicate follows its original to an assigned split, but not to an official one.
-    default = "train" if _official_split(source) or _official_split(original) else None
-    split = _given_split(source, plan) or default
-    original_split = _given_split(original, plan) or default
-    if split and original_split and split != original_split and not is_dropped:
-        message = f"It is in {split}, and its twin {original.path} in {original_split}."
-        is_in_train = "train" in (split, original_split)
-        fix = "Set duplicates: drop." if is_in_train else "Assign both to one split."
-        findings.append(warning("leakage", source.path, message, fix))
-
+    findings = (*entry.findings, warning("duplicate", source.path, message, fix))
     reason = "duplicate" if is_dropped else None
-    return replace(entry, clips=clips, findings=tuple(findings), drop_reason=reason)
+    return replace(entry, clips=clips, findings=findings, drop_reason=reason)
 
 
 def _given_split(source: Source, plan: Plan) -> str | None:

@@ -1,48 +1,229 @@
-"""With `holdout`, take the copies of held-out audio out of train."""
+"""Find the training clips that hold held-out audio: the same stretch, the same bytes, or a copy."""
 
-from collections.abc import Iterator
-from dataclasses import replace
+import hashlib
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Any
 
-from audionorm.core.clip_set import ClipSet
+from msgspec.structs import replace
+
 from audionorm.core.findings import Finding, warning
+from audionorm.core.formatting import count
 from audionorm.core.index import Table
-from audionorm.core.records import AudioRef
-from audionorm.dataset.copies import HOLDOUT, Audio, find_copies
-from audionorm.dataset.filters import leave_out
+from audionorm.core.records import AudioRef, LabelledClip
+from audionorm.core.stretches import for_storage
+from audionorm.dataset.copies import (
+    HOLDOUT,
+    Copy,
+    find_copies,
+    holdout_audio,
+    keep_fingerprints,
+    unsearchable_holdout,
+)
+from audionorm.dataset.copy_candidates import Audio
+from audionorm.dataset.draft import Draft
+from audionorm.dataset.drawing import HELD_OUT
 from audionorm.dataset.plan import Plan
-from audionorm.dataset.selection import select
-from audionorm.dataset.splits import Splits, split
+from audionorm.dataset.recall import Recall
+from audionorm.dataset.split_history import (
+    Published,
+    StretchIndex,
+    is_constant,
+    is_same_span,
+    stretch_of,
+)
 from audionorm.models import ModelRunner
-from audionorm.targets import Settings
+from audionorm.store import ManifestRows
+
+_LEFT_OUT = "It was left out of train."
 
 
-def leave_out_copies(
-    clips: ClipSet, plan: Plan, settings: Settings, runner: ModelRunner
-) -> tuple[ClipSet, Splits | None]:
-    """The clips without the copies, and the splits in which those were looked for.
+@dataclass
+class Leaks:
+    reasons: dict[str, str] = field(default_factory=dict)
+    """Why each clip leaves train, by its id."""
 
-    These splits must be kept, since drawing again could make new leaks. There are none for a
-    trainer that splits by position: it may train on any clip, once others have gone.
-    """
-    draft = select(clips, plan, settings)
-    drawn = split(draft, plan, settings)
-    splits = None if drawn.is_the_trainers else drawn
+    findings: list[Finding] = field(default_factory=list)
+    compared: str = ""
+    """A hash of the held-out audio, with which the clips that stay in train have been compared."""
 
-    def all_audio() -> Iterator[Audio]:
-        for file in plan.holdout:
-            yield Audio.of_file(file, HOLDOUT)
-        for clip in draft.clips:
-            first = clip.files[0]
-            file = AudioRef(path=plan.output.path(first.path), name=clip.id, size=first.size)
-            start = f" at {clip.start / clip.rate:.1f} s" if clip.start else ""
-            yield Audio(
-                file, first.sha256, splits.of(clip) if splits else "train", clip.source + start
+
+class LeakFinder:
+    """Compares a run's clips with all that is or was held out. A dry run has no files to compare."""
+
+    def __init__(self, draft: Draft, recall: Recall, plan: Plan, runner: ModelRunner) -> None:
+        self._draft, self._recall, self._runner = draft, recall, runner
+        self._output = plan.output
+        self._holdout = holdout_audio(plan.holdout)
+        self._departed = [] if runner.dry_run else self._find_departed()
+
+    def _find_departed(self) -> list[tuple[Audio, Published]]:
+        """The held-out audio whose recordings give no clips any more."""
+        entries = {
+            entry.sha256: entry for entry in self._recall.remaining_held_out() if entry.sha256
+        }
+        recordings = {entry.stretch.recordings[0] for entry in entries.values()}
+        if recordings:
+            for clip in self._draft:
+                recordings.difference_update(stretch_of(clip).recordings)
+        departed = {
+            sha256: entry
+            for sha256, entry in entries.items()
+            if entry.stretch.recordings[0] in recordings
+        }
+        if not departed:
+            return []
+        # In the run in which it goes, a clip's file is still where the manifest says.
+        paths = {
+            row.sha256: row.path for row in ManifestRows(self._output) if row.sha256 in departed
+        }
+        pairs = [
+            (_departed_audio(entry, self._output.path(paths.get(sha256, sha256))), entry)
+            for sha256, entry in departed.items()
+        ]
+        keep_fingerprints((audio for audio, _ in pairs if audio.sha256 in paths), self._runner)
+        return pairs
+
+    def recall_copies_of_departed(self) -> None:
+        """Give a new clip the split of the audio that it replaces, as after a change of format."""
+        if not self._departed:
+            return
+        entries = {audio.sha256: entry for audio, entry in self._departed}
+        new_clips = (clip for clip in self._draft.kept if not self._recall.entries_of(clip))
+        originals = [audio for audio, _ in self._departed]
+        for copy in self._copies(originals, new_clips, trimmed=False):
+            self._recall.succeed(copy.audio.file.name, entries[copy.original.sha256])
+
+    def find_leaks(self, held_out: Mapping[str, str]) -> Leaks:
+        """`held_out` gives the split of each kept clip that is not in train, by its id."""
+        leaks = Leaks()
+        held_out_clips = list(self._held_out_clips(held_out))
+        self._find_overlaps(held_out_clips, held_out, leaks)
+        if self._runner.dry_run:
+            return leaks
+        originals = [
+            self._audio(clip, split) for clip, split in held_out_clips if not is_constant(clip)
+        ]
+        originals += [audio for audio, _ in self._departed]
+        originals += self._holdout
+        leaks.compared = _digest(originals)
+        leaks.findings += unsearchable_holdout(self._holdout, self._runner)
+
+        is_unchanged = leaks.compared and leaks.compared == self._recall.summary.compared
+        queries = (
+            clip
+            for clip in self._draft.kept
+            if clip.id not in held_out
+            and clip.id not in leaks.reasons
+            and not (is_unchanged and self._has_been_compared(clip))
+        )
+        for copy in self._copies(originals, queries, trimmed=bool(self._holdout)):
+            reason = HOLDOUT if copy.original.split == HOLDOUT else "leakage"
+            leaks.reasons[copy.audio.file.name] = reason
+            message = f"{copy.audio.name} is {copy.description}."
+            leaks.findings.append(warning("leakage", self._output.root, message, _LEFT_OUT))
+        leaks.findings.sort(key=lambda finding: (finding.path, finding.message))
+        return leaks
+
+    def _held_out_clips(self, held_out: Mapping[str, str]) -> Iterator[tuple[LabelledClip, str]]:
+        """A clip that is dropped or filtered out may come back, so its audio is still held out."""
+        if held_out:
+            yield from (
+                (clip, held_out[clip.id]) for clip in self._draft.kept if clip.id in held_out
             )
+        for clip in self._draft.left_out:
+            split = clip.own_split or clip.split or self._recall.earlier_split(clip)
+            if split and split in HELD_OUT:
+                yield clip, split
 
-    reasons = Table(str)
-    findings: list[Finding] = []
-    for copy in find_copies(all_audio, runner, findings):
-        reasons.add(copy.audio.file.name, HOLDOUT if copy.original.split == HOLDOUT else "leakage")
-        message = f"{copy.audio.name} is {copy.message}."
-        findings.append(warning("leakage", plan.output.root, message, "It was left out of train."))
-    return replace(leave_out(clips, reasons), findings=(*clips.findings, *findings)), splits
+    def _find_overlaps(
+        self, clips: list[tuple[LabelledClip, str]], held_out: Mapping[str, str], leaks: Leaks
+    ) -> None:
+        """The training clips with a part of a held-out clip's recording and time."""
+        entries = [
+            Published(stretch=for_storage(stretch_of(clip)), split=split, number=number)
+            for number, (clip, split) in enumerate(clips)
+        ]
+        entries += [replace(entry, number=-1) for entry in self._recall.remaining_held_out()]
+        if not entries:
+            return
+        index, repeats = StretchIndex(entries), Counter[str]()
+        for clip in self._draft.kept:
+            if clip.id in held_out or not (overlapping := index.overlapping(stretch_of(clip))):
+                continue
+            entry = max(overlapping, key=lambda entry: entry.number)
+            other = clips[entry.number][0].source if entry.number >= 0 else clip.source
+            what = f"overlap clips in {entry.split}"
+            if other != clip.source:
+                what = f"hold the same audio as {other}, which is in {entry.split}"
+            leaks.reasons[clip.id] = "leakage"
+            repeats[f"of {clip.source} that {what}"] += 1
+        for description, clips_left_out in repeats.items():
+            message = f"Train had {count(clips_left_out, 'clip')} {description}."
+            leaks.findings.append(warning("leakage", self._output.root, message, _LEFT_OUT))
+
+    def _has_been_compared(self, clip: LabelledClip) -> bool:
+        entries, stretch = self._recall.entries_of(clip), stretch_of(clip)
+        return bool(entries) and all(
+            entry.split == "train"
+            and not entry.is_left_out
+            and is_same_span(entry.stretch, stretch)
+            for entry in entries
+        )
+
+    def _copies(
+        self, originals: list[Audio], clips: Iterable[LabelledClip], *, trimmed: bool
+    ) -> Iterator[Copy]:
+        if not originals:
+            return
+        by_bytes = {audio.sha256: audio for audio in originals}
+        queries = Table(Audio)
+        for clip in clips:
+            if is_constant(clip):
+                continue
+            audio = self._audio(clip, "train")
+            if audio.sha256 in by_bytes:
+                yield Copy(audio, by_bytes[audio.sha256])
+            else:
+                queries.add(clip.id, audio)
+        yield from find_copies(originals, queries, self._runner, trimmed=trimmed)
+
+    def _audio(self, clip: LabelledClip, split: str) -> Audio:
+        file, stretch = clip.files[0], stretch_of(clip)
+        start = f" at {clip.start / clip.rate:.1f} s" if clip.start else ""
+        return Audio(
+            file=AudioRef(path=self._output.path(file.path), name=clip.id, size=file.size),
+            split=split,
+            name=clip.source + start,
+            sha256=file.sha256,
+            recording=stretch.recordings[0],
+            recording_ms=self._draft.recording_ms(clip),
+            start_ms=stretch.start_ms,
+            end_ms=stretch.end_ms,
+        )
+
+
+def _departed_audio(entry: Published, path: str) -> Audio:
+    return Audio(
+        file=AudioRef(path=path),
+        split=entry.split,
+        name="a clip of an earlier run",
+        sha256=entry.sha256,
+        recording=entry.stretch.recordings[0],
+        recording_ms=entry.recording_ms,
+        start_ms=entry.stretch.start_ms,
+        end_ms=entry.stretch.end_ms,
+    )
+
+
+def _digest(originals: Iterable[Audio]) -> str:
+    """It is empty with `holdout`, whose files may change unseen, so that all is compared again."""
+    hashes = sorted(audio.sha256 for audio in originals)
+    return hashlib.sha256("".join(hashes).encode()).hexdigest()[:32] if all(hashes) else ""
+
+
+def leave_out_copies(*arguments: Any) -> Any:
+    from audionorm.dataset.splits import split_clips
+
+    return split_clips(*arguments)

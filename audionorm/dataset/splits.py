@@ -1,80 +1,258 @@
-"""The split of each clip: its own, or the one that is drawn for it under its input's settings."""
+"""The step that puts each clip in train, val or test, and keeps held-out audio out of train."""
 
-from collections.abc import Collection, Iterable, Iterator
-from dataclasses import dataclass
+import os
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
 
 from msgspec.structs import replace
 
+from audionorm.core.clip_set import ClipSet
+from audionorm.core.config.conditions import Condition, is_condition, parse_condition
 from audionorm.core.config.schema import Split
-from audionorm.core.findings import Finding, warning
+from audionorm.core.errors import ConfigError
+from audionorm.core.findings import Finding
+from audionorm.core.index import Table
 from audionorm.core.records import LabelledClip
-from audionorm.dataset.groups import Splitter
+from audionorm.core.stretches import for_storage
+from audionorm.dataset.draft import Draft
+from audionorm.dataset.drawing import HELD_OUT
+from audionorm.dataset.filters import clip_field, leave_out
+from audionorm.dataset.groups import Candidate, Splitter
+from audionorm.dataset.hold_out import LeakFinder, Leaks
 from audionorm.dataset.plan import Plan
+from audionorm.dataset.recall import Recall
 from audionorm.dataset.selection import Selection
-from audionorm.targets import Settings
+from audionorm.dataset.split_checks import check_draw, check_labels, move_findings, split_notes
+from audionorm.dataset.split_history import (
+    Published,
+    StretchIndex,
+    encode_history,
+    has_held_out,
+    stretch_of,
+)
+from audionorm.models import ModelRunner
+from audionorm.store import CORRECTIONS
+from audionorm.targets import Settings, Target
 
 
-@dataclass
-class _Drawable:
-    """The clips of some inputs that have no split of their own. They can be gone through again."""
-
-    clips: Iterable[LabelledClip]
-    inputs: Collection[int]
-
-    def __iter__(self) -> Iterator[LabelledClip]:
-        return (clip for clip in self.clips if clip.input in self.inputs and not clip.own_split)
-
-
+@dataclass(kw_only=True)
 class Splits:
-    """The split of each selected clip. `path` is the output, for the findings."""
+    """The split of each clip that is kept."""
 
-    def __init__(self, selection: Selection, settings: Settings, path: str) -> None:
-        self.findings: list[Finding] = []
-        self._splitters: dict[int, Splitter] = {}
-        target, clips, official = settings.target, selection.clips, selection.official
-        held_out = selection.official_splits
-        self._trainers = target.own_split(clip.id for clip in clips)
-        if self._trainers is not None:
-            if held_out:
-                message = (
-                    f"The trainer makes its own split, and so trains on {max(held_out)} clips too."
-                )
-                fix = "Leave them out with `exclude`."
-                self.findings.append(warning("leakage", path, message, fix))
-            return
+    held_out: Mapping[str, str] = field(default_factory=dict)
+    """The split of each clip that is not in train, by its id."""
 
-        groups = _inputs_by_options(settings, official)
-        has_val = "val" in held_out
-        for number, (options, inputs) in enumerate(groups, 1):
-            given = {name for position in inputs for name in official[position]}
-            options = replace(options, **dict.fromkeys(given, 0))
-            # The trainer's minimum is for the whole set, so the last group makes up what is lacking.
-            min_val = target.limits_at(None).min_val if number == len(groups) and not has_val else 0
-            splitter = Splitter(options, target, _Drawable(clips, inputs), path, min_val)
-            has_val = has_val or splitter.has_val
-            self._splitters |= dict.fromkeys(inputs, splitter)
-            self.findings += splitter.findings
-
-    @property
-    def is_the_trainers(self) -> bool:
-        return self._trainers is not None
+    findings: list[Finding] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    history: Iterator[bytes] | None = None
+    """The new content of split_history.jsonl, if the output needs one."""
 
     def of(self, clip: LabelledClip) -> str:
         """`train`, `val` or `test`."""
-        if self._trainers is not None:
-            return self._trainers[clip.id]
-        return clip.own_split or self._splitters[clip.input].split_of(clip)
+        return self.held_out.get(clip.id, "train")
 
 
-def split(selection: Selection, plan: Plan, settings: Settings) -> Splits:
-    """Put each selected clip in train, val or test."""
-    return Splits(selection, settings, plan.output.root)
+def split_clips(
+    clips: ClipSet, plan: Plan, settings: Settings, runner: ModelRunner
+) -> tuple[ClipSet, Splits]:
+    """The clips without those that would leak held-out audio, and the split of each."""
+    if not _may_hold_out(plan, settings):
+        return clips, Splits()
+    target, path = settings.target, plan.output.root
+    draft = Draft.of_clips(clips, target)
+    recall = Recall(draft, plan, settings)
+    finder = LeakFinder(draft, recall, plan, runner)
+
+    finder.recall_copies_of_departed()
+    held_out, findings = _choose(draft, recall, settings, path, is_estimate=runner.dry_run)
+    for clip in draft.kept:
+        recall.replace_entries(clip)
+    leaks = finder.find_leaks(held_out)
+
+    reasons, published = leaks.reasons, held_out
+    if target.trains_on_its_folder:
+        reasons = reasons | dict.fromkeys(held_out, "holdout")
+        published = _trainers_split(
+            target, (clip.id for clip in draft.kept if clip.id not in reasons)
+        )
+    splits = Splits(held_out=published, findings=[*findings, *leaks.findings])
+
+    clips_by_split = Counter[str]()
+    for clip in draft.kept:
+        if clip.id not in reasons:
+            recall.count_move(clip, splits.of(clip))
+            if target.is_listed(clip):
+                clips_by_split[splits.of(clip)] += 1
+    splits.findings += check_labels(draft.kept, reasons, splits.held_out, settings, path)
+    splits.findings += move_findings(recall.moved, target, path)
+    splits.notes = split_notes(recall.moved, len(held_out), target)
+    if held_out or published or has_held_out(plan.output):
+        summary = recall.new_summary(clips_by_split, leaks.compared)
+        entries = _new_entries(draft, recall, held_out, published, leaks)
+        splits.history = encode_history(summary, entries)
+    return _without(clips, reasons), splits
 
 
-def _inputs_by_options(settings: Settings, inputs: Iterable[int]) -> list[tuple[Split, list[int]]]:
+def _trainers_split(target: Target, ids: Iterable[str]) -> dict[str, str]:
+    """The clips that a trainer holds out of its folder by itself."""
+    splits = target.splits_itself(target, ids) if target.splits_itself else {}
+    return {clip_id: split for clip_id, split in splits.items() if split != "train"}
+
+
+def _may_hold_out(plan: Plan, settings: Settings) -> bool:
+    """False if all clips are sure to be in train, which spares a pass over them."""
+    target = settings.target
+    if plan.holdout or target.splits_itself or target.limits_at(None).min_val:
+        return True
+    options = [entry.config.split for entry in (settings, *settings.inputs.values())]
+    if any(split.val or split.test or split.assign for split in options):
+        return True
+    if os.path.exists(plan.output.path(CORRECTIONS)) or has_held_out(plan.output):
+        return True
+    rows = (row for source in plan.sources for row in (source.whole, *source.segments))
+    return any(row.split in HELD_OUT for row in rows)
+
+
+def _choose(
+    draft: Draft, recall: Recall, settings: Settings, path: str, *, is_estimate: bool
+) -> tuple[dict[str, str], list[Finding]]:
+    """The split of each clip that is not in train, by its id, and the faults of the draw."""
+    conditions = _Conditions(settings, len(recall.changes))
+    groups = _inputs_by_options(settings, len(recall.changes))
+    candidates = [Table(Candidate) for _ in groups]
+    table_of = {
+        position: table
+        for table, (_, inputs) in zip(candidates, groups, strict=True)
+        for position in inputs
+    }
+    held_out = {}
+    given = StretchIndex(
+        Published(stretch=for_storage(stretch_of(clip)), split=clip.own_split)
+        for clip in draft.kept
+        if clip.own_split in HELD_OUT
+    )
+    for clip in draft.kept:
+        is_corrected = clip.own_split and clip.own_split not in draft.official[clip.input]
+        if (assigned := conditions.split_of(clip)) and not is_corrected:
+            table_of[clip.input].add(clip.id, _assigned_candidate(clip, assigned, recall))
+        elif clip.own_split in HELD_OUT:
+            held_out[clip.id] = clip.own_split
+        elif clip.own_split or (given and not clip.split and given.overlapping(stretch_of(clip))):
+            continue  # It stays in train, from where a repeat of held-out audio is left out.
+        else:
+            table_of[clip.input].add(clip.id, _candidate(clip, recall))
+    if not is_estimate:
+        conditions.require_matches()
+
+    findings: list[Finding] = []
+    has_val = any("val" in splits for splits in draft.official.values())
+    for number, (options, inputs) in enumerate(groups):
+        official = {split for position in inputs for split in draft.official[position]}
+        options = replace(options, **dict.fromkeys(official, 0))
+        # The trainer's minimum is for the whole set, so the last group makes up what is lacking.
+        is_last = number == len(groups) - 1
+        min_val = settings.target.limits_at(None).min_val if is_last and not has_val else 0
+        open_splits = recall.open_splits(inputs, min_val)
+        splitter = Splitter(options, settings.target, candidates[number], min_val, open_splits)
+        for candidate in candidates[number]:
+            if (split := splitter.split_of(candidate)) != "train":
+                held_out[candidate.clip.id] = split
+                has_val = has_val or split == "val"
+        findings += check_draw(
+            candidates[number], held_out, options, settings.target, min_val, path
+        )
+    return held_out, findings
+
+
+def _candidate(clip: LabelledClip, recall: Recall) -> Candidate:
+    """A clip that was held out stays so, unless `split.assign` holds it out in another split."""
+    earlier_split = recall.earlier_split(clip)
+    stays = earlier_split in HELD_OUT and clip.split not in HELD_OUT
+    return Candidate(clip, earlier_split if stays else None, earlier_split)
+
+
+def _assigned_candidate(clip: LabelledClip, split: str, recall: Recall) -> Candidate:
+    """A condition holds for the clip alone, and not for its group."""
+    clip = replace(clip, split=split, own_split=None)
+    fixed_split = _candidate(clip, recall).fixed_split or split
+    return Candidate(clip, fixed_split)
+
+
+class _Conditions:
+    """The conditions in `split.assign`. An input's own come before the run's."""
+
+    def __init__(self, settings: Settings, inputs: int) -> None:
+        self._by_input = defaultdict[int, list[tuple[str, str, Condition]]](list)
+        for position in range(inputs):
+            for options in (settings.of_input(position).config.split, settings.config.split):
+                for split, entries in options.assign.items():
+                    for text in filter(is_condition, entries):
+                        self._by_input[position].append((split, text, parse_condition(text)))
+        self._unmatched = {row[:2] for rows in self._by_input.values() for row in rows}
+
+    def split_of(self, clip: LabelledClip) -> str | None:
+        """The split of the first condition that holds."""
+        splits = []
+        for split, text, condition in self._by_input[clip.input]:
+            if condition.holds(clip_field(clip, condition.field)):
+                self._unmatched.discard((split, text))
+                splits.append(split)
+        return splits[0] if splits else None
+
+    def require_matches(self) -> None:
+        for split, text in sorted(self._unmatched):
+            raise ConfigError(
+                f"split.assign.{split} holds {text!r}, which holds for no clip. Check the field's "
+                "name and its value. A list's own columns are extra.NAME."
+            )
+
+
+def _inputs_by_options(settings: Settings, inputs: int) -> list[tuple[Split, list[int]]]:
     """The inputs that have equal `split` settings, and are therefore split together."""
     groups: dict[str, tuple[Split, list[int]]] = {}
-    for position in sorted(inputs):
+    for position in range(inputs):
         options = settings.of_input(position).config.split
         groups.setdefault(repr(options), (options, []))[1].append(position)
     return list(groups.values())
+
+
+def _new_entries(
+    draft: Draft,
+    recall: Recall,
+    held_out: Mapping[str, str],
+    published: Mapping[str, str],
+    leaks: Leaks,
+) -> Iterator[Published]:
+    yield from recall.remaining_entries()
+    for clip in draft.kept:
+        stretch = for_storage(stretch_of(clip))
+        if split := held_out.get(clip.id) or published.get(clip.id):
+            yield Published(
+                stretch=stretch,
+                split=split,
+                by_trainer=clip.id not in held_out,
+                sha256=clip.files[0].sha256,
+                recording_ms=draft.recording_ms(clip),
+            )
+        else:
+            yield Published(stretch=stretch, split="train", is_left_out=clip.id in leaks.reasons)
+
+
+def _without(clips: ClipSet, reasons: Mapping[str, str]) -> ClipSet:
+    if not reasons:
+        return clips
+    table = Table(str)
+    for clip_id, reason in reasons.items():
+        table.add(clip_id, reason)
+    return leave_out(clips, table)
+
+
+def split(selection: Selection, plan: Plan, settings: Settings) -> Splits:
+    """The split of clips that have been selected already."""
+    draft = Draft(kept=selection.clips, official=defaultdict(set, selection.official))
+    recall = Recall(draft, plan, settings)
+    held_out, findings = _choose(draft, recall, settings, plan.output.root, is_estimate=True)
+    if settings.target.trains_on_its_folder:
+        held_out = _trainers_split(settings.target, (clip.id for clip in draft.kept))
+    return Splits(held_out=held_out, findings=findings)

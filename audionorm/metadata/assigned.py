@@ -1,8 +1,13 @@
-"""The sources that `split.assign` names: by a glob, or in a list of any kind."""
+"""The sources that `split.assign` names: by a glob, or in a list of any kind.
+
+Its conditions are about clips, so dataset/splits.py applies them.
+"""
 
 import os
 from collections.abc import Sequence
+from itertools import filterfalse
 
+from audionorm.core.config.conditions import is_condition
 from audionorm.core.config.schema import Config
 from audionorm.core.errors import ConfigError
 from audionorm.core.index import Table
@@ -25,7 +30,7 @@ def assign_splits(
 
     def assign(config: Config, audio: Sequence[AudioRef], prefix: str) -> None:
         for split, entries in config.split.assign.items():
-            for entry in entries:
+            for entry in filterfalse(is_condition, entries):
                 if os.path.isabs(entry) and os.path.isfile(entry):
                     paths = _paths_in_list(files.fs, entry, audio, config)
                 else:

@@ -87,7 +87,7 @@ def test_a_holdout_that_cannot_be_compared_is_said(raw, out, run):
     with pytest.raises(audionorm.ConfigError, match="does not exist"):
         run(holdout="absent")
     assert not out.exists()
-    write("bench/click.wav", noise(3000))
+    write("bench/click.wav", noise(500))
     Path("bench/broken.wav").write_bytes(b"<html>")
     result = run(holdout="bench")
     assert result.exit_code == 1

@@ -12,7 +12,8 @@ from numpy.typing import NDArray
 from audionorm.audio.dsp.arrays import Block
 
 BINS = 32
-_FRAMES_A_SECOND = 250
+_LOW_RATE = 4000
+_FRAME_STEPS = 16
 _EDGES = np.linspace(-2, 2, BINS + 1)
 """In standard deviations of the energy's time."""
 
@@ -22,16 +23,22 @@ Envelope = NDArray[np.uint8]
 
 
 def envelope(blocks: Iterable[Block], rate: int) -> Envelope:
-    """The envelope of all channels. That of silence is all zeros."""
-    frame = max(1, rate // _FRAMES_A_SECOND)
+    """The envelope of all channels, without the treble that a codec or a lower rate may take away."""
+    step = max(1, round(rate / _LOW_RATE))
     parts = [np.empty(0, np.float32)]
     pending = np.empty(0, np.float32)
     for block in blocks:
         samples = np.concatenate((pending, block.ravel()), dtype=np.float32)
-        width = frame * block.shape[1]
-        whole = len(samples) // width * width
-        frames, pending = samples[:whole].reshape(-1, width), samples[whole:]
-        parts.append(np.einsum("ij,ij->i", frames, frames))
+        width = step * block.shape[1]
+        frames = max(0, len(samples) // width - 1) // _FRAME_STEPS
+        if frames:
+            steps = samples[: (frames * _FRAME_STEPS + 1) * width]
+            # Each low sample is the sum of two steps under a triangle.
+            rising = np.repeat(np.arange(0.5, step, dtype=np.float32), block.shape[1])
+            halves = steps.reshape(-1, width) @ np.stack((rising, step - rising), axis=1)
+            low = (halves[:-1, 0] + halves[1:, 1]).reshape(frames, _FRAME_STEPS)
+            parts.append(np.einsum("ij,ij->i", low, low))
+        pending = samples[frames * _FRAME_STEPS * width :]
     energy = np.concatenate(parts, dtype=np.float64)
     total = energy.sum()
     if not 0 < total < np.inf:

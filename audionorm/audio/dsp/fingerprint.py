@@ -5,7 +5,8 @@ since an earlier frame (Haitsma and Kalker, "A Highly Robust Audio Fingerprintin
 Unrelated audio differs in half of the bits.
 """
 
-from collections.abc import Iterable, Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -23,26 +24,27 @@ _FRAME_SAMPLES = 1024
 _HOP_SAMPLES = RATE // FRAMES_A_SECOND
 _LAG_FRAMES = 4
 _QUIET_POWER_RATIO = 10 ** (-25 / 10)
+_EMPTY_BAND_RATIO = 1e-6
+"""In a pure tone, most bands are this empty. Their bits would say nothing about the recording."""
 
-_MIN_FRAMES = FRAMES_A_SECOND // 4
+_MIN_FRAMES = FRAMES_A_SECOND // 10
 _COMPARED_FRAMES = 3 * FRAMES_A_SECOND
 _MAX_BIT_ERROR_RATE = 0.25
-_SHORT_FRAMES = FRAMES_A_SECOND
-_MAX_BIT_ERROR_RATE_IF_SHORT = 0.1
-"""Two takes of one word by one speaker can be as close as 0.2, so short audio has to be closer."""
-
+_WHOLE_SHARE = 0.6
 _MAX_HITS_PER_HASH = 16
 _MAX_CANDIDATES = 8
+_FEW_FRAMES = FRAMES_A_SECOND // 2
+_ONE_BIT_OR_NONE = np.array([0, *(1 << bit for bit in range(32))], np.uint32)
 
 
 def fingerprint(blocks: Iterable[Samples]) -> Fingerprint:
-    """The fingerprint of mono audio at RATE."""
+    """The fingerprint of mono audio at RATE. Silence is added at both ends, for short sounds."""
     band_edges = np.round(np.geomspace(300, 3000, 34) * _FRAME_SAMPLES / RATE).astype(int)
     window = np.hanning(_FRAME_SAMPLES).astype(np.float32)
     pending = np.empty(0, np.float32)
     hashes = [np.empty(0, np.uint32)]
     powers = []
-    for block in blocks:
+    for block in _with_margins(blocks):
         pending = np.concatenate((pending, block))
         if len(pending) < _FRAME_SAMPLES + _LAG_FRAMES * _HOP_SAMPLES:
             continue
@@ -52,7 +54,9 @@ def fingerprint(blocks: Iterable[Samples]) -> Fingerprint:
         slopes = np.diff(bands, axis=1)
         bits = slopes[_LAG_FRAMES:] > slopes[:-_LAG_FRAMES]
         hashes.append(np.packbits(bits, axis=1).view("<u4")[:, 0])
-        powers.append(bands[_LAG_FRAMES:].sum(axis=1))
+        power = bands.sum(axis=1)
+        filled_bands = np.count_nonzero(bands > _EMPTY_BAND_RATIO * power[:, None], axis=1)
+        powers.append(np.where(2 * filled_bands > bands.shape[1], power, 0)[_LAG_FRAMES:])
         pending = pending[len(bits) * _HOP_SAMPLES :]
     result = np.concatenate(hashes)
     if powers:
@@ -61,12 +65,35 @@ def fingerprint(blocks: Iterable[Samples]) -> Fingerprint:
     return result
 
 
+def _with_margins(blocks: Iterable[Samples]) -> Iterator[Samples]:
+    """The blocks, with half a frame of silence before the first and after the last."""
+    margin = np.zeros(_FRAME_SAMPLES // 2, np.float32)
+    previous = margin
+    for number, block in enumerate(blocks):
+        if number:
+            yield previous
+        previous = block if number else np.concatenate((margin, block))
+    yield np.concatenate((previous, margin))
+
+
 class Match(NamedTuple):
-    """The index of a reference, where in it the audio starts, and the share of bits that differ."""
+    """A reference that shares a stretch with a query. Two takes of a short word can match, too."""
 
     reference: int
-    seconds: float
+    offset_seconds: float
+    """Where in the reference the query starts. It is negative if the query starts earlier."""
+
+    start_seconds: float
+    """Where in the reference both first have sound."""
+
+    sound_seconds: float
+    """For how long both have sound."""
+
     bit_error_rate: float
+    """The share of bits that differ, in the best three seconds."""
+
+    is_whole: bool
+    """Whether the two agree in most of the sound that either has."""
 
 
 class FingerprintIndex:
@@ -87,29 +114,33 @@ class FingerprintIndex:
         """Whether audio has so little sound that no copy of it can be found."""
         return bool(np.count_nonzero(reference) < _MIN_FRAMES)
 
-    def find(self, query: Fingerprint) -> Match | None:
-        """The best reference that shares a stretch with the query."""
+    def matches(self, query: Fingerprint) -> list[Match]:
+        """The references that share a stretch with the query, the closest first."""
         candidates = self._candidates(query)
         matches = (self._compare(query, reference, offset) for reference, offset in candidates)
-        return min(filter(None, matches), key=lambda match: match.bit_error_rate, default=None)
+        return sorted(filter(None, matches), key=lambda match: match.bit_error_rate)
 
-    def _candidates(self, query: Fingerprint) -> list[list[int]]:
-        """The pairs [reference, position of the query's start] that most equal hashes vote for."""
+    def _candidates(self, query: Fingerprint) -> list[tuple[int, int]]:
+        """The references, and positions of the query's start, that most equal hashes vote for."""
         frames = np.flatnonzero(query)
         if not (len(frames) and len(self._sorted_hashes)):
             return []
-        first = self._sorted_hashes.searchsorted(query[frames])
-        stop = self._sorted_hashes.searchsorted(query[frames], "right")
+        hashes = query[frames]
+        if len(frames) < _FEW_FRAMES:  # None of so few may have come through unchanged.
+            hashes = (hashes[:, None] ^ _ONE_BIT_OR_NONE).ravel()
+            frames = np.repeat(frames, len(_ONE_BIT_OR_NONE))
+        first = self._sorted_hashes.searchsorted(hashes)
+        stop = self._sorted_hashes.searchsorted(hashes, "right")
         counts = np.minimum(stop - first, _MAX_HITS_PER_HASH)
+        if not counts.any():
+            return []
         # The ranges from `first` to `first + counts`, one after another.
         hits = np.repeat(first - np.cumsum(counts) + counts, counts) + np.arange(counts.sum())
         positions = self._sorted_positions[hits].astype(np.int64)
         references = self._starts.searchsorted(positions, "right") - 1
-        pairs = np.stack((references, positions - np.repeat(frames, counts)), axis=1)
-        candidates, votes = np.unique(pairs, axis=0, return_counts=True)
-        ranking = np.argsort(-votes, kind="stable")
-        best: list[list[int]] = candidates[ranking[:_MAX_CANDIDATES]].tolist()
-        return best
+        offsets = positions - np.repeat(frames, counts)
+        votes = Counter(zip(references.tolist(), offsets.tolist(), strict=True))
+        return [candidate for candidate, _ in votes.most_common(_MAX_CANDIDATES)]
 
     def _compare(self, query: Fingerprint, reference: int, offset: int) -> Match | None:
         """Judge the best stretch of a query whose first frame lies at the position `offset`."""
@@ -123,9 +154,18 @@ class FingerprintIndex:
         if len(errors) < _MIN_FRAMES:
             return None
         length = min(len(errors), _COMPARED_FRAMES)
-        sums = np.cumsum([0, *errors])
+        sums = np.concatenate(([0], errors.cumsum()))
         error_rate = float((sums[length:] - sums[:-length]).min() / length)
-        limit = _MAX_BIT_ERROR_RATE if length >= _SHORT_FRAMES else _MAX_BIT_ERROR_RATE_IF_SHORT
-        if error_rate >= limit:
+        if error_rate >= _MAX_BIT_ERROR_RATE:
             return None
-        return Match(reference, (start - reference_start) / FRAMES_A_SECOND, error_rate)
+        all_hashes = self._hashes[reference_start:reference_end]
+        loud_frames = max(np.count_nonzero(query), np.count_nonzero(all_hashes))
+        agrees = sums[-1] / len(errors) < _MAX_BIT_ERROR_RATE
+        return Match(
+            reference=reference,
+            offset_seconds=(offset - reference_start) / FRAMES_A_SECOND,
+            start_seconds=(start - reference_start + int(both_loud.argmax())) / FRAMES_A_SECOND,
+            sound_seconds=len(errors) / FRAMES_A_SECOND,
+            bit_error_rate=error_rate,
+            is_whole=bool(agrees and len(errors) >= _WHOLE_SHARE * loud_frames),
+        )

@@ -73,7 +73,8 @@ def _split(target: Target, ids: Iterable[str]) -> Mapping[str, str]:
 
 
 def _no_split_of_ours(target: Target) -> None:
-    if keys := [key for key in target.config.origins if key.startswith("split.")]:
+    given = (key for key in target.config.origins if key.startswith("split."))
+    if keys := [key for key in given if key != "split.official"]:
         raise ConfigError(
             f"{keys[0]} is set, but SampleRNN splits its folder itself. Remove it, and use "
             "trainer.val_frac and trainer.test_frac."

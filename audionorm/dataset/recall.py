@@ -1,0 +1,132 @@
+"""What an output's history says about the clips of a run, and the history that the run leaves."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+
+from msgspec.structs import replace
+
+from audionorm.core.records import LabelledClip
+from audionorm.core.split_names import held_out_first
+from audionorm.dataset.drawing import HELD_OUT
+from audionorm.dataset.plan import Plan
+from audionorm.dataset.split_changes import (
+    SplitChanges,
+    SplitSettings,
+    changed_keys,
+    split_changes,
+    to_remember,
+)
+from audionorm.dataset.split_history import (
+    WHOLE_RUN,
+    Published,
+    Summary,
+    is_same_span,
+    read_split_history,
+    stretch_of,
+)
+from audionorm.targets import Settings
+
+
+class Recall:
+    """The earlier split of each clip's audio. `clips` are all of the run's, kept or not."""
+
+    def __init__(self, clips: Iterable[LabelledClip], plan: Plan, settings: Settings) -> None:
+        self.summary, self._history = read_split_history(plan.output, clips)
+        self._splits_itself = settings.target.splits_itself is not None
+        self._takes_folder = settings.target.trains_on_its_folder
+        self._outdated = bytearray(len(self._history))
+        """For each entry, whether a clip of this run has taken its place."""
+        self._successors: dict[str, Published] = {}
+        """For a clip that is a copy of held-out audio that has left the input, that audio."""
+        self.moved = Counter[tuple[str, str]]()
+        """How many clips have gone from one split to another."""
+
+        self._settings: dict[str, SplitSettings] = {}
+        self.changes: list[SplitChanges] = []
+        """By the position of the input."""
+        self._compare_settings(WHOLE_RUN, settings, has_own=False)
+        for position, root in enumerate(plan.roots):
+            of_input = settings.of_input(position)
+            has_own = of_input.config.split != settings.config.split
+            self.changes.append(self._compare_settings(root.origin, of_input, has_own=has_own))
+
+    def _compare_settings(self, origin: str, settings: Settings, *, has_own: bool) -> SplitChanges:
+        """An input that is new has had the settings of the whole run, unless it has its own."""
+        new, known = SplitSettings.of_config(settings.config), self.summary.settings
+        old = known.get(origin, new if has_own else known.get(WHOLE_RUN, new))
+        if self._takes_folder and "official" not in changed_keys(old, new):
+            new = old  # Such a profile refuses `split`, so taking it away is no wish to change it.
+        self._settings[origin] = to_remember(old, new)
+        return split_changes(old, new)
+
+    def open_splits(self, inputs: Iterable[int], min_val: int) -> set[str]:
+        """The splits that may take audio from train: those that changed, or were never filled."""
+        opened = {split for position in inputs for split in self.changes[position].opened}
+        for split, least in (("val", max(1, min_val)), ("test", 1)):
+            if self.summary.most_clips.get(split, 0) < least:
+                opened.add(split)
+        return opened
+
+    def entries_of(self, clip: LabelledClip) -> list[Published]:
+        """The entries of a clip's span, or else of the audio in it, or else of its other channels."""
+        if not self._history:
+            return []
+        stretch = stretch_of(clip)
+        entries = self._history.overlapping(stretch)
+        exact = [entry for entry in entries if is_same_span(entry.stretch, stretch)]
+        if entries := exact or entries or self._history.at_same_time(stretch):
+            return entries
+        return [self._successors[clip.id]] if clip.id in self._successors else []
+
+    def succeed(self, clip_id: str, entry: Published) -> None:
+        self._successors[clip_id] = entry
+
+    def earlier_split(self, clip: LabelledClip) -> str | None:
+        """The split that a clip is to stay in. If any of its audio was held out, that decides."""
+        entries = self.entries_of(clip)
+        return held_out_first(entry.split for entry in entries if self._binds(entry, clip))
+
+    def _binds(self, entry: Published, clip: LabelledClip) -> bool:
+        if entry.split == "train":
+            return True
+        changes = self.changes[clip.input]
+        if clip.own_split == "train" or (clip.split == "train" and changes.assigns_train):
+            return False
+        return entry.split not in changes.released and not self._is_redrawn_by_trainer(entry)
+
+    def _is_redrawn_by_trainer(self, entry: Published) -> bool:
+        return entry.by_trainer and self._splits_itself
+
+    def replace_entries(self, clip: LabelledClip) -> None:
+        """Forget what a clip's new entry makes needless, and what the user has released."""
+        if not self._history:
+            return
+        stretch = stretch_of(clip)
+        for entry in self._history.overlapping(stretch):
+            is_covered = entry.split == "train" or is_same_span(entry.stretch, stretch)
+            if is_covered or not self._binds(entry, clip):
+                self._outdated[entry.number] = True
+
+    def count_move(self, clip: LabelledClip, split: str) -> None:
+        """Count a clip if any of its audio was in another split. A copy that was left out was in none."""
+        earlier = {entry.split for entry in self.entries_of(clip) if not entry.is_left_out}
+        if other := held_out_first(earlier - {split}):
+            self.moved[other, split] += 1
+
+    def remaining_entries(self) -> Iterator[Published]:
+        """The entries that still hold, and that no clip of this run has replaced."""
+        for entry in self._history:
+            if not self._outdated[entry.number]:
+                yield replace(entry, number=0)
+
+    def remaining_held_out(self) -> Iterator[Published]:
+        for entry in self.remaining_entries():
+            if entry.split in HELD_OUT and not self._is_redrawn_by_trainer(entry):
+                yield entry
+
+    def new_summary(self, clips_by_split: Counter[str], compared: str) -> Summary:
+        most_clips = {
+            split: max(clips_by_split[split], self.summary.most_clips.get(split, 0))
+            for split in HELD_OUT
+        }
+        return Summary(settings=self._settings, most_clips=most_clips, compared=compared)

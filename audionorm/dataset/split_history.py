@@ -1,0 +1,197 @@
+"""split_history.jsonl: the split that each stretch of audio has been published in.
+
+Its first line is a `Summary`, and each other line a `Published`. An output has the file once it has
+held anything out. Without it, the manifest says what it can.
+"""
+
+import os
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from functools import lru_cache
+from itertools import accumulate, islice
+
+import msgspec
+from msgspec.structs import replace
+
+from audionorm.core.ids import clip_times
+from audionorm.core.index import Table
+from audionorm.core.records import Clip, LabelledClip, Record, Stretch
+from audionorm.core.rows import SPLITS, ClipRow
+from audionorm.core.stretches import for_storage
+from audionorm.dataset.drawing import HELD_OUT
+from audionorm.dataset.split_changes import SplitSettings
+from audionorm.store import SPLIT_HISTORY, ManifestRows, Output
+from audionorm.targets import TARGETS
+
+ROUNDING_MS = 1
+"""Two clips that only meet can seem to overlap by this much, when their rates differ."""
+
+WHOLE_RUN = ""
+
+
+class Published(Record, frozen=True, kw_only=True):
+    """A stretch of audio and its split."""
+
+    stretch: Stretch
+    split: str
+    by_trainer: bool = False
+    """Whether a trainer that splits its own folder chose the split."""
+
+    is_left_out: bool = False
+    """Whether it would be in train, and is left out because it repeats held-out audio."""
+
+    sha256: str = ""
+    recording_ms: int = 0
+    """For held-out audio, what its copies are found by after it has left the input."""
+
+    number: int = 0
+    """Its position in the file that was read. It is not stored."""
+
+
+class Summary(Record, frozen=True, kw_only=True):
+    settings: dict[str, SplitSettings] = {}
+    """Those of each input by its origin, and those of the WHOLE_RUN."""
+
+    most_clips: dict[str, int] = {}
+    """The most clips that val and test have ever given a trainer."""
+
+    compared: str = ""
+    """A hash of the held-out audio, of which the entries in train are known to be no copies."""
+
+
+def is_constant(clip: Clip | ClipRow) -> bool:
+    """Whether a clip is digital silence, or as flat. Any two such clips are equal by chance."""
+    return clip.peak_db - clip.rms_db < 0.01
+
+
+def stretch_of(clip: LabelledClip) -> Stretch:
+    """A clip's audio. Where the samples do not tell it from other audio, its source's name does."""
+    if clip.stretch.recordings and not is_constant(clip):
+        return clip.stretch
+    return _by_name(clip.stretch, clip.source)
+
+
+def _by_name(stretch: Stretch, source: str) -> Stretch:
+    return replace(stretch, recordings=(f"name:{source}",))
+
+
+class StretchIndex:
+    """Finds the entries that hold some of a stretch's audio. Ask for one recording after another."""
+
+    def __init__(self, entries: Iterable[Published]) -> None:
+        self._entries = Table(Published)
+        for entry in entries:
+            for recording in entry.stretch.recordings:
+                self._entries.add(recording, entry)
+        self._timeline = lru_cache(maxsize=4)(self._read_timeline)
+
+    def __iter__(self) -> Iterator[Published]:
+        return iter(self._entries)
+
+    def __len__(self) -> int:
+        return len(self._entries)
+
+    def _read_timeline(
+        self, recordings: tuple[str, ...]
+    ) -> tuple[list[Published], list[int], list[int]]:
+        """A recording's entries in time order, their starts, and the latest end up to each."""
+        entries = [entry for recording in recordings for entry in self._entries.get(recording)]
+        entries.sort(key=lambda entry: entry.stretch.start_ms)
+        starts = [entry.stretch.start_ms for entry in entries]
+        return entries, starts, list(accumulate((entry.stretch.end_ms for entry in entries), max))
+
+    def at_same_time(self, stretch: Stretch) -> list[Published]:
+        """The entries of any channel."""
+        entries, starts, latest_ends = self._timeline(stretch.recordings)
+        start_ms, end_ms = stretch.start_ms + ROUNDING_MS, stretch.end_ms - ROUNDING_MS
+        nearby = entries[bisect_right(latest_ends, start_ms) : bisect_left(starts, end_ms)]
+        return [entry for entry in nearby if entry.stretch.end_ms > start_ms]
+
+    def overlapping(self, stretch: Stretch) -> list[Published]:
+        """The entries that also share a channel."""
+        channels = set(stretch.channels)
+        entries = self.at_same_time(stretch)
+        return [entry for entry in entries if not channels.isdisjoint(entry.stretch.channels)]
+
+
+def is_same_span(one: Stretch, other: Stretch) -> bool:
+    difference_ms = max(abs(one.start_ms - other.start_ms), abs(one.end_ms - other.end_ms))
+    return difference_ms <= ROUNDING_MS and one.channels == other.channels
+
+
+def has_held_out(output: Output) -> bool:
+    """Whether an output may have published clips in val or test."""
+    if os.path.exists(output.path(SPLIT_HISTORY)):
+        return True
+    info = output.info()
+    if info is None or output.unfinished() or info.totals.get("untranscribed"):
+        return any(row.split != "train" for row in ManifestRows(output))
+    return any(split in HELD_OUT for split in info.totals.get("splits", HELD_OUT))
+
+
+def read_split_history(
+    output: Output, clips: Iterable[LabelledClip]
+) -> tuple[Summary, StretchIndex]:
+    """What an output remembers. `clips` are this run's, which show the audio of a manifest's rows."""
+    with suppress(FileNotFoundError, ValueError), open(output.path(SPLIT_HISTORY), "rb") as file:
+        summary = msgspec.json.decode(file.readline(), type=Summary)
+        return summary, _numbered(map(msgspec.json.Decoder(Published).decode, file))
+    if not has_held_out(output):
+        return Summary(), _numbered([])
+    return _summary_of_manifest(output), _numbered(_entries_of_manifest(output, clips))
+
+
+def _numbered(entries: Iterable[Published]) -> StretchIndex:
+    known = (entry for entry in entries if entry.split in SPLITS)
+    return StretchIndex(replace(entry, number=number) for number, entry in enumerate(known))
+
+
+def _summary_of_manifest(output: Output) -> Summary:
+    info = output.info()
+    settings = SplitSettings.of_last_run(info) if info else None
+    target = TARGETS.get(info.profile or "") if info else None
+    most_clips = dict.fromkeys(HELD_OUT, 0)
+    for row in ManifestRows(output):
+        if row.split in HELD_OUT and (target is None or target.is_listed(row)):
+            most_clips[row.split] += 1
+    return Summary(settings={WHOLE_RUN: settings} if settings else {}, most_clips=most_clips)
+
+
+def _entries_of_manifest(output: Output, clips: Iterable[LabelledClip]) -> Iterator[Published]:
+    """A row's audio is that of a clip with the same bytes, or else of the source with its name."""
+    info = output.info()
+    target = TARGETS.get(info.profile or "") if info else None
+    by_trainer = target is not None and target.splits_itself is not None
+    by_bytes, by_source = Table(Stretch), Table(Stretch)
+    for clip in clips:
+        if clip.files and not is_constant(clip):
+            by_source.add(clip.source, for_storage(clip.stretch))
+            by_bytes.add(clip.files[0].sha256, for_storage(clip.stretch))
+    for row in ManifestRows(output):
+        with suppress(ValueError):  # The id is not one of ours.
+            stretch = _stretch_of_row(row, by_bytes.get(row.sha256), by_source.get(row.source, 1))
+            sha256 = row.sha256 if row.split in HELD_OUT else ""
+            yield Published(stretch=stretch, split=row.split, by_trainer=by_trainer, sha256=sha256)
+
+
+def _stretch_of_row(row: ClipRow, equal: list[Stretch], namesakes: list[Stretch]) -> Stretch:
+    start_ms, end_ms = clip_times(row.id)
+    for stretch in equal:
+        if (stretch.start_ms, stretch.end_ms) == (start_ms, end_ms):
+            return stretch
+    stretch = namesakes[0] if namesakes else Stretch(channels=(0,))
+    if is_constant(row) or not namesakes:
+        stretch = _by_name(stretch, row.source)
+    channel = row.extra.get("channel")
+    channels = (channel,) if isinstance(channel, int) else stretch.channels
+    return replace(stretch, channels=channels, start_ms=start_ms, end_ms=end_ms)
+
+
+def encode_history(summary: Summary, entries: Iterable[Published]) -> Iterator[bytes]:
+    """The content of the file, in chunks."""
+    encoder = msgspec.json.Encoder(order="deterministic")
+    yield encoder.encode_lines([summary])
+    remaining = iter(entries)
+    while batch := list(islice(remaining, 500)):
+        yield encoder.encode_lines(batch)
