@@ -1,7 +1,6 @@
 """The page that `audit --report` writes."""
 
 import os
-from collections.abc import Sequence
 from urllib.parse import quote
 
 from audionorm.checks.collect import Collection
@@ -21,7 +20,7 @@ from audionorm.targets import Settings
 
 def write_audit_report(
     report: str,
-    audited_paths: Sequence[str],
+    audited_path: str,
     collection: Collection,
     inspected: Inspected,
     settings: Settings,
@@ -30,11 +29,8 @@ def write_audit_report(
     steps: list[str],
 ) -> None:
     """Write the page to the path `report`, with a row for each item."""
-    # A list's audio lies beside it, or in a folder beside its own.
-    parents = [os.path.dirname(os.path.dirname(path)) for path in collection.lists]
-    folders = [path for path in audited_paths if path not in collection.lists]
-    paths = ShortPaths([*folders, *parents, *paths_in(settings.describe())])
-    page = Page(f"Audit of {audited_paths[0]}", settings, verdict, coverage, paths, steps)
+    paths = ShortPaths([*_folders_of_audio(collection), *paths_in(settings.describe())])
+    page = Page(f"Audit of {audited_path}", settings, verdict, coverage, paths, steps)
     folder = os.path.dirname(os.path.abspath(report))
     codes = Table(str)
     for finding in verdict.findings:
@@ -62,6 +58,18 @@ def write_audit_report(
         page.add_clip(row)
     with writing_to(report):
         files.write_whole(os.path.abspath(report), page.render())
+
+
+def _folders_of_audio(collection: Collection) -> list[str]:
+    if collection.output:
+        return [collection.output.root]
+    if not collection.lists:
+        return collection.folders
+    listed = {os.path.dirname(item.file.path) for item in collection.items}
+    try:
+        return [*collection.folders, os.path.commonpath(list(listed))]
+    except ValueError:  # There are none, or they lie on several drives.
+        return collection.folders
 
 
 def _address(path: str, folder: str) -> str:

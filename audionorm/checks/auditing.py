@@ -93,7 +93,7 @@ def audit(
             steps = suggest_commands(fs, collection, inspected, verdict.findings, settings, rate)
         if report:
             write_audit_report(
-                report, paths, collection, inspected, settings, verdict, coverage, steps
+                report, paths[0], collection, inspected, settings, verdict, coverage, steps
             )
 
     totals = {

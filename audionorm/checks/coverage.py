@@ -53,7 +53,7 @@ def coverage_of(
             claim = f"that {texts['given']:,} of the texts match the audio"
         was_asked_for = settings.get("speech", {}).get("check")
         coverage.add(claim, False, None if was_asked_for else "speech.check: true")
-    elif texts.get("checked"):
+    elif texts.keys() == {"checked"}:
         coverage.add(_TEXTS, True)
 
     if target.needs_text or target.cuts_at_pauses:

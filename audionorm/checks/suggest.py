@@ -183,6 +183,8 @@ def _audit_settings(collection: Collection, codes: set[str], settings: Settings)
     for key, value in settings.asked().items():
         if key not in (*_GIVEN_OTHERWISE, "trainer.cache", "trainer.audio_dir"):
             words += _setting(key, value)
+    if settings.target.channels == 2 and not settings.config.is_set("channels"):
+        words += _setting("channels", "stereo")  # Most of its files are.
     if texts := [*collection.lists, *settings.config.text.file]:
         words += [*_setting("text.file", texts), *_setting("text.required", True)]
     if (

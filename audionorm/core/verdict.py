@@ -12,7 +12,6 @@ from audionorm.core.formatting import count
 from audionorm.core.index import Table
 from audionorm.core.input_paths import ARCHIVE_IN_PATH, is_url
 from audionorm.core.records import Record
-from audionorm.core.shares import failed_share as failed_share
 from audionorm.core.spool import Spool
 
 FIT = 0

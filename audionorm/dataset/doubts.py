@@ -1,12 +1,11 @@
 """Flag the clips whose text is in doubt, and have them wait outside a speech trainer's lists."""
 
 from collections.abc import Iterator, Sequence
-from functools import cached_property
-from itertools import groupby, islice
+from itertools import groupby
 
 from msgspec.structs import replace
 
-from audionorm.core.clip_set import ClipSet, SourceClips
+from audionorm.core.clip_set import SourceClips
 from audionorm.core.doubts import DOUBTS, doubt_finding, doubts_among, one_of_each_kind, text_doubts
 from audionorm.core.findings import Finding
 from audionorm.core.records import LabelledClip

@@ -137,9 +137,6 @@ class InputStats:
         message = f"No clips were made. Most files were left out as {reason}."
         return error("no_clips", path, message, f"{self._advice(reason)}.")
 
-    def low_yields(self, path: str) -> Iterator[Finding]:
-        yield from ()
-
     def findings(
         self, path: str, totals: Mapping[str, Any], settings: Settings
     ) -> Iterator[Finding]:

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator, Sequence
 from typing import Any
 
 from audionorm.audio import dropped_samples, main_reason
-from audionorm.core.findings import Finding, failure_finding, warning
+from audionorm.core.findings import Finding, error, failure_finding, warning
 from audionorm.core.formatting import count
 from audionorm.core.ids import as_text, raw_bytes
 from audionorm.core.lengths import resampled_length
@@ -157,7 +157,7 @@ def _unused_transcript(source: Source, result: SourceResult) -> Finding:
 
 
 def _segments_without_clips(source: Source, result: SourceResult) -> Iterator[Finding]:
-    """The warnings for times that lie outside the recording, and for cues that overlap."""
+    """The findings for times that lie outside the recording, and for cues that overlap."""
     used: set[int] = set()
     for clip in result.clips:
         if clip.segment is not None:
@@ -187,7 +187,10 @@ def _segments_without_clips(source: Source, result: SourceResult) -> Iterator[Fi
                 "Check that they belong together. "
                 "For cues from 01:00:00, set cues.offset_seconds: -3600."
             )
-        yield warning("bad_row", first.file, message, fix, first.line)
+        # Subtitles of another cut of the recording put the wrong words on the clips that were made.
+        may_be_shifted = source.mode == "cues" and len(outside) > max(1, len(segments) / 10)
+        report = error if may_be_shifted and result.clips else warning
+        yield report("bad_row", first.file, message, fix, first.line)
     if overlapping and source.mode == "cues":
         first = overlapping[0]
         message = (

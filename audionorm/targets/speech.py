@@ -139,7 +139,7 @@ def _every_clip_has_a_speaker_name(target: Target, stats: DatasetStats) -> Itera
             f"`{UNNAMED_SPEAKER}`, which {target.title} takes for one more speaker."
         )
         fix = "Type their speaker in its place, or keep only the others with speaker.names."
-        yield warning("speaker_id", stats.path, message, fix)
+        yield error("speaker_id", stats.path, message, fix)
 
 
 def _has_validation_rows(target: Target, stats: DatasetStats) -> Iterator[Finding]:

@@ -154,3 +154,15 @@ def test_the_report_of_an_audit(raw, page):
     assert page.is_hidden("#hint")
     page.locator(".play").first.click()
     kit.wait_for(lambda: player(page, "duration") == 1)
+
+
+def test_labels_and_captions_are_shown_and_searched(raw, out, run, page):
+    fill(raw, 2)
+    rows = "file,label,caption\nf000.wav,dog,It barks twice.\nf001.wav,cat,A soft purr.\n"
+    (raw / "metadata.csv").write_text(rows)
+    run(text={"columns": {"path": "file", "labels": "label", "caption": "caption"}})
+    page.goto((out / "report.html").as_uri())
+    assert "Not checked: " in page.inner_text("#unchecked")
+    page.fill("#filter", "cat purr")
+    kit.wait_for(lambda: page.locator("#table tbody tr").count() == 1)
+    assert "A soft purr." in page.inner_text("#table tbody")

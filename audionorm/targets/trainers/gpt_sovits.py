@@ -91,7 +91,7 @@ def _phonemes_a_second(target: Target, clip: TrainerClip, text: str) -> Iterator
 def _only_han_in_chinese(target: Target, clip: TrainerClip, text: str) -> Iterator[Finding]:
     language = clip_language(target, clip)
     if language in ("zh", "yue") and (lost := set(re.findall(f"{_LATIN}|{KANA}|{HANGUL}", text))):
-        yield unknown_symbols(clip, lost, f"In {language}, GPT-SoVITS deletes them", fatal=False)
+        yield unknown_symbols(clip, lost, f"In {language}, GPT-SoVITS deletes them")
 
 
 def _has_a_reference_clip(target: Target, stats: DatasetStats) -> Iterator[Finding]:
