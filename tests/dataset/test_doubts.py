@@ -107,7 +107,7 @@ def test_subtitles_over_noise_wait_even_where_they_are_the_most(raw, out, run):
     made_up = ["Danke fürs Zuschauen!", "See you soon.", "Bye for now."]
     add_talk(raw, [(text, syllables) for text in GOOD] + [(text, room) for text in made_up])
     result = run(profile="vits", ignore="cut_in_speech")
-    assert result.exit_code == 0, result.findings
+    assert result.exit_code == 0
     assert listed_texts(out) == GOOD
     assert found(result, "no_speech") == [("no_speech", "talk.wav")]
 

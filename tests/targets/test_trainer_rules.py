@@ -96,7 +96,7 @@ UNKNOWN, MAYBE_UNKNOWN = [("symbols", "error")], [("symbols", "warning")]
         ("gpt-sovits", "雨" * 148, 10, {"language": "zh"}, TOO_MUCH),
         ("gpt-sovits", "雨" * 234, 37, {"language": "zh"}, []),
         ("gpt-sovits", "雨" * 318, 37, {"language": "zh"}, TOO_MUCH),
-        ("gpt-sovits", "今天我们用AI工作。", 2, {"language": "zh"}, MAYBE_UNKNOWN),
+        ("gpt-sovits", "今天我们用AI工作。", 2, {"language": "zh"}, UNKNOWN),
         ("gpt-sovits", "オレンジがとてもおいしい。", 2, {"language": "zh"}, UNKNOWN),
         ("f5", "a" * 94, 1, {}, []),
         ("f5", "a" * 95, 1, {}, TOO_MUCH),
