@@ -26,6 +26,7 @@ from audionorm.store import (
     LISTS,
     MANIFEST,
     SOURCES,
+    SPLIT_HISTORY,
     DatasetInfo,
     Filelists,
     ManifestRows,
@@ -55,6 +56,8 @@ def publish(
     prefix = (config.path_prefix or output.root.replace(os.sep, "/")).rstrip("/\\") + "/"
     lists = _stage_lists(dataset, store, target, prefix)
     notes, findings = _remove_old_lists(store, target, lists)
+    if dataset.splits.history:
+        store.write(SPLIT_HISTORY, dataset.splits.history)
     store.write(MANIFEST, encode_rows(dataset))
     store.write(SOURCES, encode_rows(dataset.sources))
     _write_speaker_ids(store, dataset.stats.speaker_ids, target)

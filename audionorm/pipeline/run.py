@@ -16,9 +16,8 @@ from audionorm.dataset import (
     deduplicate,
     find_corrections,
     label,
-    leave_out_copies,
     select,
-    split,
+    split_clips,
 )
 from audionorm.models import annotate, segment
 from audionorm.pipeline.decoding import decode, find_pending, start_decoding
@@ -95,18 +94,17 @@ def label_clips(plan: Plan, results: ResultOf, run: Run) -> ClipSet:
 
 
 def make_dataset(clips: ClipSet, plan: Plan, run: Run) -> Dataset:
-    """Choose the clips, put their files in place, and split and check them."""
-    settings, splits = run.settings, None
+    """Choose and split the clips, put their files in place, and check them."""
+    settings = run.settings
     clips = classify(clips, plan, settings)
     clips = deduplicate(clips, plan, settings)
     clips = apply_filters(clips, plan, settings)
+    clips, splits = split_clips(clips, plan, settings, run.models)
     if not run.dry_run:
-        if plan.holdout:
-            clips, splits = leave_out_copies(clips, plan, settings, run.models)
         run.stop_workers()
         clips = clips.map(run.store.place)
     selection = select(clips, plan, settings)
-    return assemble(selection, splits or split(selection, plan, settings), plan, settings)
+    return assemble(selection, splits, plan, settings)
 
 
 def run_again(output: Output, info: DatasetInfo) -> Result:
