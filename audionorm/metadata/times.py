@@ -10,10 +10,18 @@ _TIME = re.compile(
     r"(?:(?:(\d{1,4}):)?(\d{1,4}):)?(\d{1,15}(?:[.,]\d{0,30})?(?:e[-+]?\d\d?)?|\.\d{1,30})",
     re.ASCII,
 )
+_WITH_THOUSANDS = r"\d{1,3}([,. ])\d{3}(?!\1)[.,]\d+"
+"""As in 1,200.5. With no fraction after it, the comma is a decimal one."""
 
 
 def _match(text: str) -> re.Match[str] | None:
-    return _TIME.fullmatch(unicodedata.normalize("NFKC", text).strip().lower())
+    plain = unicodedata.normalize("NFKC", text).strip().lower()
+    if match := _TIME.fullmatch(plain):
+        return match
+    plain = re.sub(r"(?<=\d) ?s(?:ecs?)?$", "", plain)
+    if grouped := re.fullmatch(_WITH_THOUSANDS, plain):
+        plain = plain.replace(grouped[1], "")
+    return _TIME.fullmatch(plain)
 
 
 def is_time(text: str) -> bool:

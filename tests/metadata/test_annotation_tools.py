@@ -93,6 +93,7 @@ def test_two_tiers_that_may_each_be_the_speech_are_not_guessed_at(read_sidecar):
     [
         "text\tAnn\t00:00:00.500\t0.5\t00:00:03.000\t3.0\t00:00:02.500\t2.5\tWe go.",
         '"#file:///talk.eaf -- 1 May"\n\nAnn\t\t500\t3000\t2500\tWe go.\ttalk.eaf',
+        '"text","Ann","00:00:00.500","00:00:03.000","We go."',
         "Ann\t0.5\t3.0\tWe go.\ntranslation\t0.5\t3.0\tWir gehen.",
         "Begin Time - ss.msec\tEnd Time - ss.msec\ttx@Ann\tft@Ann\n0.5\t3.0\tWe go.\tWir gehen.",
     ],
@@ -151,6 +152,12 @@ def test_raven_places_each_selection_once_in_its_file_and_channel(read_list):
         ("dusk.wav", 1, 2, 1, ("Tawny Owl",)),
         ("night.wav", 1.5, 3, 0, ("Wren",)),
     ]
+
+
+def test_raven_is_read_after_a_spreadsheet_has_saved_it(read_sidecar):
+    row = '1,Spectrogram 1,2.0,"1,200.5",1201 s,150,WOTH'
+    (selection,) = read_sidecar(RAVEN_HEADER.replace("\t", ",") + f"\n,,,,,,\n{row}")
+    assert (selection.start, selection.end, selection.channel) == (1200.5, 1201, 1)
 
 
 def test_raven_needs_offsets_for_several_files(read_list):

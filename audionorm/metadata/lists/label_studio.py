@@ -16,7 +16,7 @@ from msgspec import Struct
 from audionorm.audio import has_audio_extension
 from audionorm.core.config.conditions import EXTRA
 from audionorm.core.errors import ConfigError
-from audionorm.metadata.lists.columns import name_columns
+from audionorm.metadata.lists.columns import name_columns, plain_header
 from audionorm.metadata.lists.json_lists import json_document
 from audionorm.metadata.lists.listing import ListFile, ListFormat, Listing, Rows
 from audionorm.metadata.lists.records import split_records
@@ -59,7 +59,11 @@ def _is_label_studio(file: ListFile) -> bool:
     if start.startswith("["):
         has_results = all(f'"{key}"' in start for key in ("annotations", "result", "from_name"))
         return has_results or ('"annotation_id"' in start and '"annotator"' in start)
-    return any("annotation_id" in line and "lead_time" in line for line in file.head[:5])
+    return any(map(_is_header, file.head[:5]))
+
+
+def _is_header(line: str) -> bool:
+    return all(re.search(name, line, re.IGNORECASE) for name in ("annotation.id", "lead.time"))
 
 
 def _read(file: ListFile) -> Listing:
@@ -105,11 +109,11 @@ def _nested_work(data: _Fields, annotation: _Annotation) -> _Work:
 
 
 def _table_rows(file: ListFile) -> Iterator[_Fields]:
-    mark = max(",\t;", key="".join(file.head[:1]).count)
+    mark = max(",\t;", key=next(filter(_is_header, file.head), "").count)
     header: list[str] = []
     for _, cells in split_records(file.lines, mark):
-        if "annotation_id" in cells:
-            header = cells
+        if _is_header(" ".join(cells)):
+            header = list(map(plain_header, cells))
         else:
             yield {name: _decoded(cell) for name, cell in zip(header, cells, strict=False) if cell}
 
@@ -118,7 +122,7 @@ def _decoded(cell: str) -> Any:
     """A cell that has several values holds them as JSON."""
     if cell.startswith(('["', "[{", '{"')):
         with suppress(ValueError, RecursionError):
-            return msgspec.json.decode(cell)
+            return msgspec.json.decode(" ".join(cell.split()))
     return cell
 
 
@@ -128,6 +132,9 @@ def _flat_work(values: _Fields) -> _Work:
     regions = []
     for name, value in values.items():
         items = _as_list(value)
+        is_broken = isinstance(value, str) and '{"start"' in value
+        if is_broken:
+            return _Work(values, None)
         if items and all(isinstance(item, dict) and "start" in item for item in items):
             keys = ("start", "end", "labels", "text")
             regions += [{key: item[key] for key in keys if key in item} for item in items]
@@ -178,7 +185,7 @@ def _rows(file: ListFile, works: Iterable[_Work]) -> Rows:
             fix = "In Label Studio, keep one, or make one the ground truth and export JSON."
             yield bad_row(file.path, None, f"the annotations of {audio} differ", fix)
         elif work.regions is None:
-            problem = f"{audio} has more or fewer texts than regions"
+            problem = f"the texts of {audio} do not fit its regions"
             yield bad_row(file.path, None, problem, "Export JSON, which ties each to its region.")
         else:
             whole = [cell for cell in _cells(work.whole) if not _is_link(cell[1])]
@@ -194,7 +201,7 @@ def _cells(fields: _Fields) -> list[tuple[str, Any]]:
     for name, value in fields.items():
         column = name if name in ("start", "end") else _column(name)
         if column == "labels":
-            for label in map(str, _as_list(value)):
+            for label in (" ".join(str(item).split()) for item in _as_list(value)):
                 cells.append(("speaker" if re.fullmatch(_SPEAKER_LABEL, label) else column, label))
         else:
             cells.append((column, _joined(value) if column in _WORDS else value))

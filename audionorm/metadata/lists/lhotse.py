@@ -132,11 +132,11 @@ def _as_cut(values: dict[str, Any], recordings: Table[dict[str, Any]]) -> _Lhots
     if "recording_id" not in values:
         if "recording" not in values:
             raise ValueError(f"it is a {values.get('type', 'cut')} with no recording of its own")
-        return msgspec.convert(values, _LhotseCut)
-    supervision = msgspec.convert(values, _Supervision)
+        return msgspec.convert(values, _LhotseCut, strict=False)
+    supervision = msgspec.convert(values, _Supervision, strict=False)
     if (recording_values := recordings.last(supervision.recording_id)) is None:
         raise ValueError(f"the recordings lack {supervision.recording_id}")
-    recording = msgspec.convert(recording_values, _Recording)
+    recording = msgspec.convert(recording_values, _Recording, strict=False)
     end = max(recording.duration, supervision.start + supervision.duration)
     return _LhotseCut(
         start=Decimal(0), duration=end, recording=recording, supervisions=[supervision]

@@ -1,6 +1,7 @@
 """The selection tables of Raven, which BirdNET writes too. Each selection is a labelled stretch."""
 
 import re
+import unicodedata
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -9,8 +10,9 @@ from audionorm.core.errors import ConfigError
 from audionorm.core.findings import Finding
 from audionorm.core.records import Segment
 from audionorm.metadata.lists.listing import Lines, ListFile, ListFormat, Listing, Rows
+from audionorm.metadata.lists.marks import without_filler
 from audionorm.metadata.lists.records import split_records
-from audionorm.metadata.lists.rows import bad_row, make_row
+from audionorm.metadata.lists.rows import bad_row, make_row, without_point
 from audionorm.metadata.times import parse_seconds
 
 _START, _END, _OFFSET = "begin time (s)", "end time (s)", "file offset (s)"
@@ -36,8 +38,12 @@ _Selection = tuple[int, dict[str, str]]
 
 def find_header(head: Sequence[str]) -> str | None:
     """The header of a selection table, among a file's first lines. A title may come before it."""
-    lines = (line.lower() for line in head[:10])
+    lines = map(_plain, head[:10])
     return next((line for line in lines if _START in line and _END in line), None)
+
+
+def _plain(text: str) -> str:
+    return unicodedata.normalize("NFKC", text).lower()
 
 
 def names_files(header: str) -> bool:
@@ -77,13 +83,15 @@ def _selections(path: str, lines: Lines) -> Iterator[_Selection]:
     mark = max("\t,;", key=header_line.count)
     header: list[str] = []
     seen = set()
-    for number, values in split_records(lines, mark):
-        names = [value.lower() for value in values]
+    for number, values in split_records(without_filler(lines), mark):
+        names = list(map(_plain, values))
         if _START in names:
             header = names
         elif header and any(values):
             cells = dict(zip(header, values + [""] * len(header), strict=False))
-            key = tuple(cells.get(name) for name in ("selection", "channel", _START, _END))
+            key = tuple(
+                _plain(cells.get(name, "")) for name in ("selection", "channel", _START, _END)
+            )
             if "selection" not in cells or (key, _file_of(cells)) not in seen:
                 seen.add((key, _file_of(cells)))
                 yield number, cells
@@ -119,7 +127,7 @@ def _row(
         offset = parse_seconds(cells[_OFFSET]) if _OFFSET in cells else start
     except ValueError as cause:
         return bad_row(path, number, str(cause), "Give times in seconds.")
-    channel = cells.get("channel", "")
+    channel = without_point(_plain(cells.get("channel", "")))
     values: dict[str, Any] = {
         "path": _file_of(cells) or recording,
         "start": f"{offset:f}",

@@ -11,6 +11,7 @@ from audionorm.audio import has_audio_extension
 from audionorm.core.errors import ConfigError
 from audionorm.core.findings import Finding
 from audionorm.core.records import Segment
+from audionorm.metadata.lists.marks import is_filler
 from audionorm.metadata.lists.records import split_records
 from audionorm.metadata.lists.rows import bad_row
 from audionorm.metadata.timed.timed_file import TimedFile, TimedFormat
@@ -149,29 +150,42 @@ def _tier(attributes: dict[str, str]) -> _Tier:
 
 
 def _is_export(text: str) -> bool:
+    return _mark_of(text) is not None
+
+
+def _is_comment(line: str) -> bool:
+    return is_filler(line) or line.startswith('"#')
+
+
+def _mark_of(text: str) -> str | None:
     """A row has a tier, perhaps a participant, times and a text. Or each tier has a column."""
-    lines = [line for line in text[:5000].split("\n")[:10] if line.strip()]
-    rows = [line.split("\t") for line in lines if not line.startswith(('"#', "#"))]
-    if not rows:
-        return False
-    if any(re.search(_TIME_HEADER, cell.strip('" ')) for cell in rows[0]):
-        return True
-    return all(map(_is_row, rows[:-1] or rows))
+    lines = (line for line in text[:5000].split("\n") if line.strip() and not _is_comment(line))
+    first = next(lines, "")
+    # Other tables have commas too, so there the times must be in ELAN's first form.
+    for mark in "\t,;" if re.search(r"\d\d:\d\d:\d\d\.\d{3}|Time - ", first) else "\t":
+        cells = [cell.strip('" ') for cell in first.split(mark)]
+        if _is_row(cells) or (len(cells) > 2 and _is_header(cells)):
+            return mark
+    return None
+
+
+def _is_header(cells: list[str]) -> bool:
+    return any(re.search(_TIME_HEADER, cell) for cell in cells)
 
 
 def _is_row(cells: list[str]) -> bool:
-    if len(cells) < 4 or is_time(cells[0]) or has_audio_extension(cells[0]):
+    if len(cells) < 4 or is_time(cells[0]) or any(map(has_audio_extension, cells[:2])):
         return False
     times = cells[1:3] if is_time(cells[1]) else cells[2:4]
-    return all(map(is_time, times)) and not has_audio_extension(cells[1])
+    return all(map(is_time, times)) and not all(map(is_time, cells[3:]))
 
 
 def _read_export(file: TimedFile) -> Iterator[Segment | Finding]:
     tiers: dict[str, _Tier] = {}
     header: list[str] = []
-    lines = [line for line in file.lines() if not line[1].startswith(('"#', "#"))]
-    for number, cells in split_records(lines, "\t"):
-        if any(re.search(_TIME_HEADER, cell) for cell in cells):
+    lines = [(number, line) for number, line in file.lines() if not _is_comment(line)]
+    for number, cells in split_records(lines, _mark_of(file.text) or "\t"):
+        if _is_header(cells):
             header = cells
             continue
         try:
@@ -199,6 +213,8 @@ def _annotations(
         return
     name, *rest = cells
     participant = rest.pop(0) if rest and not is_time(rest[0]) else ""
+    if all(map(is_time, rest)) and len(rest) == 2:  # An empty annotation has lost its last tab.
+        rest.append("")
     times = list(takewhile(is_time, rest[:-1]))
     start, end = _start_and_end(times)
     yield _Tier(name, participant or name.partition("@")[2]), start, end, rest[len(times)]
