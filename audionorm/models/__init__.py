@@ -7,7 +7,7 @@ the process that owns the device.
 
 from audionorm.models.annotation import annotate
 from audionorm.models.cache import ResultCache
-from audionorm.models.fingerprint import Fingerprinter
+from audionorm.models.fingerprint import EnvelopeMeter, Excerpter, Fingerprinter
 from audionorm.models.model import Annotator, ModelInput, ReadOptions, Segmenter
 from audionorm.models.registry import required_models
 from audionorm.models.runner import ModelRunner
@@ -32,6 +32,8 @@ __all__ = [
     "LOOSE",
     "WRONG",
     "Annotator",
+    "EnvelopeMeter",
+    "Excerpter",
     "Fingerprinter",
     "ModelInput",
     "ModelRunner",
