@@ -7,7 +7,7 @@ from typing import Protocol
 from audionorm.core.findings import Finding
 from audionorm.core.index import Table
 from audionorm.core.records import Source
-from audionorm.metadata.clip_matcher import ClipMatcher
+from audionorm.metadata.clip_rows import ClipRows
 from audionorm.metadata.inventory import Inventory
 from audionorm.metadata.speakers import SpeakerNames
 
@@ -43,11 +43,11 @@ class InputMetadata:
     inventory: Inventory = field(default_factory=Inventory)
     """The files that were read, and those that look like metadata and were not."""
 
-    clip_rows: ClipMatcher = field(default_factory=ClipMatcher)
+    clip_rows: ClipRows = field(default_factory=ClipRows)
     """The rows of lists that name clips of this output."""
 
-    corrections: ClipMatcher = field(default_factory=ClipMatcher)
-    drops: ClipMatcher = field(default_factory=ClipMatcher)
+    corrections: ClipRows = field(default_factory=ClipRows)
+    drops: ClipRows = field(default_factory=ClipRows)
     """The lines of `drop_list`."""
 
     list_formats: dict[str, str] = field(default_factory=dict)

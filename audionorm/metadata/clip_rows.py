@@ -5,7 +5,7 @@ from audionorm.core.index import Table
 from audionorm.core.records import Segment
 
 
-class ClipMatcher:
+class ClipRows:
     """Rows by the source that their ids name. Which audio they mean is known only after decoding."""
 
     def __init__(self) -> None:
