@@ -262,8 +262,7 @@ def _check_with_models(
         if lists_phonemes and (collection.lists or collection.output):
             items = Spool(replace(item, row=replace(item.row, cleaned=True)) for item in items)
         yield from check_texts(fs, path, items, readable, config, progress)
-    if config.holdout:
-        yield from check_copies(fs, collection.items, readable, config, progress)
+    yield from check_copies(fs, collection.items, readable, config, progress)
 
 
 def _note_too_few_clips(

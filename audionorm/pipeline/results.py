@@ -67,7 +67,12 @@ def run_result(
     details: dict[str, Any],
 ) -> Result:
     config = settings.config
-    notes = [*settings.notes, *dataset.input_stats.dropped_notes(), *more_notes]
+    notes = [
+        *settings.notes,
+        *dataset.input_stats.dropped_notes(),
+        *dataset.splits.notes,
+        *more_notes,
+    ]
     notes += dataset.notes
     code, failed = verdict.exit_code, failed_share(dataset.totals)
     steps = []
