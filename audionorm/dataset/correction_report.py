@@ -74,7 +74,7 @@ def _waiting(changes: Mapping[int, list[Change]], clips: Sequence[LabelledClip])
     for order, correction in sorted(by_order.items()):
         row, text = correction.row, correction.changes.get("text")
         message = (
-            f"The audio of {_name(correction)} is cut in other places now, so this row was not "
+            f"The audio of {_name(correction)} is cut or mixed differently now, so this row was not "
             f"applied to {some(waiting_ids[order], 3)}."
         )
         if text:

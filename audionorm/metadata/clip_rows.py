@@ -6,15 +6,17 @@ from audionorm.core.records import Segment
 
 
 class ClipRows:
-    """Rows by the source that their ids name. Which audio they mean is known only after decoding."""
+    """Rows in the order that they came. Which audio they mean is known only after decoding."""
 
     def __init__(self) -> None:
         self.rows = Table(Segment)
         self.any_text = False
+        self._prefixes = Table(bool)
 
     def add(self, row: Segment) -> None:
-        self.rows.add(prefix_of(named_clip_key(row.audio) or ""), row)
+        self.rows.add("", row)
+        self._prefixes.add(prefix_of(named_clip_key(row.audio) or ""), True)
         self.any_text |= bool(row.text or row.extra.get("text"))
 
     def names_clips_of(self, source_name: str) -> bool:
-        return bool(self.rows) and id_prefix(source_name) in self.rows
+        return bool(self.rows) and id_prefix(source_name) in self._prefixes

@@ -161,6 +161,17 @@ def test_a_text_reaches_the_copy_that_is_kept_where_texts_are_required(raw, out,
     assert [(row["source"], row["text"]) for row in manifest(out)] == [("a.wav", "One.")]
 
 
+def test_the_later_row_wins_when_two_name_one_audio_by_different_sources(raw, out, run):
+    record(raw / "b.wav", [1])
+    run()
+    correct(out, [1], text="First.")
+    (raw / "b.wav").rename(raw / "a.wav")
+    run(prune=True)
+    correct(out, [1], text="Second.")
+    run()
+    assert heard(out) == {(1,): "Second."}
+
+
 def test_parts_wait_for_their_texts_and_are_listed_once_those_are_typed(raw, out, run):
     record(raw / "a.wav", [1, 2])
     run(profile="piper", chunk={"mode": "none"})
