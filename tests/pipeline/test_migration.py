@@ -106,6 +106,9 @@ def assert_same_dataset(output, whole):
 @pytest.mark.parametrize(("release", "case"), FINISHED)
 def test_it_verifies_reads_and_exports(release, case, out):
     unpack(release, case)
+    if (release, case) in ((1, "vits"), (2, "corrected")):  # Their edited lists are out of date.
+        assert ("edited_list", "train.txt") in found(audionorm.verify(out), severity="error")
+        rerun()
     rows = manifest(out)
     assert audionorm.verify(out).exit_code == 0
     assert_rows_keep([row.to_dict() for row in audionorm.read_manifest(out)], rows)
