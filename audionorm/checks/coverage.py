@@ -65,7 +65,7 @@ def coverage_of(
         coverage.add("that the files of each pair start together", False)
     has_holdout = bool(settings.get("holdout"))
     if has_holdout or totals.get("splits", {}).keys() - {"train"}:
-        coverage.add("that train has no exact copy of held-out audio", audio_was_read)
-        claim = "that train has no trimmed or edited copy of held-out audio"
+        coverage.add("that train has no copy of held-out audio", audio_was_read)
+        claim = "that train has no trimmed copy of held-out audio"
         coverage.add(claim, has_holdout and audio_was_read, "holdout")
     return coverage

@@ -13,6 +13,7 @@ from audionorm.core.config.schema import parse_shard
 from audionorm.core.findings import Finding, Result, error
 from audionorm.core.formatting import count
 from audionorm.core.ids import shard_of
+from audionorm.core.index import Table
 from audionorm.core.progress import Meter, ProgressCallback
 from audionorm.core.records import AudioRef, Failure
 from audionorm.core.rows import ClipRow
@@ -123,9 +124,26 @@ def _check_whole(
     if not present:
         yield no_clips(output)
     yield from _check_text_matches(output, rows)
+    if not target.splits_itself:
+        yield from _check_held_out(output, rows)
     yield from check_output_folder(output, target, rows)
     yield from check_place(output, info)
     yield from check_lists(output, target, stats, info)
+
+
+def _check_held_out(output: Output, rows: Iterable[ClipRow]) -> Iterator[Finding]:
+    """The errors for training clips that are the same file as a held-out one. All silence is alike."""
+    held_out = Table(str)
+    for row in rows:
+        if row.split != "train" and row.peak_db != row.rms_db:
+            held_out.add(row.sha256, row.id)
+    if not held_out:
+        return
+    fix = "Run the same `audionorm normalize` command, which takes it out of train."
+    for row in rows:
+        if row.split == "train" and (twin := held_out.last(row.sha256)):
+            message = f"It is in train, and holds the same audio as the held-out clip {twin}."
+            yield error("leakage", output.path(row.path), message, fix)
 
 
 def _check_text_matches(output: Output, rows: Iterable[ClipRow]) -> Iterator[Finding]:

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from audionorm.core.errors import ConfigError
-from audionorm.core.findings import Finding, error, warning
+from audionorm.core.findings import Finding, error
 from audionorm.core.formatting import count, one_field, some
 from audionorm.core.languages import foreign_letters, guess_language, language_code, may_be_english
 from audionorm.core.records import Segment

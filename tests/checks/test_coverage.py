@@ -1,5 +1,6 @@
 """A verdict says what it does not cover, and a report can be passed on."""
 
+import shutil
 import zipfile
 from pathlib import Path
 
@@ -10,7 +11,7 @@ from audionorm.checks import coverage_of
 from audionorm.checks.reporting.paths import ShortPaths
 from audionorm.targets import load_settings
 from tests.dataset.test_figures import report_data, terminal
-from tests.kit import fill, found, noise, write
+from tests.kit import fill, found, lines, noise, write
 
 TEXTS = "that the texts match the audio"
 ONE_VOICE = "that there is one voice"
@@ -133,3 +134,12 @@ def test_no_report_holds_an_absolute_path(tmp_path):
         audionorm.audit(home / audited, report=str(home / "audit.html"))
         pages.append(Path(home, "audit.html").read_text("utf-8"))
     assert [page for page in pages if tmp_path.name in page or "jane doe" in page] == []
+
+
+def test_verify_names_a_training_clip_that_is_also_held_out(raw, out, run):
+    fill(raw, 2, 1600)
+    shutil.copy(raw / "f000.wav", raw / "twin.wav")
+    run()
+    *rows, twin = lines(out / "manifest.jsonl")
+    (out / "manifest.jsonl").write_text("\n".join([*rows, twin.replace('"train"', '"val"'), ""]))
+    assert [name[:4] for _, name in found(audionorm.verify(out), "leakage", "error")] == ["f000"]

@@ -8,7 +8,7 @@ import pytest
 import audionorm
 from audionorm.core.doubts import doubts_among, text_doubts
 from tests.audio.cues import srt
-from tests.kit import found, lines, manifest, noise, write
+from tests.kit import found, lines, manifest, noise, tone, write
 
 RATE = 22050
 
@@ -21,6 +21,11 @@ def syllables(seconds, seed):
 
 def room(seconds, seed):
     return noise(round(seconds * RATE), seed, level=0.003)
+
+
+def chord(seconds, seed):
+    """As loud as speech, between quiet pauses."""
+    return sum(tone(seconds, RATE, hertz, level=0.1) for hertz in (262, 330, 392))
 
 
 def add_lines(raw, texts):
@@ -104,8 +109,8 @@ def test_a_doubtful_clip_waits_in_the_manifest_and_is_counted(raw, out, run):
 
 
 def test_subtitles_over_noise_wait_even_where_they_are_the_most(raw, out, run):
-    made_up = ["Danke fürs Zuschauen!", "See you soon.", "Bye for now."]
-    add_talk(raw, [(text, syllables) for text in GOOD] + [(text, room) for text in made_up])
+    made_up = [("Danke fürs Zuschauen!", room), ("See you soon.", chord), ("Bye for now.", room)]
+    add_talk(raw, [(text, syllables) for text in GOOD] + made_up)
     result = run(profile="vits", ignore="cut_in_speech")
     assert result.exit_code == 0
     assert listed_texts(out) == GOOD
