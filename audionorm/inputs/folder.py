@@ -77,7 +77,7 @@ def search_input(
         return
     loose = None
     if archives == "auto" and has_loose_audio:
-        loose = LooseFiles(fs.tree, (file for file, _ in search(fs, root, output)))
+        loose = LooseFiles(fs.tree, search(fs, root, output))
     yield from archive_contents(fs.tree, unopened, root, loose)
 
 

@@ -20,13 +20,14 @@ _COMPARED_BYTES = 2**20
 class LooseFiles:
     """The files of an input that lie in no archive."""
 
-    def __init__(self, tree: InputTree, files: Iterable[AudioRef]) -> None:
+    def __init__(self, tree: InputTree, files: Iterable[tuple[AudioRef, bool]]) -> None:
         self._tree = tree
         self._by_name_and_size = Table(AudioRef)
-        self._stems = Table(bool)
-        for file in files:
+        self._audio_stems = Table(bool)
+        for file, is_audio in files:
             self._by_name_and_size.add(_name_and_size(file), file)
-            self._stems.add(_stem(file.name), True)
+            if is_audio:
+                self._audio_stems.add(_stem(file.name), True)
 
     def in_place_of(self, archive: AudioRef) -> tuple[AudioRef, bool] | None:
         """What stands for an archive that has been unpacked here. None if it has not been.
@@ -47,10 +48,10 @@ class LooseFiles:
                 absent += 1
                 absent_bytes += member.size
                 example = example or member.name
-        if 2 * unpacked <= members:
-            return None
-        if not absent or self._tree.audio_bytes(archive.path) == 0:
+        if members and not absent:
             return archive, False
+        if 2 * unpacked <= members or self._tree.audio_bytes(archive.path) == 0:
+            return None
         message = (
             f"it has been unpacked here, but {absent:,} of its {members:,} recordings are absent "
             f"or differ, such as {example}: unpack those, or set archives: true to read both"
@@ -82,10 +83,10 @@ class LooseFiles:
         return any(self._tree.read_start(file, _COMPARED_BYTES) == start for file in files)
 
     def _has_version_of(self, member: AudioRef, archive: AudioRef) -> bool:
-        """Whether a file lies where unpacking puts the member, though edited or converted."""
+        """Whether audio lies where unpacking puts the member, though edited or converted."""
         beside = archive.name[: archive.name.rfind("/") + 1]
         folder = f"{ARCHIVE_IN_PATH.sub('', archive.name)}/"
-        return any(_stem(prefix + member.name) in self._stems for prefix in (beside, folder))
+        return any(_stem(prefix + member.name) in self._audio_stems for prefix in (beside, folder))
 
 
 def _name_and_size(file: AudioRef) -> str:

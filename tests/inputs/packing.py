@@ -62,3 +62,25 @@ def labels(output):
     return sorted(
         (row["sha256"], row["text"], row["speaker"], row["split"]) for row in manifest(output)
     )
+
+
+def archive_seeds():
+    """(suffix, content) of a small archive of each kind, to mutate."""
+    import pyarrow.ipc
+    import pyarrow.parquet
+
+    members = [("a/0.wav", b"RIFF" + bytes(60)), ("a/0.txt", b"said"), ("b", b"7z")]
+    table = pyarrow.Table.from_pylist(
+        [{"audio": {"bytes": data, "path": name}, "text": name} for name, data in members]
+    )
+    parquet, arrow = io.BytesIO(), io.BytesIO()
+    pyarrow.parquet.write_table(table, parquet, compression="none")
+    with pyarrow.ipc.new_stream(arrow, table.schema) as writer:
+        writer.write_table(table, 2)
+    methods = (zipfile.ZIP_DEFLATED, zipfile.ZIP_BZIP2, zipfile.ZIP_LZMA)
+    return [
+        *(("zip", zip_of(members, method)) for method in methods),
+        ("tar", tar_of(members)),
+        ("parquet", parquet.getvalue()),
+        ("arrow", arrow.getvalue()),
+    ]

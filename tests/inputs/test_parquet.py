@@ -8,6 +8,7 @@ import pyarrow.ipc
 import pyarrow.parquet
 import pytest
 
+from audionorm.inputs import InputFileSystem
 from tests.inputs.packing import wav
 from tests.kit import clips, found, manifest, sources
 
@@ -99,3 +100,21 @@ def test_an_arrow_file_that_is_cut_off_gives_no_rows_without_their_labels(raw, o
     (raw / "a.arrow").write_bytes((raw / "a.arrow").read_bytes()[:100_000])
     run()
     assert {name: row["status"] for name, row in sources(out).items()} == {"a.arrow": "failed"}
+
+
+@pytest.mark.parametrize("encoding", ["PLAIN", "DELTA_BYTE_ARRAY", "DELTA_LENGTH_BYTE_ARRAY"])
+def test_texts_in_any_encoding_of_parquet(encoding, raw, out, run):
+    table = pyarrow.table({"audio": [wav(0)], "text": ["said"]})
+    options = {"use_dictionary": False, "column_encoding": encoding}
+    pyarrow.parquet.write_table(table, raw / "a.parquet", **options)
+    run()
+    assert manifest(out)[0]["text"] == "said"
+
+
+@pytest.mark.parametrize("column", ["file_name", "audio"])
+def test_a_table_that_only_names_audio_is_a_list(column, raw):
+    cell = {"bytes": None, "path": "a.wav"} if column == "audio" else "a.wav"
+    parquet(raw / "metadata.parquet", [{column: cell, "text": "said"}])
+    with InputFileSystem() as fs:
+        text = fs.read_text(str(raw / "metadata.parquet/metadata.jsonl"))
+    assert json.loads(text) == {column: "a.wav", "text": "said"}

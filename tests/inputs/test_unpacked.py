@@ -72,10 +72,17 @@ def test_originals_are_not_mixed_with_their_edited_versions(members, raw):
 
 def test_an_archive_of_texts_is_opened_beside_loose_audio(members, raw):
     unpack(members, raw)
-    (raw / "texts.zip").write_bytes(zip_of([("0.txt", b"said")]))
+    (raw / "texts.zip").write_bytes(zip_of([("ann/0.txt", b"said")]))
     with InputFileSystem() as fs:
         others = [file.name for file, is_audio in search_input(fs, str(raw)) if not is_audio]
-    assert others == ["texts.zip/0.txt"]
+    assert others == ["texts.zip/ann/0.txt"]
+
+
+def test_texts_with_the_names_of_its_members_do_not_close_an_archive(members, raw):
+    (raw / "set.zip").write_bytes(zip_of(members))
+    unpack([(name.replace(".wav", ".txt"), b"said") for name, _ in members], raw)
+    unpack([("stray.wav", wav(9))], raw)
+    assert len(audio_in(raw)) == 5
 
 
 def test_a_shard_that_is_cut_off_early_counts_as_much_as_the_others(members, raw):

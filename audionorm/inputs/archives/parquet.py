@@ -22,6 +22,7 @@ from audionorm.inputs.archives.entry import ArchiveError, Entry, LimitError, cle
 
 _AUDIO_ROWS_AT_ONCE = 8
 _LABEL_ROWS_AT_ONCE = 1024
+_PACKED_ROWS_AT_ONCE = 2**16
 _VALUE_BYTES = 8
 _LEAST_RECORDING_BYTES = 2**12
 
@@ -30,7 +31,7 @@ _LEAST_RECORDING_BYTES = 2**12
 def _reading() -> Iterator[None]:
     try:
         yield
-    except (pyarrow.ArrowException, OSError, UnicodeError) as cause:
+    except (pyarrow.ArrowException, OSError, ValueError, OverflowError) as cause:
         if getattr(cause, "errno", None):
             raise
         message = f"it is cut off, damaged or not a table ({cause})"
@@ -38,7 +39,10 @@ def _reading() -> Iterator[None]:
 
 
 def table_entries(file: BinaryIO) -> Iterator[Entry]:
-    """The audio of each row, the list of the labels, and a mark for each other column of audio."""
+    """The audio of each row, the list of the labels, and a mark for each other column of audio.
+
+    A table that holds no audio may name some, so it gives only its list.
+    """
     max_bytes = limits.most_unpacked(file.seek(0, os.SEEK_END))
     file.seek(0)
     with _reading():
@@ -47,23 +51,30 @@ def table_entries(file: BinaryIO) -> Iterator[Entry]:
         columns = [
             field.name for field in table.schema if _is_audio(field, features.get(field.name, {}))
         ]
-        if not columns:
-            return
-        audio_column = _choose_column(columns)
+        audio_column = _choose_column(columns) if columns else None
         label_columns = [
             field.name
             for field in table.schema
             if field.name != audio_column
             and (_is_label(field.type) or _class_names(features.get(field.name, {})))
         ]
+        if audio_column and _holds_only_paths(table, audio_column):
+            label_columns.append(audio_column)
+            columns.remove(audio_column)
+            audio_column = None
         row_number = 0
         for num_rows, num_bytes, batches in table.groups(audio_column, label_columns, max_bytes):
+            if audio_column is None:
+                continue
             cells = _Cells(batches)
             for index in range(num_rows):  # A row's own size shows only when its audio is read.
                 opener = partial(cells.open, index)
                 yield Entry(str(row_number), num_bytes // num_rows, opener, is_audio=True)
                 row_number += 1
-        labels = b"".join(_label_lines(table.labels(label_columns), features))
+        rows = _label_rows(table.labels(label_columns), features)
+        if audio_column:
+            rows = (row | {ROW_KEY: str(number)} for number, row in enumerate(rows))
+        labels = b"".join(msgspec.json.encode(row, enc_hook=str) + b"\n" for row in rows)
     yield Entry(PARQUET_LIST, len(labels), partial(io.BytesIO, labels))
     for name in columns:
         if name != audio_column:
@@ -80,15 +91,15 @@ class _Parquet:
         self._file = self._open()
         self.schema = self._file.schema_arrow
 
-    def groups(self, audio: str, labels: list[str], max_bytes: int) -> Iterator[_Group]:
+    def groups(self, audio: str | None, labels: list[str], max_bytes: int) -> Iterator[_Group]:
         """Raises LimitError before the first group, if the file unpacks to over `max_bytes`."""
-        for size in self._unpacked_sizes({audio, *labels}, audio):
+        for size in self._unpacked_sizes(audio, labels):
             max_bytes -= size
             if max_bytes < 0:
                 raise LimitError(limits.TOO_MUCH_UNPACKED)
         for index in range(self._file.num_row_groups):
             group = self._file.metadata.row_group(index)
-            yield group.num_rows, group.total_byte_size, self._audio_batches(index, audio)
+            yield group.num_rows, group.total_byte_size, self._audio_batches([index], audio)
 
     def labels(self, columns: list[str]) -> Iterator[Any]:
         if columns:
@@ -96,33 +107,38 @@ class _Parquet:
                 _LABEL_ROWS_AT_ONCE, columns=columns, use_threads=False
             )
 
-    def _audio_batches(self, group: int, column: str) -> Iterator[Any]:
-        yield from self._file.iter_batches(
-            _AUDIO_ROWS_AT_ONCE, [group], [column], use_threads=False
-        )
+    def first_cells(self, column: str) -> list[Any]:
+        return _first_cells(self._audio_batches(None, column))
 
-    def _unpacked_sizes(self, columns: set[str], audio: str) -> Iterator[int]:
-        """Headers count a value that is repeated only once, so such columns are measured too."""
+    def _audio_batches(self, groups: list[int] | None, column: str | None) -> Iterator[Any]:
+        yield from self._file.iter_batches(_AUDIO_ROWS_AT_ONCE, groups, [column], use_threads=False)
+
+    def _unpacked_sizes(self, audio: str | None, labels: list[str]) -> Iterator[int]:
+        """Headers count a repeated value once. So columns are measured, with each value kept once.
+
+        The headers of columns are not used: pyarrow ends the process when asked for a damaged one.
+        """
         metadata = self._file.metadata
-        repeating = set()
-        for group in map(metadata.row_group, range(metadata.num_row_groups)):
-            for chunk in map(group.column, range(group.num_columns)):
-                column = chunk.path_in_schema.partition(".")[0]
-                if column not in columns and chunk.path_in_schema not in columns:
+        groups = [metadata.row_group(index) for index in range(metadata.num_row_groups)]
+        yield sum(group.total_byte_size for group in groups)
+        packed = self._open(metadata=metadata, read_dictionary=range(metadata.num_columns))
+        has_samples = any("list" in str(field.type) for field in self.schema if field.name == audio)
+        for index, group in enumerate(groups):
+            for column in filter(None, [audio, *labels]):
+                is_ordinary = group.total_byte_size > _LEAST_RECORDING_BYTES * group.num_rows
+                if column == audio and is_ordinary:  # Measuring would read all audio once more.
                     continue
-                size = chunk.total_uncompressed_size
-                yield max(size, _VALUE_BYTES * chunk.num_values)
-                # To measure ordinary audio would be to read it all once more.
-                is_ordinary = column == audio and size > _LEAST_RECORDING_BYTES * chunk.num_values
-                has_dictionary = any("DICTIONARY" in name for name in chunk.encodings)
-                if has_dictionary and chunk.physical_type == "BYTE_ARRAY" and not is_ordinary:
-                    repeating.add(chunk.path_in_schema)
-        if repeating:
-            paths = sorted(repeating)
-            file = self._open(metadata=metadata, read_dictionary=paths)
-            for index in range(metadata.num_row_groups):
-                for batch in file.iter_batches(2**16, [index], paths, use_threads=False):
-                    yield sum(map(_unpacked_size, batch.columns))
+                if not (column == audio and has_samples):
+                    with suppress(pyarrow.ArrowException, OSError):  # As for delta encodings.
+                        yield from _batch_sizes(packed, index, column, _PACKED_ROWS_AT_ONCE)
+                        continue
+                yield from _batch_sizes(self._file, index, column, _AUDIO_ROWS_AT_ONCE)
+
+
+def _batch_sizes(file: Any, group: int, column: str, rows_at_once: int) -> Iterator[int]:
+    for batch in file.iter_batches(rows_at_once, [group], [column], use_threads=False):
+        batch.validate(full=True)
+        yield sum(map(_unpacked_size, batch.columns))
 
 
 class _Arrow:
@@ -139,7 +155,7 @@ class _Arrow:
         self._file.seek(8 if is_feather else 0)  # After its mark, it holds the same stream.
         return pyarrow.ipc.open_stream(self._file)
 
-    def groups(self, audio: str, labels: list[str], max_bytes: int) -> Iterator[_Group]:
+    def groups(self, audio: str | None, labels: list[str], max_bytes: int) -> Iterator[_Group]:
         """Raises LimitError once the batches have unpacked to over `max_bytes`."""
         for batch in self._open():
             batch.validate(full=True)
@@ -148,11 +164,23 @@ class _Arrow:
                 raise LimitError(limits.TOO_MUCH_UNPACKED)
             if labels:  # A copy, since the columns of a batch share the memory of its audio.
                 self._labels.append(batch.select(labels).take(np.arange(batch.num_rows)))
-            yield batch.num_rows, batch.nbytes, [batch.select([audio])]
+            yield batch.num_rows, batch.nbytes, [batch.select([audio])] if audio else []
+
+    def first_cells(self, column: str) -> list[Any]:
+        return _first_cells(batch.select([column]) for batch in self._open())
 
     def labels(self, columns: list[str]) -> Iterator[Any]:
         """The labels of the groups that have been read."""
         return iter(self._labels)
+
+
+def _first_cells(batches: Iterable[Any]) -> list[Any]:
+    """There are none if they are damaged. That shows again when they are read as audio."""
+    with suppress(pyarrow.ArrowException):
+        for batch in batches:
+            batch.validate(full=True)
+            return list(batch.column(0)[:_AUDIO_ROWS_AT_ONCE].to_pylist())
+    return []
 
 
 def _unpacked_size(array: Any) -> int:
@@ -208,17 +236,30 @@ def _is_label(kind: Any) -> bool:
     return not (types.is_nested(kind) or "binary" in str(kind))
 
 
-def _label_lines(batches: Iterable[Any], features: dict[str, Any]) -> Iterator[bytes]:
-    """A line of JSON for each row, with the names of classes in place of their numbers."""
+def _holds_only_paths(table: _Parquet | _Arrow, column: str) -> bool:
+    """Whether a column's first rows give where their audio is, and not its bytes."""
+    kind = next(field.type for field in table.schema if field.name == column)
+    if not types.is_struct(kind) or {child.name for child in kind} != {"bytes", "path"}:
+        return False
+    cells = table.first_cells(column)
+    return bool(cells) and all(map(_is_path, cells))
+
+
+def _is_path(cell: Any) -> bool:
+    return isinstance(cell, dict) and cell.keys() == {"bytes", "path"} and not cell["bytes"]
+
+
+def _label_rows(batches: Iterable[Any], features: dict[str, Any]) -> Iterator[dict[str, Any]]:
+    """Each row, with the names of classes in place of their numbers."""
     classes = {name: names for name in features if (names := _class_names(features[name]))}
     rows = (row for batch in batches for row in batch.to_pylist())
-    for number, row in enumerate(rows):
+    for row in rows:
         for name in classes.keys() & row.keys():
             if isinstance(row[name], list):
                 row[name] = [classes[name].get(value) for value in row[name]]
             elif isinstance(row[name], int):
                 row[name] = classes[name].get(row[name])
-        yield msgspec.json.encode(row | {ROW_KEY: str(number)}, enc_hook=str) + b"\n"
+        yield {name: cell["path"] if _is_path(cell) else cell for name, cell in row.items()}
 
 
 def _class_names(feature: dict[str, Any]) -> dict[int, Any]:
