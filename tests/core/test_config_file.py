@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 import audionorm
+from audionorm.core.config.yaml_text import parse_yaml
 from audionorm.targets import load_settings
 
 
@@ -26,10 +27,8 @@ def from_text(text, encoding="utf-8"):
         ("- 1\n", "must be keys and values"),
         ("include: [&a [x, x, x, x], &b [*a, *a, *a, *a], &c [*b, *b, *b, *b]]", "must be text"),
         ("```yaml\ntrim: true\n```\n", "line 1.*Remove the lines with ```"),
-        ("trim:\xa0true\ninput: raw\n", "Line 1 holds a special space"),
-        ("chunk:\n\xa0\xa0seconds: 8\n", "holds a special space"),
     ],
-    ids=range(12),
+    ids=range(10),
 )
 def test_bad_yaml_names_the_line_and_the_remedy(text, said):
     with pytest.raises(audionorm.ConfigError, match=said):
@@ -51,3 +50,12 @@ def test_the_schema_decides_types_not_yaml():
 def test_a_config_reads_the_same_as_windows_editors_save_it(encoding):
     text = "input: données\nchunk:\n  seconds: 8  # é\n"
     assert from_text(text.replace("\n", "\r\n"), encoding) == from_text(text)
+
+
+def test_no_break_spaces_count_as_spaces_except_inside_a_value():
+    text = "chunk:\n~~seconds:~8~~#~long\ninput:\n~-~my~folder~\ntext:~{~key:~'a:~b',~file:~x}\n"
+    assert parse_yaml(text.replace("~", "\xa0"), "job.yaml") == {
+        "chunk": {"seconds": "8"},
+        "input": ["my\xa0folder"],
+        "text": {"key": "a:\xa0b", "file": "x"},
+    }

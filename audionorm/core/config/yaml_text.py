@@ -12,6 +12,14 @@ from audionorm.core.text_files import read_text
 
 _NULLS = {"", "~", "null", "Null", "NULL"}
 _REGEX_KEYS = ("text.key", "speaker.pattern", "pair_key")
+_SPACES = r"[ \xa0\u2007\u202f\u3000]"
+_QUOTED_OR_LAYOUT = re.compile(
+    rf"""(?P<quoted>"(?:\\.|[^"\\\n])*+"|'[^'\n]*+')"""
+    rf"|(?:^|(?<=[:,\[{{-])){_SPACES}++"
+    rf"|(?<!{_SPACES}){_SPACES}++(?=[#\]}}]|$)",
+    re.MULTILINE,
+)
+"""Spaces that lay the settings out. Those inside a value stay as they are."""
 
 
 class _Loader(yaml.BaseLoader):
@@ -54,12 +62,12 @@ class _Loader(yaml.BaseLoader):
 def parse_yaml(text: str, origin: str) -> Any:
     """The values in `text`. `origin` names it in errors."""
     try:
-        return yaml.load(text, _Loader)
+        return yaml.load(_with_plain_spaces(text), _Loader)
     except yaml.MarkedYAMLError as cause:
         lines = text.split("\n")
         index = cause.problem_mark.line if cause.problem_mark else 0
         line = lines[index].strip(" ") if index < len(lines) else ""
-        remedy = _remedy(line, "\n".join(lines[: index + 1]))
+        remedy = _remedy(line)
         raise ConfigError(
             f"{origin}, line {index + 1}: {cause.problem}: {line[:80]!r}. {remedy}."
         ) from None
@@ -68,17 +76,18 @@ def parse_yaml(text: str, origin: str) -> Any:
         raise ConfigError(f"{origin} is not YAML: {reason}. Save it as plain text.") from None
 
 
-def _remedy(line: str, text_so_far: str) -> str:
+def _with_plain_spaces(text: str) -> str:
+    """Text from a web page has no-break spaces, which YAML does not take for spaces."""
+    return _QUOTED_OR_LAYOUT.sub(lambda match: match["quoted"] or " " * len(match[0]), text)
+
+
+def _remedy(line: str) -> str:
     if "\\" in line and '"' in line:
         return "Put Windows paths and regular expressions in single quotes"
     if "\t" in line:
         return "Use spaces, not tabs"
     if line.startswith("```"):
         return "Remove the lines with ```, which were copied with the settings"
-    # YAML often notices such a space only in the next line.
-    if space := re.search(r"(?m)(?:^ *|:)[\xa0\u3000]", text_so_far):
-        number = text_so_far.count("\n", 0, space.start()) + 1
-        return f"Line {number} holds a special space, as text from a web page can. Type it again"
     return "Write each setting once, as `key: value`, and quote values that start with *"
 
 
