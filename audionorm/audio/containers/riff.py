@@ -1,6 +1,8 @@
 """WAV: RIFF, RIFX and RF64."""
 
 import struct
+from contextlib import suppress
+from itertools import pairwise
 from typing import BinaryIO
 
 from audionorm.audio.containers.info import ContainerInfo, Pcm
@@ -15,6 +17,8 @@ _NEARLY_2_GB = range(0x7FFF0000, 0x80000001)
 _POSITIONS = ("FL", "FR", "FC", "LFE", "BL", "BR", "FLC", "FRC", "BC", "SL", "SR")
 _KNOWN_CHUNKS = (b"LIST", b"id3 ", b"cue ", b"smpl", b"bext", b"iXML", b"JUNK", b"PEAK", b"_PMX")
 _MAX_CHUNKS = 10_000
+_MAX_TRAILING_CHUNKS = 16
+_SMALLEST_WAV_BYTES = 44
 
 # The tags of formats.
 _INTEGER = 1
@@ -53,6 +57,8 @@ def probe_wav(file: BinaryIO, start: int, size: int) -> ContainerInfo:
     order = ">" if read_at(file, start, 4) == b"RIFX" else "<"
     container = ContainerInfo("wav", [(start, size)])
     header, data_start, data_end = _read_chunks(file, container, start + 12, size, order)
+    if following := _next_wav(file, data_end, size):
+        return _probe_joined(file, [start, following], size)
     if container.pcm is None:
         if read_at(file, data_start, 4) == b"OggS" and not container.damage:
             return probe_ogg(file, data_start, data_end)  # As FL Studio saves its samples.
@@ -65,6 +71,38 @@ def probe_wav(file: BinaryIO, start: int, size: int) -> ContainerInfo:
         header, order, container.pcm, tag_bytes=start, riff_slack=riff_size + 16 - data_start
     )
     return container
+
+
+def _next_wav(file: BinaryIO, offset: int, size: int) -> int | None:
+    """The start of another WAV file, among the chunks that follow the samples of one."""
+    for _ in range(_MAX_TRAILING_CHUNKS):
+        if size - offset < _SMALLEST_WAV_BYTES:
+            break
+        head = read_at(file, offset, 13)
+        padding = 1 if head.startswith(b"\0") else 0
+        if _starts_wav(head[padding:]):
+            return offset + padding
+        offset += padding + 8 + int.from_bytes(head[padding + 4 : padding + 8], "little")
+    return None
+
+
+def _starts_wav(data: bytes) -> bool:
+    return data.startswith(b"RIFF") and data[8:12] == b"WAVE"
+
+
+def _probe_joined(file: BinaryIO, starts: list[int], size: int) -> ContainerInfo:
+    """WAV files that were joined, each as a part. `starts` are those of the first two."""
+    with suppress(DecodeError):  # The decoder reports a part whose header is bad.
+        while True:
+            _, _, data_end = _read_chunks(
+                file, ContainerInfo("wav", []), starts[-1] + 12, size, "<"
+            )
+            following = _next_wav(file, data_end, size)
+            if following is None:
+                break
+            starts.append(following)
+    parts = list(pairwise([*starts, size]))
+    return ContainerInfo("wav", parts, damage="it is several WAV files joined byte by byte")
 
 
 def _read_chunks(
@@ -126,8 +164,7 @@ def _data_end(
     if size - end < 8:
         return min(end, size)
     after = read_at(file, end, 4096)
-    if after.startswith(b"RIFF") and after[8:12] == b"WAVE":
-        container.note_damage("it is several WAV files joined byte by byte")
+    if _starts_wav(after.removeprefix(b"\0")):
         return end
     # Writers disagree on the pad byte after an odd length.
     if any(_is_chunk(after[pad:], size - end - pad, order) for pad in {0, length % 2}):

@@ -19,6 +19,7 @@ from audionorm.core.errors import DecodeError, RunError, importing, writing_temp
 from audionorm.core.records import AudioInfo
 
 _CODEC = re.compile(r"Stream #0:\d+ -> #0:0 \((\w+)")
+_AUDIO_TRACK = re.compile(r"Stream #0:\d+\S*: Audio:")
 _FAULT = re.compile(r"\[(?:error|fatal)\] (.*)")
 _DURATION = re.compile(r"Duration: (\d+):(\d+):([\d.]+)")
 _LOG_BYTES = 2**20
@@ -144,6 +145,9 @@ class FfmpegStream(PieceStream):
             layout=container.layout if container.pcm else layout,
         )
         self._adopt_format(info)
+        tracks = _AUDIO_TRACK.findall(log.partition("Stream mapping:")[0])
+        if len(tracks) > 1 and self.options.track == 0:
+            self.flags.add("other_tracks")
         if container.claimed_seconds is None and (match := _DURATION.search(log)):
             hours, minutes, seconds = match.groups()
             container.claimed_seconds = int(hours) * 3600 + int(minutes) * 60 + float(seconds)

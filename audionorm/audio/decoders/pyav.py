@@ -156,6 +156,8 @@ class PyavStream(PieceStream):
             track = self._select_track(demuxer)
             if demuxer.streams.subtitles:
                 self.flags.add("subtitle_track")
+            if len(demuxer.streams.audio) > 1 and self.options.track == 0:
+                self.flags.add("other_tracks")
             self._read_claimed_length(demuxer, track)
             yield from self._joined_frames(demuxer, track)
 
