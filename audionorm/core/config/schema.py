@@ -160,6 +160,8 @@ Code = Literal[
     "low_yield",
     "uneven_gain",
     "timecode",
+    "other_tracks",
+    "name_encoding",
     "uneven_split",
     "trainer_config",
     "unused_metadata",
