@@ -1,7 +1,6 @@
 """Turn the input files into sources, each with its texts, labels and way of cutting."""
 
-from collections.abc import Callable, Iterable, Sequence
-from functools import partial
+from collections.abc import Iterable, Sequence
 
 from audionorm.core.config.conditions import EXTRA, parse_condition
 from audionorm.core.config.schema import Config
@@ -14,7 +13,6 @@ from audionorm.inputs import InputFiles, InputGroup, folder_prefix
 from audionorm.metadata.assigned import assign_splits
 from audionorm.metadata.drop_list import read_drop_list
 from audionorm.metadata.group_files import GroupFiles
-from audionorm.metadata.leftovers import report_leftovers
 from audionorm.metadata.merged_speakers import MergedSpeakers
 from audionorm.metadata.pairs import Pairs, join_roles
 from audionorm.metadata.records import InputMetadata, TargetOptions
@@ -84,7 +82,7 @@ def attach_metadata(
         _require_filtered_columns(builders)
         metadata.assigned_splits = assign_splits(files, config, sources, metadata.inventory)
         for builder in builders:
-            _report_unread_files(builder, metadata, partial(_wants_text, sources))
+            builder.report_unused_files()
     return sources, metadata
 
 
@@ -109,11 +107,7 @@ def read_metadata(
     for file in audio:
         source = builder.build((file,))
         sources.add(source.name, source)
-
-    def lacks_text(name: str) -> bool:
-        return any(not (source.segments or source.whole.text) for source in sources.get(name))
-
-    report_leftovers(builder.files, builder.lists, metadata.inventory, lacks_text)
+    builder.report_unused_files()
     return sources, metadata
 
 
@@ -156,21 +150,3 @@ def _require_filtered_columns(builders: Sequence[SourceBuilder]) -> None:
             raise ConfigError(
                 f"filters.where names {condition.field}, which the input's lists lack. {known}."
             )
-
-
-def _report_unread_files(
-    builder: SourceBuilder, metadata: InputMetadata, lacks_text: Callable[[str], bool]
-) -> None:
-    config = builder.files.config
-    for path in (config.input_list, config.drop_list):
-        if path:
-            metadata.inventory.pass_over(path)
-    report_leftovers(builder.files, builder.lists, metadata.inventory, lacks_text)
-
-
-def _wants_text(sources: Table[Source], name: str) -> bool:
-    """Whether a source has no text, and would be used if it had one."""
-    source = sources.last(name)
-    if source is None or source.segments or source.whole.text:
-        return False
-    return source.drop_reason in (None, "no_text", "no_cue")

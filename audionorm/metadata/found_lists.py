@@ -1,128 +1,212 @@
-"""Find the lists in an input that no setting names, by their names and their first bytes."""
+"""Read the lists that no setting names, and give their rows the splits that their names stand for."""
 
 import dataclasses
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable
 from contextlib import suppress
-from itertools import chain, islice
-
-from msgspec.structs import replace
+from itertools import islice
 
 from audionorm.core.errors import ConfigError
-from audionorm.core.findings import Finding
+from audionorm.core.findings import warning
 from audionorm.core.records import Segment
-from audionorm.core.split_names import split_word
-from audionorm.inputs import InputFileSystem
+from audionorm.core.split_names import split_named
+from audionorm.core.text_files import unquoted
 from audionorm.metadata.group_files import GroupFiles
-from audionorm.metadata.lists.formats import has_list_name
-from audionorm.metadata.lists.guess import Kind, kind_of
-from audionorm.metadata.lists.listing import Listing
-from audionorm.metadata.match import AUDIO_FOLDERS
-from audionorm.store import EXPORT_RECORD, ExportRecord
+from audionorm.metadata.heads import is_like_an_id
+from audionorm.metadata.listed_rows import Rank
+from audionorm.metadata.lists.formats import TOOLKITS, detect_format, known_format, open_list
+from audionorm.metadata.lists.listing import ListFile, Listing
+from audionorm.metadata.lists.marks import is_filler
+from audionorm.metadata.records import InputMetadata
+from audionorm.metadata.row_matcher import ListOptions, RowMatcher
+from audionorm.metadata.search import FoundList
+from audionorm.metadata.splits import NamedSplits
 
 METADATA_CSV = "metadata.csv"
-"""The one list that is read under `corpus: none` too."""
+"""The one list that is read under `corpus: none` too. It ranks over the others that are found."""
 
-_HELD_OUT_LISTS = {"metadata_val.csv": "val", "metadata_test.csv": "test"}
-"""Beside a metadata.csv, these hold the other splits. The ljspeech export writes them."""
-
-_LIST_EXTENSION = r"\.(csv|tsv|txt|list|jsonl?)(\.gz)?"
-_TRANSCRIPT_LIST_NAME = re.compile(
-    rf"(metadata(_val|_test)?|transcript\w*|.*\.trans|.*manifest.*){_LIST_EXTENSION}"
-)
-_COPY_OR_RESULT_NAME = re.compile(
-    r"(?<![a-z])(old|bak|backup|copy|orig\w*|new|cleaned|phon\w*|hyp\w*|pred\w*|results?"
-    r"|transla\w*|log)(?![a-z])"
-)
-_TOOLKIT_KEYS = re.compile(rb'"(audio_filepath|supervisions|recording_id)"')
-_HEAD_BYTES = 2**14
-_SAMPLE_ROWS = 200
+_MOST_HELD_OUT = 2 / 3
+_SAMPLE_NAMES = 100
 
 
-def find_lists(files: GroupFiles) -> dict[str, str]:
-    """The path of each file that may be a list of a group, and the folder of its input."""
-    fs, config = files.fs, files.config
-    lists = {}
-    for file in files.other_files():
-        is_sidecar = file.path.lower().endswith((".txt", ".json")) and files.audio_beside(file.path)
-        if not is_sidecar and may_be_list(fs, file.path, config.corpus):
-            lists[file.path] = fs.home(files.roots[file.input].path)
-    if config.corpus != "none":
-        for path in _lists_above(files):
-            lists[path] = os.path.dirname(path)
-    return lists
+class FoundLists:
+    """`list_file` gives a list with the settings for reading it."""
 
+    def __init__(
+        self,
+        files: GroupFiles,
+        rows: RowMatcher,
+        metadata: InputMetadata,
+        list_file: Callable[[str], ListFile],
+    ) -> None:
+        self._files = files
+        self._config = files.config
+        self._rows = rows
+        self._metadata = metadata
+        self._inventory = metadata.inventory
+        self._list_file = list_file
+        self.corpora: set[str] = set()
+        """The values of `corpus` that stand for the lists that were used."""
 
-def _lists_above(files: GroupFiles) -> Iterator[str]:
-    """The lists beside an input such as LJSpeech's wavs, unless this output's export wrote them."""
-    for root in files.roots.values():
-        parent, name = os.path.split(root.path)
-        path = os.path.join(parent, METADATA_CSV)
-        if name.lower() not in AUDIO_FOLDERS or not files.fs.isfile(path):
-            continue
-        if not ExportRecord(parent).is_from(files.config.output or ""):
-            yield path
-            held_out = [os.path.join(parent, list_name) for list_name in _HELD_OUT_LISTS]
-            yield from filter(files.fs.isfile, held_out)
+        self.strays: list[str] = []
+        """The lists in the input that turned out to name none of its audio."""
 
+    def folder_of(self, path: str) -> str:
+        """The folder that a list is about."""
+        if _is_named_metadata(path) and self._files.has_audio_under(os.path.dirname(path)):
+            return os.path.dirname(path)
+        return self._files.nearest_audio_folder(path)
 
-def held_out_split(fs: InputFileSystem, path: str) -> str | None:
-    """The split of a metadata_val.csv or a metadata_test.csv that lies beside a metadata.csv."""
-    folder, name = os.path.split(path)
-    if name in _HELD_OUT_LISTS and fs.isfile(os.path.join(folder, METADATA_CSV)):
-        return _HELD_OUT_LISTS[name]
-    return None
+    def read_all(self, lists: Iterable[FoundList], named_splits: NamedSplits) -> None:
+        without_train = self._splits_without_train(lists, named_splits)
+        for place in lists:
+            path = place.path
+            if path in self._inventory:  # It was read with another.
+                continue
+            is_metadata_csv = os.path.basename(path) == METADATA_CSV
+            options = ListOptions(
+                rank=Rank.METADATA_CSV if is_metadata_csv else Rank.FOUND,
+                split=named_splits.of(path) or without_train.get(path),
+                folder=self.folder_of(path),
+                root=place.root,
+                may_be_unrelated=place.is_outside or not is_metadata_csv,
+                is_outside=place.is_outside,
+                needs_folders=place.needs_folders,
+            )
+            self.read(path, options)
 
+    def _splits_without_train(
+        self, lists: Iterable[FoundList], named_splits: NamedSplits
+    ) -> dict[str, str]:
+        """Lists named for val or test hold their audio out, if they leave enough to train on."""
+        paths = [
+            place.path
+            for place in lists
+            if not named_splits.of(place.path)
+            and split_named(os.path.basename(place.path)) in ("val", "test")
+        ]
+        trains = [os.path.join(os.path.dirname(path), "train") for path in paths]
+        splits = NamedSplits([*paths, *trains])
+        held_out = set[str]()
+        chosen: dict[str, str] = {}
+        for split in ("test", "val"):
+            of_split = [path for path in paths if splits.of(path) == split]
+            names = held_out.union(*map(self._audio_in, of_split))
+            has_metadata_csv = any(map(self._lies_beside_metadata_csv, of_split))
+            if has_metadata_csv or len(names) <= _MOST_HELD_OUT * self._files.audio_count:
+                held_out = names
+                chosen |= dict.fromkeys(of_split, split)
+        return chosen
 
-def may_be_list(fs: InputFileSystem, path: str, corpus: str) -> bool:
-    """Whether a file is worth reading as a list. Whether it is one shows when it is read."""
-    if os.path.basename(path) == METADATA_CSV:
-        return True
-    name = os.path.basename(path).lower()
-    if corpus == "none" or name.startswith("._") or _COPY_OR_RESULT_NAME.search(name):
+    def _lies_beside_metadata_csv(self, path: str) -> bool:
+        """The ljspeech export writes metadata_val.csv, with metadata.csv for the training clips."""
+        folder, name = os.path.split(path)
+        beside = os.path.join(folder, METADATA_CSV)
+        return name.startswith("metadata_") and self._files.fs.isfile(beside)
+
+    def _audio_in(self, path: str) -> set[str]:
+        with suppress(ConfigError):
+            rows = self._open(path).rows
+            names = (row.audio for row in rows if isinstance(row, Segment))
+            folder = self.folder_of(path)
+            return {audio for name in names for audio in self._rows.find_audio(name, path, folder)}
+        return set()
+
+    def read(self, path: str, options: ListOptions) -> None:
+        """Match the rows of a list, set it aside, or report it."""
+        try:
+            if self._is_allowed(path, options):
+                self._add(path, self._open(path), options)
+        except ConfigError as cause:
+            # Beside the input lie the user's other files too.
+            if options.is_outside and not (options.split or self._is_table(path)):
+                return
+            self._inventory.unusable(path, cause)
+
+    def _is_table(self, path: str) -> bool:
+        return path.lower().endswith((".csv", ".tsv", ".txt", ".xlsx", ".ods"))
+
+    def _is_allowed(self, path: str, options: ListOptions) -> bool:
+        corpus = self._config.corpus
+        if corpus == "auto" or options.rank == Rank.METADATA_CSV:
+            return True
+        if corpus != "none" and corpus == corpus_of(path, detect_format(self._list_file(path))):
+            return True
+        self._inventory.set_aside(path, f"corpus is {corpus}")
+        if not self._config.is_set("corpus"):  # The output of an earlier release has kept it.
+            message = f"It names audio of the input, and is not read, because corpus is {corpus}."
+            finding = warning("unused_metadata", path, message, "Set corpus: auto.")
+            self._metadata.findings.append(finding)
         return False
-    if is_named_as_transcripts(path):
-        return True
-    if re.search(f"{_LIST_EXTENSION}$", name) and split_word(name):
-        return True
-    if name.endswith(".jsonl.gz"):
-        return "cuts" in name or "supervisions" in name
-    return name.endswith((".json", ".jsonl")) and bool(_TOOLKIT_KEYS.search(read_head(fs, path)))
+
+    def _open(self, path: str) -> Listing:
+        """`text.format` and `text.columns` count for the lists that they fit."""
+        file = self._list_file(path)
+        plain = dataclasses.replace(file, format="auto", columns=())
+        is_known = known_format(plain)
+        if not is_known and self._has_only_names(plain):
+            rows = (
+                Segment(audio=unquoted(line.strip().rstrip(",;")), file=path, line=number)
+                for position, (number, line) in enumerate(plain.lines)
+                if not is_filler(line) and (position or self._is_name(line))
+            )
+            return Listing(rows=rows, format="names")
+        if (
+            self._config.text.file
+            or len(file.positions) == 1
+            or (is_known and file.format == "auto")
+        ):
+            return open_list(plain)
+        try:
+            return open_list(file)
+        except ConfigError as cause:
+            if file.columns or file.format != "auto":
+                with suppress(ConfigError):
+                    return open_list(plain)
+            raise cause from None
+
+    def _has_only_names(self, file: ListFile) -> bool:
+        """The first line may be a header."""
+        lines = [line for line in islice(file.head, _SAMPLE_NAMES) if not is_filler(line)]
+        rows = lines[1:] if len(lines) > 1 and not re.search(r"[\t|,;]\S", lines[0]) else lines
+        return bool(rows) and 10 * sum(map(self._is_name, rows)) >= 9 * len(rows)
+
+    def _is_name(self, line: str) -> bool:
+        name = unquoted(line.strip().rstrip(",;"))
+        if re.search(r'[\t|"]|^\S*\d[ ,].*/|[,;].*/', name):
+            return False
+        is_one_word = not re.search(r"[\s,;:]", name.replace(":\\", ""))
+        return self._rows.knows(name) or (is_one_word and (is_like_an_id(name) or name.isdecimal()))
+
+    def _add(self, path: str, listing: Listing, options: ListOptions) -> None:
+        if listing.format == "names" and not (options.split or options.has_exact_paths):
+            if not options.is_outside:
+                self._inventory.set_aside(path, "it holds only names")
+            return
+        options = dataclasses.replace(options, is_complete=listing.format in TOOLKITS)
+        matched = self._rows.add_list(listing.rows, options)
+        if matched or not options.may_be_unrelated:
+            self.corpora.add(corpus_of(path, listing.format))
+            record_list(self._metadata, path, listing, matched)
+        elif not options.is_outside:
+            self.strays.append(path)
 
 
-def is_named_as_transcripts(path: str) -> bool:
-    name = os.path.basename(path).lower()
-    return has_list_name(name) or _TRANSCRIPT_LIST_NAME.fullmatch(name) is not None
+def record_list(metadata: InputMetadata, path: str, listing: Listing, matched: int) -> None:
+    metadata.list_formats[path] = listing.format
+    metadata.inventory.used_list(path, listing.describe(), matched)
+    for companion in listing.companions:
+        if companion != path:
+            metadata.inventory.pass_over(companion)
 
 
-def holds_transcripts(fs: InputFileSystem, path: str) -> bool:
-    """Whether a list's texts are known to be spoken: its name says so, or an export of ours wrote it."""
-    record = os.path.join(os.path.dirname(path), EXPORT_RECORD)
-    return is_named_as_transcripts(path) or fs.isfile(record)
+def corpus_of(path: str, list_format: str) -> str:
+    """The value of `corpus` that stands for a list."""
+    if _is_named_metadata(path) and list_format not in TOOLKITS:
+        return "audiofolder"
+    return list_format
 
 
-def read_head(fs: InputFileSystem, path: str) -> bytes:
-    """A file's first bytes, without the zeros of UTF-16. Nothing, if it cannot be read."""
-    with suppress(OSError, ConfigError), fs.open(path) as file:
-        return file.read(_HEAD_BYTES).replace(b"\0", b"")
-    return b""
-
-
-def with_words_as_labels(listing: Listing) -> Listing:
-    """A list such as train.csv with no header, whose texts are single words, holds classes."""
-    if listing.has_header or "text" not in listing.columns:
-        return listing
-    sample = list(islice(listing.rows, _SAMPLE_ROWS))
-    texts = [row.text for row in sample if isinstance(row, Segment) and row.text]
-    rows = chain(sample, listing.rows)
-    if any(kind_of(text) > Kind.NAME or " " in text for text in texts):
-        return dataclasses.replace(listing, rows=rows)
-    columns = ["extra.label" if name == "text" else name for name in listing.columns]
-    return dataclasses.replace(listing, rows=map(_text_as_label, rows), columns=columns)
-
-
-def _text_as_label(row: Segment | Finding) -> Segment | Finding:
-    if isinstance(row, Segment) and row.text:
-        return replace(row, text=None, extra={**row.extra, "label": row.text})
-    return row
+def _is_named_metadata(path: str) -> bool:
+    return os.path.basename(path).lower().startswith("metadata.")

@@ -1,5 +1,6 @@
 """Entries of `text.file` that are files about one recording each, or folders of such files."""
 
+import dataclasses
 from collections.abc import Callable
 
 from msgspec.structs import replace
@@ -9,29 +10,25 @@ from audionorm.core.errors import ConfigError
 from audionorm.core.findings import Finding
 from audionorm.core.ids import match_key, split_extension, stem
 from audionorm.core.index import Table
-from audionorm.inputs import InputFileSystem, search_input
+from audionorm.inputs import search_input
 from audionorm.metadata.inventory import Inventory
-from audionorm.metadata.lists.listing import Rows
-from audionorm.metadata.sidecars import TRANSCRIPTS
-from audionorm.metadata.timed.formats import ALWAYS_TIMED, SUBTITLES, TIMINGS, read_recording_file
+from audionorm.metadata.lists.listing import ListFile, Rows
+from audionorm.metadata.sidecar_content import read_sidecar
+from audionorm.metadata.sidecars import TRANSCRIPTS, Sidecar
+from audionorm.metadata.timed.formats import ALWAYS_TIMED, SUBTITLES, TIMINGS
 
 _BEST_FIRST = (*ALWAYS_TIMED, *TRANSCRIPTS, *TIMINGS)
 
 
 class GivenSidecars:
-    """Reads such files as rows of a list. `is_known_audio` tells whether the input has a name."""
+    """Reads such files as rows of a list. `list_file` gives a file with the settings for reading it."""
 
     def __init__(
-        self,
-        fs: InputFileSystem,
-        config: Config,
-        inventory: Inventory,
-        is_known_audio: Callable[[str], bool],
+        self, config: Config, inventory: Inventory, list_file: Callable[[str], ListFile]
     ) -> None:
-        self._fs = fs
         self._config = config
         self._inventory = inventory
-        self._is_known_audio = is_known_audio
+        self._list_file = list_file
         suffix = config.text.suffix
         self._suffixes = [match_key(suffix)] if suffix else [*TRANSCRIPTS, *TIMINGS, *SUBTITLES]
 
@@ -50,23 +47,25 @@ class GivenSidecars:
     def rows_of_folder(self, folder: str) -> Rows:
         """The rows of the best file for each recording. Whisper writes one text in several formats."""
         paths_by_audio = Table(str)
-        for file, _ in search_input(self._fs, folder):
+        settings = self._list_file(folder)
+        for file, _ in search_input(settings.fs, folder):
             if audio := self.audio_name(file.name):
                 paths_by_audio.add(audio, file.path)
         for audio, paths in paths_by_audio.groups():
             best = min(paths, key=_rank_of_format)
             # A transcript without audio is reported. Other files may be about anything.
             is_transcript = best.lower().endswith(TRANSCRIPTS) or self._config.text.suffix
-            if is_transcript or self._is_known_audio(audio):
+            if is_transcript or (settings.is_known_audio and settings.is_known_audio(audio)):
                 yield from self._read(best, audio)
                 for path in paths:
-                    self._inventory.pass_over(path)
+                    self._inventory.set_aside(path, "other files describe its recording")
 
     def _read(self, path: str, audio: str) -> Rows:
+        file = self._list_file(path)
+        holds = file.positions[0] if len(file.positions) == 1 else "text"
+        file = dataclasses.replace(file, holds=holds, recording=audio, format="auto", columns=())
         try:
-            rows = read_recording_file(
-                self._fs, path, self._config.text.encoding, self._config.cues
-            )
+            rows = read_sidecar(file, Sidecar(path, split_extension(path)[1]), self._config.cues)
         except ConfigError as cause:
             self._inventory.unusable(path, cause)
             return

@@ -1,9 +1,11 @@
 """The files of one group of inputs, whose lists are read together."""
 
 import os
+import re
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 
+from audionorm.audio import has_audio_extension
 from audionorm.core.files import folders_above
 from audionorm.core.ids import match_key, split_extension
 from audionorm.core.index import Table
@@ -47,21 +49,71 @@ class GroupFiles:
         """The lists of the inputs that hold no audio themselves."""
         return [path for position in self.roots for path in self.run.manifests.get(position, ())]
 
-    def audio_beside(self, path: str, suffixes: int = 1) -> str | None:
-        """The name of the audio that a file is called after, once some suffixes are taken off."""
-        base = match_key(path)
+    def beside_unsearched_audio(self) -> Iterator[str]:
+        """The files beside audio whose folder was not searched: an input itself, or a list, names it."""
+        unsearched = {
+            position
+            for position, root in self.roots.items()
+            if root.pattern
+            or position in self.run.manifests
+            or self.fs.home(root.path) != root.path
+        }
+        if not unsearched:
+            return
+        audio = (file for file in self.all_audio() if file.input in unsearched)
+        for folder in sorted({os.path.dirname(file.path) for file in audio}):
+            names = Table(str)
+            for name in self.fs.listdir(folder):
+                names.add(split_extension(name)[0], name)
+            for base, alike in names.groups():
+                is_other_audio = any(map(has_audio_extension, alike))
+                if is_other_audio and not self.audio_named(os.path.join(folder, base)):
+                    continue
+                yield from (
+                    os.path.join(folder, name) for name in alike if not has_audio_extension(name)
+                )
+
+    @cached_property
+    def audio_count(self) -> int:
+        return sum(1 for _ in self.all_audio())
+
+    def audio_named(self, base: str) -> list[str]:
+        """The audio at a path that may lack its extension. Those spelled just so are preferred."""
+        paths = self._audio_by_base.get(match_key(base))
+        if not paths and has_audio_extension(base):
+            namesakes = self._audio_by_base.get(match_key(split_extension(base)[0]))
+            paths = [path for path in namesakes if match_key(path) == match_key(base)]
+        return [path for path in paths if path.startswith(base)] or paths
+
+    def audio_beside(self, path: str, suffixes: int = 1) -> bool:
+        """Whether a file is called after audio, once some suffixes are taken off."""
         for _ in range(suffixes):
-            base = split_extension(base)[0]
-            if name := self._audio_by_base.last(base):
-                return name
-        return None
+            path = split_extension(path)[0]
+            if self.audio_named(path):
+                return True
+        return False
 
     @cached_property
     def _audio_by_base(self) -> Table[str]:
-        names = Table(str)
+        """In WebDataset, `a.audio.flac` and `a.transcript.txt` are fields of the sample `a`."""
+        key = self.config.text.key
+        paths = Table(str)
         for file in self.all_audio():
-            names.add(split_extension(match_key(file.path))[0], file.name)
-        return names
+            folder, name = os.path.split(file.path)
+            stem = split_extension(name)[0]
+            stems = {stem, stem.removesuffix(".audio")}
+            if key and (match := re.search(key, stem)):
+                stems.add(match[match.lastindex or 0] or stem)
+            for base in stems:
+                paths.add(match_key(os.path.join(folder, base)), file.path)
+        return paths
+
+    def holds_audio(self, folder: str) -> bool:
+        """Whether audio lies directly in a folder."""
+        return self._audio_folders.get(folder, False)
+
+    def has_audio_under(self, folder: str) -> bool:
+        return folder in self._audio_folders
 
     def nearest_audio_folder(self, path: str) -> str:
         """The nearest folder above a file that has audio below it, or else the file's own folder."""
@@ -71,11 +123,13 @@ class GroupFiles:
         return os.path.dirname(path)
 
     @cached_property
-    def _audio_folders(self) -> set[str]:
-        folders = set[str]()
+    def _audio_folders(self) -> dict[str, bool]:
+        """The folders with audio below them, and whether it lies directly in them."""
+        folders: dict[str, bool] = {}
         for file in self.all_audio():
             for folder in folders_above(file.path):
                 if folder in folders:
                     break
-                folders.add(folder)
+                folders[folder] = False
+            folders[os.path.dirname(file.path)] = True
         return folders

@@ -11,9 +11,10 @@ from audionorm.core.findings import Finding
 from audionorm.core.index import Table
 from audionorm.core.input_paths import is_archive, is_url, normpath
 from audionorm.core.records import AudioRef, Root, Segment
-from audionorm.inputs import InputFileSystem, discover_path
-from audionorm.metadata.found_lists import may_be_list
-from audionorm.metadata.lists.formats import open_list
+from audionorm.core.split_names import split_word
+from audionorm.inputs import InputFileSystem, discover_path, is_resource_fork, may_be_text
+from audionorm.metadata import heads, hints
+from audionorm.metadata.lists.formats import known_format, open_list
 from audionorm.metadata.lists.listing import ListFile
 from audionorm.metadata.match import AUDIO_FOLDERS
 from audionorm.store import MANIFEST, Output
@@ -59,7 +60,22 @@ def _find_manifests(
         if unfinished := output.incomplete():
             raise ConfigError(f"The input {path} is an incomplete output. {unfinished.fix}")
         return [output.path(MANIFEST)]
-    return [file.path for file in contents if may_be_list(fs, file.path, corpus)]
+    return [file.path for file in contents if _is_manifest(fs, file.path, corpus)]
+
+
+def _is_manifest(fs: InputFileSystem, path: str, corpus: str) -> bool:
+    """Whether a file names audio files, or may do so by bare ids."""
+    name = os.path.basename(path)
+    if name == "metadata.csv":
+        return True
+    if corpus == "none" or is_resource_fork(name) or hints.reason_to_set_aside(name):
+        return False
+    head = heads.head_or_nothing(fs, path) if may_be_text(name) else None
+    if head is None or heads.reason_to_set_aside(head):
+        return False
+    if not head.is_binary and (heads.names_audio_files(head.lines()) or split_word(name)):
+        return head.is_nested or heads.has_an_id_in_most(head.lines())
+    return known_format(ListFile(path=path, fs=fs)) is not None
 
 
 def _named_audio(

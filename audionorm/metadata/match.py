@@ -8,6 +8,7 @@ from audionorm.audio import has_audio_extension
 from audionorm.core.files import folders_above
 from audionorm.core.ids import match_key, split_extension
 from audionorm.core.index import Table
+from audionorm.core.input_paths import ARCHIVE_IN_PATH
 
 AUDIO_FOLDERS = ("wavs", "wav", "clips", "audio")
 """Where datasets keep the audio that the list beside them names."""
@@ -47,10 +48,14 @@ class PathMatcher:
             if folders and folders[-1] not in self._folder_names:
                 self._folder_names.add(folders[-1], True)
         if list_folders:
-            for stem, path in self._namesakes():
-                for folder in folders_above(path):
-                    if folder in list_folders:
-                        self._by_list_folder.add(f"{folder}\0{stem}", path)
+            self.index_folders(list_folders)
+
+    def index_folders(self, list_folders: Collection[str]) -> None:
+        """Add to the folders that lists are about."""
+        for stem, path in self._namesakes():
+            for folder in folders_above(path):
+                if folder in list_folders:
+                    self._by_list_folder.add(f"{folder}\0{stem}", path)
 
     def knows(self, named: str) -> bool:
         """Whether some file has the stem that a name ends in."""
@@ -144,9 +149,10 @@ def _common_tail_length(first: _Parts, second: _Parts) -> int:
 
 
 def _choose_by_spelling(paths: list[str], named: str) -> list[str]:
-    """Of files with one stem, those with the row's own extension or letter case, if there are any."""
+    """Of files with one stem, those in no archive, with the row's extension and letter case, if any."""
     if len(paths) >= _MAX_NAMESAKES:
         return paths
+    paths = [path for path in paths if not ARCHIVE_IN_PATH.search(path)] or paths
     name = "/" + named.replace("\\", "/").rpartition("/")[2]
     slashed = {path: path.replace("\\", "/") for path in paths}
     return (

@@ -7,46 +7,36 @@ import re
 from collections.abc import Sequence
 
 from audionorm.core.errors import ConfigError
-from audionorm.core.findings import warning
 from audionorm.core.formatting import some
 from audionorm.core.input_paths import is_archive
 from audionorm.core.records import Segment
+from audionorm.core.split_names import split_word
 from audionorm.inputs import InputFileSystem
 from audionorm.metadata.corpus_lists import read_corpus_lists
-from audionorm.metadata.found_lists import (
-    METADATA_CSV,
-    find_lists,
-    held_out_split,
-    holds_transcripts,
-    is_named_as_transcripts,
-    read_head,
-    with_words_as_labels,
-)
+from audionorm.metadata.found_lists import METADATA_CSV, FoundLists, corpus_of, record_list
 from audionorm.metadata.given_sidecars import GivenSidecars
 from audionorm.metadata.group_files import GroupFiles
+from audionorm.metadata.heads import head_or_nothing
+from audionorm.metadata.hints import meaning_in, without_plain_extension
 from audionorm.metadata.layouts import Layouts
 from audionorm.metadata.listed_rows import Rank
-from audionorm.metadata.lists.formats import TOOLKITS, detect_format, open_list
+from audionorm.metadata.lists.formats import open_list
 from audionorm.metadata.lists.kaldi import RECORDINGS, is_kaldi_folder
-from audionorm.metadata.lists.listing import ListFile, Listing
+from audionorm.metadata.lists.listing import ListFile
 from audionorm.metadata.long_texts import LongTexts
 from audionorm.metadata.records import InputMetadata, TargetOptions
 from audionorm.metadata.row_matcher import ListOptions, RowMatcher
+from audionorm.metadata.search import Search
 from audionorm.metadata.splits import NamedSplits
 from audionorm.metadata.timed.formats import ALWAYS_TIMED
-
-GIVE_OR_EXCLUDE = (
-    "If it holds transcripts, give it as text.file. If not, leave it out with `exclude`."
-)
+from audionorm.store import EXPORT_RECORD
 
 _SIGNS_OF_A_LIST = r"\||\S\t|\.(wav|flac|mp3)\b|^\w*\d{3}\w* .*\n\w*\d{3}"
 """A pipe, a tab, the name of an audio file, or two lines that start with an id."""
 
-_SAMPLE_NAMES = 100
-
 
 class ListReader:
-    """`read` puts the rows of the lists into `rows`, and the plain texts into `long_texts`."""
+    """`read` fills `rows` from the lists, `long_texts` with plain texts, and `search.sidecars`."""
 
     def __init__(self, files: GroupFiles, target: TargetOptions, metadata: InputMetadata) -> None:
         self._files = files
@@ -55,88 +45,96 @@ class ListReader:
         self._target = target
         self._metadata = metadata
         self._inventory = metadata.inventory
-        self._corpora_read: set[str] = set()
         self._given = expand_text_files(files.fs, files.config.text.file)
-        self._found = find_lists(files)
-        folders = {*map(os.path.dirname, self._given), *map(self._folder_of, self._found)}
-        self.rows = RowMatcher(files, folders, metadata)
+        self.rows = RowMatcher(files, metadata)
         self.layouts = Layouts(files.fs, files.config.corpus)
         self.long_texts = LongTexts(files, metadata.inventory, self._is_list)
-        self._sidecars = GivenSidecars(files.fs, files.config, metadata.inventory, self.rows.knows)
+        self.search = Search(files, self.rows, self.layouts, metadata.inventory)
+        self._found = FoundLists(files, self.rows, metadata, self._found_list_file)
+        self._sidecars = GivenSidecars(files.config, metadata.inventory, self.list_file)
 
     def read(self) -> None:
         """Read all lists. A file is read once, as the first kind of list that it is."""
         manifests = self._files.manifests()
         inputs = [root.path for root in self._files.run.roots]
-        splits = NamedSplits([*self._given, *manifests, *self._found, *inputs])
-
-        def split_of(path: str) -> str | None:
-            return splits.of(path) or held_out_split(self._fs, path)
-
-        for path in self._given:
-            self._read_given(path, split_of(path))
         read_corpus_lists(self._files, self.layouts, self.rows, self._inventory)
+        self.search.run(skip=[*self._given, *manifests])
+        found = [place.path for place in self.search.lists]
+        self.rows.index_folders(
+            {
+                *map(os.path.dirname, self._given),
+                *map(self._found.folder_of, found),
+                *self.search.sidecars.folders,
+            }
+        )
+        splits = NamedSplits([*self._given, *manifests, *found, *inputs])
+        for path in self._given:
+            self._read_given(path, splits.of(path) or self._split_beside_metadata_csv(path))
         for path in manifests:
             if path not in self._inventory:
-                split = split_of(path)
+                split = splits.of(path) or self._split_beside_metadata_csv(path)
                 options = ListOptions(rank=Rank.METADATA_CSV, split=split, has_exact_paths=True)
-                self._read_found(path, options)
-        for path, root in self._found.items():
-            name = os.path.basename(path)
-            if path in self._inventory or self.layouts.is_corpus_file(name):
-                continue
-            options = ListOptions(
-                rank=Rank.METADATA_CSV if name == METADATA_CSV else Rank.FOUND,
-                split=split_of(path),
-                folder=self._folder_of(path),
-                root=root,
-            )
-            self._read_found(path, options)
-        self._require_corpus()
-        if self._config.text.format != "auto" and not (self._given or self._corpora_read):
-            message = f"text.format is {self._config.text.format}, but no list was found in it."
-            fix = "Name the list as text.file."
-            for entry in self._files.roots.values():
-                self._metadata.findings.append(warning("unused_metadata", entry.path, message, fix))
+                self._found.read(path, options)
+        self._found.read_all(self.search.lists, splits)
+        self.search.strays += self._found.strays
+        self.search.sidecars.place_distant()
+        self._require_settings_used()
 
-    def _folder_of(self, path: str) -> str:
-        """The folder that a list is about, if no setting names it."""
-        if _is_named_metadata(path):
-            return os.path.dirname(path)
-        return self._files.nearest_audio_folder(path)
+    def _split_beside_metadata_csv(self, path: str) -> str | None:
+        """The ljspeech export writes metadata_val.csv, with metadata.csv for the training clips."""
+        folder, name = os.path.split(path)
+        match = re.fullmatch(r"metadata_(val|test)\.csv", name)
+        return match[1] if match and self._fs.isfile(os.path.join(folder, METADATA_CSV)) else None
 
-    def _list_file(self, path: str, *, use_settings: bool = True) -> ListFile:
+    def list_file(self, path: str) -> ListFile:
+        """A file with the settings for reading it, and with what its name says of its words."""
         text = self._config.text
+        expects = "text" if self._target.needs_text else None
         return ListFile(
             path=path,
             fs=self._fs,
             encoding=text.encoding,
-            format=text.format if use_settings else "auto",
-            columns=text.columns if use_settings else (),
+            format=text.format,
+            columns=text.columns,
             is_known_audio=self.rows.knows,
+            read_headers=self.rows.read_headers,
+            holds=None,
+            expects="labels" if self._config.profile == "classification" else expects,
         )
 
-    def _add_list(self, path: str, listing: Listing, options: ListOptions) -> bool:
-        """Match a list's rows. Returns False for a list that is about other audio."""
-        matched = self.rows.add_list(listing.rows, options)
-        if options.may_be_unrelated and not matched:
-            return False
-        self._metadata.list_formats[path] = listing.format
-        self._corpora_read.add(_corpus_of(path, listing.format))
-        self._inventory.used_list(path, listing.describe(), matched)
-        for companion in listing.companions:
-            self._inventory.pass_over(companion)
-        return True
+    def _found_list_file(self, path: str) -> ListFile:
+        """Single words in a list such as train.csv are classes. With pipes, they are often spoken."""
+        file = self.list_file(path)
+        folder, name = os.path.split(path)
+        file.holds = meaning_in([without_plain_extension(name)])
+        has_pipes = "|" in head_or_nothing(self._fs, path).text.partition("\n")[0]
+        is_our_export = self._fs.isfile(os.path.join(folder, EXPORT_RECORD))
+        if is_our_export or (has_pipes and re.match(r"metadata(_val|_test)?\.", name)):
+            file.holds = "text"
+        elif has_pipes and file.expects == "text":
+            file.holds = file.holds or "text"
+        elif split_word(name) and not has_pipes:
+            file.expects = file.expects or "labels"
+        return file
+
+    def _given_list_file(self, path: str) -> ListFile:
+        """What the user gives as `text.file` holds texts, unless it shows that it does not."""
+        file = self._found_list_file(path)
+        if file.holds not in ("labels", "caption", "speaker", "language", None):
+            file.holds = "text"
+        if self._config.profile != "classification":
+            file.expects = "text"
+            has_pipes = "|" in head_or_nothing(self._fs, path).text.partition("\n")[0]
+            file.holds = file.holds or ("text" if has_pipes else None)
+        return dataclasses.replace(file, columns=()) if len(file.positions) == 1 else file
 
     def _is_list(self, path: str) -> bool:
         """Whether a file can be read as a list, and names some of the audio."""
         try:
-            rows = open_list(self._list_file(path)).rows
+            rows = open_list(dataclasses.replace(self.list_file(path), holds="text")).rows
         except ConfigError:
             return False
         return any(isinstance(row, Segment) and self.rows.knows(row.audio) for row in rows)
-
-    # The entries of `text.file`
 
     def _read_given(self, path: str, split: str | None) -> None:
         options = ListOptions(rank=Rank.GIVEN, split=split)
@@ -148,7 +146,10 @@ class ListReader:
             self.long_texts.given.append(path)
             self._inventory.pass_over(path)
         else:
-            self._add_list(path, open_list(self._list_file(path)), options)
+            listing = open_list(self._given_list_file(path))
+            matched = self.rows.add_list(listing.rows, options)
+            self._found.corpora.add(corpus_of(path, listing.format))
+            record_list(self._metadata, path, listing, matched)
 
     def _is_sidecar(self, path: str) -> bool:
         """Whether a file is about one recording. A list may be named as a recording is, too."""
@@ -166,57 +167,17 @@ class ListReader:
         text = self._config.text
         if not path.lower().endswith(".txt") or text.format != "auto" or text.columns:
             return False
-        head = read_head(self._fs, path).decode(errors="ignore")
+        head = head_or_nothing(self._fs, path).text
         return not (re.search(_SIGNS_OF_A_LIST, head, re.MULTILINE) or self._is_list(path))
 
-    # The lists that no setting names
-
-    def _read_found(self, path: str, options: ListOptions) -> None:
-        try:
-            self._read_found_rows(path, options)
-        except ConfigError as cause:
-            if self._read_split_names(path, options):
-                return
-            if options.rank == Rank.METADATA_CSV or options.split or is_named_as_transcripts(path):
-                self._inventory.unusable(path, cause)
-
-    def _read_found_rows(self, path: str, options: ListOptions) -> None:
-        file = self._list_file(path, use_settings=not self._config.text.file)
-        if file.format == "auto":
-            file.format = detect_format(file)
-        is_expected = options.rank == Rank.METADATA_CSV
-        if not (is_expected or self._config.corpus in ("auto", _corpus_of(path, file.format))):
-            return
-        is_from_toolkit = file.format in TOOLKITS
-        options = dataclasses.replace(
-            options,
-            is_complete=is_from_toolkit,
-            may_be_unrelated=not (is_expected or is_from_toolkit),
-        )
-        listing = open_list(file)
-        if options.may_be_unrelated and not (holds_transcripts(self._fs, path) or file.columns):
-            listing = with_words_as_labels(listing)
-        if not self._add_list(path, listing, options) and is_named_as_transcripts(path):
-            message = "None of its rows names audio of the input."
-            self._inventory.unused(path, message, GIVE_OR_EXCLUDE)
-
-    def _read_split_names(self, path: str, options: ListOptions) -> bool:
-        """Read a split's list that has only a name on each line. Returns whether it is one."""
-        if not options.split:
-            return False
-        try:
-            names = self._fs.read_names(path, self._config.text.encoding)
-        except ConfigError:
-            return False
-        sample = [name for _, name in names[:_SAMPLE_NAMES]]
-        if 2 * sum(map(self.rows.knows, sample)) <= len(sample):
-            return False
-        rows = (Segment(audio=name, file=path, line=number) for number, name in names)
-        return self._add_list(path, Listing(rows=rows, format="names"), options)
-
-    def _require_corpus(self) -> None:
+    def _require_settings_used(self) -> None:
+        list_format = self._config.text.format
+        if list_format != "auto" and not (self._given or self._found.corpora):
+            message = f"text.format is {list_format}, but no list was found in it."
+            for root in self._files.roots.values():
+                self._inventory.partly_unused(root.path, message, "Name the list as text.file.")
         corpus = self._config.corpus
-        if corpus not in ("auto", "none", *self._corpora_read, *self.layouts.recognized):
+        if corpus not in ("auto", "none", *self._found.corpora, *self.layouts.recognized):
             inputs = some([root.path for root in self._files.roots.values()])
             raise ConfigError(
                 f"corpus is {corpus}, but {inputs} is not laid out as that is. Keep its folders and "
@@ -238,14 +199,3 @@ def expand_text_files(fs: InputFileSystem, entries: Sequence[str]) -> list[str]:
         for path in matches:
             paths.append(os.path.join(path, RECORDINGS) if is_kaldi_folder(fs, path) else path)
     return list(dict.fromkeys(paths))
-
-
-def _is_named_metadata(path: str) -> bool:
-    return os.path.basename(path).lower().startswith("metadata.")
-
-
-def _corpus_of(path: str, list_format: str) -> str:
-    """The value of `corpus` that stands for a list."""
-    if _is_named_metadata(path) and list_format not in TOOLKITS:
-        return "audiofolder"
-    return list_format

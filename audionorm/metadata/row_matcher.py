@@ -8,17 +8,24 @@ from functools import cached_property
 from msgspec.structs import replace
 
 from audionorm.core.files import is_above
-from audionorm.core.findings import Finding
+from audionorm.core.findings import Finding, as_error
 from audionorm.core.formatting import some
 from audionorm.core.ids import id_prefix, named_clip_key, prefix_of
 from audionorm.core.index import Table
-from audionorm.core.records import Segment
+from audionorm.core.records import AudioInfo, Segment
+from audionorm.inputs import read_headers
 from audionorm.metadata.group_files import GroupFiles
+from audionorm.metadata.inventory import OR_EXCLUDE
 from audionorm.metadata.listed_rows import ListedRows, Rank
 from audionorm.metadata.lists.rows import bad_row, folder_of, missing_rows
 from audionorm.metadata.manifests import locate_audio
 from audionorm.metadata.match import PathMatcher
 from audionorm.metadata.records import InputMetadata
+
+_CORRECT_THE_PATH = (
+    "Correct the path, or delete the row. If names differ by a pattern, set text.key."
+)
+_MORE_OF_THE_PATH = "Write more of the path in the row, or leave the others out with `exclude`."
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -43,19 +50,23 @@ class ListOptions:
     may_be_unrelated: bool = False
     """If so, and no row matches, it is not about this input, and its rows are not reported."""
 
+    is_outside: bool = False
+    """Whether it lies beside the input, so that it may have rows for other audio too."""
+
+    needs_folders: bool = False
+    """Whether a row must name the folder of its audio, and not only the file."""
+
 
 class RowMatcher:
-    """Collects the rows of a group's lists. `list_folders` are the folders that those are about."""
+    """Collects the rows of a group's lists."""
 
-    def __init__(
-        self, files: GroupFiles, list_folders: Collection[str], metadata: InputMetadata
-    ) -> None:
+    def __init__(self, files: GroupFiles, metadata: InputMetadata) -> None:
         self._files = files
-        self._list_folders = list_folders
+        self._inventory = metadata.inventory
         self._clip_rows = metadata.clip_rows
         self._findings = metadata.findings
         self._matched_folders: set[tuple[str, str]] = set()
-        self.listed = ListedRows(metadata.findings)
+        self.listed = ListedRows(metadata.findings, metadata.inventory)
         self.any_text = False
         """Whether any row has a text."""
 
@@ -72,7 +83,29 @@ class RowMatcher:
     @cached_property
     def _paths(self) -> PathMatcher:
         paths = (file.path for file in self._files.audio_for_rows())
-        return PathMatcher(paths, self._files.config.text.key, self._list_folders)
+        return PathMatcher(paths, self._files.config.text.key)
+
+    def index_folders(self, list_folders: Collection[str]) -> None:
+        """Give the folders that lists are about, before their rows are matched."""
+        if list_folders:
+            self._paths.index_folders(list_folders)
+
+    def has_audio(self, name: str) -> bool:
+        """Whether a name is that of some audio."""
+        return self._paths.knows(name)
+
+    def find_audio(self, name: str, list_path: str, folder: str | None = None) -> list[str]:
+        """The files that a name in a list may mean."""
+        return self._paths.find(name, list_path, folder)[0]
+
+    def read_headers(self, names: Collection[str], list_path: str) -> dict[str, AudioInfo]:
+        """The rate and the length of the audio that some rows name. This starts workers."""
+        fs = self._files.fs
+        folder = self._files.nearest_audio_folder(list_path)
+        paths = {name: self.find_audio(name, list_path, folder) for name in names}
+        files = [fs.file_at(paths[name][0], name) for name in names if len(paths[name]) == 1]
+        infos = read_headers(fs, self._files.config, files) if files else ()
+        return {file.name: info for file, info in infos}
 
     def knows(self, name: str) -> bool:
         """Whether a name is that of some audio, or of one of our clips."""
@@ -83,6 +116,7 @@ class RowMatcher:
         findings: list[Finding] = []
         unmatched: list[Segment] = []
         matched = 0
+        holds_out = options.split in ("val", "test")
         previous_audio = ""
         paths: list[str] = []
         fit = 0
@@ -90,7 +124,8 @@ class RowMatcher:
             if isinstance(row, Finding):
                 findings.append(row)
                 continue
-            if self._names_a_clip(row, options):
+            holds_out = holds_out or row.split in ("val", "test")
+            if self._names_a_clip(row, options) and not options.is_outside:
                 self._add_clip_row(row)
                 matched += 1
                 continue
@@ -101,14 +136,29 @@ class RowMatcher:
                 unmatched.append(row)
             elif len(paths) > 1 and not self._may_share_a_text(paths):
                 problem = f"{row.audio} fits several files, such as {some(paths[:3])}"
-                fix = "Write more of the path in the row, or leave the others out with `exclude`."
-                findings.append(bad_row(row.file, row.line, problem, fix))
+                findings.append(bad_row(row.file, row.line, problem, _MORE_OF_THE_PATH))
             else:
                 self.add_row(paths, row, options, fit)
                 matched += 1
-        if matched or not options.may_be_unrelated:
-            self.any_text |= any(row.text for row in unmatched)
-            self.report(findings, unmatched)
+        if options.is_outside:
+            unmatched.clear()
+        if options.may_be_unrelated and not matched:
+            for finding in findings:
+                if finding.path and finding.fix == _MORE_OF_THE_PATH:
+                    self._inventory.unused(finding.path, finding.message, finding.fix)
+            return 0
+        # The audio of a faulty row would be trained on. Many of them show a list that was misread.
+        if holds_out or 10 * len(findings) > matched + len(findings):
+            findings = list(map(as_error, findings))
+        if unmatched and not matched:
+            message = (
+                f"None of its rows names audio of the input. The first names {unmatched[0].audio}."
+            )
+            self._inventory.partly_unused(
+                unmatched[0].file, message, f"{_CORRECT_THE_PATH} {OR_EXCLUDE}"
+            )
+        self.any_text |= any(row.text for row in unmatched)
+        self.report(findings, unmatched)
         return matched
 
     def add_row(
@@ -126,8 +176,7 @@ class RowMatcher:
 
     def report(self, findings: Iterable[Finding], unmatched: Iterable[Segment]) -> None:
         """Report a list's faults and its rows without audio, in the order of their lines."""
-        fix = "Correct the path, or delete the row. If names differ by a pattern, set text.key."
-        faults = [*findings, *missing_rows(unmatched, self._matched_folders, fix)]
+        faults = [*findings, *missing_rows(unmatched, self._matched_folders, _CORRECT_THE_PATH)]
         self._findings += sorted(faults, key=lambda finding: (finding.path, finding.line or 0))
 
     def _names_a_clip(self, row: Segment, options: ListOptions) -> bool:
@@ -151,6 +200,8 @@ class RowMatcher:
             path = locate_audio(self._files.fs, row)
             return ([path] if path else []), 1
         paths, fit = self._paths.find(row.audio, row.file, options.folder)
+        if options.needs_folders and fit < 2:
+            return [], 0
         if options.folder:
             paths = [
                 path

@@ -1,7 +1,10 @@
 """Read the sidecar files of a recording, and the subtitle tracks inside it."""
 
+import dataclasses
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
+from functools import cached_property
+from itertools import islice
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -9,14 +12,20 @@ from msgspec.structs import replace
 from audionorm.core.config.schema import Config
 from audionorm.core.errors import ConfigError
 from audionorm.core.findings import Finding
-from audionorm.core.ids import stem
 from audionorm.core.languages import is_known_language, language_code
 from audionorm.core.records import AudioRef, Segment, SubtitleTracks
-from audionorm.inputs import InputFileSystem
+from audionorm.metadata.heads import head_or_nothing
 from audionorm.metadata.listed_rows import in_time_order
+from audionorm.metadata.lists.guess import describe_sounds
+from audionorm.metadata.lists.listing import ListFile
 from audionorm.metadata.records import InputMetadata
-from audionorm.metadata.sidecars import SidecarIndex, SubtitleFile, choose_subtitles
-from audionorm.metadata.timed.formats import TIMINGS, read_recording_file
+from audionorm.metadata.sidecar_content import read_sidecar
+from audionorm.metadata.sidecars import TRANSCRIPTS, Sidecar, SidecarIndex, choose_subtitles
+
+_NOT_SPEECH = re.compile(r"chapters?|meta(data)?|descriptions?|thumbnails?|storyboard")
+"""The kinds of WebVTT tracks that are no subtitles."""
+
+_SAMPLE = 20
 
 
 class FileRows(NamedTuple):
@@ -28,62 +37,74 @@ class FileRows(NamedTuple):
 
 
 class SidecarReader:
-    """Reads on demand. A file that cannot be used is reported, and counts as absent.
+    """Reads on demand. `list_file` gives a file with the settings for reading it.
 
     With `require_language_choice`, subtitles in several languages stop the run until one is chosen.
     """
 
     def __init__(
         self,
-        fs: InputFileSystem,
+        index: SidecarIndex,
+        list_file: Callable[[str], ListFile],
         config: Config,
         metadata: InputMetadata,
         *,
         require_language_choice: bool,
     ) -> None:
-        self._fs = fs
+        self.index = index
+        self._list_file = list_file
         self._config = config
         self._inventory = metadata.inventory
         self._findings = metadata.findings
         self._require_language_choice = require_language_choice
-        self.index = SidecarIndex(fs, config.text.suffix)
         self.tracks: Mapping[str, SubtitleTracks] = {}
         """The subtitles inside the files that have any, by name."""
 
-    def transcript(self, file: AudioRef, corpus_transcript: str | None) -> FileRows | None:
-        """A recording's text file. The one that its corpus has comes first, unless a suffix is set."""
-        text = self._config.text
-        key = None
-        if text.key and (match := re.search(text.key, stem(file.name))):
-            key = match[match.lastindex or 0]
-        paths = self.index.find(file.path, self.index.transcript_suffixes, key)
-        if corpus_transcript and not (text.suffix and paths):
-            paths = [corpus_transcript]
-        return self._first_usable([path for path in paths if path not in text.file])
+    def read(self, file: AudioRef, sidecar: Sidecar) -> FileRows | None:
+        """None for a file that says nothing. Raises ConfigError for one that cannot be used."""
+        table = self._list_file(sidecar.path)
+        holds, expects = sidecar.holds, table.expects
+        if len(table.positions) == 1 and not (self._config.text.suffix and holds == "text"):
+            holds = holds or table.positions[0]
+        elif not holds and sidecar.suffix.lower() in TRANSCRIPTS and self._have_captions:
+            expects = "caption"
+        table = dataclasses.replace(
+            table, holds=holds, expects=expects, recording=file.path, format="auto", columns=()
+        )
+        return self._collect(sidecar.path, read_sidecar(table, sidecar, self._config.cues))
 
-    def timings(self, file: AudioRef) -> FileRows | None:
-        """A recording's TextGrid, or a recognizer's JSON or TSV."""
-        paths = self.index.find(file.path, TIMINGS)
-        return self._first_usable([path for path in paths if path not in self._inventory])
+    @cached_property
+    def _have_captions(self) -> bool:
+        """Whether the text files describe sounds. One alone does not show it."""
+        paths = (sidecar.path for sidecar in self.index if sidecar.suffix.lower() in TRANSCRIPTS)
+        files = map(self._list_file, islice(paths, _SAMPLE))
+        texts = [head_or_nothing(file.fs, file.path).text for file in files]
+        return describe_sounds([text if len(text) < 600 else "" for text in texts])
+
+    def subtitle_files(self, file: AudioRef) -> list[Sidecar]:
+        sidecars = (sidecar for sidecar in self.index.of(file.path) if sidecar.is_subtitles)
+        return [sidecar for sidecar in sidecars if not _NOT_SPEECH.search(sidecar.suffix.lower())]
 
     def subtitles(self, file: AudioRef) -> FileRows | None:
         """A recording's subtitle file, or else its track. Raises ConfigError for want of a language."""
-        candidates = self.index.subtitles(file.path)
+        candidates = self.subtitle_files(file)
         if not candidates:
             return self._track(file) if file.name in self.tracks else None
         chosen = self._choose_language(file, candidates)
         if chosen is None:
             return None
-        rows = self._first_usable([chosen.path])
+        try:
+            rows = self.read(file, chosen)
+        except ConfigError as cause:
+            self._inventory.unusable(chosen.path, cause)
+            return None
         if rows and is_known_language(chosen.tag):
             language = language_code(chosen.tag)
             cues = tuple(replace(cue, language=language) for cue in rows.segments)
             return rows._replace(segments=cues)
         return rows
 
-    def _choose_language(
-        self, file: AudioRef, candidates: list[SubtitleFile]
-    ) -> SubtitleFile | None:
+    def _choose_language(self, file: AudioRef, candidates: list[Sidecar]) -> Sidecar | None:
         asked = self._config.cues.language
         chosen = choose_subtitles(candidates, asked or self._config.language)
         chosen = chosen or choose_subtitles(candidates, asked)
@@ -122,18 +143,6 @@ class SidecarReader:
             return None
         return self._collect(file.path, rows)
 
-    def _first_usable(self, paths: list[str]) -> FileRows | None:
-        config = self._config
-        for path in paths:
-            try:
-                rows = read_recording_file(self._fs, path, config.text.encoding, config.cues)
-            except ConfigError as cause:
-                self._inventory.unusable(path, cause)
-                continue
-            if collected := self._collect(path, rows):
-                return collected
-        return None
-
     def _collect(self, path: str, rows: Iterable[Segment | Finding]) -> FileRows | None:
         """Report the findings among a file's rows, and return the rest, if there are any."""
         segments = []
@@ -143,7 +152,7 @@ class SidecarReader:
             else:
                 segments.append(row)
         if not segments:
-            self._inventory.pass_over(path)
+            self._inventory.set_aside(path, "it holds no words")
             return None
         if segments[0].start is None:
             return FileRows(path, segments[0], ())

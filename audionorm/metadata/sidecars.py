@@ -1,110 +1,195 @@
-"""Find the sidecar files of a recording: the transcripts, timings and subtitles beside it."""
+"""Find the recording that a file is named after: `talk.txt`, `talk_en.vtt` or `texts/talk.json`."""
 
 import os
 import re
-from collections import defaultdict
-from functools import lru_cache
-from typing import NamedTuple
+from collections.abc import Iterator
+from functools import cached_property
 
-from audionorm.core.ids import match_key, split_extension
+from audionorm.core.files import is_above
+from audionorm.core.formatting import some
+from audionorm.core.ids import match_key, split_extension, stem
 from audionorm.core.index import Table
-from audionorm.core.languages import language_code
-from audionorm.inputs import InputFileSystem
-from audionorm.metadata.timed.formats import SUBTITLES, TIMINGS
+from audionorm.core.languages import is_known_language, language_code
+from audionorm.core.records import Record
+from audionorm.core.spool import Spool
+from audionorm.metadata.group_files import GroupFiles
+from audionorm.metadata.heads import is_like_an_id
+from audionorm.metadata.hints import meaning_in, without_plain_extension
+from audionorm.metadata.inventory import OR_EXCLUDE, Inventory
+from audionorm.metadata.row_matcher import RowMatcher
+from audionorm.metadata.timed.formats import ALWAYS_TIMED, SUBTITLES, TIMINGS
 
 TRANSCRIPTS = (".txt", ".lab")
 
-_WEBDATASET_FIELD = re.compile(r"\.(transcript|transcription|text|sentence|meta|metadata)$")
-"""In WebDataset, `a.audio.flac` and `a.transcript.txt` are fields of the sample `a`."""
+_USUAL = (*TRANSCRIPTS, *ALWAYS_TIMED)
+_SEPARATOR = re.compile(r"[._ -]")
+_MAX_ADDED_PARTS = 6
 
 
-class SubtitleFile(NamedTuple):
-    tag: str
-    """The `en` of `talk.en.srt`, or nothing."""
+class Sidecar(Record, frozen=True):
+    """`suffix` is what its name adds to its recording's, and `holds` what its name says of it."""
 
     path: str
+    suffix: str
+    holds: str | None = None
+    is_beside: bool = True
 
+    @property
+    def is_subtitles(self) -> bool:
+        return self.suffix.lower().endswith(SUBTITLES)
 
-class _Folder(NamedTuple):
-    """The sidecar files of one folder."""
-
-    texts: Table[str]
-    """The names of its transcripts and timings, under each form in which they may be asked for."""
-
-    subtitles: dict[str, list[SubtitleFile]]
-    """By the name that their audio would have, without its extension."""
-
-    def text_named(self, name: str) -> str | None:
-        """The file of just this name, or else the first whose name differs only in form."""
-        names = self.texts.get(name)
-        return name if name in names else min(names, default=None)
+    @property
+    def tag(self) -> str:
+        """The `en` of `talk.en.srt` or `talk_captions_en.vtt`, or nothing."""
+        added = match_key(split_extension("x" + self.suffix)[0][2:])
+        words = re.split(r"[._ ]", added)
+        endings = ("_".join(words[first:]) for first in range(len(words)))
+        return next(filter(is_known_language, endings), added)
 
 
 class SidecarIndex:
-    """Lists a folder once for all its recordings. Names are compared in one case and Unicode form.
+    """The sidecars of each recording. Names are compared in one case and Unicode form."""
 
-    `suffix` is the setting `text.suffix`.
-    """
+    def __init__(self, files: GroupFiles, rows: RowMatcher, inventory: Inventory) -> None:
+        self._files = files
+        self._rows = rows
+        self._inventory = inventory
+        self._suffix = files.config.text.suffix
+        self._by_audio = Table(Sidecar)
+        self._distant = Spool[tuple[str, str]]()
+        self.folders: set[str] = set()
+        """The folders whose audio the sidecars in other folders are about."""
 
-    def __init__(self, fs: InputFileSystem, suffix: str | None) -> None:
-        self._fs = fs
-        self.transcript_suffixes = (match_key(suffix),) if suffix else TRANSCRIPTS
-        self._folder = lru_cache(maxsize=64)(self._list_folder)
+    def __iter__(self) -> Iterator[Sidecar]:
+        return iter(self._by_audio)
 
-    def _list_folder(self, path: str) -> _Folder:
-        folder = _Folder(Table(str), defaultdict(list))
-        endings = [split_extension("x" + end)[1] or end for end in self.transcript_suffixes]
-        wanted = (*endings, *TIMINGS, *SUBTITLES)
-        for name in self._fs.listdir(path):
-            if not name.lower().endswith(wanted):
-                continue
-            base, extension = split_extension(match_key(name))
-            if extension not in SUBTITLES:
-                for key in {name, base + extension, _WEBDATASET_FIELD.sub("", base) + extension}:
-                    folder.texts.add(key, name)
-                continue
-            subtitle_path = os.path.join(path, name)
-            folder.subtitles[base].append(SubtitleFile("", subtitle_path))
-            untagged, suffix = split_extension(base)
-            if _may_be_language(tag := suffix[1:]):
-                folder.subtitles[untagged].append(SubtitleFile(tag, subtitle_path))
-        return folder
-
-    def find(self, audio_path: str, suffixes: tuple[str, ...], key: str | None = None) -> list[str]:
-        """A recording's files with these suffixes. `key` is what `text.key` takes of its stem."""
-        folder_path, _, audio_name = audio_path.rpartition(os.sep)
-        folder = self._folder(folder_path)
-        if not folder.texts:
+    def of(self, audio_path: str) -> list[Sidecar]:
+        """A recording's sidecars, the best first."""
+        if not self._by_audio:
             return []
-        stem = split_extension(audio_name)[0]
-        bases = dict.fromkeys(filter(None, (stem, audio_name, key, stem.removesuffix(".audio"))))
-        names = (
-            folder.text_named(base + suffix) or folder.text_named(match_key(base) + suffix)
-            for base in bases
-            for suffix in suffixes
+        return sorted(set(self._by_audio.get(audio_path)), key=self._preference)
+
+    def _preference(self, sidecar: Sidecar) -> tuple[bool, bool, bool, int, str]:
+        suffix = sidecar.suffix.lower()
+        extension = split_extension(sidecar.path)[1].lower()
+        order = (*TRANSCRIPTS, *SUBTITLES, *TIMINGS, extension)
+        is_asked_for = suffix == (self._suffix or "").lower()
+        is_tagged = suffix != extension and "normali" not in suffix
+        return not is_asked_for, not sidecar.is_beside, is_tagged, order.index(extension), suffix
+
+    def add_if_usual(self, path: str) -> bool:
+        """Add a transcript or subtitles that lie beside their audio. They need no look."""
+        is_asked_for = bool(self._suffix) and match_key(path).endswith(
+            match_key(self._suffix or "")
         )
-        return [os.path.join(folder_path, name) for name in dict.fromkeys(names) if name]
+        if not (is_asked_for or path.lower().endswith(_USUAL)):
+            return False
+        base, audio_paths = self._beside(path, next(self._bases(path), None))
+        self._register(path, base, audio_paths, is_beside=True)
+        return bool(audio_paths)
 
-    def subtitles(self, audio_path: str) -> list[SubtitleFile]:
-        """A recording's subtitle files, the best format first."""
-        folder_path, _, audio_name = audio_path.rpartition(os.sep)
-        by_audio = self._folder(folder_path).subtitles
-        if not by_audio:
-            return []
-        name = match_key(audio_name)
-        files = by_audio.get(split_extension(name)[0]) or by_audio.get(name, [])
-        return sorted(files, key=_preference)
+    def has_audio_for(self, path: str) -> bool:
+        return bool(self._beside(path, *self._bases(path))[1] or self._distant_base(path))
+
+    def add(self, path: str, *, is_outside: bool = False) -> bool:
+        """Add a file, if it is named after a recording. Call `place_distant` after the last."""
+        base, audio_paths = self._beside(path, *self._bases(path))
+        if audio_paths:
+            self._register(path, base, audio_paths, is_beside=True)
+            return True
+        base = self._distant_base(path)
+        if not base or (is_outside and not self._is_evident(path, base)):
+            return False
+        self._distant.append((path, base))
+        self.folders.add(self._files.nearest_audio_folder(path))
+        return True
+
+    def place_distant(self) -> None:
+        """Give each sidecar in another folder to the recording whose path is most like its own."""
+        for path, base in self._distant:
+            if path in self._inventory:  # It was read with a list.
+                continue
+            folder = self._files.nearest_audio_folder(path)
+            named = os.path.join(os.path.dirname(path), base + ".wav")
+            matches = self._rows.find_audio(named, path, folder)
+            audio_paths = [audio for audio in matches if is_above(folder, audio)]
+            if len(set(map(os.path.dirname, audio_paths))) > 1:
+                message = f"It is named as several recordings are, such as {some(audio_paths[:3])}."
+                self._inventory.unused(path, message, f"Put it beside its audio. {OR_EXCLUDE}")
+            else:
+                self._register(path, base, audio_paths, is_beside=False)
+
+    def starts_names_of_audio(self, path: str) -> bool:
+        """Whether recordings are named as a file is, with something added."""
+        base = stem(match_key(path))
+        return base in self._shortened_bases
+
+    def _bases(self, path: str) -> Iterator[str]:
+        """The names that a file's recording may have, without an extension. The longest is first."""
+        name = os.path.basename(path)
+        if self._suffix and match_key(name).endswith(match_key(self._suffix)):
+            yield name[: -len(self._suffix)]
+            return
+        ends = [match.start() for match in _SEPARATOR.finditer(name) if match.start()]
+        for end in reversed(ends[-_MAX_ADDED_PARTS:]):
+            # `take_2.txt` is another take's, and not that of `take.wav`.
+            is_numbered = name[end] != "." and re.search(r"\d", split_extension(name)[0][end:])
+            if "." in name[end:] and not is_numbered and not re.match(r"\.\d+\.\w+$", name[end:]):
+                yield name[:end]
+
+    def _beside(self, path: str, *bases: str | None) -> tuple[str, list[str]]:
+        folder = os.path.dirname(path)
+        for base in filter(None, bases):
+            if audio_paths := self._files.audio_named(os.path.join(folder, base)):
+                return base, audio_paths
+        return "", []
+
+    def _distant_base(self, path: str) -> str:
+        """A file among audio belongs to that audio, or to none."""
+        if self._files.holds_audio(os.path.dirname(path)):
+            return ""
+        for base in self._bases(path):
+            if self._rows.has_audio(base + ".wav"):
+                return base if is_like_an_id(base) or self._is_evident(path, base) else ""
+        return ""
+
+    def _is_evident(self, path: str, base: str) -> bool:
+        """Whether more than a file's stem says that it describes audio."""
+        suffix = os.path.basename(path)[len(base) :]
+        folder = os.path.basename(os.path.dirname(path))
+        is_annotation = re.search("annot|meta|json", folder.lower())
+        is_timed = path.lower().endswith(ALWAYS_TIMED)
+        return bool(is_timed or is_annotation or self._meaning(path, suffix, is_beside=False))
+
+    def _register(self, path: str, base: str, audio_paths: list[str], *, is_beside: bool) -> None:
+        if audio_paths:
+            suffix = os.path.basename(path)[len(base) :]
+            sidecar = Sidecar(path, suffix, self._meaning(path, suffix, is_beside), is_beside)
+            for audio_path in audio_paths:
+                self._by_audio.add(audio_path, sidecar)
+
+    def _meaning(self, path: str, suffix: str, is_beside: bool) -> str | None:
+        if self._suffix and match_key(suffix) == match_key(self._suffix):
+            return "text"
+        if is_beside and suffix.lower() in TRANSCRIPTS:
+            return None
+        names = [without_plain_extension("x" + suffix).removesuffix(".lab")]
+        if not is_beside:
+            folder = os.path.dirname(path).removeprefix(self._files.nearest_audio_folder(path))
+            names += reversed(folder.split(os.sep))
+        return meaning_in(names)
+
+    @cached_property
+    def _shortened_bases(self) -> Table[bool]:
+        bases = Table(bool)
+        for file in self._files.all_audio():
+            base = stem(match_key(file.path))
+            for match in _SEPARATOR.finditer(base, 1):
+                bases.add(base[: match.start()], True)
+        return bases
 
 
-def _preference(file: SubtitleFile) -> tuple[int, str]:
-    return SUBTITLES.index(split_extension(file.path)[1].lower()), file.path
-
-
-def _may_be_language(tag: str) -> bool:
-    return tag.replace("-", "").replace("_", "").isalnum() and tag[0].isalpha()
-
-
-def choose_subtitles(files: list[SubtitleFile], language: str | None) -> SubtitleFile | None:
+def choose_subtitles(files: list[Sidecar], language: str | None) -> Sidecar | None:
     """The file in a language or, with none, the only language's. Or else the one without a tag."""
     tags = sorted({file.tag for file in files})
     if language:

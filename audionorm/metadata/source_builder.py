@@ -7,6 +7,7 @@ from msgspec.structs import replace
 from audionorm.core.languages import language_code
 from audionorm.core.markup import tidy_text
 from audionorm.core.records import AudioRef, Segment, Source
+from audionorm.core.split_names import held_out_first
 from audionorm.inputs import read_subtitle_tracks
 from audionorm.metadata.group_files import GroupFiles
 from audionorm.metadata.layouts import CorpusMatch
@@ -44,10 +45,16 @@ class SourceBuilder:
         self._config = config = files.config
         self._folder_splits = folder_splits
         self._sidecars = SidecarReader(
-            files.fs, config, metadata, require_language_choice=require_language_choice
+            self.lists.search.sidecars,
+            self.lists.list_file,
+            config,
+            metadata,
+            require_language_choice=require_language_choice,
         )
         self._texts = TextChooser(config, target, self._sidecars, metadata.inventory)
         self._any_text = False
+        self._sources = 0
+        self._described = 0
         self._default_labels = Segment(
             language=language_code(config.language),
             extra={"input": files.name} if files.name else {},
@@ -67,7 +74,7 @@ class SourceBuilder:
         corpus = layouts.match(file.path)
         listed = self.lists.rows.listed.of(file.path)
         corpus_transcript = layouts.transcript_of(corpus) if corpus else None
-        whole, segments, mode = self._texts.choose(file, listed, corpus_transcript)
+        whole, segments, events, mode = self._texts.choose(file, listed, corpus_transcript)
 
         may_take_long_text = not (whole.text or segments) and mode in ("align", "silence")
         if may_take_long_text and (long_text := self.lists.long_texts.for_audio(file.path)):
@@ -80,7 +87,18 @@ class SourceBuilder:
         whole = self._tidy(self._with_default_labels(whole, file))
         if segments:
             inherited = replace(whole, speaker=None)
-            segments = tuple([self._tidy(fill_labels(segment, inherited)) for segment in segments])
+            segments = tuple([self._tidy(_within(segment, inherited)) for segment in segments])
+        self._sources += 1
+        if (
+            whole.text
+            or whole.labels
+            or whole.caption
+            or segments
+            or events
+            or corpus
+            or listed.rank is not None
+        ):
+            self._described += 1
         for row in (whole, *segments):
             self.extra_columns.update(row.extra)
             self._any_text |= row.text is not None
@@ -91,12 +109,18 @@ class SourceBuilder:
             aligns=mode == "align" and bool(whole.text),
             segments=segments,
             whole=whole,
+            events=events,
             corpus_speaker=corpus_labels.speaker,
         )
         source = replace(source, speaker=self.speakers.of(source))
         if not (whole.text or segments) and self._is_unlisted(file, listed.rank, corpus):
             return replace(source, drop_reason="unlisted", message="no list of its corpus names it")
         return source
+
+    def report_unused_files(self) -> None:
+        """Call it once all sources are built."""
+        self.lists.rows.listed.report_rival_splits()
+        self.lists.search.report_strays(is_audio_described=2 * self._described >= self._sources)
 
     def expects_text(self) -> bool:
         """Whether a source without a text deserves a warning. Ask once all sources are built."""
@@ -128,6 +152,12 @@ class SourceBuilder:
         if row.text and (config.text.replace or config.text.strip_markup):
             row = replace(row, text=tidy_text(row.text, config.text))
         return row
+
+
+def _within(segment: Segment, whole: Segment) -> Segment:
+    """A part of a recording that is held out is held out too."""
+    split = held_out_first([segment.split, whole.split])
+    return replace(fill_labels(segment, whole), split=split)
 
 
 def _with_corpus_labels(whole: Segment, corpus: CorpusMatch, labels: Segment) -> Segment:

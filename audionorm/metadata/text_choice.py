@@ -1,19 +1,20 @@
-"""Choose among a recording's transcripts and timings, and with that its way of cutting."""
+"""Put together what lists and sidecars say of a recording, and choose its way of cutting."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from audionorm.core.config.schema import Config
+from audionorm.core.errors import ConfigError
 from audionorm.core.records import AudioRef, Segment
-from audionorm.core.split_names import held_out_first
 from audionorm.core.texts import join_texts, letters
-from audionorm.metadata.inventory import Inventory
-from audionorm.metadata.listed_rows import Listed, Rank, fill_labels
+from audionorm.metadata.inventory import OR_EXCLUDE, Inventory
+from audionorm.metadata.listed_rows import Listed, Rank, common_labels, fill_labels, is_event
 from audionorm.metadata.records import TargetOptions
 from audionorm.metadata.sidecar_reader import FileRows, SidecarReader
-from audionorm.metadata.timed.formats import SUBTITLES
+from audionorm.metadata.sidecars import TRANSCRIPTS, Sidecar
+from audionorm.metadata.timed.formats import ALWAYS_TIMED, SUBTITLES
 
 TIMED_MODES = ("segments", "cues")
 
@@ -24,6 +25,7 @@ _MODES_IN_WORDS = {
     "silence": "cut at silences",
     "align": "aligned",
 }
+_MAY_HOLD_TEXT = (*TRANSCRIPTS, *ALWAYS_TIMED, ".csv", ".tsv")
 
 
 class TextChoice(NamedTuple):
@@ -33,12 +35,13 @@ class TextChoice(NamedTuple):
     segments: tuple[Segment, ...]
     """What it is cut by."""
 
+    events: tuple[Segment, ...]
     mode: str
     """A value of `chunk.mode`."""
 
 
 class TextChooser:
-    """Files that lose to another are reported to the inventory."""
+    """Each sidecar of a recording ends in the inventory: as used, as set aside, or as an error."""
 
     def __init__(
         self, config: Config, target: TargetOptions, sidecars: SidecarReader, inventory: Inventory
@@ -49,6 +52,7 @@ class TextChooser:
         self._inventory = inventory
         mode = config.chunk.mode
         self._wants_subtitles = mode in TIMED_MODES or (mode == "auto" and target.needs_text)
+        self._takes_no_text = not target.needs_text and config.profile != "generic"
 
     def wants_tracks(self, file: AudioRef) -> bool:
         """Whether the subtitles inside a file would be used."""
@@ -56,75 +60,149 @@ class TextChooser:
             return False
         if self._config.corpus == "none" and self._config.chunk.mode == "auto":
             return False
-        return not self._sidecars.index.subtitles(file.path)
+        return not self._sidecars.subtitle_files(file)
 
     def choose(self, file: AudioRef, listed: Listed, corpus_transcript: str | None) -> TextChoice:
         """`listed` is what the lists say of the file, and `corpus_transcript` its corpus's text file."""
-        whole, timed_transcript = self._transcript(file, listed, corpus_transcript)
-        timed = self._timed_rows(file, listed, whole, timed_transcript)
-        if timed and timed.whole:  # It is a JSON file that has no times after all.
-            self._inventory.used_file(timed.path)
-            whole = (
-                fill_labels(whole, timed.whole) if whole.text else fill_labels(timed.whole, whole)
-            )
-            timed = None
-        mode = self._target.chunk_mode(timed=_mode_for(timed) if timed else None, text=whole.text)
-        if timed and mode in TIMED_MODES:
-            self._inventory.used_file(timed.path)
-            has_channels = any(segment.channel is not None for segment in timed.segments)
-            return TextChoice(whole, timed.segments, "segments" if has_channels else mode)
-        if timed:
-            whole = self._without_cutting(whole, timed, mode)
-        if not self._wants_subtitles and (subtitles := self._sidecars.index.subtitles(file.path)):
-            self._inventory.unused(subtitles[0].path, *_advice_for_unused_times(mode, "cues"))
-        return TextChoice(whole, (), mode)
+        sidecars = self._sidecars.index.of(file.path)
+        if corpus_transcript and not (self._config.text.suffix and sidecars):
+            sidecars = [sidecar for sidecar in sidecars if sidecar.path != corpus_transcript]
+            sidecars.insert(0, Sidecar(corpus_transcript, ".txt", "text"))
+        contents, faults = self._read(file, listed, sidecars)
+        whole = self._whole(listed, contents)
+        events = list(listed.events)
+        for rows in contents:
+            if rows.segments and all(map(is_event, rows.segments)):
+                self._inventory.used_file(rows.path)
+                events += [event for event in rows.segments if event not in events[:100]]
+        timed_files = [rows for rows in contents if not all(map(is_event, rows.segments))]
+        timed = self._timed_rows(file, listed, whole, timed_files)
+        if events and not timed and self._config.chunk.mode == "segments":
+            timed, events = FileRows(events[0].file, None, tuple(events)), []
+        choice = self._cut(whole, timed, tuple(events))
+        self._account_for_rest(file, choice, sidecars, faults)
+        return choice
 
-    def _transcript(
-        self, file: AudioRef, listed: Listed, corpus_transcript: str | None
-    ) -> tuple[Segment, FileRows | None]:
-        """The best untimed row of a file, and its text file if that holds times."""
-        rank_over_sidecars = Rank.METADATA_CSV if self._config.text.suffix else Rank.CORPUS
-        is_sure = (listed.rank or 0) >= rank_over_sidecars and not listed.by_stem_alone
-        if listed.whole.text and is_sure:
-            return listed.whole, None
-        sidecar = self._sidecars.transcript(file, corpus_transcript)
-        if sidecar is None or sidecar.whole is None:
-            return listed.whole, sidecar
-        self._inventory.used_file(sidecar.path)
-        if not sidecar.whole.text:
-            return listed.whole, None
-        if listed.by_stem_alone and listed.whole.text:  # The row is about a file of the same name.
-            return sidecar.whole, None
-        return fill_labels(sidecar.whole, listed.whole), None
+    def _read(
+        self, file: AudioRef, listed: Listed, sidecars: Sequence[Sidecar]
+    ) -> tuple[list[FileRows], dict[str, ConfigError]]:
+        """The sidecars other than subtitles, and why some of them cannot be used."""
+        contents, faults = [], {}
+        for sidecar in sidecars:
+            if why := self._reason_not_to_read(sidecar, listed):
+                self._inventory.set_aside(sidecar.path, why)
+            elif not sidecar.is_subtitles:
+                try:
+                    rows = self._sidecars.read(file, sidecar)
+                except ConfigError as cause:
+                    faults[sidecar.path] = cause
+                else:
+                    contents += [rows] if rows else []
+        return contents, faults
+
+    def _reason_not_to_read(self, sidecar: Sidecar, listed: Listed) -> str | None:
+        config = self._config
+        is_plain = sidecar.suffix.lower() in TRANSCRIPTS and sidecar.is_beside
+        if config.text.suffix and is_plain and sidecar.holds != "text":
+            return "text.suffix names other files"
+        is_asked_for = config.chunk.mode in TIMED_MODES or (config.text.suffix and sidecar.holds)
+        if config.corpus == "none" and not (is_plain or sidecar.is_subtitles or is_asked_for):
+            return "corpus is none"
+        if is_plain and self._overrules_sidecars(listed) and config.chunk.mode not in TIMED_MODES:
+            return "a list of higher rank has its recording's text"
+        return None
+
+    def _overrules_sidecars(self, listed: Listed) -> bool:
+        ranks = [Rank.GIVEN] if self._config.text.suffix else [Rank.GIVEN, Rank.CORPUS]
+        return bool(listed.whole.text) and listed.rank in ranks and not listed.by_stem_alone
+
+    def _whole(self, listed: Listed, contents: Sequence[FileRows]) -> Segment:
+        """One row for the untimed rows of a recording. Texts that differ are reported."""
+        whole = listed.whole
+        is_from_list = bool(whole.text)
+        is_sure = (listed.rank or 0) >= Rank.METADATA_CSV and not listed.by_stem_alone
+        for rows in contents:
+            row = rows.whole
+            if row is None:
+                continue
+            if row.text and whole.text and not self._is_settled(listed, rows.path, is_from_list):
+                self._report_if_different(whole, row)
+            if row.text and whole.text:
+                if not is_from_list or is_sure or self._overrules_sidecars(listed):
+                    self._inventory.set_aside(rows.path, "another file has its recording's text")
+                    whole = fill_labels(whole, row)
+                    continue
+                if listed.by_stem_alone and self._is_namesake(whole, row):
+                    whole = Segment()
+            self._inventory.used_file(rows.path)
+            whole = fill_labels(row, whole) if row.text else fill_labels(whole, row)
+            is_from_list = is_from_list and not row.text
+        return whole
+
+    def _is_settled(self, listed: Listed, path: str, is_from_list: bool) -> bool:
+        """Whether a setting, a corpus or a file's own name says which of two texts counts."""
+        if self._config.text.suffix and not (is_from_list and listed.rank == Rank.METADATA_CSV):
+            return True
+        if is_from_list:
+            return self._overrules_sidecars(listed) or listed.by_stem_alone
+        return not path.lower().endswith(TRANSCRIPTS) or "original" in path.lower()
+
+    def _is_namesake(self, listed_row: Segment, row: Segment) -> bool:
+        """A row that fits by its stem alone, and has another text, is about another file."""
+        return letters(listed_row.text or "") != letters(row.text or "")
+
+    def _report_if_different(self, first: Segment, second: Segment) -> None:
+        one, other = letters(first.text or ""), letters(second.text or "")
+        spells_out_numbers = any(map(str.isdigit, one)) != any(map(str.isdigit, other))
+        if one != other and not spells_out_numbers:
+            fix = f"Give the right one as text.file. {OR_EXCLUDE}"
+            message = "Another file gives its recording another text"
+            if first.line and first.audio:
+                message = f"{first.file} gives its recording another text"
+            self._inventory.partly_unused(second.file, f"{message}.", fix)
 
     def _timed_rows(
-        self, file: AudioRef, listed: Listed, whole: Segment, timed_transcript: FileRows | None
+        self, file: AudioRef, listed: Listed, whole: Segment, timed_files: Sequence[FileRows]
     ) -> FileRows | None:
-        """The best times for a file, or a JSON file's row for all of it."""
-        if listed.segments:
-            return FileRows(listed.segments[0].file, None, tuple(listed.segments))
+        """The best times for a recording. Those with texts are better than those without."""
         mode = self._config.chunk.mode
+        from_lists = []
+        if listed.segments:
+            from_lists.append(FileRows(listed.segments[0].file, None, tuple(listed.segments)))
+            if _has_text(from_lists[0]) or listed.rank == Rank.GIVEN:
+                return from_lists[0]
         subtitles = self._sidecars.subtitles(file) if self._wants_subtitles else None
-        if subtitles and mode != "segments":
-            return subtitles
-        reads_timings = self._config.corpus != "none" or mode in TIMED_MODES
-        timings = self._sidecars.timings(file) if reads_timings else None
-        best = timings if timings and timings.segments else timed_transcript or subtitles or timings
-        if not (best and best.segments and whole.text) or mode in TIMED_MODES:
+        from_subtitles = [subtitles] if subtitles else []
+        if mode == "segments":
+            candidates = [*timed_files, *from_subtitles, *from_lists]
+        else:
+            candidates = [*from_subtitles, *timed_files, *from_lists]
+        best = max(candidates, key=_has_text, default=None)
+        if not (best and whole.text) or mode in TIMED_MODES or best is subtitles:
             return best
         # Unasked, times replace a transcript only if that is a sidecar file with the same words.
         timed_text = "".join([segment.text or "" for segment in best.segments])
-        if whole is not listed.whole and letters(timed_text) == letters(whole.text):
+        has_same_words = letters(timed_text) == letters(whole.text)
+        if has_same_words and whole.file != listed.whole.file:
             return best
-        self._inventory.unused(
-            best.path,
-            "The audio has a transcript as a whole, which was used in its place.",
-            "To cut by these times, set chunk.mode: segments.",
-        )
+        if has_same_words or not timed_text or listed.rank in (Rank.GIVEN, Rank.CORPUS):
+            self._inventory.set_aside(best.path, "its recording has a transcript as a whole")
+        else:
+            message = "Its recording has a transcript as a whole, with other words, which was used."
+            fix = f"To cut by these times, set chunk.mode: segments. {OR_EXCLUDE}"
+            self._inventory.unused(best.path, message, fix)
         return None
 
-    def _without_cutting(self, whole: Segment, timed: FileRows, mode: str) -> Segment:
-        """The row for a file that has times, and is not cut by them."""
+    def _cut(
+        self, whole: Segment, timed: FileRows | None, events: tuple[Segment, ...]
+    ) -> TextChoice:
+        mode = self._target.chunk_mode(timed=_mode_for(timed) if timed else None, text=whole.text)
+        if not timed:
+            return TextChoice(whole, (), events, mode)
+        if mode in TIMED_MODES:
+            self._inventory.used_file(timed.path)
+            has_channels = any(segment.channel is not None for segment in timed.segments)
+            return TextChoice(whole, timed.segments, events, "segments" if has_channels else mode)
         is_subtitle_file = timed.path.lower().endswith(SUBTITLES)
         is_from_recognizer = _mode_for(timed) == "cues" and not is_subtitle_file
         if is_from_recognizer and not whole.text and mode == "none":
@@ -132,36 +210,55 @@ class TextChooser:
             text = join_texts([segment.text or "" for segment in timed.segments])
             whole = replace(whole, text=text)
         else:
-            advice = _advice_for_unused_times(mode, _mode_for(timed))
-            self._inventory.partly_unused(timed.path, *advice)
-        return fill_labels(whole, _common_labels(timed.segments))
+            self._report_unused_times(timed.path, mode, _mode_for(timed))
+        labelled = tuple(segment for segment in timed.segments if segment.labels)
+        whole = fill_labels(whole, common_labels(timed.segments))
+        return TextChoice(whole, (), events + labelled, mode)
+
+    def _report_unused_times(self, path: str, mode: str, better_mode: str) -> None:
+        if self._takes_no_text:
+            self._inventory.set_aside(path, "the trainer takes no text")
+            return
+        message = (
+            f"Its times and texts were not used, because the audio is {_MODES_IN_WORDS[mode]}."
+        )
+        fix = f"To cut by them, set chunk.mode: {better_mode}, and no clip length. {OR_EXCLUDE}"
+        self._inventory.partly_unused(path, message, fix)
+
+    def _account_for_rest(
+        self,
+        file: AudioRef,
+        choice: TextChoice,
+        sidecars: Sequence[Sidecar],
+        faults: dict[str, ConfigError],
+    ) -> None:
+        """A file that was not used is an error, unless another has given what it could give."""
+        if not sidecars:
+            return
+        whole = choice.whole
+        has_text = bool(whole.text or choice.segments)
+        subtitles = self._sidecars.subtitle_files(file)
+        if subtitles and not (has_text or self._wants_subtitles):
+            self._report_unused_times(subtitles[0].path, choice.mode, "cues")
+        for sidecar in sidecars:
+            path = sidecar.path
+            has_labels = bool(choice.events or whole.labels or whole.caption)
+            is_replaced = has_text or (has_labels and not path.lower().endswith(_MAY_HOLD_TEXT))
+            if path in faults and not (is_replaced and self._may_do_without(sidecar, faults[path])):
+                self._inventory.unusable(path, faults[path])
+            else:
+                self._inventory.set_aside(path, "other files describe its recording")
+
+    def _may_do_without(self, sidecar: Sidecar, cause: ConfigError) -> bool:
+        """A file that asks for a setting can be read once that is given. Others are of no use."""
+        asks = "text.encoding" in str(cause) or "cues.styles" in str(cause)
+        return not (asks and sidecar.path.lower().endswith(TRANSCRIPTS))
+
+
+def _has_text(timed: FileRows) -> bool:
+    return any(segment.text for segment in timed.segments)
 
 
 def _mode_for(timed: FileRows) -> str:
     """The way of cutting that would use these times."""
     return "cues" if timed.segments[0].text_source == "cues" else "segments"
-
-
-def _common_labels(segments: Sequence[Segment]) -> Segment:
-    """The labels that all segments share, and the split that is furthest from training."""
-    return Segment(
-        speaker=_only(segment.speaker for segment in segments),
-        language=_only(segment.language for segment in segments),
-        split=held_out_first(segment.split for segment in segments),
-        extra={
-            name: value
-            for name, value in segments[0].extra.items()
-            if all(segment.extra.get(name) == value for segment in segments)
-        },
-    )
-
-
-def _only(values: Iterable[str | None]) -> str | None:
-    distinct = set(values)
-    return distinct.pop() if len(distinct) == 1 else None
-
-
-def _advice_for_unused_times(mode: str, better_mode: str) -> tuple[str, str]:
-    """The message and the fix for times that a way of cutting does not use."""
-    message = f"Its times and texts were not used, because the audio is {_MODES_IN_WORDS[mode]}."
-    return message, f"To cut by them, set chunk.mode: {better_mode}, and no clip length."

@@ -219,7 +219,7 @@ def test_two_found_lists_that_disagree_give_no_text(raw, out, run):
     fill(raw, 1)
     append(raw / "transcripts.txt", "f000 One thing.")
     append(raw / "train.csv", "f000.wav,Another thing.")
-    assert [code for code, _ in found(run())] == ["bad_row", "no_text"]
+    assert [code for code, _ in found(run())] == ["unused_metadata", "no_text"]
     assert manifest(out)[0]["text"] is None
 
 
@@ -266,33 +266,6 @@ def test_choosing_audio_hides_no_metadata_and_reports_no_row(settings, raw, out,
     assert [row["text"] for row in manifest(out)] == ["Kept."]
 
 
-@pytest.mark.parametrize(
-    ("name", "content", "is_reported"),
-    [
-        ("notes.csv", "f000.wav,We go.", True),
-        ("transcripts_old.txt", "f000 We go.", True),
-        ("transcripts.txt", "x1 About other audio.", True),
-        ("txt/f000.txt", "We go.", True),
-        ("f000.normalized.txt", "We go.", True),
-        ("f000.srt", "1\n00:00:00,100 --> 00:00:00,900\nWe go.", True),
-        ("other.vtt", "WEBVTT", True),
-        ("f000.eaf", "<xml/>", True),
-        ("lines.xlsx", "PK", True),
-        ("more.tar.gz", "", True),
-        ("README.txt", "Recorded in a kitchen.\nThanks to all.", False),
-        ("f000.info.json", '{"title": "x", "chapters": [{"start": 0}]}', False),
-        ("cover.jpg", "", False),
-    ],
-)
-def test_what_looks_like_metadata_and_is_not_used_is_reported(
-    name, content, is_reported, raw, out, run
-):
-    fill(raw, 1)
-    append(raw / name, content)
-    assert found(run()) == ([("unused_metadata", Path(name).name)] if is_reported else [])
-    assert manifest(out)[0]["text"] is None
-
-
 def test_an_audit_of_a_folder_finds_its_lists(raw):
     fill(raw / "wavs", 3)
     append(raw / "filelists/train.txt", "wavs/f000.wav|0|We go [door].", "wavs/gone.wav|0|Where?")
@@ -323,7 +296,7 @@ def test_a_list_past_a_limit_is_refused():
         audionorm.core.text_files.read_text("big.gz", limit=2**12)
 
 
-def test_a_format_that_is_set_for_no_list_gets_a_warning(raw, run):
+def test_a_format_that_is_set_for_no_list_is_reported(raw, run):
     kit.fill(raw, 1)
     assert kit.found(run(text={"format": "festival"}), "unused_metadata") == [
         ("unused_metadata", "raw")

@@ -22,8 +22,8 @@ def test_text_is_found_unasked_and_what_is_left_over_is_reported(raw, out, run):
         "wavs/c.wav": "a label",
     }
     assert [(finding.code, finding.line) for finding in result.findings[:2]] == [
-        ("missing", 2),
         ("bad_row", 3),
+        ("missing", 2),
     ]
     assert found(result, "no_text") == [
         ("no_text", "d.wav"),
@@ -57,7 +57,7 @@ def test_a_row_without_its_audio_does_not_pass_to_a_namesake(raw, out, run):
         ("his own", None),
         (None, None),
     ]
-    assert result.findings[0].code == "missing"
+    assert result.findings[0].code == "unused_metadata"
     assert result.findings[0].path == str(raw / "a/metadata.csv")
 
 

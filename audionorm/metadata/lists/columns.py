@@ -12,18 +12,18 @@ _HEADERS = {
     ),
     "text": (
         "normalized_text text_normalized normalized_transcription text sentence transcript "
-        "transcription caption normalized wrd words word satz texte texto текст 文本 テキスト "
-        "セリフ 台詞 텍스트"
+        "transcription normalized wrd words word txt utterance lyrics satz texte texto текст "
+        "文本 テキスト セリフ 台詞 텍스트"
     ),
     "speaker": (
-        "speaker speaker_name speaker_id spk spk_id sid client_id character narrator actor "
+        "speaker speaker_name speaker_id speakerid spk spk_id sid client_id character narrator actor "
         "sprecher locuteur hablante диктор 说话人 話者 화자"
     ),
     "language": "language lang locale",
     "text_source": "text_source",
     "split": "split partition set subset",
-    "start": "onset offset start start_time begin_time begin from tmin",
-    "end": "end end_time stop to tmax offset",
+    "start": "onset onset_time offset start start_time starttime begin_time begin from tmin t_min",
+    "end": "end end_time endtime stop stop_time to tmax t_max offset offset_time",
     "duration": "duration",
     "start_ms": "start_ms start_time_ms",
     "end_ms": "end_ms end_time_ms",
@@ -34,6 +34,24 @@ COLUMN_NAMES = {column: headers.split() for column, headers in _HEADERS.items()}
 
 _KNOWN = frozenset(name for names in COLUMN_NAMES.values() for name in names)
 
+_LABELS = (
+    r"(event_|scene_|class_|primary_)?labels?(_?names?)?",
+    r"(class(es)?|categor(y|ies))(_?(name|string)s?)?",
+    r"(\w+_)?(labels?|class(es)?|category)|target|(class|label|category)_?(id|index|idx)",
+)
+"""The headers of classes, best first."""
+
+_TOPICS = (
+    r"(\w+_)?(emotion|emo|intent|scene|event|sound(_type)?|keyword|command|diagnosis)",
+    r"common_name|(\w+_)?species(_code|_name)?|ebird_code|scientific_name|call_?type",
+    r"genres?(_top)?|instruments?(_name|_in_full|_family(_str)?)?|tags?|moods?|sentiment|annotation",
+)
+"""The headers of columns that are the classes, if no other is."""
+
+_CAPTION = r"(audio_|sound_)?(captions?|description)(_?(\d+|text|en))?"
+_RATING = r"relevance|present|presence|response|is_present"
+"""Beside such a column, a row may say that its topic is absent."""
+
 
 def plain_header(header: str) -> str:
     """`file_name` for `"File Name"`, and `start` for `Start (s)`."""
@@ -42,7 +60,27 @@ def plain_header(header: str) -> str:
 
 
 def is_known_header(header: str) -> bool:
-    return plain_header(header) in _KNOWN
+    """Whether a column under this header may be read as more than `extra`."""
+    plain = plain_header(header)
+    return plain in _KNOWN or plain in ("labels", "caption")
+
+
+def label_positions(headers: Sequence[str]) -> list[int]:
+    """The columns that may hold classes, best first."""
+    plain = list(map(plain_header, headers))
+    is_rated = any(re.fullmatch(_RATING, header) for header in plain)
+    patterns = _LABELS if is_rated else _LABELS + _TOPICS
+    positions = [
+        position
+        for pattern in patterns
+        for position, header in enumerate(plain)
+        if re.fullmatch(pattern, header) and not header.startswith(("pred", "hyp"))
+    ]
+    return list(dict.fromkeys(positions))
+
+
+def is_caption_header(header: str) -> bool:
+    return re.fullmatch(_CAPTION, plain_header(header)) is not None
 
 
 def is_about_place(header: str) -> bool:
@@ -71,6 +109,10 @@ def name_columns(headers: Sequence[str], given: Mapping[str, str]) -> list[str]:
         EXTRA + header.strip().removeprefix(EXTRA) if is_data(plain_header(header)) else "skip"
         for header in headers
     ]
+    if "caption" not in given:
+        for position, header in enumerate(headers):
+            if is_caption_header(header):
+                names[position] = "caption"
     for column, position in positions.items():
         names[position] = column
     return names
@@ -80,7 +122,11 @@ def _drop_doubtful_columns(
     positions: dict[str, int], plain_headers: Sequence[str], given: Mapping[str, str]
 ) -> None:
     """Take out the times and the channel, unless other columns show that they place a segment."""
-    has_end = "end" in positions or "duration" in positions or "offset" in plain_headers
+    has_end = (
+        "end" in positions
+        or "duration" in positions
+        or ("offset" in plain_headers and "text" in positions)
+    )
     if not has_end and "start" not in given:  # A `start` alone may be a date.
         positions.pop("start", None)
     if "start" not in positions:

@@ -2,32 +2,22 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from itertools import chain, islice
 
 from audionorm.core import limits
-from audionorm.core.config.conditions import EXTRA
 from audionorm.core.errors import ConfigError
 from audionorm.core.findings import Finding
-from audionorm.core.records import Segment
 from audionorm.core.spool import Spool
-from audionorm.metadata.lists.columns import name_columns, plain_header
-from audionorm.metadata.lists.guess import (
-    AmbiguousError,
-    guess_columns,
-    guess_text_column,
-    path_position,
-)
 from audionorm.metadata.lists.listing import Lines, ListFile, ListFormat, Listing
 from audionorm.metadata.lists.marks import MARKS, find_header, without_filler
 from audionorm.metadata.lists.records import Record, split_records, without_spreadsheet_cells
-from audionorm.metadata.lists.rows import bad_row, make_row
-from audionorm.metadata.times import is_time
+from audionorm.metadata.lists.rows import bad_row
+from audionorm.metadata.lists.table import TableReader
 
 _SAMPLE = 2000
 _BY_POSITION = "set text.columns, for example to [path, text] or [path, speaker, text]"
-_BY_HEADER = "name the columns, as in text.columns: {path: HEADER, text: HEADER}"
 _LIKE_A_FILE = re.compile(r"[\d./]")
 _LATER_COMMAS = re.compile(r'(?! )(?!")(?:[^,]|,(?= |\d{3}|,*$))*')
 """The rest of a row that was typed, not saved as CSV: its commas are those of a sentence."""
@@ -48,23 +38,21 @@ def _read(file: ListFile, mark: str) -> Listing:
             f"{file.path} has over {limits.MAX_COLUMNS:,} columns. Check that it is a list."
         )
     is_typed = mark == "," and _was_typed(lines, len(header) if header else 2)
-    if file.positions:
-        names = list(file.positions)
-    elif is_typed and not header:
-        names = ["path", "text"]
-    else:
-        if not header:
-            header, sample = _unknown_header(file, sample)
-        names = _column_names(file, header, [cells for _, cells in sample])
+    if not (header or is_typed or file.positions):
+        header, sample = _unknown_header(file, sample)
+    width = len(file.positions or header or ()) or _usual_width(cells for _, cells in sample)
+    if is_typed and not (header or file.positions):
+        width = 2
     body: Iterable[Record] = chain(sample, records)
-    if names[-1] == "text" and (file.positions or is_typed):
-        body = _with_rest(body, len(names), lines, mark)
-    rows = (
-        _row(file.path, (number, cells), names, mark, has_header=bool(header))
-        for number, cells in body
-        if any(cells) and cells[: len(names)] != header
-    )
-    return Listing(rows=rows, columns=_shown(names, header), has_header=bool(header))
+    if is_typed and not header:
+        sample = list(_with_rest(sample, width, lines, mark))
+    rows = [cells for _, cells in sample if cells != header and (header or len(cells) == width)]
+    table = TableReader(file, header, rows, width)
+    if table.names[-1] in ("text", "caption") and (file.positions or is_typed):
+        body = _with_rest(body, width, lines, mark)
+    body = (record for record in body if any(record[1]) and record[1][:width] != header)
+    checked = (_checked(table, record, mark) for record in _rejoined(table, body))
+    return Listing(rows=table.rows(checked), columns=table.describe(), has_header=bool(header))
 
 
 def _header_and_body(file: ListFile, mark: str) -> tuple[list[str] | None, Lines]:
@@ -89,12 +77,6 @@ def _has_no_quoting(file: ListFile, header: list[str] | None, mark: str) -> bool
     if mark != "\t" or not (file.quotes_are_text or is_common_voice):
         return False
     return not any('\t"""' in line for line in file.all_lines)
-
-
-def _by_position(rows: list[list[str]]) -> str:
-    """The remedy, with an example that has as many columns as the list."""
-    example = ", ".join(["path", "text", *["skip"] * (_usual_width(rows) - 2)])
-    return f"give each column its meaning, as in text.columns: [{example}]"
 
 
 def _was_typed(lines: Lines, width: int) -> bool:
@@ -142,68 +124,45 @@ def _is_header_of(file: ListFile, cells: list[str], first_row: list[str]) -> boo
     return bool(_LIKE_A_FILE.search(first_row[path])) and not _LIKE_A_FILE.search(cells[path])
 
 
-def _column_names(file: ListFile, header: list[str] | None, rows: list[list[str]]) -> list[str]:
-    """Our name for each column. Raises ConfigError if there are several readings."""
-    try:
-        if header:
-            return _names_by_header(file, header, rows)
-        width = _usual_width(rows)
-        usual_rows = [cells for cells in rows if len(cells) == width]
-        return guess_columns(usual_rows, width, path_position(file, usual_rows, width))
-    except AmbiguousError as doubt:
-        remedy = _BY_HEADER if header else _by_position(rows)
-        raise ConfigError(
-            f"{file.path} can be read in more than one way: {doubt}. To say which, {remedy}."
-        ) from None
+def _rejoined(table: TableReader, records: Iterable[Record]) -> Iterator[Record]:
+    """Records, with those put together again that a bare line break in their text has divided."""
+    names = table.names
+    previous: Record | None = None
+    for record in records:
+        if previous and _continues(table.file, names, previous[1], record[1]):
+            (number, first), (_, second) = previous, record
+            previous = number, [*first[:-1], f"{first[-1]} {second[0]}", *second[1:]]
+            continue
+        if previous:
+            yield previous
+        previous = record
+    if previous:
+        yield previous
 
 
-def _names_by_header(file: ListFile, header: list[str], rows: list[list[str]]) -> list[str]:
-    names = name_columns(header, file.headers)
-    for name in ("start", "end"):  # Such headers also stand over dates and languages.
-        if rows and name in names and name not in file.headers:
-            position = names.index(name)
-            if not any(map(is_time, _cells_at(position, rows[:50]))):
-                names[position] = EXTRA + header[position]
-    if "path" not in names:
-        names[path_position(file, rows, len(header))] = "path"
-    elif "path" not in file.headers:
-        by_header = names.index("path")
-        if plain_header(header[by_header]).endswith("id"):  # It may only number the rows.
-            by_content = path_position(file, rows, len(header))
-            if any(map(file.names_audio, _cells_at(by_content, rows[:3]))):
-                names[by_header] = EXTRA + header[by_header]
-                names[by_content] = "path"
-    if "text" not in names and (text := guess_text_column(rows, names)) is not None:
-        names[text] = "text"
-    return names
+def _continues(file: ListFile, names: Sequence[str], first: list[str], second: list[str]) -> bool:
+    if len(first) + len(second) - 1 != len(names) or not second or not first:
+        return False
+    if names[len(first) - 1] != "text" or any(map(file.names_audio, second)):
+        return False
+    # A lone cell may be a remark, or a row with another mark.
+    starts_in_sentence = re.match(r"[^\W\d_]+\b(?![.|/])", second[0]) and second[0][0].islower()
+    return len(second) > 1 or bool(starts_in_sentence and first[-1][-1:] not in ".!?")
 
 
-def _cells_at(position: int, rows: list[list[str]]) -> list[str]:
-    return [row[position] for row in rows if position < len(row)]
-
-
-def _shown(names: Sequence[str], header: Sequence[str] | None) -> list[str]:
-    """The columns as the summary gives them, with the headers that are not our own words."""
-    if not header or len(header) != len(names):
-        return list(names)
-    return [
-        name if name == cell else f"{name} = {cell}"
-        for name, cell in zip(names, header, strict=True)
-        if name.isalpha() and name != "skip"
-    ]
-
-
-def _row(
-    file: str, record: Record, names: Sequence[str], mark: str, *, has_header: bool
-) -> Segment | Finding:
+def _checked(table: TableReader, record: Record, mark: str) -> Record | Finding:
+    """A record, unless it has too many cells or too few."""
     number, cells = record
+    names = table.names
     # A spreadsheet leaves out the empty cells at the end. LJSpeech's third column may be absent.
     needed = 1 + max(names.index(name) for name in names if name != "skip")
-    is_short = len(cells) < needed and not has_header and (any(cells[1:]) or len(cells) == 1)
-    if any(cells[len(names) :]) or is_short:
-        fix = f"Put quotes around a text that holds {mark!r}."
-        if not has_header:
-            fix = f"Fix the row, or {_BY_POSITION}."
-        problem = f"it has {len(cells)} fields, and the list is read as {', '.join(names)}"
-        return bad_row(file, number, problem, fix)
-    return make_row(file, number, zip(names, cells, strict=False))
+    is_short = len(cells) < needed and not table.header and (any(cells[1:]) or len(cells) == 1)
+    if not (any(cells[len(names) :]) or is_short):
+        return record
+    if names[-1] == "labels" and not is_short and mark == "\t":  # Each further cell is a label.
+        return number, [*cells[: len(names) - 1], ";".join(cells[len(names) - 1 :])]
+    fix = f"Put quotes around a text that holds {mark!r}."
+    if not table.header:
+        fix = f"Fix the row, or {_BY_POSITION}."
+    problem = f"it has {len(cells)} fields, and the list is read as {', '.join(names)}"
+    return bad_row(table.file.path, number, problem, fix)

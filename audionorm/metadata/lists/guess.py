@@ -1,7 +1,8 @@
-"""Work out what the columns of a list mean from what they hold. Doubt raises AmbiguousError."""
+"""Work out what the columns of a list mean from what they hold alone. Doubt raises AmbiguousError."""
 
 import re
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from difflib import SequenceMatcher
 from enum import IntEnum
 from functools import cached_property
@@ -13,15 +14,18 @@ from audionorm.core.languages import is_known_language
 from audionorm.core.split_names import SPLIT_WORDS
 from audionorm.metadata.lists.listing import ListFile
 from audionorm.metadata.lists.rows import without_point
+from audionorm.metadata.times import parse_seconds
 
 _SENTENCE_END = re.compile(r"[.!?,;。！？、…\"”]$")  # noqa: RUF001
 _NUMBER = re.compile(r"[-+]?\d[\d.,:]*(?:e[-+]?\d+)?", re.IGNORECASE)
-_NOT_SPOKEN = re.compile(
-    r"descri|title|note|comment|remark|label|categor|class|tag|transla|artist|album|licen[cs]e|url|"
-    r"genre|source|author|name|summary|mids|phon|prompt|hyp|pred|emotion|location|date|defini",
+_ABOUT_SOUND = re.compile(
+    r"\b(sounds?|noises?|music|melod\w+|background|distance|playing|plays|bark\w*|chirp\w*|engine|"
+    r"beats?|drums?|guitars?|piano|synth\w*|bass|tempo|bpm|instrumental|ambient|vocals?|rain|wind|"
+    r"hum(s|ming)|speak(s|ing)|talk(s|ing)|followed by|loud(ly)?|track|genre)\b",
     re.IGNORECASE,
 )
-"""Headers of columns that hold words, but not those of the audio."""
+_CODE = re.compile(r"\S*[^\W_][_/][^\W_]\S*|[-+]?\d*\.\d+|-")
+"""Such as `dog_bark`, a path or a measure. Nobody says these."""
 
 _FIRST_UNSPACED_LETTER = "\u0e00"
 """From Thai on, most scripts put no spaces between words."""
@@ -57,7 +61,29 @@ def kind_of(value: str) -> Kind:
     return Kind.NAME
 
 
-class _Column:
+def mentions_sound(text: str) -> bool:
+    return _ABOUT_SOUND.search(text) is not None
+
+
+def describe_sounds(texts: Sequence[str]) -> bool:
+    """Whether most of some texts read as captions do. It takes three to tell."""
+    about_sound = sum(map(mentions_sound, texts))
+    return about_sound >= max(3, 0.6 * len(texts))
+
+
+def is_like_a_file(value: str) -> bool:
+    return re.fullmatch(r"(https?://\S+|\S*[\w/]\.[a-z][a-z\d]{1,3})", value) is not None
+
+
+def has_codes(text: str) -> bool:
+    """Whether a third of a text's words are such as nobody says."""
+    words = text.split()
+    return 3 * sum(1 for word in words if _CODE.fullmatch(word)) >= max(1, len(words))
+
+
+class Column:
+    """The cells of one column, in a sample of the rows."""
+
     def __init__(self, position: int, cells: Sequence[str]) -> None:
         self.position = position
         self.cells = cells
@@ -76,11 +102,20 @@ class _Column:
             return kinds[0]
         return max(Kind.NAME, kinds[(len(kinds) - 1) // 2])
 
-    def repeats_beside(self, other: "_Column") -> bool:
+    @property
+    def repeats(self) -> bool:
+        return 3 * self.distinct <= 2 * len(self.values)
+
+    @property
+    def has_sentences(self) -> bool:
+        sentences = sum(kind_of(value) == Kind.SENTENCE for value in self.values)
+        return 10 * sentences >= len(self.values)
+
+    def repeats_beside(self, other: "Column") -> bool:
         """Whether its values repeat as speakers do beside their texts."""
         return not self.is_unique and self.distinct < other.distinct
 
-    def resembles(self, other: "_Column") -> bool:
+    def resembles(self, other: "Column") -> bool:
         """Whether two columns are one text, as written and as spoken."""
         if min(self.kind, other.kind) <= Kind.INTEGER or 2 * self.distinct <= other.distinct:
             return False
@@ -97,34 +132,35 @@ def _are_alike(written: str, spoken: str) -> bool:
     if written == spoken or (shared and 3 * shared >= max(len(written_words), len(spoken_words))):
         return True
     is_amount = kind_of(written) > Kind.INTEGER and "".join(written_words).isdigit()
-    if is_amount and not _has_digits(spoken):
+    if is_amount and not has_digits(spoken):
         return True
     return SequenceMatcher(None, written[:200], spoken[:200], autojunk=False).ratio() > 0.55
 
 
-def _has_digits(value: str) -> bool:
+def has_digits(value: str) -> bool:
     return any(map(str.isdigit, value))
 
 
-def _columns(rows: Sequence[Sequence[str]], width: int) -> list[_Column]:
+def columns_of(rows: Sequence[Sequence[str]], width: int) -> list[Column]:
     return [
-        _Column(position, [row[position] if position < len(row) else "" for row in rows])
+        Column(position, [row[position] if position < len(row) else "" for row in rows])
         for position in range(width)
     ]
 
 
-def _most_varied(columns: list[_Column]) -> list[_Column]:
+def most_varied(columns: list[Column]) -> list[Column]:
     """The columns that have over half as many different values as the one with the most."""
     most = max((column.distinct for column in columns), default=0)
     return [column for column in columns if 2 * column.distinct > most]
 
 
 def path_position(file: ListFile, rows: Sequence[Sequence[str]], width: int) -> int:
-    """The column of audio files, or else that which names the most audio, or else the first."""
-    columns = _columns(rows[:: max(1, len(rows) // 12)], width)
-    for column in columns:
-        if column.mostly(has_audio_extension):
-            return column.position
+    """The column that names the most audio of the input, or else audio files, or else the first."""
+    columns = columns_of(rows[:: max(1, len(rows) // 12)], width)
+    with_extensions = [column for column in columns if column.mostly(has_audio_extension)]
+    if with_extensions:
+        is_known = file.is_known_audio or has_audio_extension
+        return max(with_extensions, key=lambda column: sum(map(is_known, column.values))).position
     counts = []
     for column in columns:
         counts.append(sum(map(file.names_audio, set(column.values))))
@@ -133,47 +169,138 @@ def path_position(file: ListFile, rows: Sequence[Sequence[str]], width: int) -> 
     return counts.index(max(counts))
 
 
-def guess_columns(rows: Sequence[Sequence[str]], width: int, path: int) -> list[str]:
+def guess_columns(file: ListFile, rows: Sequence[Sequence[str]], width: int) -> list[str]:
     """Our name for each column of a list that has no header."""
-    names = ["skip"] * width
-    names[path] = "path"
-    columns = [column for column in _columns(rows, width) if _may_be_label(column, path)]
-    if not columns:  # No text has been typed yet.
-        if path < width - 1:
-            names[-1] = "text"
-        return names
+    path = path_position(file, rows, width)
+    names = {path: "path"}
+    columns = [column for column in columns_of(rows, width) if _may_be_label(column, path)]
+    names |= _times(columns)
+    for column in columns:
+        if len(columns) > 1 and all(value.lower() in SPLIT_WORDS for value in column.values):
+            names[column.position] = "split"
+        elif column.mostly(is_like_a_file):
+            names[column.position] = f"{EXTRA}column {column.position + 1}"
+    columns = [column for column in columns if column.position not in names]
+    has_blank_end = path < width - 1 and not any(row[-1] for row in rows)
+    if not columns:
+        names |= {width - 1: "text"} if has_blank_end else {}  # No text has been typed yet.
+    elif has_blank_end and file.holds == "text" and _is_speaker(columns):
+        names |= {columns[0].position: "speaker", width - 1: "text"}
+    else:
+        names |= _other_than_speech(file, columns) or _speech(file, columns)
+    return [names.get(position, "skip") for position in range(width)]
+
+
+def _is_speaker(columns: list[Column]) -> bool:
+    return len(columns) == 1 and columns[0].kind <= Kind.NAME and columns[0].repeats
+
+
+def _times(columns: list[Column]) -> dict[int, str]:
+    """A start and an end. It takes some rows to tell an end from a duration."""
+    numbers = [column for column in columns if column.kind <= Kind.INTEGER]
+    for starts, ends in pairwise(numbers):
+        if ends.position != starts.position + 1 or Kind.NUMBER not in (starts.kind, ends.kind):
+            continue
+        pairs = zip(starts.cells, ends.cells, strict=True)
+        with suppress(ValueError):
+            spans = [(parse_seconds(start), parse_seconds(end)) for start, end in pairs if end]
+            if sum(1 for start, _ in spans if start) > 1 and all(
+                start < end for start, end in spans
+            ):
+                return {starts.position: "start", ends.position: "end"}
+    return {}
+
+
+def _other_than_speech(file: ListFile, columns: list[Column]) -> dict[int, str]:
+    """The names of columns that hold classes, or what the list's name says. Empty for speech."""
+    if file.holds == "text":
+        return {}
+    names = {column.position: f"{EXTRA}column {column.position + 1}" for column in columns}
+    words = [column for column in columns if column.kind >= Kind.NAME]
+    without_ids = [column for column in words if not column.mostly(has_digits)]
+    integers = [column for column in columns if column.kind == Kind.INTEGER]
+    candidates = without_ids or words or integers
+    if not candidates:
+        return names if len(columns) == 1 else {}
+    prose = [column for column in words if _is_prose(column)]
+    if prose and file.holds is None:
+        return {}
+    if file.holds == "labels" and any(column.has_sentences for column in prose):
+        return {}  # Some corpora call their transcripts labels.
+    if len(candidates) > 1:
+        if file.holds is None and file.expects == "text":
+            return {}
+        raise AmbiguousError(f"the {file.holds or 'labels'} may be in {_numbered(candidates)}")
+    meaning = file.holds or _meaning_of_words(file, candidates[0])
+    return {} if meaning == "text" else names | {candidates[0].position: meaning}
+
+
+def _is_prose(column: Column) -> bool:
+    has_phrases = column.mostly(lambda value: " " in value or kind_of(value) == Kind.PHRASE)
+    is_like_speech = column.has_sentences or (has_phrases and not column.repeats)
+    return is_like_speech and not column.mostly(has_codes)
+
+
+def _meaning_of_words(file: ListFile, column: Column) -> str:
+    """Whether single words are spoken, or are classes."""
+    has_spaces = any(" " in value for value in column.values)
+    if not has_spaces and any(map(has_codes, column.values)):
+        return "labels"
+    if (
+        column.kind == Kind.NAME
+        and column.distinct == 1 < len(column.values)
+        and column.mostly(has_digits)
+    ):
+        return f"{EXTRA}column {column.position + 1}"
+    if column.kind == Kind.INTEGER and column.is_unique and len(column.values) > 9:
+        return "text" if file.expects == "text" else f"{EXTRA}column {column.position + 1}"
+    is_like_classes = column.repeats or column.kind == Kind.INTEGER
+    if is_like_classes and not has_spaces and file.expects != "text":
+        return "labels"
+    if file.expects and not (file.expects == "text" and column.repeats):
+        return file.expects
+    raise AmbiguousError(f"{_numbered([column])} may hold spoken words, or labels")
+
+
+def _speech(file: ListFile, columns: list[Column]) -> dict[int, str]:
+    """The names of the columns of a list of transcripts."""
     columns = _without_durations(columns)
     texts = _text_columns(columns)
-    others = []
-    for column in columns:
-        if column in texts:
-            names[column.position] = "text"
-        elif all(value.lower() in SPLIT_WORDS for value in column.values):
-            names[column.position] = "split"
-        else:
-            others.append(column)
-    if len(others) == 2 and [column.position for column in (*others, *texts)] == [1, 2, 3]:
-        language = others.pop()  # GPT-SoVITS writes path|speaker|language|text.
-        names[2] = "language" if language.mostly(is_known_language) else f"{EXTRA}column 3"
+    if file.holds != "text":
+        require_speech(texts[-1], _numbered(texts[-1:]))
+    names = {column.position: "text" for column in texts}
+    others = [column for column in columns if column not in texts]
+    if others and (others[-1].position, texts[0].position, len(texts)) == (2, 3, 1):
+        # GPT-SoVITS writes path|speaker|language|text.
+        if others[-1].mostly(is_known_language):
+            names[others.pop().position] = "language"
+        elif len(others) == 2:
+            names[others.pop().position] = f"{EXTRA}column 3"
     elif others:
         is_after_text = others[-1].position > texts[-1].position
         if is_after_text and others[-1].mostly(is_known_language):
             names[others.pop().position] = "language"
     if len(others) > 1:
         raise AmbiguousError(f"the speaker may be in any of {_numbered(others)}")
-    if others:
-        names[others[0].position] = "speaker"
-    return names
+    return names | {column.position: "speaker" for column in others}
 
 
-def _may_be_label(column: _Column, path: int) -> bool:
+def require_speech(column: Column, place: str) -> None:
+    """Raise AmbiguousError if a column that would be the text may be something else."""
+    if describe_sounds(column.values):
+        raise AmbiguousError(f"{place} may hold spoken words, or a caption of the sound")
+    if column.mostly(has_codes):
+        raise AmbiguousError(f"{place} holds codes or numbers, which may be no text")
+
+
+def _may_be_label(column: Column, path: int) -> bool:
     if column.position == path or not column.values:
         return False
     numbers_the_rows = column.position < path and column.kind == Kind.INTEGER and column.is_unique
     return not numbers_the_rows
 
 
-def _without_durations(columns: list[_Column]) -> list[_Column]:
+def _without_durations(columns: list[Column]) -> list[Column]:
     """One column of numbers holds durations, unless it is the last and may be the text."""
     numbers = [column for column in columns if column.kind == Kind.NUMBER]
     if len(numbers) > 1 or numbers == columns:
@@ -184,9 +311,9 @@ def _without_durations(columns: list[_Column]) -> list[_Column]:
     return [column for column in columns if column not in numbers]
 
 
-def _text_columns(columns: list[_Column]) -> list[_Column]:
+def _text_columns(columns: list[Column]) -> list[Column]:
     """The column of the text, or the two that hold one text as written and as spoken."""
-    sentences = _most_varied([column for column in columns if column.kind == Kind.SENTENCE])
+    sentences = most_varied([column for column in columns if column.kind == Kind.SENTENCE])
     for first, second in pairwise(columns):
         if {first, second} >= set(sentences) and first.resembles(second):
             return [first, second]
@@ -197,7 +324,7 @@ def _text_columns(columns: list[_Column]) -> list[_Column]:
     raise AmbiguousError(f"the text may be in any of {_numbered(sentences or columns)}")
 
 
-def _short_text(first: _Column, last: _Column) -> _Column | None:
+def _short_text(first: Column, last: Column) -> Column | None:
     """Of two columns without sentences, the text. It comes last, unless the values speak against that."""
     if first.kind <= Kind.INTEGER or first.repeats_beside(last):
         return last
@@ -210,31 +337,6 @@ def _short_text(first: _Column, last: _Column) -> _Column | None:
     return last
 
 
-def guess_text_column(rows: Sequence[Sequence[str]], names: Sequence[str]) -> int | None:
-    """The position of the text, under a header in which we know no word for it."""
-    free = [
-        column
-        for column, name in zip(_columns(rows, len(names)), names, strict=True)
-        if column.values
-        and name.startswith(EXTRA)
-        and not _NOT_SPOKEN.search(name.removeprefix(EXTRA))
-    ]
-    candidates = _most_varied([column for column in free if column.kind >= Kind.PHRASE])
-    if not candidates:
-        return None
-    if len(rows) > 1:  # A short text is a word, and then the sentences beside it may be remarks.
-        candidates += [column for column in free if _holds_words(column)]
-    if len(candidates) > 1:
-        headers = [repr(names[column.position].removeprefix(EXTRA)) for column in candidates]
-        raise AmbiguousError(f"the text may be {' or '.join(headers)}")
-    text = candidates[0]
-    return text.position if text.distinct > len(rows) / 4 else None
-
-
-def _holds_words(column: _Column) -> bool:
-    return column.kind == Kind.NAME and column.is_unique and not column.mostly(_has_digits)
-
-
-def _numbered(columns: Sequence[_Column]) -> str:
+def _numbered(columns: Sequence[Column]) -> str:
     numbers = " and ".join(str(column.position + 1) for column in columns)
     return f"columns {numbers}" if len(columns) > 1 else f"column {numbers}"

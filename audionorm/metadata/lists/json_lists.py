@@ -1,13 +1,15 @@
 """Lists in JSON: an object on each line, as NeMo and Hugging Face write them, or one document."""
 
+import dataclasses
 import re
-from collections.abc import Iterator, Mapping
-from functools import lru_cache
-from typing import Any
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import chain, groupby, islice
+from typing import Any, NamedTuple
 
 import msgspec
-from msgspec.structs import replace
 
+from audionorm.audio import has_audio_extension
 from audionorm.core import limits
 from audionorm.core.config.conditions import EXTRA
 from audionorm.core.errors import ConfigError
@@ -15,15 +17,22 @@ from audionorm.core.findings import Finding
 from audionorm.core.input_paths import ROW_KEY
 from audionorm.core.records import Segment
 from audionorm.core.rows import ClipRow
+from audionorm.core.split_names import split_named
 from audionorm.core.text_files import numbered_lines
 from audionorm.metadata.lists.columns import is_about_place, name_columns
-from audionorm.metadata.lists.listing import ListFile, ListFormat, Listing
-from audionorm.metadata.lists.rows import bad_row, make_row
+from audionorm.metadata.lists.listing import ListFile, ListFormat, Listing, Rows
+from audionorm.metadata.lists.rows import bad_row
+from audionorm.metadata.lists.table import UNNAMED, Cells, TableReader
 
-_LABELS = ("path", "split", "speaker", "text", "language", "text_source")
+_LABELS = ("path", "split", "speaker", "text", "labels", "caption", "language", "text_source")
 _ABOUT_THE_CLIP = frozenset(ClipRow.__struct_fields__).difference(_LABELS)
 """The keys of our own manifest that are no labels."""
 
+_PLACE = "(place)"
+"""The key for the audio of an object that does not name it itself."""
+
+_SAMPLE = 2000
+_MAX_DEPTH = 3
 _CAUSES = (msgspec.DecodeError, RecursionError, UnicodeError)
 
 JsonObjects = Iterator[tuple[int, dict[str, Any] | Finding]]
@@ -51,7 +60,7 @@ def json_document(path: str, text: str) -> Any:
 
 
 def _starts_as_document(file: ListFile) -> bool:
-    return file.head[0] == "{" or bool(re.match(r"\[\s*\{", "".join(file.head[:2])))
+    return file.head[0] == "{" or bool(re.match(r'\[\s*[{"]', "".join(file.head[:2])))
 
 
 def _starts_with_objects(file: ListFile) -> bool:
@@ -84,21 +93,23 @@ def guess_json_format(file: ListFile) -> str | None:
     return "jsonl" if next(objects, None) else "json"
 
 
-@lru_cache
-def _column_names(keys: tuple[str, ...], headers: tuple[tuple[str, str], ...]) -> list[str]:
-    return name_columns(keys, dict(headers))
+class _Entry(NamedTuple):
+    """An object that is a row. `given` are the cells that its place in the list gives it."""
+
+    line: int | None
+    columns: dict[str, Any]
+    given: dict[str, Any]
 
 
-def object_row(
-    file: ListFile, line: int | None, values: Mapping[str, Any], path: str | None = None
-) -> Segment | Finding:
-    """The row of an object. `path` is its audio, where the object need not name that itself."""
+def _entry(
+    file: ListFile, line: int | None, values: Mapping[str, Any], given: Mapping[str, Any]
+) -> _Entry:
     extra = values["extra"] if isinstance(values.get("extra"), dict) else {}
-    is_our_manifest = "sha256" in values and "pad_samples" in values
-    if is_our_manifest:
+    given = {**given, **{EXTRA + key: value for key, value in extra.items()}}
+    left_out = frozenset(("num_samples", "extra") if extra else ("num_samples",))
+    if "sha256" in values and "pad_samples" in values:  # It is our own manifest.
         left_out = _ABOUT_THE_CLIP
-    else:
-        left_out = frozenset(("num_samples", "extra") if extra else ("num_samples",))
+        given["group"] = f"{file.path}:{values.get('source')}"
     columns = {
         key: value for key, value in values.items() if key not in left_out and value is not None
     }
@@ -106,43 +117,127 @@ def object_row(
         columns["audio"] = columns["audio"].get("path")
     if ROW_KEY in columns:
         # The row holds its audio. Its paths and times only say where that was cut from.
-        path = columns.pop(ROW_KEY)
+        given["path"] = columns.pop(ROW_KEY)
         columns = {
             EXTRA + key if is_about_place(key) else key: value for key, value in columns.items()
         }
-    names = _column_names(tuple(columns), tuple(file.headers.items()))
-    cells = [*zip(names, columns.values(), strict=True), ("path", path)]
-    cells += [(EXTRA + key, value) for key, value in extra.items()]
-    row = make_row(file.path, line, cells)
-    if is_our_manifest and isinstance(row, Segment):
-        return replace(row, group=f"{file.path}:{values.get('source')}")
-    return row
+    if "path" in given:
+        columns = {_PLACE: given.pop("path"), **columns}
+    return _Entry(line, columns, given)
+
+
+def _table(file: ListFile, keys: tuple[str, ...], entries: Sequence[_Entry]) -> TableReader:
+    """The reader for the objects that have these keys."""
+    headers = {
+        name: key for name, key in file.headers.items() if name != "path" or _PLACE not in keys
+    }
+    if _PLACE in keys:
+        headers["path"] = _PLACE
+    rows = [list(entry.columns.values()) for entry in entries]
+    return TableReader(dataclasses.replace(file, columns=headers), keys, rows, len(keys))
+
+
+def _listing(file: ListFile, entries: Iterator[_Entry | Finding]) -> Listing:
+    """Objects with the same keys are a table. Raises ConfigError if the first have two readings."""
+    sample = list(islice(entries, _SAMPLE))
+    by_keys = defaultdict(list)
+    for entry in sample:
+        if isinstance(entry, _Entry):
+            by_keys[tuple(entry.columns)].append(entry)
+    tables = {keys: _table(file, keys, alike) for keys, alike in by_keys.items()}
+
+    def rows() -> Rows:
+        for keys, run in groupby(chain(sample, entries), _keys_of):
+            if keys not in tables:
+                tables[keys] = _table(file, keys, [])
+            yield from tables[keys].rows(map(_record, run))
+
+    return Listing(rows=rows())
+
+
+def _keys_of(entry: _Entry | Finding) -> tuple[str, ...]:
+    return tuple(entry.columns) if isinstance(entry, _Entry) else (_PLACE,)
+
+
+def _record(entry: _Entry | Finding) -> Cells | Finding:
+    if isinstance(entry, Finding):
+        return entry
+    return Cells(entry.line, list(entry.columns.values()), entry.given)
+
+
+def object_row(
+    file: ListFile, line: int | None, values: Mapping[str, Any], path: str | None = None
+) -> Segment | Finding:
+    """The row of one object. `path` is its audio, where the object need not name that itself."""
+    entry = _entry(file, line, values, {"path": path} if path else {})
+    return next(_table(file, tuple(entry.columns), []).rows([_record(entry)]))
 
 
 def _read_lines(file: ListFile) -> Listing:
-    rows = (
-        values if isinstance(values, Finding) else object_row(file, number, values)
+    entries = (
+        values if isinstance(values, Finding) else _entry(file, number, values, {})
         for number, values in json_objects(file)
     )
-    return Listing(rows=rows)
+    return _listing(file, entries)
 
 
 def _read_document(file: ListFile) -> Listing:
-    """An array of objects, or an object that gives an object or a text for each id."""
     document = json_document(file.path, "\n".join(file.all_lines))
     if not isinstance(document, list | dict):
         raise ConfigError(f"{file.path} holds no rows. Give an array with an object for each.")
-    entries = document.items() if isinstance(document, dict) else enumerate(document)
-    return Listing(rows=(_entry_row(file, key, value) for key, value in entries))
+    return _listing(file, _entries_in(file, document, {}, depth=0))
 
 
-def _entry_row(file: ListFile, key: str | int, value: object) -> Segment | Finding:
-    values = {"text": value} if isinstance(value, str) else value
-    if not isinstance(values, dict):
-        return bad_row(file.path, None, f"{key!r} is not an object", "Make it one.")
-    if isinstance(key, str) and "path" not in _column_names(tuple(values), ()):
-        return object_row(file, None, values, key)
-    return object_row(file, None, values)
+def _entries_in(
+    file: ListFile, node: list[Any] | dict[str, Any], given: dict[str, Any], depth: int
+) -> Iterator[_Entry | Finding]:
+    """The rows in an array, under their ids, or under keys such as `data`, `train` or a class."""
+    if isinstance(node, list):
+        for index, value in enumerate(node):
+            if isinstance(value, dict):
+                yield _entry(file, None, value, given)
+            elif isinstance(value, str):
+                yield _entry(file, None, {}, given | {"path": value})
+            else:
+                yield bad_row(file.path, None, f"item {index} is not an object", "Make it one.")
+        return
+    groups = {}
+    if depth < _MAX_DEPTH and not any(map(file.names_audio, islice(node, _SAMPLE))):
+        groups = {key: value for key, value in node.items() if _holds_rows(file, value)}
+    for key, value in groups.items():
+        meaning = _meaning_of_group(key, value, is_alone=len(groups) == 1)
+        yield from _entries_in(file, value, given | meaning, depth + 1)
+    if not groups:
+        for key, value in node.items():
+            yield _keyed_entry(file, key, value, given)
+
+
+def _holds_rows(file: ListFile, value: object) -> bool:
+    """Whether an array or an object has audio's names as its items, its keys, or their values."""
+    if not isinstance(value, list | dict):
+        return False
+    names = list(islice(value, _SAMPLE))
+    for item in islice(value.values() if isinstance(value, dict) else value, _SAMPLE):
+        names += item.values() if isinstance(item, dict) else []
+    return any(isinstance(name, str) and file.names_audio(name) for name in names)
+
+
+def _meaning_of_group(
+    key: str, value: list[Any] | dict[str, Any], *, is_alone: bool
+) -> dict[str, Any]:
+    if split_named(key):
+        return {"split": key}
+    has_bare_names = isinstance(value, list) and isinstance(value[0], str)
+    return {f"{EXTRA}group": key} if has_bare_names and not is_alone else {}
+
+
+def _keyed_entry(file: ListFile, key: str, value: object, given: dict[str, Any]) -> _Entry:
+    if not isinstance(value, dict):
+        return _entry(file, None, {UNNAMED: value}, given | {"path": key})
+    has_path = any(isinstance(cell, str) and has_audio_extension(cell) for cell in value.values())
+    if has_path or ("path" in name_columns(list(value), {}) and not file.names_audio(key)):
+        return _entry(file, None, value, given)
+    return _entry(file, None, value, given | {"path": key})
 
 
 def _is_nemo(file: ListFile) -> bool:

@@ -1,7 +1,7 @@
 """What a list format is: what its reader is given, and what it returns."""
 
 import os
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from functools import cached_property
@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from audionorm.audio import has_audio_extension
 from audionorm.core.findings import Finding
-from audionorm.core.records import Segment
+from audionorm.core.records import AudioInfo, Segment
 from audionorm.core.text_files import numbered_lines
 from audionorm.inputs import InputFileSystem
 
@@ -39,6 +39,18 @@ class ListFile:
 
     is_known_audio: Callable[[str], bool] | None = None
     """Whether a name is that of a file in the input. It shows which column holds bare ids."""
+
+    read_headers: Callable[[Collection[str], str], Mapping[str, AudioInfo]] | None = None
+    """The rates and lengths of some audio, given its names and the list. They show what times mean."""
+
+    holds: str | None = "text"
+    """What a column with no header is known to be, such as `text` or `labels`."""
+
+    expects: str | None = None
+    """What such a column is taken for if that is not known, and its words could be either."""
+
+    recording: str | None = None
+    """The audio that every row is about, if the table is one recording's."""
 
     _names_audio: dict[str, bool] = field(default_factory=dict)
 

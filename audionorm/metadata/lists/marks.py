@@ -6,7 +6,7 @@ from collections import Counter
 from typing import NamedTuple
 
 from audionorm.core.spool import Spool
-from audionorm.metadata.lists.columns import name_columns, plain_header
+from audionorm.metadata.lists.columns import label_positions, name_columns, plain_header
 from audionorm.metadata.lists.listing import Lines, ListFile
 
 MARKS = {"tsv": "\t", "pipes": "|", "csv": ",", "semicolons": ";"}
@@ -73,7 +73,8 @@ def _is_header(file: ListFile, cells: list[str]) -> bool:
         return False
     if file.headers:
         return set(map(plain_header, file.headers.values())) <= set(map(plain_header, cells))
-    if not {"path", "text"} & set(name_columns(cells, {})):
+    columns = set(name_columns(cells, {}))
+    if not (columns & {"path", "text", "caption", "end", "end_ms"} or _names_classes(cells)):
         return False
     # A sentence can hold "audio, text," too. Its line then starts with a file, or ends as one does.
     first_word = re.split(r"[\s:]", cells[0].strip())[0]
@@ -81,12 +82,17 @@ def _is_header(file: ListFile, cells: list[str]) -> bool:
     return not is_row and not any(re.search(r"[\t|]|[.!]$", cell.strip()) for cell in cells)
 
 
+def _names_classes(cells: list[str]) -> bool:
+    """A row whose audio is absent may have a class such as `sound`. Its name has a digit."""
+    return bool(label_positions(cells)) and not any(re.search(r"\d\d", cell) for cell in cells)
+
+
 def guess_plain_format(file: ListFile) -> str | None:
     """The format of a list that is not JSON: by its header, its audio, or else its marks."""
     for name, mark in MARKS.items():
         if find_header(file, mark):
             return name
-    lines = [line.strip() for _, line in without_filler(file.lines[:_SAMPLED_FROM])]
+    lines = [line.strip(" ") for _, line in without_filler(file.lines[:_SAMPLED_FROM])]
     lines = lines[:: max(1, len(lines) // _SAMPLE)]
     return _by_first_cells(file, lines) or _by_any_cells(file, lines) or _by_marks(lines)
 

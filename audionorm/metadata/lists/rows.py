@@ -63,6 +63,7 @@ def make_row(
         channel=channel,
         language=language,
         split=split,
+        group=values.get("group"),
         extra=extra,
         text_source=text_source if text_source in TEXT_SOURCES else "list",
         file=file,
@@ -92,13 +93,15 @@ def _values_and_extra(cells: Iterable[tuple[str, Any]]) -> tuple[dict[str, str],
 
 def _all_values(cells: Iterable[tuple[str, Any]], column: str) -> tuple[str, ...]:
     """The different values in the cells of a column that may have several."""
-    values = []
+    values: list[Any] = []
     for name, cell in cells:
         if name == column and cell is not None:
             values += cell if isinstance(cell, list | tuple) else [cell]
     if not values:
         return ()
-    return tuple(dict.fromkeys(filter(None, (without_point(str(value).strip()) for value in values))))
+    return tuple(
+        dict.fromkeys(filter(None, (without_point(str(value).strip()) for value in values)))
+    )
 
 
 def without_point(cell: str) -> str:

@@ -1,0 +1,84 @@
+"""What the name of a file adds to its content.
+
+Content cannot tell a class from a spoken word, nor a list of credits from one of transcripts. There,
+and only there, a word in the name decides.
+"""
+
+import re
+from collections.abc import Iterable
+
+from audionorm.core.config.conditions import EXTRA
+from audionorm.core.ids import split_extension
+
+_MEANINGS = {
+    f"{EXTRA}translation": r"transla\w*",
+    f"{EXTRA}phonemes": r"phon\w*|phn|ipa|pinyin",
+    f"{EXTRA}notes": r"notes?|comments?|remarks?|titles?|info",
+    "speaker": r"(utt)?spk\w*|speakers?",
+    "language": r"lang|languages?",
+    "caption": r"captions?|caps?|descriptions?",
+    "text": r"transcri\w*|trans|trn|texts?|sentences?|lyrics|normali[sz]ed|original",
+    "labels": (
+        r"labels?|annotations?|class(es)?|tags?|categor\w+|genres?|emotions?|keys?|moods?|events?|scenes?"
+    ),
+}
+"""The meaning of a column with no header, by a word in the name. The first that fits counts."""
+
+_NO_LABELS = {
+    "it is a document, and holds no labels": (
+        r"(.*[^a-z])?(read_?me|licen[cs]es?|copying|copyright|credits?|attributions?|authors|changelog|"
+        r"citation|notice)([^a-z].*)?|.*credits\.txt|(notes?|todo|info)(\.txt)?|.*\.(md|rst|html?|nfo)"
+    ),
+    "it is a log": r"(.*[^a-z])?logs?([._-]\d[\d._-]*)?(\.txt)?|.*\.(out|err)",
+    "it holds checksums": r".*\.(md5|sha\d*|sfv|ffp|accurip|dvc)",
+    "it is a playlist": r".*\.(m3u8?|pls|xspf|wpl|cue)",
+    "it is a program's own file": (
+        r".*\.(py|ipynb|sh|bat|js|ts|r|m|c|cpp|h|java|praat|toml|ini|cfg|lock|aup|rpp|sesx|sfz|xmp|"
+        r"info\.json|description)|makefile|\..*"
+    ),
+    "it is a dictionary": r".*\.dict?|(.*[^a-z])?(lexicon|dict|dictionary|vocab)([^a-z].*)?",
+    "it holds a model's results": r"(.*[^a-z])?(submission|pred(ictions?|s)?|hyps?)([^a-z].*)?",
+}
+"""Why a file is set aside, by its whole name."""
+
+_PROMISE = r"transcri|metadata|manifest|annot|prompts|label|caption|^text\b"
+_METADATA_FOLDER = (
+    r"meta|annot|label|transcri|te?xt|list|split|etc|csv|json|sub|caption|truth|^data$"
+)
+_AUDIO_FOLDER = r"(.*[^a-z])?(wavs?|waves?|audios?|clips|flacs?|mp3s?|recordings|sounds)([^a-z].*)?"
+
+
+def meaning_in(names: Iterable[str]) -> str | None:
+    """What the first of some names to say so says that a column holds. Give no file's extension."""
+    for name in names:
+        words = re.findall(r"[a-z]+", name.lower())
+        for meaning, pattern in _MEANINGS.items():
+            if any(re.fullmatch(pattern, word) for word in words):
+                return meaning
+        if name.lower() in ("txt", "lab"):
+            return "text"
+    return None
+
+
+def without_plain_extension(name: str) -> str:
+    """`.txt` is the extension of every kind of list. `.trn` says more."""
+    base, extension = split_extension(name.removesuffix(".gz"))
+    return base if extension.lower() == ".txt" else name
+
+
+def reason_to_set_aside(name: str) -> str | None:
+    lower = name.lower()
+    return next((why for why, pattern in _NO_LABELS.items() if re.fullmatch(pattern, lower)), None)
+
+
+def promises_labels(name: str) -> bool:
+    return re.search(_PROMISE, name.lower()) is not None
+
+
+def is_metadata_folder(name: str) -> bool:
+    return re.search(_METADATA_FOLDER, name.lower()) is not None
+
+
+def is_audio_folder(name: str) -> bool:
+    """Whether a folder is named as the audio of a dataset is, whose lists lie beside it."""
+    return re.fullmatch(_AUDIO_FOLDER, name.lower()) is not None

@@ -1,0 +1,202 @@
+"""Read a file about one recording, by what it holds: times, a table, keys, a text or labels."""
+
+import re
+from collections.abc import Sequence
+
+from msgspec.structs import replace
+
+from audionorm.core import limits
+from audionorm.core.config.conditions import EXTRA
+from audionorm.core.config.schema import Cues
+from audionorm.core.errors import ConfigError
+from audionorm.core.findings import Finding
+from audionorm.core.records import Segment
+from audionorm.metadata.lists.columns import is_known_header, label_positions
+from audionorm.metadata.lists.formats import open_list
+from audionorm.metadata.lists.guess import Kind, has_codes, kind_of, mentions_sound
+from audionorm.metadata.lists.json_lists import json_document, object_row
+from audionorm.metadata.lists.listing import ListFile
+from audionorm.metadata.match import bare_name
+from audionorm.metadata.sidecars import TRANSCRIPTS, Sidecar
+from audionorm.metadata.timed.formats import ALWAYS_TIMED, read_recording_file, timed_format_of
+from audionorm.metadata.timed.plain_text import read_plain_text
+from audionorm.metadata.timed.timed_file import TimedFile
+
+SAY_WHICH = "To say which, set text.columns to [text], [caption] or [labels]."
+
+_MAX_ITEMS = 50
+"""A longer array in a JSON file is data, such as features, and no label."""
+
+_Rows = Sequence[Segment | Finding]
+
+
+def read_sidecar(file: ListFile, sidecar: Sidecar, cues: Cues) -> _Rows:
+    """One untimed row, or timed ones, or none. Raises ConfigError for a file that cannot be used.
+
+    `file.holds` and `file.expects` say what bare words in it are.
+    """
+    path = file.path
+    text = file.fs.read_text(path, file.encoding, limits.MAX_SIDECAR_BYTES)
+    if path.lower().endswith(ALWAYS_TIMED) or timed_format_of(text):
+        return read_recording_file(file.fs, path, file.encoding, cues)
+    if path.lower().endswith(".json") or re.match(r'\s*(\{\s*"|\[\s*\{)', text):
+        return _read_json(file, text)
+    lines = [line for line in text.split("\n") if line.strip()]
+    if not lines:
+        return []
+    if _has_header(lines[0]) or _names_its_recording(file, lines):
+        return _read_table(file)
+    if re.match(r"\s*<[?!]?\w[^>]*>.*</|\{\\rtf", text, re.DOTALL) and "<s>" not in text:
+        raise _unread(path, "markup")
+    text = re.sub(r"(?m)^(\d+\.\d+), +(\d+\.\d+), +", r"\1\t\2\t", text)
+    rows = read_plain_text(TimedFile(path, text, cues.styles))
+    whole = rows[0] if rows else None
+    if not isinstance(whole, Segment) or whole.start is not None:
+        return _timed_as_meant(file, rows)
+    return [_as_meant(file, sidecar, whole, lines)]
+
+
+def _timed_as_meant(file: ListFile, rows: _Rows) -> _Rows:
+    """A few words are labels if the file's name says so, or if they stand in columns."""
+    texts = [row.text for row in rows if isinstance(row, Segment) and row.text]
+    are_short = all(kind_of(text) < Kind.SENTENCE for text in texts)
+    if not (are_short and (file.holds == "labels" or any("\t" in text for text in texts))):
+        return rows
+    return [
+        replace(row, text=None, labels=(" ".join(row.text.split()),))
+        if isinstance(row, Segment) and row.text
+        else row
+        for row in rows
+    ]
+
+
+def _unread(path: str, what: str) -> ConfigError:
+    return ConfigError(
+        f"{path} holds {what} in a form that is not read. Save it as CSV with a header, such as "
+        "start,end,text or start,end,label."
+    )
+
+
+def _has_header(line: str) -> bool:
+    cells = re.split(r"[\t|,;]", line.strip())
+    known = sum(map(is_known_header, cells)) + len(label_positions(cells))
+    is_sentence = ", " in line and "\t" not in line and known < len(cells)
+    return len(cells) > 1 and known > 1 and not is_sentence
+
+
+def _names_its_recording(file: ListFile, lines: list[str]) -> bool:
+    """Whether it has rows such as `talk.wav|Some words.`. A text may start with `yes`, in yes.txt."""
+    first, mark, *_ = *re.split(r"([\t|,; ])", lines[0].strip(), maxsplit=1), ""
+    if not mark or bare_name(first) != bare_name(file.recording or ""):
+        return False
+    return mark in "\t|" or "." in first or bool(re.search(r"\d\D|\D\d|_", first))
+
+
+def _read_table(file: ListFile) -> _Rows:
+    rows = list(open_list(file).rows)
+    segments = [row for row in rows if isinstance(row, Segment)]
+    if any(bare_name(row.audio) != bare_name(file.recording or "") for row in segments):
+        raise ConfigError(f"{file.path} has rows for other audio too. Give it as text.file.")
+    is_timed = all(row.start is not None for row in segments)
+    has_words = any(row.text or row.labels or row.caption or row.speaker for row in segments)
+    if len(segments) > 1 and not (is_timed and has_words):
+        raise _unread(file.path, "a table")
+    return rows
+
+
+def _read_json(file: ListFile, text: str) -> _Rows:
+    """An object describes all of its recording. An array has an object for each part."""
+    document = json_document(file.path, text)
+    if not document:
+        return []
+    values = document if isinstance(document, dict) else {"parts": document}
+    flat = {key: value for key, value in values.items() if _is_flat(key, value)}
+    row = object_row(file, None, flat, file.recording)
+    # Such times are those of a longer recording.
+    whole = replace(row, start=None, end=None) if isinstance(row, Segment) else Segment()
+    if whole.text or whole.labels or whole.caption or flat == values:
+        return [whole]
+    arrays = [value for value in values.values() if isinstance(value, list) and value]
+    for parts in arrays:
+        if all(isinstance(part, dict) for part in parts):
+            rows = [object_row(file, None, part, file.recording) for part in parts]
+            timed = [row for row in rows if isinstance(row, Segment) and row.start is not None]
+            if len(timed) == len(rows) and any(row.text or row.labels for row in timed):
+                return timed
+    if whole.speaker:
+        return [whole]
+    if not re.search(r'"\s*[,\]}]', text):  # Its only strings are keys, so it holds features.
+        return []
+    raise _unread(file.path, "nested data")
+
+
+def _is_flat(key: str, value: object) -> bool:
+    if isinstance(value, list):
+        return len(value) <= _MAX_ITEMS and not any(isinstance(item, list | dict) for item in value)
+    return key == "extra" or not isinstance(value, dict)
+
+
+def _as_meant(file: ListFile, sidecar: Sidecar, whole: Segment, lines: list[str]) -> Segment:
+    """A file's words as a text, a caption or labels. Raises ConfigError if they could be several."""
+    words = whole.text
+    if not words:
+        return whole
+    if _is_table(lines):
+        raise _unread(file.path, "a table or times")
+    meaning = file.holds or _meaning(file, sidecar, words, lines)
+    is_sentence = len(lines) == 1 and any(len(part.split()) > 4 for part in words.split(","))
+    if sidecar.holds == "labels" and is_sentence:
+        meaning = "text"  # Some corpora call their transcripts labels.
+    row = replace(whole, text=None)
+    if meaning == "labels":
+        labels = (label.strip() for line in lines for label in re.split("[,;\t]", line))
+        return replace(row, labels=tuple(dict.fromkeys(filter(None, labels))))
+    if meaning == "caption":
+        return replace(row, caption=words)
+    if meaning == "speaker":
+        return replace(row, speaker=words)
+    if meaning != "text":
+        return replace(row, extra={meaning.removeprefix(EXTRA): words})
+    return whole
+
+
+def _is_table(lines: list[str]) -> bool:
+    """Whether most lines have several cells with a number among them, or are mostly numbers."""
+    number = r"[-+]?\d+([.:]\d+)+(e[-+]?\d+)?"
+    rows = 0
+    for line in lines[:_MAX_ITEMS]:
+        cells = [cell.strip() for cell in re.split(r"[\t|;]|,(?! )", line.strip())]
+        words = re.split(r"[\s,]+", line.strip())
+        has_marks = re.search(r"\S *[\t|] *\S", line) and any(map(str.isdecimal, cells))
+        has_time = len(cells) > 1 and any(re.fullmatch(number, cell) for cell in cells)
+        numbers = sum(1 for word in words if re.fullmatch(rf"{number}|\d+", word))
+        has_time = has_time or (len(lines) > 1 and re.match(r"\d+\s+\d{3,}\s", line) is not None)
+        if has_marks or has_time or (len(lines) > 2 and 2 * numbers >= len(words)):
+            rows += 1
+    is_sheet = len(lines) > 1 and all(re.search(r"\S[\t|]\S.*[\t|]", line) for line in lines)
+    return is_sheet or 2 * rows > min(len(lines), _MAX_ITEMS)
+
+
+def _meaning(file: ListFile, sidecar: Sidecar, words: str, lines: list[str]) -> str:
+    """What a file holds whose name does not say. NAME.txt beside NAME.wav is a transcript by custom."""
+    is_short = kind_of(words) <= Kind.NAME
+    is_column = len(lines) > 2 or (len(lines) > 1 and file.expects == "labels") or "\t" in lines[0]
+    is_word_list = is_column and all(len(line.split()) == 1 for line in lines)
+    is_word_list = is_word_list and not re.search(r"[.!?\u3000-\uffff]", words)
+    is_plain = sidecar.suffix.lower() in TRANSCRIPTS
+    is_code = " " not in words and "_" in words and has_codes(words)
+    if is_plain and (is_short or is_word_list) and (file.expects == "labels" or is_code):
+        return "labels"
+    is_like_speech = sidecar.is_beside or not is_short or file.expects == "text"
+    if is_plain and is_like_speech and file.expects != "caption" and not is_word_list:
+        return "text"
+    if not is_plain and kind_of(words) <= Kind.INTEGER:
+        return EXTRA + re.sub(r"^[\W_]+|\.txt$", "", sidecar.suffix)
+    is_tag_list = words.count(",") * 4 > words.count(" ") > 1 and words[-1] not in ".!?"
+    if "prompt" in sidecar.suffix.lower() and (is_tag_list or mentions_sound(words)):
+        return "caption"
+    remedy = SAY_WHICH
+    if not is_plain:
+        remedy = f"If it is the transcript, set text.suffix: {sidecar.suffix}"
+        remedy += ". If not, set text.columns to [caption] or [labels]."
+    raise ConfigError(f"{file.path} may hold spoken words, a caption or labels. {remedy}")

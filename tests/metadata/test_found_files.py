@@ -1,0 +1,210 @@
+"""A file that describes audio is found by what it holds, and is used, set aside or an error."""
+
+import gzip
+import json
+
+import pytest
+
+from audionorm.metadata import heads
+from tests.kit import fill, sources
+from tests.metadata.described import describe
+
+AUDIO = {"wav/u01.wav": "", "wav/u02.wav": "", "wav/u03.wav": ""}
+TEXTS = ["We go now.", "Or we stay, then.", "It is late."]
+SRT = "1\n00:00:00,100 --> 00:00:00,900\n{}\n"
+
+
+def rows(pattern, header=""):
+    return header + "".join(
+        pattern.format(f"u0{n}", text) + "\n" for n, text in enumerate(TEXTS, 1)
+    )
+
+
+def for_each(name, content="{}"):
+    return {name.format(f"u0{n}"): content.replace("{}", text) for n, text in enumerate(TEXTS, 1)}
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"sheet_v2.dat": rows("{}|{}")},
+        {"PROMPTS": rows("speaker/mfc/{} {}")},
+        {"doc/x.csv": rows('/mnt/gone/{}.wav,64,"{}"', "wav_filename,wav_filesize,transcript\n")},
+        {"all.txt.gz": gzip.compress(rows("{}\t{}").encode())},
+        {"wide.txt": rows("{}\t{}").encode("utf-16")},
+        {
+            "d.json": json.dumps(
+                {"v": 1, "data": [{"a": f"u0{n}", "txt": t} for n, t in enumerate(TEXTS, 1)]}
+            )
+        },
+        {
+            "long.tsv": "".join(f"x{n}\tAbout other audio.\n" for n in range(900, 2000))
+            + rows("{}\t{}")
+        },
+        {"one.txt": rows("{}|{}"), "two.txt": rows("{}|{}").upper().replace(".", "")},
+        for_each("txt/{}.txt"),
+        for_each("wav/{}.wav.txt"),
+        for_each("wav/{}_transcript.txt"),
+        for_each("wav/{}.normalized.txt") | for_each("wav/{}.original.txt", "Other: {}"),
+        for_each("wav/{}.json", '{"sentence": "{}", "take": 2}'),
+    ],
+    ids=lambda files: next(iter(files)),
+)
+@pytest.mark.parametrize("folder", ["", "wav"])
+def test_texts_are_found_under_any_name_in_the_input_or_beside_it(files, folder):
+    described = describe(AUDIO | files, folder)
+    assert described.errors() == []
+    assert described.wholes("text") == TEXTS
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("sums", rows("0123456789abcdef0123456789abcdef  wav/{}.wav")),
+        ("sums.txt", rows("MD5 ({}.wav) = 0123456789abcdef0123456789abcdef")),
+        ("checked.txt", rows("{}.wav: OK")),
+        ("mix.txt", rows("#EXTINF:3,{1}\nwav/{0}.wav", "#EXTM3U\n")),
+        ("files.txt", rows("wav/{}.wav")),
+        ("sources.txt", rows("{}.wav by Ann Lee, under CC BY 4.0")),
+        ("LICENSE", rows("{}.wav is mine.")),
+        ("run.txt", rows("2024-05-01 10:00:00,120 INFO wrote {}.wav")),
+        ("convert.txt", rows("Converted {}.wav to 16 kHz")),
+        ("README.md", rows("| {}.wav | {} |")),
+        ("about.txt", "Made in a kitchen.\nThanks to all.\nu02.wav has a cough in it.\n"),
+        ("wav/u01.info.json", '{"description": "Like and subscribe"}'),
+    ],
+)
+def test_a_file_that_holds_no_labels_is_set_aside(name, content):
+    described = describe(AUDIO | {name: content})
+    assert described.errors() == []
+    assert described.end_of(name) == "set_aside"
+    assert described.wholes("text") == [None] * 3
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("lines.txt", rows("{}|Café: {}").encode("cp1252")),
+        ("lines.txt", rows("{0}|{1}|Some other sentence, for {0}.")),
+        ("lines.xml", rows('<u file="{}.wav">{}</u>', '<?xml version="1.0"?>\n')),
+        ("lines.csv", rows("take-{}.wav|{}")),
+        ("transcript.txt", "\n".join(TEXTS)),
+        ("wav/u01.srt", SRT.format("We go.")),
+        ("wav/other.vtt", "WEBVTT\n"),
+        ("wav/u01.docx", b"PK\0"),
+        ("wav/u01.txt", "1\tann\tWe go\n2\tbo\tOr stay"),
+        ("wav/u01.txt", "dog\ncat\nrain"),
+        ("wav/u01_b.txt", "Perhaps a translation."),
+    ],
+)
+def test_a_file_that_describes_audio_and_is_not_used_is_an_error(name, content):
+    described = describe(AUDIO | {name: content})
+    assert described.end_of(name) == "unused_metadata"
+    assert described.wholes("text") == [None] * 3
+    assert describe({}, exclude=[name]).errors() == []
+
+
+@pytest.mark.parametrize("rival", [{"b.txt": "u02|Other words."}, {"wav/u02.txt": "Other words."}])
+def test_a_contradiction_is_an_error_until_the_right_list_is_given(rival, tmp_path):
+    assert len(describe(AUDIO | {"a.txt": rows("{}|{}")} | rival).errors()) == 1
+    described = describe({}, text={"file": [str(tmp_path / "set/a.txt")]})
+    assert described.errors() == []
+    assert described.wholes("text") == TEXTS
+
+
+@pytest.mark.parametrize("name", ["testing_list.txt", "lists/set.test.lst"])
+def test_a_list_of_bare_names_holds_them_out(name):
+    assert describe(AUDIO | {name: "u02\n"}).wholes("split") == [None, "test", None]
+
+
+def test_a_lone_test_list_of_all_the_audio_is_no_split():
+    assert describe(AUDIO | {"test.txt": rows("{}|{}")}).wholes("split") == [None] * 3
+
+
+def test_a_faulty_row_of_a_held_out_list_is_an_error():
+    audio = {f"u{n}.wav": "" for n in range(10, 40)}
+    lines = [f"u{n}|Some words." for n in range(10, 40)]
+    lines[29] += "|and|more"
+    files = {"train.txt": "\n".join(lines[:10]), "test.txt": "\n".join(lines[10:])}
+    assert describe(audio | files).error_files() == ["test.txt"]
+
+
+def test_the_lists_of_several_folds_are_an_error():
+    files = {}
+    for n in (1, 2, 3):
+        files[f"fold{n}_test.txt"] = f"u0{n}.wav"
+        files[f"fold{n}_train.txt"] = "\n".join(f"u0{m}.wav" for m in (1, 2, 3) if m != n)
+    assert len(describe(AUDIO | files).errors()) == 1
+    assert describe({}, exclude=["fold[23]*"]).wholes("split") == ["test", "train", "train"]
+
+
+def test_a_list_beside_the_input_does_not_pass_the_texts_of_a_neighbour():
+    files = {"ann/u01.wav": "", "ann/u02.wav": "", "bob/u01.wav": "", "bob/u02.wav": ""}
+    files["all.txt"] = "ann/u01.wav|Hers.\nbob/u01.wav|His.\nbob/u02.wav|His too."
+    files["bob/metadata.csv"] = "u02|His own."
+    assert describe(files, "ann").wholes("text") == ["Hers.", None]
+
+
+def test_the_text_of_an_absent_take_does_not_pass_to_another():
+    files = {
+        "take.wav": "",
+        "take_2.txt": "Of take two.",
+        "b/u01.wav": "",
+        "u01.txt": "Of another.",
+    }
+    assert describe(files).wholes("text") == [None, None]
+
+
+def test_subtitles_are_chosen_by_the_language_in_their_names():
+    files = {
+        f"talk_{tag}.vtt": SRT.format(f"In {tag}.") for tag in ("captions_en", "de", "chapters_en")
+    }
+    described = describe({"talk.wav": ""} | files, needs_text=True, language="en")
+    assert described.errors() == []
+    assert [cue.text for cue in described.sources["talk.wav"].segments] == ["In captions_en."]
+
+
+def test_a_prompt_and_keys_describe_the_sound():
+    files = {"a1.wav": "", "a1_prompt.txt": "pop, synth, 120 bpm, female vocals", "b2.wav": ""}
+    files["b2.json"] = '{"description": "A cool song.", "genre": "funk", "moods": ["up"]}'
+    described = describe(files)
+    assert described.wholes("caption") == ["pop, synth, 120 bpm, female vocals", "A cool song."]
+    assert described.wholes("text") == [None, None]
+    assert described.sources["b2.wav"].whole.extra["moods"] == ["up"]
+
+
+def test_text_files_that_read_as_captions_are_asked_about():
+    captions = ["A dog barks twice.", "Rain on a roof.", "Slow piano music."]
+    files = {f"wav/u0{n}.txt": caption for n, caption in enumerate(captions, 1)}
+    assert "text.columns" in describe(AUDIO | files).errors()[0].message
+    assert describe({}, text={"columns": ["caption"]}).wholes("caption") == captions
+
+
+def test_each_other_file_is_opened_once_and_no_transcript_twice(monkeypatch):
+    opened = []
+    read_head = heads.read_head
+    monkeypatch.setattr(
+        heads, "read_head", lambda *given: opened.append(given[1]) or read_head(*given)
+    )
+    describe(AUDIO | {f"junk/{n}.dat": "nothing" for n in range(50)})
+    assert len(opened) == 50
+
+
+def test_sources_jsonl_and_the_summary_show_what_became_of_each_file(raw, out, run):
+    fill(raw, 2)
+    (raw / "words").write_text("f000|We go now.\nf001|Or we stay.")
+    (raw / "all.m3u").write_text("f000.wav\nf001.wav")
+    (raw / "more").write_bytes("f000|Café.".encode("cp1252"))
+    (raw / "cover.jpg").write_bytes(b"\xff\xd8")
+    result = run()
+    reasons = {
+        name: row["reason"] for name, row in sources(out).items() if row["status"] == "skipped"
+    }
+    assert reasons == {
+        "words": "used",
+        "all.m3u": "set_aside",
+        "more": "unused_metadata",
+        "cover.jpg": None,
+    }
+    assert f"Set aside {raw / 'all.m3u'}: it is a playlist" in result.details["recognized"]
+    assert result.exit_code == 1
