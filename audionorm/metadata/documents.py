@@ -14,7 +14,10 @@ from audionorm.core.formatting import size
 from audionorm.inputs import InputFileSystem
 
 MAX_UNPACKED_BYTES = 2**27
-"""The text of a document, without its pictures. A workbook of 300,000 rows is under this."""
+"""The text of a document, without its pictures."""
+
+_MAX_TAGS = 5_000_000
+"""A sheet has about four for each cell."""
 
 _MAX_DEPTH = 200
 _ZIP_FAULTS = (
@@ -87,6 +90,8 @@ class Tag(NamedTuple):
 
 def xml_tags(data: bytes, encoding: str | None = None) -> Iterator[Tag]:
     """The tags of a document in their order. No tree is built. Raises ValueError."""
+    if data.count(b"<") > _MAX_TAGS:
+        raise ValueError(f"its XML has over {_MAX_TAGS:,} tags, the limit")
     tags: list[Tag] = []
     depth = 0
 

@@ -16,7 +16,7 @@ from audionorm.metadata.documents import Package, open_package
 _BLOCKS = re.compile(r"p|div|h[1-6]|li|tr|d[dt]|blockquote|section|header|footer|pre|hr")
 _UNSPOKEN_TAGS = ("head", "script", "style", "nav", "rt", "rp", "svg", "figcaption")
 _UNSPOKEN_KINDS = re.compile(
-    r"\b(pagebreak|pagenum|pageno|noteref|fnanchor|(foot|end|rear)notes?)\b"
+    r"\b(pagebreak|pagenum|pageno|l(ine)?num|noteref|fnanchor|(foot|end|rear)notes?)\b"
 )
 _EMPTY_TAGS = ("br", "hr", "img", "meta", "link")
 
@@ -61,8 +61,8 @@ def _page_names(package: Package) -> Iterator[str]:
 def _page_text(data: bytes) -> str:
     page = _Page()
     try:
-        page.feed(data.decode(detect_encoding(data)))
-        page.close()
+        # `close` would read on after a tag that never ends, in quadratic time.
+        page.feed(data.decode(detect_encoding(data)) + "<p>")
     except AssertionError as cause:  # html.parser raises this for a broken `<![`.
         raise ValueError(f"a page is damaged: {str(cause)[:80]}") from None
     text = re.sub("[\u00ad\u200b\u2060\ufeff]", "", "".join(page.parts))

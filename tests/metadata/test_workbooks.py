@@ -118,6 +118,16 @@ def test_a_bad_row_is_named_by_its_sheet_and_its_number(tmp_path):
     assert finding.line == 3
 
 
+def test_a_strict_workbook_is_read(tmp_path):
+    usual = b"schemas.openxmlformats.org/spreadsheetml/2006/"
+    book = write_xlsx(tmp_path / "a", One=[HEADER, ["a.wav", "We go."]])
+    with zipfile.ZipFile(book) as parts, zipfile.ZipFile(tmp_path / "b", "w") as strict:
+        for name in parts.namelist():
+            data = parts.read(name).replace(usual, b"purl.oclc.org/ooxml/spreadsheetml/")
+            strict.writestr(name, data)
+    assert [row.text for row in rows_of(tmp_path / "b")] == ["We go."]
+
+
 def test_an_ods_gives_its_shown_texts_and_its_exact_times(tmp_path):
     (row,) = rows_of(write_ods(tmp_path / "a", ods_content(ODS_ROWS)))
     assert (row.audio, row.start, row.end, row.text) == ("007", 0.25, 1.5, "We go, now.")

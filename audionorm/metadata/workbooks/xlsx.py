@@ -11,7 +11,13 @@ from audionorm.core import limits
 from audionorm.metadata.documents import Package, xml_tags
 from audionorm.metadata.workbooks.sheet import MAX_ROWS, Sheets
 
-_NEEDED = r"(?i)((_rels|xl|xl/_rels|xl/worksheets|xl/chartsheets(/_rels)?)/)?[^/]+\.(xml|rels)"
+_NOT_NEEDED = r"calcChain|pivot|externalLinks|customXml|theme|comments"
+_STRICT_NAMES = {
+    b"purl.oclc.org/ooxml/spreadsheetml/": b"schemas.openxmlformats.org/spreadsheetml/2006/",
+    b"purl.oclc.org/ooxml/officeDocument/": b"schemas.openxmlformats.org/officeDocument/2006/",
+}
+"""openpyxl finds no cells in a Strict Open XML workbook, which differs in these."""
+
 _MAX_CELLS = 2**25
 _LOCAL_DATE = "mm-dd-yy"
 """openpyxl's name for the format that follows the computer's language."""
@@ -52,9 +58,11 @@ def _checked_copy(package: Package) -> io.BytesIO:
     copy = io.BytesIO()
     with zipfile.ZipFile(copy, "w") as parts:
         for name in dict.fromkeys(package.names):
-            if re.fullmatch(_NEEDED, name) and "calcChain" not in name:
+            if name.endswith((".xml", ".rels")) and not re.search(_NOT_NEEDED, name):
                 data = package.read(name)
                 _require_modest_tree(data)
+                for strict, usual in _STRICT_NAMES.items():
+                    data = data.replace(strict, usual)
                 parts.writestr(name, data)
     return copy
 
