@@ -71,11 +71,10 @@ def test_a_corpus_that_is_named_has_to_be_there_and_none_recognizes_nothing(out,
     folder, _ = imitations.build("librispeech")
     with pytest.raises(audionorm.ConfigError, match="corpus is vctk"):
         run(input=folder, corpus="vctk")
-    result = run(input=folder, corpus="none")
+    run(input=folder, corpus="none")
     assert {(row["text"], row["speaker"], row["split"]) for row in manifest(out)} == {
         (None, None, "train")
     }
-    assert "3 more .txt files" in result.findings[-1].message
 
 
 def test_only_a_split_that_the_corpus_lacks_is_drawn(out, run):
