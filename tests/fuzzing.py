@@ -22,7 +22,7 @@ from audionorm.audio.stream import DecodeOptions
 from audionorm.core.config.schema import Cues
 from audionorm.core.errors import ConfigError, DecodeError
 from audionorm.core.records import AudioRef, Segment
-from audionorm.inputs import InputFileSystem
+from audionorm.inputs import InputFileSystem, search_input
 from audionorm.metadata.epub import read_epub
 from audionorm.metadata.lists.formats import open_list
 from audionorm.metadata.lists.listing import ListFile
@@ -31,6 +31,7 @@ from audionorm.metadata.timed.formats import read_recording_file
 from audionorm.targets import TARGETS
 from audionorm.targets.settings import load_settings, starter_config
 from tests import kit
+from tests.inputs.packing import archive_seeds
 from tests.metadata import test_annotation_tools as tools
 from tests.metadata import test_books, test_toolkit_lists, test_workbooks
 from tests.metadata.test_list_formats import PLAIN
@@ -138,6 +139,13 @@ def document_seeds(folder):
                 yield partial(in_zip, parser, parts, name), "xml", data
 
 
+def archive(path):
+    with InputFileSystem() as fs:
+        for file, _ in search_input(fs, str(path)):
+            if not file.fault:
+                fs.tree.read_start(file, 1000)
+
+
 def trainer_json(path):
     load_settings({"profile": "vits", "trainer": {"config": path}})
 
@@ -169,6 +177,7 @@ def seeds(folder):
         *((subtitles, kind, text.encode()) for kind, text in (SUBTITLES | TIMINGS).items()),
         *((load_settings, "yaml", text.encode()) for text in configs),
         *document_seeds(folder),
+        *((archive, suffix, data) for suffix, data in archive_seeds()),
         (trainer_json, "json", fork.encode()),
     ]
 
