@@ -95,3 +95,18 @@ def test_a_zip_that_is_cut_off_at_its_start_fails_as_a_source(storage, out, run)
     storage.pipe("memory://bucket/a.zip", b"PK\3\4")
     run(input="memory://bucket/a.zip")
     assert "cut off" in sources(out)["a.zip"]["message"]
+
+
+@pytest.mark.parametrize("refusal", [PermissionError, NotImplementedError, ValueError])
+def test_an_input_whose_parent_cannot_be_listed(refusal, storage, out, run, monkeypatch):
+    list_folder = type(storage).ls
+
+    def guarded(system, path, **options):
+        if "raw" not in path:
+            raise refusal
+        return list_folder(system, path, **options)
+
+    storage.pipe("memory://bucket/raw/a.wav", wav(0))
+    monkeypatch.setattr(type(storage), "ls", guarded)
+    run(input="memory://bucket/raw")
+    assert sources(out)["a.wav"]["status"] == "ok"
