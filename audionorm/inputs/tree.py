@@ -47,6 +47,9 @@ class InputTree:
         self.must_fetch = False
         """Whether it has any audio that a worker cannot open by itself."""
 
+        self.archives_with_outputs: set[str] = set()
+        """The listed archives that hold an output or an export."""
+
         self._cache = cache
         self._files = Table(_Node)
         self._folders = Table(bool)
@@ -231,6 +234,8 @@ class InputTree:
                         archive, size=size, fault=fault, stored=None
                     )
                     continue
+                if PRIVATE.encode() in member.name:  # An export's record starts with it too.
+                    self.archives_with_outputs.add(top)
                 if member.is_audio:
                     self._audio_bytes[top] += member.size
                 if member.has_text:

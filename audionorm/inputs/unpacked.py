@@ -34,7 +34,12 @@ class LooseFiles:
 
         That is the archive, as a file that is not audio. If some of its audio has been changed or
         removed since, we cannot know which is wanted, so it stands for that audio, and fails.
+        So does a packed output, which probably holds the clips of these very files.
         """
+        if archive.path in self._tree.archives_with_outputs:
+            message = "it holds an output or an export: set archives: true if that is input too"
+            size = self._tree.audio_bytes(archive.path) or archive.size
+            return replace(archive, size=size, fault=("unsupported", message)), True
         has_copies = self._namesakes_are_copies(archive)
         members = unpacked = 0
         absent = absent_bytes = 0

@@ -85,6 +85,13 @@ def test_texts_with_the_names_of_its_members_do_not_close_an_archive(members, ra
     assert len(audio_in(raw)) == 5
 
 
+@pytest.mark.parametrize("mark", ["out/.audionorm/history.json", "export/.audionorm-export"])
+def test_a_packed_output_is_not_read_back(mark, members, raw):
+    unpack(members, raw)
+    (raw / "upload.zip").write_bytes(zip_of([(mark, b"{}"), ("clips/a.wav", wav(9))]))
+    assert "holds an output or an export" in audio_in(raw)["upload.zip"].fault[1]
+
+
 def test_a_shard_that_is_cut_off_early_counts_as_much_as_the_others(members, raw):
     data = tar_of(members, "w:gz")
     (raw / "0.tgz").write_bytes(data)
