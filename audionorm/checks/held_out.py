@@ -9,7 +9,7 @@ from audionorm.core.findings import Finding, error
 from audionorm.core.index import Table
 from audionorm.core.progress import ProgressCallback
 from audionorm.core.records import AudioInfo
-from audionorm.dataset.copies import Audio, find_copies, holdout_audio, unsearchable_holdout
+from audionorm.dataset import Audio, find_copies, holdout_audio, unsearchable_holdout
 from audionorm.inputs import InputFileSystem
 from audionorm.metadata import list_holdout
 from audionorm.models import ModelRunner

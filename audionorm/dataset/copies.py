@@ -16,8 +16,7 @@ from audionorm.core.formatting import count, some
 from audionorm.core.index import Table
 from audionorm.core.records import AudioRef
 from audionorm.dataset.copy_candidates import Audio, alike_in_envelope, cut_differently, is_near
-from audionorm.models import Fingerprinter, ModelInput, ModelRunner
-from audionorm.models.fingerprint import Excerpter
+from audionorm.models import Excerpter, Fingerprinter, ModelInput, ModelRunner
 
 HOLDOUT = "holdout"
 _SHORT_SECONDS = 2

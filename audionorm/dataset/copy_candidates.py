@@ -11,8 +11,7 @@ from numpy.typing import NDArray
 from audionorm.audio import envelope
 from audionorm.core.index import Table
 from audionorm.core.records import AudioRef, Record
-from audionorm.models import ModelInput, ModelRunner
-from audionorm.models.fingerprint import EnvelopeMeter
+from audionorm.models import EnvelopeMeter, ModelInput, ModelRunner
 
 LENGTH_TOLERANCE_MS = 400
 """An encoder's delay and padding, which are longest for AAC at 8 kHz."""

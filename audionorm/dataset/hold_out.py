@@ -4,7 +4,6 @@ import hashlib
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
-from typing import Any
 
 from msgspec.structs import replace
 
@@ -221,9 +220,3 @@ def _digest(originals: Iterable[Audio]) -> str:
     """It is empty with `holdout`, whose files may change unseen, so that all is compared again."""
     hashes = sorted(audio.sha256 for audio in originals)
     return hashlib.sha256("".join(hashes).encode()).hexdigest()[:32] if all(hashes) else ""
-
-
-def leave_out_copies(*arguments: Any) -> Any:
-    from audionorm.dataset.splits import split_clips
-
-    return split_clips(*arguments)

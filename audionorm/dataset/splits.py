@@ -22,7 +22,6 @@ from audionorm.dataset.groups import Candidate, Splitter
 from audionorm.dataset.hold_out import LeakFinder, Leaks
 from audionorm.dataset.plan import Plan
 from audionorm.dataset.recall import Recall
-from audionorm.dataset.selection import Selection
 from audionorm.dataset.split_checks import check_draw, check_labels, move_findings, split_notes
 from audionorm.dataset.split_history import (
     Published,
@@ -246,13 +245,3 @@ def _without(clips: ClipSet, reasons: Mapping[str, str]) -> ClipSet:
     for clip_id, reason in reasons.items():
         table.add(clip_id, reason)
     return leave_out(clips, table)
-
-
-def split(selection: Selection, plan: Plan, settings: Settings) -> Splits:
-    """The split of clips that have been selected already."""
-    draft = Draft(kept=selection.clips, official=defaultdict(set, selection.official))
-    recall = Recall(draft, plan, settings)
-    held_out, findings = _choose(draft, recall, settings, plan.output.root, is_estimate=True)
-    if settings.target.trains_on_its_folder:
-        held_out = _trainers_split(settings.target, (clip.id for clip in draft.kept))
-    return Splits(held_out=held_out, findings=findings)
