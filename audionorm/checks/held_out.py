@@ -13,6 +13,7 @@ from audionorm.dataset import Audio, find_copies, holdout_audio, unsearchable_ho
 from audionorm.inputs import InputFileSystem
 from audionorm.metadata import list_holdout
 from audionorm.models import ModelRunner
+from audionorm.targets import TARGETS
 from audionorm.workers import make_executor
 
 
@@ -28,18 +29,21 @@ def check_copies(
     Files with equal samples are left to `check_duplicates`.
     """
     holdout = holdout_audio(list_holdout(fs, config))
-    held_out, checksums = [], set()
-    for item in items:
-        if item.split != "train" and (info := readable.get(item.file.path)) and not info.constant:
-            held_out.append(_audio(item, info))
-            checksums.add(info.checksum or item.file.path)
-    if not (holdout or held_out):
+    in_train, held_out = Table(Audio), Table(Audio)
+    # A trainer that splits its own folder may train on any file, once others come or go.
+    is_all_train = TARGETS[config.profile].splits_itself is not None
+    if not holdout and (is_all_train or all(item.split == "train" for item in items)):
         return []
-    queries = Table(Audio)
     for item in items:
         info = readable.get(item.file.path)
-        if item.split == "train" and info and (info.checksum or item.file.path) not in checksums:
-            queries.add(item.file.path, _audio(item, info))
+        if info and not info.constant:
+            side = in_train if is_all_train or item.split == "train" else held_out
+            side.add(info.checksum or item.file.path, _audio(item, info))
+    queries = Table(Audio)
+    for checksum, equal_files in in_train.groups():
+        if checksum not in held_out:
+            for audio in equal_files:
+                queries.add(audio.name, audio)
 
     sizes = (audio.file.size for part in (holdout, held_out, queries) for audio in part)
     with make_executor(config.workers, config.timeout_seconds, sizes) as executor:

@@ -30,6 +30,7 @@ class Fingerprinter(Annotator[StoredFingerprint], frozen=True, kw_only=True):
 
     name = "fingerprint"
     revision = 2
+    batch_size = 16
     result_type = StoredFingerprint
     is_neural = False
     skips_crashes = True

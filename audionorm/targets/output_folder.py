@@ -3,11 +3,15 @@
 import os
 from collections.abc import Iterable, Iterator
 
+from audionorm.audio import EXTENSIONS
 from audionorm.core.findings import Finding, error, warning
 from audionorm.core.index import Table
 from audionorm.core.rows import SPLITS, ClipRow
+from audionorm.core.speaker_ids import SPEAKERS, read_speaker_ids
 from audionorm.store import CLIPS, LISTS, Output, PathSet
 from audionorm.targets.caches import check_clip_cache, check_list_cache
+from audionorm.targets.links import check_links
+from audionorm.targets.stats import DatasetStats
 from audionorm.targets.target import Target
 
 
@@ -17,6 +21,8 @@ def check_output_folder(
     """Judge the files that are not ours. `present` counts ours, if all are known to be there."""
     for split in SPLITS:
         yield from check_list_cache(target, output.path(f"{LISTS}/{target.name_of_list(split)}"))
+    if target.links:
+        yield from check_links(output, target.linked_clips(rows, _speaker_stats(output, rows)))
     recursive = not target.loader.loads_every_entry
     if present is not None and present == sum(1 for _ in _entries(output, CLIPS, recursive)):
         return
@@ -41,8 +47,15 @@ def check_output_folder(
                 yield from check_clip_cache(target, output.path(row.path), row.num_samples)
 
 
+def _speaker_stats(output: Output, rows: Iterable[ClipRow]) -> DatasetStats:
+    stats = DatasetStats(path=output.root, speaker_ids=read_speaker_ids(output.path(SPEAKERS)))
+    stats.clips_by_speaker.update(row.speaker for row in rows)
+    return stats
+
+
 def _stray_file(path: str, target: Target) -> Finding:
-    if target.loader.loads_every_entry:
+    is_audio = os.path.splitext(path)[1].lower() in EXTENSIONS
+    if target.loader.loads_every_entry or (target.loader.takes_whole_folder and is_audio):
         message = "It is not in the manifest, and the trainer loads all of this folder as clips."
         return error("stray_file", path, message, "Move or delete it.")
     return warning("stray_file", path, "It is not in the manifest.", "Move or delete it.")

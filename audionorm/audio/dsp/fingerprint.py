@@ -23,6 +23,8 @@ FRAMES_A_SECOND = 125
 _FRAME_SAMPLES = 1024
 _HOP_SAMPLES = RATE // FRAMES_A_SECOND
 _LAG_FRAMES = 4
+_BAND_EDGES = np.round(np.geomspace(300, 3000, 34) * _FRAME_SAMPLES / RATE).astype(int)
+_WINDOW = np.hanning(_FRAME_SAMPLES).astype(np.float32)
 _QUIET_POWER_RATIO = 10 ** (-25 / 10)
 _EMPTY_BAND_RATIO = 1e-6
 """In a pure tone, most bands are this empty. Their bits would say nothing about the recording."""
@@ -39,8 +41,6 @@ _ONE_BIT_OR_NONE = np.array([0, *(1 << bit for bit in range(32))], np.uint32)
 
 def fingerprint(blocks: Iterable[Samples]) -> Fingerprint:
     """The fingerprint of mono audio at RATE. Silence is added at both ends, for short sounds."""
-    band_edges = np.round(np.geomspace(300, 3000, 34) * _FRAME_SAMPLES / RATE).astype(int)
-    window = np.hanning(_FRAME_SAMPLES).astype(np.float32)
     pending = np.empty(0, np.float32)
     hashes = [np.empty(0, np.uint32)]
     powers = []
@@ -49,8 +49,8 @@ def fingerprint(blocks: Iterable[Samples]) -> Fingerprint:
         if len(pending) < _FRAME_SAMPLES + _LAG_FRAMES * _HOP_SAMPLES:
             continue
         frames = sliding_window_view(pending, _FRAME_SAMPLES)[::_HOP_SAMPLES]
-        spectrum = np.fft.rfft(frames * window)[:, : band_edges[-1]]
-        bands = np.add.reduceat(spectrum.real**2 + spectrum.imag**2, band_edges[:-1], axis=1)
+        spectrum = np.fft.rfft(frames * _WINDOW)[:, : _BAND_EDGES[-1]]
+        bands = np.add.reduceat(spectrum.real**2 + spectrum.imag**2, _BAND_EDGES[:-1], axis=1)
         slopes = np.diff(bands, axis=1)
         bits = slopes[_LAG_FRAMES:] > slopes[:-_LAG_FRAMES]
         hashes.append(np.packbits(bits, axis=1).view("<u4")[:, 0])
@@ -61,7 +61,8 @@ def fingerprint(blocks: Iterable[Samples]) -> Fingerprint:
     result = np.concatenate(hashes)
     if powers:
         power = np.concatenate(powers)
-        result[power <= _QUIET_POWER_RATIO * np.percentile(power, 95)] = 0
+        loud_power = np.sort(power)[int(0.95 * len(power))]
+        result[power <= _QUIET_POWER_RATIO * loud_power] = 0
     return result
 
 

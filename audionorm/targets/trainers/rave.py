@@ -13,6 +13,7 @@ from audionorm.core.records import AudioInfo
 from audionorm.targets.clips import TrainerClip
 from audionorm.targets.commands import flags, new_folder, set_folder
 from audionorm.targets.faults import more_clips
+from audionorm.targets.folder_rules import holds_nothing_out
 from audionorm.targets.limits import Limits
 from audionorm.targets.rules import AudioRule, SetRule
 from audionorm.targets.stats import DatasetStats
@@ -132,7 +133,12 @@ TARGET = Target(
     ),
     limits=_limits,
     pieces=_pieces,
-    rules=(AudioRule(_known_extension), SetRule(_fills_a_batch), SetRule(_uses_most_audio)),
+    rules=(
+        AudioRule(_known_extension),
+        SetRule(_fills_a_batch),
+        SetRule(_uses_most_audio),
+        SetRule(holds_nothing_out),
+    ),
     commands=_commands,
     caches=Caches(in_folder="data.mdb"),
 )

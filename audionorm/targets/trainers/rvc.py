@@ -17,6 +17,7 @@ from audionorm.core.records import AudioInfo, Segment
 from audionorm.core.rows import ClipRow
 from audionorm.targets.clips import TrainerClip
 from audionorm.targets.commands import flags, set_folder
+from audionorm.targets.folder_rules import holds_nothing_out
 from audionorm.targets.limits import Limits
 from audionorm.targets.lists import Match
 from audionorm.targets.rules import (
@@ -183,6 +184,7 @@ TARGET = Target(
         AudioRule(_known_extension),
         FolderRule(_only_audio_and_numbered_folders),
         SetRule(_fills_three_batches),
+        SetRule(holds_nothing_out),
     ),
     commands=_commands,
     caches=Caches(in_folder="*/*.npy"),
