@@ -66,7 +66,7 @@ def paths_of_run(config: "Config") -> Iterator[str | None]:
     for role_glob in config.pairs.values():
         yield split_glob(role_glob)[0]
     yield from config.holdout
-    yield from (config.drop_list, config.speech.model, config.speech.aligner)
+    yield from (config.drop_list, config.scores.file, config.speech.model, config.speech.aligner)
     yield getattr(config.trainer, "config", None)
 
 

@@ -10,6 +10,7 @@ from audionorm.dataset.filters import apply_filters
 from audionorm.dataset.labels import label
 from audionorm.dataset.list_edits import clip_lists, find_edits, is_clip_list, target_of_lists
 from audionorm.dataset.plan import Plan
+from audionorm.dataset.scores import add_scores
 from audionorm.dataset.selection import select
 from audionorm.dataset.source_rows import FLAG_PROBLEMS
 from audionorm.dataset.splits import split_clips
@@ -19,6 +20,7 @@ __all__ = [
     "Audio",
     "Dataset",
     "Plan",
+    "add_scores",
     "apply_filters",
     "assemble",
     "classify",

@@ -6,7 +6,7 @@ from audionorm.core.index import Table
 from audionorm.core.records import AudioRef, Root, Source
 from audionorm.dataset.list_edits import ListEdits
 from audionorm.inputs import InputFiles, InputFileSystem
-from audionorm.metadata import InputMetadata
+from audionorm.metadata import InputMetadata, UserScores
 from audionorm.store import History, Output
 
 
@@ -21,6 +21,7 @@ class Plan:
     metadata: InputMetadata
     holdout: Table[AudioRef]
     edits: ListEdits
+    scores: UserScores
 
     @property
     def fs(self) -> InputFileSystem:

@@ -22,6 +22,7 @@ from audionorm.metadata.lists.records import without_spreadsheet_cells
 from audionorm.metadata.manifests import list_holdout, read_manifests
 from audionorm.metadata.match import AUDIO_FOLDERS
 from audionorm.metadata.records import InputMetadata, TargetOptions
+from audionorm.metadata.scores import UserScores, read_scores
 from audionorm.metadata.speakers import SpeakerNames
 from audionorm.metadata.splits import NamedSplits
 
@@ -34,6 +35,7 @@ __all__ = [
     "NamedSplits",
     "SpeakerNames",
     "TargetOptions",
+    "UserScores",
     "append_corrections",
     "attach_metadata",
     "correction",
@@ -44,6 +46,7 @@ __all__ = [
     "read_corrections",
     "read_manifests",
     "read_metadata",
+    "read_scores",
     "source_as_speaker",
     "take_back",
     "without_spreadsheet_cells",

@@ -1,6 +1,6 @@
 """The models that a run can turn on. A new model is one module, and one entry here."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from typing import Any
 
 from audionorm.core.config.conditions import parse_condition
@@ -23,20 +23,22 @@ ANNOTATORS: list[type[Annotator[Any]]] = [SnrMeter]
 _SCORES_OF_TEXTS = ("speech_share", "text_match")
 
 
-def required_models(settings: Settings, readings: Iterable[Source]) -> list[Model[Any]]:
+def required_models(
+    settings: Settings, readings: Iterable[Source], user_scores: Collection[str] = ()
+) -> list[Model[Any]]:
     """The models that a run is sure to need. `readings` are its sources that have a long text.
 
-    Raises ConfigError if `filters.where` names a score that no model gives.
+    Raises ConfigError if `filters.where` names a score that is not a model's or in `user_scores`.
     """
     for input_settings in (settings, *settings.inputs.values()):
-        _check_score_names(input_settings.config.filters.where)
+        _check_score_names(input_settings.config.filters.where, user_scores)
     models = [*_registered(settings), *_for_texts(settings, readings)]
     return list(dict.fromkeys(models))
 
 
-def _check_score_names(conditions: Iterable[str]) -> None:
+def _check_score_names(conditions: Iterable[str], user_scores: Collection[str]) -> None:
     names = [name for annotator in ANNOTATORS for name in annotator.result_type.__struct_fields__]
-    fields = [f"scores.{name}" for name in (*names, *_SCORES_OF_TEXTS)]
+    fields = [f"scores.{name}" for name in (*names, *_SCORES_OF_TEXTS, *sorted(user_scores))]
     for condition in conditions:
         field = parse_condition(condition).field
         if field.startswith("scores.") and field not in fields:

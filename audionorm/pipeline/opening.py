@@ -133,7 +133,7 @@ def model_runner(
         workers=executor,
         device=settings.config.device,
         cache=ResultCache(plan.output),
-        required=required_models(settings, readings),
+        required=required_models(settings, readings, plan.scores.names),
         load_advice=_ALIGNMENT_ADVICE if is_aligned_by_default else "",
         progress=progress,
         dry_run=dry_run,

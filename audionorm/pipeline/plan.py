@@ -14,11 +14,14 @@ from audionorm.core.speaker_ids import SPEAKERS, read_speaker_ids
 from audionorm.dataset import Plan, find_edits, is_clip_list
 from audionorm.inputs import InputFileSystem, InputGroup, discover
 from audionorm.metadata import (
+    ListFile,
     TargetOptions,
+    UserScores,
     attach_metadata,
     list_holdout,
     read_corrections,
     read_manifests,
+    read_scores,
 )
 from audionorm.store import CORRECTIONS, History, Output
 from audionorm.targets import SAMPLE_TEXTS, Settings, Target, chunk_mode
@@ -58,7 +61,14 @@ def make_plan(
         metadata=metadata,
         holdout=holdout,
         edits=edits,
+        scores=_user_scores(fs, config),
     )
+
+
+def _user_scores(fs: InputFileSystem, config: Config) -> UserScores:
+    if config.scores.file is None:
+        return UserScores()
+    return read_scores(ListFile(path=config.scores.file, fs=fs, encoding=config.text.encoding))
 
 
 def _input_groups(settings: Settings, roots: Sequence[Root], output: Output) -> list[InputGroup]:

@@ -10,6 +10,7 @@ from audionorm.core.records import Source
 from audionorm.dataset import (
     Dataset,
     Plan,
+    add_scores,
     apply_filters,
     assemble,
     classify,
@@ -97,6 +98,7 @@ def make_dataset(clips: ClipSet, plan: Plan, run: Run) -> Dataset:
     """Choose and split the clips, put their files in place, and check them."""
     settings = run.settings
     clips = classify(clips, plan, settings)
+    clips = add_scores(clips, plan, settings)
     clips = deduplicate(clips, plan, settings)
     clips = apply_filters(clips, plan, settings)
     clips, splits = split_clips(clips, plan, settings, run.models)

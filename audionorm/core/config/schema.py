@@ -213,6 +213,10 @@ class Filters(Struct, frozen=True):
     where: tuple[str, ...] = ()
 
 
+class Scores(Struct, frozen=True):
+    file: Path | None = None
+
+
 class Text(Struct, frozen=True):
     file: tuple[Path, ...] = ()
     format: str = "auto"
@@ -288,6 +292,7 @@ class Config(Struct, frozen=True, kw_only=True):
     trim: bool = False
     loudness: Loudness = Loudness()
     filters: Filters = Filters()
+    scores: Scores = Scores()
     duplicates: Literal["keep", "drop"] = "keep"
     holdout: tuple[Path, ...] = ()
     drop_list: Path | None = None
