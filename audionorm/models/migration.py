@@ -1,4 +1,4 @@
-"""Read the results that release 2 cached, in .audionorm/answers and .audionorm/fingerprints.
+"""Read the results that release 2 cached, in .audionorm/answers.
 
 Their keys are hashes, so the rows cannot be converted beforehand. A result that today's cache lacks
 is looked up under the key that release 2 gave the same request. Release 2 knew a file by its size and
@@ -20,7 +20,6 @@ from audionorm.core.index import Table
 from audionorm.core.records import AudioRef, Record, Segmentation, changed_fields
 from audionorm.models.alignment.phrases import PhraseDetector
 from audionorm.models.cache_files import read_rows
-from audionorm.models.fingerprint import Fingerprinter, StoredFingerprint
 from audionorm.models.model import Model, ModelInput
 from audionorm.models.recognizers import CtcAligner, ForcedAlignment, Transcript, Whisper
 from audionorm.models.snr import Snr, SnrMeter
@@ -30,7 +29,6 @@ from audionorm.store import Output
 
 _KINDS: dict[type[Model[Any]], str] = {
     SnrMeter: "snr",
-    Fingerprinter: "fingerprint",
     VoiceActivity: "survey",
     PhraseDetector: "survey",
     SpeechShareMeter: "activity",
@@ -47,7 +45,6 @@ class _Row(Record, frozen=True, kw_only=True):
 
     key: str = ""
     snr_db: float = 0.0
-    fingerprint: bytes = b""
     speech_share: float = 0.0
     heard: str = ""
     language: str = ""
@@ -57,10 +54,6 @@ class _Row(Record, frozen=True, kw_only=True):
     audio: str = ""
     speech: tuple[tuple[int, int], ...] | None = None
     phrases: tuple[tuple[int, int], ...] = ()
-
-    @property
-    def weight(self) -> int:
-        return 1 + len(self.fingerprint) // 1000
 
 
 class Release2Results:
@@ -81,7 +74,7 @@ class Release2Results:
         """The result in today's type, or None. `version` is that of the model's weights."""
         if not _existed(model, model_input):
             return None
-        table = self._table("fingerprints" if isinstance(model, Fingerprinter) else "answers")
+        table = self._table("answers")
         if not (table and self._has_same_weights(model, version)):
             return None
         if not model_input.content_id:
@@ -155,8 +148,6 @@ def _result(model: Model[Any], row: _Row) -> Record:
     match model:
         case SnrMeter():
             return Snr(snr_db=row.snr_db)
-        case Fingerprinter():
-            return StoredFingerprint(data=row.fingerprint)
         case VoiceActivity():
             return Segmentation(speech=row.speech)
         case PhraseDetector():
