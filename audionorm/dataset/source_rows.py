@@ -124,6 +124,16 @@ def source_findings(
             )
             fix = "If that is the wrong channel, set downmix to the right one's index, or to mean."
             yield warning("timecode", file.path, message, fix)
+        if "other_tracks" in info.flags:
+            message = "It has several audio tracks, and only the first was read."
+            fix = "To read another, set `track` to its number, counting from 0, or to its language."
+            yield warning("other_tracks", file.path, message, fix)
+        if file.stored and file.stored.steps and as_text(file.name) != file.name:
+            message = "The names of its members are not UTF-8, so they come out garbled."
+            fix = "Set text.encoding to their code page, such as gbk, cp932, cp949, cp866 or cp850."
+            is_in_labels = any(_has_garbled_label(clip) for clip in clips)
+            make_finding = error if is_in_labels else warning
+            yield make_finding("name_encoding", file.stored.file, message, fix)
     if "pair_mismatch" in result.unused:
         message = f"The lengths differ: {_describe_lengths(source, _lengths(result, rate))}."
         fix = "Make them equally long, and check that they start together."
@@ -139,6 +149,10 @@ def source_findings(
         yield from _segments_without_clips(source, result)
     elif source.whole.text and clips and not source.aligns and not is_whole(source, result):
         yield _unused_transcript(source, result)
+
+
+def _has_garbled_label(clip: LabelledClip) -> bool:
+    return any("\\x" in as_text(name) for name in (clip.speaker or "", *clip.labels))
 
 
 def _unused_transcript(source: Source, result: SourceResult) -> Finding:
