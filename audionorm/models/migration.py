@@ -57,11 +57,10 @@ class _Row(Record, frozen=True, kw_only=True):
 
 
 class Release2Results:
-    """Each folder is read when a result is first missed."""
+    """The folder is read when a result is first missed."""
 
     def __init__(self, output: Output) -> None:
         self._output = output
-        self._tables: dict[str, Table[_Row]] = {}
         self._has_new_versions = False
 
     def get(
@@ -74,15 +73,14 @@ class Release2Results:
         """The result in today's type, or None. `version` is that of the model's weights."""
         if not _existed(model, model_input):
             return None
-        table = self._table("answers")
-        if not (table and self._has_same_weights(model, version)):
+        if not (self._table and self._has_same_weights(model, version)):
             return None
         if not model_input.content_id:
             file = model_input.file
             if not has_kept_its_audio(file):
                 return None
             model_input = replace(model_input, content_id=f"{file.name} {file.version}")
-        row = table.last(_key(model, model_input))
+        row = self._table.last(_key(model, model_input))
         return _result(model, row) if row else None
 
     def save(self) -> None:
@@ -114,12 +112,12 @@ class Release2Results:
         weights = weight_files(model.checkpoint)
         return any(os.path.getmtime(file.path) > min(written) for file in weights)
 
-    def _table(self, folder: str) -> Table[_Row]:
-        if folder not in self._tables:
-            table = self._tables[folder] = Table(_Row)
-            for row in read_rows(self._output.private(folder), _Row):
-                table.add(row.key, row)
-        return self._tables[folder]
+    @cached_property
+    def _table(self) -> Table[_Row]:
+        table = Table(_Row)
+        for row in read_rows(self._output.private("answers"), _Row):
+            table.add(row.key, row)
+        return table
 
 
 def _existed(model: Model[Any], model_input: ModelInput) -> bool:

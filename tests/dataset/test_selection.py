@@ -243,7 +243,10 @@ def test_outputs_are_joined_whole(labelled, raw, out, run):
     ],
 )
 def test_an_export_reads_back_with_all_that_its_format_holds(name, keys, labelled, out, run):
-    run(split={"val": 1, "by": "speaker"})
+    if name == "ljspeech":  # It refuses several speakers.
+        run(split={"val": 1}, speaker={"by": "none"})
+    else:
+        run(split={"val": 1, "by": "speaker"})
     audionorm.export(out, name, name)
     assert found(run(input=name, output="again")) == []
     assert labels("again", "sha256", *keys.split()) == labels(out, "sha256", *keys.split())

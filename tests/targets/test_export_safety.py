@@ -147,13 +147,13 @@ def test_nemo_is_not_told_the_rate_of_the_input(raw, out, run):
     assert "sampling_rate" not in json_lines("to/train.jsonl")[0]
 
 
-def test_speakers_are_merged_only_if_the_user_accepts_that(raw, out, run):
+def test_speakers_are_not_merged_until_the_output_has_none(raw, out, run):
     transcribed(raw / "ann", 1)
     transcribed(raw / "bob", 1, seed=5)
     run(speaker={"by": "folder"})
     assert found(audionorm.export(out, "ljspeech", "to")) == [("speaker_id", "out")]
     assert not Path("to").exists()
-    run(speaker={"by": "folder"}, ignore=["speaker_id"])
+    run(speaker={"by": "none"})
     assert audionorm.export(out, "ljspeech", "to").totals["clips"] == 2
 
 

@@ -7,7 +7,7 @@ from functools import partial
 
 from audionorm.core.errors import ConfigError, writing_to
 from audionorm.core.files import is_above, require_local, sha256_of
-from audionorm.core.findings import Finding, Result, as_warning, error
+from audionorm.core.findings import Finding, Result, error
 from audionorm.core.formatting import did_you_mean
 from audionorm.core.input_paths import checked_url, is_url
 from audionorm.core.spool import Spool
@@ -54,13 +54,9 @@ def run_export(folder: str, kind: str, to: str) -> Result:
         job = Export(output, Rows(partial(clip_rows, output)), to, kind)
         if faults := _faults(job):
             return Result("export", 1, judge(faults).findings, details=details)
-        target = recorded_settings(output.info()).target
-        select_rows(job, formats[kind], target)
+        select_rows(job, formats[kind], recorded_settings(output.info()).target)
         if refused := list(refusals(job, formats[kind])):
-            verdict = judge([*refused, *job.findings], target.config.ignore)
-            if verdict.exit_code or not job.rows:
-                return Result("export", 1, verdict.findings, details=details)
-            job.findings += map(as_warning, refused)
+            return Result("export", 1, judge([*refused, *job.findings]).findings, details=details)
         wanted = Contents(job, formats[kind].files(job))
         with writing_to(to):
             (upload if is_url(to) else write_folder)(job, wanted)

@@ -89,5 +89,8 @@ def refusals(export: Export, export_format: Format) -> Iterator[Finding]:
                 f"The clips have {len(speakers)} speakers ({some(speakers, 3)}). {export.kind} has "
                 "no place for them, so a trainer would learn them as one voice."
             )
-            fix = "Export in your trainer's own format, or choose one speaker with speaker.names."
+            fix = (
+                "Export in your trainer's own format, or choose one speaker with speaker.names. "
+                "If they are one voice, run normalize with speaker.by: none."
+            )
             yield error("speaker_id", root, message, fix)
