@@ -248,7 +248,7 @@ def test_an_export_says_what_it_wrote_and_left_out_and_what_comes_next(raw, out,
     fill(raw / "untyped", 2, seed=99)
     run(sample_rate=22050)
     said = " ".join(cli("export", out, "--format", "piper", "--to", "piper").stderr.split())
-    assert len(lines("piper/train.csv")) == 10
+    assert len(lines("piper/metadata.csv")) == 10
     assert "10 clips" in said
     assert "Left out 2 clips" in said
     assert "python -m piper.train fit" in said
