@@ -49,6 +49,8 @@ def repeated_phrase(text: str) -> str | None:
     if not plain:
         return None
     width = math.ceil(_LOOP_LETTERS * len(plain) / spoken_letters(plain))
+    if not _has_a_piece_twice(plain, width // 2):
+        return None
     last_start: dict[str, int] = {}
     for start in range(len(plain) - width + 1):
         window = plain[start : start + width]
@@ -59,6 +61,14 @@ def repeated_phrase(text: str) -> str | None:
         if plain.startswith(phrase := plain[earlier:start], start):
             return phrase
     return None
+
+
+def _has_a_piece_twice(plain: str, size: int) -> bool:
+    """A quick test that few texts pass, and each one does that repeats twice as many letters."""
+    return any(
+        plain.find(plain[start : start + size], start + 1, start + size + _LONGEST_PHRASE) > 0
+        for start in range(0, len(plain) - size, size)
+    )
 
 
 def check_text_rate(path: str, text: str, seconds: float) -> Finding | None:
