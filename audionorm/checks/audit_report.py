@@ -30,6 +30,8 @@ def write_audit_report(
 ) -> None:
     """Write the page to the path `report`, with a row for each item."""
     paths = ShortPaths([*_folders_of_audio(collection), *paths_in(settings.describe())])
+    if steps:
+        steps = [*steps, "Paths are shortened here. The terminal gives the commands in full."]
     page = Page(f"Audit of {audited_path}", settings, verdict, coverage, paths, steps)
     folder = os.path.dirname(os.path.abspath(report))
     codes = Table(str)

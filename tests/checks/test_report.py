@@ -150,7 +150,7 @@ def test_the_report_of_an_audit(raw, page):
     write(raw / "a #1 100%.wav", kit.noise(16000, 9, channels=2))
     assert kit.cli("audit", raw, "--report", "audit.html").returncode == 0
     page.goto(Path("audit.html").absolute().as_uri())
-    assert "It has 2 channels" in page.inner_text("#findings")
+    assert "It has 2 channels" in page.text_content("#findings")
     assert page.is_hidden("#hint")
     page.locator(".play").first.click()
     kit.wait_for(lambda: player(page, "duration") == 1)

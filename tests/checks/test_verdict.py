@@ -123,8 +123,8 @@ def test_three_chapters_give_a_small_validation_split(raw, out, run):
     fill(raw, 3, 50 * 4000)
     settings = {"chunk": {"samples": 4000}}
     assert found(run(**settings, split={"val": 0.02})) == [("uneven_split", "out")]
-    result = run(**settings, split={"val": 0.02, "by": "auto"})
-    val = [row for row in manifest(out) if row["split"] == "val"]
+    result = run(**settings, split={"val": 0.02, "by": "auto"}, output="auto")
+    val = [row for row in manifest("auto") if row["split"] == "val"]
     assert len(val) == 3
     assert result.findings == ()
     assert val[-1]["start_sample"] - val[0]["start_sample"] == 2 * 4000

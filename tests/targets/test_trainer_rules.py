@@ -82,6 +82,8 @@ UNKNOWN, MAYBE_UNKNOWN = [("symbols", "error")], [("symbols", "warning")]
         ("xtts", "a" * 314, 11, {}, DOUBT),
         ("xtts", "a" * 383, 11, {}, DOUBT),
         ("xtts", "a" * 384, 11, {}, TOO_MUCH),
+        ("xtts", "नाव 12 बजे है।", 3, {"language": "hi"}, UNKNOWN),
+        ("xtts", "It is 12 now.", 3, {}, []),
         ("xtts", "雨" * 126, 11, {"language": "zh"}, TOO_MUCH),
         ("xtts", "It is 20° — “warm”, isn’t it?", 3, {}, []),
         ("xtts", "It is *warm*.", 3, {}, UNKNOWN),

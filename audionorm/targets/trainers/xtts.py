@@ -4,6 +4,7 @@ It converts any audio. In place of a row that it cannot take, it silently loads 
 """
 
 import os
+import re
 import unicodedata
 from collections.abc import Iterator
 from typing import Any
@@ -68,6 +69,13 @@ def _known_symbols(target: Target, clip: TrainerClip, text: str) -> Iterator[Fin
         yield unknown_symbols(clip, unknown, "XTTS loads another row in its place", fatal=True)
 
 
+def _numbers_can_be_spelled(target: Target, clip: TrainerClip, text: str) -> Iterator[Finding]:
+    """Its tokenizer spells numbers with num2words, which has no Hindi (idiap/coqui-ai-TTS#370)."""
+    if clip_language(target, clip) == "hi" and (number := re.search("[0-9]+", text)):
+        message = f"Its text holds the number {number[0]}, which XTTS cannot spell in Hindi."
+        yield clip.text_error("symbols", message, "Write it in words.")
+
+
 def _match_list(sample: ListSample) -> Match:
     is_from_its_demo = sample.name in ("metadata_train.csv", "metadata_eval.csv")
     if is_from_its_demo and COQUI_FORMAT.is_header(sample.first):
@@ -108,6 +116,7 @@ TARGET = Target(
         TAKES_WORDS,
         TextRule(_few_enough_tokens),
         TextRule(_known_symbols),
+        TextRule(_numbers_can_be_spelled),
         SetRule(can_draw_validation_rows),
     ),
     commands=_commands,
