@@ -60,12 +60,3 @@ def identify(file: BinaryIO) -> tuple[str | None, int]:
     if mpeg.frames_start_at(file, start) or start:
         return "mp3", start
     return None, start
-
-
-def has_signature(path: str) -> bool:
-    """Whether a regular file starts as audio or video does."""
-    try:
-        with open(path, "rb") as file:
-            return identify(file)[0] is not None
-    except OSError:
-        return False

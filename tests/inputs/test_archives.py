@@ -13,7 +13,7 @@ import audionorm
 from audionorm.inputs import fetch
 from audionorm.inputs.tree import InputTree
 from tests.inputs.packing import corpus, labels, pack, tar_of, wav, zip_of
-from tests.kit import clips, fill, full, manifest, needs_ffmpeg, sources
+from tests.kit import clips, fill, found, full, manifest, needs_ffmpeg, sources
 
 
 @pytest.mark.parametrize(
@@ -131,6 +131,14 @@ def test_names_in_a_zip_from_a_japanese_windows(raw, out, run):
     (raw / "a.zip").write_bytes(data)
     run(input=raw / "a.zip", text={"encoding": "cp932"}, speaker={"by": "folder"})
     assert manifest(out)[0]["speaker"] == "太郎"
+
+
+@pytest.mark.parametrize(("speaker_by", "severity"), [("folder", "error"), ("none", "warning")])
+def test_names_in_an_unknown_code_page_are_reported_once(speaker_by, severity, raw, run):
+    data = zip_of([("AAAA/a.wav", wav(0)), ("AAAA/b.wav", wav(1))])
+    (raw / "a.zip").write_bytes(data.replace(b"AAAA", "王芳".encode("gbk")))
+    result = run(input=raw / "a.zip", speaker={"by": speaker_by})
+    assert found(result, "name_encoding", severity) == [("name_encoding", "a.zip")]
 
 
 def test_a_name_in_a_code_page_gives_way_to_the_zips_unicode_name(raw, out, run):

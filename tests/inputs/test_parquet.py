@@ -8,7 +8,6 @@ import pyarrow.ipc
 import pyarrow.parquet
 import pytest
 
-from audionorm.inputs import InputFileSystem
 from tests.inputs.packing import wav
 from tests.kit import clips, found, manifest, sources
 
@@ -112,9 +111,9 @@ def test_texts_in_any_encoding_of_parquet(encoding, raw, out, run):
 
 
 @pytest.mark.parametrize("column", ["file_name", "audio"])
-def test_a_table_that_only_names_audio_is_a_list(column, raw):
+def test_a_table_that_only_names_audio_is_a_list(column, raw, out, run):
+    (raw / "a.wav").write_bytes(wav(0))
     cell = {"bytes": None, "path": "a.wav"} if column == "audio" else "a.wav"
-    parquet(raw / "metadata.parquet", [{column: cell, "text": "said"}])
-    with InputFileSystem() as fs:
-        text = fs.read_text(str(raw / "metadata.parquet/metadata.jsonl"))
-    assert json.loads(text) == {column: "a.wav", "text": "said"}
+    parquet(raw / "metadata.parquet", [{column: cell, "text": "She said it."}])
+    assert run().findings == ()
+    assert [(row["source"], row["text"]) for row in manifest(out)] == [("a.wav", "She said it.")]
