@@ -8,7 +8,7 @@ from typing import Any
 
 REMEDIES = {
     "unreadable": "Check that it plays, or get it again",
-    "unsupported": "Then remove the original, or name it in `exclude`",
+    "unsupported": "Once that is done, or if you do not need it, name it in `exclude`",
     "damaged": "Get it again, or set on_damage: salvage to keep what decodes",
     "no_audio": "Remove it, or choose another `track`",
     "limit": "Check that its header is right, or convert or split it",
