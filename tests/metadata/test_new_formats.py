@@ -25,7 +25,7 @@ def _read(file: ListFile) -> Listing:
     return Listing(rows=rows())
 
 
-ARROWS = ListFormat(read=_read, file_names=("*.arrows",))
+ARROWS = ListFormat(read=_read, recognizes=lambda file: " => " in "".join(file.head))
 '''
 
 TICKS = '''
@@ -81,7 +81,7 @@ def normalize(raw, out, extended_environment):
     return run_command
 
 
-def test_a_new_list_format_is_found_by_its_file_name(raw, normalize):
+def test_a_new_list_format_is_found_by_what_it_holds(raw, normalize):
     fill(raw, 2)
     (raw / "lines.arrows").write_text("f000 => We go.\nf001 => Or stay.\n")
     assert [row["text"] for row in normalize()] == ["We go.", "Or stay."]

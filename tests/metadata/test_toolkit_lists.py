@@ -82,6 +82,12 @@ def test_a_diarizers_first_speaker_is_another_person_in_each_recording(
     assert [row["speaker"] for row in manifest(out)] == speakers
 
 
+def test_an_rttm_that_names_no_recording_is_about_the_one_of_its_name(tmp_path):
+    (tmp_path / "talk.rttm").write_text(rttm((0, 1, "ann"), audio="waveform"))
+    file = ListFile(path=str(tmp_path / "talk.rttm"), is_known_audio=lambda name: name == "talk")
+    assert [row.audio for row in open_list(file).rows] == ["talk"]
+
+
 def test_sphinx_takes_the_folder_of_each_id_from_its_fileids(tmp_path):
     append(tmp_path / "a.transcription", "<s> WE(2) GO </s> (s1)", "OR ++NOISE++ STAY (s1)")
     append(tmp_path / "a.fileids", "ann/s1", "bo/s1")

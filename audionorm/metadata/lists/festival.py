@@ -28,4 +28,4 @@ def _row(path: str, number: int, line: str) -> Segment | Finding:
     return make_row(path, number, {"path": match[1], "text": match[2].replace('\\"', '"')})
 
 
-FESTIVAL = ListFormat(read=_read, file_names=("txt.done.data",), recognizes=_is_festival)
+FESTIVAL = ListFormat(read=_read, recognizes=_is_festival)

@@ -1,5 +1,6 @@
 """The table of list formats. Decide a list's format, once, and read it in that."""
 
+from collections.abc import Callable
 from contextlib import suppress
 
 from audionorm.core.errors import ConfigError
@@ -60,12 +61,15 @@ LIST_FORMATS: dict[str, ListFormat] = {
 
 TOOLKITS = tuple(name for name, list_format in LIST_FORMATS.items() if list_format.is_toolkit)
 
-WORKBOOKS = (".xlsx", ".xls", ".ods", ".numbers")
+_SHOWN_BY_FIRST_LINES = (RTTM, RAVEN, STM, LABEL_STUDIO, FESTIVAL, SPHINX)
+_WORKBOOKS = (".xlsx", ".xls", ".ods", ".numbers")
 
 
-def has_list_name(path: str) -> bool:
-    """Whether a file is named as the lists of some format are."""
-    return any(list_format.has_name(path) for list_format in LIST_FORMATS.values())
+def starts_as_known_list(text: str, is_known_audio: Callable[[str], bool]) -> bool:
+    """Whether the start of a file shows a tool's list, though no cell may name audio. It is cheap."""
+    file = ListFile(path="", is_known_audio=is_known_audio)
+    file.all_lines = text.split("\n")
+    return any(list_format.matches(file) for list_format in _SHOWN_BY_FIRST_LINES)
 
 
 def known_format(file: ListFile) -> str | None:
@@ -81,7 +85,10 @@ def detect_format(file: ListFile) -> str:
     """The name of a list's format. Raises ConfigError for a file that is no list."""
     if name := known_format(file):
         return name
-    if file.name.lower().endswith(WORKBOOKS) and b"\0" in read_start(file.path, file.fs.open):
+    start = read_start(file.path, file.fs.open)
+    if start.startswith(b"PK") and b"application/epub" in start:
+        raise ConfigError(f"{file.path} is a book. To cut audio by it, set chunk.mode: align.")
+    if file.name.lower().endswith(_WORKBOOKS) and b"\0" in start:
         raise ConfigError(
             f"{file.path} is a workbook that is old, locked or damaged, or one of Numbers. Save it "
             "as .xlsx without a password, or its sheet as CSV UTF-8."

@@ -135,4 +135,4 @@ def _is_kaldi(file: ListFile) -> bool:
     return file.name in _FILES and is_kaldi_folder(file.fs, os.path.dirname(file.path))
 
 
-KALDI = ListFormat(read=_read, file_names=(RECORDINGS,), recognizes=_is_kaldi, is_toolkit=True)
+KALDI = ListFormat(read=_read, recognizes=_is_kaldi, is_toolkit=True)

@@ -8,6 +8,7 @@ from itertools import groupby, pairwise
 
 from msgspec.structs import replace
 
+from audionorm.core.ids import stem
 from audionorm.core.index import Table
 from audionorm.core.records import Segment
 from audionorm.metadata.lists.listing import ListFile, ListFormat, Listing, Rows
@@ -40,13 +41,20 @@ def _rows(file: ListFile) -> Rows:
         else:
             yield row
     for audio in sorted(recordings):
+        recording = _recording_meant(file, audio) if len(recordings) == 1 else audio
         by_channel = defaultdict(list)
         for turn in turns.get(audio):
             by_channel[turn.extra.get("side", "")].append(turn)
         for name, channel_turns in by_channel.items():
             channel = channel_of(name, set(by_channel))
             for piece in _alone(channel_turns):
-                yield replace(piece, channel=channel, extra={})
+                yield replace(piece, audio=recording, channel=channel, extra={})
+
+
+def _recording_meant(file: ListFile, audio: str) -> str:
+    """pyannote calls audio that it was given in memory `waveform`. The file's name then says which."""
+    name = stem(file.name)
+    return name if not file.names_audio(audio) and file.names_audio(name) else audio
 
 
 def _turns(file: ListFile) -> Rows:

@@ -76,4 +76,4 @@ def channel_of(name: str, all_names: set[str]) -> int | None:
     return index if "0" in all_names else max(0, index - 1)
 
 
-STM = ListFormat(read=_read, file_names=("*.stm",), recognizes=_is_stm)
+STM = ListFormat(read=_read, recognizes=_is_stm)

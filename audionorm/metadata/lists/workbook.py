@@ -13,10 +13,10 @@ from audionorm.metadata.lists.listing import Lines, ListFile, ListFormat, Listin
 
 def workbook_format(open_sheet: Callable[[ListFile], Listing]) -> ListFormat:
     """`open_sheet` reads a list of any other format."""
-    return ListFormat(read=lambda file: _read(file, open_sheet), recognizes=_is_workbook)
+    return ListFormat(read=lambda file: _read(file, open_sheet), recognizes=is_workbook)
 
 
-def _is_workbook(file: ListFile) -> bool:
+def is_workbook(file: ListFile) -> bool:
     from audionorm.metadata.documents import document_kind
 
     return document_kind(file.fs, file.path) in ("xlsx", "ods")
@@ -29,6 +29,13 @@ def _read(file: ListFile, open_sheet: Callable[[ListFile], Listing]) -> Listing:
     listings = {name: open_sheet(sheet) for name, sheet in chosen.items()}
     first = next(iter(listings.values()), Listing(rows=iter(())))
     return dataclasses.replace(first, rows=_rows(file.path, listings))
+
+
+def workbook_start(file: ListFile) -> str:
+    """The first lines of the sheet that is most likely a list. Raises ConfigError."""
+    sheets = list(_read_sheets(file).values())
+    best = next(filter(_names_audio, sheets), sheets[0] if sheets else None)
+    return "\n".join(best.head) if best else ""
 
 
 def _read_sheets(file: ListFile) -> dict[str, ListFile]:
