@@ -13,7 +13,7 @@ from audionorm.core.records import Segment
 from audionorm.core.split_names import split_named
 from audionorm.core.text_files import unquoted
 from audionorm.metadata.group_files import GroupFiles
-from audionorm.metadata.heads import is_like_an_id
+from audionorm.metadata.heads import head_or_nothing, is_like_an_id
 from audionorm.metadata.listed_rows import Rank
 from audionorm.metadata.lists.formats import TOOLKITS, detect_format, known_format, open_list
 from audionorm.metadata.lists.listing import ListFile, Listing
@@ -67,7 +67,7 @@ class FoundLists:
             is_metadata_csv = os.path.basename(path) == METADATA_CSV
             options = ListOptions(
                 rank=Rank.METADATA_CSV if is_metadata_csv else Rank.FOUND,
-                split=named_splits.of(path) or without_train.get(path),
+                split=self.split_of(path, named_splits) or without_train.get(path),
                 folder=self.folder_of(path),
                 root=place.root,
                 may_be_unrelated=place.is_outside or not is_metadata_csv,
@@ -83,7 +83,7 @@ class FoundLists:
         paths = [
             place.path
             for place in lists
-            if not named_splits.of(place.path)
+            if not self.split_of(place.path, named_splits)
             and split_named(os.path.basename(place.path)) in ("val", "test")
         ]
         trains = [os.path.join(os.path.dirname(path), "train") for path in paths]
@@ -93,17 +93,18 @@ class FoundLists:
         for split in ("test", "val"):
             of_split = [path for path in paths if splits.of(path) == split]
             names = held_out.union(*map(self._audio_in, of_split))
-            has_metadata_csv = any(map(self._lies_beside_metadata_csv, of_split))
-            if has_metadata_csv or len(names) <= _MOST_HELD_OUT * self._files.audio_count:
+            if len(names) <= _MOST_HELD_OUT * self._files.audio_count:
                 held_out = names
                 chosen |= dict.fromkeys(of_split, split)
         return chosen
 
-    def _lies_beside_metadata_csv(self, path: str) -> bool:
+    def split_of(self, path: str, named_splits: NamedSplits) -> str | None:
         """The ljspeech export writes metadata_val.csv, with metadata.csv for the training clips."""
         folder, name = os.path.split(path)
-        beside = os.path.join(folder, METADATA_CSV)
-        return name.startswith("metadata_") and self._files.fs.isfile(beside)
+        match = re.fullmatch(r"metadata_(val|test)\.csv", name)
+        if match and self._files.fs.isfile(os.path.join(folder, METADATA_CSV)):
+            return match[1]
+        return named_splits.of(path)
 
     def _audio_in(self, path: str) -> set[str]:
         with suppress(ConfigError):
@@ -145,6 +146,8 @@ class FoundLists:
         file = self._list_file(path)
         plain = dataclasses.replace(file, format="auto", columns=())
         is_known = known_format(plain)
+        if not is_known and head_or_nothing(file.fs, path).text.lstrip().startswith("<?xml"):
+            raise ConfigError(f"{path} is XML, which is not read. Save its rows as CSV.")
         if not is_known and self._has_only_names(plain):
             rows = (
                 Segment(audio=unquoted(line.strip().rstrip(",;")), file=path, line=number)

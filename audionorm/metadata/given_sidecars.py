@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 from msgspec.structs import replace
 
+from audionorm.core import limits
 from audionorm.core.config.schema import Config
 from audionorm.core.errors import ConfigError
 from audionorm.core.findings import Finding
@@ -13,7 +14,6 @@ from audionorm.core.index import Table
 from audionorm.inputs import search_input
 from audionorm.metadata.inventory import Inventory
 from audionorm.metadata.lists.listing import ListFile, Rows
-from audionorm.metadata.sidecar_content import read_sidecar
 from audionorm.metadata.sidecars import TRANSCRIPTS, Sidecar
 from audionorm.metadata.timed.formats import ALWAYS_TIMED, SUBTITLES, TIMINGS
 
@@ -61,11 +61,15 @@ class GivenSidecars:
                     self._inventory.set_aside(path, "other files describe its recording")
 
     def _read(self, path: str, audio: str) -> Rows:
+        from audionorm.metadata.sidecar_content import read_sidecar
+
         file = self._list_file(path)
         holds = file.positions[0] if len(file.positions) == 1 else "text"
         file = dataclasses.replace(file, holds=holds, recording=audio, format="auto", columns=())
         try:
-            rows = read_sidecar(file, Sidecar(path, split_extension(path)[1]), self._config.cues)
+            text = file.fs.read_text(path, file.encoding, limits.MAX_SIDECAR_BYTES)
+            sidecar = Sidecar(path, split_extension(path)[1])
+            rows = read_sidecar(file, sidecar, text, self._config.cues)
         except ConfigError as cause:
             self._inventory.unusable(path, cause)
             return

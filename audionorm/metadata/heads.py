@@ -23,20 +23,23 @@ _LIKE_AN_ID = re.compile(r"(?=.*[\d_/])(?![-+\d.,:e]+$).{3,}|.*\.\w{2,4}|\d+(-\d
 _NO_LABELS = {
     "it holds checksums": (
         r"(?i)\\?[0-9a-f]{32,128}[ \t,]+.*\.\w+|(md5|sha\d+) ?\(.*\) ?= ?[0-9a-f]+|"
-        r"[^|\t]*\.\w+[ \t:,]+([0-9a-f]{8}|[0-9a-f]{32,128}|ok|failed)"
+        r"[^|\t]*\.\w+([ \t:,]+([0-9a-f]{8}|[0-9a-f]{32,128})|: (ok|failed))"
     ),
     "it is a log": (
-        r"\[?(\d{4}[-/]\d\d[-/]\d\d[ T_])?\d\d:\d\d:\d\d([.,]\d+)?\S*( [^\t|]*)?|"
-        r"\[?(INFO|DEBUG|WARN(ING)?|ERROR)\b.*"
+        r"\[?\d{4}[-/]\d\d[-/]\d\d[ T]\d\d:\d\d:\d\d([.,]\d+)?[^\s,]* [^\t|]*|"
+        r"\[?(INFO|DEBUG|WARN(ING)?|ERROR|\d+/\d+\])(\W.*)?|[-dl][-rwx]{9}\W.*"
     ),
     "it holds licences": (
-        r"(?i)[^\t|]*[\t|]?[^\t|]*(\bcc[- ]?(by|0)|creative ?commons|public domain\W*$|©)[^\t|]*"
+        r"(?i)([^\t|]*[\t|])?[^\t|]*"
+        r"(\bcc[- ]?(by|0)\b|creative ?commons|public domain\W*$|©|freesound\.org|recorded by)[^\t|]*"
     ),
     "it says which times are scored": r"\S+ (NA|1) \d+\.\d+ \d+\.\d+",
 }
 """Why a file is set aside, by what most of its lines are like."""
 
-_PLAYLIST = re.compile(r'#EXTM3U|\[playlist\]|<playlist|^FILE ".*" (WAVE|MP3)', re.MULTILINE)
+_PLAYLIST = re.compile(
+    r'#EXTM3U|\[playlist\]|<playlist|^FILE ".*" (WAVE|MP3)|^file \'.*\'$', re.MULTILINE
+)
 _OUR_OWN = re.compile(r'\{\s*"command": "\w+",\s*"exit_code"|^(input|profile):', re.MULTILINE)
 
 
@@ -48,7 +51,12 @@ class Head(NamedTuple):
 
     @property
     def is_binary(self) -> bool:
-        return "\0" in self.text
+        return re.search(r"[\0-\x08]", self.text) is not None
+
+    @property
+    def is_garbled(self) -> bool:
+        """Whether it is in another encoding, so that the names in it may not show."""
+        return "\ufffd" in self.text[:-2]
 
     @property
     def is_nested(self) -> bool:

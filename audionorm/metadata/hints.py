@@ -17,9 +17,9 @@ _MEANINGS = {
     "speaker": r"(utt)?spk\w*|speakers?",
     "language": r"lang|languages?",
     "caption": r"captions?|caps?|descriptions?",
-    "text": r"transcri\w*|trans|trn|texts?|sentences?|lyrics|normali[sz]ed|original",
+    "text": r"transcri\w*|trans|trn|wrd|texts?|sentences?|lyrics|normali[sz]ed|original",
     "labels": (
-        r"labels?|annotations?|class(es)?|tags?|categor\w+|genres?|emotions?|keys?|moods?|events?|scenes?"
+        r"labels?|annotations?|class(es)?|cls|tags?|categor\w+|genres?|emotions?|keys?|moods?|events?|scenes?"
     ),
 }
 """The meaning of a column with no header, by a word in the name. The first that fits counts."""

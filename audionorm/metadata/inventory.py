@@ -63,7 +63,7 @@ class Inventory:
 
     def used_file(self, path: str) -> None:
         """Record a file that is about one recording."""
-        if Outcome("used") not in self._outcomes.get(path):
+        if not any(outcome.reason == "used" for outcome in self._outcomes.get(path)):
             self.pass_over(path)
             self._sidecar_counts[_extension(path)] += 1
 
@@ -82,7 +82,7 @@ class Inventory:
         """Report a file once, even if other parts of it have been used."""
         if any(outcome.reason == "unused_metadata" for outcome in self._outcomes.get(path)):
             return
-        self._outcomes.add(path, Outcome("unused_metadata", message))
+        self._outcomes.add(path, Outcome("unused_metadata"))
         kind = _extension(path).lower(), fix + message.replace(path, "")
         self._error_counts[kind] += 1
         if len(self._errors[kind]) < _NAMED_ONE_BY_ONE:

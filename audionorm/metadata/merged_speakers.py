@@ -1,12 +1,18 @@
 """Find the speakers who stand for several: by `speaker.by: folder`, or by one name in two inputs."""
 
+import os
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from audionorm.core.findings import Finding, warning
+from audionorm.core.findings import Finding, error, warning
 from audionorm.core.formatting import count, some
 from audionorm.core.records import Root, Source
+from audionorm.core.split_names import split_word
 from audionorm.metadata.speakers import SpeakerNames
+
+_COUNTED = r"(?i)(speaker|spk)?[ _-]?\d{1,2}"
+"""The names that each list or diarizer gives anew."""
 
 
 class MergedSpeakers:
@@ -14,6 +20,7 @@ class MergedSpeakers:
 
     def __init__(self, roots: Sequence[Root]) -> None:
         self._roots = roots
+        self._any_corpus = False
         self._inputs_by_speaker: dict[str, set[int]] = defaultdict(set)
         self._listed_names: dict[tuple[int, str], set[str]] = defaultdict(set)
         """For an input and a speaker by folder, the names that lists and cues give instead."""
@@ -25,6 +32,7 @@ class MergedSpeakers:
         is_by_folder = names.by == "folder"
         if source.drop_reason or not self._roots or (len(self._roots) == 1 and not is_by_folder):
             return
+        self._any_corpus |= source.corpus_speaker is not None
         rows = source.segments or [source.whole]
         row_by_name = {row.speaker or source.whole.speaker: row for row in rows}
         for listed_name, row in row_by_name.items():
@@ -76,4 +84,7 @@ class MergedSpeakers:
                 f"This input and {some(others)} share {count(len(speakers), 'speaker')} by name: "
                 f"{some(speakers)}."
             )
-            yield warning("speaker_id", first, message, fix)
+            are_splits = all(split_word(os.path.basename(path)) for path in (first, *others))
+            are_counted = all(re.fullmatch(_COUNTED, speaker) for speaker in speakers)
+            is_in_doubt = are_counted and not (are_splits or self._any_corpus)
+            yield (error if is_in_doubt else warning)("speaker_id", first, message, fix)

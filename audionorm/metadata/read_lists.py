@@ -13,7 +13,7 @@ from audionorm.core.records import Segment
 from audionorm.core.split_names import split_word
 from audionorm.inputs import InputFileSystem
 from audionorm.metadata.corpus_lists import read_corpus_lists
-from audionorm.metadata.found_lists import METADATA_CSV, FoundLists, corpus_of, record_list
+from audionorm.metadata.found_lists import FoundLists, corpus_of, record_list
 from audionorm.metadata.given_sidecars import GivenSidecars
 from audionorm.metadata.group_files import GroupFiles
 from audionorm.metadata.heads import head_or_nothing
@@ -69,22 +69,16 @@ class ListReader:
         )
         splits = NamedSplits([*self._given, *manifests, *found, *inputs])
         for path in self._given:
-            self._read_given(path, splits.of(path) or self._split_beside_metadata_csv(path))
+            self._read_given(path, self._found.split_of(path, splits))
         for path in manifests:
             if path not in self._inventory:
-                split = splits.of(path) or self._split_beside_metadata_csv(path)
+                split = self._found.split_of(path, splits)
                 options = ListOptions(rank=Rank.METADATA_CSV, split=split, has_exact_paths=True)
                 self._found.read(path, options)
         self._found.read_all(self.search.lists, splits)
         self.search.strays += self._found.strays
-        self.search.sidecars.place_distant()
+        self.search.strays += self.search.sidecars.place_distant()
         self._require_settings_used()
-
-    def _split_beside_metadata_csv(self, path: str) -> str | None:
-        """The ljspeech export writes metadata_val.csv, with metadata.csv for the training clips."""
-        folder, name = os.path.split(path)
-        match = re.fullmatch(r"metadata_(val|test)\.csv", name)
-        return match[1] if match and self._fs.isfile(os.path.join(folder, METADATA_CSV)) else None
 
     def list_file(self, path: str) -> ListFile:
         """A file with the settings for reading it, and with what its name says of its words."""
@@ -107,7 +101,7 @@ class ListReader:
         file = self.list_file(path)
         folder, name = os.path.split(path)
         file.holds = meaning_in([without_plain_extension(name)])
-        has_pipes = "|" in head_or_nothing(self._fs, path).text.partition("\n")[0]
+        has_pipes = self._has_pipes(path)
         is_our_export = self._fs.isfile(os.path.join(folder, EXPORT_RECORD))
         if is_our_export or (has_pipes and re.match(r"metadata(_val|_test)?\.", name)):
             file.holds = "text"
@@ -124,9 +118,12 @@ class ListReader:
             file.holds = "text"
         if self._config.profile != "classification":
             file.expects = "text"
-            has_pipes = "|" in head_or_nothing(self._fs, path).text.partition("\n")[0]
+            has_pipes = self._has_pipes(path)
             file.holds = file.holds or ("text" if has_pipes else None)
         return dataclasses.replace(file, columns=()) if len(file.positions) == 1 else file
+
+    def _has_pipes(self, path: str) -> bool:
+        return any("|" in line for line in head_or_nothing(self._fs, path).lines()[:5])
 
     def _is_list(self, path: str) -> bool:
         """Whether a file can be read as a list, and names some of the audio."""

@@ -27,10 +27,12 @@ from audionorm.metadata.lists.formats import known_format
 from audionorm.metadata.lists.listing import ListFile
 from audionorm.metadata.neighbours import Surroundings, files_under, surroundings_of
 from audionorm.metadata.row_matcher import RowMatcher
-from audionorm.metadata.sidecars import SidecarIndex
+from audionorm.metadata.sidecars import UNREAD_DOCUMENTS, SidecarIndex
 from audionorm.metadata.timed.formats import ALWAYS_TIMED, timed_format_of
 
-_UNREAD_DOCUMENTS = (".pdf", ".doc", ".docx", ".odt", ".xls", ".numbers")
+_KEY = re.compile(r"(- )?[\w.]+ ?[:=]")
+"""The start of a line of YAML, or of a format like it."""
+
 _MAX_SCANNED_BYTES = 2**24
 _ENOUGH_NAMES = 30
 _PATIENCE = 20
@@ -70,7 +72,7 @@ class Search:
         """`skip` are the files and folders that are read in any case."""
         config = self._config
         self._skipped = set(skip)
-        for setting in filter(None, [config.input_list, config.drop_list]):
+        for setting in filter(None, [config.input_list, config.drop_list, config.scores.file]):
             self._inventory.pass_over(setting)
         homes = {position: self._fs.home(root.path) for position, root in self._files.roots.items()}
         for file in self._files.other_files():
@@ -147,7 +149,7 @@ class Search:
         path = place.path
         if not place.is_outside and self.sidecars.add_if_usual(path):
             return True
-        if path.lower().endswith(_UNREAD_DOCUMENTS):
+        if path.lower().endswith(UNREAD_DOCUMENTS):
             return self._as_sidecar(place) or self._as_stray(place, path.endswith(".xls"))
         if not may_be_text(path):
             return False
@@ -177,10 +179,16 @@ class Search:
             return self._as_sidecar(place)
         if not head.is_whole and self._may_name_audio_later(place, lines):
             return self._as_list(place)
+        has_keys = 3 * sum(1 for line in lines if _KEY.match(line)) >= 2 * len(lines)
+        if mentions.are_distinctive and has_keys and _is_plural(mentions):
+            return self._as_stray(place, is_stray=True)
         if mentions.are_distinctive and not place.is_outside:
             self._inventory.set_aside(place.path, "it is prose or a log that mentions audio")
             return False
-        return self._as_stray(place, self._seems_to_hold_labels(place, head))
+        is_stray = self._seems_to_hold_labels(place, head)
+        if is_stray and head.is_garbled and heads.names_audio_files(lines):
+            return self._as_list(place)
+        return self._as_stray(place, is_stray)
 
     def _is_list(
         self, path: str, head: Head, mentions: heads.Mentions, *, is_sidecar: bool
@@ -280,13 +288,17 @@ class Search:
             self.strays.append(place.path)
         return False
 
-    def report_strays(self, *, is_audio_described: bool) -> None:
-        """While most audio has no text or label, a stray file may be what should have given them."""
+    def report_strays(self, *, most_have_text: bool, most_are_described: bool) -> None:
+        """While most audio lacks what a stray file seems to hold, that file may be meant for it."""
         for path in self.strays:
-            if is_audio_described or self._config.corpus == "none":
+            name = hints.without_plain_extension(os.path.basename(path))
+            is_needless = (
+                most_have_text if hints.meaning_in([name]) == "text" else most_are_described
+            )
+            if is_needless or self._config.corpus == "none":
                 self._inventory.set_aside(path, "it leads to no audio of the input")
             else:
-                message = "It seems to hold texts or labels, but it leads to no audio of the input."
+                message = "It seems to hold texts or labels, but it is not clear for which audio."
                 fix = (
                     "Name the audio in it, or name it as its audio is named. If the names differ by "
                     f"a pattern, set text.key. {OR_EXCLUDE}"

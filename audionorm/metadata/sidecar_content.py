@@ -1,17 +1,20 @@
 """Read a file about one recording, by what it holds: times, a table, keys, a text or labels."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from itertools import takewhile
+from typing import Any
 
 from msgspec.structs import replace
 
-from audionorm.core import limits
 from audionorm.core.config.conditions import EXTRA
 from audionorm.core.config.schema import Cues
 from audionorm.core.errors import ConfigError
 from audionorm.core.findings import Finding
 from audionorm.core.records import Segment
-from audionorm.metadata.lists.columns import is_known_header, label_positions
+from audionorm.core.text_files import unquoted
+from audionorm.metadata.listed_rows import is_event
+from audionorm.metadata.lists.columns import is_known_header, label_positions, name_columns
 from audionorm.metadata.lists.formats import open_list
 from audionorm.metadata.lists.guess import Kind, has_codes, kind_of, mentions_sound
 from audionorm.metadata.lists.json_lists import json_document, object_row
@@ -22,21 +25,19 @@ from audionorm.metadata.timed.formats import ALWAYS_TIMED, read_recording_file, 
 from audionorm.metadata.timed.plain_text import read_plain_text
 from audionorm.metadata.timed.timed_file import TimedFile
 
-SAY_WHICH = "To say which, set text.columns to [text], [caption] or [labels]."
-
+_CELLS = r"\S[\t|]\S.*[\t|]|[A-Za-z][,;][A-Za-z\"]"
 _MAX_ITEMS = 50
 """A longer array in a JSON file is data, such as features, and no label."""
 
 _Rows = Sequence[Segment | Finding]
 
 
-def read_sidecar(file: ListFile, sidecar: Sidecar, cues: Cues) -> _Rows:
-    """One untimed row, or timed ones, or none. Raises ConfigError for a file that cannot be used.
+def read_sidecar(file: ListFile, sidecar: Sidecar, text: str, cues: Cues) -> _Rows:
+    """An untimed row, timed ones, or both. Raises ConfigError for a file that cannot be used.
 
     `file.holds` and `file.expects` say what bare words in it are.
     """
     path = file.path
-    text = file.fs.read_text(path, file.encoding, limits.MAX_SIDECAR_BYTES)
     if path.lower().endswith(ALWAYS_TIMED) or timed_format_of(text):
         return read_recording_file(file.fs, path, file.encoding, cues)
     if path.lower().endswith(".json") or re.match(r'\s*(\{\s*"|\[\s*\{)', text):
@@ -46,8 +47,13 @@ def read_sidecar(file: ListFile, sidecar: Sidecar, cues: Cues) -> _Rows:
         return []
     if _has_header(lines[0]) or _names_its_recording(file, lines):
         return _read_table(file)
-    if re.match(r"\s*<[?!]?\w[^>]*>.*</|\{\\rtf", text, re.DOTALL) and "<s>" not in text:
+    if keys := _keys(lines):
+        return [_whole_of(file, keys)]
+    is_markup = text.lstrip().startswith("<") and not path.lower().endswith(TRANSCRIPTS)
+    if is_markup or re.match(r"(?i)\s*(<\?xml|<!doctype|<html|\{\\rtf)", text):
         raise _unread(path, "markup")
+    if len(lines) > 1 and re.fullmatch(r"([a-z]+[1-5]\s*){2,}", lines[1]):
+        return [Segment(text=lines[0].strip(), extra={"pinyin": lines[1].strip()}, file=path)]
     text = re.sub(r"(?m)^(\d+\.\d+), +(\d+\.\d+), +", r"\1\t\2\t", text)
     rows = read_plain_text(TimedFile(path, text, cues.styles))
     whole = rows[0] if rows else None
@@ -84,6 +90,22 @@ def _has_header(line: str) -> bool:
     return len(cells) > 1 and known > 1 and not is_sentence
 
 
+def _keys(lines: list[str]) -> dict[str, str]:
+    """The values of lines such as `text: We go.`. In a dialogue, no name is a header that we know."""
+    matches = takewhile(bool, (re.fullmatch(r"(\w+): +(.*)", line.strip()) for line in lines))
+    keys = {match[1]: unquoted(match[2]) for match in matches if match}
+    has_words = {"text", "caption"} & set(name_columns(list(keys), {})) or label_positions(
+        list(keys)
+    )
+    return keys if len(keys) > 1 and has_words else {}
+
+
+def _whole_of(file: ListFile, values: Mapping[str, Any]) -> Segment:
+    """Times among the keys of a whole file are those of a longer recording."""
+    row = object_row(file, None, values, file.recording)
+    return replace(row, start=None, end=None) if isinstance(row, Segment) else Segment()
+
+
 def _names_its_recording(file: ListFile, lines: list[str]) -> bool:
     """Whether it has rows such as `talk.wav|Some words.`. A text may start with `yes`, in yes.txt."""
     first, mark, *_ = *re.split(r"([\t|,; ])", lines[0].strip(), maxsplit=1), ""
@@ -111,23 +133,28 @@ def _read_json(file: ListFile, text: str) -> _Rows:
         return []
     values = document if isinstance(document, dict) else {"parts": document}
     flat = {key: value for key, value in values.items() if _is_flat(key, value)}
-    row = object_row(file, None, flat, file.recording)
-    # Such times are those of a longer recording.
-    whole = replace(row, start=None, end=None) if isinstance(row, Segment) else Segment()
-    if whole.text or whole.labels or whole.caption or flat == values:
-        return [whole]
-    arrays = [value for value in values.values() if isinstance(value, list) and value]
-    for parts in arrays:
-        if all(isinstance(part, dict) for part in parts):
-            rows = [object_row(file, None, part, file.recording) for part in parts]
-            timed = [row for row in rows if isinstance(row, Segment) and row.start is not None]
-            if len(timed) == len(rows) and any(row.text or row.labels for row in timed):
-                return timed
-    if whole.speaker:
-        return [whole]
+    whole = _whole_of(file, flat)
+    parts = _timed_parts(file, values)
+    if whole.text:
+        parts = list(filter(is_event, parts))
+    if parts or whole.text or whole.labels or whole.caption or whole.speaker or flat == values:
+        return [whole, *parts]
     if not re.search(r'"\s*[,\]}]', text):  # Its only strings are keys, so it holds features.
         return []
     raise _unread(file.path, "nested data")
+
+
+def _timed_parts(file: ListFile, values: dict[str, Any]) -> list[Segment]:
+    """The first array whose objects all have times, and labels or phrases."""
+    for parts in values.values():
+        if isinstance(parts, list) and all(isinstance(part, dict) for part in parts):
+            rows = [object_row(file, None, part, file.recording) for part in parts]
+            timed = [row for row in rows if isinstance(row, Segment) and row.start is not None]
+            if len(timed) == len(rows) and any(
+                row.labels or " " in (row.text or "") for row in timed
+            ):
+                return timed
+    return []
 
 
 def _is_flat(key: str, value: object) -> bool:
@@ -141,7 +168,7 @@ def _as_meant(file: ListFile, sidecar: Sidecar, whole: Segment, lines: list[str]
     words = whole.text
     if not words:
         return whole
-    if _is_table(lines):
+    if _is_table(lines) and not (file.holds == "labels" and len(lines) == 1):
         raise _unread(file.path, "a table or times")
     meaning = file.holds or _meaning(file, sidecar, words, lines)
     is_sentence = len(lines) == 1 and any(len(part.split()) > 4 for part in words.split(","))
@@ -173,7 +200,7 @@ def _is_table(lines: list[str]) -> bool:
         has_time = has_time or (len(lines) > 1 and re.match(r"\d+\s+\d{3,}\s", line) is not None)
         if has_marks or has_time or (len(lines) > 2 and 2 * numbers >= len(words)):
             rows += 1
-    is_sheet = len(lines) > 1 and all(re.search(r"\S[\t|]\S.*[\t|]", line) for line in lines)
+    is_sheet = len(lines) > 1 and all(re.search(_CELLS, line) for line in lines)
     return is_sheet or 2 * rows > min(len(lines), _MAX_ITEMS)
 
 
@@ -195,7 +222,7 @@ def _meaning(file: ListFile, sidecar: Sidecar, words: str, lines: list[str]) -> 
     is_tag_list = words.count(",") * 4 > words.count(" ") > 1 and words[-1] not in ".!?"
     if "prompt" in sidecar.suffix.lower() and (is_tag_list or mentions_sound(words)):
         return "caption"
-    remedy = SAY_WHICH
+    remedy = "To say which, set text.columns to [text], [caption] or [labels]."
     if not is_plain:
         remedy = f"If it is the transcript, set text.suffix: {sidecar.suffix}"
         remedy += ". If not, set text.columns to [caption] or [labels]."

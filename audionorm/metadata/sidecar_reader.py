@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from audionorm.core import limits
 from audionorm.core.config.schema import Config
 from audionorm.core.errors import ConfigError
 from audionorm.core.findings import Finding
@@ -19,8 +20,13 @@ from audionorm.metadata.listed_rows import in_time_order
 from audionorm.metadata.lists.guess import describe_sounds
 from audionorm.metadata.lists.listing import ListFile
 from audionorm.metadata.records import InputMetadata
-from audionorm.metadata.sidecar_content import read_sidecar
-from audionorm.metadata.sidecars import TRANSCRIPTS, Sidecar, SidecarIndex, choose_subtitles
+from audionorm.metadata.sidecars import (
+    TRANSCRIPTS,
+    UNREAD_DOCUMENTS,
+    Sidecar,
+    SidecarIndex,
+    choose_subtitles,
+)
 
 _NOT_SPEECH = re.compile(r"chapters?|meta(data)?|descriptions?|thumbnails?|storyboard")
 """The kinds of WebVTT tracks that are no subtitles."""
@@ -29,7 +35,7 @@ _SAMPLE = 20
 
 
 class FileRows(NamedTuple):
-    """What one file says of a recording: a row for the whole of it, or timed rows."""
+    """What one file says of a recording: a row for the whole of it, timed rows, or both."""
 
     path: str
     whole: Segment | None
@@ -61,17 +67,30 @@ class SidecarReader:
         """The subtitles inside the files that have any, by name."""
 
     def read(self, file: AudioRef, sidecar: Sidecar) -> FileRows | None:
-        """None for a file that says nothing. Raises ConfigError for one that cannot be used."""
-        table = self._list_file(sidecar.path)
+        """None for a file that says nothing, or that cannot be read, which is reported.
+
+        Raises ConfigError for one whose form is not understood.
+        """
+        from audionorm.metadata.sidecar_content import read_sidecar
+
+        path = sidecar.path
+        if path.lower().endswith(UNREAD_DOCUMENTS):
+            raise ConfigError(f"{path} is a document that is not read. Save it as plain text.")
+        table = self._list_file(path)
+        try:
+            text = table.fs.read_text(path, table.encoding, limits.MAX_SIDECAR_BYTES)
+        except ConfigError as cause:
+            self._inventory.unusable(path, cause)
+            return None
         holds, expects = sidecar.holds, table.expects
-        if len(table.positions) == 1 and not (self._config.text.suffix and holds == "text"):
+        if len(table.positions) == 1:
             holds = holds or table.positions[0]
         elif not holds and sidecar.suffix.lower() in TRANSCRIPTS and self._have_captions:
             expects = "caption"
         table = dataclasses.replace(
             table, holds=holds, expects=expects, recording=file.path, format="auto", columns=()
         )
-        return self._collect(sidecar.path, read_sidecar(table, sidecar, self._config.cues))
+        return self._collect(path, read_sidecar(table, sidecar, text, self._config.cues))
 
     @cached_property
     def _have_captions(self) -> bool:
@@ -154,6 +173,7 @@ class SidecarReader:
         if not segments:
             self._inventory.set_aside(path, "it holds no words")
             return None
-        if segments[0].start is None:
-            return FileRows(path, segments[0], ())
-        return FileRows(path, None, in_time_order(segments))
+        whole = next((row for row in segments if row.start is None), None)
+        return FileRows(
+            path, whole, in_time_order([row for row in segments if row.start is not None])
+        )

@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from functools import cached_property
 
 from audionorm.core.files import is_above
-from audionorm.core.formatting import some
 from audionorm.core.ids import match_key, split_extension, stem
 from audionorm.core.index import Table
 from audionorm.core.languages import is_known_language, language_code
@@ -15,11 +14,12 @@ from audionorm.core.spool import Spool
 from audionorm.metadata.group_files import GroupFiles
 from audionorm.metadata.heads import is_like_an_id
 from audionorm.metadata.hints import meaning_in, without_plain_extension
-from audionorm.metadata.inventory import OR_EXCLUDE, Inventory
+from audionorm.metadata.inventory import Inventory
 from audionorm.metadata.row_matcher import RowMatcher
 from audionorm.metadata.timed.formats import ALWAYS_TIMED, SUBTITLES, TIMINGS
 
 TRANSCRIPTS = (".txt", ".lab")
+UNREAD_DOCUMENTS = (".pdf", ".doc", ".docx", ".odt", ".xls", ".numbers")
 
 _USUAL = (*TRANSCRIPTS, *ALWAYS_TIMED)
 _SEPARATOR = re.compile(r"[._ -]")
@@ -104,8 +104,11 @@ class SidecarIndex:
         self.folders.add(self._files.nearest_audio_folder(path))
         return True
 
-    def place_distant(self) -> None:
-        """Give each sidecar in another folder to the recording whose path is most like its own."""
+    def place_distant(self) -> Iterator[str]:
+        """Give each sidecar in another folder to the recording whose path is most like its own.
+
+        Yields those that fit several recordings, or none.
+        """
         for path, base in self._distant:
             if path in self._inventory:  # It was read with a list.
                 continue
@@ -113,11 +116,13 @@ class SidecarIndex:
             named = os.path.join(os.path.dirname(path), base + ".wav")
             matches = self._rows.find_audio(named, path, folder)
             audio_paths = [audio for audio in matches if is_above(folder, audio)]
-            if len(set(map(os.path.dirname, audio_paths))) > 1:
-                message = f"It is named as several recordings are, such as {some(audio_paths[:3])}."
-                self._inventory.unused(path, message, f"Put it beside its audio. {OR_EXCLUDE}")
-            else:
+            if len(set(map(os.path.dirname, audio_paths))) == 1:
                 self._register(path, base, audio_paths, is_beside=False)
+            elif any(
+                is_above(self._files.fs.home(root.path), path)
+                for root in self._files.roots.values()
+            ):
+                yield path
 
     def starts_names_of_audio(self, path: str) -> bool:
         """Whether recordings are named as a file is, with something added."""

@@ -54,6 +54,7 @@ class SourceBuilder:
         self._texts = TextChooser(config, target, self._sidecars, metadata.inventory)
         self._any_text = False
         self._sources = 0
+        self._with_text = 0
         self._described = 0
         self._default_labels = Segment(
             language=language_code(config.language),
@@ -89,15 +90,10 @@ class SourceBuilder:
             inherited = replace(whole, speaker=None)
             segments = tuple([self._tidy(_within(segment, inherited)) for segment in segments])
         self._sources += 1
-        if (
-            whole.text
-            or whole.labels
-            or whole.caption
-            or segments
-            or events
-            or corpus
-            or listed.rank is not None
-        ):
+        if whole.text or segments:
+            self._with_text += 1
+        is_listed = bool(listed.whole.extra or listed.whole.speaker or corpus)
+        if whole.text or whole.labels or whole.caption or segments or events or is_listed:
             self._described += 1
         for row in (whole, *segments):
             self.extra_columns.update(row.extra)
@@ -120,7 +116,10 @@ class SourceBuilder:
     def report_unused_files(self) -> None:
         """Call it once all sources are built."""
         self.lists.rows.listed.report_rival_splits()
-        self.lists.search.report_strays(is_audio_described=2 * self._described >= self._sources)
+        self.lists.search.report_strays(
+            most_have_text=2 * self._with_text >= self._sources,
+            most_are_described=2 * self._described >= self._sources,
+        )
 
     def expects_text(self) -> bool:
         """Whether a source without a text deserves a warning. Ask once all sources are built."""

@@ -10,7 +10,14 @@ from audionorm.core.errors import ConfigError
 from audionorm.core.records import AudioRef, Segment
 from audionorm.core.texts import join_texts, letters
 from audionorm.metadata.inventory import OR_EXCLUDE, Inventory
-from audionorm.metadata.listed_rows import Listed, Rank, common_labels, fill_labels, is_event
+from audionorm.metadata.listed_rows import (
+    Listed,
+    Rank,
+    common_labels,
+    fill_labels,
+    in_time_order,
+    is_event,
+)
 from audionorm.metadata.records import TargetOptions
 from audionorm.metadata.sidecar_reader import FileRows, SidecarReader
 from audionorm.metadata.sidecars import TRANSCRIPTS, Sidecar
@@ -74,12 +81,12 @@ class TextChooser:
         for rows in contents:
             if rows.segments and all(map(is_event, rows.segments)):
                 self._inventory.used_file(rows.path)
-                events += [event for event in rows.segments if event not in events[:100]]
+                events += rows.segments
         timed_files = [rows for rows in contents if not all(map(is_event, rows.segments))]
         timed = self._timed_rows(file, listed, whole, timed_files)
         if events and not timed and self._config.chunk.mode == "segments":
-            timed, events = FileRows(events[0].file, None, tuple(events)), []
-        choice = self._cut(whole, timed, tuple(events))
+            timed, events = FileRows(events[0].file, None, _distinct(events)), []
+        choice = self._cut(whole, timed, _distinct(events))
         self._account_for_rest(file, choice, sidecars, faults)
         return choice
 
@@ -118,48 +125,41 @@ class TextChooser:
 
     def _whole(self, listed: Listed, contents: Sequence[FileRows]) -> Segment:
         """One row for the untimed rows of a recording. Texts that differ are reported."""
+        with_text = [rows.whole for rows in contents if rows.whole and rows.whole.text]
         whole = listed.whole
-        is_from_list = bool(whole.text)
-        is_sure = (listed.rank or 0) >= Rank.METADATA_CSV and not listed.by_stem_alone
+        if with_text and not self._list_wins(listed):
+            is_about_namesake = listed.by_stem_alone and _differ(whole, with_text[0])
+            whole = with_text[0] if is_about_namesake else fill_labels(with_text[0], whole)
+        self._report_other_texts(listed, with_text)
         for rows in contents:
-            row = rows.whole
-            if row is None:
+            if rows.whole is None:
                 continue
-            if row.text and whole.text and not self._is_settled(listed, rows.path, is_from_list):
-                self._report_if_different(whole, row)
-            if row.text and whole.text:
-                if not is_from_list or is_sure or self._overrules_sidecars(listed):
-                    self._inventory.set_aside(rows.path, "another file has its recording's text")
-                    whole = fill_labels(whole, row)
-                    continue
-                if listed.by_stem_alone and self._is_namesake(whole, row):
-                    whole = Segment()
-            self._inventory.used_file(rows.path)
-            whole = fill_labels(row, whole) if row.text else fill_labels(whole, row)
-            is_from_list = is_from_list and not row.text
+            if rows.whole.text and rows.path != whole.file:
+                self._inventory.set_aside(rows.path, "another file has its recording's text")
+            else:
+                self._inventory.used_file(rows.path)
+            whole = fill_labels(whole, rows.whole)
         return whole
 
-    def _is_settled(self, listed: Listed, path: str, is_from_list: bool) -> bool:
-        """Whether a setting, a corpus or a file's own name says which of two texts counts."""
-        if self._config.text.suffix and not (is_from_list and listed.rank == Rank.METADATA_CSV):
-            return True
-        if is_from_list:
-            return self._overrules_sidecars(listed) or listed.by_stem_alone
-        return not path.lower().endswith(TRANSCRIPTS) or "original" in path.lower()
+    def _list_wins(self, listed: Listed) -> bool:
+        is_metadata_csv = listed.rank == Rank.METADATA_CSV and not listed.by_stem_alone
+        return self._overrules_sidecars(listed) or (is_metadata_csv and bool(listed.whole.text))
 
-    def _is_namesake(self, listed_row: Segment, row: Segment) -> bool:
-        """A row that fits by its stem alone, and has another text, is about another file."""
-        return letters(listed_row.text or "") != letters(row.text or "")
-
-    def _report_if_different(self, first: Segment, second: Segment) -> None:
-        one, other = letters(first.text or ""), letters(second.text or "")
-        spells_out_numbers = any(map(str.isdigit, one)) != any(map(str.isdigit, other))
-        if one != other and not spells_out_numbers:
-            fix = f"Give the right one as text.file. {OR_EXCLUDE}"
-            message = "Another file gives its recording another text"
-            if first.line and first.audio:
-                message = f"{first.file} gives its recording another text"
-            self._inventory.partly_unused(second.file, f"{message}.", fix)
+    def _report_other_texts(self, listed: Listed, with_text: Sequence[Segment]) -> None:
+        """Nothing is reported where a setting, a corpus or a file's name says which text counts."""
+        if not with_text or self._config.text.suffix or self._overrules_sidecars(listed):
+            return
+        best, *others = with_text
+        fix = f"Give the right one as text.file. {OR_EXCLUDE}"
+        if _differ(listed.whole, best) and not listed.by_stem_alone:
+            message = f"{listed.whole.file} gives its recording another text."
+            self._inventory.partly_unused(best.file, message, fix)
+        for other in others:
+            is_variant = "original" in other.file.lower() or other.file.lower().endswith(".json")
+            if _differ(best, other) and not is_variant:
+                self._inventory.unused(
+                    other.file, "Another file gives its recording another text.", fix
+                )
 
     def _timed_rows(
         self, file: AudioRef, listed: Listed, whole: Segment, timed_files: Sequence[FileRows]
@@ -244,15 +244,23 @@ class TextChooser:
             path = sidecar.path
             has_labels = bool(choice.events or whole.labels or whole.caption)
             is_replaced = has_text or (has_labels and not path.lower().endswith(_MAY_HOLD_TEXT))
-            if path in faults and not (is_replaced and self._may_do_without(sidecar, faults[path])):
+            if path in faults and not is_replaced:
                 self._inventory.unusable(path, faults[path])
             else:
                 self._inventory.set_aside(path, "other files describe its recording")
 
-    def _may_do_without(self, sidecar: Sidecar, cause: ConfigError) -> bool:
-        """A file that asks for a setting can be read once that is given. Others are of no use."""
-        asks = "text.encoding" in str(cause) or "cues.styles" in str(cause)
-        return not (asks and sidecar.path.lower().endswith(TRANSCRIPTS))
+
+def _differ(first: Segment, second: Segment) -> bool:
+    """Whether two rows have different words. One may spell out the other's numbers."""
+    one, other = letters(first.text or ""), letters(second.text or "")
+    spells_out_numbers = any(map(str.isdigit, one)) != any(map(str.isdigit, other))
+    return bool(one and other) and one != other and not spells_out_numbers
+
+
+def _distinct(events: Sequence[Segment]) -> tuple[Segment, ...]:
+    """A list and a sidecar may have the same events."""
+    by_key = {(event.start, event.end, event.labels, event.channel): event for event in events}
+    return in_time_order(list(by_key.values()))
 
 
 def _has_text(timed: FileRows) -> bool:

@@ -30,6 +30,7 @@ def for_each(name, content="{}"):
         {"sheet_v2.dat": rows("{}|{}")},
         {"PROMPTS": rows("speaker/mfc/{} {}")},
         {"doc/x.csv": rows('/mnt/gone/{}.wav,64,"{}"', "wav_filename,wav_filesize,transcript\n")},
+        {"x.lst": rows("id-{0} /mnt/{0}.wav 1.25 {1}")},
         {"all.txt.gz": gzip.compress(rows("{}\t{}").encode())},
         {"wide.txt": rows("{}\t{}").encode("utf-16")},
         {
@@ -44,6 +45,7 @@ def for_each(name, content="{}"):
         {"one.txt": rows("{}|{}"), "two.txt": rows("{}|{}").upper().replace(".", "")},
         for_each("txt/{}.txt"),
         for_each("wav/{}.wav.txt"),
+        for_each("wav/{}.txt", "Text:  {}\nConf:  4\n"),
         for_each("wav/{}_transcript.txt"),
         for_each("wav/{}.normalized.txt") | for_each("wav/{}.original.txt", "Other: {}"),
         for_each("wav/{}.json", '{"sentence": "{}", "take": 2}'),
@@ -88,6 +90,8 @@ def test_a_file_that_holds_no_labels_is_set_aside(name, content):
         ("lines.txt", rows("{0}|{1}|Some other sentence, for {0}.")),
         ("lines.xml", rows('<u file="{}.wav">{}</u>', '<?xml version="1.0"?>\n')),
         ("lines.csv", rows("take-{}.wav|{}")),
+        ("lines.yaml", rows("- file: {}.wav\n  said: {}")),
+        ("wav/u01.txt", "Wer,Was\nann,Wir gehen\nbo,Wir bleiben"),
         ("transcript.txt", "\n".join(TEXTS)),
         ("wav/u01.srt", SRT.format("We go.")),
         ("wav/other.vtt", "WEBVTT\n"),
@@ -208,3 +212,18 @@ def test_sources_jsonl_and_the_summary_show_what_became_of_each_file(raw, out, r
     }
     assert f"Set aside {raw / 'all.m3u'}: it is a playlist" in result.details["recognized"]
     assert result.exit_code == 1
+
+
+def test_a_held_out_list_whose_names_are_in_another_encoding_is_an_error():
+    files = {"один.wav": "", "один.txt": "We go.", "test.lst": "один.wav".encode("cp1251")}
+    assert describe(files).error_files() == ["test.lst"]
+
+
+def test_speakers_that_two_inputs_only_number_alike_are_an_error(raw, run):
+    for seed, name in enumerate(["calls", "talks"]):
+        fill(raw / name, 1, seed=seed)
+        (raw / name / "metadata.csv").write_text("f000|0|We go now.")
+    result = run(input=[raw / "calls", raw / "talks"])
+    assert [finding.code for finding in result.findings if finding.severity == "error"] == [
+        "speaker_id"
+    ]

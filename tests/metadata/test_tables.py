@@ -27,6 +27,8 @@ CAPTIONS = ["A dog barks at night.", "Rain falls on a roof.", "Slow music on a p
         ("x.csv", table("{}.wav,\"['{}']\"", CLASSES, "fname,tags\n")),
         ("x.txt", table("{}.wav {}", CLASSES)),
         ("x.txt", table("{0}.wav\t{1}\tplace-{0}", CLASSES)),
+        ("x.txt", table("spk_1 {}.wav - {}", CLASSES)),
+        ("x.csv", "file,cat,dog,owl\nu1,0,1,0\nu2,1,0,0\nu3,0,1,0\n"),
         ("labels.txt", table("{}|{}", CLASSES)),
         ("x.json", json.dumps({"u1": "dog", "u2": "cat", "u3": "dog"})),
     ],
@@ -146,9 +148,7 @@ def test_texts_whose_times_fit_in_no_unit_are_an_error(tmp_path):
             "x.tsv": "filename\tonset\toffset\tevent_label\nu1.wav\t0.5\t1.5\tdog\nu1.wav\t1\t2\tcat\n"
         },
         {"u1.csv": "start,end,label\n0.5,1.5,dog\n1,2,cat\n"},
-        {
-            "u1.json": '[{"start": 0.5, "end": 1.5, "label": "dog"}, {"start": 1, "end": 2, "label": "cat"}]'
-        },
+        {"u1.json": '[{"start":0.5,"end":1.5,"label":"dog"},{"start":1,"end":2,"label":"cat"}]'},
     ],
 )
 def test_timed_labels_are_events_and_no_cuts(files, tmp_path):

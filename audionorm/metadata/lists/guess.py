@@ -27,6 +27,9 @@ _ABOUT_SOUND = re.compile(
 _CODE = re.compile(r"\S*[^\W_][_/][^\W_]\S*|[-+]?\d*\.\d+|-")
 """Such as `dog_bark`, a path or a measure. Nobody says these."""
 
+_EMOTIONS = {"neutral", "angry", "happy", "sad", "surprise", "surprised", "fear", "disgust", "calm"}
+"""Beside a text, these are no speakers."""
+
 _FIRST_UNSPACED_LETTER = "\u0e00"
 """From Thai on, most scripts put no spaces between words."""
 
@@ -176,13 +179,21 @@ def guess_columns(file: ListFile, rows: Sequence[Sequence[str]], width: int) -> 
     columns = [column for column in columns_of(rows, width) if _may_be_label(column, path)]
     names |= _times(columns)
     for column in columns:
-        if len(columns) > 1 and all(value.lower() in SPLIT_WORDS for value in column.values):
+        words = {value.lower() for value in column.values}
+        if words <= SPLIT_WORDS.keys() and (len(columns) > 1 or len(words) > 1):
             names[column.position] = "split"
+        elif words <= _EMOTIONS and len(columns) > 1:
+            names[column.position] = "labels"
         elif column.mostly(is_like_a_file):
             names[column.position] = f"{EXTRA}column {column.position + 1}"
     columns = [column for column in columns if column.position not in names]
     has_blank_end = path < width - 1 and not any(row[-1] for row in rows)
-    if not columns:
+    is_about_pairs = (
+        sum(column.mostly(has_audio_extension) for column in columns_of(rows, width)) > 1
+    )
+    if "labels" in names.values() or is_about_pairs:
+        names |= _speech(file, columns) if any(map(_is_prose, columns)) else {}
+    elif not columns:
         names |= {width - 1: "text"} if has_blank_end else {}  # No text has been typed yet.
     elif has_blank_end and file.holds == "text" and _is_speaker(columns):
         names |= {columns[0].position: "speaker", width - 1: "text"}
@@ -235,6 +246,12 @@ def _other_than_speech(file: ListFile, columns: list[Column]) -> dict[int, str]:
     return {} if meaning == "text" else names | {candidates[0].position: meaning}
 
 
+def _are_amounts(column: Column) -> bool:
+    """Whether whole numbers are sizes or lengths, and not those of classes."""
+    are_many = column.is_unique and len(column.values) > 9
+    return are_many or column.mostly(lambda value: len(without_point(value)) > 3)
+
+
 def _is_prose(column: Column) -> bool:
     has_phrases = column.mostly(lambda value: " " in value or kind_of(value) == Kind.PHRASE)
     is_like_speech = column.has_sentences or (has_phrases and not column.repeats)
@@ -252,7 +269,7 @@ def _meaning_of_words(file: ListFile, column: Column) -> str:
         and column.mostly(has_digits)
     ):
         return f"{EXTRA}column {column.position + 1}"
-    if column.kind == Kind.INTEGER and column.is_unique and len(column.values) > 9:
+    if column.kind == Kind.INTEGER and _are_amounts(column):
         return "text" if file.expects == "text" else f"{EXTRA}column {column.position + 1}"
     is_like_classes = column.repeats or column.kind == Kind.INTEGER
     if is_like_classes and not has_spaces and file.expects != "text":
@@ -294,9 +311,10 @@ def require_speech(column: Column, place: str) -> None:
 
 
 def _may_be_label(column: Column, path: int) -> bool:
-    if column.position == path or not column.values:
+    if column.position == path or set(column.values) <= {"-"}:
         return False
-    numbers_the_rows = column.position < path and column.kind == Kind.INTEGER and column.is_unique
+    are_ids = column.kind == Kind.INTEGER or (len(column.values) > 2 and column.mostly(has_digits))
+    numbers_the_rows = column.position < path and are_ids and column.is_unique
     return not numbers_the_rows
 
 

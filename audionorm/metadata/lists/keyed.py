@@ -1,12 +1,14 @@
 """Lists of an id and a text, which may hold the mark between them: `id text` and `id:text`."""
 
 import re
+from collections.abc import Sequence
 from functools import partial
 from itertools import islice
 
 from audionorm.core.errors import ConfigError
 from audionorm.core.spool import Spool
 from audionorm.metadata.lists.columns import is_known_header
+from audionorm.metadata.lists.guess import has_codes, has_digits
 from audionorm.metadata.lists.listing import ListFile, ListFormat, Listing
 from audionorm.metadata.lists.marks import KEYED_MARKS, without_filler
 from audionorm.metadata.lists.records import without_spreadsheet_cells
@@ -25,7 +27,8 @@ def _read(file: ListFile, mark: re.Pattern[str]) -> Listing:
     width = len(file.positions) or 2
     lines = without_filler(without_spreadsheet_cells(file.lines, " "))
     if not file.positions and mark is KEYED_MARKS["spaces"]:
-        width = _width_of_codes([line for _, line in lines[:_SAMPLE]]) or width
+        width = _width(file, [line for _, line in lines[:_SAMPLE]])
+        mark = mark if width == 2 else re.compile(r"\s+")
     records = Spool((number, mark.split(line.strip(), width - 1)) for number, line in lines)
     if records and all(map(is_known_header, records[0][1])):
         records = Spool(islice(records, 1, None))
@@ -41,11 +44,19 @@ def _read(file: ListFile, mark: re.Pattern[str]) -> Listing:
     return Listing(rows=table.rows(records), columns=table.describe())
 
 
-def _width_of_codes(lines: list[str]) -> int | None:
-    """The number of columns, if each row has as many words, and a later column is all fractions."""
+def _width(file: ListFile, lines: list[str]) -> int:
+    """More than two, if all rows start with several codes, as `id path duration text` does."""
     rows = [line.split() for line in lines]
-    if len(rows) < 3 or len(set(map(len, rows))) > 1:
-        return None
-    columns = list(zip(*rows, strict=True))[1:]
-    has_fractions = any(all(re.fullmatch(r"\d+\.\d+", cell) for cell in cells) for cells in columns)
-    return len(rows[0]) if has_fractions else None
+    width = 2
+    for position, words in enumerate(zip(*rows, strict=False), 1):
+        are_fractions = len(rows) > 2 and all(re.fullmatch(r"\d+\.\d+", word) for word in words)
+        are_codes = all(has_codes(word) or has_digits(word) or "." in word[:-1] for word in words)
+        if not are_codes and position > 1:
+            break
+        if position > 1 and (are_fractions or width > 2 or _are_names(file, words)):
+            width = position + 1
+    return min(width, max(2, *map(len, rows))) if rows else 2
+
+
+def _are_names(file: ListFile, words: Sequence[str]) -> bool:
+    return any(file.names_audio(word) and not word.isdecimal() for word in words)

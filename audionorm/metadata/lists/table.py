@@ -20,6 +20,7 @@ from audionorm.metadata.lists.guess import (
     has_codes,
     has_digits,
     is_like_a_file,
+    kind_of,
     most_varied,
     path_position,
 )
@@ -35,12 +36,14 @@ _NOT_SPOKEN = re.compile(
     r"descri|title|note|comment|remark|label|categor|class|tag|transla|artist|album|licen[cs]e|url|"
     r"genre|source|author|name|summary|mids|phon|prompt|hyp|pred|emotion|location|date|defini|"
     r"caption|keyword|credit|attribution|copyright|composer|work|detail|status|message|error|"
-    r"question|answer|aspect|device|path|file|speaker|gender|sex|accent|country|hash|sum$",
+    r"song|track|question|answer|aspect|device|path|file|speaker|gender|sex|accent|country|hash|sum$",
     re.IGNORECASE,
 )
 """Headers of columns that hold words, but not those of the audio."""
 
 _FEW_COLUMNS = 2
+_FLAG = "has_label"
+_ZERO_OR_ONE = {"0", "1", "0.0", "1.0"}
 _BATCH = 5000
 
 
@@ -130,6 +133,10 @@ class TableReader:
         for position, (name, cell) in enumerate(zip(self.names, record.cells, strict=False)):
             if name in ("labels", "caption"):
                 named += self._described(position, name, cell)
+            elif name == _FLAG:
+                is_set = str(cell) in ("1", "1.0")
+                heading = self._heading(position, name)
+                named += [(EXTRA + heading, cell), ("labels", heading if is_set else None)]
             else:
                 named.append((name, cell))
         return named
@@ -176,9 +183,11 @@ def _names_by_header(file: ListFile, header: Sequence[str], rows: list[list[str]
         _choose_path(file, header, names, columns, rows)
     if "labels" not in names:
         _choose_labels(header, names, columns)
+    if not {"labels", "text", "caption"} & set(names):
+        _choose_flags(names, columns)
     if "text" in names and "text" not in file.headers:
         _check_text(file, header[names.index("text")], columns[names.index("text")])
-    elif not {"text", "caption"} & {*names, *file.headers}:
+    elif not {"text", "caption", _FLAG} & {*names, *file.headers}:
         _choose_words(file, header, names, columns)
     return names
 
@@ -225,17 +234,32 @@ def _choose_labels(header: Sequence[str], names: list[str], columns: list[Column
     words = [column for column in free if column.values and column.kind >= Kind.NAME]
     integers = [column for column in free if not column.values or column.kind == Kind.INTEGER]
     for column in words + integers:
-        if column.values and not column.repeats and column.mostly(_is_sentence):
+        if not column.repeats and column.mostly(_is_sentence):
             if "text" in names:
                 continue
-            raise AmbiguousError(f"{header[column.position]!r} may hold spoken words, or labels")
+            if len(column.values) < 3 or describe_sounds(column.values):
+                raise AmbiguousError(
+                    f"{header[column.position]!r} may hold spoken words, or labels"
+                )
+            names[column.position] = "text"  # Some corpora call their transcripts labels.
+            return
         if not column.mostly(is_like_a_file):
             names[column.position] = "labels"
             return
 
 
+def _choose_flags(names: list[str], columns: list[Column]) -> None:
+    """A table may have a column for each class, with 1 where that is heard."""
+    free = [column for column in columns if names[column.position].startswith(EXTRA)]
+    flags = [column for column in free if column.values and set(column.values) <= _ZERO_OR_ONE]
+    if len(flags) >= max(_FEW_COLUMNS + 1, len(free) / 2):
+        for column in flags:
+            names[column.position] = _FLAG
+
+
 def _is_sentence(value: str) -> bool:
-    return any(len(part.split()) > 4 for part in re.split("[,;|]", value))
+    parts = re.split("[,;|]", value)
+    return any(kind_of(part) == Kind.SENTENCE for part in parts if part.strip())
 
 
 def _check_text(file: ListFile, heading: str, column: Column) -> None:
