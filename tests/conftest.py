@@ -21,6 +21,7 @@ STOP_FORKING = {
     "test_resampling",
     "test_s3",
     "test_torch_loader",
+    "test_web",
     "test_with_lhotse",
 }
 """The files that import torch or leave a thread. After them, each worker is started, and not forked."""
