@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 from itertools import chain
 
 from audionorm.core import files
+from audionorm.core.errors import writing_temporary
 from audionorm.core.index import Table
 from audionorm.core.threads import in_order
 from audionorm.inputs import remote
@@ -21,7 +22,7 @@ _BEING_WRITTEN = "*"
 
 def upload(export: Export, contents: Contents) -> None:
     """Lists and shards are made one at a time in the temporary folder."""
-    with tempfile.TemporaryDirectory(prefix="audionorm-") as scratch:
+    with writing_temporary(), tempfile.TemporaryDirectory(prefix="audionorm-") as scratch:
         _Upload(export, contents, scratch).run()
 
 
