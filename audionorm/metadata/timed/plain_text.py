@@ -50,7 +50,7 @@ def read_plain_text(file: TimedFile) -> list[Segment | Finding]:
         else:
             other_lines.append(number)
     if _are_times(list(intervals.values()), len(other_lines)):
-        return _read_labels(file.path, intervals, other_lines)
+        return _read_labels(file, intervals, other_lines)
     return [_read_transcript(file)]
 
 
@@ -106,9 +106,10 @@ def _are_times(intervals: list[re.Match[str]], other_lines: int) -> bool:
 
 
 def _read_labels(
-    path: str, intervals: _Intervals, other_lines: list[int]
+    file: TimedFile, intervals: _Intervals, other_lines: list[int]
 ) -> list[Segment | Finding]:
     """Audacity's labels, in seconds, or TIMIT's and HTK's, in units that the file does not give."""
+    path = file.path
     labels = [match["label"] or "" for match in intervals.values()]
     has_letters = re.search(r"[^\W\d]", "".join(labels))
     in_unknown_units = _are_in_unknown_units(intervals)
@@ -136,7 +137,7 @@ def _read_labels(
         elif label:
             findings.append(bad_row(path, number, "it marks a point, not a stretch", fix))
     segments.sort(key=lambda segment: segment.start or 0)
-    if are_classes(segments):
+    if are_classes(segments) and not file.expects_text:
         return [*as_classes(segments), *findings]
     phrases = as_utterances(segments)
     if not has_letters or (segments and not phrases):
