@@ -18,7 +18,8 @@ from audionorm.core.speaker_ids import similar_names
 from audionorm.core.split_names import held_out_first, split_named, split_of_list
 from audionorm.core.spool import Spool
 from audionorm.core.text_files import read_lines
-from audionorm.inputs import InputFiles, InputFileSystem, discover_path, local_file
+from audionorm.dataset import PathLabels
+from audionorm.inputs import InputFiles, InputFileSystem, discover_path, folder_prefix, local_file
 from audionorm.metadata import read_manifests, read_metadata
 from audionorm.store import LISTS, ManifestRows, Output, missing_clip
 from audionorm.targets import (
@@ -109,7 +110,8 @@ def collect(
             continue
         collection.folders.append(path)
         role = collection.roles[index] if collection.roles else None
-        _collect_input(fs, path, target, collection, role)
+        prefix = folder_prefix(fs, path) if len(paths) > 1 else ""
+        _collect_input(fs, path, target, collection, role, prefix)
         for list_path in lists:  # The folder may be any trainer's, so all its audio has counted.
             _add_strict_faults(list_path, target, collection)
     if target.needs_text and not collection.undecodable:
@@ -162,9 +164,17 @@ def _collect_list(fs: InputFileSystem, path: str, target: Target, collection: Co
 
 
 def _collect_input(
-    fs: InputFileSystem, path: str, target: Target, collection: Collection, role: str | None = None
+    fs: InputFileSystem,
+    path: str,
+    target: Target,
+    collection: Collection,
+    role: str | None = None,
+    prefix: str = "",
 ) -> None:
-    """Add a folder, a file or a list, with its metadata, as `normalize` would read it."""
+    """Add a folder, a file or a list, with its metadata, as `normalize` would read it.
+
+    Of several folders, each has its name as a `prefix`, which may be its class.
+    """
     files = discover_path(fs, path, target.config, read_manifests)
     audio = Spool(files.audio)
     if os.path.isdir(path):
@@ -178,12 +188,18 @@ def _collect_input(
 
     sources, metadata = read_metadata(files, audio)
     default_split = split_of_list(path) if is_list(path) else "train"
+    path_labels = PathLabels(sources, [prefix])
     for source in sources:
         file = source.files[0]
+        labels = path_labels.of(source, target)
+        if labels is None:
+            labels = source.labels
         split = held_out_first(row.split for row in (source.whole, *source.segments))
         item = Item(
             file=replace(file, name=f"{role}/{file.name}") if role else file,
-            row=replace(source.whole, speaker=source.speaker, file=file.path, line=None),
+            row=replace(
+                source.whole, speaker=source.speaker, labels=labels, file=file.path, line=None
+            ),
             split=split or default_split,
             segments=source.segments,
         )
@@ -248,7 +264,11 @@ def _collect_row(output: Output, row: ClipRow, collection: Collection) -> None:
         file = local_file(output.path(path), path.partition("/")[2])
         if os.path.isfile(file.path):
             labels = Segment(
-                text=row.text, speaker=row.speaker, language=row.language, file=file.path
+                text=row.text,
+                labels=row.labels,
+                speaker=row.speaker,
+                language=row.language,
+                file=file.path,
             )
             collection.items.append(Item(file=file, row=labels, split=row.split))
         else:

@@ -33,6 +33,7 @@ def trainer_clips(
             split=item.split,
             speaker=row.speaker,
             language=language_code(row.language),
+            labels=row.labels,
             text=row.text,
             cleaned=row.cleaned,
             text_file=row.file,

@@ -308,6 +308,14 @@ class Source(Record, frozen=True, kw_only=True):
         return self.files[0].input
 
     @property
+    def labels(self) -> tuple[str, ...]:
+        """The classes that its lists give to it or to any of its parts."""
+        if not (self.segments or self.events):
+            return self.whole.labels
+        rows = (self.whole, *self.segments, *self.events)
+        return tuple(dict.fromkeys(label for row in rows for label in row.labels))
+
+    @property
     def channels(self) -> list[int | None]:
         """The channels that its segments name. None is the mix of all."""
         named = {segment.channel for segment in self.segments}

@@ -9,6 +9,7 @@ from audionorm.dataset.dedup import deduplicate
 from audionorm.dataset.filters import apply_filters
 from audionorm.dataset.labels import label
 from audionorm.dataset.list_edits import clip_lists, find_edits, is_clip_list, target_of_lists
+from audionorm.dataset.path_labels import PathLabels
 from audionorm.dataset.plan import Plan
 from audionorm.dataset.scores import add_scores
 from audionorm.dataset.selection import select
@@ -19,6 +20,7 @@ __all__ = [
     "FLAG_PROBLEMS",
     "Audio",
     "Dataset",
+    "PathLabels",
     "Plan",
     "add_scores",
     "apply_filters",

@@ -1,13 +1,11 @@
 """What each clip is a sound of: its classes, its caption and its events."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterator, Sequence
-from itertools import chain
+from collections.abc import Sequence
 
 from msgspec.structs import replace
 
 from audionorm.core.clip_set import ClipSet, SourceClips
-from audionorm.core.config.schema import Labels
 from audionorm.core.records import LabelledClip, Segment, Source
 from audionorm.core.rows import Event
 from audionorm.dataset.path_labels import PathLabels
@@ -20,14 +18,15 @@ def classify(clips: ClipSet, plan: Plan, settings: Settings) -> ClipSet:
 
     A trainer that needs labels is not given a clip that has none.
     """
-    options = _options_by_input(plan, settings)
-    path_labels = PathLabels(plan)
+    targets = [settings.of_input(index).target for index in range(len(plan.roots))]
+    path_labels = PathLabels.for_plan(plan)
     needs_labels = settings.target.needs_labels
 
     def classify_source(entry: SourceClips) -> SourceClips:
         source = entry.source
-        labels = path_labels.of(source, options[source.input])
-        if not (labels or needs_labels or any(row.labels or row.caption for row in _rows(source))):
+        labels = path_labels.of(source, targets[source.input])
+        has_caption = source.whole.caption or any(row.caption for row in source.segments)
+        if not (labels or needs_labels or source.labels or has_caption):
             return entry
         classified = []
         for clip, events in zip(
@@ -40,22 +39,6 @@ def classify(clips: ClipSet, plan: Plan, settings: Settings) -> ClipSet:
         return replace(entry, clips=classified)
 
     return clips.map(classify_source)
-
-
-def _options_by_input(plan: Plan, settings: Settings) -> list[Labels]:
-    """Each input's `labels`. For a classifier, folders are classes if no list of the input has any."""
-    options = [settings.of_input(index).config.labels for index in range(len(plan.roots))]
-    if not settings.target.needs_labels:
-        return options
-    labelled = {source.input for source in plan.sources if any(row.labels for row in _rows(source))}
-    for index, rule in enumerate(options):
-        if rule.by == "auto" and index not in labelled:
-            options[index] = replace(rule, by="folder")
-    return options
-
-
-def _rows(source: Source) -> Iterator[Segment]:
-    return chain([source.whole], source.segments, source.events)
 
 
 def _described(

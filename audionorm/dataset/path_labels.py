@@ -2,12 +2,14 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cached_property
+from typing import Self
 
 from audionorm.core.config.schema import DEFAULT_PROFILE, Labels
 from audionorm.core.formatting import some
 from audionorm.core.ids import as_text
+from audionorm.core.index import Table
 from audionorm.core.input_paths import ARCHIVE_IN_PATH
 from audionorm.core.records import Source
 from audionorm.dataset.plan import Plan
@@ -19,25 +21,34 @@ _PART_OF_A_SET = re.compile(r"(fold|part|batch|shard|split)[-_ ]?\d+")
 
 
 class PathLabels:
-    """Takes a source's label from its folder, or from a pattern on its path."""
+    """Takes a source's label from its folder, or from a pattern on its path.
 
-    def __init__(self, plan: Plan) -> None:
-        self._sources = plan.sources
-        # Of several inputs, the first keeps its bare names. Its folder may be a class all the same.
-        self._prefixes = [
+    `prefixes` go before the names of each input's sources.
+    """
+
+    def __init__(self, sources: Table[Source], prefixes: Sequence[str]) -> None:
+        self._sources = sources
+        self._prefixes = prefixes
+        self._label_by_folder: dict[str, str | None] = {}
+
+    @classmethod
+    def for_plan(cls, plan: Plan) -> Self:
+        """Of several inputs, the first keeps its bare names. Its folder may be a class all the same."""
+        prefixes = [
             folder_prefix(plan.fs, root.path) if len(plan.roots) > 1 and not root.prefix else ""
             for root in plan.roots
         ]
-        self._label_by_folder: dict[str, str | None] = {}
+        return cls(plan.sources, prefixes)
 
-    def of(self, source: Source, options: Labels) -> tuple[str, ...] | None:
-        """A source's labels, or None if the settings leave them to the lists."""
+    def of(self, source: Source, target: Target) -> tuple[str, ...] | None:
+        """A source's labels, or None if the settings of its input leave them to the lists."""
+        options = target.config.labels
         if options.by == "none":
             return ()
         if options.pattern:
             match = re.search(options.pattern, self._path(source))
             label = match[1 if match.groups() else 0] if match else None
-        elif options.by == "folder":
+        elif options.by == "folder" or (target.needs_labels and source.input not in self._listed):
             label = self._folder_label(self._folder(source))
         else:
             return None
@@ -52,6 +63,11 @@ class PathLabels:
 
     def _folder(self, source: Source) -> str:
         return self._path(source).rpartition("/")[0]
+
+    @cached_property
+    def _listed(self) -> set[int]:
+        """The inputs that have labels in their lists."""
+        return {source.input for source in self._sources if source.labels}
 
     @cached_property
     def _folders(self) -> set[str]:
@@ -95,7 +111,7 @@ def folder_notes(plan: Plan, target: Target, stats: DatasetStats) -> Iterator[st
                 "add --set speaker.by=folder."
             )
     elif config.profile == DEFAULT_PROFILE and config.labels == Labels() and not stats.classes:
-        folders = PathLabels(plan).folder_labels()
+        folders = PathLabels.for_plan(plan).folder_labels()
         if len(folders) > 1:
             yield (
                 f"Nothing was taken from the names of the folders {some(folders, 3)}. If they are "

@@ -69,6 +69,15 @@ def test_a_set_without_two_classes_is_not_fit(classify, raw, names):
     assert any("labels.pattern" in finding.fix for finding in result.findings)
 
 
+def test_an_audit_names_the_file_that_has_no_class(raw):
+    lay_out(raw, ["cat/1.wav", "dog/1.wav"])
+    assert audionorm.audit(raw, profile="classification").exit_code == 0
+    assert audionorm.audit(raw / "cat", raw / "dog", profile="classification").exit_code == 0
+    write(raw / "stray.wav", noise(4000, seed=9))
+    result = audionorm.audit(raw, profile="classification")
+    assert kit.found(result, severity="error") == [("no_labels", "stray.wav")]
+
+
 def test_classes_that_training_lacks_are_named(classify, raw):
     lay_out(raw, ["train/cat/1.wav", "train/dog/1.wav", "test/Dog/2.wav", "test/cat/2.wav"])
     result = classify(split={"val": 0})

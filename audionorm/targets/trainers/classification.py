@@ -4,7 +4,9 @@ from collections.abc import Iterator
 
 from audionorm.core.findings import Finding, error, warning
 from audionorm.core.formatting import command, some
-from audionorm.targets.rules import SetRule
+from audionorm.core.records import AudioInfo
+from audionorm.targets.clips import TrainerClip
+from audionorm.targets.rules import AudioRule, SetRule
 from audionorm.targets.stats import DatasetStats
 from audionorm.targets.target import STARTER_FOLDERS, Target
 from audionorm.targets.traits import Loader
@@ -12,6 +14,11 @@ from audionorm.targets.traits import Loader
 _GIVE_LABELS = (
     "Put each class in a folder, give a list with a column of labels, or set labels.pattern"
 )
+
+
+def has_a_label(target: Target, clip: TrainerClip, info: AudioInfo) -> Iterator[Finding]:
+    if not clip.labels:
+        yield error("no_labels", clip.path, "It has no label.", f"{_GIVE_LABELS}.")
 
 
 def has_classes(target: Target, stats: DatasetStats) -> Iterator[Finding]:
@@ -50,7 +57,7 @@ TARGET = Target(
     starter=_STARTER,
     loader=Loader(converts_audio=True, other_rates=None, takes_stereo=True, takes_any_rate=True),
     needs_labels=True,
-    rules=(SetRule(has_classes), SetRule(trains_on_each_class)),
+    rules=(AudioRule(has_a_label), SetRule(has_classes), SetRule(trains_on_each_class)),
     commands=commands,
     advice={"no_labels": _GIVE_LABELS},
 )
