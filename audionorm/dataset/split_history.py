@@ -27,7 +27,7 @@ from audionorm.targets import TARGETS
 ROUNDING_MS = 1
 """Two clips that only meet can seem to overlap by this much, when their rates differ."""
 
-WHOLE_RUN = ""
+WHOLE_RUN = "run"
 
 
 class Published(Record, frozen=True, kw_only=True):

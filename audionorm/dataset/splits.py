@@ -18,7 +18,7 @@ from audionorm.core.stretches import for_storage
 from audionorm.dataset.draft import Draft
 from audionorm.dataset.drawing import HELD_OUT
 from audionorm.dataset.filters import clip_field, leave_out
-from audionorm.dataset.groups import Candidate, Splitter
+from audionorm.dataset.groups import BY_PLACE, Candidate, Splitter
 from audionorm.dataset.hold_out import LeakFinder, Leaks
 from audionorm.dataset.plan import Plan
 from audionorm.dataset.recall import Recall
@@ -105,7 +105,7 @@ def _may_hold_out(plan: Plan, settings: Settings) -> bool:
     if plan.holdout or target.splits_itself or target.limits_at(None).min_val:
         return True
     options = [entry.config.split for entry in (settings, *settings.inputs.values())]
-    if any(split.val or split.test or split.assign for split in options):
+    if any(split.val or split.test or split.assign or split.by not in BY_PLACE for split in options):
         return True
     if os.path.exists(plan.output.path(CORRECTIONS)) or has_held_out(plan.output):
         return True
