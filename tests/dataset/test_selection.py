@@ -233,9 +233,9 @@ def test_outputs_are_joined_whole(labelled, raw, out, run):
 @pytest.mark.parametrize(
     ("name", "keys"),
     [
-        ("nemo", "text speaker split language extra"),
+        ("nemo", "text speaker split language extra labels"),
         ("lhotse", "text speaker split language extra"),
-        ("huggingface", "text speaker split language extra"),
+        ("huggingface", "text speaker split language extra labels"),
         ("kaldi", "text speaker split language"),
         ("piper", "text speaker"),
         ("hifigan", "text split"),
@@ -249,7 +249,16 @@ def test_an_export_reads_back_with_all_that_its_format_holds(name, keys, labelle
         run(split={"val": 1, "by": "speaker"})
     audionorm.export(out, name, name)
     assert found(run(input=name, output="again")) == []
-    assert labels("again", "sha256", *keys.split()) == labels(out, "sha256", *keys.split())
+    assert _read_back("again", keys) == _read_back(out, keys)
+
+
+def _read_back(out, keys):
+    """The values of each clip. An export's own columns of labels also stay in `extra`."""
+    values = {}
+    for row in manifest(out):
+        row["extra"] = {name: value for name, value in row["extra"].items() if "label" not in name}
+        values[row["sha256"]] = [row[key] for key in keys.split()]
+    return values
 
 
 def test_a_kaldi_export_without_speakers_reads_back_without(raw, out, run):
