@@ -62,6 +62,7 @@ def test_swapped_files_give_each_others_clips(raw, out, run):
     assert np.array_equal(clips(out, one.name)[0], read_wave(one)[0])
 
 
+@pytest.mark.full
 def test_swapped_folders_give_each_others_clips(raw, out, run):
     for seed, folder in enumerate("ab"):
         os.utime(write(raw / folder / "take.wav", noise(16000, seed)), TIME)
@@ -176,6 +177,7 @@ def test_a_clip_that_is_rewritten_in_place_is_made_again(raw, out, run):
     assert snapshot(out) == before
 
 
+@pytest.mark.full
 def test_a_clip_that_was_damaged_while_it_was_held_does_not_come_back(raw, out, run):
     fill(raw, 2)
     run()

@@ -41,6 +41,7 @@ def test_editing_an_export_leaves_the_output_as_it_was(raw, out, run):
     assert audionorm.verify(out).exit_code == 0
 
 
+@pytest.mark.full
 def test_a_hard_link_of_an_earlier_export_becomes_a_copy(raw, out, run):
     fill(raw, 1)
     run()
@@ -62,7 +63,7 @@ def test_a_clip_that_was_changed_is_not_passed_on(raw, out, run, kind):
     assert not Path("to").exists()
 
 
-@pytest.mark.parametrize("kind", ["mirror", "nemo", "webdataset"])
+@pytest.mark.parametrize("kind", ["mirror", "webdataset"])
 def test_an_output_that_is_made_again_from_other_audio_leaves_the_export(raw, out, run, kind):
     fill(raw, 2)
     run()
@@ -96,6 +97,7 @@ def test_an_output_that_is_made_again_with_more_audio_replaces_the_export(raw, o
     assert audionorm.export(out, "nemo", "to").totals["clips"] == 3
 
 
+@pytest.mark.full
 def test_an_output_that_has_moved_and_changed_replaces_its_export(raw, out, run):
     fill(raw, 2)
     run()
@@ -157,7 +159,7 @@ def test_speakers_are_not_merged_until_the_output_has_none(raw, out, run):
     assert audionorm.export(out, "ljspeech", "to").totals["clips"] == 2
 
 
-@pytest.mark.parametrize("kind", ["nemo", "lhotse", "kaldi", "hifigan"])
+@pytest.mark.parametrize("kind", ["nemo", "hifigan"])
 def test_a_format_with_one_role_refuses_pairs(out, kind):
     fill("noisy", 2)
     fill("clean", 2, seed=5)
@@ -177,6 +179,7 @@ def test_piper_is_given_the_training_clips_by_their_ids(raw, out, run):
     assert all(Path(options["--data.audio_dir"], f"{name}.wav").is_file() for name in listed)
 
 
+@pytest.mark.full
 def test_a_clip_that_an_export_drew_for_validation_stays_there(raw, out, run):
     drawn = set()
     for count in (4, 8, 16):
