@@ -55,7 +55,8 @@ def read_sidecar(file: ListFile, sidecar: Sidecar, text: str, cues: Cues) -> _Ro
     if len(lines) > 1 and re.fullmatch(r"([a-z]+[1-5]\s*){2,}", lines[1]):
         return [Segment(text=lines[0].strip(), extra={"pinyin": lines[1].strip()}, file=path)]
     text = re.sub(r"(?m)^(\d+\.\d+), +(\d+\.\d+), +", r"\1\t\2\t", text)
-    rows = read_plain_text(TimedFile(path, text, cues.styles))
+    expects_text = (file.holds or file.expects) == "text"
+    rows = read_plain_text(TimedFile(path, text, cues.styles, expects_text))
     whole = rows[0] if rows else None
     if not isinstance(whole, Segment) or whole.start is not None:
         return _timed_as_meant(file, rows)
