@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+import audionorm
 from audionorm.metadata.lists.formats import known_format, open_list
 from audionorm.metadata.lists.listing import ListFile
 from tests.imitations import append
@@ -104,3 +105,15 @@ def test_lhotse_is_read_from_plain_json(tmp_path):
         (tmp_path / f"{name}.json").write_text(json.dumps(objects))
     rows = [*rows_of(tmp_path / "cuts.json"), *rows_of(tmp_path / "supervisions.json")]
     assert [(row.audio, row.start, row.end) for row in rows] == [("a.wav", 4, 6), ("a.wav", 1, 3)]
+
+
+@pytest.mark.parametrize("name", ["kaldi", "lhotse"])
+def test_an_export_gives_its_labels_and_captions_back(name, raw, out, run, tmp_path):
+    fill(raw, 1)
+    (raw / "sounds.csv").write_text("file,label,caption\nf000.wav,dog,A dog barks.\n")
+    run()
+    audionorm.export(out, format=name, to=tmp_path / "export")
+    result = run(input=tmp_path / "export", output=tmp_path / "again")
+    (row,) = manifest(tmp_path / "again")
+    assert (list(row["labels"]), row["caption"]) == (["dog"], "A dog barks.")
+    assert result.exit_code == 0

@@ -83,12 +83,13 @@ def known_format(file: ListFile) -> str | None:
 
 def detect_format(file: ListFile) -> str:
     """The name of a list's format. Raises ConfigError for a file that is no list."""
+    from audionorm.metadata.documents import document_kind
+
     if name := known_format(file):
         return name
-    start = read_start(file.path, file.fs.open)
-    if start.startswith(b"PK") and b"application/epub" in start:
+    if document_kind(file.fs, file.path) == "epub":
         raise ConfigError(f"{file.path} is a book. To cut audio by it, set chunk.mode: align.")
-    if file.name.lower().endswith(_WORKBOOKS) and b"\0" in start:
+    if file.name.lower().endswith(_WORKBOOKS) and b"\0" in read_start(file.path, file.fs.open):
         raise ConfigError(
             f"{file.path} is a workbook that is old, locked or damaged, or one of Numbers. Save it "
             "as .xlsx without a password, or its sheet as CSV UTF-8."

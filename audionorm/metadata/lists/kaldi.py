@@ -1,4 +1,4 @@
-"""Kaldi's data folders: wav.scp, with text, segments, utt2spk, utt2lang and spk2gender."""
+"""Kaldi's data folders: wav.scp, with text, segments, utt2spk and the like."""
 
 import os
 from collections.abc import Iterator
@@ -17,7 +17,28 @@ from audionorm.metadata.lists.noise_words import without_noise_words
 from audionorm.metadata.lists.rows import bad_row, make_row
 
 RECORDINGS = "wav.scp"
-_FILES = (RECORDINGS, "segments", "text", "utt2spk", "utt2lang", "spk2gender", "spk2name")
+_FILES = (
+    RECORDINGS,
+    "segments",
+    "text",
+    "utt2spk",
+    "utt2lang",
+    "utt2label",
+    "utt2caption",
+    "spk2gender",
+    "spk2name",
+)
+_DERIVED_FILES = (
+    "spk2utt",
+    "utt2dur",
+    "reco2dur",
+    "utt2num_frames",
+    "feats.scp",
+    "cmvn.scp",
+    "vad.scp",
+    "reco2file_and_channel",
+)
+"""Kaldi's tools write these, and they add no labels."""
 
 _Audio = tuple[str, int | None]
 """A file, and the channel that is meant."""
@@ -43,6 +64,8 @@ class _Folder:
         self._texts = self._table("text")
         self._speakers = self._table("utt2spk")
         self._languages = self._table("utt2lang")
+        self._labels = self._table("utt2label")
+        self._captions = self._table("utt2caption")
         self._genders = self._table("spk2gender")
         self._full_names = self._table("spk2name")
         self._recordings = Table[tuple[int, str]](tuple[int, str])
@@ -88,6 +111,8 @@ class _Folder:
             "text": self._texts.last(key),
             "speaker": None if is_unknown else self._full_names.last(speaker) or speaker,
             "language": self._languages.last(key),
+            "labels": (self._labels.last(key) or "").split(),
+            "caption": self._captions.last(key),
             "extra.gender": self._genders.last(speaker),
         }
         for column, value in zip(("start", "end", "channel"), place, strict=False):
@@ -128,11 +153,14 @@ def _entries(file: ListFile, path: str) -> Iterator[tuple[int, str, str]]:
 
 def _read(file: ListFile) -> Listing:
     folder = _Folder(file)
-    return Listing(rows=without_noise_words(folder.rows()), companions=list(folder.paths.values()))
+    home = os.path.dirname(file.path)
+    companions = [os.path.join(home, name) for name in (*_FILES, *_DERIVED_FILES)]
+    return Listing(rows=without_noise_words(folder.rows()), companions=companions)
 
 
 def _is_kaldi(file: ListFile) -> bool:
-    return file.name in _FILES and is_kaldi_folder(file.fs, os.path.dirname(file.path))
+    is_its_file = file.name in (*_FILES, *_DERIVED_FILES)
+    return is_its_file and is_kaldi_folder(file.fs, os.path.dirname(file.path))
 
 
 KALDI = ListFormat(read=_read, recognizes=_is_kaldi, is_toolkit=True)

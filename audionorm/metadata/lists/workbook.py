@@ -31,11 +31,11 @@ def _read(file: ListFile, open_sheet: Callable[[ListFile], Listing]) -> Listing:
     return dataclasses.replace(first, rows=_rows(file.path, listings))
 
 
-def workbook_start(file: ListFile) -> str:
-    """The first lines of the sheet that is most likely a list. Raises ConfigError."""
+def workbook_text(file: ListFile) -> str:
+    """The lines of the sheet that is most likely a list. Raises ConfigError."""
     sheets = list(_read_sheets(file).values())
     best = next(filter(_names_audio, sheets), sheets[0] if sheets else None)
-    return "\n".join(best.head) if best else ""
+    return "\n".join(best.all_lines) if best else ""
 
 
 def _read_sheets(file: ListFile) -> dict[str, ListFile]:
