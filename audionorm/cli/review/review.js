@@ -147,7 +147,8 @@ function show() {
   const origin = row.text_source === "recognized" ? ["text by a model"] : [];
   $("facts").textContent = [`${row.duration.toFixed(2)} s from ${clock(row.start)}`, ...levels, ...scores, ...origin].join(" · ");
   $("flags").textContent = row.flags.join(", ");
-  say("doubts", row.doubts.length && `It waits outside the lists until you correct or accept it: it ${row.doubts.join(", and ")}.`);
+  const remedy = row.text ? "correct or accept it" : "type its text";
+  say("doubts", row.doubts.length ? `It waits outside the lists until you ${remedy}: it ${row.doubts.join(", and ")}.` : "");
   const events = row.events.map(({ label, start, end }) => `${label} (${start.toFixed(2)} to ${end.toFixed(2)} s)`);
   const sounds = { Labels: row.labels.join(", "), Caption: row.caption, Events: events.join(", ") };
   say("sounds", Object.entries(sounds).filter(([, value]) => value).map(([name, value]) => `${name}: ${value}`).join("\n"));
