@@ -306,6 +306,10 @@ class _Comparison:
 def _read_pipe_list(path: str, encoding: str) -> Iterable[Segment | Finding]:
     """The rows of `path|text` or `path|id|text`. If the user has added a column, it is guessed."""
     file = ListFile(path=path, encoding=encoding)
+    if any("|" in line for _, line in file.lines):
+        for number, line in file.lines:  # The reader of input lists would add it to the text above.
+            if "|" not in line and not named_clip_key(line.strip()):
+                _refuse(path, number, "This line names no clip. Keep each row on one line.")
     rows = (line.strip().split("|")[1:] for _, line in file.lines)
     typed = [cells for cells in rows if any(cells)]
     if all(len(cells) == 1 for cells in typed) and typed:
