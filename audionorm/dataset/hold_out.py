@@ -97,10 +97,13 @@ class LeakFinder:
     def find_leaks(self, held_out: Mapping[str, str]) -> Leaks:
         """`held_out` gives the split of each kept clip that is not in train, by its id."""
         leaks = Leaks()
-        held_out_clips = list(self._held_out_clips(held_out))
+        held_out_clips = [
+            (clip, held_out[clip.id]) for clip in self._draft.kept if clip.id in held_out
+        ]
         self._find_overlaps(held_out_clips, held_out, leaks)
         if self._runner.dry_run:
             return leaks
+        held_out_clips += self._dropped_held_out()
         originals = [
             self._audio(clip, split) for clip, split in held_out_clips if not is_constant(clip)
         ]
@@ -125,12 +128,8 @@ class LeakFinder:
         leaks.findings.sort(key=lambda finding: (finding.path, finding.message))
         return leaks
 
-    def _held_out_clips(self, held_out: Mapping[str, str]) -> Iterator[tuple[LabelledClip, str]]:
+    def _dropped_held_out(self) -> Iterator[tuple[LabelledClip, str]]:
         """A clip that is dropped or filtered out may come back, so its audio is still held out."""
-        if held_out:
-            yield from (
-                (clip, held_out[clip.id]) for clip in self._draft.kept if clip.id in held_out
-            )
         for clip in self._draft.left_out:
             split = clip.own_split or clip.split or self._recall.earlier_split(clip)
             if split and split in HELD_OUT:
@@ -218,5 +217,5 @@ def _departed_audio(entry: Published, path: str) -> Audio:
 
 def _digest(originals: Iterable[Audio]) -> str:
     """It is empty with `holdout`, whose files may change unseen, so that all is compared again."""
-    hashes = sorted(audio.sha256 for audio in originals)
+    hashes = sorted({audio.sha256 for audio in originals})
     return hashlib.sha256("".join(hashes).encode()).hexdigest()[:32] if all(hashes) else ""

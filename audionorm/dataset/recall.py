@@ -125,8 +125,12 @@ class Recall:
                 yield entry
 
     def new_summary(self, clips_by_split: Counter[str], compared: str) -> Summary:
-        most_clips = {
-            split: max(clips_by_split[split], self.summary.most_clips.get(split, 0))
-            for split in HELD_OUT
-        }
+        """A split that the user has taken clips from counts as filled only by what it has now."""
+        emptied = {old for old, _ in self.moved}.union(
+            *(changes.released for changes in self.changes)
+        )
+        most_clips = {}
+        for split in HELD_OUT:
+            earlier = 0 if split in emptied else self.summary.most_clips.get(split, 0)
+            most_clips[split] = max(clips_by_split[split], earlier)
         return Summary(settings=self._settings, most_clips=most_clips, compared=compared)

@@ -1,4 +1,4 @@
-"""split_history.jsonl: the split that each stretch of audio has been published in.
+"""history/splits.jsonl: the split that each stretch of audio has been published in.
 
 Its first line is a `Summary`, and each other line a `Published`. An output has the file once it has
 held anything out. Without it, the manifest says what it can.

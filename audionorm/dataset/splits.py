@@ -45,7 +45,7 @@ class Splits:
     findings: list[Finding] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     history: Iterator[bytes] | None = None
-    """The new content of split_history.jsonl, if the output needs one."""
+    """The new content of history/splits.jsonl, if the output needs one."""
 
     def of(self, clip: LabelledClip) -> str:
         """`train`, `val` or `test`."""
@@ -105,7 +105,9 @@ def _may_hold_out(plan: Plan, settings: Settings) -> bool:
     if plan.holdout or target.splits_itself or target.limits_at(None).min_val:
         return True
     options = [entry.config.split for entry in (settings, *settings.inputs.values())]
-    if any(split.val or split.test or split.assign or split.by not in BY_PLACE for split in options):
+    if any(
+        split.val or split.test or split.assign or split.by not in BY_PLACE for split in options
+    ):
         return True
     if os.path.exists(plan.output.path(CORRECTIONS)) or has_held_out(plan.output):
         return True

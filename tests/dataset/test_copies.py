@@ -9,7 +9,7 @@ import soxr
 
 import audionorm
 from audionorm.audio import envelope, waveform_similarity
-from tests.kit import found, manifest, real_data, sources, tone, write
+from tests.kit import found, full, manifest, real_data, sources, tone, write
 from tests.models.test_holdout import voice
 
 
@@ -29,7 +29,7 @@ def corpus(raw):
     write(raw / "test/a.wav", voice(1))
 
 
-@pytest.mark.parametrize("name", ["twin.wav", "twin.flac", "copy.mp3", "copy.ogg"])
+@pytest.mark.parametrize("name", ["twin.wav", full("twin.flac"), "copy.mp3", full("copy.ogg")])
 def test_a_copy_of_a_test_clip_stays_out_of_train(raw, out, run, corpus, name):
     (write if name.startswith("twin") else encoded)(raw / "train" / name, voice(1))
     for _ in range(2):
@@ -38,6 +38,7 @@ def test_a_copy_of_a_test_clip_stays_out_of_train(raw, out, run, corpus, name):
     assert sources(out)[f"train/{name}"]["reason"] == "leakage"
 
 
+@pytest.mark.full
 def test_a_copy_that_comes_later_is_found_and_a_trimmed_one_is_not(raw, out, run, corpus):
     run()
     encoded(raw / "train/copy.mp3", voice(1))
@@ -46,7 +47,7 @@ def test_a_copy_that_comes_later_is_found_and_a_trimmed_one_is_not(raw, out, run
     assert sorted(kept(out)) == ["test/a.wav", "train/own.wav", "train/trimmed.mp3"]
 
 
-@pytest.mark.parametrize("how", ["dropped", "pruned"])
+@pytest.mark.parametrize("how", [full("dropped"), "pruned"])
 def test_a_copy_stays_out_when_its_original_goes(raw, out, run, corpus, how):
     write(raw / "test/b.wav", voice(2))
     encoded(raw / "train/copy.mp3", voice(1))
@@ -61,6 +62,7 @@ def test_a_copy_stays_out_when_its_original_goes(raw, out, run, corpus, how):
         assert sorted(kept(out)) == ["test/b.wav", "train/own.wav"]
 
 
+@pytest.mark.full
 def test_an_input_that_is_encoded_again_keeps_its_split(raw, out, run):
     for seed in range(6):
         write(raw / f"{seed}.wav", voice(seed, 1))
@@ -73,6 +75,7 @@ def test_an_input_that_is_encoded_again_keeps_its_split(raw, out, run):
     assert [split for _, split in sorted(kept(out).items())] == [split for _, split in before]
 
 
+@pytest.mark.full
 def test_a_copy_of_a_recording_is_found_where_it_is_cut_in_other_places(raw, out, run, tmp_path):
     write("first/test/talk.wav", voice(1, 9))
     write("first/train/own.wav", voice(0))

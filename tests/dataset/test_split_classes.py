@@ -91,6 +91,7 @@ def test_a_condition_that_no_clip_meets_is_refused(run, folds):
         run(split={"assign": {"test": ["extra.flod == 3"]}})
 
 
+@pytest.mark.full
 def test_a_column_keeps_its_groups_whole(out, run, folds):
     run(split={"val": 3, "by": "extra.room"})
     assert sorted(map(sorted, splits_by(out, "room").values())) == [["train"]] * 2 + [["val"]] * 2
@@ -113,6 +114,7 @@ def test_a_speaker_in_two_of_the_input_s_splits_is_an_error(raw, run):
     assert result.exit_code == 1
 
 
+@pytest.mark.full
 def test_one_speaker_is_not_divided(raw, run):
     fill(raw / "ann", 4, 4000)
     result = run(split={"val": 1, "by": "speaker"}, speaker={"by": "folder"})

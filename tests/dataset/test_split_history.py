@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 import audionorm
+from audionorm.store import SPLIT_HISTORY
 from tests.kit import fill, found, full, manifest, noise, sources, write
 
 VAL = {"val": 3}
@@ -50,6 +51,7 @@ def test_a_drop_and_its_undoing_move_nothing(out, run, before):
     assert splits_of(out) == before
 
 
+@pytest.mark.full
 def test_new_files_take_no_old_one_s_place(raw, out, run, before):
     fill(raw, 20, 8000, name="new{}.wav", seed=100)
     result = run(split=VAL)
@@ -57,6 +59,7 @@ def test_new_files_take_no_old_one_s_place(raw, out, run, before):
     assert moves(result) == []
 
 
+@pytest.mark.full
 def test_new_audio_makes_up_a_share(raw, out, run):
     fill(raw, 10, 4000)
     run(split={"val": 0.2})
@@ -68,7 +71,7 @@ def test_new_audio_makes_up_a_share(raw, out, run):
     assert [name[:3] for name in named(out, "val")] == ["new"] * 4
 
 
-@pytest.mark.parametrize("loses_private_folder", [False, True])
+@pytest.mark.parametrize("loses_private_folder", [full(False), True])
 def test_the_split_follows_the_audio_to_another_name(raw, out, run, before, loses_private_folder):
     names = sorted(before)
     renamed = dict(zip(names, names[1:] + names[:1], strict=True))
@@ -81,6 +84,7 @@ def test_the_split_follows_the_audio_to_another_name(raw, out, run, before, lose
     assert splits_of(out) == {renamed[name]: before[name] for name in names}
 
 
+@pytest.mark.full
 def test_pruned_audio_comes_back_to_its_split(raw, out, run, before):
     gone = named(out, "val")[0]
     (raw / gone).rename("aside.wav")
@@ -91,7 +95,7 @@ def test_pruned_audio_comes_back_to_its_split(raw, out, run, before):
 
 
 def test_without_the_history_the_manifest_is_the_memory(raw, out, run, before):
-    (out / "split_history.jsonl").unlink()
+    (out / SPLIT_HISTORY).unlink()
     shutil.rmtree(out / ".audionorm")
     fill(raw, 20, 8000, name="new{}.wav", seed=100)
     run(split=VAL, sample_rate=8000)
@@ -117,6 +121,7 @@ def test_new_cuts_put_no_held_out_audio_in_train(raw, out, run):
     assert "from train to val" in moves(result)[0]
 
 
+@pytest.mark.full
 def test_overlapping_clips_share_no_audio_across_the_split(raw, out, run):
     fill(raw, 1, 160_000)
     settings = {"chunk": {"seconds": 1, "overlap_seconds": 0.5}, "split": {"val": 2, "by": "clip"}}
@@ -127,6 +132,7 @@ def test_overlapping_clips_share_no_audio_across_the_split(raw, out, run):
     assert manifest(out) == first
 
 
+@pytest.mark.full
 def test_each_channel_keeps_the_split_of_the_mix(raw, out, run):
     for seed in range(5):
         write(raw / f"{seed}.wav", noise(8000, seed, channels=2))
@@ -136,6 +142,7 @@ def test_each_channel_keeps_the_split_of_the_mix(raw, out, run):
     assert {(row["source"], row["split"]) for row in manifest(out)} == set(before.items())
 
 
+@pytest.mark.full
 def test_a_larger_split_keeps_its_clips(out, run, before):
     result = run(split={"val": 5})
     assert {name for name in before if before[name] == "val"} < set(named(out, "val"))
@@ -149,6 +156,7 @@ def test_held_out_clips_reach_train_only_with_a_warning(out, run, before):
     assert found(result) == [("leakage", "out")]
 
 
+@pytest.mark.full
 def test_a_correction_moves_one_clip_alone(out, run, before):
     moved = named(out, "val")[0]
     correct(out, moved, split="train")
@@ -156,6 +164,7 @@ def test_a_correction_moves_one_clip_alone(out, run, before):
     assert splits_of(out) == before | {moved: "train"}
 
 
+@pytest.mark.full
 def test_the_input_s_own_split_holds_audio_out_for_good(raw, out, run):
     fill(raw / "train", 3)
     write(raw / "test/a.wav", noise(8000, 9))
@@ -181,6 +190,17 @@ def test_a_profile_s_validation_split_outlasts_the_profile(raw, out, run):
 
 
 @pytest.mark.full
+def test_a_split_that_was_given_up_is_drawn_again_for_a_trainer_that_needs_it(
+    raw, out, run, before
+):
+    run()
+    for path in raw.glob("*.wav"):
+        path.with_suffix(".txt").write_text("A word.")
+    run(profile="coqui", language="en")
+    assert named(out, "val")
+
+
+@pytest.mark.full
 def test_shards_and_their_merge_keep_the_split(raw, out, run, before):
     fill(raw, 10, 8000, name="new{}.wav", seed=100)
     for shard in ("0/2", "1/2"):
@@ -192,7 +212,7 @@ def test_shards_and_their_merge_keep_the_split(raw, out, run, before):
 def test_an_output_that_holds_nothing_out_keeps_no_history(raw, out, run):
     fill(raw, 2)
     run()
-    assert not (out / "split_history.jsonl").exists()
+    assert not (out / SPLIT_HISTORY).exists()
 
 
 FOLDER_TRAINERS = [
@@ -219,6 +239,7 @@ def test_an_audit_names_test_files_in_a_trainer_s_folder(raw):
     assert found(audionorm.audit(raw, profile="rave"), "leakage", "error") == [("leakage", "raw")]
 
 
+@pytest.mark.full
 def test_silence_is_not_one_recording(raw, out, run):
     for name in ("train/silence/a", "train/silence/b", "test/silence/c"):
         write(raw / f"{name}.wav", np.zeros(8000))
