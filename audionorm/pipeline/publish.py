@@ -40,6 +40,7 @@ from audionorm.targets import (
     Settings,
     Target,
     check_output_folder,
+    write_links,
 )
 
 _OF_ONE_RUN = ("output", "prune", "shard", "scheduler", "workers")
@@ -63,6 +64,7 @@ def publish(
     _write_speaker_ids(store, dataset.stats.speaker_ids, target)
     for name, staged in lists.items():
         store.install(name, staged)
+    write_links(store, target.linked_clips(dataset, dataset.stats))
     files.sync_folder(output.root)
     store.clean_up(prune=config.prune)
 
@@ -128,10 +130,6 @@ def _stage_lists(
 ) -> dict[str, StagedFile]:
     """The trainer's files, by their names in the output."""
     staged = {}
-    for name, row in target.linked_clips(dataset, dataset.stats):
-        path = os.path.join(store.scratch(), files.unique())
-        files.link_or_copy(store.output.path(row.path), path)
-        staged[f"{LISTS}/{name}"] = StagedFile(path, row.sha256)
     for name, lines in target.write_lists(dataset, prefix, dataset.stats).items():
         staged[f"{LISTS}/{name}"] = store.stage(raw_bytes(line + "\n") for line in lines)
     return staged

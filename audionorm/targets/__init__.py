@@ -10,6 +10,7 @@ from audionorm.targets.checking import check_clip, check_dataset, check_folder, 
 from audionorm.targets.clips import TrainerClip
 from audionorm.targets.cutting import chunk_mode
 from audionorm.targets.exporters import export, export_formats
+from audionorm.targets.links import write_links
 from audionorm.targets.lists import (
     ListSample,
     Match,
@@ -70,4 +71,5 @@ __all__ = [
     "screen_text",
     "starter_config",
     "with_defaults",
+    "write_links",
 ]

@@ -1,6 +1,6 @@
 """`Target`: all that audionorm knows about one trainer."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -222,12 +222,6 @@ class Target:
             line=row.line,
         )
         return self.text_findings(clip, row.text or "")
-
-    def own_split(self, ids: Iterable[str]) -> Mapping[str, str] | None:
-        """The split of each clip, if the trainer leaves us no choice."""
-        if self.loader.takes_whole_folder:
-            return defaultdict(lambda: "train")
-        return self.splits_itself(self, ids) if self.splits_itself else None
 
     # Lists
 
