@@ -279,7 +279,7 @@ def test_an_edited_list_of_an_earlier_profile_is_taken_in_and_goes():
     make("xtts", sample_rate=32000)
     edit("train.csv", "line 1 of", "part 1 of")
     make("gpt-sovits")
-    edit("train.list", "line 2 of", "part 2 of")
+    edit("train.list", "line 3 of", "part 3 of")
     make("gpt-sovits")
     assert not Path("out/filelists/train.csv").exists()
     assert sorted(path.suffix for path in Path("out/backups").iterdir()) == [".csv", ".list"]
