@@ -20,7 +20,7 @@ HELD = f"{PRIVATE}/held"
 
 MANIFEST = "manifest.jsonl"
 SOURCES = "sources.jsonl"
-SPLIT_HISTORY = "split_history.jsonl"
+SPLIT_HISTORY = "history/splits.jsonl"
 DATASET = "dataset.json"
 FINDINGS = "findings.jsonl"
 REPORT = "report.html"
