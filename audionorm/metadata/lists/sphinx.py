@@ -21,7 +21,8 @@ def _is_sphinx(file: ListFile) -> bool:
     if any(map(file.names_audio, ids)):
         return True
     starts_with_audio = any(file.names_audio(re.split(r"[\s,;]", line)[0]) for line in lines)
-    return not starts_with_audio and all(re.search(r"\d", name) for name in ids)
+    are_ids = all(re.search(r"\d", name) and not name.isdecimal() for name in ids)
+    return are_ids and not starts_with_audio and (len(ids) > 2 or file.is_known_audio is None)
 
 
 def _read(file: ListFile) -> Listing:

@@ -44,7 +44,9 @@ def _read_sheets(file: ListFile) -> dict[str, ListFile]:
     from audionorm.metadata.workbooks.ods import read_ods
     from audionorm.metadata.workbooks.xlsx import read_xlsx
 
-    with open_package(file.fs, file.path, "Save its sheet as CSV UTF-8.") as package:
+    with open_package(
+        file.fs, file.path, "Save it with no password, or its sheet as CSV UTF-8."
+    ) as package:
         sheets = read_ods(package) if "content.xml" in package.names else read_xlsx(package)
     files = {}
     for name, lines in sheets.lines.items():
