@@ -23,7 +23,7 @@ from audionorm.metadata.listed_rows import Rank
 from audionorm.metadata.lists.formats import open_list
 from audionorm.metadata.lists.kaldi import RECORDINGS, is_kaldi_folder
 from audionorm.metadata.lists.listing import ListFile
-from audionorm.metadata.long_texts import LongTexts
+from audionorm.metadata.long_texts import LongTexts, is_book
 from audionorm.metadata.records import InputMetadata, TargetOptions
 from audionorm.metadata.row_matcher import ListOptions, RowMatcher
 from audionorm.metadata.search import Search
@@ -159,6 +159,8 @@ class ListReader:
 
     def _is_long_text(self, path: str) -> bool:
         """Unasked, only prose is. A list whose rows name no audio has a fault that must be reported."""
+        if is_book(self._fs, path):
+            return True
         if self._config.chunk.mode == "align":
             return not self._is_list(path)
         text = self._config.text

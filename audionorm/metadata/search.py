@@ -23,8 +23,9 @@ from audionorm.metadata.heads import Head
 from audionorm.metadata.inventory import OR_EXCLUDE, Inventory
 from audionorm.metadata.layouts import Layouts
 from audionorm.metadata.lists.columns import label_positions, name_columns
-from audionorm.metadata.lists.formats import known_format
+from audionorm.metadata.lists.formats import known_format, starts_as_known_list
 from audionorm.metadata.lists.listing import ListFile
+from audionorm.metadata.lists.workbook import is_workbook, workbook_text
 from audionorm.metadata.neighbours import Surroundings, files_under, surroundings_of
 from audionorm.metadata.row_matcher import RowMatcher
 from audionorm.metadata.sidecars import UNREAD_DOCUMENTS, SidecarIndex
@@ -159,9 +160,24 @@ class Search:
             self._report_unopened(place, cause)
             return False
         if head.is_binary:
-            is_workbook = head.text.startswith("PK") and self._has_known_format(path)
-            return is_workbook and self._as_list(place)
+            return self._look_at_binary(place)
         return self._judge(place, head)
+
+    def _look_at_binary(self, place: FoundList) -> bool:
+        """A workbook is judged by its cells. One that is locked or damaged may have been a list."""
+        is_known = self._rows.has_audio if place.is_outside else self._rows.knows
+        file = ListFile(path=place.path, fs=self._fs, is_known_audio=is_known)
+        is_lock_file = file.name.startswith("~$")
+        is_named_so = file.name.lower().endswith((".xlsx", ".ods")) and not is_lock_file
+        if not (is_named_so or is_workbook(file)):
+            return False
+        try:
+            text = workbook_text(file)
+        except ConfigError as cause:
+            if not place.is_outside:
+                self._inventory.unusable(place.path, cause)
+            return False
+        return self._judge(place, Head(text[: heads.HEAD_BYTES], len(text) < heads.HEAD_BYTES))
 
     def _judge(self, place: FoundList, head: Head) -> bool:
         name = os.path.basename(place.path)
@@ -173,6 +189,8 @@ class Search:
             if (mentions.are_distinctive or is_sidecar) and not place.is_outside:
                 self._inventory.set_aside(place.path, why)
             return False
+        if starts_as_known_list(head.text, is_known):
+            return self._as_list(place)
         if self._is_list(place.path, head, mentions, is_sidecar=is_sidecar):
             return self._as_list(place)
         if is_sidecar:
@@ -182,7 +200,7 @@ class Search:
         has_keys = 3 * sum(1 for line in lines if _KEY.match(line)) >= 2 * len(lines)
         if mentions.are_distinctive and has_keys and _is_plural(mentions):
             return self._as_stray(place, is_stray=True)
-        if mentions.are_distinctive and not place.is_outside:
+        if mentions.are_distinctive and not (place.is_outside or timed_format_of(head.text)):
             self._inventory.set_aside(place.path, "it is prose or a log that mentions audio")
             return False
         is_stray = self._seems_to_hold_labels(place, head)
@@ -194,7 +212,7 @@ class Search:
         self, path: str, head: Head, mentions: heads.Mentions, *, is_sidecar: bool
     ) -> bool:
         lines = head.lines()
-        if not mentions.names:
+        if not mentions.names or (head.is_nested and timed_format_of(head.text)):
             return False
         if is_sidecar and (head.is_nested or not mentions.are_distinctive):
             return (mentions.are_distinctive and _is_plural(mentions)) or self._has_known_format(

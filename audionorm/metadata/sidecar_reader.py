@@ -19,6 +19,7 @@ from audionorm.metadata.heads import head_or_nothing
 from audionorm.metadata.listed_rows import in_time_order
 from audionorm.metadata.lists.guess import describe_sounds
 from audionorm.metadata.lists.listing import ListFile
+from audionorm.metadata.lists.workbook import is_workbook, workbook_text
 from audionorm.metadata.records import InputMetadata
 from audionorm.metadata.sidecars import (
     TRANSCRIPTS,
@@ -78,7 +79,10 @@ class SidecarReader:
             raise ConfigError(f"{path} is a document that is not read. Save it as plain text.")
         table = self._list_file(path)
         try:
-            text = table.fs.read_text(path, table.encoding, limits.MAX_SIDECAR_BYTES)
+            if sidecar.suffix.lower() not in TRANSCRIPTS and is_workbook(table):
+                text = workbook_text(table)
+            else:
+                text = table.fs.read_text(path, table.encoding, limits.MAX_SIDECAR_BYTES)
         except ConfigError as cause:
             self._inventory.unusable(path, cause)
             return None

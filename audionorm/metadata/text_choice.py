@@ -84,11 +84,17 @@ class TextChooser:
                 events += rows.segments
         timed_files = [rows for rows in contents if not all(map(is_event, rows.segments))]
         timed = self._timed_rows(file, listed, whole, timed_files)
-        if events and not timed and self._config.chunk.mode == "segments":
+        if events and not timed and self._cuts_by(events, whole):
             timed, events = FileRows(events[0].file, None, _distinct(events)), []
         choice = self._cut(whole, timed, _distinct(events))
         self._account_for_rest(file, choice, sidecars, faults)
         return choice
+
+    def _cuts_by(self, events: Sequence[Segment], whole: Segment) -> bool:
+        """Events that name their channel, as Raven's do, may be lost in the mix, so they are cuts."""
+        if whole.text or all(event.channel is None for event in events):
+            return self._config.chunk.mode == "segments"
+        return self._target.chunk_mode(timed="segments", text=None) == "segments"
 
     def _read(
         self, file: AudioRef, listed: Listed, sidecars: Sequence[Sidecar]

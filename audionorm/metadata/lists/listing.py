@@ -3,7 +3,6 @@
 import os
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from fnmatch import fnmatchcase
 from functools import cached_property
 from itertools import islice
 from typing import Any, NamedTuple
@@ -117,18 +116,11 @@ class ListFormat(NamedTuple):
     read: Callable[[ListFile], Listing]
     """Make each row with `rows.make_row`. Raise ConfigError if the whole file cannot be used."""
 
-    file_names: tuple[str, ...] = ()
-    """Globs in lower case, such as `*.stm`. Such a file in an input is read with no setting."""
-
     recognizes: Callable[[ListFile], bool] | None = None
-    """Whether a file of any name is in this format. Without it, `file_names` decide."""
+    """Whether a file of any name is in this format."""
 
     is_toolkit: bool = False
     """Whether such a list says which audio its dataset holds, so that other audio is left out."""
 
-    def has_name(self, path: str) -> bool:
-        name = os.path.basename(path).lower()
-        return any(fnmatchcase(name, pattern) for pattern in self.file_names)
-
     def matches(self, file: ListFile) -> bool:
-        return self.recognizes(file) if self.recognizes else self.has_name(file.path)
+        return self.recognizes is not None and self.recognizes(file)
