@@ -8,6 +8,7 @@ from contextlib import suppress
 from itertools import islice
 
 from audionorm.core.errors import ConfigError
+from audionorm.core.files import is_above
 from audionorm.core.findings import warning
 from audionorm.core.records import Segment
 from audionorm.core.split_names import split_named
@@ -53,7 +54,11 @@ class FoundLists:
         """The lists in the input that turned out to name none of its audio."""
 
     def folder_of(self, path: str) -> str:
-        """The folder that a list is about."""
+        """The folder that a list is about. One in a later role of pairs is about the first role's."""
+        first, *others = self._files.run.roots
+        if self._config.pairs and not is_above(first.path, path):
+            role = next((root for root in others if is_above(root.path, path)), None)
+            path = first.path + path.removeprefix(role.path) if role else path
         if _is_named_metadata(path) and self._files.has_audio_under(os.path.dirname(path)):
             return os.path.dirname(path)
         return self._files.nearest_audio_folder(path)

@@ -51,7 +51,9 @@ class Head(NamedTuple):
 
     @property
     def is_binary(self) -> bool:
-        return re.search(r"[\0-\x08]", self.text) is not None
+        """A list may hold a stray zero byte. Its reader names the line."""
+        controls = re.findall(r"[\0-\x08]", self.text[:1000])
+        return len(controls) > 2 or re.search(r"[\0-\x08]", self.text[:8]) is not None
 
     @property
     def is_garbled(self) -> bool:
@@ -68,7 +70,7 @@ class Head(NamedTuple):
         lines = [line.strip() for line in self.text.splitlines()]
         if not self.is_whole and len(lines) > 1:
             lines.pop()
-        return [line for line in lines if line and not line.startswith(("#", ";"))][:_MAX_LINES]
+        return [line for line in lines if line and not line.startswith(("#", ";", "```"))][:_MAX_LINES]
 
 
 def read_head(fs: InputFileSystem, path: str, encoding: str = "utf-8") -> Head:

@@ -17,7 +17,7 @@ from audionorm.metadata.listed_rows import is_event
 from audionorm.metadata.lists.columns import is_known_header, label_positions, name_columns
 from audionorm.metadata.lists.formats import open_list
 from audionorm.metadata.lists.guess import Kind, has_codes, kind_of, mentions_sound
-from audionorm.metadata.lists.json_lists import json_document, object_row
+from audionorm.metadata.lists.json_lists import is_manifest_row, json_document, object_row
 from audionorm.metadata.lists.listing import ListFile
 from audionorm.metadata.match import bare_name
 from audionorm.metadata.sidecars import TRANSCRIPTS, Sidecar
@@ -86,13 +86,17 @@ def _unread(path: str, what: str) -> ConfigError:
 
 def _has_header(line: str) -> bool:
     cells = re.split(r"[\t|,;]", line.strip())
+    if not any(map(is_known_header, cells[:8])) or len(cells) < 2:
+        return False
     known = sum(map(is_known_header, cells)) + len(label_positions(cells))
     is_sentence = ", " in line and "\t" not in line and known < len(cells)
-    return len(cells) > 1 and known > 1 and not is_sentence
+    return known > 1 and not is_sentence
 
 
 def _keys(lines: list[str]) -> dict[str, str]:
     """The values of lines such as `text: We go.`. In a dialogue, no name is a header that we know."""
+    if len(lines) < 2:
+        return {}
     matches = takewhile(bool, (re.fullmatch(r"(\w+): +(.*)", line.strip()) for line in lines))
     keys = {match[1]: unquoted(match[2]) for match in matches if match}
     has_words = {"text", "caption"} & set(name_columns(list(keys), {})) or label_positions(
@@ -133,6 +137,8 @@ def _read_json(file: ListFile, text: str) -> _Rows:
     if not document:
         return []
     values = document if isinstance(document, dict) else {"parts": document}
+    if is_manifest_row(values):
+        return [_whole_of(file, values)]
     flat = {key: value for key, value in values.items() if _is_flat(key, value)}
     whole = _whole_of(file, flat)
     parts = _timed_parts(file, values)
@@ -190,6 +196,8 @@ def _as_meant(file: ListFile, sidecar: Sidecar, whole: Segment, lines: list[str]
 
 def _is_table(lines: list[str]) -> bool:
     """Whether most lines have several cells with a number among them, or are mostly numbers."""
+    if len(lines) == 1 and not re.search(r"\d", lines[0]):
+        return False
     number = r"[-+]?\d+([.:]\d+)+(e[-+]?\d+)?"
     rows = 0
     for line in lines[:_MAX_ITEMS]:

@@ -21,7 +21,7 @@ from audionorm.metadata.timed.formats import ALWAYS_TIMED, SUBTITLES, TIMINGS
 TRANSCRIPTS = (".txt", ".lab")
 UNREAD_DOCUMENTS = (".pdf", ".doc", ".docx", ".odt", ".xls", ".numbers")
 
-_USUAL = (*TRANSCRIPTS, *ALWAYS_TIMED)
+_USUAL = (*TRANSCRIPTS, *ALWAYS_TIMED, ".json")
 _SEPARATOR = re.compile(r"[._ -]")
 _MAX_ADDED_PARTS = 6
 
@@ -78,7 +78,7 @@ class SidecarIndex:
         return not is_asked_for, not sidecar.is_beside, is_tagged, order.index(extension), suffix
 
     def add_if_usual(self, path: str) -> bool:
-        """Add a transcript or subtitles that lie beside their audio. They need no look."""
+        """Add a file of a usual kind that has just its recording's stem. It needs no look."""
         is_asked_for = bool(self._suffix) and match_key(path).endswith(
             match_key(self._suffix or "")
         )

@@ -124,18 +124,21 @@ def _is_header_of(file: ListFile, cells: list[str], first_row: list[str]) -> boo
     return bool(_LIKE_A_FILE.search(first_row[path])) and not _LIKE_A_FILE.search(cells[path])
 
 
-def _rejoined(table: TableReader, records: Iterable[Record]) -> Iterator[Record]:
+def _rejoined(table: TableReader, records: Iterable[Record]) -> Iterator[Record | Finding]:
     """Records, with those put together again that a bare line break in their text has divided."""
-    names = table.names
     previous: Record | None = None
     for record in records:
-        if previous and _continues(table.file, names, previous[1], record[1]):
+        if not (previous and _continues(table.file, table.names, previous[1], record[1])):
+            if previous:
+                yield previous
+            previous = record
+        elif len(record[1]) > 1:
             (number, first), (_, second) = previous, record
             previous = number, [*first[:-1], f"{first[-1]} {second[0]}", *second[1:]]
-            continue
-        if previous:
-            yield previous
-        previous = record
+        else:
+            problem = "the next line may be the rest of its text"
+            yield bad_row(table.file.path, previous[0], problem, "Join the two, or delete that line.")
+            previous = None
     if previous:
         yield previous
 
@@ -150,8 +153,10 @@ def _continues(file: ListFile, names: Sequence[str], first: list[str], second: l
     return len(second) > 1 or bool(starts_in_sentence and first[-1][-1:] not in ".!?")
 
 
-def _checked(table: TableReader, record: Record, mark: str) -> Record | Finding:
+def _checked(table: TableReader, record: Record | Finding, mark: str) -> Record | Finding:
     """A record, unless it has too many cells or too few."""
+    if isinstance(record, Finding):
+        return record
     number, cells = record
     names = table.names
     # A spreadsheet leaves out the empty cells at the end. LJSpeech's third column may be absent.

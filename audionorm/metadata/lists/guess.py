@@ -254,7 +254,10 @@ def _are_amounts(column: Column) -> bool:
 
 def _is_prose(column: Column) -> bool:
     has_phrases = column.mostly(lambda value: " " in value or kind_of(value) == Kind.PHRASE)
-    is_like_speech = column.has_sentences or (has_phrases and not column.repeats)
+    if column.repeats:
+        is_like_speech = column.kind == Kind.SENTENCE or (has_phrases and column.has_sentences)
+    else:
+        is_like_speech = has_phrases or column.has_sentences
     return is_like_speech and not column.mostly(has_codes)
 
 

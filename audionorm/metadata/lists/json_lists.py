@@ -21,6 +21,7 @@ from audionorm.core.split_names import split_named
 from audionorm.core.text_files import numbered_lines
 from audionorm.metadata.lists.columns import is_about_place, name_columns
 from audionorm.metadata.lists.listing import ListFile, ListFormat, Listing, Rows
+from audionorm.metadata.lists.marks import is_filler
 from audionorm.metadata.lists.rows import bad_row
 from audionorm.metadata.lists.table import UNNAMED, Cells, TableReader
 
@@ -31,7 +32,7 @@ _ABOUT_THE_CLIP = frozenset(ClipRow.__struct_fields__).difference(_LABELS)
 _PLACE = "(place)"
 """The key for the audio of an object that does not name it itself."""
 
-_SAMPLE = 2000
+_SAMPLE = 200
 _MAX_DEPTH = 3
 _CAUSES = (msgspec.DecodeError, RecursionError, UnicodeError)
 
@@ -41,7 +42,7 @@ JsonObjects = Iterator[tuple[int, dict[str, Any] | Finding]]
 
 def json_objects(file: ListFile) -> JsonObjects:
     lines = numbered_lines(file.all_lines, file.path, limits.MAX_SIDECAR_BYTES)
-    return ((number, _json_object(file.path, number, line)) for number, line in lines)
+    return ((number, _json_object(file.path, number, line)) for number, line in lines if not is_filler(line))
 
 
 def _json_object(path: str, number: int, line: str) -> dict[str, Any] | Finding:
@@ -101,13 +102,18 @@ class _Entry(NamedTuple):
     given: dict[str, Any]
 
 
+def is_manifest_row(values: Mapping[str, Any]) -> bool:
+    """Whether audionorm wrote an object."""
+    return "sha256" in values and "pad_samples" in values
+
+
 def _entry(
     file: ListFile, line: int | None, values: Mapping[str, Any], given: Mapping[str, Any]
 ) -> _Entry:
     extra = values["extra"] if isinstance(values.get("extra"), dict) else {}
     given = {**given, **{EXTRA + key: value for key, value in extra.items()}}
     left_out = frozenset(("num_samples", "extra") if extra else ("num_samples",))
-    if "sha256" in values and "pad_samples" in values:  # It is our own manifest.
+    if is_manifest_row(values):
         left_out = _ABOUT_THE_CLIP
         given["group"] = f"{file.path}:{values.get('source')}"
     columns = {

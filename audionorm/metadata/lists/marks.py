@@ -18,7 +18,7 @@ KEYED_MARKS = {
 
 _FIRST_CELL_AND_MARK = re.compile(r"[^\t|]*([\t|])")
 _ID_AND_MARK = re.compile(r'"?[^\s,;:"\d_]*[\d_][^\s,;:"]*"?(?: *([,;:])| )')
-_FILLER = re.compile(r"sep=.|[|,;\s]*|# .*")
+_FILLER = re.compile(r"sep=.|[|,;\s]*|# .*|```\w*")
 _TITLE_ROWS = 10
 _SAMPLE = 12
 _SAMPLED_FROM = 2000

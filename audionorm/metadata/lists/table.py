@@ -56,6 +56,7 @@ class Cells(NamedTuple):
 
 
 Records = Iterable[Cells | tuple[int, list[str]] | Finding]
+_NamedRow = tuple[int | None, list[tuple[str, Any]]] | Finding
 
 
 class TableReader:
@@ -116,17 +117,19 @@ class TableReader:
 
     def rows(self, records: Records) -> Rows:
         """The row of each record. A finding is passed on."""
-        unread = iter(records)
-        while batch := list(islice(unread, _BATCH)):
-            named = [
-                record if isinstance(record, Finding) else (record[0], self._named(Cells(*record)))
-                for record in batch
-            ]
-            if self._unit in (Unit.SAMPLES, Unit.MILLISECONDS):
-                cells = [row[1] for row in named if not isinstance(row, Finding)]
-                in_seconds(self.file, self._unit, cells)
-            for row in named:
-                yield row if isinstance(row, Finding) else make_row(self.file.path, *row)
+        named: Iterator[_NamedRow] = (
+            record if isinstance(record, Finding) else (record[0], self._named(Cells(*record)))
+            for record in records
+        )
+        if self._unit in (Unit.SAMPLES, Unit.MILLISECONDS):
+            named = self._in_seconds(named)
+        return (row if isinstance(row, Finding) else make_row(self.file.path, *row) for row in named)
+
+    def _in_seconds(self, rows: Iterator[_NamedRow]) -> Iterator[_NamedRow]:
+        """Many rows at a time, since workers have to read the rates of their audio."""
+        while batch := list(islice(rows, _BATCH)):
+            in_seconds(self.file, self._unit, [row[1] for row in batch if not isinstance(row, Finding)])
+            yield from batch
 
     def _named(self, record: Cells) -> list[tuple[str, Any]]:
         named = [("path", self.file.recording), *record.given.items()]
