@@ -69,6 +69,9 @@ def test_a_row_describes_its_file(raw, out, run):
         "sample_format": "int16",
         "extra": {},
         "scores": {},
+        "labels": [],
+        "caption": None,
+        "events": [],
     }
     assert len(data) == 44 + 2 * 16000
     assert not samples[8000:].any()

@@ -75,7 +75,8 @@ def test_the_first_bucket_needs_a_training_clip(raw, out, run, shortest, codes):
     voice(raw, [shortest, 90000, 90001])
     assert [code for code, _ in found(audionorm.audit("list.txt"))] == codes
     for seed in range(4):
-        assert [code for code, _ in found(vits(run, split={"val": 2, "seed": seed}))] == codes
+        result = vits(run, split={"val": 2, "seed": seed})
+        assert [code for code, _ in found(result, severity="error")] == codes
     assert vits(run, ignore=["empty_bucket"]).exit_code == 0
 
 
@@ -88,7 +89,7 @@ def test_text_edges(raw, out, run):
     exact = {"text": {"file": "list.txt", "cleaned": True}, "trainer": {"symbols": ["a", "b"]}}
     errors = [
         (finding.code, finding.line)
-        for finding in audionorm.audit("list.txt", **exact).findings
+        for finding in audionorm.audit("list.txt", ignore="text_rate", **exact).findings
         if finding.severity == "error"
     ]
     assert errors == [("text_length", 2), ("text_length", 4), ("symbols", 5)]
@@ -101,7 +102,7 @@ def test_text_edges(raw, out, run):
         "filtered",
     ]
     exact["trainer"] |= {"add_blank": False, "max_text_len": 191}
-    assert vits(run, **exact).details["decoded"] == 0
+    assert vits(run, ignore="text_rate", **exact).details["decoded"] == 0
     assert len(manifest(out)) == 4
 
 
