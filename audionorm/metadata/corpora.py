@@ -32,7 +32,7 @@ class Layout:
     """Each list, and the split of its rows."""
 
     format: str = "auto"
-    columns: tuple[str, ...] = ()
+    columns: tuple[str, ...] | Mapping[str, str] = ()
     tidy: Callable[[Segment], Segment | None] = lambda row: row
     """Takes the corpus's own conventions out of a row. None leaves the row out."""
 
@@ -260,6 +260,7 @@ LAYOUTS = (
         name="fsd50k",
         title="FSD50K",
         folder=r"FSD50K\.dev_audio",
+        columns={"labels": "labels"},
         others=_FSD50K_FILES,
         only_listed=True,
         lists={
@@ -271,6 +272,7 @@ LAYOUTS = (
         name="fsd50k",
         title="FSD50K",
         folder=r"FSD50K\.eval_audio",
+        columns={"labels": "labels"},
         others=_FSD50K_FILES,
         only_listed=True,
         lists={

@@ -155,3 +155,12 @@ def test_a_row_of_a_corpus_does_not_pass_to_a_namesake(out, run):
     append(folder / "jvs001/whisper10/transcripts_utf8.txt", "VOICE_002:ない。")
     result = run(input=folder)
     assert found(result) == [("missing", "transcripts_utf8.txt"), ("no_text", "VOICE_002.wav")]
+
+
+@pytest.mark.parametrize(
+    ("name", "labels"),
+    [("esc50", ("dog",)), ("fsd50k", ("Bark", "Dog", "Domestic animals and pets"))],
+)
+def test_the_classes_of_a_corpus_are_labels(name, labels, out, run):
+    run(input=imitations.build(name)[0])
+    assert {tuple(row["labels"]) for row in manifest(out)} == {labels}
