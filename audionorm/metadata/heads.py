@@ -70,7 +70,9 @@ class Head(NamedTuple):
         lines = [line.strip() for line in self.text.splitlines()]
         if not self.is_whole and len(lines) > 1:
             lines.pop()
-        return [line for line in lines if line and not line.startswith(("#", ";", "```"))][:_MAX_LINES]
+        return [line for line in lines if line and not line.startswith(("#", ";", "```"))][
+            :_MAX_LINES
+        ]
 
 
 def read_head(fs: InputFileSystem, path: str, encoding: str = "utf-8") -> Head:
@@ -109,6 +111,11 @@ class Mentions(NamedTuple):
     def are_distinctive(self) -> bool:
         """A number or a plain word may be a recording's name by chance."""
         return any(map(is_like_an_id, self.names))
+
+    @property
+    def are_several(self) -> bool:
+        """Whether several recordings are named, and not one in several ways."""
+        return len({re.sub(r".*[/\\]|\.\w+$", "", name) for name in self.names}) > 1
 
 
 def is_like_an_id(word: str) -> bool:

@@ -24,9 +24,11 @@ _MEANINGS = {
 }
 """The meaning of a column with no header, by a word in the name. The first that fits counts."""
 
+PREDICTIONS = "it holds a model's results"
+
 _NO_LABELS = {
     "it is a document, and holds no labels": (
-        r"(.*[^a-z])?(read_?me|licen[cs]es?|copying|copyright|credits?|attributions?|authors|changelog|"
+        r"(.*[^a-z])?(read_?me|licen[cs]es?|copying|copyright|credits|attributions?|authors|changelog|"
         r"citation|notice)([^a-z].*)?|.*credits\.txt|(notes?|todo|info)(\.txt)?|.*\.(md|rst|html?|nfo)"
     ),
     "it is a log": r"(.*[^a-z])?logs?([._-]\d[\d._-]*)?(\.txt)?|.*\.(out|err)",
@@ -37,11 +39,10 @@ _NO_LABELS = {
         r"info\.json|description)|makefile|\..*"
     ),
     "it is a dictionary": r".*\.dict?|(.*[^a-z])?(lexicon|dict|dictionary|vocab)([^a-z].*)?",
-    "it holds a model's results": r"(.*[^a-z])?(submission|pred(ictions?|s)?|hyps?)([^a-z].*)?",
+    PREDICTIONS: r"(.*[^a-z])?(submission|pred(ictions?|s)?|hyps?)([^a-z].*)?",
 }
 """Why a file is set aside, by its whole name."""
 
-_PROMISE = r"transcri|metadata|manifest|annot|prompts|label|caption|^text\b"
 _METADATA_FOLDER = (
     r"meta|annot|label|transcri|te?xt|list|split|etc|csv|json|sub|caption|truth|^data$"
 )
@@ -71,8 +72,16 @@ def reason_to_set_aside(name: str) -> str | None:
     return next((why for why, pattern in _NO_LABELS.items() if re.fullmatch(pattern, lower)), None)
 
 
+def holds_texts(name: str) -> bool:
+    return meaning_in([without_plain_extension(name)]) == "text"
+
+
+def promises_texts(path: str) -> bool:
+    return re.search("transcri|metadata|annot", path.lower()) is not None
+
+
 def promises_labels(name: str) -> bool:
-    return re.search(_PROMISE, name.lower()) is not None
+    return re.search("manifest|prompts|label|caption", name.lower()) is not None
 
 
 def is_metadata_folder(name: str) -> bool:

@@ -6,7 +6,7 @@ with something added (a sidecar).
 
 import os
 import re
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -14,28 +14,22 @@ from audionorm.core.errors import ConfigError
 from audionorm.core.files import folders_above
 from audionorm.core.input_paths import OTHER_COLUMN, glob_test, is_archive
 from audionorm.core.records import AudioRef
-from audionorm.core.split_names import split_word
 from audionorm.core.spool import Spool
 from audionorm.inputs import is_resource_fork, may_be_text
 from audionorm.metadata import heads, hints
+from audionorm.metadata.evidence import Evidence
 from audionorm.metadata.group_files import GroupFiles
 from audionorm.metadata.heads import Head
 from audionorm.metadata.inventory import OR_EXCLUDE, Inventory
 from audionorm.metadata.layouts import Layouts
-from audionorm.metadata.lists.columns import label_positions, name_columns
-from audionorm.metadata.lists.formats import known_format, starts_as_known_list
+from audionorm.metadata.lists.formats import known_format
 from audionorm.metadata.lists.listing import ListFile
 from audionorm.metadata.lists.workbook import is_workbook, workbook_text
 from audionorm.metadata.neighbours import Surroundings, files_under, surroundings_of
 from audionorm.metadata.row_matcher import RowMatcher
 from audionorm.metadata.sidecars import UNREAD_DOCUMENTS, SidecarIndex
-from audionorm.metadata.timed.formats import ALWAYS_TIMED, timed_format_of
-
-_KEY = re.compile(r"(- )?[\w.]+ ?[:=]")
-"""The start of a line of YAML, or of a format like it."""
 
 _MAX_SCANNED_BYTES = 2**24
-_ENOUGH_NAMES = 30
 _PATIENCE = 20
 """A folder beside the input is left after so many files in a row that describe no audio."""
 
@@ -151,7 +145,10 @@ class Search:
         if not place.is_outside and self.sidecars.add_if_usual(path):
             return True
         if path.lower().endswith(UNREAD_DOCUMENTS):
-            return self._as_sidecar(place) or self._as_stray(place, path.endswith(".xls"))
+            is_sidecar = self._as_sidecar(place)
+            if not is_sidecar and path.lower().endswith((".xls", ".numbers")):
+                self._as_stray(place)
+            return is_sidecar
         if not may_be_text(path):
             return False
         try:
@@ -180,110 +177,52 @@ class Search:
         return self._judge(place, Head(text[: heads.HEAD_BYTES], len(text) < heads.HEAD_BYTES))
 
     def _judge(self, place: FoundList, head: Head) -> bool:
-        name = os.path.basename(place.path)
-        lines = head.lines()
-        is_known = self._rows.has_audio if place.is_outside else self._rows.knows
-        mentions = heads.mentions_in(lines, is_known)
-        is_sidecar = self.sidecars.has_audio_for(place.path)
-        if why := hints.reason_to_set_aside(name) or heads.reason_to_set_aside(head):
-            if (mentions.are_distinctive or is_sidecar) and not place.is_outside:
-                self._inventory.set_aside(place.path, why)
-            return False
-        if starts_as_known_list(head.text, is_known):
-            return self._as_list(place)
-        if self._is_list(place.path, head, mentions, is_sidecar=is_sidecar):
-            return self._as_list(place)
-        if is_sidecar:
-            return self._as_sidecar(place)
-        if not head.is_whole and self._may_name_audio_later(place, lines):
-            return self._as_list(place)
-        has_keys = 3 * sum(1 for line in lines if _KEY.match(line)) >= 2 * len(lines)
-        if mentions.are_distinctive and has_keys and _is_plural(mentions):
-            return self._as_stray(place, is_stray=True)
-        if mentions.are_distinctive and not (place.is_outside or timed_format_of(head.text)):
-            self._inventory.set_aside(place.path, "it is prose or a log that mentions audio")
-            return False
-        is_stray = self._seems_to_hold_labels(place, head)
-        if is_stray and head.is_garbled and heads.names_audio_files(lines):
-            return self._as_list(place)
-        return self._as_stray(place, is_stray)
-
-    def _is_list(
-        self, path: str, head: Head, mentions: heads.Mentions, *, is_sidecar: bool
-    ) -> bool:
-        lines = head.lines()
-        if not mentions.names or (head.is_nested and timed_format_of(head.text)):
-            return False
-        if is_sidecar and (head.is_nested or not mentions.are_distinctive):
-            return (mentions.are_distinctive and _is_plural(mentions)) or self._has_known_format(
-                path
-            )
-        if not mentions.are_distinctive and not self._may_have_plain_names(path, head, mentions):
-            return False
-        if head.is_nested:
-            return mentions.has_cell
-        is_regular = 3 * mentions.lines >= 2 * len(lines) or heads.has_an_id_in_most(lines)
-        if mentions.has_cell:
-            if not any(re.search(r"[\t|,;]", line) for line in lines[:3]):
-                first_words = [line.split()[0].rstrip(":") for line in lines]
-                is_regular = 3 * mentions.lines >= 2 * len(lines) or heads.has_an_id_in_most(
-                    first_words
-                )
-            return is_regular or bool(_header_columns(lines)) or not mentions.are_distinctive
-        # The lines of a log start with a few words, such as "Wrote".
-        first_words = [line.split()[0] for line in lines]
-        is_like_log = all(word.rstrip(":").isalpha() for word in first_words) and all(
-            len(line.split()) > 2 for line in lines
+        evidence = Evidence(
+            path=place.path.removeprefix(place.root),
+            head=head,
+            is_known_audio=self._rows.has_audio if place.is_outside else self._rows.knows,
+            audio_count=self._files.audio_count,
+            is_sidecar=self.sidecars.has_audio_for(place.path),
         )
-        return self._has_known_format(path) or (is_regular and not is_like_log)
-
-    def _may_have_plain_names(self, path: str, head: Head, mentions: heads.Mentions) -> bool:
-        """Whether numbers or words that are the names of recordings are meant as such."""
-        name, lines = os.path.basename(path), head.lines()
-        if "path" in _header_columns(lines) or self._has_known_format(path):
-            return True
-        keys = mentions.names
-        if not head.is_nested:
-            keys = keys & {re.split(r'[\s|,;:"]', line.lstrip('"'))[0] for line in lines}
-            keys |= {cell for cell in mentions.names if " " in cell}
-        if len(keys) >= min(_ENOUGH_NAMES, self._files.audio_count / 2):
-            return head.is_nested or 2 * mentions.lines >= min(len(lines), _ENOUGH_NAMES)
-        is_named_as_list = split_word(name) or re.search("transcri|metadata", name.lower())
-        return bool(keys and is_named_as_list)
-
-    def _may_name_audio_later(self, place: FoundList, lines: list[str]) -> bool:
-        """The input may be a small part of the dataset that a long list is about."""
-        is_table = heads.has_an_id_in_most(lines)
-        if heads.names_audio_files(lines) and not place.is_outside:
-            return is_table or lines[0].startswith(("{", "["))
-        with suppress(ConfigError):
-            if is_table and self._fs.file_at(place.path).size <= _MAX_SCANNED_BYTES:
-                text = self._fs.read_bytes(place.path).decode(errors="replace")
-                return any(map(self._rows.has_audio, _ids(text.splitlines())))
+        if why := evidence.reason_to_set_aside():
+            if evidence.mentions.are_distinctive or evidence.is_sidecar:
+                self._set_aside(place, why)
+            return False
+        if evidence.is_list() or (evidence.mentions.names and self._has_known_format(place.path)):
+            return self._as_list(place)
+        if evidence.is_sidecar:
+            return self._as_sidecar(place)
+        if self._may_name_audio_unseen(place, evidence):
+            return self._as_list(place)
+        if evidence.is_prose_about_audio():
+            self._set_aside(place, "it is prose or a log that mentions audio")
+        elif evidence.seems_to_hold_labels() or self.sidecars.starts_names_of_audio(place.path):
+            self._as_stray(place)
         return False
 
-    def _seems_to_hold_labels(self, place: FoundList, head: Head) -> bool:
-        path = place.path
-        name, lines = os.path.basename(path), head.lines()
-        if name.lower().endswith(ALWAYS_TIMED) or timed_format_of(head.text):
-            return True
-        if not lines:
+    def _may_name_audio_unseen(self, place: FoundList, evidence: Evidence) -> bool:
+        """The input may be a small part of what a long list is about, or its names may be garbled."""
+        head = evidence.head
+        if head.is_whole and not head.is_garbled:
             return False
-        if heads.names_audio_files(lines) and (head.is_nested or heads.has_an_id_in_most(lines)):
+        if evidence.lists_audio_files() and not place.is_outside:
             return True
-        if hints.meaning_in([hints.without_plain_extension(name)]) == "text":
-            return True
-        if re.search("annot|transcri|metadata", path.removeprefix(place.root).lower()):
-            return True
-        has_a_row_for_most = not head.is_whole or 2 * len(lines) >= self._files.audio_count
-        columns = _header_columns(lines)
-        if has_a_row_for_most and (columns - {"path"} or hints.promises_labels(name)):
-            return True
-        return self.sidecars.starts_names_of_audio(path)
+        is_table = heads.has_an_id_in_most(evidence.lines)
+        with suppress(ConfigError):
+            if is_table and self._fs.file_at(place.path).size <= _MAX_SCANNED_BYTES:
+                lines = self._fs.read_bytes(place.path).decode(errors="replace").splitlines()
+                return any(
+                    self._rows.has_audio(word) for line in lines for word in heads.ids_in(line)
+                )
+        return False
 
     def _has_known_format(self, path: str) -> bool:
         file = ListFile(path=path, fs=self._fs, encoding=self._config.text.encoding)
         return known_format(file) is not None
+
+    def _set_aside(self, place: FoundList, why: str) -> None:
+        if not place.is_outside:
+            self._inventory.set_aside(place.path, why)
 
     def _report_unopened(self, place: FoundList, cause: Exception) -> None:
         name = os.path.basename(place.path)
@@ -301,18 +240,15 @@ class Search:
             place.path, is_outside=place.is_outside
         )
 
-    def _as_stray(self, place: FoundList, is_stray: bool) -> bool:
-        if is_stray and not place.is_outside:
+    def _as_stray(self, place: FoundList) -> None:
+        if not place.is_outside:
             self.strays.append(place.path)
-        return False
 
     def report_strays(self, *, most_have_text: bool, most_are_described: bool) -> None:
         """While most audio lacks what a stray file seems to hold, that file may be meant for it."""
         for path in self.strays:
-            name = hints.without_plain_extension(os.path.basename(path))
-            is_needless = (
-                most_have_text if hints.meaning_in([name]) == "text" else most_are_described
-            )
+            holds_texts = hints.holds_texts(os.path.basename(path))
+            is_needless = most_have_text if holds_texts else most_are_described
             if is_needless or self._config.corpus == "none":
                 self._inventory.set_aside(path, "it leads to no audio of the input")
             else:
@@ -322,22 +258,3 @@ class Search:
                     f"a pattern, set text.key. {OR_EXCLUDE}"
                 )
                 self._inventory.unused(path, message, fix)
-
-
-def _is_plural(mentions: heads.Mentions) -> bool:
-    """Whether several recordings are named, and not one in several ways."""
-    return len({re.sub(r".*[/\\]|\.\w+$", "", name) for name in mentions.names}) > 1
-
-
-def _ids(lines: Iterable[str]) -> Iterator[str]:
-    for line in lines:
-        yield from heads.ids_in(line)
-
-
-def _header_columns(lines: list[str]) -> set[str]:
-    """Which of `path`, `text`, `caption` and `labels` the first line names."""
-    cells = re.split(r"[\t|,;]", lines[0][:2000]) if lines else []
-    if len(cells) < 2:
-        return set()
-    columns = set(name_columns(cells, {})) & {"path", "text", "caption"}
-    return columns | {"labels"} if label_positions(cells) else columns

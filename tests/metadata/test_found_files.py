@@ -31,6 +31,8 @@ def for_each(name, content="{}"):
         {"PROMPTS": rows("speaker/mfc/{} {}")},
         {"doc/x.csv": rows('/mnt/gone/{}.wav,64,"{}"', "wav_filename,wav_filesize,transcript\n")},
         {"x.lst": rows("id-{0} /mnt/{0}.wav 1.25 {1}")},
+        {"call_log.txt": rows("{}\t{}", "file\ttext\n")},
+        {"x.csv": rows('{}.wav,"{}"', "My lines\nMade in May\nBy Ann\n```\nfile,text\n")},
         {"all.txt.gz": gzip.compress(rows("{}\t{}").encode())},
         {"wide.txt": rows("{}\t{}").encode("utf-16")},
         {

@@ -157,3 +157,9 @@ def test_timed_labels_are_events_and_no_cuts(files, tmp_path):
     assert source.segments == ()
     assert spans(source.events) == [(0.5, 1.5), (1, 2)]
     assert [event.labels for event in source.events] == [("dog",), ("cat",)]
+
+
+def test_half_of_a_last_column_does_not_pass_as_the_text():
+    described = describe(AUDIO | {"x.txt": "u1|Please shut\nthe gate.\nu2|We go.\nu3|It is late."})
+    assert described.wholes("text") == [None, "We go.", "It is late."]
+    assert described.error_files() == ["x.txt"]

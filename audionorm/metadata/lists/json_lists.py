@@ -42,7 +42,8 @@ JsonObjects = Iterator[tuple[int, dict[str, Any] | Finding]]
 
 def json_objects(file: ListFile) -> JsonObjects:
     lines = numbered_lines(file.all_lines, file.path, limits.MAX_SIDECAR_BYTES)
-    return ((number, _json_object(file.path, number, line)) for number, line in lines if not is_filler(line))
+    rows = ((number, line) for number, line in lines if not is_filler(line))
+    return ((number, _json_object(file.path, number, line)) for number, line in rows)
 
 
 def _json_object(path: str, number: int, line: str) -> dict[str, Any] | Finding:

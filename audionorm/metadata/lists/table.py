@@ -123,12 +123,16 @@ class TableReader:
         )
         if self._unit in (Unit.SAMPLES, Unit.MILLISECONDS):
             named = self._in_seconds(named)
-        return (row if isinstance(row, Finding) else make_row(self.file.path, *row) for row in named)
+        return (
+            row if isinstance(row, Finding) else make_row(self.file.path, *row) for row in named
+        )
 
     def _in_seconds(self, rows: Iterator[_NamedRow]) -> Iterator[_NamedRow]:
         """Many rows at a time, since workers have to read the rates of their audio."""
         while batch := list(islice(rows, _BATCH)):
-            in_seconds(self.file, self._unit, [row[1] for row in batch if not isinstance(row, Finding)])
+            in_seconds(
+                self.file, self._unit, [row[1] for row in batch if not isinstance(row, Finding)]
+            )
             yield from batch
 
     def _named(self, record: Cells) -> list[tuple[str, Any]]:
@@ -261,8 +265,10 @@ def _choose_flags(names: list[str], columns: list[Column]) -> None:
 
 
 def _is_sentence(value: str) -> bool:
-    parts = re.split("[,;|]", value)
-    return any(kind_of(part) == Kind.SENTENCE for part in parts if part.strip())
+    """Several labels have marks between them, and no space after a comma."""
+    if re.search(r"[;|]|,[^\s\d]|^\[", value):
+        return False
+    return kind_of(value) == Kind.SENTENCE and not (value.count(" ") == 3 and value[-1].isalpha())
 
 
 def _check_text(file: ListFile, heading: str, column: Column) -> None:
