@@ -1,11 +1,13 @@
 """What the start of one file shows: that it is a list, that it holds no labels, or neither."""
 
+import json
 import os
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
+from audionorm.audio import has_audio_extension
 from audionorm.core.split_names import split_word
 from audionorm.metadata import heads, hints
 from audionorm.metadata.heads import Head, Mentions
@@ -16,6 +18,10 @@ from audionorm.metadata.timed.formats import ALWAYS_TIMED, timed_format_of
 _MARK = r"[\t|;]|,(?! )"
 _KEY = r"(- )?[\w.]+ ?[:=]"
 """The start of a line of YAML, or of a format like it."""
+
+_JSON_STRING = r'(?P<is_value>:\s*)?(?P<string>"(?:[^"\\]|\\.)*+")(?=(?P<is_key>\s*:))?'
+_OVER_MEASURES = re.compile(r"\s*:\s*\[[-\s\[\d,]{0,99}\d\.\d")
+"""What follows a key whose value is an array of measures, such as features, and no label."""
 
 _ENOUGH_NAMES = 30
 
@@ -40,7 +46,32 @@ class Evidence:
 
     @cached_property
     def mentions(self) -> Mentions:
+        if self._is_json:
+            names = set(filter(self.is_known_audio, self._json_cells))
+            return Mentions(names, len(names), has_cell=bool(names))
         return heads.mentions_in(self.lines, self.is_known_audio)
+
+    @cached_property
+    def _is_json(self) -> bool:
+        return self.head.is_nested and not self.head.text.lstrip().startswith("<")
+
+    @cached_property
+    def _json_cells(self) -> list[str]:
+        """The keys and their values. An array counts if it is of audio, and no setting or result."""
+        cells, items = [], []
+        key = ""
+        for match in re.finditer(_JSON_STRING, self.head.text):
+            string = _unescaped(match["string"])
+            if _OVER_MEASURES.match(self.head.text, match.end()):
+                continue
+            key = string if match["is_key"] else key
+            is_of_audio = split_word(key) or re.search("audio|wav|file|path|clip", key)
+            if match["is_key"] or match["is_value"] or is_of_audio:
+                cells.append(string)
+            else:
+                items.append(string)
+        names = sum(1 for item in items if has_audio_extension(item) or self.is_known_audio(item))
+        return cells + items if 3 * names >= 2 * len(items) and names >= len(cells) else cells
 
     @cached_property
     def _header(self) -> set[str]:
@@ -99,11 +130,15 @@ class Evidence:
             names = {name for name in names if name in first_cells or " " in name}
         if len(names) >= min(_ENOUGH_NAMES, self.audio_count / 2):
             return self.head.is_nested or 2 * mentions.lines >= min(len(lines), _ENOUGH_NAMES)
-        is_named_as_list = split_word(self.name) or hints.promises_texts(self.name)
+        is_named_as_list = split_word(self.name) or re.search(
+            "transcri|metadata", self.name.lower()
+        )
         return bool(names and is_named_as_list)
 
     def lists_audio_files(self) -> bool:
         """Whether its rows name audio files, whether or not the input has them."""
+        if self._is_json:
+            return any(has_audio_extension(cell) and " " not in cell for cell in self._json_cells)
         has_rows = self.head.is_nested or heads.has_an_id_in_most(self.lines)
         return has_rows and heads.names_audio_files(self.lines)
 
@@ -123,7 +158,16 @@ class Evidence:
             return True
         if hints.holds_texts(self.name) or hints.promises_texts(self.path):
             return True
+        if self.head.is_nested and self.head.is_whole:  # Such as a dataset's title and licence.
+            return False
         has_a_row_for_most = not self.head.is_whole or 2 * len(self.lines) >= self.audio_count
         return has_a_row_for_most and bool(
             self._header - {"path"} or hints.promises_labels(self.name)
         )
+
+
+def _unescaped(string: str) -> str:
+    try:
+        return str(json.loads(string))
+    except ValueError:
+        return string[1:-1]

@@ -77,11 +77,11 @@ def holds_texts(name: str) -> bool:
 
 
 def promises_texts(path: str) -> bool:
-    return re.search("transcri|metadata|annot", path.lower()) is not None
+    return re.search("transcri|annot", path.lower()) is not None
 
 
 def promises_labels(name: str) -> bool:
-    return re.search("manifest|prompts|label|caption", name.lower()) is not None
+    return re.search("metadata|manifest|prompts|label|caption", name.lower()) is not None
 
 
 def is_metadata_folder(name: str) -> bool:

@@ -179,7 +179,7 @@ class SidecarIndex:
         if is_beside and suffix.lower() in TRANSCRIPTS:
             return None
         names = [without_plain_extension("x" + suffix).removesuffix(".lab")]
-        if not is_beside:
+        if not is_beside and suffix.lower().endswith((*_USUAL, ".csv", ".tsv")):
             folder = os.path.dirname(path).removeprefix(self._files.nearest_audio_folder(path))
             names += reversed(folder.split(os.sep))
         return meaning_in(names)

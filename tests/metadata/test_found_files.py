@@ -229,3 +229,21 @@ def test_speakers_that_two_inputs_only_number_alike_are_an_error(raw, run):
     assert [finding.code for finding in result.findings if finding.severity == "error"] == [
         "speaker_id"
     ]
+
+
+def test_a_description_of_the_whole_dataset_is_no_error():
+    card = json.dumps({"title": "Birds", "licenses": [{"name": "CC0"}]}, indent=2)
+    assert describe(AUDIO | {"dataset-metadata.json": card}).errors() == []
+
+
+def test_a_program_s_json_that_mentions_audio_is_no_error():
+    job = {"note": "Try u01.wav", "args": ["-i", "u02.wav"], "result": {"failed": ["u03.wav"]}}
+    job["levels"] = {"u01.wav": [0.5, 0.25]}
+    described = describe(AUDIO | {"job.json": json.dumps(job, indent=1)})
+    assert described.errors() == []
+    assert described.wholes("extra") == [{}] * 3
+
+
+def test_names_that_json_has_escaped_are_found():
+    described = describe({"声_1.wav": "", "x.json": json.dumps({"声_1.wav": "We go now, then."})})
+    assert described.wholes("text") == ["We go now, then."]

@@ -268,7 +268,7 @@ def _is_sentence(value: str) -> bool:
     """Several labels have marks between them, and no space after a comma."""
     if re.search(r"[;|]|,[^\s\d]|^\[", value):
         return False
-    return kind_of(value) == Kind.SENTENCE and not (value.count(" ") == 3 and value[-1].isalpha())
+    return kind_of(value) == Kind.SENTENCE
 
 
 def _check_text(file: ListFile, heading: str, column: Column) -> None:
