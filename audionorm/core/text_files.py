@@ -4,6 +4,7 @@ import gzip
 import io
 import json
 import os
+import re
 import stat
 import zlib
 from collections.abc import Callable, Generator, Iterable, Iterator
@@ -19,6 +20,7 @@ Opener = Callable[[str], BinaryIO]
 """Opens a path for reading. Raises OSError or ConfigError."""
 
 _SAMPLE_BYTES = 2**22
+_JSON_START = re.compile(r'\s*[\[{]\s*[{"]')
 
 
 def open_local(path: str) -> BinaryIO:
@@ -160,19 +162,26 @@ def _blocks(file: IO[bytes], encoding: str, errors: str = "strict") -> Generator
 
 
 def _split(blocks: Iterable[str], path: str) -> Iterator[str]:
-    """Raises ConfigError as soon as a line is longer than any format allows."""
-    last = ""
+    """Raises ConfigError as soon as a line is longer than any format allows. JSON needs no breaks."""
+    pieces: list[str] = []
+    length = 0
     number = 1
     for block in blocks:
-        *whole, last = (last + _with_lf(block)).split("\n")
+        *whole, rest = _with_lf(block).split("\n")
+        if whole:
+            whole[0] = "".join([*pieces, whole[0]])
+            pieces, length = [], 0
         yield from whole
         number += len(whole)
-        if len(last) > limits.MAX_SIDECAR_BYTES:
+        if rest:
+            pieces.append(rest)
+            length += len(rest)
+        if length > limits.MAX_SIDECAR_BYTES and not _JSON_START.match(pieces[0]):
             raise ConfigError(
                 f"{path}, line {number}: it has over {limits.MAX_SIDECAR_BYTES:,} characters, the "
-                "limit. Check that it is the right file. Save JSON with line breaks."
+                "limit. Check that it is the right file."
             )
-    if last := last.rstrip("\x1a"):
+    if last := "".join(pieces).rstrip("\x1a"):
         yield last
 
 

@@ -15,6 +15,8 @@ from audionorm.core import limits, stored
 from audionorm.core.errors import ConfigError, RunError
 from audionorm.core.text_files import read_lines
 from audionorm.inputs import InputFileSystem, search_input
+from audionorm.metadata.lists.formats import open_list
+from audionorm.metadata.lists.listing import ListFile
 from tests.inputs.packing import tar_of, wav, zip_of
 
 
@@ -85,6 +87,14 @@ def test_a_line_past_the_limit_is_refused_before_its_end_is_read(raw, monkeypatc
     (raw / "a.csv").write_bytes(b"a|said\nb|" + b"x" * 2**23 + b"\xff")
     with pytest.raises(ConfigError, match="line 2: it has over 1,000,000 characters"):
         read_lines(str(raw / "a.csv"))
+
+
+@pytest.mark.parametrize("form", ["[%s]", '{"data": [%s]}', "%s\n"])
+def test_json_on_one_line_has_no_limit_of_its_own(form, raw, monkeypatch):
+    monkeypatch.setattr(limits, "MAX_SIDECAR_BYTES", 1000)
+    row = '{"audio": "a.wav", "text": "We go.", "features": [%s0]}' % (" " * 2**23)
+    (raw / "a.json").write_text(form % row)
+    assert [row.text for row in open_list(ListFile(path=str(raw / "a.json"))).rows] == ["We go."]
 
 
 def test_a_long_line_within_the_limit_is_whole(raw):

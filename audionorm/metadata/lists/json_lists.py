@@ -41,7 +41,7 @@ JsonObjects = Iterator[tuple[int, dict[str, Any] | Finding]]
 
 
 def json_objects(file: ListFile) -> JsonObjects:
-    lines = numbered_lines(file.all_lines, file.path, limits.MAX_SIDECAR_BYTES)
+    lines = numbered_lines(file.all_lines, file.path, limits.MAX_LIST_BYTES)
     rows = ((number, line) for number, line in lines if not is_filler(line))
     return ((number, _json_object(file.path, number, line)) for number, line in rows)
 
