@@ -56,7 +56,7 @@ def coverage_of(
     elif texts.keys() == {"checked"}:
         coverage.add(_TEXTS, True)
 
-    if target.needs_text or target.cuts_at_pauses:
+    if target.learns_voices:
         has_speakers = totals.get("speakers", 0) > 1
         coverage.add(f"that {'each speaker' if has_speakers else 'there'} is one voice", False)
     if totals.get("classes"):

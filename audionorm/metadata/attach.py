@@ -83,6 +83,8 @@ def attach_metadata(
         metadata.assigned_splits = assign_splits(files, config, sources, metadata.inventory)
         for builder in builders:
             builder.report_unused_files()
+    if not any(target.learns_voices for target in targets):
+        _allow_several_voices(metadata)
     return sources, metadata
 
 
@@ -108,7 +110,13 @@ def read_metadata(
         source = builder.build((file,))
         sources.add(source.name, source)
     builder.report_unused_files()
+    _allow_several_voices(metadata)
     return sources, metadata
+
+
+def _allow_several_voices(metadata: InputMetadata) -> None:
+    findings = metadata.findings
+    findings[:] = [finding for finding in findings if finding.code != "several_voices"]
 
 
 def _folder_splits(audio: Iterable[AudioRef]) -> NamedSplits:

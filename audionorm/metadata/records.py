@@ -27,6 +27,9 @@ class TargetOptions:
     needs_text: bool
     """If so, audio is cut by its subtitles without being asked to."""
 
+    learns_voices: bool = False
+    """If not, it does no harm that several people count as one speaker."""
+
     speaker_names: Sequence[str] = ()
     """The names in the trainer's own config, in the order of their ids."""
 

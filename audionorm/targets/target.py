@@ -135,6 +135,11 @@ class Target:
         return self.transcripts is not None
 
     @property
+    def learns_voices(self) -> bool:
+        """Whether each speaker must be one voice."""
+        return self.needs_text or self.cuts_at_pauses
+
+    @property
     def trains_on_its_folder(self) -> bool:
         """Whether it may train on any clip of the output, which can then hold no held-out audio."""
         return self.loader.takes_whole_folder or self.splits_itself is not None

@@ -91,8 +91,16 @@ def test_other_words_before_a_colon_are_spoken(texts):
     assert [row[2:] for row in rows] == [(None, text) for text in texts]
 
 
+@pytest.mark.parametrize(("profile", "is_error"), [("generic", False), ("vits", True)])
+def test_nameless_turns_matter_only_where_voices_are_learned(profile, is_error, raw, run):
+    write(raw / "talk.wav", kit.noise(80_000))
+    (raw / "talk.srt").write_text(srt((0.2, 1.5, ">> We go."), (1.7, 3, ">> Or stay.")))
+    result = run(profile=profile, chunk={"mode": "cues"})
+    assert (("several_voices", "talk.srt") in found(result)) == is_error
+
+
 def test_nameless_turns_and_two_languages_are_reported():
-    assert read(srt((1, 2, ">> We go."), (2, 3, ">> Or stay.")))[-1] == ("speaker_id", None)
+    assert read(srt((1, 2, ">> We go."), (2, 3, ">> Or stay.")))[-1] == ("several_voices", None)
     with pytest.raises(ConfigError, match="two scripts"):
         read(srt((1, 2, "We go.\n我们走"), (2, 3, "Or stay.\n或者留下")))
 

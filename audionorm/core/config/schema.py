@@ -151,6 +151,7 @@ Code = Literal[
     "text_rate",
     "symbols",
     "speaker_id",
+    "several_voices",
     "edited_list",
     "no_clips",
     "too_few_clips",

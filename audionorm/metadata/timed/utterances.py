@@ -100,8 +100,10 @@ def _nameless_turns(path: str, captions: Sequence[Caption]) -> Iterator[Finding]
         message = (
             f"It marks {turns:,} changes of speaker with >>, and names none, so all count as one."
         )
-        fix = "Put a name after each, as in >> ANN: If voices do not matter, set ignore: [speaker_id]."
-        yield error("speaker_id", path, message, fix)
+        fix = (
+            "Put a name after each, as in >> ANN: If it is one voice, set ignore: [several_voices]."
+        )
+        yield error("several_voices", path, message, fix)
 
 
 def _script(line: str) -> str:
