@@ -186,7 +186,7 @@ def _collect_input(
             target, path, Spool(file.name for file in audio), others
         )
 
-    sources, metadata = read_metadata(files, audio)
+    sources, metadata = read_metadata(files, audio, needs_labels=target.needs_labels)
     default_split = split_of_list(path) if is_list(path) else "train"
     path_labels = PathLabels(sources, [prefix])
     for source in sources:

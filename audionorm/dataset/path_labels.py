@@ -15,7 +15,7 @@ from audionorm.core.records import Source
 from audionorm.dataset.plan import Plan
 from audionorm.inputs import folder_prefix
 from audionorm.metadata import AUDIO_FOLDERS, NamedSplits
-from audionorm.targets import DatasetStats, Target
+from audionorm.targets import DatasetStats, Target, profile_for_labels
 
 _PART_OF_A_SET = re.compile(r"(fold|part|batch|shard|split)[-_ ]?\d+")
 
@@ -115,6 +115,6 @@ def folder_notes(plan: Plan, target: Target, stats: DatasetStats) -> Iterator[st
         if len(folders) > 1:
             yield (
                 f"Nothing was taken from the names of the folders {some(folders, 3)}. If they are "
-                "classes, add --profile classification. If they are speakers, add "
+                f"classes, add --profile {profile_for_labels()}. If they are speakers, add "
                 "--set speaker.by=folder."
             )

@@ -89,7 +89,7 @@ def attach_metadata(
 
 
 def read_metadata(
-    files: InputFiles, audio: Sequence[AudioRef]
+    files: InputFiles, audio: Sequence[AudioRef], *, needs_labels: bool
 ) -> tuple[Table[Source], InputMetadata]:
     """What the text files of one path say about some of its audio, for an audit.
 
@@ -99,7 +99,11 @@ def read_metadata(
     metadata = InputMetadata()
     builder = SourceBuilder(
         GroupFiles(files, group),
-        TargetOptions(chunk_mode=lambda *, timed, text: timed or "none", needs_text=True),
+        TargetOptions(
+            chunk_mode=lambda *, timed, text: timed or "none",
+            needs_text=True,
+            needs_labels=needs_labels,
+        ),
         SpeakerNames(group.config.speaker),
         _folder_splits(audio),
         metadata,

@@ -93,7 +93,7 @@ class ListReader:
             is_known_audio=self.rows.knows,
             read_headers=self.rows.read_headers,
             holds=None,
-            expects="labels" if self._config.profile == "classification" else expects,
+            expects="labels" if self._target.needs_labels else expects,
         )
 
     def _found_list_file(self, path: str) -> ListFile:
@@ -116,7 +116,7 @@ class ListReader:
         file = self._found_list_file(path)
         if file.holds not in ("labels", "caption", "speaker", "language", None):
             file.holds = "text"
-        if self._config.profile != "classification":
+        if not self._target.needs_labels:
             file.expects = "text"
             has_pipes = self._has_pipes(path)
             file.holds = file.holds or ("text" if has_pipes else None)

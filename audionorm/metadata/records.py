@@ -30,6 +30,9 @@ class TargetOptions:
     learns_voices: bool = False
     """If not, it does no harm that several people count as one speaker."""
 
+    needs_labels: bool = False
+    """If so, words that could be spoken or be classes are classes."""
+
     speaker_names: Sequence[str] = ()
     """The names in the trainer's own config, in the order of their ids."""
 

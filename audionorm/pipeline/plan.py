@@ -100,6 +100,7 @@ def _target_options(target: Target) -> TargetOptions:
     return TargetOptions(
         chunk_mode=partial(chunk_mode, target),
         needs_text=target.needs_text,
+        needs_labels=target.needs_labels,
         learns_voices=target.learns_voices,
         speaker_names=target.speaker_names(),
     )

@@ -32,7 +32,7 @@ from audionorm.targets.settings import (
 from audionorm.targets.speech import language_setting
 from audionorm.targets.stats import SAMPLE_TEXTS, DatasetStats
 from audionorm.targets.target import Target
-from audionorm.targets.trainers import TARGETS, profile_for_pairs
+from audionorm.targets.trainers import TARGETS, profile_for_labels, profile_for_pairs
 
 __all__ = [
     "REPATH",
@@ -63,6 +63,7 @@ __all__ = [
     "load_settings",
     "locator",
     "moved_from",
+    "profile_for_labels",
     "profile_for_pairs",
     "profile_named",
     "read_edited_list",

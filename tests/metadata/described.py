@@ -41,7 +41,11 @@ def describe(files, folder="", *, needs_text=False, **settings):
     """`files` go under set/, and `folder` there is the input."""
     lay_out(files)
     config = msgspec.convert({"profile": "generic", **settings}, Config, dec_hook=_as_type)
-    target = TargetOptions(chunk_mode=lambda *, timed, text: timed or "none", needs_text=needs_text)
+    target = TargetOptions(
+        chunk_mode=lambda *, timed, text: timed or "none",
+        needs_text=needs_text,
+        needs_labels=config.profile == "classification",
+    )
     with InputFileSystem() as fs:
         inputs = discover_path(fs, str(Path("set", folder).absolute()), config, read_manifests)
         sources, metadata = attach_metadata(inputs, config, [target])

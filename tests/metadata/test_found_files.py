@@ -247,3 +247,12 @@ def test_a_program_s_json_that_mentions_audio_is_no_error():
 def test_names_that_json_has_escaped_are_found():
     described = describe({"声_1.wav": "", "x.json": json.dumps({"声_1.wav": "We go now, then."})})
     assert described.wholes("text") == ["We go now, then."]
+
+
+def test_the_files_that_other_settings_name_are_not_read_as_lists(tmp_path):
+    files = {"mos.csv": "id,label\nu01,good\nu02,bad\n", "test_drop.txt": "u02\n"}
+    settings = {"drop_list": str(tmp_path / "set/test_drop.txt")}
+    described = describe(AUDIO | files, scores={"file": str(tmp_path / "set/mos.csv")}, **settings)
+    assert described.errors() == []
+    assert described.wholes("labels") == [()] * 3
+    assert described.wholes("split") == [None] * 3

@@ -238,12 +238,22 @@ def _other_than_speech(file: ListFile, columns: list[Column]) -> dict[int, str]:
         return {}
     if file.holds == "labels" and any(column.has_sentences for column in prose):
         return {}  # Some corpora call their transcripts labels.
+    if file.holds is None and _are_speaker_and_text(columns):
+        return {}
     if len(candidates) > 1:
         if file.holds is None and file.expects == "text":
             return {}
         raise AmbiguousError(f"the {file.holds or 'labels'} may be in {_numbered(candidates)}")
     meaning = file.holds or _meaning_of_words(file, candidates[0])
     return {} if meaning == "text" else names | {candidates[0].position: meaning}
+
+
+def _are_speaker_and_text(columns: list[Column]) -> bool:
+    """Whether several ids stand before one phrase. A class's number has a name of its own."""
+    if [column.kind for column in columns] != [Kind.INTEGER, Kind.PHRASE]:
+        return False
+    ids, phrases = columns
+    return ids.repeats and phrases.distinct == 1 < ids.distinct
 
 
 def _are_amounts(column: Column) -> bool:

@@ -38,3 +38,8 @@ TARGETS: dict[str, Target] = {
 def profile_for_pairs() -> str:
     """The name of the first profile that takes pairs."""
     return next(name for name, target in TARGETS.items() if target.takes_pairs)
+
+
+def profile_for_labels() -> str:
+    """The name of the first profile that learns classes."""
+    return next(name for name, target in TARGETS.items() if target.needs_labels)
