@@ -29,7 +29,7 @@ from audionorm.core.records import AudioRef
 from audionorm.core.spool import Spool
 from audionorm.core.verdict import judge
 from audionorm.inputs import InputFileSystem
-from audionorm.store import MANIFEST, ManifestRows, Output
+from audionorm.store import MANIFEST, ManifestRows, Output, input_errors
 from audionorm.targets import (
     DatasetStats,
     Settings,
@@ -214,6 +214,7 @@ def _check_trainer(
             findings += check_clip(target, clip)
     if output:
         stats, faults = check_manifest(output, target, ManifestRows(output))
+        findings += input_errors(output)
         findings += faults
         findings += check_lists(output, target, stats, output.info())
     else:

@@ -30,6 +30,7 @@ from audionorm.store import (
     Output,
     VerifyRecord,
     format_of,
+    input_errors,
     missing_clip,
     no_clips,
 )
@@ -120,6 +121,7 @@ def _check_whole(
     if present + len(rows.findings) != info.clips:
         message = f"It has {present} rows, and dataset.json counts {info.clips}."
         yield error("incomplete", output.path(MANIFEST), message, REMAKE)
+    yield from (finding for finding in input_errors(output) if finding.code != "text_mismatch")
     yield from findings
     if not present:
         yield no_clips(output)

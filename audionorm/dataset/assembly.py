@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any
 
 from audionorm.audio import OutputFormat
@@ -17,6 +18,7 @@ from audionorm.dataset.plan import Plan
 from audionorm.dataset.selection import Selection
 from audionorm.dataset.speakers import assign_speaker_ids
 from audionorm.dataset.splits import Splits
+from audionorm.store import first_errors
 from audionorm.targets import DatasetStats, Settings, Target, TrainerClip, check_dataset
 
 
@@ -30,6 +32,9 @@ class Dataset:
     output: OutputFormat
     roles: Sequence[str]
     findings: Spool[Finding]
+    input_errors: list[Finding]
+    """Those of its findings that only a run can find, and that make it not fit."""
+
     stats: DatasetStats
     input_stats: InputStats
     totals: dict[str, Any]
@@ -82,6 +87,7 @@ def assemble(selection: Selection, splits: Splits, plan: Plan, settings: Setting
     stats = DatasetStats(
         path=plan.output.root, speaker_ids=speaker_ids, source_samples=selection.source_samples
     )
+    input_errors = first_errors(chain(selection.findings, splits.findings))
     findings = selection.findings
     findings += speaker_findings
     findings += check_dataset(target, _trainer_clips(selection.clips, splits), stats)
@@ -102,6 +108,7 @@ def assemble(selection: Selection, splits: Splits, plan: Plan, settings: Setting
         output=settings.recipe.output,
         roles=list(settings.config.pairs),
         findings=findings,
+        input_errors=input_errors,
         stats=stats,
         input_stats=selection.input_stats,
         totals=totals,

@@ -108,6 +108,7 @@ def _describe(
         totals=jsonable(dataset.totals),
         verdict=verdict.text,
         **describe_findings(verdict.findings),
+        input_errors=dataset.input_errors,
         recognized=jsonable(dataset.recognized),
         corrections=plan.edits.corrections_sha256,
         history=jsonable(msgspec.to_builtins(plan.history)),

@@ -8,7 +8,12 @@ from audionorm.store.batches import DurationSampler, collate
 from audionorm.store.export_record import EXPORT_RECORD, ExportRecord
 from audionorm.store.extra_columns import ExtraColumns, common_scores
 from audionorm.store.filelists import Filelists, unapplied_corrections, unapplied_edits
-from audionorm.store.findings_file import describe_findings, findings_of_run
+from audionorm.store.findings_file import (
+    describe_findings,
+    findings_of_run,
+    first_errors,
+    input_errors,
+)
 from audionorm.store.history import (
     History,
     read_history,
@@ -95,8 +100,10 @@ __all__ = [
     "encode_rows",
     "exact_names",
     "findings_of_run",
+    "first_errors",
     "format_of",
     "has_same_bytes",
+    "input_errors",
     "latest_receipts",
     "latest_resampler",
     "missing_clip",

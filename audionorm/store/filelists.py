@@ -11,7 +11,6 @@ import msgspec
 from audionorm.core import files
 from audionorm.core.findings import Finding, error
 from audionorm.core.ids import clip_name, split_extension
-from audionorm.store.info import DatasetInfo
 from audionorm.store.manifest import ManifestRows
 from audionorm.store.migration import plain_list_name
 from audionorm.store.output import BACKUPS, CORRECTIONS, LISTS, Output
@@ -136,10 +135,8 @@ def unapplied_edits(output: Output) -> Iterator[Finding]:
         if has_baseline or _has_other_texts(output, name):
             message = "No run has applied your edits of this list."
             yield error("edited_list", output.path(name), message, _APPLY)
-    if not (info := output.info()):
-        return
-    changed = list(unapplied_corrections(output, info.corrections))
-    yield from changed or _unused_rows(info)
+    if info := output.info():
+        yield from unapplied_corrections(output, info.corrections)
 
 
 def _has_other_texts(output: Output, name: str) -> bool:
@@ -152,14 +149,6 @@ def _has_other_texts(output: Output, name: str) -> bool:
         if cells and cells[-1] and cells[-1] != texts.get(clip_name(path) or ""):
             return True
     return False
-
-
-def _unused_rows(info: DatasetInfo) -> Iterator[Finding]:
-    """The last run's errors for rows of corrections.jsonl and of the drop list."""
-    names = (CORRECTIONS, os.path.basename(info.settings.get("drop_list") or CORRECTIONS))
-    for finding in info.findings:
-        if finding.severity == "error" and os.path.basename(finding.path or "") in names:
-            yield finding
 
 
 def unapplied_corrections(output: Output, applied_sha256: str | None) -> Iterator[Finding]:

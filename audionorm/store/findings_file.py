@@ -4,12 +4,27 @@ import os
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+from msgspec.structs import replace
+
 from audionorm.core.findings import Finding, grouped
 from audionorm.store.info import DatasetInfo
 from audionorm.store.manifest import scan_rows
 from audionorm.store.output import FINDINGS, Output
 
 _MOST_OF_A_CODE = 100
+
+
+def first_errors(findings: Iterable[Finding]) -> list[Finding]:
+    """As many errors of each code as dataset.json holds."""
+    errors = (finding for finding in findings if finding.severity == "error")
+    return [finding for _, first_few in grouped(errors, _MOST_OF_A_CODE) for finding in first_few]
+
+
+def input_errors(output: Output) -> Iterator[Finding]:
+    """The last run's errors that a check of its output would not find again."""
+    if info := output.info():
+        for finding in info.input_errors:
+            yield replace(finding, fix=f"{finding.fix} Then run `audionorm normalize` again.")
 
 
 def describe_findings(findings: Iterable[Finding]) -> dict[str, Any]:

@@ -37,6 +37,9 @@ class DatasetInfo(msgspec.Struct, frozen=True, kw_only=True):
     """The first of each code. findings.jsonl has them all."""
 
     finding_counts: dict[str, dict[str, int]] = {}
+    input_errors: list[Finding] = []
+    """The errors about the input and the split. The clips do not show them, so only a run ends them."""
+
     recognized: list[str] = []
     corrections: str | None = None
     """The SHA-256 of corrections.jsonl, as the run read it."""

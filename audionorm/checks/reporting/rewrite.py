@@ -20,6 +20,7 @@ from audionorm.store import (
     Output,
     VerifyRecord,
     findings_of_run,
+    input_errors,
     read_rows,
 )
 from audionorm.targets import recorded_settings
@@ -50,7 +51,7 @@ def update_report(output: Output, shard: str, findings: Sequence[Finding]) -> No
     """Put what `verify` found, beyond what the run did, into the report, if there is one."""
     new = dict.fromkeys(islice(findings, PAGE))
     if new and (info := output.info()):
-        for known in findings_of_run(output, info):
+        for known in chain(findings_of_run(output, info), input_errors(output)):
             new.pop(known, None)
     changed = VerifyRecord(output).save_findings(shard, list(new))
     if changed and os.path.exists(output.path(report_name(output))):

@@ -16,15 +16,15 @@ from audionorm.targets.target import Target
 from audionorm.targets.trainers import TARGETS
 
 FORMATS: dict[str, Format] = {
-    "mirror": Format(mirror.mirror, holds_pairs=True),
+    "mirror": Format(mirror.mirror, holds_labels=False, holds_pairs=True),
     "ljspeech": Format(tts.ljspeech, text="required", holds_speakers=False),
     "hifigan": Format(tts.hifigan),
     "nemo": Format(nemo.nemo, text="all_or_none"),
-    "lhotse": Format(lhotse.lhotse),
+    "lhotse": Format(lhotse.lhotse, text="optional"),
     "kaldi": Format(kaldi.kaldi, screen=kaldi.leave_out_reserved_words, text="all_or_none"),
     "huggingface": Format(huggingface.huggingface, text="all_or_none", holds_pairs=True),
     "parquet": Format(parquet.parquet, text="all_or_none", holds_pairs=True),
-    "webdataset": Format(webdataset.webdataset, holds_pairs=True),
+    "webdataset": Format(webdataset.webdataset, text="optional", holds_pairs=True),
 }
 """The formats that are no profile."""
 

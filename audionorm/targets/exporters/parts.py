@@ -17,6 +17,7 @@ from audionorm.core.input_paths import is_url
 from audionorm.core.rows import SPLITS, ClipRow
 from audionorm.metadata import is_known_header
 from audionorm.store import Output, format_of
+from audionorm.targets.settings import Settings, recorded_settings
 from audionorm.targets.target import Target
 
 _RESERVED = (
@@ -117,6 +118,11 @@ class Export:
     next_steps: list[str] = field(default_factory=list)
 
     @cached_property
+    def settings(self) -> Settings:
+        """Those of the output's last run."""
+        return recorded_settings(self.output.info())
+
+    @cached_property
     def first(self) -> ClipRow:
         return next(iter(self.rows))
 
@@ -169,8 +175,11 @@ class Format:
     screen: Callable[[Export], None] = lambda export: None
     """Leaves out the clips that break its toolkit's own rules."""
 
-    text: Literal["required", "all_or_none", "optional"] = "optional"
+    text: Literal["required", "all_or_none", "optional", "unused"] = "unused"
     """With `all_or_none`, its loaders take a missing text for an empty one."""
+
+    holds_labels: bool = True
+    """False if it is audio alone, which an error about texts or speakers leaves right."""
 
     holds_speakers: bool = True
     """False if its trainers learn all clips as one voice."""

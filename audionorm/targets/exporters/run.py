@@ -21,6 +21,7 @@ from audionorm.store import (
     Output,
     VerifyRecord,
     clip_rows,
+    input_errors,
     missing_clip,
     no_clips,
     unapplied_edits,
@@ -28,12 +29,12 @@ from audionorm.store import (
 from audionorm.targets.exporters.contents import Contents
 from audionorm.targets.exporters.folder import write_folder
 from audionorm.targets.exporters.formats import all_formats
-from audionorm.targets.exporters.parts import Export, Rows
+from audionorm.targets.exporters.parts import Export, Format, Rows
 from audionorm.targets.exporters.selection import refusals, select_rows
 from audionorm.targets.exporters.upload import upload
-from audionorm.targets.settings import recorded_settings
 
 _READERS = 4
+_OF_LABELS = ("unused_metadata", "speaker_id", "text_mismatch")
 
 
 def run_export(folder: str, kind: str, to: str) -> Result:
@@ -52,9 +53,9 @@ def run_export(folder: str, kind: str, to: str) -> Result:
             with suppress(OSError):  # No run can change an output that is read-only.
                 stack.enter_context(output.lock_for_reading())
         job = Export(output, Rows(partial(clip_rows, output)), to, kind)
-        if faults := _faults(job):
+        if faults := _faults(job, formats[kind]):
             return Result("export", 1, judge(faults).findings, details=details)
-        select_rows(job, formats[kind], recorded_settings(output.info()).target)
+        select_rows(job, formats[kind], job.settings.target)
         if refused := list(refusals(job, formats[kind])):
             return Result("export", 1, judge([*refused, *job.findings]).findings, details=details)
         wanted = Contents(job, formats[kind].files(job))
@@ -91,11 +92,14 @@ def _destination(to: str, output: Output) -> str:
     return to
 
 
-def _faults(job: Export) -> Sequence[Finding]:
+def _faults(job: Export, export_format: Format) -> Sequence[Finding]:
     if unfinished := job.output.incomplete():
         return [unfinished]
-    if edits := [finding for finding in unapplied_edits(job.output) if finding.severity == "error"]:
+    if edits := list(unapplied_edits(job.output)):
         return edits
+    accepted = [*job.settings.config.ignore, *(() if export_format.holds_labels else _OF_LABELS)]
+    if errors := [finding for finding in input_errors(job.output) if finding.code not in accepted]:
+        return errors
     if not job.rows:
         return [no_clips(job.output)]
     clip_files = (file for row in job.rows for file in row.files())
