@@ -58,18 +58,18 @@ class LeakFinder:
         self._departed = [] if runner.dry_run else self._find_departed()
 
     def _find_departed(self) -> list[tuple[Audio, Published]]:
-        """The held-out audio whose recordings give no clips any more."""
+        """The held-out audio whose recordings, or channels of them, give no clips any more."""
         entries = {
             entry.sha256: entry for entry in self._recall.remaining_held_out() if entry.sha256
         }
-        recordings = {entry.stretch.recordings[0] for entry in entries.values()}
-        if recordings:
-            for clip in self._draft:
-                recordings.difference_update(stretch_of(clip).recordings)
+        gone = {(entry.stretch.recordings[0], entry.stretch.channels) for entry in entries.values()}
+        if gone:
+            for stretch in map(stretch_of, self._draft):
+                gone -= {(recording, stretch.channels) for recording in stretch.recordings}
         departed = {
             sha256: entry
             for sha256, entry in entries.items()
-            if entry.stretch.recordings[0] in recordings
+            if (entry.stretch.recordings[0], entry.stretch.channels) in gone
         }
         if not departed:
             return []
