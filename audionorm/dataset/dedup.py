@@ -13,7 +13,7 @@ from audionorm.core.records import Record, Source, SourceResult
 from audionorm.core.split_names import held_out_first
 from audionorm.dataset.filters import filter_clips
 from audionorm.dataset.plan import Plan
-from audionorm.dataset.split_history import is_constant
+from audionorm.dataset.split_history import SHARED_TARGET, is_constant
 from audionorm.targets import Settings
 
 
@@ -57,7 +57,30 @@ def deduplicate(clips: ClipSet, plan: Plan, settings: Settings) -> ClipSet:
         is_dropped = drops and held_out(entry.source) in (None, held_out(original))
         return _as_duplicate(entry, original, is_dropped=is_dropped)
 
-    return clips.map(mark) if originals else clips
+    marked = clips.map(mark) if originals else clips
+    return _group_by_target(marked) if settings.config.pairs else marked
+
+
+def _group_by_target(clips: ClipSet) -> ClipSet:
+    """Put the pairs that share their second role in one group, such as one speech in many noises."""
+    sources_by_target = Table(bool)
+    for source in clips.sources:
+        if target := _target_of(clips.result_of(source)):
+            sources_by_target.add(target, True)
+
+    def regroup(entry: SourceClips) -> SourceClips:
+        target = _target_of(entry.result)
+        if target and len(sources_by_target.get(target, 2)) > 1:
+            return replace(entry, clips=[replace(clip, group=target) for clip in entry.clips])
+        return entry
+
+    return clips.map(regroup)
+
+
+def _target_of(result: SourceResult | None) -> str | None:
+    """A name for the audio of a pair's second role."""
+    content = result.infos[1].content if result and result.clips else None
+    return content and SHARED_TARGET + content
 
 
 def _equal_sources(clips: ClipSet) -> Iterator[list[str]]:

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from audionorm.core.findings import Finding, warning
 from audionorm.core.formatting import count
 from audionorm.core.index import Table
-from audionorm.core.records import AudioRef, LabelledClip
+from audionorm.core.records import AudioRef, LabelledClip, Stretch
 from audionorm.core.stretches import for_storage
 from audionorm.dataset.copies import (
     HOLDOUT,
@@ -26,6 +26,7 @@ from audionorm.dataset.drawing import HELD_OUT
 from audionorm.dataset.plan import Plan
 from audionorm.dataset.recall import Recall
 from audionorm.dataset.split_history import (
+    SHARED_TARGET,
     Published,
     StretchIndex,
     is_constant,
@@ -140,7 +141,11 @@ class LeakFinder:
     ) -> None:
         """The training clips with a part of a held-out clip's recording and time."""
         entries = [
-            Published(stretch=for_storage(stretch_of(clip)), split=split, number=number)
+            Published(
+                stretch=_with_target(for_storage(stretch_of(clip)), clip),
+                split=split,
+                number=number,
+            )
             for number, (clip, split) in enumerate(clips)
         ]
         entries += [replace(entry, number=-1) for entry in self._recall.remaining_held_out()]
@@ -148,7 +153,8 @@ class LeakFinder:
             return
         index, repeats = StretchIndex(entries), Counter[str]()
         for clip in self._draft.kept:
-            if clip.id in held_out or not (overlapping := index.overlapping(stretch_of(clip))):
+            stretch = _with_target(stretch_of(clip), clip)
+            if clip.id in held_out or not (overlapping := index.overlapping(stretch)):
                 continue
             entry = max(overlapping, key=lambda entry: entry.number)
             other = clips[entry.number][0].source if entry.number >= 0 else clip.source
@@ -200,6 +206,13 @@ class LeakFinder:
             start_ms=stretch.start_ms,
             end_ms=stretch.end_ms,
         )
+
+
+def _with_target(stretch: Stretch, clip: LabelledClip) -> Stretch:
+    """A pair also holds the audio of each other pair that has its target."""
+    if clip.group.startswith(SHARED_TARGET):
+        return replace(stretch, recordings=(*stretch.recordings, clip.group))
+    return stretch
 
 
 def _departed_audio(entry: Published, path: str) -> Audio:

@@ -28,6 +28,8 @@ ROUNDING_MS = 1
 """Two clips that only meet can seem to overlap by this much, when their rates differ."""
 
 WHOLE_RUN = "run"
+SHARED_TARGET = "target:"
+"""Starts the group of the pairs that have the same audio in their second role."""
 
 
 class Published(Record, frozen=True, kw_only=True):
