@@ -30,6 +30,8 @@ class InputStats:
         # By speaker and reason: the samples of decoded files, and the bytes of the others.
         self._samples: dict[str | None, Counter[str]] = defaultdict(Counter)
         self._undecoded: dict[str | None, Counter[str]] = defaultdict(Counter)
+        self._samples_of_dropped: dict[tuple[str | None, str], Counter[str]] = defaultdict(Counter)
+        """The part of `_samples` from files that gave no clip, by speaker and the file's reason."""
         self._failed_files = Counter[str | None]()
         self._failed_archive_sizes: list[int] = []
         self._decoded_bytes = self._decoded_files = self._undecoded_files = 0
@@ -64,9 +66,11 @@ class InputStats:
         elif timed and row.unused is not None:
             self._decoded_bytes += size
             self._decoded_files += 1
-            samples = self._samples[speaker]
             for reason, number in ((KEPT, row.kept_samples or 0), *row.unused.items()):
-                samples[reason] += resampled_length(number, rate or self._rate, self._rate)
+                length = resampled_length(number, rate or self._rate, self._rate)
+                self._samples[speaker][reason] += length
+                if row.reason:
+                    self._samples_of_dropped[speaker, row.reason][reason] += length
         elif timed and row.status != "skipped":
             self._undecoded_files += 1
             self._undecoded[speaker][_FAILED if row.status == "failed" else str(row.reason)] += size
@@ -160,19 +164,23 @@ class InputStats:
             speaker: self._samples[speaker] + estimates.get(speaker, Counter())
             for speaker in {*self._samples, *estimates}
         }
-        all_speakers = Counter[str]()
-        for samples in by_speaker.values():
-            all_speakers.update(samples)
-        if reason := _main_loss(all_speakers, intended):
+        # The pauses in a file that was not wanted are no loss either.
+        wanted = {speaker: Counter(samples) for speaker, samples in by_speaker.items()}
+        for (speaker, file_reason), samples in self._samples_of_dropped.items():
+            if file_reason in intended:
+                wanted[speaker] -= samples
+        all_wanted = Counter[str]()
+        for samples in wanted.values():
+            all_wanted.update(samples)
+        if reason := _main_loss(all_wanted, intended):
             share = _kept(input_seconds(totals), "the input", any(estimates.values()))
-            yield self._low_yield(path, share, reason, all_speakers[reason])
+            yield self._low_yield(path, share, reason, all_wanted[reason])
         if len(by_speaker) < 2:
             return
         for name in sorted(filter(None, by_speaker)):
-            samples = by_speaker[name]
-            if reason := _main_loss(samples, intended):
-                share = _kept(samples, f"speaker {name}", bool(estimates.get(name)))
-                yield self._low_yield(path, share, reason, samples[reason])
+            if reason := _main_loss(wanted[name], intended):
+                share = _kept(by_speaker[name], f"speaker {name}", bool(estimates.get(name)))
+                yield self._low_yield(path, share, reason, wanted[name][reason])
 
     def _low_yield(self, path: str, share: str, reason: str, lost_samples: int) -> Finding:
         message = f"{share}: {duration(lost_samples / self._rate)} went as {reason}."

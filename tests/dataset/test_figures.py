@@ -4,6 +4,7 @@ import json
 import re
 import tarfile
 
+import numpy as np
 import pytest
 from msgspec.structs import replace
 
@@ -38,6 +39,13 @@ def test_what_the_user_filtered_out_is_no_low_yield(raw, run):
     fill(raw, 1, 8000)
     fill(raw, 3, 32000, name="long{}.wav", seed=10)
     assert run(filters={"where": ["duration < 1"]}).findings == ()
+
+
+def test_a_held_out_speakers_trimmed_ends_are_no_low_yield(raw, run):
+    fill(raw / "ann", 2)
+    write(raw / "bob" / "a.wav", np.pad(noise(16000, 9), 8000))
+    result = run(speaker={"by": "folder"}, trim=True, holdout=[raw / "bob"])
+    assert found(result, "low_yield") == []
 
 
 @needs_ffmpeg
