@@ -24,20 +24,30 @@ def select_rows(export: Export, export_format: Format, output_target: Target) ->
             "normalize again."
         )
     is_for_text = export_format.text == "required"
-    if export_format.text == "all_or_none" and has_text:
+    if export_format.text in ("all_or_none", "optional") and has_text:
         is_for_text = not (output_target.needs_labels or all(row.caption for row in export.rows))
-    if is_for_text:
+    had_train = _has_train(export)
+    if is_for_text and export_format.text != "optional":
         _leave_out(export, lambda row: None if row.text else "no_text")
     export_format.screen(export)
     _leave_out(export, partial(_doubt, output_target, is_for_text))
     if export_format.text == "all_or_none" and has_text and not is_for_text:
         _drop_partial_texts(export)
+    if had_train and not _has_train(export) and export.rows:
+        message = "Every training clip was left out, so the export holds only held-out clips."
+        export.findings.append(
+            error("too_few_clips", export.output.root, message, "See the warnings.")
+        )
+
+
+def _has_train(export: Export) -> bool:
+    return any(row.split == "train" for row in export.rows)
 
 
 def _doubt(output_target: Target, is_for_text: bool, row: ClipRow) -> str | None:
     """A profile that takes no text has flagged the doubts, and has made no clip wait for them."""
     doubts = row.doubts
-    if is_for_text and not output_target.needs_text:
+    if is_for_text and row.text and not output_target.needs_text:
         is_typed = row.text_source == "corrected"
         doubts = doubts_among(row.flags, output_target.config.ignore, confirmed=is_typed)
     return next(iter(doubts), None)

@@ -134,6 +134,7 @@ def _draw_validation(target: Target, export: Export) -> set[str]:
     """If the output has no validation rows, a trainer that needs some gets a fiftieth or more.
 
     Those that an earlier export into the folder drew stay. The rest come from few sources.
+    A clip takes its duplicates along.
     """
     rows = export.rows
     train, needed = rows.in_split("train"), target.limits_at(None).min_val
@@ -141,10 +142,12 @@ def _draw_validation(target: Target, export: Export) -> set[str]:
         return set()
     content = files.read_if_there(export.absolute(_DRAWN)) or b""
     earlier = set(content.decode(errors="replace").split())
-    drawn = [row.id for row in train if clip_key(row.id) in earlier]
-    lacking = max(needed, ceil_div(len(train), _CLIPS_PER_DRAWN)) - len(drawn)
-    others = ((hash64(row.source), row.id) for row in train if clip_key(row.id) not in earlier)
-    drawn += [identifier for _, identifier in heapq.nsmallest(lacking, others)]
+    drawn_hashes = [row.sha256 for row in train if clip_key(row.id) in earlier]
+    lacking = max(needed, ceil_div(len(train), _CLIPS_PER_DRAWN)) - len(drawn_hashes)
+    others = (row for row in train if clip_key(row.id) not in earlier)
+    added = heapq.nsmallest(lacking, others, key=lambda row: (hash64(row.source), row.id))
+    hashes = {*drawn_hashes, *(row.sha256 for row in added)}
+    drawn = [row.id for row in train if row.sha256 in hashes]
     message = f"The output has no validation split, so {some(drawn, 2)} went from train to one."
     fix = "To choose it, and keep each source on one side, run normalize with split.val."
     export.findings.append(warning("uneven_split", export.folder, message, fix))
