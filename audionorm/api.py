@@ -94,9 +94,9 @@ def merge(output: Path, *, prune: bool = False) -> Result:
 @importing()
 def export(output: Path, format: str, to: Path) -> Result:  # noqa: A002
     """Write a finished output into the folder or URL `to`, in another toolkit's format."""
-    from audionorm import targets
+    from audionorm import pipeline
 
-    return targets.export(os.fspath(output), format, os.fspath(to))
+    return pipeline.export(os.fspath(output), format, os.fspath(to))
 
 
 @importing()

@@ -101,7 +101,7 @@ def test_rows_taken_out_of_a_list_are_not_kept_and_an_export_waits_for_the_run(r
     run(profile="vits")
     train = out / "filelists/train.txt"
     train.write_text(f"{lines(train)[0]}\n")
-    assert found(audionorm.export(out, "ljspeech", "lj")) == [("edited_list", "train.txt")]
+    assert found(audionorm.export(out, "ljspeech", "lj")) == [("edited_list", "corrections.jsonl")]
     assert "Kept 2 s (40%)" in summary("--profile", "vits")
     result = audionorm.export(out, "ljspeech", "lj")
     assert found(result) == []

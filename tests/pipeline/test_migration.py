@@ -240,6 +240,12 @@ def test_edits_that_were_taken_in_are_not_taken_in_again(out):
     assert speaker_ids == {"max": 0, "zoe": 1, "ann": 2}
 
 
+def test_an_output_whose_lists_are_out_of_date_exports_its_manifest_with_no_run(out):
+    unpack(2, "corrected")
+    assert audionorm.export(out, "nemo", "to").exit_code == 0
+    assert "The later correction wins." in Path("to/train.jsonl").read_text()
+
+
 def test_edits_since_its_last_run_are_taken_in(out):
     unpack(2, "corrected")
     for name, old, new in (

@@ -1,0 +1,26 @@
+"""`export`: take in the edits of an output's lists, and then hand it to the exporters."""
+
+from contextlib import suppress
+
+from audionorm import targets
+from audionorm.core.findings import Result
+from audionorm.dataset import find_edits
+from audionorm.store import Filelists, Output
+
+
+def export(folder: str, kind: str, to: str) -> Result:
+    """The exporters refuse an output whose edits change a clip, until a run has applied them."""
+    output = Output(folder)
+    lists = Filelists(output)
+    if not output.incomplete() and any(map(lists.is_pending, lists.recorded())):
+        with suppress(OSError), output.lock():  # It may be read-only.
+            _take_in_edits(output)
+    return targets.export(folder, kind, to)
+
+
+def _take_in_edits(output: Output) -> None:
+    scratch = output.private("")
+    edits = find_edits(output, targets.recorded_settings(output.info()).target)
+    for name in edits.contents:
+        Filelists(output).back_up(name, scratch)
+    edits.save(lambda: scratch)
