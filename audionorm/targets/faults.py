@@ -99,17 +99,14 @@ def unknown_symbols(
     fix: str = "Fix the text.",
     *,
     fatal: bool | None = None,
-    is_sure: bool = True,
 ) -> Finding:
     """The finding for symbols that a trainer lacks.
 
     Unless `fatal` says otherwise, it is an error when something that is spoken would be lost.
     """
     if fatal is None:
-        fatal = is_sure and any(unicodedata.category(symbol)[0] not in "PZ" for symbol in symbols)
+        fatal = any(unicodedata.category(symbol)[0] not in "PZ" for symbol in symbols)
     shown = some([repr(symbol) for symbol in sorted(symbols)])
-    message = (
-        f"Its text holds {shown}, which the trainer {'lacks' if is_sure else 'may lack'}. {fate}."
-    )
+    message = f"Its text holds {shown}, which the trainer lacks. {fate}."
     report = clip.text_error if fatal else clip.text_warning
     return report("symbols", message, fix)

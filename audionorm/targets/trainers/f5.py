@@ -43,9 +43,11 @@ _PINYIN = "[\u3100-\u9fff]"
 """Each of these becomes a space and a syllable."""
 
 _REPLACED = "[;“”\u2018\u2019]"
-_KNOWN = "(?![<^`}])[ -~à-ý¡¿«»…\u2013—、。《》「」【】\uff01\uff0c\uff1f\u0430-\u044f]"
-_PARTLY_KNOWN = "[\u00c0-\u06ff\u0e00-\u0e7f\u1e00-\u1fff\u3040-\u30ff\uac00-\ud7a3]"
-"""The published checkpoints have all of the first characters, and some of the second."""
+_KNOWN = (
+    "(?![<^`}])[ -~À-ÊÍÎÑÓÖØÚÜ-öø-ýāăąćČčĐđēėęěğīįİıŁłńņňŌōőœřŚśŞşŠšŤťūźŻżŽžșț"
+    "\u0401\u0410-\u0429\u042b-\u044f\u0451\u0456¡¿«»°£€…\u2013—、。《》「」【】\uff01\uff0c\uff1f]"
+)
+"""The published checkpoints have these. Of other scripts they lack even common letters, such as い."""
 
 
 class F5Options(TrainerOptions, frozen=True):
@@ -97,9 +99,8 @@ def _known_symbols(target: Target, clip: TrainerClip, text: str) -> Iterator[Fin
         if unknown := symbols - vocab:
             yield unknown_symbols(clip, unknown, fate)
     elif unknown := {symbol for symbol in symbols if not re.match(_KNOWN, symbol)}:
-        absent = {symbol for symbol in unknown if not re.match(_PARTLY_KNOWN, symbol)}
         fix = "Fix the text, or give your checkpoint's vocab.txt as trainer.vocab."
-        yield unknown_symbols(clip, absent or unknown, fate, fix, is_sure=bool(absent))
+        yield unknown_symbols(clip, unknown, fate, fix)
 
 
 def _is_from_web_page(sample: ListSample) -> bool:
