@@ -76,7 +76,7 @@ def _empty(split: str, options: Split, path: str) -> Finding:
         fix = "Add audio of other groups, or set another split.by or split.seed."
         return error("too_few_clips", path, message, fix)
     message = f"The {split} split is empty. Clips that have been in train stay there."
-    fix = f"Add audio, move a clip to {split} in `audionorm review`, or set another split.seed."
+    fix = f'Add audio, give a clip "split": "{split}" in corrections.jsonl, or set another split.seed.'
     return warning("uneven_split", path, message, fix)
 
 

@@ -149,7 +149,8 @@ def _has_validation_rows(target: Target, stats: DatasetStats) -> Iterator[Findin
         yield error("too_few_clips", stats.path, message, _ADD_AUDIO)
     elif needed and not (rows or stats.audited):  # An audit may be given the training list alone.
         message = f"There is no validation row. {target.title} crashes."
-        yield error("too_few_clips", stats.path, message, _ADD_AUDIO)
+        fix = "Add transcribed audio, or set another split.seed, which draws again."
+        yield error("too_few_clips", stats.path, message, fix)
 
 
 def _has_training_rows(target: Target, stats: DatasetStats) -> Iterator[Finding]:
