@@ -3,6 +3,7 @@
 import json
 import os
 import re
+from collections import Counter, defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
@@ -10,20 +11,31 @@ from functools import cached_property
 from audionorm.audio import has_audio_extension
 from audionorm.core.split_names import split_word
 from audionorm.metadata import heads, hints
-from audionorm.metadata.heads import Head, Mentions
+from audionorm.metadata.heads import Head, Mentions, is_like_an_id
 from audionorm.metadata.lists.columns import label_positions, name_columns
 from audionorm.metadata.lists.formats import starts_as_known_list
 from audionorm.metadata.timed.formats import ALWAYS_TIMED, timed_format_of
 
 _MARK = r"[\t|;]|,(?! )"
-_KEY = r"(- )?[\w.]+ ?[:=]"
-"""The start of a line of YAML, or of a format like it."""
+_SETTING = re.compile(
+    r"(?:- )?(?:\w+ ){0,2}-{0,2}(?P<key>[A-Za-z_$][\w.\[\]-]*) ?(?::(?= |$)|[:+=>]?=) ?(?P<value>.*)"
+)
+"""A line of YAML or of INI, or an assignment."""
 
+_CODE = re.compile(
+    r"(\w+ ){0,3}[\w.:!$]+\(.*|.*(^|[ )])[{\[(]|[\])}].{0,2}|//.*|\S+[=>~]=\d\S*|\"[^\"]*\",|"
+    r"(import|package|using|from \S+ import|include|recursive-include) \S+( \S+)?"
+)
+"""A call, the start or the end of a block, a comment, a version, an item or an import."""
+
+_TIMED_LABEL = re.compile(r"[\d.]+[\s,]+[\d.]+[\s,]+[^\W\d]")
 _JSON_STRING = r'(?P<is_value>:\s*)?(?P<string>"(?:[^"\\]|\\.)*+")(?=(?P<is_key>\s*:))?'
 _OVER_MEASURES = re.compile(r"\s*:\s*\[[-\s\[\d,]{0,99}\d\.\d")
 """What follows a key whose value is an array of measures, such as features, and no label."""
 
-_ENOUGH_NAMES = 30
+ENOUGH_NAMES = 30
+_FEW_NAMES = 3
+_MAX_KEYS = 50
 
 
 @dataclass
@@ -57,8 +69,9 @@ class Evidence:
 
     @cached_property
     def _json_cells(self) -> list[str]:
-        """The keys and their values. An array counts if it is of audio, and no setting or result."""
+        """The keys, the values of rows, and arrays of audio. A key that comes once is a setting."""
         cells, items = [], []
+        values: dict[str, list[str]] = defaultdict(list)
         key = ""
         for match in re.finditer(_JSON_STRING, self.head.text):
             string = _unescaped(match["string"])
@@ -66,10 +79,16 @@ class Evidence:
                 continue
             key = string if match["is_key"] else key
             is_of_audio = split_word(key) or re.search("audio|wav|file|path|clip", key)
-            if match["is_key"] or match["is_value"] or is_of_audio:
+            if match["is_value"]:
+                values[key].append(string)
+            elif match["is_key"] or is_of_audio:
                 cells.append(string)
             else:
                 items.append(string)
+        is_row = self.head.text.lstrip()[0] == "[" or any(map(_is_of_a_row, cells[:_MAX_KEYS]))
+        for strings in values.values():
+            if len(strings) > 1 or is_row:
+                cells += strings
         names = sum(1 for item in items if has_audio_extension(item) or self.is_known_audio(item))
         return cells + items if 3 * names >= 2 * len(items) and names >= len(cells) else cells
 
@@ -89,20 +108,52 @@ class Evidence:
             return None
         return why or heads.reason_to_set_aside(self.head)
 
+    @cached_property
+    def is_program(self) -> bool:
+        """Whether it is code or settings. These may mention audio, but have no row for it."""
+        if self.head.text.startswith("#!/"):
+            return True
+        if self.is_sidecar or self.head.is_nested or timed_format_of(self.head.text):
+            return False
+        code = settings = 0
+        keys_of_audio = Counter[str]()
+        for line in self.lines:
+            setting = _SETTING.fullmatch(line[:500])
+            if setting and self.is_known_audio(setting["key"]) and is_like_an_id(setting["key"]):
+                return False
+            if setting and not self._is_row(setting["key"], setting["value"]):
+                settings += 1
+                if heads.names_audio_files([line]) or self.is_known_audio(setting["value"]):
+                    keys_of_audio[setting["key"]] += 1
+            elif _CODE.fullmatch(line[:500]):
+                code += 1
+        has_records = not code and max(keys_of_audio.values(), default=0) > 1
+        return 2 * (code + settings) >= len(self.lines) > 0 and not has_records
+
+    def _is_row(self, key: str, value: str) -> bool:
+        """Whether `key: value` is an id with its label, or a speaker with some words."""
+        is_sentence = re.fullmatch(r"[^\W\d][^=({]*( [^=({]+){3}", value) is not None
+        return is_sentence or bool(re.search(r"\d$|\d\d", key)) or self.is_known_audio(key)
+
     def is_list(self) -> bool:
         """Whether it has rows, and some of them name audio of the input."""
         mentions = self.mentions
         if starts_as_known_list(self.head.text, self.is_known_audio):
             return True
-        if not mentions.names or (self.head.is_nested and timed_format_of(self.head.text)):
+        if not mentions.names or self.is_program:
+            return False
+        if self.head.is_nested and timed_format_of(self.head.text):
             return False
         if self.is_sidecar and (self.head.is_nested or not mentions.are_distinctive):
             return mentions.are_distinctive and mentions.are_several
         if not mentions.are_distinctive:
             return self._means_plain_names()
         if self.head.is_nested:
-            return mentions.has_cell
+            return mentions.has_cell and (self._is_json or self._is_about_several())
         return self._has_rows()
+
+    def _is_about_several(self) -> bool:
+        return self.mentions.are_several or self.audio_count == 1
 
     def _has_rows(self) -> bool:
         """Prose and logs mention audio too, in the middle of a sentence."""
@@ -110,14 +161,21 @@ class Evidence:
         most_name_audio = 3 * mentions.lines >= 2 * len(lines)
         first_words = [line.split()[0].rstrip(":") for line in lines]
         if not mentions.has_cell:
-            are_sentences = all(map(str.isalpha, first_words)) and all(
-                line.count(" ") > 1 for line in lines
-            )
-            return not are_sentences and (most_name_audio or heads.has_an_id_in_most(lines))
+            sentences = [line for line in lines if re.match(r"[^\W\d_]+ .* ", line)]
+            if 3 * len(sentences) >= 2 * len(lines):
+                return self._has_words_for_each()
+            return most_name_audio or (len(lines) > 3 and heads.has_an_id_in_most(lines))
         cells = (re.split(_MARK, line) for line in lines)
         if any(cell.strip(' "') in mentions.names for row in cells if row[1:] for cell in row):
             return True
         return most_name_audio or mentions.lines > 2 or heads.has_an_id_in_most(first_words)
+
+    def _has_words_for_each(self) -> bool:
+        """Whether each line names audio, with other words. A log repeats its words."""
+        words = {tuple(filter(str.isalpha, line.split())) for line in self.lines}
+        is_about_most = 2 * len(self.mentions.names) >= min(self.audio_count, ENOUGH_NAMES)
+        is_varied = 2 * len(words) > len(self.lines) > 2
+        return is_about_most and is_varied and self.mentions.lines >= len(self.lines) - 1
 
     def _means_plain_names(self) -> bool:
         """Whether numbers or words that are the names of recordings are meant as such."""
@@ -128,12 +186,19 @@ class Evidence:
         if not self.head.is_nested:
             first_cells = {re.split(r'[\s|,;:"]', line.lstrip('"'))[0] for line in lines}
             names = {name for name in names if name in first_cells or " " in name}
-        if len(names) >= min(_ENOUGH_NAMES, self.audio_count / 2):
-            return self.head.is_nested or 2 * mentions.lines >= min(len(lines), _ENOUGH_NAMES)
+        if len(names) >= min(ENOUGH_NAMES, self.audio_count / 2):
+            return self.head.is_nested or 2 * mentions.lines >= min(len(lines), ENOUGH_NAMES)
         is_named_as_list = split_word(self.name) or re.search(
             "transcri|metadata", self.name.lower()
         )
         return bool(names and is_named_as_list)
+
+    def has_ids(self) -> bool:
+        """Whether its rows start with ids, so that it is not about one recording."""
+        if self.head.is_nested:
+            return False
+        first_words = [re.split(r"[\s|,;]", line)[0] for line in self.lines]
+        return heads.has_an_id_in_most(first_words) or self.lists_audio_files()
 
     def lists_audio_files(self) -> bool:
         """Whether its rows name audio files, whether or not the input has them."""
@@ -144,9 +209,16 @@ class Evidence:
 
     def is_prose_about_audio(self) -> bool:
         """Whether it mentions audio, and is neither subtitles nor keys with their values."""
-        with_keys = sum(1 for line in self.lines if re.match(_KEY, line))
+        with_keys = sum(1 for line in self.lines if _SETTING.match(line[:500]))
         has_keys = 3 * with_keys >= 2 * len(self.lines) and self.mentions.are_several
         return self.mentions.are_distinctive and not (has_keys or timed_format_of(self.head.text))
+
+    def _mentions_most(self) -> bool:
+        """Whether it has the names of most recordings anywhere, in a form that is not read."""
+        ids = set(heads.ids_in(self.head.text))
+        enough = max(_FEW_NAMES + 1, min(ENOUGH_NAMES, self.audio_count / 2))
+        has_words = re.search(r"""[,:] *["'][^\W\d][^"'/.]*["'.][^:]""", self.head.text)
+        return bool(has_words) and sum(map(self.is_known_audio, ids)) >= enough
 
     def seems_to_hold_labels(self) -> bool:
         """Whether it looks like texts or labels, though it is no list of this audio."""
@@ -154,9 +226,11 @@ class Evidence:
             return True
         if not self.lines:
             return False
-        if self.mentions.are_distinctive or self.lists_audio_files():
+        if all(map(_TIMED_LABEL.match, self.lines)):
             return True
-        if hints.holds_texts(self.name) or hints.promises_texts(self.path):
+        if self.mentions.are_distinctive or self.lists_audio_files() or self._mentions_most():
+            return True
+        if hints.meaning_of_file(self.name) == "text" or hints.promises_texts(self.path):
             return True
         if self.head.is_nested and self.head.is_whole:  # Such as a dataset's title and licence.
             return False
@@ -164,6 +238,13 @@ class Evidence:
         return has_a_row_for_most and bool(
             self._header - {"path"} or hints.promises_labels(self.name)
         )
+
+
+def _is_of_a_row(key: str) -> bool:
+    """Whether a key of JSON is an id, or a column that settings do not have."""
+    if re.search(r"^\d|\d\d", key) or key == "audio_filepath" or label_positions([key]):
+        return True
+    return name_columns([key], {})[0] in ("text", "caption", "speaker", "split", "duration")
 
 
 def _unescaped(string: str) -> str:

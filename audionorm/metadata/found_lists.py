@@ -59,7 +59,7 @@ class FoundLists:
         if self._config.pairs and not is_above(first.path, path):
             role = next((root for root in others if is_above(root.path, path)), None)
             path = first.path + path.removeprefix(role.path) if role else path
-        if _is_named_metadata(path) and self._files.has_audio_under(os.path.dirname(path)):
+        if _is_named_metadata(path) and self._files.audio_under(os.path.dirname(path)):
             return os.path.dirname(path)
         return self._files.nearest_audio_folder(path)
 

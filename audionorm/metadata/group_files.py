@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 
@@ -75,7 +76,7 @@ class GroupFiles:
 
     @cached_property
     def audio_count(self) -> int:
-        return sum(1 for _ in self.all_audio())
+        return self._audio_by_folder.total()
 
     def audio_named(self, base: str) -> list[str]:
         """The audio at a path that may lack its extension. Those spelled just so are preferred."""
@@ -108,28 +109,40 @@ class GroupFiles:
                 paths.add(match_key(os.path.join(folder, base)), file.path)
         return paths
 
-    def holds_audio(self, folder: str) -> bool:
-        """Whether audio lies directly in a folder."""
-        return self._audio_folders.get(folder, False)
+    def audio_in(self, folder: str) -> int:
+        """How many recordings lie directly in a folder."""
+        return self._audio_by_folder[folder]
 
-    def has_audio_under(self, folder: str) -> bool:
-        return folder in self._audio_folders
+    def last_audio_in(self, folder: str) -> str:
+        return self._last_audio[folder]
+
+    @cached_property
+    def _last_audio(self) -> dict[str, str]:
+        return {os.path.dirname(file.path): file.path for file in self.all_audio()}
+
+    @cached_property
+    def folder_names(self) -> set[str]:
+        """The names of the folders in which audio lies."""
+        return set(map(os.path.basename, self._audio_by_folder))
+
+    def audio_under(self, folder: str) -> int:
+        return self._audio_under_folders[folder]
 
     def nearest_audio_folder(self, path: str) -> str:
         """The nearest folder above a file that has audio below it, or else the file's own folder."""
         for folder in folders_above(path):
-            if folder in self._audio_folders:
+            if self.audio_under(folder):
                 return folder
         return os.path.dirname(path)
 
     @cached_property
-    def _audio_folders(self) -> dict[str, bool]:
-        """The folders with audio below them, and whether it lies directly in them."""
-        folders: dict[str, bool] = {}
-        for file in self.all_audio():
-            for folder in folders_above(file.path):
-                if folder in folders:
-                    break
-                folders[folder] = False
-            folders[os.path.dirname(file.path)] = True
-        return folders
+    def _audio_by_folder(self) -> Counter[str]:
+        return Counter(os.path.dirname(file.path) for file in self.all_audio())
+
+    @cached_property
+    def _audio_under_folders(self) -> Counter[str]:
+        counts = Counter[str]()
+        for folder, recordings in self._audio_by_folder.items():
+            for above in folders_above(os.path.join(folder, "audio")):
+                counts[above] += recordings
+        return counts

@@ -13,11 +13,15 @@ from audionorm.core.errors import ConfigError
 from audionorm.inputs import InputFileSystem
 
 HEAD_BYTES = 2**14
+NAME_SEPARATOR = re.compile(r"[._ -]")
 
 _MAX_LINES = 200
 _MAX_NAME = 500
 _CELL_MARK = re.compile(r'[\t|,;"<>]')
 _WORD_MARK = re.compile(r"[\s()\[\]'=\t|,;\"<>]+")
+_BEFORE_JSON = re.compile(r"\A(\s*(```|//|# ).*\n){1,9}(?=\s*[\[{])")
+"""A code fence or a comment, as comes with JSON that was pasted."""
+
 _LIKE_AN_ID = re.compile(r"(?=.*[\d_/])(?![-+\d.,:e]+$).{3,}|.*\.\w{2,4}|\d+(-\d+)+")
 
 _NO_LABELS = {
@@ -87,7 +91,7 @@ def read_head(fs: InputFileSystem, path: str, encoding: str = "utf-8") -> Head:
     text = data.decode(name, errors="replace")
     if "\ufffd" in text[:-2]:
         text = data.decode(encoding if name == "utf-8" else name, errors="replace")
-    return Head(text, is_whole=len(data) < HEAD_BYTES)
+    return Head(_BEFORE_JSON.sub("", text), is_whole=len(data) < HEAD_BYTES)
 
 
 def head_or_nothing(fs: InputFileSystem, path: str) -> Head:
@@ -152,6 +156,10 @@ def ids_in(line: str) -> Iterator[str]:
 def names_audio_files(lines: Iterable[str]) -> bool:
     """Whether a line holds a name with the extension of audio, in the input or not."""
     return any(has_audio_extension(word) for line in lines for word in _WORD_MARK.split(line))
+
+
+def names_a_file(line: str) -> bool:
+    return re.fullmatch(r"\S+\.[a-z]\w{1,3}", line) is not None
 
 
 def has_an_id_in_most(lines: list[str]) -> bool:

@@ -25,6 +25,7 @@ _MEANINGS = {
 """The meaning of a column with no header, by a word in the name. The first that fits counts."""
 
 PREDICTIONS = "it holds a model's results"
+PROGRAM = "it is a program's own file"
 
 _NO_LABELS = {
     "it is a document, and holds no labels": (
@@ -34,15 +35,19 @@ _NO_LABELS = {
     "it is a log": r"(.*[^a-z])?logs?([._-]\d[\d._-]*)?(\.txt)?|.*\.(out|err)",
     "it holds checksums": r".*\.(md5|sha\d*|sfv|ffp|accurip|dvc)",
     "it is a playlist": r".*\.(m3u8?|pls|xspf|wpl|cue)",
-    "it is a program's own file": (
-        r".*\.(py|ipynb|sh|bat|js|ts|r|m|c|cpp|h|java|praat|toml|ini|cfg|lock|aup|rpp|sesx|sfz|xmp|"
-        r"info\.json|description)|makefile|\..*"
+    PROGRAM: (
+        r".*\.(py|ipynb|sh|bat|js|ts|r|m|c|cpp|h|java|rb|praat|toml|ini|cfg|lock|aup|rpp|sesx|sfz|xmp|"
+        r"info\.json|description)|makefile|dockerfile|\..*"
     ),
     "it is a dictionary": r".*\.dict?|(.*[^a-z])?(lexicon|dict|dictionary|vocab)([^a-z].*)?",
     PREDICTIONS: r"(.*[^a-z])?(submission|pred(ictions?|s)?|hyps?)([^a-z].*)?",
 }
 """Why a file is set aside, by its whole name."""
 
+_BINARY_LABELS = (
+    r"(.*[^a-z])?(labels?|annotations?|transcript(ion)?s?|meta(data)?|captions?|ground_?truth)"
+    r"(_(train|dev|val|test))?\.(pkl|pickle|npy|npz|mat|h5|hdf5|db|sqlite3?|rds|rdata|feather)"
+)
 _METADATA_FOLDER = (
     r"meta|annot|label|transcri|te?xt|list|split|etc|csv|json|sub|caption|truth|^data$"
 )
@@ -72,8 +77,15 @@ def reason_to_set_aside(name: str) -> str | None:
     return next((why for why, pattern in _NO_LABELS.items() if re.fullmatch(pattern, lower)), None)
 
 
-def holds_texts(name: str) -> bool:
-    return meaning_in([without_plain_extension(name)]) == "text"
+def meaning_of_file(name: str) -> str | None:
+    return meaning_in([without_plain_extension(name)])
+
+
+def is_common_noun(name: str) -> bool:
+    """Whether a name such as `text.txt` says what a file holds, and nothing else."""
+    word = split_extension(name)[0].lower()
+    is_metadata = word in ("meta", "metadata") and name.endswith(".json")
+    return is_metadata or (word.isalpha() and meaning_in([word]) in ("text", "caption", "labels"))
 
 
 def promises_texts(path: str) -> bool:
@@ -82,6 +94,11 @@ def promises_texts(path: str) -> bool:
 
 def promises_labels(name: str) -> bool:
     return re.search("metadata|manifest|prompts|label|caption", name.lower()) is not None
+
+
+def is_binary_with_labels(name: str) -> bool:
+    """Whether a file that cannot be read as text is named as a dataset's own labels are."""
+    return re.fullmatch(_BINARY_LABELS, name.lower()) is not None
 
 
 def is_metadata_folder(name: str) -> bool:

@@ -17,7 +17,7 @@ from audionorm.metadata.found_lists import FoundLists, corpus_of, record_list
 from audionorm.metadata.given_sidecars import GivenSidecars
 from audionorm.metadata.group_files import GroupFiles
 from audionorm.metadata.heads import head_or_nothing
-from audionorm.metadata.hints import meaning_in, without_plain_extension
+from audionorm.metadata.hints import meaning_of_file
 from audionorm.metadata.layouts import Layouts
 from audionorm.metadata.listed_rows import Rank
 from audionorm.metadata.lists.formats import open_list
@@ -76,8 +76,8 @@ class ListReader:
                 options = ListOptions(rank=Rank.METADATA_CSV, split=split, has_exact_paths=True)
                 self._found.read(path, options)
         self._found.read_all(self.search.lists, splits)
-        self.search.strays += self._found.strays
-        self.search.strays += self.search.sidecars.place_distant()
+        for path in (*self._found.strays, *self.search.sidecars.place_distant()):
+            self.search.strays.add(path)
         self._require_settings_used()
 
     def list_file(self, path: str) -> ListFile:
@@ -100,7 +100,7 @@ class ListReader:
         """Single words in a list such as train.csv are classes. With pipes, they are often spoken."""
         file = self.list_file(path)
         folder, name = os.path.split(path)
-        file.holds = meaning_in([without_plain_extension(name)])
+        file.holds = meaning_of_file(name)
         has_pipes = self._has_pipes(path)
         is_our_export = self._fs.isfile(os.path.join(folder, EXPORT_RECORD))
         if is_our_export or (has_pipes and re.match(r"metadata(_val|_test)?\.", name)):

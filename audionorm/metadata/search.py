@@ -28,6 +28,7 @@ from audionorm.metadata.lists.workbook import is_workbook, workbook_text
 from audionorm.metadata.neighbours import Surroundings, files_under, surroundings_of
 from audionorm.metadata.row_matcher import RowMatcher
 from audionorm.metadata.sidecars import UNREAD_DOCUMENTS, SidecarIndex
+from audionorm.metadata.strays import Strays
 
 _MAX_SCANNED_BYTES = 2**24
 _PATIENCE = 20
@@ -60,8 +61,7 @@ class Search:
         self._skipped: set[str] = set()
         self.lists = Spool[FoundList]()
         self.sidecars = SidecarIndex(files, rows, inventory)
-        self.strays = Spool[str]()
-        """The files that seem to hold texts or labels, and that lead to no audio."""
+        self.strays = Strays(files, inventory)
 
     def run(self, skip: Collection[str]) -> None:
         """`skip` are the files and folders that are read in any case."""
@@ -150,6 +150,8 @@ class Search:
                 self._as_stray(place)
             return is_sidecar
         if not may_be_text(path):
+            if hints.is_binary_with_labels(os.path.basename(path)):
+                self._as_stray(place)
             return False
         try:
             head = heads.read_head(self._fs, path, self._config.text.encoding)
@@ -167,6 +169,8 @@ class Search:
         is_lock_file = file.name.startswith("~$")
         is_named_so = file.name.lower().endswith((".xlsx", ".ods")) and not is_lock_file
         if not (is_named_so or is_workbook(file)):
+            if hints.is_binary_with_labels(file.name):
+                self._as_stray(place)
             return False
         try:
             text = workbook_text(file)
@@ -192,12 +196,16 @@ class Search:
             return self._as_list(place)
         if evidence.is_sidecar:
             return self._as_sidecar(place)
-        if self._may_name_audio_unseen(place, evidence):
+        if (
+            not place.is_outside
+            and not evidence.has_ids()
+            and self.sidecars.add_if_alone(place.path)
+        ):
+            return True
+        if not evidence.is_program and self._may_name_audio_unseen(place, evidence):
             return self._as_list(place)
-        if evidence.is_prose_about_audio():
-            self._set_aside(place, "it is prose or a log that mentions audio")
-        elif evidence.seems_to_hold_labels() or self.sidecars.starts_names_of_audio(place.path):
-            self._as_stray(place)
+        if not place.is_outside:
+            self.strays.consider(place.path, evidence)
         return False
 
     def _may_name_audio_unseen(self, place: FoundList, evidence: Evidence) -> bool:
@@ -242,19 +250,4 @@ class Search:
 
     def _as_stray(self, place: FoundList) -> None:
         if not place.is_outside:
-            self.strays.append(place.path)
-
-    def report_strays(self, *, most_have_text: bool, most_are_described: bool) -> None:
-        """While most audio lacks what a stray file seems to hold, that file may be meant for it."""
-        for path in self.strays:
-            holds_texts = hints.holds_texts(os.path.basename(path))
-            is_needless = most_have_text if holds_texts else most_are_described
-            if is_needless or self._config.corpus == "none":
-                self._inventory.set_aside(path, "it leads to no audio of the input")
-            else:
-                message = "It seems to hold texts or labels, but it is not clear for which audio."
-                fix = (
-                    "Name the audio in it, or name it as its audio is named. If the names differ by "
-                    f"a pattern, set text.key. {OR_EXCLUDE}"
-                )
-                self._inventory.unused(path, message, fix)
+            self.strays.add(place.path)

@@ -3,17 +3,21 @@
 import os
 import re
 from collections.abc import Iterator
-from functools import cached_property
 
 from audionorm.core.files import is_above
-from audionorm.core.ids import match_key, split_extension, stem
+from audionorm.core.ids import match_key, split_extension
 from audionorm.core.index import Table
 from audionorm.core.languages import is_known_language, language_code
 from audionorm.core.records import Record
 from audionorm.core.spool import Spool
 from audionorm.metadata.group_files import GroupFiles
-from audionorm.metadata.heads import is_like_an_id
-from audionorm.metadata.hints import meaning_in, without_plain_extension
+from audionorm.metadata.heads import NAME_SEPARATOR, is_like_an_id
+from audionorm.metadata.hints import (
+    is_common_noun,
+    meaning_in,
+    meaning_of_file,
+    without_plain_extension,
+)
 from audionorm.metadata.inventory import Inventory
 from audionorm.metadata.row_matcher import RowMatcher
 from audionorm.metadata.timed.formats import ALWAYS_TIMED, SUBTITLES, TIMINGS
@@ -22,7 +26,6 @@ TRANSCRIPTS = (".txt", ".lab")
 UNREAD_DOCUMENTS = (".pdf", ".doc", ".docx", ".odt", ".xls", ".numbers")
 
 _USUAL = (*TRANSCRIPTS, *ALWAYS_TIMED, ".json")
-_SEPARATOR = re.compile(r"[._ -]")
 _MAX_ADDED_PARTS = 6
 
 
@@ -75,7 +78,13 @@ class SidecarIndex:
         order = (*TRANSCRIPTS, *SUBTITLES, *TIMINGS, extension)
         is_asked_for = suffix == (self._suffix or "").lower()
         is_tagged = suffix != extension and "normali" not in suffix
-        return not is_asked_for, not sidecar.is_beside, is_tagged, order.index(extension), suffix
+        return (
+            not is_asked_for,
+            not sidecar.is_beside,
+            is_tagged,
+            order.index(extension),
+            suffix + sidecar.path,
+        )
 
     def add_if_usual(self, path: str) -> bool:
         """Add a file of a usual kind that has just its recording's stem. It needs no look."""
@@ -87,6 +96,17 @@ class SidecarIndex:
         base, audio_paths = self._beside(path, next(self._bases(path), None))
         self._register(path, base, audio_paths, is_beside=True)
         return bool(audio_paths)
+
+    def add_if_alone(self, path: str) -> bool:
+        """Add a file such as `text.txt`, where each recording has a folder of its own."""
+        folder, name = os.path.split(path)
+        if not (self._files.audio_in(folder) == self._files.audio_under(folder) == 1):
+            return False
+        if self._files.audio_count == 1 or not is_common_noun(name):
+            return False
+        sidecar = Sidecar(path, split_extension(name)[1], meaning_of_file(name))
+        self._by_audio.add(self._files.last_audio_in(folder), sidecar)
+        return True
 
     def has_audio_for(self, path: str) -> bool:
         return bool(self._beside(path, *self._bases(path))[1] or self._distant_base(path))
@@ -124,18 +144,13 @@ class SidecarIndex:
             ):
                 yield path
 
-    def starts_names_of_audio(self, path: str) -> bool:
-        """Whether recordings are named as a file is, with something added."""
-        base = stem(match_key(path))
-        return base in self._shortened_bases
-
     def _bases(self, path: str) -> Iterator[str]:
         """The names that a file's recording may have, without an extension. The longest is first."""
         name = os.path.basename(path)
         if self._suffix and match_key(name).endswith(match_key(self._suffix)):
             yield name[: -len(self._suffix)]
             return
-        ends = [match.start() for match in _SEPARATOR.finditer(name) if match.start()]
+        ends = [match.start() for match in NAME_SEPARATOR.finditer(name) if match.start()]
         for end in reversed(ends[-_MAX_ADDED_PARTS:]):
             # `take_2.txt` is another take's, and not that of `take.wav`.
             is_numbered = name[end] != "." and re.search(r"\d", split_extension(name)[0][end:])
@@ -151,7 +166,7 @@ class SidecarIndex:
 
     def _distant_base(self, path: str) -> str:
         """A file among audio belongs to that audio, or to none."""
-        if self._files.holds_audio(os.path.dirname(path)):
+        if self._files.audio_in(os.path.dirname(path)):
             return ""
         for base in self._bases(path):
             if self._rows.has_audio(base + ".wav"):
@@ -183,15 +198,6 @@ class SidecarIndex:
             folder = os.path.dirname(path).removeprefix(self._files.nearest_audio_folder(path))
             names += reversed(folder.split(os.sep))
         return meaning_in(names)
-
-    @cached_property
-    def _shortened_bases(self) -> Table[bool]:
-        bases = Table(bool)
-        for file in self._files.all_audio():
-            base = stem(match_key(file.path))
-            for match in _SEPARATOR.finditer(base, 1):
-                bases.add(base[: match.start()], True)
-        return bases
 
 
 def choose_subtitles(files: list[Sidecar], language: str | None) -> Sidecar | None:

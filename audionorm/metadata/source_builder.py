@@ -116,9 +116,9 @@ class SourceBuilder:
     def report_unused_files(self) -> None:
         """Call it once all sources are built."""
         self.lists.rows.listed.report_rival_splits()
-        self.lists.search.report_strays(
-            most_have_text=2 * self._with_text >= self._sources,
-            most_are_described=2 * self._described >= self._sources,
+        self.lists.search.strays.report(
+            most_have_text=2 * self._with_text > self._sources,
+            most_are_described=2 * self._described > self._sources,
         )
 
     def expects_text(self) -> bool:

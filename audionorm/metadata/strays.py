@@ -1,0 +1,151 @@
+"""Files that seem to hold texts or labels, though they name no audio and are named after none.
+
+Such a file matters only while most audio lacks what it may hold. It is then an error.
+"""
+
+import os
+import re
+from collections import Counter
+from contextlib import suppress
+from functools import cached_property
+
+from audionorm.core.errors import ConfigError
+from audionorm.core.ids import match_key, stem
+from audionorm.core.index import Table
+from audionorm.core.spool import Spool
+from audionorm.metadata import heads, hints
+from audionorm.metadata.evidence import ENOUGH_NAMES, Evidence
+from audionorm.metadata.group_files import GroupFiles
+from audionorm.metadata.inventory import OR_EXCLUDE, Inventory
+
+_FEW_RECORDINGS = 4
+"""With no more, a file may have as many lines as there are recordings by chance."""
+
+_MAX_COUNTED_BYTES = 2**24
+
+
+class Strays:
+    """Give each file to `add` or `consider`, and call `report` once all sources are built."""
+
+    def __init__(self, files: GroupFiles, inventory: Inventory) -> None:
+        self._files = files
+        self._inventory = inventory
+        self._paths = Spool[str]()
+        self._with_words = Spool[tuple[str, str | None]]()
+        """The other files with words. Those that mention audio come with why they are no lists."""
+
+    def add(self, path: str) -> None:
+        self._paths.append(path)
+
+    def consider(self, path: str, evidence: Evidence) -> None:
+        """Add a file if it looks like labels, or if it corresponds to the recordings in some way."""
+        if evidence.is_program:
+            why = hints.PROGRAM if evidence.mentions.are_distinctive else None
+            self._with_words.append((path, why))
+        elif evidence.is_prose_about_audio():
+            self._with_words.append((path, "it is prose or a log that mentions audio"))
+        elif self._lists_the_classes(evidence.lines):
+            self._inventory.set_aside(path, "it holds only the names of folders")
+        elif (
+            evidence.seems_to_hold_labels()
+            or stem(match_key(path)) in self._name_starts
+            or self._names_parts_of_names(evidence.lines)
+            or self._has_a_line_for_each(path, evidence)
+        ):
+            self.add(path)
+        elif any(map(_has_a_word, evidence.lines)):
+            self._with_words.append((path, None))
+
+    def _lists_the_classes(self, lines: list[str]) -> bool:
+        """Whether each line is the name of a folder of audio, perhaps with its number."""
+        names = [re.sub(r"^\d+[\s,:]+|[\s,:]+\d+$", "", line) for line in lines]
+        return 1 < len(set(names)) == len(names) and self._files.folder_names.issuperset(names)
+
+    def _names_parts_of_names(self, lines: list[str]) -> bool:
+        """Whether rows such as `101,healthy` are about recordings such as `101_left.wav`."""
+        enough = max(3, min(ENOUGH_NAMES, self._files.audio_count / 2), len(lines) / 5)
+        if len(lines) < enough:
+            return False
+        ids = set[str]()
+        lines_with_words = 0
+        for line in lines:
+            first, *rest = re.split(r"[\s|,;:]+", line)
+            words = [first.strip('".'), *heads.ids_in(line)]
+            ids.update(_plain_id(stem(word)) for word in words if re.search(r"\d", word))
+            lines_with_words += any(word.isalpha() for word in (first, *rest))
+        if len(ids) < enough or lines_with_words < enough:
+            return False
+        return sum(name in self._name_parts for name in ids) >= enough
+
+    def _has_a_line_for_each(self, path: str, evidence: Evidence) -> bool:
+        """Whether its lines may follow the recordings in their order. It may have a header."""
+        recordings = self._files.audio_under(self._files.nearest_audio_folder(path))
+        if recordings <= _FEW_RECORDINGS or evidence.head.is_nested:
+            return False
+        if any(map(heads.names_a_file, evidence.lines[-1:])):
+            return False
+        text = evidence.head.text
+        with suppress(ConfigError):
+            fs = self._files.fs
+            if not evidence.head.is_whole and fs.file_at(path).size <= _MAX_COUNTED_BYTES:
+                text = fs.read_bytes(path).decode(errors="replace")
+        return sum(1 for line in text.splitlines() if line.strip()) - recordings in (0, 1)
+
+    @cached_property
+    def _name_starts(self) -> Table[bool]:
+        """`a` and `a_b`, for a recording `a_b_c`."""
+        starts = Table(bool)
+        for file in self._files.all_audio():
+            name = stem(match_key(file.path))
+            for match in heads.NAME_SEPARATOR.finditer(name, 1):
+                starts.add(name[: match.start()], True)
+        return starts
+
+    @cached_property
+    def _name_parts(self) -> Table[bool]:
+        """The ids in the recordings' paths: a name, a folder, and each part or number of a name."""
+        parts = Table(bool)
+        for file in self._files.all_audio():
+            name = stem(file.path)
+            ids = {name, os.path.basename(os.path.dirname(file.path)), *re.findall(r"\d+", name)}
+            for match in heads.NAME_SEPARATOR.finditer(name):
+                ids |= {name[: match.start()], name[match.end() :]}
+            for part in ids.union(heads.NAME_SEPARATOR.split(name)):
+                if re.search(r"\d", part):
+                    parts.add(_plain_id(part), True)
+        return parts
+
+    def report(self, *, most_have_text: bool, most_are_described: bool) -> None:
+        """Files such as `script_1.txt` and `script_2.txt` count if there is about one a recording."""
+        sizes = Counter(_series_of(path) for path, _ in self._with_words)
+        recordings = self._files.audio_count
+        for path, why in self._with_words:
+            if max(3, recordings / 2) <= sizes[_series_of(path)] <= 2 * recordings:
+                self.add(path)
+            elif why:
+                self._inventory.set_aside(path, why)
+        for path in self._paths:
+            holds_texts = hints.meaning_of_file(os.path.basename(path)) == "text"
+            is_needless = most_have_text if holds_texts else most_are_described
+            if is_needless or self._files.config.corpus == "none":
+                self._inventory.set_aside(path, "it leads to no audio of the input")
+            else:
+                message = "It seems to hold texts or labels, but it is not clear for which audio."
+                fix = (
+                    "Name the audio in it, or name it as its audio is named. If the names differ by "
+                    f"a pattern, set text.key. {OR_EXCLUDE}"
+                )
+                self._inventory.unused(path, message, fix)
+
+
+def _plain_id(name: str) -> str:
+    """A spreadsheet drops the zeros at the start of a number."""
+    return match_key(name).lstrip("0")
+
+
+def _has_a_word(line: str) -> bool:
+    return re.search(r"[^\W\d_]{2}", line) is not None
+
+
+def _series_of(path: str) -> str:
+    return re.sub(r"\d+", "", os.path.basename(path))

@@ -1,0 +1,87 @@
+"""Files that name no audio: those that correspond to it are errors, and a project's own are not."""
+
+import json
+
+import pytest
+
+from tests.metadata.described import describe
+
+WORDS = ["we go now", "or we stay", "it is late", "shut the gate", "bring more rope", "sit down"]
+AUDIO = {f"wav/utt_{n:03}.wav": "" for n in range(1, 7)}
+
+
+def rows(pattern):
+    return "".join(pattern.format(n=n, words=words) + "\n" for n, words in enumerate(WORDS, 1))
+
+
+def for_each(name, content=""):
+    return {name.format(n=n): content.replace("WORDS", words) for n, words in enumerate(WORDS, 1)}
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"by_order.dat": rows("{words}")},
+        {"by_number.dat": rows("{n},{words}") + "7,one more\n8,and another\n"},
+        {"htk.dat": rows('"*/utt_00{n}.lab"\nWE\nGO\n.')},
+        {"words_first.dat": rows("{words} utt_00{n}.wav")},
+        {"pairs.json": json.dumps([[f"utt_00{n}.wav", WORDS[n]] for n in range(1, 5)])[:-1]},
+        {"track.dat": "0.5\t1.5\tdog\n2\t3\tcat\n"},
+        {"labels.pkl": b"\x80\x04\0\0"},
+        for_each("ref/script{n}.dat", "WORDS"),
+    ],
+    ids=lambda files: next(iter(files)),
+)
+def test_a_file_that_corresponds_to_undescribed_audio_is_an_error(files):
+    assert describe(AUDIO | files).end_of(next(iter(files))) == "unused_metadata"
+
+
+def test_such_a_file_is_set_aside_once_the_audio_has_texts():
+    described = describe(AUDIO | {"a.dat": rows("{words}"), "b.dat": rows("utt_00{n}|{words}")})
+    assert described.errors() == []
+
+
+@pytest.mark.parametrize(
+    ("name", "content"), [("text.txt", "WORDS"), ("meta.json", '{"text": "WORDS"}')]
+)
+def test_a_recording_with_a_folder_of_its_own_takes_the_text_in_it(name, content):
+    described = describe(for_each("s{n}/audio.wav") | for_each("s{n}/" + name, content))
+    assert described.wholes("text") == WORDS
+
+
+def test_a_list_of_absent_audio_is_not_the_text_of_a_lone_recording():
+    files = {"a/x.wav": "", "b/y.wav": "", "a/transcripts.txt": rows("gone_{n} {words}")}
+    assert describe(files).wholes("text") == [None, None]
+
+
+def test_a_list_of_the_classes_that_the_folders_show_is_no_error():
+    files = {"dog/a1.wav": "", "cat/b1.wav": "", "labels.txt": "0 cat\n1 dog\n"}
+    assert describe(files).errors() == []
+
+
+PROJECT = {
+    "SHA256SUMS": rows("a" * 64 + "  wav/utt_00{n}.wav"),
+    "all.m3u": rows("wav/utt_00{n}.wav"),
+    "COPYING": "You may copy utt_001.wav.\n",
+    "README.txt": "Six takes.\nutt_002.wav has a cough in it.\n",
+    "record.log": rows("2024-05-01 10:00:0{n} wrote utt_00{n}.wav"),
+    "run": "#!/bin/sh\n" + rows("sox wav/utt_00{n}.wav out/{n}.flac"),
+    "main.go": 'package main\nfunc main() {\n\tplay("utt_001.wav")\n\tplay("utt_002.wav")\n}\n',
+    "Files.cs": 'class A {\n string[] f = {\n "utt_001.wav",\n "utt_002.wav",\n };\n}\n',
+    "transcripts.lua": "local count = 1\nprint(count)\n",
+    "CMakeLists.txt": rows("add_test(NAME t{n} COMMAND play wav/utt_00{n}.wav)"),
+    "infer.yml": "reference: wav/utt_001.wav\nsource: wav/utt_002.wav\nsteps: 4\n",
+    "text_to_music.yaml": "model:\n  dim: 4\n  name: small\n",
+    "config.json": json.dumps({"rate": 1, "speaker_wav": "wav/utt_001.wav"}, indent=1),
+    "test_config.json": '{"audio": "absent.wav", "rate": 0.1}',
+    "pom.xml": '<?xml version="1.0"?>\n<project><sample>wav/utt_001.wav</sample></project>',
+    "requirements.txt": rows("package{n}>=1.{n}"),
+    "history.csv": "epoch,loss\n" + rows("{n},0.{n}") + "7,0.1\n",
+}
+
+
+@pytest.mark.parametrize("folder", ["", "wav"])
+def test_a_project_s_own_files_beside_tidy_audio_cause_no_error(folder):
+    described = describe(AUDIO | PROJECT, folder)
+    assert described.errors() == []
+    assert described.metadata.list_formats == {}
