@@ -14,11 +14,12 @@ from audionorm.core.findings import Finding
 from audionorm.core.records import Segment
 from audionorm.core.text_files import unquoted
 from audionorm.metadata.listed_rows import is_event
-from audionorm.metadata.lists.columns import is_known_header, label_positions, name_columns
+from audionorm.metadata.lists.columns import label_positions, name_columns
 from audionorm.metadata.lists.formats import open_list
 from audionorm.metadata.lists.guess import Kind, has_codes, kind_of, mentions_sound
 from audionorm.metadata.lists.json_lists import is_manifest_row, json_document, object_row
 from audionorm.metadata.lists.listing import ListFile
+from audionorm.metadata.lists.marks import first_lines, has_header
 from audionorm.metadata.match import bare_name
 from audionorm.metadata.sidecars import TRANSCRIPTS, Sidecar
 from audionorm.metadata.timed.formats import ALWAYS_TIMED, read_recording_file, timed_format_of
@@ -45,7 +46,7 @@ def read_sidecar(file: ListFile, sidecar: Sidecar, text: str, cues: Cues) -> _Ro
     lines = [line for line in text.split("\n") if line.strip()]
     if not lines:
         return []
-    if _has_header(lines[0]) or _names_its_recording(file, lines):
+    if has_header(first_lines(text)) or _names_its_recording(file, lines):
         return _read_table(file)
     if keys := _keys(lines):
         return [_whole_of(file, keys)]
@@ -64,10 +65,16 @@ def read_sidecar(file: ListFile, sidecar: Sidecar, text: str, cues: Cues) -> _Ro
 
 
 def _timed_as_meant(file: ListFile, rows: _Rows) -> _Rows:
-    """A few words are labels if the file's name says so, or if they stand in columns."""
+    """A few words are labels if the file's name says so, or if they stand in columns.
+
+    Sentences in columns are a table with no header.
+    """
     texts = [row.text for row in rows if isinstance(row, Segment) and row.text]
     are_short = all(kind_of(text) < Kind.SENTENCE for text in texts)
-    if not (are_short and (file.holds == "labels" or any("\t" in text for text in texts))):
+    has_columns = any("\t" in text for text in texts)
+    if has_columns and not are_short:
+        return _read_table(file)
+    if not (are_short and (file.holds == "labels" or has_columns)):
         return rows
     return [
         replace(row, text=None, labels=(" ".join(row.text.split()),))
@@ -82,15 +89,6 @@ def _unread(path: str, what: str) -> ConfigError:
         f"{path} holds {what} in a form that is not read. Save it as CSV with a header, such as "
         "start,end,text or start,end,label."
     )
-
-
-def _has_header(line: str) -> bool:
-    cells = re.split(r"[\t|,;]", line.strip())
-    if not any(map(is_known_header, cells[:8])) or len(cells) < 2:
-        return False
-    known = sum(map(is_known_header, cells)) + len(label_positions(cells))
-    is_sentence = ", " in line and "\t" not in line and known < len(cells)
-    return known > 1 and not is_sentence
 
 
 def _keys(lines: list[str]) -> dict[str, str]:

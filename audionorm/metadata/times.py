@@ -10,7 +10,7 @@ _TIME = re.compile(
     r"(?:(?:(\d{1,4}):)?(\d{1,4}):)?(\d{1,15}(?:[.,]\d{0,30})?(?:e[-+]?\d\d?)?|\.\d{1,30})",
     re.ASCII,
 )
-_WITH_THOUSANDS = r"\d{1,3}([,. ])\d{3}(?!\1)[.,]\d+"
+_WITH_THOUSANDS = r"\d{1,3}([,.])\d{3}(?!\1)[.,]\d+"
 """As in 1,200.5. With no fraction after it, the comma is a decimal one."""
 
 
@@ -18,7 +18,7 @@ def _match(text: str) -> re.Match[str] | None:
     plain = unicodedata.normalize("NFKC", text).strip().lower()
     if match := _TIME.fullmatch(plain):
         return match
-    plain = re.sub(r"(?<=\d) ?s(?:ecs?)?$", "", plain)
+    plain = re.sub(r"(?<=\d) ?s(?:ecs?)?$|(?<=\d) (?=\d{3}\b)", "", plain)
     if grouped := re.fullmatch(_WITH_THOUSANDS, plain):
         plain = plain.replace(grouped[1], "")
     return _TIME.fullmatch(plain)
@@ -30,6 +30,8 @@ def is_time(text: str) -> bool:
 
 def parse_seconds(text: str, per_second: int = 1) -> Decimal:
     """`62.5`, `62,5`, `1:02.5` or `00:01:02,500`, in seconds. Raises ValueError."""
+    if per_second == 1000:
+        text = text.removesuffix("ms")
     if not (match := _match(text)):
         raise ValueError(f"{text[:40]!r} is not a time")
     hours, minutes, rest = match.groups("0")

@@ -92,7 +92,7 @@ def test_a_pipe_list_that_a_spreadsheet_split_at_its_commas():
 
 def test_columns_of_no_known_list_are_asked_for():
     with pytest.raises(audionorm.ConfigError, match=r"text\.columns"):
-        read("a|ann|Some words.|remark\n")
+        read("a|ann|Some words.|studio\n")
 
 
 def test_a_legacy_encoding_is_asked_for_not_guessed():

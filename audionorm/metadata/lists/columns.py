@@ -1,6 +1,7 @@
 """The headers and JSON keys that are understood."""
 
 import re
+import unicodedata
 from collections.abc import Mapping, Sequence
 
 from audionorm.core.config.conditions import EXTRA
@@ -16,8 +17,8 @@ _HEADERS = {
         "文本 テキスト セリフ 台詞 텍스트"
     ),
     "speaker": (
-        "speaker speaker_name speaker_id speakerid spk spk_id sid client_id character narrator actor "
-        "sprecher locuteur hablante диктор 说话人 話者 화자"
+        "speaker speaker_name speaker_id speakerid spk spk_id utt2spk sid client_id character narrator "
+        "actor sprecher locuteur hablante диктор 说话人 話者 화자"
     ),
     "language": "language lang locale",
     "text_source": "text_source",
@@ -25,8 +26,8 @@ _HEADERS = {
     "start": "onset onset_time offset start start_time starttime begin_time begin from tmin t_min",
     "end": "end end_time endtime stop stop_time to tmax t_max offset offset_time",
     "duration": "duration",
-    "start_ms": "start_ms start_time_ms",
-    "end_ms": "end_ms end_time_ms",
+    "start_ms": "start_ms start_time_ms onset_ms begin_ms",
+    "end_ms": "end_ms end_time_ms stop_ms offset_ms",
     "channel": "channel_selector channel",
 }
 COLUMN_NAMES = {column: headers.split() for column, headers in _HEADERS.items()}
@@ -55,7 +56,9 @@ _RATING = r"relevance|present|presence|response|is_present"
 
 def plain_header(header: str) -> str:
     """`file_name` for `"File Name"`, and `start` for `Start (s)`."""
-    plain = re.sub(r"[\s()\[\]-]+", "_", header.strip().strip('"#: ').lower()).strip("_")
+    words = unicodedata.normalize("NFKC", header).strip().strip('"#: ').lower()
+    plain = re.sub(r"[\s()\[\]-]+", "_", words).strip("_")
+    plain = re.sub(r"_(msecs?|milliseconds)$", "_ms", plain)
     return re.sub(r"_(s|secs?|seconds)$", "", plain)
 
 
@@ -131,6 +134,9 @@ def _drop_doubtful_columns(
         positions.pop("start", None)
     if "start" not in positions:
         positions.pop("end", None)
+    if not {"start_ms", "end_ms"} <= positions.keys():
+        positions.pop("start_ms", None)
+        positions.pop("end_ms", None)
     has_start = "start" in positions or "start_ms" in positions
     if not (has_start or "channel" in given or "channel_selector" in plain_headers):
         positions.pop("channel", None)  # It may count the channels, or name a YouTube channel.

@@ -9,10 +9,15 @@ from itertools import chain, islice
 from audionorm.core import limits
 from audionorm.core.errors import ConfigError
 from audionorm.core.findings import Finding
-from audionorm.core.spool import Spool
 from audionorm.metadata.lists.listing import Lines, ListFile, ListFormat, Listing
-from audionorm.metadata.lists.marks import MARKS, find_header, without_filler
-from audionorm.metadata.lists.records import Record, split_records, without_spreadsheet_cells
+from audionorm.metadata.lists.marks import MARKS, known_header, without_filler
+from audionorm.metadata.lists.records import (
+    Record,
+    data_records,
+    lines_under,
+    split_records,
+    without_spreadsheet_cells,
+)
 from audionorm.metadata.lists.rows import bad_row
 from audionorm.metadata.lists.table import TableReader
 
@@ -32,6 +37,7 @@ def _read(file: ListFile, mark: str) -> Listing:
     """The rows of a list. Raises ConfigError if its columns can be read in several ways."""
     header, lines = _header_and_body(file, mark)
     records = split_records(lines, mark, quotes_are_text=_has_no_quoting(file, header, mark))
+    records = data_records(records, header, file.names_audio)
     sample = list(islice(records, _SAMPLE))
     if max(_usual_width(cells for _, cells in sample), len(header or ())) > limits.MAX_COLUMNS:
         raise ConfigError(
@@ -46,22 +52,18 @@ def _read(file: ListFile, mark: str) -> Listing:
     body: Iterable[Record] = chain(sample, records)
     if is_typed and not header:
         sample = list(_with_rest(sample, width, lines, mark))
-    rows = [cells for _, cells in sample if cells != header and (header or len(cells) == width)]
+    rows = [cells for _, cells in sample if header or len(cells) == width]
     table = TableReader(file, header, rows, width)
     if table.names[-1] in ("text", "caption") and (file.positions or is_typed):
         body = _with_rest(body, width, lines, mark)
-    body = (record for record in body if any(record[1]) and record[1][:width] != header)
     checked = (_checked(table, record, mark) for record in _rejoined(table, body))
-    return Listing(rows=table.rows(checked), columns=table.describe(), has_header=bool(header))
+    return Listing(rows=table.rows(checked), columns=table.describe())
 
 
 def _header_and_body(file: ListFile, mark: str) -> tuple[list[str] | None, Lines]:
     """The cells of a header in words that we know, if there is one, and the lines of the rows."""
-    if header := find_header(file, mark):
-        cells = header.cells
-        while not cells[-1].strip():  # A spreadsheet pads it to the widest row.
-            cells.pop()
-        return cells, without_filler(Spool(islice(file.lines, header.position + 1, None)))
+    if header := known_header(file, mark):
+        return header.cells, lines_under(file.lines, header)
     if file.headers:
         wanted = ", ".join(map(repr, file.headers.values()))
         raise ConfigError(
@@ -110,7 +112,7 @@ def _unknown_header(file: ListFile, sample: list[Record]) -> tuple[list[str] | N
     with_audio = (index for index, row in enumerate(rows[:10]) if any(map(file.names_audio, row)))
     first = next(with_audio, 0)
     if first and _is_header_of(file, rows[first - 1], rows[first]):
-        return rows[first - 1], sample[first:]
+        return rows[first - 1], list(data_records(sample[first:], rows[first - 1]))
     return None, sample
 
 
@@ -137,7 +139,9 @@ def _rejoined(table: TableReader, records: Iterable[Record]) -> Iterator[Record 
             previous = number, [*first[:-1], f"{first[-1]} {second[0]}", *second[1:]]
         else:
             problem = "the next line may be the rest of its text"
-            yield bad_row(table.file.path, previous[0], problem, "Join the two, or delete that line.")
+            yield bad_row(
+                table.file.path, previous[0], problem, "Join the two, or delete that line."
+            )
             previous = None
     if previous:
         yield previous

@@ -39,10 +39,10 @@ LIST_FORMATS: dict[str, ListFormat] = {
     # These are known by a file's first lines.
     "rttm": RTTM,
     "raven": RAVEN,
+    "label_studio": LABEL_STUDIO,
     "stm": STM,
     "lhotse": LHOTSE,
     "nemo": NEMO,
-    "label_studio": LABEL_STUDIO,
     "festival": FESTIVAL,
     "sphinx": SPHINX,
     # A corpus's layout asks for this one.

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
-from contextlib import suppress
+from decimal import Decimal
 from difflib import SequenceMatcher
 from enum import IntEnum
 from functools import cached_property
@@ -14,7 +14,7 @@ from audionorm.core.languages import is_known_language
 from audionorm.core.split_names import SPLIT_WORDS
 from audionorm.metadata.lists.listing import ListFile
 from audionorm.metadata.lists.rows import without_point
-from audionorm.metadata.times import parse_seconds
+from audionorm.metadata.times import is_time, parse_seconds
 
 _SENTENCE_END = re.compile(r"[.!?,;。！？、…\"”]$")  # noqa: RUF001
 _NUMBER = re.compile(r"[-+]?\d[\d.,:]*(?:e[-+]?\d+)?", re.IGNORECASE)
@@ -27,8 +27,13 @@ _ABOUT_SOUND = re.compile(
 _CODE = re.compile(r"\S*[^\W_][_/][^\W_]\S*|[-+]?\d*\.\d+|-")
 """Such as `dog_bark`, a path or a measure. Nobody says these."""
 
-_EMOTIONS = {"neutral", "angry", "happy", "sad", "surprise", "surprised", "fear", "disgust", "calm"}
-"""Beside a text, these are no speakers."""
+_EMOTION = re.compile(
+    "(?i)neutral|angry|happy|sad|surprised?|fear|disgust|calm|中立|生气|快乐|伤心|惊喜"
+)
+_REMARK = re.compile(
+    r"(?i)ok(ay)?|good|bad|(un)?checked|done|to ?do|redo|fixed|verified|noisy|(remark|note|comment)s?"
+)
+"""Beside a text, neither these nor emotions are speakers."""
 
 _FIRST_UNSPACED_LETTER = "\u0e00"
 """From Thai on, most scripts put no spaces between words."""
@@ -51,7 +56,7 @@ class Kind(IntEnum):
 
 
 def kind_of(value: str) -> Kind:
-    if without_point(value).isdecimal():
+    if without_point(value).removeprefix("-").isdecimal():
         return Kind.INTEGER
     if _NUMBER.fullmatch(value) and value[-1].isdigit():
         return Kind.NUMBER
@@ -120,10 +125,12 @@ class Column:
 
     def resembles(self, other: "Column") -> bool:
         """Whether two columns are one text, as written and as spoken."""
-        if min(self.kind, other.kind) <= Kind.INTEGER or 2 * self.distinct <= other.distinct:
-            return False
         rows = zip(self.cells, other.cells, strict=True)
-        pairs = [(written, spoken) for written, spoken in rows if spoken][:_ROWS_COMPARED]
+        pairs = [(written, spoken) for written, spoken in rows if written and spoken]
+        is_varied = 2 * self.distinct > len({spoken for _, spoken in pairs})
+        if min(self.kind, other.kind) <= Kind.INTEGER or not (pairs and is_varied):
+            return False
+        pairs = pairs[:_ROWS_COMPARED]
         alike = sum(_are_alike(written.lower(), spoken.lower()) for written, spoken in pairs)
         return alike >= len(pairs) / 2
 
@@ -174,23 +181,25 @@ def path_position(file: ListFile, rows: Sequence[Sequence[str]], width: int) -> 
 
 def guess_columns(file: ListFile, rows: Sequence[Sequence[str]], width: int) -> list[str]:
     """Our name for each column of a list that has no header."""
+    all_columns = columns_of(rows, width)
     path = path_position(file, rows, width)
-    names = {path: "path"}
-    columns = [column for column in columns_of(rows, width) if _may_be_label(column, path)]
-    names |= _times(columns)
+    if file.recording and all_columns[path].mostly(is_time):
+        path = -1  # The rows of one recording need not name it.
+    columns = [column for column in all_columns if _may_be_label(column, path)]
+    names = {path: "path"} | _times(
+        columns, several_rows_each=path < 0 or all_columns[path].repeats
+    )
     for column in columns:
         words = {value.lower() for value in column.values}
         if words <= SPLIT_WORDS.keys() and (len(columns) > 1 or len(words) > 1):
             names[column.position] = "split"
-        elif words <= _EMOTIONS and len(columns) > 1:
+        elif all(map(_EMOTION.fullmatch, words)) and len(columns) > 1:
             names[column.position] = "labels"
-        elif column.mostly(is_like_a_file):
+        elif column.mostly(is_like_a_file) or _holds_remarks(column, columns):
             names[column.position] = f"{EXTRA}column {column.position + 1}"
     columns = [column for column in columns if column.position not in names]
     has_blank_end = path < width - 1 and not any(row[-1] for row in rows)
-    is_about_pairs = (
-        sum(column.mostly(has_audio_extension) for column in columns_of(rows, width)) > 1
-    )
+    is_about_pairs = sum(column.mostly(has_audio_extension) for column in all_columns) > 1
     if "labels" in names.values() or is_about_pairs:
         names |= _speech(file, columns) if any(map(_is_prose, columns)) else {}
     elif not columns:
@@ -202,24 +211,39 @@ def guess_columns(file: ListFile, rows: Sequence[Sequence[str]], width: int) -> 
     return [names.get(position, "skip") for position in range(width)]
 
 
+def _holds_remarks(column: Column, columns: list[Column]) -> bool:
+    """Whether a column after the text says `checked`, or has words in only a few rows."""
+    texts = [other for other in columns if other.position < column.position and _is_prose(other)]
+    if not texts or texts[-1].resembles(column):
+        return False
+    is_sparse = column.kind >= Kind.NAME and 2 * len(column.values) < len(texts[-1].values)
+    return is_sparse or column.mostly(_REMARK.fullmatch)
+
+
 def _is_speaker(columns: list[Column]) -> bool:
     return len(columns) == 1 and columns[0].kind <= Kind.NAME and columns[0].repeats
 
 
-def _times(columns: list[Column]) -> dict[int, str]:
+def _times(columns: list[Column], *, several_rows_each: bool) -> dict[int, str]:
     """A start and an end. It takes some rows to tell an end from a duration."""
-    numbers = [column for column in columns if column.kind <= Kind.INTEGER]
+    numbers = [column for column in columns if column.mostly(is_time)]
     for starts, ends in pairwise(numbers):
-        if ends.position != starts.position + 1 or Kind.NUMBER not in (starts.kind, ends.kind):
+        has_fractions = Kind.NUMBER in map(kind_of, starts.values + ends.values)
+        if ends.position != starts.position + 1 or not has_fractions:
             continue
-        pairs = zip(starts.cells, ends.cells, strict=True)
-        with suppress(ValueError):
-            spans = [(parse_seconds(start), parse_seconds(end)) for start, end in pairs if end]
-            if sum(1 for start, _ in spans if start) > 1 and all(
-                start < end for start, end in spans
-            ):
-                return {starts.position: "start", ends.position: "end"}
+        spans = list(filter(None, map(_span, starts.cells, ends.cells)))
+        if sum(1 for start, _ in spans if start) > 1 and all(start < end for start, end in spans):
+            return {starts.position: "start", ends.position: "end"}
+        if several_rows_each and starts.kind == ends.kind == Kind.NUMBER:
+            raise AmbiguousError(f"{_numbered([starts, ends])} may hold times, or other numbers")
     return {}
+
+
+def _span(start: str, end: str) -> tuple[Decimal, Decimal] | None:
+    try:
+        return parse_seconds(start), parse_seconds(end)
+    except ValueError:
+        return None
 
 
 def _other_than_speech(file: ListFile, columns: list[Column]) -> dict[int, str]:

@@ -34,6 +34,7 @@ _PLACE = "(place)"
 
 _SAMPLE = 200
 _MAX_DEPTH = 3
+_ABOVE_JSON = re.compile(r"\A(?:\s*+(?:```|//|#).*\n)*+\s*")
 _CAUSES = (msgspec.DecodeError, RecursionError, UnicodeError)
 
 JsonObjects = Iterator[tuple[int, dict[str, Any] | Finding]]
@@ -48,7 +49,7 @@ def json_objects(file: ListFile) -> JsonObjects:
 
 def _json_object(path: str, number: int, line: str) -> dict[str, Any] | Finding:
     try:
-        return msgspec.json.decode(line, type=dict)
+        return msgspec.json.decode(line.rstrip(", "), type=dict)
     except _CAUSES as cause:
         problem = f"it is not a JSON object ({cause})"
         return bad_row(path, number, problem, "Write one object on each line.")
@@ -56,13 +57,27 @@ def _json_object(path: str, number: int, line: str) -> dict[str, Any] | Finding:
 
 def json_document(path: str, text: str) -> Any:
     try:
-        return msgspec.json.decode(text)
+        return msgspec.json.decode(without_fence(text))
     except _CAUSES as cause:
         raise ConfigError(f"{path} is not JSON ({cause}). Fix it, or write it again.") from None
 
 
+def without_fence(text: str) -> str:
+    """JSON without the comments above it, and the code fence that it was copied with."""
+    return _ABOVE_JSON.sub("", text, count=1).rstrip().removesuffix("```")
+
+
+def list_document(file: ListFile) -> Any:
+    return json_document(file.path, "\n".join(file.all_lines))
+
+
+def json_start(file: ListFile) -> str:
+    """Enough of a file to see its first keys in."""
+    return without_fence("\n".join(line[:5000] for line in file.head))
+
+
 def _starts_as_document(file: ListFile) -> bool:
-    return file.head[0] == "{" or bool(re.match(r'\[\s*[{"]', "".join(file.head[:2])))
+    return re.match(r'\{\n|\[\s*[{["]', json_start(file)) is not None
 
 
 def _starts_with_objects(file: ListFile) -> bool:
@@ -89,6 +104,8 @@ def guess_json_format(file: ListFile) -> str | None:
         return None
     objects = _first_objects(file)
     first = next(objects, {})
+    if len(file.head) == 1 and _by_rows(file, first) is not first:
+        return "json"
     if not first or ROW_KEY in first or "path" in name_columns(list(first), file.headers):
         return "jsonl"
     # A lone object that names no audio is a document, whose keys are the ids.
@@ -122,6 +139,8 @@ def _entry(
     }
     if isinstance(columns.get("audio"), dict):
         columns["audio"] = columns["audio"].get("path")
+    if "text" not in columns:
+        columns |= _nested_texts(columns)
     if ROW_KEY in columns:
         # The row holds its audio. Its paths and times only say where that was cut from.
         given["path"] = columns.pop(ROW_KEY)
@@ -131,6 +150,16 @@ def _entry(
     if "path" in given:
         columns = {_PLACE: given.pop("path"), **columns}
     return _Entry(line, columns, given)
+
+
+def _nested_texts(columns: Mapping[str, Any]) -> dict[str, str]:
+    """A text one level down, as in ESPnet's `output: [{text: ...}]`, is the column `output.text`."""
+    texts = {}
+    for key, value in columns.items():
+        inner = value[0] if isinstance(value, list) and len(value) == 1 else value
+        if isinstance(inner, dict) and isinstance(inner.get("text"), str) and "start" not in inner:
+            texts[f"{key}.text"] = inner["text"]
+    return texts
 
 
 def _table(file: ListFile, keys: tuple[str, ...], entries: Sequence[_Entry]) -> TableReader:
@@ -189,10 +218,27 @@ def _read_lines(file: ListFile) -> Listing:
 
 
 def _read_document(file: ListFile) -> Listing:
-    document = json_document(file.path, "\n".join(file.all_lines))
+    document = _by_rows(file, list_document(file))
     if not isinstance(document, list | dict):
         raise ConfigError(f"{file.path} holds no rows. Give an array with an object for each.")
     return _listing(file, _entries_in(file, document, {}, depth=0))
+
+
+def _by_rows(file: ListFile, document: Any) -> Any:
+    """pandas writes a table column by column, each as an array or by the numbers of its rows."""
+    if not isinstance(document, dict) or not 1 < len(document) <= limits.MAX_COLUMNS:
+        return document
+    columns = list(map(_column_cells, document.values()))
+    is_table = all(columns) and len(set(map(len, columns))) == 1
+    if not (is_table and "path" in name_columns(list(document), file.headers)):
+        return document
+    return [dict(zip(document, row, strict=True)) for row in zip(*columns, strict=True)]
+
+
+def _column_cells(value: object) -> list[Any]:
+    if isinstance(value, dict) and all(map(str.isdecimal, value)):
+        return list(value.values())
+    return value if isinstance(value, list) and value and not isinstance(value[0], dict) else []
 
 
 def _entries_in(
@@ -203,6 +249,8 @@ def _entries_in(
         for index, value in enumerate(node):
             if isinstance(value, dict):
                 yield _entry(file, None, value, given)
+            elif isinstance(value, list) and len(value) == 2 and isinstance(value[0], str):
+                yield _keyed_entry(file, value[0], value[1], given)
             elif isinstance(value, str):
                 yield _entry(file, None, {}, given | {"path": value})
             else:

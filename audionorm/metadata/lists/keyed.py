@@ -15,6 +15,10 @@ from audionorm.metadata.lists.records import without_spreadsheet_cells
 from audionorm.metadata.lists.table import TableReader
 
 _TIMES = re.compile(r"(?:\S+\s+){0,2}\d+\.\d+\s+\d+\.\d+(?:\s.*)?")
+_QUOTED = re.compile(r'"([^"]+)" +"(.*)"')
+_WITH_ORIGIN = re.compile(r"(\S+) \[[\d.]+-[\d.]+\]: *(.*)")
+"""As in IEMOCAP, the times say where a file was cut from."""
+
 _SAMPLE = 200
 
 
@@ -29,7 +33,7 @@ def _read(file: ListFile, mark: re.Pattern[str]) -> Listing:
     if not file.positions and mark is KEYED_MARKS["spaces"]:
         width = _width(file, [line for _, line in lines[:_SAMPLE]])
         mark = mark if width == 2 else re.compile(r"\s+")
-    records = Spool((number, mark.split(line.strip(), width - 1)) for number, line in lines)
+    records = Spool((number, _cells(line.strip(), mark, width)) for number, line in lines)
     if records and all(map(is_known_header, records[0][1])):
         records = Spool(islice(records, 1, None))
     sample = records[:_SAMPLE]
@@ -44,8 +48,16 @@ def _read(file: ListFile, mark: re.Pattern[str]) -> Listing:
     return Listing(rows=table.rows(records), columns=table.describe())
 
 
+def _cells(line: str, mark: re.Pattern[str], width: int) -> list[str]:
+    if width == 2 and (match := _QUOTED.fullmatch(line) or _WITH_ORIGIN.fullmatch(line)):
+        return list(match.groups())
+    return mark.split(line, width - 1)
+
+
 def _width(file: ListFile, lines: list[str]) -> int:
     """More than two, if all rows start with several codes, as `id path duration text` does."""
+    if any(_QUOTED.fullmatch(line.strip()) for line in lines):
+        return 2
     rows = [line.split() for line in lines]
     width = 2
     for position, words in enumerate(zip(*rows, strict=False), 1):

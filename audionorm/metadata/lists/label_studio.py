@@ -5,7 +5,7 @@ An annotation may describe the whole of its task's audio, and any number of regi
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from contextlib import suppress
 from typing import Any, NamedTuple
 from urllib.parse import unquote
@@ -17,10 +17,13 @@ from audionorm.audio import has_audio_extension
 from audionorm.core.config.conditions import EXTRA
 from audionorm.core.errors import ConfigError
 from audionorm.metadata.lists.columns import name_columns, plain_header
-from audionorm.metadata.lists.json_lists import json_document
+from audionorm.metadata.lists.guess import Kind, kind_of
+from audionorm.metadata.lists.json_lists import json_start, list_document
 from audionorm.metadata.lists.listing import ListFile, ListFormat, Listing, Rows
-from audionorm.metadata.lists.records import split_records
+from audionorm.metadata.lists.marks import find_header, first_lines
+from audionorm.metadata.lists.records import named_records
 from audionorm.metadata.lists.rows import bad_row, make_row
+from audionorm.metadata.lists.table import NOT_SPOKEN
 
 _BOOKKEEPING = ("id", "annotation_id", "annotator", "created_at", "updated_at", "lead_time")
 _WORDS = ("text", "labels", "caption", "speaker", "language", "split")
@@ -55,28 +58,30 @@ class _Work(NamedTuple):
 
 
 def _is_label_studio(file: ListFile) -> bool:
-    start = "".join(line[:5000] for line in file.head)
+    start = json_start(file)
     if start.startswith("["):
         has_results = all(f'"{key}"' in start for key in ("annotations", "result", "from_name"))
         return has_results or ('"annotation_id"' in start and '"annotator"' in start)
-    return any(map(_is_header, file.head[:5]))
+    return find_header(first_lines(start), _is_header) is not None
 
 
-def _is_header(line: str) -> bool:
-    return all(re.search(name, line, re.IGNORECASE) for name in ("annotation.id", "lead.time"))
+def _is_header(cells: list[str]) -> bool:
+    return {"annotation_id", "lead_time"} <= set(map(plain_header, cells))
 
 
 def _read(file: ListFile) -> Listing:
-    if not file.head or not file.head[0].startswith("["):
-        return Listing(rows=_rows(file, map(_flat_work, _table_rows(file))), has_header=True)
-    document = json_document(file.path, "\n".join(file.all_lines))
+    is_json = json_start(file).startswith("[")
+    if not is_json and (header := find_header(file.lines, _is_header)):
+        rows = (_decoded_cells(cells) for _, cells in named_records(file.lines, header))
+        return Listing(rows=_rows(file, map(_flat_work, rows)))
+    document = list_document(file)
     try:
         objects = msgspec.convert(document, list[dict[str, Any]])
         works = [work for values in objects for work in _works(values)]
     except ValueError as cause:
         message = f"{file.path} is not as Label Studio exports it ({cause}). Export it again."
         raise ConfigError(message) from None
-    return Listing(rows=_rows(file, works), has_header=True)
+    return Listing(rows=_rows(file, works))
 
 
 def _works(values: dict[str, Any]) -> list[_Work]:
@@ -91,13 +96,16 @@ def _works(values: dict[str, Any]) -> list[_Work]:
 def _nested_work(data: _Fields, annotation: _Annotation) -> _Work:
     whole: _Fields = {}
     regions = defaultdict[str, _Fields](dict)
+    text_areas = {result.from_name for result in annotation.result if "text" in result.value}
     for result in annotation.result:
         value = result.value
         times: _Fields = {key: value[key] for key in ("start", "end") if key in value}
         fields = regions[f"{result.id} {times}"] if times else whole
         fields.update(times)
         if "text" in value:
-            fields[result.from_name] = _joined(value["text"])
+            name = result.from_name
+            is_transcript = len(text_areas) == 1 and _may_be_transcript(name)
+            fields["text" if is_transcript else name] = _joined(value["text"])
         elif choices := value.get("labels") or value.get("choices"):
             is_named = _column(result.from_name) in ("speaker", "language", "split")
             name = result.from_name if is_named else "labels"
@@ -108,14 +116,13 @@ def _nested_work(data: _Fields, annotation: _Annotation) -> _Work:
     return _Work(given | whole, list(regions.values()))
 
 
-def _table_rows(file: ListFile) -> Iterator[_Fields]:
-    mark = max(",\t;", key=next(filter(_is_header, file.head), "").count)
-    header: list[str] = []
-    for _, cells in split_records(file.lines, mark):
-        if _is_header(" ".join(cells)):
-            header = list(map(plain_header, cells))
-        else:
-            yield {name: _decoded(cell) for name, cell in zip(header, cells, strict=False) if cell}
+def _may_be_transcript(control: str) -> bool:
+    """The user names each control, so a name that we do not know may stand for the spoken words."""
+    return _column(control).startswith(EXTRA) and not NOT_SPOKEN.search(control)
+
+
+def _decoded_cells(cells: dict[str, str]) -> _Fields:
+    return {name: _decoded(cell) for name, cell in cells.items() if cell}
 
 
 def _decoded(cell: str) -> Any:
@@ -142,6 +149,9 @@ def _flat_work(values: _Fields) -> _Work:
             whole["labels"] = value["choices"]
         elif name not in _BOOKKEEPING:
             whole[name] = _joined(value["text"]) if _is_typed(value) else value
+    with_words = [name for name in whole if _may_be_transcript(name) and _has_phrases(whole[name])]
+    if len(with_words) == 1 and "text" not in map(_column, whole):
+        whole["text"] = whole.pop(with_words[0])
     for name in [name for name in whole if _column(name) in ("text", "caption")]:
         texts = [_joined(text) for text in _as_list(whole.pop(name))]
         if not regions:
@@ -151,6 +161,13 @@ def _flat_work(values: _Fields) -> _Work:
         else:
             return _Work(whole, None)
     return _Work(whole, regions)
+
+
+def _has_phrases(value: Any) -> bool:
+    return any(
+        isinstance(item, str) and kind_of(item) == Kind.SENTENCE and not _is_link(item)
+        for item in _as_list(value)
+    )
 
 
 def _is_typed(value: Any) -> bool:

@@ -16,7 +16,12 @@ from audionorm.core.index import Table
 from audionorm.core.input_paths import ROW_KEY
 from audionorm.metadata.lists.columns import is_data
 from audionorm.metadata.lists.commands import file_of_command
-from audionorm.metadata.lists.json_lists import first_json_object, json_document, json_objects
+from audionorm.metadata.lists.json_lists import (
+    first_json_object,
+    json_objects,
+    json_start,
+    list_document,
+)
 from audionorm.metadata.lists.listing import ListFile, ListFormat, Listing, Rows
 from audionorm.metadata.lists.noise_words import without_noise_words
 from audionorm.metadata.lists.rows import bad_row, make_row
@@ -74,14 +79,13 @@ def _is_lhotse(file: ListFile) -> bool:
 
 
 def _is_array(file: ListFile) -> bool:
-    return bool(file.head) and file.head[0].startswith("[")
+    return json_start(file).startswith("[")
 
 
 def _first_object(file: ListFile) -> dict[str, Any]:
     if not _is_array(file):
         return first_json_object(file)
-    start = "".join(line[:5000] for line in file.head)
-    if not re.search(r'"(supervisions|tracks|recording_id|sources)"', start):
+    if not re.search(r'"(supervisions|tracks|recording_id|sources)"', json_start(file)):
         return {}
     _, first = next(_objects(file), (None, {}))
     return first if isinstance(first, dict) else {}
@@ -92,7 +96,7 @@ def _objects(file: ListFile) -> Iterator[tuple[int | None, dict[str, Any] | Find
     if not _is_array(file):
         yield from json_objects(file)
         return
-    for values in json_document(file.path, "\n".join(file.all_lines)):
+    for values in list_document(file):
         if isinstance(values, dict):
             yield None, values
         else:

@@ -102,7 +102,6 @@ class Listing:
     columns: Sequence[str] = ()
     """The meaning of each column, as the summary shows it."""
 
-    has_header: bool = False
     companions: Sequence[str] = ()
     """The other files that were read with it."""
 

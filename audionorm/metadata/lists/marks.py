@@ -3,10 +3,16 @@
 import csv
 import re
 from collections import Counter
+from collections.abc import Callable
 from typing import NamedTuple
 
 from audionorm.core.spool import Spool
-from audionorm.metadata.lists.columns import label_positions, name_columns, plain_header
+from audionorm.metadata.lists.columns import (
+    is_known_header,
+    label_positions,
+    name_columns,
+    plain_header,
+)
 from audionorm.metadata.lists.listing import Lines, ListFile
 
 MARKS = {"tsv": "\t", "pipes": "|", "csv": ",", "semicolons": ";"}
@@ -18,16 +24,18 @@ KEYED_MARKS = {
 
 _FIRST_CELL_AND_MARK = re.compile(r"[^\t|]*([\t|])")
 _ID_AND_MARK = re.compile(r'"?[^\s,;:"\d_]*[\d_][^\s,;:"]*"?(?: *([,;:])| )')
-_FILLER = re.compile(r"sep=.|[|,;\s]*|# .*|```\w*")
+_FILLER = re.compile(r"sep=.|[|,;\s]*|\|[-:| ]+|(?:#|//) .*|```\w*\s*")
 _TITLE_ROWS = 10
+_HEAD_CHARACTERS = 5000
 _SAMPLE = 12
 _SAMPLED_FROM = 2000
 
 
 class Header(NamedTuple):
-    """A header's position among the lines, and its cells."""
+    """A header's position among the lines, the mark between its cells, and those."""
 
     position: int
+    mark: str
     cells: list[str]
 
 
@@ -55,21 +63,57 @@ def _cells(line: str, mark: str) -> list[str]:
     return csv_cells(line, mark) or line.split(mark)
 
 
-def find_header(file: ListFile, mark: str) -> Header | None:
+def first_lines(text: str) -> Lines:
+    """Enough of a text's lines that are not blank to find its header in."""
+    lines = enumerate(text[:_HEAD_CHARACTERS].split("\n"), 1)
+    return [(number, line) for number, line in lines if line.strip()]
+
+
+def find_header(lines: Lines, is_header: Callable[[list[str]], bool]) -> Header | None:
+    """The first line that is a header with any of the `MARKS`. Titles may stand above it."""
+    for position, (_, line) in enumerate(lines[:_TITLE_ROWS]):
+        for mark in MARKS.values():
+            if mark in line and is_header(cells := _cells(line, mark)):
+                return _header(position, mark, cells)
+    return None
+
+
+def _header(position: int, mark: str, cells: list[str]) -> Header:
+    cells = [cell.strip() for cell in cells]
+    while not cells[-1]:  # A spreadsheet pads it to the widest row.
+        cells.pop()
+    return Header(position, mark, cells)
+
+
+def has_header(lines: Lines) -> bool:
+    return find_header(lines, _names_two_columns) is not None
+
+
+def _names_two_columns(cells: list[str]) -> bool:
+    """A sentence may hold such words too. A space follows its commas, and it has other words."""
+    known = set(map(plain_header, filter(is_known_header, cells)))
+    if not known:
+        return False
+    count = len(known) + len(label_positions(cells))
+    has_spaces = any(cell.startswith(" ") or cell.endswith((".", "!")) for cell in cells)
+    return count > 1 and not (has_spaces and count < len(cells))
+
+
+def known_header(file: ListFile, mark: str) -> Header | None:
     """The line that names the columns with words that we know, or that the settings give."""
     for position, (_, line) in enumerate(file.lines[:_TITLE_ROWS]):
         cells = _cells(line, mark)
         if _is_header(file, cells):
             below = without_filler(file.lines[position + 1 : position + 1 + _SAMPLE])
             if sum(mark in row for _, row in below) >= len(below) / 2:
-                return Header(position, cells)
+                return _header(position, mark, cells)
         if len(cells) > 1 and any(map(file.names_audio, cells)):
             return None  # The rows have begun.
     return None
 
 
 def _is_header(file: ListFile, cells: list[str]) -> bool:
-    if len(cells) < 2:
+    if len(cells) < 2 or not any(map(str.strip, cells)):
         return False
     if file.headers:
         return set(map(plain_header, file.headers.values())) <= set(map(plain_header, cells))
@@ -90,7 +134,7 @@ def _names_classes(cells: list[str]) -> bool:
 def guess_plain_format(file: ListFile) -> str | None:
     """The format of a list that is not JSON: by its header, its audio, or else its marks."""
     for name, mark in MARKS.items():
-        if find_header(file, mark):
+        if known_header(file, mark):
             return name
     lines = [line.strip(" ") for _, line in without_filler(file.lines[:_SAMPLED_FROM])]
     lines = lines[:: max(1, len(lines) // _SAMPLE)]
@@ -99,6 +143,8 @@ def guess_plain_format(file: ListFile) -> str | None:
 
 def _rows_that_start_with_audio(file: ListFile, lines: list[str], name: str) -> int:
     mark = KEYED_MARKS.get(name) or re.compile(re.escape(MARKS[name]))
+    if name == "spaces" and all(line.startswith('"') for line in lines):
+        mark = re.compile('" +')
     rows = [mark.split(line, maxsplit=1) for line in lines]
     return sum(file.names_audio(cells[0]) for cells in rows if len(cells) > 1)
 

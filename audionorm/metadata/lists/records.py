@@ -1,19 +1,54 @@
 """Split the lines of a delimited list into cells, whether its quotes are CSV's or text."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
+from itertools import chain, islice, pairwise
 
 from audionorm.audio import has_audio_extension
 from audionorm.core.spool import Spool
 from audionorm.core.text_files import unquoted
+from audionorm.metadata.lists.columns import plain_header
 from audionorm.metadata.lists.listing import Lines
-from audionorm.metadata.lists.marks import csv_cells
+from audionorm.metadata.lists.marks import Header, csv_cells, without_filler
 
 Record = tuple[int, list[str]]
 """A line's number, and its cells."""
 
 _SAMPLE = 2000
 _LINES_IN_A_CELL = 20
+_UNIT = re.compile(r"(?i)[(\[]?(-|m?s|m?secs?|(milli)?seconds|samples|k?hz|db|bytes|%)[)\]]?")
+_TOTAL = re.compile(r"(?i)((grand )?totals?|summe|gesamt|итого|合计|合計|합계):?")
+
+
+def lines_under(lines: Lines, header: Header) -> Lines:
+    return without_filler(Spool(islice(lines, header.position + 1, None)))
+
+
+def data_records(
+    records: Iterable[Record],
+    header: list[str] | None,
+    names_audio: Callable[[str], bool] = has_audio_extension,
+) -> Iterator[Record]:
+    """Leave out empty rows, a row of units at the top, totals at the end, and the header again."""
+    filled = (record for record in records if any(record[1]))
+    for position, (record, following) in enumerate(pairwise(chain(filled, [None]))):
+        if record is None or (header and record[1][: len(header)] == header):
+            continue
+        if position == 0 or following is None:
+            first, *others = cells = list(filter(None, record[1]))
+            is_units = position == 0 and all(map(_UNIT.fullmatch, cells))
+            is_total = _TOTAL.fullmatch(first) and not any(cell[0].isalpha() for cell in others)
+            if (is_units or is_total) and not names_audio(first):
+                continue
+        yield record
+
+
+def named_records(lines: Lines, header: Header) -> Iterator[tuple[int, dict[str, str]]]:
+    """The cells of each row under a header, by `plain_header` of their columns."""
+    names = list(map(plain_header, header.cells))
+    records = split_records(lines_under(lines, header), header.mark)
+    for number, cells in data_records(records, header.cells):
+        yield number, dict(zip(names, cells + [""] * len(names), strict=False))
 
 
 def without_spreadsheet_cells(lines: Lines, mark: str) -> Lines:

@@ -1,5 +1,7 @@
 """Make a row of a list from its cells, and the findings for rows that cannot be used."""
 
+import re
+import unicodedata
 from collections import defaultdict
 from collections.abc import Container, Iterable, Iterator, Mapping
 from decimal import Decimal
@@ -15,6 +17,7 @@ from audionorm.core.split_names import split_named
 from audionorm.metadata.times import parse_seconds
 
 _MANY_ROWS = 4
+_WHOLE_NUMBER = re.compile(r"-?(\d+(\.0)?|\d(\.\d{1,30})?[eE]\+[01]?\d)")
 _NOBODY = ("", "n/a", "unknown", "none", "null", "-", "?")
 
 
@@ -36,9 +39,9 @@ def make_row(
     if "path" not in values:
         fix = "Name its audio, or give the column that does with text.columns: {path: HEADER}."
         return bad_row(file, line, "it names no audio file", fix)
-    language = language_code(values.get("language"))
-    split = split_named(values.get("split", ""))
-    channel = channel_index(values.get("channel", ""))
+    language = language_code(keyword(values.get("language", "")))
+    split = split_named(keyword(values.get("split", "")))
+    channel = channel_index(without_point(values.get("channel", "")))
     for name, understood in (("language", language), ("split", split), ("channel", channel)):
         if name in values and understood is None:
             extra[name] = values[name]
@@ -54,7 +57,7 @@ def make_row(
     text_source = values.get("text_source")
     return Segment(
         audio=values["path"],
-        text=str(values["text"]) or None,
+        text=with_plain_spaces(str(values["text"])) or None,
         labels=_all_values(cells, "labels"),
         caption=captions[0] if captions else None,
         speaker=None if speaker.lower() in _NOBODY else speaker,
@@ -99,25 +102,35 @@ def _all_values(cells: Iterable[tuple[str, Any]], column: str) -> tuple[str, ...
             values += cell if isinstance(cell, list | tuple) else [cell]
     if not values:
         return ()
-    return tuple(
-        dict.fromkeys(filter(None, (without_point(str(value).strip()) for value in values)))
-    )
+    plain = (unicodedata.normalize("NFC", with_plain_spaces(str(value))) for value in values)
+    return tuple(dict.fromkeys(filter(None, (without_point(value.strip()) for value in plain))))
+
+
+def with_plain_spaces(text: str) -> str:
+    """Text from a web page has no-break spaces. Mongolian spells with the narrow one."""
+    return text if text.isascii() else re.sub("[\xa0\u2007]|(?<![\u1800-\u18af])\u202f", " ", text)
+
+
+def keyword(cell: str) -> str:
+    """A word such as `en` or `train`, however it was typed."""
+    return cell and unicodedata.normalize("NFKC", cell).rstrip(".")
 
 
 def without_point(cell: str) -> str:
-    """`7` for `7.0`, which is how pandas writes the ids of a column that has a gap."""
-    return cell[:-2] if cell.endswith(".0") and cell[:-2].isdecimal() else cell
+    """`7` for `7.0` or `7.000e+00`, which is how pandas and numpy write whole numbers."""
+    if not _WHOLE_NUMBER.fullmatch(cell):
+        return cell
+    if "e" not in cell.lower():
+        return unicodedata.normalize("NFKC", cell).removesuffix(".0")
+    number = Decimal(cell)
+    return str(int(number)) if number == int(number) else cell
 
 
 def _times(
     values: Mapping[str, str], *, has_channel: bool
 ) -> tuple[Decimal | None, Decimal | None]:
     """The start and the end of a row. A duration alone gives only an end. Raises ValueError."""
-    start = parse_seconds(values["start"]) if "start" in values else None
-    end = parse_seconds(values["end"]) if "end" in values else None
-    if "start_ms" in values and "end_ms" in values:
-        start = parse_seconds(values["start_ms"], per_second=1000)
-        end = parse_seconds(values["end_ms"], per_second=1000)
+    start, end = _time(values, "start"), _time(values, "end")
     if start is None and end is not None:
         raise ValueError("it has an end, and no start")
     if start is None and has_channel:
@@ -131,6 +144,12 @@ def _times(
     if start is not None and end is not None and end <= start:
         raise ValueError(f"it ends at {end:f} s, and starts at {start:f} s")
     return start, end
+
+
+def _time(values: Mapping[str, str], name: str) -> Decimal | None:
+    if f"{name}_ms" in values:
+        return parse_seconds(values[f"{name}_ms"], per_second=1000)
+    return parse_seconds(values[name]) if name in values else None
 
 
 def channel_index(name: str) -> int | None:

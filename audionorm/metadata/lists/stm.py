@@ -23,7 +23,7 @@ _ROW = re.compile(r"\S+\s+\w{1,2}\s+\S+\s+(\d+(?:\.\d*)?)\s+(\d+(?:\.\d*)?)(?:\s
 def _is_stm(file: ListFile) -> bool:
     """Whole numbers may be a part of a sentence, so some time must have a point."""
     lines = [line for line in file.head if not line.startswith(";;")]
-    rows = list(filter(None, map(_ROW.match, lines)))
+    rows = [row for row in map(_ROW.match, lines) if row and float(row[1]) <= float(row[2])]
     has_times = any("." in row[1] + row[2] for row in rows)
     return file.name.lower().endswith(".stm") or (has_times and len(rows) > len(lines) / 2)
 

@@ -25,14 +25,14 @@ from audionorm.metadata.lists.guess import (
     path_position,
 )
 from audionorm.metadata.lists.listing import ListFile, Rows
-from audionorm.metadata.lists.rows import make_row
+from audionorm.metadata.lists.rows import bad_row, make_row, without_point
 from audionorm.metadata.lists.units import Unit, in_seconds, unit_of_times
 from audionorm.metadata.times import is_time
 
 UNNAMED = "(value)"
 """The header of a column that has none, in a table whose others have."""
 
-_NOT_SPOKEN = re.compile(
+NOT_SPOKEN = re.compile(
     r"descri|title|note|comment|remark|label|categor|class|tag|transla|artist|album|licen[cs]e|url|"
     r"genre|source|author|name|summary|mids|phon|prompt|hyp|pred|emotion|location|date|defini|"
     r"caption|keyword|credit|attribution|copyright|composer|work|detail|status|message|error|"
@@ -43,7 +43,8 @@ _NOT_SPOKEN = re.compile(
 
 _FEW_COLUMNS = 2
 _FLAG = "has_label"
-_ZERO_OR_ONE = {"0", "1", "0.0", "1.0"}
+_IS_SET = {"1": True, "0": False, "": False}
+_GROUPED_DIGITS = re.compile(r"(\d{1,3}([.,]\d{3})*)?")
 _BATCH = 5000
 
 
@@ -83,6 +84,12 @@ class TableReader:
             for name in ("start", "end"):
                 position = self.names.index(name)
                 self.names[position] = EXTRA + self._heading(position, name)
+        self._has_grouped_digits = _has_grouped_digits(self.names, rows)
+        self._positions = sorted(range(len(self.names)), key=self._caption_heading)
+
+    def _caption_heading(self, position: int) -> str:
+        """`caption_1` is the first caption, wherever it stands."""
+        return self._heading(position, "") if self.names[position] == "caption" else ""
 
     def _name_columns(self, rows: list[list[str]], width: int) -> list[str]:
         if self.file.positions:
@@ -118,7 +125,7 @@ class TableReader:
     def rows(self, records: Records) -> Rows:
         """The row of each record. A finding is passed on."""
         named: Iterator[_NamedRow] = (
-            record if isinstance(record, Finding) else (record[0], self._named(Cells(*record)))
+            record if isinstance(record, Finding) else self._named(Cells(*record))
             for record in records
         )
         if self._unit in (Unit.SAMPLES, Unit.MILLISECONDS):
@@ -135,18 +142,25 @@ class TableReader:
             )
             yield from batch
 
-    def _named(self, record: Cells) -> list[tuple[str, Any]]:
+    def _named(self, record: Cells) -> _NamedRow:
         named = [("path", self.file.recording), *record.given.items()]
-        for position, (name, cell) in enumerate(zip(self.names, record.cells, strict=False)):
+        for position in self._positions:
+            if position >= len(record.cells):
+                continue
+            name, cell = self.names[position], record.cells[position]
             if name in ("labels", "caption"):
                 named += self._described(position, name, cell)
             elif name == _FLAG:
-                is_set = str(cell) in ("1", "1.0")
                 heading = self._heading(position, name)
+                if (is_set := _flag(cell)) is None:
+                    problem = f"{heading} is {str(cell)[:40]!r}"
+                    return bad_row(self.file.path, record.line, problem, "Write 0 or 1.")
                 named += [(EXTRA + heading, cell), ("labels", heading if is_set else None)]
+            elif self._has_grouped_digits and name in ("start_ms", "end_ms"):
+                named.append((name, re.sub(r"[.,](?=\d{3}\b)", "", str(cell))))
             else:
                 named.append((name, cell))
-        return named
+        return record.line, named
 
     def _described(self, position: int, name: str, cell: Any) -> Iterator[tuple[str, Any]]:
         """A cell of labels or of a caption. Filters can also name it by its own header."""
@@ -157,6 +171,20 @@ class TableReader:
             cell = _split_labels(cell, is_plural=heading.lower().endswith("s"))
         if not isinstance(cell, dict):
             yield name, cell
+
+
+def _has_grouped_digits(names: Sequence[str], rows: list[list[str]]) -> bool:
+    """Whether `1.250` is 1250 ms. If it were a fraction, some time would have four digits."""
+    columns = columns_of(rows, len(names)) if "end_ms" in names else []
+    times = [column for column in columns if names[column.position] in ("start_ms", "end_ms")]
+    return bool(times and rows) and all(
+        _GROUPED_DIGITS.fullmatch(cell) for column in times for cell in column.cells
+    )
+
+
+def _flag(cell: object) -> bool | None:
+    """Whether a cell says that its column's class is heard. None if it says neither."""
+    return _IS_SET.get(without_point(str(cell)))
 
 
 def _as_text(cell: object) -> str:
@@ -258,10 +286,17 @@ def _choose_labels(header: Sequence[str], names: list[str], columns: list[Column
 def _choose_flags(names: list[str], columns: list[Column]) -> None:
     """A table may have a column for each class, with 1 where that is heard."""
     free = [column for column in columns if names[column.position].startswith(EXTRA)]
-    flags = [column for column in free if column.values and set(column.values) <= _ZERO_OR_ONE]
+    flags = [column for column in free if _holds_flags(column)]
     if len(flags) >= max(_FEW_COLUMNS + 1, len(free) / 2):
         for column in flags:
             names[column.position] = _FLAG
+
+
+def _holds_flags(column: Column) -> bool:
+    """A word among them is a mistake in its row. Another number shows that the column counts."""
+    others = [value for value in column.values if _flag(value) is None]
+    are_words = all(kind_of(value) >= Kind.NAME for value in others)
+    return are_words and column.mostly(lambda value: without_point(value) in ("0", "1"))
 
 
 def _is_sentence(value: str) -> bool:
@@ -294,7 +329,7 @@ def _choose_words(
     free = [
         column
         for column in unknown
-        if not _NOT_SPOKEN.search(header[column.position]) and not column.mostly(has_codes)
+        if not NOT_SPOKEN.search(header[column.position]) and not column.mostly(has_codes)
     ]
     phrases = most_varied([column for column in free if column.kind >= Kind.PHRASE])
     words = [

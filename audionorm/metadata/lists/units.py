@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
-from decimal import Decimal
 from enum import Enum, auto
 from typing import Any
 
@@ -115,5 +114,6 @@ def in_seconds(file: ListFile, unit: Unit, rows: Sequence[list[tuple[str, Any]]]
     for path, cells in zip(paths, rows, strict=True):
         per_second = _per_second(unit, infos.get(path))
         for position, (name, cell) in enumerate(cells):
-            if name in ("start", "end") and without_point(str(cell)).isdecimal():
-                cells[position] = name, f"{Decimal(str(cell)) / per_second:.9f}"
+            if name in ("start", "end"):
+                with suppress(ValueError):  # `make_row` reports it.
+                    cells[position] = name, f"{parse_seconds(str(cell), per_second):.9f}"

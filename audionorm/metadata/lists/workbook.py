@@ -9,6 +9,7 @@ from audionorm.core.records import Segment
 from audionorm.core.split_names import split_named
 from audionorm.core.spool import Spool
 from audionorm.metadata.lists.listing import Lines, ListFile, ListFormat, Listing, Rows
+from audionorm.metadata.lists.marks import has_header
 
 
 def workbook_format(open_sheet: Callable[[ListFile], Listing]) -> ListFormat:
@@ -23,19 +24,23 @@ def is_workbook(file: ListFile) -> bool:
 
 
 def _read(file: ListFile, open_sheet: Callable[[ListFile], Listing]) -> Listing:
-    """Of several sheets, those that name audio are read. The others hold notes or totals."""
-    sheets = _read_sheets(file)
-    chosen = {name: sheet for name, sheet in sheets.items() if _names_audio(sheet)} or sheets
-    listings = {name: open_sheet(sheet) for name, sheet in chosen.items()}
+    listings = {name: open_sheet(sheet) for name, sheet in _tables(file).items()}
     first = next(iter(listings.values()), Listing(rows=iter(())))
     return dataclasses.replace(first, rows=_rows(file.path, listings))
 
 
 def workbook_text(file: ListFile) -> str:
     """The lines of the sheet that is most likely a list. Raises ConfigError."""
-    sheets = list(_read_sheets(file).values())
-    best = next(filter(_names_audio, sheets), sheets[0] if sheets else None)
-    return "\n".join(best.all_lines) if best else ""
+    first = next(iter(_tables(file).values()), None)
+    return "\n".join(first.all_lines) if first else ""
+
+
+def _tables(file: ListFile) -> dict[str, ListFile]:
+    """The sheets that name audio, or else have a header. The others hold notes or totals."""
+    sheets = _read_sheets(file)
+    with_audio = {name: sheet for name, sheet in sheets.items() if _names_audio(sheet)}
+    with_header = {name: sheet for name, sheet in sheets.items() if has_header(sheet.lines)}
+    return with_audio or with_header or sheets
 
 
 def _read_sheets(file: ListFile) -> dict[str, ListFile]:

@@ -1,7 +1,7 @@
 """ELAN's .eaf files, and the text with tabs that it exports. Each tier of speech is a speaker's."""
 
 import re
-from collections import defaultdict
+import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
@@ -11,8 +11,9 @@ from audionorm.audio import has_audio_extension
 from audionorm.core.errors import ConfigError
 from audionorm.core.findings import Finding
 from audionorm.core.records import Segment
-from audionorm.metadata.lists.marks import is_filler
-from audionorm.metadata.lists.records import split_records
+from audionorm.metadata.lists.listing import Lines
+from audionorm.metadata.lists.marks import Header, find_header, first_lines, is_filler
+from audionorm.metadata.lists.records import data_records, lines_under, split_records
 from audionorm.metadata.lists.rows import bad_row
 from audionorm.metadata.timed.timed_file import TimedFile, TimedFormat
 from audionorm.metadata.times import is_time, parse_seconds
@@ -22,11 +23,14 @@ _SPEECH = _HAS_WORD.format(
     "tx|txt|text|transcript(ion)?|trs|ortho?|orthography|utterance|utt|sentence|phrase|speech|spch"
 )
 _NOT_SPEECH = _HAS_WORD.format(
-    "ref|id|segnum|ft|fte|gls|gloss|ge|mb|morph|morpheme|ps|pos|lit|nt|note|comment|transl|trad|"
+    "ref|id|segnum|ft|fte|gls|gloss|ge|mb|morph|morpheme|ps|pos|lit|nt|note|comment|remark|transl|trad|"
     "translation|traduction|free|gesture|gest|gaze|phone|phoneme|ipa|word|title|topic|noise|event"
 )
-_TIME_HEADER = r" - (hh:mm:ss\.ms|ss\.msec|msec)$"
+_TIME_HEADER = r"(?i) - (hh:mm:ss\.ms|ss\.msec|msec)\s*$"
 """The words before it are in the user's language."""
+
+_Annotation = tuple[str, str, Sequence[str], str]
+"""Its tier, its participant, its times with the start first, and its text."""
 
 
 @dataclass
@@ -150,27 +154,26 @@ def _tier(attributes: dict[str, str]) -> _Tier:
 
 
 def _is_export(text: str) -> bool:
-    return _mark_of(text) is not None
-
-
-def _is_comment(line: str) -> bool:
-    return is_filler(line) or line.startswith('"#')
-
-
-def _mark_of(text: str) -> str | None:
-    """A row has a tier, perhaps a participant, times and a text. Or each tier has a column."""
-    lines = (line for line in text[:5000].split("\n") if line.strip() and not _is_comment(line))
-    first = next(lines, "")
-    # Other tables have commas too, so there the times must be in ELAN's first form.
-    for mark in "\t,;" if re.search(r"\d\d:\d\d:\d\d\.\d{3}|Time - ", first) else "\t":
-        cells = [cell.strip('" ') for cell in first.split(mark)]
-        if _is_row(cells) or (len(cells) > 2 and _is_header(cells)):
-            return mark
-    return None
+    """Each tier has a column. Or a row has a tier, perhaps a participant, times and a text."""
+    lines = first_lines(text)
+    return bool(find_header(lines, _is_header) or _first_row(lines))
 
 
 def _is_header(cells: list[str]) -> bool:
-    return any(re.search(_TIME_HEADER, cell) for cell in cells)
+    return len(cells) > 2 and any(re.search(_TIME_HEADER, cell) for cell in cells)
+
+
+def _first_row(lines: Lines) -> Header | None:
+    """Other tables have commas too, so there the times must be in ELAN's first form."""
+    row = find_header(lines, _is_row)
+    if not row:
+        return None
+    has_only_titles_above = all(
+        is_filler(line) or len(list(filter(None, line.split(row.mark)))) < 2 or line[1:2] == "#"
+        for _, line in lines[: row.position]
+    )
+    has_clock_times = any(re.fullmatch(r"\d\d:\d\d:\d\d\.\d{3}", cell) for cell in row.cells)
+    return row if has_only_titles_above and (row.mark == "\t" or has_clock_times) else None
 
 
 def _is_row(cells: list[str]) -> bool:
@@ -181,43 +184,48 @@ def _is_row(cells: list[str]) -> bool:
 
 
 def _read_export(file: TimedFile) -> Iterator[Segment | Finding]:
+    lines = file.lines()
+    header = find_header(lines, _is_header)
+    if not (start := header or _first_row(lines)):
+        raise ConfigError(f"{file.path} is not as ELAN exports it. Export it again.")
+    body = lines_under(lines, start if header else start._replace(position=start.position - 1))
     tiers: dict[str, _Tier] = {}
-    header: list[str] = []
-    lines = [(number, line) for number, line in file.lines() if not _is_comment(line)]
-    for number, cells in split_records(lines, _mark_of(file.text) or "\t"):
-        if _is_header(cells):
-            header = cells
-            continue
-        try:
-            for tier, start, end, text in _annotations(cells, header):
-                tiers.setdefault(tier.name, tier).intervals += _interval(
-                    file.path, start, end, text
+    for number, cells in data_records(split_records(body, start.mark), header and header.cells):
+        for name, participant, times, text in _annotations(cells, header):
+            try:
+                interval = _interval(file.path, *_start_and_end(times), text)
+            except ValueError as cause:
+                yield bad_row(
+                    file.path, number, str(cause), "Give it a Begin Time and an End Time."
                 )
-        except ValueError as cause:
-            yield bad_row(file.path, number, str(cause), "Export it with Begin Time and End Time.")
+                break
+            tier = _Tier(name, participant or name.partition("@")[2])
+            key = unicodedata.normalize("NFKC", name)
+            tiers.setdefault(key, tier).intervals += interval
     yield from _utterances(file, list(tiers.values()))
 
 
-def _annotations(
-    cells: list[str], header: list[str]
-) -> Iterator[tuple[_Tier, Decimal, Decimal, str]]:
-    """Raises ValueError for a row without its times."""
-    if header and re.search(_TIME_HEADER, header[0]):
-        columns = defaultdict(list)
-        for name, cell in zip(header, cells, strict=False):
-            columns["" if re.search(_TIME_HEADER, name) else name].append(cell)
-        start, end = _start_and_end(columns.pop("", []))
-        for name, (text, *_) in columns.items():
-            if name not in ("File", "File Path"):
-                yield _Tier(name, name.partition("@")[2]), start, end, text
+def _annotations(cells: list[str], header: Header | None) -> Iterator[_Annotation]:
+    if header is None or header.cells[0].lower().startswith("tier"):
+        name, *rest = cells
+        participant = rest.pop(0) if rest and not is_time(rest[0]) else ""
+        rest.append("")  # An empty annotation may have lost its last tab.
+        times = list(takewhile(is_time, rest[: max(2, len(rest) - 2)]))
+        yield name, participant, times, "".join(rest[len(times) :][:1])
         return
-    name, *rest = cells
-    participant = rest.pop(0) if rest and not is_time(rest[0]) else ""
-    if all(map(is_time, rest)) and len(rest) == 2:  # An empty annotation has lost its last tab.
-        rest.append("")
-    times = list(takewhile(is_time, rest[:-1]))
-    start, end = _start_and_end(times)
-    yield _Tier(name, participant or name.partition("@")[2]), start, end, rest[len(times)]
+    columns = list(zip(header.cells, cells, strict=False))
+    time_columns = [column for column in columns if re.search(_TIME_HEADER, column[0])]
+    time_columns.sort(key=lambda column: _place_of_time(column[0]))
+    for name, text in columns:
+        if not re.search(_TIME_HEADER, name) and name.lower() not in ("", "file", "file path"):
+            yield name, "", [cell for _, cell in time_columns], text
+
+
+def _place_of_time(heading: str) -> int:
+    """The start comes before the end, and the duration last."""
+    if re.match("(?i)begin|start|anfang|d[ée]but|in[ií]cio|temps de d|tiempo de i", heading):
+        return 0
+    return 2 if re.match("(?i)dur|dauer", heading) else 1
 
 
 def _start_and_end(cells: Sequence[str]) -> tuple[Decimal, Decimal]:

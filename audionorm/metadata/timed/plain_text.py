@@ -6,8 +6,10 @@ from collections.abc import Mapping
 from audionorm.core.errors import ConfigError
 from audionorm.core.findings import Finding
 from audionorm.core.records import Segment
-from audionorm.metadata.lists.marks import csv_cells
-from audionorm.metadata.lists.rows import bad_row
+from audionorm.metadata.lists.listing import Lines
+from audionorm.metadata.lists.marks import without_filler
+from audionorm.metadata.lists.records import split_records
+from audionorm.metadata.lists.rows import bad_row, with_plain_spaces
 from audionorm.metadata.printed import as_spoken
 from audionorm.metadata.timed.intervals import (
     are_classes,
@@ -19,7 +21,7 @@ from audionorm.metadata.timed.intervals import (
 from audionorm.metadata.timed.timed_file import TimedFile
 from audionorm.metadata.times import parse_seconds
 
-_NUMBER = r"\d+(?:[.,]\d+)?(?:e[-+]?\d+)?"
+_NUMBER = r"\d+(?:[.,\uff0e]\d+)?(?:e[-+]?\d+)?"
 _INTERVAL = re.compile(
     rf"(?P<start>{_NUMBER})[ \t]+(?P<end>{_NUMBER})(?:[ \t]+(?P<label>.*))?", re.IGNORECASE
 )
@@ -42,10 +44,10 @@ def read_plain_text(file: TimedFile) -> list[Segment | Finding]:
     """One untimed row, or a row for each label. Raises ConfigError if the file holds no words."""
     intervals = {}
     other_lines = []
-    for number, line in file.lines():
+    for number, line in _with_tabs(file.lines()):
         if _NOT_A_LABEL.match(line):
             continue
-        if match := _INTERVAL.fullmatch(_with_tabs(line.strip())):
+        if match := _INTERVAL.fullmatch(with_plain_spaces(line).strip()):
             intervals[number] = match
         else:
             other_lines.append(number)
@@ -61,7 +63,7 @@ def _no_words(path: str) -> ConfigError:
 
 
 def _read_transcript(file: TimedFile) -> Segment:
-    lines = [line.strip() for line in as_spoken(file.text).split("\n")]
+    lines = [line.strip() for line in as_spoken(with_plain_spaces(file.text)).split("\n")]
     lines = [line for line in lines if line not in ("", "#")]
     if len(lines) > 2 and are_phones(lines):
         raise _no_words(file.path)
@@ -79,15 +81,15 @@ def _has_leading_timestamps(lines: list[str]) -> bool:
     return 1 < len(alone) < len(lines)
 
 
-def _with_tabs(line: str) -> str:
-    """A line of labels as Audacity wrote it, before a spreadsheet saved it again."""
-    match = _SAVED_AS_A_SHEET.match(line)
+def _with_tabs(lines: Lines) -> Lines:
+    """Labels as Audacity wrote them, before a spreadsheet saved them again."""
+    match = next(filter(None, (_SAVED_AS_A_SHEET.match(line) for _, line in lines[:5])), None)
     if not match:
-        return line
-    mark = match[1] or match[2]
-    if mark == "\t" and not line.startswith('"') and '""' not in line:
-        return line
-    return "\t".join(csv_cells(line, mark) or [line]).strip()
+        return lines
+    records = split_records(without_filler(lines), match[1] or match[2])
+    return [
+        (number, "\t".join(" ".join(cell.split()) for cell in cells)) for number, cells in records
+    ]
 
 
 def _are_times(intervals: list[re.Match[str]], other_lines: int) -> bool:

@@ -13,9 +13,9 @@ from audionorm.core.errors import ConfigError
 from audionorm.core.findings import Finding
 from audionorm.core.languages import language_code
 from audionorm.core.records import Segment
-from audionorm.metadata.lists.json_lists import json_document, object_row
+from audionorm.metadata.lists.json_lists import json_document, object_row, without_fence
 from audionorm.metadata.lists.listing import ListFile
-from audionorm.metadata.lists.rows import bad_row
+from audionorm.metadata.lists.rows import bad_row, keyword
 from audionorm.metadata.timed.timed_file import Caption, TimedFile, TimedFormat
 from audionorm.metadata.times import parse_seconds
 
@@ -56,7 +56,7 @@ class _Recognized(Struct):
 def _read(file: TimedFile) -> Iterator[Caption | Segment | Finding]:
     values = _as_object(json_document(file.path, file.text))
     if segments := _segments(values):
-        language = language_code(str(values.get("language")))
+        language = language_code(keyword(str(values.get("language"))))
         for segment in segments:
             yield _caption(file.path, segment, language)
         return
@@ -70,7 +70,7 @@ def _as_object(document: Any) -> dict[str, Any]:
 
 
 def _has_timed_segments(text: str) -> bool:
-    if not text.lstrip().startswith(("{", "[")):
+    if not without_fence(text[:1000]).startswith(("{", "[")):
         return False
     try:
         segments = _segments(_as_object(json_document("", text)))

@@ -4,6 +4,7 @@ from typing import Any
 
 from audionorm.core.errors import ConfigError
 from audionorm.core.records import Segment
+from audionorm.metadata.lists.rows import with_plain_spaces
 from audionorm.metadata.timed.timed_file import TimedFile, TimedFormat
 from audionorm.metadata.times import parse_seconds
 
@@ -20,7 +21,9 @@ def _parse(file: TimedFile) -> dict[str, list[Segment]]:
     from praatio.utilities.textgrid_io import parseTextgridStr
 
     file.lines()  # This refuses binary data. praatio needs the blank lines too.
-    text = "".join(f"{line.rstrip()}\n" for line in file.text.lstrip().split("\n"))
+    text = "".join(
+        f"{line.rstrip()}\n" for line in with_plain_spaces(file.text).lstrip().split("\n")
+    )
     try:
         return {
             tier["name"]: [_interval(*entry) for entry in tier["entries"]]
