@@ -158,7 +158,8 @@ class Evidence:
     def _has_rows(self) -> bool:
         """Prose and logs mention audio too, in the middle of a sentence."""
         mentions, lines = self.mentions, self.lines
-        most_name_audio = 3 * mentions.lines >= 2 * len(lines)
+        header_lines = 1 if re.fullmatch(r"\w+", lines[0]) else 0
+        most_name_audio = 3 * mentions.lines >= 2 * (len(lines) - header_lines)
         first_words = [line.split()[0].rstrip(":") for line in lines]
         if not mentions.has_cell:
             sentences = [line for line in lines if re.match(r"[^\W\d_]+ .* ", line)]

@@ -7,13 +7,14 @@ from functools import cached_property
 
 from msgspec.structs import replace
 
+from audionorm.core.errors import ConfigError
 from audionorm.core.files import is_above
 from audionorm.core.findings import Finding, as_error
 from audionorm.core.formatting import some
 from audionorm.core.ids import id_prefix, named_clip_key, prefix_of
 from audionorm.core.index import Table
 from audionorm.core.records import AudioInfo, Segment
-from audionorm.inputs import read_headers
+from audionorm.inputs import InputFileSystem, read_headers
 from audionorm.metadata.group_files import GroupFiles
 from audionorm.metadata.inventory import OR_EXCLUDE
 from audionorm.metadata.listed_rows import ListedRows, Rank
@@ -22,6 +23,8 @@ from audionorm.metadata.manifests import locate_audio
 from audionorm.metadata.match import PathMatcher
 from audionorm.metadata.records import InputMetadata
 
+_MAX_COPIES = 4
+_MAX_COMPARED_BYTES = 2**25
 _CORRECT_THE_PATH = (
     "Correct the path, or delete the row. If names differ by a pattern, set text.key."
 )
@@ -148,8 +151,10 @@ class RowMatcher:
                     self._inventory.unused(finding.path, finding.message, finding.fix)
             return 0
         # The audio of a faulty row would be trained on. Many of them show a list that was misread.
-        if holds_out or 10 * len(findings) > matched + len(findings):
-            findings = list(map(as_error, findings))
+        faults = [finding for finding in findings if finding.code != "missing"]
+        if holds_out or 10 * len(faults) > matched + len(faults):
+            findings = [finding for finding in findings if finding.code == "missing"]
+            findings += map(as_error, faults)
         if unmatched and not matched:
             message = (
                 f"None of its rows names audio of the input. The first names {unmatched[0].audio}."
@@ -211,8 +216,20 @@ class RowMatcher:
         return paths, fit
 
     def _may_share_a_text(self, paths: list[str]) -> bool:
-        """With `text.key`, recordings in one folder may share a text, as two microphones do."""
-        return bool(self._files.config.text.key) and len(set(map(os.path.dirname, paths))) == 1
+        """Copies of one file may. With `text.key`, so may two microphones' files in one folder."""
+        if self._files.config.text.key and len(set(map(os.path.dirname, paths))) == 1:
+            return True
+        return len(paths) <= _MAX_COPIES and _are_copies(self._files.fs, paths)
+
+
+def _are_copies(fs: InputFileSystem, paths: list[str]) -> bool:
+    try:
+        sizes = {fs.file_at(path).size for path in paths}
+        if len(sizes) > 1 or not 0 < min(sizes) <= _MAX_COMPARED_BYTES:
+            return False
+        return len({fs.read_bytes(path) for path in paths}) == 1
+    except ConfigError:
+        return False
 
 
 def _is_named_in_full(path: str, root: str, fit: int) -> bool:

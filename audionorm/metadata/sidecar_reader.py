@@ -16,6 +16,7 @@ from audionorm.core.findings import Finding
 from audionorm.core.languages import is_known_language, language_code
 from audionorm.core.records import AudioRef, Segment, SubtitleTracks
 from audionorm.metadata.heads import head_or_nothing
+from audionorm.metadata.inventory import Outcome
 from audionorm.metadata.listed_rows import in_time_order
 from audionorm.metadata.lists.guess import describe_sounds
 from audionorm.metadata.lists.listing import ListFile
@@ -32,6 +33,7 @@ from audionorm.metadata.sidecars import (
 _NOT_SPEECH = re.compile(r"chapters?|meta(data)?|descriptions?|thumbnails?|storyboard")
 """The kinds of WebVTT tracks that are no subtitles."""
 
+_EMPTY = "it holds no words"
 _SAMPLE = 20
 
 
@@ -104,6 +106,10 @@ class SidecarReader:
         texts = [head_or_nothing(file.fs, file.path).text for file in files]
         return describe_sounds([text if len(text) < 600 else "" for text in texts])
 
+    def is_empty(self, path: str) -> bool:
+        """Whether a file has been read, and held nothing."""
+        return self._inventory.outcome(path) == Outcome("set_aside", _EMPTY)
+
     def subtitle_files(self, file: AudioRef) -> list[Sidecar]:
         sidecars = (sidecar for sidecar in self.index.of(file.path) if sidecar.is_subtitles)
         return [sidecar for sidecar in sidecars if not _NOT_SPEECH.search(sidecar.suffix.lower())]
@@ -175,7 +181,7 @@ class SidecarReader:
             else:
                 segments.append(row)
         if not segments:
-            self._inventory.set_aside(path, "it holds no words")
+            self._inventory.set_aside(path, _EMPTY)
             return None
         whole = next((row for row in segments if row.start is None), None)
         return FileRows(

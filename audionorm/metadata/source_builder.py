@@ -115,6 +115,7 @@ class SourceBuilder:
 
     def report_unused_files(self) -> None:
         """Call it once all sources are built."""
+        self._texts.report_unread_files()
         self.lists.rows.listed.report_rival_splits()
         self.lists.search.strays.report(
             most_have_text=2 * self._with_text > self._sources,

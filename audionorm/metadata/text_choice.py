@@ -5,9 +5,10 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from audionorm.core.config.schema import Config
+from audionorm.core.config.schema import DEFAULT_PROFILE, Config
 from audionorm.core.errors import ConfigError
 from audionorm.core.records import AudioRef, Segment
+from audionorm.core.spool import Spool
 from audionorm.core.texts import join_texts, letters
 from audionorm.metadata.inventory import OR_EXCLUDE, Inventory
 from audionorm.metadata.listed_rows import (
@@ -32,6 +33,7 @@ _MODES_IN_WORDS = {
     "silence": "cut at silences",
     "align": "aligned",
 }
+_REPLACED = "other files describe its recording"
 _MAY_HOLD_TEXT = (*TRANSCRIPTS, *ALWAYS_TIMED, ".csv", ".tsv")
 
 
@@ -59,7 +61,9 @@ class TextChooser:
         self._inventory = inventory
         mode = config.chunk.mode
         self._wants_subtitles = mode in TIMED_MODES or (mode == "auto" and target.needs_text)
-        self._takes_no_text = not target.needs_text and config.profile != "generic"
+        self._takes_no_text = not target.needs_text and config.profile != DEFAULT_PROFILE
+        self._replaced_kinds: set[str] = set()
+        self._beside_empty_files = Spool[tuple[str, str, str]]()
 
     def wants_tracks(self, file: AudioRef) -> bool:
         """Whether the subtitles inside a file would be used."""
@@ -250,10 +254,23 @@ class TextChooser:
             path = sidecar.path
             has_labels = bool(choice.events or whole.labels or whole.caption)
             is_replaced = has_text or (has_labels and not path.lower().endswith(_MAY_HOLD_TEXT))
-            if path in faults and not is_replaced:
-                self._inventory.unusable(path, faults[path])
+            if path not in faults:
+                self._inventory.set_aside(path, _REPLACED)
+            elif is_replaced:
+                self._replaced_kinds.add(sidecar.suffix)
+                self._inventory.set_aside(path, _REPLACED)
+            elif any(self._sidecars.is_empty(other.path) for other in sidecars):
+                self._beside_empty_files.append((path, sidecar.suffix, str(faults[path])))
             else:
-                self._inventory.set_aside(path, "other files describe its recording")
+                self._inventory.unusable(path, faults[path])
+
+    def report_unread_files(self) -> None:
+        """An empty file says that nothing is heard, where its like replace unread files elsewhere."""
+        for path, suffix, cause in self._beside_empty_files:
+            if suffix in self._replaced_kinds:
+                self._inventory.set_aside(path, _REPLACED)
+            else:
+                self._inventory.unusable(path, ConfigError(cause))
 
 
 def _differ(first: Segment, second: Segment) -> bool:

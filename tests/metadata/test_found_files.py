@@ -256,3 +256,21 @@ def test_the_files_that_other_settings_name_are_not_read_as_lists(tmp_path):
     assert described.errors() == []
     assert described.wholes("labels") == [()] * 3
     assert described.wholes("split") == [None] * 3
+
+
+def test_a_held_out_list_may_have_a_header_and_one_name():
+    described = describe(AUDIO | {"test.csv": "file\ndata/wav/u02.wav\n"})
+    assert described.wholes("split") == [None, "test", None]
+
+
+@pytest.mark.parametrize(("other", "texts"), [("same", ["We go now."] * 2), ("diff", [None] * 2)])
+def test_a_row_that_fits_two_files_is_for_both_only_if_they_are_copies(other, texts):
+    files = {"a/u01.wav": "same", "b/u01.wav": other, "all.txt": "u01.wav|We go now."}
+    assert describe(files).wholes("text") == texts
+
+
+@pytest.mark.parametrize(("events", "errors"), [("0.5\t1\tdog\n2\t3\tdog\n", 0), ("", 2)])
+def test_an_empty_list_of_events_replaces_an_unread_file_if_a_full_one_does(events, errors):
+    files = {"a1.wav": "", "a1.txt": "", "a2.wav": "", "a2.txt": events}
+    files |= {f"a{n}.dat": '{"tracks": [{"data": ["dog"]}]}' for n in (1, 2)}
+    assert len(describe(files).errors()) == errors
