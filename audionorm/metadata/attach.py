@@ -11,7 +11,7 @@ from audionorm.core.index import Table
 from audionorm.core.records import AudioRef, Segment, Source
 from audionorm.inputs import InputFiles, InputGroup, folder_prefix
 from audionorm.metadata.assigned import assign_splits
-from audionorm.metadata.drop_list import read_drop_list
+from audionorm.metadata.clip_rows import read_drop_list
 from audionorm.metadata.group_files import GroupFiles
 from audionorm.metadata.merged_speakers import MergedSpeakers
 from audionorm.metadata.pairs import Pairs, join_roles

@@ -50,7 +50,7 @@ class Layout:
     """Whether audio that none of its lists names is left out."""
 
     others: str = "(?!)"
-    """A pattern for the names of its other files, which are not reported as unused."""
+    """A pattern for the names of its files that name audio, and that are not to be read."""
 
     note: str = ""
 
@@ -75,7 +75,6 @@ def _tidy_tedlium(row: Segment) -> Segment | None:
 _SPLIT = "(?P<subset>train|dev|test)"
 _CHAPTER = r"(?:(?P<subset>(?:train|dev|test)-[^/]+)/)?(?P<speaker>\d+)/(?P<chapter>\d+)"
 _READERS = "../../../SPEAKERS.TXT", r"(?P<speaker>\d+) *\| *(?P<gender>[MF])"
-_LIBRI_FILES = r"(books|chapters|speakers)\.t(xt|sv)|reader_book\.tsv|eval_sentences.*"
 _FSD50K_FILES = r"(collection_|vocabulary|pp_pnp|class_info).*"
 
 LAYOUTS = (
@@ -87,7 +86,6 @@ LAYOUTS = (
         lists={"{speaker}-{chapter}.trans.txt": None},
         format="spaces",
         speakers=_READERS,
-        others=_LIBRI_FILES,
     ),
     Layout(
         name="libritts",
@@ -101,7 +99,7 @@ LAYOUTS = (
         transcript="{stem}.normalized.txt",
         speakers=_READERS,
         language="en",
-        others=rf"{_LIBRI_FILES}|.*\.(book\.tsv|(original|normalized)\.txt)",
+        others=r"eval_sentences.*|.*\.(book\.tsv|(original|normalized)\.txt)",
     ),
     Layout(
         name="vctk",
@@ -116,7 +114,7 @@ LAYOUTS = (
             "../../speaker-info.txt",
             r"(?P<speaker>[ps]?\d+)\s+(?P<age>\d+)\s+(?P<gender>[MF])\s+(?P<accent>\S+)(?P<region>[^(]*)",
         ),
-        others=r"[ps]\d+_\d+\.txt|speaker-info\.txt|(update|log)\.txt",
+        others=r"[ps]\d+_\d+\.txt",
         note="If each take has two microphones, keep one with include: ['*_mic1.flac']",
     ),
     Layout(
@@ -147,7 +145,7 @@ LAYOUTS = (
         format="tsv",
         columns=("path", "text"),
         speakers=("../../../../metainfo.txt", r" *(?P<speaker>\d+) *\| *(?P<gender>[MF])"),
-        others=r"(metainfo|segments|handles)\.txt",
+        others=r"(segments|handles)\.txt",
     ),
     Layout(
         name="aishell1",
@@ -156,7 +154,6 @@ LAYOUTS = (
         language="zh",
         lists={"../../../transcript/aishell_transcript_v0.8.txt": None},
         format="spaces",
-        others=r"lexicon\.txt",
     ),
     Layout(
         name="aishell3",
@@ -171,7 +168,7 @@ LAYOUTS = (
             "../../../spk-info.txt",
             r"(?P<speaker>\w+)\t(?P<age>\w+)\t(?P<gender>\w+)\t(?P<accent>\w+)",
         ),
-        others=r"(\w*label_train-set|spk-info|phone_set)\.txt",
+        others=r"\w*label_train-set\.txt",
     ),
     Layout(
         name="tedlium",
@@ -236,7 +233,7 @@ LAYOUTS = (
         format="colons",
         language="ja",
         speakers=("../../../gender_f0range.txt", r"(?P<speaker>jvs\d+)\s+(?P<gender>[MF])"),
-        others=r".*\.lab|(duration|gender_f0range)\.txt|speaker_similarity.*",
+        others=r".*\.lab",
     ),
     Layout(
         name="emilia",

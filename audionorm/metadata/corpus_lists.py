@@ -26,6 +26,10 @@ def read_corpus_lists(
     audio_by_row = Table(str)
     for audio in files.all_audio():
         if corpus := layouts.match(audio.path):
+            if (
+                speaker_table := layouts.speaker_table_of(corpus)
+            ) and speaker_table not in inventory:
+                inventory.pass_over(speaker_table)
             for path, split in layouts.lists_of(corpus):
                 lists[path] = corpus.layout, split
                 audio_by_row.add(_row_key(path, audio.path), audio.path)

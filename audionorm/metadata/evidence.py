@@ -44,9 +44,9 @@ class Evidence:
 
     path: str
     head: Head
-    is_known_audio: Callable[[str], bool]
-    audio_count: int
-    is_sidecar: bool
+    is_known_audio: Callable[[str], bool] = lambda name: False
+    audio_count: int = 0
+    is_sidecar: bool = False
 
     @cached_property
     def name(self) -> str:
@@ -189,10 +189,7 @@ class Evidence:
             names = {name for name in names if name in first_cells or " " in name}
         if len(names) >= min(ENOUGH_NAMES, self.audio_count / 2):
             return self.head.is_nested or 2 * mentions.lines >= min(len(lines), ENOUGH_NAMES)
-        is_named_as_list = split_word(self.name) or re.search(
-            "transcri|metadata", self.name.lower()
-        )
-        return bool(names and is_named_as_list)
+        return bool(names and (split_word(self.name) or hints.promises_labels(self.name)))
 
     def has_ids(self) -> bool:
         """Whether its rows start with ids, so that it is not about one recording."""
@@ -231,7 +228,9 @@ class Evidence:
             return True
         if self.mentions.are_distinctive or self.lists_audio_files() or self._mentions_most():
             return True
-        if hints.meaning_of_file(self.name) == "text" or hints.promises_texts(self.path):
+        if hints.meaning_of_file(self.name) == "text" or hints.promises_labels(
+            os.path.dirname(self.path)
+        ):
             return True
         if self.head.is_nested and self.head.is_whole:  # Such as a dataset's title and licence.
             return False

@@ -44,13 +44,9 @@ _NO_LABELS = {
 }
 """Why a file is set aside, by its whole name."""
 
-_BINARY_LABELS = (
-    r"(.*[^a-z])?(labels?|annotations?|transcript(ion)?s?|meta(data)?|captions?|ground_?truth)"
-    r"(_(train|dev|val|test))?\.(pkl|pickle|npy|npz|mat|h5|hdf5|db|sqlite3?|rds|rdata|feather)"
-)
-_METADATA_FOLDER = (
-    r"meta|annot|label|transcri|te?xt|list|split|etc|csv|json|sub|caption|truth|^data$"
-)
+_METADATA = r"meta(data|\b)|manifest|prompts|annot|label|transcri|caption|truth"
+_METADATA_FOLDER = rf"{_METADATA}|meta|te?xt|list|split|etc|csv|json|sub|^data$"
+_BINARY_TABLES = (".pkl", ".pickle", ".npy", ".npz", ".mat", ".h5", ".hdf5", ".db", ".sqlite")
 _AUDIO_FOLDER = r"(.*[^a-z])?(wavs?|waves?|audios?|clips|flacs?|mp3s?|recordings|sounds)([^a-z].*)?"
 
 
@@ -88,17 +84,15 @@ def is_common_noun(name: str) -> bool:
     return is_metadata or (word.isalpha() and meaning_in([word]) in ("text", "caption", "labels"))
 
 
-def promises_texts(path: str) -> bool:
-    return re.search("transcri|annot", path.lower()) is not None
-
-
 def promises_labels(name: str) -> bool:
-    return re.search("metadata|manifest|prompts|label|caption", name.lower()) is not None
+    """Whether a file's name, or a folder's, says that it holds texts or labels."""
+    return re.search(_METADATA, name.lower()) is not None
 
 
 def is_binary_with_labels(name: str) -> bool:
     """Whether a file that cannot be read as text is named as a dataset's own labels are."""
-    return re.fullmatch(_BINARY_LABELS, name.lower()) is not None
+    base, extension = split_extension(name.lower())
+    return extension in _BINARY_TABLES and promises_labels(base) and not re.search(r"\d", base)
 
 
 def is_metadata_folder(name: str) -> bool:

@@ -75,6 +75,10 @@ class Layouts:
         template = corpus.layout.transcript
         return self._find(corpus, template) if template else None
 
+    def speaker_table_of(self, corpus: CorpusMatch) -> str | None:
+        speakers = corpus.layout.speakers
+        return self._find(corpus, speakers[0]) if speakers else None
+
     def labels_of(self, corpus: CorpusMatch) -> Segment:
         """What a file's path, and the corpus's table of speakers, say about it."""
         layout = corpus.layout
@@ -82,10 +86,8 @@ class Layouts:
         del extra["stem"]
         speaker = extra.pop("speaker", None)
         language = extra.pop("language", layout.language)
-        if speaker and layout.speakers:
-            template, row_pattern = layout.speakers
-            if path := self._find(corpus, template):
-                extra |= self._speaker_table(path, row_pattern).get(_speaker_key(speaker), {})
+        if speaker and layout.speakers and (path := self.speaker_table_of(corpus)):
+            extra |= self._speaker_table(path, layout.speakers[1]).get(_speaker_key(speaker), {})
         split = split_named(extra.get("subset", ""))
         return Segment(speaker=speaker, language=language_code(language), split=split, extra=extra)
 

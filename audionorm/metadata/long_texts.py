@@ -1,7 +1,6 @@
 """The long texts, such as a book, that several recordings are aligned with."""
 
 import os
-import re
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from functools import cached_property
@@ -11,11 +10,10 @@ from audionorm.core.errors import ConfigError
 from audionorm.core.files import folders_above
 from audionorm.core.records import Segment
 from audionorm.inputs import InputFileSystem
+from audionorm.metadata import hints
 from audionorm.metadata.group_files import GroupFiles
 from audionorm.metadata.inventory import Inventory
 from audionorm.metadata.printed import as_spoken
-
-_NOT_SPOKEN = re.compile(r"\._|(readme|licen[cs]e|copying|credits|notes?|info)\b", re.IGNORECASE)
 
 
 def is_book(fs: InputFileSystem, path: str) -> bool:
@@ -76,7 +74,7 @@ class LongTexts:
             return True
         if not path.lower().endswith(".txt"):
             return False
-        if _NOT_SPOKEN.match(os.path.basename(path)):
+        if hints.reason_to_set_aside(os.path.basename(path)):
             return False
         return not (self._files.audio_beside(path, suffixes=3) or self._is_list(path))
 

@@ -13,7 +13,8 @@ from audionorm.core.input_paths import is_archive, is_url, normpath
 from audionorm.core.records import AudioRef, Root, Segment
 from audionorm.core.split_names import split_word
 from audionorm.inputs import InputFileSystem, discover_path, is_resource_fork, may_be_text
-from audionorm.metadata import heads, hints
+from audionorm.metadata.evidence import Evidence
+from audionorm.metadata.heads import has_an_id_in_most, head_or_nothing
 from audionorm.metadata.lists.formats import known_format, open_list
 from audionorm.metadata.lists.listing import ListFile
 from audionorm.metadata.match import AUDIO_FOLDERS
@@ -68,13 +69,14 @@ def _is_manifest(fs: InputFileSystem, path: str, corpus: str) -> bool:
     name = os.path.basename(path)
     if name == "metadata.csv":
         return True
-    if corpus == "none" or is_resource_fork(name) or hints.reason_to_set_aside(name):
+    if corpus == "none" or is_resource_fork(name) or not may_be_text(name):
         return False
-    head = heads.head_or_nothing(fs, path) if may_be_text(name) else None
-    if head is None or heads.reason_to_set_aside(head):
+    evidence = Evidence(path, head_or_nothing(fs, path))
+    if evidence.reason_to_set_aside() or evidence.is_program:
         return False
-    if not head.is_binary and (heads.names_audio_files(head.lines()) or split_word(name)):
-        return head.is_nested or heads.has_an_id_in_most(head.lines())
+    has_rows = evidence.head.is_nested or has_an_id_in_most(evidence.lines)
+    if not evidence.head.is_binary and (evidence.lists_audio_files() or split_word(name)):
+        return has_rows
     return known_format(ListFile(path=path, fs=fs)) is not None
 
 

@@ -13,6 +13,7 @@ from audionorm.core.records import Segment
 from audionorm.core.split_names import split_word
 from audionorm.inputs import InputFileSystem
 from audionorm.metadata.corpus_lists import read_corpus_lists
+from audionorm.metadata.evidence import Evidence
 from audionorm.metadata.found_lists import FoundLists, corpus_of, record_list
 from audionorm.metadata.given_sidecars import GivenSidecars
 from audionorm.metadata.group_files import GroupFiles
@@ -30,9 +31,6 @@ from audionorm.metadata.search import Search
 from audionorm.metadata.splits import NamedSplits
 from audionorm.metadata.timed.formats import ALWAYS_TIMED
 from audionorm.store import EXPORT_RECORD
-
-_SIGNS_OF_A_LIST = r"\||\S\t|\.(wav|flac|mp3)\b|^\w*\d{3}\w* .*\n\w*\d{3}"
-"""A pipe, a tab, the name of an audio file, or two lines that start with an id."""
 
 
 class ListReader:
@@ -166,8 +164,9 @@ class ListReader:
         text = self._config.text
         if not path.lower().endswith(".txt") or text.format != "auto" or text.columns:
             return False
-        head = head_or_nothing(self._fs, path).text
-        return not (re.search(_SIGNS_OF_A_LIST, head, re.MULTILINE) or self._is_list(path))
+        head = head_or_nothing(self._fs, path)
+        has_cells = re.search(r"\||\S\t", head.text) or Evidence(path, head).has_ids()
+        return not (has_cells or self._is_list(path))
 
     def _require_settings_used(self) -> None:
         list_format = self._config.text.format

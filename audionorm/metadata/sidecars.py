@@ -16,6 +16,7 @@ from audionorm.metadata.hints import (
     is_common_noun,
     meaning_in,
     meaning_of_file,
+    promises_labels,
     without_plain_extension,
 )
 from audionorm.metadata.inventory import Inventory
@@ -177,7 +178,7 @@ class SidecarIndex:
         """Whether more than a file's stem says that it describes audio."""
         suffix = os.path.basename(path)[len(base) :]
         folder = os.path.basename(os.path.dirname(path))
-        is_annotation = re.search("annot|meta|json", folder.lower())
+        is_annotation = promises_labels(folder) or "json" in folder.lower()
         is_timed = path.lower().endswith(ALWAYS_TIMED)
         return bool(is_timed or is_annotation or self._meaning(path, suffix, is_beside=False))
 

@@ -89,12 +89,6 @@ class SourceBuilder:
         if segments:
             inherited = replace(whole, speaker=None)
             segments = tuple([self._tidy(_within(segment, inherited)) for segment in segments])
-        self._sources += 1
-        if whole.text or segments:
-            self._with_text += 1
-        is_listed = bool(listed.whole.extra or listed.whole.speaker or corpus)
-        if whole.text or whole.labels or whole.caption or segments or events or is_listed:
-            self._described += 1
         for row in (whole, *segments):
             self.extra_columns.update(row.extra)
             self._any_text |= row.text is not None
@@ -111,6 +105,12 @@ class SourceBuilder:
         source = replace(source, speaker=self.speakers.of(source))
         if not (whole.text or segments) and self._is_unlisted(file, listed.rank, corpus):
             return replace(source, drop_reason="unlisted", message="no list of its corpus names it")
+        self._sources += 1
+        if whole.text or segments:
+            self._with_text += 1
+        is_listed = bool(listed.whole.extra or listed.whole.speaker or corpus)
+        if whole.text or whole.labels or whole.caption or segments or events or is_listed:
+            self._described += 1
         return source
 
     def report_unused_files(self) -> None:
