@@ -131,8 +131,10 @@ def test_no_command_passes_a_set_whose_edits_are_not_applied(edited, vits, out):
         audionorm.audit,
         lambda out: audionorm.export(out, "nemo", "nemo"),
     )
-    for command in commands:
-        assert found(command(out), severity="error") == [("edited_list", Path(edited).name)]
+    # An export first moves the edits of a list into the corrections.
+    names = [Path(edited).name, Path(edited).name, "corrections.jsonl"]
+    for command, name in zip(commands, names, strict=True):
+        assert found(command(out), severity="error") == [("edited_list", name)]
     assert not Path("nemo").exists()
     vits()
     assert [command(out).exit_code for command in commands] == [0, 0, 0]
