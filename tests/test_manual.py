@@ -35,7 +35,7 @@ def data():
         path = write(
             f"data/raw/speaker{index % 2}/{index}.flac", noise(seconds * 22050, index), 22050
         )
-        path.with_suffix(".txt").write_text("some words " * seconds)
+        path.with_suffix(".txt").write_text("Each of these words is said once.")
     takes = fill("their-set/wavs", 4, 40000, 22050)
     Path("their-set/metadata.csv").write_text(
         "".join(f"{take.stem}|Some words.|Some words.\n" for take in takes)

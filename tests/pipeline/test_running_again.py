@@ -42,7 +42,7 @@ def test_changes_to_the_input(raw, like_fresh):
 def test_changes_to_the_settings(raw, like_fresh, tmp_path):
     fill(raw, 6)
     like_fresh()
-    (tmp_path / "t.txt").write_text("f000|zero\n")
+    (tmp_path / "t.txt").write_text("f000|Some words.\n")
     for cheap in (
         {"split": {"val": 2}},
         {"layout": "hashed"},
