@@ -33,7 +33,12 @@ from audionorm.audio.rereading import has_same_hashes, read_again
 from audionorm.audio.signature import EXTENSIONS, has_audio_extension, identify
 from audionorm.audio.stages import make_clips
 from audionorm.audio.stream import AudioStream, DecodeOptions
-from audionorm.audio.unsupported import misnamed_archive, pointer_kind, unsupported_kind
+from audionorm.audio.unsupported import (
+    is_unopened_archive,
+    misnamed_archive,
+    pointer_kind,
+    unsupported_kind,
+)
 
 __all__ = [
     "EXTENSIONS",
@@ -70,6 +75,7 @@ __all__ = [
     "has_same_hashes",
     "identify",
     "inspect_file",
+    "is_unopened_archive",
     "main_reason",
     "make_clips",
     "make_recipe",

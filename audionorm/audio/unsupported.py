@@ -4,6 +4,7 @@ import re
 from typing import NamedTuple
 
 from audionorm.core.ids import split_extension
+from audionorm.core.records import Failure
 
 
 class _Kind(NamedTuple):
@@ -65,6 +66,11 @@ def unsupported_kind(name: str, head: bytes | None) -> str | None:
         elif extension in kind.extensions and (head is None or _is_binary(head)):
             return kind.problem
     return None
+
+
+def is_unopened_archive(failure: Failure) -> bool:
+    """Whether a file failed because it is packed in a way that is not read."""
+    return failure.reason == "unsupported" and ": unpack " in failure.message
 
 
 def pointer_kind(head: bytes) -> str | None:

@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from typing import Any
 
-from audionorm.audio import dropped_samples, main_reason
-from audionorm.core.findings import Finding, error, failure_finding, warning
+from audionorm.audio import dropped_samples, is_unopened_archive, main_reason
+from audionorm.core.findings import Finding, as_error, error, failure_finding, warning
 from audionorm.core.formatting import count
 from audionorm.core.ids import as_text, raw_bytes
 from audionorm.core.lengths import resampled_length
@@ -112,7 +112,9 @@ def source_findings(
 ) -> Iterator[Finding]:
     """What went wrong with a source that was decoded."""
     if result.failure:
-        yield failure_finding(source.files[result.failure.role].path, result.failure)
+        finding = failure_finding(source.files[result.failure.role].path, result.failure)
+        # Nothing shows what it holds. That may be the texts, or the list of the test set.
+        yield as_error(finding) if is_unopened_archive(result.failure) else finding
         return
     for file, info in zip(source.files, result.infos, strict=True):
         if info.damage:

@@ -56,3 +56,9 @@ def test_a_rule_of_the_outputs_trainer_stops_no_export_for_another(raw, out, run
     fill(raw, 2)
     assert codes(run(profile="samplernn", chunk={"seconds": 1})) == {"too_few_clips"}
     assert audionorm.export(out, "nemo", "to").totals["clips"] == 2
+
+
+def test_an_archive_that_cannot_be_opened_is_an_error_however_small(raw, run):
+    fill(raw, 1)
+    (raw / "texts.7z").write_bytes(b"7z\xbc\xaf\x27\x1c\0\4" + bytes(40))
+    assert found(run(max_failed=1), severity="error") == [("unreadable", "texts.7z")]
