@@ -2,10 +2,11 @@
 
 import json
 import os
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from itertools import chain
 
 import msgspec
+from msgspec.structs import replace
 
 from audionorm.checks import page_of_output, report_name
 from audionorm.core import __version__, files
@@ -59,7 +60,9 @@ def publish(
     notes, findings = _remove_old_lists(store, target, lists)
     if dataset.splits.history:
         store.write(SPLIT_HISTORY, dataset.splits.history)
-    store.write(MANIFEST, encode_rows(dataset))
+    manifest = store.stage(encode_rows(dataset))
+    findings += _back_up_edited_manifest(store, manifest)
+    store.install(MANIFEST, manifest)
     store.write(SOURCES, encode_rows(dataset.sources))
     _write_speaker_ids(store, dataset.stats.speaker_ids, target)
     for name, staged in lists.items():
@@ -75,7 +78,7 @@ def publish(
     all_findings = chain(dataset.findings, findings)
     verdict = judge(all_findings, config.ignore, too_many_failed=too_many_failed)
 
-    info = _describe(dataset, verdict, store, settings, plan)
+    info = replace(_describe(dataset, verdict, store, settings, plan), manifest=manifest.sha256)
     store.write(FINDINGS, encode_rows(verdict.findings))
     store.write(DATASET, [msgspec.json.format(msgspec.json.encode(info)), b"\n"])
     if config.report:
@@ -85,6 +88,18 @@ def publish(
         files.remove(output.path(report_name(output)))
     store.finish()
     return verdict, notes
+
+
+def _back_up_edited_manifest(store: Store, staged: StagedFile) -> Iterator[Finding]:
+    output = store.output
+    info = output.info()
+    if not (info and info.manifest) or not os.path.isfile(output.path(MANIFEST)):
+        return
+    if files.sha256_of(output.path(MANIFEST)) not in (info.manifest, staged.sha256):
+        backup = Filelists(output).back_up(MANIFEST, store.scratch())
+        message = f"Each run writes this file again. Your edited one is kept as {backup}."
+        fix = f"Make the changes in `audionorm review`, or in {CORRECTIONS}."
+        yield warning("edited_list", output.path(MANIFEST), message, fix)
 
 
 def _write_speaker_ids(store: Store, ids: Mapping[str, int], target: Target) -> None:

@@ -44,6 +44,9 @@ class DatasetInfo(msgspec.Struct, frozen=True, kw_only=True):
     corrections: str | None = None
     """The SHA-256 of corrections.jsonl, as the run read it."""
 
+    manifest: str | None = None
+    """The SHA-256 of manifest.jsonl, as the run wrote it."""
+
     history: dict[str, Any] | None = None
     asked: dict[str, Any] | None = None
     """The settings that the user gave, by dotted key."""
