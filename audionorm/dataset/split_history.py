@@ -1,7 +1,7 @@
 """history/splits.jsonl: the split that each stretch of audio has been published in.
 
 Its first line is a `Summary`, and each other line a `Published`. An output has the file once it has
-held anything out. Without it, the manifest says what it can.
+held anything out. If it is lost or damaged, the manifest says what it can.
 """
 
 import os
@@ -9,7 +9,7 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import lru_cache
-from itertools import accumulate, islice
+from itertools import accumulate, chain, islice
 
 import msgspec
 from msgspec.structs import replace
@@ -49,6 +49,9 @@ class Published(Record, frozen=True, kw_only=True):
 
     number: int = 0
     """Its position in the file that was read. It is not stored."""
+
+
+_DECODER = msgspec.json.Decoder(Published)
 
 
 class Summary(Record, frozen=True, kw_only=True):
@@ -136,12 +139,20 @@ def read_split_history(
     output: Output, clips: Iterable[LabelledClip]
 ) -> tuple[Summary, StretchIndex]:
     """What an output remembers. `clips` are this run's, which show the audio of a manifest's rows."""
-    with suppress(FileNotFoundError, ValueError), open(output.path(SPLIT_HISTORY), "rb") as file:
-        summary = msgspec.json.decode(file.readline(), type=Summary)
-        return summary, _numbered(map(msgspec.json.Decoder(Published).decode, file))
     if not has_held_out(output):
         return Summary(), _numbered([])
-    return _summary_of_manifest(output), _numbered(_entries_of_manifest(output, clips))
+    with suppress(FileNotFoundError, ValueError), open(output.path(SPLIT_HISTORY), "rb") as file:
+        summary = msgspec.json.decode(file.readline(), type=Summary)
+        return summary, _numbered(map(_DECODER.decode, file))
+    entries = chain(_undamaged_entries(output), _entries_of_manifest(output, clips))
+    return _summary_of_manifest(output), _numbered(entries)
+
+
+def _undamaged_entries(output: Output) -> Iterator[Published]:
+    with suppress(FileNotFoundError), open(output.path(SPLIT_HISTORY), "rb") as file:
+        for line in file:
+            with suppress(ValueError):
+                yield _DECODER.decode(line)
 
 
 def _numbered(entries: Iterable[Published]) -> StretchIndex:
