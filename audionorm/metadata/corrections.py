@@ -12,6 +12,7 @@ from msgspec import UNSET, Struct, UnsetType
 from audionorm.core import files, limits
 from audionorm.core.errors import ConfigError
 from audionorm.core.findings import Finding, error
+from audionorm.core.languages import language_code
 from audionorm.core.records import Segment
 from audionorm.core.text_files import numbered_lines, read_bytes, read_lines
 
@@ -52,6 +53,9 @@ def _parse(line: str, path: str, number: int) -> Segment | Finding:
     clip = changes.pop("clip")
     if not changes:
         return error("bad_row", path, "The row changes nothing.", _FIX, number)
+    if changes.get("language") and not language_code(changes["language"]):
+        message = f"The language {changes['language']!r} is not known."
+        return error("bad_row", path, message, "Give its code, such as en.", number)
     return correction(clip, changes, path, number)
 
 
