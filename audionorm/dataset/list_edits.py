@@ -23,6 +23,7 @@ from audionorm.core.rows import SPLITS
 from audionorm.core.speaker_ids import SPEAKERS, is_id, read_speaker_ids
 from audionorm.core.text_files import read_lines
 from audionorm.dataset.earlier_lists import Rows, differences, version_behind
+from audionorm.dataset.garbling import garbled_word
 from audionorm.metadata import ListFile, append_corrections, correction, open_list, read_corrections
 from audionorm.store import CORRECTIONS, LISTS, Filelists, ManifestRows, Output, plain_list_name
 from audionorm.targets import Target, is_untranscribed_list, read_edited_list, recorded_settings
@@ -165,7 +166,9 @@ class _Comparison:
                 before = self._version_edited(name, before)
             self._check_speaker_ids(rows, before)
             for clip, row in rows.items():
-                changes[clip] |= self._label_changes(row, before.get(clip) or self._as_listed(clip))
+                listed = before.get(clip) or self._as_listed(clip)
+                _refuse_garbled(row, listed)
+                changes[clip] |= self._label_changes(row, listed)
                 if clip not in before and self._splits[name]:
                     changes[clip] |= self._changes_to_add(clip, name)
             if self._splits[name]:
@@ -301,6 +304,16 @@ class _Comparison:
         if deleted and not self._rows[name]:
             _refuse(self._output.path(name), None, "It has no rows left.")
         return deleted
+
+
+def _refuse_garbled(row: Segment, before: Segment) -> None:
+    for old, new in ((before.text, row.text), (before.speaker, row.speaker)):
+        if words := garbled_word(old or "", new or ""):
+            problem = (
+                f"{words[0]} has become {words[1]}, so the list was opened or saved in another "
+                "encoding than UTF-8."
+            )
+            _refuse(row.file, row.line, problem)
 
 
 def _read_pipe_list(path: str, encoding: str) -> Iterable[Segment | Finding]:

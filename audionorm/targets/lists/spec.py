@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from audionorm.core.config.schema import Path, TrainerOptions
 from audionorm.core.findings import Finding, error
@@ -11,6 +12,7 @@ from audionorm.core.records import Segment
 from audionorm.core.rows import ClipRow
 from audionorm.core.speaker_ids import is_id
 from audionorm.core.split_names import split_of_list
+from audionorm.core.text_files import unquoted
 from audionorm.targets.lists.contents import Locate, TrainerList
 from audionorm.targets.lists.formats import RowFormat
 from audionorm.targets.lists.reader import ListReader
@@ -141,5 +143,17 @@ def read_edited_list(target: "Target", path: str) -> Iterable[Segment | Finding]
         return target.lists.read_edited(target, path)
     if target.lists and target.lists.formats:
         contents = read_list(target, path)
-        return [*contents.rows, *contents.absent, *contents.unread]
+        rows = [*contents.rows, *contents.absent]
+        if not target.lists.formats_for(target)[0].quoted:
+            rows = list(map(_without_quotes, rows))
+        return [*rows, *contents.unread]
     return None
+
+
+def _without_quotes(row: Segment) -> Segment:
+    """A spreadsheet puts quotes around every cell, or around those that hold a quote."""
+    speaker = row.speaker and unquoted(row.speaker)
+    if speaker == row.speaker and '""' not in (row.text or ""):
+        return row
+    text, language = row.text and unquoted(row.text), row.language and unquoted(row.language)
+    return replace(row, text=text, speaker=speaker, language=language)
