@@ -90,7 +90,9 @@ class Evidence:
             if len(strings) > 1 or is_row:
                 cells += strings
         names = sum(1 for item in items if has_audio_extension(item) or self.is_known_audio(item))
-        return cells + items if 3 * names >= 2 * len(items) and names >= len(cells) else cells
+        are_rows = re.match(r"\s*\[\s*\[", self.head.text)
+        are_names = 3 * names >= 2 * len(items) and names >= len(cells)
+        return cells + items if are_rows or are_names else cells
 
     @cached_property
     def _header(self) -> set[str]:
@@ -144,8 +146,8 @@ class Evidence:
             return False
         if self.head.is_nested and timed_format_of(self.head.text):
             return False
-        if self.is_sidecar and (self.head.is_nested or not mentions.are_distinctive):
-            return mentions.are_distinctive and mentions.are_several
+        if self.is_sidecar and not (mentions.are_distinctive and mentions.are_several):
+            return False
         if not mentions.are_distinctive:
             return self._means_plain_names()
         if self.head.is_nested:
@@ -196,8 +198,9 @@ class Evidence:
         if self.head.is_nested:
             return False
         first_words = [re.split(r"[\s|,;]", line)[0] for line in self.lines]
-        return heads.has_an_id_in_most(first_words) or self.lists_audio_files()
+        return heads.has_an_id_in_most(first_words) or self.lists_audio_files
 
+    @cached_property
     def lists_audio_files(self) -> bool:
         """Whether its rows name audio files, whether or not the input has them."""
         if self._is_json:
@@ -226,7 +229,7 @@ class Evidence:
             return False
         if all(map(_TIMED_LABEL.match, self.lines)):
             return True
-        if self.mentions.are_distinctive or self.lists_audio_files() or self._mentions_most():
+        if self.mentions.are_distinctive or self.lists_audio_files or self._mentions_most():
             return True
         if hints.meaning_of_file(self.name) == "text" or hints.promises_labels(
             os.path.dirname(self.path)

@@ -17,7 +17,7 @@ _MEANINGS = {
     "speaker": r"(utt)?spk\w*|speakers?",
     "language": r"lang|languages?",
     "caption": r"captions?|caps?|descriptions?",
-    "text": r"transcri\w*|trans|trn|wrd|texts?|sentences?|lyrics|normali[sz]ed|original",
+    "text": r"transcri\w*|trans|wrd|texts?|sentences?|lyrics|normali[sz]ed|original",
     "labels": (
         r"labels?|annotations?|class(es)?|cls|tags?|categor\w+|genres?|emotions?|keys?|moods?|events?|scenes?"
     ),
@@ -57,15 +57,15 @@ def meaning_in(names: Iterable[str]) -> str | None:
         for meaning, pattern in _MEANINGS.items():
             if any(re.fullmatch(pattern, word) for word in words):
                 return meaning
-        if name.lower() in ("txt", "lab"):
+        if name.lower() in ("txt", "lab") or name.lower().endswith(".trn"):
             return "text"
     return None
 
 
 def without_plain_extension(name: str) -> str:
-    """`.txt` is the extension of every kind of list. `.trn` says more."""
+    """`.txt` is the extension of every kind of list. `.trn` says more, unless `.txt` follows it."""
     base, extension = split_extension(name.removesuffix(".gz"))
-    return base if extension.lower() == ".txt" else name
+    return base.removesuffix(".trn") if extension.lower() == ".txt" else name
 
 
 def reason_to_set_aside(name: str) -> str | None:

@@ -75,7 +75,7 @@ def _is_manifest(fs: InputFileSystem, path: str, corpus: str) -> bool:
     if evidence.reason_to_set_aside() or evidence.is_program:
         return False
     has_rows = evidence.head.is_nested or has_an_id_in_most(evidence.lines)
-    if not evidence.head.is_binary and (evidence.lists_audio_files() or split_word(name)):
+    if not evidence.head.is_binary and (evidence.lists_audio_files or split_word(name)):
         return has_rows
     return known_format(ListFile(path=path, fs=fs)) is not None
 

@@ -196,11 +196,9 @@ class Search:
             return self._as_list(place)
         if evidence.is_sidecar:
             return self._as_sidecar(place)
-        if (
-            not place.is_outside
-            and not evidence.has_ids()
-            and self.sidecars.add_if_alone(place.path)
-        ):
+        lone_audio = None if place.is_outside else self.sidecars.lone_audio_beside(place.path)
+        if lone_audio and not evidence.has_ids():
+            self.sidecars.add_for(lone_audio, place.path)
             return True
         if not evidence.is_program and self._may_name_audio_unseen(place, evidence):
             return self._as_list(place)
@@ -213,7 +211,7 @@ class Search:
         head = evidence.head
         if head.is_whole and not head.is_garbled:
             return False
-        if evidence.lists_audio_files() and not place.is_outside:
+        if evidence.lists_audio_files and not place.is_outside:
             return True
         is_table = heads.has_an_id_in_most(evidence.lines)
         with suppress(ConfigError):

@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from audionorm.core import limits
 from audionorm.core.config.schema import Config
 from audionorm.core.errors import ConfigError
-from audionorm.core.findings import Finding
+from audionorm.core.findings import Finding, as_error
 from audionorm.core.languages import is_known_language, language_code
 from audionorm.core.records import AudioRef, Segment, SubtitleTracks
 from audionorm.metadata.heads import head_or_nothing
@@ -174,12 +174,16 @@ class SidecarReader:
 
     def _collect(self, path: str, rows: Iterable[Segment | Finding]) -> FileRows | None:
         """Report the findings among a file's rows, and return the rest, if there are any."""
-        segments = []
+        segments, findings = [], []
         for row in rows:
             if isinstance(row, Finding):
-                self._findings.append(row)
+                findings.append(row)
             else:
                 segments.append(row)
+        faults = [finding for finding in findings if finding.code == "bad_row"]
+        if len(faults) > len(segments):  # The file was misread, or most of it is lost.
+            findings = list(map(as_error, findings))
+        self._findings += findings
         if not segments:
             self._inventory.set_aside(path, _EMPTY)
             return None

@@ -98,16 +98,19 @@ class SidecarIndex:
         self._register(path, base, audio_paths, is_beside=True)
         return bool(audio_paths)
 
-    def add_if_alone(self, path: str) -> bool:
-        """Add a file such as `text.txt`, where each recording has a folder of its own."""
+    def lone_audio_beside(self, path: str) -> str | None:
+        """The recording of a file such as `text.txt`, where each has a folder of its own."""
         folder, name = os.path.split(path)
-        if not (self._files.audio_in(folder) == self._files.audio_under(folder) == 1):
-            return False
-        if self._files.audio_count == 1 or not is_common_noun(name):
-            return False
-        sidecar = Sidecar(path, split_extension(name)[1], meaning_of_file(name))
-        self._by_audio.add(self._files.last_audio_in(folder), sidecar)
-        return True
+        is_alone = self._files.audio_in(folder) == self._files.audio_under(folder) == 1
+        if is_alone and self._files.audio_count > 1 and is_common_noun(name):
+            return self._files.last_audio_in(folder)
+        return None
+
+    def add_for(self, audio_path: str, path: str) -> None:
+        name = os.path.basename(path)
+        self._by_audio.add(
+            audio_path, Sidecar(path, split_extension(name)[1], meaning_of_file(name))
+        )
 
     def has_audio_for(self, path: str) -> bool:
         return bool(self._beside(path, *self._bases(path))[1] or self._distant_base(path))

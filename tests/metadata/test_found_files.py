@@ -274,3 +274,25 @@ def test_an_empty_list_of_events_replaces_an_unread_file_if_a_full_one_does(even
     files = {"a1.wav": "", "a1.txt": "", "a2.wav": "", "a2.txt": events}
     files |= {f"a{n}.dat": '{"tracks": [{"data": ["dog"]}]}' for n in (1, 2)}
     assert len(describe(files).errors()) == errors
+
+
+def test_a_protocol_whose_name_abbreviates_train_holds_no_texts():
+    protocol = "A1 u01 - - spoof\nA1 u02 - - spoof\nA2 u03 - - genuine\n"
+    assert describe(AUDIO | {"cm.trn.txt": protocol}).wholes("text") == [None] * 3
+
+
+def test_a_file_that_names_only_its_own_recording_is_no_list():
+    files = {"wav/u01.hea": "u01 2 2000 71332\nu01.wav 16+44 1 16 0 PCG\n"}
+    described = describe(AUDIO | files | {"classes.csv": "u01,ill\nu02,well\nu03,ill\n"})
+    assert described.errors() == []
+    assert described.wholes("text") == [None] * 3
+
+
+def test_json_s_rows_may_be_arrays():
+    pairs = [[f"u0{n}.wav", text] for n, text in enumerate(TEXTS, 1)]
+    assert describe(AUDIO | {"d.json": json.dumps(pairs)}).wholes("text") == TEXTS
+
+
+def test_a_sidecar_whose_rows_are_mostly_faulty_is_an_error():
+    table = "start,end,label\n2,1,dog\n4,3,dog\n5,6,cat\n"
+    assert set(describe(AUDIO | {"wav/u01.csv": table}).error_files()) == {"u01.csv"}
