@@ -3,8 +3,6 @@
 from audionorm.dataset.assembly import Dataset, assemble
 from audionorm.dataset.classes import classify
 from audionorm.dataset.clip_names import find_corrections
-from audionorm.dataset.copies import find_copies, holdout_audio, unsearchable_holdout
-from audionorm.dataset.copy_candidates import Audio
 from audionorm.dataset.dedup import deduplicate
 from audionorm.dataset.filters import apply_filters
 from audionorm.dataset.labels import label
@@ -15,6 +13,7 @@ from audionorm.dataset.scores import add_scores
 from audionorm.dataset.selection import select
 from audionorm.dataset.source_rows import FLAG_PROBLEMS
 from audionorm.dataset.splits import split_clips
+from audionorm.dataset.splits.copies import Audio, find_copies, holdout_audio, unsearchable_holdout
 
 __all__ = [
     "FLAG_PROBLEMS",

@@ -112,7 +112,7 @@ def assemble(selection: Selection, splits: Splits, plan: Plan, settings: Setting
         stats=stats,
         input_stats=selection.input_stats,
         totals=totals,
-        recognized=selection.recognized,
+        recognized=[*selection.recognized, *splits.lines()],
         notes=list(folder_notes(plan, target, stats)),
     )
 
@@ -141,7 +141,7 @@ def _check_whole(
     selection: Selection, splits: Splits, stats: DatasetStats, target: Target
 ) -> Iterator[Finding]:
     """The findings on a counted set that are no trainer's own."""
-    path, official = stats.path, selection.official_splits
+    path, official = stats.path, splits.official
     rates = sorted(stats.samples_by_rate())
     if len(rates) > 1:
         message = f"The clips have several rates: {some(rates)} Hz. Most trainers need one."

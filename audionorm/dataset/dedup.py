@@ -13,7 +13,7 @@ from audionorm.core.records import Record, Source, SourceResult
 from audionorm.core.split_names import held_out_first
 from audionorm.dataset.filters import filter_clips
 from audionorm.dataset.plan import Plan
-from audionorm.dataset.split_history import SHARED_TARGET, is_constant
+from audionorm.dataset.splits.history import SHARED_TARGET, is_constant
 from audionorm.targets import Settings
 
 

@@ -1,17 +1,21 @@
 """Decide which clips stay. One that is left out gets a `drop_reason`, and is held, not deleted."""
 
+from collections import Counter
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from msgspec.structs import replace
 
 from audionorm.core.clip_set import ClipSet, SourceClips
 from audionorm.core.config.conditions import EXTRA, parse_condition
+from audionorm.core.doubts import doubts_among
 from audionorm.core.findings import Finding, as_warning
+from audionorm.core.ids import clip_key, hash64
 from audionorm.core.index import Table
-from audionorm.core.records import LabelledClip
+from audionorm.core.lengths import resampled_length
+from audionorm.core.records import LabelledClip, Record
 from audionorm.dataset.doubts import flag_texts, hold_back
 from audionorm.dataset.plan import Plan
-from audionorm.dataset.speaker_cap import clips_over_the_cap
 from audionorm.metadata import SpeakerNames
 from audionorm.targets import Settings, Target, TrainerClip, screen_text
 
@@ -28,7 +32,7 @@ def apply_filters(clips: ClipSet, plan: Plan, settings: Settings) -> ClipSet:
     configs = [settings.of_input(position).config for position in range(len(plan.roots))]
     if any(config.speaker.max_seconds for config in configs):
         all_clips = (clip for entry in clips for clip in entry.clips)
-        clips = leave_out(clips, clips_over_the_cap(all_clips, settings))
+        clips = leave_out(clips, _clips_over_the_cap(all_clips, settings).last)
     return clips.map(lambda entry: hold_back(entry, settings.target))
 
 
@@ -41,11 +45,11 @@ def filter_clips(clips: ClipSet, plan: Plan, settings: Settings) -> ClipSet:
     return clips.map(lambda entry: filters[entry.source.input].apply(flag_texts(entry)))
 
 
-def leave_out(clips: ClipSet, reasons: Table[str]) -> ClipSet:
+def leave_out(clips: ClipSet, reason_for: Callable[[str], str | None]) -> ClipSet:
     """Give some clips a `drop_reason`, by their ids."""
 
     def with_reason(clip: LabelledClip) -> LabelledClip:
-        reason = reasons.last(clip.id)
+        reason = reason_for(clip.id)
         return replace(clip, drop_reason=reason) if reason else clip
 
     return clips.map(lambda entry: replace(entry, clips=list(map(with_reason, entry.clips))))
@@ -112,3 +116,40 @@ def clip_field(clip: LabelledClip, name: str) -> Any:
     if name.startswith("scores."):
         return clip.scores.get(name.removeprefix("scores."))
     return getattr(clip, _CLIP_FIELDS.get(name, name))
+
+
+class _CappedClip(Record, frozen=True, kw_only=True):
+    id: str
+    speaker: str | None
+    samples: int
+    max_samples: float
+
+
+def _clips_over_the_cap(clips: Iterable[LabelledClip], settings: Settings) -> Table[str]:
+    """The reason for each clip over `speaker.max_seconds`, by its id.
+
+    Clips are kept in the order of a hash, and those that can be listed first.
+    """
+    rate = settings.recipe.output.sample_rate
+    candidates = Table(_CappedClip)
+    for clip in clips:
+        max_seconds = settings.of_input(clip.input).config.speaker.max_seconds
+        if not max_seconds or clip.drop_reason:
+            continue
+        candidate = _CappedClip(
+            id=clip.id,
+            speaker=clip.speaker,
+            samples=resampled_length(clip.num_samples, clip.rate, rate),
+            max_samples=max_seconds * rate,
+        )
+        in_doubt = doubts_among(clip.flags, settings.config.ignore, confirmed=clip.confirmed)
+        priority = "1" if clip.text is None or in_doubt else "0"
+        candidates.add(f"{priority}{hash64(clip_key(clip.id)):016x}", candidate)
+
+    over, kept_samples = Table(str), Counter[str | None]()
+    for candidate in candidates:
+        if kept_samples[candidate.speaker] + candidate.samples <= candidate.max_samples:
+            kept_samples[candidate.speaker] += candidate.samples
+        else:
+            over.add(candidate.id, "filtered")
+    return over

@@ -22,8 +22,7 @@ from audionorm.core.records import Segment
 from audionorm.core.rows import SPLITS
 from audionorm.core.speaker_ids import SPEAKERS, is_id, read_speaker_ids
 from audionorm.core.text_files import read_lines
-from audionorm.dataset.earlier_lists import Rows, differences, version_behind
-from audionorm.dataset.garbling import garbled_word
+from audionorm.dataset.editors import Rows, differences, garbled_word, version_behind
 from audionorm.metadata import ListFile, append_corrections, correction, open_list, read_corrections
 from audionorm.store import CORRECTIONS, LISTS, Filelists, ManifestRows, Output, plain_list_name
 from audionorm.targets import Target, is_untranscribed_list, read_edited_list, recorded_settings

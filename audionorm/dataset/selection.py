@@ -24,8 +24,6 @@ class Selection:
 
     input_stats: InputStats
     findings: Spool[Finding]
-    official: dict[int, set[str]]
-    """For each input, the held-out splits that its corpus has given clips."""
 
     clips: Table[LabelledClip] = field(default_factory=lambda: Table(LabelledClip))
     sources: Table[SourceRow] = field(default_factory=lambda: Table(SourceRow))
@@ -37,11 +35,6 @@ class Selection:
     recognized: list[str] = field(default_factory=list)
     """The corpora and lists that were read, as the summary gives them."""
 
-    @property
-    def official_splits(self) -> list[str]:
-        """The held-out splits of all inputs, val first."""
-        return sorted(set[str]().union(*self.official.values()), reverse=True)
-
 
 def select(clips: ClipSet, plan: Plan, settings: Settings) -> Selection:
     """Gather the clips that have no `drop_reason`, with the rows and findings of all sources."""
@@ -49,7 +42,6 @@ def select(clips: ClipSet, plan: Plan, settings: Settings) -> Selection:
     selection = Selection(
         input_stats=InputStats(settings.recipe.output.sample_rate, advice),
         findings=Spool(plan.metadata.findings),
-        official={position: set() for position in range(len(plan.roots))},
     )
     texts = TextReport(settings.config.speech)
     for entry in clips:
@@ -68,8 +60,6 @@ def select(clips: ClipSet, plan: Plan, settings: Settings) -> Selection:
     selection.findings += plan.metadata.inventory.findings()
     selection.findings += clips.findings
     selection.recognized += [*plan.metadata.inventory.lines(), *texts.lines()]
-    if official := " and ".join(selection.official_splits):
-        selection.recognized.append(f"The input's own {official} split, which is not drawn again")
     return selection
 
 
@@ -109,7 +99,6 @@ def _add_source(selection: Selection, entry: SourceClips, settings: Settings) ->
 
 def _add_clips(selection: Selection, entry: SourceClips, settings: Settings) -> None:
     source = entry.source
-    official = {row.split for row in (source.whole, *source.segments)} - {"train"}
     for clip in entry.clips:
         if clip.drop_reason:
             continue
@@ -121,5 +110,3 @@ def _add_clips(selection: Selection, entry: SourceClips, settings: Settings) -> 
         else:  # A dry run has written none.
             size = settings.recipe.output.wav_size(clip.num_samples)
             selection.clip_bytes += size * len(source.files)
-        if settings.target.is_listed(clip) and clip.own_split and clip.own_split in official:
-            selection.official[source.input].add(clip.own_split)

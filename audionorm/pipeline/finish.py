@@ -8,10 +8,14 @@ from audionorm.core.findings import Result
 from audionorm.core.formatting import count, some
 from audionorm.core.verdict import judge
 from audionorm.dataset import Dataset, Plan
-from audionorm.pipeline.changes import changes_since_last_run
 from audionorm.pipeline.opening import Run
 from audionorm.pipeline.publish import keep_previous, publish
-from audionorm.pipeline.results import replacement_notes, run_result, shard_result
+from audionorm.pipeline.results import (
+    changes_since_last_run,
+    replacement_notes,
+    run_result,
+    shard_result,
+)
 from audionorm.store import HELD, Receipt
 
 log = logging.getLogger(__name__)

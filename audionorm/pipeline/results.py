@@ -1,6 +1,6 @@
-"""The Result of a run: its exit code, its notes and its next steps."""
+"""The Result of a run: its exit code, its changes, its notes and its next steps."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from audionorm.checks import coverage_of
@@ -8,11 +8,12 @@ from audionorm.core.errors import RunError
 from audionorm.core.findings import Finding, Result, failure_finding
 from audionorm.core.formatting import command, count, some
 from audionorm.core.ids import clip_key, named_clip_key
+from audionorm.core.rows import ClipRow
 from audionorm.core.shares import failed_share
 from audionorm.core.spool import Spool
 from audionorm.core.verdict import NOT_FIT, Verdict
 from audionorm.dataset import Dataset, Plan
-from audionorm.store import Output, Store
+from audionorm.store import ManifestRows, Output, Store
 from audionorm.targets import Settings
 from audionorm.workers import ResamplerChoice
 
@@ -112,3 +113,41 @@ def shard_result(plan: Plan, settings: Settings, store: Store, details: dict[str
     steps = f"When all {plan.shard[1]} shards have finished, run:", merge
     details |= {"shard": settings.config.shard}
     return Result("normalize", 0, findings.frozen(), totals, settings.notes, steps, details)
+
+
+def changes_since_last_run(output: Output, dataset: Dataset) -> dict[str, int]:
+    """Call it before the dataset is published."""
+    published = ManifestRows(output)
+    if next(iter(published), None) is None:
+        return count_changes((), ()) | {"added": len(dataset.clips)}
+    return count_changes(published, dataset)
+
+
+def count_changes(before: Iterable[ClipRow], after: Iterable[ClipRow]) -> dict[str, int]:
+    """The clips that were added, removed, corrected and moved to another split.
+
+    Both sets are sorted by id. A clip whose audio has changed has another id.
+    """
+    changes = {"added": 0, "removed": 0, "corrected": 0, "moved": 0}
+    old_rows = iter(before)
+    old = next(old_rows, None)
+    for new in after:
+        while old and old.id < new.id:
+            changes["removed"] += 1
+            old = next(old_rows, None)
+        if old is None or old.id != new.id:
+            changes["added"] += 1
+            continue
+        if _words(old) != _words(new):
+            changes["corrected"] += 1
+        if old.split != new.split:
+            changes["moved"] += 1
+        old = next(old_rows, None)
+    if old:
+        changes["removed"] += 1 + sum(1 for _ in old_rows)
+    return changes
+
+
+def _words(row: ClipRow) -> tuple[object, ...]:
+    """All that a trainer is told about a clip, and whether it is held back."""
+    return row.text, row.speaker, row.language, row.labels, row.caption, row.events, row.doubts

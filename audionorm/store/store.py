@@ -169,10 +169,6 @@ class Store:
         """All results, current or not."""
         return iter(self._journal.index)
 
-    def names(self) -> Iterator[str]:
-        """The name of every source that has a result, current or not."""
-        return (name_of_key(key) for key, _ in self._journal.index.groups())
-
     def names_with_clips(self, is_known: Callable[[str], bool]) -> Iterator[str]:
         """The input files, of the sources that are not known, that have clips in the dataset."""
         for key, results in self._journal.index.groups():

@@ -6,7 +6,7 @@ import json
 import pytest
 
 import audionorm
-from audionorm.dataset.garbling import garbled_word
+from audionorm.dataset.editors import garbled_word
 from tests.kit import fill, found, lines, manifest
 from tests.targets.test_export_safety import transcribed
 

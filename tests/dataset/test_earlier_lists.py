@@ -6,7 +6,7 @@ import pytest
 
 import audionorm
 from audionorm.core.records import Segment
-from audionorm.dataset.earlier_lists import version_behind
+from audionorm.dataset.editors import version_behind
 from tests.imitations import append
 from tests.kit import fill, manifest, snapshot
 

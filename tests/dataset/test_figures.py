@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 import audionorm
 from audionorm.cli.summary import summary
-from audionorm.pipeline.changes import count_changes
+from audionorm.pipeline.results import count_changes
 from tests.kit import ffmpeg, fill, found, needs_ffmpeg, noise, write
 
 

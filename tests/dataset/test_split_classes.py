@@ -7,7 +7,7 @@ import pytest
 
 import audionorm
 from audionorm.core.config.schema import Split
-from audionorm.dataset.drawing import Group, choose_split
+from audionorm.dataset.splits.drawing import Group, choose_split
 from tests.kit import fill, found, manifest
 
 

@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 from audionorm.core.config.schema import Split
-from audionorm.dataset.drawing import Group, choose_split
+from audionorm.dataset.splits.drawing import Group, choose_split
 from tests.kit import fill, found, manifest
 
 

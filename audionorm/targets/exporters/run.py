@@ -55,7 +55,7 @@ def run_export(folder: str, kind: str, to: str) -> Result:
         job = Export(output, Rows(partial(clip_rows, output)), to, kind)
         if faults := _faults(job, formats[kind]):
             return Result("export", 1, judge(faults).findings, details=details)
-        select_rows(job, formats[kind], job.settings.target)
+        select_rows(job, formats[kind])
         if refused := list(refusals(job, formats[kind])):
             return Result("export", 1, judge([*refused, *job.findings]).findings, details=details)
         wanted = Contents(job, formats[kind].files(job))

@@ -15,8 +15,9 @@ from audionorm.targets.exporters.parts import Export, Format
 from audionorm.targets.target import Target
 
 
-def select_rows(export: Export, export_format: Format, output_target: Target) -> None:
+def select_rows(export: Export, export_format: Format) -> None:
     """Leave out the clips that wait and, where texts are what is learned, those without one."""
+    output_target = export.settings.target
     has_text = any(row.text for row in export.rows)
     if export_format.text == "required" and not has_text:
         raise ConfigError(

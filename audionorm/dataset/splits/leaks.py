@@ -12,20 +12,19 @@ from audionorm.core.formatting import count
 from audionorm.core.index import Table
 from audionorm.core.records import AudioRef, LabelledClip, Stretch
 from audionorm.core.stretches import for_storage
-from audionorm.dataset.copies import (
+from audionorm.dataset.plan import Plan
+from audionorm.dataset.splits.copies import (
     HOLDOUT,
+    Audio,
     Copy,
     find_copies,
     holdout_audio,
     keep_fingerprints,
     unsearchable_holdout,
 )
-from audionorm.dataset.copy_candidates import Audio
-from audionorm.dataset.draft import Draft
-from audionorm.dataset.drawing import HELD_OUT
-from audionorm.dataset.plan import Plan
-from audionorm.dataset.recall import Recall
-from audionorm.dataset.split_history import (
+from audionorm.dataset.splits.draft import Draft
+from audionorm.dataset.splits.drawing import HELD_OUT
+from audionorm.dataset.splits.history import (
     SHARED_TARGET,
     Published,
     StretchIndex,
@@ -33,6 +32,7 @@ from audionorm.dataset.split_history import (
     is_same_span,
     stretch_of,
 )
+from audionorm.dataset.splits.recall import Recall
 from audionorm.models import ModelRunner
 from audionorm.store import ManifestRows
 

@@ -8,7 +8,7 @@ from audionorm.core.findings import Finding, error, warning
 from audionorm.core.formatting import count, some
 from audionorm.core.index import Table
 from audionorm.core.records import LabelledClip
-from audionorm.dataset.groups import BY_PLACE, Candidate, Share, group_label
+from audionorm.dataset.splits.groups import BY_PLACE, Candidate, Share, group_label
 from audionorm.targets import Settings, Target
 
 Moves = Mapping[tuple[str, str], int]

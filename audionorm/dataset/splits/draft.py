@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from audionorm.core.clip_set import ClipSet
 from audionorm.core.index import Table
 from audionorm.core.records import LabelledClip
-from audionorm.dataset.drawing import HELD_OUT
+from audionorm.dataset.splits.drawing import HELD_OUT
 from audionorm.targets import Target
 
 

@@ -15,7 +15,7 @@ from audionorm.core.config.schema import Split
 from audionorm.core.index import Table
 from audionorm.core.records import LabelledClip, Record
 from audionorm.core.split_names import held_out_first
-from audionorm.dataset.drawing import NEEDED_SIZE, NO_CLASS, Group, choose_split, least_clips
+from audionorm.dataset.splits.drawing import NEEDED_SIZE, NO_CLASS, Group, choose_split, least_clips
 from audionorm.targets import Target
 
 BY_PLACE = ("auto", "source", "clip")

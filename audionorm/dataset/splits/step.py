@@ -15,21 +15,21 @@ from audionorm.core.findings import Finding
 from audionorm.core.index import Table
 from audionorm.core.records import LabelledClip
 from audionorm.core.stretches import for_storage
-from audionorm.dataset.draft import Draft
-from audionorm.dataset.drawing import HELD_OUT
 from audionorm.dataset.filters import clip_field, leave_out
-from audionorm.dataset.groups import BY_PLACE, Candidate, Splitter
-from audionorm.dataset.hold_out import LeakFinder, Leaks
 from audionorm.dataset.plan import Plan
-from audionorm.dataset.recall import Recall
-from audionorm.dataset.split_checks import check_draw, check_labels, move_findings, split_notes
-from audionorm.dataset.split_history import (
+from audionorm.dataset.splits.draft import Draft
+from audionorm.dataset.splits.drawing import HELD_OUT
+from audionorm.dataset.splits.findings import check_draw, check_labels, move_findings, split_notes
+from audionorm.dataset.splits.groups import BY_PLACE, Candidate, Splitter
+from audionorm.dataset.splits.history import (
     Published,
     StretchIndex,
     encode_history,
     has_held_out,
     stretch_of,
 )
+from audionorm.dataset.splits.leaks import LeakFinder, Leaks
+from audionorm.dataset.splits.recall import Recall
 from audionorm.models import ModelRunner
 from audionorm.store import CORRECTIONS
 from audionorm.targets import Settings, Target
@@ -42,6 +42,9 @@ class Splits:
     held_out: Mapping[str, str] = field(default_factory=dict)
     """The split of each clip that is not in train, by its id."""
 
+    official: list[str] = field(default_factory=list)
+    """The held-out splits that the inputs have of their own, val first."""
+
     findings: list[Finding] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     history: Iterator[bytes] | None = None
@@ -50,6 +53,11 @@ class Splits:
     def of(self, clip: LabelledClip) -> str:
         """`train`, `val` or `test`."""
         return self.held_out.get(clip.id, "train")
+
+    def lines(self) -> Iterator[str]:
+        """What the summary says was read."""
+        if self.official:
+            yield f"The input's own {' and '.join(self.official)} split, which is not drawn again"
 
 
 def split_clips(
@@ -76,6 +84,8 @@ def split_clips(
             target, (clip.id for clip in draft.kept if clip.id not in reasons)
         )
     splits = Splits(held_out=published, findings=[*findings, *leaks.findings])
+    if not target.trains_on_its_folder:
+        splits.official = sorted(set[str]().union(*draft.official.values()), reverse=True)
 
     clips_by_split = Counter[str]()
     for clip in draft.kept:
@@ -90,7 +100,7 @@ def split_clips(
         summary = recall.new_summary(clips_by_split, leaks.compared)
         entries = _new_entries(draft, recall, held_out, published, leaks)
         splits.history = encode_history(summary, entries)
-    return _without(clips, reasons), splits
+    return leave_out(clips, reasons.get) if reasons else clips, splits
 
 
 def _trainers_split(target: Target, ids: Iterable[str]) -> dict[str, str]:
@@ -238,12 +248,3 @@ def _new_entries(
             )
         else:
             yield Published(stretch=stretch, split="train", is_left_out=clip.id in leaks.reasons)
-
-
-def _without(clips: ClipSet, reasons: Mapping[str, str]) -> ClipSet:
-    if not reasons:
-        return clips
-    table = Table(str)
-    for clip_id, reason in reasons.items():
-        table.add(clip_id, reason)
-    return leave_out(clips, table)

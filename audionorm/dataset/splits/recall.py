@@ -7,22 +7,20 @@ from msgspec.structs import replace
 
 from audionorm.core.records import LabelledClip
 from audionorm.core.split_names import held_out_first
-from audionorm.dataset.drawing import HELD_OUT
 from audionorm.dataset.plan import Plan
-from audionorm.dataset.split_changes import (
-    SplitChanges,
-    SplitSettings,
-    changed_keys,
-    split_changes,
-    to_remember,
-)
-from audionorm.dataset.split_history import (
+from audionorm.dataset.splits.drawing import HELD_OUT
+from audionorm.dataset.splits.history import (
     WHOLE_RUN,
     Published,
+    SplitChanges,
+    SplitSettings,
     Summary,
+    changed_keys,
     is_same_span,
     read_split_history,
+    split_changes,
     stretch_of,
+    to_remember,
 )
 from audionorm.targets import Settings
 
