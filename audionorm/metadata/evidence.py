@@ -11,7 +11,7 @@ from functools import cached_property
 from audionorm.audio import has_audio_extension
 from audionorm.core.split_names import split_word
 from audionorm.metadata import heads, hints
-from audionorm.metadata.heads import Head, Mentions, is_like_an_id
+from audionorm.metadata.heads import Head, Mentions
 from audionorm.metadata.lists.columns import label_positions, name_columns
 from audionorm.metadata.lists.formats import starts_as_known_list
 from audionorm.metadata.timed.formats import ALWAYS_TIMED, timed_format_of
@@ -22,6 +22,7 @@ _SETTING = re.compile(
 )
 """A line of YAML or of INI, or an assignment."""
 
+_SENTENCE = re.compile(r"[^\W\d][^=({]*( [^=({ ]+){3}")
 _CODE = re.compile(
     r"(\w+ ){0,3}[\w.:!$]+\(.*|.*(^|[ )])[{\[(]|[\])}].{0,2}|//.*|\S+[=>~]=\d\S*|\"[^\"]*\",|"
     r"(import|package|using|from \S+ import|include|recursive-include) \S+( \S+)?"
@@ -108,7 +109,15 @@ class Evidence:
         why = hints.reason_to_set_aside(self.name)
         if why and why != hints.PREDICTIONS and self._header & {"text", "labels"}:
             return None
+        if why in (hints.NOTES, hints.DICTIONARY) and self._is_more_than_notes():
+            why = None
         return why or heads.reason_to_set_aside(self.head)
+
+    def _is_more_than_notes(self) -> bool:
+        if self.is_sidecar or hints.promises_labels(self.name):
+            return True
+        rows = [line for line in self.lines if self.is_known_audio(re.split(_MARK, line)[0])]
+        return 3 * len(rows) >= 2 * len(self.lines) > 0
 
     @cached_property
     def is_program(self) -> bool:
@@ -117,32 +126,36 @@ class Evidence:
             return True
         if self.is_sidecar or self.head.is_nested or timed_format_of(self.head.text):
             return False
-        code = settings = 0
-        keys_of_audio = Counter[str]()
-        for line in self.lines:
-            setting = _SETTING.fullmatch(line[:500])
-            if setting and self.is_known_audio(setting["key"]) and is_like_an_id(setting["key"]):
-                return False
-            if setting and not self._is_row(setting["key"], setting["value"]):
-                settings += 1
-                if heads.names_audio_files([line]) or self.is_known_audio(setting["value"]):
-                    keys_of_audio[setting["key"]] += 1
-            elif _CODE.fullmatch(line[:500]):
-                code += 1
-        has_records = not code and max(keys_of_audio.values(), default=0) > 1
-        return 2 * (code + settings) >= len(self.lines) > 0 and not has_records
+        code = sum(1 for line in self.lines if _CODE.fullmatch(line[:500]))
+        settings = sum(1 for _, value in self._settings if not _SENTENCE.fullmatch(value))
+        is_mostly_so = 2 * (code + settings) >= len(self.lines) > 0
+        return is_mostly_so and (code > 0 or not self.has_records)
 
-    def _is_row(self, key: str, value: str) -> bool:
-        """Whether `key: value` is an id with its label, or a speaker with some words."""
-        is_sentence = re.fullmatch(r"[^\W\d][^=({]*( [^=({]+){3}", value) is not None
-        return is_sentence or bool(re.search(r"\d$|\d\d", key)) or self.is_known_audio(key)
+    @cached_property
+    def _settings(self) -> list[tuple[str, str]]:
+        """The key and the value of each line that has them, and that starts with no id."""
+        settings = []
+        for line in self.lines:
+            first_word = re.split(r"[\s:=]", line)[0]
+            is_row = re.search(r"\d$|\d\d", first_word) or self.is_known_audio(first_word)
+            if not is_row and (match := _SETTING.fullmatch(line[:500])):
+                settings.append((match["key"], match["value"]))
+        return settings
+
+    @cached_property
+    def has_records(self) -> bool:
+        """Whether the same keys come for one recording after another, as in YAML. That is not read."""
+        keys = Counter(key for key, _ in self._settings)
+        repeats = sum(times for times in keys.values() if times > 1)
+        has_keys = 3 * repeats >= len(self.lines) and not self.head.is_nested
+        return has_keys and (self.mentions.are_several or self.lists_audio_files)
 
     def is_list(self) -> bool:
         """Whether it has rows, and some of them name audio of the input."""
         mentions = self.mentions
         if starts_as_known_list(self.head.text, self.is_known_audio):
             return True
-        if not mentions.names or self.is_program:
+        if not mentions.names or self.is_program or self.has_records:
             return False
         if self.head.is_nested and timed_format_of(self.head.text):
             return False
@@ -209,10 +222,9 @@ class Evidence:
         return has_rows and heads.names_audio_files(self.lines)
 
     def is_prose_about_audio(self) -> bool:
-        """Whether it mentions audio, and is neither subtitles nor keys with their values."""
-        with_keys = sum(1 for line in self.lines if _SETTING.match(line[:500]))
-        has_keys = 3 * with_keys >= 2 * len(self.lines) and self.mentions.are_several
-        return self.mentions.are_distinctive and not (has_keys or timed_format_of(self.head.text))
+        """Whether it mentions audio, and nothing shows that it has labels for it."""
+        is_more = self.has_records or hints.promises_labels(self.name)
+        return self.mentions.are_distinctive and not (is_more or timed_format_of(self.head.text))
 
     def _mentions_most(self) -> bool:
         """Whether it has the names of most recordings anywhere, in a form that is not read."""

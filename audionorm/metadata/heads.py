@@ -67,7 +67,7 @@ class Head(NamedTuple):
     @property
     def is_nested(self) -> bool:
         """Whether it is JSON or XML, in which a row need not be a line."""
-        return re.match(r'\s*(\{|\[\s*[\[{"]|<\?xml)', self.text) is not None
+        return re.match(r'\s*(\{|(\[\s*)+[{"]|(\[\s*){2}\d|<\?xml)', self.text) is not None
 
     def lines(self) -> list[str]:
         """Its first lines, without blank ones and comments."""

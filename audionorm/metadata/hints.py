@@ -26,20 +26,23 @@ _MEANINGS = {
 
 PREDICTIONS = "it holds a model's results"
 PROGRAM = "it is a program's own file"
+NOTES = "it holds notes, and no labels"
+DICTIONARY = "it is a dictionary"
 
 _NO_LABELS = {
     "it is a document, and holds no labels": (
         r"(.*[^a-z])?(read_?me|licen[cs]es?|copying|copyright|credits|attributions?|authors|changelog|"
-        r"citation|notice)([^a-z].*)?|.*credits\.txt|(notes?|todo|info)(\.txt)?|.*\.(md|rst|html?|nfo)"
+        r"citation|notice)([^a-z].*)?|.*credits\.txt|.*\.(html?|nfo)"
     ),
+    NOTES: r"(notes?|todo|info)(\.txt)?|.*\.(md|rst)",
     "it is a log": r"(.*[^a-z])?logs?([._-]\d[\d._-]*)?(\.txt)?|.*\.(out|err)",
     "it holds checksums": r".*\.(md5|sha\d*|sfv|ffp|accurip|dvc)",
     "it is a playlist": r".*\.(m3u8?|pls|xspf|wpl|cue)",
     PROGRAM: (
-        r".*\.(py|ipynb|sh|bat|js|ts|r|m|c|cpp|h|java|rb|praat|toml|ini|cfg|lock|aup|rpp|sesx|sfz|xmp|"
+        r".*\.(py|ipynb|sh|bat|js|ts|r|m|c|cpp|h|java|rb|praat|lock|aup|rpp|sesx|sfz|xmp|"
         r"info\.json|description)|makefile|dockerfile|\..*"
     ),
-    "it is a dictionary": r".*\.dict?|(.*[^a-z])?(lexicon|dict|dictionary|vocab)([^a-z].*)?",
+    DICTIONARY: r".*\.dict?|(.*[^a-z])?(lexicon|dict|dictionary|vocab)([^a-z].*)?",
     PREDICTIONS: r"(.*[^a-z])?(submission|pred(ictions?|s)?|hyps?)([^a-z].*)?",
 }
 """Why a file is set aside, by its whole name."""

@@ -99,10 +99,12 @@ class SidecarIndex:
         return bool(audio_paths)
 
     def lone_audio_beside(self, path: str) -> str | None:
-        """The recording of a file such as `text.txt`, where each has a folder of its own."""
+        """The recording of a file such as `text.txt`, where that is the only one in its folder."""
         folder, name = os.path.split(path)
         is_alone = self._files.audio_in(folder) == self._files.audio_under(folder) == 1
-        if is_alone and self._files.audio_count > 1 and is_common_noun(name):
+        # Beside a single recording, `labels.txt` may hold the classes that a model knows.
+        is_evident = self._files.audio_count > 1 or meaning_of_file(name) == "text"
+        if is_alone and is_evident and is_common_noun(name):
             return self._files.last_audio_in(folder)
         return None
 

@@ -34,6 +34,7 @@ def for_each(name, content="{}"):
         {"call_log.txt": rows("{}\t{}", "file\ttext\n")},
         {"x.csv": rows('{}.wav,"{}"', "My lines\nMade in May\nBy Ann\n```\nfile,text\n")},
         {"all.txt.gz": gzip.compress(rows("{}\t{}").encode())},
+        {"vocab.txt": rows("{}.wav|{}")},
         {"wide.txt": rows("{}\t{}").encode("utf-16")},
         {
             "d.json": json.dumps(
@@ -95,6 +96,10 @@ def test_a_file_that_holds_no_labels_is_set_aside(name, content):
         ("lines.yaml", rows("- file: {}.wav\n  said: {}")),
         ("wav/u01.txt", "Wer,Was\nann,Wir gehen\nbo,Wir bleiben"),
         ("transcript.txt", "\n".join(TEXTS)),
+        ("keyed.yaml", rows("{}.wav:\n  text: {}\n  take: 1")),
+        ("lines.toml", rows('[[clip]]\nfile = "{}.wav"\ntext = "{}"')),
+        ("lines.ini", rows("[{}]\ntext = {}")),
+        ("wav/u01.md", "We go now."),
         ("wav/u01.srt", SRT.format("We go.")),
         ("wav/other.vtt", "WEBVTT\n"),
         ("wav/u01.docx", b"PK\0"),

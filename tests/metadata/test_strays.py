@@ -49,6 +49,16 @@ def test_a_recording_with_a_folder_of_its_own_takes_the_text_in_it(name, content
     assert described.wholes("text") == WORDS
 
 
+@pytest.mark.parametrize(("name", "text"), [("transcript.txt", "dog, cat"), ("labels.txt", None)])
+def test_a_single_recording_takes_a_transcript_and_no_list_of_classes(name, text):
+    whole = describe({"talk.wav": "", name: "dog, cat"}).sources["talk.wav"].whole
+    assert (whole.text, whole.labels) == (text, ())
+
+
+def test_rows_that_name_who_speaks_are_no_settings():
+    assert None not in describe(AUDIO | {"a.dat": rows("utt_00{n} Ann: {words}")}).wholes("text")
+
+
 def test_a_list_of_absent_audio_is_not_the_text_of_a_lone_recording():
     files = {"a/x.wav": "", "b/y.wav": "", "a/transcripts.txt": rows("gone_{n} {words}")}
     assert describe(files).wholes("text") == [None, None]
@@ -75,6 +85,9 @@ PROJECT = {
     "config.json": json.dumps({"rate": 1, "speaker_wav": "wav/utt_001.wav"}, indent=1),
     "test_config.json": '{"audio": "absent.wav", "rate": 0.1}',
     "pom.xml": '<?xml version="1.0"?>\n<project><sample>wav/utt_001.wav</sample></project>',
+    "pyproject.toml": '[project]\nname = "x"\nsample = "wav/utt_001.wav"\n',
+    "USAGE.md": "# Use\n\nTry `play wav/utt_001.wav`.\n",
+    "notes.txt": "utt_001.wav has a cough\nutt_002.wav is too quiet\n",
     "requirements.txt": rows("package{n}>=1.{n}"),
     "history.csv": "epoch,loss\n" + rows("{n},0.{n}") + "7,0.1\n",
 }
