@@ -13,6 +13,7 @@ import sys
 import tempfile
 import time
 import zipfile
+from contextlib import chdir
 from functools import partial
 from pathlib import Path
 
@@ -27,6 +28,7 @@ from audionorm.metadata.epub import read_epub
 from audionorm.metadata.lists.formats import open_list
 from audionorm.metadata.lists.listing import ListFile
 from audionorm.metadata.match import PathMatcher
+from audionorm.metadata.scores import read_scores
 from audionorm.metadata.timed.formats import read_recording_file
 from audionorm.targets import TARGETS
 from audionorm.targets.settings import load_settings, starter_config
@@ -34,6 +36,7 @@ from tests import kit
 from tests.inputs.packing import archive_seeds
 from tests.metadata import test_annotation_tools as tools
 from tests.metadata import test_books, test_toolkit_lists, test_workbooks
+from tests.metadata.described import describe
 from tests.metadata.test_list_formats import PLAIN
 from tests.metadata.test_subtitles import SUBTITLES
 from tests.metadata.test_transcripts import FORMATS
@@ -68,6 +71,17 @@ TIMED_LISTS = {
     "raven": tools.RAVEN_FILES,
     **{f"studio.{name}": text for name, text in tools.EXPORTS.items()},
 }
+TABLES = {
+    "flags.csv": "Takes,,,\nfile,cat,dog,owl\n-,-,-,-\na.wav,0,1,0\nb2.wav,1.0,0,0\nTotal,1,1,0\n",
+    "captions.csv": "file;caption_1;tags;fold\na.wav;A dog barks.;['dog', 'rain'];1\n",
+    "ms.csv": "Start (ms),End (ms),Speaker,Text\n500,1.500,Ann,We go.\n",
+    "events.tsv": "a.wav\t0.5\t1.5\tdog\nb2.wav\t1.5\t2.5\tcat\nb2.wav\t2.5\t3.5\tdog\n",
+    "columns.json": '```json\n{"file": ["a.wav", "b2.wav"], "text": ["We go.", "Or stay."]}\n```',
+    "groups.json": '{"test": [["a.wav", "We go."]], "train": {"b2": {"to": [{"text": "Stay."}]}}}',
+    "events.json": '{"caption": "It rains.", "events": [{"start": 0, "end": 1, "label": "rain"}]}',
+    "keys.yaml": "text: We go.\nspeaker: Ann\n",
+}
+SCORES = "id,mos\na-0123abcd-000000000-000001000-0123abcd,3.5\n"
 TIMINGS = {
     "eaf": tools.INTERLINEAR,
     "elan": "tx\tAnn\t00:00:00.500\t500\t00:00:03.000\t3000\tWe go.\nft\t\t1\t2\tOr stay.\n",
@@ -106,6 +120,28 @@ def transcript(path):
 
 def subtitles(path):
     read_recording_file(InputFileSystem(), str(path), "utf-8", Cues())
+
+
+def search(name, path):
+    """Let the search meet the file under a name, beside some audio."""
+    with tempfile.TemporaryDirectory(dir=path.parent) as folder, chdir(folder):
+        audio = dict.fromkeys(["a.wav", "a01.wav", "b2.wav", "talk.wav", "dusk.wav"], "")
+        describe(audio | {name: path.read_bytes()})
+
+
+def search_seeds():
+    """Each text as a list that may have any name, and as a file about one recording."""
+    for kind, text in (TIMED_LISTS | TIMINGS | TABLES).items():
+        suffix = kind.rpartition(".")[2]
+        yield partial(search, f"found.{suffix}"), suffix, text.encode()
+        yield partial(search, f"talk.{suffix}"), suffix, text.encode()
+    for suffix, data in archive_seeds():
+        if suffix in ("parquet", "arrow"):
+            yield partial(search, f"rows.{suffix}"), suffix, data
+
+
+def scores(path):
+    read_scores(ListFile(path=str(path)))
 
 
 def workbook(path):
@@ -176,6 +212,8 @@ def seeds(folder):
         *((transcript, kind, text.encode()) for kind, text in TIMED_LISTS.items()),
         *((subtitles, kind, text.encode()) for kind, text in (SUBTITLES | TIMINGS).items()),
         *((load_settings, "yaml", text.encode()) for text in configs),
+        *search_seeds(),
+        (scores, "csv", SCORES.encode()),
         *document_seeds(folder),
         *((archive, suffix, data) for suffix, data in archive_seeds()),
         (trainer_json, "json", fork.encode()),
