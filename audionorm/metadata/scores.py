@@ -13,8 +13,9 @@ from audionorm.core.records import Record
 from audionorm.core.rows import ClipRow
 from audionorm.metadata.lists.json_lists import json_objects
 from audionorm.metadata.lists.listing import ListFile
-from audionorm.metadata.lists.marks import MARKS
-from audionorm.metadata.lists.records import split_records
+from audionorm.metadata.lists.marks import MARKS, without_filler
+from audionorm.metadata.lists.records import data_records, split_records
+from audionorm.metadata.lists.workbook import is_workbook, workbook_text
 
 _FORMAT = "Give it a header such as `id,mos`, and a row for each clip of manifest.jsonl."
 _NO_VALUE = ("", "none", "nan", "na", "n/a", "null")
@@ -65,6 +66,8 @@ def read_scores(file: ListFile) -> UserScores:
 
 def _records(file: ListFile) -> Iterator[tuple[int, dict[str, Any]]]:
     """The cells of each row by header, from JSON lines or from a table with any of the `MARKS`."""
+    if is_workbook(file):
+        file.all_lines = workbook_text(file).split("\n")
     if not file.head:
         return
     if file.head[0].startswith("{"):
@@ -73,16 +76,17 @@ def _records(file: ListFile) -> Iterator[tuple[int, dict[str, Any]]]:
                 raise ConfigError(f"{file.path}, line {line}: {fields.message} {fields.fix}")
             yield line, fields
         return
-    records = split_records(file.lines, max(MARKS.values(), key=file.head[0].count))
-    line, header = next(records)
+    lines = without_filler(file.lines)
+    mark = max(MARKS.values(), key="".join(line for _, line in lines[:1]).count)
+    records = data_records(split_records(lines, mark), None)
+    _, header = next(records, (0, list[str]()))
     if any(map(clip_name, header)):
         raise ConfigError(f"{file.path} has no header. {_FORMAT}")
     for line, cells in records:
         if any(cells[len(header) :]):
             problem = f"it has {len(cells)} cells, and the header {len(header)}"
             raise ConfigError(f"{file.path}, line {line}: {problem}. Write decimals with a point.")
-        if any(cells):
-            yield line, dict(zip(header, cells, strict=False))
+        yield line, dict(zip(header, cells, strict=False))
 
 
 def _number(text: str) -> float | None:

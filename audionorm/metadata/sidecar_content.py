@@ -15,6 +15,7 @@ from audionorm.core.records import Segment
 from audionorm.core.text_files import unquoted
 from audionorm.metadata.listed_rows import is_event
 from audionorm.metadata.lists.columns import label_positions, name_columns
+from audionorm.metadata.lists.events import with_events
 from audionorm.metadata.lists.formats import open_list
 from audionorm.metadata.lists.guess import Kind, has_codes, kind_of, mentions_sound
 from audionorm.metadata.lists.json_lists import is_manifest_row, json_document, object_row
@@ -56,32 +57,20 @@ def read_sidecar(file: ListFile, sidecar: Sidecar, text: str, cues: Cues) -> _Ro
     if len(lines) > 1 and re.fullmatch(r"([a-z]+[1-5]\s*){2,}", lines[1]):
         return [Segment(text=lines[0].strip(), extra={"pinyin": lines[1].strip()}, file=path)]
     text = re.sub(r"(?m)^(\d+\.\d+), +(\d+\.\d+), +", r"\1\t\2\t", text)
-    expects_text = (file.holds or file.expects) == "text"
-    rows = read_plain_text(TimedFile(path, text, cues.styles, expects_text))
+    rows = read_plain_text(TimedFile(path, text, cues.styles, file.holds or file.expects))
     whole = rows[0] if rows else None
-    if not isinstance(whole, Segment) or whole.start is not None:
-        return _timed_as_meant(file, rows)
-    return [_as_meant(file, sidecar, whole, lines)]
+    if isinstance(whole, Segment) and whole.start is None:
+        return [_as_meant(file, sidecar, whole, lines)]
+    has_more_columns = any(isinstance(row, Segment) and "\t" in (row.text or "") for row in rows)
+    return _read_table(file) if has_more_columns else rows
 
 
-def _timed_as_meant(file: ListFile, rows: _Rows) -> _Rows:
-    """A few words are labels if the file's name says so, or if they stand in columns.
-
-    Sentences in columns are a table with no header.
-    """
-    texts = [row.text for row in rows if isinstance(row, Segment) and row.text]
-    are_short = all(kind_of(text) < Kind.SENTENCE for text in texts)
-    has_columns = any("\t" in text for text in texts)
-    if has_columns and not are_short:
-        return _read_table(file)
-    if not (are_short and (file.holds == "labels" or has_columns)):
-        return rows
-    return [
-        replace(row, text=None, labels=(" ".join(row.text.split()),))
-        if isinstance(row, Segment) and row.text
-        else row
-        for row in rows
-    ]
+def timed_words(rows: _Rows) -> str | None:
+    """Whether the timed rows of a file hold `text` or `labels`."""
+    timed = [row for row in rows if isinstance(row, Segment) and row.start is not None]
+    if any(row.text for row in timed):
+        return "text"
+    return "labels" if any(row.labels for row in timed) else None
 
 
 def _unread(path: str, what: str) -> ConfigError:
@@ -136,7 +125,7 @@ def _read_json(file: ListFile, text: str) -> _Rows:
         return []
     values = document if isinstance(document, dict) else {"parts": document}
     if is_manifest_row(values):
-        return [_whole_of(file, values)]
+        return list(with_events([_whole_of(file, values)]))
     flat = {key: value for key, value in values.items() if _is_flat(key, value)}
     whole = _whole_of(file, flat)
     parts = _timed_parts(file, values)

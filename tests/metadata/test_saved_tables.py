@@ -9,6 +9,7 @@ from audionorm.core.errors import ConfigError
 from audionorm.core.findings import Finding
 from audionorm.metadata.lists.formats import open_list
 from audionorm.metadata.lists.listing import ListFile
+from audionorm.metadata.scores import read_scores
 from tests.metadata.described import describe
 from tests.metadata.test_workbooks import write_xlsx
 
@@ -134,3 +135,21 @@ def test_the_first_caption_is_the_first_by_its_header():
 def test_the_times_of_single_words_are_no_labels():
     with pytest.raises(ConfigError, match="may hold times"):
         read(lines("{file} 1 0.10 0.30 we\n{file} 1 0.40 0.30 go"))
+
+
+EVENTS = [{"label": "dog", "start": 0.5, "end": 1.25}]
+
+
+@pytest.mark.parametrize("cell", [EVENTS, json.dumps(EVENTS)], ids=["array", "text"])
+def test_the_label_of_an_event_in_a_row_holds_only_for_its_time(cell):
+    rows = read(json.dumps({"file": "u1.wav", "labels": ["park", "dog"], "events": cell}))
+    assert [(row.labels, row.start, row.end, row.extra) for row in rows] == [
+        (("park",), None, None, {}),
+        (("dog",), 0.5, 1.25, {}),
+    ]
+
+
+def test_scores_may_be_in_a_workbook():
+    clip = "a-abcdefgh-000000000-000001000-0123abcd"
+    path = write_xlsx(Path("mos.xlsx"), scores=[["id", "mos"], [clip, 3.5], ["Total", 3.5]])
+    assert [row.scores for row in read_scores(ListFile(path=str(path))).rows] == [{"mos": 3.5}]

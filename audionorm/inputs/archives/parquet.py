@@ -230,7 +230,10 @@ def _is_audio(field: Any, feature: dict[str, Any]) -> bool:
 def _is_label(kind: Any) -> bool:
     """Lists of numbers, such as embeddings and tokens, are not carried over."""
     if types.is_list(kind) or types.is_large_list(kind):
-        return bool(types.is_string(kind.value_type) or types.is_large_string(kind.value_type))
+        item = kind.value_type
+        if types.is_struct(item):  # Such as events.
+            return "label" in [child.name for child in item] and _is_label(item)
+        return bool(types.is_string(item) or types.is_large_string(item))
     if types.is_struct(kind):
         return all(_is_label(child.type) for child in kind)
     return not (types.is_nested(kind) or "binary" in str(kind))

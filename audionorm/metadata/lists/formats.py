@@ -7,6 +7,7 @@ from audionorm.core.errors import ConfigError
 from audionorm.core.text_files import read_start
 from audionorm.metadata.lists.common_voice import COMMON_VOICE
 from audionorm.metadata.lists.delimited import delimited_format
+from audionorm.metadata.lists.events import with_events
 from audionorm.metadata.lists.festival import FESTIVAL
 from audionorm.metadata.lists.gigaspeech import GIGASPEECH
 from audionorm.metadata.lists.json_lists import JSON, JSON_LINES, NEMO, guess_json_format
@@ -28,6 +29,7 @@ def open_list(file: ListFile) -> Listing:
     name = detect_format(file) if file.format == "auto" else file.format
     listing = LIST_FORMATS[name].read(file)
     listing.format = name
+    listing.rows = with_events(listing.rows)
     return listing
 
 

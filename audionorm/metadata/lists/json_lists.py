@@ -25,8 +25,8 @@ from audionorm.metadata.lists.marks import is_filler
 from audionorm.metadata.lists.rows import bad_row
 from audionorm.metadata.lists.table import UNNAMED, Cells, TableReader
 
-_LABELS = ("path", "split", "speaker", "text", "labels", "caption", "language", "text_source")
-_ABOUT_THE_CLIP = frozenset(ClipRow.__struct_fields__).difference(_LABELS)
+_LABELS = "path split speaker text labels caption events language text_source"
+_ABOUT_THE_CLIP = frozenset(ClipRow.__struct_fields__).difference(_LABELS.split())
 """The keys of our own manifest that are no labels."""
 
 _PLACE = "(place)"

@@ -153,26 +153,7 @@ def _supervisions(cut: _LhotseCut) -> Iterator[dict[str, Any]]:
     if changes := transforms - {"Resample"}:
         raise ValueError(f"its recording is changed by {', '.join(sorted(map(str, changes)))}")
     for supervision in cut.supervisions or [_Supervision(start=Decimal(0), duration=cut.duration)]:
-        cells = _cells(cut, supervision)
-        events = cells.get(EXTRA + "events")
-        if "start" not in cells and _are_events(events):
-            place = {"path": cells["path"]}
-            for event in cells.pop(EXTRA + "events"):
-                yield place | {
-                    "labels": event["label"],
-                    "start": event["start"],
-                    "end": event["end"],
-                }
-        yield cells
-
-
-def _are_events(value: object) -> bool:
-    """Whether it is a list of events as our export writes them."""
-    if not isinstance(value, list):
-        return False
-    return all(
-        isinstance(item, dict) and item.keys() == {"label", "start", "end"} for item in value
-    )
+        yield _cells(cut, supervision)
 
 
 def _cells(cut: _LhotseCut, supervision: _Supervision) -> dict[str, Any]:
@@ -186,8 +167,8 @@ def _cells(cut: _LhotseCut, supervision: _Supervision) -> dict[str, Any]:
         "speaker": supervision.speaker,
         "language": supervision.language,
         "extra.gender": supervision.gender,
-        "labels": custom.get("labels") or custom.get("label"),
-        "caption": custom.get("caption"),
+        "labels": custom.pop("labels", None) or custom.get("label"),
+        "caption": custom.pop("caption", None),
         "split": custom.pop("split", None),
         "text_source": custom.pop("text_source", None),
     }

@@ -36,7 +36,8 @@ NOT_SPOKEN = re.compile(
     r"descri|title|note|comment|remark|label|categor|class|tag|transla|artist|album|licen[cs]e|url|"
     r"genre|source|author|name|summary|mids|phon|prompt|hyp|pred|emotion|location|date|defini|"
     r"caption|keyword|credit|attribution|copyright|composer|work|detail|status|message|error|"
-    r"song|track|question|answer|aspect|device|path|file|speaker|gender|sex|accent|country|hash|sum$",
+    r"song|track|question|answer|aspect|device|path|file|speaker|gender|sex|accent|country|hash|"
+    r"event|sum$",
     re.IGNORECASE,
 )
 """Headers of columns that hold words, but not those of the audio."""
@@ -217,7 +218,7 @@ def _names_by_header(file: ListFile, header: Sequence[str], rows: list[list[str]
     if rows and "path" not in file.headers:
         _choose_path(file, header, names, columns, rows)
     if "labels" not in names:
-        _choose_labels(header, names, columns)
+        _choose_labels(file, header, names, columns)
     if not {"labels", "text", "caption"} & set(names):
         _choose_flags(names, columns)
     if "text" in names and "text" not in file.headers:
@@ -262,14 +263,17 @@ def _may_be_path(name: str) -> bool:
     return name in ("path", "skip") or name.startswith(EXTRA)
 
 
-def _choose_labels(header: Sequence[str], names: list[str], columns: list[Column]) -> None:
+def _choose_labels(
+    file: ListFile, header: Sequence[str], names: list[str], columns: list[Column]
+) -> None:
     """The classes' names are better than their numbers."""
     free = [columns[position] for position in label_positions(header)]
     free = [column for column in free if names[column.position].startswith(EXTRA)]
     words = [column for column in free if column.values and column.kind >= Kind.NAME]
     integers = [column for column in free if not column.values or column.kind == Kind.INTEGER]
+    are_known_as_classes = file.recording and file.expects == "labels"
     for column in words + integers:
-        if not column.repeats and column.mostly(_is_sentence):
+        if not (column.repeats or are_known_as_classes) and column.mostly(_is_sentence):
             if "text" in names:
                 continue
             if len(column.values) < 3 or describe_sounds(column.values):

@@ -69,7 +69,7 @@ def are_classes(intervals: Sequence[Segment]) -> bool:
 
 def as_classes(intervals: Sequence[Segment]) -> list[Segment]:
     return [
-        replace(interval, text=None, labels=(interval.text,))
+        replace(interval, text=None, labels=(" ".join(interval.text.split()),))
         for interval in intervals
         if interval.text and interval.text.lower() != "sil"
     ]

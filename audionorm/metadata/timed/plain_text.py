@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from audionorm.core.errors import ConfigError
 from audionorm.core.findings import Finding
 from audionorm.core.records import Segment
+from audionorm.metadata.lists.guess import Kind, kind_of
 from audionorm.metadata.lists.listing import Lines
 from audionorm.metadata.lists.marks import without_filler
 from audionorm.metadata.lists.records import split_records
@@ -139,12 +140,21 @@ def _read_labels(
         elif label:
             findings.append(bad_row(path, number, "it marks a point, not a stretch", fix))
     segments.sort(key=lambda segment: segment.start or 0)
-    if are_classes(segments) and not file.expects_text:
+    if _hold_classes(segments, file.expects):
         return [*as_classes(segments), *findings]
     phrases = as_utterances(segments)
     if not has_letters or (segments and not phrases):
         raise _no_words(path)
     return [*phrases, *findings]
+
+
+def _hold_classes(segments: list[Segment], expects: str | None) -> bool:
+    """A few words are classes if they stand in columns too."""
+    labels = [segment.text or "" for segment in segments]
+    are_short = all(kind_of(label) < Kind.SENTENCE for label in labels)
+    if are_short and (expects == "labels" or any("\t" in label for label in labels)):
+        return True
+    return expects != "text" and are_classes(segments)
 
 
 def _are_in_unknown_units(intervals: _Intervals) -> bool:

@@ -16,8 +16,8 @@ class TimedFile(NamedTuple):
     path: str
     text: str
     styles: Sequence[str] = ()
-    expects_text: bool = False
-    """Whether single words in it are taken as spoken, though they look like classes."""
+    expects: str | None = None
+    """Whether a few words in it are taken for `text` or for `labels`, whatever they look like."""
 
     def lines(self) -> list[tuple[int, str]]:
         """The lines that are not blank, with their numbers. Raises ConfigError for binary data."""
