@@ -10,16 +10,14 @@ from audionorm.core.formatting import some
 from audionorm.core.index import Table
 from audionorm.core.records import AudioRef, Segment, Source
 from audionorm.inputs import InputFiles, InputGroup, folder_prefix
-from audionorm.metadata.assigned import assign_splits
 from audionorm.metadata.clip_rows import read_drop_list
 from audionorm.metadata.group_files import GroupFiles
-from audionorm.metadata.merged_speakers import MergedSpeakers
 from audionorm.metadata.pairs import Pairs, join_roles
 from audionorm.metadata.records import InputMetadata, TargetOptions
 from audionorm.metadata.source_builder import SourceBuilder
 from audionorm.metadata.source_filter import SourceFilter
-from audionorm.metadata.speakers import SpeakerNames
-from audionorm.metadata.splits import NamedSplits
+from audionorm.metadata.speakers import MergedSpeakers, SpeakerNames
+from audionorm.metadata.splits import NamedSplits, assign_splits
 
 
 def attach_metadata(

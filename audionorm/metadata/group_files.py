@@ -86,14 +86,6 @@ class GroupFiles:
             paths = [path for path in namesakes if match_key(path) == match_key(base)]
         return [path for path in paths if path.startswith(base)] or paths
 
-    def audio_beside(self, path: str, suffixes: int = 1) -> bool:
-        """Whether a file is called after audio, once some suffixes are taken off."""
-        for _ in range(suffixes):
-            path = split_extension(path)[0]
-            if self.audio_named(path):
-                return True
-        return False
-
     @cached_property
     def _audio_by_base(self) -> Table[str]:
         """In WebDataset, `a.audio.flac` and `a.transcript.txt` are fields of the sample `a`."""

@@ -14,6 +14,7 @@ from audionorm.metadata import hints
 from audionorm.metadata.group_files import GroupFiles
 from audionorm.metadata.inventory import Inventory
 from audionorm.metadata.printed import as_spoken
+from audionorm.metadata.sidecars import SidecarIndex
 
 
 def is_book(fs: InputFileSystem, path: str) -> bool:
@@ -35,10 +36,15 @@ class LongTexts:
     """The plain texts and books of `text.file`. Without any, the text files nearest above a recording."""
 
     def __init__(
-        self, files: GroupFiles, inventory: Inventory, is_list: Callable[[str], bool]
+        self,
+        files: GroupFiles,
+        inventory: Inventory,
+        sidecars: SidecarIndex,
+        is_list: Callable[[str], bool],
     ) -> None:
         self._files = files
         self._inventory = inventory
+        self._sidecars = sidecars
         self._is_list = is_list
         self._rows: dict[tuple[str, ...], Segment | None] = {}
         self.given: list[str] = []
@@ -76,7 +82,7 @@ class LongTexts:
             return False
         if hints.reason_to_set_aside(os.path.basename(path)):
             return False
-        return not (self._files.audio_beside(path, suffixes=3) or self._is_list(path))
+        return not (self._sidecars.has_audio_for(path) or self._is_list(path))
 
     def _read_joined(self, paths: Sequence[str]) -> Segment | None:
         fs, encoding = self._files.fs, self._files.config.text.encoding

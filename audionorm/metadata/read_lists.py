@@ -12,14 +12,13 @@ from audionorm.core.input_paths import is_archive
 from audionorm.core.records import Segment
 from audionorm.core.split_names import split_word
 from audionorm.inputs import InputFileSystem
-from audionorm.metadata.corpus_lists import read_corpus_lists
 from audionorm.metadata.evidence import Evidence
 from audionorm.metadata.found_lists import FoundLists, corpus_of, record_list
 from audionorm.metadata.given_sidecars import GivenSidecars
 from audionorm.metadata.group_files import GroupFiles
 from audionorm.metadata.heads import head_or_nothing
 from audionorm.metadata.hints import meaning_of_file
-from audionorm.metadata.layouts import Layouts
+from audionorm.metadata.layouts import Layouts, read_corpus_lists
 from audionorm.metadata.listed_rows import Rank
 from audionorm.metadata.lists.formats import open_list
 from audionorm.metadata.lists.kaldi import RECORDINGS, is_kaldi_folder
@@ -46,8 +45,8 @@ class ListReader:
         self._given = expand_text_files(files.fs, files.config.text.file)
         self.rows = RowMatcher(files, metadata)
         self.layouts = Layouts(files.fs, files.config.corpus)
-        self.long_texts = LongTexts(files, metadata.inventory, self._is_list)
         self.search = Search(files, self.rows, self.layouts, metadata.inventory)
+        self.long_texts = LongTexts(files, metadata.inventory, self.search.sidecars, self._is_list)
         self._found = FoundLists(files, self.rows, metadata, self._found_list_file)
         self._sidecars = GivenSidecars(files.config, metadata.inventory, self.list_file)
 
