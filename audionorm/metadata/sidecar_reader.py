@@ -2,7 +2,9 @@
 
 import dataclasses
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from functools import cached_property
 from itertools import islice
 from typing import NamedTuple
@@ -29,6 +31,7 @@ from audionorm.metadata.sidecars import (
     SidecarIndex,
     choose_subtitles,
 )
+from audionorm.metadata.timed.formats import ALWAYS_TIMED
 
 _NOT_SPEECH = re.compile(r"chapters?|meta(data)?|descriptions?|thumbnails?|storyboard")
 """The kinds of WebVTT tracks that are no subtitles."""
@@ -74,29 +77,50 @@ class SidecarReader:
 
         Raises ConfigError for one whose form is not understood.
         """
-        from audionorm.metadata.sidecar_content import read_sidecar
-
         path = sidecar.path
         if path.lower().endswith(UNREAD_DOCUMENTS):
             raise ConfigError(f"{path} is a document that is not read. Save it as plain text.")
         table = self._list_file(path)
         try:
-            if sidecar.suffix.lower() not in TRANSCRIPTS and is_workbook(table):
-                text = workbook_text(table)
-            else:
-                text = table.fs.read_text(path, table.encoding, limits.MAX_SIDECAR_BYTES)
+            text = _text_of(table, sidecar)
         except ConfigError as cause:
             self._inventory.unusable(path, cause)
             return None
+        expects = table.expects or self._usual_timed_words.get(sidecar.suffix.lower())
+        table = dataclasses.replace(table, expects=expects, recording=file.path)
+        return self._collect(path, self._rows(table, sidecar, text))
+
+    def _rows(self, table: ListFile, sidecar: Sidecar, text: str) -> Sequence[Segment | Finding]:
+        from audionorm.metadata.sidecar_content import read_sidecar
+
         holds, expects = sidecar.holds, table.expects
         if len(table.positions) == 1:
             holds = holds or table.positions[0]
         elif not holds and sidecar.suffix.lower() in TRANSCRIPTS and self._have_captions:
             expects = "caption"
-        table = dataclasses.replace(
-            table, holds=holds, expects=expects, recording=file.path, format="auto", columns=()
-        )
-        return self._collect(path, read_sidecar(table, sidecar, text, self._config.cues))
+        table = dataclasses.replace(table, holds=holds, expects=expects, format="auto", columns=())
+        return read_sidecar(table, sidecar, text, self._config.cues)
+
+    @cached_property
+    def _usual_timed_words(self) -> dict[str, str]:
+        """Whether most files with a suffix hold timed `text` or `labels`. A short one may not show it."""
+        from audionorm.metadata.sidecar_content import timed_words
+
+        votes = defaultdict[str, Counter[str]](Counter)
+        for sidecar in islice(self.index, _SAMPLE):
+            if sidecar.path.lower().endswith(ALWAYS_TIMED):
+                continue
+            table = self._list_file(sidecar.path)
+            table = dataclasses.replace(table, recording=sidecar.path, read_headers=None)
+            with suppress(ConfigError):
+                if words := timed_words(self._rows(table, sidecar, _text_of(table, sidecar))):
+                    votes[sidecar.suffix.lower()][words] += 1
+        return {
+            suffix: words
+            for suffix, counts in votes.items()
+            for words, count in counts.items()
+            if 3 * count >= 2 * counts.total()
+        }
 
     @cached_property
     def _have_captions(self) -> bool:
@@ -191,3 +215,9 @@ class SidecarReader:
         return FileRows(
             path, whole, in_time_order([row for row in segments if row.start is not None])
         )
+
+
+def _text_of(table: ListFile, sidecar: Sidecar) -> str:
+    if sidecar.suffix.lower() not in TRANSCRIPTS and is_workbook(table):
+        return workbook_text(table)
+    return table.fs.read_text(sidecar.path, table.encoding, limits.MAX_SIDECAR_BYTES)
