@@ -7,6 +7,7 @@ from functools import cached_property
 
 from msgspec.structs import replace
 
+from audionorm.audio import has_audio_extension
 from audionorm.core.errors import ConfigError
 from audionorm.core.files import is_above
 from audionorm.core.findings import Finding, as_error
@@ -69,6 +70,7 @@ class RowMatcher:
         self._clip_rows = metadata.clip_rows
         self._findings = metadata.findings
         self._matched_folders: set[tuple[str, str]] = set()
+        self._in_other_columns = Table(tuple[str, str])
         self.listed = ListedRows(metadata.findings, metadata.inventory)
         self.any_text = False
         """Whether any row has a text."""
@@ -142,6 +144,7 @@ class RowMatcher:
                 findings.append(bad_row(row.file, row.line, problem, _MORE_OF_THE_PATH))
             else:
                 self.add_row(paths, row, options, fit)
+                self._note_other_audio(row, options)
                 matched += 1
         if options.is_outside:
             unmatched.clear()
@@ -178,6 +181,23 @@ class RowMatcher:
             self.listed.add(path, row, options.rank, fit)
             if options.is_complete:
                 self.complete_folders.add(os.path.dirname(path))
+
+    def _note_other_audio(self, row: Segment, options: ListOptions) -> None:
+        if not row.text or self._files.config.pairs:
+            return
+        for column, cell in row.extra.items():
+            if isinstance(cell, str) and has_audio_extension(cell):
+                for path in self.find_audio(cell, row.file, options.folder):
+                    self._in_other_columns.add(path, (row.file, column))
+
+    def report_lack_of_text(self, path: str) -> None:
+        """A row's text may be for its second file too. A file that several rows name is a voice's sample."""
+        places = self._in_other_columns.get(path, 2)
+        if len(places) == 1:
+            list_path, column = places[0]
+            message = f"Its column {column!r} names more audio, which did not get the row's text."
+            fix = "If the text is for that audio too, give it a row. If not, `exclude` that audio."
+            self._inventory.partly_unused(list_path, message, fix)
 
     def report(self, findings: Iterable[Finding], unmatched: Iterable[Segment]) -> None:
         """Report a list's faults and its rows without audio, in the order of their lines."""

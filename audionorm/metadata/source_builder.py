@@ -108,6 +108,8 @@ class SourceBuilder:
         self._sources += 1
         if whole.text or segments:
             self._with_text += 1
+        else:
+            self.lists.rows.report_lack_of_text(file.path)
         is_listed = bool(listed.whole.extra or listed.whole.speaker or corpus)
         if whole.text or whole.labels or whole.caption or segments or events or is_listed:
             self._described += 1

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from audionorm.core.config.conditions import EXTRA
 from audionorm.core.errors import ConfigError
-from audionorm.core.findings import Finding
+from audionorm.core.findings import Finding, warning
 from audionorm.metadata.lists.columns import label_positions, name_columns, plain_header
 from audionorm.metadata.lists.guess import (
     AmbiguousError,
@@ -42,6 +42,12 @@ NOT_SPOKEN = re.compile(
 )
 """Headers of columns that hold words, but not those of the audio."""
 
+_SPOKEN = re.compile(
+    r"(.*_)?(transcript(ion)?s?|text|sentence|utterance|spoken|ref(erence)?|gt|truth)(_.*)?"
+)
+"""Headers of the audio's words, if they stand over phrases."""
+
+_BEST_TEXT = re.compile(r"normali|clean|correct|ref|truth|expected|human|^gt", re.IGNORECASE)
 _FEW_COLUMNS = 2
 _FLAG = "has_label"
 _IS_SET = {"1": True, "0": False, "": False}
@@ -86,7 +92,13 @@ class TableReader:
                 position = self.names.index(name)
                 self.names[position] = EXTRA + self._heading(position, name)
         self._has_grouped_digits = _has_grouped_digits(self.names, rows)
+        has_paths = self.header and "path" in self.names and any(self._path_in(row) for row in rows)
+        self._may_lack_audio = bool(has_paths) and not file.recording
         self._positions = sorted(range(len(self.names)), key=self._caption_heading)
+
+    def _path_in(self, cells: Sequence[Any]) -> str:
+        position = self.names.index("path")
+        return _as_text(cells[position]).strip() if position < len(cells) else ""
 
     def _caption_heading(self, position: int) -> str:
         """`caption_1` is the first caption, wherever it stands."""
@@ -144,6 +156,10 @@ class TableReader:
             yield from batch
 
     def _named(self, record: Cells) -> _NamedRow:
+        is_whole = len(record.cells) >= len(self.names)
+        if self._may_lack_audio and is_whole and not self._path_in(record.cells):
+            message = "The row names no audio file."
+            return warning("missing", self.file.path, message, "Name its audio.", record.line)
         named = [("path", self.file.recording), *record.given.items()]
         for position in self._positions:
             if position >= len(record.cells):
@@ -213,7 +229,7 @@ def _names_by_header(file: ListFile, header: Sequence[str], rows: list[list[str]
                 names[column.position] = EXTRA + header[column.position]
     if "text" in names and "text" not in file.headers:  # An `utterance` may be an id.
         column = columns[names.index("text")]
-        if column.mostly(lambda value: " " not in value and has_codes(value) and has_digits(value)):
+        if column.mostly(_is_an_id):
             names[column.position] = EXTRA + header[column.position]
     if rows and "path" not in file.headers:
         _choose_path(file, header, names, columns, rows)
@@ -226,6 +242,12 @@ def _names_by_header(file: ListFile, header: Sequence[str], rows: list[list[str]
     elif not {"text", "caption", _FLAG} & {*names, *file.headers}:
         _choose_words(file, header, names, columns)
     return names
+
+
+def _is_an_id(value: str) -> bool:
+    if " " not in value and has_codes(value) and has_digits(value):
+        return True
+    return re.fullmatch(r"[A-Za-z]+\d\d+", value) is not None
 
 
 def _choose_path(
@@ -335,12 +357,21 @@ def _choose_words(
         for column in unknown
         if not NOT_SPOKEN.search(header[column.position]) and not column.mostly(has_codes)
     ]
+    spoken = [
+        column
+        for column in free
+        if column.kind >= Kind.PHRASE and _SPOKEN.fullmatch(plain_header(header[column.position]))
+    ]
+    if spoken:
+        _choose_text(header, names, spoken)
+        return
     phrases = most_varied([column for column in free if column.kind >= Kind.PHRASE])
     words = [
         column for column in free if column.kind == Kind.NAME and not column.mostly(has_digits)
     ]
     is_for_text = "text" in (file.holds, file.expects) or len(unknown) <= _FEW_COLUMNS
     sentences = [column for column in phrases if column.kind == Kind.SENTENCE]
+    prompts = [column for column in unknown if plain_header(header[column.position]) == "prompt"]
     if phrases and is_for_text and "labels" not in names:
         # A short text is a word, and then the sentences beside it may be remarks.
         rivals = [column for column in words if column.is_unique and len(column.values) > 1]
@@ -355,9 +386,15 @@ def _choose_words(
             raise AmbiguousError(f"{header[column.position]!r} may hold spoken words, or labels")
         if file.holds != "text":
             names[column.position] = "labels"
+    elif "labels" not in names and any(column.mostly(_is_sentence) for column in prompts):
+        raise AmbiguousError("'prompt' may hold spoken words, or a caption of the sound")
 
 
 def _choose_text(header: Sequence[str], names: list[str], candidates: list[Column]) -> None:
+    """Of columns that are one text in several forms, the one that its header calls the best."""
+    best = [column for column in candidates if _BEST_TEXT.search(header[column.position])]
+    if len(best) == 1 and all(best[0].resembles(column) for column in candidates):
+        candidates = best
     headings = [repr(header[column.position]) for column in candidates]
     if len(candidates) > 1:
         raise AmbiguousError(f"the text may be {' or '.join(headings)}")

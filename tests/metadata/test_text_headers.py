@@ -1,0 +1,53 @@
+"""Which column is the text, under the headers that people make up."""
+
+import pytest
+
+from tests.metadata.described import describe
+
+AUDIO = {"u1.wav": "", "u2.wav": "", "u3.wav": ""}
+TEXTS = ["we go to town now", "or we stay at home", "it is late in the day"]
+
+
+def table(header, pattern):
+    rows = (pattern.format(n=n, text=text) for n, text in enumerate(TEXTS, 1))
+    return {"x.csv": "\n".join([header, *rows])}
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        table("file,room,take,expected_transcript,mic", "u{n},hall,{n},{text},left"),
+        table("file,reference,hypothesis,wer,room", "u{n},{text},{text} eh,0.2,hall"),
+        table("file,raw_text,clean_text", "u{n},{text}!,{text}"),
+    ],
+)
+def test_a_header_with_a_word_for_text_in_it_is_the_text(files):
+    assert describe(AUDIO | files).wholes("text") == TEXTS
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        table("file,source_text,ref_text,english_text", "u{n},a,{text},Wir gehen zum {n}. Mal hin"),
+        table("file,prompt,date", "u{n},{text},2024"),
+    ],
+)
+def test_sentences_that_may_be_spoken_or_not_are_asked_about(files):
+    assert describe(AUDIO | files).error_files() == ["x.csv"]
+
+
+def test_the_codes_of_sentences_are_no_texts():
+    described = describe(AUDIO | table("file,transcription", "u{n},a0{n}"))
+    assert described.wholes("text") == [None] * 3
+
+
+def test_rows_for_which_there_is_no_file_yet_are_no_error():
+    rows = "file,text\nu1,We go now.\n,Or we stay.\n,It is late.\n"
+    assert describe(AUDIO | {"x.csv": rows}).errors() == []
+
+
+@pytest.mark.parametrize(("other", "errors"), [("u{n}_radio.wav", 1), ("u1_radio.wav", 0)])
+def test_a_second_recording_of_each_row_is_not_left_without_text_in_silence(other, errors):
+    radio = {f"u{n}_radio.wav": "" for n in (1, 2, 3)}
+    files = table("file,other,text", "u{n}.wav," + other + ",{text}")
+    assert len(describe(AUDIO | radio | files).errors()) == errors
