@@ -93,6 +93,12 @@ def test_audio_that_is_called_total_keeps_its_row():
         json.dumps({"file": FILES, "text": TEXTS}),
         json.dumps({"file": dict(enumerate(FILES)), "text": dict(enumerate(TEXTS))}),
         lines('{{"file": "{file}", "output": [{{"text": "{3}"}}]}}'),
+        json.dumps(
+            {
+                "v": 1,
+                "all": [{"audio": {"file": "u1.wav"}, "said": {"text": text}} for text in TEXTS],
+            }
+        ),
         "annotation_id\tannotator\taudio\tid\tlead_time\tsaid\n"
         + lines("1\t1\t{file}\t1\t{0}\t{3}"),
     ],

@@ -138,7 +138,7 @@ def _entry(
         key: value for key, value in values.items() if key not in left_out and value is not None
     }
     if isinstance(columns.get("audio"), dict):
-        columns["audio"] = columns["audio"].get("path")
+        columns["audio"] = _nested_path(columns["audio"])
     if "text" not in columns:
         columns |= _nested_texts(columns)
     if ROW_KEY in columns:
@@ -150,6 +150,11 @@ def _entry(
     if "path" in given:
         columns = {_PLACE: given.pop("path"), **columns}
     return _Entry(line, columns, given)
+
+
+def _nested_path(audio: dict[str, Any]) -> Any:
+    names = name_columns(list(audio), {})
+    return list(audio.values())[names.index("path")] if "path" in names else None
 
 
 def _nested_texts(columns: Mapping[str, Any]) -> dict[str, str]:
@@ -273,7 +278,10 @@ def _holds_rows(file: ListFile, value: object) -> bool:
         return False
     names = list(islice(value, _SAMPLE))
     for item in islice(value.values() if isinstance(value, dict) else value, _SAMPLE):
-        names += item.values() if isinstance(item, dict) else []
+        if isinstance(item, dict):
+            names += item.values()
+            if isinstance(item.get("audio"), dict):
+                names.append(_nested_path(item["audio"]))
     return any(isinstance(name, str) and file.names_audio(name) for name in names)
 
 

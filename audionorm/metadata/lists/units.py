@@ -15,6 +15,7 @@ from audionorm.metadata.times import parse_seconds
 
 _FILES_MEASURED = 16
 _ROUNDING_SECONDS = 0.1
+_SOON_SECONDS = 30
 
 _Spans = list[tuple[float, float]]
 
@@ -32,6 +33,8 @@ def unit_of_times(file: ListFile, names: Sequence[str], rows: Sequence[Sequence[
     if not (file.read_headers and {"start", "end"} <= set(names)):
         return Unit.SECONDS
     spans = _spans_by_audio(file, names, rows)
+    if file.recording and _are_plainly_seconds(spans.get(file.recording, [])):
+        return Unit.SECONDS  # To measure each recording of a set would start workers for each.
     known = [name for name in spans if not file.is_known_audio or file.is_known_audio(name)]
     chosen = known[:: max(1, len(known) // _FILES_MEASURED)]
     infos = file.read_headers(chosen, file.path) if chosen else {}
@@ -61,6 +64,12 @@ def unit_of_times(file: ListFile, names: Sequence[str], rows: Sequence[Sequence[
         "its times lie past the ends of the recordings, as seconds, milliseconds or samples, so they "
         "may be no cuts"
     )
+
+
+def _are_plainly_seconds(times: _Spans) -> bool:
+    """Several spans with fractions, of which the first would end too soon in any other unit."""
+    has_fractions = not all(time.is_integer() for span in times for time in span)
+    return has_fractions and len(set(times)) > 1 and min(end for _, end in times) < _SOON_SECONDS
 
 
 def _spans_by_audio(
