@@ -166,3 +166,4 @@ def test_labels_and_captions_are_shown_and_searched(raw, out, run, page):
     page.fill("#filter", "cat purr")
     kit.wait_for(lambda: page.locator("#table tbody tr").count() == 1)
     assert "A soft purr." in page.inner_text("#table tbody")
+    assert page.inner_text("#classes .bars").split()[::3] == ["cat", "dog"]

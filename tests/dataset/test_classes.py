@@ -155,3 +155,9 @@ def test_events_are_cut_to_each_clip_and_timed_from_its_start():
 def test_an_event_of_one_channel_stays_off_the_other():
     within = events_by_clip([clip(0, 5, 0), clip(0, 5, 1)], [event("frog", 1, 2, channel=1)])
     assert list(map(len, within)) == [0, 1]
+
+
+@pytest.mark.parametrize(("names", "exit_code"), [(["dog bark", "Dog_bark"], 1), (["a", "A"], 0)])
+def test_a_class_in_two_spellings_is_an_error(names, exit_code, classify, raw):
+    lay_out(raw, [f"{name}_{number}.wav" for number, name in enumerate(names)])
+    assert classify(labels={"pattern": r"(.*)_\d"}).exit_code == exit_code

@@ -25,9 +25,11 @@ _EVENTS_OF_A_CLIP = 20
 _FINDINGS_OF_A_KIND = 50
 _PROBLEM_FILES = 500
 _WITHOUT_CLIPS = ("failed", "dropped", "skipped")
-_SPEAKERS = 100
+_BARS = 100
 UNLISTED = "unlisted"
 _OUR_TITLE = b"<title>audionorm report</title>"
+
+_SecondsBySplit = dict[str, dict[str, float]]
 
 
 class TableRow(NamedTuple):
@@ -82,7 +84,8 @@ class Page:
         }
         self._durations: Counter[int] = Counter()
         self._levels: Counter[int] = Counter()
-        self._speakers: dict[str, dict[str, float]] = defaultdict(lambda: defaultdict(float))
+        self._speakers: _SecondsBySplit = defaultdict(lambda: defaultdict(float))
+        self._classes: _SecondsBySplit = defaultdict(lambda: defaultdict(float))
         self._formats: dict[tuple[Any, ...], list[float]] = defaultdict(lambda: [0, 0.0])
         self._problems: dict[str, list[tuple[str | None, ...]]] = {
             status: [] for status in _WITHOUT_CLIPS
@@ -110,6 +113,8 @@ class Page:
         if row.peak_db is not None:
             self._levels[math.floor(row.peak_db)] += 1
         self._speakers[row.speaker or ""][row.split] += row.seconds
+        for label in row.labels:
+            self._classes[label][row.split] += row.seconds
         kept = self._flagged if row.flags else self._plain
         if len(kept) >= TABLE_ROWS:
             return
@@ -145,12 +150,10 @@ class Page:
             rows = rows[: len(rows) * 3 // 4]
         return rows
 
-    def _speaker_rows(self) -> list[tuple[str, dict[str, float]]]:
-        """The seconds by split of the speakers with most audio, and one row for all others."""
-        speakers = sorted(
-            self._speakers.items(), key=lambda item: (-sum(item[1].values()), item[0])
-        )
-        shown, others = speakers[:_SPEAKERS], speakers[_SPEAKERS:]
+    def _bars(self, seconds_by_name: _SecondsBySplit) -> list[tuple[str, dict[str, float]]]:
+        """The speakers or classes with most audio, and one row for all others."""
+        rows = sorted(seconds_by_name.items(), key=lambda item: (-sum(item[1].values()), item[0]))
+        shown, others = rows[:_BARS], rows[_BARS:]
         shown = [(self._paths.of_path(name), splits) for name, splits in shown]
         if others:
             total: dict[str, float] = defaultdict(float)
@@ -165,7 +168,8 @@ class Page:
         formats = [(*kind, *sums) for kind, sums in self._formats.items()]
         counted = {
             "clips": self._durations.total(),
-            "speakers": self._speaker_rows(),
+            "speakers": self._bars(self._speakers),
+            "classes": self._bars(self._classes),
             "formats": sorted(formats, key=lambda row: -row[-1])[:30],
             "problems": [row for rows in self._problems.values() for row in rows],
             "problemCount": self._problem_count,

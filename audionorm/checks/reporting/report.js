@@ -217,6 +217,7 @@ showVerdict();
 showFindings();
 showBars("hours", (data.hours ?? []).map(([reason, seconds, percent]) => [reason, { [reason === "kept" ? "kept" : "rest"]: seconds }, percent]));
 showSpeakers();
+showBars("classes", data.classes);
 showHistograms();
 showTable("formats", [["Codec", ""], ["Hz", "number"], ["Channels", "number"], ["Files", "number"], ["Audio", "number"]],
   data.formats.map(([codec, rate, channels, files, seconds]) => [codec, rate, channels, number(files), time(seconds)]));

@@ -1,5 +1,8 @@
 """An audio classifier, such as transformers' run_audio_classification.py trains."""
 
+import re
+import unicodedata
+from collections import defaultdict
 from collections.abc import Iterator
 
 from audionorm.core.findings import Finding, error, warning
@@ -11,6 +14,7 @@ from audionorm.targets.stats import DatasetStats
 from audionorm.targets.target import STARTER_FOLDERS, Target
 from audionorm.targets.traits import Loader
 
+_LONGEST_CODE = 2
 _GIVE_LABELS = (
     "Put each class in a folder, give a list with a column of labels, or set labels.pattern"
 )
@@ -26,6 +30,22 @@ def has_classes(target: Target, stats: DatasetStats) -> Iterator[Finding]:
         held = f"only the class {some(list(stats.classes))}" if stats.classes else "no labels"
         message = f"The clips have {held}, and a classifier needs two classes or more."
         yield error("no_labels", stats.path, message, f"{_GIVE_LABELS}.")
+
+
+def spells_each_class_one_way(target: Target, stats: DatasetStats) -> Iterator[Finding]:
+    """Short codes, such as the syllables of birdsong, do differ by their case."""
+    spellings = defaultdict(list)
+    for label in sorted(stats.classes):
+        spellings[re.sub(r"[\s_]|\.$", "", unicodedata.normalize("NFKC", label).casefold())].append(
+            label
+        )
+    for plain, labels in spellings.items():
+        if len(labels) > 1 and sum(map(str.isalpha, plain)) > _LONGEST_CODE:
+            message = (
+                f"The labels {some(list(map(repr, labels)))} would be learned as different classes."
+            )
+            fix = "Spell them alike. If they do differ, set ignore: [no_labels]."
+            yield error("no_labels", stats.path, message, fix)
 
 
 def trains_on_each_class(target: Target, stats: DatasetStats) -> Iterator[Finding]:
@@ -57,7 +77,12 @@ TARGET = Target(
     starter=_STARTER,
     loader=Loader(converts_audio=True, other_rates=None, takes_stereo=True, takes_any_rate=True),
     needs_labels=True,
-    rules=(AudioRule(has_a_label), SetRule(has_classes), SetRule(trains_on_each_class)),
+    rules=(
+        AudioRule(has_a_label),
+        SetRule(has_classes),
+        SetRule(spells_each_class_one_way),
+        SetRule(trains_on_each_class),
+    ),
     commands=commands,
     advice={"no_labels": _GIVE_LABELS},
 )
