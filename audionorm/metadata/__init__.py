@@ -13,9 +13,9 @@ from audionorm.metadata.corrections import (
     read_corrections,
     take_back,
 )
+from audionorm.metadata.lists.cells import Kind, kind_of
 from audionorm.metadata.lists.columns import is_known_header
 from audionorm.metadata.lists.formats import LIST_FORMATS, open_list
-from audionorm.metadata.lists.guess import Kind, kind_of
 from audionorm.metadata.lists.kaldi import source_as_speaker
 from audionorm.metadata.lists.listing import ListFile
 from audionorm.metadata.lists.records import without_spreadsheet_cells

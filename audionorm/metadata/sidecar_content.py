@@ -14,10 +14,10 @@ from audionorm.core.findings import Finding
 from audionorm.core.records import Segment
 from audionorm.core.text_files import unquoted
 from audionorm.metadata.listed_rows import is_event
+from audionorm.metadata.lists.cells import Kind, has_codes, kind_of, mentions_sound
 from audionorm.metadata.lists.columns import label_positions, name_columns
 from audionorm.metadata.lists.events import with_events
 from audionorm.metadata.lists.formats import open_list
-from audionorm.metadata.lists.guess import Kind, has_codes, kind_of, mentions_sound
 from audionorm.metadata.lists.json_lists import is_manifest_row, json_document, object_row
 from audionorm.metadata.lists.listing import ListFile
 from audionorm.metadata.lists.marks import first_lines, has_header

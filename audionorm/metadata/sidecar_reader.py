@@ -20,7 +20,7 @@ from audionorm.core.records import AudioRef, Segment, SubtitleTracks
 from audionorm.metadata.heads import head_or_nothing
 from audionorm.metadata.inventory import Outcome
 from audionorm.metadata.listed_rows import in_time_order
-from audionorm.metadata.lists.guess import describe_sounds
+from audionorm.metadata.lists.cells import describe_sounds
 from audionorm.metadata.lists.listing import ListFile
 from audionorm.metadata.lists.workbook import is_workbook, workbook_text
 from audionorm.metadata.records import InputMetadata

@@ -1,31 +1,30 @@
 """Work out what the columns of a list mean from what they hold alone. Doubt raises AmbiguousError."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from decimal import Decimal
-from difflib import SequenceMatcher
-from enum import IntEnum
-from functools import cached_property
 from itertools import pairwise
 
 from audionorm.audio import has_audio_extension
 from audionorm.core.config.conditions import EXTRA
 from audionorm.core.languages import is_known_language
 from audionorm.core.split_names import SPLIT_WORDS
+from audionorm.metadata.lists.cells import (
+    AmbiguousError,
+    Column,
+    Kind,
+    columns_of,
+    describe_sounds,
+    has_codes,
+    has_digits,
+    is_like_a_file,
+    kind_of,
+    most_varied,
+    path_position,
+)
 from audionorm.metadata.lists.listing import ListFile
 from audionorm.metadata.lists.rows import without_point
 from audionorm.metadata.times import is_time, parse_seconds
-
-_SENTENCE_END = re.compile(r"[.!?,;。！？、…\"”]$")  # noqa: RUF001
-_NUMBER = re.compile(r"[-+]?\d[\d.,:]*(?:e[-+]?\d+)?", re.IGNORECASE)
-_ABOUT_SOUND = re.compile(
-    r"\b(sounds?|noises?|music|melod\w+|background|distance|playing|plays|bark\w*|chirp\w*|engine|"
-    r"beats?|drums?|guitars?|piano|synth\w*|bass|tempo|bpm|instrumental|ambient|vocals?|rain|wind|"
-    r"hum(s|ming)|speak(s|ing)|talk(s|ing)|followed by|loud(ly)?|track|genre)\b",
-    re.IGNORECASE,
-)
-_CODE = re.compile(r"\S*[^\W_][_/][^\W_]\S*|[-+]?\d*\.\d+|-")
-"""Such as `dog_bark`, a path or a measure. Nobody says these."""
 
 _EMOTION = re.compile(
     "(?i)neutral|angry|happy|sad|surprised?|fear|disgust|calm|中立|生气|快乐|伤心|惊喜"
@@ -34,149 +33,6 @@ _REMARK = re.compile(
     r"(?i)ok(ay)?|good|bad|(un)?checked|done|to ?do|redo|fixed|verified|noisy|(remark|note|comment)s?"
 )
 """Beside a text, neither these nor emotions are speakers."""
-
-_FIRST_UNSPACED_LETTER = "\u0e00"
-"""From Thai on, most scripts put no spaces between words."""
-
-_ROWS_COMPARED = 40
-
-
-class AmbiguousError(Exception):
-    """The columns can be read in more than one way. The argument says which ones."""
-
-
-class Kind(IntEnum):
-    """What a cell looks like. The higher, the surer it is a text. A phrase may be a name too."""
-
-    NUMBER = 0
-    INTEGER = 1
-    NAME = 2
-    PHRASE = 3
-    SENTENCE = 4
-
-
-def kind_of(value: str) -> Kind:
-    if without_point(value).removeprefix("-").isdecimal():
-        return Kind.INTEGER
-    if _NUMBER.fullmatch(value) and value[-1].isdigit():
-        return Kind.NUMBER
-    words = value.split()
-    unspaced_letters = sum(letter >= _FIRST_UNSPACED_LETTER for letter in value[:50])
-    if len(words) > 3 or unspaced_letters > 12 or _SENTENCE_END.search(value):
-        return Kind.SENTENCE
-    if unspaced_letters > 5 or any(word[0].islower() for word in words[1:]):
-        return Kind.PHRASE
-    return Kind.NAME
-
-
-def mentions_sound(text: str) -> bool:
-    return _ABOUT_SOUND.search(text) is not None
-
-
-def describe_sounds(texts: Sequence[str]) -> bool:
-    """Whether most of some texts read as captions do. It takes three to tell."""
-    about_sound = sum(map(mentions_sound, texts))
-    return about_sound >= max(3, 0.6 * len(texts))
-
-
-def is_like_a_file(value: str) -> bool:
-    return re.fullmatch(r"(https?://\S+|\S*[\w/]\.[a-z][a-z\d]{1,3})", value) is not None
-
-
-def has_codes(text: str) -> bool:
-    """Whether a third of a text's words are such as nobody says."""
-    words = text.split()
-    return 3 * sum(1 for word in words if _CODE.fullmatch(word)) >= max(1, len(words))
-
-
-class Column:
-    """The cells of one column, in a sample of the rows."""
-
-    def __init__(self, position: int, cells: Sequence[str]) -> None:
-        self.position = position
-        self.cells = cells
-        self.values = [cell for cell in cells if cell]
-        self.distinct = len(set(self.values))
-        self.is_unique = self.distinct == len(self.values)
-
-    def mostly(self, test: Callable[[str], object]) -> bool:
-        return sum(1 for value in self.values if test(value)) > len(self.values) / 2
-
-    @cached_property
-    def kind(self) -> Kind:
-        """The kind of its middle cell, or of numbers if it holds nothing else."""
-        kinds = sorted(map(kind_of, self.values))
-        if kinds[-1] <= Kind.INTEGER:
-            return kinds[0]
-        return max(Kind.NAME, kinds[(len(kinds) - 1) // 2])
-
-    @property
-    def repeats(self) -> bool:
-        return 3 * self.distinct <= 2 * len(self.values)
-
-    @property
-    def has_sentences(self) -> bool:
-        sentences = sum(kind_of(value) == Kind.SENTENCE for value in self.values)
-        return 10 * sentences >= len(self.values)
-
-    def repeats_beside(self, other: "Column") -> bool:
-        """Whether its values repeat as speakers do beside their texts."""
-        return not self.is_unique and self.distinct < other.distinct
-
-    def resembles(self, other: "Column") -> bool:
-        """Whether two columns are one text, as written and as spoken."""
-        rows = zip(self.cells, other.cells, strict=True)
-        pairs = [(written, spoken) for written, spoken in rows if written and spoken]
-        is_varied = 2 * self.distinct > len({spoken for _, spoken in pairs})
-        if min(self.kind, other.kind) <= Kind.INTEGER or not (pairs and is_varied):
-            return False
-        pairs = pairs[:_ROWS_COMPARED]
-        alike = sum(_are_alike(written.lower(), spoken.lower()) for written, spoken in pairs)
-        return alike >= len(pairs) / 2
-
-
-def _are_alike(written: str, spoken: str) -> bool:
-    written_words = set(re.findall(r"\w+", written))
-    spoken_words = set(re.findall(r"\w+", spoken))
-    shared = len(written_words & spoken_words)
-    if written == spoken or (shared and 3 * shared >= max(len(written_words), len(spoken_words))):
-        return True
-    is_amount = kind_of(written) > Kind.INTEGER and "".join(written_words).isdigit()
-    if is_amount and not has_digits(spoken):
-        return True
-    return SequenceMatcher(None, written[:200], spoken[:200], autojunk=False).ratio() > 0.55
-
-
-def has_digits(value: str) -> bool:
-    return any(map(str.isdigit, value))
-
-
-def columns_of(rows: Sequence[Sequence[str]], width: int) -> list[Column]:
-    return [
-        Column(position, [row[position] if position < len(row) else "" for row in rows])
-        for position in range(width)
-    ]
-
-
-def most_varied(columns: list[Column]) -> list[Column]:
-    """The columns that have over half as many different values as the one with the most."""
-    most = max((column.distinct for column in columns), default=0)
-    return [column for column in columns if 2 * column.distinct > most]
-
-
-def path_position(file: ListFile, rows: Sequence[Sequence[str]], width: int) -> int:
-    """The column that names the most audio of the input, or else audio files, or else the first."""
-    columns = columns_of(rows[:: max(1, len(rows) // 12)], width)
-    with_extensions = [column for column in columns if column.mostly(has_audio_extension)]
-    if with_extensions:
-        is_known = file.is_known_audio or has_audio_extension
-        return max(with_extensions, key=lambda column: sum(map(is_known, column.values))).position
-    counts = []
-    for column in columns:
-        counts.append(sum(map(file.names_audio, set(column.values))))
-        if counts[-1] == len(column.cells):
-            break
-    return counts.index(max(counts))
 
 
 def guess_columns(file: ListFile, rows: Sequence[Sequence[str]], width: int) -> list[str]:
@@ -321,7 +177,7 @@ def _speech(file: ListFile, columns: list[Column]) -> dict[int, str]:
     columns = _without_durations(columns)
     texts = _text_columns(columns)
     if file.holds != "text":
-        require_speech(texts[-1], _numbered(texts[-1:]))
+        _require_speech(texts[-1], _numbered(texts[-1:]))
     names = {column.position: "text" for column in texts}
     others = [column for column in columns if column not in texts]
     if others and (others[-1].position, texts[0].position, len(texts)) == (2, 3, 1):
@@ -339,7 +195,7 @@ def _speech(file: ListFile, columns: list[Column]) -> dict[int, str]:
     return names | {column.position: "speaker" for column in others}
 
 
-def require_speech(column: Column, place: str) -> None:
+def _require_speech(column: Column, place: str) -> None:
     """Raise AmbiguousError if a column that would be the text may be something else."""
     if describe_sounds(column.values):
         raise AmbiguousError(f"{place} may hold spoken words, or a caption of the sound")

@@ -7,8 +7,8 @@ from itertools import islice
 
 from audionorm.core.errors import ConfigError
 from audionorm.core.spool import Spool
+from audionorm.metadata.lists.cells import has_codes, has_digits
 from audionorm.metadata.lists.columns import is_known_header
-from audionorm.metadata.lists.guess import has_codes, has_digits
 from audionorm.metadata.lists.listing import ListFile, ListFormat, Listing
 from audionorm.metadata.lists.marks import KEYED_MARKS, without_filler
 from audionorm.metadata.lists.records import without_spreadsheet_cells

@@ -9,47 +9,16 @@ from typing import Any, NamedTuple
 from audionorm.core.config.conditions import EXTRA
 from audionorm.core.errors import ConfigError
 from audionorm.core.findings import Finding, warning
-from audionorm.metadata.lists.columns import label_positions, name_columns, plain_header
-from audionorm.metadata.lists.guess import (
-    AmbiguousError,
-    Column,
-    Kind,
-    columns_of,
-    describe_sounds,
-    guess_columns,
-    has_codes,
-    has_digits,
-    is_like_a_file,
-    kind_of,
-    most_varied,
-    path_position,
-)
+from audionorm.metadata.lists.by_header import FLAG, names_by_header
+from audionorm.metadata.lists.cells import AmbiguousError, columns_of
+from audionorm.metadata.lists.guess import guess_columns
 from audionorm.metadata.lists.listing import ListFile, Rows
 from audionorm.metadata.lists.rows import bad_row, make_row, without_point
 from audionorm.metadata.lists.units import Unit, in_seconds, unit_of_times
-from audionorm.metadata.times import is_time
 
 UNNAMED = "(value)"
 """The header of a column that has none, in a table whose others have."""
 
-NOT_SPOKEN = re.compile(
-    r"descri|title|note|comment|remark|label|categor|class|tag|transla|artist|album|licen[cs]e|url|"
-    r"genre|source|author|name|summary|mids|phon|prompt|hyp|pred|emotion|location|date|defini|"
-    r"caption|keyword|credit|attribution|copyright|composer|work|detail|status|message|error|"
-    r"song|track|question|answer|aspect|device|path|file|speaker|gender|sex|accent|country|hash|"
-    r"event|sum$",
-    re.IGNORECASE,
-)
-"""Headers of columns that hold words, but not those of the audio."""
-
-_SPOKEN = re.compile(
-    r"(.*_)?(transcript(ion)?s?|text|sentence|utterance|spoken|ref(erence)?|gt|truth)(_.*)?"
-)
-"""Headers of the audio's words, if they stand over phrases."""
-
-_BEST_TEXT = re.compile(r"normali|clean|correct|ref|truth|expected|human|^gt", re.IGNORECASE)
-_FEW_COLUMNS = 2
-_FLAG = "has_label"
 _IS_SET = {"1": True, "0": False, "": False}
 _GROUPED_DIGITS = re.compile(r"(\d{1,3}([.,]\d{3})*)?")
 _BATCH = 5000
@@ -111,7 +80,7 @@ class TableReader:
             return guess_columns(self.file, rows, width)
         if UNNAMED in self.header:
             return guess_columns(self.file, rows, width) if rows else ["path", "text"]
-        return _names_by_header(self.file, self.header, rows)
+        return names_by_header(self.file, self.header, rows)
 
     def _remedy(self, width: int) -> str:
         if self.header and UNNAMED not in self.header:
@@ -167,9 +136,9 @@ class TableReader:
             name, cell = self.names[position], record.cells[position]
             if name in ("labels", "caption"):
                 named += self._described(position, name, cell)
-            elif name == _FLAG:
+            elif name == FLAG:
                 heading = self._heading(position, name)
-                if (is_set := _flag(cell)) is None:
+                if (is_set := _IS_SET.get(without_point(str(cell)))) is None:
                     problem = f"{heading} is {str(cell)[:40]!r}"
                     return bad_row(self.file.path, record.line, problem, "Write 0 or 1.")
                 named += [(EXTRA + heading, cell), ("labels", heading if is_set else None)]
@@ -199,11 +168,6 @@ def _has_grouped_digits(names: Sequence[str], rows: list[list[str]]) -> bool:
     )
 
 
-def _flag(cell: object) -> bool | None:
-    """Whether a cell says that its column's class is heard. None if it says neither."""
-    return _IS_SET.get(without_point(str(cell)))
-
-
 def _as_text(cell: object) -> str:
     if isinstance(cell, list) and all(isinstance(item, str) for item in cell):
         return ";".join(cell)
@@ -217,189 +181,3 @@ def _split_labels(cell: str, *, is_plural: bool) -> list[str]:
         return ["".join(groups) for groups in quoted] or cell[1:-1].split(",")
     has_other_marks = re.search(r"[;|]|,\S", cell)
     return re.split("," if is_plural and not has_other_marks else r"[;|]|,(?! )", cell)
-
-
-def _names_by_header(file: ListFile, header: Sequence[str], rows: list[list[str]]) -> list[str]:
-    names = name_columns(header, file.headers)
-    columns = columns_of(rows, len(header))
-    for name in ("start", "end"):  # Such headers also stand over dates and languages.
-        if name in names and name not in file.headers:
-            column = columns[names.index(name)]
-            if column.values and not any(map(is_time, column.values[:50])):
-                names[column.position] = EXTRA + header[column.position]
-    if "text" in names and "text" not in file.headers:  # An `utterance` may be an id.
-        column = columns[names.index("text")]
-        if column.mostly(_is_an_id):
-            names[column.position] = EXTRA + header[column.position]
-    if rows and "path" not in file.headers:
-        _choose_path(file, header, names, columns, rows)
-    if "labels" not in names:
-        _choose_labels(file, header, names, columns)
-    if not {"labels", "text", "caption"} & set(names):
-        _choose_flags(names, columns)
-    if "text" in names and "text" not in file.headers:
-        _check_text(file, header[names.index("text")], columns[names.index("text")])
-    elif not {"text", "caption", _FLAG} & {*names, *file.headers}:
-        _choose_words(file, header, names, columns)
-    return names
-
-
-def _is_an_id(value: str) -> bool:
-    if " " not in value and has_codes(value) and has_digits(value):
-        return True
-    return re.fullmatch(r"[A-Za-z]+\d\d+", value) is not None
-
-
-def _choose_path(
-    file: ListFile,
-    header: Sequence[str],
-    names: list[str],
-    columns: list[Column],
-    rows: list[list[str]],
-) -> None:
-    """A header such as `id` may only number the rows. Then the column that names audio counts."""
-    by_header = names.index("path") if "path" in names else None
-    if file.recording:
-        if by_header is not None:
-            names[by_header] = EXTRA + header[by_header]
-        return
-    if by_header is not None:
-        is_id = plain_header(header[by_header]).endswith("id")
-        if not is_id and any(map(file.names_audio, columns[by_header].values[:50])):
-            return
-    free = [
-        [cell if _may_be_path(name) else "" for name, cell in zip(names, row, strict=False)]
-        for row in rows
-    ]
-    by_content = path_position(file, free, len(header))
-    is_free = by_header is None and names[by_content].startswith(EXTRA)
-    if not (is_free or any(map(file.names_audio, columns[by_content].values))):
-        return
-    if by_header is not None:
-        names[by_header] = EXTRA + header[by_header]
-    names[by_content] = "path"
-
-
-def _may_be_path(name: str) -> bool:
-    """A column with no header numbers the rows, as pandas writes it, or has their ids."""
-    return name in ("path", "skip") or name.startswith(EXTRA)
-
-
-def _choose_labels(
-    file: ListFile, header: Sequence[str], names: list[str], columns: list[Column]
-) -> None:
-    """The classes' names are better than their numbers."""
-    free = [columns[position] for position in label_positions(header)]
-    free = [column for column in free if names[column.position].startswith(EXTRA)]
-    words = [column for column in free if column.values and column.kind >= Kind.NAME]
-    integers = [column for column in free if not column.values or column.kind == Kind.INTEGER]
-    are_known_as_classes = file.recording and file.expects == "labels"
-    for column in words + integers:
-        if not (column.repeats or are_known_as_classes) and column.mostly(_is_sentence):
-            if "text" in names:
-                continue
-            if len(column.values) < 3 or describe_sounds(column.values):
-                raise AmbiguousError(
-                    f"{header[column.position]!r} may hold spoken words, or labels"
-                )
-            names[column.position] = "text"  # Some corpora call their transcripts labels.
-            return
-        if not column.mostly(is_like_a_file):
-            names[column.position] = "labels"
-            return
-
-
-def _choose_flags(names: list[str], columns: list[Column]) -> None:
-    """A table may have a column for each class, with 1 where that is heard."""
-    free = [column for column in columns if names[column.position].startswith(EXTRA)]
-    flags = [column for column in free if _holds_flags(column)]
-    if len(flags) >= max(_FEW_COLUMNS + 1, len(free) / 2):
-        for column in flags:
-            names[column.position] = _FLAG
-
-
-def _holds_flags(column: Column) -> bool:
-    """A word among them is a mistake in its row. Another number shows that the column counts."""
-    others = [value for value in column.values if _flag(value) is None]
-    are_words = all(kind_of(value) >= Kind.NAME for value in others)
-    return are_words and column.mostly(lambda value: without_point(value) in ("0", "1"))
-
-
-def _is_sentence(value: str) -> bool:
-    """Several labels have marks between them, and no space after a comma."""
-    if re.search(r"[;|]|,[^\s\d]|^\[", value):
-        return False
-    return kind_of(value) == Kind.SENTENCE
-
-
-def _check_text(file: ListFile, heading: str, column: Column) -> None:
-    """Many lists of captions call them `text`."""
-    if column.mostly(lambda value: re.match(r"\[\s*[{\"'].*\]$", value, re.DOTALL)):
-        raise AmbiguousError(f"{heading!r} holds several texts in each cell")
-    if file.holds != "text" and plain_header(heading) == "text" and describe_sounds(column.values):
-        raise AmbiguousError(f"{heading!r} may hold spoken words, or a caption of the sound")
-
-
-def _choose_words(
-    file: ListFile, header: Sequence[str], names: list[str], columns: list[Column]
-) -> None:
-    """Find the text, the caption or the labels under a header in which we know no word for them."""
-    unknown = [
-        column for column in columns if column.values and names[column.position].startswith(EXTRA)
-    ]
-    if file.holds != "text":
-        captions = [column for column in unknown if describe_sounds(column.values)]
-        if len(captions) == 1 and re.search("prompt|desc|summary", header[captions[0].position]):
-            names[captions[0].position] = "caption"
-            return
-    free = [
-        column
-        for column in unknown
-        if not NOT_SPOKEN.search(header[column.position]) and not column.mostly(has_codes)
-    ]
-    spoken = [
-        column
-        for column in free
-        if column.kind >= Kind.PHRASE and _SPOKEN.fullmatch(plain_header(header[column.position]))
-    ]
-    if spoken:
-        _choose_text(header, names, spoken)
-        return
-    phrases = most_varied([column for column in free if column.kind >= Kind.PHRASE])
-    words = [
-        column for column in free if column.kind == Kind.NAME and not column.mostly(has_digits)
-    ]
-    is_for_text = "text" in (file.holds, file.expects) or len(unknown) <= _FEW_COLUMNS
-    sentences = [column for column in phrases if column.kind == Kind.SENTENCE]
-    prompts = [column for column in unknown if plain_header(header[column.position]) == "prompt"]
-    if phrases and is_for_text and "labels" not in names:
-        # A short text is a word, and then the sentences beside it may be remarks.
-        rivals = [column for column in words if column.is_unique and len(column.values) > 1]
-        _choose_text(header, names, phrases + rivals)
-    elif sentences and is_for_text:
-        _choose_text(header, names, sentences)
-    elif any(not column.repeats for column in sentences):
-        raise AmbiguousError(f"{header[sentences[0].position]!r} may hold spoken words, or remarks")
-    elif len(unknown) == len(words) == 1 and "labels" not in names and not file.recording:
-        column = words[0]
-        if not column.repeats and file.holds is None:
-            raise AmbiguousError(f"{header[column.position]!r} may hold spoken words, or labels")
-        if file.holds != "text":
-            names[column.position] = "labels"
-    elif "labels" not in names and any(column.mostly(_is_sentence) for column in prompts):
-        raise AmbiguousError("'prompt' may hold spoken words, or a caption of the sound")
-
-
-def _choose_text(header: Sequence[str], names: list[str], candidates: list[Column]) -> None:
-    """Of columns that are one text in several forms, the one that its header calls the best."""
-    best = [column for column in candidates if _BEST_TEXT.search(header[column.position])]
-    if len(best) == 1 and all(best[0].resembles(column) for column in candidates):
-        candidates = best
-    headings = [repr(header[column.position]) for column in candidates]
-    if len(candidates) > 1:
-        raise AmbiguousError(f"the text may be {' or '.join(headings)}")
-    (column,) = candidates
-    if describe_sounds(column.values):
-        raise AmbiguousError(f"{headings[0]} may hold spoken words, or a caption of the sound")
-    if column.distinct > len(column.cells) / 4:
-        names[column.position] = "text"

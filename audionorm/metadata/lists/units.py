@@ -8,7 +8,7 @@ from typing import Any
 
 from audionorm.audio import OVERSHOOT_SECONDS
 from audionorm.core.records import AudioInfo
-from audionorm.metadata.lists.guess import AmbiguousError
+from audionorm.metadata.lists.cells import AmbiguousError
 from audionorm.metadata.lists.listing import ListFile
 from audionorm.metadata.lists.rows import without_point
 from audionorm.metadata.times import parse_seconds

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from audionorm.core.errors import ConfigError
 from audionorm.core.findings import Finding
 from audionorm.core.records import Segment
-from audionorm.metadata.lists.guess import Kind, kind_of
+from audionorm.metadata.lists.cells import Kind, kind_of
 from audionorm.metadata.lists.listing import Lines
 from audionorm.metadata.lists.marks import without_filler
 from audionorm.metadata.lists.records import split_records

@@ -1,0 +1,240 @@
+"""Work out what the columns under a header mean. What they hold checks each heading, and fills in for
+those that we do not know. Doubt raises AmbiguousError.
+"""
+
+import re
+from collections.abc import Sequence
+
+from audionorm.core.config.conditions import EXTRA
+from audionorm.metadata.lists.cells import (
+    AmbiguousError,
+    Column,
+    Kind,
+    columns_of,
+    describe_sounds,
+    has_codes,
+    has_digits,
+    is_like_a_file,
+    kind_of,
+    most_varied,
+    path_position,
+)
+from audionorm.metadata.lists.columns import label_positions, name_columns, plain_header
+from audionorm.metadata.lists.listing import ListFile
+from audionorm.metadata.lists.rows import without_point
+from audionorm.metadata.times import is_time
+
+FLAG = "has_label"
+"""Our name for a column that stands for one class, with 1 where that is heard."""
+
+NOT_SPOKEN = re.compile(
+    r"descri|title|note|comment|remark|label|categor|class|tag|transla|artist|album|licen[cs]e|url|"
+    r"genre|source|author|name|summary|mids|phon|prompt|hyp|pred|emotion|location|date|defini|"
+    r"caption|keyword|credit|attribution|copyright|composer|work|detail|status|message|error|"
+    r"song|track|question|answer|aspect|device|path|file|speaker|gender|sex|accent|country|hash|"
+    r"event|sum$",
+    re.IGNORECASE,
+)
+"""Headers of columns that hold words, but not those of the audio."""
+
+_SPOKEN = re.compile(
+    r"(.*_)?(transcript(ion)?s?|text|sentence|utterance|spoken|ref(erence)?|gt|truth)(_.*)?"
+)
+"""Headers of the audio's words, if they stand over phrases."""
+
+_BEST_TEXT = re.compile(r"normali|clean|correct|ref|truth|expected|human|^gt", re.IGNORECASE)
+_FEW_COLUMNS = 2
+_A_CAPTION = "a caption of the sound"
+
+
+class _HeadedColumn(Column):
+    """`name` is ours for the column, as far as it has been decided."""
+
+    def __init__(self, column: Column, heading: str, name: str) -> None:
+        super().__init__(column.position, column.cells)
+        self.heading = heading
+        self.name = name
+
+    @property
+    def is_extra(self) -> bool:
+        return self.name.startswith(EXTRA)
+
+    def make_extra(self) -> None:
+        self.name = EXTRA + self.heading
+
+    def doubt(self, other_meaning: str) -> AmbiguousError:
+        return AmbiguousError(f"{self.heading!r} may hold spoken words, or {other_meaning}")
+
+
+_Columns = list[_HeadedColumn]
+
+
+def names_by_header(file: ListFile, header: Sequence[str], rows: list[list[str]]) -> list[str]:
+    """Our name for each column."""
+    names = name_columns(header, file.headers)
+    columns = list(map(_HeadedColumn, columns_of(rows, len(header)), header, names))
+    for column in columns:
+        if column.name not in file.headers and _belies_its_heading(column):
+            column.make_extra()
+    if rows and "path" not in file.headers:
+        _choose_path(file, columns, rows)
+    if not _named(columns, "labels"):
+        _choose_labels(file, columns)
+    if not _named(columns, "labels", "text", "caption"):
+        _choose_flags(columns)
+    if "text" not in file.headers:
+        if text := _named(columns, "text"):
+            _check_text(file, text)
+        elif not (_named(columns, "caption", FLAG) or "caption" in file.headers):
+            _choose_words(file, columns)
+    return [column.name for column in columns]
+
+
+def _named(columns: _Columns, *names: str) -> _HeadedColumn | None:
+    return next((column for column in columns if column.name in names), None)
+
+
+def _belies_its_heading(column: _HeadedColumn) -> bool:
+    """`from` and `to` also stand over dates and languages, and `utterance` over ids."""
+    if column.name in ("start", "end"):
+        return bool(column.values) and not any(map(is_time, column.values[:50]))
+    return column.name == "text" and column.mostly(_is_an_id)
+
+
+def _is_an_id(value: str) -> bool:
+    if " " not in value and has_codes(value) and has_digits(value):
+        return True
+    return re.fullmatch(r"[A-Za-z]+\d\d+", value) is not None
+
+
+def _choose_path(file: ListFile, columns: _Columns, rows: list[list[str]]) -> None:
+    """A header such as `id` may only number the rows. Then the column that names audio counts."""
+    by_heading = _named(columns, "path")
+    if file.recording:
+        if by_heading:
+            by_heading.make_extra()
+        return
+    is_id = by_heading and plain_header(by_heading.heading).endswith("id")
+    if by_heading and not is_id and any(map(file.names_audio, by_heading.values[:50])):
+        return
+    # A column with no heading numbers the rows, as pandas writes it, or has their ids.
+    free = {
+        column.position for column in columns if column.is_extra or column.name in ("path", "skip")
+    }
+    free_cells = [
+        [cell if position in free else "" for position, cell in enumerate(row)] for row in rows
+    ]
+    by_content = columns[path_position(file, free_cells, len(columns))]
+    if (not by_heading and by_content.is_extra) or any(map(file.names_audio, by_content.values)):
+        if by_heading:
+            by_heading.make_extra()
+        by_content.name = "path"
+
+
+def _choose_labels(file: ListFile, columns: _Columns) -> None:
+    """The classes' names are better than their numbers."""
+    positions = label_positions([column.heading for column in columns])
+    free = [columns[position] for position in positions if columns[position].is_extra]
+    words = [column for column in free if column.values and column.kind >= Kind.NAME]
+    integers = [column for column in free if not column.values or column.kind == Kind.INTEGER]
+    are_known_as_classes = file.recording and file.expects == "labels"
+    for column in words + integers:
+        if not (column.repeats or are_known_as_classes) and column.mostly(_is_sentence):
+            if _named(columns, "text"):
+                continue
+            if len(column.values) < 3 or describe_sounds(column.values):
+                raise column.doubt("labels")
+            column.name = "text"  # Some corpora call their transcripts labels.
+            return
+        if not column.mostly(is_like_a_file):
+            column.name = "labels"
+            return
+
+
+def _choose_flags(columns: _Columns) -> None:
+    free = [column for column in columns if column.is_extra]
+    flags = list(filter(_holds_flags, free))
+    if len(flags) >= max(_FEW_COLUMNS + 1, len(free) / 2):
+        for column in flags:
+            column.name = FLAG
+
+
+def _holds_flags(column: Column) -> bool:
+    """A word among them is a mistake in its row. Another number shows that the column counts."""
+    others = [value for value in column.values if without_point(value) not in ("0", "1")]
+    return 2 * len(others) < len(column.values) and all(
+        kind_of(value) >= Kind.NAME for value in others
+    )
+
+
+def _is_sentence(value: str) -> bool:
+    """Several labels have marks between them, and no space after a comma."""
+    if re.search(r"[;|]|,[^\s\d]|^\[", value):
+        return False
+    return kind_of(value) == Kind.SENTENCE
+
+
+def _check_text(file: ListFile, column: _HeadedColumn) -> None:
+    """Many lists of captions call them `text`."""
+    if column.mostly(lambda value: re.match(r"\[\s*[{\"'].*\]$", value, re.DOTALL)):
+        raise AmbiguousError(f"{column.heading!r} holds several texts in each cell")
+    may_be_caption = file.holds != "text" and plain_header(column.heading) == "text"
+    if may_be_caption and describe_sounds(column.values):
+        raise column.doubt(_A_CAPTION)
+
+
+def _choose_words(file: ListFile, columns: _Columns) -> None:
+    """Find the text, the caption or the labels under a header in which we know no word for them."""
+    unknown = [column for column in columns if column.values and column.is_extra]
+    if file.holds != "text":
+        captions = [column for column in unknown if describe_sounds(column.values)]
+        if len(captions) == 1 and re.search("prompt|desc|summary", captions[0].heading):
+            captions[0].name = "caption"
+            return
+    free = [
+        column
+        for column in unknown
+        if not NOT_SPOKEN.search(column.heading) and not column.mostly(has_codes)
+    ]
+    all_phrases = [column for column in free if column.kind >= Kind.PHRASE]
+    spoken = [column for column in all_phrases if _SPOKEN.fullmatch(plain_header(column.heading))]
+    phrases = most_varied(all_phrases)
+    sentences = [column for column in phrases if column.kind == Kind.SENTENCE]
+    words = [
+        column for column in free if column.kind == Kind.NAME and not column.mostly(has_digits)
+    ]
+    prompts = [column for column in unknown if plain_header(column.heading) == "prompt"]
+    is_for_text = "text" in (file.holds, file.expects) or len(unknown) <= _FEW_COLUMNS
+    has_labels = _named(columns, "labels")
+    if spoken:
+        _choose_text(spoken)
+    elif phrases and is_for_text and not has_labels:
+        # A short text is a word, and then the sentences beside it may be remarks.
+        rivals = [column for column in words if column.is_unique and len(column.values) > 1]
+        _choose_text(phrases + rivals)
+    elif sentences and is_for_text:
+        _choose_text(sentences)
+    elif any(not column.repeats for column in sentences):
+        raise sentences[0].doubt("remarks")
+    elif len(unknown) == len(words) == 1 and not has_labels and not file.recording:
+        if not words[0].repeats and file.holds is None:
+            raise words[0].doubt("labels")
+        if file.holds != "text":
+            words[0].name = "labels"
+    elif not has_labels and any(column.mostly(_is_sentence) for column in prompts):
+        raise prompts[0].doubt(_A_CAPTION)
+
+
+def _choose_text(candidates: _Columns) -> None:
+    """Of columns that are one text in several forms, the one that its heading calls the best."""
+    best = [column for column in candidates if _BEST_TEXT.search(column.heading)]
+    if len(best) == 1 and all(best[0].resembles(column) for column in candidates):
+        candidates = best
+    if len(candidates) > 1:
+        headings = [repr(column.heading) for column in candidates]
+        raise AmbiguousError(f"the text may be {' or '.join(headings)}")
+    (column,) = candidates
+    if describe_sounds(column.values):
+        raise column.doubt(_A_CAPTION)
+    if column.distinct > len(column.cells) / 4:
+        column.name = "text"
