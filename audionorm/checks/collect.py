@@ -40,6 +40,7 @@ class Item(Record, frozen=True, kw_only=True):
     row: Segment = Segment()
     split: str = "train"
     segments: tuple[Segment, ...] = ()
+    events: tuple[Segment, ...] = ()
 
 
 @dataclass
@@ -202,6 +203,7 @@ def _collect_input(
             ),
             split=split or default_split,
             segments=source.segments,
+            events=source.events,
         )
         collection.items.append(item)
     if role:

@@ -11,7 +11,7 @@ from audionorm.core.findings import Finding, error, warning
 from audionorm.core.languages import language_code
 from audionorm.core.lengths import resampled_length
 from audionorm.core.records import AudioInfo, Segment
-from audionorm.dataset import FLAG_PROBLEMS
+from audionorm.dataset import FLAG_PROBLEMS, late_events
 from audionorm.targets import Target, TrainerClip
 
 
@@ -82,6 +82,7 @@ def check_rows(item: Item, info: AudioInfo | None) -> Iterator[Finding]:
         yield error("no_text", row.file, message, "Add the text, or remove the row.", row.line)
     if info is None:
         return
+    yield from late_events(item.events, path, info.seconds)
     for row in item.segments:
         start, end = _times(row, info)
         if start >= info.seconds or end > info.seconds + OVERSHOOT_SECONDS:

@@ -11,7 +11,7 @@ from audionorm.dataset.path_labels import PathLabels
 from audionorm.dataset.plan import Plan
 from audionorm.dataset.scores import add_scores
 from audionorm.dataset.selection import select
-from audionorm.dataset.source_rows import FLAG_PROBLEMS
+from audionorm.dataset.source_rows import FLAG_PROBLEMS, late_events
 from audionorm.dataset.splits import split_clips
 from audionorm.dataset.splits.copies import Audio, find_copies, holdout_audio, unsearchable_holdout
 
@@ -33,6 +33,7 @@ __all__ = [
     "holdout_audio",
     "is_clip_list",
     "label",
+    "late_events",
     "select",
     "split_clips",
     "target_of_lists",

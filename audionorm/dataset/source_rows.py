@@ -147,6 +147,8 @@ def source_findings(
         share = f", in {flags.count(flag)} of its {len(clips)} clips" if len(clips) > 1 else ""
         fix = f"Keep it if that will do, or set filters.drop: [{flag}]."
         yield warning(flag, source.path, f"It {FLAG_PROBLEMS[flag]}{share}.", fix)
+    if source.events:
+        yield from late_events(source.events, source.path, result.infos[0].seconds)
     if source.segments:
         yield from _segments_without_clips(source, result)
     elif source.whole.text and clips and not source.aligns and not is_whole(source, result):
@@ -170,6 +172,19 @@ def _unused_transcript(source: Source, result: SourceResult) -> Finding:
     else:
         fix = "Set chunk.mode to none or align, or cut by subtitles."
     return warning("no_text", source.path, message, fix)
+
+
+def late_events(events: Sequence[Segment], path: str, seconds: float) -> Iterator[Finding]:
+    """Many events after a recording's end show that the others are not of this audio either."""
+    late = [event for event in events if (event.start or 0) > seconds]
+    if late:
+        message = (
+            f"{len(late):,} of {count(len(events), 'event')} lie after the end of {path}, which "
+            f"lasts {seconds:.1f} s. The first starts at {late[0].start} s."
+        )
+        fix = "Check that the two belong together, and that times are in seconds."
+        report = error if 10 * len(late) > len(events) else warning
+        yield report("bad_row", late[0].file, message, fix, late[0].line)
 
 
 def _segments_without_clips(source: Source, result: SourceResult) -> Iterator[Finding]:

@@ -161,3 +161,11 @@ def test_an_event_of_one_channel_stays_off_the_other():
 def test_a_class_in_two_spellings_is_an_error(names, exit_code, classify, raw):
     lay_out(raw, [f"{name}_{number}.wav" for number, name in enumerate(names)])
     assert classify(labels={"pattern": r"(.*)_\d"}).exit_code == exit_code
+
+
+@pytest.mark.parametrize("command", ["normalize", "audit"])
+def test_events_after_the_end_of_their_recording_are_an_error(command, run, raw):
+    lay_out(raw, ["pond.wav"])
+    (raw / "pond.txt").write_text("0.1\t0.15\tfrog\n12.5\t14.0\tfrog\n")
+    result = run(workers=1, report=False) if command == "normalize" else audionorm.audit(raw)
+    assert kit.found(result, severity="error") == [("bad_row", "pond.txt")]
