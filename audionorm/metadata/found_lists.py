@@ -51,7 +51,7 @@ class FoundLists:
         """The values of `corpus` that stand for the lists that were used."""
 
         self.strays: list[str] = []
-        """The lists in the input that turned out to name none of its audio."""
+        """The lists that seemed to be about the input, and that have no row for its audio."""
 
     def folder_of(self, path: str) -> str:
         """The folder that a list is about. One in a later role of pairs is about the first role's."""
@@ -75,11 +75,11 @@ class FoundLists:
                 split=self.split_of(path, named_splits) or without_train.get(path),
                 folder=self.folder_of(path),
                 root=place.root,
-                may_be_unrelated=place.is_outside or not is_metadata_csv,
+                may_match_nothing=place.is_outside or not is_metadata_csv,
                 is_outside=place.is_outside,
                 needs_folders=place.needs_folders,
             )
-            self.read(path, options)
+            self.read(path, options, may_be_unrelated=place.may_be_unrelated)
 
     def _splits_without_train(
         self, lists: Iterable[FoundList], named_splits: NamedSplits
@@ -119,19 +119,19 @@ class FoundLists:
             return {audio for name in names for audio in self._rows.find_audio(name, path, folder)}
         return set()
 
-    def read(self, path: str, options: ListOptions) -> None:
+    def read(self, path: str, options: ListOptions, *, may_be_unrelated: bool = False) -> None:
         """Match the rows of a list, set it aside, or report it."""
         try:
-            if self._is_allowed(path, options):
-                self._add(path, self._open(path), options)
+            is_read = not self._is_allowed(path, options) or self._add(
+                path, self._open(path), options
+            )
         except ConfigError as cause:
-            # Beside the input lie the user's other files too.
-            if options.is_outside and not (options.split or self._is_table(path)):
-                return
-            self._inventory.unusable(path, cause)
-
-    def _is_table(self, path: str) -> bool:
-        return path.lower().endswith((".csv", ".tsv", ".txt", ".xlsx", ".ods"))
+            is_table = path.lower().endswith((".csv", ".tsv", ".txt", ".xlsx", ".ods"))
+            if options.split or is_table or not may_be_unrelated:
+                self._inventory.unusable(path, cause)
+            return
+        if not (is_read or may_be_unrelated):
+            self.strays.append(path)
 
     def _is_allowed(self, path: str, options: ListOptions) -> bool:
         corpus = self._config.corpus
@@ -187,18 +187,19 @@ class FoundLists:
         is_one_word = not re.search(r"[\s,;:]", name.replace(":\\", ""))
         return self._rows.knows(name) or (is_one_word and (is_like_an_id(name) or name.isdecimal()))
 
-    def _add(self, path: str, listing: Listing, options: ListOptions) -> None:
+    def _add(self, path: str, listing: Listing, options: ListOptions) -> bool:
+        """Returns False if no row names audio of the input."""
         if listing.format == "names" and not (options.split or options.has_exact_paths):
             if not options.is_outside:
                 self._inventory.set_aside(path, "it holds only names")
-            return
+            return True
         options = dataclasses.replace(options, is_complete=listing.format in TOOLKITS)
         matched = self._rows.add_list(listing.rows, options)
-        if matched or not options.may_be_unrelated:
-            self.corpora.add(corpus_of(path, listing.format))
-            record_list(self._metadata, path, listing, matched)
-        elif not options.is_outside:
-            self.strays.append(path)
+        if options.may_match_nothing and not matched:
+            return False
+        self.corpora.add(corpus_of(path, listing.format))
+        record_list(self._metadata, path, listing, matched)
+        return True
 
 
 def record_list(metadata: InputMetadata, path: str, listing: Listing, matched: int) -> None:

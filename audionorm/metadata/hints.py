@@ -76,6 +76,11 @@ def reason_to_set_aside(name: str) -> str | None:
     return next((why for why, pattern in _NO_LABELS.items() if re.fullmatch(pattern, lower)), None)
 
 
+def is_in_a_hidden_folder(path: str) -> bool:
+    """Such as `.ipynb_checkpoints`, which holds old copies of files."""
+    return re.search(r"[/\\]\.[^./\\]+[/\\]", path) is not None
+
+
 def meaning_of_file(name: str) -> str | None:
     return meaning_in([without_plain_extension(name)])
 

@@ -51,7 +51,7 @@ class ListOptions:
     is_complete: bool = False
     """Whether it names all the audio that is meant, in the folders that it names any of."""
 
-    may_be_unrelated: bool = False
+    may_match_nothing: bool = False
     """If so, and no row matches, it is not about this input, and its rows are not reported."""
 
     is_outside: bool = False
@@ -103,6 +103,11 @@ class RowMatcher:
         """The files that a name in a list may mean."""
         return self._paths.find(name, list_path, folder)[0]
 
+    def fit_of(self, name: str, list_path: str) -> int:
+        """How many parts of a name fit the path of a recording. It is 0 for one in another folder."""
+        paths, fit = self._paths.find(name, list_path)
+        return fit if paths else 0
+
     def read_headers(self, names: Collection[str], list_path: str) -> dict[str, AudioInfo]:
         """The rate and the length of the audio that some rows name. This starts workers."""
         fs = self._files.fs
@@ -148,7 +153,7 @@ class RowMatcher:
                 matched += 1
         if options.is_outside:
             unmatched.clear()
-        if options.may_be_unrelated and not matched:
+        if options.may_match_nothing and not matched:
             for finding in findings:
                 if finding.path and finding.fix == _MORE_OF_THE_PATH:
                     self._inventory.unused(finding.path, finding.message, finding.fix)
@@ -191,7 +196,7 @@ class RowMatcher:
                     self._in_other_columns.add(path, (row.file, column))
 
     def report_lack_of_text(self, path: str) -> None:
-        """A row's text may be for its second file too. A file that several rows name is a voice's sample."""
+        """A row's text may be for its second file too, unless that is one that many rows name."""
         places = self._in_other_columns.get(path, 2)
         if len(places) == 1:
             list_path, column = places[0]

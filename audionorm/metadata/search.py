@@ -17,7 +17,7 @@ from audionorm.core.records import AudioRef
 from audionorm.core.spool import Spool
 from audionorm.inputs import is_resource_fork, may_be_text
 from audionorm.metadata import heads, hints
-from audionorm.metadata.evidence import Evidence
+from audionorm.metadata.evidence import ENOUGH_NAMES, Evidence
 from audionorm.metadata.group_files import GroupFiles
 from audionorm.metadata.heads import Head
 from audionorm.metadata.inventory import OR_EXCLUDE, Inventory
@@ -43,6 +43,9 @@ class FoundList(NamedTuple):
     is_outside: bool = False
     needs_folders: bool = False
     """Whether its rows must name the audio's folder, since other audio nearby has the same names."""
+
+    may_be_unrelated: bool = False
+    """Whether it lies beside the input, and may name its audio by chance. Its faults do not count."""
 
 
 class Search:
@@ -94,6 +97,8 @@ class Search:
             self._inventory.unused(path, message, fix)
         elif is_archive(path):
             self._inventory.set_aside(path, "it is an archive that was not opened")
+        elif hints.is_in_a_hidden_folder(path.removeprefix(root)):
+            self._inventory.set_aside(path, hints.PROGRAM)
         elif self._is_corpus_file(path):
             self._inventory.set_aside(path, "its corpus has nothing more in it")
         else:
@@ -129,7 +134,13 @@ class Search:
                 if not self._is_new(path) or self._is_excluded(name) or self._is_corpus_file(path):
                     continue
                 needs_folders = is_in_doubt and input_name not in re.split(r"[\W_]", name)
-                place = FoundList(path, around.parent, is_outside=True, needs_folders=needs_folders)
+                place = FoundList(
+                    path,
+                    around.parent,
+                    is_outside=True,
+                    needs_folders=needs_folders,
+                    may_be_unrelated=True,
+                )
                 misses = 0 if self._look_at(place) else misses + 1
                 if misses == _PATIENCE and paths is not around.files:
                     break
@@ -192,6 +203,8 @@ class Search:
             if evidence.mentions.are_distinctive or evidence.is_sidecar:
                 self._set_aside(place, why)
             return False
+        if place.may_be_unrelated and self._is_about_the_input(place, evidence):
+            place = place._replace(may_be_unrelated=False)
         if evidence.is_list() or (evidence.mentions.names and self._has_known_format(place.path)):
             return self._as_list(place)
         if evidence.is_sidecar:
@@ -202,9 +215,18 @@ class Search:
             return True
         if not evidence.is_program and self._may_name_audio_unseen(place, evidence):
             return self._as_list(place)
-        if not place.is_outside:
+        if not place.may_be_unrelated:
             self.strays.consider(place.path, evidence)
         return False
+
+    def _is_about_the_input(self, place: FoundList, evidence: Evidence) -> bool:
+        """Whether a file names recordings with their folder, or else most of them."""
+        names = filter(heads.is_like_an_id, evidence.mentions.names)
+        fits = [self._rows.fit_of(name, place.path) for name in names]
+        if sum(fit > 1 for fit in fits) >= min(2, self._files.audio_count):
+            return True
+        enough = min(ENOUGH_NAMES, self._files.audio_count / 2)
+        return not place.needs_folders and sum(fit > 0 for fit in fits) > enough
 
     def _may_name_audio_unseen(self, place: FoundList, evidence: Evidence) -> bool:
         """The input may be a small part of what a long list is about, or its names may be garbled."""

@@ -17,7 +17,7 @@ from audionorm.metadata.records import InputMetadata, TargetOptions
 from audionorm.metadata.sidecar_reader import SidecarReader
 from audionorm.metadata.speakers import SpeakerNames
 from audionorm.metadata.splits import NamedSplits
-from audionorm.metadata.text_choice import TextChooser
+from audionorm.metadata.text_choice import VIDEOS, TextChooser
 
 _NO_LABELS = Segment()
 
@@ -105,15 +105,22 @@ class SourceBuilder:
         source = replace(source, speaker=self.speakers.of(source))
         if not (whole.text or segments) and self._is_unlisted(file, listed.rank, corpus):
             return replace(source, drop_reason="unlisted", message="no list of its corpus names it")
-        self._sources += 1
-        if whole.text or segments:
+        self._count(source, is_listed=bool(listed.whole.extra or listed.whole.speaker or corpus))
+        return source
+
+    def _count(self, source: Source, *, is_listed: bool) -> None:
+        """A video that nothing describes is not counted, since it may have no sound."""
+        whole = source.whole
+        has_text = bool(whole.text or source.segments)
+        if has_text:
             self._with_text += 1
         else:
-            self.lists.rows.report_lack_of_text(file.path)
-        is_listed = bool(listed.whole.extra or listed.whole.speaker or corpus)
-        if whole.text or whole.labels or whole.caption or segments or events or is_listed:
+            self.lists.rows.report_lack_of_text(source.path)
+        if has_text or whole.labels or whole.caption or source.events or is_listed:
             self._described += 1
-        return source
+        elif source.path.lower().endswith(VIDEOS):
+            return
+        self._sources += 1
 
     def report_unused_files(self) -> None:
         """Call it once all sources are built."""

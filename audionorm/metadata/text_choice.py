@@ -26,7 +26,7 @@ from audionorm.metadata.timed.formats import ALWAYS_TIMED, SUBTITLES
 
 TIMED_MODES = ("segments", "cues")
 
-_CONTAINERS_WITH_SUBTITLES = (".mkv", ".mka", ".webm", ".mp4", ".m4v", ".mov")
+VIDEOS = (".mkv", ".mka", ".webm", ".mp4", ".m4v", ".mov")
 _MODES_IN_WORDS = {
     "none": "kept whole",
     "fixed": "cut to one length",
@@ -67,7 +67,7 @@ class TextChooser:
 
     def wants_tracks(self, file: AudioRef) -> bool:
         """Whether the subtitles inside a file would be used."""
-        if not (self._wants_subtitles and file.name.lower().endswith(_CONTAINERS_WITH_SUBTITLES)):
+        if not (self._wants_subtitles and file.name.lower().endswith(VIDEOS)):
             return False
         if self._config.corpus == "none" and self._config.chunk.mode == "auto":
             return False

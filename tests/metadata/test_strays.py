@@ -98,3 +98,24 @@ def test_a_project_s_own_files_beside_tidy_audio_cause_no_error(folder):
     described = describe(AUDIO | PROJECT, folder)
     assert described.errors() == []
     assert described.metadata.list_formats == {}
+
+
+@pytest.mark.parametrize(("folder", "errors"), [("wav", ["chat.json"]), ("elsewhere", [])])
+def test_a_file_beside_the_input_that_names_its_audio_and_is_not_read_is_an_error(folder, errors):
+    chats = [{"turns": [{"said": "Hi"}], "audios": [f"{folder}/utt_00{n}.wav"] * 2} for n in (1, 2)]
+    assert describe(AUDIO | {"chat.json": json.dumps(chats)}, "wav").error_files() == errors
+
+
+def test_records_beside_the_input_are_an_error():
+    files = {"all.yaml": rows("- file: utt_00{n}.wav\n  said: {words}")}
+    assert describe(AUDIO | files, "wav").error_files() == ["all.yaml"]
+
+
+def test_an_editor_s_hidden_copy_of_a_list_is_not_read():
+    files = {"a.txt": rows("utt_00{n}|{words}"), ".checkpoints/a.txt": rows("utt_00{n}|Old words.")}
+    assert describe(AUDIO | files).wholes("text") == WORDS
+
+
+def test_videos_without_a_text_do_not_make_another_table_an_error():
+    files = {"a.txt": rows("utt_00{n}|{words}"), "b.csv": "id,label\n" + rows("z{n}0,cat")}
+    assert describe(AUDIO | for_each("film{n}.mp4") | files).errors() == []
