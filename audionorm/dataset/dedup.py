@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from msgspec.structs import replace
 
 from audionorm.core.clip_set import ClipSet, SourceClips
-from audionorm.core.findings import warning
+from audionorm.core.findings import Finding, error, warning
+from audionorm.core.formatting import some
 from audionorm.core.ids import as_text
 from audionorm.core.index import Table
 from audionorm.core.records import Record, Source, SourceResult
@@ -55,10 +56,28 @@ def deduplicate(clips: ClipSet, plan: Plan, settings: Settings) -> ClipSet:
             return entry
         original = clips.sources.get(name)[0]
         is_dropped = drops and held_out(entry.source) in (None, held_out(original))
+        if settings.target.needs_labels:
+            conflict = _class_conflict(filtered.get(entry.source.name), filtered.get(name))
+            entry = replace(entry, findings=(*entry.findings, *conflict))
         return _as_duplicate(entry, original, is_dropped=is_dropped)
 
     marked = clips.map(mark) if originals else clips
     return _group_by_target(marked) if settings.config.pairs else marked
+
+
+def _class_conflict(duplicate: SourceClips, original: SourceClips) -> Iterator[Finding]:
+    """The error for one recording in two classes. Nothing tells which is right."""
+    classes, others = (
+        {label for clip in entry.clips if not clip.drop_reason for label in clip.labels}
+        for entry in (duplicate, original)
+    )
+    if classes and others and classes.isdisjoint(others):
+        message = (
+            f"It is {some(sorted(classes))}, and the same audio is {some(sorted(others))} as "
+            f"{original.source.path}."
+        )
+        fix = "Remove or `exclude` the wrong one. If both are right, set ignore: [duplicate]."
+        yield error("duplicate", duplicate.source.path, message, fix)
 
 
 def _group_by_target(clips: ClipSet) -> ClipSet:

@@ -1,10 +1,11 @@
 """Audio that reaches train by another pair, or under another name, is still held out."""
 
 import numpy as np
+import pytest
 
 import audionorm
 from tests.dataset.test_copies import encoded
-from tests.kit import lines, manifest, noise, sources, write
+from tests.kit import fill, found, lines, manifest, noise, sources, write
 from tests.models.test_holdout import voice
 
 
@@ -47,3 +48,11 @@ def test_a_copy_of_a_held_out_channel_that_is_no_longer_read_stays_out_of_train(
     encoded(raw / "copy.mp3", voice(1))
     run(downmix=0, split=split)
     assert [row["source"] for row in manifest(out) if row["split"] == "train"] == ["own.wav"]
+
+
+@pytest.mark.parametrize(("folder", "errors"), [("dog", [("duplicate", "copy.wav")]), ("cat", [])])
+def test_one_recording_in_two_classes_is_an_error(raw, run, folder, errors):
+    fill(raw / "cat", 3)
+    fill(raw / "dog", 3, seed=10)
+    fill(raw / folder, 1, name="copy.wav")
+    assert found(run(profile="classification", duplicates="drop"), severity="error") == errors
