@@ -119,3 +119,13 @@ def test_an_editor_s_hidden_copy_of_a_list_is_not_read():
 def test_videos_without_a_text_do_not_make_another_table_an_error():
     files = {"a.txt": rows("utt_00{n}|{words}"), "b.csv": "id,label\n" + rows("z{n}0,cat")}
     assert describe(AUDIO | for_each("film{n}.mp4") | files).errors() == []
+
+
+def test_ids_made_of_the_files_names_are_no_labels():
+    files = {"a/yes.wav": "", "a/no.wav": "", "x.scp": "ann_yes a/yes.wav\nann_no a/no.wav\n"}
+    assert describe(files).wholes("labels") == [(), ()]
+
+
+def test_an_annotation_of_bare_numbers_is_an_error():
+    files = {"annotations/utt_001.csv": "0.548,1.1\n0.993,1.2\n1.461,1.3\n"}
+    assert describe(AUDIO | files).error_files() == ["utt_001.csv"]

@@ -7,6 +7,7 @@ from itertools import pairwise
 
 from audionorm.audio import has_audio_extension
 from audionorm.core.config.conditions import EXTRA
+from audionorm.core.ids import stem
 from audionorm.core.languages import is_known_language
 from audionorm.core.split_names import SPLIT_WORDS
 from audionorm.metadata.lists.cells import (
@@ -42,6 +43,9 @@ def guess_columns(file: ListFile, rows: Sequence[Sequence[str]], width: int) -> 
     if file.recording and all_columns[path].mostly(is_time):
         path = -1  # The rows of one recording need not name it.
     columns = [column for column in all_columns if _may_be_label(column, path)]
+    columns = [
+        column for column in columns if path < 0 or not _holds_ids(column, all_columns[path])
+    ]
     names = {path: "path"} | _times(
         columns, several_rows_each=path < 0 or all_columns[path].repeats
     )
@@ -209,6 +213,14 @@ def _may_be_label(column: Column, path: int) -> bool:
     are_ids = column.kind == Kind.INTEGER or (len(column.values) > 2 and column.mostly(has_digits))
     numbers_the_rows = column.position < path and are_ids and column.is_unique
     return not numbers_the_rows
+
+
+def _holds_ids(column: Column, paths: Column) -> bool:
+    """Whether each cell is its file's name with something added, as in Kaldi's `wav.scp`."""
+    rows = zip(column.cells, map(stem, paths.cells), strict=True)
+    return column.position < paths.position and all(
+        name in cell and name != cell and "_" in cell and " " not in cell for cell, name in rows
+    )
 
 
 def _without_durations(columns: list[Column]) -> list[Column]:

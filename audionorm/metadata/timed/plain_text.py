@@ -140,7 +140,7 @@ def _read_labels(
         elif label:
             findings.append(bad_row(path, number, "it marks a point, not a stretch", fix))
     segments.sort(key=lambda segment: segment.start or 0)
-    if _hold_classes(segments, file.expects):
+    if segments and _hold_classes(segments, file.expects):
         return [*as_classes(segments), *findings]
     phrases = as_utterances(segments)
     if not has_letters or (segments and not phrases):
