@@ -4,6 +4,7 @@ Content cannot tell a class from a spoken word, nor a list of credits from one o
 and only there, a word in the name decides.
 """
 
+import os
 import re
 from collections.abc import Iterable
 
@@ -40,7 +41,7 @@ _NO_LABELS = {
     "it is a playlist": r".*\.(m3u8?|pls|xspf|wpl|cue)",
     PROGRAM: (
         r".*\.(py|ipynb|sh|bat|js|ts|r|m|c|cpp|h|java|rb|praat|lock|aup|rpp|sesx|sfz|xmp|"
-        r"info\.json|description)|makefile|dockerfile|\..*"
+        r"info\.json|description)|requirements.*\.txt|makefile|dockerfile|\..*"
     ),
     DICTIONARY: r".*\.dict?|(.*[^a-z])?(lexicon|dict|dictionary|vocab)([^a-z].*)?",
     PREDICTIONS: r"(.*[^a-z])?(submission|pred(ictions?|s)?|hyps?)([^a-z].*)?",
@@ -97,10 +98,14 @@ def promises_labels(name: str) -> bool:
     return re.search(_METADATA, name.lower()) is not None
 
 
-def is_binary_with_labels(name: str) -> bool:
-    """Whether a file that cannot be read as text is named as a dataset's own labels are."""
+def is_binary_with_labels(path: str) -> bool:
+    """Whether a file that is not text is named, or its folder is, as a dataset's own labels are."""
+    folder, name = os.path.split(path)
     base, extension = split_extension(name.lower())
-    return extension in _BINARY_TABLES and promises_labels(base) and not re.search(r"\d", base)
+    is_named_so = promises_labels(base) and not re.search(r"\d", base)
+    return extension in _BINARY_TABLES and (
+        is_named_so or promises_labels(os.path.basename(folder))
+    )
 
 
 def is_metadata_folder(name: str) -> bool:

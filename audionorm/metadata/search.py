@@ -47,6 +47,9 @@ class FoundList(NamedTuple):
     may_be_unrelated: bool = False
     """Whether it lies beside the input, and may name its audio by chance. Its faults do not count."""
 
+    is_in_dataset: bool = False
+    """Whether it lies beside an input such as `wavs`, which is only a part of its dataset."""
+
 
 class Search:
     """`run` puts each file into `lists`, `sidecars` or `strays`, sets it aside, or passes over it."""
@@ -140,6 +143,7 @@ class Search:
                     is_outside=True,
                     needs_folders=needs_folders,
                     may_be_unrelated=True,
+                    is_in_dataset=hints.is_audio_folder(input_name),
                 )
                 misses = 0 if self._look_at(place) else misses + 1
                 if misses == _PATIENCE and paths is not around.files:
@@ -157,11 +161,12 @@ class Search:
             return True
         if path.lower().endswith(UNREAD_DOCUMENTS):
             is_sidecar = self._as_sidecar(place)
-            if not is_sidecar and path.lower().endswith((".xls", ".numbers")):
+            is_sheet = path.lower().endswith((".xls", ".numbers"))
+            if not is_sidecar and (is_sheet or hints.promises_labels(os.path.basename(path))):
                 self._as_stray(place)
             return is_sidecar
         if not may_be_text(path):
-            if hints.is_binary_with_labels(os.path.basename(path)):
+            if hints.is_binary_with_labels(path.removeprefix(place.root)):
                 self._as_stray(place)
             return False
         try:
@@ -180,7 +185,7 @@ class Search:
         is_lock_file = file.name.startswith("~$")
         is_named_so = file.name.lower().endswith((".xlsx", ".ods")) and not is_lock_file
         if not (is_named_so or is_workbook(file)):
-            if hints.is_binary_with_labels(file.name):
+            if hints.is_binary_with_labels(place.path.removeprefix(place.root)):
                 self._as_stray(place)
             return False
         try:
@@ -207,8 +212,8 @@ class Search:
             place = place._replace(may_be_unrelated=False)
         if evidence.is_list() or (evidence.mentions.names and self._has_known_format(place.path)):
             return self._as_list(place)
-        if evidence.is_sidecar:
-            return self._as_sidecar(place)
+        if evidence.is_sidecar and self._as_sidecar(place):
+            return True
         lone_audio = None if place.is_outside else self.sidecars.lone_audio_beside(place.path)
         if lone_audio and not evidence.has_ids():
             self.sidecars.add_for(lone_audio, place.path)
@@ -217,7 +222,9 @@ class Search:
             return self._as_list(place)
         if not place.may_be_unrelated:
             self.strays.consider(place.path, evidence)
-        return False
+        elif place.is_in_dataset:
+            self.strays.consider_neighbour(place.path, evidence)
+        return evidence.is_sidecar
 
     def _is_about_the_input(self, place: FoundList, evidence: Evidence) -> bool:
         """Whether a file names recordings with their folder, or else most of them."""

@@ -1,6 +1,7 @@
 """Make a source of a recording: give it its text, its labels and its way of cutting."""
 
 import os
+from collections import Counter
 
 from msgspec.structs import replace
 
@@ -17,6 +18,7 @@ from audionorm.metadata.records import InputMetadata, TargetOptions
 from audionorm.metadata.sidecar_reader import SidecarReader
 from audionorm.metadata.speakers import SpeakerNames
 from audionorm.metadata.splits import NamedSplits
+from audionorm.metadata.strays import Need
 from audionorm.metadata.text_choice import VIDEOS, TextChooser
 
 _NO_LABELS = Segment()
@@ -54,8 +56,7 @@ class SourceBuilder:
         self._texts = TextChooser(config, target, self._sidecars, metadata.inventory)
         self._any_text = False
         self._sources = 0
-        self._with_text = 0
-        self._described = 0
+        self._described = Counter[Need]()
         self._default_labels = Segment(
             language=language_code(config.language),
             extra={"input": files.name} if files.name else {},
@@ -111,13 +112,14 @@ class SourceBuilder:
     def _count(self, source: Source, *, is_listed: bool) -> None:
         """A video that nothing describes is not counted, since it may have no sound."""
         whole = source.whole
-        has_text = bool(whole.text or source.segments)
-        if has_text:
-            self._with_text += 1
-        else:
+        if not (whole.text or source.segments):
             self.lists.rows.report_lack_of_text(source.path)
-        if has_text or whole.labels or whole.caption or source.events or is_listed:
-            self._described += 1
+        if whole.text or whole.caption or source.segments:
+            self._described.update(["text", "labels", "anything"])
+        elif whole.labels or source.events:
+            self._described.update(["labels", "anything"])
+        elif is_listed:
+            self._described.update(["anything"])
         elif source.path.lower().endswith(VIDEOS):
             return
         self._sources += 1
@@ -126,10 +128,7 @@ class SourceBuilder:
         """Call it once all sources are built."""
         self._texts.report_unread_files()
         self.lists.rows.listed.report_rival_splits()
-        self.lists.search.strays.report(
-            most_have_text=2 * self._with_text > self._sources,
-            most_are_described=2 * self._described > self._sources,
-        )
+        self.lists.search.strays.report(self._sources, self._described)
 
     def expects_text(self) -> bool:
         """Whether a source without a text deserves a warning. Ask once all sources are built."""

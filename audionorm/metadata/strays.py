@@ -8,6 +8,7 @@ import re
 from collections import Counter
 from contextlib import suppress
 from functools import cached_property
+from typing import Literal
 
 from audionorm.core.errors import ConfigError
 from audionorm.core.ids import match_key, stem
@@ -17,6 +18,9 @@ from audionorm.metadata import heads, hints
 from audionorm.metadata.evidence import ENOUGH_NAMES, Evidence
 from audionorm.metadata.group_files import GroupFiles
 from audionorm.metadata.inventory import OR_EXCLUDE, Inventory
+
+Need = Literal["text", "labels", "anything"]
+"""What makes a stray file needless. A caption does for a text, and either does for labels."""
 
 _FEW_RECORDINGS = 4
 """With no more, a file may have as many lines as there are recordings by chance."""
@@ -30,31 +34,50 @@ class Strays:
     def __init__(self, files: GroupFiles, inventory: Inventory) -> None:
         self._files = files
         self._inventory = inventory
-        self._paths = Spool[str]()
-        self._with_words = Spool[tuple[str, str | None]]()
-        """The other files with words. Those that mention audio come with why they are no lists."""
+        self._paths = Spool[tuple[str, Need]]()
+        self._with_words = Spool[tuple[str, Need, str | None]]()
+        """The files that may be part of a series. Some come with why they are no lists."""
 
-    def add(self, path: str) -> None:
-        self._paths.append(path)
+    def add(self, path: str, need: Need = "anything") -> None:
+        holds_texts = hints.meaning_of_file(os.path.basename(path)) == "text"
+        self._paths.append((path, "text" if holds_texts else need))
 
     def consider(self, path: str, evidence: Evidence) -> None:
-        """Add a file if it looks like labels, or if it corresponds to the recordings in some way."""
+        """Add a file if it corresponds to the recordings in some way, or if it looks like labels."""
         if evidence.is_program:
             why = hints.PROGRAM if evidence.mentions.are_distinctive else None
-            self._with_words.append((path, why))
+            self._add_to_series(path, evidence, why)
         elif evidence.is_prose_about_audio():
-            self._with_words.append((path, "it is prose or a log that mentions audio"))
+            self._add_to_series(path, evidence, "it is prose or a log that mentions audio")
         elif self._lists_the_classes(evidence.lines):
             self._inventory.set_aside(path, "it holds only the names of folders")
-        elif (
-            evidence.seems_to_hold_labels()
-            or stem(match_key(path)) in self._name_starts
-            or self._names_parts_of_names(evidence.lines)
-            or self._has_a_line_for_each(path, evidence)
-        ):
+        elif evidence.has_records or self._corresponds(path, evidence):
+            self.add(path, _need_of(evidence))
+        elif evidence.seems_to_hold_labels() or stem(match_key(path)) in self._name_starts:
             self.add(path)
-        elif any(map(_has_a_word, evidence.lines)):
-            self._with_words.append((path, None))
+        else:
+            self._add_to_series(path, evidence)
+
+    def consider_neighbour(self, path: str, evidence: Evidence) -> None:
+        """A file beside a dataset's folder of audio counts only if it corresponds to that audio."""
+        if evidence.is_sidecar:
+            self._add_to_series(path, evidence)
+        elif not evidence.is_program and self._corresponds(path, evidence):
+            self.add(path, _need_of(evidence))
+
+    def _corresponds(self, path: str, evidence: Evidence) -> bool:
+        return self._names_parts_of_names(evidence.lines) or self._has_a_line_for_each(
+            path, evidence
+        )
+
+    def _add_to_series(self, path: str, evidence: Evidence, why: str | None = None) -> None:
+        """The files of a series are numbered, are named after recordings, or lie with them."""
+        folder, name = os.path.split(path)
+        may_be_part = re.search(r"\d", name) or evidence.is_sidecar or self._files.audio_in(folder)
+        if may_be_part and any(map(_has_a_word, evidence.lines)):
+            self._with_words.append((path, _need_of(evidence), why))
+        elif why:
+            self._inventory.set_aside(path, why)
 
     def _lists_the_classes(self, lines: list[str]) -> bool:
         """Whether each line is the name of a folder of audio, perhaps with its number."""
@@ -115,19 +138,19 @@ class Strays:
                     parts.add(_plain_id(part), True)
         return parts
 
-    def report(self, *, most_have_text: bool, most_are_described: bool) -> None:
-        """Files such as `script_1.txt` and `script_2.txt` count if there is about one a recording."""
-        sizes = Counter(_series_of(path) for path, _ in self._with_words)
-        recordings = self._files.audio_count
-        for path, why in self._with_words:
+    def report(self, recordings: int, described: Counter[Need]) -> None:
+        """`described` is how many of the recordings have each need met.
+
+        Files such as `script_1.txt` and `script_2.txt` count if there is about one a recording.
+        """
+        sizes = Counter(_series_of(path) for path, _, _ in self._with_words)
+        for path, need, why in self._with_words:
             if max(3, recordings / 2) <= sizes[_series_of(path)] <= 2 * recordings:
-                self.add(path)
+                self.add(path, need)
             elif why:
                 self._inventory.set_aside(path, why)
-        for path in self._paths:
-            holds_texts = hints.meaning_of_file(os.path.basename(path)) == "text"
-            is_needless = most_have_text if holds_texts else most_are_described
-            if is_needless or self._files.config.corpus == "none":
+        for path, need in self._paths:
+            if 2 * described[need] > recordings or self._files.config.corpus == "none":
                 self._inventory.set_aside(path, "it leads to no audio of the input")
             else:
                 message = "It seems to hold texts or labels, but it is not clear for which audio."
@@ -136,6 +159,11 @@ class Strays:
                     f"a pattern, set text.key. {OR_EXCLUDE}"
                 )
                 self._inventory.unused(path, message, fix)
+
+
+def _need_of(evidence: Evidence) -> Need:
+    sentences = [line for line in evidence.lines if re.search(r"( [^\W\d_]+){4}", line)]
+    return "text" if 2 * len(sentences) > len(evidence.lines) else "labels"
 
 
 def _plain_id(name: str) -> str:

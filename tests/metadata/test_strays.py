@@ -27,6 +27,8 @@ def for_each(name, content=""):
         {"words_first.dat": rows("{words} utt_00{n}.wav")},
         {"pairs.json": json.dumps([[f"utt_00{n}.wav", WORDS[n]] for n in range(1, 5)])[:-1]},
         {"track.dat": "0.5\t1.5\tdog\n2\t3\tcat\n"},
+        {"transcripts.docx": b"PK\0"},
+        {"labels/utt_001.npy": b"\x93NUMPY"},
         {"labels.pkl": b"\x80\x04\0\0"},
         for_each("ref/script{n}.dat", "WORDS"),
     ],
@@ -129,3 +131,15 @@ def test_ids_made_of_the_files_names_are_no_labels():
 def test_an_annotation_of_bare_numbers_is_an_error():
     files = {"annotations/utt_001.csv": "0.548,1.1\n0.993,1.2\n1.461,1.3\n"}
     assert describe(AUDIO | files).error_files() == ["utt_001.csv"]
+
+
+@pytest.mark.parametrize(
+    "files", [{"all.dat": rows("{words}")}, for_each("ref/utt_00{n}.dat", "WORDS")]
+)
+def test_a_file_that_corresponds_to_the_folder_of_audio_beside_it_is_an_error(files):
+    assert describe(AUDIO | files, "wav").end_of(next(iter(files))) == "unused_metadata"
+
+
+def test_sentences_in_the_audio_s_order_are_an_error_though_it_has_classes():
+    files = {"said.dat": rows("and then {words}"), "x.csv": "id,label\n" + rows("utt_00{n},calm")}
+    assert describe(AUDIO | files).error_files() == ["said.dat"]
