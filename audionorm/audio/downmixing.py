@@ -5,6 +5,7 @@ import math
 from array import array
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
@@ -93,13 +94,14 @@ class SignalStats:
             return None
         return mixing.choose_mix(self.channel_sums, layout)
 
-    def hashes(self) -> dict[str, str]:
-        """The hashes, as fields of AudioInfo."""
+    def hashes(self) -> dict[str, Any]:
+        """The hashes as fields of AudioInfo, and whether it is constant, as equal ones are by chance."""
         content = f"{self.content} {self.frames} {self.low + 0.0} {self.high + 0.0} {self.rate}"
         return {
             "fingerprint": f"{self.fingerprint:024x}",
             "checksum": f"{self.checksum:016x}",
             "content": hashlib.sha256(content.encode()).hexdigest()[:16],
+            "constant": bool(self.low == self.high),
         }
 
     def _add_channel_sums(self, sums: ChannelSums) -> None:

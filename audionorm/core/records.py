@@ -145,9 +145,10 @@ class AudioInfo(Record, frozen=True, kw_only=True):
     content: str | None = None
     """A hash of all channels as decoded. Unlike those two, no rate or mix of the output changes it."""
 
+    constant: bool = False
+
     # Only `inspect_file` measures these.
     peak_db: float | None = None
-    constant: bool = False
     trailing_zeros: int = 0
     bandwidth_hz: int | None = None
 

@@ -97,8 +97,10 @@ def _group_by_target(clips: ClipSet) -> ClipSet:
 
 
 def _target_of(result: SourceResult | None) -> str | None:
-    """A name for the audio of a pair's second role."""
-    content = result.infos[1].content if result and result.clips else None
+    """A name for the audio of a pair's second role, unless that is digital silence."""
+    if not (result and result.clips) or result.infos[1].constant:
+        return None
+    content = result.infos[1].content
     return content and SHARED_TARGET + content
 
 

@@ -121,7 +121,7 @@ def _was_mixed_wrongly(
 def _with_content(result: SourceResult, infos: Sequence[AudioInfo]) -> SourceResult:
     """A result with the hash that no setting changes."""
     completed = [
-        replace(earlier, content=info.content)
+        replace(earlier, content=info.content, constant=info.constant)
         for earlier, info in zip(result.infos, infos, strict=True)
     ]
     return replace(result, infos=tuple(completed))

@@ -56,3 +56,11 @@ def test_one_recording_in_two_classes_is_an_error(raw, run, folder, errors):
     fill(raw / "dog", 3, seed=10)
     fill(raw / folder, 1, name="copy.wav")
     assert found(run(profile="classification", duplicates="drop"), severity="error") == errors
+
+
+def test_pairs_whose_targets_are_silent_share_no_audio(raw, out):
+    for number, name in enumerate(["train/a", "dev/b", "test/c"]):
+        write(raw / f"clean/{name}.wav", np.zeros(16000))
+        write(raw / f"noisy/{name}.wav", noise(16000, number))
+    run_pairs(raw, out, ignore=["silent"])
+    assert [row["split"] for row in manifest(out)] == ["train", "val", "test"]
