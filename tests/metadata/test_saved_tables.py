@@ -10,6 +10,7 @@ from audionorm.core.findings import Finding
 from audionorm.metadata.lists.formats import open_list
 from audionorm.metadata.lists.listing import ListFile
 from audionorm.metadata.scores import read_scores
+from tests.kit import noise, write
 from tests.metadata.described import describe
 from tests.metadata.test_workbooks import write_xlsx
 
@@ -159,3 +160,40 @@ def test_scores_may_be_in_a_workbook():
     clip = "a-abcdefgh-000000000-000001000-0123abcd"
     path = write_xlsx(Path("mos.xlsx"), scores=[["id", "mos"], [clip, 3.5], ["Total", 3.5]])
     assert [row.scores for row in read_scores(ListFile(path=str(path))).rows] == [{"mos": 3.5}]
+
+
+@pytest.mark.parametrize(
+    ("header", "times"),
+    [
+        ("Start (mm:ss);End (mm:ss)", "0:00.5;0:01.5"),
+        ("Anfang;Ende", "0,5;1,5"),
+        ("In;Out", "0.5;1.5"),
+        ("t0;t1", "0.5;1.5"),
+        ("start_ms;duration_ms", "500;1000"),
+        ("start_sample;end_sample", "500;1500"),
+    ],
+)
+def test_the_text_of_a_part_is_not_given_to_the_whole_file(header, times, tmp_path):
+    write(tmp_path / "set/u1.wav", noise(2000), 1000)
+    source = describe({"x.csv": f"file;{header};text\nu1.wav;{times};We go."}).sources["u1.wav"]
+    assert cuts(source.segments) == [(0.5, 1.5, None, "We go.")]
+
+
+def test_times_in_frames_are_not_guessed_at():
+    with pytest.raises(ConfigError, match="in seconds"):
+        read("file,start_frame,end_frame,text\nu1.wav,12,48,We go.")
+
+
+def test_a_class_may_be_ticked_in_its_column():
+    rows = read("file,cat,dog,owl\nu1.wav,x,FALSE,\nu2.wav,,TRUE,X\n")
+    assert [row.labels for row in rows] == [("cat",), ("dog", "owl")]
+
+
+def test_a_detectors_confidence_is_no_part_of_a_label():
+    source = describe({"talk.wav": "", "talk.txt": lines("{}\t{}\tdog\t0.91")}).sources["talk.wav"]
+    assert {event.labels for event in source.events} == {("dog",)}
+
+
+def test_a_timecode_with_frames_is_a_faulty_time():
+    (row,) = read("file,start,end,text\nu1.wav,00:00:01:12,00:00:02:00,We go.")
+    assert "is not a time" in row.message

@@ -43,6 +43,17 @@ _SPOKEN = re.compile(
 """Headers of the audio's words, if they stand over phrases."""
 
 _BEST_TEXT = re.compile(r"normali|clean|correct|ref|truth|expected|human|^gt", re.IGNORECASE)
+_TIME = (
+    r"((segment|seg|utt|event|time|t)_?)?({})"
+    r"(_?(time|timestamp|zeit|point|时间|時間))?(_(in_)?(sec\w*|samples?|frames?|min\w*|[hms:.]+))?"
+)
+_START = re.compile(
+    _TIME.format("start|begin|onset|anfang|beginn|d[ée]but|in[ií][cz]io|начало|开始|開始")
+    + "|in|t[01]"
+)
+_END = re.compile(_TIME.format("end|stop|offset|ende|fin|fim|fine|конец|结束|終了") + "|out|t[12]")
+_TIMECODE = re.compile(r"\d\d([:;]\d\d){3}")
+_IS_SET = {"1": True, "true": True, "x": True, "0": False, "false": False, "": False}
 _FEW_COLUMNS = 2
 _A_CAPTION = "a caption of the sound"
 
@@ -76,6 +87,8 @@ def names_by_header(file: ListFile, header: Sequence[str], rows: list[list[str]]
     for column in columns:
         if column.name not in file.headers and _belies_its_heading(column):
             column.make_extra()
+    if not _named(columns, "start", "start_ms"):
+        _choose_times(file, columns)
     if rows and "path" not in file.headers:
         _choose_path(file, columns, rows)
     if not _named(columns, "labels"):
@@ -97,7 +110,8 @@ def _named(columns: _Columns, *names: str) -> _HeadedColumn | None:
 def _belies_its_heading(column: _HeadedColumn) -> bool:
     """`from` and `to` also stand over dates and languages, and `utterance` over ids."""
     if column.name in ("start", "end"):
-        return bool(column.values) and not any(map(is_time, column.values[:50]))
+        has_timecodes = column.mostly(_TIMECODE.fullmatch)  # Their rows say that they are no times.
+        return bool(column.values) and not (has_timecodes or any(map(is_time, column.values[:50])))
     return column.name == "text" and column.mostly(_is_an_id)
 
 
@@ -105,6 +119,23 @@ def _is_an_id(value: str) -> bool:
     if " " not in value and has_codes(value) and has_digits(value):
         return True
     return re.fullmatch(r"[A-Za-z]+\d\d+", value) is not None
+
+
+def _choose_times(file: ListFile, columns: _Columns) -> None:
+    """Times that went unnoticed would give the text of a part to the whole recording."""
+    times = [column for column in columns if column.is_extra and column.mostly(is_time)]
+    starts = (column for column in times if _START.fullmatch(plain_header(column.heading)))
+    if (start := next(starts, None)) is None:
+        return
+    ends = (column for column in times if _END.fullmatch(plain_header(column.heading)))
+    if (end := next((column for column in ends if column is not start), None)) is None:
+        return
+    if not re.search("frame|min", start.heading, re.IGNORECASE):
+        start.name, end.name = "start", "end"
+    elif not file.headers:
+        raise AmbiguousError(
+            f"{start.heading!r} may place a part of the audio, and would then have to be in seconds"
+        )
 
 
 def _choose_path(file: ListFile, columns: _Columns, rows: list[list[str]]) -> None:
@@ -159,9 +190,14 @@ def _choose_flags(columns: _Columns) -> None:
             column.name = FLAG
 
 
+def flag_of(cell: str) -> bool | None:
+    """Whether a cell says that its column's class is heard. None if it says neither."""
+    return _IS_SET.get(without_point(cell).lower())
+
+
 def _holds_flags(column: Column) -> bool:
     """A word among them is a mistake in its row. Another number shows that the column counts."""
-    others = [value for value in column.values if without_point(value) not in ("0", "1")]
+    others = [value for value in column.values if flag_of(value) is None]
     return 2 * len(others) < len(column.values) and all(
         kind_of(value) >= Kind.NAME for value in others
     )

@@ -28,6 +28,7 @@ _HEADERS = {
     "duration": "duration",
     "start_ms": "start_ms start_time_ms onset_ms begin_ms",
     "end_ms": "end_ms end_time_ms stop_ms offset_ms",
+    "duration_ms": "duration_ms",
     "channel": "channel_selector channel",
 }
 COLUMN_NAMES = {column: headers.split() for column, headers in _HEADERS.items()}
@@ -134,7 +135,9 @@ def _drop_doubtful_columns(
         positions.pop("start", None)
     if "start" not in positions:
         positions.pop("end", None)
-    if not {"start_ms", "end_ms"} <= positions.keys():
+    if "start_ms" not in positions or "end_ms" in positions:
+        positions.pop("duration_ms", None)
+    if "start_ms" not in positions or not {"end_ms", "duration_ms"} & positions.keys():
         positions.pop("start_ms", None)
         positions.pop("end_ms", None)
     has_start = "start" in positions or "start_ms" in positions

@@ -72,11 +72,11 @@ def guess_columns(file: ListFile, rows: Sequence[Sequence[str]], width: int) -> 
 
 
 def _holds_remarks(column: Column, columns: list[Column]) -> bool:
-    """Whether a column after the text says `checked`, or has words in only a few rows."""
+    """Whether a column after the text says `checked`, or has a phrase in only a few rows."""
     texts = [other for other in columns if other.position < column.position and _is_prose(other)]
     if not texts or texts[-1].resembles(column):
         return False
-    is_sparse = column.kind >= Kind.NAME and 2 * len(column.values) < len(texts[-1].values)
+    is_sparse = column.kind >= Kind.PHRASE and 2 * len(column.values) < len(texts[-1].values)
     return is_sparse or column.mostly(_REMARK.fullmatch)
 
 

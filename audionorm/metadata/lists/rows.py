@@ -118,7 +118,8 @@ def keyword(cell: str) -> str:
 
 def without_point(cell: str) -> str:
     """`7` for `7.0` or `7.000e+00`, which is how pandas and numpy write whole numbers."""
-    if not _WHOLE_NUMBER.fullmatch(cell):
+    is_plain = cell.isascii() and "." not in cell and "+" not in cell
+    if is_plain or not _WHOLE_NUMBER.fullmatch(cell):
         return cell
     if "e" not in cell.lower():
         return unicodedata.normalize("NFKC", cell).removesuffix(".0")
@@ -135,9 +136,10 @@ def _times(
         raise ValueError("it has an end, and no start")
     if start is None and has_channel:
         start = Decimal(0)
-    if end is None and "duration" in values:
+    if end is None:
         try:
-            end = (Decimal(0) if start is None else start) + parse_seconds(values["duration"])
+            duration = _time(values, "duration")
+            end = None if duration is None else (start or Decimal(0)) + duration
         except ValueError:
             if start is not None:
                 raise

@@ -9,17 +9,16 @@ from typing import Any, NamedTuple
 from audionorm.core.config.conditions import EXTRA
 from audionorm.core.errors import ConfigError
 from audionorm.core.findings import Finding, warning
-from audionorm.metadata.lists.by_header import FLAG, names_by_header
+from audionorm.metadata.lists.by_header import FLAG, flag_of, names_by_header
 from audionorm.metadata.lists.cells import AmbiguousError, columns_of
 from audionorm.metadata.lists.guess import guess_columns
 from audionorm.metadata.lists.listing import ListFile, Rows
-from audionorm.metadata.lists.rows import bad_row, make_row, without_point
+from audionorm.metadata.lists.rows import bad_row, make_row
 from audionorm.metadata.lists.units import Unit, in_seconds, unit_of_times
 
 UNNAMED = "(value)"
 """The header of a column that has none, in a table whose others have."""
 
-_IS_SET = {"1": True, "0": False, "": False}
 _GROUPED_DIGITS = re.compile(r"(\d{1,3}([.,]\d{3})*)?")
 _BATCH = 5000
 
@@ -51,7 +50,7 @@ class TableReader:
         rows = [[_as_text(cell) for cell in row] for row in sample]
         try:
             self.names = self._name_columns(rows, width)
-            self._unit = unit_of_times(file, self.names, rows)
+            self._unit = unit_of_times(file, self.names, rows, self._counts_samples())
         except AmbiguousError as doubt:
             raise ConfigError(
                 f"{file.path} can be read in more than one way: {doubt}. {self._remedy(width)}."
@@ -68,6 +67,12 @@ class TableReader:
     def _path_in(self, cells: Sequence[Any]) -> str:
         position = self.names.index("path")
         return _as_text(cells[position]).strip() if position < len(cells) else ""
+
+    def _counts_samples(self) -> bool:
+        return (
+            "start" in self.names
+            and "sample" in self._heading(self.names.index("start"), "").lower()
+        )
 
     def _caption_heading(self, position: int) -> str:
         """`caption_1` is the first caption, wherever it stands."""
@@ -138,7 +143,7 @@ class TableReader:
                 named += self._described(position, name, cell)
             elif name == FLAG:
                 heading = self._heading(position, name)
-                if (is_set := _IS_SET.get(without_point(str(cell)))) is None:
+                if (is_set := flag_of(str(cell))) is None:
                     problem = f"{heading} is {str(cell)[:40]!r}"
                     return bad_row(self.file.path, record.line, problem, "Write 0 or 1.")
                 named += [(EXTRA + heading, cell), ("labels", heading if is_set else None)]

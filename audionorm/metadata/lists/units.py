@@ -28,7 +28,9 @@ class Unit(Enum):
     """The times say where each file was cut from a longer recording."""
 
 
-def unit_of_times(file: ListFile, names: Sequence[str], rows: Sequence[Sequence[str]]) -> Unit:
+def unit_of_times(
+    file: ListFile, names: Sequence[str], rows: Sequence[Sequence[str]], counts_samples: bool
+) -> Unit:
     """The first meaning that fits most recordings. Raises AmbiguousError for times past their ends."""
     if not (file.read_headers and {"start", "end"} <= set(names)):
         return Unit.SECONDS
@@ -40,9 +42,11 @@ def unit_of_times(file: ListFile, names: Sequence[str], rows: Sequence[Sequence[
     infos = file.read_headers(chosen, file.path) if chosen else {}
     measured = [(spans[name], info) for name, info in infos.items()]
     if not measured:
-        return Unit.SECONDS
+        return Unit.SAMPLES if counts_samples else Unit.SECONDS
     units = [Unit.SECONDS]
-    if all(time.is_integer() for times, _ in measured for span in times for time in span):
+    if counts_samples:
+        units = [Unit.SAMPLES]
+    elif all(time.is_integer() for times, _ in measured for span in times for time in span):
         units += [Unit.MILLISECONDS, Unit.SAMPLES]
     for unit in units:
         scaled = [(_scaled(times, unit, info), info.seconds) for times, info in measured]

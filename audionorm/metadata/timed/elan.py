@@ -168,10 +168,10 @@ def _first_row(lines: Lines) -> Header | None:
     row = find_header(lines, _is_row)
     if not row:
         return None
-    has_only_titles_above = all(
-        is_filler(line) or len(list(filter(None, line.split(row.mark)))) < 2 or line[1:2] == "#"
-        for _, line in lines[: row.position]
-    )
+    above = [
+        line for _, line in lines[: row.position] if not (is_filler(line) or line.startswith('"#'))
+    ]
+    has_only_titles_above = not any(row.mark in line.strip(row.mark) for line in above)
     has_clock_times = any(re.fullmatch(r"\d\d:\d\d:\d\d\.\d{3}", cell) for cell in row.cells)
     return row if has_only_titles_above and (row.mark == "\t" or has_clock_times) else None
 

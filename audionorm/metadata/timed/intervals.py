@@ -24,6 +24,9 @@ _NUMBERED = re.compile(
 
 _ONE_NAME = re.compile(r"[^\s.,!?。、]{1,30}")
 _CODE = re.compile(r"[A-Za-z]|\w+[_:#]\S+|[A-Za-z]+\d\w*", re.ASCII)
+_SCORE = re.compile(r"\t-?\d*\.\d+(?=\t|$)")
+"""A detector writes its confidence in a column after the class."""
+
 _MOST_CLASSES = 50
 
 _SLOWEST_WORD_SECONDS = 2
@@ -69,7 +72,7 @@ def are_classes(intervals: Sequence[Segment]) -> bool:
 
 def as_classes(intervals: Sequence[Segment]) -> list[Segment]:
     return [
-        replace(interval, text=None, labels=(" ".join(interval.text.split()),))
+        replace(interval, text=None, labels=(" ".join(_SCORE.sub("", interval.text).split()),))
         for interval in intervals
         if interval.text and interval.text.lower() != "sil"
     ]
