@@ -206,6 +206,23 @@ class Evidence:
             return self.head.is_nested or 2 * mentions.lines >= min(len(lines), ENOUGH_NAMES)
         return bool(names and (split_word(self.name) or hints.promises_labels(self.name)))
 
+    def names_further_on(
+        self, whole_text: Callable[[], str], has_audio: Callable[[str], bool]
+    ) -> set[str]:
+        """The names of audio in all of a long table. Its header or its name may show that numbers are."""
+        has_numbers = "path" in self._header or hints.promises_labels(self.name)
+        if not (has_numbers or heads.has_an_id_in_most(self.lines)):
+            return set()
+        names = set[str]()
+        for line in whole_text().splitlines():
+            first_cell = re.split(r"[\t|,;]", line, maxsplit=1)[0].strip(' "')
+            names.update(filter(has_audio, heads.ids_in(line)))
+            if has_numbers and first_cell.isdecimal() and has_audio(first_cell):
+                names.add(first_cell)
+            if len(names) > ENOUGH_NAMES:
+                break
+        return names
+
     def has_ids(self) -> bool:
         """Whether its rows start with ids, so that it is not about one recording."""
         if self.head.is_nested:

@@ -15,6 +15,7 @@ from audionorm.inputs import InputFileSystem
 HEAD_BYTES = 2**14
 NAME_SEPARATOR = re.compile(r"[._ -]")
 
+_MAX_SEARCHED_BYTES = 2**24
 _MAX_LINES = 200
 _MAX_NAME = 500
 _CELL_MARK = re.compile(r'[\t|,;"<>]')
@@ -92,6 +93,14 @@ def read_head(fs: InputFileSystem, path: str, encoding: str = "utf-8") -> Head:
     if "\ufffd" in text[:-2]:
         text = data.decode(encoding if name == "utf-8" else name, errors="replace")
     return Head(_BEFORE_JSON.sub("", text), is_whole=len(data) < HEAD_BYTES)
+
+
+def whole_text(fs: InputFileSystem, path: str) -> str:
+    """All of a file, to search in. It is empty if the file is large, or cannot be read."""
+    with suppress(ConfigError):
+        if fs.file_at(path).size <= _MAX_SEARCHED_BYTES:
+            return fs.read_bytes(path).decode(errors="replace")
+    return ""
 
 
 def head_or_nothing(fs: InputFileSystem, path: str) -> Head:

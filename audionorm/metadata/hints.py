@@ -15,6 +15,7 @@ _MEANINGS = {
     f"{EXTRA}translation": r"transla\w*",
     f"{EXTRA}phonemes": r"phon\w*|phn|ipa|pinyin",
     f"{EXTRA}notes": r"notes?|comments?|remarks?|titles?|info",
+    f"{EXTRA}score": r"scores?|ratings?|mos",
     "speaker": r"(utt)?spk\w*|speakers?",
     "language": r"lang|languages?",
     "caption": r"captions?|caps?|descriptions?",

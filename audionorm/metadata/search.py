@@ -6,8 +6,7 @@ with something added (a sidecar).
 
 import os
 import re
-from collections.abc import Collection
-from contextlib import suppress
+from collections.abc import Callable, Collection, Iterable
 from typing import NamedTuple
 
 from audionorm.core.errors import ConfigError
@@ -30,7 +29,6 @@ from audionorm.metadata.row_matcher import RowMatcher
 from audionorm.metadata.sidecars import UNREAD_DOCUMENTS, SidecarIndex
 from audionorm.metadata.strays import Strays
 
-_MAX_SCANNED_BYTES = 2**24
 _PATIENCE = 20
 """A folder beside the input is left after so many files in a row that describe no audio."""
 
@@ -176,7 +174,7 @@ class Search:
             return False
         if head.is_binary:
             return self._look_at_binary(place)
-        return self._judge(place, head)
+        return self._judge(place, head, lambda: heads.whole_text(self._fs, path))
 
     def _look_at_binary(self, place: FoundList) -> bool:
         """A workbook is judged by its cells. One that is locked or damaged may have been a list."""
@@ -194,9 +192,10 @@ class Search:
             if not place.is_outside:
                 self._inventory.unusable(place.path, cause)
             return False
-        return self._judge(place, Head(text[: heads.HEAD_BYTES], len(text) < heads.HEAD_BYTES))
+        head = Head(text[: heads.HEAD_BYTES], len(text) < heads.HEAD_BYTES)
+        return self._judge(place, head, lambda: text)
 
-    def _judge(self, place: FoundList, head: Head) -> bool:
+    def _judge(self, place: FoundList, head: Head, whole_text: Callable[[], str]) -> bool:
         evidence = Evidence(
             path=place.path.removeprefix(place.root),
             head=head,
@@ -208,7 +207,7 @@ class Search:
             if evidence.mentions.are_distinctive or evidence.is_sidecar:
                 self._set_aside(place, why)
             return False
-        if place.may_be_unrelated and self._is_about_the_input(place, evidence):
+        if place.may_be_unrelated and self._is_about_the_input(place, evidence.mentions.names):
             place = place._replace(may_be_unrelated=False)
         if evidence.is_list() or (evidence.mentions.names and self._has_known_format(place.path)):
             return self._as_list(place)
@@ -218,38 +217,28 @@ class Search:
         if lone_audio and not evidence.has_ids():
             self.sidecars.add_for(lone_audio, place.path)
             return True
-        if not evidence.is_program and self._may_name_audio_unseen(place, evidence):
-            return self._as_list(place)
+        if not evidence.is_program and (head.is_garbled or not head.is_whole):
+            # The input may be a small part of what a long list is about, or its names may be garbled.
+            if evidence.lists_audio_files and not place.is_outside:
+                return self._as_list(place)
+            if names := evidence.names_further_on(whole_text, self._rows.has_audio):
+                is_unrelated = place.may_be_unrelated and not self._is_about_the_input(place, names)
+                return self._as_list(place._replace(may_be_unrelated=is_unrelated))
         if not place.may_be_unrelated:
             self.strays.consider(place.path, evidence)
         elif place.is_in_dataset:
             self.strays.consider_neighbour(place.path, evidence)
         return evidence.is_sidecar
 
-    def _is_about_the_input(self, place: FoundList, evidence: Evidence) -> bool:
+    def _is_about_the_input(self, place: FoundList, names: Iterable[str]) -> bool:
         """Whether a file names recordings with their folder, or else most of them."""
-        names = filter(heads.is_like_an_id, evidence.mentions.names)
+        if not hints.promises_labels(os.path.basename(place.path)):
+            names = filter(heads.is_like_an_id, names)
         fits = [self._rows.fit_of(name, place.path) for name in names]
         if sum(fit > 1 for fit in fits) >= min(2, self._files.audio_count):
             return True
         enough = min(ENOUGH_NAMES, self._files.audio_count / 2)
         return not place.needs_folders and sum(fit > 0 for fit in fits) > enough
-
-    def _may_name_audio_unseen(self, place: FoundList, evidence: Evidence) -> bool:
-        """The input may be a small part of what a long list is about, or its names may be garbled."""
-        head = evidence.head
-        if head.is_whole and not head.is_garbled:
-            return False
-        if evidence.lists_audio_files and not place.is_outside:
-            return True
-        is_table = heads.has_an_id_in_most(evidence.lines)
-        with suppress(ConfigError):
-            if is_table and self._fs.file_at(place.path).size <= _MAX_SCANNED_BYTES:
-                lines = self._fs.read_bytes(place.path).decode(errors="replace").splitlines()
-                return any(
-                    self._rows.has_audio(word) for line in lines for word in heads.ids_in(line)
-                )
-        return False
 
     def _has_known_format(self, path: str) -> bool:
         file = ListFile(path=path, fs=self._fs, encoding=self._config.text.encoding)

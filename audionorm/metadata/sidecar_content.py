@@ -27,7 +27,7 @@ from audionorm.metadata.timed.formats import ALWAYS_TIMED, read_recording_file, 
 from audionorm.metadata.timed.plain_text import read_plain_text
 from audionorm.metadata.timed.timed_file import TimedFile
 
-_CELLS = r"\S[\t|]\S.*[\t|]|[A-Za-z][,;][A-Za-z\"]"
+_CELLS = r"^\S*\d[\t|]|\S[\t|]\S.*[\t|]|[A-Za-z][,;][A-Za-z\"]"
 _MAX_ITEMS = 50
 """A longer array in a JSON file is data, such as features, and no label."""
 

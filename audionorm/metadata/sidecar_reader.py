@@ -36,6 +36,10 @@ from audionorm.metadata.timed.formats import ALWAYS_TIMED
 _NOT_SPEECH = re.compile(r"chapters?|meta(data)?|descriptions?|thumbnails?|storyboard")
 """The kinds of WebVTT tracks that are no subtitles."""
 
+_PHRASE = re.compile(r"[^\W\d_] [^\s\d,;]+ [^\W\d_]|[\u0e00-\ud7ff ]{7}")
+"""Three words, or as many letters of a script that needs no spaces."""
+
+_CELL = r"[\t\n|{]|^[\d.]+\s"
 _EMPTY = "it holds no words"
 _SAMPLE = 20
 
@@ -96,6 +100,8 @@ class SidecarReader:
         holds, expects = sidecar.holds, table.expects
         if len(table.positions) == 1:
             holds = holds or table.positions[0]
+        elif holds == "labels" and expects != "labels" and self._labels_are_speech:
+            holds = "text"
         elif not holds and sidecar.suffix.lower() in TRANSCRIPTS and self._have_captions:
             expects = "caption"
         table = dataclasses.replace(table, holds=holds, expects=expects, format="auto", columns=())
@@ -125,10 +131,22 @@ class SidecarReader:
     @cached_property
     def _have_captions(self) -> bool:
         """Whether the text files describe sounds. One alone does not show it."""
-        paths = (sidecar.path for sidecar in self.index if sidecar.suffix.lower() in TRANSCRIPTS)
-        files = map(self._list_file, islice(paths, _SAMPLE))
-        texts = [head_or_nothing(file.fs, file.path).text for file in files]
+        texts = self._sample(lambda sidecar: sidecar.suffix.lower() in TRANSCRIPTS)
         return describe_sounds([text if len(text) < 600 else "" for text in texts])
+
+    @cached_property
+    def _labels_are_speech(self) -> bool:
+        """Some corpora call their transcripts labels. Classes recur, and have few words."""
+        texts = [text.strip() for text in self._sample(lambda sidecar: sidecar.holds == "labels")]
+        phrases = {text for text in texts if _PHRASE.search(text) and not re.search(_CELL, text)}
+        return len(phrases) > len(texts) / 2 and not describe_sounds(texts)
+
+    def _sample(self, test: Callable[[Sidecar], bool]) -> list[str]:
+        """The starts of some sidecars."""
+        files = (
+            self._list_file(sidecar.path) for sidecar in islice(filter(test, self.index), _SAMPLE)
+        )
+        return [head_or_nothing(file.fs, file.path).text for file in files]
 
     def is_empty(self, path: str) -> bool:
         """Whether a file has been read, and held nothing."""

@@ -6,11 +6,9 @@ Such a file matters only while most audio lacks what it may hold. It is then an 
 import os
 import re
 from collections import Counter
-from contextlib import suppress
 from functools import cached_property
 from typing import Literal
 
-from audionorm.core.errors import ConfigError
 from audionorm.core.ids import match_key, stem
 from audionorm.core.index import Table
 from audionorm.core.spool import Spool
@@ -24,8 +22,6 @@ Need = Literal["text", "labels", "anything"]
 
 _FEW_RECORDINGS = 4
 """With no more, a file may have as many lines as there are recordings by chance."""
-
-_MAX_COUNTED_BYTES = 2**24
 
 
 class Strays:
@@ -107,11 +103,8 @@ class Strays:
             return False
         if any(map(heads.names_a_file, evidence.lines[-1:])):
             return False
-        text = evidence.head.text
-        with suppress(ConfigError):
-            fs = self._files.fs
-            if not evidence.head.is_whole and fs.file_at(path).size <= _MAX_COUNTED_BYTES:
-                text = fs.read_bytes(path).decode(errors="replace")
+        head = evidence.head
+        text = head.text if head.is_whole else heads.whole_text(self._files.fs, path)
         return sum(1 for line in text.splitlines() if line.strip()) - recordings in (0, 1)
 
     @cached_property

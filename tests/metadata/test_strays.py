@@ -143,3 +143,34 @@ def test_a_file_that_corresponds_to_the_folder_of_audio_beside_it_is_an_error(fi
 def test_sentences_in_the_audio_s_order_are_an_error_though_it_has_classes():
     files = {"said.dat": rows("and then {words}"), "x.csv": "id,label\n" + rows("utt_00{n},calm")}
     assert describe(AUDIO | files).error_files() == ["said.dat"]
+
+
+@pytest.mark.parametrize(
+    ("contents", "field"),
+    [
+        (WORDS, "text"),
+        (["今日は天気がいい" + word for word in "あいうえおか"], "text"),
+        (["a dog bark"] * 6, "labels"),
+    ],
+)
+def test_files_called_labels_are_texts_if_their_phrases_do_not_recur(contents, field):
+    files = {f"label/utt_00{n}.txt": content for n, content in enumerate(contents, 1)}
+    assert all(describe(AUDIO | files).wholes(field))
+
+
+def test_numbers_far_down_in_a_long_table_beside_the_input_are_found():
+    table = "".join(f"{n}|Words number {n}, {'and more ' * 20}\n" for n in range(1, 300))
+    described = describe({"got/280.wav": "", "got/290.wav": "", "transcripts.csv": table}, "got")
+    assert None not in described.wholes("text")
+
+
+@pytest.mark.parametrize(
+    "content",
+    ["f01|We go now\nf02|Or we stay\n", "#\n0.18 125 H*\n0.25 125 L-\n0.41 125 H*\n0.6 125 H*\n"],
+)
+def test_ids_and_colours_in_a_sidecar_are_not_taken_for_words_or_times(content):
+    assert describe(AUDIO | {"wav/utt_001.lab": content}).error_files() == ["utt_001.lab"]
+
+
+def test_a_list_of_scores_gives_no_classes():
+    assert describe(AUDIO | {"human_score": rows("utt_00{n} 4")}).wholes("labels") == [()] * 6
