@@ -197,3 +197,10 @@ def test_a_detectors_confidence_is_no_part_of_a_label():
 def test_a_timecode_with_frames_is_a_faulty_time():
     (row,) = read("file,start,end,text\nu1.wav,00:00:01:12,00:00:02:00,We go.")
     assert "is not a time" in row.message
+
+
+@pytest.mark.parametrize("header", ["", "file,label\n"])
+def test_short_phrases_that_never_recur_are_not_taken_for_classes(header):
+    rows = [f"{way}.wav,turn it {way}\n" for way in ("on", "off", "up", "down")]
+    with pytest.raises(ConfigError, match="spoken words, or labels"):
+        read(header + "".join(rows), holds="labels")

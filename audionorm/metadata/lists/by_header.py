@@ -177,6 +177,8 @@ def _choose_labels(file: ListFile, columns: _Columns) -> None:
                 raise column.doubt("labels")
             column.name = "text"  # Some corpora call their transcripts labels.
             return
+        if column.has_unique_phrases and not (are_known_as_classes or _named(columns, "text")):
+            raise column.doubt("labels")
         if not column.mostly(is_like_a_file):
             column.name = "labels"
             return

@@ -26,6 +26,7 @@ _FIRST_UNSPACED_LETTER = "\u0e00"
 """From Thai on, most scripts put no spaces between words."""
 
 _ROWS_COMPARED = 40
+_ENOUGH_ROWS = 4
 
 
 class AmbiguousError(Exception):
@@ -54,6 +55,12 @@ def kind_of(value: str) -> Kind:
     if unspaced_letters > 5 or any(word[0].islower() for word in words[1:]):
         return Kind.PHRASE
     return Kind.NAME
+
+
+def _is_long_phrase(value: str) -> bool:
+    unspaced_letters = sum(letter >= _FIRST_UNSPACED_LETTER for letter in value[:50])
+    is_long = unspaced_letters >= 5 or (len(value.split()) > 2 and kind_of(value) >= Kind.PHRASE)
+    return is_long and not (re.search(r"[;|,]", value) or has_codes(value))
 
 
 def mentions_sound(text: str) -> bool:
@@ -105,6 +112,11 @@ class Column:
     def has_sentences(self) -> bool:
         sentences = sum(kind_of(value) == Kind.SENTENCE for value in self.values)
         return 10 * sentences >= len(self.values)
+
+    @property
+    def has_unique_phrases(self) -> bool:
+        """Whether it reads as short utterances do. Classes recur, and have shorter names."""
+        return self.is_unique and len(self.values) >= _ENOUGH_ROWS and self.mostly(_is_long_phrase)
 
     def repeats_beside(self, other: "Column") -> bool:
         """Whether its values repeat as speakers do beside their texts."""

@@ -128,6 +128,8 @@ def _other_than_speech(file: ListFile, columns: list[Column]) -> dict[int, str]:
         if file.holds is None and file.expects == "text":
             return {}
         raise AmbiguousError(f"the {file.holds or 'labels'} may be in {_numbered(candidates)}")
+    if file.holds == "labels" and candidates[0].has_unique_phrases:
+        raise AmbiguousError(f"{_numbered(candidates)} may hold spoken words, or labels")
     meaning = file.holds or _meaning_of_words(file, candidates[0])
     return {} if meaning == "text" else names | {candidates[0].position: meaning}
 
