@@ -250,6 +250,14 @@ class Evidence:
         has_words = re.search(r"""[,:] *["'][^\W\d][^"'/.]*["'.][^:]""", self.head.text)
         return bool(has_words) and sum(map(self.is_known_audio, ids)) >= enough
 
+    def has_objects_with_words(self) -> bool:
+        """Whether it is JSON with a text, a caption or a label for about each recording."""
+        if not self._is_json:
+            return False
+        keys = Counter(re.findall(r'"(\w+)"\s*:\s*"', self.head.text))
+        enough = max(2, min(ENOUGH_NAMES, self.audio_count / 2))
+        return any(times >= enough and _names_words(key) for key, times in keys.items())
+
     def seems_to_hold_labels(self) -> bool:
         """Whether it looks like texts or labels, though it is no list of this audio."""
         if self.name.lower().endswith(ALWAYS_TIMED) or timed_format_of(self.head.text):
@@ -270,6 +278,10 @@ class Evidence:
         return has_a_row_for_most and bool(
             self._header - {"path"} or hints.promises_labels(self.name)
         )
+
+
+def _names_words(key: str) -> bool:
+    return name_columns([key], {})[0] == "text" or key.lower() in ("caption", "label", "labels")
 
 
 def _is_of_a_row(key: str) -> bool:

@@ -19,7 +19,10 @@ _MEANINGS = {
     "speaker": r"(utt)?spk\w*|speakers?",
     "language": r"lang|languages?",
     "caption": r"captions?|caps?|descriptions?",
-    "text": r"transcri\w*|trans|wrd|texts?|sentences?|lyrics|normali[sz]ed|original",
+    "text": (
+        r"transcri\w*|trans|wrd|texts?|sentences?|"
+        r"phrases|utterances|script|lyrics|normali[sz]ed|original"
+    ),
     "labels": (
         r"labels?|annotations?|class(es)?|cls|tags?|categor\w+|genres?|emotions?|keys?|moods?|events?|scenes?"
     ),

@@ -14,6 +14,7 @@ from audionorm.core.findings import Finding
 from audionorm.core.records import Segment
 from audionorm.core.text_files import unquoted
 from audionorm.metadata.listed_rows import is_event
+from audionorm.metadata.lists.by_header import NOT_SPOKEN
 from audionorm.metadata.lists.cells import Kind, has_codes, kind_of, mentions_sound
 from audionorm.metadata.lists.columns import label_positions, name_columns
 from audionorm.metadata.lists.events import with_events
@@ -28,6 +29,9 @@ from audionorm.metadata.timed.plain_text import read_plain_text
 from audionorm.metadata.timed.timed_file import TimedFile
 
 _CELLS = r"^\S*\d[\t|]|\S[\t|]\S.*[\t|]|[A-Za-z][,;][A-Za-z\"]"
+_ESPS = r"(\w+ .*\n){0,9}#\s*\n\s*[\d.]+\s+1\d\d\s"
+"""Its rows start with an end and a colour, which other readers would take for a start and an end."""
+
 _MAX_ITEMS = 50
 """A longer array in a JSON file is data, such as features, and no label."""
 
@@ -40,6 +44,8 @@ def read_sidecar(file: ListFile, sidecar: Sidecar, text: str, cues: Cues) -> _Ro
     `file.holds` and `file.expects` say what bare words in it are.
     """
     path = file.path
+    if re.match(_ESPS, text):
+        raise _unread(path, "ESPS labels")
     if path.lower().endswith(ALWAYS_TIMED) or timed_format_of(text):
         return read_recording_file(file.fs, path, file.encoding, cues)
     if path.lower().endswith(".json") or re.match(r'\s*(\{\s*"|\[\s*\{)', text):
@@ -129,6 +135,8 @@ def _read_json(file: ListFile, text: str) -> _Rows:
     flat = {key: value for key, value in values.items() if _is_flat(key, value)}
     whole = _whole_of(file, flat)
     parts = _timed_parts(file, values)
+    if not (whole.text or whole.caption or parts):
+        whole = _with_sentence(file, whole, values)
     if whole.text:
         parts = list(filter(is_event, parts))
     if parts or whole.text or whole.labels or whole.caption or whole.speaker or flat == values:
@@ -136,6 +144,33 @@ def _read_json(file: ListFile, text: str) -> _Rows:
     if not re.search(r'"\s*[,\]}]', text):  # Its only strings are keys, so it holds features.
         return []
     raise _unread(file.path, "nested data")
+
+
+def _with_sentence(file: ListFile, whole: Segment, values: dict[str, Any]) -> Segment:
+    """Find the text under another key, or one level down. Raises ConfigError if it is in doubt."""
+    if len(whole.labels) == 1 and _is_sentence(whole.labels[0]) and file.expects != "labels":
+        return replace(whole, text=whole.labels[0], labels=())
+    objects = [values, *(value for value in values.values() if isinstance(value, dict))]
+    sentences = [
+        (key, value)
+        for pairs in objects
+        for key, value in pairs.items()
+        if isinstance(value, str) and _is_sentence(value) and not NOT_SPOKEN.search(key)
+    ]
+    if whole.labels or not sentences:
+        return whole
+    key, words = sentences[0]
+    meaning = file.holds or name_columns([key], {})[0]
+    if len(sentences) == 1 and meaning in ("text", "caption"):
+        return replace(whole, text=words) if meaning == "text" else replace(whole, caption=words)
+    raise ConfigError(
+        f"{file.path} has a sentence under {key!r}, which may be spoken or a caption. Rename that "
+        "key to text or caption or, if it is the only one, set text.columns to [text] or [caption]."
+    )
+
+
+def _is_sentence(words: str) -> bool:
+    return any(len(part.split()) > 4 for part in words.split(","))
 
 
 def _timed_parts(file: ListFile, values: dict[str, Any]) -> list[Segment]:
@@ -165,8 +200,7 @@ def _as_meant(file: ListFile, sidecar: Sidecar, whole: Segment, lines: list[str]
     if _is_table(lines) and not (file.holds == "labels" and len(lines) == 1):
         raise _unread(file.path, "a table or times")
     meaning = file.holds or _meaning(file, sidecar, words, lines)
-    is_sentence = len(lines) == 1 and any(len(part.split()) > 4 for part in words.split(","))
-    if sidecar.holds == "labels" and is_sentence:
+    if sidecar.holds == "labels" and len(lines) == 1 and _is_sentence(words):
         meaning = "text"  # Some corpora call their transcripts labels.
     row = replace(whole, text=None)
     if meaning == "labels":
@@ -206,7 +240,10 @@ def _meaning(file: ListFile, sidecar: Sidecar, words: str, lines: list[str]) -> 
     is_column = len(lines) > 2 or (len(lines) > 1 and file.expects == "labels") or "\t" in lines[0]
     is_word_list = is_column and all(len(line.split()) == 1 for line in lines)
     is_word_list = is_word_list and not re.search(r"[.!?\u3000-\uffff]", words)
-    is_plain = sidecar.suffix.lower() in TRANSCRIPTS
+    has_markdown = any(re.match(r"\s*[-#*|>`]", line) for line in lines)
+    is_plain = sidecar.suffix.lower() in TRANSCRIPTS or (
+        sidecar.suffix == ".md" and not has_markdown
+    )
     is_code = " " not in words and "_" in words and has_codes(words)
     if is_plain and (is_short or is_word_list) and (file.expects == "labels" or is_code):
         return "labels"

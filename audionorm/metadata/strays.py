@@ -62,8 +62,10 @@ class Strays:
             self.add(path, _need_of(evidence))
 
     def _corresponds(self, path: str, evidence: Evidence) -> bool:
-        return self._names_parts_of_names(evidence.lines) or self._has_a_line_for_each(
-            path, evidence
+        return (
+            evidence.has_objects_with_words()
+            or self._names_parts_of_names(evidence.lines)
+            or self._has_a_line_for_each(path, evidence)
         )
 
     def _add_to_series(self, path: str, evidence: Evidence, why: str | None = None) -> None:
@@ -99,7 +101,8 @@ class Strays:
     def _has_a_line_for_each(self, path: str, evidence: Evidence) -> bool:
         """Whether its lines may follow the recordings in their order. It may have a header."""
         recordings = self._files.audio_under(self._files.nearest_audio_folder(path))
-        if recordings <= _FEW_RECORDINGS or evidence.head.is_nested:
+        few = _FEW_RECORDINGS if _need_of(evidence) == "labels" else _FEW_RECORDINGS // 2
+        if recordings <= few or evidence.head.is_nested:
             return False
         if any(map(heads.names_a_file, evidence.lines[-1:])):
             return False

@@ -1,5 +1,6 @@
 """Put together what lists and sidecars say of a recording, and choose its way of cutting."""
 
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -276,8 +277,13 @@ class TextChooser:
 def _differ(first: Segment, second: Segment) -> bool:
     """Whether two rows have different words. One may spell out the other's numbers."""
     one, other = letters(first.text or ""), letters(second.text or "")
-    spells_out_numbers = any(map(str.isdigit, one)) != any(map(str.isdigit, other))
-    return bool(one and other) and one != other and not spells_out_numbers
+    if not (one and other) or one == other:
+        return False
+    if any(map(str.isdigit, one)) == any(map(str.isdigit, other)):
+        return True
+    written, spoken = (first, other) if any(map(str.isdigit, one)) else (second, one)
+    words = re.findall(r"[^\W\d]{2,}", (written.text or "").casefold())
+    return 2 * sum(word in spoken for word in words) < len(words) - 1
 
 
 def _distinct(events: Sequence[Segment]) -> tuple[Segment, ...]:

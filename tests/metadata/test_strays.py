@@ -29,6 +29,7 @@ def for_each(name, content=""):
         {"track.dat": "0.5\t1.5\tdog\n2\t3\tcat\n"},
         {"transcripts.docx": b"PK\0"},
         {"labels/utt_001.npy": b"\x93NUMPY"},
+        {"items.json": json.dumps([{"n": n, "text": words} for n, words in enumerate(WORDS)])},
         {"labels.pkl": b"\x80\x04\0\0"},
         for_each("ref/script{n}.dat", "WORDS"),
     ],
@@ -166,7 +167,7 @@ def test_numbers_far_down_in_a_long_table_beside_the_input_are_found():
 
 @pytest.mark.parametrize(
     "content",
-    ["f01|We go now\nf02|Or we stay\n", "#\n0.18 125 H*\n0.25 125 L-\n0.41 125 H*\n0.6 125 H*\n"],
+    ["f01|We go now\nf02|Or we stay\n", "signal a\n#\n\t0.18\t125\tH*\n\t0.25\t125\tL-\n"],
 )
 def test_ids_and_colours_in_a_sidecar_are_not_taken_for_words_or_times(content):
     assert describe(AUDIO | {"wav/utt_001.lab": content}).error_files() == ["utt_001.lab"]
@@ -174,3 +175,25 @@ def test_ids_and_colours_in_a_sidecar_are_not_taken_for_words_or_times(content):
 
 def test_a_list_of_scores_gives_no_classes():
     assert describe(AUDIO | {"human_score": rows("utt_00{n} 4")}).wholes("labels") == [()] * 6
+
+
+@pytest.mark.parametrize(
+    "content", ['{"label": "so WORDS in time"}', '{"a": {"text": "so WORDS in time"}}']
+)
+def test_a_sentence_in_a_sidecar_is_its_text_as_a_label_or_one_level_down(content):
+    described = describe(AUDIO | for_each("wav/utt_00{n}.json", content))
+    assert described.wholes("text") == [f"so {words} in time" for words in WORDS]
+
+
+def test_a_sentence_under_an_unknown_key_is_asked_about():
+    files = {"wav/utt_001.json": '{"said": "we go to the market now"}'}
+    assert describe(AUDIO | files).error_files() == ["utt_001.json"]
+    assert describe({}, text={"columns": ["text"]}).wholes("text")[0] == "we go to the market now"
+
+
+@pytest.mark.parametrize(
+    ("other", "errors"), [("We go at five now.", 0), ("Wir gehen um fünf.", 1)]
+)
+def test_a_text_with_a_number_agrees_only_with_one_that_spells_it_out(other, errors):
+    files = {"one/utt_001.txt": "We go at 5 now.", "two/utt_001.txt": other}
+    assert len(describe(AUDIO | files).errors()) == errors

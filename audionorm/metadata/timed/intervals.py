@@ -23,7 +23,7 @@ _NUMBERED = re.compile(
 """What diarizers and editors call the stretches that they find."""
 
 _ONE_NAME = re.compile(r"[^\s.,!?。、]{1,30}")
-_CODE = re.compile(r"[A-Za-z]|\w+[_:#]\S+|[A-Za-z]+\d\w*", re.ASCII)
+_CODE = re.compile(r"[A-Za-z]|\w+[:#]\S+|\S*_\S+|[A-Za-z]+\d\w*", re.ASCII)
 _SCORE = re.compile(r"\t-?\d*\.\d+(?=\t|$)")
 """A detector writes its confidence in a column after the class."""
 

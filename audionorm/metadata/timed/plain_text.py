@@ -121,8 +121,6 @@ def _read_labels(
     may_be_phones = len(labels) > 1 and (in_unknown_units or not pauses.isupper())
     if (in_unknown_units and not has_letters) or (may_be_phones and are_phones(labels)):
         raise _no_words(path)
-    if _end_in_a_colour(intervals):
-        raise _no_words(path)
     if in_unknown_units:
         if len(labels) > 1 and all(len(label) < 4 for label in labels):
             raise _no_words(path)
@@ -157,12 +155,6 @@ def _hold_classes(segments: list[Segment], expects: str | None) -> bool:
     if are_short and (expects == "labels" or any("\t" in label for label in labels)):
         return True
     return expects != "text" and are_classes(segments)
-
-
-def _end_in_a_colour(intervals: _Intervals) -> bool:
-    """ESPS writes a time, and then a colour, which is one whole number for all lines."""
-    starts, ends = ({match[name] for match in intervals.values()} for name in ("start", "end"))
-    return len(starts) > 1 and len(ends) == 1 and re.fullmatch(r"1\d\d", min(ends)) is not None
 
 
 def _are_in_unknown_units(intervals: _Intervals) -> bool:
