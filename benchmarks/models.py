@@ -8,29 +8,23 @@ import sys
 import time
 from contextlib import suppress
 from pathlib import Path
-from statistics import median
 
-from benchmarks.measure import AUDIONORM, emptied, measure, verdict
+from benchmarks.measure import AUDIONORM, emptied, measure, median, verdict
 
 MODEL = "openai/whisper-small"
-_READ = """
-import pathlib, sys, soundfile, soxr
-paths = sorted(pathlib.Path(sys.argv[2]).iterdir())
-clips = (soxr.resample(*soundfile.read(path, dtype="float32"), 16000) for path in paths)
-"""
-_PIPELINE = """
-import transformers
-recognize = transformers.pipeline("automatic-speech-recognition", sys.argv[1], device="cpu")
-for clip in clips:
-    print(recognize(clip, generate_kwargs={"language": "en", "num_beams": 1})["text"])
-"""
-_FASTER_WHISPER = """
-import os, faster_whisper
+_PEER = """
+import os, pathlib, sys, faster_whisper
 model = faster_whisper.WhisperModel(sys.argv[1], "cpu", compute_type="int8", cpu_threads=os.cpu_count())
-for clip in clips:
-    segments, _ = model.transcribe(clip, "en", beam_size=1, temperature=0, without_timestamps=True)
+options = {"language": "en", "beam_size": 1, "temperature": 0}
+for path in sorted(pathlib.Path(sys.argv[2]).iterdir()):
+    segments, _ = CALL
     print(*(segment.text for segment in segments))
 """
+_BATCHED = (
+    "faster_whisper.BatchedInferencePipeline(model)"
+    ".transcribe(str(path), word_timestamps=True, batch_size=4, **options)"
+)
+_FILE_BY_FILE = "model.transcribe(str(path), without_timestamps=True, **options)"
 
 
 def _with_recordings(part):
@@ -46,38 +40,62 @@ def _with_recordings(part):
 
 
 def transcription(scratch, clips):
-    """Whole commands, with the same model, greedy decoding and the language given. Each goes first once."""
-    folder, converted = emptied(scratch / "spoken"), scratch / "faster-whisper"
+    """The clips as one recording, beside faster-whisper's batched pipeline with word times."""
+    from benchmarks.speech import joined
+
+    joined(clips, emptied(scratch / "spoken") / "book.wav")
+    peer, unchecked, default = _in_rotation(scratch, _BATCHED)
+    for name, lag, most in (
+        ("Unchecked", unchecked / peer, 1.25),
+        ("By default", default / peer, 2.5),
+    ):
+        print(
+            f"  {name}, {lag:.2f} times faster-whisper's time (at most {most}: {verdict(lag <= most)})"
+        )
+
+
+def sentences(scratch, clips):
+    """The clips as a folder of files, beside faster-whisper on one file after another."""
+    folder = emptied(scratch / "spoken")
     for path in clips:
         shutil.copy(path, folder)
-    convert = [
-        "-m",
-        "ctranslate2.converters.transformers",
-        "--force",
-        "--copy_files",
-        "tokenizer.json",
-    ]
-    measure([sys.executable, *convert, "--model", MODEL, "--output_dir", converted])
-    settings = ["speech.transcribe=true", f"speech.model={MODEL}", "language=en", "chunk.mode=none"]
-    options = [word for setting in settings for word in ("--set", setting)]
-    output = scratch / "output"
+    peer, unchecked, default = _in_rotation(scratch, _FILE_BY_FILE)
+    for name, gain in (("Unchecked", peer / unchecked), ("By default", peer / default)):
+        print(
+            f"  {name}, {gain:.2f} times as fast as faster-whisper (at least 2: {verdict(gain >= 2)})"
+        )
+
+
+def _in_rotation(scratch, peer_call):
+    """The median seconds of whole commands, with one model and the language given. Each goes first once."""
+    folder, converted, output = scratch / "spoken", scratch / "faster-whisper", scratch / "output"
+    convert = "-m ctranslate2.converters.transformers --force --copy_files tokenizer.json"
+    measure([sys.executable, *convert.split(), "--model", MODEL, "--output_dir", converted])
+    ours = [*AUDIONORM, "normalize", "-i", folder, "-o", output, "--profile", "coqui"]
+    for setting in ("speech.transcribe=true", f"speech.model={MODEL}", "language=en"):
+        ours += ["--set", setting]
     commands = {
-        "audionorm": [*AUDIONORM, "normalize", "-i", folder, "-o", output, *options],
-        "faster-whisper": [sys.executable, "-c", _READ + _FASTER_WHISPER, converted, folder],
-        "pipeline": [sys.executable, "-c", _READ + _PIPELINE, MODEL, folder],
+        "faster-whisper": [
+            sys.executable,
+            "-c",
+            _PEER.replace("CALL", peer_call),
+            converted,
+            folder,
+        ],
+        "unchecked": [*ours, "--set", "speech.check=false"],
+        "by default": ours,
     }
-    names, times = list(commands), {name: [] for name in commands}
+    names, readings = list(commands), {name: [] for name in commands}
     for first in range(len(names)):
-        emptied(output)
         for name in names[first:] + names[:first]:
-            times[name].append(measure(commands[name]).seconds)
-    for name, seconds in times.items():
-        rounds = ", ".join(f"{one:.1f}" for one in seconds)
-        print(f"  {name:<15} {median(seconds):6.1f} s ({rounds})")
-    ours, faster, loop = map(median, times.values())
-    gain, lag = loop / ours, ours / faster
-    print(f"  {gain:.2f} times as fast as the pipeline (at least 1.5: {verdict(gain >= 1.5)})")
-    print(f"  {lag:.2f} times faster-whisper's time (at most 1.25: {verdict(lag <= 1.25)})")
+            emptied(output)
+            readings[name].append(measure(commands[name]))
+    for name, rounds in readings.items():
+        seconds = ", ".join(f"{reading.seconds:.1f}" for reading in rounds)
+        print(
+            f"  {name:<15} {median(rounds).seconds:6.1f} s ({seconds}), {median(rounds).megabytes:.0f} MB"
+        )
+    return [median(rounds).seconds for rounds in readings.values()]
 
 
 def _watched(command):
@@ -129,4 +147,4 @@ def alignment(scratch, clips):
     print(f"  A second run: {seconds:.1f} s (it loads no model: {verdict(not has_torch)})")
 
 
-PARTS = {part.__name__: _with_recordings(part) for part in (transcription, alignment)}
+PARTS = {part.__name__: _with_recordings(part) for part in (transcription, sentences, alignment)}

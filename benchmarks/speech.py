@@ -7,6 +7,7 @@ import re
 import shutil
 import tempfile
 import time
+from collections import Counter
 from pathlib import Path
 
 import numpy as np
@@ -65,27 +66,133 @@ def joined(paths, target):
     return times
 
 
+def _shape(rows):
+    whole = sum(is_sentence(row.text or "") for row in rows)
+    shortest, untold = min(row.duration for row in rows), sum(row.text is None for row in rows)
+    return (
+        f"{len(rows)} clips, {whole} whole sentences, the shortest {shortest:.1f} s, "
+        f"{untold} without text, {sum(bool(row.doubts) for row in rows)} waiting"
+    )
+
+
+def is_sentence(text):
+    return bool(re.search(r"[.!?。！？]\W*$", text)) and not text[0].islower()
+
+
 def voice(data, scratch, speech):
     clips = lj_clips(data)
     joined(clips, scratch / "book.wav")
-    settings = {
-        "input": scratch / "book.wav",
-        "output": scratch / "voice",
-        "profile": "vits",
-        "speech": speech,
-    }
-    result, rows, seconds = timed(**settings)
-    rate = error_rate(
-        words(" ".join(clips.values())), words(" ".join(row.text or "" for row in rows))
-    )
-    lists = sorted((scratch / "voice/filelists").glob("[tv]*.txt"))
-    untold, audited = sum(row.text is None for row in rows), audionorm.audit(lists).exit_code
-    print(
-        f"A recording to a VITS set: {len(rows)} clips, {untold} without text, word error rate "
-        f"{rate:.1%}, exit {result.exit_code}, audit {audited}, {seconds:.0f} s"
-    )
-    again, _, seconds = timed(**settings)
+    for profile in ("coqui", "vits"):
+        settings = {"input": scratch / "book.wav", "output": scratch / "voice", "profile": profile}
+        result, rows, seconds = timed(**settings, speech=speech)
+        text = " ".join(row.text or "" for row in rows)
+        print(
+            f"A recording for {profile}: {_shape(rows)}, {text.count('.')} full stops, "
+            f"{error_rate(words(' '.join(clips.values())), words(text)):.1%} of words wrong, "
+            f"exit {result.exit_code}, {seconds:.0f} s",
+            flush=True,
+        )
+    again, _, seconds = timed(**settings, speech=speech)
     print(f"A second run: {again.details['model_results']} results from models, {seconds:.1f} s")
+
+
+def _letters_wrong(texts, rows):
+    truth, heard = ("".join(side).lower() for side in (texts, (row.text or "" for row in rows)))
+    return error_rate(re.sub(r"\W", "", truth), re.sub(r"\W", "", heard))
+
+
+def sentences(data, scratch, speech):
+    """Files of a sentence or two, joined into one recording."""
+    for name in ("vctk", "de", "ja", "zh"):
+        texts = rows_of(data / f"speech/{name}/metadata.csv")
+        joined([data / "speech" / name / path for path in texts], scratch / f"{name}.wav")
+        _, rows, _ = timed(
+            input=scratch / f"{name}.wav", output=scratch / name, speech=speech | {"check": False}
+        )
+        in_speech = sum(_edges_in_speech(row, scratch / name) for row in rows)
+        print(
+            f"{len(texts)} files of {name}, joined: {_shape(rows)}; {in_speech} with an edge in speech; "
+            f"{_letters_wrong(texts.values(), rows):.1%} of letters wrong",
+            flush=True,
+        )
+
+
+def short_files(data, scratch, speech):
+    """Files that share windows, in three languages that are not given."""
+    (folder := scratch / "mixed").mkdir()
+    texts, languages = {}, {}
+    for name, language in (("vctk", "en"), ("en", "en"), ("de", "de"), ("ja", "ja")):
+        for number, (path, text) in enumerate(
+            rows_of(data / f"speech/{name}/metadata.csv").items()
+        ):
+            copy = f"{number // 4:02d}-{name}-{Path(path).name}"
+            shutil.copy(data / "speech" / name / path, folder / copy)
+            texts[copy], languages[copy] = text, language
+    _, rows, _ = timed(input=folder, output=scratch / "out", speech=speech)
+    checked = [row for row in rows if "text_match" in row.scores]
+    flagged = sum("text_mismatch" in row.flags for row in checked)
+    print(f"{len(texts)} files: {_shape(rows)}. {flagged} of {len(checked)} fail the check")
+    for language in ("en", "de", "ja"):
+        names = sorted(name for name in texts if languages[name] == language)
+        of_files = [[row for row in rows if row.source == name] for name in names]
+        rates = [
+            _letters_wrong([texts[name]], part) for name, part in zip(names, of_files, strict=True)
+        ]
+        detected = sum({row.language for row in part} == {language} for part in of_files)
+        print(
+            f"{language}: {detected} of {len(names)} files detected, {np.mean(rates):.1%} of letters "
+            f"wrong, {max(rates):.0%} in the worst file"
+        )
+
+
+def false_starts(data, scratch, speech):
+    """Every third clip is begun twice: 0.6 to 1.5 s of it, a short pause, and then all of it."""
+    chance, paths, planted = random.Random(0), [], {}
+    for number, (path, text) in enumerate(lj_clips(data).items()):
+        if number % 3 == 0:
+            samples, rate = soundfile.read(path)
+            start = samples[: int(rate * chance.uniform(0.6, 1.5))]
+            start = start * np.minimum(1, np.arange(len(start))[::-1] / (rate // 50))
+            path = scratch / path.name
+            pause = np.zeros(int(rate * chance.uniform(0.15, 0.5)))
+            soundfile.write(path, np.concatenate([start, pause, samples]), rate)
+            planted[number] = len(start) / rate, words(text)[0]
+        paths.append(path)
+    times = joined(paths, scratch / "book.wav")
+    settings = {"input": scratch / "book.wav", "output": scratch / "out", "language": "en"}
+    _, rows, _ = timed(**settings, profile="vits", speech=speech)
+    truth = Counter(words(" ".join(lj_clips(data).values())))
+    heard = Counter(words(" ".join(row.text or "" for row in rows)))
+    fates, touched = Counter(), set()
+    for number, (seconds, first_word) in planted.items():
+        middle = 22050 * (times[number][0] + seconds / 2)
+        row = next((row for row in rows if 0 <= middle - row.start_sample < row.num_samples), None)
+        touched.add(row and row.id)
+        if row is None or row.doubts or row.text is None:
+            fates["out of the lists"] += 1
+        else:
+            is_written = heard[first_word] > truth[first_word] and first_word in words(row.text)
+            fates["in their text" if is_written else "MISSED"] += 1
+            print(f"  At {times[number][0]:.0f} s, {first_word!r}: {row.text}")
+    right = [row for row in rows if row.id not in touched]
+    held_back = sum(bool(row.doubts) or row.text is None for row in right)
+    print(
+        f"{len(planted)} false starts: {dict(fates)}. {held_back} of {len(right)} other clips wait"
+    )
+
+
+def subtitles(data, scratch, _):
+    for mode in ("cues", "auto"):
+        settings = {"profile": "vits", "chunk": {"mode": mode}}
+        result, rows, _ = timed(
+            input=data / "speech/whisper-cues", output=scratch / mode, **settings
+        )
+        listed = (
+            sum(row.duration for row in rows if not row.doubts) / result.totals["input_seconds"]
+        )
+        print(
+            f"Whisper's subtitles, chunk.mode {mode}: {_shape(rows)}; {listed:.0%} of the audio listed"
+        )
 
 
 def no_speech(data, scratch, speech):
@@ -100,29 +207,6 @@ def no_speech(data, scratch, speech):
     print(
         f"Music, noise and silence: {len(texts)} texts from {len(os.listdir(folder))} files {texts or ''}"
     )
-
-
-def languages(data, scratch, speech):
-    for code in ("de", "ja"):
-        texts = rows_of(data / f"speech/{code}/metadata.csv")
-        shutil.copytree(
-            data / f"speech/{code}", scratch / code, ignore=shutil.ignore_patterns("*.csv")
-        )
-        whole = {"pause_seconds": 5, "max_seconds": 30}
-        _, rows, _ = timed(
-            input=scratch / code, output=scratch / f"{code}-out", speech=speech, chunk=whole
-        )
-        pairs = [
-            (text, "".join(row.text or "" for row in rows if row.source == name))
-            for name, text in texts.items()
-        ]
-        truth, heard = (
-            re.sub(r"\W", "", "".join(side).lower()) for side in zip(*pairs, strict=True)
-        )
-        detected = len({row.source for row in rows if row.language == code})
-        print(
-            f"{code}: {detected} of {len(texts)} detected, {error_rate(truth, heard):.1%} of letters wrong"
-        )
 
 
 def faulty_texts(texts):
@@ -222,7 +306,7 @@ def _wrong_clips(rows, times, texts):
             for (a, b), text in zip(times, texts, strict=True)
             if a < start + row.duration - 0.1 and b > start + 0.1
         )
-        return re.sub(r"\W", "", row.text) in re.sub(r"\W", "", "".join(around))
+        return re.sub(r"\W", "", row.text.lower()) in re.sub(r"\W", "", "".join(around).lower())
 
     return sum(not is_right(row) for row in rows)
 
@@ -246,7 +330,11 @@ def book(data, scratch, _):
     )
     usable = soundfile.info(scratch / "book.wav").duration - unwritten
     rows = _aligned("A book", scratch / "book.wav", scratch / "aligned", usable, "".join(texts))
-    print(f"  {_wrong_clips(rows, times, texts)} clips have words from elsewhere")
+    as_read = [
+        "",
+        *(text and lj_clips(data)[path] for text, path in zip(texts[1:], paths, strict=True)),
+    ]
+    print(f"  {_wrong_clips(rows, times, as_read)} clips have words from elsewhere, or not as read")
 
 
 def sonnets(data, scratch, _):
@@ -272,17 +360,31 @@ def other_books(data, scratch, speech):
 
 PARTS = {
     each.__name__: each
-    for each in (voice, no_speech, languages, checking, book, sonnets, other_books, copies)
+    for each in (
+        voice,
+        sentences,
+        short_files,
+        false_starts,
+        subtitles,
+        no_speech,
+        checking,
+        book,
+        sonnets,
+        other_books,
+        copies,
+    )
 }
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser("python -m benchmarks.speech")
     parser.add_argument("parts", nargs="*", help=f"of {', '.join(PARTS)} (default: all)")
     parser.add_argument("--model", help="in place of the default speech.model")
+    parser.add_argument("--keep", help="a new folder, in which the outputs are kept to listen to")
     arguments = parser.parse_args()
     if not os.environ.get("AUDIONORM_TEST_DATA"):
         parser.error("set AUDIONORM_TEST_DATA to the folder of real recordings")
     options = {"transcribe": True} | ({"model": arguments.model} if arguments.model else {})
     for part in arguments.parts or PARTS:
-        with tempfile.TemporaryDirectory() as folder:
-            PARTS[part](Path(os.environ["AUDIONORM_TEST_DATA"]), Path(folder), options)
+        with tempfile.TemporaryDirectory() as temporary:
+            (folder := Path(arguments.keep or temporary, part)).mkdir(parents=True)
+            PARTS[part](Path(os.environ["AUDIONORM_TEST_DATA"]), folder, options)

@@ -8,6 +8,7 @@ To make clips: `make_recipe`, then `make_clips` or, for several workers, `LongFi
 To read a file: `probe` for its blocks, `inspect_file` for facts, and `Recording` for a model.
 """
 
+from audionorm.audio.chunking.cues import Cue, cues_in_samples
 from audionorm.audio.chunking.segments import OVERSHOOT_SECONDS
 from audionorm.audio.chunking.spans import ChunkOptions, dropped_samples, main_reason
 from audionorm.audio.decoders.ffmpeg_cli import find_ffmpeg, require_ffmpeg
@@ -47,6 +48,7 @@ __all__ = [
     "AudioStream",
     "Block",
     "ChunkOptions",
+    "Cue",
     "DecodeOptions",
     "Fingerprint",
     "FingerprintIndex",
@@ -63,6 +65,7 @@ __all__ = [
     "SoxrResampler",
     "acoustic_fingerprint",
     "as_float",
+    "cues_in_samples",
     "decoder_id",
     "decoder_version",
     "dropped_samples",

@@ -23,6 +23,9 @@ from audionorm.core.records import Record, Segmentation, Source, SourceResult, c
 _NOMINAL_RATE = 48000
 """The rate of a recipe for `sample_rate: keep`, until a source's is known. Digests depend on it."""
 
+_SPEECH_LUFS = -23.0
+_SPEECH_MAX_GAIN_DB = 40.0
+
 _FLOAT_SLACK = 1e-6
 """Keeps a product of seconds and a rate that should be whole from rounding to its neighbour."""
 
@@ -41,6 +44,9 @@ class Recipe(Record, frozen=True, kw_only=True):
     level: LevelOptions = LevelOptions()
     output: OutputFormat = OutputFormat()
     splits_channels: bool = False
+    level_of_cuts: LevelOptions | None = None
+    """If it is given, it replaces `level` for the sources that are cut."""
+
     own_rate: Chunk | None = None
     """With `sample_rate: keep`, the `chunk` settings in seconds.
 
@@ -159,6 +165,7 @@ def make_recipe(
     min_samples: int = 2,
     max_samples: int = MAX_CLIP_SAMPLES,
     keeps_constant: bool = False,
+    is_for_speech: bool = False,
 ) -> Recipe:
     """The recipe for some settings, within a trainer's limits on the length of a clip.
 
@@ -171,7 +178,7 @@ def make_recipe(
         sample_format=config.sample_format,
     )
     level = LevelOptions(
-        lufs=config.loudness.lufs,
+        lufs=None if config.loudness.lufs == "auto" else config.loudness.lufs,
         peak_db=config.loudness.peak_db,
         scope=config.loudness.scope,
         max_gain_db=config.loudness.max_gain_db,
@@ -187,10 +194,20 @@ def make_recipe(
         downmix=config.downmix,
         chunk=options,
         level=level,
+        level_of_cuts=_speech_level(config, level) if is_for_speech else None,
         output=output,
         splits_channels=config.channels == "split",
         own_rate=config.chunk if config.keeps_rate else None,
     )
+
+
+def _speech_level(config: Config, level: LevelOptions) -> LevelOptions | None:
+    """With `lufs: auto`, one gain for each recording makes an even set of its takes."""
+    if config.loudness.lufs != "auto" or level.has_target:
+        return None
+    scope = level.scope if config.is_set("loudness.scope") else "source"
+    most_db = level.max_gain_db if config.is_set("loudness.max_gain_db") else _SPEECH_MAX_GAIN_DB
+    return replace(level, lufs=_SPEECH_LUFS, scope=scope, max_gain_db=most_db)
 
 
 def _chunk_options(config: Config, rate: int, min_samples: int, max_samples: int) -> ChunkOptions:
@@ -247,18 +264,24 @@ def _check_lengths(options: ChunkOptions, settings: Chunk, rate: int) -> None:
 def _describe_segmentation(segmentation: Segmentation) -> str:
     """All that matters about what models found in a source for where it is cut."""
     cuts = segmentation.cuts or ()
-    details = [(cut.start, cut.end, bool(cut.words), cut.forced) for cut in cuts]
-    return repr((segmentation.speech, segmentation.cuts is None, details))
+    details = [(cut.start, cut.end, not cut.reason, cut.forced) for cut in cuts]
+    description = repr((segmentation.speech, segmentation.cuts is None, details))
+    segments = [cut.segment for cut in cuts if cut.segment is not None]
+    return description + repr(segments) if segments else description
 
 
 @lru_cache
 def _for_mode(recipe: Recipe, mode: str) -> Recipe:
     level = recipe.level
+    if recipe.level_of_cuts and mode != "none":
+        level = recipe.level_of_cuts
     if not level.has_target:
         plain = LevelOptions()
         level = replace(level, scope=plain.scope, max_gain_db=plain.max_gain_db)
     decode = replace(recipe.decode, timeline=mode == "cues")
-    return replace(recipe, decode=decode, chunk=recipe.chunk.for_mode(mode), level=level)
+    return replace(
+        recipe, decode=decode, chunk=recipe.chunk.for_mode(mode), level=level, level_of_cuts=None
+    )
 
 
 @lru_cache

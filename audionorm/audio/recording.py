@@ -8,8 +8,10 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from audionorm.audio.chunking.activity import Activity
+from audionorm.audio.chunking.cues import Cue, cut_cues
+from audionorm.audio.chunking.pauses import Pauses
 from audionorm.audio.chunking.silence import cut_at_silences
-from audionorm.audio.chunking.spans import ChunkOptions
+from audionorm.audio.chunking.spans import ChunkOptions, Span
 from audionorm.audio.downmixing import SignalStats, downmix
 from audionorm.audio.dsp import fingerprint
 from audionorm.audio.dsp.arrays import Samples
@@ -102,6 +104,13 @@ class Recording:
         activity = Activity(power, frame, len(self), options.silence_db, speech_ms, self.rate)
         spans = cut_at_silences(activity, options, self.rate)
         return [(span.start, span.end) for span in spans if not span.reason]
+
+    def cut_by_cues(self, cues: Sequence[Cue], options: ChunkOptions) -> list[Span]:
+        """The clips that `chunk.mode: cues` would cut."""
+        frame = self.rate // 100
+        pauses = Pauses(frame_power(self.blocks(3000 * frame), frame), frame, len(self))
+        spans = cut_cues(cues, len(self), options, self.rate, pauses)
+        return [span for span in spans if not span.reason]
 
 
 def acoustic_fingerprint(

@@ -257,7 +257,7 @@ def _check_with_models(
 ) -> Iterator[Finding]:
     """The checks that listen to the audio, if the settings ask for them."""
     config = target.config
-    if config.speech.check:
+    if config.speech.checks_given_texts:
         items = collection.items
         lists_phonemes = target.transcripts and target.transcripts.lists_phonemes
         if lists_phonemes and (collection.lists or collection.output):
@@ -297,7 +297,7 @@ def _coverage(
 ) -> Coverage:
     target, totals, described = settings.target, stats.totals(), settings.describe()
     totals["speakers"] = len(stats.clips_by_speaker)
-    if settings.config.speech.check:  # A finding counts any that it could not check.
+    if settings.config.speech.checks_given_texts:  # A finding counts any that it could not check.
         totals["texts"] = {"checked": stats.texts.total() or stats.clips}
     elif any(item.segments for item in collection.items):
         totals["texts"] = {"given": stats.clips}

@@ -51,7 +51,7 @@ def coverage_of(
         claim = _TEXTS
         if texts.get("checked"):
             claim = f"that {texts['given']:,} of the texts match the audio"
-        was_asked_for = settings.get("speech", {}).get("check")
+        was_asked_for = settings.get("speech", {}).get("check") is True
         coverage.add(claim, False, None if was_asked_for else "speech.check: true")
     elif texts.keys() == {"checked"}:
         coverage.add(_TEXTS, True)

@@ -58,7 +58,8 @@ def inspect_files(
     for file in files:
         ordered.add(f"{10**18 - file.size:019d}", file)
         total += file.size
-    meter, sizes = Meter(total, progress), (file.size for file in ordered)
+    portion = 0.05 if config.speech.checks_given_texts else 1
+    meter, sizes = Meter(total, progress, "Reading", portion), (file.size for file in ordered)
     with make_executor(config.workers, config.timeout_seconds, sizes) as executor:
         for batch in decode_all(
             fs, executor, using, config.decoder, ordered, meter, total_size=total

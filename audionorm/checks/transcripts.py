@@ -7,7 +7,7 @@ from audionorm.checks.collect import Item
 from audionorm.checks.set_rules import Readable
 from audionorm.core.config.schema import Config
 from audionorm.core.findings import Finding
-from audionorm.core.languages import language_code
+from audionorm.core.languages import language_tag
 from audionorm.core.progress import ProgressCallback
 from audionorm.inputs import InputFileSystem
 from audionorm.models import (
@@ -62,6 +62,6 @@ def _spelled_texts(item: Item, seconds: float, config: Config) -> Iterator[Model
                 seconds=end - start,
                 span_ms=(round(1000 * start), round(1000 * end)) if item.segments else None,
                 read_options=ReadOptions(downmix="auto" if row.channel is None else row.channel),
-                language=row.language or language_code(config.language),
+                language=row.language or language_tag(config.language),
                 text=row.text,
             )

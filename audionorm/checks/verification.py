@@ -149,13 +149,18 @@ def _check_held_out(output: Output, rows: Iterable[ClipRow]) -> Iterator[Finding
 
 
 def _check_text_matches(output: Output, rows: Iterable[ClipRow]) -> Iterator[Finding]:
-    matches = (row.scores["text_match"] for row in rows if "text_match" in row.scores)
+    """A model's own text that fails its check only waits."""
+    matches = (row.scores["text_match"] for row in rows if _has_checked_text(row))
     least = IN_DOUBT if are_mostly_wrong(matches) else WRONG
     message = "Other words than its text were heard in it."
     fix = "Correct its text, or leave it out."
     for row in rows:
-        if row.scores.get("text_match", 1) < least:
+        if _has_checked_text(row) and row.scores["text_match"] < least:
             yield error("text_mismatch", output.path(row.path), message, fix)
+
+
+def _has_checked_text(row: ClipRow) -> bool:
+    return "text_match" in row.scores and row.text_source != "recognized"
 
 
 def verify(
@@ -178,7 +183,9 @@ def verify(
                 yield row
 
     faults = ByPath(Finding)
-    for path, fault in _check_files(output, rows_of_shard(), Meter(written // shards, progress)):
+    for path, fault in _check_files(
+        output, rows_of_shard(), Meter(written // shards, progress, "Checking clips")
+    ):
         faults[path] = fault
     VerifyRecord(output).mark_altered(
         path for path, fault in faults.items() if fault.code == "checksum"

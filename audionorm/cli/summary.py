@@ -83,6 +83,14 @@ def _splits(clips: Mapping[str, int], seconds: Mapping[str, float]) -> str:
     return ", ".join(f"{split} {clips[split]:,} ({duration(seconds[split])})" for split in clips)
 
 
+def _sentences(totals: Mapping[str, Any]) -> str:
+    """Texts with no punctuation say nothing of sentences."""
+    text = f"median {totals['median_seconds']:g} s"
+    if whole := totals["whole_sentences"]:
+        text += f", {whole / sum(totals['texts'].values()):.0%} whole sentences"
+    return text
+
+
 def _waiting(clips_by_doubt: Mapping[str, int], seconds: float) -> str:
     clips = count(sum(clips_by_doubt.values()), "clip")
     doubts = ", ".join(f"{doubt} {number:,}" for doubt, number in clips_by_doubt.items())
@@ -137,6 +145,8 @@ def _run_table(totals: Mapping[str, Any], details: Mapping[str, Any]) -> Iterato
         yield "Not audio", _not_audio(totals["skipped_files"])
     if len(totals["splits"]) > 1:
         yield "Split", _splits(totals["splits"], totals["split_seconds"])
+    if totals["texts"]:
+        yield "Clips", _sentences(totals)
     if totals["untranscribed"]:
         clips = count(totals["untranscribed"], "clip")
         yield "No text", f"{clips} ({duration(totals['untranscribed_seconds'])}), not in the lists"

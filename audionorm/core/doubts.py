@@ -32,6 +32,7 @@ DOUBTS = {
     "cut_in_speech": Doubt("is cut in speech, so a word at its edge may be its neighbour's"),
     "no_speech": Doubt("has a text, and seems to hold only noise or music", "Listen to it."),
     "repeated_text": Doubt("has a text that repeats itself, as a recognizer's does in a loop"),
+    "text_mismatch": Doubt("has a text that differs from what a model heard in it"),
     "recut": Doubt("is cut in other places than when its text or speaker was typed"),
     "no_text": Doubt("has a text with no letters", can_be_confirmed=False),
     "text_rate": Doubt("has a text that is too long or too short for its audio"),

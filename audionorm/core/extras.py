@@ -6,7 +6,7 @@ from importlib.util import find_spec
 from audionorm.core.errors import RunError
 
 MODULES = {
-    "speech": ("torch", "transformers", "silero_vad", "onnxruntime", "num2words"),
+    "speech": ("torch", "transformers", "silero_vad", "onnxruntime", "num2words", "opencc"),
     "cloud": ("fsspec",),
     "parquet": ("pyarrow",),
 }

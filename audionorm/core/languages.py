@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Sequence
+from functools import lru_cache
 
 _OTHER_NAMES = {
     "af": "afr afrikaans",
@@ -55,7 +56,7 @@ _OTHER_NAMES = {
     "ur": "urd urdu",
     "vi": "vie vietnamese",
     "yue": "cantonese",
-    "zh": "zho chi cmn chinese mandarin",
+    "zh": "cmn zho chi chinese mandarin",
 }
 _CODES = {name: code for code, names in _OTHER_NAMES.items() for name in (code, *names.split())}
 _TAG = re.compile(r"([a-z]+)(?:[-_][a-z0-9]{2,8})*")
@@ -72,12 +73,31 @@ def is_known_language(tag: str) -> bool:
     return _primary(tag) in _CODES
 
 
+@lru_cache(maxsize=256)
 def language_code(tag: str | None) -> str | None:
     """`de` for `de_DE`, `ger` or `German`. Another code stays as it is, and anything else is None."""
     primary = _primary(tag or "")
     if primary in _CODES:
         return _CODES[primary]
     return primary if len(primary) in (2, 3) and primary not in _UNDETERMINED else None
+
+
+def language_tag(tag: str | None) -> str | None:
+    """Like `language_code`, but Traditional Chinese is `zh-TW`, and Hong Kong's is Cantonese."""
+    code = language_code(tag)
+    if code != "zh":
+        return code
+    subtags = set(re.split("[-_]", (tag or "").strip().lower()))
+    if subtags & {"hk", "mo", "yue"}:
+        return "yue"
+    return "zh-TW" if subtags & {"tw", "hant"} else code
+
+
+def three_letter_code(code: str) -> str:
+    """The code of ISO 639-3, by which multilingual models name their languages."""
+    code = language_code(code) or code
+    names = _OTHER_NAMES.get(code, "").split()
+    return next((name for name in names if len(name) == 3), code)
 
 
 _SCRIPTS = {

@@ -3,11 +3,21 @@
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import NamedTuple
 
-ProgressCallback = Callable[[float, float], None]
-"""Told seconds of audio that are done, and a share of the work. Called from any thread."""
 
-listeners: list[ProgressCallback] = []
+class Stage(NamedTuple):
+    """One pass over the audio."""
+
+    name: str
+    portion: float = 1.0
+    """About how much it is of the work that is left when it begins."""
+
+
+ProgressCallback = Callable[[Stage, float, float], None]
+"""Told a stage, its seconds of audio that are done, and its share. Called from any thread."""
+
+listeners: list[Callable[[float, float], None]] = []
 """Who hears this process's heartbeats. In a worker, that is the pipe to its supervisor."""
 
 
@@ -31,7 +41,14 @@ def unreported() -> Iterator[None]:
 class Meter:
     """Adds up what workers report. The share is by bytes, since lengths are not known beforehand."""
 
-    def __init__(self, total_size: int, progress: ProgressCallback | None) -> None:
+    def __init__(
+        self,
+        total_size: int,
+        progress: ProgressCallback | None,
+        stage: str = "",
+        portion: float = 1,
+    ) -> None:
+        self._stage = Stage(stage, portion)
         self.total = max(1, total_size)
         self._progress = progress
         self._seconds = self._size = 0.0
@@ -42,4 +59,4 @@ class Meter:
             with self._lock:
                 self._seconds += seconds
                 self._size += size
-                self._progress(self._seconds, min(1.0, self._size / self.total))
+                self._progress(self._stage, self._seconds, min(1.0, self._size / self.total))

@@ -237,6 +237,14 @@ class AlignedSpan(Record, frozen=True, kw_only=True):
     end: int
     words: tuple[int, int] | None = None
     forced: bool = False
+    text: str | None = None
+    """In place of `words`, what was recognized in a recording that had no text."""
+
+    segment: int | None = None
+    """If the text is that of subtitles, the position of the one that it starts in."""
+
+    reason: str | None = None
+    """Why it is left out."""
 
 
 class Segmentation(Record, frozen=True, kw_only=True):
@@ -256,7 +264,7 @@ class Segmentation(Record, frozen=True, kw_only=True):
 
     @property
     def weight(self) -> int:
-        return 1 + (len(self.speech or ()) + len(self.phrases) + len(self.cuts or ())) // 20
+        return 1 + (len(self.speech or ()) + len(self.phrases)) // 20 + len(self.cuts or ()) // 4
 
 
 class Source(Record, frozen=True, kw_only=True):

@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from collections.abc import Iterable
 
 from audionorm.core.findings import Finding, warning
@@ -11,6 +12,9 @@ HANGUL = "[\uac00-\ud7a3]"
 KANA = "[\u3040-\u30ff]"
 HAN = "[\u3400-\u9fff]"
 _UNSPACED = "[\u3000-\u30ff\u3400-\u9fff\uff00-\uffef]"
+_THAI_AND_LAO = "[\u0e00-\u0eff]"
+SENTENCE_MARK = "[.!?\u2026\u3002\uff01\uff1f\u0964\u061f]"
+_SENTENCE_END = rf"{SENTENCE_MARK}[^\w,;:]*$"
 
 _SLOWEST = 3
 _FASTEST = 35
@@ -30,6 +34,31 @@ def join_texts(texts: Iterable[str]) -> str:
 def letters(text: str) -> str:
     """What is left of a text without case, spaces and punctuation."""
     return re.sub(r"\W", "", text).casefold()
+
+
+def similarity(one: str, other: str) -> float:
+    """How alike the letters of two texts are, from 0 to 1."""
+    from difflib import SequenceMatcher
+
+    return SequenceMatcher(None, letters(one), letters(other), autojunk=False).ratio()
+
+
+def starts_a_word(before: str, piece: str) -> bool:
+    """Whether a piece of text starts a word. In a script without spaces, each letter does."""
+    if not re.search(r"\w", before):
+        return False
+    if piece.startswith(" "):
+        return not re.fullmatch(r" [!?;:\u00bb]+", piece)  # French has a space before these.
+    is_opening = piece and unicodedata.category(piece[0]) == "Ps"
+    return bool(
+        re.match(f"{_UNSPACED}|{_THAI_AND_LAO}", piece) and (is_opening or piece[0].isalpha())
+    )
+
+
+def is_whole_sentence(text: str) -> bool:
+    """Whether a text starts and ends as sentences do."""
+    first_letter = re.search(r"\w", text)
+    return bool(first_letter and not first_letter[0].islower() and re.search(_SENTENCE_END, text))
 
 
 def spoken_letters(text: str) -> float:

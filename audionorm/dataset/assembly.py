@@ -124,6 +124,7 @@ def _trainer_clips(clips: Iterable[LabelledClip], splits: Splits) -> Iterator[Tr
             sample_rate=clip.rate,
             num_samples=clip.num_samples,
             size=OutputFormat.file_size(clip.num_samples),
+            rms_db=clip.rms_db if clip.files else None,
             split=splits.of(clip),
             speaker=clip.speaker,
             language=clip.language,

@@ -51,12 +51,14 @@ def hold_back(entry: SourceClips, target: Target) -> SourceClips:
     for clip in entry.clips:
         if clip.flags and not clip.drop_reason:
             for flag in doubts_among(clip.flags, (), confirmed=clip.confirmed):
-                findings.append(_finding(flag, entry.source.path, clip, target))
+                # A given text that was not heard has its finding from the check of the whole set.
+                if flag != "text_mismatch" or clip.text_source == "recognized":
+                    findings.append(_finding(flag, entry.source.path, clip, target))
             if target.needs_text:
                 doubts = doubts_among(clip.flags, target.config.ignore, confirmed=clip.confirmed)
                 clip = replace(clip, doubts=doubts)
         clips.append(clip)
-    if not findings:
+    if not (findings or any(clip.doubts for clip in clips)):
         return entry
     return replace(entry, clips=clips, findings=(*entry.findings, *one_of_each_kind(findings)))
 
@@ -64,6 +66,10 @@ def hold_back(entry: SourceClips, target: Target) -> SourceClips:
 def _finding(flag: str, path: str, clip: LabelledClip, target: Target) -> Finding:
     with_details = {finding.code: finding for finding in _text_doubts(path, clip)}
     finding = with_details.get(flag) or doubt_finding(flag, path, clip.text)
+    if flag == "text_mismatch":
+        finding = replace(
+            finding, message=f"{finding.message} It heard {(clip.recognized_text or '')[:60]!r}."
+        )
     return replace(finding, fix=f"{finding.fix} {_way_on(flag, target)}")
 
 

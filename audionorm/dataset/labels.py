@@ -7,7 +7,7 @@ from msgspec.structs import asdict, replace
 
 from audionorm.core.clip_set import ClipSet, ResultOf, SourceClips
 from audionorm.core.ids import as_text
-from audionorm.core.languages import language_code
+from audionorm.core.languages import language_tag
 from audionorm.core.markup import strip_markup, tidy_text
 from audionorm.core.records import LabelledClip, Segment, Source, SourceResult
 from audionorm.core.speaker_ids import SPEAKERS, read_speaker_ids
@@ -65,6 +65,8 @@ class _Labeller:
             if clip.segment is not None:
                 segment = _joined(source.segments[clip.segment : clip.segment + clip.joined + 1])
                 speaker = self._metadata.speakers[source.input].of(source, segment)
+                if source.aligns:
+                    segment = replace(segment, text=None)
             extra = segment.extra
             if clip.channel is not None and clip.segment is None:
                 extra = extra | {"channel": clip.channel}
@@ -124,7 +126,7 @@ class _Labeller:
             case "speaker":
                 return self._with_speaker(clip, value)
             case "language":
-                return replace(clip, language=language_code(value))
+                return replace(clip, language=language_tag(value))
             case "split":
                 return replace(clip, split=None, own_split=value)
             case _:

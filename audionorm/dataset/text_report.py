@@ -9,11 +9,13 @@ from audionorm.core.formatting import count
 from audionorm.core.records import LabelledClip, Source
 from audionorm.models import (
     LOOSE,
+    LongTextUse,
     TextMatch,
     mismatch_findings,
     unchecked_texts_finding,
-    unused_passage_findings,
 )
+
+_BY_MODELS = ("aligned", "recognized")
 
 
 class TextReport:
@@ -28,22 +30,21 @@ class TextReport:
         self._unchecked = 0
         self._aligned = 0
         self._loosely_aligned = 0
-        self._words_in_clips: dict[tuple[str, str], set[int]] = {}
-        """By the file and the content of each long text."""
+        self._long_texts: dict[tuple[str, str], LongTextUse] = {}
+        """By the file and the content of each."""
 
     def add(self, source: Source, clips: Sequence[LabelledClip]) -> None:
         if source.aligns and source.segmentation:
             self._add_aligned(source, clips)
-        if self._options.check:
+        if self._options.checks_given_texts:
             self._add_checked(source, clips)
         if self._options.transcribe:
             self._add_transcribed(source, clips)
 
     def _add_aligned(self, source: Source, clips: Sequence[LabelledClip]) -> None:
-        words = self._words_in_clips.setdefault((source.whole.file, source.whole.text or ""), set())
+        text = source.whole.text or ""
+        self._long_texts.setdefault((source.whole.file, text), LongTextUse()).add(source, clips)
         for clip in clips:
-            if clip.words:
-                words.update(range(*clip.words))
             if clip.drop_reason:
                 continue
             if clip.text_source == "aligned":
@@ -53,7 +54,11 @@ class TextReport:
 
     def _add_checked(self, source: Source, clips: Sequence[LabelledClip]) -> None:
         for clip in clips:
-            if clip.text and clip.recognized_text is not None:
+            if (
+                clip.text
+                and clip.recognized_text is not None
+                and clip.text_source not in _BY_MODELS
+            ):
                 score = clip.scores["text_match"]
                 self._matches.append(TextMatch(source.path, clip.text, clip.recognized_text, score))
             if clip.drop_reason:
@@ -78,8 +83,8 @@ class TextReport:
             is_kept = finding.path in self._sources_with_kept_mismatches
             yield finding if is_kept else as_warning(finding)
         yield from self._untranscribed
-        for (text_file, text), words in self._words_in_clips.items():
-            yield from unused_passage_findings(text_file, text, words)
+        for (text_file, text), use in self._long_texts.items():
+            yield from use.findings(text_file, text)
         if self._unchecked:
             yield unchecked_texts_finding(path, self._unchecked)
 
@@ -92,6 +97,8 @@ class TextReport:
             yield f"{texts} from {self._options.model} ({languages})"
         if self._aligned:
             yield f"{count(self._aligned, 'text')} found in the audio, and checked against it"
+        for (text_file, text), use in self._long_texts.items():
+            yield from use.notes(text_file, text)
         if self._loosely_aligned:
             yield (
                 f"{count(self._loosely_aligned, 'text')} among them may have a wrong word "

@@ -5,6 +5,7 @@ clips, in the step `annotate`. `registry.py` lists them. Only `networks/` import
 the process that owns the device.
 """
 
+from audionorm.models.alignment.unused_words import LongTextUse
 from audionorm.models.annotation import annotate
 from audionorm.models.cache import ResultCache
 from audionorm.models.fingerprint import EnvelopeMeter, Excerpter, Fingerprinter
@@ -24,7 +25,6 @@ from audionorm.models.text_findings import (
     are_mostly_wrong,
     mismatch_findings,
     unchecked_texts_finding,
-    unused_passage_findings,
 )
 
 __all__ = [
@@ -35,6 +35,7 @@ __all__ = [
     "EnvelopeMeter",
     "Excerpter",
     "Fingerprinter",
+    "LongTextUse",
     "ModelInput",
     "ModelRunner",
     "ReadOptions",
@@ -49,5 +50,4 @@ __all__ = [
     "segment",
     "text_match",
     "unchecked_texts_finding",
-    "unused_passage_findings",
 ]

@@ -12,6 +12,7 @@ from audionorm.core.records import Source
 from audionorm.models.model import Annotator
 from audionorm.models.model_inputs import clip_input
 from audionorm.models.no_speech import flag_no_speech
+from audionorm.models.readings import write_as_read
 from audionorm.models.registry import ANNOTATORS
 from audionorm.models.runner import ModelRunner
 from audionorm.models.text_check import check_clips
@@ -49,16 +50,19 @@ def _run_annotator(
 
 
 def _with_texts(clips: ClipSet, settings: Settings, runner: ModelRunner) -> ClipSet:
-    """Check, align and transcribe. Each of these goes through the clips more than once."""
+    """Align, transcribe and check. Each of these goes through the clips more than once."""
     table = _table(SourceClips(entry.source, entry.clips) for entry in clips)
-    if settings.config.speech.check:
-        table = _table(check_clips(table, settings, runner))
+    options = settings.config.speech
     if any(entry.source.aligns for entry in table):
         from audionorm.models.alignment.clips import align_clips
 
         table = _table(align_clips(table, settings, runner))
-    if settings.config.speech.transcribe:
+    if options.transcribe:
         table = _table(transcribe_clips(table, settings, runner))
+    if options.check:
+        table = _table(check_clips(table, settings, runner))
+    if settings.target.needs_text:
+        table = _table(write_as_read(table, settings, runner))
 
     def clips_of(source: Source) -> SourceClips:
         entry = table.last(source.name)

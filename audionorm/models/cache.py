@@ -75,6 +75,8 @@ class ResultCache:
             model_input.language,
             model_input.text,
             known,
+            model_input.pauses_ms,
+            model_input.cues,
         )
         return hashlib.sha256(repr(parts).encode()).hexdigest()[:32]
 

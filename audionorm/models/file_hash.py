@@ -24,7 +24,7 @@ class FileHasher(Model[FileHash], frozen=True, kw_only=True):
     result_type = FileHash
     is_neural = False
     skips_crashes = True
-    shows_progress = False
+    stage = None
 
     def predict(
         self, inputs: Sequence[ModelInput], network: Callable[[], Any]

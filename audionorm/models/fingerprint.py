@@ -88,7 +88,7 @@ class Excerpter(Annotator[StoredBytes], frozen=True, kw_only=True):
     rate = 8000
     is_neural = False
     skips_crashes = True
-    shows_progress = False
+    stage = None
 
     def annotate(
         self, network: None, inputs: Sequence[ModelInput], audio: Sequence[Samples]

@@ -3,16 +3,16 @@
 import os
 import time
 from collections.abc import Sequence
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 from msgspec.structs import replace
 
 from audionorm.core.errors import RunError, importing
 from audionorm.core.extras import install_advice
 from audionorm.core.records import AudioRef, Record, Segmentation
-from audionorm.models.model import Annotator, Model, ModelInput, Result, Segmenter
+from audionorm.models.model import Annotator, Model, ModelInput, Result, Segmenter, device_notes
 
-_TIMED_CLIPS = 4
+_TIMED_CLIPS = 5
 _TIMED_CLIP_SECONDS = 5
 
 _networks: dict[tuple[str, str, str], Any] = {}
@@ -42,6 +42,11 @@ class Batch(Record, frozen=True):
         return replace(self, inputs=inputs)
 
 
+class Predictions(NamedTuple):
+    results: list[Any]
+    notes: list[str]
+
+
 def load(_: Batch, model: Model[Any], device: str) -> None:
     """Load a model, and keep it in this process."""
     _network(model, device)
@@ -49,7 +54,7 @@ def load(_: Batch, model: Model[Any], device: str) -> None:
 
 def predict(
     batch: Batch, model: Model[Result], device: str, load_first: Sequence[Model[Any]] = ()
-) -> list[Result | None]:
+) -> Predictions:
     """The results of a batch, in order. If any input can be read, `load_first` is loaded too."""
 
     def network() -> Any:
@@ -57,16 +62,11 @@ def predict(
             _network(other, device)
         return _network(model, device)
 
-    return list(model.predict(batch.inputs, network))
+    return Predictions(list(model.predict(batch.inputs, network)), sorted(device_notes))
 
 
-def units_of_work(model: Model[Any], seconds: float) -> float:
-    """The work that an input is for a model: its seconds, or 1 if the model pads it."""
-    return 1 if model.has_fixed_cost else seconds
-
-
-def time_one_unit(batch: Batch, model: Segmenter | Annotator[Any], device: str) -> float:
-    """The seconds that a unit of work takes, measured on the start of the batch's first file."""
+def time_one_second(batch: Batch, model: Segmenter | Annotator[Any], device: str) -> float:
+    """The seconds that a second of audio takes, measured on the start of the batch's first file."""
     example = batch.inputs[0]
     options = replace(example.read_options, max_seconds=_TIMED_CLIPS * _TIMED_CLIP_SECONDS)
     example = replace(example, read_options=options, text="")
@@ -83,7 +83,7 @@ def _time_segmenter(model: Segmenter, network: Any, example: ModelInput) -> floa
     if not recording:
         return 0.0
     model.segment(network, recording, Segmentation())
-    return (time.perf_counter() - began) / units_of_work(model, len(recording) / model.rate)
+    return (time.perf_counter() - began) / (len(recording) / model.rate)
 
 
 def _time_annotator(model: Annotator[Any], network: Any, example: ModelInput) -> float:
@@ -96,7 +96,7 @@ def _time_annotator(model: Annotator[Any], network: Any, example: ModelInput) ->
     count = min(_TIMED_CLIPS, model.batch_size)
     began = time.perf_counter()
     model.annotate(network, [clip] * count, [audio] * count)
-    return (time.perf_counter() - began) / (count * units_of_work(model, clip.seconds))
+    return (time.perf_counter() - began) / (count * clip.seconds)
 
 
 def _network(model: Model[Any], device: str) -> Any:

@@ -17,12 +17,14 @@ from msgspec.structs import replace
 
 from audionorm.core import files
 from audionorm.core.index import Table
+from audionorm.core.languages import language_code
 from audionorm.core.records import AudioRef, Record, Segmentation, changed_fields
 from audionorm.models.alignment.phrases import PhraseDetector
 from audionorm.models.cache_files import read_rows
 from audionorm.models.model import Model, ModelInput
-from audionorm.models.recognizers import CtcAligner, ForcedAlignment, Transcript, Whisper
+from audionorm.models.recognizers import CtcAligner, ForcedAlignment, Whisper
 from audionorm.models.snr import Snr, SnrMeter
+from audionorm.models.transcripts import Transcript
 from audionorm.models.voice_activity import SpeechShare, SpeechShareMeter, VoiceActivity
 from audionorm.models.weights import weight_files
 from audionorm.store import Output
@@ -36,7 +38,7 @@ _KINDS: dict[type[Model[Any]], str] = {
     CtcAligner: "force",
 }
 _VERSIONS = "models/release-2.json"
-_OPTIONS = {"checkpoint", "spell_numbers", "limits", "detects_speech"}
+_OPTIONS = {"checkpoint", "writes_texts", "spell_numbers", "limits", "detects_speech"}
 """Release 2 had no others, so a model that sets another one has no result there."""
 
 
@@ -81,7 +83,7 @@ class Release2Results:
                 return None
             model_input = replace(model_input, content_id=f"{file.name} {file.version}")
         row = self._table.last(_key(model, model_input))
-        return _result(model, row) if row else None
+        return _result(model, row) if row and _was_right(model, model_input, row) else None
 
     def save(self) -> None:
         if self._has_new_versions:
@@ -122,9 +124,19 @@ class Release2Results:
 
 def _existed(model: Model[Any], model_input: ModelInput) -> bool:
     """Whether release 2 could make the same request."""
-    if type(model) not in _KINDS or model.revision != 1 or model_input.segmentation:
+    if type(model) not in _KINDS or model.revision != 1:
+        return False
+    if model_input.segmentation or model_input.pauses_ms:
         return False
     return changed_fields(model).keys() <= _OPTIONS
+
+
+def _was_right(model: Model[Any], model_input: ModelInput, row: _Row) -> bool:
+    """Release 2 guessed a language whose code Whisper lacks, and read all scripts as it read English."""
+    language = language_code(model_input.language)
+    if isinstance(model, Whisper):
+        return language in (None, row.language) or not model.writes_texts
+    return not isinstance(model, CtcAligner) or language in (None, "en")
 
 
 def _key(model: Model[Any], model_input: ModelInput) -> str:
@@ -138,7 +150,13 @@ def _key(model: Model[Any], model_input: ModelInput) -> str:
     spell_numbers = isinstance(model, Whisper) and model.spell_numbers
     read_options = changed_fields(model_input.read_options)
     audio = (2, _KINDS[type(model)], model_input.content_id, read_options, model_input.span_ms)
-    options = (checkpoint, model_input.language, spell_numbers, model_input.text, phrases)
+    options = (
+        checkpoint,
+        language_code(model_input.language),
+        spell_numbers,
+        model_input.text,
+        phrases,
+    )
     return hashlib.sha256(repr((audio, options)).encode()).hexdigest()[:32]
 
 

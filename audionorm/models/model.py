@@ -6,7 +6,7 @@ from typing import Any, ClassVar, Generic, Self, TypeVar
 
 from msgspec.structs import asdict, replace
 
-from audionorm.audio import DecodeOptions, Recording
+from audionorm.audio import Cue, DecodeOptions, Recording
 from audionorm.core.errors import DecodeError
 from audionorm.core.progress import heartbeat, unreported
 from audionorm.core.records import AudioRef, LabelledClip, Record, Segmentation, Source
@@ -17,6 +17,9 @@ Result = TypeVar("Result", bound=Record)
 MODEL_RATE = 16000
 LONGEST_SECONDS = 30
 """Whisper takes no more at once, and wav2vec2's memory grows with the square of the length."""
+
+device_notes: set[str] = set()
+"""What the networks of this process had to do about a GPU that failed."""
 
 
 class ReadOptions(Record, frozen=True, kw_only=True):
@@ -42,6 +45,10 @@ class ModelInput(Record, frozen=True, kw_only=True):
     span_ms: tuple[int, int] | None = None
     """The start and the end of a part of the file. With None, it is the whole file."""
 
+    pauses_ms: tuple[int, ...] = ()
+    """The times, from its start, at which its transcript is to be divided."""
+
+    cues: tuple[Cue, ...] = ()
     language: str | None = None
     text: str = ""
     segmentation: Segmentation | None = None
@@ -53,7 +60,7 @@ class ModelInput(Record, frozen=True, kw_only=True):
 
     @property
     def weight(self) -> int:
-        return self.segmentation.weight if self.segmentation else 1
+        return (self.segmentation.weight if self.segmentation else 1) + len(self.cues) // 20
 
     def open(self, rate: int) -> Recording | None:
         """The whole file at a rate, or None if it cannot be read or is empty."""
@@ -86,6 +93,8 @@ class Model(Record, Generic[Result], frozen=True, kw_only=True):
     result_type: ClassVar[type[Record]]
     rate: ClassVar[int] = MODEL_RATE
     batch_size: ClassVar[int] = 1
+    batch_seconds: ClassVar[int] = 0
+    """If it is not 0, a batch also ends at so much audio, and holds inputs in their own order."""
 
     extra: ClassVar[str | None] = None
     """The optional part of the install that it needs."""
@@ -99,9 +108,11 @@ class Model(Record, Generic[Result], frozen=True, kw_only=True):
     skips_crashes: ClassVar[bool] = False
     """Whether an input that crashes its process gets no result. Otherwise the run stops."""
 
-    shows_progress: ClassVar[bool] = True
-    has_fixed_cost: ClassVar[bool] = False
-    """Whether a short input takes as long as a long one, because it is padded."""
+    stage: ClassVar[str | None] = "Running a model"
+    """Its name in the display of progress. With None, it is too quick to show."""
+
+    portion: ClassVar[float] = 0.05
+    """About how much it takes of the time that a run has left."""
 
     checkpoint: str = ""
     """The name on the hub or the folder of its weights, if there is a choice."""
@@ -172,7 +183,7 @@ class Annotator(Model[Result], frozen=True, kw_only=True):
         """The input as mono float32 samples at the model's rate, or None if it has none."""
         with unreported():  # It may be a short part of a long file.
             recording = model_input.open(self.rate)
-        heartbeat(model_input.seconds)
+        heartbeat(0 if self.batch_seconds else model_input.seconds)  # Such a model reports its own.
         if not recording:
             return None
         start, end = 0, len(recording)

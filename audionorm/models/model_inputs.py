@@ -1,8 +1,11 @@
 """Sources and clips as the inputs of models."""
 
+import bisect
+
 from msgspec.structs import replace
 
-from audionorm.core.records import AudioRef, LabelledClip, Source
+from audionorm.core.clip_set import SourceClips
+from audionorm.core.records import AlignedSpan, AudioRef, LabelledClip, Source
 from audionorm.models.model import ModelInput, ReadOptions
 from audionorm.store import Output
 from audionorm.targets import Settings
@@ -10,11 +13,21 @@ from audionorm.targets import Settings
 _TYPICAL_BYTES_PER_SECOND = 16_000
 
 
+def is_recognized_first(source: Source, settings: Settings) -> bool:
+    """Whether a source is transcribed before it is cut. `settings` are those of its input."""
+    config = settings.config
+    if not (config.speech.transcribe and config.speech.sentences and config.chunk.mode == "auto"):
+        return False
+    return source.mode == "silence" and not source.whole.text and config.channels != "split"
+
+
 def source_input(source: Source, settings: Settings) -> ModelInput:
     """A whole source, read as its clips will be. `settings` are those of its input."""
     config = settings.config
     file = source.files[0]
-    decode = replace(settings.recipe.decode, salvage=config.on_damage == "salvage")
+    decode = replace(
+        settings.recipe.for_mode(source.mode).decode, salvage=config.on_damage == "salvage"
+    )
     return ModelInput(
         file=file,
         seconds=file.size / _TYPICAL_BYTES_PER_SECOND,
@@ -34,3 +47,12 @@ def clip_input(source: Source, clip: LabelledClip, settings: Settings) -> ModelI
     return replace(
         whole, content_id=clip.id, seconds=clip.seconds, span_ms=span_ms, segmentation=None
     )
+
+
+def cuts_of(entry: SourceClips, settings: Settings) -> list[AlignedSpan | None]:
+    """For each clip, the cut that it was made from, if a text chose its source's cuts."""
+    known = settings.recipe.segmentation_at(entry.clips[0].rate, entry.source.segmentation)
+    if not (known and known.cuts):
+        return [None] * len(entry.clips)
+    starts = [cut.start for cut in known.cuts]
+    return [known.cuts[bisect.bisect_right(starts, clip.start) - 1] for clip in entry.clips]

@@ -46,7 +46,7 @@ class ModulationMeter(Annotator[Modulation], frozen=True, kw_only=True):
     name = "modulation"
     result_type = Modulation
     is_neural = False
-    shows_progress = False
+    stage = None
 
     def annotate(
         self, network: None, inputs: Sequence[ModelInput], audio: Sequence[Samples]

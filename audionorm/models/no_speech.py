@@ -31,7 +31,9 @@ _MOST_NO_SPEECH = 0.6
 def flag_no_speech(clips: ClipSet, settings: Settings, runner: ModelRunner) -> ClipSet:
     """Cues, and texts that are to be checked, are measured for this. Others go by their `snr_db`."""
     judge = _Judge(clips, settings, runner)
-    if settings.config.speech.check or any(source.mode == "cues" for source in clips.sources):
+    if settings.config.speech.checks_given_texts or any(
+        source.mode == "cues" for source in clips.sources
+    ):
         runner.run(
             (ModulationMeter(), clip_input(entry.source, clip, settings))
             for entry in clips
@@ -51,7 +53,7 @@ class _Judge:
 
     def needs_meter(self, clip: LabelledClip) -> bool:
         return bool(clip.text) and (
-            clip.text_source == "cues" or self._settings.config.speech.check
+            clip.text_source == "cues" or self._settings.config.speech.checks_given_texts
         )
 
     def flag(self, entry: SourceClips) -> SourceClips:

@@ -1,12 +1,16 @@
 """The two models that recognize speech: Whisper, and a CTC model such as wav2vec2."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import TYPE_CHECKING
 
 from audionorm.audio import Samples
 from audionorm.core.config.schema import Speech
+from audionorm.core.errors import ConfigError
 from audionorm.core.records import Record
 from audionorm.models.model import Annotator, ModelInput
+from audionorm.models.transcripts import Transcript
+from audionorm.targets import Settings
 
 if TYPE_CHECKING:
     from audionorm.models.networks.ctc import CtcNetwork
@@ -15,27 +19,24 @@ if TYPE_CHECKING:
 ENGLISH_CTC_MODEL = "facebook/wav2vec2-base-960h"
 
 
-class Transcript(Record, frozen=True, kw_only=True):
-    text: str
-    language: str
-    confidence: float = 0.0
-    """The geometric mean of the probabilities of its tokens."""
-
-    no_speech: float = 0.0
-    """The probability that the audio holds no speech."""
-
-
 class Whisper(Annotator[Transcript], frozen=True, kw_only=True):
-    """Transcribes clips. It detects the language of an input that has none."""
+    """Recognizes speech. It detects the language of an input that has none."""
 
     name = "whisper"
+    stage = "Recognizing speech"
+    portion = 0.45
     result_type = Transcript
-    batch_size = 8
+    batch_size = 256
+    batch_seconds = 450
     extra = "speech"
-    has_fixed_cost = True
+
+    writes_texts: bool = False
+    """Whether its texts are used, and not only compared. It must then know their language."""
 
     spell_numbers: bool = False
     """Whether numbers are written in words."""
+
+    prompt: str = ""
 
     def load(self, device: str) -> "WhisperNetwork":
         from audionorm.models.networks.whisper import WhisperNetwork
@@ -45,8 +46,27 @@ class Whisper(Annotator[Transcript], frozen=True, kw_only=True):
     def annotate(
         self, network: "WhisperNetwork", inputs: Sequence[ModelInput], audio: Sequence[Samples]
     ) -> list[Transcript]:
-        languages = [model_input.language for model_input in inputs]
-        return network.transcribe(audio, languages, spell_numbers=self.spell_numbers)
+        from audionorm.models.windows import transcribe
+
+        for model_input in inputs:
+            language = model_input.language
+            if self.writes_texts and language and not network.knows(language):
+                raise ConfigError(
+                    f"The language of {model_input.file.path} is {language}, which {self.title} does "
+                    "not know. Choose a speech.model that does. Cantonese needs whisper-large-v3."
+                )
+        hear = partial(network.hear, spell_numbers=self.spell_numbers, prompt=self.prompt)
+        return transcribe(hear, inputs, audio)
+
+
+def transcriber_for(settings: Settings) -> Whisper:
+    options = settings.config.speech
+    return Whisper(
+        checkpoint=options.model,
+        writes_texts=True,
+        spell_numbers=settings.target.needs_text,
+        prompt=options.prompt or "",
+    )
 
 
 class ForcedAlignment(Record, frozen=True, kw_only=True):
@@ -61,6 +81,8 @@ class CtcAligner(Annotator[ForcedAlignment], frozen=True, kw_only=True):
     """Recognizes clips, and measures how well each input's text fits its audio."""
 
     name = "ctc"
+    stage = "Checking texts"
+    portion = 0.8
     result_type = ForcedAlignment
     batch_size = 8
     extra = "speech"

@@ -6,12 +6,13 @@ from typing import Any
 from audionorm.core.config.conditions import parse_condition
 from audionorm.core.errors import ConfigError
 from audionorm.core.formatting import did_you_mean
+from audionorm.core.languages import language_tag
 from audionorm.core.records import Source
 from audionorm.models.alignment.phrases import PhraseDetector, language_of
 from audionorm.models.model import Annotator, Model, Segmenter
-from audionorm.models.recognizers import Whisper, recognizer_for
+from audionorm.models.recognizers import CtcAligner, recognizer_for, transcriber_for
 from audionorm.models.snr import SnrMeter
-from audionorm.models.voice_activity import SpeechShareMeter, VoiceActivity
+from audionorm.models.voice_activity import VoiceActivity
 from audionorm.targets import Settings
 
 SEGMENTERS: list[type[Segmenter]] = [VoiceActivity, PhraseDetector]
@@ -32,7 +33,7 @@ def required_models(
     """
     for input_settings in (settings, *settings.inputs.values()):
         _check_score_names(input_settings.config.filters.where, user_scores)
-    models = [*_registered(settings), *_for_texts(settings, readings)]
+    models = [*_registered(settings), *aligners_for(readings, settings), *_for_texts(settings)]
     return list(dict.fromkeys(models))
 
 
@@ -55,13 +56,19 @@ def _registered(settings: Settings) -> Iterator[Model[Any]]:
                 yield model
 
 
-def _for_texts(settings: Settings, readings: Iterable[Source]) -> Iterator[Model[Any]]:
-    options = settings.config.speech
+def aligners_for(readings: Iterable[Source], settings: Settings) -> Iterator[Model[Any]]:
+    """The models that find the long texts of some sources in their audio."""
     for language in dict.fromkeys(map(language_of, readings)):
         yield PhraseDetector()
-        yield recognizer_for(language, options)
-    if options.check:
-        yield recognizer_for(settings.config.language or "en", options)
+        yield recognizer_for(language, settings.config.speech)
+
+
+def _for_texts(settings: Settings) -> Iterator[Model[Any]]:
+    options, language = settings.config.speech, language_tag(settings.config.language)
+    if options.checks_given_texts:
+        yield recognizer_for(language or "en", options)
     if options.transcribe:
-        yield SpeechShareMeter()
-        yield Whisper(checkpoint=options.model)
+        yield PhraseDetector()
+        yield transcriber_for(settings)
+        if options.check and isinstance(checker := recognizer_for(language, options), CtcAligner):
+            yield checker

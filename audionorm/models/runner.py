@@ -1,9 +1,9 @@
 """Run models: the cache, the batches, the device, failures, and the time that a run would take."""
 
+import math
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
-from itertools import islice
 from typing import Any, NamedTuple
 
 from msgspec.structs import replace
@@ -25,22 +25,37 @@ from audionorm.workers import Executor
 class _Work:
     """The inputs that one model has no result for, in the order for batching."""
 
-    def __init__(self) -> None:
+    def __init__(self, model: Model[Any]) -> None:
         self.inputs = Table(ModelInput)
         self.size = 0
+        self._model = model
 
     def add(self, model_input: ModelInput) -> None:
         """An archive is read in order, the parts of a file stay together, and like lengths meet."""
         file = model_input.file
         place_in_archive = file.stored.order if file.stored else ""
         parent = file.path if model_input.span_ms else ""
-        self.inputs.add(f"{place_in_archive}{parent}\0{model_input.seconds:012.3f}", model_input)
+        order = 0 if self._model.batch_seconds else model_input.seconds
+        self.inputs.add(f"{place_in_archive}{parent}\0{order:012.3f}", model_input)
         self.size += model_input.size
 
-    def batches(self, size: int) -> Iterator[Batch]:
-        remaining = iter(self.inputs)
-        while inputs := tuple(islice(remaining, size)):
-            yield Batch(inputs)
+    def batches(self) -> Iterator[Batch]:
+        most_seconds = self._model.batch_seconds or math.inf
+        inputs: list[ModelInput] = []
+        seconds = 0.0
+        for model_input in self.inputs:
+            inputs.append(model_input)
+            seconds += model_input.seconds
+            if len(inputs) == self._model.batch_size or seconds >= most_seconds:
+                yield Batch(tuple(inputs))
+                inputs, seconds = [], 0.0
+        if inputs:
+            yield Batch(tuple(inputs))
+
+
+class _WorkByModel(dict[Model[Any], _Work]):
+    def __missing__(self, model: Model[Any]) -> _Work:
+        return self.setdefault(model, _Work(model))
 
 
 class _Forecast(NamedTuple):
@@ -80,6 +95,9 @@ class ModelRunner:
         self.new_results = 0
         """How many results neural models have computed in this run."""
 
+        self.notes: set[str] = set()
+        """What had to be done about a GPU that failed."""
+
         self._fs = fs
         self._executor = executor
         self._workers = workers or executor
@@ -94,6 +112,11 @@ class ModelRunner:
     def uses_networks(self) -> bool:
         """Whether the settings call for a neural model."""
         return bool(self._networks)
+
+    def also_require(self, models: Iterable[Model[Any]], load_advice: str) -> None:
+        """Add networks whose need shows only during the run."""
+        self._networks = list(dict.fromkeys([*self._networks, *models]))
+        self._load_advice = f"{self._load_advice} {load_advice}".strip()
 
     def require_extras(self) -> None:
         """Raise RunError if a required model needs a part of the install that is missing."""
@@ -122,7 +145,7 @@ class ModelRunner:
 
     def _with_hashes(self, requests: Iterable[Request]) -> Iterator[Request]:
         """The requests. Those for files that are new or may have changed come last, once hashed."""
-        postponed = defaultdict[Model[Any], _Work](_Work)
+        postponed = _WorkByModel()
         for model, model_input in requests:
             if self.cache.needs_hash(model_input):
                 postponed[model].add(model_input)
@@ -163,19 +186,19 @@ class ModelRunner:
                     model_input = replace(model_input, seconds=duration_of(model_input.file))
                 if not model_input.seconds:
                     continue
-                units[model] += passes * inference.units_of_work(model, model_input.seconds)
+                units[model] += passes * model_input.seconds
                 if model not in longest or model_input.seconds > longest[model].seconds:
                     longest[model] = model_input
         total = 0.0
         for model, example in longest.items():
             where = f"near {example.file.path}"
-            unit_seconds = self._call(inference.time_one_unit, model, Batch((example,)), where)
+            unit_seconds = self._call(inference.time_one_second, model, Batch((example,)), where)
             total += units[model] * unit_seconds
         return total
 
     def _missing(self, requests: Iterable[Request]) -> dict[Model[Any], _Work]:
         """For each model, the distinct inputs that have no result."""
-        missing = defaultdict[Model[Any], _Work](_Work)
+        missing = _WorkByModel()
         seen = Table(bool)
         for model, model_input in requests:
             if self.cache.get(model, model_input) is not None:
@@ -190,15 +213,18 @@ class ModelRunner:
         self, model: Model[Result], work: _Work
     ) -> Iterator[list[tuple[ModelInput, Result]]]:
         """The results, a few at a time and in any order. An input that cannot be read has none."""
-        meter = Meter(work.size, self._progress if model.shows_progress else None)
+        meter = Meter(
+            work.size, self._progress if model.stage else None, model.stage or "", model.portion
+        )
         # A segmenter's work is the first of a run, so the other models have to load before it.
         load_first = self._networks if isinstance(model, Segmenter) and model.is_neural else []
         predict = partial(inference.predict, load_first=load_first)
-        for outcomes in self._map(predict, model, work.batches(model.batch_size), meter):
+        for outcomes in self._map(predict, model, work.batches(), meter):
             results = []
             for batch, outcome in outcomes:
                 if not isinstance(outcome, Failure):
-                    pairs = zip(batch.inputs, outcome, strict=True)
+                    self.notes.update(outcome.notes)
+                    pairs = zip(batch.inputs, outcome.results, strict=True)
                     results += [pair for pair in pairs if pair[1] is not None]
                 elif not model.skips_crashes:
                     raise _process_failed(model, f"near {batch.files[0].path}", outcome)

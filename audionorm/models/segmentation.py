@@ -1,4 +1,4 @@
-"""The step before decoding: find the speech of each source, and the words of a long text in it."""
+"""The step before decoding: find the speech of each source, and the words that decide its cuts."""
 
 from collections.abc import Callable, Iterable
 
@@ -6,11 +6,21 @@ from msgspec.structs import replace
 
 from audionorm.core.index import Table
 from audionorm.core.records import Source
+from audionorm.models.alignment.subtitles import (
+    is_worth_aligning,
+    may_be_aligned,
+    with_misfits_aligned,
+)
 from audionorm.models.model import Request, Segmenter
 from audionorm.models.model_inputs import source_input
-from audionorm.models.registry import SEGMENTERS
+from audionorm.models.registry import SEGMENTERS, aligners_for
 from audionorm.models.runner import ModelRunner
 from audionorm.targets import Settings
+
+_SUBTITLES_ADVICE = (
+    "Some subtitles are timed in the middle of speech, and are to be aligned. To cut by their own "
+    "times, set chunk.mode: cues."
+)
 
 
 def segment(
@@ -24,29 +34,58 @@ def segment(
     A source that `has_typed_clips` keeps its cuts unless the user asks for others, since the texts
     would lose their clips.
     """
-    if not any(isinstance(model, Segmenter) for model in runner.required):
+    needs_segmenter = any(isinstance(model, Segmenter) for model in runner.required)
+    if not (needs_segmenter or settings.target.needs_text):
         return sources
     segmented = _table(
-        source for source in sources if _may_be_segmented(source, settings, has_typed_clips)
+        source
+        for source in sources
+        if (needs_segmenter or source.mode == "cues")
+        and _may_be_segmented(source, settings, has_typed_clips)
     )
+    if any(source.mode == "cues" for source in segmented):
+        segmented = _with_subtitles_to_align(segmented, settings, runner)
+    if not segmented:
+        return sources
     for segmenter_type in SEGMENTERS:
         segmented = _run_segmenter(segmenter_type, segmented, settings, runner)
     if any(source.aligns for source in segmented):
         from audionorm.models.alignment.sources import align_sources
 
-        segmented = _table(align_sources(segmented, settings, runner))
+        aligned = _table(align_sources(segmented, settings, runner))
+        segmented = _table(
+            source for source in aligned if is_worth_aligning(source, settings, runner)
+        )
+    if settings.config.speech.transcribe:
+        from audionorm.models.alignment.sentences import cut_at_sentences
+
+        segmented = _table(cut_at_sentences(segmented, settings, runner))
     return _table(segmented.last(source.name) or source for source in sources)
 
 
 def _may_be_segmented(
     source: Source, settings: Settings, has_typed_clips: Callable[[Source], bool]
 ) -> bool:
-    config = settings.of_input(source.input).config
-    if source.drop_reason or source.segments:
+    settings = settings.of_input(source.input)
+    config = settings.config
+    if source.drop_reason:
         return False
+    if source.segments:
+        return may_be_aligned(source, settings) and not has_typed_clips(source)
     if source.mode != "silence" and not config.trim:
         return False
     return source.aligns or config.is_set("chunk.detector") or not has_typed_clips(source)
+
+
+def _with_subtitles_to_align(
+    sources: Table[Source], settings: Settings, runner: ModelRunner
+) -> Table[Source]:
+    """The sources, less those whose subtitles cut them well."""
+    judged = with_misfits_aligned(sources, settings, runner)
+    sources = _table(source for source in judged if source.aligns or not source.segments)
+    if models := list(aligners_for((source for source in sources if source.segments), settings)):
+        runner.also_require(models, _SUBTITLES_ADVICE)
+    return sources
 
 
 def _run_segmenter(

@@ -25,7 +25,7 @@ class SnrMeter(Annotator[Snr], frozen=True, kw_only=True):
     name = "snr"
     result_type = Snr
     is_neural = False
-    shows_progress = False
+    stage = None
 
     @classmethod
     def for_settings(cls, settings: Settings) -> Self | None:

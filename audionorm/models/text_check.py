@@ -4,7 +4,6 @@ A CTC model finds a single wrong word. Whisper, for languages that have none, fi
 """
 
 from collections.abc import Iterable, Iterator
-from difflib import SequenceMatcher
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -14,11 +13,11 @@ from audionorm.core.config.schema import Speech
 from audionorm.core.index import Table
 from audionorm.core.records import LabelledClip
 from audionorm.core.spool import Spool
-from audionorm.core.texts import letters
+from audionorm.core.texts import letters, similarity
 from audionorm.models.cache import ResultCache
 from audionorm.models.model import LONGEST_SECONDS, ModelInput
 from audionorm.models.model_inputs import clip_input
-from audionorm.models.recognizers import ENGLISH_CTC_MODEL, CtcAligner, Whisper
+from audionorm.models.recognizers import ENGLISH_CTC_MODEL, CtcAligner, Whisper, recognizer_for
 from audionorm.models.runner import ModelRunner
 from audionorm.targets import Settings
 
@@ -28,6 +27,9 @@ LOOSE = 0.75
 IN_DOUBT = 0.5
 """Under this, someone should listen to the clip."""
 
+_IN_DOUBT_IF_RECOGNIZED = 0.6
+"""Whisper writes what it hears, so its right texts fit better than a corpus's. It skips false starts."""
+
 WRONG = 0.2
 """Under this, the audio is of other words."""
 
@@ -35,6 +37,7 @@ SAME_TEXT_SIMILARITY = 0.7
 _IN_DOUBT_SIMILARITY = 0.5
 _ENGLISH_SIMILARITY = 0.8
 _IN_DOUBT_GAP = 45
+_LEAST_HEARD = 0.3
 
 
 class TextMatch(NamedTuple):
@@ -44,11 +47,6 @@ class TextMatch(NamedTuple):
     text: str
     recognized: str
     score: float
-
-
-def similarity(one: str, other: str) -> float:
-    """How alike the letters of two texts are, from 0 to 1."""
-    return SequenceMatcher(None, letters(one), letters(other), autojunk=False).ratio()
 
 
 def run_text_checks(inputs: Iterable[ModelInput], options: Speech, runner: ModelRunner) -> None:
@@ -103,6 +101,8 @@ def _match_by_ctc(model_input: ModelInput, options: Speech, cache: ResultCache) 
     score = 0.5 ** (alignment.gap / _IN_DOUBT_GAP)
     if score < WRONG and similarity(alignment.text, model_input.text) > SAME_TEXT_SIMILARITY:
         score = WRONG  # A name or a number may be read another way.
+    if len(letters(alignment.text)) < _LEAST_HEARD * len(letters(model_input.text)):
+        score = min(score, WRONG / 2)  # A few words can be forced on noise with only a small gap.
     return TextMatch(model_input.file.path, model_input.text, alignment.text, round(score, 3))
 
 
@@ -121,12 +121,12 @@ def _needs_whisper(model_input: ModelInput, options: Speech, cache: ResultCache)
 def check_clips(
     table: Table[SourceClips], settings: Settings, runner: ModelRunner
 ) -> Iterator[SourceClips]:
-    """Give each clip that has a text its `text_match`, and flag it if that is in doubt."""
+    """Give each text that is to be checked its `text_match`, and flag it if that is in doubt."""
     options = settings.config.speech
 
     def input_to_check(entry: SourceClips, clip: LabelledClip) -> ModelInput | None:
         is_phonemes = clip.cleaned or settings.of_input(clip.input).config.text.cleaned
-        if not clip.text or clip.drop_reason or is_phonemes:
+        if not clip.text or clip.drop_reason or is_phonemes or not _is_checked(clip, options):
             return None
         model_input = clip_input(entry.source, clip, settings)
         return replace(model_input, language=clip.language, text=clip.text)
@@ -142,9 +142,16 @@ def check_clips(
         yield SourceClips(entry.source, clips)
 
 
+def _is_checked(clip: LabelledClip, options: Speech) -> bool:
+    """Whisper cannot check its own text. An aligned text has been checked."""
+    if clip.text_source == "recognized":
+        return isinstance(recognizer_for(clip.language, options), CtcAligner)
+    return options.checks_given_texts and clip.text_source != "aligned"
+
+
 def _with_match(clip: LabelledClip, match: TextMatch) -> LabelledClip:
     flags = clip.flags
-    if match.score < IN_DOUBT:
+    if match.score < (_IN_DOUBT_IF_RECOGNIZED if clip.text_source == "recognized" else IN_DOUBT):
         flags = (*flags, "text_mismatch")
     scores = clip.scores | {"text_match": match.score}
     return replace(clip, scores=scores, flags=flags, recognized_text=match.recognized)

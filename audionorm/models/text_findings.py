@@ -1,12 +1,12 @@
-"""The findings for texts that do not match their audio, were not checked, or are in no clip."""
+"""The findings for texts that do not match their audio, or were not checked."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import groupby
 
 from audionorm.core.findings import Finding, error, warning
 from audionorm.core.formatting import count
-from audionorm.models.text_check import IN_DOUBT, SAME_TEXT_SIMILARITY, WRONG, TextMatch, similarity
+from audionorm.core.texts import similarity
+from audionorm.models.text_check import IN_DOUBT, SAME_TEXT_SIMILARITY, WRONG, TextMatch
 
 
 def are_mostly_wrong(scores: Iterable[float]) -> bool:
@@ -49,17 +49,3 @@ def unchecked_texts_finding(path: str, number: int) -> Finding:
     message = f"{count(number, 'text')} went unchecked, as phonemes or audio of over 30 s."
     fix = "Listen to those clips, which have no scores.text_match."
     return warning("text_mismatch", path, message, fix)
-
-
-def unused_passage_findings(path: str, text: str, words_in_clips: set[int]) -> Iterator[Finding]:
-    """A finding for each run of a long text's words that no clip holds."""
-    from audionorm.models.alignment.reference_text import reference_text
-
-    reference = reference_text(text, None)
-    for is_in_a_clip, run in groupby(range(len(reference)), words_in_clips.__contains__):
-        if not is_in_a_clip:
-            words = list(run)
-            passage = reference.text_of(words[0], words[-1] + 1)
-            message = f"No clip holds {passage[:120]!r} ({count(len(words), 'word')})."
-            fix = "If they are spoken, check that the text is just what is said there."
-            yield warning("unused_metadata", path, message, fix)

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from audionorm.audio import Recording, Samples
 from audionorm.core.records import Record, Segmentation, Source
 from audionorm.models.model import Annotator, ModelInput, Segmenter
+from audionorm.models.model_inputs import is_recognized_first
 from audionorm.targets import Settings
 
 if TYPE_CHECKING:
@@ -27,6 +28,7 @@ class VoiceActivity(Segmenter, frozen=True, kw_only=True):
     """Finds the stretches of speech in a recording."""
 
     name = "silero-vad"
+    stage = "Finding speech"
     extra = "speech"
     weights_package = "silero-vad"
 
@@ -36,8 +38,8 @@ class VoiceActivity(Segmenter, frozen=True, kw_only=True):
 
     @classmethod
     def for_source(cls, source: Source, settings: Settings) -> Self | None:
-        if source.aligns:  # PhraseDetector finds its speech, so that it is decoded once for both.
-            return None
+        if source.aligns or is_recognized_first(source, settings):
+            return None  # PhraseDetector finds its speech, so that it is decoded once for both.
         if source.mode == "silence" or settings.config.is_set("chunk.detector"):
             return cls.for_settings(settings)
         return None
@@ -58,6 +60,7 @@ class SpeechShareMeter(Annotator[SpeechShare], frozen=True, kw_only=True):
     """Measures how much of a clip is speech."""
 
     name = "speech-share"
+    stage = "Measuring speech"
     result_type = SpeechShare
     batch_size = 32
     extra = "speech"

@@ -69,7 +69,8 @@ def decode(pending: Table[Source], resampler: ResamplerChoice, run: Run) -> Resu
     store.withdraw_receipts()
     if has_new_work:
         store.begin_change()
-    meter = Meter(sum(source.size for source in pending), run.progress)
+    portion = 0.05 if run.models.uses_networks else 1
+    meter = Meter(sum(source.size for source in pending), run.progress, "Making clips", portion)
     for job, sources in by_job(pending, store):
         for batch in _process(sources, job, resampler, meter, run):
             store.commit(batch)

@@ -26,7 +26,7 @@ _UP_TO_THE_MODELS = ("no_text", "text_mismatch", "too_few_clips", "empty_bucket"
 def estimate(pending: Table[Source], run: Run) -> ResultOf:
     """The results of all sources. Those of the pending ones are estimates, and are not stored."""
     estimates = Table(SourceResult)
-    meter = Meter(sum(source.size for source in pending), run.progress)
+    meter = Meter(sum(source.size for source in pending), run.progress, "Reading headers")
     for job, sources in by_job(pending, run.store):
         size = sum(source.size for source in sources)
         for batch in map_sources(estimate_source, sources, job, meter, run, total_size=size):

@@ -25,7 +25,7 @@ def finish(command: str, plan: Plan, dataset: Dataset, run: Run, details: dict[s
     """Publish a dataset. One without clips does not replace an earlier one."""
     settings, store, output = run.settings, run.store, plan.output
     details = details | {"model_results": run.models.new_results}
-    notes = replacement_notes(output, settings, dataset)
+    notes = [*sorted(run.models.notes), *replacement_notes(output, settings, dataset)]
     details["changes"] = changes_since_last_run(output, dataset)
     log.info("To publish: %s.", count(len(dataset.clips), "clip"))
     if not dataset.clips and keep_previous(store):

@@ -27,6 +27,7 @@ _ALIGNMENT_ADVICE = (
     "Some texts are too long for one clip, and are to be aligned. To go on without those, set "
     "chunk.mode: none."
 )
+_CHECK_ADVICE = "To transcribe with no second model to check the texts, set speech.check: false."
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -126,7 +127,11 @@ def model_runner(
     readings = []
     if plan.metadata.any_aligned:
         readings = [source for source in plan.sources if source.aligns and not source.drop_reason]
-    is_aligned_by_default = readings and settings.config.chunk.mode == "auto"
+    config, advice = settings.config, []
+    if readings and config.chunk.mode == "auto":
+        advice.append(_ALIGNMENT_ADVICE)
+    if config.speech.transcribe and config.speech.check == "auto":
+        advice.append(_CHECK_ADVICE)
     return ModelRunner(
         plan.fs,
         executor.device_processes() or server.process,
@@ -134,7 +139,7 @@ def model_runner(
         device=settings.config.device,
         cache=ResultCache(plan.output),
         required=required_models(settings, readings, plan.scores.names),
-        load_advice=_ALIGNMENT_ADVICE if is_aligned_by_default else "",
+        load_advice=" ".join(advice),
         progress=progress,
         dry_run=dry_run,
     )

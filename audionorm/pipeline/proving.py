@@ -64,7 +64,7 @@ def prove_results(run: Run) -> None:
         rates = output_rates(store.output, run.settings.recipe.output.sample_rate)
         prove = partial(_proven_results, recipes=recipes, rates=rates)
         size = sum(claim.size for claim in claims)
-        meter = Meter(size, run.progress)
+        meter = Meter(size, run.progress, "Comparing with the last run", 0.5)
         for batch in map_files(run.plan.fs, run.executor, prove, claims, meter, total_size=size):
             outcomes = [outcome for _, outcome in batch if not isinstance(outcome, Failure)]
             store.record([result for results in outcomes for result in results])

@@ -15,7 +15,10 @@ from audionorm.store.output import Output
 _FILE = "history.json"
 
 
-class History(Record, frozen=True, kw_only=True):
+class History(Record, frozen=True, kw_only=True, omit_defaults=False):
+    release: int = 3
+    """The release up to which `pinned_defaults` are complete."""
+
     inputs: tuple[Root, ...] = ()
     """Every input that the output has had, those of the latest run first. Links are resolved."""
 

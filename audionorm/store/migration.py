@@ -10,8 +10,14 @@ from audionorm.store.info import DatasetInfo
 from audionorm.store.journal import first_row
 from audionorm.store.output import Output
 
-_RELEASE_1_DEFAULTS = {"split.by": "source", "corpus": "none", "archives": False}
-"""The defaults that have changed since, and would move or relabel the clips of its outputs."""
+_RELEASE_2_DEFAULTS = {"speech.sentences": False, "loudness.lufs": None, "speech.check": False}
+"""The defaults that have changed since, and would cut, level or hold back the clips of its outputs."""
+
+_RELEASE_1_DEFAULTS = _RELEASE_2_DEFAULTS | {
+    "split.by": "source",
+    "corpus": "none",
+    "archives": False,
+}
 
 _FIELDS_SINCE_RELEASE_2: dict[str, Any] = {
     "language": None,
@@ -48,6 +54,8 @@ def upgrade_history(history: Any) -> dict[str, Any]:
     fields = msgspec.convert(history, dict[str, Any])
     if fields.pop("begun_by_release_1", False):
         fields["pinned_defaults"] = _RELEASE_1_DEFAULTS
+    elif "release" not in fields:
+        fields["pinned_defaults"] = _RELEASE_2_DEFAULTS
     return fields
 
 

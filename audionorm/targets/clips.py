@@ -20,6 +20,7 @@ class TrainerClip(Record, frozen=True, kw_only=True):
     info: AudioInfo | None = None
     """What its file holds. The rules on audio apply only if this is known."""
 
+    rms_db: float | None = None
     split: str = "train"
     speaker: str | None = None
     language: str | None = None
@@ -50,6 +51,7 @@ class TrainerClip(Record, frozen=True, kw_only=True):
             sample_rate=row.sample_rate,
             num_samples=row.num_samples,
             size=OutputFormat.file_size(row.num_samples),
+            rms_db=row.rms_db,
             split=row.split,
             speaker=row.speaker,
             language=row.language,

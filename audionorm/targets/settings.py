@@ -271,6 +271,7 @@ def _recipe(config: Config, target: Target) -> Recipe:
     return make_recipe(
         config,
         keeps_constant=target.needs_labels,
+        is_for_speech=target.needs_text,
         channels=target.channels,
         min_samples=limits.min_samples,
         max_samples=limits.max_samples,

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from audionorm.core.errors import ConfigError
-from audionorm.core.findings import Finding, error
+from audionorm.core.findings import Finding, error, warning
 from audionorm.core.formatting import count, one_field, some
 from audionorm.core.languages import foreign_letters, guess_language, language_code, may_be_english
 from audionorm.core.records import Segment
@@ -14,7 +14,7 @@ from audionorm.targets.clips import TrainerClip
 from audionorm.targets.lists import UNNAMED_SPEAKER, is_absolute
 from audionorm.targets.phonemes import is_ipa
 from audionorm.targets.rules import LanguageRule, Rule, SetRule, SettingsRule, TextRule
-from audionorm.targets.stats import SAMPLE_TEXTS, DatasetStats
+from audionorm.targets.stats import SAMPLE_TEXTS, DatasetStats, median_of
 from audionorm.targets.target import STARTER_FOLDERS, Target
 from audionorm.targets.traits import Transcripts
 
@@ -27,6 +27,7 @@ speaker:
 STARTER_LANGUAGE = f"{STARTER_VOICES}language: en             # for the rows that name none\n"
 
 _MOST_WITHOUT_LANGUAGE = 0.2
+_UNEVEN_DB = 15
 _ADD_AUDIO = "Add transcribed audio, or change `split`."
 
 
@@ -153,6 +154,20 @@ def _has_validation_rows(target: Target, stats: DatasetStats) -> Iterator[Findin
         yield error("too_few_clips", stats.path, message, fix)
 
 
+def _levels_are_even(target: Target, stats: DatasetStats) -> Iterator[Finding]:
+    usual_db = median_of(stats.levels)
+    odd_levels = [level for level in stats.levels if abs(level - usual_db) > _UNEVEN_DB]
+    if odd_levels:
+        farthest = max(odd_levels, key=lambda level: abs(level - usual_db))
+        clips = count(sum(stats.levels[level] for level in odd_levels), "clip")
+        message = (
+            f"Its level is {farthest} dB, and the set's is {usual_db} dB. With {clips} so far "
+            "from the rest, the voice would learn to vary."
+        )
+        path = os.path.join(stats.path, stats.clip_at_level[farthest])
+        yield warning("uneven_level", path, message, "Level all clips with loudness.lufs: -23.")
+
+
 def _has_training_rows(target: Target, stats: DatasetStats) -> Iterator[Finding]:
     if not (stats.audited or stats.splits["train"]):
         yield error("too_few_clips", stats.path, "There is no training row.", _ADD_AUDIO)
@@ -181,6 +196,7 @@ LIST_RULES: tuple[Rule, ...] = (
     SettingsRule(_paths_fit_a_list),
     SetRule(_every_clip_has_a_speaker_id),
     SetRule(_has_validation_rows),
+    SetRule(_levels_are_even),
 )
 """For any trainer whose lists hold paths and texts."""
 

@@ -10,6 +10,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from audionorm.core.ids import raw_bytes
+from audionorm.core.languages import language_code
+from audionorm.core.texts import is_whole_sentence
 from audionorm.targets.clips import TrainerClip
 
 SAMPLE_TEXTS = 200
@@ -36,6 +38,14 @@ class DatasetStats:
     samples: dict[str, Counter[int]] = field(default_factory=lambda: defaultdict(Counter))
     """The samples of each split, by rate."""
 
+    lengths: Counter[int] = field(default_factory=Counter)
+    """The clips of each length, in tenths of a second."""
+
+    levels: Counter[int] = field(default_factory=Counter)
+    clip_at_level: dict[int, str] = field(default_factory=dict)
+    """The clips of each level in dB, and the first of them."""
+
+    whole_sentences: int = 0
     shortest: int | None = None
     pieces: int = 0
     """How many items the trainer cuts the clips into."""
@@ -114,11 +124,17 @@ class DatasetStats:
         self.shortest = min(length, self.shortest or length)
         self.pieces += pieces
         self.clips_by_speaker[clip.speaker] += 1
-        self.languages[clip.language] += 1
+        self.languages[clip.language and language_code(clip.language)] += 1
+        self.lengths[round(10 * length / clip.sample_rate)] += 1
+        if clip.rms_db is not None:
+            self.levels[round(clip.rms_db)] += 1
+            self.clip_at_level.setdefault(round(clip.rms_db), clip.path)
         for label in clip.labels:
             self.classes[label][split] += 1
         if text:
             self.texts[_kind_of_text(clip)] += 1
+            if is_whole_sentence(text):
+                self.whole_sentences += 1
         if text is not None and not clip.cleaned:
             self.cleaned = False
         if text and not _is_mostly_latin(text):
@@ -155,11 +171,23 @@ class DatasetStats:
             },
             "classes": {label: dict(self.classes[label]) for label in sorted(self.classes)},
             "texts": dict(sorted(self.texts.items())),
+            "median_seconds": median_of(self.lengths) / 10,
+            "whole_sentences": self.whole_sentences,
             "untranscribed": self.untranscribed,
             "untranscribed_seconds": _seconds(self.untranscribed_samples),
             "waiting": dict(self.waiting.most_common()),
             "waiting_seconds": _seconds(self.waiting_samples),
         }
+
+
+def median_of(counts: Counter[int]) -> int:
+    """The median of some counted values, or 0 if there are none."""
+    seen, total = 0, counts.total()
+    for value in sorted(counts):
+        seen += counts[value]
+        if 2 * seen >= total:
+            return value
+    return 0
 
 
 def _seconds(samples_by_rate: Mapping[int, int]) -> float:

@@ -2,6 +2,7 @@
 
 from audionorm.workers.base import RANGE_BYTES, Executor, OnProgress, R
 from audionorm.workers.device_process import DeviceProcess
+from audionorm.workers.gpu_claims import claim_gpu
 from audionorm.workers.local import usable_cores
 from audionorm.workers.make import make_executor
 from audionorm.workers.resamplers.client import Address, resampler_at
@@ -28,6 +29,7 @@ __all__ = [
     "R",
     "ResamplerChoice",
     "Server",
+    "claim_gpu",
     "has_nvidia_driver",
     "keep_freed_memory",
     "make_executor",

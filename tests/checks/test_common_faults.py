@@ -20,6 +20,7 @@ def run_mend(result):
     return [Path(shlex.split(command)[-1]) for command in commands]
 
 
+@pytest.mark.full
 def test_one_stereo_file_in_a_four_speaker_set(raw):
     paths = [
         path

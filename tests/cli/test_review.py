@@ -96,6 +96,7 @@ def listed(output):
     return {Path(path).stem: text for path, _, text in rows}
 
 
+@pytest.mark.full
 def test_a_review_by_keyboard_outlives_a_reload_and_a_kill_and_reaches_the_list(voice, page):
     before = listed(voice)
     order = [row["id"] for row in manifest(voice)]

@@ -66,6 +66,7 @@ def test_a_run_whose_tables_are_all_on_disk_gives_the_same_output(
     (raw / "bo/f001.srt").write_text("1\n00:00:00,100 --> 00:00:01,001\nA cue.\n")
     settings = {"profile": profile, "speaker": {"by": "folder"}, "max_failed": 1, "input": raw}
     settings |= {"trainer": {"batch_size": 2}, "split": {"assign": {"test": "f003.wav"}}}
+    settings["speech"] = {"sentences": False}
     if profile == "paired":
         shutil.copytree(raw, "clean", ignore=shutil.ignore_patterns("f002.wav"))
         settings |= {"input": None, "pairs": {"noisy": raw, "clean": "clean"}}

@@ -137,6 +137,7 @@ def test_a_run_of_cues_with_one_text_waits(raw, out, run):
     assert listed_texts(out) == GOOD
 
 
+@pytest.mark.full
 def test_cuts_in_unbroken_speech_leave_no_set_until_they_are_ignored(raw, out, run):
     write(raw / "talk.wav", np.concatenate([room(1, 1), noise(6 * RATE), room(1, 2)]), RATE)
     turns = [(1, 3, "[ANN]: and so we went"), (3, 5, "[BOB]: up the"), (5, 7, "[ANN]: long hill")]

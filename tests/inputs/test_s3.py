@@ -125,6 +125,7 @@ def normalize(url, output="out", *more):
     return cli_json("normalize", "-i", url, "-o", output, "--sample-rate", 16000, *more)
 
 
+@pytest.mark.full
 def test_s3_gives_what_the_folder_gives_and_downloads_it_once(bucket):
     audionorm.normalize(input=corpus("plain", 9), output="wanted", sample_rate=16000)
     bucket.put_folder("plain")

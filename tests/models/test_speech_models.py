@@ -19,6 +19,7 @@ from tests.models.speech import SAID, TINY, lj, require_model
 pytestmark = pytest.mark.usefixtures("shared_process")
 
 
+@pytest.mark.full
 def test_a_recording_becomes_a_voice_and_nothing_is_computed_twice(raw, out, run):
     require_model(TINY)
     pause = np.zeros(22050)
@@ -57,6 +58,7 @@ def test_a_recording_becomes_a_voice_and_nothing_is_computed_twice(raw, out, run
     assert [row["text"] for row in manifest(out)[1:]] == ["Mended.", second["text"]]
 
 
+@pytest.mark.full
 def test_wrong_texts_are_named_with_what_was_heard(raw, out, run):
     require_model(ENGLISH_CTC_MODEL)
     names, texts = list(SAID), list(SAID.values())
@@ -85,6 +87,7 @@ def test_wrong_texts_are_named_with_what_was_heard(raw, out, run):
     assert result.details["model_results"] == 0
 
 
+@pytest.mark.full
 def test_one_text_is_found_in_two_recordings_without_what_is_not_in_both(raw, out, run):
     require_model(ENGLISH_CTC_MODEL)
     first, second, third = (soundfile.read(lj(name))[0] for name in SAID)

@@ -26,6 +26,7 @@ def like_fresh(run, out, tmp_path):
     return check
 
 
+@pytest.mark.full
 def test_changes_to_the_input(raw, like_fresh):
     paths = fill(raw, 4)
     assert like_fresh() == 4
@@ -39,6 +40,7 @@ def test_changes_to_the_input(raw, like_fresh):
     assert like_fresh(exclude=["f003.wav"]) == 0
 
 
+@pytest.mark.full
 def test_changes_to_the_settings(raw, like_fresh, tmp_path):
     fill(raw, 6)
     like_fresh()
@@ -54,6 +56,7 @@ def test_changes_to_the_settings(raw, like_fresh, tmp_path):
         assert like_fresh(**dear) == 6
 
 
+@pytest.mark.full
 def test_lost_clips_are_made_again(raw, out, like_fresh):
     fill(raw, 4)
     like_fresh()
@@ -168,6 +171,7 @@ def test_a_later_format_is_refused(raw, out, run):
             call()
 
 
+@pytest.mark.full
 def test_the_clips_of_a_source_that_now_fails_are_held_until_prune(raw, out, run, like_fresh):
     path = fill(raw, 2)[0]
     run(chunk={"seconds": 0.5})

@@ -32,6 +32,7 @@ def shards(config, count, indices=None, **settings):
     ]
 
 
+@pytest.mark.full
 def test_three_shards_at_once_then_any_other_count(config, out, tmp_path):
     plain = audionorm.normalize(config, output="plain")
     running = [
@@ -58,6 +59,7 @@ def test_three_shards_at_once_then_any_other_count(config, out, tmp_path):
     assert snapshot(out) == snapshot(tmp_path / "plain")
 
 
+@pytest.mark.full
 def test_merge_refuses_and_names_the_shards(config, raw, out):
     shards(config, 3, [1])
     result = audionorm.merge(out)

@@ -174,6 +174,7 @@ def test_a_run_that_is_killed_at_random_moments_resumes(raw, out, tmp_path, want
 
 
 @needs_ffmpeg
+@pytest.mark.full
 def test_a_crash_and_a_hang_each_cost_one_file(raw, out, tmp_path):
     fill(raw, 8)
     env = wrapped_ffmpeg(

@@ -7,7 +7,8 @@ from audionorm.store import History, Output, read_history, write_history
 from tests import kit
 from tests.releases import unpack
 
-OLD_DEFAULTS = {"split.by": "source", "corpus": "none", "archives": False}
+RELEASE_2 = {"speech.sentences": False, "loudness.lufs": None, "speech.check": False}
+OLD_DEFAULTS = RELEASE_2 | {"split.by": "source", "corpus": "none", "archives": False}
 
 
 def test_a_new_output_has_no_history(out):
@@ -28,8 +29,8 @@ def test_a_history_is_read_as_it_was_written(out, tmp_path):
         (1, "vits", OLD_DEFAULTS),
         (1, "interrupted", OLD_DEFAULTS),
         (2, "upgraded", OLD_DEFAULTS),
-        (2, "generic", {}),
-        (2, "interrupted", {}),
+        (2, "generic", RELEASE_2),
+        (2, "interrupted", RELEASE_2),
     ],
 )
 def test_an_output_keeps_the_defaults_of_the_release_that_began_it(release, case, pinned, out):

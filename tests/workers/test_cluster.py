@@ -92,6 +92,7 @@ def test_a_killed_worker_and_a_crashing_file_cost_only_themselves(
     assert snapshot(out) == snapshot(tmp_path / "plain")
 
 
+@pytest.mark.full
 def test_workers_that_differ_or_cannot_see_the_files(
     raw, run, tmp_path, address, start_worker, monkeypatch
 ):

@@ -46,7 +46,7 @@ def chunk(
     frame = power_frame(options, rate)
     if samples is not None and total and frame:
         power = samples.power(total, frame)
-        if options.trim or options.mode == "silence":
+        if options.trim or options.mode == "silence" or segmentation:
             speech = segmentation.speech if segmentation else None
             activity = Activity(power, frame, total, options.silence_db, speech, rate)
         if options.mode == "cues":
@@ -77,17 +77,19 @@ def chunk(
 def _cut_aligned(
     phrases: Sequence[AlignedSpan], total: int, options: ChunkOptions, activity: Activity | None
 ) -> list[Span]:
-    """The spans of phrases that were aligned with a long text. One without words is left out."""
+    """The spans of the cuts that were chosen by a text."""
     spans = [Span(0, total, reason="pause")]
     if activity:
         spans += [Span(start, end, reason="not_speech") for start, end in activity.other_sounds]
     next_starts = [phrase.start for phrase in phrases[1:]] + [total]
     for phrase, next_start in zip(phrases, next_starts, strict=True):
         span = Span(min(phrase.start, total), min(phrase.end, total), forced=phrase.forced)
-        if phrase.words:
-            spans += to_multiple(span, options, min(next_start, total))
+        if phrase.reason:
+            spans.append(span._replace(reason=phrase.reason))
         else:
-            spans.append(span._replace(reason="unaligned"))
+            spans += to_multiple(
+                span._replace(segment=phrase.segment), options, min(next_start, total)
+            )
     return spans
 
 

@@ -158,6 +158,6 @@ def _check_conditions(config: Config) -> None:
     for condition in config.filters.where:
         if setting := _SETTING_FOR_SCORE.get(parse_condition(condition).field):
             require(
-                getattr(config.speech, setting),
+                config.speech.transcribe or getattr(config.speech, setting) is True,
                 f"filters.where holds {condition!r}, which needs speech.{setting}: true.",
             )

@@ -160,6 +160,7 @@ Code = Literal[
     "incomplete",
     "low_yield",
     "uneven_gain",
+    "uneven_level",
     "timecode",
     "other_tracks",
     "name_encoding",
@@ -202,7 +203,7 @@ class Cues(Struct, frozen=True):
 
 
 class Loudness(Struct, frozen=True):
-    lufs: Annotated[float, Meta(ge=-69, le=0)] | None = None
+    lufs: Annotated[float, Meta(ge=-69, le=0)] | Literal["auto"] | None = "auto"
     peak_db: Annotated[float, Meta(ge=-80, le=0)] | None = None
     scope: Literal["clip", "source"] = "clip"
     max_gain_db: Annotated[float, Meta(ge=0, le=120)] = 30.0
@@ -257,9 +258,15 @@ class Split(Struct, frozen=True):
 
 class Speech(Struct, frozen=True):
     transcribe: bool = False
-    check: bool = False
+    check: Literal["auto"] | bool = "auto"
     model: str = "openai/whisper-small"
     aligner: str | None = None
+    prompt: str | None = None
+    sentences: bool = True
+
+    @property
+    def checks_given_texts(self) -> bool:
+        return self.check is True
 
 
 class TrainerOptions(Struct, frozen=True):

@@ -10,7 +10,7 @@ from typing import Any
 from audionorm.core.config.conditions import EXTRA
 from audionorm.core.findings import Finding, warning
 from audionorm.core.ids import stem
-from audionorm.core.languages import language_code
+from audionorm.core.languages import language_tag
 from audionorm.core.records import Segment
 from audionorm.core.rows import TEXT_SOURCES
 from audionorm.core.split_names import split_named
@@ -39,7 +39,7 @@ def make_row(
     if "path" not in values:
         fix = "Name its audio, or give the column that does with text.columns: {path: HEADER}."
         return bad_row(file, line, "it names no audio file", fix)
-    language = language_code(keyword(values.get("language", "")))
+    language = language_tag(keyword(values.get("language", "")))
     split = split_named(keyword(values.get("split", "")))
     channel = channel_index(without_point(values.get("channel", "")))
     for name, understood in (("language", language), ("split", split), ("channel", channel)):

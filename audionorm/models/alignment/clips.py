@@ -1,6 +1,5 @@
 """After decoding: give each clip of a reading the words that it was cut for, if they pass the check."""
 
-import bisect
 from collections.abc import Iterator
 from difflib import SequenceMatcher
 from typing import NamedTuple
@@ -13,7 +12,7 @@ from audionorm.core.records import LabelledClip, Source
 from audionorm.models.alignment.phrases import language_of
 from audionorm.models.alignment.reference_text import Passage, ReferenceText, reference_text
 from audionorm.models.model import LONGEST_SECONDS, ModelInput, Request
-from audionorm.models.model_inputs import clip_input
+from audionorm.models.model_inputs import clip_input, cuts_of
 from audionorm.models.recognizers import CtcAligner, recognizer_for
 from audionorm.models.runner import ModelRunner
 from audionorm.models.text_check import IN_DOUBT, run_text_checks, text_match
@@ -84,16 +83,8 @@ class _ClipAligner:
 
     def with_words(self, entry: SourceClips) -> list[LabelledClip]:
         """The clips, each with the words of the span that it was cut from."""
-        known = entry.source.segmentation
-        known = self._settings.recipe.segmentation_at(entry.clips[0].rate, known)
-        if not (known and known.cuts):
-            return entry.clips
-        spans = known.cuts
-        starts = [span.start for span in spans]
-        return [
-            replace(clip, words=spans[bisect.bisect_right(starts, clip.start) - 1].words)
-            for clip in entry.clips
-        ]
+        pairs = zip(entry.clips, cuts_of(entry, self._settings), strict=True)
+        return [replace(clip, words=cut.words) if cut else clip for clip, cut in pairs]
 
     def pending(self, table: Table[SourceClips]) -> Iterator[tuple[Source, LabelledClip]]:
         """The clips of readings that have no text, and are short enough for a model."""
@@ -130,6 +121,7 @@ class _ClipAligner:
                     clip,
                     text=match.text,
                     text_source="aligned",
+                    recognized_text=match.recognized,
                     words=guess.words,
                     language=_language(source),
                     scores=clip.scores | {"text_match": match.score},

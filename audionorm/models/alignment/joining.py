@@ -5,9 +5,14 @@ from collections.abc import Callable, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from audionorm.audio import ChunkOptions
 from audionorm.core.records import AlignedSpan
 from audionorm.models.alignment.reference_text import Boundary, ReferenceText
+from audionorm.models.model import LONGEST_SECONDS
+from audionorm.models.spoken_forms import spoken
+from audionorm.targets import Settings
 
 _BOUNDARY_COSTS = {Boundary.SENTENCE: -1.0, Boundary.CLAUSE: 3.0, Boundary.WORD: 8.0}
 _SHORT_PAUSE_COST = 4.0
@@ -19,15 +24,34 @@ _LEAST_PAUSE_SECONDS = 0.08
 """A cut in a shorter pause is forced."""
 
 _SHORT_CLIP_SECONDS = 1.5
-_LONGEST_JOINED_PAUSE_SECONDS = 2
+LONGEST_JOINED_PAUSE_SECONDS = 2
 
 
 class Phrase(NamedTuple):
-    """The sound between two pauses, in samples of the output, and its words if they were found."""
+    """The sound between two pauses, and its words if they were found."""
 
     start: int
     end: int
     words: tuple[int, int] | None
+    turn: int = 0
+    """Only the phrases of one speaker's turn are joined."""
+
+
+def cut_reading(
+    phrases: Sequence[Phrase], reference: ReferenceText, language: str | None, settings: Settings
+) -> list[AlignedSpan]:
+    """The cuts, in samples, that suit a trainer. The phrases are in milliseconds."""
+    chunk, rate = settings.recipe.chunk, settings.recipe.output.sample_rate
+    in_samples = [
+        phrase._replace(start=phrase.start * rate // 1000, end=phrase.end * rate // 1000)
+        for phrase in phrases
+    ]
+    longest = min(chunk.longest, LONGEST_SECONDS * rate) - chunk.multiple_of + 1
+
+    def fits(text: str, length: int) -> bool:
+        return settings.target.text_fits(spoken(text, language or "en"), language, length)
+
+    return join_phrases(in_samples, reference, replace(chunk, longest=longest), rate, fits)
 
 
 def join_phrases(
@@ -72,11 +96,12 @@ def join_phrases(
         return cost
 
     def may_join_at(border: int) -> bool:
-        if border == 0 or pauses[border] > _LONGEST_JOINED_PAUSE_SECONDS * rate:
+        if border == 0 or pauses[border] > LONGEST_JOINED_PAUSE_SECONDS * rate:
             return False
-        before = phrases[border - 1].words
-        after = phrases[border].words
-        return bool(before and after and before[1] == after[0])
+        before, after = phrases[border - 1], phrases[border]
+        if not (before.words and after.words):
+            return False
+        return before.words[1] == after.words[0] and before.turn == after.turn
 
     # For each border, the least cost of the clips before it, and where the last of them starts.
     least_costs = [0.0]

@@ -1,14 +1,16 @@
 """Cut a reading into phrases at its pauses, so that each can be recognized and found in the text."""
 
 import re
+from itertools import pairwise
 from typing import TYPE_CHECKING, Self
 
 from msgspec.structs import replace
 
 from audionorm.audio import ChunkOptions, Recording
 from audionorm.core.records import Segmentation, Source
-from audionorm.models.model import MODEL_RATE, Segmenter
-from audionorm.models.recognizers import CtcAligner, recognizer_for
+from audionorm.models.model import MODEL_RATE, ModelInput, Segmenter
+from audionorm.models.model_inputs import is_recognized_first, source_input
+from audionorm.models.recognizers import Whisper, recognizer_for
 from audionorm.models.voice_activity import load_silero
 from audionorm.targets import Settings
 
@@ -17,6 +19,9 @@ if TYPE_CHECKING:
 
 _SAMPLES_PER_MS = MODEL_RATE // 1000
 _LONGEST_PHRASE_SECONDS = 10
+_MARGIN_MS = 150
+"""So much of the pause on each side of a phrase is recognized with it."""
+
 _COMMON_ENGLISH_WORDS = ("the", "and", "of", "that", "with", "you")
 
 
@@ -33,6 +38,7 @@ class PhraseDetector(Segmenter, frozen=True, kw_only=True):
     """Cuts a reading at its pauses."""
 
     name = "phrases"
+    stage = "Finding speech"
     extra = "speech"
     weights_package = "silero-vad"
 
@@ -44,13 +50,14 @@ class PhraseDetector(Segmenter, frozen=True, kw_only=True):
 
     @classmethod
     def for_source(cls, source: Source, settings: Settings) -> Self | None:
-        if not source.aligns:
+        if not (source.aligns or is_recognized_first(source, settings)):
             return None
         config = settings.config
         recognizer = recognizer_for(language_of(source), config.speech)
+        is_for_whisper = source.aligns and isinstance(recognizer, Whisper)
         is_by_energy = config.is_set("chunk.detector") and config.chunk.detector == "energy"
         return cls(
-            limits=_phrase_limits(settings, is_for_ctc=isinstance(recognizer, CtcAligner)),
+            limits=_phrase_limits(settings, is_for_whisper=is_for_whisper),
             detects_speech=not is_by_energy,
         )
 
@@ -68,10 +75,10 @@ class PhraseDetector(Segmenter, frozen=True, kw_only=True):
         return replace(known, speech=speech, phrases=phrases, audio_sha256=recording.digest)
 
 
-def _phrase_limits(settings: Settings, *, is_for_ctc: bool) -> ChunkOptions:
-    """Whisper takes as long for a short phrase as for a long one, so it gets fewer."""
-    pause_seconds = 0.12 if is_for_ctc else 0.25
-    shortest_seconds = 0.6 if is_for_ctc else 1.5
+def _phrase_limits(settings: Settings, *, is_for_whisper: bool) -> ChunkOptions:
+    """Whisper mishears a short phrase that it is given alone."""
+    pause_seconds = 0.25 if is_for_whisper else 0.12
+    shortest_seconds = 1.5 if is_for_whisper else 0.6
     chunk = settings.recipe.chunk
     room = max(chunk.longest - 2 * chunk.margin, chunk.longest // 2)
     longest_seconds = min(_LONGEST_PHRASE_SECONDS, room / settings.recipe.output.sample_rate)
@@ -81,3 +88,25 @@ def _phrase_limits(settings: Settings, *, is_for_ctc: bool) -> ChunkOptions:
         pause=int(pause_seconds * MODEL_RATE),
         silence_db=chunk.silence_db,
     )
+
+
+def has_phrases(source: Source) -> bool:
+    """Whether a source was cut into phrases. One that cannot be read was not."""
+    return bool(source.segmentation and source.segmentation.audio_sha256)
+
+
+def phrase_inputs(source: Source, settings: Settings, language: str | None) -> list[ModelInput]:
+    """Each phrase with its margins, which end in the middle of a short pause."""
+    known = source.segmentation or Segmentation()
+    whole = source_input(source, settings.of_input(source.input))
+    whole = replace(whole, content_id=known.audio_sha256, language=language, segmentation=None)
+    middles = [(before[1] + after[0]) // 2 for before, after in pairwise(known.phrases)]
+    inputs = []
+    for index, (start_ms, end_ms) in enumerate(known.phrases):
+        start_ms = max(middles[index - 1] if index else 0, start_ms - _MARGIN_MS)
+        end_ms += _MARGIN_MS
+        if index < len(middles):
+            end_ms = min(end_ms, middles[index])
+        seconds = (end_ms - start_ms) / 1000
+        inputs.append(replace(whole, seconds=seconds, span_ms=(start_ms, end_ms)))
+    return inputs

@@ -11,8 +11,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from audionorm.core.texts import letters
-from audionorm.models.spoken_forms import spoken_forms
+from audionorm.core.texts import SENTENCE_MARK, letters
+from audionorm.models.spoken_forms import spoken
 
 _UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff"
 _MARKS = "\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u0900-\u0963\u0966-\u0dff\u200c\u200d\u00ad"
@@ -26,7 +26,7 @@ _WORD = re.compile(
 )
 """A word with its punctuation. In a script without spaces, each character is one."""
 
-_ENDS_SENTENCE = re.compile(r"[.!?\u2026\u3002\uff01\uff1f\u0964\u061f]|\n\s*\n")
+_ENDS_SENTENCE = re.compile(rf"{SENTENCE_MARK}|\n\s*\n")
 _ENDS_CLAUSE = re.compile(
     r"[,;:()\"\u2013\u2014\u201c\u201d\u3001\u300d\uff0c\uff1a\uff1b\u060c]|--"
 )
@@ -101,7 +101,7 @@ class ReferenceText:
         """The letters of a text, with its numbers in words."""
         is_plain_word = text.isalpha() and len(text) > 3
         if not is_plain_word:
-            text = spoken_forms(text, self._language)[0]
+            text = spoken(text, self._language)
         return letters(text).replace("_", "")
 
     def text_of(self, first: int, stop: int) -> str:
@@ -109,6 +109,11 @@ class ReferenceText:
         text = self._text[self._word_spans[first][0] : self._word_spans[stop - 1][1]]
         unwrapped = re.sub(rf"(?<=[{_UNSPACED}\u3001\u3002])\s*\n\s*", "", text.replace("_", ""))
         return " ".join(unwrapped.split())
+
+    def words_between(self, start: int, end: int) -> tuple[int, int] | None:
+        """The words that start between two positions of the text, if any do."""
+        first, stop = (bisect.bisect_left(self._word_spans, (edge, 0)) for edge in (start, end))
+        return (first, stop) if first < stop else None
 
     def letters_of(self, first: int, stop: int) -> str:
         """The letters of some words as they are spoken."""

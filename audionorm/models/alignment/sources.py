@@ -1,26 +1,21 @@
 """Before decoding: decide where a reading is cut, and which words of its text each clip holds."""
 
 from collections.abc import Iterable, Iterator
-from itertools import pairwise
 from typing import Any
 
 from msgspec.structs import replace
 
 from audionorm.core.index import Table
 from audionorm.core.records import Record, Segmentation, Source
-from audionorm.models.alignment.joining import Phrase, join_phrases
-from audionorm.models.alignment.phrases import language_of
+from audionorm.models.alignment.joining import Phrase, cut_reading
+from audionorm.models.alignment.phrases import has_phrases, language_of, phrase_inputs
 from audionorm.models.alignment.placement import place_phrases
-from audionorm.models.alignment.reference_text import reference_text
-from audionorm.models.model import LONGEST_SECONDS, Model, ModelInput
-from audionorm.models.model_inputs import source_input
+from audionorm.models.alignment.reference_text import ReferenceText, reference_text
+from audionorm.models.model import Model, ModelInput
 from audionorm.models.recognizers import CtcAligner, Whisper, recognizer_for
 from audionorm.models.runner import ModelRunner
 from audionorm.models.text_check import IN_DOUBT, run_text_checks, text_match
 from audionorm.targets import Settings
-
-_MARGIN_MS = 150
-"""So much of the pause on each side of a phrase is recognized with it."""
 
 
 class _Placement(Record, frozen=True, kw_only=True):
@@ -52,8 +47,21 @@ def align_sources(
 
 
 def _has_phrases(source: Source) -> bool:
-    """Whether a source was cut into phrases. One that cannot be read was not."""
-    return bool(source.aligns and source.segmentation and source.segmentation.audio_sha256)
+    return source.aligns and has_phrases(source)
+
+
+def _turns(source: Source, reference: ReferenceText) -> list[tuple[int, int]]:
+    """For each word of a text of subtitles, the position of its subtitle, and of its speaker's turn."""
+    text = source.whole.text or ""
+    turns: list[tuple[int, int]] = []
+    turn = offset = 0
+    for index, segment in enumerate(source.segments):
+        if segment.starts_turn or segment.speaker != source.segments[turn].speaker:
+            turn = index
+        offset = text.index(segment.text or "", offset) + len(segment.text or "")
+        _, stop = reference.words_between(0, offset) or (0, 0)
+        turns += [(index, turn)] * (stop - len(turns))
+    return turns
 
 
 class _SourceAligner:
@@ -71,14 +79,14 @@ class _SourceAligner:
         self._runner.run(
             (recognizer_for(phrase.language, self._options), phrase)
             for source in filter(_has_phrases, sources)
-            for phrase in self._phrase_inputs(source, self._language(source))
+            for phrase in phrase_inputs(source, self._settings, self._language(source))
         )
 
     def place(self, source: Source) -> list[_Placement]:
         """The place of each phrase. A dry run that lacks a transcript gives none."""
         language = self._language(source)
         recognizer: Model[Any] = recognizer_for(language, self._options)
-        phrases = self._phrase_inputs(source, language)
+        phrases = phrase_inputs(source, self._settings, language)
         results = [self._runner.result(recognizer, phrase) for phrase in phrases]
         if self._runner.dry_run and None in results:
             return []
@@ -101,23 +109,26 @@ class _SourceAligner:
         known = source.segmentation
         if not (known and known.audio_sha256) or len(placements) != len(known.phrases):
             return None
-        settings = self._settings.of_input(source.input)
-        rate = settings.recipe.output.sample_rate
-        phrases = [
-            Phrase(start_ms * rate // 1000, end_ms * rate // 1000, self._checked_words(placement))
-            for (start_ms, end_ms), placement in zip(known.phrases, placements, strict=True)
-        ]
-        chunk = settings.recipe.chunk
-        longest = min(chunk.longest, LONGEST_SECONDS * rate) - chunk.multiple_of + 1
         language = self._language(source)
-        spans = join_phrases(
-            phrases,
-            reference_text(source.whole.text or "", language),
-            replace(chunk, longest=longest),
-            rate,
-            lambda text, length: settings.target.text_fits(text, language, length),
-        )
-        return replace(known, phrases=(), cuts=tuple(spans), language=language)
+        reference = reference_text(source.whole.text or "", language)
+        turns = _turns(source, reference)
+        phrases = []
+        for times, placement in zip(known.phrases, placements, strict=True):
+            phrase = Phrase(*times, self._checked_words(placement))
+            if phrase.words and turns:
+                (_, turn), (_, last_turn) = turns[phrase.words[0]], turns[phrase.words[1] - 1]
+                phrase = phrase._replace(
+                    turn=turn, words=phrase.words if turn == last_turn else None
+                )
+            phrases.append(phrase)
+        cuts = []
+        for cut in cut_reading(phrases, reference, language, self._settings.of_input(source.input)):
+            if not cut.words:
+                cut = replace(cut, reason="unaligned")
+            elif turns:
+                cut = replace(cut, segment=turns[cut.words[0]][0])
+            cuts.append(cut)
+        return replace(known, phrases=(), cuts=tuple(cuts), language=language)
 
     def _checked_words(self, placement: _Placement) -> tuple[int, int] | None:
         if placement.to_check is None:
@@ -135,21 +146,5 @@ class _SourceAligner:
         """The longest phrase, if the language has to be detected."""
         if self._options.aligner or language_of(source):
             return None
-        phrases = self._phrase_inputs(source, None)
+        phrases = phrase_inputs(source, self._settings, None)
         return max(phrases, key=lambda phrase: phrase.seconds, default=None)
-
-    def _phrase_inputs(self, source: Source, language: str | None) -> list[ModelInput]:
-        """Each phrase with its margins, which end in the middle of a short pause."""
-        known = source.segmentation or Segmentation()
-        whole = source_input(source, self._settings.of_input(source.input))
-        whole = replace(whole, content_id=known.audio_sha256, language=language, segmentation=None)
-        middles = [(before[1] + after[0]) // 2 for before, after in pairwise(known.phrases)]
-        inputs = []
-        for index, (start_ms, end_ms) in enumerate(known.phrases):
-            start_ms = max(middles[index - 1] if index else 0, start_ms - _MARGIN_MS)
-            end_ms += _MARGIN_MS
-            if index < len(middles):
-                end_ms = min(end_ms, middles[index])
-            seconds = (end_ms - start_ms) / 1000
-            inputs.append(replace(whole, seconds=seconds, span_ms=(start_ms, end_ms)))
-        return inputs

@@ -1,8 +1,12 @@
 """Linear layers in 8 bits, which make Whisper faster and smaller on a CPU."""
 
+import warnings
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
 import torch
+
+from audionorm.workers import usable_cores
 
 _STEPS = 63
 """On each side of zero. With more, sums overflow on x86 processors that lack VNNI."""
@@ -35,10 +39,21 @@ class Int8Linear(torch.nn.Module):
 
 def use_int8(model: torch.nn.Module) -> None:
     """Replace a model's linear layers. Builds of torch that have no such kernels keep theirs."""
-    with suppress(AttributeError, RuntimeError):
-        for parent in list(model.modules()):
-            for name, child in parent.named_children():
-                if isinstance(child, torch.nn.Linear):
-                    setattr(parent, name, Int8Linear(child))
+    places = [
+        (parent, name)
+        for parent in model.modules()
+        for name, child in parent.named_children()
+        if isinstance(child, torch.nn.Linear)
+    ]
+
+    def replace_layer(place: tuple[torch.nn.Module, str]) -> None:
+        with suppress(AttributeError, RuntimeError), torch.no_grad():
+            setattr(*place, Int8Linear(getattr(*place)))
+
+    with (
+        warnings.catch_warnings(action="ignore"),
+        ThreadPoolExecutor(min(8, usable_cores())) as pool,
+    ):
+        list(pool.map(replace_layer, places))  # Packing a layer takes one core.
     for parameter in model.parameters():  # One that is left would keep the whole file mapped.
         parameter.data = parameter.data.clone()

@@ -25,6 +25,7 @@ _REINSTALL = (
 )
 _FOR_NEW_DRIVERS = _REINSTALL.format("cu130")
 _FOR_OLD_DRIVERS = _REINSTALL.format("cu126")
+_OLDEST_CARD_OF_CUDA_13 = (7, 5)
 _cuda: Any = torch.cuda
 
 
@@ -50,7 +51,9 @@ def why_no_gpu() -> str:
 
 def why_it_fails(device: str, cause: RuntimeError) -> str:
     if "no kernel image" in str(cause):
-        return f"this torch was not built for the card {device}. {_FOR_OLD_DRIVERS}"
+        is_old_card = torch.cuda.get_device_capability(device) < _OLDEST_CARD_OF_CUDA_13
+        advice = _FOR_OLD_DRIVERS if is_old_card else _FOR_NEW_DRIVERS
+        return f"this torch was not built for the card {device}. {advice}"
     first_line = str(cause).partition("\n")[0]
     return f"{device} fails ({first_line})"
 

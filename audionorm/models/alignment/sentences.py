@@ -1,0 +1,175 @@
+"""Before decoding: recognize speech that has no text in full windows, and cut it at its sentences."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import accumulate, pairwise
+
+from msgspec.structs import replace
+
+from audionorm.core.index import Table
+from audionorm.core.records import AlignedSpan, Source
+from audionorm.core.texts import join_texts
+from audionorm.models.alignment.joining import LONGEST_JOINED_PAUSE_SECONDS, Phrase, cut_reading
+from audionorm.models.alignment.phrases import has_phrases, phrase_inputs
+from audionorm.models.alignment.reference_text import ReferenceText
+from audionorm.models.model import ModelInput
+from audionorm.models.model_inputs import is_recognized_first
+from audionorm.models.runner import ModelRunner
+from audionorm.models.transcription import SourceTranscriber
+from audionorm.models.transcripts import Part, Transcript
+from audionorm.models.whisper_languages import window_seconds
+from audionorm.targets import Settings
+
+_LONG_PAUSE_MS = 700
+_SHORT_PAUSE_COST = 1.0
+"""In windows. Whisper ends a window's text with a full stop, so windows should end with sentences."""
+
+_SHORTEST_RETRY_MS = 1000
+"""A shorter sound in which no word was heard is a breath or a click."""
+
+Times = tuple[int, int]
+
+
+def cut_at_sentences(
+    sources: Table[Source], settings: Settings, runner: ModelRunner
+) -> Iterator[Source]:
+    """The sources. Those that are recognized first get their cuts, each with its text if it has one."""
+
+    def is_due(source: Source) -> bool:
+        return is_recognized_first(source, settings.of_input(source.input))
+
+    transcriber = SourceTranscriber(settings, runner)
+
+    def all_passages() -> Iterator[list[ModelInput]]:
+        for source in filter(has_phrases, filter(is_due, sources)):
+            yield _passages(source, settings.of_input(source.input))
+
+    if not runner.dry_run:  # It estimates the time from its clips.
+        transcriber.run(all_passages)
+    for source in sources:
+        if is_due(source):
+            source = _with_cuts(source, transcriber, settings.of_input(source.input))
+        yield source
+
+
+def _passages(source: Source, settings: Settings) -> list[ModelInput]:
+    """The runs of a source's phrases that are recognized as one."""
+    assert source.segmentation
+    language = source.whole.language
+    phrases = phrase_inputs(source, settings, language)
+    spans = [phrase.span_ms or (0, 0) for phrase in phrases]
+    passages = []
+    for first, stop in find_passages(source.segmentation.phrases, spans, window_seconds(language)):
+        start_ms, end_ms = spans[first][0], spans[stop - 1][1]
+        pauses_ms = [
+            (spans[index - 1][1] + spans[index][0]) // 2 for index in range(first + 1, stop)
+        ]
+        passage = replace(
+            phrases[first],
+            seconds=(end_ms - start_ms) / 1000,
+            span_ms=(start_ms, end_ms),
+            pauses_ms=tuple(time_ms - start_ms for time_ms in pauses_ms),
+        )
+        passages.append(passage)
+    return passages
+
+
+def find_passages(
+    phrases: Sequence[Times], with_margins: Sequence[Times], most_seconds: int
+) -> list[tuple[int, int]]:
+    """Ranges of phrases that each fit a window: few of them, and ending at long pauses."""
+    costs, firsts = [0.0], [0]
+    for stop in range(1, len(phrases) + 1):
+        choices: list[tuple[float, int]] = []
+        for first in reversed(range(stop)):
+            if choices and with_margins[stop - 1][1] - with_margins[first][0] > 1000 * most_seconds:
+                break
+            pause_ms = phrases[first][0] - phrases[first - 1][1] if first else _LONG_PAUSE_MS
+            shortness = max(0.0, 1 - pause_ms / _LONG_PAUSE_MS)
+            choices.append((costs[first] + 1 + _SHORT_PAUSE_COST * shortness, first))
+            if pause_ms > 1000 * LONGEST_JOINED_PAUSE_SECONDS:
+                break
+        cost, first = min(choices)
+        costs.append(cost)
+        firsts.append(first)
+    passages = []
+    stop = len(phrases)
+    while stop:
+        passages.append((firsts[stop], stop))
+        stop = firsts[stop]
+    return passages[::-1]
+
+
+def _with_cuts(source: Source, transcriber: SourceTranscriber, settings: Settings) -> Source:
+    known = source.segmentation
+    if not (known and known.audio_sha256):
+        return source
+    passages = _passages(source, settings)
+    if not transcriber.has_results(passages):  # In a dry run.
+        return replace(source, segmentation=None)
+    transcripts = transcriber.trusted_transcripts(passages)
+    language = next((transcript.language for transcript in transcripts if transcript), None)
+    parts = [part for pair in zip(passages, transcripts, strict=True) for part in _parts(*pair)]
+    cuts = tuple(cut_recognized(known.phrases, parts, language, settings))
+    return replace(source, segmentation=replace(known, phrases=(), cuts=cuts, language=language))
+
+
+def _parts(passage: ModelInput, transcript: Transcript | None) -> Iterable[Part]:
+    phrases = len(passage.pauses_ms) + 1
+    if transcript is None:
+        return [Part(phrases=phrases, text="")]
+    return transcript.parts or [Part(phrases=phrases, text=transcript.text)]
+
+
+def cut_recognized(
+    phrases: Sequence[Times], parts: Sequence[Part], language: str | None, settings: Settings
+) -> Iterator[AlignedSpan]:
+    """The cuts of a recording whose text is `parts`. A clip that gets no text is recognized alone."""
+    texts = mend_seams([part.text for part in parts])
+    text = join_texts(filter(None, texts))
+    reference = ReferenceText(text, language or "en")
+    chunk, rate = settings.recipe.chunk, settings.recipe.output.sample_rate
+    room_ms = 1000 * min(chunk.longest - 2 * chunk.margin, 29 * rate) // rate
+    pause_ms = 1000 * chunk.pause // rate
+    units: list[Phrase] = []
+    offset = 0
+    stops = accumulate(part.phrases for part in parts)
+    for part, part_text, stop in zip(parts, texts, stops, strict=True):
+        times = phrases[stop - part.phrases : stop]
+        start = text.index(part_text, offset)
+        offset = start + len(part_text)
+        words = reference.words_between(start, offset)
+        if words and (len(times) == 1 or times[-1][1] - times[0][0] <= room_ms):
+            units.append(Phrase(times[0][0], times[-1][1], words))
+        else:
+            units += [Phrase(*run, None) for run in _joined(times, pause_ms, room_ms)]
+    for span in cut_reading(units, reference, language, settings):
+        if span.words:
+            yield replace(span, text=reference.text_of(*span.words), words=None)
+        elif span.end - span.start < (_SHORTEST_RETRY_MS * rate // 1000) and reference:
+            yield replace(span, reason="not_speech")
+        else:
+            yield span
+
+
+def mend_seams(texts: Sequence[str]) -> list[str]:
+    """Take out the full stops and the capitals that show only where a window ended or began."""
+    words = set(re.findall(r"\w+", " ".join(texts)))
+    mended = list(texts)
+    for index, (before, text) in enumerate(pairwise(texts)):
+        first_word = re.match(r"\w\w+|A\b", text)
+        if text[:1].islower() and re.search(r"[^\W\d]{4}\.$", before):
+            mended[index] = mended[index].removesuffix(".")
+        elif before.endswith(",") and first_word and first_word[0].lower() in words:
+            mended[index + 1] = text[0].lower() + text[1:]
+    return mended
+
+
+def _joined(phrases: Sequence[Times], pause_ms: int, room_ms: int) -> list[Times]:
+    """Phrases, joined across short pauses as far as there is room."""
+    runs = list(phrases[:1])
+    for start, end in phrases[1:]:
+        if start - runs[-1][1] < pause_ms and end - runs[-1][0] <= room_ms:
+            start = runs.pop()[0]
+        runs.append((start, end))
+    return runs
