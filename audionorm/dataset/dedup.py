@@ -12,10 +12,13 @@ from audionorm.core.ids import as_text
 from audionorm.core.index import Table
 from audionorm.core.records import Record, Source, SourceResult
 from audionorm.core.split_names import held_out_first
+from audionorm.core.texts import similarity
 from audionorm.dataset.filters import filter_clips
 from audionorm.dataset.plan import Plan
 from audionorm.dataset.splits.history import SHARED_TARGET, is_constant
 from audionorm.targets import Settings
+
+_SAME_WORDS = 0.7
 
 
 class _Candidate(Record, frozen=True, kw_only=True):
@@ -56,8 +59,9 @@ def deduplicate(clips: ClipSet, plan: Plan, settings: Settings) -> ClipSet:
             return entry
         original = clips.sources.get(name)[0]
         is_dropped = drops and held_out(entry.source) in (None, held_out(original))
-        if settings.target.needs_labels:
-            conflict = _class_conflict(filtered.get(entry.source.name), filtered.get(name))
+        if settings.target.needs_labels or settings.target.needs_text:
+            find_conflict = _class_conflict if settings.target.needs_labels else _text_conflict
+            conflict = find_conflict(filtered.get(entry.source.name), filtered.get(name))
             entry = replace(entry, findings=(*entry.findings, *conflict))
         return _as_duplicate(entry, original, is_dropped=is_dropped)
 
@@ -78,6 +82,24 @@ def _class_conflict(duplicate: SourceClips, original: SourceClips) -> Iterator[F
         )
         fix = "Remove or `exclude` the wrong one. If both are right, set ignore: [duplicate]."
         yield error("duplicate", duplicate.source.path, message, fix)
+
+
+def _text_conflict(duplicate: SourceClips, original: SourceClips) -> Iterator[Finding]:
+    """The error for one clip under two texts, which a spelling cannot explain."""
+    texts = {(clip.start, clip.end): clip.text for clip in original.clips if not clip.drop_reason}
+    for clip in duplicate.clips:
+        other = texts.get((clip.start, clip.end))
+        if clip.drop_reason or not (clip.text and other):
+            continue
+        if similarity(clip.text, other) < _SAME_WORDS:
+            message = (
+                f"Its text is {clip.text[:60]!r}, and the same audio has {other[:60]!r} as "
+                f"{original.source.path}."
+            )
+            yield error(
+                "duplicate", duplicate.source.path, message, "Remove or `exclude` the wrong one."
+            )
+            return
 
 
 def _group_by_target(clips: ClipSet) -> ClipSet:

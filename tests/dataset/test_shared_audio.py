@@ -64,3 +64,13 @@ def test_pairs_whose_targets_are_silent_share_no_audio(raw, out):
         write(raw / f"noisy/{name}.wav", noise(16000, number))
     run_pairs(raw, out, ignore=["silent"])
     assert [row["split"] for row in manifest(out)] == ["train", "val", "test"]
+
+
+@pytest.mark.parametrize(
+    ("text", "errors"), [("It rained all day.", [("duplicate", "b.wav")]), ("good morning", [])]
+)
+def test_one_recording_under_two_texts_is_an_error(raw, run, text, errors):
+    for name, words, seed in (("a", "Good morning!", 1), ("b", text, 1), ("c", "Farewell.", 2)):
+        write(raw / f"{name}.wav", noise(24000, seed))
+        (raw / f"{name}.txt").write_text(words)
+    assert found(run(profile="vits"), "duplicate", "error") == errors
