@@ -59,7 +59,7 @@ def kind_of(value: str) -> Kind:
 
 def _is_long_phrase(value: str) -> bool:
     unspaced_letters = sum(letter >= _FIRST_UNSPACED_LETTER for letter in value[:50])
-    is_long = unspaced_letters >= 5 or (len(value.split()) > 2 and kind_of(value) >= Kind.PHRASE)
+    is_long = unspaced_letters > 3 or (len(value.split()) > 2 and kind_of(value) >= Kind.PHRASE)
     return is_long and not (re.search(r"[;|,]", value) or has_codes(value))
 
 
