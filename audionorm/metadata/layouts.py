@@ -15,7 +15,7 @@ from audionorm.core.findings import Finding
 from audionorm.core.ids import as_text, split_extension
 from audionorm.core.index import Table
 from audionorm.core.input_paths import is_archive, normpath
-from audionorm.core.languages import language_code
+from audionorm.core.languages import language_tag
 from audionorm.core.records import Segment
 from audionorm.core.split_names import split_named
 from audionorm.inputs import InputFileSystem
@@ -99,7 +99,7 @@ class Layouts:
         if speaker and layout.speakers and (path := self.speaker_table_of(corpus)):
             extra |= self._speaker_table(path, layout.speakers[1]).get(_speaker_key(speaker), {})
         split = split_named(extra.get("subset", ""))
-        return Segment(speaker=speaker, language=language_code(language), split=split, extra=extra)
+        return Segment(speaker=speaker, language=language_tag(language), split=split, extra=extra)
 
     def is_corpus_file(self, name: str) -> bool:
         """Whether a recognized corpus comes with a file of this name that holds nothing we need."""

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Collection, Iterable
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -25,7 +26,7 @@ from audionorm.metadata.match import PathMatcher
 from audionorm.metadata.records import InputMetadata
 
 _MAX_COPIES = 4
-_MAX_COMPARED_BYTES = 2**25
+_BLOCK_BYTES = 2**16
 _CORRECT_THE_PATH = (
     "Correct the path, or delete the row. If names differ by a pattern, set text.key."
 )
@@ -248,13 +249,16 @@ class RowMatcher:
 
 
 def _are_copies(fs: InputFileSystem, paths: list[str]) -> bool:
-    try:
+    """Files that differ are read only up to their first difference."""
+    with suppress(ConfigError, OSError), ExitStack() as stack:
         sizes = {fs.file_at(path).size for path in paths}
-        if len(sizes) > 1 or not 0 < min(sizes) <= _MAX_COMPARED_BYTES:
+        if len(sizes) > 1 or sizes == {0}:
             return False
-        return len({fs.read_bytes(path) for path in paths}) == 1
-    except ConfigError:
-        return False
+        files = [stack.enter_context(fs.open(path)) for path in paths]
+        while len(blocks := {file.read(_BLOCK_BYTES) for file in files}) == 1:
+            if blocks == {b""}:
+                return True
+    return False
 
 
 def _is_named_in_full(path: str, root: str, fit: int) -> bool:

@@ -5,7 +5,7 @@ from collections import Counter
 
 from msgspec.structs import replace
 
-from audionorm.core.languages import language_code
+from audionorm.core.languages import language_tag
 from audionorm.core.markup import tidy_text
 from audionorm.core.records import AudioRef, Segment, Source
 from audionorm.core.split_names import held_out_first
@@ -58,7 +58,7 @@ class SourceBuilder:
         self._sources = 0
         self._described = Counter[Need]()
         self._default_labels = Segment(
-            language=language_code(config.language),
+            language=language_tag(config.language),
             extra={"input": files.name} if files.name else {},
         )
         self.extra_columns = {"channel"} if config.channels == "split" else set()

@@ -51,3 +51,14 @@ def test_a_second_recording_of_each_row_is_not_left_without_text_in_silence(othe
     radio = {f"u{n}_radio.wav": "" for n in (1, 2, 3)}
     files = table("file,other,text", "u{n}.wav," + other + ",{text}")
     assert len(describe(AUDIO | radio | files).errors()) == errors
+
+
+@pytest.mark.parametrize(("locale", "language"), [("zh-HK", "yue"), ("zh-TW", "zh-TW")])
+def test_common_voice_s_locale_keeps_its_kind_of_chinese(locale, language):
+    name = f"common_voice_{locale}_1.mp3"
+    rows = f"client_id\tpath\tsentence\tlocale\nann\t{name}\t你好嗎\t{locale}\n"
+    assert describe({f"clips/{name}": "", "train.tsv": rows}).wholes("language") == [language]
+
+
+def test_the_language_that_is_set_keeps_its_script():
+    assert describe(AUDIO, language="zh-TW").wholes("language") == ["zh-TW"] * 3
