@@ -29,6 +29,7 @@ _CODE = re.compile(
 )
 """A call, the start or the end of a block, a comment, a version, an item or an import."""
 
+_WORDS = r"( [^\W\d_]+,?){3}|[\u0e00-\ud7ff]{6}"
 _TIMED_LABEL = re.compile(r"[\d.]+[\s,]+[\d.]+[\s,]+[^\W\d]")
 _JSON_STRING = r'(?P<is_value>:\s*)?(?P<string>"(?:[^"\\]|\\.)*+")(?=(?P<is_key>\s*:))?'
 _OVER_MEASURES = re.compile(r"\s*:\s*\[[-\s\[\d,]{0,99}\d\.\d")
@@ -223,6 +224,15 @@ class Evidence:
                 break
         return names
 
+    def row_ids(self) -> set[str]:
+        """The first cell of each row that has words after it, or the keys of JSON that have some."""
+        if self._is_json:
+            return set(re.findall(r'"([^"]{1,99})"\s*:\s*"[^"\w]{0,9}[^\W\d]', self.head.text))
+        rows = (
+            re.match(r'"?([^\t|,;:"]{1,99})"?[\t|,;:].*[^\W\d]{2}', line) for line in self.lines
+        )
+        return {row[1].strip() for row in rows if row}
+
     def has_ids(self) -> bool:
         """Whether its rows start with ids, so that it is not about one recording."""
         if self.head.is_nested:
@@ -243,13 +253,6 @@ class Evidence:
         is_more = self.has_records or hints.promises_labels(self.name)
         return self.mentions.are_distinctive and not (is_more or timed_format_of(self.head.text))
 
-    def _mentions_most(self) -> bool:
-        """Whether it has the names of most recordings anywhere, in a form that is not read."""
-        ids = set(heads.ids_in(self.head.text))
-        enough = max(_FEW_NAMES + 1, min(ENOUGH_NAMES, self.audio_count / 2))
-        has_words = re.search(r"""[,:] *["'][^\W\d][^"'/.]*["'.][^:]""", self.head.text)
-        return bool(has_words) and sum(map(self.is_known_audio, ids)) >= enough
-
     def has_objects_with_words(self) -> bool:
         """Whether it is JSON with a text, a caption or a label for about each recording."""
         if not self._is_json:
@@ -257,6 +260,18 @@ class Evidence:
         keys = Counter(re.findall(r'"(\w+)"\s*:\s*"', self.head.text))
         enough = max(2, min(ENOUGH_NAMES, self.audio_count / 2))
         return any(times >= enough and _names_words(key) for key, times in keys.items())
+
+    def has_a_sentence_for_most(self) -> bool:
+        """Whether its cells or values hold about as many sentences as there are recordings, or more."""
+        if self._is_json:
+            cells = [
+                _unescaped(match["string"]) for match in re.finditer(_JSON_STRING, self.head.text)
+            ]
+        else:
+            rows = [re.split(_MARK, line) for line in self.lines]
+            cells = [cell for row in rows if row[1:] and len(row) == len(rows[-1]) for cell in row]
+        sentences = {cell for cell in cells if re.search(_WORDS, cell)}
+        return len(sentences) >= max(_FEW_NAMES, min(ENOUGH_NAMES, self.audio_count / 2))
 
     def seems_to_hold_labels(self) -> bool:
         """Whether it looks like texts or labels, though it is no list of this audio."""
@@ -266,7 +281,7 @@ class Evidence:
             return False
         if all(map(_TIMED_LABEL.match, self.lines)):
             return True
-        if self.mentions.are_distinctive or self.lists_audio_files or self._mentions_most():
+        if self.mentions.are_distinctive or self.lists_audio_files:
             return True
         if hints.meaning_of_file(self.name) == "text" or hints.promises_labels(
             os.path.dirname(self.path)

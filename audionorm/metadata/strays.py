@@ -49,7 +49,11 @@ class Strays:
             self._inventory.set_aside(path, "it holds only the names of folders")
         elif evidence.has_records or self._corresponds(path, evidence):
             self.add(path, _need_of(evidence))
-        elif evidence.seems_to_hold_labels() or stem(match_key(path)) in self._name_starts:
+        elif (
+            evidence.seems_to_hold_labels()
+            or stem(match_key(path)) in self._name_starts
+            or evidence.has_a_sentence_for_most()
+        ):
             self.add(path)
         else:
             self._add_to_series(path, evidence)
@@ -64,6 +68,7 @@ class Strays:
     def _corresponds(self, path: str, evidence: Evidence) -> bool:
         return (
             evidence.has_objects_with_words()
+            or self._names_starts_of_names(evidence)
             or self._names_parts_of_names(evidence.lines)
             or self._has_a_line_for_each(path, evidence)
         )
@@ -81,6 +86,15 @@ class Strays:
         """Whether each line is the name of a folder of audio, perhaps with its number."""
         names = [re.sub(r"^\d+[\s,:]+|[\s,:]+\d+$", "", line) for line in lines]
         return 1 < len(set(names)) == len(names) and self._files.folder_names.issuperset(names)
+
+    def _names_starts_of_names(self, evidence: Evidence) -> bool:
+        """Whether rows such as `Ann|Hello.` are about recordings such as `Ann_prompt.wav`."""
+        enough = max(2, min(ENOUGH_NAMES, self._files.audio_count / 2))
+        ids = evidence.row_ids()
+        return (
+            len(ids) >= enough
+            and sum(match_key(name) in self._name_starts for name in ids) >= enough
+        )
 
     def _names_parts_of_names(self, lines: list[str]) -> bool:
         """Whether rows such as `101,healthy` are about recordings such as `101_left.wav`."""

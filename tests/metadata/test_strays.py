@@ -30,6 +30,7 @@ def for_each(name, content=""):
         {"transcripts.docx": b"PK\0"},
         {"labels/utt_001.npy": b"\x93NUMPY"},
         {"items.json": json.dumps([{"n": n, "text": words} for n, words in enumerate(WORDS)])},
+        {"array.json": json.dumps([f"and so {words}" for words in WORDS])},
         {"labels.pkl": b"\x80\x04\0\0"},
         for_each("ref/script{n}.dat", "WORDS"),
     ],
@@ -197,3 +198,27 @@ def test_a_sentence_under_an_unknown_key_is_asked_about():
 def test_a_text_with_a_number_agrees_only_with_one_that_spells_it_out(other, errors):
     files = {"one/utt_001.txt": "We go at 5 now.", "two/utt_001.txt": other}
     assert len(describe(AUDIO | files).errors()) == errors
+
+
+@pytest.mark.parametrize(
+    "content", ['{"Ann": "We go now.", "Bo": "Or stay."}', "Ann|We go.\nBo|Or stay."]
+)
+def test_rows_for_the_starts_of_the_names_are_an_error_until_a_key_is_set(content):
+    files = {"Ann_prompt.wav": "", "Bo_prompt.wav": "", "voices": content}
+    assert describe(files).error_files() == ["voices"]
+    assert None not in describe({}, text={"key": "^[^_]+"}).wholes("text")
+
+
+def test_a_column_of_measures_gives_no_classes():
+    files = {"annotations/utt_001.csv": "0.54,1.15,nan\n1.29,1.52,nan\n1.66,1.93,1.93\n"}
+    assert describe(AUDIO | files).error_files() == ["utt_001.csv"]
+
+
+def test_a_tier_of_long_intervals_with_single_words_gives_events():
+    intervals = "".join(
+        f'{n * 5}\n{n * 5 + 5}\n"{word}"\n' for n, word in enumerate(["music", "male"] * 2)
+    )
+    grid = 'File type = "ooTextFile"\nObject class = "TextGrid"\n\n0\n20\n<exists>\n1\n'
+    grid += '"IntervalTier"\n"found"\n0\n20\n4\n' + intervals
+    source = describe({"a.wav": "", "a.TextGrid": grid}).sources["a.wav"]
+    assert [event.labels for event in source.events] == [("music",), ("male",)] * 2

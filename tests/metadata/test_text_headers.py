@@ -62,3 +62,20 @@ def test_common_voice_s_locale_keeps_its_kind_of_chinese(locale, language):
 
 def test_the_language_that_is_set_keeps_its_script():
     assert describe(AUDIO, language="zh-TW").wholes("language") == ["zh-TW"] * 3
+
+
+def test_the_sample_of_a_voice_gets_its_own_text_and_not_the_one_to_be_spoken():
+    files = table("text,prompt_audio,prompt_text", "Say this for me {n},u{n}.wav,{text}")
+    assert describe(AUDIO | files).wholes("text") == TEXTS
+    assert describe(table("text,ref_audio", "{text},u{n}.wav")).error_files() == ["x.csv"]
+
+
+def test_a_typed_list_may_have_a_stray_space_after_one_name():
+    rows = "u1.wav,We go, now.\nu2.wav, Or stay, then, here.\nu3.wav,It is late.\n"
+    texts = ["We go, now.", "Or stay, then, here.", "It is late."]
+    assert describe(AUDIO | {"x.csv": rows}).wholes("text") == texts
+
+
+def test_a_single_object_with_a_text_is_a_row():
+    files = {"x.jsonl": '{"text": "We go now.", "recorded": "u1.wav"}'}
+    assert describe(AUDIO | files).wholes("text") == ["We go now.", None, None]

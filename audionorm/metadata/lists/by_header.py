@@ -52,6 +52,7 @@ _START = re.compile(
     + "|in|t[01]"
 )
 _END = re.compile(_TIME.format("end|stop|offset|ende|fin|fim|fine|конец|结束|終了") + "|out|t[12]")
+_VOICE_SAMPLE = re.compile(r"(prompt|ref|reference)_(?:audio|wav|speech)(?:_path|_file)?(.*)")
 _TIMECODE = re.compile(r"\d\d([:;]\d\d){3}")
 _IS_SET = {"1": True, "true": True, "x": True, "0": False, "false": False, "": False}
 _FEW_COLUMNS = 2
@@ -96,6 +97,7 @@ def names_by_header(file: ListFile, header: Sequence[str], rows: list[list[str]]
     if not _named(columns, "labels", "text", "caption"):
         _choose_flags(columns)
     if "text" not in file.headers:
+        _choose_text_of_sample(columns)
         if text := _named(columns, "text"):
             _check_text(file, text)
         elif not (_named(columns, "caption", FLAG) or "caption" in file.headers):
@@ -105,6 +107,20 @@ def names_by_header(file: ListFile, header: Sequence[str], rows: list[list[str]]
 
 def _named(columns: _Columns, *names: str) -> _HeadedColumn | None:
     return next((column for column in columns if column.name in names), None)
+
+
+def _choose_text_of_sample(columns: _Columns) -> None:
+    """If the audio is the sample of a voice, as in `prompt_audio`, then `text` is yet to be spoken."""
+    path, text = _named(columns, "path"), _named(columns, "text")
+    match = path and _VOICE_SAMPLE.fullmatch(plain_header(path.heading))
+    if not (match and text):
+        return
+    for column in columns:
+        if plain_header(column.heading) == f"{match[1]}_text{match[2]}":
+            text.make_extra()
+            column.name = "text"
+            return
+    raise text.doubt("words for a model to say in that voice")
 
 
 def _belies_its_heading(column: _HeadedColumn) -> bool:

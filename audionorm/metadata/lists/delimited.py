@@ -87,6 +87,8 @@ def _was_typed(lines: Lines, width: int) -> bool:
     if any('"' in line.partition(",")[0] for line in sample):
         return False
     rests = [line.split(",", width - 1)[-1] for line in sample]
+    if 2 * sum(rest.startswith(" ") for rest in rests) < len(rests):  # A few are slips.
+        rests = [rest.lstrip(" ") for rest in rests]
     return any(", " in rest for rest in rests) and all(map(_LATER_COMMAS.fullmatch, rests))
 
 

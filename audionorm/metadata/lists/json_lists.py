@@ -108,6 +108,10 @@ def guess_json_format(file: ListFile) -> str | None:
         return "json"
     if not first or ROW_KEY in first or "path" in name_columns(list(first), file.headers):
         return "jsonl"
+    if "text" in first and any(
+        isinstance(cell, str) and has_audio_extension(cell) for cell in first.values()
+    ):
+        return "jsonl"
     # A lone object that names no audio is a document, whose keys are the ids.
     return "jsonl" if next(objects, None) else "json"
 

@@ -70,6 +70,11 @@ def are_classes(intervals: Sequence[Segment]) -> bool:
     return are_slow or len(codes) > len(labels) / 2
 
 
+def are_long_classes(intervals: Sequence[Segment]) -> bool:
+    """Whether labels are classes even in a tier, where single words are usually spoken."""
+    return are_classes(intervals) and _median_seconds(intervals) > _SLOWEST_WORD_SECONDS
+
+
 def as_classes(intervals: Sequence[Segment]) -> list[Segment]:
     return [
         replace(interval, text=None, labels=(" ".join(_SCORE.sub("", interval.text).split()),))

@@ -26,6 +26,7 @@ _NUMBER = r"\d+(?:[.,\uff0e]\d+)?(?:e[-+]?\d+)?"
 _INTERVAL = re.compile(
     rf"(?P<start>{_NUMBER})[ \t]+(?P<end>{_NUMBER})(?:[ \t]+(?P<label>.*))?", re.IGNORECASE
 )
+_MEASURE = r"(?i)nan|-?\d+\.\d+(e[-+]?\d+)?"
 _NOT_A_LABEL = re.compile(r"\\\t|#$")
 """Audacity gives a label's range of frequencies on a line that starts with a backslash."""
 
@@ -120,6 +121,8 @@ def _read_labels(
     pauses = "".join(filter(is_pause_label, labels))
     may_be_phones = len(labels) > 1 and (in_unknown_units or not pauses.isupper())
     if (in_unknown_units and not has_letters) or (may_be_phones and are_phones(labels)):
+        raise _no_words(path)
+    if all(re.fullmatch(_MEASURE, label) for label in labels):
         raise _no_words(path)
     if in_unknown_units:
         if len(labels) > 1 and all(len(label) < 4 for label in labels):

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from audionorm.core.errors import ConfigError
 from audionorm.core.records import Segment
-from audionorm.metadata.timed.intervals import as_utterances
+from audionorm.metadata.timed.intervals import are_long_classes, as_classes, as_utterances
 
 _ENDS_WITH = r"(?i)(?:^|[\s_-]+)(?:{})s?(?:[\s_-]*\d+)?$"
 _WORDS = _ENDS_WITH.format("word|token|ort-mau")
@@ -41,12 +41,19 @@ def utterances_of_tiers(
         if name.lower() == "speaker"
         for interval in intervals
     }
-    speakers = {name: participants.get(name) or _speaker(name) for name in tiers if name in chosen}
+    of_classes = [name for name in chosen if name in tiers and _holds_classes(name, tiers[name])]
+    speakers = {
+        name: participants.get(name) or _speaker(name)
+        for name in tiers
+        if name in chosen and name not in of_classes
+    }
     rows = []
     for tier_speaker, tier in _tiers_by_speaker(path, tiers, speakers).items():
         for utterance in tier.utterances:
             speaker = utterance.speaker or speakers_by_start.get(utterance.start) or tier_speaker
             rows.append(replace(utterance, speaker=speaker or None, file=path))
+    if not rows:
+        rows = [replace(row, file=path) for name in of_classes for row in as_classes(tiers[name])]
     if not rows:
         raise ConfigError(
             f"{path} has no tier of words or phrases. Name one in cues.styles, or add one."
@@ -69,6 +76,11 @@ def _tiers_by_speaker(
             _require_other_times(path, speaker, tier, by_speaker)
             by_speaker[speaker] = tier
     return by_speaker
+
+
+def _holds_classes(name: str, intervals: list[Segment]) -> bool:
+    is_speech = _holds_words(name) or re.fullmatch(_PLAINLY_SPEECH, name.lower())
+    return not is_speech and are_long_classes([row for row in intervals if row.text])
 
 
 def _holds_words(tier: str) -> bool:
