@@ -182,10 +182,12 @@ class Evidence:
             if 3 * len(sentences) >= 2 * len(lines):
                 return self._has_words_for_each()
             return most_name_audio or (len(lines) > 3 and heads.has_an_id_in_most(lines))
-        cells = (re.split(_MARK, line) for line in lines)
-        if any(cell.strip(' "') in mentions.names for row in cells if row[1:] for cell in row):
+        rows = [cells for line in lines if (cells := re.split(_MARK, line))[1:]]
+        is_table = "path" in self._header or 3 * len(rows) >= len(lines)
+        if is_table and any(cell.strip(' "') in mentions.names for row in rows for cell in row):
             return True
-        return most_name_audio or mentions.lines > 2 or heads.has_an_id_in_most(first_words)
+        are_many = mentions.lines > max(2, len(lines) / 5)
+        return most_name_audio or are_many or heads.has_an_id_in_most(first_words)
 
     def _has_words_for_each(self) -> bool:
         """Whether each line names audio, with other words. A log repeats its words."""

@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from functools import cached_property
+from itertools import takewhile
 
 from audionorm.audio import has_audio_extension
 from audionorm.core.files import folders_above
@@ -105,12 +106,19 @@ class GroupFiles:
         """How many recordings lie directly in a folder."""
         return self._audio_by_folder[folder]
 
-    def last_audio_in(self, folder: str) -> str:
-        return self._last_audio[folder]
+    def only_audio_under(self, folder: str) -> str:
+        """The recording in a folder that has just one."""
+        return self._only_audio[folder]
 
     @cached_property
-    def _last_audio(self) -> dict[str, str]:
-        return {os.path.dirname(file.path): file.path for file in self.all_audio()}
+    def _only_audio(self) -> dict[str, str]:
+        return {
+            folder: file.path
+            for file in self.all_audio()
+            for folder in takewhile(
+                lambda above: self.audio_under(above) == 1, folders_above(file.path)
+            )
+        }
 
     @cached_property
     def folder_names(self) -> set[str]:

@@ -55,7 +55,7 @@ def read_sidecar(file: ListFile, sidecar: Sidecar, text: str, cues: Cues) -> _Ro
         return []
     if has_header(first_lines(text)) or _names_its_recording(file, lines):
         return _read_table(file)
-    if keys := _keys(lines):
+    if keys := _keys(lines, least=2 if path.lower().endswith(TRANSCRIPTS) else 1):
         return [_whole_of(file, keys)]
     is_markup = text.lstrip().startswith("<") and not path.lower().endswith(TRANSCRIPTS)
     if is_markup or re.match(r"(?i)\s*(<\?xml|<!doctype|<html|\{\\rtf)", text):
@@ -86,16 +86,13 @@ def _unread(path: str, what: str) -> ConfigError:
     )
 
 
-def _keys(lines: list[str]) -> dict[str, str]:
+def _keys(lines: list[str], least: int) -> dict[str, str]:
     """The values of lines such as `text: We go.`. In a dialogue, no name is a header that we know."""
-    if len(lines) < 2:
-        return {}
     matches = takewhile(bool, (re.fullmatch(r"(\w+): +(.*)", line.strip()) for line in lines))
     keys = {match[1]: unquoted(match[2]) for match in matches if match}
-    has_words = {"text", "caption"} & set(name_columns(list(keys), {})) or label_positions(
-        list(keys)
-    )
-    return keys if len(keys) > 1 and has_words else {}
+    meanings = {"text", "caption"} if least > 1 else {"text", "caption", "speaker", "language"}
+    is_known = meanings & set(name_columns(list(keys), {})) or label_positions(list(keys))
+    return keys if len(keys) >= least and is_known else {}
 
 
 def _whole_of(file: ListFile, values: Mapping[str, Any]) -> Segment:

@@ -101,11 +101,11 @@ class SidecarIndex:
     def lone_audio_beside(self, path: str) -> str | None:
         """The recording of a file such as `text.txt`, where that is the only one in its folder."""
         folder, name = os.path.split(path)
-        is_alone = self._files.audio_in(folder) == self._files.audio_under(folder) == 1
+        is_alone = self._files.audio_under(folder) == 1
         # Beside a single recording, `labels.txt` may hold the classes that a model knows.
         is_evident = self._files.audio_count > 1 or meaning_of_file(name) == "text"
         if is_alone and is_evident and is_common_noun(name):
-            return self._files.last_audio_in(folder)
+            return self._files.only_audio_under(folder)
         return None
 
     def add_for(self, audio_path: str, path: str) -> None:

@@ -63,6 +63,10 @@ class TextChooser:
         mode = config.chunk.mode
         self._wants_subtitles = mode in TIMED_MODES or (mode == "auto" and target.needs_text)
         self._takes_no_text = not target.needs_text and config.profile != DEFAULT_PROFILE
+        is_free_to_cut = mode == "auto" and not config.has_clip_length and config.corpus != "none"
+        self._takes_subtitles = config.cues.cut and is_free_to_cut and not self._takes_no_text
+        """Whether subtitles are used for a recording that has no other text."""
+
         self._replaced_kinds: set[str] = set()
         self._beside_empty_files = Spool[tuple[str, str, str]]()
 
@@ -182,7 +186,9 @@ class TextChooser:
             from_lists.append(FileRows(listed.segments[0].file, None, tuple(listed.segments)))
             if _has_text(from_lists[0]) or listed.rank == Rank.GIVEN:
                 return from_lists[0]
-        subtitles = self._sidecars.subtitles(file) if self._wants_subtitles else None
+        has_text = whole.text or any(map(_has_text, timed_files))
+        uses_subtitles = self._wants_subtitles or (self._takes_subtitles and not has_text)
+        subtitles = self._sidecars.subtitles(file) if uses_subtitles else None
         from_subtitles = [subtitles] if subtitles else []
         if mode == "segments":
             candidates = [*timed_files, *from_subtitles, *from_lists]
@@ -249,7 +255,7 @@ class TextChooser:
         whole = choice.whole
         has_text = bool(whole.text or choice.segments)
         subtitles = self._sidecars.subtitle_files(file)
-        if subtitles and not (has_text or self._wants_subtitles):
+        if subtitles and not (has_text or self._wants_subtitles or self._takes_subtitles):
             self._report_unused_times(subtitles[0].path, choice.mode, "cues")
         for sidecar in sidecars:
             path = sidecar.path

@@ -10,7 +10,12 @@ from audionorm.store.info import DatasetInfo
 from audionorm.store.journal import first_row
 from audionorm.store.output import Output
 
-_RELEASE_2_DEFAULTS = {"speech.sentences": False, "loudness.lufs": None, "speech.check": False}
+_RELEASE_2_DEFAULTS = {
+    "speech.sentences": False,
+    "loudness.lufs": None,
+    "speech.check": False,
+    "cues.cut": False,
+}
 """The defaults that have changed since, and would cut, level or hold back the clips of its outputs."""
 
 _RELEASE_1_DEFAULTS = _RELEASE_2_DEFAULTS | {

@@ -55,7 +55,7 @@ def test_a_gap_in_the_timestamps_is_filled_for_cues_and_otherwise_closed(raw, ou
         "-i", "sound.wav", "-af", r"asetpts=PTS+gte(T\,2)/TB", "-c:a", "pcm_s16le", raw / "a.mka"
     )
     (raw / "a.srt").write_text(srt((4, 4.5, "late")))
-    run()
+    run(cues={"cut": False})
     assert sources(out)["a.mka"]["total_samples"] == 64000
     assert sources(out)["a.mka"]["flags"] == ["timestamp_gap"]
     run(chunk={"mode": "cues"})

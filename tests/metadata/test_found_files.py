@@ -101,7 +101,6 @@ def test_a_file_that_holds_no_labels_is_set_aside(name, content):
         ("lines.toml", rows('[[clip]]\nfile = "{}.wav"\ntext = "{}"')),
         ("lines.ini", rows("[{}]\ntext = {}")),
         ("wav/u01.md", "# Take one\nWe go now."),
-        ("wav/u01.srt", SRT.format("We go.")),
         ("wav/other.vtt", "WEBVTT\n"),
         ("wav/u01.docx", b"PK\0"),
         ("wav/u01.txt", "1\tann\tWe go\n2\tbo\tOr stay"),
@@ -302,3 +301,24 @@ def test_json_s_rows_may_be_arrays():
 def test_a_sidecar_whose_rows_are_mostly_faulty_is_an_error():
     table = "start,end,label\n2,1,dog\n4,3,dog\n5,6,cat\n"
     assert set(describe(AUDIO | {"wav/u01.csv": table}).error_files()) == {"u01.csv"}
+
+
+def test_subtitles_that_are_a_recording_s_only_text_are_used_unasked():
+    source = describe({"talk.wav": "", "talk.srt": SRT.format("We go.")}).sources["talk.wav"]
+    assert (source.mode, [cue.text for cue in source.segments]) == ("cues", ["We go."])
+    assert describe({}, cues={"cut": False}).error_files() == ["talk.srt"]
+    assert describe({"talk.txt": "We go."}).sources["talk.wav"].mode == "none"
+
+
+def test_a_sidecar_may_have_a_single_key():
+    described = describe(AUDIO | for_each("wav/{}.txt") | for_each("wav/{}.meta", "speaker: Ann"))
+    assert described.wholes("speaker") == ["Ann"] * 3
+
+
+def test_a_notebook_with_one_row_of_names_is_no_list():
+    notebook = "Some words about it\n" * 9 + 'files <- c("u03.wav","u01.wav","u02.wav")\n'
+    assert describe(AUDIO | {"tour.qmd": notebook}).errors() == []
+
+
+def test_a_transcript_above_the_only_recording_is_its_text():
+    assert describe({"audio/a.wav": "", "transcript.txt": "We go."}).wholes("text") == ["We go."]

@@ -7,7 +7,12 @@ from audionorm.store import History, Output, read_history, write_history
 from tests import kit
 from tests.releases import unpack
 
-RELEASE_2 = {"speech.sentences": False, "loudness.lufs": None, "speech.check": False}
+RELEASE_2 = {
+    "speech.sentences": False,
+    "loudness.lufs": None,
+    "speech.check": False,
+    "cues.cut": False,
+}
 OLD_DEFAULTS = RELEASE_2 | {"split.by": "source", "corpus": "none", "archives": False}
 
 

@@ -197,6 +197,7 @@ class Chunk(Struct, frozen=True):
 
 
 class Cues(Struct, frozen=True):
+    cut: bool = True
     language: str | None = None
     styles: tuple[str, ...] = ()
     offset_seconds: Annotated[float, Meta(ge=-_LONGEST, le=_LONGEST)] = 0.0
