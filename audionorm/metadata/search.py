@@ -46,7 +46,7 @@ class FoundList(NamedTuple):
     """Whether it lies beside the input, and may name its audio by chance. Its faults do not count."""
 
     is_in_dataset: bool = False
-    """Whether it lies beside an input such as `wavs`, which is only a part of its dataset."""
+    """Whether it lies beside an input such as `wavs`, or is named as the labels of the only audio there."""
 
 
 class Search:
@@ -141,7 +141,8 @@ class Search:
                     is_outside=True,
                     needs_folders=needs_folders,
                     may_be_unrelated=True,
-                    is_in_dataset=hints.is_audio_folder(input_name),
+                    is_in_dataset=hints.is_audio_folder(input_name)
+                    or (not around.other_audio and hints.promises_labels(name)),
                 )
                 misses = 0 if self._look_at(place) else misses + 1
                 if misses == _PATIENCE and paths is not around.files:

@@ -222,3 +222,9 @@ def test_a_tier_of_long_intervals_with_single_words_gives_events():
     grid += '"IntervalTier"\n"found"\n0\n20\n4\n' + intervals
     source = describe({"a.wav": "", "a.TextGrid": grid}).sources["a.wav"]
     assert [event.labels for event in source.events] == [("music",), ("male",)] * 2
+
+
+@pytest.mark.parametrize(("name", "errors"), [("transcripts.txt", 1), ("shopping.txt", 0)])
+def test_beside_any_other_input_a_file_must_also_be_named_as_labels_are(name, errors):
+    files = for_each("monday/take{n}.wav") | {name: rows("{words}")}
+    assert len(describe(files, "monday").errors()) == errors
