@@ -100,7 +100,7 @@ class Evidence:
     def _header(self) -> set[str]:
         """Which of `path`, `text`, `caption` and `labels` the first line names."""
         cells = re.split(_MARK, self.lines[0][:2000]) if self.lines else []
-        if len(cells) < 2:
+        if len(cells) < 2 or any(cell.strip().count(" ") > 5 for cell in cells[:2]):
             return set()
         columns = set(name_columns(cells, {})) & {"path", "text", "caption"}
         return columns | {"labels"} if label_positions(cells) else columns
@@ -108,7 +108,8 @@ class Evidence:
     def reason_to_set_aside(self) -> str | None:
         """Why it holds no labels. A header with texts says more than a name such as `call_log`."""
         why = hints.reason_to_set_aside(self.name)
-        if why and why != hints.PREDICTIONS and self._header & {"text", "labels"}:
+        has_header = why and why != hints.PREDICTIONS and self._header & {"text", "labels"}
+        if has_header and ("path" in self._header or 2 * self.mentions.lines >= len(self.lines)):
             return None
         if why in (hints.NOTES, hints.DICTIONARY) and self._is_more_than_notes():
             why = None

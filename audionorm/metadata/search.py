@@ -99,11 +99,19 @@ class Search:
         elif is_archive(path):
             self._inventory.set_aside(path, "it is an archive that was not opened")
         elif hints.is_in_a_hidden_folder(path.removeprefix(root)):
-            self._inventory.set_aside(path, hints.PROGRAM)
+            self._look_at_hidden(path)
         elif self._is_corpus_file(path):
             self._inventory.set_aside(path, "its corpus has nothing more in it")
         else:
             self._look_at(FoundList(path, root))
+
+    def _look_at_hidden(self, path: str) -> None:
+        """A hidden folder may hold old copies, so a list there is not read. It is not lost either."""
+        if may_be_text(path):
+            head = heads.head_or_nothing(self._fs, path)
+            evidence = Evidence(path, head, self._rows.knows, self._files.audio_count)
+            if not (head.is_binary or evidence.reason_to_set_aside()) and evidence.is_list():
+                self.strays.add(path)
 
     def _is_corpus_file(self, path: str) -> bool:
         is_asked_for = self._config.text.suffix and path.endswith(self._config.text.suffix)

@@ -165,8 +165,8 @@ class Strays:
             else:
                 message = "It seems to hold texts or labels, but it is not clear for which audio."
                 fix = (
-                    "Name the audio in it, or name it as its audio is named. If the names differ by "
-                    f"a pattern, set text.key. {OR_EXCLUDE}"
+                    "Name the audio in it, name it as its audio is named, or give it as text.file. "
+                    f"If the names differ by a pattern, set text.key. {OR_EXCLUDE}"
                 )
                 self._inventory.unused(path, message, fix)
 

@@ -189,6 +189,8 @@ class TextChooser:
         has_text = whole.text or any(map(_has_text, timed_files))
         uses_subtitles = self._wants_subtitles or (self._takes_subtitles and not has_text)
         subtitles = self._sidecars.subtitles(file) if uses_subtitles else None
+        if self._takes_subtitles and whole.text and not (uses_subtitles or timed_files):
+            subtitles = self._subtitles_with_words_of(file, whole, listed)
         from_subtitles = [subtitles] if subtitles else []
         if mode == "segments":
             candidates = [*timed_files, *from_subtitles, *from_lists]
@@ -198,17 +200,26 @@ class TextChooser:
         if not (best and whole.text) or mode in TIMED_MODES or best is subtitles:
             return best
         # Unasked, times replace a transcript only if that is a sidecar file with the same words.
-        timed_text = "".join([segment.text or "" for segment in best.segments])
-        has_same_words = letters(timed_text) == letters(whole.text)
+        has_same_words = _has_words_of(best, whole)
         if has_same_words and whole.file != listed.whole.file:
             return best
-        if has_same_words or not timed_text or listed.rank in (Rank.GIVEN, Rank.CORPUS):
+        if has_same_words or not _has_text(best) or listed.rank in (Rank.GIVEN, Rank.CORPUS):
             self._inventory.set_aside(best.path, "its recording has a transcript as a whole")
         else:
             message = "Its recording has a transcript as a whole, with other words, which was used."
             fix = f"To cut by these times, set chunk.mode: segments. {OR_EXCLUDE}"
             self._inventory.unused(best.path, message, fix)
         return None
+
+    def _subtitles_with_words_of(
+        self, file: AudioRef, whole: Segment, listed: Listed
+    ) -> FileRows | None:
+        """A recognizer writes one text as a transcript and as subtitles."""
+        languages = {sidecar.tag for sidecar in self._sidecars.subtitle_files(file)}
+        if len(languages) != 1 or whole.file == listed.whole.file:
+            return None
+        subtitles = self._sidecars.subtitles(file)
+        return subtitles if subtitles and _has_words_of(subtitles, whole) else None
 
     def _cut(
         self, whole: Segment, timed: FileRows | None, events: tuple[Segment, ...]
@@ -296,6 +307,11 @@ def _distinct(events: Sequence[Segment]) -> tuple[Segment, ...]:
     """A list and a sidecar may have the same events."""
     by_key = {(event.start, event.end, event.labels, event.channel): event for event in events}
     return in_time_order(list(by_key.values()))
+
+
+def _has_words_of(timed: FileRows, whole: Segment) -> bool:
+    timed_text = "".join([segment.text or "" for segment in timed.segments])
+    return letters(timed_text) == letters(whole.text or "")
 
 
 def _has_text(timed: FileRows) -> bool:

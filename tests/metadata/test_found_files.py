@@ -307,7 +307,8 @@ def test_subtitles_that_are_a_recording_s_only_text_are_used_unasked():
     source = describe({"talk.wav": "", "talk.srt": SRT.format("We go.")}).sources["talk.wav"]
     assert (source.mode, [cue.text for cue in source.segments]) == ("cues", ["We go."])
     assert describe({}, cues={"cut": False}).error_files() == ["talk.srt"]
-    assert describe({"talk.txt": "We go."}).sources["talk.wav"].mode == "none"
+    assert describe({"talk.txt": "We go."}).sources["talk.wav"].mode == "cues"
+    assert describe({"talk.txt": "We go on."}).sources["talk.wav"].mode == "none"
 
 
 def test_a_sidecar_may_have_a_single_key():
@@ -322,3 +323,18 @@ def test_a_notebook_with_one_row_of_names_is_no_list():
 
 def test_a_transcript_above_the_only_recording_is_its_text():
     assert describe({"audio/a.wav": "", "transcript.txt": "We go."}).wholes("text") == ["We go."]
+
+
+def test_the_only_list_is_an_error_in_a_hidden_folder_until_it_is_given(tmp_path):
+    assert describe(AUDIO | {".test/a.txt": rows("{}|{}")}).error_files() == ["a.txt"]
+    assert describe({}, text={"file": [str(tmp_path / "set/.test/a.txt")]}).wholes("text") == TEXTS
+
+
+def test_the_paths_of_absent_transcripts_are_no_texts():
+    table = rows("{0}.wav,text/{0}.txt", "Audio,Text\n")
+    assert describe(AUDIO | {"x.csv": table}).wholes("text") == [None] * 3
+
+
+def test_a_readme_whose_first_line_is_like_a_header_is_no_list():
+    readme = "This is a set of some sounds (2 classes,\n" + rows("{}.wav is by Ann")
+    assert describe(AUDIO | {"README.txt": readme}).end_of("README.txt") == "set_aside"

@@ -45,7 +45,8 @@ def make_row(
     for name, understood in (("language", language), ("split", split), ("channel", channel)):
         if name in values and understood is None:
             extra[name] = values[name]
-    if "text" not in values:  # An empty normalized text leaves the one as it was written.
+    if "text" not in values and any(name == "text" for name, _ in cells):
+        # An empty normalized text leaves the one as it was written.
         values["text"] = next((extra[key] for key in extra if key.lower() == "text"), "")
     if "id" in extra and extra["id"] == stem(values["path"]):
         del extra["id"]
@@ -57,7 +58,7 @@ def make_row(
     text_source = values.get("text_source")
     return Segment(
         audio=values["path"],
-        text=with_plain_spaces(str(values["text"])) or None,
+        text=with_plain_spaces(str(values.get("text", ""))) or None,
         labels=_all_values(cells, "labels"),
         caption=captions[0] if captions else None,
         speaker=None if speaker.lower() in _NOBODY else speaker,
