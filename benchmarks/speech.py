@@ -330,10 +330,8 @@ def book(data, scratch, _):
     )
     usable = soundfile.info(scratch / "book.wav").duration - unwritten
     rows = _aligned("A book", scratch / "book.wav", scratch / "aligned", usable, "".join(texts))
-    as_read = [
-        "",
-        *(text and lj_clips(data)[path] for text, path in zip(texts[1:], paths, strict=True)),
-    ]
+    as_read = [text and lj_clips(data)[path] for text, path in zip(texts[1:], paths, strict=True)]
+    as_read = ["", *(text.replace("etc.", "et cetera") for text in as_read)]
     print(f"  {_wrong_clips(rows, times, as_read)} clips have words from elsewhere, or not as read")
 
 
@@ -353,8 +351,16 @@ def other_books(data, scratch, speech):
         rows = _aligned(
             code, scratch / f"{code}.wav", scratch / code, times[-1][1], text, speech=options
         )
+        as_read = [
+            re.sub(
+                r"\d{4}",
+                lambda year, code=code: num2words(int(year[0]), lang=code, to="year"),
+                text,
+            )
+            for text in texts.values()
+        ]
         print(
-            f"  {_wrong_clips(rows, times, list(texts.values()))} clips have words from elsewhere"
+            f"  {_wrong_clips(rows, times, as_read)} clips have words from elsewhere, or not as read"
         )
 
 
