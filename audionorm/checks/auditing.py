@@ -262,7 +262,7 @@ def _check_with_models(
         lists_phonemes = target.transcripts and target.transcripts.lists_phonemes
         if lists_phonemes and (collection.lists or collection.output):
             items = Spool(replace(item, row=replace(item.row, cleaned=True)) for item in items)
-        yield from check_texts(fs, path, items, readable, config, progress)
+        yield from check_texts(fs, path, items, readable, config, collection.notes, progress)
     yield from check_copies(fs, collection.items, readable, config, progress)
 
 

@@ -28,9 +28,13 @@ def check_texts(
     items: Sequence[Item],
     readable: Readable,
     config: Config,
+    notes: list[str],
     progress: ProgressCallback | None,
 ) -> list[Finding]:
-    """The findings for files and segments whose texts are not what is heard in them."""
+    """The findings for files and segments whose texts are not what is heard in them.
+
+    What had to be done about a GPU is added to `notes`.
+    """
     inputs: list[ModelInput] = []
     for item in sorted(items, key=lambda item: item.file.path):
         if info := readable.get(item.file.path):
@@ -38,6 +42,7 @@ def check_texts(
     with closing(DeviceProcess()) as process:
         runner = ModelRunner(fs, process, device=config.device, progress=progress)
         run_text_checks(inputs, config.speech, runner)
+    notes += sorted(runner.notes)
     all_matches = (text_match(model_input, config.speech, runner.cache) for model_input in inputs)
     matches = [match for match in all_matches if match]
     findings = list(mismatch_findings(matches))

@@ -6,7 +6,7 @@ from importlib.util import find_spec
 from audionorm.core.errors import RunError
 
 MODULES = {
-    "speech": ("torch", "transformers", "silero_vad", "onnxruntime", "num2words", "opencc"),
+    "speech": ("torch", "transformers", "silero_vad", "onnxruntime", "num2words"),
     "cloud": ("fsspec",),
     "parquet": ("pyarrow",),
 }

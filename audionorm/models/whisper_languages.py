@@ -4,6 +4,7 @@ import re
 from functools import cache
 from typing import Any
 
+from audionorm.core.errors import importing
 from audionorm.core.languages import language_code
 from audionorm.core.texts import HAN, KANA
 
@@ -55,6 +56,7 @@ def in_its_script(text: str, language: str) -> str:
 
 @cache
 def _converter(conversion: str) -> Any:
-    import opencc
+    with importing():
+        import opencc
 
     return opencc.OpenCC(conversion)
