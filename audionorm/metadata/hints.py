@@ -55,7 +55,9 @@ _NO_LABELS = {
 _METADATA = r"meta(data|\b)|manifest|prompts|annot|label|transcri|caption|truth"
 _METADATA_FOLDER = rf"{_METADATA}|meta|te?xt|list|split|etc|csv|json|sub|^data$"
 _BINARY_TABLES = (".pkl", ".pickle", ".npy", ".npz", ".mat", ".h5", ".hdf5", ".db", ".sqlite")
-_AUDIO_FOLDER = r"(.*[^a-z])?(wavs?|waves?|audios?|clips|flacs?|mp3s?|recordings|sounds)([^a-z].*)?"
+_AUDIO_FOLDER = (
+    r"(.*[^a-z])?(wavs?|waves?|audios?|clips|flacs?|mp3s?|recordings|sounds)(files)?([^a-z].*)?"
+)
 
 
 def meaning_in(names: Iterable[str]) -> str | None:

@@ -247,7 +247,7 @@ class Search:
         if sum(fit > 1 for fit in fits) >= min(2, self._files.audio_count):
             return True
         enough = min(ENOUGH_NAMES, self._files.audio_count / 2)
-        return not place.needs_folders and sum(fit > 0 for fit in fits) > enough
+        return sum(fit > 0 for fit in fits) > enough
 
     def _has_known_format(self, path: str) -> bool:
         file = ListFile(path=path, fs=self._fs, encoding=self._config.text.encoding)

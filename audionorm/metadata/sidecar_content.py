@@ -25,6 +25,7 @@ from audionorm.metadata.lists.marks import first_lines, has_header
 from audionorm.metadata.match import bare_name
 from audionorm.metadata.sidecars import TRANSCRIPTS, Sidecar
 from audionorm.metadata.timed.formats import ALWAYS_TIMED, read_recording_file, timed_format_of
+from audionorm.metadata.timed.intervals import as_utterances
 from audionorm.metadata.timed.plain_text import read_plain_text
 from audionorm.metadata.timed.timed_file import TimedFile
 
@@ -118,7 +119,13 @@ def _read_table(file: ListFile) -> _Rows:
     has_words = any(row.text or row.labels or row.caption or row.speaker for row in segments)
     if len(segments) > 1 and not (is_timed and has_words):
         raise _unread(file.path, "a table")
-    return rows
+    return _spoken_words(segments) or rows
+
+
+def _spoken_words(segments: list[Segment]) -> list[Segment]:
+    """The phrases of an aligner's table, in which a column says that a row is of words or of phones."""
+    words = [row for row in segments if row.labels and row.extra.get("Type") == "words"]
+    return as_utterances([replace(row, text=row.labels[0], labels=(), extra={}) for row in words])
 
 
 def _read_json(file: ListFile, text: str) -> _Rows:
@@ -129,6 +136,9 @@ def _read_json(file: ListFile, text: str) -> _Rows:
     values = document if isinstance(document, dict) else {"parts": document}
     if is_manifest_row(values):
         return list(with_events([_whole_of(file, values)]))
+    arrays = [key for key, value in values.items() if isinstance(value, list) and value]
+    if {"start", "end"} <= set(name_columns(arrays, {})):
+        raise _unread(file.path, "arrays of times")
     flat = {key: value for key, value in values.items() if _is_flat(key, value)}
     whole = _whole_of(file, flat)
     parts = _timed_parts(file, values)

@@ -228,3 +228,19 @@ def test_a_tier_of_long_intervals_with_single_words_gives_events():
 def test_beside_any_other_input_a_file_must_also_be_named_as_labels_are(name, errors):
     files = for_each("monday/take{n}.wav") | {name: rows("{words}")}
     assert len(describe(files, "monday").errors()) == errors
+
+
+def test_a_list_that_may_be_for_the_input_or_for_its_neighbour_is_an_error():
+    files = for_each("raw/a0{n}.wav") | for_each("cut/a0{n}.wav") | {"x.csv": rows("a0{n}.wav,dog")}
+    assert describe(files, "raw").error_files() == ["x.csv"]
+
+
+def test_arrays_of_times_are_not_lost_in_silence():
+    files = {"wav/utt_001.json": '{"onset": [0.1, 2], "offset": [1, 3], "species": "owl"}'}
+    assert describe(AUDIO | files).error_files() == ["utt_001.json"]
+
+
+def test_an_aligner_s_table_gives_its_words_and_no_phones():
+    table = "Begin,End,Label,Type\n0.1,0.4,we,words\n0.4,0.8,go,words\n0.1,0.2,W,phones\n"
+    source = describe({"a1.wav": "", "a1.csv": table}).sources["a1.wav"]
+    assert [(row.text, row.labels) for row in source.segments] == [("we go", ())]
