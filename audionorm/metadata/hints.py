@@ -88,6 +88,10 @@ def is_in_a_hidden_folder(path: str) -> bool:
     return re.search(r"[/\\]\.[^./\\]+[/\\]", path) is not None
 
 
+def is_in_a_folder_of_settings(path: str) -> bool:
+    return re.fullmatch(r"conf(ig)?s?", os.path.basename(os.path.dirname(path)).lower()) is not None
+
+
 def meaning_of_file(name: str) -> str | None:
     return meaning_in([without_plain_extension(name)])
 

@@ -40,7 +40,8 @@ class Strays:
 
     def consider(self, path: str, evidence: Evidence) -> None:
         """Add a file if it corresponds to the recordings in some way, or if it looks like labels."""
-        if evidence.is_program:
+        is_config = hints.is_in_a_folder_of_settings(evidence.path) and not evidence.mentions.names
+        if evidence.is_program or is_config:
             why = hints.PROGRAM if evidence.mentions.are_distinctive else None
             self._add_to_series(path, evidence, why)
         elif evidence.is_prose_about_audio():

@@ -89,6 +89,7 @@ PROJECT = {
     "config.json": json.dumps({"rate": 1, "speaker_wav": "wav/utt_001.wav"}, indent=1),
     "test_config.json": '{"audio": "absent.wav", "rate": 0.1}',
     "pom.xml": '<?xml version="1.0"?>\n<project><sample>wav/utt_001.wav</sample></project>',
+    "configs/utt.json": '{"batch_size": 32, "model": "small"}',
     "pyproject.toml": '[project]\nname = "x"\nsample = "wav/utt_001.wav"\n',
     "USAGE.md": "# Use\n\nTry `play wav/utt_001.wav`.\n",
     "notes.txt": "utt_001.wav has a cough\nutt_002.wav is too quiet\n",
