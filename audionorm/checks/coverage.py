@@ -45,9 +45,10 @@ def coverage_of(
         coverage.add(f"the rules of the {config.profile} profile", True)
 
     texts = totals.get("texts", {})
-    if texts.get("recognized"):
+    will_be_recognized = not texts and settings.get("speech", {}).get("transcribe")
+    if texts.get("recognized") or will_be_recognized:
         coverage.add("that the texts which a model wrote are right", False, "audionorm review")
-    if texts.get("given") or (target.needs_text and not texts):
+    if texts.get("given") or (target.needs_text and not (texts or will_be_recognized)):
         claim = _TEXTS
         if texts.get("checked"):
             claim = f"that {texts['given']:,} of the texts match the audio"

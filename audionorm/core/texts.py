@@ -43,6 +43,25 @@ def similarity(one: str, other: str) -> float:
     return SequenceMatcher(None, letters(one), letters(other), autojunk=False).ratio()
 
 
+def main_difference(one: str, other: str) -> tuple[str, str]:
+    """The words of each text where they differ most, with two on each side."""
+    from difflib import SequenceMatcher
+
+    ones, others = one.split(), other.split()
+    matcher = SequenceMatcher(None, [*map(letters, ones)], [*map(letters, others)], autojunk=False)
+    _, start, end, other_start, other_end = max(
+        matcher.get_opcodes(),
+        key=lambda change: (
+            0 if change[0] == "equal" else change[2] - change[1] + change[4] - change[3]
+        ),
+        default=("", 0, 0, 0, 0),
+    )
+    return (
+        " ".join(ones[max(0, start - 2) : end + 2])[:100],
+        " ".join(others[max(0, other_start - 2) : other_end + 2])[:100],
+    )
+
+
 def starts_a_word(before: str, piece: str) -> bool:
     """Whether a piece of text starts a word. In a script without spaces, each letter does."""
     if not re.search(r"\w", before):

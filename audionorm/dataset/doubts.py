@@ -9,7 +9,7 @@ from audionorm.core.clip_set import SourceClips
 from audionorm.core.doubts import DOUBTS, doubt_finding, doubts_among, one_of_each_kind, text_doubts
 from audionorm.core.findings import Finding
 from audionorm.core.records import LabelledClip
-from audionorm.core.texts import letters
+from audionorm.core.texts import letters, main_difference
 from audionorm.targets import Target
 
 _LOOP_CUES = 3
@@ -67,9 +67,8 @@ def _finding(flag: str, path: str, clip: LabelledClip, target: Target) -> Findin
     with_details = {finding.code: finding for finding in _text_doubts(path, clip)}
     finding = with_details.get(flag) or doubt_finding(flag, path, clip.text)
     if flag == "text_mismatch":
-        finding = replace(
-            finding, message=f"{finding.message} It heard {(clip.recognized_text or '')[:60]!r}."
-        )
+        written, heard = main_difference(clip.text or "", clip.recognized_text or "")
+        finding = replace(finding, message=f"The text says {written!r} where {heard!r} was heard.")
     return replace(finding, fix=f"{finding.fix} {_way_on(flag, target)}")
 
 

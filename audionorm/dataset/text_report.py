@@ -8,6 +8,7 @@ from audionorm.core.findings import Finding, as_warning, warning
 from audionorm.core.formatting import count
 from audionorm.core.records import LabelledClip, Source
 from audionorm.models import (
+    LONGEST_SECONDS,
     LOOSE,
     LongTextUse,
     TextMatch,
@@ -29,6 +30,7 @@ class TextReport:
         self._untranscribed: list[Finding] = []
         self._unchecked = 0
         self._aligned = 0
+        self._aligned_subtitles = 0
         self._loosely_aligned = 0
         self._long_texts: dict[tuple[str, str], LongTextUse] = {}
         """By the file and the content of each."""
@@ -42,6 +44,8 @@ class TextReport:
             self._add_transcribed(source, clips)
 
     def _add_aligned(self, source: Source, clips: Sequence[LabelledClip]) -> None:
+        if source.segments:
+            self._aligned_subtitles += 1
         text = source.whole.text or ""
         self._long_texts.setdefault((source.whole.file, text), LongTextUse()).add(source, clips)
         for clip in clips:
@@ -73,8 +77,11 @@ class TextReport:
         self._languages.update(clip.language for clip in kept if clip.text_source == "recognized")
         if without_text := [clip for clip in kept if clip.text is None]:
             number = count(len(without_text), "clip")
-            message = f"{number} got no text: the model was unsure, or it is over 30 s."
-            fix = "Type the text, set `language` or chunk.max_seconds, or choose a larger speech.model."
+            message = f"{number} got no text: the model was unsure."
+            fix = "Type the text, set `language`, or choose a larger speech.model."
+            if any(clip.seconds > LONGEST_SECONDS for clip in without_text):
+                message = f"{number} got no text: the model takes at most {LONGEST_SECONDS} s."
+                fix = "Type the text, or cut shorter clips."
             self._untranscribed.append(warning("no_text", source.path, message, fix))
 
     def findings(self, path: str) -> Iterator[Finding]:
@@ -95,6 +102,11 @@ class TextReport:
             )
             texts = count(self._languages.total(), "model-labelled text")
             yield f"{texts} from {self._options.model} ({languages})"
+        if self._aligned_subtitles:
+            yield (
+                f"The subtitles of {count(self._aligned_subtitles, 'recording')} are timed in speech, "
+                "so their words were aligned. chunk.mode: cues cuts by their times"
+            )
         if self._aligned:
             yield f"{count(self._aligned, 'text')} found in the audio, and checked against it"
         for (text_file, text), use in self._long_texts.items():

@@ -9,7 +9,7 @@ from audionorm.models.alignment.unused_words import LongTextUse
 from audionorm.models.annotation import annotate
 from audionorm.models.cache import ResultCache
 from audionorm.models.fingerprint import EnvelopeMeter, Excerpter, Fingerprinter
-from audionorm.models.model import Annotator, ModelInput, ReadOptions, Segmenter
+from audionorm.models.model import LONGEST_SECONDS, Annotator, ModelInput, ReadOptions, Segmenter
 from audionorm.models.registry import required_models
 from audionorm.models.runner import ModelRunner
 from audionorm.models.segmentation import segment
@@ -29,6 +29,7 @@ from audionorm.models.text_findings import (
 
 __all__ = [
     "IN_DOUBT",
+    "LONGEST_SECONDS",
     "LOOSE",
     "WRONG",
     "Annotator",

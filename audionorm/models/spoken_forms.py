@@ -77,9 +77,10 @@ def _pattern(language: str) -> re.Pattern[str]:
     if language_code(language) in _DECIMAL_POINT_LANGUAGES:
         number = r"(?P<number>\d{1,3}(?:,\d{3})+(?!\d)|\d+)(?:\.(?P<decimals>\d+))?"
     if language != "en":
-        return re.compile(number)
+        return re.compile(rf"{number}(?P<ending>(?:[.:/]\d+)+|[ \u00a0]?%|\.(?= \w))?")
     return re.compile(
-        rf"(?P<currency>[$£€])?{number}(?P<ending>(?:st|nd|rd|th|'?s|:\d\d)\b| ?%)?"
+        rf"(?P<minus>(?<![\w-])[-\u2212])?(?P<currency>[$£€])?{number}"
+        r"(?P<ending>(?:st|nd|rd|th|'?s)\b|(?:[.:/]\d+)+| ?%| (?:thousand|[mb]illion)\b)?"
         rf"|\b(?P<abbreviation>{'|'.join(map(re.escape, _ABBREVIATIONS))})\b(?P<dot>\.)?"
         r"|\b(?P<roman>[IVXL]{2,7})\b|(?P<ampersand>&)"
     )
@@ -89,7 +90,7 @@ def _readings(match: re.Match[str], language: str) -> list[str]:
     """The ways to say a match, the commonest first. One that we cannot say stays as it is written."""
     readings: list[str] = []
     with suppress(NotImplementedError, ArithmeticError, LookupError, TypeError, ValueError):
-        for reading in _english(match) if language == "en" else _numbers(match, language):
+        for reading in _english(match) if language == "en" else _foreign(match, language):
             readings.append(_in_place_of(match, reading))
     return readings or [match[0]]
 
@@ -105,16 +106,25 @@ def _in_place_of(match: re.Match[str], reading: str) -> str:
 
 def _numbers(match: re.Match[str], language: str) -> Iterator[str]:
     digits = re.sub(r"\D", "", match["number"])
-    if match["decimals"]:
-        yield _in_words(float(f"{digits}.{match['decimals']}"), language)
+    if decimals := match["decimals"]:  # num2words knows the word for the point, and drops zeros.
+        with_one = _in_words(float(f"{digits}.1"), language)
+        spelled = " ".join(_in_words(int(digit), language) for digit in decimals)
+        yield with_one.removesuffix(_in_words(1, language)) + spelled
         return
     if len(match["number"]) == 4:
         with suppress(NotImplementedError):
             yield _in_words(int(digits), language, "year")
     yield _in_words(int(digits), language)
     yield " ".join(_in_words(int(digit), language) for digit in digits)
-    if language == "en" or match.string[match.end() :].startswith("."):  # As in German's "3. Mai".
-        yield _in_words(int(digits), language, "ordinal")
+
+
+def _foreign(match: re.Match[str], language: str) -> Iterator[str]:
+    """A time or a date has no reading here. A dot ends a sentence, or makes an ordinal."""
+    ending = match["ending"] or ""
+    if not re.search(r"\d", ending):
+        yield from (reading + ending for reading in _numbers(match, language))
+    if ending == "." and not match["decimals"]:
+        yield _in_words(int(re.sub(r"\D", "", match["number"])), language, "ordinal")
 
 
 def _english(match: re.Match[str]) -> Iterator[str]:
@@ -135,7 +145,8 @@ def _english(match: re.Match[str]) -> Iterator[str]:
         yield _in_words(number, "en")
         yield f"the {_in_words(number, 'en', 'ordinal')}"
     else:
-        for reading in _english_amounts(match):
+        for amount in _english_amounts(match):
+            reading = f"minus {amount}" if match["minus"] else amount
             yield reading
             yield reading.replace(" and ", " ")
             yield reading.replace("zero", "oh")
@@ -148,15 +159,28 @@ def _english_amounts(match: re.Match[str]) -> Iterator[str]:
         yield _in_words(number, "en", "ordinal")
         yield f"the {_in_words(number, 'en', 'ordinal')}"
         return
+    if fraction := re.fullmatch(r"/(\d\d?)", ending):
+        parts = int(fraction[1])
+        part = {2: "half", 4: "quarter"}.get(parts) or _in_words(parts, "en", "ordinal")
+        yield f"{_in_words(number, 'en')} {part}{'' if number == 1 else 's'}"
+        if (number, parts) == (1, 2):
+            yield from ("half", "a half", "and a half")
+        return
+    if re.search(r"\d", ending) and not re.fullmatch(r":\d\d", ending):
+        return  # Such as a version or a date.
     readings = list(_numbers(match, "en"))
+    if ending.isalpha() and not ending.endswith("s"):
+        readings = [f"{reading} {ending}" for reading in readings]
+    elif not (ending or match["decimals"] or match["currency"]):
+        readings.append(_in_words(number, "en", "ordinal"))
     if 1100 <= number < 10_000 and not match["decimals"]:
         hundreds, rest = divmod(number, 100)
         tail = f" and {_in_words(rest, 'en')}" if rest else ""
         readings.append(f"{_in_words(hundreds, 'en')} hundred{tail}")
     if match["currency"]:
         unit, part = _CURRENCIES[match["currency"]]
-        unit += "" if number == 1 else "s"
-        if match["decimals"] and len(match["decimals"]) == 2:
+        unit += "" if readings[0] == "one" else "s"
+        if match["decimals"] and len(match["decimals"]) == 2 and not ending:
             whole, cents = _in_words(number, "en"), int(match["decimals"])
             part += "s" if part == "cent" else ""
             yield (
@@ -173,7 +197,7 @@ def _english_amounts(match: re.Match[str]) -> Iterator[str]:
     elif ending.endswith("s"):
         yield from (re.sub("y$", "ie", reading) + "s" for reading in readings)
     else:
-        yield from (f"{reading} percent" if ending else reading for reading in readings)
+        yield from (f"{reading} percent" if ending == "%" else reading for reading in readings)
 
 
 def _in_words(number: float, language: str, kind: str = "cardinal") -> str:
@@ -200,8 +224,9 @@ def _words_in_place_of(match: re.Match[str], heard: str) -> str:
 
 def _with_heard_words(readings: list[str], words: str) -> list[str]:
     """The heard words count if they are like a reading, or we know of none."""
-    can_be_said = not any(map(str.isdigit, readings[0]))
-    is_like = any(similarity(words, reading) >= _LIKE_A_READING for reading in readings)
-    if words and not re.search(r"\d", words) and (is_like or not can_be_said):
-        return [*readings, words]
+    if not words or re.search(r"\d", words):
+        return readings
+    nearest = max(readings, key=lambda reading: similarity(words, reading))
+    if re.search(r"[\d%]", nearest) or similarity(words, nearest) >= _LIKE_A_READING:
+        return [*readings, f"{words}." if nearest.endswith(".") else words]
     return readings

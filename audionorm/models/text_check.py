@@ -151,7 +151,13 @@ def _is_checked(clip: LabelledClip, options: Speech) -> bool:
 
 def _with_match(clip: LabelledClip, match: TextMatch) -> LabelledClip:
     flags = clip.flags
-    if match.score < (_IN_DOUBT_IF_RECOGNIZED if clip.text_source == "recognized" else IN_DOUBT):
+    is_in_doubt = match.score < IN_DOUBT
+    if clip.text_source == "recognized":  # A word or two make a small gap, however wrong they are.
+        is_unlike = (
+            match.score < LOOSE and similarity(match.text, match.recognized) < SAME_TEXT_SIMILARITY
+        )
+        is_in_doubt = match.score < _IN_DOUBT_IF_RECOGNIZED or is_unlike
+    if is_in_doubt:
         flags = (*flags, "text_mismatch")
     scores = clip.scores | {"text_match": match.score}
     return replace(clip, scores=scores, flags=flags, recognized_text=match.recognized)

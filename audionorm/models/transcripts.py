@@ -35,7 +35,11 @@ def is_trusted(transcript: Transcript, seconds: float) -> bool:
     """Whether a text may reach a list. Whisper invents words for music, and falls into loops."""
     if transcript.no_speech > _MOST_NO_SPEECH or transcript.confidence < _LEAST_CONFIDENCE:
         return False
-    text = transcript.text
-    if not re.search(r"\w", text) or find_markup(text) or _LOOP.search(text):
+    if not transcript.parts and is_invented(transcript.text):  # Parts are judged one by one.
         return False
-    return not check_text_rate("", text, seconds)
+    return not check_text_rate("", transcript.text, seconds)
+
+
+def is_invented(text: str) -> bool:
+    """Whether a text has no words, describes a sound, or loops."""
+    return bool(not re.search(r"\w", text) or find_markup(text) or _LOOP.search(text))

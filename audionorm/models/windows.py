@@ -1,12 +1,12 @@
 """Pack speech into Whisper's windows, and divide the words of each window among what it holds.
 
 A window costs the same whether it is full or not, so short inputs share one. What sharing leaves in
-doubt is recognized again, apart.
+doubt is recognized again, apart from its neighbours.
 """
 
 import math
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -25,7 +25,9 @@ FRAME = MODEL_RATE // 50
 _GAP = MODEL_RATE * 6 // 10
 """The silence between the inputs of a window."""
 
-_MOST_INPUTS = 12
+_MOST_INPUTS = (12, 4, 1)
+"""In a window, at each attempt. Whisper loses count of equal words, and mishears a word that is alone."""
+
 _PEAK = 0.5
 
 _LEAST_SHARE = 0.02
@@ -71,7 +73,7 @@ def transcribe(
 ) -> list[Transcript]:
     """A transcript of each input."""
     transcripts: dict[int, Transcript] = {}
-    groups = pack(inputs, [len(samples) for samples in audio])
+    lengths = [len(samples) for samples in audio]
     total = unreported = sum(map(len, audio))
 
     def report(window: Window) -> None:
@@ -80,7 +82,12 @@ def transcribe(
         unreported -= samples
         heartbeat(samples / MODEL_RATE, 1 - unreported / total)
 
-    while groups:
+    for most_inputs in _MOST_INPUTS:
+        pending = [index for index in range(len(inputs)) if index not in transcripts]
+        if not pending:
+            break
+        shares = [pending] if most_inputs == _MOST_INPUTS[0] else _dealt_out(pending, most_inputs)
+        groups = [group for share in shares for group in pack(inputs, lengths, share)]
         windows = [
             _window([audio[index] for index in group], inputs[group[0]].language)
             for group in groups
@@ -90,19 +97,27 @@ def transcribe(
             for index, transcript in zip(group, shared, strict=True):
                 if len(group) == 1 or is_trusted(transcript, inputs[index].seconds):
                     transcripts[index] = transcript
-        groups = [[index] for index in range(len(inputs)) if index not in transcripts]
     return [transcripts[index] for index in range(len(inputs))]
 
 
-def pack(inputs: Sequence[ModelInput], lengths: Sequence[int]) -> list[list[int]]:
+def _dealt_out(indexes: list[int], most: int) -> list[list[int]]:
+    """Shares of up to `most`, none of which holds two neighbours."""
+    count = min(len(indexes), max(2, ceil_div(len(indexes), most)))
+    return [indexes[first::count] for first in range(count)]
+
+
+def pack(
+    inputs: Sequence[ModelInput], lengths: Sequence[int], indexes: Iterable[int]
+) -> list[list[int]]:
     """The indexes of each window's inputs. Each goes to the first of its language that has room."""
     groups: list[list[int]] = []
-    for index, model_input in enumerate(inputs):
+    for index in indexes:
+        model_input = inputs[index]
         room = window_seconds(model_input.language) * MODEL_RATE - lengths[index]
         for group in groups:
             is_like = inputs[group[0]].language == model_input.language
             used = sum(lengths[member] + _GAP for member in group)
-            if is_like and used <= room and len(group) < _MOST_INPUTS:
+            if is_like and used <= room and len(group) < _MOST_INPUTS[0]:
                 group.append(index)
                 break
         else:

@@ -64,7 +64,7 @@ class DatasetStats:
     """The first `SAMPLE_TEXTS` of them."""
 
     texts: Counter[str] = field(default_factory=Counter)
-    """The texts that a model or a person has `checked`, and of the rest, the `given` and `recognized`."""
+    """How many are `recognized`, `checked` by a model or a person, or only `given`."""
 
     not_latin: int = 0
     """The clips whose text is mostly in another script."""
@@ -196,9 +196,10 @@ def _seconds(samples_by_rate: Mapping[int, int]) -> float:
 
 
 def _kind_of_text(clip: TrainerClip) -> str:
-    if clip.text_match is not None or clip.text_source in ("aligned", "corrected"):
-        return "checked"
-    return "recognized" if clip.text_source == "recognized" else "given"
+    if clip.text_source == "recognized":  # The check passes a word that only sounds right.
+        return "recognized"
+    is_checked = clip.text_match is not None or clip.text_source in ("aligned", "corrected")
+    return "checked" if is_checked else "given"
 
 
 def _is_mostly_latin(text: str) -> bool:

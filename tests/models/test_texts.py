@@ -4,6 +4,7 @@ import zlib
 
 import pytest
 
+from audionorm.core.texts import main_difference
 from audionorm.models import TextMatch, mismatch_findings
 from audionorm.models.spoken_forms import as_read
 from audionorm.models.transcripts import Transcript, is_trusted
@@ -70,6 +71,11 @@ def test_a_long_text_in_a_script_of_three_bytes_to_a_letter_is_trusted():
         ("black, i.e. Gothic", "black i e gothic", "black, i.e. Gothic"),
         ("black, i.e. old", "black that is old", "black, that is old"),
         ("Henry VIII & I", "henry the eighth and i", "Henry the eighth and I"),
+        ("$5 million", "five million dollars", None),
+        ("a 1/2 cup", "a half cup", None),
+        ("at -5 or 2.0", "at minus five or two point oh", None),
+        ("pages 4-5", "pages four five", "pages four-five"),
+        ("version 1.10.2", "version one ten two", "version 1.10.2"),
         ("size XL", "size ex el", "size XL"),
     ],
 )
@@ -88,6 +94,10 @@ def test_numbers_and_abbreviations_are_written_as_they_were_read(text, heard, wa
         ("de", "etwa 2,5 Meter", "etwa zwei komma fünf meter", "etwa zwei Komma fünf Meter"),
         ("fr", "de 1 000 ans", "de mille ans", "de mille ans"),
         ("de", "mit 1 Hund", "mit einem Hund", "mit einem Hund"),
+        ("de", "am 3. Mai", "am dritten Mai", "am dritten Mai"),
+        ("de", "es sind 3. Dann", "es sind drei, dann", "es sind drei. Dann"),
+        ("de", "um 14.30 Uhr los", "um halb drei Uhr los", "um halb drei Uhr los"),
+        ("fr", "à 50 % seul", "à cinquante pour cent seul", "à cinquante pour cent seul"),
         ("fil", "may 3 aso", "may tatlong aso", "may tatlong aso"),
         ("fil", "may 3 aso", "may 3 aso", "may 3 aso"),
         ("de", "nur 7 Tage", "nur Donnerstag Tage", "nur sieben Tage"),
@@ -107,3 +117,10 @@ def test_numbers_of_other_languages(language, text, heard, wanted):
 )
 def test_chinese_gets_the_script_of_its_language_and_its_punctuation(language, wanted):
     assert in_its_script("這個问题, 我们有2.5個.", language) == wanted
+
+
+def test_a_mismatch_is_shown_where_the_texts_differ():
+    start = "It was the best of times, and it was the worst of times, "
+    difference = main_difference(f"{start}when we left home.", f"{start}when we when we left home")
+    assert difference[1].count("when we") == 2
+    assert "best" not in difference[0]

@@ -30,7 +30,7 @@ def word(text, *seconds):
 @given(st.lists(st.tuples(st.integers(1, 30), st.sampled_from(["en", "de", None])), max_size=30))
 def test_each_input_is_in_one_window_of_its_language_that_has_room(clips):
     inputs = [clip(*fields) for fields in clips]
-    groups = pack(inputs, [seconds * RATE for seconds, _ in clips])
+    groups = pack(inputs, [seconds * RATE for seconds, _ in clips], range(len(clips)))
     assert sorted(index for group in groups for index in group) == list(range(len(clips)))
     for group in groups:
         assert len({inputs[index].language for index in group}) == 1
@@ -39,7 +39,7 @@ def test_each_input_is_in_one_window_of_its_language_that_has_room(clips):
 
 @pytest.mark.parametrize(("language", "windows"), [("en", 2), ("ml", 4)])
 def test_a_window_holds_less_of_a_script_that_takes_many_tokens(language, windows):
-    assert len(pack([clip(5, language)] * 8, [5 * RATE] * 8)) == windows
+    assert len(pack([clip(5, language)] * 8, [5 * RATE] * 8, range(8))) == windows
 
 
 @pytest.mark.parametrize(
@@ -71,6 +71,17 @@ def test_inputs_that_a_word_lies_between_are_recognized_apart():
     assert calls == [[3], [1, 1]]
 
 
+def test_words_that_a_window_lost_count_of_get_other_neighbours_before_they_are_alone():
+    calls = []
+
+    def hear(windows, _):
+        calls.append([len(window.spans) for window in windows])
+        return [Hearing() for _ in windows]
+
+    transcribe(hear, [clip(1)] * 12, [np.ones(RATE, np.float32)] * 12)
+    assert calls == [[12], [4, 4, 4], [1] * 12]
+
+
 def phrases_of(lengths, pauses):
     starts = [0, *accumulate(map(sum, zip(lengths, pauses, strict=False)))]
     return [
@@ -100,6 +111,13 @@ def test_phrases_whose_words_cannot_be_divided_stay_together_or_lose_their_text(
     parts = [(2, "It was late. We went home.")]
     assert cut_texts(parts, [3000, 3000], [900]) == ["It was late. We went home."]
     assert cut_texts(parts, [5000, 5000], [900]) == [None, None]
+
+
+def test_such_phrases_are_also_parted_if_their_text_is_too_long_for_the_trainer():
+    settings = load_settings({"profile": "vits"})
+    parts = [Part(phrases=2, text="All of these words are said very fast. " * 5)]
+    cuts = cut_recognized(phrases_of([4000, 4000], [150]), parts, "en", settings)
+    assert [(cut.text, cut.reason) for cut in cuts] == [(None, None)] * 2
 
 
 def test_speech_that_the_model_skipped_is_a_clip_of_its_own_and_a_breath_is_none():

@@ -19,6 +19,9 @@ if TYPE_CHECKING:
 
 _SAMPLES_PER_MS = MODEL_RATE // 1000
 _LONGEST_PHRASE_SECONDS = 10
+_LONGEST_RECOGNIZED_SECONDS = 7
+"""Fast talk of this length still fits the trainers' limits on a text."""
+
 _MARGIN_MS = 150
 """So much of the pause on each side of a phrase is recognized with it."""
 
@@ -55,9 +58,10 @@ class PhraseDetector(Segmenter, frozen=True, kw_only=True):
         config = settings.config
         recognizer = recognizer_for(language_of(source), config.speech)
         is_for_whisper = source.aligns and isinstance(recognizer, Whisper)
+        most_seconds = _LONGEST_PHRASE_SECONDS if source.aligns else _LONGEST_RECOGNIZED_SECONDS
         is_by_energy = config.is_set("chunk.detector") and config.chunk.detector == "energy"
         return cls(
-            limits=_phrase_limits(settings, is_for_whisper=is_for_whisper),
+            limits=_phrase_limits(settings, most_seconds, is_for_whisper=is_for_whisper),
             detects_speech=not is_by_energy,
         )
 
@@ -75,13 +79,13 @@ class PhraseDetector(Segmenter, frozen=True, kw_only=True):
         return replace(known, speech=speech, phrases=phrases, audio_sha256=recording.digest)
 
 
-def _phrase_limits(settings: Settings, *, is_for_whisper: bool) -> ChunkOptions:
+def _phrase_limits(settings: Settings, most_seconds: int, *, is_for_whisper: bool) -> ChunkOptions:
     """Whisper mishears a short phrase that it is given alone."""
     pause_seconds = 0.25 if is_for_whisper else 0.12
     shortest_seconds = 1.5 if is_for_whisper else 0.6
     chunk = settings.recipe.chunk
     room = max(chunk.longest - 2 * chunk.margin, chunk.longest // 2)
-    longest_seconds = min(_LONGEST_PHRASE_SECONDS, room / settings.recipe.output.sample_rate)
+    longest_seconds = min(most_seconds, room / settings.recipe.output.sample_rate)
     return ChunkOptions(
         shortest=int(min(shortest_seconds, longest_seconds / 2) * MODEL_RATE) + 1,
         longest=int(longest_seconds * MODEL_RATE) + 1,

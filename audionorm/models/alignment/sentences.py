@@ -16,7 +16,7 @@ from audionorm.models.model import ModelInput
 from audionorm.models.model_inputs import is_recognized_first
 from audionorm.models.runner import ModelRunner
 from audionorm.models.transcription import SourceTranscriber
-from audionorm.models.transcripts import Part, Transcript
+from audionorm.models.transcripts import Part, Transcript, is_invented
 from audionorm.models.whisper_languages import window_seconds
 from audionorm.targets import Settings
 
@@ -118,14 +118,15 @@ def _parts(passage: ModelInput, transcript: Transcript | None) -> Iterable[Part]
     phrases = len(passage.pauses_ms) + 1
     if transcript is None:
         return [Part(phrases=phrases, text="")]
-    return transcript.parts or [Part(phrases=phrases, text=transcript.text)]
+    parts = transcript.parts or [Part(phrases=phrases, text=transcript.text)]
+    return [replace(part, text="") if is_invented(part.text) else part for part in parts]
 
 
 def cut_recognized(
     phrases: Sequence[Times], parts: Sequence[Part], language: str | None, settings: Settings
 ) -> Iterator[AlignedSpan]:
     """The cuts of a recording whose text is `parts`. A clip that gets no text is recognized alone."""
-    texts = mend_seams([part.text for part in parts])
+    texts = mend_seams([part.text for part in parts], language)
     text = join_texts(filter(None, texts))
     reference = ReferenceText(text, language or "en")
     chunk, rate = settings.recipe.chunk, settings.recipe.output.sample_rate
@@ -139,8 +140,12 @@ def cut_recognized(
         start = text.index(part_text, offset)
         offset = start + len(part_text)
         words = reference.words_between(start, offset)
-        if words and (len(times) == 1 or times[-1][1] - times[0][0] <= room_ms):
+        length_ms = times[-1][1] - times[0][0]
+        fits = length_ms <= room_ms and settings.target.text_fits(part_text, language, None)
+        if words and (fits or len(times) == 1):
             units.append(Phrase(times[0][0], times[-1][1], words))
+        elif words:
+            units += [Phrase(*phrase, None) for phrase in times]
         else:
             units += [Phrase(*run, None) for run in _joined(times, pause_ms, room_ms)]
     for span in cut_reading(units, reference, language, settings):
@@ -152,9 +157,11 @@ def cut_recognized(
             yield span
 
 
-def mend_seams(texts: Sequence[str]) -> list[str]:
+def mend_seams(texts: Sequence[str], language: str | None = None) -> list[str]:
     """Take out the full stops and the capitals that show only where a window ended or began."""
     words = set(re.findall(r"\w+", " ".join(texts)))
+    if language == "de":  # Its nouns, and "Sie", differ from other words only by their capital.
+        words.clear()
     mended = list(texts)
     for index, (before, text) in enumerate(pairwise(texts)):
         first_word = re.match(r"\w\w+|A\b", text)

@@ -77,13 +77,15 @@ def with_misfits_aligned(
 
 
 def is_worth_aligning(source: Source, settings: Settings, runner: ModelRunner) -> bool:
-    """Subtitles that paraphrase or translate may give more good clips by their times."""
+    """Subtitles that paraphrase or translate give more by their times, if only clips to review."""
     fit = _cue_fit(source, settings, runner) if source.segments else None
     if fit is None:
         return True
     cuts = (source.segmentation and source.segmentation.cuts) or ()
     samples = sum(cut.end - cut.start for cut in cuts if not cut.reason)
-    return samples / settings.recipe.output.sample_rate > fit.at_pauses
+    return samples / settings.recipe.output.sample_rate > max(
+        fit.at_pauses, (fit.at_pauses + fit.in_speech) / 2
+    )
 
 
 def _cue_fit(source: Source, settings: Settings, runner: ModelRunner) -> CueFit | None:

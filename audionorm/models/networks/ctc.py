@@ -41,7 +41,7 @@ class CtcNetwork:
 
     def align(self, samples: Samples, text: str, language: str) -> ForcedAlignment:
         """What the model recognizes, and the gap of the text as it was read aloud."""
-        [emissions] = self._placed.map(lambda _: [self._emissions_in(language, samples)], [None], 1)
+        [emissions] = self._placed.map(lambda _: [self._emissions_in(language, samples)], [None])
         heard = self._tokenizer.decode(emissions.numpy().argmax(-1)).lower()
         tokens = self._tokens(as_read(text, heard, language))
         gap = worst_gap(emissions, tokens, self._tokenizer.pad_token_id)

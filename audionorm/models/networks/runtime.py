@@ -8,6 +8,7 @@ import numpy as np
 import torch
 
 from audionorm.audio import Samples
+from audionorm.core.lengths import ceil_div
 from audionorm.models.model import MODEL_RATE, device_notes
 from audionorm.workers import claim_gpu, keep_freed_memory, usable_cores
 
@@ -68,12 +69,18 @@ class PlacedModule:
         return self._places[0]
 
     def map(
-        self, function: Callable[[Sequence[Item]], list[Result]], items: Sequence[Item], size: int
+        self,
+        function: Callable[[Sequence[Item]], list[Result]],
+        items: Sequence[Item],
+        size: int = 1,
+        cpu_size: int = 1,
     ) -> list[Result]:
-        """The results of a function that uses the module, for batches of up to `size` items."""
+        """The results of a function that uses the module. It gets batches of up to these sizes."""
         results: list[Result] = []
         while len(results) < len(items):
-            batch = items[len(results) :][: min(size, self._largest_batch or size)]
+            left = items[len(results) :]
+            most = self._largest_batch or (cpu_size if self.place.device == "cpu" else size)
+            batch = left[: ceil_div(len(left), ceil_div(len(left), most))]
             try:
                 with _inferring():
                     results += function(batch)

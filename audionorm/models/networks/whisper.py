@@ -95,12 +95,10 @@ class WhisperNetwork:
         suppressed = list(self._suppressed_tokens)
         if spell_numbers:
             suppressed += self._numeral_tokens
-        most = _CPU_BATCH if self._placed.place.device == "cpu" else _GPU_BATCH
-        size = math.ceil(len(windows) / math.ceil(len(windows) / most))
         hear_batch = partial(
             self._hear_batch, suppressed=suppressed, prompt=prompt, on_window=on_window
         )
-        return self._placed.map(hear_batch, windows, size)
+        return self._placed.map(hear_batch, windows, _GPU_BATCH, _CPU_BATCH)
 
     def _probe(self, model: Any, samples: Samples) -> torch.Tensor:
         features = self._features(samples)[..., : 2 * len(samples) // FRAME]
