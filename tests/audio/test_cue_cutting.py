@@ -169,7 +169,7 @@ def test_checked_cuts_keep_their_order_their_limits_and_every_cue_once(runs, tim
 
 
 @needs_ffmpeg
-@pytest.mark.parametrize("settings", [CUES, {"profile": "vits"}], ids=["generic", "vits"])
+@pytest.mark.parametrize("settings", [CUES, CUES | {"profile": "vits"}], ids=["generic", "vits"])
 @pytest.mark.full
 def test_whispers_cues_on_a_real_audiobook(settings, out, run):
     folder = kit.real_data("speech/whisper-cues")

@@ -103,11 +103,17 @@ def plant_gpt_sovits(voice):
     ]
 
 
+SLOW_LINE = (
+    "This line is read very slowly, with a long breath after each of its words, so that the whole of "
+    "it lasts over half a minute."
+)
+
+
 def plant_f5(voice):
     voice.add(rate=16000, channels=2)
     relative = voice.add("near.wav", path="wavs/near.wav")
     script = voice.add(text="यह मेरी किताब है और वह घर जाता है", is_kept=False)
-    voice.add("long.wav", frames=720001, text="A slow line. " * 9, is_kept=False)
+    voice.add("long.wav", frames=720001, text=SLOW_LINE, is_kept=False)
     return [("bad_row", relative), ("symbols", script), ("too_long", "long.wav")]
 
 

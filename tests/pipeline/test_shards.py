@@ -16,7 +16,8 @@ def config(raw):
     for index, speaker in enumerate(("ann", "Bo Li", "cy")):
         for path in fill(raw / speaker, 5, 20000, 44100, seed=10 * index):
             path.with_suffix(".txt").write_text(f"{speaker} {path.stem}")
-    shutil.copy(raw / "ann/f000.wav", raw / "cy/f004.wav")
+    for suffix in ("wav", "txt"):
+        shutil.copy(raw / f"ann/f000.{suffix}", raw / f"cy/f004.{suffix}")
     (raw / "ann/bad.wav").touch()
     Path("c.yaml").write_text(
         "profile: vits\ninput: raw\noutput: out\nlayout: speaker\nspeaker: "

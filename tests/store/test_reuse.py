@@ -2,6 +2,8 @@
 
 import os
 import shutil
+import subprocess
+import sys
 import tarfile
 import time
 import zipfile
@@ -11,7 +13,6 @@ import numpy as np
 import pytest
 
 import audionorm
-from audionorm.audio import libraries
 from audionorm.core import files
 from audionorm.core.records import Clip, ClipFile, SourceResult
 from audionorm.pipeline import proving
@@ -145,15 +146,15 @@ def test_a_file_that_is_replaced_while_the_journals_are_lost_keeps_its_old_clip(
     assert before < stored_clips(out)
 
 
-def test_a_new_decoder_that_gives_the_same_samples_changes_nothing(raw, out, run, monkeypatch):
+@needs_linux  # Only a worker that is forked sees the new revision.
+def test_a_new_decoder_that_gives_the_same_samples_changes_nothing(raw, out, run):
     fill(raw, 1, name="f{}.flac")
     run()
-    monkeypatch.setattr(libraries, "_REVISION", 1000)
-    libraries.decoder_id.cache_clear()
-    try:
-        assert run().details["decoded"] == 0
-    finally:
-        libraries.decoder_id.cache_clear()
+    script = (
+        "import sys, audionorm, audionorm.audio.libraries as libraries; libraries._REVISION = 1000; "
+        "print(audionorm.normalize(input=sys.argv[1], output=sys.argv[2]).details['decoded'])"
+    )
+    assert subprocess.check_output([sys.executable, "-c", script, raw, out]).strip() == b"0"
     assert b'"decoders":"1000' in b"".join(map(Path.read_bytes, out.glob(".audionorm/journal/*")))
 
 

@@ -22,6 +22,9 @@ _LONGEST_PHRASE_SECONDS = 10
 _LONGEST_RECOGNIZED_SECONDS = 7
 """Fast talk of this length still fits the trainers' limits on a text."""
 
+_SHORTEST_SOUND = 150 * _SAMPLES_PER_MS
+_LONG_PAUSE = 400 * _SAMPLES_PER_MS
+
 _MARGIN_MS = 150
 """So much of the pause on each side of a phrase is recognized with it."""
 
@@ -51,6 +54,9 @@ class PhraseDetector(Segmenter, frozen=True, kw_only=True):
     detects_speech: bool = True
     """Whether sounds that are not speech count as pauses."""
 
+    keeps_lone_sounds: bool = False
+    """Whether a short sound between long pauses is a phrase of its own, since it may be no word."""
+
     @classmethod
     def for_source(cls, source: Source, settings: Settings) -> Self | None:
         if not (source.aligns or is_recognized_first(source, settings)):
@@ -63,6 +69,7 @@ class PhraseDetector(Segmenter, frozen=True, kw_only=True):
         return cls(
             limits=_phrase_limits(settings, most_seconds, is_for_whisper=is_for_whisper),
             detects_speech=not is_by_energy,
+            keeps_lone_sounds=not source.aligns,
         )
 
     def load(self, device: str) -> "Silero":
@@ -72,11 +79,26 @@ class PhraseDetector(Segmenter, frozen=True, kw_only=True):
         speech = known.speech
         if speech is None and self.detects_speech:
             speech = network.find_speech(recording)
-        phrases = tuple(
-            (start // _SAMPLES_PER_MS, end // _SAMPLES_PER_MS)
-            for start, end in recording.phrases(self.limits, speech)
-        )
+        if self.keeps_lone_sounds:
+            sounds = recording.phrases(replace(self.limits, shortest=_SHORTEST_SOUND), speech)
+            spans = _with_short_sounds_joined(sounds, self.limits)
+        else:
+            spans = recording.phrases(self.limits, speech)
+        phrases = tuple((start // _SAMPLES_PER_MS, end // _SAMPLES_PER_MS) for start, end in spans)
         return replace(known, speech=speech, phrases=phrases, audio_sha256=recording.digest)
+
+
+def _with_short_sounds_joined(
+    sounds: list[tuple[int, int]], limits: ChunkOptions
+) -> list[tuple[int, int]]:
+    phrases = sounds[:1]
+    for start, end in sounds[1:]:
+        last_start, last_end = phrases[-1]
+        is_short = min(end - start, last_end - last_start) < limits.shortest
+        if is_short and start - last_end < _LONG_PAUSE and end - last_start <= limits.longest:
+            start = phrases.pop()[0]
+        phrases.append((start, end))
+    return phrases
 
 
 def _phrase_limits(settings: Settings, most_seconds: int, *, is_for_whisper: bool) -> ChunkOptions:
