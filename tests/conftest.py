@@ -17,6 +17,7 @@ pytest.register_assert_rewrite("tests.kit")
 
 STOP_FORKING = {
     "test_cluster",
+    "test_devices",
     "test_networks",
     "test_resampling",
     "test_s3",

@@ -152,7 +152,8 @@ def test_a_new_decoder_that_gives_the_same_samples_changes_nothing(raw, out, run
     run()
     script = (
         "import sys, audionorm, audionorm.audio.libraries as libraries; libraries._REVISION = 1000; "
-        "print(audionorm.normalize(input=sys.argv[1], output=sys.argv[2]).details['decoded'])"
+        "result = audionorm.normalize(input=sys.argv[1], output=sys.argv[2], sample_rate=16000); "
+        "print(result.details['decoded'])"
     )
     assert subprocess.check_output([sys.executable, "-c", script, raw, out]).strip() == b"0"
     assert b'"decoders":"1000' in b"".join(map(Path.read_bytes, out.glob(".audionorm/journal/*")))
