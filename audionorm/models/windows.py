@@ -142,7 +142,11 @@ def _divide(hearing: Hearing, window: Window, inputs: Sequence[ModelInput]) -> l
     empty = Transcript(text="", language=hearing.language)
     if not hearing.words:
         return [empty] * len(inputs)
-    words = hearing.words
+    # A first word also listens to the gap before it, which says nothing of whose it is.
+    is_audio = np.zeros_like(hearing.words[0].attention)
+    for start, end in window.spans:
+        is_audio[start // FRAME : ceil_div(end, FRAME)] = 1
+    words = [word._replace(attention=word.attention * is_audio) for word in hearing.words]
     borders = [start - _GAP // 2 for start, _ in window.spans[1:]]
     edges = [0, *word_breaks(words, borders, len(window.samples)), len(words)]
     transcripts = []

@@ -71,6 +71,14 @@ def test_inputs_that_a_word_lies_between_are_recognized_apart():
     assert calls == [[3], [1, 1]]
 
 
+def test_the_gap_between_two_inputs_puts_no_word_in_doubt():
+    def hear(windows, _):
+        return [Hearing("en", 0, [word("First one", 1), word("then", 2.1, 2.7), word("more.", 4)])]
+
+    transcripts = transcribe(hear, [clip(2)] * 2, [np.ones(2 * RATE, np.float32)] * 2)
+    assert [transcript.text for transcript in transcripts] == ["First one", "then more."]
+
+
 def test_words_that_a_window_lost_count_of_get_other_neighbours_before_they_are_alone():
     calls = []
 
