@@ -128,6 +128,10 @@ def test_such_phrases_are_also_parted_if_their_text_is_too_long_for_the_trainer(
     assert [(cut.text, cut.reason) for cut in cuts] == [(None, None)] * 2
 
 
+def test_a_short_phrase_that_lost_its_text_joins_a_neighbour():
+    assert cut_texts([(3, "")], [900, 4000, 4000], [500, 500]) == [None, None]
+
+
 def test_speech_that_the_model_skipped_is_a_clip_of_its_own_and_a_breath_is_none():
     parts = [(1, "It was late."), (1, ""), (1, "We went home."), (1, "")]
     texts = cut_texts(parts, [2000, 2000, 2000, 300], [400] * 3)

@@ -23,7 +23,7 @@ _UNFIT_COST_PER_SECOND = 200.0
 _LEAST_PAUSE_SECONDS = 0.08
 """A cut in a shorter pause is forced."""
 
-_SHORT_CLIP_SECONDS = 1.5
+SHORT_CLIP_SECONDS = 1.5
 LONGEST_JOINED_PAUSE_SECONDS = 2
 
 
@@ -87,7 +87,7 @@ def join_phrases(
         length = span.end - span.start
         cost = _BOUNDARY_COSTS[reference.boundary_before(span.words[1])]
         cost += _SHORT_PAUSE_COST * max(0.0, 1 - pauses[stop] / options.pause)
-        if length < _SHORT_CLIP_SECONDS * rate:
+        if length < SHORT_CLIP_SECONDS * rate:
             cost += _SHORT_CLIP_COST
         if is_forced[stop]:
             cost += _FORCED_CUT_COST

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 _SAMPLES_PER_MS = MODEL_RATE // 1000
 _LONGEST_PHRASE_SECONDS = 10
-_LONGEST_RECOGNIZED_SECONDS = 7
+LONGEST_RECOGNIZED_SECONDS = 7
 """Fast talk of this length still fits the trainers' limits on a text."""
 
 _SHORTEST_SOUND = 150 * _SAMPLES_PER_MS
@@ -64,7 +64,7 @@ class PhraseDetector(Segmenter, frozen=True, kw_only=True):
         config = settings.config
         recognizer = recognizer_for(language_of(source), config.speech)
         is_for_whisper = source.aligns and isinstance(recognizer, Whisper)
-        most_seconds = _LONGEST_PHRASE_SECONDS if source.aligns else _LONGEST_RECOGNIZED_SECONDS
+        most_seconds = _LONGEST_PHRASE_SECONDS if source.aligns else LONGEST_RECOGNIZED_SECONDS
         is_by_energy = config.is_set("chunk.detector") and config.chunk.detector == "energy"
         return cls(
             limits=_phrase_limits(settings, most_seconds, is_for_whisper=is_for_whisper),

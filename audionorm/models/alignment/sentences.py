@@ -9,8 +9,17 @@ from msgspec.structs import replace
 from audionorm.core.index import Table
 from audionorm.core.records import AlignedSpan, Source
 from audionorm.core.texts import join_texts
-from audionorm.models.alignment.joining import LONGEST_JOINED_PAUSE_SECONDS, Phrase, cut_reading
-from audionorm.models.alignment.phrases import has_phrases, phrase_inputs
+from audionorm.models.alignment.joining import (
+    LONGEST_JOINED_PAUSE_SECONDS,
+    SHORT_CLIP_SECONDS,
+    Phrase,
+    cut_reading,
+)
+from audionorm.models.alignment.phrases import (
+    LONGEST_RECOGNIZED_SECONDS,
+    has_phrases,
+    phrase_inputs,
+)
 from audionorm.models.alignment.reference_text import ReferenceText
 from audionorm.models.model import ModelInput
 from audionorm.models.model_inputs import is_recognized_first
@@ -144,10 +153,9 @@ def cut_recognized(
         fits = length_ms <= room_ms and settings.target.text_fits(part_text, language, None)
         if words and (fits or len(times) == 1):
             units.append(Phrase(times[0][0], times[-1][1], words))
-        elif words:
-            units += [Phrase(*phrase, None) for phrase in times]
         else:
-            units += [Phrase(*run, None) for run in _joined(times, pause_ms, room_ms)]
+            runs = _joined(times, pause_ms, min(room_ms, 1000 * LONGEST_RECOGNIZED_SECONDS))
+            units += [Phrase(*run, None) for run in runs]
     for span in cut_reading(units, reference, language, settings):
         if span.words:
             yield replace(span, text=reference.text_of(*span.words), words=None)
@@ -173,10 +181,11 @@ def mend_seams(texts: Sequence[str], language: str | None = None) -> list[str]:
 
 
 def _joined(phrases: Sequence[Times], pause_ms: int, room_ms: int) -> list[Times]:
-    """Phrases, joined across short pauses as far as there is room."""
+    """Phrases, joined where they or their pauses are short, as far as there is room."""
     runs = list(phrases[:1])
     for start, end in phrases[1:]:
-        if start - runs[-1][1] < pause_ms and end - runs[-1][0] <= room_ms:
+        is_short = min(end - start, runs[-1][1] - runs[-1][0]) < 1000 * SHORT_CLIP_SECONDS
+        if (is_short or start - runs[-1][1] < pause_ms) and end - runs[-1][0] <= room_ms:
             start = runs.pop()[0]
         runs.append((start, end))
     return runs
