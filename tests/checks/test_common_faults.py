@@ -47,6 +47,7 @@ def test_one_stereo_file_in_a_four_speaker_set(raw):
 
 
 @pytest.mark.parametrize("shorter", [1, full(90)])
+@pytest.mark.full
 def test_chunks_of_two_nearly_equal_lengths(raw, shorter):
     fill(raw, 200, 353280 // 3)
     odd = fill(raw, shorter, 353280 // 3 - 1024, name="odd{}.wav", seed=500)
@@ -98,6 +99,7 @@ def test_two_files_with_one_stem(raw):
 @pytest.mark.parametrize(
     ("settings", "severity"), [({}, "warning"), full({"chunk": {"min_seconds": 0.5}}, "error")]
 )
+@pytest.mark.full
 def test_one_item_that_is_mostly_padding(raw, settings, severity):
     fill(raw, 200)
     write(raw / "padded [1].wav", np.pad(noise(900, 999), (0, 15100)))

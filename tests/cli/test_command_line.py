@@ -132,6 +132,7 @@ def test_probe_decodes_unless_it_is_told_to_be_quick(raw):
     assert "44100   2  flac       raw/a.flac" in cli("probe", "raw/a.flac").stdout
 
 
+@pytest.mark.full
 def test_doctor_says_how_to_mend_what_is_missing(monkeypatch):
     monkeypatch.setenv("PATH", "")
     result = audionorm.doctor()

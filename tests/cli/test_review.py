@@ -216,6 +216,7 @@ def test_apply_says_where_an_edited_trainer_config_is_kept(voice, run):
     assert str(backup) in " ".join(answer["notes"])
 
 
+@pytest.mark.full
 def test_input_methods_exact_filters_and_text_that_looks_like_markup(voice, page):
     with serving(voice) as server:
         opened(page, server.address)

@@ -30,6 +30,7 @@ def disguised(path, samples):
     return write(path, 0.3 * soxr.resample(samples[3333:-1000], 16000, 44100), 44100)
 
 
+@pytest.mark.full
 def test_copies_of_holdout_leave_train_and_come_back_without_it(raw, out, run):
     for seed in range(4):
         write(raw / f"own{seed}.wav", voice(seed))

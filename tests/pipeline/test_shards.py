@@ -88,6 +88,7 @@ def test_merge_refuses_mixed_resamplers(config, out):
         audionorm.merge(out)
 
 
+@pytest.mark.full
 def test_a_shard_deletes_nothing_and_merge_needs_prune(config, raw, out):
     Path("files.txt").write_text("ann/f001.wav\nann/f002.wav\ncy/f001.wav\ncy/f002.wav\n")
     audionorm.normalize(config, input_list="files.txt")
@@ -101,6 +102,7 @@ def test_a_shard_deletes_nothing_and_merge_needs_prune(config, raw, out):
     assert audionorm.merge(out, prune=True).totals["clips"] == len(list(out.glob("clips/*/*"))) == 3
 
 
+@pytest.mark.full
 def test_hashed_folders_and_a_set_that_spills_to_disk(raw, out, run, tmp_path, monkeypatch):
     fill(raw, 20, 4000)
     settings = {"layout": "hashed", "chunk": {"samples": 1000}, "split": {"val": 0.2, "by": "clip"}}
@@ -111,6 +113,7 @@ def test_hashed_folders_and_a_set_that_spills_to_disk(raw, out, run, tmp_path, m
     assert len(list(out.glob("clips/??/?"))) == 20
 
 
+@pytest.mark.full
 def test_shards_without_clips_leave_the_previous_dataset(config, out):
     audionorm.normalize(config)
     before = snapshot(out)
