@@ -1,6 +1,7 @@
 """Cut a reading into phrases at its pauses, so that each can be recognized and found in the text."""
 
 import re
+from collections.abc import Callable, Sequence
 from itertools import pairwise
 from typing import TYPE_CHECKING, Self
 
@@ -81,24 +82,29 @@ class PhraseDetector(Segmenter, frozen=True, kw_only=True):
             speech = network.find_speech(recording)
         if self.keeps_lone_sounds:
             sounds = recording.phrases(replace(self.limits, shortest=_SHORTEST_SOUND), speech)
-            spans = _with_short_sounds_joined(sounds, self.limits)
+            spans = join_neighbours(
+                sounds,
+                lambda shorter, pause: shorter < self.limits.shortest and pause < _LONG_PAUSE,
+                self.limits.longest,
+            )
         else:
             spans = recording.phrases(self.limits, speech)
         phrases = tuple((start // _SAMPLES_PER_MS, end // _SAMPLES_PER_MS) for start, end in spans)
         return replace(known, speech=speech, phrases=phrases, audio_sha256=recording.digest)
 
 
-def _with_short_sounds_joined(
-    sounds: list[tuple[int, int]], limits: ChunkOptions
+def join_neighbours(
+    spans: Sequence[tuple[int, int]], belong_together: Callable[[int, int], bool], longest: int
 ) -> list[tuple[int, int]]:
-    phrases = sounds[:1]
-    for start, end in sounds[1:]:
-        last_start, last_end = phrases[-1]
-        is_short = min(end - start, last_end - last_start) < limits.shortest
-        if is_short and start - last_end < _LONG_PAUSE and end - last_start <= limits.longest:
-            start = phrases.pop()[0]
-        phrases.append((start, end))
-    return phrases
+    """Spans, joined up to a length. `belong_together` gets the shorter one's length, and the pause."""
+    joined = list(spans[:1])
+    for start, end in spans[1:]:
+        last_start, last_end = joined[-1]
+        shorter = min(end - start, last_end - last_start)
+        if belong_together(shorter, start - last_end) and end - last_start <= longest:
+            start = joined.pop()[0]
+        joined.append((start, end))
+    return joined
 
 
 def _phrase_limits(settings: Settings, most_seconds: int, *, is_for_whisper: bool) -> ChunkOptions:

@@ -18,6 +18,7 @@ from audionorm.models.alignment.joining import (
 from audionorm.models.alignment.phrases import (
     LONGEST_RECOGNIZED_SECONDS,
     has_phrases,
+    join_neighbours,
     phrase_inputs,
 )
 from audionorm.models.alignment.reference_text import ReferenceText
@@ -111,7 +112,7 @@ def find_passages(
 
 def _with_cuts(source: Source, transcriber: SourceTranscriber, settings: Settings) -> Source:
     known = source.segmentation
-    if not (known and known.audio_sha256):
+    if not (known and has_phrases(source)):
         return source
     passages = _passages(source, settings)
     if not transcriber.has_results(passages):  # In a dry run.
@@ -154,7 +155,11 @@ def cut_recognized(
         if words and (fits or len(times) == 1):
             units.append(Phrase(times[0][0], times[-1][1], words))
         else:
-            runs = _joined(times, pause_ms, min(room_ms, 1000 * LONGEST_RECOGNIZED_SECONDS))
+            runs = join_neighbours(
+                times,
+                lambda shorter, pause: shorter < 1000 * SHORT_CLIP_SECONDS or pause < pause_ms,
+                min(room_ms, 1000 * LONGEST_RECOGNIZED_SECONDS),
+            )
             units += [Phrase(*run, None) for run in runs]
     for span in cut_reading(units, reference, language, settings):
         if span.words:
@@ -178,14 +183,3 @@ def mend_seams(texts: Sequence[str], language: str | None = None) -> list[str]:
         elif before.endswith(",") and first_word and first_word[0].lower() in words:
             mended[index + 1] = text[0].lower() + text[1:]
     return mended
-
-
-def _joined(phrases: Sequence[Times], pause_ms: int, room_ms: int) -> list[Times]:
-    """Phrases, joined where they or their pauses are short, as far as there is room."""
-    runs = list(phrases[:1])
-    for start, end in phrases[1:]:
-        is_short = min(end - start, runs[-1][1] - runs[-1][0]) < 1000 * SHORT_CLIP_SECONDS
-        if (is_short or start - runs[-1][1] < pause_ms) and end - runs[-1][0] <= room_ms:
-            start = runs.pop()[0]
-        runs.append((start, end))
-    return runs

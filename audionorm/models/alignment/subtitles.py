@@ -44,10 +44,14 @@ class CueMeter(Annotator[CueFit], frozen=True, kw_only=True):
         recording = model_input.open(self.rate)
         if not recording:
             return None
-        seconds = {False: 0.0, True: 0.0}
+        at_pauses = in_speech = 0.0
         for span in recording.cut_by_cues(model_input.cues, self.limits):
-            seconds[span.in_speech] += (span.end - span.start) / self.rate
-        return CueFit(at_pauses=seconds[False], in_speech=seconds[True])
+            seconds = (span.end - span.start) / self.rate
+            if span.in_speech:
+                in_speech += seconds
+            else:
+                at_pauses += seconds
+        return CueFit(at_pauses=at_pauses, in_speech=in_speech)
 
 
 def may_be_aligned(source: Source, settings: Settings) -> bool:
