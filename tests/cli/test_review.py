@@ -3,6 +3,7 @@
 import http.client
 import io
 import json
+import re
 import shutil
 import signal
 import subprocess
@@ -77,7 +78,9 @@ def opened(page, address):
 
 
 def shows(page, selector, text):
-    page.locator(selector, has_text=text).wait_for(timeout=20_000)
+    """Wait for a text. Its numbers are whole, so "Clip 1 of 15" is not "Clip 1 of 1"."""
+    whole_numbers = re.compile(rf"(?<!\d){re.escape(text)}(?!\d)")
+    page.locator(selector, has_text=whole_numbers).wait_for(timeout=20_000)
 
 
 def retype(page, text):
