@@ -28,7 +28,7 @@ def chunk_mode(target: Target, *, timed: str | None, text: str | None) -> str:
     if timed:
         return timed
     is_transcribed_later = config.speech.transcribe and text is None
-    wants_phrases = target.needs_text or target.cuts_at_pauses or is_transcribed_later
+    wants_phrases = target.needs_text or target.learns_voices or is_transcribed_later
     return "silence" if wants_phrases else "none"
 
 

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any, Literal, TypeVar
 
 from audionorm.core.config.schema import DEFAULT_PROFILE, Config, TrainerOptions
 from audionorm.core.errors import ConfigError
@@ -35,6 +35,16 @@ Values = Mapping[str, Any]
 
 Links = Iterable[tuple[str, ClipRow]]
 
+Task = Literal[
+    "any",
+    "text to speech",
+    "voice conversion",
+    "speech recognition",
+    "music and sound",
+    "classification",
+    "separation",
+]
+
 STARTER_FOLDERS = """\
 input: data/raw          # a folder of audio or video, searched with its subfolders
 output: data/prepared    # a new or empty folder
@@ -52,6 +62,7 @@ class Target:
     """
 
     title: str = "The trainer"
+    task: Task = "any"
     options: type[TrainerOptions] = TrainerOptions
     """The settings under `trainer`."""
 
@@ -78,15 +89,6 @@ class Target:
 
     caches: Caches = field(default_factory=Caches)
     recognition: Recognition = field(default_factory=Recognition)
-
-    needs_labels: bool = False
-    """Whether it is given only clips that have a class."""
-
-    takes_pairs: bool = False
-    """Whether its input is a folder for each role."""
-
-    cuts_at_pauses: bool = False
-    """Whether it wants phrases, though it takes no text."""
 
     numbers_speakers: bool = False
     """Whether its lists give speakers as numbers, from speakers.json. Any other value is an error."""
@@ -136,8 +138,18 @@ class Target:
 
     @property
     def learns_voices(self) -> bool:
-        """Whether each speaker must be one voice."""
-        return self.needs_text or self.cuts_at_pauses
+        """Whether each speaker must be one clean voice."""
+        return self.task in ("text to speech", "voice conversion")
+
+    @property
+    def needs_labels(self) -> bool:
+        """Whether it is given only clips that have a class."""
+        return self.task == "classification"
+
+    @property
+    def takes_pairs(self) -> bool:
+        """Whether its input is a folder for each role."""
+        return self.task == "separation"
 
     @property
     def trains_on_its_folder(self) -> bool:

@@ -33,6 +33,7 @@ def _commands(target: Target, stats: DatasetStats) -> list[str]:
 
 TARGET = Target(
     title="Toy",
+    task="text to speech",
     options=ToyOptions,
     defaults={"sample_rate": 8000},
     limits=Limits(rate=8000, min_samples=6000),

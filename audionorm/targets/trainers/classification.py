@@ -73,10 +73,10 @@ split: {{val: 0.1, test: 0}}         # shares of each class
 
 TARGET = Target(
     title="A classifier",
+    task="classification",
     defaults={"sample_rate": 16000, "split.val": 0.1, "filters.min_peak_db": None},
     starter=_STARTER,
     loader=Loader(converts_audio=True, other_rates=None, takes_stereo=True, takes_any_rate=True),
-    needs_labels=True,
     rules=(
         AudioRule(has_a_label),
         SetRule(has_classes),

@@ -119,6 +119,7 @@ def _commands(target: Target, stats: DatasetStats) -> list[str]:
 
 TARGET = Target(
     title="Coqui",
+    task="text to speech",
     options=CoquiOptions,
     defaults={
         "chunk.min_seconds": 8192 / 22050,  # A segment. It pads shorter clips.

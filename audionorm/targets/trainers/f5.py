@@ -147,6 +147,7 @@ def _commands(target: Target, stats: DatasetStats) -> list[str]:
 
 TARGET = Target(
     title="F5-TTS",
+    task="text to speech",
     options=F5Options,
     defaults={"sample_rate": _RATE, "split.by": "auto"},
     starter=f"{STARTER_VOICES}# trainer: {{vocab: vocab.txt}}  # the checkpoint's characters\n",

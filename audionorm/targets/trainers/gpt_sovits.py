@@ -122,6 +122,7 @@ def _commands(target: Target, stats: DatasetStats) -> list[str]:
 
 TARGET = Target(
     title="GPT-SoVITS",
+    task="text to speech",
     options=GptSovitsOptions,
     defaults={"sample_rate": 32000, "split.by": "auto"},
     starter=STARTER_LANGUAGE,

@@ -159,6 +159,7 @@ trainer:
 """
 
 TARGET = Target(
+    task="separation",
     options=BatchOptions,
     defaults={
         "sample_rate": 16000,
@@ -169,7 +170,6 @@ TARGET = Target(
         "trainer.batch_size": 12,
     },
     starter=_STARTER,
-    takes_pairs=True,
     loader=Loader(
         takes_stereo=True,
         takes_any_rate=True,

@@ -107,6 +107,7 @@ def _commands(target: Target, stats: DatasetStats) -> list[str]:
 
 TARGET = Target(
     title="Piper",
+    task="text to speech",
     options=PiperOptions,
     defaults={"chunk.max_seconds": 30.0, "split.by": "auto", "trainer.batch_size": 32},
     starter=STARTER_LANGUAGE,

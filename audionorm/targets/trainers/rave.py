@@ -122,6 +122,7 @@ chunk:
 
 TARGET = Target(
     title="RAVE",
+    task="music and sound",
     options=RaveOptions,
     defaults=_defaults,
     starter=_STARTER,

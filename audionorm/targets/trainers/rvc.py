@@ -170,13 +170,13 @@ def _commands(target: Target, stats: DatasetStats) -> list[str]:
 
 TARGET = Target(
     title="RVC",
+    task="voice conversion",
     options=RvcOptions,
     defaults={"sample_rate": _RATE, "trainer.batch_size": 8},
     starter=f"{STARTER_FOLDERS}sample_rate: 40000       # or 32000 or 48000, as the experiment has\n",
     loader=Loader(takes_whole_folder=True, converts_audio=True),
     limits=_limits,
     pieces=_pieces,
-    cuts_at_pauses=True,
     numbers_speakers=True,
     links=_speaker_folders,
     rules=(

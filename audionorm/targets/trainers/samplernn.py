@@ -175,6 +175,7 @@ trainer:
 
 TARGET = Target(
     title="SampleRNN",
+    task="music and sound",
     options=SampleRnnOptions,
     defaults={
         "sample_rate": 16000,

@@ -196,6 +196,7 @@ def _commands(target: Target, stats: DatasetStats) -> list[str]:
 
 TARGET = Target(
     title="StyleTTS2",
+    task="text to speech",
     options=StyleTts2Options,
     defaults={
         "sample_rate": _RATE,

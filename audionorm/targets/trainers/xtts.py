@@ -102,6 +102,7 @@ def _commands(target: Target, stats: DatasetStats) -> list[str]:
 
 TARGET = Target(
     title="XTTS",
+    task="text to speech",
     options=ListOptions,
     defaults={"split.val": 0.02, "split.by": "auto", "trainer.batch_size": 4},
     starter=STARTER_LANGUAGE,

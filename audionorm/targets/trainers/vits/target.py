@@ -195,6 +195,7 @@ _STARTER = f"""{STARTER_VOICES}\
 
 TARGET = Target(
     title="VITS",
+    task="text to speech",
     options=VitsOptions,
     defaults={"split.val": 0.02, "split.by": "auto", "trainer.batch_size": 64},
     implied=settings_from_its_config,
