@@ -113,7 +113,8 @@ def test_a_review_by_keyboard_outlives_a_reload_and_a_kill_and_reaches_the_list(
         page.keyboard.press("Enter")
         kit.wait_for(lambda: page.evaluate("document.getElementById('player').currentTime") > 0)
         shows(page, "#reviewed", "23 of 30")
-        kit.wait_for(lambda: order[23] in (voice / ".audionorm/review-place.json").read_text())
+        place = voice / ".audionorm/review-place.json"
+        kit.wait_for(lambda: place.exists() and order[23] in place.read_text())
         page.reload()
         shows(page, "#position", "Clip 24 of 30")
     with serving(voice) as server:
