@@ -112,7 +112,10 @@ class Recipe(Record, frozen=True, kw_only=True):
         rate = self.output.sample_rate
         details: list[object]
         if source.mode == "cues":
-            details = [cue.border for cue in cues_in_samples(source.segments, rate)]
+            cues = cues_in_samples(source.segments, rate)
+            details = [cue.border for cue in cues]
+            if self.chunk.at_sentences:
+                details += [cue.ends_sentence for cue in cues]
         else:
             details = [segment.channel for segment in source.segments]
         description = repr(sample_times(source.segments, rate))
@@ -229,6 +232,7 @@ def _chunk_options(config: Config, rate: int, min_samples: int, max_samples: int
         pause=to_samples(settings.pause_seconds, rate),
         trim=config.trim,
         silence_db=settings.silence_db,
+        at_sentences=config.speech.sentences,
     )
 
 

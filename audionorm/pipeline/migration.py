@@ -121,8 +121,9 @@ class RowUpgrader:
             candidates.append(recorded_settings(self._output.info(), also=_AUDIO_SETTINGS))
         recipes = {}
         for settings in candidates:
+            chunk = replace(settings.recipe.chunk, at_sentences=False)
             for resampler in ("soxr", "torchaudio"):
-                recipe = replace(settings.recipe, resampler=resampler)
+                recipe = replace(settings.recipe, resampler=resampler, chunk=chunk)
                 recipes[_old_digest(recipe, list(settings.config.pairs))] = recipe
         return recipes
 

@@ -190,3 +190,17 @@ def test_whispers_cues_on_a_real_audiobook(settings, out, run):
             assert "cut_in_speech" in row["flags"]
     assert sum(row["duration"] for row in rows) >= 195
     assert in_speech <= len(rows) / 5
+
+
+@pytest.mark.parametrize(("longest", "joined"), [(4500, [3]), (3500, [0, 1, 0])])
+def test_cues_that_cannot_all_be_joined_are_cut_at_each_sentence(longest, joined):
+    cues = [
+        Cue(0, 1000, AFTER_A_PHRASE, ends_sentence=True),
+        Cue(1000, 2000, IN_A_PHRASE),
+        Cue(2000, 3000, AFTER_A_PHRASE, ends_sentence=True),
+        Cue(3000, 4000),
+    ]
+    pauses = Pauses(np.repeat([1e-2, 1e-8], [400, 200]), 10, 6000)
+    options = ChunkOptions(longest=longest, at_sentences=True)
+    clips = [span for span in cut_cues(cues, 6000, options, 1000, pauses) if not span.reason]
+    assert [clip.joined for clip in clips] == joined

@@ -6,9 +6,9 @@ near is a whole word away, so the cues are joined. What can be neither moved nor
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import groupby, pairwise
 from typing import NamedTuple
 
 from audionorm.audio.chunking.pauses import Pauses
@@ -28,6 +28,7 @@ _COARSE_REACH_SECONDS = 0.7
 _DIP_REACH_SECONDS = 0.1
 
 _ENDS_A_PHRASE = re.compile(r"[.,;:!?…。、\uff01\uff0c\uff1f\u2014]\W*$")
+_ENDS_A_SENTENCE = re.compile(r"[.!?…。\uff01\uff1f]\W*$")
 
 # The kinds of border. The id of a source's recipe holds these words.
 IN_A_PHRASE = "in a phrase"
@@ -41,6 +42,7 @@ class Cue(NamedTuple):
     start: int
     end: int
     border: str | None = None
+    ends_sentence: bool = False
 
 
 def cues_in_samples(segments: Sequence[Segment], rate: int) -> list[Cue]:
@@ -48,7 +50,10 @@ def cues_in_samples(segments: Sequence[Segment], rate: int) -> list[Cue]:
     cues = [Cue(start, end) for start, end in sample_times(segments, rate)]
     for index, (segment, following) in enumerate(pairwise(segments)):
         if 0 <= cues[index + 1].start - cues[index].end <= _TOUCHING_SECONDS * rate:
-            cues[index] = cues[index]._replace(border=_border_between(segment, following))
+            cues[index] = cues[index]._replace(
+                border=_border_between(segment, following),
+                ends_sentence=bool(_ENDS_A_SENTENCE.search(segment.text or "")),
+            )
     return cues
 
 
@@ -88,6 +93,8 @@ def cut_cues(
         for index, dip in _dips(drafts, borders, pauses, rate).items():
             _cut_in_speech(drafts[index], drafts[index + 1], dip)
         longest = min(options.longest, _MAX_JOINED_SECONDS * rate)
+        if options.at_sentences:
+            borders = list(_borders_to_join(drafts, borders, cues, longest))
         drafts = _join(drafts, borders, cues, pauses, longest)
     for draft in drafts:
         if trim:
@@ -116,7 +123,7 @@ def _within_the_recording(
         ends_in_pause = cue is cues[-1] and pauses is not None and pauses.holds(total)
         if end - total < slack or (ends_in_pause and total - start > rate // 2):
             end = min(total, end)
-        shortened.append(Cue(start, end, cue.border))
+        shortened.append(cue._replace(start=start, end=end))
     return shortened
 
 
@@ -235,6 +242,16 @@ def _dips(
 def _cut_in_speech(before: _Draft, after: _Draft, position: int) -> None:
     before.end = before.max_end = after.start = position
     before.ends_in_speech = after.starts_in_speech = True
+
+
+def _borders_to_join(
+    drafts: Sequence[_Draft], borders: Sequence[int], cues: Sequence[Cue], longest: int
+) -> Iterator[int]:
+    """A run of cues that is too long for one clip is cut in speech anyway, so at each sentence."""
+    for _, numbered in groupby(enumerate(borders), key=lambda pair: pair[1] - pair[0]):
+        run = [index for _, index in numbered]
+        fits = drafts[run[-1] + 1].end - drafts[run[0]].start <= longest
+        yield from (index for index in run if fits or not cues[drafts[index].last].ends_sentence)
 
 
 def _join(

@@ -53,6 +53,7 @@ class ChunkOptions(Record, frozen=True, kw_only=True):
     pause: int = 0
     trim: bool = False
     silence_db: float | None = None
+    at_sentences: bool = False
 
     def for_mode(self, mode: str) -> "ChunkOptions":
         """The options for one way of cutting. Those that it does not use go back to their defaults."""
@@ -69,6 +70,7 @@ class ChunkOptions(Record, frozen=True, kw_only=True):
             "margin": silence or mode == "cues" or self.trim,
             "pause": silence,
             "trim": not silence,
+            "at_sentences": mode == "cues",
             "silence_db": silence or self.trim,
         }
         defaults = ChunkOptions()
