@@ -153,8 +153,7 @@ def _check_whole(
             f"All clips are in the input's own {' or '.join(official)} split, and none in train."
         )
         fix = "Add its training part. Or, to train on these clips, set split.official: false."
-        report = error if target.lists else warning
-        yield report("too_few_clips", path, message, fix)
+        yield error("too_few_clips", path, message, fix)
     if selection.clips:
         yield from splits.findings
     else:

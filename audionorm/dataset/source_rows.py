@@ -218,9 +218,8 @@ def _segments_without_clips(source: Source, result: SourceResult) -> Iterator[Fi
                 "Check that they belong together. "
                 "For cues from 01:00:00, set cues.offset_seconds: -3600."
             )
-        # Subtitles of another cut of the recording put the wrong words on the clips that were made.
-        may_be_shifted = source.mode == "cues" and len(outside) > max(1, len(segments) / 10)
-        report = error if may_be_shifted and result.clips else warning
+        # Times in another unit, or of another cut, put the wrong words on the clips that were made.
+        report = error if len(outside) > max(1, len(segments) / 10) else warning
         yield report("bad_row", first.file, message, fix, first.line)
     if overlapping and source.mode == "cues":
         first = overlapping[0]

@@ -195,6 +195,7 @@ def test_what_changed_since_an_edit_is_not_taken_for_one(vits, raw, out):
 
 UNREADABLE = {
     "no rows left": lambda train, val: b"",
+    "middle of this row": lambda train, val: train[: train.rindex(b"says")],
     "line 8": lambda train, val: train + b"garbled\n",
     "UTF-8": lambda train, val: train.replace(b"says", "caf\xe9".encode("cp1252")),
     "val.txt too": lambda train, val: train + val,

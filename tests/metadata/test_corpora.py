@@ -58,7 +58,9 @@ def test_the_folder_of_the_last_utterance_is_enough(name, out, run):
     assert_holds(
         out, folder, [utterance for utterance in utterances if utterance.path.parent == folder]
     )
-    assert result.exit_code == 0
+    errors = {finding.code for finding in result.findings if finding.severity == "error"}
+    has_train = "train" in {row["split"] for row in manifest(out)}
+    assert errors == (set() if has_train else {"too_few_clips"})
     assert found(result, "missing") == []
 
 
