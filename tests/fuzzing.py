@@ -68,6 +68,8 @@ TIMED_LISTS = {
     "lhotse": json.dumps([CUT], indent=1),
     "rttm": test_toolkit_lists.rttm((0, 3, "ann"), (2.5, 5, "bo"), (4, 7, "ann")),
     "sphinx": "<s> WE(2) ++UM++ GO </s> (a01)\nOR <COMMA> STAY (a02)\n",
+    "baker": "a01\t今天#2下雨#4。\n\tjin1 tian1 xia4 yu3\n",
+    "fairseq": "/data\na01.wav\t16000\na02.wav\t8000\n",
     "raven": tools.RAVEN_FILES,
     **{f"studio.{name}": text for name, text in tools.EXPORTS.items()},
 }

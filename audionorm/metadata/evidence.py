@@ -77,7 +77,7 @@ class Evidence:
         key = ""
         for match in re.finditer(_JSON_STRING, self.head.text):
             string = _unescaped(match["string"])
-            if _OVER_MEASURES.match(self.head.text, match.end()):
+            if _OVER_MEASURES.match(self.head.text, match.end()) and not _names_words(string):
                 continue
             key = string if match["is_key"] else key
             is_of_audio = split_word(key) or re.search("audio|wav|file|path|clip", key)
@@ -299,7 +299,7 @@ class Evidence:
 
 
 def _names_words(key: str) -> bool:
-    return name_columns([key], {})[0] == "text" or key.lower() in ("caption", "label", "labels")
+    return name_columns([key], {})[0] in ("text", "caption") or bool(label_positions([key]))
 
 
 def _is_of_a_row(key: str) -> bool:

@@ -18,6 +18,7 @@ _MEANINGS = {
     f"{EXTRA}score": r"scores?|ratings?|mos",
     "speaker": r"(utt)?spk\w*|speakers?",
     "language": r"lang|languages?",
+    "split": r"splits?|partitions?",
     "caption": r"captions?|caps?|descriptions?",
     "text": (
         r"transcri\w*|trans|wrd|texts?|sentences?|"
@@ -54,7 +55,15 @@ _NO_LABELS = {
 
 _METADATA = r"meta(data|\b)|manifest|prompts|annot|label|transcri|caption|truth"
 _METADATA_FOLDER = rf"{_METADATA}|meta|te?xt|list|split|etc|csv|json|sub|^data$"
-_BINARY_TABLES = (".pkl", ".pickle", ".npy", ".npz", ".mat", ".h5", ".hdf5", ".db", ".sqlite")
+_SHEETS = (".xls", ".numbers")
+_DOCUMENTS = (".pdf", ".doc", ".docx", ".odt")
+_TABLES = (".pkl", ".pickle", ".mat", ".db", ".sqlite", ".rds", ".rdata", ".mid", ".midi")
+ARRAYS = (".npy", ".npz", ".h5", ".hdf5")
+"""One that is named after a recording holds its features, unless its name says more."""
+
+UNREAD = (*_SHEETS, *_DOCUMENTS, *_TABLES, *ARRAYS)
+"""The formats that are not text, and in which people keep labels."""
+
 _AUDIO_FOLDER = (
     r"(.*[^a-z])?(wavs?|waves?|audios?|clips|flacs?|mp3s?|recordings|sounds)(files)?([^a-z].*)?"
 )
@@ -108,14 +117,10 @@ def promises_labels(name: str) -> bool:
     return re.search(_METADATA, name.lower()) is not None
 
 
-def is_binary_with_labels(path: str) -> bool:
-    """Whether a file that is not text is named, or its folder is, as a dataset's own labels are."""
-    folder, name = os.path.split(path)
-    base, extension = split_extension(name.lower())
-    is_named_so = promises_labels(base) and not re.search(r"\d", base)
-    return extension in _BINARY_TABLES and (
-        is_named_so or promises_labels(os.path.basename(folder))
-    )
+def is_named_as_labels(path: str) -> bool:
+    """Whether a file in an `UNREAD` format is named, or its folder is, as a dataset's labels are."""
+    folder, name = os.path.split(path.lower())
+    return name.endswith(_SHEETS) or promises_labels(f"{os.path.basename(folder)}/{name}")
 
 
 def is_metadata_folder(name: str) -> bool:

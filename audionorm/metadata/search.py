@@ -26,8 +26,11 @@ from audionorm.metadata.lists.listing import ListFile
 from audionorm.metadata.lists.workbook import is_workbook, workbook_text
 from audionorm.metadata.neighbours import Surroundings, files_under, surroundings_of
 from audionorm.metadata.row_matcher import RowMatcher
-from audionorm.metadata.sidecars import UNREAD_DOCUMENTS, SidecarIndex
+from audionorm.metadata.sidecars import SidecarIndex
 from audionorm.metadata.strays import Strays
+
+_CHANCE_NAME_LENGTH = 5
+"""Random bytes may spell a name of this length."""
 
 _PATIENCE = 20
 """A folder beside the input is left after so many files in a row that describe no audio."""
@@ -110,8 +113,12 @@ class Search:
         if may_be_text(path):
             head = heads.head_or_nothing(self._fs, path)
             evidence = Evidence(path, head, self._rows.knows, self._files.audio_count)
-            if not (head.is_binary or evidence.reason_to_set_aside()) and evidence.is_list():
+            if head.is_binary or evidence.reason_to_set_aside():
+                return
+            if evidence.is_list():
                 self.strays.add(path)
+            else:
+                self.strays.consider_neighbour(path, evidence)
 
     def _is_corpus_file(self, path: str) -> bool:
         is_asked_for = self._config.text.suffix and path.endswith(self._config.text.suffix)
@@ -166,15 +173,9 @@ class Search:
         path = place.path
         if not place.is_outside and self.sidecars.add_if_usual(path):
             return True
-        if path.lower().endswith(UNREAD_DOCUMENTS):
-            is_sidecar = self._as_sidecar(place)
-            is_sheet = path.lower().endswith((".xls", ".numbers"))
-            if not is_sidecar and (is_sheet or hints.promises_labels(os.path.basename(path))):
-                self._as_stray(place)
-            return is_sidecar
+        if path.lower().endswith(hints.UNREAD):
+            return self._look_at_unread(place)
         if not may_be_text(path):
-            if hints.is_binary_with_labels(path.removeprefix(place.root)):
-                self._as_stray(place)
             return False
         try:
             head = heads.read_head(self._fs, path, self._config.text.encoding)
@@ -185,6 +186,23 @@ class Search:
             return self._look_at_binary(place)
         return self._judge(place, head, lambda: heads.whole_text(self._fs, path))
 
+    def _look_at_unread(self, place: FoundList) -> bool:
+        """A document or a binary table counts by its name, or by the names of audio in its bytes."""
+        path = place.path
+        is_array = path.lower().endswith(hints.ARRAYS)
+        if not is_array and self._as_sidecar(place):
+            return True
+        if place.is_outside:
+            return False
+        if hints.is_named_as_labels(path.removeprefix(place.root)):
+            self.strays.add(path)
+        elif not (is_array or self._fs.stored_file(path)):  # Those are slow to open.
+            words = re.findall(r"[\w.-]{3,200}", heads.head_or_nothing(self._fs, path).text)
+            names = filter(self._rows.has_audio, filter(heads.is_like_an_id, words))
+            if any(len(name) > _CHANCE_NAME_LENGTH for name in names):
+                self.strays.add(path)
+        return False
+
     def _look_at_binary(self, place: FoundList) -> bool:
         """A workbook is judged by its cells. One that is locked or damaged may have been a list."""
         is_known = self._rows.has_audio if place.is_outside else self._rows.knows
@@ -192,8 +210,6 @@ class Search:
         is_lock_file = file.name.startswith("~$")
         is_named_so = file.name.lower().endswith((".xlsx", ".ods")) and not is_lock_file
         if not (is_named_so or is_workbook(file)):
-            if hints.is_binary_with_labels(place.path.removeprefix(place.root)):
-                self._as_stray(place)
             return False
         try:
             text = workbook_text(file)
@@ -272,7 +288,3 @@ class Search:
         return not place.needs_folders and self.sidecars.add(
             place.path, is_outside=place.is_outside
         )
-
-    def _as_stray(self, place: FoundList) -> None:
-        if not place.is_outside:
-            self.strays.add(place.path)

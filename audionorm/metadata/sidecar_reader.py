@@ -18,6 +18,7 @@ from audionorm.core.findings import Finding, as_error
 from audionorm.core.languages import is_known_language, language_code
 from audionorm.core.records import AudioRef, Segment, SubtitleTracks
 from audionorm.metadata.heads import head_or_nothing
+from audionorm.metadata.hints import UNREAD
 from audionorm.metadata.inventory import Outcome
 from audionorm.metadata.listed_rows import in_time_order
 from audionorm.metadata.lists.cells import describe_sounds
@@ -26,7 +27,6 @@ from audionorm.metadata.lists.workbook import is_workbook, workbook_text
 from audionorm.metadata.records import InputMetadata
 from audionorm.metadata.sidecars import (
     TRANSCRIPTS,
-    UNREAD_DOCUMENTS,
     Sidecar,
     SidecarIndex,
     choose_subtitles,
@@ -82,8 +82,8 @@ class SidecarReader:
         Raises ConfigError for one whose form is not understood.
         """
         path = sidecar.path
-        if path.lower().endswith(UNREAD_DOCUMENTS):
-            raise ConfigError(f"{path} is a document that is not read. Save it as plain text.")
+        if path.lower().endswith(UNREAD):
+            raise ConfigError(f"{path} is in a format that is not read. Save it as text or CSV.")
         table = self._list_file(path)
         try:
             text = _text_of(table, sidecar)

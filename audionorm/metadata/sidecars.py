@@ -24,7 +24,6 @@ from audionorm.metadata.row_matcher import RowMatcher
 from audionorm.metadata.timed.formats import ALWAYS_TIMED, SUBTITLES, TIMINGS
 
 TRANSCRIPTS = (".txt", ".lab")
-UNREAD_DOCUMENTS = (".pdf", ".doc", ".docx", ".odt", ".xls", ".numbers")
 
 _USUAL = (*TRANSCRIPTS, *ALWAYS_TIMED, ".json")
 _MAX_ADDED_PARTS = 6

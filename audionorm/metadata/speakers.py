@@ -13,7 +13,8 @@ from audionorm.core.ids import as_text, split_extension
 from audionorm.core.input_paths import ARCHIVE_IN_PATH
 from audionorm.core.records import Root, Segment, Source
 from audionorm.core.speaker_ids import is_id
-from audionorm.core.split_names import split_word
+from audionorm.core.split_names import SPLIT_WORDS, split_word
+from audionorm.metadata.match import AUDIO_FOLDERS
 
 _DIARIZERS_NAME = re.compile(r"SPEAKER_\d\d|Speaker \d\d?")
 _NUMBERED_NAME = re.compile(r"(?:(?:speaker|spk)[ _-]?)?(?:\d\d?|[a-z])|s\d", re.IGNORECASE)
@@ -91,8 +92,12 @@ class SpeakerNames:
         return name.partition("/")[2] if self._has_roles else name
 
     def _by_folder(self, source: Source) -> str | None:
-        first_part, has_folder, _ = self._relative_name(source).partition("/")
-        folder = first_part if has_folder else self._top_folder
+        """The first folder. Under one such as `wav` or `train`, the next that may be a person's."""
+        *folders, name = self._relative_name(source).split("/")
+        if folders and _is_of_no_speaker(folders[0]):
+            others = [folder for folder in folders if not _is_of_no_speaker(folder)]
+            folders = [folder for folder in others if folder in name] or others or folders
+        folder = folders[0] if folders else self._top_folder
         return ARCHIVE_IN_PATH.sub("", folder) if folder else None
 
     def _by_pattern(self, source: Source) -> str | None:
@@ -109,6 +114,10 @@ class SpeakerNames:
     def is_unwanted(self, name: str | None) -> bool:
         """Whether `speaker.names` leaves this speaker out."""
         return bool(self._wanted) and name not in self._wanted
+
+
+def _is_of_no_speaker(folder: str) -> bool:
+    return folder.lower() in (*AUDIO_FOLDERS, *SPLIT_WORDS)
 
 
 def _composed(name: str) -> str:

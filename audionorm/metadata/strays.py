@@ -60,7 +60,7 @@ class Strays:
             self._add_to_series(path, evidence)
 
     def consider_neighbour(self, path: str, evidence: Evidence) -> None:
-        """A file beside a dataset's folder of audio counts only if it corresponds to that audio."""
+        """A file beside the input, or in a hidden folder, counts only if it corresponds to the audio."""
         if evidence.is_sidecar:
             self._add_to_series(path, evidence)
         elif not evidence.is_program and self._corresponds(path, evidence):

@@ -24,6 +24,10 @@ def _match(text: str) -> re.Match[str] | None:
     return _TIME.fullmatch(plain)
 
 
+def without_thousands_marks(whole_number: str) -> str:
+    return re.sub(r"(?<=\d)[., ](?=\d{3}\b)", "", whole_number)
+
+
 def is_time(text: str) -> bool:
     return _match(text) is not None
 

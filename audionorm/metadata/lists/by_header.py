@@ -38,7 +38,7 @@ NOT_SPOKEN = re.compile(
 """Headers of columns that hold words, but not those of the audio."""
 
 _SPOKEN = re.compile(
-    r"(.*_)?(transcript(ion)?s?|text|sentence|utterance|spoken|ref(erence)?|gt|truth)(_.*)?"
+    r"(.*_)?(transcript(ion)?s?|text|sentence|utterance|spoken|ref(erence)?|gt|truth|trg)(_.*)?"
 )
 """Headers of the audio's words, if they stand over phrases."""
 

@@ -5,9 +5,11 @@ from contextlib import suppress
 
 from audionorm.core.errors import ConfigError
 from audionorm.core.text_files import read_start
+from audionorm.metadata.lists.baker import BAKER
 from audionorm.metadata.lists.common_voice import COMMON_VOICE
 from audionorm.metadata.lists.delimited import delimited_format
 from audionorm.metadata.lists.events import with_events
+from audionorm.metadata.lists.fairseq import FAIRSEQ
 from audionorm.metadata.lists.festival import FESTIVAL
 from audionorm.metadata.lists.gigaspeech import GIGASPEECH
 from audionorm.metadata.lists.json_lists import JSON, JSON_LINES, NEMO, guess_json_format
@@ -47,6 +49,8 @@ LIST_FORMATS: dict[str, ListFormat] = {
     "nemo": NEMO,
     "festival": FESTIVAL,
     "sphinx": SPHINX,
+    "baker": BAKER,
+    "fairseq": FAIRSEQ,
     # A corpus's layout asks for this one.
     "common_voice": COMMON_VOICE,
     # For any other file, the best of these is guessed.

@@ -61,13 +61,13 @@ def guess_columns(file: ListFile, rows: Sequence[Sequence[str]], width: int) -> 
     has_blank_end = path < width - 1 and not any(row[-1] for row in rows)
     is_about_pairs = sum(column.mostly(has_audio_extension) for column in all_columns) > 1
     if "labels" in names.values() or is_about_pairs:
-        names |= _speech(file, columns) if any(map(_is_prose, columns)) else {}
+        names |= _speech(file, columns, all_columns[path]) if any(map(_is_prose, columns)) else {}
     elif not columns:
         names |= {width - 1: "text"} if has_blank_end else {}  # No text has been typed yet.
     elif has_blank_end and file.holds == "text" and _is_speaker(columns):
         names |= {columns[0].position: "speaker", width - 1: "text"}
     else:
-        names |= _other_than_speech(file, columns) or _speech(file, columns)
+        names |= _other_than_speech(file, columns) or _speech(file, columns, all_columns[path])
     return [names.get(position, "skip") for position in range(width)]
 
 
@@ -130,6 +130,8 @@ def _other_than_speech(file: ListFile, columns: list[Column]) -> dict[int, str]:
         raise AmbiguousError(f"the {file.holds or 'labels'} may be in {_numbered(candidates)}")
     if file.holds == "labels" and candidates[0].has_unique_phrases:
         raise AmbiguousError(f"{_numbered(candidates)} may hold spoken words, or labels")
+    if file.holds == "split":  # Corpora number their splits in several ways.
+        raise AmbiguousError(f"{_numbered(candidates)} may hold splits, or labels")
     meaning = file.holds or _meaning_of_words(file, candidates[0])
     return {} if meaning == "text" else names | {candidates[0].position: meaning}
 
@@ -170,6 +172,8 @@ def _meaning_of_words(file: ListFile, column: Column) -> str:
         return f"{EXTRA}column {column.position + 1}"
     if column.kind == Kind.INTEGER and _are_amounts(column):
         return "text" if file.expects == "text" else f"{EXTRA}column {column.position + 1}"
+    if column.kind == Kind.INTEGER and column.distinct > 1 and not file.expects:
+        raise AmbiguousError(f"{_numbered([column])} may number labels, speakers or splits")
     is_like_classes = column.repeats or column.kind == Kind.INTEGER
     if is_like_classes and not has_spaces and file.expects != "text":
         return "labels"
@@ -178,7 +182,7 @@ def _meaning_of_words(file: ListFile, column: Column) -> str:
     raise AmbiguousError(f"{_numbered([column])} may hold spoken words, or labels")
 
 
-def _speech(file: ListFile, columns: list[Column]) -> dict[int, str]:
+def _speech(file: ListFile, columns: list[Column], paths: Column) -> dict[int, str]:
     """The names of the columns of a list of transcripts."""
     columns = _without_durations(columns)
     texts = _text_columns(columns)
@@ -198,7 +202,16 @@ def _speech(file: ListFile, columns: list[Column]) -> dict[int, str]:
             names[others.pop().position] = "language"
     if len(others) > 1:
         raise AmbiguousError(f"the speaker may be in any of {_numbered(others)}")
+    if others and others[0].position > texts[-1].position and not _are_people(others[0], paths):
+        raise AmbiguousError(f"{_numbered(others)} may hold the speaker, or labels")
     return names | {column.position: "speaker" for column in others}
+
+
+def _are_people(column: Column, paths: Column) -> bool:
+    """Whether words after a text are ids, are one name, or are in the paths of their audio."""
+    rows = zip(column.cells, paths.cells, strict=True)
+    are_in_paths = all(cell.lower() in path.lower() for cell, path in rows)
+    return column.distinct == 1 or column.mostly(has_digits) or are_in_paths
 
 
 def _require_speech(column: Column, place: str) -> None:

@@ -1,6 +1,7 @@
 """Kaldi's data folders: wav.scp, with text, segments, utt2spk and the like."""
 
 import os
+import re
 from collections.abc import Iterator
 from functools import lru_cache
 
@@ -40,6 +41,8 @@ _DERIVED_FILES = (
 )
 """Kaldi's tools write these, and they add no labels."""
 
+_FILE_NAME = re.compile(rf"(?P<prefix>.*?_|)({'|'.join((*_FILES, *_DERIVED_FILES))}|text\.txt)")
+
 _Audio = tuple[str, int | None]
 """A file, and the channel that is meant."""
 
@@ -57,8 +60,8 @@ class _Folder:
     """The files of a data folder. Each line of each is a key and a value. Any may be absent."""
 
     def __init__(self, file: ListFile) -> None:
-        self.paths = {name: os.path.join(os.path.dirname(file.path), name) for name in _FILES}
-        self._entries = {name: Spool(_entries(file, path)) for name, path in self.paths.items()}
+        self.paths = _paths(file)
+        self._entries = {name: Spool(_entries(file, self.paths[name])) for name in _FILES}
         self._has_segments = file.fs.isfile(self.paths["segments"])
         self._utterances_file = "segments" if self._has_segments else RECORDINGS
         self._texts = self._table("text")
@@ -151,16 +154,26 @@ def _entries(file: ListFile, path: str) -> Iterator[tuple[int, str, str]]:
         yield number, key, "".join(rest).strip()
 
 
+def _paths(file: ListFile) -> dict[str, str]:
+    """Where each of Kaldi's files would be. FunASR has `train_wav.scp` and `train_text.txt`."""
+    match = _FILE_NAME.fullmatch(file.name)
+    start = os.path.join(os.path.dirname(file.path), match["prefix"] if match else "")
+    paths = {name: start + name for name in (*_FILES, *_DERIVED_FILES)}
+    if not file.fs.isfile(paths["text"]):
+        paths["text"] += ".txt"
+    return paths
+
+
 def _read(file: ListFile) -> Listing:
     folder = _Folder(file)
-    home = os.path.dirname(file.path)
-    companions = [os.path.join(home, name) for name in (*_FILES, *_DERIVED_FILES)]
-    return Listing(rows=without_noise_words(folder.rows()), companions=companions)
+    return Listing(rows=without_noise_words(folder.rows()), companions=list(folder.paths.values()))
 
 
 def _is_kaldi(file: ListFile) -> bool:
-    is_its_file = file.name in (*_FILES, *_DERIVED_FILES)
-    return is_its_file and is_kaldi_folder(file.fs, os.path.dirname(file.path))
+    if not _FILE_NAME.fullmatch(file.name):
+        return False
+    paths = _paths(file)
+    return file.name in map(os.path.basename, paths.values()) and file.fs.isfile(paths[RECORDINGS])
 
 
 KALDI = ListFormat(read=_read, recognizes=_is_kaldi, is_toolkit=True)

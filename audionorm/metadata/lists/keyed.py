@@ -45,6 +45,12 @@ def _read(file: ListFile, mark: re.Pattern[str]) -> Listing:
             "be. Set text.format: stm, or text.columns, for example to [path, start, end, text]."
         )
     table = TableReader(file, None, [cells for _, cells in sample if len(cells) == width], width)
+    has_spaces = mark is KEYED_MARKS["spaces"] and all(" " in text for text in texts)
+    if has_spaces and table.names[-1] == "labels" and not file.positions:
+        raise ConfigError(
+            f"{file.path} can be read in more than one way: the words after each name may be one "
+            "label, or several columns. Set text.columns, for example to [path, labels, skip]."
+        )
     return Listing(rows=table.rows(records), columns=table.describe())
 
 

@@ -36,6 +36,9 @@ def make_row(
     captions = _all_values(cells, "caption")
     if len(captions) > 1:
         extra["captions"] = list(captions)
+    if any(name == "labels" and _is_nested(cell) for name, cell in cells):
+        fix = "Give each class by its name or number, and timed ones with a start and an end."
+        return bad_row(file, line, "its labels are arrays or objects", fix)
     if "path" not in values:
         fix = "Name its audio, or give the column that does with text.columns: {path: HEADER}."
         return bad_row(file, line, "it names no audio file", fix)
@@ -74,6 +77,10 @@ def make_row(
         line=line,
         cleaned=file.endswith(".cleaned"),
     )
+
+
+def _is_nested(cell: object) -> bool:
+    return isinstance(cell, list) and any(isinstance(item, list | dict | float) for item in cell)
 
 
 def _values_and_extra(cells: Iterable[tuple[str, Any]]) -> tuple[dict[str, str], dict[str, Any]]:

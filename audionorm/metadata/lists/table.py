@@ -10,17 +10,19 @@ from audionorm.core.config.conditions import EXTRA
 from audionorm.core.errors import ConfigError
 from audionorm.core.findings import Finding, warning
 from audionorm.metadata.lists.by_header import FLAG, flag_of, names_by_header
-from audionorm.metadata.lists.cells import AmbiguousError, columns_of
+from audionorm.metadata.lists.cells import AmbiguousError, columns_of, path_position
 from audionorm.metadata.lists.guess import guess_columns
 from audionorm.metadata.lists.listing import ListFile, Rows
 from audionorm.metadata.lists.rows import bad_row, make_row
 from audionorm.metadata.lists.units import Unit, in_seconds, unit_of_times
+from audionorm.metadata.times import without_thousands_marks
 
 UNNAMED = "(value)"
 """The header of a column that has none, in a table whose others have."""
 
 _GROUPED_DIGITS = re.compile(r"(\d{1,3}([.,]\d{3})*)?")
 _BATCH = 5000
+_OTHER_MEANINGS = "In place of text, a column may be labels, caption, speaker or extra.NAME"
 
 
 class Cells(NamedTuple):
@@ -53,7 +55,7 @@ class TableReader:
             self._unit = unit_of_times(file, self.names, rows, self._counts_samples())
         except AmbiguousError as doubt:
             raise ConfigError(
-                f"{file.path} can be read in more than one way: {doubt}. {self._remedy(width)}."
+                f"{file.path} can be read in more than one way: {doubt}. {self._remedy(rows, width)}."
             ) from None
         if self._unit is Unit.ELSEWHERE:
             for name in ("start", "end"):
@@ -87,13 +89,15 @@ class TableReader:
             return guess_columns(self.file, rows, width) if rows else ["path", "text"]
         return names_by_header(self.file, self.header, rows)
 
-    def _remedy(self, width: int) -> str:
+    def _remedy(self, rows: list[list[str]], width: int) -> str:
         if self.header and UNNAMED not in self.header:
             setting = "name the columns, as in text.columns: {path: HEADER, text: HEADER}"
         else:
-            example = ", ".join(["path", "text", *["skip"] * (width - 2)])
+            names = ["text", *["skip"] * (width - 2)]
+            names.insert(path_position(self.file, rows, width), "path")
+            example = ", ".join(names)
             setting = f"give each column its meaning, as in text.columns: [{example}]"
-        return f"To say which, {setting}. In place of text, a column may be labels or caption"
+        return f"To say which, {setting}. {_OTHER_MEANINGS}"
 
     def _heading(self, position: int, default: str) -> str:
         heading = self.header[position].strip() if self.header else UNNAMED
@@ -148,7 +152,7 @@ class TableReader:
                     return bad_row(self.file.path, record.line, problem, "Write 0 or 1.")
                 named += [(EXTRA + heading, cell), ("labels", heading if is_set else None)]
             elif self._has_grouped_digits and name in ("start_ms", "end_ms"):
-                named.append((name, re.sub(r"[.,](?=\d{3}\b)", "", str(cell))))
+                named.append((name, without_thousands_marks(str(cell))))
             else:
                 named.append((name, cell))
         return record.line, named

@@ -36,7 +36,8 @@ def unit_of_times(
         return Unit.SECONDS
     spans = _spans_by_audio(file, names, rows)
     if file.recording and _are_plainly_seconds(spans.get(file.recording, [])):
-        return Unit.SECONDS  # To measure each recording of a set would start workers for each.
+        # To measure now would start workers for each recording. Decoding checks these times.
+        return Unit.SECONDS
     known = [name for name in spans if not file.is_known_audio or file.is_known_audio(name)]
     chosen = known[:: max(1, len(known) // _FILES_MEASURED)]
     infos = file.read_headers(chosen, file.path) if chosen else {}

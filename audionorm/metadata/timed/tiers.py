@@ -68,6 +68,8 @@ def _tiers_by_speaker(
     by_speaker: dict[str, _SpeechTier] = {}
     for name in sorted(speakers, key=_holds_words):
         speaker = speakers[name]
+        if speaker in by_speaker and _are_tags(by_speaker[speaker].utterances, tiers[name], name):
+            del by_speaker[speaker]
         repeats_all = by_speaker and re.fullmatch(_WORDS, name)
         if repeats_all or (_holds_words(name) and speaker in by_speaker):
             continue
@@ -76,6 +78,14 @@ def _tiers_by_speaker(
             _require_other_times(path, speaker, tier, by_speaker)
             by_speaker[speaker] = tier
     return by_speaker
+
+
+def _are_tags(phrases: list[Segment], intervals: list[Segment], name: str) -> bool:
+    """Whether a tier of words shows that the phrases over it are only marked, as by `utt1`."""
+    spoken = as_utterances(intervals) if _holds_words(name) else []
+    words = sum(len((row.text or "").split()) for row in spoken)
+    are_one_word = all(re.fullmatch(r"[\w-]+", row.text or "", re.ASCII) for row in phrases)
+    return are_one_word and words >= 2 * len(phrases)
 
 
 def _holds_classes(name: str, intervals: list[Segment]) -> bool:
