@@ -92,11 +92,20 @@ def merge(output: Path, *, prune: bool = False) -> Result:
 
 
 @importing()
-def export(output: Path, format: str, to: Path) -> Result:  # noqa: A002
-    """Write a finished output into the folder or URL `to`, in another toolkit's format."""
+def export(
+    output: Path,
+    format: str,  # noqa: A002
+    to: Path,
+    *,
+    fields: Mapping[str, str] | None = None,
+) -> Result:
+    """Write a finished output into the folder or URL `to`, in another toolkit's format.
+
+    For `jsonl`, `fields` gives our name for each of the trainer's keys, as in {"wav": "path"}.
+    """
     from audionorm import pipeline
 
-    return pipeline.export(os.fspath(output), format, os.fspath(to))
+    return pipeline.export(os.fspath(output), format, os.fspath(to), fields or {})
 
 
 @importing()

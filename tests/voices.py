@@ -47,9 +47,11 @@ class Voice:
         self.lists = [self.list]
         if trainer in VAL_LISTS:
             self.lists.append(self.folder / VAL_LISTS[trainer])
-            self.add()
+            rows = 2 if trainer == "styletts2" else 1
+            for _ in range(rows):
+                self.add()
             self.lists[1].write_text("\n".join(self.lines) + "\n", "utf-8")
-            self.lines.pop()
+            del self.lines[-rows:]
         for _ in range(count):
             self.add()
 

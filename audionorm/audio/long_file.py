@@ -59,7 +59,7 @@ class RangeTask(Record, frozen=True, kw_only=True):
                     return None
                 rate = recipe.at_rate(stream.info.sample_rate).output.sample_rate
                 mixed = downmix(stream, recipe.downmix, channels=recipe.output.channels)
-                frame = power_frame(recipe.chunk, rate)
+                frame = power_frame(recipe.chunk, rate, self.source.segments)
                 return resample(
                     mixed, rate, resampler, job.staging, part=self.part, power_frame=frame
                 )

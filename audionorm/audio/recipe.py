@@ -11,6 +11,7 @@ from audionorm.audio.chunking.chunk import chunk
 from audionorm.audio.chunking.cues import cues_in_samples
 from audionorm.audio.chunking.segments import sample_times
 from audionorm.audio.chunking.spans import ChunkOptions, Span
+from audionorm.audio.chunking.windows import are_packed
 from audionorm.audio.output_format import OutputFormat
 from audionorm.audio.stream import DecodeOptions
 from audionorm.audio.writer import LevelOptions
@@ -121,6 +122,8 @@ class Recipe(Record, frozen=True, kw_only=True):
         description = repr(sample_times(source.segments, rate))
         if any(detail is not None for detail in details):
             description += repr(details)
+        if are_packed(source.segments):
+            description += repr([(row.text_share, row.starts_window) for row in source.segments])
         return description
 
     def limits_for(self, source: Source) -> tuple[int, int] | None:

@@ -287,7 +287,7 @@ def _unchecked(collection: Collection, target: Target, *, quick: bool) -> str | 
         return "only headers were read, not samples"
     if collection.lists or collection.output or not target.needs_text:
         return None
-    if target.is_guessed or target.recognition.takes_unknown_lists:
+    if target.is_guessed or not target.recognition.needs_list:
         return None
     return f"no list of {target.title}'s was found"
 

@@ -83,7 +83,7 @@ class Collection:
         if contents.rows:
             self.columns.add(contents.columns)
         self.note_encoding(path, target)
-        split = split_of_list(path)
+        split = target.split_of_list(path)
         for row in contents.rows:
             if path in self.undecodable:
                 row = replace(row, text=None)

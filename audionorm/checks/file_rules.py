@@ -36,6 +36,7 @@ def trainer_clips(
             labels=row.labels,
             text=row.text,
             cleaned=row.cleaned,
+            extra=row.extra,
             text_file=row.file,
             line=row.line,
         )

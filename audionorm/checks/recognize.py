@@ -1,5 +1,6 @@
 """Tell from a set's lists and folders which trainer it is for."""
 
+import glob
 import os
 import re
 from collections.abc import Iterable, Sequence
@@ -59,7 +60,10 @@ def recognize(fs: InputFileSystem, paths: Sequence[str], asked_profile: str | No
         folder: _lists_for(target, map(sample_of, candidates))
         for folder, candidates in lists_by_folder.items()
     }
-    if target.lists and target.lists.reads_val and len(paths) == len(given_lists) == 1:
+    if target.lists and target.lists.has_split_folders and not target.takes_pairs:
+        name = os.path.basename(target.lists.name)
+        lists = {folder: _lists_named(folder, name) for folder in lists}
+    elif target.lists and target.lists.reads_val and len(paths) == len(given_lists) == 1:
         lists[paths[0]] = [paths[0], *_held_out_beside(paths[0])]
     settings = {"profile": profile}
     if target.recognition.list_settings:
@@ -106,13 +110,28 @@ def _profile_for_unknown_lists(paths: Sequence[str]) -> str | None:
 
 def _lists_for(target: Target, candidates: Iterable[ListSample]) -> list[str]:
     """Those of a folder's lists that are meant for a trainer."""
-    samples = list(candidates)
+    samples = [sample for sample in candidates if _may_be_its_own(target, sample)]
     paths = [sample.path for sample in samples if _match_list(target, sample)]
     if not paths and target.needs_text and not target.recognition.takes_unknown_lists:
         paths = [sample.path for sample in samples]  # They are the trainer's, but have faults.
     # A list of all rows often lies beside those of its splits.
     splits = {path: split_named(os.path.basename(path)) for path in paths}
     return [path for path in paths if splits[path] or "train" not in splits.values()]
+
+
+def _may_be_its_own(target: Target, sample: ListSample) -> bool:
+    if not target.lists:
+        return True
+    is_json = sample.name.endswith(".jsonl")
+    return target.lists.can_be_read and is_json == target.lists.holds_json(target)
+
+
+def _lists_named(folder: str, name: str) -> list[str]:
+    """The files of one name in a folder, or else in its subfolders."""
+    for pattern in (name, os.path.join("*", name)):
+        if paths := glob.glob(os.path.join(glob.escape(folder), pattern)):
+            return sorted(paths)
+    return []
 
 
 def _held_out_beside(path: str) -> list[str]:
@@ -151,6 +170,10 @@ def _lists_in(fs: InputFileSystem, folder: str) -> list[str]:
 
 def _is_named_as_a_list(path: str) -> bool:
     name = os.path.basename(path).lower()
-    if not name.endswith((".csv", ".txt", ".list")) or _COPIES.search(name):
+    if not name.endswith((".csv", ".txt", ".list", ".jsonl")) or _COPIES.search(name):
         return False
-    return name.endswith(".list") or name.startswith("metadata") or bool(split_named(name))
+    return (
+        name.endswith(".list")
+        or name.startswith(("metadata", "data.jsonl"))
+        or bool(split_named(name))
+    )

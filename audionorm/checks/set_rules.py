@@ -32,7 +32,7 @@ def wanted_rate(readable: Readable, settings: Settings) -> int:
 
 def _other_rates(target: Target) -> Severity | None:
     """How bad a file at another rate is."""
-    if target.is_guessed:
+    if target.is_guessed or target.loader.takes_first_rate:
         return "error"
     if target.loader.converts_audio or target.config.keeps_rate:
         return None

@@ -71,6 +71,13 @@ def build_parser() -> argparse.ArgumentParser:
     commands["export"].add_argument(
         "--to", required=True, metavar="DIR", help="the folder or URL to write"
     )
+    commands["export"].add_argument(
+        "--field",
+        action="append",
+        default=[],
+        metavar="THEIRS=OURS",
+        help="for jsonl, a key of each row and what it holds, as in wav=path. Repeat it",
+    )
     commands["review"].add_argument(
         "--port", type=int, default=0, metavar="N", help="default: any free one"
     )

@@ -103,7 +103,9 @@ def execute(arguments: Namespace, progress: ProgressCallback) -> Result:
         case "merge":
             return api.merge(arguments.output, prune=arguments.prune)
         case "export":
-            return api.export(arguments.output, arguments.format, arguments.to)
+            return api.export(
+                arguments.output, arguments.format, arguments.to, fields=_fields(arguments.field)
+            )
         case "review":
             from audionorm.cli.review.server import review
 
@@ -115,3 +117,14 @@ def execute(arguments: Namespace, progress: ProgressCallback) -> Result:
             return Result("init", details={"config": config})
         case _:
             return api.doctor()
+
+
+def _fields(given: list[str]) -> dict[str, str]:
+    """The values of `--field`. A lone name stands for both sides."""
+    fields: dict[str, str] = {}
+    for field in given:
+        theirs, *ours = map(str.strip, field.split("=", 1))
+        if not theirs or theirs in fields:
+            raise ConfigError(f"--field {field} needs a key of its own, as in --field wav=path.")
+        fields[theirs] = ours[0] if ours else theirs
+    return fields

@@ -93,6 +93,12 @@ def language_tag(tag: str | None) -> str | None:
     return "zh-TW" if subtags & {"tw", "hant"} else code
 
 
+def whisper_code(language: str) -> str:
+    """A language as Whisper spells it."""
+    code = language_code(language) or language
+    return {"nb": "no", "fil": "tl", "jv": "jw", "iw": "he"}.get(code, code)
+
+
 def three_letter_code(code: str) -> str:
     """The code of ISO 639-3, by which multilingual models name their languages."""
     code = language_code(code) or code

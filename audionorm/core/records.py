@@ -190,6 +190,12 @@ class Segment(Record, frozen=True, kw_only=True):
     starts_turn: bool = False
     """Whether a caption marks it as another speaker's than the one before."""
 
+    text_share: float | None = None
+    """If it may be packed into a window with its neighbours, the share of one that its text takes."""
+
+    starts_window: bool = False
+    """Whether it may not be packed with the one before."""
+
     channel: int | None = None
     language: str | None = None
     split: str | None = None

@@ -16,6 +16,9 @@ _THAI_AND_LAO = "[\u0e00-\u0eff]"
 SENTENCE_MARK = "[.!?\u2026\u3002\uff01\uff1f\u0964\u061f]"
 _SENTENCE_END = rf"{SENTENCE_MARK}[^\w,;:]*$"
 
+TIMED_TEXTS = "timed_texts"
+"""The key of `extra` under which a packed clip has the start, end and text of each of its parts."""
+
 _SLOWEST = 3
 _FASTEST = 35
 """Letters per second. Read English has 10 to 16."""
@@ -29,6 +32,15 @@ _LONGEST_PHRASE = 200
 def join_texts(texts: Iterable[str]) -> str:
     """Texts in a row, with spaces between them unless their script has none."""
     return re.sub(f"(?<={_UNSPACED})\0(?={_UNSPACED})", "", "\0".join(texts)).replace("\0", " ")
+
+
+def in_case(text: str, case: str, language: str | None) -> str:
+    """A text in the case that `text.case` names. Turkish has an i with a dot, and one without."""
+    if case == "keep":
+        return text
+    if language in ("tr", "az"):
+        text = text.replace("I", "\u0131") if case == "lower" else text.replace("i", "\u0130")
+    return text.replace("\u0130", "i").lower() if case == "lower" else text.upper()
 
 
 def letters(text: str) -> str:

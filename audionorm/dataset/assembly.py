@@ -1,6 +1,6 @@
 """Make a dataset of the selected clips and their splits, and check it as its trainer would."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain
 from typing import Any
@@ -90,7 +90,8 @@ def assemble(selection: Selection, splits: Splits, plan: Plan, settings: Setting
     input_errors = first_errors(chain(selection.findings, splits.findings))
     findings = selection.findings
     findings += speaker_findings
-    findings += check_dataset(target, _trainer_clips(selection.clips, splits), stats)
+    trainer_clips = (TrainerClip.from_clip(clip, splits.of(clip)) for clip in selection.clips)
+    findings += check_dataset(target, trainer_clips, stats)
     findings += _check_whole(selection, splits, stats, target)
     totals = selection.input_stats.totals() | {
         "clips": len(selection.clips),
@@ -115,27 +116,6 @@ def assemble(selection: Selection, splits: Splits, plan: Plan, settings: Setting
         recognized=[*selection.recognized, *splits.lines()],
         notes=list(folder_notes(plan, target, stats)),
     )
-
-
-def _trainer_clips(clips: Iterable[LabelledClip], splits: Splits) -> Iterator[TrainerClip]:
-    for clip in clips:
-        yield TrainerClip(
-            path=clip.files[0].path if clip.files else "",
-            sample_rate=clip.rate,
-            num_samples=clip.num_samples,
-            size=OutputFormat.file_size(clip.num_samples),
-            rms_db=clip.rms_db if clip.files else None,
-            split=splits.of(clip),
-            speaker=clip.speaker,
-            language=clip.language,
-            labels=clip.labels,
-            text=clip.text,
-            cleaned=clip.cleaned,
-            text_source=clip.text_source,
-            text_match=clip.scores.get("text_match"),
-            doubts=clip.doubts,
-            screened=True,
-        )
 
 
 def _check_whole(

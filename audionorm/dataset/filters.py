@@ -14,6 +14,7 @@ from audionorm.core.ids import clip_key, hash64
 from audionorm.core.index import Table
 from audionorm.core.lengths import resampled_length
 from audionorm.core.records import LabelledClip, Record
+from audionorm.core.texts import in_case
 from audionorm.dataset.doubts import flag_texts, hold_back
 from audionorm.dataset.plan import Plan
 from audionorm.metadata import SpeakerNames
@@ -74,7 +75,12 @@ class _ClipFilter:
                 filtered.append(clip)
                 continue
             if clip.text is not None:
-                clip = self._check_text(source.path, clip, clip.text, findings)
+                case = (
+                    "keep" if clip.cleaned or self._config.text.cleaned else self._config.text.case
+                )
+                if (text := in_case(clip.text, case, clip.language)) != clip.text:
+                    clip = replace(clip, text=text)
+                clip = self._check_text(source.path, clip, text, findings)
             reason = entry.drop_reason or self._reason(clip)
             filtered.append(replace(clip, drop_reason=reason) if reason else clip)
         return replace(entry, clips=filtered, findings=tuple(findings))

@@ -12,7 +12,7 @@ from audionorm.core.markup import strip_markup, tidy_text
 from audionorm.core.records import LabelledClip, Segment, Source, SourceResult
 from audionorm.core.speaker_ids import SPEAKERS, read_speaker_ids
 from audionorm.core.stretches import stretches_of
-from audionorm.core.texts import join_texts
+from audionorm.core.texts import TIMED_TEXTS, join_texts
 from audionorm.dataset.correction_report import correction_findings
 from audionorm.dataset.corrections import RECUT, Change, Corrections
 from audionorm.dataset.plan import Plan
@@ -63,7 +63,8 @@ class _Labeller:
         for clip, stretch in zip(result.clips, stretches_of(result, source.segments), strict=True):
             segment, speaker = whole, source.speaker
             if clip.segment is not None:
-                segment = _joined(source.segments[clip.segment : clip.segment + clip.joined + 1])
+                parts = source.segments[clip.segment : clip.segment + clip.joined + 1]
+                segment = _joined(parts, clip.start / rate)
                 speaker = self._metadata.speakers[source.input].of(source, segment)
                 if source.aligns:
                     segment = replace(segment, text=None)
@@ -173,10 +174,26 @@ def _confirms(change: Change, before: LabelledClip, after: LabelledClip) -> bool
     return change.label == "drop" and not change.value
 
 
-def _joined(segments: Sequence[Segment]) -> Segment:
+def _joined(segments: Sequence[Segment], clip_start: float) -> Segment:
+    """One segment for a clip's several. A window keeps the time of each text, from its own start."""
+    first = segments[0]
     if len(segments) == 1:
-        return segments[0]
-    return replace(segments[0], text=join_texts([segment.text or "" for segment in segments]))
+        return first
+    extra = first.extra
+    if first.text_share is not None:
+        extra = {
+            name: value
+            for name, value in extra.items()
+            if all(row.extra.get(name) == value for row in segments)
+        }
+        extra[TIMED_TEXTS] = [
+            [
+                *(round(float(time or 0) - clip_start, 3) for time in (row.start, row.end)),
+                row.text or "",
+            ]
+            for row in segments
+        ]
+    return replace(first, text=join_texts([row.text or "" for row in segments]), extra=extra)
 
 
 def flag_uneven_gain(clips: list[LabelledClip]) -> list[LabelledClip]:

@@ -79,7 +79,12 @@ def is_clip_list(name: str, target: Target) -> bool:
     if not name.startswith(f"{LISTS}/"):
         return False
     is_for_texts = target.needs_text and is_untranscribed_list(name.removeprefix(f"{LISTS}/"))
-    return is_for_texts or _split_of(name, target) is not None
+    return is_for_texts or _is_text_file(name, target) or _split_of(name, target) is not None
+
+
+def _is_text_file(name: str, target: Target) -> bool:
+    """Whether a file holds the text of one clip, as some trainers want it."""
+    return bool(target.text_suffix and name.endswith(target.text_suffix))
 
 
 def _split_of(name: str, target: Target) -> str | None:
@@ -178,7 +183,9 @@ class _Comparison:
 
     def _read(self, path: str, name: str) -> Rows:
         rows: Rows = {}
-        for row in self._parse(path, is_for_texts=self._splits[name] is None):
+        for row in self._parse(
+            path, is_for_texts=self._splits[name] is None and not _is_text_file(name, self._target)
+        ):
             if isinstance(row, Finding):
                 _refuse(path, row.line, row.message)
             if not named_clip_key(row.audio):

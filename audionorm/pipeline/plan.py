@@ -24,7 +24,7 @@ from audionorm.metadata import (
     read_scores,
 )
 from audionorm.store import CORRECTIONS, History, Output
-from audionorm.targets import SAMPLE_TEXTS, Settings, Target, chunk_mode
+from audionorm.targets import SAMPLE_TEXTS, Settings, Target, chunk_mode, with_windows
 
 _SAMPLE_LETTERS = 1000
 
@@ -52,6 +52,7 @@ def make_plan(
 
     if settings.target.needs_text:
         _check_languages(sources, settings)
+        sources = _with_windows(sources, settings)
     read_speaker_ids(output.path(SPEAKERS))  # So that a broken one is refused before any work.
     return Plan(
         output=output,
@@ -104,6 +105,17 @@ def _target_options(target: Target) -> TargetOptions:
         learns_voices=target.learns_voices,
         speaker_names=target.speaker_names(),
     )
+
+
+def _with_windows(sources: Table[Source], settings: Settings) -> Table[Source]:
+    transcripts = settings.target.transcripts
+    if not (transcripts and transcripts.text_share):
+        return sources
+    marked = Table(Source)
+    for name, group in sources.groups():
+        for source in group:
+            marked.add(name, with_windows(settings.of_input(source.input).target, source))
+    return marked
 
 
 def _check_languages(sources: Table[Source], settings: Settings) -> None:

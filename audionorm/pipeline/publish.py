@@ -172,7 +172,7 @@ def _remove_old_lists(
             )
         elif files.sha256_of(backup) != digests.get(name):
             message = f"Each run writes this file again. Your edited one is kept as {backup}."
-            fix = "Give the trainer that copy, or make the change in the settings under `trainer`."
+            fix = "Give the trainer that copy, or make the change in the input or the settings."
             warnings.append(warning("edited_list", output.path(name), message, fix))
     lists.make_way(digests, replaced, store.scratch())
     return notes, warnings

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from audionorm.core.findings import Finding, error, warning
 from audionorm.core.formatting import count, one_field, some
 from audionorm.core.records import AudioInfo
+from audionorm.core.texts import letters
 from audionorm.targets.clips import TrainerClip
 from audionorm.targets.lists import UNTRANSCRIBED
 from audionorm.targets.rules import AudioRule, FolderRule, LengthRule, SetRule
@@ -29,6 +30,10 @@ def check_dataset(
         if stats.audited or target.is_listed(clip):
             pieces = target.pieces(target, clip.num_samples or 0) if target.pieces else 1
             stats.add(clip, pieces, needed_sizes)
+            if target.tally:
+                stats.tally.update(target.tally(target, clip))
+            if target.task == "speech recognition" and clip.text:
+                stats.splits_by_text.add(letters(clip.text), (clip.split, clip.text))
         else:
             stats.add_unlisted(clip)
 
@@ -112,6 +117,10 @@ def _check_audio(target: Target, clip: TrainerClip, info: AudioInfo) -> Iterator
             f"Mix it to {'stereo' if target.channels == 2 else 'mono'} with `audionorm normalize`."
         )
         yield error("channels", path, message, fix)
+
+    if loader.extensions and not path.lower().endswith(loader.extensions):
+        message = f"{target.title} takes only {', '.join(loader.extensions)}."
+        yield error("sample_format", path, message, "Convert it with `audionorm normalize`.")
 
     if info.header_fault:
         message = f"Its header is wrong: {info.header_fault}."

@@ -1,8 +1,11 @@
 """The one record for a clip that the trainers' rules see, whichever command asks."""
 
+from collections.abc import Mapping
+from typing import Any
+
 from audionorm.audio import OutputFormat
 from audionorm.core.findings import Finding, error, warning
-from audionorm.core.records import AudioInfo, Record
+from audionorm.core.records import AudioInfo, LabelledClip, Record
 from audionorm.core.rows import ClipRow
 
 
@@ -30,8 +33,9 @@ class TrainerClip(Record, frozen=True, kw_only=True):
     """Whether the text is in the trainer's own symbols."""
 
     text_source: str | None = None
-    text_match: float | None = None
-    """The score of its text, if a model has compared that with the audio."""
+    caption: str | None = None
+    extra: Mapping[str, Any] = {}
+    scores: Mapping[str, float] = {}
 
     doubts: tuple[str, ...] = ()
     """The flags for which it waits outside the lists."""
@@ -58,8 +62,33 @@ class TrainerClip(Record, frozen=True, kw_only=True):
             labels=row.labels,
             text=row.text,
             text_source=row.text_source,
-            text_match=row.scores.get("text_match"),
+            caption=row.caption,
+            extra=row.extra,
+            scores=row.scores,
             doubts=row.doubts,
+            screened=True,
+        )
+
+    @classmethod
+    def from_clip(cls, clip: LabelledClip, split: str) -> "TrainerClip":
+        """A clip of a run. In a dry run it has no file."""
+        return cls(
+            path=clip.files[0].path if clip.files else "",
+            sample_rate=clip.rate,
+            num_samples=clip.num_samples,
+            size=OutputFormat.file_size(clip.num_samples),
+            rms_db=clip.rms_db if clip.files else None,
+            split=split,
+            speaker=clip.speaker,
+            language=clip.language,
+            labels=clip.labels,
+            text=clip.text,
+            cleaned=clip.cleaned,
+            text_source=clip.text_source,
+            caption=clip.caption,
+            extra=clip.extra,
+            scores=clip.scores,
+            doubts=clip.doubts,
             screened=True,
         )
 

@@ -38,6 +38,17 @@ def list_path(target: "Target", stats: DatasetStats, split: str) -> str:
     return f"{lists_folder(target, stats)}/{target.name_of_list(split)}"
 
 
+def set_in(config_file: str, values: Mapping[str, object]) -> str:
+    """The sentence that says what to change in a trainer's config, before its command."""
+    changes = ", ".join(f"{key} to {value}" for key, value in values.items() if value is not None)
+    return f"In {config_file}, set {changes}. Then run:"
+
+
+def is_small(stats: DatasetStats) -> bool:
+    """Whether a set is too small to train a voice from nothing. LJSpeech has 24 hours."""
+    return stats.seconds < 10 * 3600
+
+
 def new_folder(target: "Target", stats: DatasetStats, purpose: str) -> str:
     """A folder beside a set for the trainer to write to. Its name changes with the set."""
     return f"{set_folder(target, stats)}-{purpose}-{stats.digest:08x}"

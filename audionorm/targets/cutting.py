@@ -1,8 +1,14 @@
 """How audio is cut for a trainer."""
 
+from itertools import chain
+
+from msgspec.structs import replace
+
+from audionorm.core.config.conditions import EXTRA
+from audionorm.core.doubts import doubts_among, text_doubts
 from audionorm.core.extras import has_extra
-from audionorm.core.records import Segment
-from audionorm.core.texts import spoken_letters
+from audionorm.core.records import Segment, Source
+from audionorm.core.texts import in_case, letters, spoken_letters
 from audionorm.targets.target import Target
 
 _SHORT_TEXT = 60
@@ -47,3 +53,39 @@ def _is_to_be_aligned(target: Target, text: str) -> bool:
         finding.code == "text_length" and finding.severity == "error" for finding in findings
     )
     return is_too_long and has_extra("speech")
+
+
+def with_windows(target: Target, source: Source) -> Source:
+    """The source, with those segments marked that the trainer wants packed into windows.
+
+    A clip has one value of each label, so a window ends where one changes. A text that is in doubt
+    stays alone, so that it keeps no others out of the lists.
+    """
+    text_share = target.transcripts.text_share if target.transcripts else None
+    if not text_share or len(source.segments) < 2 or source.mode not in ("cues", "segments"):
+        return source
+    config = target.config
+    conditions = " ".join(
+        [*config.filters.where, config.split.by, *chain(*config.split.assign.values())]
+    )
+
+    def labels(row: Segment) -> tuple[object, ...]:
+        in_use = {name: value for name, value in row.extra.items() if EXTRA + name in conditions}
+        return row.speaker, row.language, row.channel, row.split, row.group, row.labels, in_use
+
+    segments: list[Segment] = []
+    for row in source.segments:
+        if row.text and row.end is not None:
+            seconds = float(row.end - (row.start or 0))
+            flags = [doubt.code for doubt in text_doubts("", row.text, seconds, row.text_source)]
+            if not doubts_among(flags, config.ignore, confirmed=False):
+                share = text_share(target, in_case(row.text, config.text.case, row.language))
+                before = segments[-1] if segments else row
+                is_repeated = letters(before.text or "") == letters(row.text)  # It may be a loop.
+                row = replace(
+                    row,
+                    text_share=share,
+                    starts_window=is_repeated or labels(before) != labels(row),
+                )
+        segments.append(row)
+    return replace(source, segments=tuple(segments))

@@ -55,10 +55,10 @@ class TextRule(Struct, frozen=True):
     """Whether the later rules on text are skipped when this one finds a fault."""
 
 
-class RowRule(Struct, frozen=True):
-    """Judges a row of one of the trainer's lists, as it is written there."""
+class ListRule(Struct, frozen=True):
+    """Judges the rows of one of the trainer's lists, as they are written there."""
 
-    check: Callable[["Target", Segment], Iterable[Finding]]
+    check: Callable[["Target", Sequence[Segment]], Iterable[Finding]]
 
 
 class FolderRule(Struct, frozen=True):
@@ -74,5 +74,12 @@ class SetRule(Struct, frozen=True):
 
 
 Rule = (
-    SettingsRule | LanguageRule | AudioRule | LengthRule | TextRule | RowRule | FolderRule | SetRule
+    SettingsRule
+    | LanguageRule
+    | AudioRule
+    | LengthRule
+    | TextRule
+    | ListRule
+    | FolderRule
+    | SetRule
 )

@@ -12,14 +12,15 @@ from audionorm.core.config.checks import check_config, require, rounding_notes
 from audionorm.core.config.convert import Types, Values, flatten, setting_types
 from audionorm.core.config.layers import make_config, overlay, overlay_input
 from audionorm.core.config.schema import DEFAULT_PROFILE, Config, Path
-from audionorm.core.config.values import convert
 from audionorm.core.errors import ConfigError
 from audionorm.core.records import SourceResult
 from audionorm.metadata import LIST_FORMATS
 from audionorm.store import DatasetInfo
+from audionorm.targets.names import profiles_by_task, same_trainer
 from audionorm.targets.target import Target
 from audionorm.targets.trainers import TARGETS
 
+_OTHER_TRAINERS = " For another trainer, leave it out, and then export as jsonl or sidecar."
 _JUDGING_SETTINGS = (
     "profile",
     "sample_rate",
@@ -29,6 +30,7 @@ _JUDGING_SETTINGS = (
     "chunk",
     "filters",
     "text.cleaned",
+    "text.case",
     "pairs",
     "trainer",
     "ignore",
@@ -153,7 +155,13 @@ def profile_named(*layers: Any) -> str | None:
     """The profile of the last layer of settings that names one."""
     for layer in reversed(layers):
         if isinstance(layer, Mapping) and "profile" in layer:
-            return str(convert("profile", Literal[tuple(TARGETS)], layer["profile"]))
+            name = str(layer["profile"]).strip().lower()
+            if name not in TARGETS:
+                raise ConfigError(
+                    f"profile is {repr(name[:60]) if layer['profile'] else 'empty'}, but must be one of "
+                    f"{profiles_by_task()}.{same_trainer(name, TARGETS) or _OTHER_TRAINERS}"
+                )
+            return name
     return None
 
 

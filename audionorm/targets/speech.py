@@ -113,6 +113,8 @@ def _words_of_its_language(target: Target, clip: TrainerClip, text: str) -> Iter
     elif 2 * len(foreign_letters(text, language)) > sum(map(str.isalpha, text)):
         message = f"Its language is {language}, and its text, {text[:30]!r}, is in another script."
         yield clip.text_error("symbols", message, "Correct its language, or its text.")
+    elif not target.learns_voices:
+        return  # Many African alphabets have the letters of IPA.
     elif is_ipa(text) and not (transcripts.takes_phonemes and target.config.text.cleaned):
         message = f"Its text, {text[:30]!r}, is phonemes, and {target.title} takes words."
         fix = "Give its words."
@@ -157,7 +159,7 @@ def _has_validation_rows(target: Target, stats: DatasetStats) -> Iterator[Findin
 def _levels_are_even(target: Target, stats: DatasetStats) -> Iterator[Finding]:
     usual_db = median_of(stats.levels)
     odd_levels = [level for level in stats.levels if abs(level - usual_db) > _UNEVEN_DB]
-    if odd_levels:
+    if odd_levels and target.learns_voices:
         farthest = max(odd_levels, key=lambda level: abs(level - usual_db))
         clips = count(sum(stats.levels[level] for level in odd_levels), "clip")
         message = (

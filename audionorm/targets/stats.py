@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from audionorm.core.ids import raw_bytes
+from audionorm.core.index import Table
 from audionorm.core.languages import language_code
 from audionorm.core.texts import is_whole_sentence
 from audionorm.targets.clips import TrainerClip
@@ -47,12 +48,21 @@ class DatasetStats:
 
     whole_sentences: int = 0
     shortest: int | None = None
+    longest_seconds: float = 0
     pieces: int = 0
     """How many items the trainer cuts the clips into."""
 
     of_needed_size: int = 0
-    needed_clip: str = ""
-    """The training clips whose size is among `Limits.needed_sizes`, and the first of them."""
+    """The training clips whose size is among `Limits.needed_sizes`."""
+
+    reference: TrainerClip | None = None
+    """The training clip that a voice is best copied from. See `reference_rank`."""
+
+    tally: Counter[str] = field(default_factory=Counter)
+    """The sum of what `Target.tally` gives for each clip."""
+
+    splits_by_text: Table[tuple[str, str]] = field(default_factory=lambda: Table(tuple[str, str]))
+    """For a recognizer, the split and the text of each clip, by the text's letters."""
 
     clips_by_speaker: Counter[str | None] = field(default_factory=Counter)
     train_speakers: set[str | None] = field(default_factory=set)
@@ -122,6 +132,7 @@ class DatasetStats:
         self.splits[split] += 1
         self.samples[split][clip.sample_rate] += length
         self.shortest = min(length, self.shortest or length)
+        self.longest_seconds = max(self.longest_seconds, length / clip.sample_rate)
         self.pieces += pieces
         self.clips_by_speaker[clip.speaker] += 1
         self.languages[clip.language and language_code(clip.language)] += 1
@@ -146,8 +157,11 @@ class DatasetStats:
         if split == "train":
             self.train_speakers.add(clip.speaker)
             if clip.size in needed_sizes:
-                self.needed_clip = self.needed_clip or clip.path
                 self.of_needed_size += 1
+            if text and (
+                not self.reference or reference_rank(clip) > reference_rank(self.reference)
+            ):
+                self.reference = clip
 
     def add_unlisted(self, clip: TrainerClip) -> None:
         """Count a clip that waits for its text, or for a review."""
@@ -180,6 +194,12 @@ class DatasetStats:
         }
 
 
+def reference_rank(clip: TrainerClip) -> tuple[bool, float, float]:
+    """Of the clips of 3 to 10 s, the best has the highest score `quality`, or else is nearest 8 s."""
+    seconds = clip.seconds or 0
+    return 3 <= seconds <= 10, clip.scores.get("quality", 0), -abs(seconds - 8)
+
+
 def median_of(counts: Counter[int]) -> int:
     """The median of some counted values, or 0 if there are none."""
     seen, total = 0, counts.total()
@@ -198,7 +218,7 @@ def _seconds(samples_by_rate: Mapping[int, int]) -> float:
 def _kind_of_text(clip: TrainerClip) -> str:
     if clip.text_source == "recognized":  # The check passes a word that only sounds right.
         return "recognized"
-    is_checked = clip.text_match is not None or clip.text_source in ("aligned", "corrected")
+    is_checked = "text_match" in clip.scores or clip.text_source in ("aligned", "corrected")
     return "checked" if is_checked else "given"
 
 

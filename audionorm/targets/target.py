@@ -1,5 +1,6 @@
 """`Target`: all that audionorm knows about one trainer."""
 
+import os
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -12,6 +13,7 @@ from audionorm.core.findings import Finding
 from audionorm.core.formatting import count, one_field
 from audionorm.core.records import LabelledClip, Segment
 from audionorm.core.rows import ClipRow
+from audionorm.core.split_names import split_named, split_of_list
 from audionorm.targets.clips import TrainerClip
 from audionorm.targets.commands import export_command
 from audionorm.targets.limits import Limits
@@ -25,15 +27,21 @@ from audionorm.targets.lists import (
 )
 from audionorm.targets.rules import LanguageRule, Rule, SettingsRule, TextRule
 from audionorm.targets.stats import DatasetStats
-from audionorm.targets.traits import Caches, Loader, Recognition, Transcripts
+from audionorm.targets.traits import (
+    Caches,
+    Checked,
+    Links,
+    Loader,
+    NamedClips,
+    Recognition,
+    Transcripts,
+)
 
 R = TypeVar("R", bound=Rule)
 T = TypeVar("T")
 
 Values = Mapping[str, Any]
 """Settings by dotted key."""
-
-Links = Iterable[tuple[str, ClipRow]]
 
 Task = Literal[
     "any",
@@ -63,6 +71,10 @@ class Target:
 
     title: str = "The trainer"
     task: Task = "any"
+    checked: Checked | None = None
+    other_names: tuple[str, ...] = ()
+    """What else users call it. An unknown profile of such a name gets a suggestion."""
+
     options: type[TrainerOptions] = TrainerOptions
     """The settings under `trainer`."""
 
@@ -99,9 +111,10 @@ class Target:
     splits_itself: Callable[["Target", Iterable[str]], Mapping[str, str]] | None = None
     """The split that it gives each of the clips with these ids."""
 
-    links: Callable[[Iterable[ClipRow], DatasetStats], Links] | None = None
-    """The clips that it needs under other names, each with its name beside the lists."""
+    tally: Callable[["Target", TrainerClip], Mapping[str, int]] | None = None
+    """What a clip adds to `DatasetStats.tally`, for rules that need counts of their own."""
 
+    links: Links | None = None
     advice: Mapping[str, str] = field(default_factory=dict)
     """How to keep audio that is left out for a reason, where the usual advice does not fit."""
 
@@ -260,7 +273,19 @@ class Target:
 
     def name_of_list(self, split: str) -> str:
         """The name of a split's list, or "" if the trainer has no lists."""
-        return self.lists.name.format(split=split) if self.lists else ""
+        return self.lists.name_of(split) if self.lists else ""
+
+    def split_of_list(self, path: str) -> str:
+        """The split that a list's name suggests, or its folder's if each split has a folder."""
+        if self.lists and self.lists.has_split_folders:
+            return split_named(os.path.basename(os.path.dirname(path))) or "train"
+        return split_of_list(path)
+
+    @property
+    def text_suffix(self) -> str | None:
+        """The suffix of the file that holds a clip's text, if it reads one beside each clip."""
+        sidecar = self.links.sidecar if self.links else None
+        return sidecar.suffix if sidecar and not sidecar.content else None
 
     def write_lists(
         self, rows: Iterable[ClipRow], prefix: str, stats: DatasetStats
@@ -277,13 +302,19 @@ class Target:
         """
         return read_list(self, path, locate, stats)
 
-    def linked_clips(self, rows: Iterable[ClipRow], stats: DatasetStats) -> Links:
-        """The clips that the trainer needs under other names. See `links`."""
-        return self.links(rows, stats) if self.links else ()
+    def linked_clips(self, rows: Iterable[ClipRow], stats: DatasetStats) -> NamedClips:
+        """The clips that the trainer needs under other names, each with its name beside the lists."""
+        if self.links:
+            for name, row in self.links.names(self, filter(self.is_listed, rows), stats):
+                yield f"{self.links.folder}/{name}", row
 
     def next_steps(self, stats: DatasetStats) -> list[str]:
         """What to do with a finished set."""
-        return [*self._notes(stats), *self.commands(self, stats)]
+        steps = self.commands(self, stats)
+        if self.checked and steps and not steps[-1].startswith("audionorm "):
+            version = f"{self.checked.repository} {self.checked.version}"
+            steps[0] = f"These steps are for {version}. {steps[0]}"
+        return [*self._notes(stats), *steps]
 
     def _notes(self, stats: DatasetStats) -> Iterator[str]:
         knows_language = any(stats.languages) or getattr(self.trainer, "espeak_voice", None)

@@ -7,10 +7,25 @@ from msgspec import Struct
 
 from audionorm.core.findings import Finding, Severity
 from audionorm.core.records import Segment
+from audionorm.core.rows import ClipRow
 from audionorm.targets.lists.sample import ListSample, Match
+from audionorm.targets.stats import DatasetStats
 
 if TYPE_CHECKING:
     from audionorm.targets.target import Target
+
+NamedClips = Iterable[tuple[str, ClipRow]]
+
+
+class Checked(Struct, frozen=True):
+    """The trainer's code that its rules and commands were checked against."""
+
+    repository: str
+    version: str
+    """A release, or a commit."""
+
+    ran: str = ""
+    """The parts of it that have been run on our output. Without any, it was only read."""
 
 
 class Loader(Struct, frozen=True, kw_only=True):
@@ -22,9 +37,15 @@ class Loader(Struct, frozen=True, kw_only=True):
     other_rates: Severity | None = "error"
     """The finding for a file at another rate."""
 
+    takes_first_rate: bool = False
+    """Whether it converts all files as if they had the rate of the first."""
+
     takes_stereo: bool = False
     takes_any_rate: bool = False
     only_int16: bool = False
+    extensions: tuple[str, ...] = ()
+    """The kinds of file that it takes, if it passes over others."""
+
     equal_lengths: bool = False
     """Whether all clips must have one length."""
 
@@ -73,6 +94,33 @@ class Transcripts(Struct, frozen=True, kw_only=True):
     left_out: Callable[["Target", str, str | None], set[str]] | None = None
     """The symbols that `to_list` loses, if comparing the two texts does not show them."""
 
+    from_list: Callable[[str], str] | None = None
+    """Takes out of a listed text what is not spoken, such as timestamps."""
+
+    text_share: Callable[["Target", str], float] | None = None
+    """If timed texts are packed into windows, the share of a window's labels that a text takes."""
+
+
+class Sidecar(Struct, frozen=True):
+    """A file that the trainer reads beside each clip."""
+
+    suffix: str
+    content: Callable[["Target", ClipRow], str] | None = None
+    """Without this it holds the clip's text, and an edit of it is a correction."""
+
+
+class Links(Struct, frozen=True):
+    """The clips that a trainer needs under other names, in a folder beside its lists."""
+
+    folder: str
+    names: Callable[["Target", Iterable[ClipRow], DatasetStats], NamedClips]
+    """Gives the names within that folder."""
+
+    has_every_clip: bool = True
+    """Whether the trainer reads all its audio there. Its lists then name these files."""
+
+    sidecar: Sidecar | None = None
+
 
 class Caches(Struct, frozen=True, kw_only=True):
     """What a trainer keeps from earlier runs, and trusts without a check."""
@@ -100,6 +148,9 @@ class Recognition(Struct, frozen=True, kw_only=True):
     match_folder: Callable[[str], Match] | None = None
     takes_unknown_lists: bool = False
     """Whether it is given the lists that match no trainer."""
+
+    needs_list: bool = True
+    """False if it also takes a folder with texts in it, as `normalize` reads one."""
 
     list_settings: Callable[[ListSample], dict[str, Any]] | None = None
     """The settings that a list shows."""

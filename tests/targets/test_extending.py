@@ -5,6 +5,7 @@ import dataclasses
 import json
 import re
 from pathlib import Path
+from typing import get_args
 
 import pytest
 
@@ -16,6 +17,7 @@ from audionorm.targets.exporters.formats import FORMATS
 from audionorm.targets.exporters.parts import Format, text_file, wav_files
 from audionorm.targets.limits import Limits
 from audionorm.targets.lists import Lists
+from audionorm.targets.target import Task
 from tests import kit
 from tests.kit import fill, found, lines, manifest, noise, write
 from tests.targets import toy_trainer
@@ -123,7 +125,8 @@ def test_a_toy_export(raw, out, run, monkeypatch, capsys):
 
 
 def test_only_the_trainers_folder_knows_their_names():
-    name = re.compile(rf"\b({'|'.join(TARGETS.keys() - {DEFAULT_PROFILE})})\b")
+    also_our_models = {"whisper", "ctc"}
+    name = re.compile(rf"\b({'|'.join(TARGETS.keys() - {DEFAULT_PROFILE, *also_our_models})})\b")
     trainers = kit.ROOT / "audionorm/targets/trainers"
     paths = set(kit.ROOT.glob("audionorm/**/*.py")) - set(trainers.glob("**/*.py"))
     assert len(paths) > 50
@@ -135,5 +138,5 @@ def test_only_the_trainers_folder_knows_their_names():
         tree = ast.parse(source)
         docstrings = {node.value for node in ast.walk(tree) if isinstance(node, ast.Expr)}
         for node in set(ast.walk(tree)) - docstrings:
-            if isinstance(node, ast.Constant):
+            if isinstance(node, ast.Constant) and node.value not in get_args(Task):
                 assert not name.search(str(node.value)), (path, node.lineno)

@@ -153,7 +153,7 @@ def test_a_row_that_is_deleted_from_a_csv_drops_its_pair(raw, out, paired):
     paired()
     (path,) = out.glob("filelists/train/*.csv")
     header, deleted, *rest = kit.lines(path)
-    path.write_text("\n".join([header, *rest]))
+    path.write_text("\n".join([header, *rest, ""]))
     paired()
     assert kit.json_lines(out / "corrections.jsonl") == [
         {"clip": deleted.split(",")[0], "drop": True}

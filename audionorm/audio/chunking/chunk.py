@@ -12,6 +12,7 @@ from audionorm.audio.chunking.pauses import Pauses
 from audionorm.audio.chunking.segments import cut_segments
 from audionorm.audio.chunking.silence import cut_at_silences
 from audionorm.audio.chunking.spans import ChunkOptions, Span, to_multiple, within_limits
+from audionorm.audio.chunking.windows import are_packed, pack_windows
 from audionorm.core.lengths import ceil_div, resampled_length
 from audionorm.core.records import AlignedSpan, AudioInfo, Segment, Segmentation
 
@@ -19,9 +20,10 @@ _LOSSY_SLACK_SECONDS = 0.15
 _TYPICAL_PHRASE_SECONDS = (3, 5, 7)
 
 
-def power_frame(options: ChunkOptions, rate: int) -> int:
+def power_frame(options: ChunkOptions, rate: int, segments: Sequence[Segment]) -> int:
     """The samples over which a cutter measures power, or 0 if it needs none."""
-    return rate // 100 if options.trim or options.mode in ("silence", "cues") else 0
+    needs_power = options.trim or options.mode in ("silence", "cues") or are_packed(segments)
+    return rate // 100 if needs_power else 0
 
 
 def chunk(
@@ -43,13 +45,13 @@ def chunk(
 
     activity = None
     pauses = None
-    frame = power_frame(options, rate)
+    frame = power_frame(options, rate, segments)
     if samples is not None and total and frame:
         power = samples.power(total, frame)
         if options.trim or options.mode == "silence" or segmentation:
             speech = segmentation.speech if segmentation else None
             activity = Activity(power, frame, total, options.silence_db, speech, rate)
-        if options.mode == "cues":
+        if options.mode in ("cues", "segments"):
             pauses = Pauses(power, frame, total)
     trim = partial(activity.trim, margin=options.margin) if activity else None
 
@@ -60,9 +62,11 @@ def chunk(
     if options.mode == "silence":
         return _typical_phrases(total, options, rate)
     if options.mode == "cues":
-        return cut_cues(cues_in_samples(segments, rate), total, options, rate, pauses, trim)
+        spans = cut_cues(cues_in_samples(segments, rate), total, options, rate, pauses, trim)
+        return pack_windows(spans, segments, options, rate, pauses)
     if options.mode == "segments":
-        return cut_segments(segments, total, options, rate, trim)
+        spans = cut_segments(segments, total, options, rate, trim)
+        return pack_windows(spans, segments, options, rate, pauses)
 
     start, end = 0, total
     trimmed = []

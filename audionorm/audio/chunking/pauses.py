@@ -81,6 +81,11 @@ class Pauses:
         end_power = self._max_power(end - self.edge, end)
         return max(start_power, end_power) > self._speech_power
 
+    def has_speech(self, start: int, end: int) -> bool:
+        """Whether the whole frames of a gap hold more sound at the level of speech than a click."""
+        frames = self._power[ceil_div(start, self._frame) : end // self._frame]
+        return int(np.sum(frames > self._speech_power)) > _EDGE_FRAMES
+
     def _max_power(self, start: int, end: int) -> float:
         frames = self._power[max(0, start) // self._frame : ceil_div(end, self._frame)]
         return float(frames.max()) if len(frames) else 0.0

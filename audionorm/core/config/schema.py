@@ -228,6 +228,7 @@ class Text(Struct, frozen=True):
     suffix: str | None = None
     key: Regex | None = None
     columns: tuple[Column, ...] | dict[Column, str] = ()
+    case: Literal["keep", "lower", "upper"] = "keep"
     strip_markup: bool = False
     replace: tuple[Replacement, ...] = ()
     required: bool = False

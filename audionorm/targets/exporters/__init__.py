@@ -3,14 +3,16 @@
 These two functions import the rest when they are called, so that no other command loads it.
 """
 
+from collections.abc import Mapping
+
 from audionorm.core.findings import Result
 
 
-def export(folder: str, kind: str, to: str) -> Result:
+def export(folder: str, kind: str, to: str, fields: Mapping[str, str]) -> Result:
     """Export the output in `folder`, in the format `kind`."""
     from audionorm.targets.exporters.run import run_export
 
-    return run_export(folder, kind, to)
+    return run_export(folder, kind, to, fields)
 
 
 def export_formats() -> list[str]:

@@ -28,6 +28,7 @@ def stays_inside(name: str) -> bool:
 class _Entry(Record, frozen=True):
     name: str
     clip: str | None
+    content: bytes | None = None
 
 
 class Contents:
@@ -40,10 +41,11 @@ class Contents:
         folders: set[str] = set()
         for file in wanted:
             clip = file.content if isinstance(file.content, str) else None
-            self._entries.add(_file_key(file.name), _Entry(file.name, clip))
+            content = file.content if isinstance(file.content, bytes) else None
+            self._entries.add(_file_key(file.name), _Entry(file.name, clip, content))
             parents = accumulate(file.name.split("/")[:-1], posixpath.join)
             folders.update(map(_file_key, parents))
-            if clip is None:
+            if callable(file.content):
                 self._lists.append(file)
         for key, (first, *others) in self._entries.groups():
             if others or key in folders or not stays_inside(first.name):
@@ -61,7 +63,9 @@ class Contents:
         return any(entry.name == name for entry in self._entries.get(_file_key(name)))
 
     def __iter__(self) -> Iterator[File]:
-        yield from (File(entry.name, entry.clip) for entry in self._entries if entry.clip)
+        for entry in self._entries:
+            if content := entry.clip or entry.content:
+                yield File(entry.name, content)
         yield from self._lists
 
     def names(self) -> Iterator[str]:
@@ -78,7 +82,10 @@ class Contents:
         """Put a file's content at a new path."""
         if not isinstance(file.content, str):
             with open(path, "wb") as target:
-                file.content(target)
+                if isinstance(file.content, bytes):
+                    target.write(file.content)
+                else:
+                    file.content(target)
             return
         clip = self._export.output.path(file.content)
         if file.name.endswith(".wav") and not clip.endswith(".wav"):

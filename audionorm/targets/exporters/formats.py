@@ -7,6 +7,7 @@ from audionorm.targets.exporters import (
     mirror,
     nemo,
     parquet,
+    plain,
     tts,
     webdataset,
 )
@@ -17,6 +18,8 @@ from audionorm.targets.trainers import TARGETS
 
 FORMATS: dict[str, Format] = {
     "mirror": Format(mirror.mirror, holds_labels=False, holds_pairs=True),
+    "jsonl": Format(plain.jsonl, text="all_or_none"),
+    "sidecar": Format(plain.sidecar, text="optional"),
     "ljspeech": Format(tts.ljspeech, text="required", holds_speakers=False),
     "hifigan": Format(tts.hifigan),
     "nemo": Format(nemo.nemo, text="all_or_none"),

@@ -109,7 +109,7 @@ def _next_steps(export: Export, *, has_classes: bool) -> list[str]:
             "output_dir": f"{export.folder}-model",
         }
         steps += [
-            "To train a classifier, run this script from the examples of transformers:",
+            "To train a classifier, run this script from the examples of transformers 4.57:",
             command(
                 "python", "run_audio_classification.py", *flags(values), "--do_train", "--do_eval"
             ),

@@ -34,10 +34,10 @@ _AUDIO_COLUMNS = ("file_name", "file_names")
 
 
 class File(NamedTuple):
-    """A file of the export: a clip, by its path in the output, or a function that writes it."""
+    """A file of the export: a clip's path in the output, a few bytes, or a function that writes it."""
 
     name: str
-    content: str | Callable[[BinaryIO], object]
+    content: str | bytes | Callable[[BinaryIO], object]
 
 
 def text_file(name: str, lines: Iterable[str]) -> File:
@@ -107,6 +107,9 @@ class Export:
     rows: Rows
     folder: str
     kind: str
+    fields: Mapping[str, str] = field(default_factory=dict)
+    """Our name for each key that the user wants in a row."""
+
     findings: list[Finding] = field(default_factory=list)
     left_out: dict[str, int] = field(default_factory=dict)
     """How many of the output's clips are not among `rows`, by reason."""

@@ -12,14 +12,14 @@ from audionorm.core import files
 from audionorm.core.errors import ConfigError
 from audionorm.core.findings import as_warning, warning
 from audionorm.core.formatting import some
-from audionorm.core.ids import clip_key, hash64
+from audionorm.core.ids import clip_key, hash64, split_extension
 from audionorm.core.lengths import ceil_div
 from audionorm.core.rows import ClipRow
 from audionorm.core.speaker_ids import SPEAKERS, read_speaker_ids
 from audionorm.store import EXPORT_RECORD
 from audionorm.targets.checking import check_dataset, check_length, screen_text
 from audionorm.targets.clips import TrainerClip
-from audionorm.targets.exporters.parts import Export, File, Rows, text_file
+from audionorm.targets.exporters.parts import Export, File, text_file
 from audionorm.targets.phonemes import is_ipa
 from audionorm.targets.settings import load_settings, recorded_settings
 from audionorm.targets.stats import SAMPLE_TEXTS, DatasetStats
@@ -34,7 +34,8 @@ _DRAWN = f"{EXPORT_RECORD}.val"
 def screen_for_trainer(export: Export) -> None:
     """Leave out each clip that the trainer would lose."""
     target = export.trainer = _target(export)
-    _check_languages(target, export.rows)
+    texts = [row.text or "" for row in islice(export.rows, SAMPLE_TEXTS)]
+    target.check_languages(Counter(row.language for row in export.rows), texts)
     faults = ((row.id, _fault(row, target, export)) for row in export.rows)
     export.leave_out({identifier: code for identifier, code in faults if code})
 
@@ -45,7 +46,9 @@ def for_trainer(export: Export) -> Iterator[File]:
     assert target is not None
     assert target.lists is not None
     layout, loader = target.lists.exported, target.loader
-    if not (loader.converts_audio or loader.takes_any_rate):
+    if loader.takes_first_rate:
+        export.require_plain(target.title, mono=False)
+    elif not (loader.converts_audio or loader.takes_any_rate):
         export.require_plain(target.title, mono=not loader.takes_stereo, int16=loader.only_int16)
     drawn = _draw_validation(target, export)
     rows = export.rows.changed(lambda row: replace(row, split="val") if row.id in drawn else row)
@@ -55,11 +58,13 @@ def for_trainer(export: Export) -> Iterator[File]:
     export.findings += check_dataset(target, map(_clip, exported), stats)
     export.next_steps = target.next_steps(stats)
 
-    for row, exported_row in zip(rows, exported, strict=True):
-        for (name, _), (path, _) in zip(exported_row.files(), row.files(), strict=False):
-            yield File(name, path)
+    has_only_links = target.links and target.links.has_every_clip
+    if not has_only_links:
+        for row, exported_row in zip(rows, exported, strict=True):
+            for (name, _), (path, _) in zip(exported_row.files(), row.files(), strict=False):
+                yield File(name, path)
     for name, row in target.linked_clips(rows, stats):
-        yield File(name, row.path)
+        yield File(f"{split_extension(name)[0]}.wav" if has_only_links else name, row.path)
     if layout.rows_hold_ids:
         exported = rows.changed(lambda row: replace(row, path=row.id))
     names = {target.name_of_list(split): name for split, name in layout.list_names.items()}
@@ -76,12 +81,17 @@ def _target(export: Export) -> Target:
     recorded = info.settings if info else {}
     if recorded.get("profile") == export.kind:
         return recorded_settings(info, {"output": export.folder}).target
-    settings = {
+    config = export.settings.config
+    settings: dict[str, object] = {
         "profile": export.kind,
         "output": export.folder,
         "sample_rate": export.first.sample_rate,
-        "text.cleaned": recorded.get("text", {}).get("cleaned", False),
+        "text.cleaned": config.text.cleaned,
+        "text.case": config.text.case,
+        "ignore": list(config.ignore),
     }
+    if TARGETS[export.kind].loader.takes_stereo:
+        settings["channels"] = "stereo" if export.first.channels == 2 else "mono"
     if TARGETS[export.kind].takes_pairs:
         if not export.first.paths:
             raise ConfigError(
@@ -90,16 +100,6 @@ def _target(export: Export) -> Target:
             )
         settings["pairs"] = recorded.get("pairs")
     return load_settings(settings).target
-
-
-def _check_languages(target: Target, rows: Rows) -> None:
-    languages = Counter(row.language for row in rows)
-    try:
-        target.check_languages(languages, [row.text or "" for row in islice(rows, SAMPLE_TEXTS)])
-    except ConfigError as cause:
-        raise ConfigError(
-            f"{cause} These are settings of `audionorm normalize`, which decodes nothing again for them."
-        ) from None
 
 
 def _clip(row: ClipRow) -> TrainerClip:
@@ -122,6 +122,7 @@ def _fault(row: ClipRow, target: Target, export: Export) -> str | None:
     findings = list(check_length(target, clip))
     if row.text:
         findings += screen_text(target, clip, row.text)
+    findings = [finding for finding in findings if finding.code not in target.config.ignore]
     errors = [finding for finding in findings if finding.severity == "error"]
     export.findings += [finding for finding in findings if finding.severity != "error"]
     for finding in errors:

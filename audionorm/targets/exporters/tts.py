@@ -22,7 +22,7 @@ def ljspeech(export: Export) -> Iterator[File]:
         "coqpit.datasets.0.path": export.folder,
         "coqpit.datasets.0.meta_file_train": "metadata.csv",
     }
-    sentence = "With a Coqui config whose dataset has the formatter ljspeech, run:"
+    sentence = "With Coqui 0.27, and a config whose dataset has the formatter ljspeech, run:"
     export.then_run(sentence, "python", "-m", "TTS.bin.train_tts", *flags(values))
     yield from wav_files(rows, "wavs")
     for split, listed in ({"train": rows.in_split("train")} | rows.by_split()).items():
@@ -41,7 +41,9 @@ def hifigan(export: Export) -> Iterator[File]:
         "input_validation_file": export.absolute("validation.txt"),
     }
     rate = export.first.sample_rate
-    sentence = f"In the HiFi-GAN folder, with sampling_rate {rate} in its config, run:"
+    sentence = (
+        f"In the folder of jik876/hifi-gan 4769534, with sampling_rate {rate} in its config, run:"
+    )
     export.then_run(sentence, "python", "train.py", *flags(values))
     if "val" not in splits:
         message = "This list has no rows. HiFi-GAN crashes at step 0."

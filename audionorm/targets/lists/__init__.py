@@ -1,11 +1,12 @@
 """The lists that trainers take: their formats, and writing, reading and recognizing them."""
 
 from audionorm.targets.lists.contents import Locate, TrainerList, trainer_lines
-from audionorm.targets.lists.formats import RowFormat
+from audionorm.targets.lists.formats import RowFormat, json_format
 from audionorm.targets.lists.reader import is_absolute
 from audionorm.targets.lists.sample import ListSample, Match
 from audionorm.targets.lists.spec import (
     ExportLayout,
+    Files,
     ListOptions,
     Lists,
     read_edited_list,
@@ -16,6 +17,7 @@ from audionorm.targets.lists.writer import (
     UNNAMED_SPEAKER,
     UNTRANSCRIBED,
     is_untranscribed_list,
+    listed_splits,
     write_lists,
 )
 
@@ -23,6 +25,7 @@ __all__ = [
     "UNNAMED_SPEAKER",
     "UNTRANSCRIBED",
     "ExportLayout",
+    "Files",
     "ListOptions",
     "ListSample",
     "Lists",
@@ -32,6 +35,8 @@ __all__ = [
     "TrainerList",
     "is_absolute",
     "is_untranscribed_list",
+    "json_format",
+    "listed_splits",
     "read_edited_list",
     "read_list",
     "reads_list",

@@ -45,6 +45,10 @@ class TrainerList:
     def add_bad_row(self, path: str, line: int | None, message: str, fix: str) -> None:
         self.findings.append(error("bad_row", path, message, fix, line))
 
+    def add_blank_row(self, path: str, line: int, trainer: str) -> None:
+        message = f"The row is blank. {trainer} dies with an error that names no row."
+        self.add_bad_row(path, line, message, "Remove it.")
+
 
 def trainer_lines(
     path: str, encoding: str, trainer: str, findings: list[Finding], *, takes_bom: bool = False

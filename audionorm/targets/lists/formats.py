@@ -1,7 +1,9 @@
 """The shape of a trainer's list, and writing rows in it."""
 
 import csv
+import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any
 
 from audionorm.core.records import Record
 
@@ -28,6 +30,12 @@ class RowFormat(Record, frozen=True, kw_only=True):
     relative_to_list: bool = False
     """Whether its folder of audio is the list's own, and an absolute path must lie in there."""
 
+    suffix: str = ""
+    """What each path must end in, whatever kind of file it stands for."""
+
+    audio_folder: str = ""
+    """Its folder of audio, if that is always this one beside the list."""
+
     takes_bom: bool = False
     takes_blank_lines: bool = False
 
@@ -41,7 +49,7 @@ class RowFormat(Record, frozen=True, kw_only=True):
             return next(csv.reader([line + "\n"], delimiter="|"))
         return line.strip().split("|")
 
-    def lines(self, rows: Iterable[Mapping[str, str]]) -> Iterator[str]:
+    def lines(self, rows: Iterable[Mapping[str, Any]]) -> Iterator[str]:
         """The lines of a list. No value may hold a pipe or a line break."""
         if self.header:
             yield "|".join(self.header)
@@ -56,6 +64,30 @@ class RowFormat(Record, frozen=True, kw_only=True):
         """Our names for the columns of a list that starts with this header."""
         ours = dict(zip(self.header, self.columns, strict=True))
         return tuple(ours.get(name.strip(), "skip") for name in header)
+
+
+class JsonFormat(RowFormat, frozen=True, kw_only=True):
+    """A JSON object on each line. `header` holds its keys, and `json_format` makes one."""
+
+    optional: tuple[str, ...] = ()
+    """The keys that we write, and that the trainer does without."""
+
+    @property
+    def path_key(self) -> str:
+        return self.header[self.columns.index("path")]
+
+    def lines(self, rows: Iterable[Mapping[str, Any]]) -> Iterator[str]:
+        for row in rows:
+            values = (row[column] for column in self.columns)
+            yield json.dumps(dict(zip(self.header, values, strict=True)), ensure_ascii=False)
+
+    def is_header(self, fields: Sequence[str]) -> bool:
+        return False
+
+
+def json_format(keys: Mapping[str, str], **traits: Any) -> JsonFormat:
+    """JSON lines, given our name for each of the trainer's keys."""
+    return JsonFormat(header=tuple(keys), columns=tuple(keys.values()), **traits)
 
 
 def _quoted(field: str) -> str:

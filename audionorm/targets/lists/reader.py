@@ -7,13 +7,17 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import PurePath
 
+from msgspec.structs import replace
+
+from audionorm.audio import EXTENSIONS
 from audionorm.core.findings import error
 from audionorm.core.formatting import count
 from audionorm.core.records import Segment
 from audionorm.core.spool import Spool
 from audionorm.metadata import AUDIO_FOLDERS, without_spreadsheet_cells
 from audionorm.targets.lists.contents import Locate, TrainerList, trainer_lines
-from audionorm.targets.lists.formats import RowFormat
+from audionorm.targets.lists.formats import JsonFormat, RowFormat
+from audionorm.targets.lists.json_rows import json_rows
 from audionorm.targets.lists.sample import SAMPLE_ROWS, ListSample
 
 
@@ -35,6 +39,9 @@ class _AudioFolder:
         if self.by_file_name:
             name = ntpath.basename(name)
         places = [os.path.join(self.path, place.format(name)) for place in self.list_format.paths]
+        if suffix := self.list_format.suffix:
+            stem = places[0].removesuffix(suffix)
+            places = [*places, *(stem + extension for extension in sorted(EXTENSIONS)), *places]
         return os.path.abspath(next(filter(os.path.isfile, places), places[-1]))
 
     def count_files(self, names: Sequence[str]) -> int:
@@ -56,10 +63,15 @@ class ListReader:
         lines = trainer_lines(
             path, self.encoding, self.title, contents.findings, takes_bom=self.formats[0].takes_bom
         )
-        lines = self._without_spreadsheet_damage(path, lines, contents)
+        is_json = isinstance(self.formats[0], JsonFormat)
+        if not is_json:
+            lines = self._without_spreadsheet_damage(path, lines, contents)
         sample = ListSample(path, lines[:SAMPLE_ROWS])
         list_format = sample.format_among(self.formats) or self._nearest_format(sample)
-        rows = Spool(self._rows(path, lines, list_format, contents))
+        if isinstance(list_format, JsonFormat):
+            rows = Spool(json_rows(path, lines, list_format, self.title, contents))
+        else:
+            rows = Spool(self._rows(path, lines, list_format, contents))
         if "skip" in contents.columns:
             contents.columns = self._with_middle_column(sample, contents)
 
@@ -69,6 +81,14 @@ class ListReader:
             if list_format.absolute and not is_absolute(row.audio):
                 message = f"The row has a relative path. {self.title} stops."
                 contents.add_bad_row(path, row.line, message, "Give the whole path.")
+            if not row.audio.endswith(list_format.suffix):
+                message = f"Its path does not end in {list_format.suffix}. {self.title} skips it."
+                fix = f"Write {list_format.suffix}, whatever the file is."
+                contents.add_bad_row(path, row.line, message, fix)
+            if reference := row.extra.get("reference"):
+                row = replace(
+                    row, extra=row.extra | {"reference": folder.file_of(locate(reference))}
+                )
             contents.add_row(row, folder.file_of(locate(row.audio)))
         if list_format.relative_to_list:
             self._check_paths_stay_inside(path, rows, contents)
@@ -146,10 +166,7 @@ class ListReader:
         for number, line in numbered:
             if not line.strip():
                 if not list_format.takes_blank_lines:
-                    message = (
-                        f"The row is blank. {self.title} dies with an error that names no row."
-                    )
-                    contents.add_bad_row(path, number, message, "Remove it.")
+                    contents.add_blank_row(path, number, self.title)
                 continue
             fields = list_format.split(line)
             if fields[-1].endswith("\n"):
@@ -184,6 +201,9 @@ class ListReader:
         self, path: str, names: Sequence[str], list_format: RowFormat, contents: TrainerList
     ) -> _AudioFolder:
         """The folder that was given, or else the one near the list that holds most of `names`."""
+        if list_format.audio_folder:
+            beside = os.path.join(os.path.dirname(path), list_format.audio_folder)
+            return _AudioFolder(beside, list_format)
         if self.audio_dir:
             return _AudioFolder(self.audio_dir, list_format, list_format.by_file_name)
 
@@ -198,9 +218,13 @@ class ListReader:
             best = max([candidates[0], *by_name], key=count_files)
 
         has_relative_paths = not (list_format.absolute or all(map(is_absolute, names)))
+        if list_format.relative_to_list and isinstance(list_format, JsonFormat):
+            return candidates[0]
         if (best.by_file_name or has_relative_paths) and count_files(best):
             remedy = f"give {self.title} that folder"
-            if list_format.by_file_name and not best.by_file_name:
+            if isinstance(list_format, JsonFormat) or (
+                list_format.by_file_name and not best.by_file_name
+            ):
                 remedy = f"run {self.title} there"
             contents.notes.append(f"The audio of {path} is under {best.path}: {remedy}.")
         return best

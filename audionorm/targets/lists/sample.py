@@ -3,12 +3,13 @@
 import json
 import os
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from enum import IntEnum
 
 from audionorm.audio import has_audio_extension
 from audionorm.metadata import Kind, is_known_header, kind_of
-from audionorm.targets.lists.formats import RowFormat
+from audionorm.targets.lists.formats import JsonFormat, RowFormat
+from audionorm.targets.lists.json_rows import json_object
 
 SAMPLE_ROWS = 200
 _SAMPLE_BYTES = 2**16
@@ -26,8 +27,11 @@ class Match(IntEnum):
 class ListSample:
     """`rows` are those with the commonest number of fields, which is `width`."""
 
-    def __init__(self, path: str, lines: Iterable[str]) -> None:
+    def __init__(self, path: str, lines: Sequence[str]) -> None:
         self.path, self.name = path, os.path.basename(path).lower()
+        self.objects = [row for line in lines if line[:1] == "{" and (row := json_object(line))]
+        """Its rows, if it holds JSON lines."""
+
         rows = [
             [field.strip().strip('"') for field in line.split("|")]
             for line in lines
@@ -52,6 +56,8 @@ class ListSample:
     def format_among(self, formats: Sequence[RowFormat]) -> RowFormat | None:
         """The one of a trainer's formats that the list is in."""
         for list_format in formats:
+            if isinstance(list_format, JsonFormat) and self.has_keys(list_format.path_key):
+                return list_format
             if list_format.is_header(self.first):
                 return list_format
         fitting = [
@@ -69,6 +75,10 @@ class ListSample:
     def match_formats(self, formats: Sequence[RowFormat]) -> Match:
         """A possible match if the list is in one of these formats."""
         return Match.POSSIBLE if self.format_among(formats) else Match.NONE
+
+    def has_keys(self, *keys: str) -> bool:
+        """Whether it holds JSON lines, most of which have these keys."""
+        return 2 * sum(row.keys() >= {*keys} for row in self.objects) > len(self.objects)
 
     def mostly(self, column: int, test: Callable[[str], object]) -> bool:
         return 2 * sum(bool(test(row[column])) for row in self.rows) > len(self.rows)

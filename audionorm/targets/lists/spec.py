@@ -11,12 +11,12 @@ from audionorm.core.findings import Finding, error
 from audionorm.core.records import Segment
 from audionorm.core.rows import ClipRow
 from audionorm.core.speaker_ids import is_id
-from audionorm.core.split_names import split_of_list
-from audionorm.core.text_files import unquoted
+from audionorm.core.spool import Spool
+from audionorm.core.text_files import read_text, unquoted
 from audionorm.targets.lists.contents import Locate, TrainerList
-from audionorm.targets.lists.formats import RowFormat
+from audionorm.targets.lists.formats import JsonFormat, RowFormat
 from audionorm.targets.lists.reader import ListReader
-from audionorm.targets.rules import RowRule
+from audionorm.targets.rules import ListRule
 from audionorm.targets.stats import DatasetStats
 
 if TYPE_CHECKING:
@@ -44,18 +44,24 @@ class ExportLayout(Struct, frozen=True, kw_only=True):
 
 
 class Lists(Struct, frozen=True, kw_only=True):
-    """A trainer's lists. Give `formats` for rows between pipes, or else `write`.
+    """A trainer's lists. Give `formats` for rows between pipes or JSON lines, or else `write`.
 
     With `write` and no `read`, the lists are not read back, and `audit` judges the clips alone.
     """
 
-    name: str
-    """The name of a split's list, with {split} in it."""
+    name: str = ""
+    """The name of a split's list, with {split} in it. A trainer that reads only sidecars has none."""
+
+    train_name: str | None = None
+    """The name of the training list, if the trainer demands one."""
 
     formats: Sequence[RowFormat] | Callable[["Target"], Sequence[RowFormat]] = ()
     """The formats that the trainer reads. We write the first, unless `choose_format` is given."""
 
     choose_format: Callable[[DatasetStats], RowFormat] | None = None
+    cells: dict[str, Callable[["Target", ClipRow], str]] = {}
+    """Makes the cells of a column, where the trainer wants them otherwise than we list them."""
+
     reads_val: bool = False
     """Whether its command takes a validation list beside the training list."""
 
@@ -79,6 +85,20 @@ class Lists(Struct, frozen=True, kw_only=True):
     def can_be_read(self) -> bool:
         return bool(self.read or self.formats)
 
+    @property
+    def has_split_folders(self) -> bool:
+        return self.name.startswith("{split}/")
+
+    def name_of(self, split: str) -> str:
+        return (
+            self.train_name
+            if split == "train" and self.train_name
+            else self.name.format(split=split)
+        )
+
+    def holds_json(self, target: "Target") -> bool:
+        return any(isinstance(list_format, JsonFormat) for list_format in self.formats_for(target))
+
     def formats_for(self, target: "Target") -> Sequence[RowFormat]:
         return self.formats(target) if callable(self.formats) else self.formats
 
@@ -92,6 +112,8 @@ def reads_list(target: "Target", path: str) -> bool:
     """Whether a list that is given to `audit` is of the trainer's own kind."""
     if not target.lists or target.takes_pairs:  # Pairs are audited by the folders of their roles.
         return False
+    if target.lists.holds_json(target):
+        return path.lower().endswith(".jsonl")
     return target.lists.can_be_read and not path.lower().endswith(target.lists.foreign_extensions)
 
 
@@ -114,7 +136,7 @@ def read_list(
         contents = reader.read(path, locate)
     if (
         lists.reads_val
-        and split_of_list(path) == "val"
+        and target.split_of_list(path) == "val"
         and not (contents.rows or contents.findings)
     ):
         message = f"It has no rows. {target.title} crashes."
@@ -122,9 +144,11 @@ def read_list(
         contents.findings.append(error("too_few_clips", path, message, fix))
     if target.numbers_speakers and not lists.read and "speaker" in contents.columns:
         contents.findings += _speakers_that_are_no_ids(target, contents.rows)
-    for rule in target.rules_of(RowRule):
-        for row in contents.rows:
-            contents.findings += rule.check(target, row)
+    for rule in target.rules_of(ListRule):
+        contents.findings += rule.check(target, contents.rows)
+    if target.transcripts and (from_list := target.transcripts.from_list):
+        rows = (replace(row, text=row.text and from_list(row.text)) for row in contents.rows)
+        contents.rows = Spool(rows)
     return contents
 
 
@@ -139,12 +163,15 @@ def _speakers_that_are_no_ids(target: "Target", rows: Iterable[Segment]) -> Iter
 
 def read_edited_list(target: "Target", path: str) -> Iterable[Segment | Finding] | None:
     """The rows of one of our lists, or None if their columns have to be guessed."""
+    if target.text_suffix and path.endswith(target.text_suffix):
+        text = " ".join(read_text(path, target.config.text.encoding).split())
+        return [Segment(audio=path, text=text, file=path, line=1)]
     if target.lists and target.lists.read_edited:
         return target.lists.read_edited(target, path)
     if target.lists and target.lists.formats:
         contents = read_list(target, path)
         rows = [*contents.rows, *contents.absent]
-        if not target.lists.formats_for(target)[0].quoted:
+        if not (target.lists.formats_for(target)[0].quoted or target.lists.holds_json(target)):
             rows = list(map(_without_quotes, rows))
         return [*rows, *contents.unread]
     return None

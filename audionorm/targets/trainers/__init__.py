@@ -4,18 +4,28 @@ from audionorm.targets.target import Target
 from audionorm.targets.trainers import (
     classification,
     coqui,
+    cosyvoice,
+    ctc,
     f5,
+    fish_speech,
     generic,
     gpt_sovits,
+    musicgen,
+    orpheus,
     paired,
     piper,
+    qwen3_tts,
     rave,
     rvc,
     samplernn,
+    stable_audio,
+    style_bert_vits2,
     styletts2,
+    voxcpm,
     xtts,
 )
 from audionorm.targets.trainers.vits import target as vits
+from audionorm.targets.trainers.whisper import target as whisper
 
 TARGETS: dict[str, Target] = {
     "generic": generic.TARGET,
@@ -29,8 +39,18 @@ TARGETS: dict[str, Target] = {
     "gpt-sovits": gpt_sovits.TARGET,
     "f5": f5.TARGET,
     "styletts2": styletts2.TARGET,
+    "qwen3-tts": qwen3_tts.TARGET,
+    "voxcpm": voxcpm.TARGET,
+    "cosyvoice": cosyvoice.TARGET,
+    "orpheus": orpheus.TARGET,
+    "fish-speech": fish_speech.TARGET,
+    "style-bert-vits2": style_bert_vits2.TARGET,
+    "whisper": whisper.TARGET,
+    "ctc": ctc.TARGET,
     "rvc": rvc.TARGET,
     "rave": rave.TARGET,
+    "stable-audio": stable_audio.TARGET,
+    "musicgen": musicgen.TARGET,
 }
 """By the name of the profile. If an audited set matches two equally well, the later one wins."""
 

@@ -12,7 +12,8 @@ from audionorm.targets.clips import TrainerClip
 from audionorm.targets.rules import AudioRule, SetRule
 from audionorm.targets.stats import DatasetStats
 from audionorm.targets.target import STARTER_FOLDERS, Target
-from audionorm.targets.traits import Loader
+from audionorm.targets.trainers.hugging_face import TRANSFORMERS
+from audionorm.targets.traits import Checked, Loader
 
 _LONGEST_CODE = 2
 _GIVE_LABELS = (
@@ -74,6 +75,8 @@ split: {{val: 0.1, test: 0}}         # shares of each class
 TARGET = Target(
     title="A classifier",
     task="classification",
+    checked=Checked(*TRANSFORMERS, ran="Steps of training"),
+    other_names=("classifier", "audio-classification"),
     defaults={"sample_rate": 16000, "split.val": 0.1, "filters.min_peak_db": None},
     starter=_STARTER,
     loader=Loader(converts_audio=True, other_rates=None, takes_stereo=True, takes_any_rate=True),

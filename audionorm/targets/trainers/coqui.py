@@ -7,13 +7,13 @@ import json
 from collections.abc import Iterable, Iterator
 
 from audionorm.core.config.schema import Path
-from audionorm.core.errors import ConfigError
 from audionorm.core.findings import Finding, error
 from audionorm.core.formatting import command
 from audionorm.core.records import AudioInfo
 from audionorm.targets.clips import TrainerClip
 from audionorm.targets.commands import (
     flags,
+    is_small,
     list_path,
     lists_folder,
     main_language,
@@ -24,11 +24,12 @@ from audionorm.targets.faults import too_few
 from audionorm.targets.limits import Limits
 from audionorm.targets.lists import ListOptions, Lists, ListSample, Match, RowFormat
 from audionorm.targets.phonemes import espeak_voice
-from audionorm.targets.rules import AudioRule, SetRule, SettingsRule
+from audionorm.targets.rules import AudioRule, SetRule
+from audionorm.targets.shared_rules import setting_in
 from audionorm.targets.speech import SPEECH_RULES, STARTER_LANGUAGE, TAKES_WORDS
 from audionorm.targets.stats import DatasetStats
 from audionorm.targets.target import Target
-from audionorm.targets.traits import Caches, Loader, Recognition, Transcripts
+from audionorm.targets.traits import Caches, Checked, Loader, Recognition, Transcripts
 
 COQUI_FORMAT = RowFormat(
     columns=("path", "text", "speaker"),
@@ -44,6 +45,7 @@ _PHONEMIZERS = {"fr": "fr-fr", "ja": "ja-jp", "ko": "ko-kr", "zh": "zh-cn"}
 
 class CoquiOptions(ListOptions, frozen=True):
     cache: Path | None = None
+    checkpoint: str | None = None
     espeak_voice: str | None = None
 
 
@@ -53,20 +55,10 @@ def can_draw_validation_rows(target: Target, stats: DatasetStats) -> Iterator[Fi
         yield too_few(stats, _FEWEST_WITHOUT_VAL, why, "give it a meta_file_val")
 
 
-def _no_floats(target: Target) -> None:
-    if target.config.sample_format == "float32":
-        raise ConfigError(
-            "sample_format is float32, which can pass the ±1 that Coqui asserts. Use int24."
-        )
-
-
-def _readable_file(target: Target, clip: TrainerClip, info: AudioInfo) -> Iterator[Finding]:
-    fix = "Convert it with `audionorm normalize`."
-    if not clip.path.lower().endswith((".wav", ".flac", ".mp3")):
-        yield error("sample_format", clip.path, "Coqui takes only WAV, FLAC and MP3.", fix)
-    elif (info.peak_db or 0) > 0:
+def _within_full_scale(target: Target, clip: TrainerClip, info: AudioInfo) -> Iterator[Finding]:
+    if (info.peak_db or 0) > 0:
         message = f"Its peak is {info.peak_db:+.2f} dB. Coqui asserts that samples lie within ±1."
-        yield error("sample_format", clip.path, message, fix)
+        yield error("sample_format", clip.path, message, "Convert it with `audionorm normalize`.")
 
 
 def _match_list(sample: ListSample) -> Match:
@@ -110,16 +102,23 @@ def _commands(target: Target, stats: DatasetStats) -> list[str]:
         "config_path": f"{lists_folder(target, stats)}/config.json",
         # Its cache goes by the audio's path, so a changed text needs a new one.
         "coqpit.phoneme_cache_path": new_folder(target, stats, "phonemes"),
+        "restore_path": target.trainer.checkpoint,
     }
-    return [
-        "With coqui-tts and espeak-ng installed, run:",
-        command("python", "-m", "TTS.bin.train_tts", *flags(values)),
-    ]
+    sentence = "With coqui-tts and espeak-ng installed, run:"
+    if is_small(stats) and not target.trainer.checkpoint:
+        values["restore_path"] = "checkpoint.pth"
+        sentence = (
+            "The set is too small to train from nothing, so save a trained VITS, such as "
+            f"tts_models/en/ljspeech/vits, as checkpoint.pth. {sentence}"
+        )
+    return [sentence, command("python", "-m", "TTS.bin.train_tts", *flags(values))]
 
 
 TARGET = Target(
     title="Coqui",
     task="text to speech",
+    checked=Checked("idiap/coqui-ai-TTS", "0.27", ran="An epoch of training"),
+    other_names=("coqui-tts", "coqui-vits"),
     options=CoquiOptions,
     defaults={
         "chunk.min_seconds": 8192 / 22050,  # A segment. It pads shorter clips.
@@ -129,15 +128,18 @@ TARGET = Target(
         "trainer.batch_size": 32,
     },
     starter=STARTER_LANGUAGE,
-    loader=Loader(stereo_error="Coqui dies with 'The expanded size of the tensor (1) must match'."),
+    loader=Loader(
+        extensions=(".wav", ".flac", ".mp3"),
+        stereo_error="Coqui dies with 'The expanded size of the tensor (1) must match'.",
+    ),
     limits=Limits(rate=22050, min_samples=385, fate="cannot make a spectrogram of", min_val=1),
     transcripts=Transcripts(one_language=True, assumes_english=True),
     lists=Lists(name="{split}.csv", formats=_FORMATS, reads_val=True, other_files=_config_file),
     rules=(
         *SPEECH_RULES,
         TAKES_WORDS,
-        SettingsRule(_no_floats),
-        AudioRule(_readable_file),
+        setting_in("sample_format", ("int16", "int24"), "asserts that samples lie within ±1"),
+        AudioRule(_within_full_scale),
         SetRule(can_draw_validation_rows),
     ),
     commands=_commands,

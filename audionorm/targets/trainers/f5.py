@@ -1,5 +1,6 @@
 """F5-TTS: SWivid/F5-TTS. It converts any audio, and has no speakers."""
 
+import math
 import os
 import re
 from collections.abc import Iterator, Sequence
@@ -21,7 +22,7 @@ from audionorm.targets.rules import (
 from audionorm.targets.speech import SPEECH_RULES, STARTER_VOICES, TAKES_WORDS
 from audionorm.targets.stats import DatasetStats
 from audionorm.targets.target import Target
-from audionorm.targets.traits import Caches, Loader, Recognition, Transcripts
+from audionorm.targets.traits import Caches, Checked, Loader, Recognition, Transcripts
 
 _RATE = 24000
 _HOP = 256
@@ -130,7 +131,13 @@ def _commands(target: Target, stats: DatasetStats) -> list[str]:
             command("f5-tts_finetune-gradio"),
             f"Create the project {stats.experiment}, copy {train_list} to {copy}, and press Prepare.",
         ]
-    values = {"dataset_name": stats.experiment, "batch_size_per_gpu": options.batch_frames}
+    values: dict[str, object] = {
+        "dataset_name": stats.experiment,
+        "batch_size_per_gpu": options.batch_frames,
+    }
+    # Its 20,000 updates of warm-up would outlast the 100 epochs of a small set.
+    updates = 100 * math.ceil(stats.seconds * _RATE / _HOP / options.batch_frames)
+    values["num_warmup_updates"] = min(20_000, updates // 10)
     if options.vocab:
         values |= {"tokenizer": "custom", "tokenizer_path": options.vocab}
     # Its loader looks for a folder that is named after the tokenizer.
@@ -148,6 +155,7 @@ def _commands(target: Target, stats: DatasetStats) -> list[str]:
 TARGET = Target(
     title="F5-TTS",
     task="text to speech",
+    checked=Checked("SWivid/F5-TTS", "2ae2c9b"),
     options=F5Options,
     defaults={"sample_rate": _RATE, "split.by": "auto"},
     starter=f"{STARTER_VOICES}# trainer: {{vocab: vocab.txt}}  # the checkpoint's characters\n",

@@ -9,10 +9,9 @@ from collections.abc import Iterator
 
 from audionorm.audio import OutputFormat
 from audionorm.core.config.schema import Path
-from audionorm.core.findings import Finding, error, warning
+from audionorm.core.findings import Finding, warning
 from audionorm.core.formatting import command
-from audionorm.core.languages import is_known_language, language_code
-from audionorm.core.records import Segment
+from audionorm.core.languages import is_known_language
 from audionorm.core.texts import HAN, HANGUL, KANA
 from audionorm.targets.clips import TrainerClip
 from audionorm.targets.commands import list_path, set_folder
@@ -20,19 +19,19 @@ from audionorm.targets.faults import check_estimate, unknown_symbols
 from audionorm.targets.limits import Limits
 from audionorm.targets.lists import ListOptions, Lists, ListSample, Match, RowFormat
 from audionorm.targets.rules import (
-    RowRule,
     SetRule,
     TextRule,
 )
+from audionorm.targets.shared_rules import language_codes
 from audionorm.targets.speech import SPEECH_RULES, STARTER_LANGUAGE, TAKES_WORDS, clip_language
 from audionorm.targets.stats import DatasetStats
 from audionorm.targets.target import Target
-from audionorm.targets.traits import Caches, Loader, Recognition, Transcripts
+from audionorm.targets.traits import Caches, Checked, Loader, Recognition, Transcripts
 
 _FORMAT = RowFormat(
     columns=("path", "speaker", "language", "text"), by_file_name=True, takes_blank_lines=True
 )
-_LANGUAGE_CODE = re.compile("zh|ZH|ja|JA|jp|JP|en|EN|En|ko|KO|Ko|yue|YUE|Yue")
+_LANGUAGE_CODES = "zh ZH ja JA jp JP en EN En ko KO Ko yue YUE Yue"
 _LATIN = "[A-Za-z]"
 _DIGIT = r"\d"
 _MARK = "[,.!?;:…，。！？；：、]"  # noqa: RUF001
@@ -64,14 +63,6 @@ def _limits(target: Target) -> Limits:
         fate="silently drops",
         needed_sizes=reference_sizes,
     )
-
-
-def _its_own_language_code(target: Target, row: Segment) -> Iterator[Finding]:
-    code = language_code(row.language)
-    if not _LANGUAGE_CODE.fullmatch(row.language or "") and (code is None or code in _PHONEMES):
-        message = f"Its language is {row.language!r}. GPT-SoVITS skips the row."
-        fix = f"Write {code or 'one of ' + ', '.join(_PHONEMES)}."
-        yield error("bad_row", row.file, message, fix, row.line)
 
 
 def _phonemes_a_second(target: Target, clip: TrainerClip, text: str) -> Iterator[Finding]:
@@ -114,8 +105,8 @@ def _commands(target: Target, stats: DatasetStats) -> list[str]:
         f"Name the experiment {stats.experiment}, give {train_list} as the text labelling file, "
         "and leave the audio folder empty. Run the formatting, then both trainings.",
     ]
-    if stats.needed_clip:
-        reference = f"{set_folder(target, stats)}/{stats.needed_clip}"
+    if stats.of_needed_size and stats.reference:
+        reference = f"{set_folder(target, stats)}/{stats.reference.path}"
         steps.append(f"To speak, give {reference} as the reference.")
     return steps
 
@@ -123,6 +114,7 @@ def _commands(target: Target, stats: DatasetStats) -> list[str]:
 TARGET = Target(
     title="GPT-SoVITS",
     task="text to speech",
+    checked=Checked("RVC-Boss/GPT-SoVITS", "48b1a01"),
     options=GptSovitsOptions,
     defaults={"sample_rate": 32000, "split.by": "auto"},
     starter=STARTER_LANGUAGE,
@@ -137,7 +129,7 @@ TARGET = Target(
     rules=(
         *SPEECH_RULES,
         TAKES_WORDS,
-        RowRule(_its_own_language_code),
+        language_codes(_LANGUAGE_CODES.split(), "skips the row"),
         TextRule(_phonemes_a_second),
         TextRule(_only_han_in_chinese),
         SetRule(_has_a_reference_clip),

@@ -23,7 +23,9 @@ from audionorm.targets.rules import SetRule
 from audionorm.targets.stats import DatasetStats
 from audionorm.targets.target import Target
 from audionorm.targets.trainers.generic import BatchOptions, fills_its_batches
-from audionorm.targets.traits import Loader
+from audionorm.targets.traits import Checked, Links, Loader, NamedClips
+
+_LINKS = "test-mixtures"
 
 
 def _limits(target: Target) -> Limits:
@@ -65,10 +67,10 @@ def _header(target: Target) -> list[str]:
 def _test_name(row: ClipRow) -> str:
     """The name of a test mixture. Asteroid's eval.py splits it in two at an underscore."""
     place, _, digest = row.id.replace("_", "-").rpartition("-")
-    return f"test-mixtures/{place}_{digest}{split_extension(row.path)[1]}"
+    return f"{place}_{digest}{split_extension(row.path)[1]}"
 
 
-def _test_mixtures(rows: Iterable[ClipRow], stats: DatasetStats) -> Iterator[tuple[str, ClipRow]]:
+def _test_mixtures(target: Target, rows: Iterable[ClipRow], stats: DatasetStats) -> NamedClips:
     return ((_test_name(row), row) for row in rows if row.split == "test")
 
 
@@ -90,7 +92,8 @@ def _write(
                 continue
             paths = [path for path, _ in row.files()]
             if split == "test":
-                paths[0] = _test_name(row) if stats.exported else f"filelists/{_test_name(row)}"
+                link = f"{_LINKS}/{_test_name(row)}"
+                paths[0] = link if stats.exported else f"filelists/{link}"
             yield _csv_line([row.id, *(prefix + path for path in paths), row.num_samples])
 
     return {target.name_of_list(split): lines(split) for split in SPLITS if stats.splits[split]}
@@ -160,6 +163,8 @@ trainer:
 
 TARGET = Target(
     task="separation",
+    checked=Checked("asteroid-team/asteroid", "92c8d83"),
+    other_names=("asteroid", "librimix"),
     options=BatchOptions,
     defaults={
         "sample_rate": 16000,
@@ -183,7 +188,7 @@ TARGET = Target(
         read=_read,
         read_edited=_read_edited,
     ),
-    links=_test_mixtures,
+    links=Links(_LINKS, _test_mixtures, has_every_clip=False),
     rules=(SetRule(_fills_both_batches),),
     commands=_commands,
 )

@@ -10,6 +10,7 @@ from audionorm.core.findings import Finding, error
 from audionorm.core.formatting import command, count
 from audionorm.targets.commands import (
     flags,
+    is_small,
     list_path,
     main_language,
     new_folder,
@@ -23,7 +24,7 @@ from audionorm.targets.rules import SetRule
 from audionorm.targets.speech import SPEECH_RULES, STARTER_LANGUAGE, TAKES_WORDS
 from audionorm.targets.stats import DatasetStats
 from audionorm.targets.target import Target
-from audionorm.targets.traits import Caches, Loader, Recognition, Transcripts
+from audionorm.targets.traits import Caches, Checked, Loader, Recognition, Transcripts
 
 _FEWEST_CLIPS = 10
 _OWN_PHONEMIZERS = {"ja": "japanese", "th": "thai", "he": "hebrew"}
@@ -43,6 +44,7 @@ _EXPORTED = ExportLayout(
 
 class PiperOptions(ListOptions, frozen=True):
     cache: Path | None = None
+    checkpoint: str | None = None
     espeak_voice: str | None = None
     n_speakers: Index | None = None
 
@@ -99,15 +101,25 @@ def _commands(target: Target, stats: DatasetStats) -> list[str]:
     }
     if len(stats.train_speakers) > 1:
         values["model.num_speakers"] = options.n_speakers or len(stats.train_speakers)
-    return [
-        "With Piper installed from its repository, run:",
-        command("python", "-m", "piper.train", "fit", *flags(values)),
-    ]
+    sentence = "With Piper installed from its repository, run:"
+    if options.checkpoint or is_small(stats):
+        # Only a model of the same shape can be resumed.
+        is_same_shape = len(stats.train_speakers) == 1 and not phoneme_type
+        flag = "ckpt_path" if is_same_shape else "model.warmstart_ckpt"
+        values[flag] = options.checkpoint or "checkpoint.ckpt"
+    if is_small(stats) and not options.checkpoint:
+        sentence = (
+            "The set is too small to train from nothing, so save a medium voice of "
+            f"huggingface.co/datasets/rhasspy/piper-checkpoints as checkpoint.ckpt. {sentence}"
+        )
+    return [sentence, command("python", "-m", "piper.train", "fit", *flags(values))]
 
 
 TARGET = Target(
     title="Piper",
     task="text to speech",
+    checked=Checked("OHF-Voice/piper1-gpl", "b275826", ran="Its loader, from PyPI"),
+    other_names=("piper-tts", "piper1-gpl"),
     options=PiperOptions,
     defaults={"chunk.max_seconds": 30.0, "split.by": "auto", "trainer.batch_size": 32},
     starter=STARTER_LANGUAGE,

@@ -13,12 +13,12 @@ from audionorm.core.records import AudioInfo
 from audionorm.targets.clips import TrainerClip
 from audionorm.targets.commands import flags, new_folder, set_folder
 from audionorm.targets.faults import more_clips
-from audionorm.targets.folder_rules import holds_nothing_out
 from audionorm.targets.limits import Limits
 from audionorm.targets.rules import AudioRule, SetRule
+from audionorm.targets.shared_rules import HOLDS_NOTHING_OUT
 from audionorm.targets.stats import DatasetStats
 from audionorm.targets.target import STARTER_FOLDERS, Target, Values
-from audionorm.targets.traits import Caches, Loader
+from audionorm.targets.traits import Caches, Checked, Loader
 
 _EXTENSIONS = ("aif", "aiff", "wav", "opus", "mp3", "aac", "flac", "ogg")
 _RATE = 44100
@@ -109,7 +109,7 @@ def _commands(target: Target, stats: DatasetStats) -> list[str]:
         "override": None if rate == _RATE else f"SAMPLING_RATE={rate}",
     }
     return [
-        "With acids-rave installed, run:",
+        "With acids-rave installed, and setuptools below 81 for its pkg_resources, run:",
         command("rave", "preprocess", *flags(preprocessing)),
         command("rave", "train", *flags(training)),
     ]
@@ -123,6 +123,7 @@ chunk:
 TARGET = Target(
     title="RAVE",
     task="music and sound",
+    checked=Checked("acids-ircam/RAVE", "f048ec4"),
     options=RaveOptions,
     defaults=_defaults,
     starter=_STARTER,
@@ -138,7 +139,7 @@ TARGET = Target(
         AudioRule(_known_extension),
         SetRule(_fills_a_batch),
         SetRule(_uses_most_audio),
-        SetRule(holds_nothing_out),
+        HOLDS_NOTHING_OUT,
     ),
     commands=_commands,
     caches=Caches(in_folder="data.mdb"),

@@ -10,27 +10,24 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, Literal
 
 from audionorm.core.config.schema import Path, TrainerOptions
-from audionorm.core.errors import ConfigError
 from audionorm.core.findings import Finding, error, warning
 from audionorm.core.formatting import command, count
 from audionorm.core.records import AudioInfo, Segment
 from audionorm.core.rows import ClipRow
 from audionorm.targets.clips import TrainerClip
 from audionorm.targets.commands import flags, set_folder
-from audionorm.targets.folder_rules import holds_nothing_out
 from audionorm.targets.limits import Limits
 from audionorm.targets.lists import Match
 from audionorm.targets.rules import (
     AudioRule,
     FolderRule,
     SetRule,
-    SettingsRule,
 )
+from audionorm.targets.shared_rules import HOLDS_NOTHING_OUT, setting_in
 from audionorm.targets.stats import DatasetStats
 from audionorm.targets.target import STARTER_FOLDERS, Target
-from audionorm.targets.traits import Caches, Loader, Recognition
+from audionorm.targets.traits import Caches, Checked, Links, Loader, NamedClips, Recognition
 
-_RATES = (32000, 40000, 48000)
 _APPLIO_EXTENSIONS = (".wav", ".mp3", ".flac", ".ogg")
 
 # The samplers take 101 (Applio: 51) to 900 frames, and count a frame for 1,200 bytes of floats.
@@ -74,16 +71,6 @@ def _fitting_batch_size(target: Target, stats: DatasetStats) -> int:
     return min(options.batch_size or 8, (stats.pieces - 1) // 2)
 
 
-def _its_rates_in_one_folder(target: Target) -> None:
-    config = target.config
-    if config.output_rate not in _RATES:
-        raise ConfigError(
-            f"sample_rate is {config.output_rate}, but RVC trains at 32000, 40000 or 48000."
-        )
-    if config.layout != "flat":
-        raise ConfigError(f"layout is {config.layout}, but RVC reads one folder. Use flat.")
-
-
 def _known_extension(target: Target, clip: TrainerClip, info: AudioInfo) -> Iterator[Finding]:
     if not clip.path.lower().endswith(_APPLIO_EXTENSIONS):
         message = "Applio reads only WAV, MP3, FLAC and Ogg, and passes over it with no warning."
@@ -120,13 +107,13 @@ def _fills_three_batches(target: Target, stats: DatasetStats) -> Iterator[Findin
     yield report("too_few_clips", stats.path, message, fix)
 
 
-def _speaker_folders(rows: Iterable[ClipRow], stats: DatasetStats) -> Iterator[tuple[str, ClipRow]]:
+def _speaker_folders(target: Target, rows: Iterable[ClipRow], stats: DatasetStats) -> NamedClips:
     """Applio takes several speakers as numbered folders."""
     if len(stats.clips_by_speaker) <= 1:
         return
     for row in rows:
         number = stats.speaker_ids.get(row.speaker or "", len(stats.speaker_ids))
-        yield f"speakers/{number}/{os.path.basename(row.path)}", row
+        yield f"{number}/{os.path.basename(row.path)}", row
 
 
 def _match_folder(path: str) -> Match:
@@ -153,7 +140,8 @@ def _commands(target: Target, stats: DatasetStats) -> list[str]:
     cutting = flags({"dataset-path": folder, "cut-preprocess": target.trainer.cutting.title()})
     training = flags({"batch-size": _fitting_batch_size(target, stats), "save-every-epoch": 10})
     steps = [
-        "In Applio's folder, run:",
+        "Start Applio's app once, to get its models and config. Up to release 3.6.4, write _ for "
+        "the - inside each flag. In its folder, run:",
         command("python", "core.py", "preprocess", *model, *cutting),
         command("python", "core.py", "extract", *model, "--gpu", 0),
         command("python", "core.py", "train", *model, *training),
@@ -171,6 +159,8 @@ def _commands(target: Target, stats: DatasetStats) -> list[str]:
 TARGET = Target(
     title="RVC",
     task="voice conversion",
+    checked=Checked("IAHispano/Applio", "b9c0ccb"),
+    other_names=("applio",),
     options=RvcOptions,
     defaults={"sample_rate": _RATE, "trainer.batch_size": 8},
     starter=f"{STARTER_FOLDERS}sample_rate: 40000       # or 32000 or 48000, as the experiment has\n",
@@ -178,13 +168,14 @@ TARGET = Target(
     limits=_limits,
     pieces=_pieces,
     numbers_speakers=True,
-    links=_speaker_folders,
+    links=Links("speakers", _speaker_folders, has_every_clip=False),
     rules=(
-        SettingsRule(_its_rates_in_one_folder),
+        setting_in("sample_rate", (32000, 40000, 48000), "trains at other rates"),
+        setting_in("layout", ("flat",), "reads one folder"),
         AudioRule(_known_extension),
         FolderRule(_only_audio_and_numbered_folders),
         SetRule(_fills_three_batches),
-        SetRule(holds_nothing_out),
+        HOLDS_NOTHING_OUT,
     ),
     commands=_commands,
     caches=Caches(in_folder="*/*.npy"),

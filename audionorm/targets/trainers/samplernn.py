@@ -23,7 +23,7 @@ from audionorm.targets.rules import (
 )
 from audionorm.targets.stats import DatasetStats
 from audionorm.targets.target import STARTER_FOLDERS, Target, Values
-from audionorm.targets.traits import Loader
+from audionorm.targets.traits import Checked, Loader
 
 _NUMBER = re.compile(r"(\d+)")
 
@@ -161,7 +161,10 @@ def _commands(target: Target, stats: DatasetStats) -> list[str]:
         "val_frac": options.val_frac,
         "test_frac": options.test_frac,
     }
-    return ["In the SampleRNN folder, run:", command("python", "train.py", *flags(values))]
+    return [
+        "It needs torch 0.2, for torch.utils.trainer. In its folder, run:",
+        command("python", "train.py", *flags(values)),
+    ]
 
 
 _STARTER = f"""{STARTER_FOLDERS}\
@@ -176,6 +179,7 @@ trainer:
 TARGET = Target(
     title="SampleRNN",
     task="music and sound",
+    checked=Checked("deepsound-project/samplernn-pytorch", "4167442"),
     options=SampleRnnOptions,
     defaults={
         "sample_rate": 16000,

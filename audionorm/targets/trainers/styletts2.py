@@ -17,8 +17,8 @@ from audionorm.core.records import Segment
 from audionorm.core.spool import Spool
 from audionorm.core.text_files import read_text
 from audionorm.targets.clips import TrainerClip
-from audionorm.targets.commands import list_path, set_folder
-from audionorm.targets.faults import too_few, unknown_symbols
+from audionorm.targets.commands import list_path, set_folder, set_in
+from audionorm.targets.faults import unknown_symbols
 from audionorm.targets.limits import Limits
 from audionorm.targets.lists import ListOptions, Lists, ListSample, Match, RowFormat
 from audionorm.targets.phonemes import (
@@ -29,12 +29,13 @@ from audionorm.targets.phonemes import (
     phonemize,
     require_espeak,
 )
-from audionorm.targets.rules import LanguageRule, SetRule, TextRule
+from audionorm.targets.rules import LanguageRule, SetRule, SettingsRule, TextRule
+from audionorm.targets.shared_rules import FILLS_A_BATCH
 from audionorm.targets.speech import SPEECH_RULES, STARTER_LANGUAGE, language_setting
 from audionorm.targets.stats import DatasetStats
 from audionorm.targets.target import Target
 from audionorm.targets.trainers.vits.symbols import ORIGINAL_SYMBOLS
-from audionorm.targets.traits import Loader, Recognition, Transcripts
+from audionorm.targets.traits import Checked, Loader, Recognition, Transcripts
 
 _RATE = 24000
 _MOST_SYMBOLS = 510
@@ -55,7 +56,7 @@ def _limits(target: Target) -> Limits:
         min_samples=14300,  # 82 frames.
         fate="crashes on, or skips the batch of,",
         min_train=target.trainer.batch_size or 1,
-        min_val=1,
+        min_val=2,  # It squeezes a batch of one away (yl4579/StyleTTS2#109).
     )
 
 
@@ -135,11 +136,9 @@ def _known_phonemes(target: Target, clip: TrainerClip, text: str) -> Iterator[Fi
         yield unknown_symbols(clip, unknown, "StyleTTS2 deletes them")
 
 
-def _fills_a_batch(target: Target, stats: DatasetStats) -> Iterator[Finding]:
-    size, train = target.trainer.batch_size or 1, stats.splits["train"]
-    if 0 < train < size:
-        why = f"StyleTTS2 makes no step without a batch of {size}"
-        yield too_few(stats, size, why, f"set trainer.batch_size: {train}")
+def _batches_of_several(target: Target) -> None:
+    if target.trainer.batch_size == 1:
+        raise ConfigError("trainer.batch_size is 1, which StyleTTS2 crashes on. Use 2 or more.")
 
 
 def _its_own_rate(target: Target, stats: DatasetStats) -> Iterator[Finding]:
@@ -187,9 +186,8 @@ def _commands(target: Target, stats: DatasetStats) -> list[str]:
         "OOD_data": target.trainer.ood_list,
         "batch_size": target.trainer.batch_size,
     }
-    changes = ", ".join(f"{key} to {value}" for key, value in values.items() if value)
     return [
-        f"In StyleTTS2's Configs/config_ft.yml, set {changes}. Then run:",
+        set_in("Configs/config_ft.yml", values),
         command("python", "train_finetune.py", "--config_path", "Configs/config_ft.yml"),
     ]
 
@@ -197,6 +195,7 @@ def _commands(target: Target, stats: DatasetStats) -> list[str]:
 TARGET = Target(
     title="StyleTTS2",
     task="text to speech",
+    checked=Checked("yl4579/StyleTTS2", "5cedc71"),
     options=StyleTts2Options,
     defaults={
         "sample_rate": _RATE,
@@ -222,7 +221,8 @@ TARGET = Target(
         LanguageRule(_can_phonemize),
         TextRule(_few_enough_symbols),
         TextRule(_known_phonemes),
-        SetRule(_fills_a_batch),
+        SettingsRule(_batches_of_several),
+        FILLS_A_BATCH,
         SetRule(_its_own_rate),
         SetRule(_long_ood_text),
     ),

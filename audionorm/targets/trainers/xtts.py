@@ -25,7 +25,7 @@ from audionorm.targets.speech import SPEECH_RULES, STARTER_LANGUAGE, TAKES_WORDS
 from audionorm.targets.stats import DatasetStats
 from audionorm.targets.target import Target
 from audionorm.targets.trainers.coqui import COQUI_FORMAT, LJSPEECH_FORMAT, can_draw_validation_rows
-from audionorm.targets.traits import Loader, Recognition, Transcripts
+from audionorm.targets.traits import Checked, Loader, Recognition, Transcripts
 
 _FORMATS = (replace(COQUI_FORMAT, relative_to_list=True), LJSPEECH_FORMAT)
 _CHARACTERS = {
@@ -103,6 +103,8 @@ def _commands(target: Target, stats: DatasetStats) -> list[str]:
 TARGET = Target(
     title="XTTS",
     task="text to speech",
+    checked=Checked("idiap/coqui-ai-TTS", "0.27", ran="Its loader"),
+    other_names=("xtts-v2", "xtts2"),
     options=ListOptions,
     defaults={"split.val": 0.02, "split.by": "auto", "trainer.batch_size": 4},
     starter=STARTER_LANGUAGE,

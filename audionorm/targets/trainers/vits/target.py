@@ -16,7 +16,9 @@ from audionorm.core.records import AudioInfo
 from audionorm.targets.clips import TrainerClip
 from audionorm.targets.commands import (
     flags,
+    is_small,
     list_path,
+    set_in,
 )
 from audionorm.targets.limits import Limits
 from audionorm.targets.lists import (
@@ -29,6 +31,7 @@ from audionorm.targets.rules import (
     SettingsRule,
     TextRule,
 )
+from audionorm.targets.shared_rules import setting_in
 from audionorm.targets.speech import (
     LIST_RULES,
     STARTER_VOICES,
@@ -38,7 +41,7 @@ from audionorm.targets.stats import DatasetStats
 from audionorm.targets.target import Target
 from audionorm.targets.trainers.vits import caches, lists, text_rules
 from audionorm.targets.trainers.vits.options import VitsOptions, settings_from_its_config
-from audionorm.targets.traits import Caches, Loader, Recognition, Transcripts
+from audionorm.targets.traits import Caches, Checked, Loader, Recognition, Transcripts
 
 # The sampler's bounds. It estimates a clip's frames from its size in bytes.
 _FEWEST_FRAMES = 33
@@ -73,14 +76,7 @@ def _limits(target: Target) -> Limits:
     )
 
 
-def _output_is_16_bit_wav(target: Target) -> None:
-    config = target.config
-    if config.format != "wav":
-        raise ConfigError(f"format is {config.format}, but VITS reads only WAV. Use wav.")
-    if config.sample_format != "int16":
-        raise ConfigError(
-            f"sample_format is {config.sample_format}, but VITS reads only 16 bits. Use int16."
-        )
+def _no_wav_in_a_folder_name(target: Target) -> None:
     if ".wav" in listed_output(target):
         raise ConfigError(
             f"The lists would hold paths under {listed_output(target)!r}, but VITS cannot take "
@@ -179,13 +175,19 @@ def _commands(target: Target, stats: DatasetStats) -> list[str]:
         for key in _DATA_KEYS:
             if getattr(options, key) != getattr(VitsOptions(), key):
                 values[key] = json.dumps(getattr(options, key))
-    changes = ", ".join(f"{key} to {value}" for key, value in values.items())
     script, base = ("train_ms.py", "vctk_base") if n_speakers else ("train.py", "ljs_base")
     config = options.config or f"configs/{base}.json"
+    name = safe_name(os.path.basename(stats.path))
+    advice = f"It needs a GPU, and a MASTER_PORT below 65536 in {script}."
+    if is_small(stats):
+        advice += (
+            " The set is too small to train from nothing, so put a trained model's G_0.pth and "
+            f"D_0.pth in logs/{name}."
+        )
     return [
         *steps,
-        f"In {config}, set {changes}. Then run:",
-        command("python", script, "-c", config, "-m", safe_name(os.path.basename(stats.path))),
+        f"{advice} {set_in(config, values)}",
+        command("python", script, "-c", config, "-m", name),
     ]
 
 
@@ -196,6 +198,7 @@ _STARTER = f"""{STARTER_VOICES}\
 TARGET = Target(
     title="VITS",
     task="text to speech",
+    checked=Checked("jaywalnut310/vits", "2e561ba"),
     options=VitsOptions,
     defaults={"split.val": 0.02, "split.by": "auto", "trainer.batch_size": 64},
     implied=settings_from_its_config,
@@ -217,7 +220,9 @@ TARGET = Target(
     numbers_speakers=True,
     rules=(
         *LIST_RULES,
-        SettingsRule(_output_is_16_bit_wav),
+        setting_in("format", ("wav",), "reads only WAV"),
+        setting_in("sample_format", ("int16",), "reads only 16 bits"),
+        SettingsRule(_no_wav_in_a_folder_name),
         AudioRule(_file_is_16_bit_wav),
         LengthRule(_fits_a_bucket),
         TextRule(text_rules.text_length),
@@ -232,6 +237,6 @@ TARGET = Target(
         check_clip=caches.stale_spectrogram,
         check_list=caches.stale_cleaned_list,
     ),
-    recognition=Recognition(takes_unknown_lists=True),
+    recognition=Recognition(takes_unknown_lists=True, needs_list=False),
     advice={"text_length": "Fix the texts, or raise trainer.max_text_len"},
 )

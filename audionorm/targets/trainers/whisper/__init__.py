@@ -1,0 +1,1 @@
+"""Whisper. target.py declares it."""
