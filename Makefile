@@ -34,7 +34,8 @@ test-full: $(VENV)/.has-dev ## Run the exhaustive and slow tests, which `make te
 test-windows: ## Run the main job with a Windows Python under Wine. Needs wine and micromamba
 	tests/windows/under_wine.sh .venv-windows
 
-test-trainers: $(VENV)/.has-cpu .venv-trainers/.ready ## Run Piper's and Coqui's own code on our output. Needs espeak-ng
+test-trainers: $(VENV)/.has-dev .venv-trainers/.ready ## Run transformers', Piper's and Coqui's own code on our output. Needs espeak-ng
+	$(BIN)/python tests/trainers/steps.py
 	$(BIN)/python tests/trainers/check.py .venv-trainers/bin/python
 
 .venv-trainers/.ready: tests/trainers/requirements.txt

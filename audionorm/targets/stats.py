@@ -12,7 +12,7 @@ from typing import Any
 from audionorm.core.ids import raw_bytes
 from audionorm.core.index import Table
 from audionorm.core.languages import language_code
-from audionorm.core.texts import is_whole_sentence
+from audionorm.core.texts import TIMED_TEXTS, is_whole_sentence
 from audionorm.targets.clips import TrainerClip
 
 SAMPLE_TEXTS = 200
@@ -153,6 +153,8 @@ class DatasetStats:
         if text and not clip.language and len(self.texts_without_language) < SAMPLE_TEXTS:
             self.texts_without_language.append(text)
         labels = f"{clip.path}|{split}|{clip.speaker}|{clip.language}|{text}"
+        if TIMED_TEXTS in clip.extra:
+            labels += repr(clip.extra[TIMED_TEXTS])
         self.digest = zlib.crc32(raw_bytes(labels), self.digest)
         if split == "train":
             self.train_speakers.add(clip.speaker)

@@ -102,6 +102,9 @@ class Target:
     caches: Caches = field(default_factory=Caches)
     recognition: Recognition = field(default_factory=Recognition)
 
+    takes_captions: bool = False
+    """Whether it learns sound from its description."""
+
     numbers_speakers: bool = False
     """Whether its lists give speakers as numbers, from speakers.json. Any other value is an error."""
 

@@ -51,6 +51,8 @@ def make_input(folder):
 
 def run(python, trainer, result, rows):
     words = shlex.split(next(step for step in result.next_steps if step.startswith("python ")))
+    for flag in {"--ckpt_path", "--model.warmstart_ckpt", "--restore_path"}.intersection(words):
+        del words[words.index(flag) : words.index(flag) + 2]  # Checkpoints are downloads.
     command = [python, Path(__file__).with_name("epoch.py"), trainer, *words[3:]]
     done = subprocess.run(command, stdout=subprocess.PIPE, text=True, check=True)
     seen = json.loads(done.stdout.splitlines()[-1])

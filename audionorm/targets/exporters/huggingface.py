@@ -2,23 +2,22 @@
 
 import json
 import re
+import zlib
 from collections.abc import Iterator
 from itertools import islice
 from typing import Any
 
 from audionorm.core.formatting import command
+from audionorm.core.ids import raw_bytes
 from audionorm.core.rows import ClipRow
 from audionorm.targets.commands import flags
+from audionorm.targets.dataset_card import card_lines, split_name
 from audionorm.targets.exporters.columns import EVENT_TYPES, VALUE_TYPES, Columns
 from audionorm.targets.exporters.parts import Export, File, Rows, extension, text_file
 
 _DATE = re.compile(r"\d{4}-\d\d-\d\d([ T]\d\d(:\d\d){0,2}(Z|[+-]\d\d(:?\d\d)?)?)?")
 _ROWS_THAT_DECIDE = 10_000
 """datasets infers a column's type from the first 10 MB of each split, and the splits must agree."""
-
-
-def split_name(split: str) -> str:
-    return "validation" if split == "val" else split
 
 
 def _files(row: ClipRow) -> dict[str, tuple[str, str]]:
@@ -84,14 +83,12 @@ def _is_date(value: object) -> bool:
 
 
 def _card(export: Export, metadata: _Metadata) -> list[str]:
-    """A README.md that names the classes. datasets reads them only under `configs`. JSON is YAML."""
-    folders = map(split_name, export.by_split())
-    config = {
-        "config_name": "default",
-        "data_files": [{"split": folder, "path": f"{folder}/*"} for folder in folders],
-        "features": metadata.features(export.first),
-    }
-    return ["---", json.dumps({"configs": [config]}, ensure_ascii=False, indent=2), "---"]
+    """A README.md that names the classes. datasets reads them only under `configs`."""
+    checksum = zlib.crc32(raw_bytes(export.folder))
+    for row in export.rows:
+        checksum = zlib.crc32(f"{row.split}{metadata.line(row)}".encode(), checksum)
+    files = {split: f"{split_name(split)}/*" for split in export.by_split()}
+    return card_lines(files, metadata.features(export.first), checksum)
 
 
 def _next_steps(export: Export, *, has_classes: bool) -> list[str]:
@@ -109,7 +106,7 @@ def _next_steps(export: Export, *, has_classes: bool) -> list[str]:
             "output_dir": f"{export.folder}-model",
         }
         steps += [
-            "To train a classifier, run this script from the examples of transformers 4.57:",
+            "To train a classifier, run this script from the examples of transformers aec03e5:",
             command(
                 "python", "run_audio_classification.py", *flags(values), "--do_train", "--do_eval"
             ),

@@ -7,8 +7,8 @@ from typing import Any, BinaryIO
 
 from audionorm.core.extras import require_extra
 from audionorm.core.rows import ClipRow
+from audionorm.targets.dataset_card import split_name
 from audionorm.targets.exporters.columns import EVENT_TYPES, VALUE_TYPES, Columns
-from audionorm.targets.exporters.huggingface import split_name
 from audionorm.targets.exporters.parts import Export, File, extension, flat_columns, shards
 
 _SHARD_BYTES = 500 * 10**6

@@ -33,9 +33,10 @@ _TAGS = {
 def tags_of(clip: ClipRow | TrainerClip) -> dict[str, list[str]]:
     """The values of each kind of tag that a clip has. Its labels are keywords."""
     columns = {name.lower(): value for name, value in clip.extra.items()}
-    tags = {}
+    tags: dict[str, list[str]] = {}
     for kind, names in _TAGS.items():
-        values = [*clip.labels] if kind == "keywords" else []
+        tagged = {word for words in tags.values() for word in words}
+        values = [label for label in clip.labels if kind == "keywords" and label not in tagged]
         for cell in filter(None, map(columns.get, names)):
             values += map(str, cell) if isinstance(cell, list) else re.split("[,;|]", str(cell))
         if words := list(dict.fromkeys(filter(None, map(str.strip, values)))):

@@ -1,7 +1,7 @@
 """What the trainers share that are given a folder for Hugging Face's `load_dataset`."""
 
-import json
 import math
+import zlib
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from typing import Any
@@ -9,7 +9,9 @@ from typing import Any
 from audionorm.core.config.schema import TrainerOptions
 from audionorm.core.findings import Finding, warning
 from audionorm.core.formatting import command, count
+from audionorm.core.ids import raw_bytes
 from audionorm.targets.commands import flags, lists_folder, new_folder
+from audionorm.targets.dataset_card import card_lines
 from audionorm.targets.lists import Files, json_format, listed_splits
 from audionorm.targets.rules import Rule, SetRule
 from audionorm.targets.speech import (
@@ -18,7 +20,7 @@ from audionorm.targets.speech import (
 from audionorm.targets.stats import DatasetStats
 from audionorm.targets.target import Target
 
-TRANSFORMERS = "huggingface/transformers", "4.57"
+TRANSFORMERS = "huggingface/transformers", "aec03e5"
 
 _READING: dict[str, Any] = {"takes_bom": True, "takes_blank_lines": True}
 AUDIO_AND_TEXT = json_format({"audio": "path", "text": "text"}, **_READING)
@@ -33,21 +35,14 @@ class CheckpointOptions(TrainerOptions, frozen=True):
 
 
 def dataset_card(target: Target, stats: DatasetStats) -> Files:
-    """The README.md that gives `load_dataset` the splits, and the column of audio. JSON is YAML."""
+    """The README.md that gives `load_dataset` the splits, and the column of audio."""
     assert target.lists
-    written = target.lists.format_to_write(target, stats) or AUDIO_AND_TEXT
-    config = {
-        "config_name": "default",
-        "data_files": [
-            {"split": "validation" if split == "val" else split, "path": target.name_of_list(split)}
-            for split in listed_splits(target, stats)
-        ],
-        "features": [
-            {"name": key, "dtype": "audio" if key == written.header[0] else "string"}
-            for key in written.header
-        ],
-    }
-    return {"README.md": ["---", json.dumps({"configs": [config]}, indent=2), "---"]}
+    audio, *texts = (target.lists.format_to_write(target, stats) or AUDIO_AND_TEXT).header
+    features = [{"name": audio, "dtype": "audio"}]
+    features += [{"name": key, "dtype": "string"} for key in texts]
+    files = {split: target.name_of_list(split) for split in listed_splits(target, stats)}
+    shaping = f"{lists_folder(target, stats)}|{target.config.text.case}|{target.trainer}"
+    return {"README.md": card_lines(files, features, zlib.crc32(raw_bytes(shaping), stats.digest))}
 
 
 def script_command(

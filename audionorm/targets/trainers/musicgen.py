@@ -115,6 +115,7 @@ TARGET = Target(
         name="{split}/data.jsonl", formats=[_FORMAT], reads_val=True, other_files=_config_file
     ),
     links=Links("audio", by_split, sidecar=Sidecar(".json", _music_info)),
+    takes_captions=True,
     tally=undescribed,
     rules=(IS_DESCRIBED, TRUE_DURATION, ListRule(_has_music_info)),
     commands=_commands,

@@ -104,6 +104,7 @@ TARGET = Target(
         by_split,
         sidecar=Sidecar(".json", lambda target, row: json.dumps({"prompt": description(row)})),
     ),
+    takes_captions=True,
     tally=undescribed,
     rules=(IS_DESCRIBED, FILLS_A_BATCH, AudioRule(_loud_enough), SettingsRule(_keeps_no_silence)),
     commands=_commands,
