@@ -98,6 +98,8 @@ class ListReader:
         file = self.list_file(path)
         folder, name = os.path.split(path)
         file.holds = meaning_of_file(name)
+        if self._target.takes_captions:
+            file.expects = "caption"
         has_pipes = self._has_pipes(path)
         is_our_export = self._fs.isfile(os.path.join(folder, EXPORT_RECORD))
         if is_our_export or (has_pipes and re.match(r"metadata(_val|_test)?\.", name)):

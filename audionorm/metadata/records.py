@@ -33,6 +33,9 @@ class TargetOptions:
     needs_labels: bool = False
     """If so, words that could be spoken or be classes are classes."""
 
+    takes_captions: bool = False
+    """If so, a short text of a whole recording describes its sound."""
+
     speaker_names: Sequence[str] = ()
     """The names in the trainer's own config, in the order of their ids."""
 

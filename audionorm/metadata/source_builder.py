@@ -21,6 +21,9 @@ from audionorm.metadata.splits import NamedSplits
 from audionorm.metadata.strays import Need
 from audionorm.metadata.text_choice import VIDEOS, TextChooser
 
+_LONGEST_CAPTION = 400
+"""Sets for music models keep a caption where others keep a transcript. A longer text is lyrics."""
+
 _NO_LABELS = Segment()
 
 
@@ -46,6 +49,7 @@ class SourceBuilder:
         self.lists.read()
         self._config = config = files.config
         self._folder_splits = folder_splits
+        self._takes_captions = target.takes_captions
         self._sidecars = SidecarReader(
             self.lists.search.sidecars,
             self.lists.list_file,
@@ -87,6 +91,12 @@ class SourceBuilder:
         if corpus:
             whole = _with_corpus_labels(whole, corpus, corpus_labels)
         whole = self._tidy(self._with_default_labels(whole, file))
+        if (
+            self._takes_captions
+            and not whole.caption
+            and 0 < len(whole.text or "") <= _LONGEST_CAPTION
+        ):
+            whole = replace(whole, text=None, caption=whole.text)
         if segments:
             inherited = replace(whole, speaker=None)
             segments = tuple([self._tidy(_within(segment, inherited)) for segment in segments])
@@ -132,6 +142,8 @@ class SourceBuilder:
 
     def expects_text(self) -> bool:
         """Whether a source without a text deserves a warning. Ask once all sources are built."""
+        if self._takes_captions:
+            return False
         text = self._config.text
         has_texts = self._any_text or self.lists.rows.any_text
         return bool(has_texts or text.required or text.file) and not self._config.speech.transcribe

@@ -42,6 +42,7 @@ _SPOKEN = re.compile(
 )
 """Headers of the audio's words, if they stand over phrases."""
 
+_CAPTION = re.compile("prompt|desc|summary")
 _BEST_TEXT = re.compile(r"normali|clean|correct|ref|truth|expected|human|^gt", re.IGNORECASE)
 _TIME = (
     r"((segment|seg|utt|event|time|t)_?)?({})"
@@ -242,7 +243,9 @@ def _choose_words(file: ListFile, columns: _Columns) -> None:
     unknown = [column for column in columns if column.values and column.is_extra]
     if file.holds != "text":
         captions = [column for column in unknown if describe_sounds(column.values)]
-        if len(captions) == 1 and re.search("prompt|desc|summary", captions[0].heading):
+        if file.expects == "caption":
+            captions = [column for column in unknown if _CAPTION.search(column.heading)]
+        if len(captions) == 1 and _CAPTION.search(captions[0].heading):
             captions[0].name = "caption"
             return
     free = [
