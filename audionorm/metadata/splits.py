@@ -60,6 +60,9 @@ def _splits_of_siblings(words: dict[str, str]) -> dict[str, str]:
     has_dev = any(split == "val" and path not in evals for path, split in splits.items())
     if has_dev:  # Then `eval` is the test set.
         splits |= dict.fromkeys(evals, "test")
+    if "train" not in splits.values() and {"evaluation", "validation"} & set(words.values()):
+        # As in Clotho and in DCASE's other sets.
+        splits |= {path: "train" for path, word in words.items() if word == "development"}
     names = set(splits.values())
     return splits if "train" in names and len(names) > 1 else {}
 
