@@ -91,7 +91,8 @@ def read_head(fs: InputFileSystem, path: str, encoding: str = "utf-8") -> Head:
     name = json.detect_encoding(data)
     text = data.decode(name, errors="replace")
     if "\ufffd" in text[:-2]:
-        text = data.decode(encoding if name == "utf-8" else name, errors="replace")
+        has_mark = name in ("utf-8-sig", "utf-16", "utf-32")
+        text = data.decode(name if has_mark else encoding, errors="replace")
     return Head(_BEFORE_JSON.sub("", text), is_whole=len(data) < HEAD_BYTES)
 
 

@@ -175,7 +175,8 @@ class SidecarIndex:
             return ""
         for base in self._bases(path):
             if self._rows.has_audio(base + ".wav"):
-                return base if is_like_an_id(base) or self._is_evident(path, base) else ""
+                is_distinctive = is_like_an_id(base) or re.search(r"\d{6}", base)
+                return base if is_distinctive or self._is_evident(path, base) else ""
         return ""
 
     def _is_evident(self, path: str, base: str) -> bool:

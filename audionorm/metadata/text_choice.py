@@ -34,6 +34,7 @@ _MODES_IN_WORDS = {
     "silence": "cut at silences",
     "align": "aligned",
 }
+_SHARE_IN_CUES = 0.9
 _REPLACED = "other files describe its recording"
 _MAY_HOLD_TEXT = (*TRANSCRIPTS, *ALWAYS_TIMED, ".csv", ".tsv")
 
@@ -310,8 +311,13 @@ def _distinct(events: Sequence[Segment]) -> tuple[Segment, ...]:
 
 
 def _has_words_of(timed: FileRows, whole: Segment) -> bool:
-    timed_text = "".join([segment.text or "" for segment in timed.segments])
-    return letters(timed_text) == letters(whole.text or "")
+    """Cues have lost their repeats, names and sounds, so they may lack a few words."""
+    timed_letters = letters("".join([segment.text or "" for segment in timed.segments]))
+    all_letters = letters(whole.text or "")
+    share = _SHARE_IN_CUES if _mode_for(timed) == "cues" else 1
+    unread = iter(all_letters)
+    is_within = all(letter in unread for letter in timed_letters)
+    return is_within and len(timed_letters) >= share * len(all_letters)
 
 
 def _has_text(timed: FileRows) -> bool:

@@ -73,7 +73,7 @@ def _is_lhotse(file: ListFile) -> bool:
         {"supervisions"},
         {"tracks", "type"},
         {"recording_id", "channel"},
-        {"sources", "duration"},
+        {"sources", "sampling_rate"},
     )
     return any(shape <= keys for shape in shapes)
 

@@ -11,6 +11,7 @@ from audionorm.core.errors import ConfigError
 from audionorm.core.findings import Finding, warning
 from audionorm.metadata.lists.by_header import FLAG, flag_of, names_by_header
 from audionorm.metadata.lists.cells import AmbiguousError, columns_of, path_position
+from audionorm.metadata.lists.events import EVENTS
 from audionorm.metadata.lists.guess import guess_columns
 from audionorm.metadata.lists.listing import ListFile, Rows
 from audionorm.metadata.lists.rows import bad_row, make_row
@@ -52,6 +53,7 @@ class TableReader:
         rows = [[_as_text(cell) for cell in row] for row in sample]
         try:
             self.names = self._name_columns(rows, width)
+            self._require_no_nested_words(sample)
             self._unit = unit_of_times(file, self.names, rows, self._counts_samples())
         except AmbiguousError as doubt:
             raise ConfigError(
@@ -88,6 +90,18 @@ class TableReader:
         if UNNAMED in self.header:
             return guess_columns(self.file, rows, width) if rows else ["path", "text"]
         return names_by_header(self.file, self.header, rows)
+
+    def _require_no_nested_words(self, sample: Sequence[Sequence[Any]]) -> None:
+        """A list that gives no words may have them deeper down, where they would be lost."""
+        if not {"text", "labels", "caption", FLAG}.isdisjoint(self.names):
+            return
+        for row in sample:
+            for name, cell in zip(self.names, row, strict=False):
+                if name != EXTRA + EVENTS and isinstance(cell, list | dict) and _has_words(cell):
+                    raise ConfigError(
+                        f"{self.file.path} has texts or labels inside {name.removeprefix(EXTRA)!r}, "
+                        "where they are not read. Give each row a key text, caption or labels."
+                    )
 
     def _remedy(self, rows: list[list[str]], width: int) -> str:
         if self.header and UNNAMED not in self.header:
@@ -175,6 +189,10 @@ def _has_grouped_digits(names: Sequence[str], rows: list[list[str]]) -> bool:
     return bool(times and rows) and all(
         _GROUPED_DIGITS.fullmatch(cell) for column in times for cell in column.cells
     )
+
+
+def _has_words(nested: object) -> bool:
+    return re.search(r"'(text|transcript|caption|label|content)\w{0,3}': \[?['\"]\w", str(nested)) is not None
 
 
 def _as_text(cell: object) -> str:
