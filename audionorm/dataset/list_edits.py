@@ -169,7 +169,7 @@ class _Comparison:
             if self._splits[name]:
                 before = self._version_edited(name, before)
             self._check_speaker_ids(rows, before)
-            _refuse_cut_off(self._output.path(name), rows, before)
+            self._refuse_cut_off(self._output.path(name), rows, before)
             for clip, row in rows.items():
                 listed = before.get(clip) or self._as_listed(clip)
                 _refuse_garbled(row, listed)
@@ -268,6 +268,18 @@ class _Comparison:
             changes["language"] = language
         return changes
 
+    def _refuse_cut_off(self, path: str, rows: Rows, before: Rows) -> None:
+        """A copy or a save that was interrupted leaves a part of a row, and no line break after it."""
+        if not rows or (files.read_if_there(path) or b"").rstrip(b"\0").endswith((b"\n", b"\r")):
+            return
+        clip, row = next(reversed(rows.items()))
+        listed = before.get(clip, row)
+        cells = [(listed.text, row.text), (listed.speaker, row.speaker)]
+        is_shortened = any(old and old != new and old.startswith(new or "") for old, new in cells)
+        if is_shortened and self._target.needs_text:
+            problem = "It ends in the middle of this row. If you mean that, add a line break there."
+            _refuse(path, row.line, problem)
+
     def _check_speaker_ids(self, rows: Rows, before: Rows) -> None:
         """Refuse a speaker who has another's id in all rows, since speakers.json may be what changed."""
         by_speaker = defaultdict[str | None, list[Segment]](list)
@@ -311,18 +323,6 @@ class _Comparison:
         if deleted and not self._rows[name]:
             _refuse(self._output.path(name), None, "It has no rows left.")
         return deleted
-
-
-def _refuse_cut_off(path: str, rows: Rows, before: Rows) -> None:
-    """A copy or a save that was interrupted leaves a part of a row, and no line break after it."""
-    if not rows or (files.read_if_there(path) or b"").rstrip(b"\0").endswith((b"\n", b"\r")):
-        return
-    clip, row = next(reversed(rows.items()))
-    listed = before.get(clip, row)
-    for old, new in ((listed.text, row.text), (listed.speaker, row.speaker)):
-        if old and old != new and old.startswith(new or ""):
-            problem = "It ends in the middle of this row. If you mean that, add a line break there."
-            _refuse(path, row.line, problem)
 
 
 def _refuse_garbled(row: Segment, before: Segment) -> None:

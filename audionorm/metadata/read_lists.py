@@ -113,6 +113,7 @@ class ListReader:
     def _given_list_file(self, path: str) -> ListFile:
         """What the user gives as `text.file` holds texts, unless it shows that it does not."""
         file = self._found_list_file(path)
+        file.expects_speakers = self._target.learns_voices
         if file.holds not in ("labels", "caption", "speaker", "language", None):
             file.holds = "text"
         if not self._target.needs_labels:

@@ -33,6 +33,8 @@ _CELLS = r"^\S*\d[\t|]|\S[\t|]\S.*[\t|]|[A-Za-z][,;][A-Za-z\"]"
 _ESPS = r"(\w+ .*\n){0,9}#\s*\n\s*[\d.]+\s+1\d\d\s"
 """Its rows start with an end and a colour, which other readers would take for a start and an end."""
 
+_LICENCE = r"(?i)creative ?commons|public ?domain|freesound\.org|licen[cs]e"
+_LONGEST_CREDITS = 1000
 _MAX_ITEMS = 50
 """A longer array in a JSON file is data, such as features, and no label."""
 
@@ -204,6 +206,8 @@ def _as_meant(file: ListFile, sidecar: Sidecar, whole: Segment, lines: list[str]
     words = whole.text
     if not words:
         return whole
+    if len(words) < _LONGEST_CREDITS and re.search(_LICENCE, words) and "://" in words:
+        return replace(whole, text=None, extra={"credits": words})
     if _is_table(lines) and not (file.holds == "labels" and len(lines) == 1):
         raise _unread(file.path, "a table or times")
     meaning = file.holds or _meaning(file, sidecar, words, lines)

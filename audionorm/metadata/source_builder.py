@@ -5,6 +5,8 @@ from collections import Counter
 
 from msgspec.structs import replace
 
+from audionorm.core.findings import warning
+from audionorm.core.formatting import count
 from audionorm.core.languages import language_tag
 from audionorm.core.markup import tidy_text
 from audionorm.core.records import AudioRef, Segment, Source
@@ -59,6 +61,9 @@ class SourceBuilder:
         )
         self._texts = TextChooser(config, target, self._sidecars, metadata.inventory)
         self._any_text = False
+        self._any_caption = False
+        self._first_undescribed = ""
+        self._findings = metadata.findings
         self._sources = 0
         self._described = Counter[Need]()
         self._default_labels = Segment(
@@ -122,6 +127,9 @@ class SourceBuilder:
     def _count(self, source: Source, *, is_listed: bool) -> None:
         """A video that nothing describes is not counted, since it may have no sound."""
         whole = source.whole
+        self._any_caption |= bool(whole.caption)
+        if not (whole.caption or whole.text or whole.labels or source.segments or source.events):
+            self._first_undescribed = self._first_undescribed or source.path
         if not (whole.text or source.segments):
             self.lists.rows.report_lack_of_text(source.path)
         if whole.text or whole.caption or source.segments:
@@ -139,6 +147,10 @@ class SourceBuilder:
         self._texts.report_unread_files()
         self.lists.rows.listed.report_rival_splits()
         self.lists.search.strays.report(self._sources, self._described)
+        if self._any_caption and (lacking := self._sources - self._described["labels"]):
+            message = f"It has no caption. Of {count(self._sources, 'file')}, {lacking:,} lack one."
+            fix = "Give each a caption, or leave it out with `exclude`."
+            self._findings.append(warning("missing", self._first_undescribed, message, fix))
 
     def expects_text(self) -> bool:
         """Whether a source without a text deserves a warning. Ask once all sources are built."""

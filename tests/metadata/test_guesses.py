@@ -96,3 +96,55 @@ def test_a_tier_that_only_marks_the_utterances_gives_way_to_the_words():
 )
 def test_the_folder_of_a_speaker_lies_under_those_for_audio_and_splits(name, speaker):
     assert describe({name: ""}, speaker={"by": "folder"}).sources[name].speaker == speaker
+
+
+def grid_of(name, *labels):
+    intervals = "".join(f'{n}\n{n + 1}\n"{label}"\n' for n, label in enumerate(labels))
+    return (
+        f'File type = "ooTextFile"\nObject class = "TextGrid"\n\n0\n{len(labels)}\n<exists>\n1\n'
+        f'"IntervalTier"\n"{name}"\n0\n{len(labels)}\n{len(labels)}\n{intervals}'
+    )
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("talk.TextGrid", grid_of("VOT", "NEG_VOT")),
+        ("talk.TextGrid", grid_of("Window", "window")),
+        ("talk.TextGrid", grid_of("utterances", "01", "02")),
+        ("talk.txt", "A waltz, by Ann.\nhttps://creativecommons.org/licenses/by/4.0/\n"),
+    ],
+    ids=["code", "tier's name", "numbers", "credits"],
+)
+def test_marks_and_credits_are_no_spoken_words(name, content):
+    described = describe({"talk.wav": "", name: content})
+    source = described.sources["talk.wav"]
+    assert [row.text for row in (source.whole, *source.segments) if row.text] == []
+    assert described.errors() == []
+
+
+def test_words_in_nested_cells_are_not_lost_in_silence():
+    row = {"audio": "a1.wav", "duration": 1, "sources": [{"onset": 0, "caption": "A dog barks."}]}
+    assert describe({"a1.wav": "", "mix.jsonl": json.dumps(row)}).error_files() == ["mix.jsonl"]
+
+
+def test_subtitles_that_lose_a_sound_still_cut_their_transcript():
+    lines = [
+        "We go to the market now, and buy all that we need.",
+        "(sighs) Or we stay at home today.",
+    ]
+    cues = "".join(f"00:0{n}.000 --> 00:0{n + 1}.000\n{line}\n\n" for n, line in enumerate(lines))
+    described = describe({"talk.wav": "", "talk.txt": "\n".join(lines), "talk.vtt": cues})
+    assert len(described.sources["talk.wav"].segments) == 2
+
+
+def test_development_is_the_training_set_beside_evaluation():
+    folders = {"development": "train", "evaluation": "test", "validation": "val"}
+    described = describe({f"{folder}/{folder}1.wav": "" for folder in folders})
+    assert described.wholes("split") == list(folders.values())
+
+
+def test_a_file_without_a_caption_among_others_is_named():
+    files = {"a1.wav": "", "a2.wav": "", "list.csv": "path,caption\na1.wav,A dog barks.\n"}
+    (finding,) = describe(files).metadata.findings
+    assert finding.path.endswith("a2.wav")

@@ -202,7 +202,8 @@ def _speech(file: ListFile, columns: list[Column], paths: Column) -> dict[int, s
             names[others.pop().position] = "language"
     if len(others) > 1:
         raise AmbiguousError(f"the speaker may be in any of {_numbered(others)}")
-    if others and others[0].position > texts[-1].position and not _are_people(others[0], paths):
+    is_last = others and others[0].position > texts[-1].position
+    if is_last and not (file.expects_speakers or _are_people(others[0], paths)):
         raise AmbiguousError(f"{_numbered(others)} may hold the speaker, or labels")
     return names | {column.position: "speaker" for column in others}
 

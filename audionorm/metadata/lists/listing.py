@@ -48,6 +48,9 @@ class ListFile:
     expects: str | None = None
     """What such a column is taken for if that is not known, and its words could be either."""
 
+    expects_speakers: bool = False
+    """Whether words after a text are speakers, as in a list that is given for a trainer of voices."""
+
     recording: str | None = None
     """The audio that every row is about, if the table is one recording's."""
 

@@ -192,7 +192,10 @@ def _has_grouped_digits(names: Sequence[str], rows: list[list[str]]) -> bool:
 
 
 def _has_words(nested: object) -> bool:
-    return re.search(r"'(text|transcript|caption|label|content)\w{0,3}': \[?['\"]\w", str(nested)) is not None
+    return (
+        re.search(r"'(text|transcript|caption|label|content)\w{0,3}': \[?['\"]\w", str(nested))
+        is not None
+    )
 
 
 def _as_text(cell: object) -> str:

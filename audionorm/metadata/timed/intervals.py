@@ -70,9 +70,12 @@ def are_classes(intervals: Sequence[Segment]) -> bool:
     return are_slow or len(codes) > len(labels) / 2
 
 
-def are_long_classes(intervals: Sequence[Segment]) -> bool:
+def are_plainly_classes(intervals: Sequence[Segment]) -> bool:
     """Whether labels are classes even in a tier, where single words are usually spoken."""
-    return are_classes(intervals) and _median_seconds(intervals) > _SLOWEST_WORD_SECONDS
+    are_codes = all("_" in (interval.text or "") for interval in intervals)
+    return are_classes(intervals) and (
+        are_codes or _median_seconds(intervals) > _SLOWEST_WORD_SECONDS
+    )
 
 
 def as_classes(intervals: Sequence[Segment]) -> list[Segment]:
@@ -95,7 +98,8 @@ def as_utterances(intervals: Sequence[Segment]) -> list[Segment]:
     labels = [interval.text or "" for interval in intervals]
     if not intervals or are_phones(labels, intervals):
         return []
-    if all(map(_NUMBERED.fullmatch, labels)):
+    counts_them = len(labels) > 1 and labels == [f"{n:02}" for n in range(1, len(labels) + 1)]
+    if counts_them or all(map(_NUMBERED.fullmatch, labels)):
         return [_without_numbered_label(interval) for interval in intervals]
     with_spaces = [label for label in labels if " " in label]
     if 5 * len(with_spaces) <= len(labels) and _median_seconds(intervals) <= _LONGEST_WORD_SECONDS:

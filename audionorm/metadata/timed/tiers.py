@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from audionorm.core.errors import ConfigError
 from audionorm.core.records import Segment
-from audionorm.metadata.timed.intervals import are_long_classes, as_classes, as_utterances
+from audionorm.metadata.timed.intervals import are_plainly_classes, as_classes, as_utterances
 
 _ENDS_WITH = r"(?i)(?:^|[\s_-]+)(?:{})s?(?:[\s_-]*\d+)?$"
 _WORDS = _ENDS_WITH.format("word|token|ort-mau")
@@ -90,7 +90,9 @@ def _are_tags(phrases: list[Segment], intervals: list[Segment], name: str) -> bo
 
 def _holds_classes(name: str, intervals: list[Segment]) -> bool:
     is_speech = _holds_words(name) or re.fullmatch(_PLAINLY_SPEECH, name.lower())
-    return not is_speech and are_long_classes([row for row in intervals if row.text])
+    marked = [row for row in intervals if row.text]
+    repeat_the_name = {(row.text or "").lower() for row in marked} == {name.lower()}
+    return not is_speech and (repeat_the_name or are_plainly_classes(marked))
 
 
 def _holds_words(tier: str) -> bool:
@@ -114,9 +116,9 @@ def _speaker(tier: str) -> str:
 def _require_other_times(
     path: str, speaker: str, tier: _SpeechTier, earlier: Mapping[str, _SpeechTier]
 ) -> None:
-    starts = {utterance.start for utterance in tier.utterances}
+    spans = {(row.start, row.end) for row in tier.utterances}
     for other_speaker, other in earlier.items():
-        shared = sum(utterance.start in starts for utterance in other.utterances)
+        shared = sum((row.start, row.end) in spans for row in other.utterances)
         fewest = min(len(other.utterances), len(tier.utterances))
         if speaker == other_speaker or shared > fewest / 2:
             raise ConfigError(
