@@ -102,6 +102,7 @@ def _target_options(target: Target) -> TargetOptions:
         chunk_mode=partial(chunk_mode, target),
         needs_text=target.needs_text,
         needs_labels=target.needs_labels,
+        takes_captions=target.takes_captions,
         learns_voices=target.learns_voices,
         speaker_names=target.speaker_names(),
     )

@@ -149,6 +149,15 @@ def test_each_cut_has_its_recordings_caption_and_tags():
     assert {row["channels"] for row in manifest("out")} == {2}
 
 
+@pytest.mark.parametrize("column", ["text", full("prompt")])
+def test_a_music_model_takes_another_column_for_the_caption(column):
+    write_input(column)
+    result = make("musicgen", chunk={"seconds": 1})
+    assert found(result, "no_text") + found(result, severity="error") == []
+    captions = [text for _, text in training_rows("musicgen", "out/filelists")]
+    assert sorted(captions) == sorted([f"we saw some {word}" for word in WORDS] * 2)
+
+
 def take(number, rate=24000, seconds=2, folder="theirs/wavs", extension="wav"):
     samples = noise(round(seconds * rate), number)
     return str(write(Path(f"{folder}/{number}.{extension}").absolute(), samples, rate))
@@ -303,7 +312,7 @@ def labelled():
             "path": f"f00{n}.wav",
             "text": text(n) if n else "",
             "speaker": "ab"[n % 2],
-            "age": n or None,
+            "age": n or None, "serial": 2**63 + n,
         }
         for n in range(4)
     ]
@@ -362,6 +371,12 @@ def test_an_export_that_cannot_be_made_says_why(labelled, kind, fields, message)
     with pytest.raises(audionorm.ConfigError, match=message):
         audionorm.export("out", kind, "to", fields=fields)
     assert not Path("to").exists()
+
+
+@pytest.mark.full
+def test_a_number_too_large_for_a_table_is_exported_as_text(labelled):
+    audionorm.export("out", "huggingface", "to")
+    assert json_lines("to/validation/metadata.jsonl")[0]["serial"] == str(2**63 + 3)
 
 
 def test_sidecars_lie_beside_each_clip(labelled):

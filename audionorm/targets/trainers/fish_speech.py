@@ -36,6 +36,7 @@ from audionorm.targets.traits import (
 _ROOM = 4096
 _CODES_A_SECOND = 44100 / 2048
 _PROMPT_TOKENS = 32
+_MODEL = "checkpoints/openaudio-s1-mini"
 _DELETED = r"\{.*?\}|<.*?>"
 
 
@@ -92,7 +93,8 @@ def _no_words_in_brackets(target: Target, clip: TrainerClip, text: str) -> Itera
 
 
 def _commands(target: Target, stats: DatasetStats) -> list[str]:
-    steps = ["In its folder, with checkpoints/openaudio-s1-mini downloaded, run:"]
+    steps = [f"In its folder, with {_MODEL} downloaded, run:"]
+    encoding = {"batch-size": 16, "checkpoint-path": f"{_MODEL}/codec.pth"}
     training = [f"project={stats.experiment}", "+lora@model.model.lora_config=r_8_alpha_16"]
     for split in ("train", "val"):
         present = split if stats.splits[split] else "train"  # It always validates.
@@ -103,7 +105,7 @@ def _commands(target: Target, stats: DatasetStats) -> list[str]:
         training.append(f"{split}_dataset.proto_files=[{packed}]")
         if split == present:
             packing = {"input": folder, "output": packed, "text-extension": ".lab"}
-            steps.append(command("python", "tools/vqgan/extract_vq.py", folder, "--batch-size", 16))
+            steps.append(command("python", "tools/vqgan/extract_vq.py", folder, *flags(encoding)))
             steps.append(command("python", "tools/llama/build_dataset.py", *flags(packing)))
     return [
         *steps,
