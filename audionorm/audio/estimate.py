@@ -36,4 +36,11 @@ def estimate_source(source: Source, job: Job) -> SourceResult:
 
 def _clip_for(span: Span, prefix: str, rate: int) -> Clip:
     identifier = clip_id(prefix, span.start, span.end, rate, _NO_DIGEST)
-    return Clip(id=identifier, start=span.start, end=span.end, pad=span.pad, segment=span.segment)
+    return Clip(
+        id=identifier,
+        start=span.start,
+        end=span.end,
+        pad=span.pad,
+        segment=span.segment,
+        joined=span.joined,
+    )

@@ -17,7 +17,9 @@ class ExtraColumns:
         for row in rows:
             row_count += 1
             for name, value in row.extra.items():
-                is_huge = isinstance(value, int) and abs(value) >= 2**63  # No table has a type for it.
+                is_huge = (
+                    isinstance(value, int) and abs(value) >= 2**63
+                )  # No table has a type for it.
                 value_types[name][str if is_huge else type(value)] += 1
         self._types = {
             name: _column_type(value_types[name], row_count) for name in sorted(value_types)

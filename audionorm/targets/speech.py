@@ -136,12 +136,12 @@ def _every_clip_has_a_speaker_name(target: Target, stats: DatasetStats) -> Itera
     if stats.audited or target.numbers_speakers or not 0 < unnamed < stats.clips:
         return
     written = target.lists.format_to_write(target, stats) if target.lists else None
-    if written and "speaker" in written.columns:
+    if written is None or "speaker" in written.columns:  # Kaldi's lists and folders have one too.
         message = (
             f"The lists give {count(unnamed, 'clip')} without a speaker the name "
             f"`{UNNAMED_SPEAKER}`, which {target.title} takes for one more speaker."
         )
-        fix = "Type their speaker in its place, or keep only the others with speaker.names."
+        fix = "Give them a speaker, or keep only the others with speaker.names."
         yield error("speaker_id", stats.path, message, fix)
 
 

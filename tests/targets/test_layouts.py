@@ -312,7 +312,8 @@ def labelled():
             "path": f"f00{n}.wav",
             "text": text(n) if n else "",
             "speaker": "ab"[n % 2],
-            "age": n or None, "serial": 2**63 + n,
+            "age": n or None,
+            "serial": 2**63 + n,
         }
         for n in range(4)
     ]

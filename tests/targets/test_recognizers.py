@@ -16,6 +16,7 @@ from audionorm.core.texts import in_case
 from audionorm.targets import TrainerClip, check_clip, load_settings, with_windows
 from audionorm.targets.trainers.whisper import labels
 from tests import kit
+from tests.audio.cues import speech, srt
 from tests.kit import found, manifest, noise, write
 from tests.targets.test_rule_edges import file
 
@@ -80,13 +81,8 @@ def write_talk(cues, unlisted=()):
     """Sounds of 2 s, a second apart, with a subtitle for each that is not `unlisted`."""
     sounds = [np.concatenate([np.zeros(16000), noise(32000, n)]) for n in range(cues)]
     write("raw/talk.wav", np.concatenate([*sounds, np.zeros(16000)]))
-    times = {n: (3 * n + 1, 3 * n + 3) for n in range(cues) if n not in unlisted}
-    Path("raw/talk.srt").write_text(
-        "".join(
-            f"{n + 1}\n00:00:{start:02d},000 --> 00:00:{end:02d},000\n{sentence(n)}\n\n"
-            for n, (start, end) in times.items()
-        )
-    )
+    timed = [(3 * n + 1, 3 * n + 3, sentence(n)) for n in range(cues) if n not in unlisted]
+    Path("raw/talk.srt").write_text(srt(*timed))
 
 
 def whisper(**settings):
@@ -107,6 +103,22 @@ def test_sound_without_a_subtitle_is_in_no_window(no_tokenizer):
     write_talk(5, unlisted=[2])
     whisper()
     assert listed_texts() == [f"{sentence(n)} {sentence(n + 1)}" for n in (0, 3)]
+
+
+@pytest.mark.full
+def test_a_dry_run_judges_a_window_by_all_its_texts(no_tokenizer):
+    write_talk(8)
+    assert found(whisper(dry_run=True)) == []
+
+
+@pytest.mark.full
+def test_cues_that_part_in_speech_are_not_joined_past_the_limit_on_labels(no_tokenizer):
+    write("raw/talk.wav", speech((1, 25), seconds=28))
+    text = "यह मेरी नई किताब है और वह अपने घर जाता है"
+    Path("raw/talk.srt").write_text(
+        srt(*((1 + 4 * n, 5 + 4 * n, f"{WORDS[n]} {text}") for n in range(6))), "utf-8"
+    )
+    assert found(whisper(language="hi"), "text_length") == []
 
 
 @pytest.mark.full

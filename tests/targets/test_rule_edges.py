@@ -148,6 +148,7 @@ SET_EDGES = [
         said("a", speaker="ann") + said("b", speaker="bob"),
         "error speaker_id",
     ),
+    ("fish-speech", said("a", "b"), said("a") + said("b", speaker="bob"), "error speaker_id"),
     ("voxcpm", said("a", "b"), said("a"), "error too_few_clips"),
     ("cosyvoice", TRAIN + said("b", split="val"), TRAIN, "error too_few_clips"),
     ("fish-speech", in_a_folder(54), in_a_folder(55), "error low_yield"),

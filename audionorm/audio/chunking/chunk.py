@@ -62,7 +62,10 @@ def chunk(
     if options.mode == "silence":
         return _typical_phrases(total, options, rate)
     if options.mode == "cues":
-        spans = cut_cues(cues_in_samples(segments, rate), total, options, rate, pauses, trim)
+        shares = [segment.text_share or 0 for segment in segments]
+        spans = cut_cues(
+            cues_in_samples(segments, rate), total, options, rate, pauses, trim, shares
+        )
         return pack_windows(spans, segments, options, rate, pauses)
     if options.mode == "segments":
         spans = cut_segments(segments, total, options, rate, trim)

@@ -84,8 +84,12 @@ def cut_cues(
     rate: int,
     pauses: Pauses | None = None,
     trim: Trim | None = None,
+    text_shares: Sequence[float] = (),
 ) -> list[Span]:
-    """The spans of cues that are in order of their starts. Without `pauses`, no cut is checked."""
+    """The spans of cues that are in order of their starts. Without `pauses`, no cut is checked.
+
+    With `text_shares`, no cues are joined whose shares add up to over 1.
+    """
     cues = _within_the_recording(cues, total, rate, pauses)
     drafts, spans = _with_margins(cues, total, options.margin)
     if pauses:
@@ -95,7 +99,7 @@ def cut_cues(
         longest = min(options.longest, _MAX_JOINED_SECONDS * rate)
         if options.at_sentences:
             borders = list(_borders_to_join(drafts, borders, cues, longest))
-        drafts = _join(drafts, borders, cues, pauses, longest)
+        drafts = _join(drafts, borders, cues, pauses, longest, text_shares)
     for draft in drafts:
         if trim:
             spans.append(Span(draft.start, draft.end, reason="trimmed"))
@@ -260,6 +264,7 @@ def _join(
     cues: Sequence[Cue],
     pauses: Pauses,
     longest: int,
+    text_shares: Sequence[float],
 ) -> list[_Draft]:
     """Join drafts across `borders`, the loudest first, as long as they fit and have one speaker."""
     # Joined drafts form a chain. These give the index of a chain's other end.
@@ -268,7 +273,8 @@ def _join(
     for index in sorted(borders, key=lambda index: -pauses.power_around(drafts[index].end)):
         first, last = first_of[index], last_of[index + 1]
         is_one_speaker = cues[drafts[index].last].border != NEW_SPEAKER
-        if is_one_speaker and drafts[last].end - drafts[first].start <= longest:
+        text_fits = sum(text_shares[drafts[first].first : drafts[last].last + 1]) <= 1
+        if is_one_speaker and text_fits and drafts[last].end - drafts[first].start <= longest:
             last_of[first] = last
             first_of[last] = first
     joined = []

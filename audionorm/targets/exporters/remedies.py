@@ -27,4 +27,6 @@ def with_remedy(export: Export, advice: str) -> str:
     # Only an output that was made for a trainer has that trainer's options.
     is_for_another = export.kind in TARGETS and export.kind != export.settings.config.profile
     profile = f" with --profile {export.kind}" if is_for_another and "trainer." in advice else ""
+    if "normalize" in advice and not profile:
+        return f"{advice} Then export again."
     return f"{advice} Give that to `audionorm normalize`{profile}, and export again."
