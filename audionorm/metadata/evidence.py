@@ -9,9 +9,11 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from audionorm.audio import has_audio_extension
+from audionorm.core.ids import stem
 from audionorm.core.split_names import split_word
 from audionorm.metadata import heads, hints
 from audionorm.metadata.heads import Head, Mentions
+from audionorm.metadata.lists.cells import has_digits
 from audionorm.metadata.lists.columns import label_positions, name_columns
 from audionorm.metadata.lists.formats import starts_as_known_list
 from audionorm.metadata.timed.formats import ALWAYS_TIMED, timed_format_of
@@ -32,6 +34,7 @@ _CODE = re.compile(
 _WORDS = r"( [^\W\d_]+,?){3}|[\u0e00-\ud7ff]{6}"
 _TIMED_LABEL = re.compile(r"[\d.]+[\s,]+[\d.]+[\s,]+[^\W\d]")
 _JSON_STRING = r'(?P<is_value>:\s*)?(?P<string>"(?:[^"\\]|\\.)*+")(?=(?P<is_key>\s*:))?'
+_KEY_OF_WORDS = r'"([^"]{1,99})"\s*:\s*"[^"\w]{0,9}[^\W\d]'
 _OVER_MEASURES = re.compile(r"\s*:\s*\[[-\s\[\d,]{0,99}\d\.\d")
 """What follows a key whose value is an array of measures, such as features, and no label."""
 
@@ -53,6 +56,11 @@ class Evidence:
     @cached_property
     def name(self) -> str:
         return os.path.basename(self.path)
+
+    @property
+    def about_half(self) -> float:
+        """How many rows show that a file is about most of the recordings."""
+        return min(ENOUGH_NAMES, self.audio_count / 2)
 
     @cached_property
     def lines(self) -> list[str]:
@@ -193,7 +201,7 @@ class Evidence:
     def _has_words_for_each(self) -> bool:
         """Whether each line names audio, with other words. A log repeats its words."""
         words = {tuple(filter(str.isalpha, line.split())) for line in self.lines}
-        is_about_most = 2 * len(self.mentions.names) >= min(self.audio_count, ENOUGH_NAMES)
+        is_about_most = len(self.mentions.names) >= self.about_half
         is_varied = 2 * len(words) > len(self.lines) > 2
         return is_about_most and is_varied and self.mentions.lines >= len(self.lines) - 1
 
@@ -206,7 +214,7 @@ class Evidence:
         if not self.head.is_nested:
             first_cells = {re.split(r'[\s|,;:"]', line.lstrip('"'))[0] for line in lines}
             names = {name for name in names if name in first_cells or " " in name}
-        if len(names) >= min(ENOUGH_NAMES, self.audio_count / 2):
+        if len(names) >= self.about_half:
             return self.head.is_nested or 2 * mentions.lines >= min(len(lines), ENOUGH_NAMES)
         return bool(names and (split_word(self.name) or hints.promises_labels(self.name)))
 
@@ -228,13 +236,18 @@ class Evidence:
         return names
 
     def row_ids(self) -> set[str]:
-        """The first cell of each row that has words after it, or the keys of JSON that have some."""
-        if self._is_json:
-            return set(re.findall(r'"([^"]{1,99})"\s*:\s*"[^"\w]{0,9}[^\W\d]', self.head.text))
-        rows = (
-            re.match(r'"?([^\t|,;:"]{1,99})"?[\t|,;:].*[^\W\d]{2}', line) for line in self.lines
-        )
-        return {row[1].strip() for row in rows if row}
+        """The first cells and the ids in a file with words, or the keys of JSON that have some."""
+        if self._is_json and (keys := re.findall(_KEY_OF_WORDS, self.head.text)):
+            return set(keys).union(*map(heads.ids_in, self.lines))
+        ids = set[str]()
+        lines_with_words = 0
+        for line in self.lines:
+            if row := re.match(r'"?([^\t|,;:"]{1,99})"?[\t|,;:].*[^\W\d]{2}', line):
+                ids.add(row[1].strip())
+            words = re.split(r"[\s|,;:]+", line)
+            ids.update(map(stem, filter(has_digits, [words[0].strip('".'), *heads.ids_in(line)])))
+            lines_with_words += 1 if any(map(str.isalpha, words)) else 0
+        return ids if lines_with_words >= max(2, self.about_half) else set()
 
     def has_ids(self) -> bool:
         """Whether its rows start with ids, so that it is not about one recording."""
@@ -261,7 +274,7 @@ class Evidence:
         if not self._is_json:
             return False
         keys = Counter(re.findall(r'"(\w+)"\s*:\s*"', self.head.text))
-        enough = max(2, min(ENOUGH_NAMES, self.audio_count / 2))
+        enough = max(2, self.about_half)
         return any(times >= enough and _names_words(key) for key, times in keys.items())
 
     def has_a_sentence_for_most(self) -> bool:
@@ -274,7 +287,7 @@ class Evidence:
             rows = [re.split(_MARK, line) for line in self.lines]
             cells = [cell for row in rows if row[1:] and len(row) == len(rows[-1]) for cell in row]
         sentences = {cell for cell in cells if re.search(_WORDS, cell)}
-        return len(sentences) >= max(_FEW_NAMES, min(ENOUGH_NAMES, self.audio_count / 2))
+        return len(sentences) >= max(_FEW_NAMES, self.about_half)
 
     def seems_to_hold_labels(self) -> bool:
         """Whether it looks like texts or labels, though it is no list of this audio."""

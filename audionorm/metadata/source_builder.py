@@ -20,7 +20,7 @@ from audionorm.metadata.records import InputMetadata, TargetOptions
 from audionorm.metadata.sidecar_reader import SidecarReader
 from audionorm.metadata.speakers import SpeakerNames
 from audionorm.metadata.splits import NamedSplits
-from audionorm.metadata.strays import Need
+from audionorm.metadata.strays import Detail
 from audionorm.metadata.text_choice import VIDEOS, TextChooser
 
 _LONGEST_CAPTION = 400
@@ -64,8 +64,7 @@ class SourceBuilder:
         self._any_caption = False
         self._first_undescribed = ""
         self._findings = metadata.findings
-        self._sources = 0
-        self._described = Counter[Need]()
+        self._known = Counter[Detail]()
         self._default_labels = Segment(
             language=language_tag(config.language),
             extra={"input": files.name} if files.name else {},
@@ -128,27 +127,25 @@ class SourceBuilder:
         """A video that nothing describes is not counted, since it may have no sound."""
         whole = source.whole
         self._any_caption |= bool(whole.caption)
-        if not (whole.caption or whole.text or whole.labels or source.segments or source.events):
-            self._first_undescribed = self._first_undescribed or source.path
         if not (whole.text or source.segments):
             self.lists.rows.report_lack_of_text(source.path)
         if whole.text or whole.caption or source.segments:
-            self._described.update(["text", "labels", "anything"])
+            self._known[Detail.TEXT] += 1
         elif whole.labels or source.events:
-            self._described.update(["labels", "anything"])
-        elif is_listed:
-            self._described.update(["anything"])
-        elif source.path.lower().endswith(VIDEOS):
-            return
-        self._sources += 1
+            self._known[Detail.LABELS] += 1
+        elif is_listed or not source.path.lower().endswith(VIDEOS):
+            self._known[Detail.COLUMNS if is_listed else Detail.NOTHING] += 1
+            self._first_undescribed = self._first_undescribed or source.path
 
     def report_unused_files(self) -> None:
         """Call it once all sources are built."""
         self._texts.report_unread_files()
         self.lists.rows.listed.report_rival_splits()
-        self.lists.search.strays.report(self._sources, self._described)
-        if self._any_caption and (lacking := self._sources - self._described["labels"]):
-            message = f"It has no caption. Of {count(self._sources, 'file')}, {lacking:,} lack one."
+        self.lists.search.strays.report(self._known)
+        if self._any_caption and self._first_undescribed:
+            lacking = self._known[Detail.NOTHING] + self._known[Detail.COLUMNS]
+            files = count(self._known.total(), "file")
+            message = f"It has no caption. Of {files}, {lacking:,} lack one."
             fix = "Give each a caption, or leave it out with `exclude`."
             self._findings.append(warning("missing", self._first_undescribed, message, fix))
 

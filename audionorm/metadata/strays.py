@@ -6,22 +6,29 @@ Such a file matters only while most audio lacks what it may hold. It is then an 
 import os
 import re
 from collections import Counter
+from enum import IntEnum
 from functools import cached_property
-from typing import Literal
 
 from audionorm.core.ids import match_key, stem
 from audionorm.core.index import Table
 from audionorm.core.spool import Spool
 from audionorm.metadata import heads, hints
-from audionorm.metadata.evidence import ENOUGH_NAMES, Evidence
+from audionorm.metadata.evidence import Evidence
 from audionorm.metadata.group_files import GroupFiles
 from audionorm.metadata.inventory import OR_EXCLUDE, Inventory
-
-Need = Literal["text", "labels", "anything"]
-"""What makes a stray file needless. A caption does for a text, and either does for labels."""
+from audionorm.metadata.lists.cells import has_digits
 
 _FEW_RECORDINGS = 4
 """With no more, a file may have as many lines as there are recordings by chance."""
+
+
+class Detail(IntEnum):
+    """How much is known of a recording, or how much a file may add. A caption counts as a text."""
+
+    NOTHING = 0
+    COLUMNS = 1
+    LABELS = 2
+    TEXT = 3
 
 
 class Strays:
@@ -30,13 +37,13 @@ class Strays:
     def __init__(self, files: GroupFiles, inventory: Inventory) -> None:
         self._files = files
         self._inventory = inventory
-        self._paths = Spool[tuple[str, Need]]()
-        self._with_words = Spool[tuple[str, Need, str | None]]()
+        self._paths = Spool[tuple[str, Detail]]()
+        self._with_words = Spool[tuple[str, Detail, str | None]]()
         """The files that may be part of a series. Some come with why they are no lists."""
 
-    def add(self, path: str, need: Need = "anything") -> None:
+    def add(self, path: str, detail: Detail = Detail.COLUMNS) -> None:
         holds_texts = hints.meaning_of_file(os.path.basename(path)) == "text"
-        self._paths.append((path, "text" if holds_texts else need))
+        self._paths.append((path, Detail.TEXT if holds_texts else detail))
 
     def consider(self, path: str, evidence: Evidence) -> None:
         """Add a file if it corresponds to the recordings in some way, or if it looks like labels."""
@@ -49,10 +56,10 @@ class Strays:
         elif self._lists_the_classes(evidence.lines):
             self._inventory.set_aside(path, "it holds only the names of folders")
         elif evidence.has_records or self._corresponds(path, evidence):
-            self.add(path, _need_of(evidence))
+            self.add(path, _detail_of(evidence))
         elif (
             evidence.seems_to_hold_labels()
-            or stem(match_key(path)) in self._name_starts
+            or _plain_id(stem(path)) in self._name_parts
             or evidence.has_a_sentence_for_most()
         ):
             self.add(path)
@@ -64,13 +71,12 @@ class Strays:
         if evidence.is_sidecar:
             self._add_to_series(path, evidence)
         elif not evidence.is_program and self._corresponds(path, evidence):
-            self.add(path, _need_of(evidence))
+            self.add(path, _detail_of(evidence))
 
     def _corresponds(self, path: str, evidence: Evidence) -> bool:
         return (
             evidence.has_objects_with_words()
-            or self._names_starts_of_names(evidence)
-            or self._names_parts_of_names(evidence.lines)
+            or self._names_parts_of_names(evidence)
             or self._has_a_line_for_each(path, evidence)
         )
 
@@ -79,7 +85,7 @@ class Strays:
         folder, name = os.path.split(path)
         may_be_part = re.search(r"\d", name) or evidence.is_sidecar or self._files.audio_in(folder)
         if may_be_part and any(map(_has_a_word, evidence.lines)):
-            self._with_words.append((path, _need_of(evidence), why))
+            self._with_words.append((path, _detail_of(evidence), why))
         elif why:
             self._inventory.set_aside(path, why)
 
@@ -88,35 +94,16 @@ class Strays:
         names = [re.sub(r"^\d+[\s,:]+|[\s,:]+\d+$", "", line) for line in lines]
         return 1 < len(set(names)) == len(names) and self._files.folder_names.issuperset(names)
 
-    def _names_starts_of_names(self, evidence: Evidence) -> bool:
-        """Whether rows such as `Ann|Hello.` are about recordings such as `Ann_prompt.wav`."""
-        enough = max(2, min(ENOUGH_NAMES, self._files.audio_count / 2))
-        ids = evidence.row_ids()
-        return (
-            len(ids) >= enough
-            and sum(match_key(name) in self._name_starts for name in ids) >= enough
-        )
-
-    def _names_parts_of_names(self, lines: list[str]) -> bool:
+    def _names_parts_of_names(self, evidence: Evidence) -> bool:
         """Whether rows such as `101,healthy` are about recordings such as `101_left.wav`."""
-        enough = max(3, min(ENOUGH_NAMES, self._files.audio_count / 2), len(lines) / 5)
-        if len(lines) < enough:
-            return False
-        ids = set[str]()
-        lines_with_words = 0
-        for line in lines:
-            first, *rest = re.split(r"[\s|,;:]+", line)
-            words = [first.strip('".'), *heads.ids_in(line)]
-            ids.update(_plain_id(stem(word)) for word in words if re.search(r"\d", word))
-            lines_with_words += any(word.isalpha() for word in (first, *rest))
-        if len(ids) < enough or lines_with_words < enough:
-            return False
-        return sum(name in self._name_parts for name in ids) >= enough
+        ids = set(map(_plain_id, evidence.row_ids()))
+        enough = max(2, evidence.about_half)
+        return len(ids) >= enough and sum(name in self._name_parts for name in ids) >= enough
 
     def _has_a_line_for_each(self, path: str, evidence: Evidence) -> bool:
         """Whether its lines may follow the recordings in their order. It may have a header."""
         recordings = self._files.audio_under(self._files.nearest_audio_folder(path))
-        few = _FEW_RECORDINGS if _need_of(evidence) == "labels" else _FEW_RECORDINGS // 2
+        few = _FEW_RECORDINGS if _detail_of(evidence) == Detail.LABELS else _FEW_RECORDINGS // 2
         if recordings <= few or evidence.head.is_nested:
             return False
         if any(map(heads.names_a_file, evidence.lines[-1:])):
@@ -126,42 +113,34 @@ class Strays:
         return sum(1 for line in text.splitlines() if line.strip()) - recordings in (0, 1)
 
     @cached_property
-    def _name_starts(self) -> Table[bool]:
-        """`a` and `a_b`, for a recording `a_b_c`."""
-        starts = Table(bool)
-        for file in self._files.all_audio():
-            name = stem(match_key(file.path))
-            for match in heads.NAME_SEPARATOR.finditer(name, 1):
-                starts.add(name[: match.start()], True)
-        return starts
-
-    @cached_property
     def _name_parts(self) -> Table[bool]:
-        """The ids in the recordings' paths: a name, a folder, and each part or number of a name."""
+        """The starts of the recordings' names, and their other parts and folders that have a digit."""
         parts = Table(bool)
         for file in self._files.all_audio():
             name = stem(file.path)
-            ids = {name, os.path.basename(os.path.dirname(file.path)), *re.findall(r"\d+", name)}
-            for match in heads.NAME_SEPARATOR.finditer(name):
-                ids |= {name[: match.start()], name[match.end() :]}
-            for part in ids.union(heads.NAME_SEPARATOR.split(name)):
-                if re.search(r"\d", part):
-                    parts.add(_plain_id(part), True)
+            marks = list(heads.NAME_SEPARATOR.finditer(name, 1))
+            others = {name, os.path.basename(os.path.dirname(file.path))}
+            others.update(re.findall(r"\d+", name), heads.NAME_SEPARATOR.split(name))
+            others.update(name[mark.end() :] for mark in marks)
+            for part in {name[: mark.start()] for mark in marks}.union(filter(has_digits, others)):
+                parts.add(_plain_id(part), True)
         return parts
 
-    def report(self, recordings: int, described: Counter[Need]) -> None:
-        """`described` is how many of the recordings have each need met.
+    def report(self, known: Counter[Detail]) -> None:
+        """`known` counts the recordings by how much is known of them.
 
         Files such as `script_1.txt` and `script_2.txt` count if there is about one a recording.
         """
+        recordings = known.total()
         sizes = Counter(_series_of(path) for path, _, _ in self._with_words)
-        for path, need, why in self._with_words:
+        for path, detail, why in self._with_words:
             if max(3, recordings / 2) <= sizes[_series_of(path)] <= 2 * recordings:
-                self.add(path, need)
+                self.add(path, detail)
             elif why:
                 self._inventory.set_aside(path, why)
-        for path, need in self._paths:
-            if 2 * described[need] > recordings or self._files.config.corpus == "none":
+        for path, detail in self._paths:
+            described = sum(known[level] for level in Detail if level >= detail)
+            if 2 * described > recordings or self._files.config.corpus == "none":
                 self._inventory.set_aside(path, "it leads to no audio of the input")
             else:
                 message = "It seems to hold texts or labels, but it is not clear for which audio."
@@ -172,9 +151,9 @@ class Strays:
                 self._inventory.unused(path, message, fix)
 
 
-def _need_of(evidence: Evidence) -> Need:
+def _detail_of(evidence: Evidence) -> Detail:
     sentences = [line for line in evidence.lines if re.search(r"( [^\W\d_]+){4}", line)]
-    return "text" if 2 * len(sentences) > len(evidence.lines) else "labels"
+    return Detail.TEXT if 2 * len(sentences) > len(evidence.lines) else Detail.LABELS
 
 
 def _plain_id(name: str) -> str:
