@@ -134,6 +134,9 @@ def _check_whole(
         )
         fix = "Add its training part. Or, to train on these clips, set split.official: false."
         yield error("too_few_clips", path, message, fix)
+    elif stats.clips and not (stats.splits["train"] or target.lists):
+        fix = "Hold less out, with the settings under `split`."
+        yield error("too_few_clips", path, "All clips are held out, and none is in train.", fix)
     if selection.clips:
         yield from splits.findings
     else:

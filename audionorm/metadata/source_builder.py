@@ -6,7 +6,6 @@ from collections import Counter
 from msgspec.structs import replace
 
 from audionorm.core.findings import warning
-from audionorm.core.formatting import count
 from audionorm.core.languages import language_tag
 from audionorm.core.markup import tidy_text
 from audionorm.core.records import AudioRef, Segment, Source
@@ -144,8 +143,9 @@ class SourceBuilder:
         self.lists.search.strays.report(self._known)
         if self._any_caption and self._first_undescribed:
             lacking = self._known[Detail.NOTHING] + self._known[Detail.COLUMNS]
-            files = count(self._known.total(), "file")
-            message = f"It has no caption. Of {files}, {lacking:,} lack one."
+            message = (
+                f"It has no caption. That holds for {lacking:,} of {self._known.total():,} files."
+            )
             fix = "Give each a caption, or leave it out with `exclude`."
             self._findings.append(warning("missing", self._first_undescribed, message, fix))
 

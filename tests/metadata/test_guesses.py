@@ -5,6 +5,7 @@ import pickle
 
 import pytest
 
+from tests.kit import fill
 from tests.metadata.described import describe
 from tests.metadata.test_strays import AUDIO, WORDS, for_each, rows
 
@@ -148,3 +149,8 @@ def test_a_file_without_a_caption_among_others_is_named():
     files = {"a1.wav": "", "a2.wav": "", "list.csv": "path,caption\na1.wav,A dog barks.\n"}
     (finding,) = describe(files).metadata.findings
     assert finding.path.endswith("a2.wav")
+
+
+def test_a_set_with_no_training_clip_is_not_fit(raw, run):
+    fill(raw, 2, 8000, 16000)
+    assert run(split={"assign": {"test": ["*"]}}).exit_code == 1

@@ -10,16 +10,19 @@ from collections.abc import Sequence
 from itertools import islice
 
 from audionorm.core.errors import ConfigError
+from audionorm.core.text_files import unquoted
 from audionorm.metadata.lists.listing import ListFile, ListFormat, Listing, Rows
 from audionorm.metadata.lists.rows import make_row
 
-_ROW = re.compile(r"[^\t]+\.\w+\t\d+")
+_ROW = re.compile(r'[^\t]+\.\w+"?\t"?\d[\d.,e+ ]*"?', re.IGNORECASE)
 
 
 def _is_fairseq(file: ListFile) -> bool:
     folder, *rows = file.head or [""]
     is_folder = folder == "." or ("\t" not in folder and re.match(r"[^\s#]*[/\\]", folder))
-    return bool(is_folder and rows) and all(map(_ROW.fullmatch, rows))
+    return bool(is_folder and rows) and 2 * sum(1 for row in rows if _ROW.fullmatch(row)) > len(
+        rows
+    )
 
 
 def _read(file: ListFile) -> Listing:
@@ -35,7 +38,7 @@ def _read(file: ListFile) -> Listing:
 
 def _rows(file: ListFile, texts: Sequence[str]) -> Rows:
     for index, (number, line) in enumerate(islice(file.lines, 1, None)):
-        path = posixpath.join(file.head[0], line.partition("\t")[0])
+        path = posixpath.join(unquoted(file.head[0]), unquoted(line.partition("\t")[0]))
         yield make_row(file.path, number, {"path": path, "text": texts[index] if texts else None})
 
 
