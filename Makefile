@@ -5,7 +5,7 @@ BIN := $(VENV)/bin
 wants = $(shell { cat '$(subst ','\'',$(CONFIG))' 2>/dev/null; echo '$(subst ','\'',$(ARGS))'; } | grep -Eiq '^[^\#]*($(1))' && echo $(2))
 SPEECH_SETTINGS := (transcribe|check)(: *|=)(true|yes)|mode(: *|=)align|detector(: *|=)speech
 EXTRA ?= $(or $(call wants,$(SPEECH_SETTINGS),speech),$(shell nvidia-smi -L 2>/dev/null | grep -q '^GPU' && echo gpu || echo cpu)) \
-	$(call wants,(s3|gs|az|hf|https?)://,cloud) $(call wants,parquet,parquet)
+	$(call wants,voices|dnsmos,voices) $(call wants,(s3|gs|az|hf|https?)://,cloud) $(call wants,parquet,parquet)
 
 # Values from the command line reach the shell as variables, so spaces and quotes stay text.
 export CONFIG AUDIO

@@ -29,7 +29,7 @@ _FILE_BY_FILE = "model.transcribe(str(path), without_timestamps=True, **options)
 
 def _with_recordings(part):
     def run(scratch, _):
-        from benchmarks.speech import lj_clips
+        from benchmarks.readings import lj_clips
 
         if data := os.environ.get("AUDIONORM_TEST_DATA"):
             part(scratch, lj_clips(Path(data)))
@@ -41,7 +41,7 @@ def _with_recordings(part):
 
 def transcription(scratch, clips):
     """The clips as one recording, beside faster-whisper's batched pipeline with word times."""
-    from benchmarks.speech import joined
+    from benchmarks.readings import joined
 
     joined(clips, emptied(scratch / "spoken") / "book.wav")
     peer, unchecked, default = _in_rotation(scratch, _BATCHED)
@@ -122,7 +122,7 @@ def alignment(scratch, clips):
     """One recording of an hour: the clips in one order after another, and its text."""
     import random
 
-    from benchmarks.speech import joined
+    from benchmarks.readings import joined
 
     chance = random.Random(0)
     order = [path for _ in range(16) for path in chance.sample(list(clips), len(clips))]

@@ -12,24 +12,12 @@ from pathlib import Path
 
 import numpy as np
 import soundfile
-import soxr
 from num2words import num2words
 
 import audionorm
+from benchmarks import voices
 from benchmarks.copies import copies
-
-
-def rows_of(path):
-    """The last column of a pipe list, by its first."""
-    return {row.split("|")[0]: row.split("|")[-1] for row in path.read_text("utf-8").splitlines()}
-
-
-def lj_clips(data):
-    texts = rows_of(data / "speech/lj001.csv")
-    return {
-        path: texts[path.stem]
-        for path in sorted(data.glob("corpus/**/LJ001-*.wav"), key=lambda path: path.name)
-    }
+from benchmarks.readings import joined, lj_clips, rows_of
 
 
 def words(text):
@@ -51,19 +39,6 @@ def timed(**settings):
     start = time.perf_counter()
     result = audionorm.normalize(**settings)
     return result, audionorm.read_manifest(settings["output"]), time.perf_counter() - start
-
-
-def joined(paths, target):
-    """Write files as one recording, with faint noise of 0.15 to 0.6 s between. Returns their times."""
-    chance, parts, times, at = np.random.default_rng(0), [], [], 0
-    for path in paths:
-        samples, rate = soundfile.read(path)
-        said = soxr.resample(samples, rate, 22050)
-        parts += [said, chance.normal(0, 3e-4, int(22050 * chance.uniform(0.15, 0.6)))]
-        times.append((at / 22050, (at + len(said)) / 22050))
-        at += len(said) + len(parts[-1])
-    soundfile.write(target, np.concatenate(parts), 22050)
-    return times
 
 
 def _shape(rows):
@@ -378,6 +353,11 @@ PARTS = {
         sonnets,
         other_books,
         copies,
+        voices.conversations,
+        voices.single_readers,
+        voices.intruders,
+        voices.backgrounds,
+        voices.voice_cost,
     )
 }
 
@@ -390,6 +370,7 @@ if __name__ == "__main__":
     if not os.environ.get("AUDIONORM_TEST_DATA"):
         parser.error("set AUDIONORM_TEST_DATA to the folder of real recordings")
     options = {"transcribe": True} | ({"model": arguments.model} if arguments.model else {})
+    voices.use_a_speaker_model()
     for part in arguments.parts or PARTS:
         with tempfile.TemporaryDirectory() as temporary:
             (folder := Path(arguments.keep or temporary, part)).mkdir(parents=True)

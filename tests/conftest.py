@@ -22,6 +22,7 @@ STOP_FORKING = {
     "test_resampling",
     "test_s3",
     "test_torch_loader",
+    "test_voices",
     "test_web",
     "test_with_lhotse",
 }
@@ -40,6 +41,9 @@ def _own_folder(tmp_path, monkeypatch):
     """Each test works in an empty folder, and on the CPU unless it asks for a GPU."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("AUDIONORM_DEVICE", "cpu")
+    # A test that wants these models turns them on.
+    monkeypatch.setenv("AUDIONORM_VOICES_DETECT", "false")
+    monkeypatch.setenv("AUDIONORM_SCORES_DNSMOS", "false")
     # No test may make the AWS libraries ask a cloud's metadata service for credentials.
     monkeypatch.setenv("AWS_EC2_METADATA_DISABLED", "true")
 

@@ -12,7 +12,7 @@ from audionorm.audio.chunking.cues import Cue, cues_in_samples
 from audionorm.audio.chunking.segments import OVERSHOOT_SECONDS
 from audionorm.audio.chunking.spans import ChunkOptions, dropped_samples, main_reason
 from audionorm.audio.decoders.ffmpeg_cli import find_ffmpeg, require_ffmpeg
-from audionorm.audio.dsp.arrays import FULL_SCALE, Block, Samples, as_float
+from audionorm.audio.dsp.arrays import FULL_SCALE, Block, Samples, as_float, true_runs
 from audionorm.audio.dsp.envelope import envelope
 from audionorm.audio.dsp.fingerprint import Fingerprint, FingerprintIndex, Match
 from audionorm.audio.dsp.grid import Grid, Resampler, grid_for
@@ -89,6 +89,7 @@ __all__ = [
     "read_again",
     "read_subtitle_tracks",
     "require_ffmpeg",
+    "true_runs",
     "unsupported_kind",
     "waveform_similarity",
 ]

@@ -79,7 +79,7 @@ class RangeTask(Record, frozen=True, kw_only=True):
         first, stop = self.part.bounds(len(all_spans))
         spans = all_spans[first:stop]
         prefix = id_prefix(source.name)
-        staged = write_clips([audio], spans, recipe.level, output, job.staging)
+        staged = write_clips([audio], spans, recipe.level, output, job.staging, segmentation)
         clips = [verify(clip, prefix, output, durable=job.durable) for clip in staged]
         return PartialResult((audio.info,), spans, with_leeway(clips, all_spans, rate))
 

@@ -208,10 +208,10 @@ def make_recipe(
 
 
 def _speech_level(config: Config, level: LevelOptions) -> LevelOptions | None:
-    """With `lufs: auto`, one gain for each recording makes an even set of its takes."""
+    """With `lufs: auto`, one gain for each voice of a recording makes an even set of its takes."""
     if config.loudness.lufs != "auto" or level.has_target:
         return None
-    scope = level.scope if config.is_set("loudness.scope") else "source"
+    scope = level.scope if config.is_set("loudness.scope") else "voice"
     most_db = level.max_gain_db if config.is_set("loudness.max_gain_db") else _SPEECH_MAX_GAIN_DB
     return replace(level, lufs=_SPEECH_LUFS, scope=scope, max_gain_db=most_db)
 
@@ -274,7 +274,11 @@ def _describe_segmentation(segmentation: Segmentation) -> str:
     details = [(cut.start, cut.end, not cut.reason, cut.forced) for cut in cuts]
     description = repr((segmentation.speech, segmentation.cuts is None, details))
     segments = [cut.segment for cut in cuts if cut.segment is not None]
-    return description + repr(segments) if segments else description
+    if segments:
+        description += repr(segments)
+    if segmentation.turns is not None:
+        description += repr([(t.start, t.end, t.voice, t.reason) for t in segmentation.turns])
+    return description
 
 
 @lru_cache

@@ -6,6 +6,7 @@ import weakref
 from collections.abc import Iterator, Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 
 from audionorm.audio.chunking.activity import Activity
 from audionorm.audio.chunking.cues import Cue, cut_cues
@@ -22,7 +23,7 @@ from audionorm.audio.dsp.soxr_resampler import SoxrResampler
 from audionorm.audio.probing import probe
 from audionorm.audio.stream import DecodeOptions
 from audionorm.core.errors import writing_temporary
-from audionorm.core.records import AudioRef
+from audionorm.core.records import AudioRef, Segmentation
 
 _IN_MEMORY_BYTES = 2**25
 _SAMPLE_BYTES = 4
@@ -95,20 +96,21 @@ class Recording:
         for start in range(0, len(self), size):
             yield self.read(start, start + size)
 
-    def phrases(
-        self, options: ChunkOptions, speech_ms: Sequence[tuple[int, int]] | None = None
-    ) -> list[tuple[int, int]]:
-        """The start and end, in samples, of each clip that `chunk.mode: silence` would cut."""
+    def power(self) -> NDArray[np.float64]:
+        """The mean power of each frame of 10 ms."""
         frame = self.rate // 100
-        power = frame_power(self.blocks(3000 * frame), frame)
-        activity = Activity(power, frame, len(self), options.silence_db, speech_ms, self.rate)
-        spans = cut_at_silences(activity, options, self.rate)
+        return frame_power(self.blocks(3000 * frame), frame)
+
+    def phrases(self, options: ChunkOptions, known: Segmentation) -> list[tuple[int, int]]:
+        """The start and end, in samples, of each clip that `chunk.mode: silence` would cut."""
+        frame, rate = self.rate // 100, self.rate
+        activity = Activity(self.power(), frame, len(self), options.silence_db, known.speech, rate)
+        spans = cut_at_silences(activity, options, rate, known.turns)
         return [(span.start, span.end) for span in spans if not span.reason]
 
     def cut_by_cues(self, cues: Sequence[Cue], options: ChunkOptions) -> list[Span]:
         """The clips that `chunk.mode: cues` would cut."""
-        frame = self.rate // 100
-        pauses = Pauses(frame_power(self.blocks(3000 * frame), frame), frame, len(self))
+        pauses = Pauses(self.power(), self.rate // 100, len(self))
         spans = cut_cues(cues, len(self), options, self.rate, pauses)
         return [span for span in spans if not span.reason]
 

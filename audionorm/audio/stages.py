@@ -103,7 +103,7 @@ def run_stages(
         segmentation = job.recipe.segmentation_at(rate, source.segmentation)
         spans = chunk(infos, roles[0].samples, segments, recipe.chunk, rate, segmentation)  # 4
         spans = [_renumbered(span, indexes) for span in spans]
-        staged = write_clips(roles, spans, recipe.level, output, job.staging)
+        staged = write_clips(roles, spans, recipe.level, output, job.staging, segmentation)
         clips = [verify(clip, prefix, output, durable=job.durable) for clip in staged]  # 5
     clips = with_leeway(clips, spans, rate)
     if channel is not None:

@@ -4,7 +4,8 @@ import bisect
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain
+from functools import cache
+from itertools import chain, starmap
 from typing import NamedTuple
 
 import numpy as np
@@ -19,7 +20,7 @@ from audionorm.audio.output_format import Encoded, OutputFormat
 from audionorm.audio.resampling import Resampled
 from audionorm.core import files
 from audionorm.core.lengths import resampled_length
-from audionorm.core.records import Clip, Record
+from audionorm.core.records import Clip, Record, Segmentation
 
 
 class LevelOptions(Record, frozen=True, kw_only=True):
@@ -28,6 +29,8 @@ class LevelOptions(Record, frozen=True, kw_only=True):
     lufs: float | None = None
     peak_db: float | None = None
     scope: str = "clip"
+    """`clip`, `source`, or `voice`: each voice of a source, if they were told apart."""
+
     max_gain_db: float = 30.0
     min_peak_db: float | None = -60.0
     roles_may_rest: bool = False
@@ -57,20 +60,19 @@ class _Gain(NamedTuple):
 
 
 class _Excerpt:
-    """The blocks of one role in a span, to go through several times. A short one is read once."""
+    """The blocks of one role in some ranges, to go through several times. A short one is read once."""
 
-    def __init__(self, samples: AudioBuffer, start: int, end: int) -> None:
+    def __init__(self, samples: AudioBuffer, *ranges: tuple[int, int]) -> None:
         self._samples = samples
-        self._start = start
-        self._end = end
-        self.is_short = end - start <= BLOCK_SAMPLES
-        self._blocks = list(samples.blocks(start, end)) if self.is_short else None
+        self._ranges = ranges
+        self.is_short = len(ranges) == 1 and ranges[0][1] - ranges[0][0] <= BLOCK_SAMPLES
+        self._blocks = list(samples.blocks(*ranges[0])) if self.is_short else None
         self.low, self.high = extremes(self)
         self.peak = max(self.high, -self.low)
 
     def __iter__(self) -> Iterator[Samples]:
         if self._blocks is None:
-            return self._samples.blocks(self._start, self._end)
+            return chain.from_iterable(starmap(self._samples.blocks, self._ranges))
         return iter(self._blocks)
 
     def channel(self, index: int) -> Iterator[Samples]:
@@ -83,19 +85,22 @@ def write_clips(
     level: LevelOptions,
     output: OutputFormat,
     staging: str,
+    segmentation: Segmentation | None = None,
 ) -> Iterator[StagedClip]:
     """Write each span that is kept and not silent. The first role's level sets the gain of all."""
-    source_gain = _source_gain(roles, level, output) if level.scope == "source" else None
+    shared_gain = (
+        _shared_gains(roles, level, output, segmentation) if level.scope != "clip" else None
+    )
     folder = f"{staging}{os.sep}{os.getpid()}"  # Workers that share a folder wait for its lock.
     if not os.path.isdir(folder):
         os.makedirs(folder, exist_ok=True)
     for span in spans:
         if span.reason:
             continue
-        excerpts = [_Excerpt(role.samples, span.start, span.end) for role in roles]
+        excerpts = [_Excerpt(role.samples, (span.start, span.end)) for role in roles]
         if _is_silent(excerpts, roles, level, output):
             continue
-        gain = source_gain or _gain(excerpts, span.pad, level, output)
+        gain = shared_gain(span) if shared_gain else _gain(excerpts, span.pad, level, output)
         peak = output.stored_peak(excerpts[0].peak, gain.db)
         if peak == 0 and not level.keeps_constant:
             continue
@@ -163,14 +168,30 @@ def _is_silent(
     return False
 
 
-def _source_gain(
-    roles: Sequence[Resampled], level: LevelOptions, output: OutputFormat
-) -> _Gain | None:
-    """One gain for all clips of a source, or None if it is empty."""
-    total = min(len(role.samples) for role in roles)
-    if not total:
-        return None
-    return _gain([_Excerpt(role.samples, 0, total) for role in roles], 0, level, output)
+def _shared_gains(
+    roles: Sequence[Resampled],
+    level: LevelOptions,
+    output: OutputFormat,
+    segmentation: Segmentation | None,
+) -> Callable[[Span], _Gain]:
+    """A function that gives one gain for all clips of a source, or of each of its voices."""
+    total, rate = min(len(role.samples) for role in roles), output.sample_rate
+    turns = segmentation.turns if segmentation and level.scope == "voice" else None
+
+    @cache
+    def gain_of(voice: int | None) -> _Gain:
+        ranges = [(0, total)]
+        if turns:
+            kept = (turn for turn in turns if turn.voice == voice and not turn.reason)
+            ranges = [turn.in_samples(rate, total) for turn in kept]
+        return _gain([_Excerpt(role.samples, *ranges) for role in roles], 0, level, output)
+
+    def gain_for(span: Span) -> _Gain:
+        if not (segmentation and turns):
+            return gain_of(None)
+        return gain_of(turns[segmentation.turn_at(500 * (span.start + span.end) // rate)].voice)
+
+    return gain_for
 
 
 def _gain(

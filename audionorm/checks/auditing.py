@@ -19,6 +19,7 @@ from audionorm.checks.set_rules import Readable
 from audionorm.checks.suggest import suggest_commands
 from audionorm.checks.transcripts import check_texts
 from audionorm.checks.verification import check_manifest
+from audionorm.checks.voices import VoiceCheck, check_voices
 from audionorm.core import input_paths
 from audionorm.core.config.schema import DEFAULT_PROFILE
 from audionorm.core.errors import ConfigError
@@ -82,11 +83,13 @@ def audit(
         findings += _check_set(collection, readable, settings, rate)
         findings += set_rules.check_treble(paths[0], readable)
         findings += _check_with_models(fs, paths[0], collection, readable, target, progress)
+        voices = check_voices(fs, paths[0], collection.items, readable, target.config, progress)
+        findings += voices.findings
         if target.is_guessed:
             findings = _note_too_few_clips(findings, target, collection.notes)
         unchecked = _unchecked(collection, target, quick=quick)
         verdict = judge(findings, settings.config.ignore, unchecked=unchecked)
-        coverage = _coverage(collection, stats, settings, quick=quick)
+        coverage = _coverage(collection, stats, settings, voices, quick=quick)
 
         steps = []
         if not collection.output:
@@ -293,10 +296,16 @@ def _unchecked(collection: Collection, target: Target, *, quick: bool) -> str | 
 
 
 def _coverage(
-    collection: Collection, stats: DatasetStats, settings: Settings, *, quick: bool
+    collection: Collection,
+    stats: DatasetStats,
+    settings: Settings,
+    voices: VoiceCheck,
+    *,
+    quick: bool,
 ) -> Coverage:
     target, totals, described = settings.target, stats.totals(), settings.describe()
-    totals["speakers"] = len(stats.clips_by_speaker)
+    totals["speakers"] = max(len(stats.clips_by_speaker), voices.speakers)
+    totals |= {"clips": voices.clips, "scored": {"voice_match": voices.judged}}
     if settings.config.speech.checks_given_texts:  # A finding counts any that it could not check.
         totals["texts"] = {"checked": stats.texts.total() or stats.clips}
     elif any(item.segments for item in collection.items):

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from audionorm.core.config.schema import DEFAULT_PROFILE
+from audionorm.core.formatting import count
 from audionorm.targets import Target
 
 _TEXTS = "that the texts match the audio"
@@ -57,9 +58,7 @@ def coverage_of(
     elif texts.keys() == {"checked"}:
         coverage.add(_TEXTS, True)
 
-    if target.learns_voices:
-        has_speakers = totals.get("speakers", 0) > 1
-        coverage.add(f"that {'each speaker' if has_speakers else 'there'} is one voice", False)
+    _add_voices(coverage, target, totals)
     if totals.get("classes"):
         coverage.add("that the labels fit the audio", False)
     if target.takes_pairs:
@@ -70,3 +69,19 @@ def coverage_of(
         claim = "that train has no trimmed copy of held-out audio"
         coverage.add(claim, has_holdout and audio_was_read, "holdout")
     return coverage
+
+
+def _add_voices(coverage: Coverage, target: Target, totals: Mapping[str, Any]) -> None:
+    clips, scored = totals.get("clips", 0), totals.get("scored", {})
+    heard = scored.get("voice_match", 0)
+    claim = f"that {'each speaker' if totals.get('speakers', 0) > 1 else 'there'} is one voice"
+    if {"several_voices", "other_voice", "overlap"}.intersection(target.config.ignore) and heard:
+        coverage.add(claim, False, "ignore")
+    elif heard:
+        coverage.add(claim if heard >= clips else f"{claim}, in {count(heard, 'clip')}", True)
+        if heard < clips:
+            coverage.add(f"the voice of {count(clips - heard, 'clip')}", False)
+    elif target.learns_voices:
+        coverage.add(claim, False, "voices.detect: true")
+    if scored.get("background"):
+        coverage.add("for music and noise under the speech", True)

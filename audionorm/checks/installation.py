@@ -89,6 +89,7 @@ def doctor() -> Result:
         _check_ffmpeg(),
         *_check_torch(),
         _check_extra("speech", "transformers", "Only the settings under `speech` need it."),
+        _check_extra("voices", "speechmos", "Without it, voices and music are not checked."),
         _check_extra("cloud", "s3fs", "Only URLs need it."),
         _check_extra("parquet", "pyarrow", "Only parquet files need it."),
         _check_dask(),

@@ -27,6 +27,9 @@ class Doubt(NamedTuple):
     can_be_confirmed: bool = True
     """Whether it ends when the user types the clip's text, or chooses to keep the clip."""
 
+    flag: str = ""
+    """The flag that raises it, if that has another name."""
+
 
 DOUBTS = {
     "cut_in_speech": Doubt("is cut in speech, so a word at its edge may be its neighbour's"),
@@ -37,18 +40,21 @@ DOUBTS = {
     "no_text": Doubt("has a text with no letters", can_be_confirmed=False),
     "text_rate": Doubt("has a text that is too long or too short for its audio"),
     "markup": Doubt("has a tag or a placeholder in its text"),
+    "background": Doubt("lies over music or noise", "Listen to it.", flag="loud_background"),
 }
-"""By flag. Each is also the code of a finding, which `ignore` can name."""
+"""By the code of its finding, which `ignore` can name."""
 
 
 def doubts_among(
     flags: Collection[str], ignore: Collection[str], *, confirmed: bool
 ) -> tuple[str, ...]:
-    """The flags of a clip for which it must wait."""
+    """The doubts for which a clip with some flags must wait."""
     return tuple(
-        flag
-        for flag, doubt in DOUBTS.items()
-        if flag in flags and flag not in ignore and not (confirmed and doubt.can_be_confirmed)
+        code
+        for code, doubt in DOUBTS.items()
+        if (doubt.flag or code) in flags
+        and code not in ignore
+        and not (confirmed and doubt.can_be_confirmed)
     )
 
 

@@ -7,6 +7,7 @@ from audionorm.core.errors import RunError
 
 MODULES = {
     "speech": ("torch", "transformers", "silero_vad", "onnxruntime", "num2words"),
+    "voices": ("silero_vad", "onnxruntime", "onnx", "kaldi_native_fbank", "speechmos"),
     "cloud": ("fsspec",),
     "parquet": ("pyarrow",),
 }

@@ -2,6 +2,7 @@
 
 import os
 import stat
+from bisect import bisect_right
 from decimal import Decimal
 from typing import Any, BinaryIO
 
@@ -244,6 +245,7 @@ class AlignedSpan(Record, frozen=True, kw_only=True):
     words: tuple[int, int] | None = None
     forced: bool = False
     text: str | None = None
+    language: str | None = None
     """In place of `words`, what was recognized in a recording that had no text."""
 
     segment: int | None = None
@@ -251,6 +253,35 @@ class AlignedSpan(Record, frozen=True, kw_only=True):
 
     reason: str | None = None
     """Why it is left out."""
+
+
+class Turn(Record, frozen=True, kw_only=True):
+    """Phrases of one voice in a row, with the pauses around them. Times are in milliseconds."""
+
+    start: int
+    end: int
+    voice: int | None = None
+    """The position of its voice among those of its recording."""
+
+    reason: str | None = None
+    """Why it is left out: its voice is unknown, or is not alone."""
+
+    mixed_seconds: float = 0.0
+    """How long a second voice is heard in it."""
+
+    phrases: tuple[tuple[int, int, float], ...] = ()
+    """The start and the end of each, and its cosine with the voice."""
+
+    def in_samples(self, rate: int, total: int) -> tuple[int, int]:
+        """Its start and its end, in a recording of `total` samples."""
+        return min(total, self.start * rate // 1000), min(total, self.end * rate // 1000)
+
+
+class StoredVoice(Record, frozen=True):
+    """The mean of a voice's embeddings, and the length of the speech that they are of."""
+
+    mean: bytes
+    seconds: float
 
 
 class Segmentation(Record, frozen=True, kw_only=True):
@@ -268,9 +299,20 @@ class Segmentation(Record, frozen=True, kw_only=True):
     cuts: tuple[AlignedSpan, ...] | None = None
     language: str | None = None
 
+    turns: tuple[Turn, ...] | None = None
+    """If voices were told apart, each clip lies within a turn."""
+
+    voices: tuple[StoredVoice, ...] = ()
+
     @property
     def weight(self) -> int:
-        return 1 + (len(self.speech or ()) + len(self.phrases)) // 20 + len(self.cuts or ()) // 4
+        times = len(self.speech or ()) + len(self.phrases)
+        spans = len(self.cuts or ()) + len(self.turns or ())
+        return 1 + times // 20 + spans // 4 + len(self.voices) // 2
+
+    def turn_at(self, time_ms: int) -> int:
+        """The position of the last turn that has begun by a time."""
+        return bisect_right(self.turns or (), time_ms, key=lambda turn: turn.start) - 1
 
 
 class Source(Record, frozen=True, kw_only=True):

@@ -14,6 +14,12 @@ from audionorm.dataset.selection import select
 from audionorm.dataset.source_rows import FLAG_PROBLEMS, late_events
 from audionorm.dataset.splits import split_clips
 from audionorm.dataset.splits.copies import Audio, find_copies, holdout_audio, unsearchable_holdout
+from audionorm.dataset.voices import (
+    intruder_finding,
+    keep_voices,
+    report_voices,
+    shared_voice_findings,
+)
 
 __all__ = [
     "FLAG_PROBLEMS",
@@ -31,10 +37,14 @@ __all__ = [
     "find_corrections",
     "find_edits",
     "holdout_audio",
+    "intruder_finding",
     "is_clip_list",
+    "keep_voices",
     "label",
     "late_events",
+    "report_voices",
     "select",
+    "shared_voice_findings",
     "split_clips",
     "target_of_lists",
     "unsearchable_holdout",

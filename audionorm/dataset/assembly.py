@@ -92,13 +92,14 @@ def assemble(selection: Selection, splits: Splits, plan: Plan, settings: Setting
     findings += speaker_findings
     trainer_clips = (TrainerClip.from_clip(clip, splits.of(clip)) for clip in selection.clips)
     findings += check_dataset(target, trainer_clips, stats)
-    findings += _check_whole(selection, splits, stats, target)
+    findings += list(_check_whole(selection, splits, stats, target))
     totals = selection.input_stats.totals() | {
         "clips": len(selection.clips),
         "clip_seconds": stats.seconds,
         "clip_bytes": selection.clip_bytes,
         **stats.totals(),
         "speakers": len(selection.speakers),
+        "scored": dict(sorted(selection.scores.items())),
     }
     if selection.clips:
         findings += selection.input_stats.findings(stats.path, totals, settings)
@@ -139,5 +140,5 @@ def _check_whole(
         yield error("too_few_clips", path, "All clips are held out, and none is in train.", fix)
     if selection.clips:
         yield from splits.findings
-    else:
+    elif not any(finding.code == "several_voices" for finding in selection.findings):
         yield selection.input_stats.no_clips(path)

@@ -54,9 +54,11 @@ def hold_back(entry: SourceClips, target: Target) -> SourceClips:
                 # A given text that was not heard has its finding from the check of the whole set.
                 if flag != "text_mismatch" or clip.text_source == "recognized":
                     findings.append(_finding(flag, entry.source.path, clip, target))
+            doubts = doubts_among(clip.flags, target.config.ignore, confirmed=clip.confirmed)
             if target.needs_text:
-                doubts = doubts_among(clip.flags, target.config.ignore, confirmed=clip.confirmed)
                 clip = replace(clip, doubts=doubts)
+            elif target.learns_voices and "background" in doubts:  # It has no list to wait outside.
+                clip = replace(clip, drop_reason="background")
         clips.append(clip)
     if not (findings or any(clip.doubts for clip in clips)):
         return entry
@@ -73,8 +75,9 @@ def _finding(flag: str, path: str, clip: LabelledClip, target: Target) -> Findin
 
 
 def _way_on(flag: str, target: Target) -> str:
-    if not target.needs_text or flag in target.config.ignore:
-        return f"filters.drop: [{flag}] leaves such clips out."
+    is_held_back = target.needs_text or (target.learns_voices and flag == "background")
+    if not is_held_back or flag in target.config.ignore:
+        return f"filters.drop: [{DOUBTS[flag].flag or flag}] leaves such clips out."
     choice = "correct or keep" if DOUBTS[flag].can_be_confirmed else "correct"
     return (
         f"Such clips wait outside the lists until you {choice} them in `audionorm review`, "

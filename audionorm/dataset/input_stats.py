@@ -207,7 +207,7 @@ def _kept(lengths: Mapping[str, float], subject: str, is_estimate: bool) -> str:
 
 def _intended_reasons(settings: Settings) -> set[str]:
     """Audio that is left out for these reasons was not wanted in the set, and is no loss."""
-    reasons = {"unlisted", "holdout", "leakage", "duplicate", "drop_list"}
+    reasons = {"unlisted", "holdout", "leakage", "duplicate", "drop_list", "other_voice"}
     for input_settings in (settings, *settings.inputs.values()):
         config = input_settings.config
         filters, speaker = config.filters, config.speaker

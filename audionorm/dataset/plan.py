@@ -7,6 +7,7 @@ from audionorm.core.records import AudioRef, Root, Source
 from audionorm.dataset.list_edits import ListEdits
 from audionorm.inputs import InputFiles, InputFileSystem
 from audionorm.metadata import InputMetadata, UserScores
+from audionorm.models import VoiceChoice
 from audionorm.store import History, Output
 
 
@@ -22,6 +23,8 @@ class Plan:
     holdout: Table[AudioRef]
     edits: ListEdits
     scores: UserScores
+    voices: VoiceChoice | None = None
+    """Once models have heard the sources, if they told voices apart."""
 
     @property
     def fs(self) -> InputFileSystem:

@@ -15,6 +15,7 @@ from audionorm.dataset.input_stats import InputStats
 from audionorm.dataset.plan import Plan
 from audionorm.dataset.source_rows import source_findings, source_row, source_rows
 from audionorm.dataset.text_report import TextReport
+from audionorm.dataset.voices import voice_lines
 from audionorm.targets import Settings, advice_for
 
 
@@ -29,6 +30,9 @@ class Selection:
     sources: Table[SourceRow] = field(default_factory=lambda: Table(SourceRow))
     speakers: set[str] = field(default_factory=set)
     clip_bytes: int = 0
+    scores: Counter[str] = field(default_factory=Counter)
+    """How many clips have each score."""
+
     source_samples: Counter[int] = field(default_factory=Counter)
     """How many of the sources that gave clips have each length."""
 
@@ -59,7 +63,7 @@ def select(clips: ClipSet, plan: Plan, settings: Settings) -> Selection:
     selection.findings += texts.findings(plan.output.root)
     selection.findings += plan.metadata.inventory.findings()
     selection.findings += clips.findings
-    selection.recognized += [*plan.metadata.inventory.lines(), *texts.lines()]
+    selection.recognized += [*plan.metadata.inventory.lines(), *texts.lines(), *voice_lines(plan)]
     return selection
 
 
@@ -103,6 +107,8 @@ def _add_clips(selection: Selection, entry: SourceClips, settings: Settings) -> 
         if clip.drop_reason:
             continue
         selection.clips.add(clip.id, clip)
+        if clip.scores:
+            selection.scores.update(clip.scores.keys())
         if clip.speaker:
             selection.speakers.add(clip.speaker)
         if clip.files:

@@ -19,6 +19,7 @@ FLAG_PROBLEMS = {
     "dc_offset": "has a DC offset of over 2% of full scale, which a high-pass filter removes",
     "uneven_gain": "was raised far more than the rest of the file, as noise or music in a pause is",
     "noisy": "is noisy: its speech stands less than 26 dB over the sound in its pauses",
+    "background": "has some music or noise under its speech",
 }
 
 
@@ -140,11 +141,14 @@ def source_findings(
         message = f"The lengths differ: {_describe_lengths(source, _lengths(result, rate))}."
         fix = "Make them equally long, and check that they start together."
         yield warning("pair_mismatch", source.path, message, fix)
-    flags = [flag for clip in clips if not clip.drop_reason for flag in clip.flags]
+    kept = [clip for clip in clips if not clip.drop_reason]
+    flags = [flag for clip in kept for flag in clip.flags]
     for flag in sorted(FLAG_PROBLEMS.keys() & flags):
         if flag == "low_bandwidth" and is_upsampled(flags, result.infos[0].sample_rate, rate):
             continue  # One finding counts all such files.
-        share = f", in {flags.count(flag)} of its {len(clips)} clips" if len(clips) > 1 else ""
+        if flag in ("noisy", "background") and _has_better_finding(flag, clips):
+            continue
+        share = f", in {flags.count(flag)} of its {len(kept)} clips" if len(kept) > 1 else ""
         fix = f"Keep it if that will do, or set filters.drop: [{flag}]."
         yield warning(flag, source.path, f"It {FLAG_PROBLEMS[flag]}{share}.", fix)
     if source.events:
@@ -153,6 +157,12 @@ def source_findings(
         yield from _segments_without_clips(source, result)
     elif source.whole.text and clips and not source.aligns and not is_whole(source, result):
         yield _unused_transcript(source, result)
+
+
+def _has_better_finding(flag: str, clips: Sequence[LabelledClip]) -> bool:
+    """A source gets one finding about its noise: the one that says most."""
+    better = "background" if flag == "noisy" else "loud_background"
+    return any(better in clip.flags and clip.drop_reason in (None, "background") for clip in clips)
 
 
 def _has_garbled_label(clip: LabelledClip) -> bool:

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from audionorm.core.clip_set import ClipSet, SourceClips
 from audionorm.core.index import Table
 from audionorm.core.records import Source
+from audionorm.models.background import score_quality
 from audionorm.models.model import Annotator
 from audionorm.models.model_inputs import clip_input
 from audionorm.models.no_speech import flag_no_speech
@@ -25,6 +26,7 @@ def annotate(clips: ClipSet, settings: Settings, runner: ModelRunner) -> ClipSet
     for model in runner.required:
         if isinstance(model, Annotator) and type(model) in ANNOTATORS:
             clips = _run_annotator(model, clips, settings, runner)
+    clips = score_quality(clips, settings, runner)
     if runner.uses_networks:
         clips = _with_texts(clips, settings, runner)
     return flag_no_speech(clips, settings, runner)

@@ -52,6 +52,15 @@ def load(_: Batch, model: Model[Any], device: str) -> None:
     _network(model, device)
 
 
+def why_not_loaded(_: Batch, model: Model[Any], device: str) -> str:
+    """Like `load`, but it gives the message of a failure, and an empty one for none."""
+    try:
+        _network(model, device)
+    except ModelLoadError as cause:
+        return str(cause)
+    return ""
+
+
 def predict(
     batch: Batch, model: Model[Result], device: str, load_first: Sequence[Model[Any]] = ()
 ) -> Predictions:
@@ -108,9 +117,9 @@ def _network(model: Model[Any], device: str) -> Any:
 
 def _load_or_explain(model: Model[Any], device: str) -> Any:
     title = model.title
-    if os.path.isabs(model.checkpoint) and not os.path.isdir(model.checkpoint):
+    if os.path.isabs(model.checkpoint) and not os.path.exists(model.checkpoint):
         raise ModelLoadError(
-            f"The model {title} cannot be loaded: there is no such folder. Check its path."
+            f"The model {title} cannot be loaded: there is no such file or folder. Check its path."
         )
     try:
         with importing():
@@ -126,5 +135,5 @@ def _load_or_explain(model: Model[Any], device: str) -> Any:
         reason = str(cause).strip().partition("\n")[0] or repr(cause)
         raise ModelLoadError(
             f"The model {title} cannot be loaded (device: {device}): {reason[:300]} Check its "
-            "name and the connection to huggingface.co, or give the folder of a copy."
+            "name and the connection to huggingface.co, or give the path of a copy."
         ) from None

@@ -13,6 +13,16 @@ from audionorm.targets import Settings
 _TYPICAL_BYTES_PER_SECOND = 16_000
 
 
+def is_cut_at_pauses(source: Source) -> bool:
+    """Whether we choose all of a source's cuts, at its pauses or its sentences."""
+    return source.mode == "silence" or source.aligns
+
+
+def is_cut_by_content(source: Source) -> bool:
+    """Whether a source's clips are ours, and not ones that somebody has already chosen."""
+    return is_cut_at_pauses(source) or source.mode == "cues"
+
+
 def is_recognized_first(source: Source, settings: Settings) -> bool:
     """Whether a source is transcribed before it is cut. `settings` are those of its input."""
     config = settings.config

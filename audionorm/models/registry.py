@@ -10,9 +10,11 @@ from audionorm.core.languages import language_tag
 from audionorm.core.records import Source
 from audionorm.models.alignment.phrases import PhraseDetector, language_of
 from audionorm.models.model import Annotator, Model, Segmenter
+from audionorm.models.quality import QualityMeter
 from audionorm.models.recognizers import CtcAligner, recognizer_for, transcriber_for
 from audionorm.models.snr import SnrMeter
 from audionorm.models.voice_activity import VoiceActivity
+from audionorm.models.voices.detector import VoiceDetector
 from audionorm.targets import Settings
 
 SEGMENTERS: list[type[Segmenter]] = [VoiceActivity, PhraseDetector]
@@ -21,7 +23,8 @@ SEGMENTERS: list[type[Segmenter]] = [VoiceActivity, PhraseDetector]
 ANNOTATORS: list[type[Annotator[Any]]] = [SnrMeter]
 """Those that describe every clip. Recognizers are run by the steps that handle texts."""
 
-_SCORES_OF_TEXTS = ("speech_share", "text_match")
+_IN_STEPS_OF_THEIR_OWN: list[type[Model[Any]]] = [VoiceDetector, QualityMeter]
+_OTHER_SCORES = ("speech_share", "text_match", "voice_match", "background", "quality")
 
 
 def required_models(
@@ -39,7 +42,7 @@ def required_models(
 
 def _check_score_names(conditions: Iterable[str], user_scores: Collection[str]) -> None:
     names = [name for annotator in ANNOTATORS for name in annotator.result_type.__struct_fields__]
-    fields = [f"scores.{name}" for name in (*names, *_SCORES_OF_TEXTS, *sorted(user_scores))]
+    fields = [f"scores.{name}" for name in (*names, *_OTHER_SCORES, *sorted(user_scores))]
     for condition in conditions:
         field = parse_condition(condition).field
         if field.startswith("scores.") and field not in fields:
@@ -50,7 +53,7 @@ def _check_score_names(conditions: Iterable[str], user_scores: Collection[str]) 
 
 
 def _registered(settings: Settings) -> Iterator[Model[Any]]:
-    for model_type in (*SEGMENTERS, *ANNOTATORS):
+    for model_type in (*_IN_STEPS_OF_THEIR_OWN, *SEGMENTERS, *ANNOTATORS):
         for input_settings in (settings, *settings.inputs.values()):
             if model := model_type.for_settings(input_settings):
                 yield model

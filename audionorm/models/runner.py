@@ -96,7 +96,7 @@ class ModelRunner:
         """How many results neural models have computed in this run."""
 
         self.notes: set[str] = set()
-        """What had to be done about a GPU that failed."""
+        """What had to be done about a GPU or a model that failed."""
 
         self._fs = fs
         self._executor = executor
@@ -112,6 +112,11 @@ class ModelRunner:
     def uses_networks(self) -> bool:
         """Whether the settings call for a neural model."""
         return bool(self._networks)
+
+    @property
+    def has_forecast(self) -> bool:
+        """Whether a dry run has met work for a neural model."""
+        return bool(self._forecasts)
 
     def also_require(self, models: Iterable[Model[Any]], load_advice: str) -> None:
         """Add networks whose need shows only during the run."""
@@ -134,20 +139,32 @@ class ModelRunner:
                 self._call(inference.load, model, Batch(), "while loading")
             self._are_loaded = True
 
-    def run(self, requests: Iterable[Request]) -> None:
-        """Compute and cache the results that are missing."""
-        if self.dry_run:
-            self.forecast(requests)
-            return
+    def run(self, requests: Iterable[Request], *, if_possible: bool = False) -> None:
+        """Compute and cache the results that are missing.
+
+        With `if_possible`, a model that cannot be loaded gives no results, and a note.
+        """
         for model, work in self._missing(self._with_hashes(requests)).items():
-            self._compute(model, work)
-        self.cache.save()
+            if if_possible and not self._can_load(model):
+                continue
+            if not self.dry_run:
+                self._compute(model, work)
+            elif model.is_neural:
+                self._forecasts.append(_Forecast(model, work, 1))
+        if not self.dry_run:
+            self.cache.save()
+
+    def _can_load(self, model: Model[Any]) -> bool:
+        reason = self._call(inference.why_not_loaded, model, Batch(), "while loading")
+        if reason:
+            self.notes.add(f"{model.stage} was left out. {reason}")
+        return not reason
 
     def _with_hashes(self, requests: Iterable[Request]) -> Iterator[Request]:
         """The requests. Those for files that are new or may have changed come last, once hashed."""
         postponed = _WorkByModel()
         for model, model_input in requests:
-            if self.cache.needs_hash(model_input):
+            if self.cache.needs_hash(model_input) and not self.dry_run:
                 postponed[model].add(model_input)
             else:
                 yield model, model_input

@@ -15,6 +15,7 @@ from audionorm.models.model import Request, Segmenter
 from audionorm.models.model_inputs import source_input
 from audionorm.models.registry import SEGMENTERS, aligners_for
 from audionorm.models.runner import ModelRunner
+from audionorm.models.voices.choice import VoiceChoice
 from audionorm.targets import Settings
 
 _SUBTITLES_ADVICE = (
@@ -27,6 +28,7 @@ def segment(
     sources: Table[Source],
     settings: Settings,
     runner: ModelRunner,
+    voices: VoiceChoice | None = None,
     has_typed_clips: Callable[[Source], bool] = lambda source: False,
 ) -> Table[Source]:
     """The sources, each with the `segmentation` that models find in it.
@@ -34,7 +36,7 @@ def segment(
     A source that `has_typed_clips` keeps its cuts unless the user asks for others, since the texts
     would lose their clips.
     """
-    needs_segmenter = any(isinstance(model, Segmenter) for model in runner.required)
+    needs_segmenter = voices or any(isinstance(model, Segmenter) for model in runner.required)
     if not (needs_segmenter or settings.target.needs_text):
         return sources
     segmented = _table(
@@ -47,6 +49,8 @@ def segment(
         segmented = _with_subtitles_to_align(segmented, settings, runner)
     if not segmented:
         return sources
+    if voices:
+        segmented = _table(map(voices.with_turns, segmented))
     for segmenter_type in SEGMENTERS:
         segmented = _run_segmenter(segmenter_type, segmented, settings, runner)
     if any(source.aligns for source in segmented):
@@ -59,7 +63,7 @@ def segment(
     if settings.config.speech.transcribe:
         from audionorm.models.alignment.sentences import cut_at_sentences
 
-        segmented = _table(cut_at_sentences(segmented, settings, runner))
+        segmented = _table(cut_at_sentences(segmented, settings, runner, voices))
     return _table(segmented.last(source.name) or source for source in sources)
 
 
@@ -74,7 +78,8 @@ def _may_be_segmented(
         return may_be_aligned(source, settings) and not has_typed_clips(source)
     if source.mode != "silence" and not config.trim:
         return False
-    return source.aligns or config.is_set("chunk.detector") or not has_typed_clips(source)
+    is_asked_for = source.aligns or config.is_set("chunk.detector") or config.voices.are_asked_for
+    return is_asked_for or not has_typed_clips(source)
 
 
 def _with_subtitles_to_align(

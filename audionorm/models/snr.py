@@ -27,10 +27,16 @@ class SnrMeter(Annotator[Snr], frozen=True, kw_only=True):
     is_neural = False
     stage = None
 
+    flags_noise: bool = True
+    """A recognizer is meant to hear noisy speech too."""
+
     @classmethod
     def for_settings(cls, settings: Settings) -> Self | None:
         is_filtered_by = any("scores.snr_db" in text for text in settings.config.filters.where)
-        return cls() if settings.target.needs_text or is_filtered_by else None
+        if not (settings.target.needs_text or is_filtered_by):
+            return None
+        is_for_recognizer = settings.target.task == "speech recognition"
+        return cls(flags_noise=not is_for_recognizer or "noisy" in settings.config.filters.drop)
 
     def read(self, model_input: ModelInput) -> float | None:
         """The ratio is measured while the clip is read, at its own rate."""
@@ -43,6 +49,6 @@ class SnrMeter(Annotator[Snr], frozen=True, kw_only=True):
 
     def apply(self, clip: LabelledClip, result: Snr) -> LabelledClip:
         flags = clip.flags
-        if _STEADY_DB <= result.snr_db < _NOISY_DB:
+        if self.flags_noise and _STEADY_DB <= result.snr_db < _NOISY_DB:
             flags = (*flags, "noisy")
         return replace(clip, scores=clip.scores | {"snr_db": result.snr_db}, flags=flags)

@@ -13,10 +13,9 @@ from audionorm.models.model_inputs import clip_input, cuts_of
 from audionorm.models.recognizers import CtcAligner, recognizer_for, transcriber_for
 from audionorm.models.runner import ModelRunner
 from audionorm.models.transcripts import Transcript, is_trusted
-from audionorm.models.voice_activity import SpeechShareMeter
+from audionorm.models.voice_activity import LEAST_SPEECH_SHARE, SpeechShareMeter
 from audionorm.targets import Settings
 
-_LEAST_SPEECH_SHARE = 0.3
 _METER = SpeechShareMeter()
 
 
@@ -64,20 +63,19 @@ def _without_noise(entry: SourceClips, settings: Settings, runner: ModelRunner) 
             model_input = clip_input(entry.source, clip, settings)
             if share := runner.result(_METER, model_input):
                 clip = _METER.apply(clip, share)
-                if share.speech_share < _LEAST_SPEECH_SHARE:
+                if share.speech_share < LEAST_SPEECH_SHARE:
                     clip = replace(clip, drop_reason="not_speech")
         clips.append(clip)
     return SourceClips(entry.source, clips)
 
 
 def _with_texts_of_cuts(entry: SourceClips, settings: Settings) -> SourceClips:
-    language = entry.source.segmentation.language if entry.source.segmentation else None
     clips = []
     for clip, cut in zip(entry.clips, cuts_of(entry, settings), strict=True):
         if cut and cut.text and _lacks_text(entry, clip):
-            clip = _with_text(clip, cut.text, language, settings)
+            clip = _with_text(clip, cut.text, cut.language, settings)
         elif cut:
-            clip = replace(clip, language=clip.language or language)
+            clip = replace(clip, language=clip.language or cut.language)
         clips.append(clip)
     return SourceClips(entry.source, clips)
 

@@ -16,6 +16,10 @@ if TYPE_CHECKING:
     from audionorm.models.networks.silero import Silero
 
 
+LEAST_SPEECH_SHARE = 0.3
+"""Silero takes up to so much of some instruments for a voice."""
+
+
 @cache
 def load_silero() -> "Silero":
     """The network, which several models share."""

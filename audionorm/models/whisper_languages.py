@@ -5,10 +5,7 @@ from functools import cache
 from typing import Any
 
 from audionorm.core.errors import importing
-from audionorm.core.languages import language_code
 from audionorm.core.texts import HAN, KANA
-
-_ITS_OWN_CODES = {"nb": "no", "fil": "tl", "jv": "jw", "iw": "he"}
 
 _EXAMPLES = {
     "zh": "大家好,欢迎收听。今天,我们继续上次的内容。",
@@ -26,11 +23,6 @@ _FULL_WIDTH = str.maketrans(",.?!:;", "\uff0c\u3002\uff1f\uff01\uff1a\uff1b")
 
 _COSTLY_LANGUAGES = "am as bn bo gu hi hy ka km kn lo ml mr my ne pa sa si ta te"
 """Their scripts take up to 33 tokens a second, and a window's text has room for 440."""
-
-
-def whisper_code(language: str) -> str:
-    code = language_code(language) or language
-    return _ITS_OWN_CODES.get(code, code)
 
 
 def example_text(language: str) -> str:

@@ -65,12 +65,13 @@ def dry_result(
         }
         dataset.totals.update(unknown)
         unchecked = "what the speech models will hear is not known"
+    if run.models.uses_networks or run.models.has_forecast:
         details["model_seconds"] = round(_model_seconds(plan, result_of, run))
     too_many_failed = failed_share(dataset.totals) > config.max_failed
     verdict = judge(
         findings, config.ignore, too_many_failed=too_many_failed, unchecked=unchecked, estimate=True
     )
-    notes = replacement_notes(plan.output, settings, dataset)
+    notes = [*sorted(run.models.notes), *replacement_notes(plan.output, settings, dataset)]
     return run_result("normalize", settings, dataset, verdict, notes, details)
 
 

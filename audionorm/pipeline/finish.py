@@ -16,7 +16,7 @@ from audionorm.pipeline.results import (
     run_result,
     shard_result,
 )
-from audionorm.store import HELD, Receipt
+from audionorm.store import HELD, VOICE_HISTORY, Receipt
 
 log = logging.getLogger(__name__)
 
@@ -28,6 +28,8 @@ def finish(command: str, plan: Plan, dataset: Dataset, run: Run, details: dict[s
     notes = [*sorted(run.models.notes), *replacement_notes(output, settings, dataset)]
     details["changes"] = changes_since_last_run(output, dataset)
     log.info("To publish: %s.", count(len(dataset.clips), "clip"))
+    if plan.voices and (names := plan.voices.history.encode()):
+        store.write(VOICE_HISTORY, [names])
     if not dataset.clips and keep_previous(store):
         verdict = judge(dataset.findings)
         details["changes"] = dict.fromkeys(details["changes"], 0)

@@ -6,7 +6,7 @@ from typing import Any
 from audionorm.core.clip_set import ClipSet, ResultOf
 from audionorm.core.findings import Result
 from audionorm.core.progress import ProgressCallback
-from audionorm.core.records import Source
+from audionorm.core.records import Segment, Source
 from audionorm.dataset import (
     Dataset,
     Plan,
@@ -16,11 +16,13 @@ from audionorm.dataset import (
     classify,
     deduplicate,
     find_corrections,
+    keep_voices,
     label,
+    report_voices,
     select,
     split_clips,
 )
-from audionorm.models import annotate, segment
+from audionorm.models import annotate, choose_voices, segment
 from audionorm.pipeline.decoding import decode, find_pending, start_decoding
 from audionorm.pipeline.dry_run import dry_result, estimate
 from audionorm.pipeline.finish import finish, finish_shard
@@ -83,14 +85,23 @@ def segment_sources(run: Run) -> Plan:
     def has_typed_clips(source: Source) -> bool:
         return run.plan.metadata.has_clip_rows(source) and run.store.reuse(source)
 
-    sources = segment(run.plan.sources, run.settings, run.models, has_typed_clips)
-    return replace(run.plan, sources=sources)
+    plan, settings = run.plan, run.settings
+
+    def speaker_of(source: Source, row: Segment) -> str | None:
+        return plan.metadata.speakers[source.input].of(source, row)
+
+    voices = choose_voices(
+        plan.sources, speaker_of, plan.output, settings, run.models, is_partial=bool(plan.shard)
+    )
+    sources = segment(plan.sources, settings, run.models, voices, has_typed_clips)
+    return replace(plan, sources=sources, voices=voices)
 
 
 def label_clips(plan: Plan, results: ResultOf, run: Run) -> ClipSet:
     """The clips with the input's labels, then the user's corrections, then what models add."""
     corrections = find_corrections(plan, run.store, dry_run=run.dry_run)
     clips = label(plan, results, run.settings, corrections)
+    clips = keep_voices(clips, plan, run.settings)
     return annotate(clips, run.settings, run.models)
 
 
@@ -105,6 +116,7 @@ def make_dataset(clips: ClipSet, plan: Plan, run: Run) -> Dataset:
     if not run.dry_run:
         run.stop_workers()
         clips = clips.map(run.store.place)
+    clips = report_voices(clips, splits, plan, settings)
     selection = select(clips, plan, settings)
     return assemble(selection, splits, plan, settings)
 

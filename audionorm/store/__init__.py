@@ -54,6 +54,7 @@ from audionorm.store.output import (
     REPORT,
     SOURCES,
     SPLIT_HISTORY,
+    VOICE_HISTORY,
     Output,
 )
 from audionorm.store.provenance import has_same_bytes, output_rates, with_proof
@@ -77,6 +78,7 @@ __all__ = [
     "REPORT",
     "SOURCES",
     "SPLIT_HISTORY",
+    "VOICE_HISTORY",
     "ClipLayout",
     "DatasetInfo",
     "DurationSampler",

@@ -15,6 +15,8 @@ _RELEASE_2_DEFAULTS = {
     "loudness.lufs": None,
     "speech.check": False,
     "cues.cut": False,
+    "voices.detect": False,
+    "scores.dnsmos": False,
 }
 """The defaults that have changed since, and would cut, level or hold back the clips of its outputs."""
 

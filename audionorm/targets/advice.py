@@ -13,7 +13,13 @@ _ADVICE = {
     "no_cue": "Check the subtitles beside the audio, cues.language and cues.styles",
     "unlisted": "Check that the lists of the input name its audio",
     "unaligned": "Check that the text is what is read, and set `language`",
-    "not_speech": "Listen to it. If it is speech, give it a transcript, or set chunk.detector: energy",
+    "not_speech": (
+        "Listen to it. If it is speech, give it a transcript, or set chunk.detector: energy and "
+        "voices.detect: false"
+    ),
+    "overlap": "Two voices were heard there. If it is one, set voices.detect: false",
+    "other_voice": "Check voices.keep. If it is all one voice, set voices.detect: false",
+    "background": "To keep what lies over music or noise, set ignore: [background]",
     "duplicate": "Set duplicates: keep, to keep them",
     "no_text": "Add the text to a list in text.file, or to a .txt file beside the audio",
     "text_length": "Fix the texts that the other findings name",

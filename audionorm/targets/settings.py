@@ -1,7 +1,7 @@
 """The settings of a command: a `Config` for the run and for each input, with its target and recipe."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
@@ -227,7 +227,7 @@ def _settings(profile: str, user: Values, pinned: Values, of_input: Values) -> S
         user=user,
         of_input=of_input,
     )
-    config = _with_absolute_lists(config)
+    config = _with_absolute_voices(_with_absolute_lists(config))
     bound = target.with_config(config)
     bound.check_settings()
     check_config(config)
@@ -263,6 +263,19 @@ def _with_absolute_lists(config: Config) -> Config:
     assign = {split: tuple(map(absolute, items)) for split, items in config.split.assign.items()}
     split = msgspec.structs.replace(config.split, assign=assign)
     return msgspec.structs.replace(config, split=split)
+
+
+def _with_absolute_voices(config: Config) -> Config:
+    """Make the files in `voices` absolute paths. The names of voices, and on the hub, stay."""
+
+    def absolute(item: Any, exists: Callable[[str], bool]) -> Any:
+        path = os.path.expanduser(item)
+        return os.path.abspath(path) if exists(path) else item
+
+    keep = tuple(absolute(item, os.path.isfile) for item in config.voices.keep)
+    model = absolute(config.voices.model, os.path.exists)
+    voices = msgspec.structs.replace(config.voices, keep=keep, model=model)
+    return msgspec.structs.replace(config, voices=voices)
 
 
 def _entries(input_setting: Any) -> list[Any]:

@@ -14,7 +14,7 @@ from tests.dataset.test_figures import report_data, terminal
 from tests.kit import fill, found, lines, noise, write
 
 TEXTS = "that the texts match the audio"
-ONE_VOICE = "that there is one voice"
+ONE_VOICE = "that there is one voice (voices.detect: true)"
 
 
 def voice(folder, files=3):
@@ -31,7 +31,13 @@ def voice(folder, files=3):
         ("samplernn", {}, []),
         ("rvc", {}, [ONE_VOICE]),
         ("f5", {"texts": {"given": 9}}, [f"{TEXTS} (speech.check: true)", ONE_VOICE]),
-        ("f5", {"texts": {"checked": 9}, "speakers": 2}, ["that each speaker is one voice"]),
+        (
+            "f5",
+            {"texts": {"checked": 9}, "speakers": 2},
+            ["that each speaker is one voice (voices.detect: true)"],
+        ),
+        ("rvc", {"clips": 9, "scored": {"voice_match": 9}}, []),
+        ("rvc", {"clips": 9, "scored": {"voice_match": 7}}, ["the voice of 2 clips"]),
         (
             "f5",
             {"texts": {"checked": 2, "recognized": 7}},

@@ -130,7 +130,7 @@ def test_a_model_that_cannot_be_loaded_stops_the_run_before_any_work(raw, out, r
     empty = Path("empty").absolute()
     empty.mkdir()
     with pytest.raises(
-        audionorm.RunError, match=r"The model .*empty cannot be loaded.*folder of a copy"
+        audionorm.RunError, match=r"The model .*empty cannot be loaded.*path of a copy"
     ):
         run(speech={"transcribe": True, "model": str(empty)})
     assert not out.exists()

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from audionorm.core.records import AudioRef
+from audionorm.core.records import AudioRef, Segmentation
 from audionorm.models import ModelInput
 from audionorm.models.alignment.sentences import cut_recognized, find_passages, mend_seams
 from audionorm.models.transcripts import Part
@@ -105,7 +105,7 @@ def test_a_window_ends_at_a_long_pause_and_holds_no_very_long_one():
 def cut_texts(parts, lengths, pauses, seconds=8):
     settings = load_settings({"chunk": {"max_seconds": seconds}})
     parts = [Part(phrases=phrases, text=text) for phrases, text in parts]
-    cuts = cut_recognized(phrases_of(lengths, pauses), parts, "en", settings)
+    cuts = cut_recognized(phrases_of(lengths, pauses), parts, Segmentation(language="en"), settings)
     return [cut.reason or cut.text for cut in cuts]
 
 
@@ -124,7 +124,9 @@ def test_phrases_whose_words_cannot_be_divided_stay_together_or_lose_their_text(
 def test_such_phrases_are_also_parted_if_their_text_is_too_long_for_the_trainer():
     settings = load_settings({"profile": "vits"})
     parts = [Part(phrases=2, text="All of these words are said very fast. " * 5)]
-    cuts = cut_recognized(phrases_of([4000, 4000], [150]), parts, "en", settings)
+    cuts = cut_recognized(
+        phrases_of([4000, 4000], [150]), parts, Segmentation(language="en"), settings
+    )
     assert [(cut.text, cut.reason) for cut in cuts] == [(None, None)] * 2
 
 

@@ -23,5 +23,5 @@ def kept_process():
 @pytest.fixture
 def shared_process(kept_process, monkeypatch):
     monkeypatch.setenv("OMP_WAIT_POLICY", "PASSIVE")  # Spinning threads would starve other tests.
-    for module in ("workers.resamplers.owner", "checks.transcripts"):
+    for module in ("workers.resamplers.owner", "checks.transcripts", "checks.voices"):
         monkeypatch.setattr(f"audionorm.{module}.DeviceProcess", lambda: kept_process)

@@ -55,10 +55,15 @@ def chunk(
             pauses = Pauses(power, frame, total)
     trim = partial(activity.trim, margin=options.margin) if activity else None
 
+    turns = segmentation.turns if segmentation else None
     if segmentation and segmentation.cuts:
-        return _cut_aligned(segmentation.cuts, total, options, activity)
+        spans = _cut_aligned(segmentation.cuts, total, options, activity)
+        left_out = (turn for turn in turns or () if turn.reason)
+        return spans + [
+            Span(*turn.in_samples(rate, total), reason=turn.reason) for turn in left_out
+        ]
     if options.mode == "silence" and activity:
-        return cut_at_silences(activity, options, rate)
+        return cut_at_silences(activity, options, rate, turns)
     if options.mode == "silence":
         return _typical_phrases(total, options, rate)
     if options.mode == "cues":

@@ -7,6 +7,7 @@ speech costs most.
 """
 
 import math
+from collections.abc import Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -14,7 +15,9 @@ from msgspec.structs import replace
 
 from audionorm.audio.chunking.activity import Activity
 from audionorm.audio.chunking.spans import ChunkOptions, Span, to_multiple
+from audionorm.audio.chunking.turns import sounds_by_turn
 from audionorm.core.lengths import ceil_div
+from audionorm.core.records import Turn
 
 _MAX_JOINED_PAUSE_SECONDS = 2
 _MAX_NEEDLESS_JOINS = 2
@@ -38,8 +41,10 @@ class _Group(NamedTuple):
     is_kept: bool
 
 
-def cut_at_silences(activity: Activity, options: ChunkOptions, rate: int) -> list[Span]:
-    """The spans of speech, and the rest of the recording as `pause`."""
+def cut_at_silences(
+    activity: Activity, options: ChunkOptions, rate: int, turns: Sequence[Turn] | None = None
+) -> list[Span]:
+    """The spans of speech, and the rest of the recording as `pause`. With `turns`, each is cut alone."""
     multiple = options.multiple_of
     options = replace(
         options,
@@ -47,25 +52,28 @@ def cut_at_silences(activity: Activity, options: ChunkOptions, rate: int) -> lis
         longest=options.longest // multiple * multiple,
         tail="drop",
     )
-    pieces = _pieces(activity, options)
+    runs = activity.runs(options.pause)
     others = [Span(start, end, reason="not_speech") for start, end in activity.other_sounds]
-    if not pieces:
+    if not runs:
         return [Span(0, activity.total, reason="not_speech" if others else "silent")]
-    cutter = _Cutter(activity, pieces, options, rate)
     spans = [Span(0, activity.total, reason="pause"), *others]
-    for group in cutter.cheapest_groups():
-        if group.is_kept:
-            spans += cutter.clip(group.first, group.last)
-        else:
-            spans.append(
-                Span(pieces[group.first].start, pieces[group.last].end, reason="too_short")
-            )
+    for part, sounds in sounds_by_turn(runs, turns, activity.total, rate):
+        if part.reason:
+            spans += [Span(start, end, reason=part.reason) for start, end in sounds]
+            continue
+        pieces = _pieces(sounds, activity, options)
+        cutter = _Cutter(activity, part, pieces, options, rate)
+        for group in cutter.cheapest_groups():
+            if group.is_kept:
+                spans += cutter.clip(group.first, group.last)
+            else:
+                start, end = pieces[group.first].start, pieces[group.last].end
+                spans.append(Span(start, end, reason="too_short"))
     return spans
 
 
-def _pieces(activity: Activity, options: ChunkOptions) -> list[_Piece]:
+def _pieces(runs: list[tuple[int, int]], activity: Activity, options: ChunkOptions) -> list[_Piece]:
     """Stretches of sound, each short enough that a few of them make a clip."""
-    runs = activity.runs(options.pause)
     if options.longest >= activity.total:  # No cut will be needed inside a phrase.
         return _joined(runs, min_gap=options.pause)
     few_frames = 4 * activity.frame
@@ -97,7 +105,7 @@ class _Cutter:
     """Item i of `gaps`, `borders` and `cut_costs` is about the place before piece i."""
 
     def __init__(
-        self, activity: Activity, pieces: list[_Piece], options: ChunkOptions, rate: int
+        self, activity: Activity, part: Span, pieces: list[_Piece], options: ChunkOptions, rate: int
     ) -> None:
         self.pieces = pieces
         self.options = options
@@ -105,7 +113,7 @@ class _Cutter:
         gaps = [right.start - left.end for left, right in pairwise(pieces)]
         middles = [(left.end + right.start) // 2 for left, right in pairwise(pieces)]
         self.gaps = [options.pause, *gaps, options.pause]
-        self.borders = [0, *middles, activity.total]
+        self.borders = [part.start, *middles, part.end]
         self.cut_costs = [
             self._cut_cost(activity, gap, border)
             for gap, border in zip(self.gaps, self.borders, strict=True)

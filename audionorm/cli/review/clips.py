@@ -150,7 +150,7 @@ class Clips:
         """The default order. It goes by the manifest alone, so that a correction moves no clip."""
         expects_text = self.settings.target.needs_text or any(row.text for row in self.rows)
 
-        def trust(position: int) -> tuple[bool, bool, float, bool, int, bool, float]:
+        def trust(position: int) -> tuple[bool, bool, float, bool, int, bool, float, float]:
             row = self.rows[position]
             text_match = row.scores.get("text_match", 1)
             return (
@@ -161,6 +161,7 @@ class Clips:
                 -sum([_FLAG_WEIGHTS.get(flag, 1) for flag in row.flags]),
                 row.text_source != "recognized",
                 text_match,
+                row.scores.get("background", 5),
             )
 
         return sorted(range(len(self.rows)), key=trust)

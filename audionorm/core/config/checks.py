@@ -24,6 +24,7 @@ def check_config(config: Config) -> None:
     _check_audio(config)
     _check_text(config.text)
     _check_names(config)
+    _check_voices(config)
     _check_conditions(config)
 
 
@@ -154,9 +155,31 @@ def _check_names(config: Config) -> None:
     )
 
 
+def _check_voices(config: Config) -> None:
+    keep = config.voices.keep
+    require(
+        not (keep and config.is_set("voices.detect") and config.voices.detect is False),
+        "voices.keep is set, but voices.detect is false. Remove one of them.",
+    )
+    require(
+        len(keep) < 2 or {"main", "all"}.isdisjoint(keep),
+        f"voices.keep is {list(keep)}, but `main` and `all` stand alone. Give one, or only names.",
+    )
+    require(
+        not (config.voices.are_asked_for and (config.channels == "split" or config.pairs)),
+        "Voices are told apart in the mix of one recording, so `voices` does not go with "
+        "channels: split or with pairs. Remove one of them.",
+    )
+
+
 def _check_conditions(config: Config) -> None:
     for condition in config.filters.where:
-        if setting := _SETTING_FOR_SCORE.get(parse_condition(condition).field):
+        field = parse_condition(condition).field
+        require(
+            field != "scores.voice_match" or config.voices.are_asked_for,
+            f"filters.where holds {condition!r}, which needs voices.detect: true.",
+        )
+        if setting := _SETTING_FOR_SCORE.get(field):
             require(
                 config.speech.transcribe or getattr(config.speech, setting) is True,
                 f"filters.where holds {condition!r}, which needs speech.{setting}: true.",

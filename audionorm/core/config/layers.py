@@ -9,11 +9,16 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from audionorm.core.config.convert import Values, build, merge
-from audionorm.core.config.schema import Config, Device, Origin, TrainerOptions
+from audionorm.core.config.convert import Values, build, merge, setting_types
+from audionorm.core.config.schema import Config, Origin, TrainerOptions
 from audionorm.core.config.values import convert
 
 _LENGTHS = ("chunk.seconds", "chunk.samples")
+_FROM_ENVIRONMENT = {
+    key: setting_types(Config)[key]
+    for key in ("device", "voices.detect", "voices.model", "scores.dnsmos")
+}
+"""The defaults that depend on the machine. The variable for voices.model is AUDIONORM_VOICES_MODEL."""
 
 
 def overlay(below: Values, above: Values) -> dict[str, Any]:
@@ -68,9 +73,10 @@ def _defaults_that_suit(defaults: Values, given: Values) -> dict[str, Any]:
         suited = _without(suited, "split.val")
     if given.get("speech.transcribe") or given.get("chunk.mode") == "align":
         suited["chunk.detector"] = "speech"
-    device = os.environ.get("AUDIONORM_DEVICE")
-    if device and given.get("resampler") != "soxr":
-        suited["device"] = convert("device", Device, device)
+    for key, kind in _FROM_ENVIRONMENT.items():
+        value = os.environ.get(f"AUDIONORM_{key.upper().replace('.', '_')}")
+        if value and not (key == "device" and given.get("resampler") == "soxr"):
+            suited[key] = convert(key, kind, value)
     return suited
 
 

@@ -76,6 +76,10 @@ Flag = Literal[
     "repeated_text",
     "recut",
     "noisy",
+    "background",
+    "loud_background",
+    "other_voice",
+    "overlap",
     "text_mismatch",
     "gain_limited",
     "damaged",
@@ -152,6 +156,9 @@ Code = Literal[
     "symbols",
     "speaker_id",
     "several_voices",
+    "other_voice",
+    "overlap",
+    "background",
     "edited_list",
     "no_clips",
     "too_few_clips",
@@ -218,6 +225,7 @@ class Filters(Struct, frozen=True):
 
 class Scores(Struct, frozen=True):
     file: Path | None = None
+    dnsmos: Literal["auto"] | bool = "auto"
 
 
 class Text(Struct, frozen=True):
@@ -271,6 +279,21 @@ class Speech(Struct, frozen=True):
         return self.check is True
 
 
+class Voices(Struct, frozen=True):
+    detect: Literal["auto"] | bool = "auto"
+    keep: tuple[PathText, ...] = ()
+    """`main`, `all`, or names of voices and files with examples of them."""
+
+    model: PathText = PathText(
+        "csukuangfj/speaker-embedding-models/"
+        "3dspeaker_speech_campplus_sv_zh_en_16k-common_advanced.onnx"
+    )
+
+    @property
+    def are_asked_for(self) -> bool:
+        return self.detect is True or bool(self.keep)
+
+
 class TrainerOptions(Struct, frozen=True):
     """The `trainer` section. Each profile adds its own trainer's settings in a subclass."""
 
@@ -313,6 +336,7 @@ class Config(Struct, frozen=True, kw_only=True):
     labels: Labels = Labels()
     split: Split = Split()
     speech: Speech = Speech()
+    voices: Voices = Voices()
     pairs: dict[str, Path] = {}
     pair_key: Regex | None = None
     trainer: TrainerOptions = TrainerOptions()

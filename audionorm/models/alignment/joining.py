@@ -1,14 +1,14 @@
 """Join the phrases of a reading into clips that end with their sentences, where the limits allow."""
 
 import math
-from collections.abc import Callable, Sequence
-from itertools import pairwise
+from collections.abc import Callable, Iterator, Sequence
+from itertools import groupby, pairwise
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from audionorm.audio import ChunkOptions
-from audionorm.core.records import AlignedSpan
+from audionorm.core.records import AlignedSpan, Segmentation
 from audionorm.models.alignment.reference_text import Boundary, ReferenceText
 from audionorm.models.model import LONGEST_SECONDS
 from audionorm.models.spoken_forms import spoken
@@ -38,20 +38,29 @@ class Phrase(NamedTuple):
 
 
 def cut_reading(
-    phrases: Sequence[Phrase], reference: ReferenceText, language: str | None, settings: Settings
-) -> list[AlignedSpan]:
-    """The cuts, in samples, that suit a trainer. The phrases are in milliseconds."""
+    phrases: Sequence[Phrase],
+    reference: ReferenceText,
+    known: Segmentation,
+    settings: Settings,
+) -> Iterator[AlignedSpan]:
+    """The cuts, in samples, that suit a trainer and lie within turns. Phrases are in milliseconds."""
     chunk, rate = settings.recipe.chunk, settings.recipe.output.sample_rate
-    in_samples = [
-        phrase._replace(start=phrase.start * rate // 1000, end=phrase.end * rate // 1000)
-        for phrase in phrases
-    ]
     longest = min(chunk.longest, LONGEST_SECONDS * rate) - chunk.multiple_of + 1
+    options, language = replace(chunk, longest=longest), known.language
 
     def fits(text: str, length: int) -> bool:
         return settings.target.text_fits(spoken(text, language or "en"), language, length)
 
-    return join_phrases(in_samples, reference, replace(chunk, longest=longest), rate, fits)
+    for index, turn in groupby(phrases, lambda phrase: known.turn_at(sum(phrase[:2]) // 2)):
+        in_samples = [
+            phrase._replace(start=phrase.start * rate // 1000, end=phrase.end * rate // 1000)
+            for phrase in turn
+        ]
+        for cut in join_phrases(in_samples, reference, options, rate, fits):
+            if known.turns:
+                start, end = known.turns[index].in_samples(rate, cut.end)
+                cut = replace(cut, start=max(cut.start, start), end=end)
+            yield cut
 
 
 def join_phrases(

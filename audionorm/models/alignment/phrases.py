@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
-from itertools import pairwise
+from itertools import groupby, pairwise
 from typing import TYPE_CHECKING, Self
 
 from msgspec.structs import replace
@@ -77,20 +77,23 @@ class PhraseDetector(Segmenter, frozen=True, kw_only=True):
         return load_silero()
 
     def segment(self, network: "Silero", recording: Recording, known: Segmentation) -> Segmentation:
-        speech = known.speech
-        if speech is None and self.detects_speech:
-            speech = network.find_speech(recording)
+        if known.speech is None and self.detects_speech:
+            known = replace(known, speech=network.find_speech(recording))
         if self.keeps_lone_sounds:
-            sounds = recording.phrases(replace(self.limits, shortest=_SHORTEST_SOUND), speech)
-            spans = join_neighbours(
-                sounds,
-                lambda shorter, pause: shorter < self.limits.shortest and pause < _LONG_PAUSE,
-                self.limits.longest,
-            )
+            spans = []
+            sounds = recording.phrases(replace(self.limits, shortest=_SHORTEST_SOUND), known)
+            for _, turn in groupby(
+                sounds, lambda span: known.turn_at(sum(span) // 2 // _SAMPLES_PER_MS)
+            ):
+                spans += join_neighbours(
+                    list(turn),
+                    lambda shorter, pause: shorter < self.limits.shortest and pause < _LONG_PAUSE,
+                    self.limits.longest,
+                )
         else:
-            spans = recording.phrases(self.limits, speech)
+            spans = recording.phrases(self.limits, known)
         phrases = tuple((start // _SAMPLES_PER_MS, end // _SAMPLES_PER_MS) for start, end in spans)
-        return replace(known, speech=speech, phrases=phrases, audio_sha256=recording.digest)
+        return replace(known, phrases=phrases, audio_sha256=recording.digest)
 
 
 def join_neighbours(
@@ -128,7 +131,7 @@ def has_phrases(source: Source) -> bool:
 
 
 def phrase_inputs(source: Source, settings: Settings, language: str | None) -> list[ModelInput]:
-    """Each phrase with its margins, which end in the middle of a short pause."""
+    """Each phrase with its margins, which end in the middle of a short pause, and with its turn."""
     known = source.segmentation or Segmentation()
     whole = source_input(source, settings.of_input(source.input))
     whole = replace(whole, content_id=known.audio_sha256, language=language, segmentation=None)
@@ -139,6 +142,9 @@ def phrase_inputs(source: Source, settings: Settings, language: str | None) -> l
         end_ms += _MARGIN_MS
         if index < len(middles):
             end_ms = min(end_ms, middles[index])
+        if known.turns:
+            turn = known.turns[known.turn_at(sum(known.phrases[index]) // 2)]
+            start_ms, end_ms = max(start_ms, turn.start), min(end_ms, turn.end)
         seconds = (end_ms - start_ms) / 1000
         inputs.append(replace(whole, seconds=seconds, span_ms=(start_ms, end_ms)))
     return inputs

@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import accumulate, pairwise
+from itertools import accumulate, groupby, pairwise
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from audionorm.core.index import Table
-from audionorm.core.records import AlignedSpan, Source
+from audionorm.core.records import AlignedSpan, Segmentation, Source
 from audionorm.core.texts import join_texts
 from audionorm.models.alignment.joining import (
     LONGEST_JOINED_PAUSE_SECONDS,
@@ -27,6 +28,7 @@ from audionorm.models.model_inputs import is_recognized_first
 from audionorm.models.runner import ModelRunner
 from audionorm.models.transcription import SourceTranscriber
 from audionorm.models.transcripts import Part, Transcript, is_invented
+from audionorm.models.voices.choice import VoiceChoice
 from audionorm.models.whisper_languages import window_seconds
 from audionorm.targets import Settings
 
@@ -40,48 +42,72 @@ _SHORTEST_RETRY_MS = 1000
 Times = tuple[int, int]
 
 
+class _Voice(NamedTuple):
+    """One voice of a source. If voices were not told apart, it is all of the source."""
+
+    phrases: list[Times]
+    passages: list[ModelInput]
+    """The runs of its phrases that are recognized as one."""
+
+    is_wanted: bool
+
+
 def cut_at_sentences(
-    sources: Table[Source], settings: Settings, runner: ModelRunner
+    sources: Table[Source],
+    settings: Settings,
+    runner: ModelRunner,
+    choice: VoiceChoice | None = None,
 ) -> Iterator[Source]:
     """The sources. Those that are recognized first get their cuts, each with its text if it has one."""
 
-    def is_due(source: Source) -> bool:
-        return is_recognized_first(source, settings.of_input(source.input))
+    def voices_of(source: Source) -> list[_Voice]:
+        input_settings = settings.of_input(source.input)
+        if is_recognized_first(source, input_settings) and has_phrases(source):
+            return _voices(source, input_settings, choice)
+        return []
+
+    def wanted_passages() -> Iterator[list[ModelInput]]:
+        return (
+            voice.passages for source in sources for voice in voices_of(source) if voice.is_wanted
+        )
 
     transcriber = SourceTranscriber(settings, runner)
-
-    def all_passages() -> Iterator[list[ModelInput]]:
-        for source in filter(has_phrases, filter(is_due, sources)):
-            yield _passages(source, settings.of_input(source.input))
-
     if not runner.dry_run:  # It estimates the time from its clips.
-        transcriber.run(all_passages)
+        transcriber.run(wanted_passages)
     for source in sources:
-        if is_due(source):
-            source = _with_cuts(source, transcriber, settings.of_input(source.input))
+        if voices := voices_of(source):
+            source = _with_cuts(source, voices, transcriber, settings.of_input(source.input))
         yield source
 
 
-def _passages(source: Source, settings: Settings) -> list[ModelInput]:
-    """The runs of a source's phrases that are recognized as one."""
-    assert source.segmentation
-    language = source.whole.language
-    phrases = phrase_inputs(source, settings, language)
+def _voices(source: Source, settings: Settings, choice: VoiceChoice | None) -> list[_Voice]:
+    known = source.segmentation
+    assert known
+    voices: dict[int | None, _Voice] = {}
+    pairs = zip(known.phrases, phrase_inputs(source, settings, source.whole.language), strict=True)
+    for index, turn in groupby(pairs, lambda pair: known.turn_at(sum(pair[0]) // 2)):
+        times, inputs = zip(*turn, strict=True)
+        number = known.turns[index].voice if known.turns else None
+        if number not in voices:
+            voices[number] = _Voice([], [], not choice or choice.is_wanted(source, number))
+        voices[number].phrases.extend(times)
+        voices[number].passages.extend(_passages(times, inputs))
+    return list(voices.values())
+
+
+def _passages(times: Sequence[Times], phrases: Sequence[ModelInput]) -> Iterator[ModelInput]:
     spans = [phrase.span_ms or (0, 0) for phrase in phrases]
-    passages = []
-    for first, stop in find_passages(source.segmentation.phrases, spans, window_seconds(language)):
+    for first, stop in find_passages(times, spans, window_seconds(phrases[0].language)):
         start_ms, end_ms = spans[first][0], spans[stop - 1][1]
         pauses_ms = [
             (spans[index - 1][1] + spans[index][0]) // 2 for index in range(first + 1, stop)
         ]
-        passage = replace(
+        yield replace(
             phrases[first],
             seconds=(end_ms - start_ms) / 1000,
             span_ms=(start_ms, end_ms),
             pauses_ms=tuple(time_ms - start_ms for time_ms in pauses_ms),
         )
-        passages.append(passage)
-    return passages
 
 
 def find_passages(
@@ -110,18 +136,25 @@ def find_passages(
     return passages[::-1]
 
 
-def _with_cuts(source: Source, transcriber: SourceTranscriber, settings: Settings) -> Source:
+def _with_cuts(
+    source: Source, voices: Sequence[_Voice], transcriber: SourceTranscriber, settings: Settings
+) -> Source:
+    """A voice that was recognized before keeps its sentences, also when it is not wanted now."""
     known = source.segmentation
-    if not (known and has_phrases(source)):
-        return source
-    passages = _passages(source, settings)
-    if not transcriber.has_results(passages):  # In a dry run.
-        return replace(source, segmentation=None)
-    transcripts = transcriber.trusted_transcripts(passages)
-    language = next((transcript.language for transcript in transcripts if transcript), None)
-    parts = [part for pair in zip(passages, transcripts, strict=True) for part in _parts(*pair)]
-    cuts = tuple(cut_recognized(known.phrases, parts, language, settings))
-    return replace(source, segmentation=replace(known, phrases=(), cuts=cuts, language=language))
+    assert known
+    cuts = []
+    for phrases, passages, is_wanted in voices:
+        transcripts: list[Transcript | None] = [None] * len(passages)
+        if transcriber.has_results(passages):
+            transcripts = transcriber.trusted_transcripts(passages)
+        elif is_wanted:  # In a dry run.
+            return replace(source, segmentation=None)
+        language = next((transcript.language for transcript in transcripts if transcript), None)
+        parts = [part for pair in zip(passages, transcripts, strict=True) for part in _parts(*pair)]
+        spans = cut_recognized(phrases, parts, replace(known, language=language), settings)
+        cuts += [replace(span, language=language) for span in spans]
+    cuts.sort(key=lambda cut: cut.start)
+    return replace(source, segmentation=replace(known, phrases=(), cuts=tuple(cuts)))
 
 
 def _parts(passage: ModelInput, transcript: Transcript | None) -> Iterable[Part]:
@@ -133,9 +166,10 @@ def _parts(passage: ModelInput, transcript: Transcript | None) -> Iterable[Part]
 
 
 def cut_recognized(
-    phrases: Sequence[Times], parts: Sequence[Part], language: str | None, settings: Settings
+    phrases: Sequence[Times], parts: Sequence[Part], known: Segmentation, settings: Settings
 ) -> Iterator[AlignedSpan]:
     """The cuts of a recording whose text is `parts`. A clip that gets no text is recognized alone."""
+    language = known.language
     texts = mend_seams([part.text for part in parts], language)
     text = join_texts(filter(None, texts))
     reference = ReferenceText(text, language or "en")
@@ -161,7 +195,7 @@ def cut_recognized(
                 min(room_ms, 1000 * LONGEST_RECOGNIZED_SECONDS),
             )
             units += [Phrase(*run, None) for run in runs]
-    for span in cut_reading(units, reference, language, settings):
+    for span in cut_reading(units, reference, known, settings):
         if span.words:
             yield replace(span, text=reference.text_of(*span.words), words=None)
         elif span.end - span.start < (_SHORTEST_RETRY_MS * rate // 1000) and reference:

@@ -122,13 +122,14 @@ class _SourceAligner:
                 )
             phrases.append(phrase)
         cuts = []
-        for cut in cut_reading(phrases, reference, language, self._settings.of_input(source.input)):
+        known = replace(known, language=language)
+        for cut in cut_reading(phrases, reference, known, self._settings.of_input(source.input)):
             if not cut.words:
                 cut = replace(cut, reason="unaligned")
             elif turns:
                 cut = replace(cut, segment=turns[cut.words[0]][0])
             cuts.append(cut)
-        return replace(known, phrases=(), cuts=tuple(cuts), language=language)
+        return replace(known, phrases=(), cuts=tuple(cuts))
 
     def _checked_words(self, placement: _Placement) -> tuple[int, int] | None:
         if placement.to_check is None:

@@ -16,12 +16,13 @@ import torch
 import transformers
 
 from audionorm.audio import Samples
+from audionorm.core.languages import whisper_code
 from audionorm.core.texts import starts_a_word
 from audionorm.models.model import MODEL_RATE
 from audionorm.models.networks.int8 import use_int8
 from audionorm.models.networks.runtime import PlacedModule, places_for, require_finite
 from audionorm.models.networks.whisper_layers import Decoder, encode
-from audionorm.models.whisper_languages import example_text, whisper_code
+from audionorm.models.whisper_languages import example_text
 from audionorm.models.windows import FRAME, Hearing, OnWindow, Window, Word
 
 _TOKENS_PER_SECOND = 45

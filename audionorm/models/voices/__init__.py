@@ -1,0 +1,1 @@
+"""Tell voices apart: in each recording, and then across all of them."""

@@ -1,0 +1,64 @@
+"""What a segmentation model saw in the overlapping windows of a recording."""
+
+from collections.abc import Iterable
+
+import numpy as np
+from numpy.typing import NDArray
+
+from audionorm.audio import true_runs
+from audionorm.models.model import MODEL_RATE
+
+FRAME = 270
+WINDOW_FRAMES = 589
+HOP_FRAMES = 148
+
+_FRAME_MS = 1000 * FRAME / MODEL_RATE
+_FIRST_PAIR = 4
+"""The classes are no voice, each of three voices alone, and then their pairs."""
+
+_WEIGHTS = np.hamming(WINDOW_FRAMES)
+"""A window knows least about its ends."""
+
+_IS_OVERLAP = 0.3
+_LEAST_FRAMES_OF_A_VOICE = 9
+
+
+class SpeakerActivity:
+    """Made from each window's probabilities, by frame and class. Times are in milliseconds."""
+
+    def __init__(self, windows: Iterable[NDArray[np.float32]], frames: int) -> None:
+        voice, overlap, weights = np.zeros((3, frames), np.float32)
+        self._classes: list[NDArray[np.uint8]] = []
+        for index, probabilities in enumerate(windows):
+            place = slice(index * HOP_FRAMES, index * HOP_FRAMES + WINDOW_FRAMES)
+            voice[place] += _WEIGHTS * (1 - probabilities[:, 0])
+            overlap[place] += _WEIGHTS * probabilities[:, _FIRST_PAIR:].sum(axis=1)
+            weights[place] += _WEIGHTS
+            self._classes.append(probabilities.argmax(axis=1).astype(np.uint8))
+        self._has_voice = voice > weights / 2
+        self._has_overlap = overlap > weights * _IS_OVERLAP
+
+    def voiced(self) -> list[tuple[int, int]]:
+        """The start and the end of each stretch with a voice, spoken or sung."""
+        runs = true_runs(self._has_voice)
+        return [(round(first * _FRAME_MS), round(stop * _FRAME_MS)) for first, stop in runs]
+
+    def overlap_seconds(self, start: int, end: int) -> float:
+        """How long two voices sound at once."""
+        frames = self._has_overlap[int(start / _FRAME_MS) : int(end / _FRAME_MS)]
+        return int(frames.sum()) * _FRAME_MS / 1000
+
+    def change_share(self, start: int, end: int) -> float:
+        """The share of the windows that hear one voice follow another."""
+        first, stop = int(start / _FRAME_MS), int(end / _FRAME_MS) + 1
+        earliest = max(0, (first - WINDOW_FRAMES) // HOP_FRAMES + 1)
+        votes = total = 0.0
+        for index, classes in enumerate(self._classes[earliest : stop // HOP_FRAMES + 1], earliest):
+            offset = index * HOP_FRAMES
+            seen = slice(max(0, first - offset), stop - offset)
+            frames = np.bincount(classes[seen], minlength=_FIRST_PAIR)[1:_FIRST_PAIR]
+            weight = float(_WEIGHTS[seen].sum())
+            total += weight
+            if np.count_nonzero(frames >= _LEAST_FRAMES_OF_A_VOICE) > 1:
+                votes += weight
+        return votes / total if total else 0.0

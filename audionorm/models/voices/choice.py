@@ -1,0 +1,210 @@
+"""The step before any cut: tell the voices of a run apart, and choose those to keep."""
+
+import os
+from collections.abc import Callable, Iterable, Iterator
+
+from msgspec.structs import replace
+
+from audionorm.core.errors import ConfigError
+from audionorm.core.extras import has_extra
+from audionorm.core.formatting import duration, some
+from audionorm.core.index import Table
+from audionorm.core.records import Segment, Segmentation, Source, StoredVoice
+from audionorm.inputs import local_file
+from audionorm.models.model import ModelInput
+from audionorm.models.model_inputs import is_cut_at_pauses, source_input
+from audionorm.models.runner import ModelRunner
+from audionorm.models.voices.detector import VoiceDetector
+from audionorm.models.voices.grouping import CLEAR_SECONDS, Group
+from audionorm.models.voices.index import NO_SPEAKER, Excerpt, VoiceIndex
+from audionorm.models.voices.names import VoiceNames
+from audionorm.store import Output
+from audionorm.targets import Settings
+
+_LIKE_THE_EXAMPLE = 0.5
+_MAIN_SHARE_OF_EXAMPLE = 0.75
+_ALL_BUT_ALONE = 0.98
+"""A voice with this share of the speech is the one that is wanted, and nobody has to say so."""
+
+SpeakerOf = Callable[[Source, Segment], str | None]
+
+
+class VoiceChoice:
+    """The voices of a run's sources, and which of them are kept.
+
+    Where speakers are given, each has its own voices, and the main one is kept. All other audio has
+    one set of voices, with names. So has all audio, if `voices.keep` chooses among them.
+    """
+
+    def __init__(
+        self, recordings: Table[Segmentation], index: VoiceIndex, output: Output, settings: Settings
+    ) -> None:
+        self.recordings = recordings
+        self.index = index
+        self._config = settings.config
+        self.history = VoiceNames(output)
+        self.voices = index.voices.get(NO_SPEAKER, [])
+        self.names = self.history.give(self.voices)
+        self.kept: set[int] | None = set(range(len(self.voices)))
+        """Positions in `voices`. None means that there are several, and the user has to choose."""
+
+    def choose(self, examples: dict[str, StoredVoice]) -> None:
+        keep = self._config.voices.keep
+        if keep == ("all",) or not self.voices:
+            return
+        share = self.voices[0].seconds / sum(voice.seconds for voice in self.voices)
+        if keep == ("main",) or (not keep and share >= _ALL_BUT_ALONE):
+            self.kept = {0}
+        elif keep:
+            self.kept = {
+                self._like(item, examples[item]) if item in examples else self._named(item)
+                for item in keep
+            }
+        elif "several_voices" not in self._config.ignore:
+            self.kept = None
+
+    @property
+    def names_speakers(self) -> bool:
+        """Whether clips get their voice's name as their speaker. A voice that is alone needs none."""
+        if self._config.voices.keep:
+            return len(self.voices) > 1 or self._config.voices.keep != ("main",)
+        return self.kept is None
+
+    def speaker_key(self, speaker: str | None) -> str:
+        return speaker_key(speaker, self._config.voices.keep)
+
+    def is_kept(self, speaker: str | None, voice: int | None) -> bool:
+        if self.speaker_key(speaker) != NO_SPEAKER:
+            return voice == 0
+        return voice in (self.kept or ())
+
+    def is_wanted(self, source: Source, voice: int | None) -> bool:
+        """Whether one of a source's own voices may be kept, and so is worth recognizing."""
+        known = self.recordings.last(source.name)
+        if known is None or voice is None:
+            return True
+        identity = self.index.nearest(self.speaker_key(source.speaker), known.voices[voice])
+        if identity is None or "other_voice" in self._config.ignore:
+            return True
+        return self.is_kept(source.speaker, identity.voice)
+
+    def name_of(self, voice: int) -> str:
+        return self._config.speaker.aliases.get(self.names[voice], self.names[voice])
+
+    def describe(self, voice: int) -> str:
+        return f"{self.name_of(voice)} ({duration(self.voices[voice].seconds)})"
+
+    def with_turns(self, source: Source) -> Source:
+        """A source that is to be cut within its turns."""
+        known = self.recordings.last(source.name)
+        if known is None or not is_cut_at_pauses(source):
+            return source
+        turns = tuple(replace(turn, phrases=()) for turn in known.turns or ())
+        return replace(source, segmentation=Segmentation(turns=turns))
+
+    def _named(self, name: str) -> int:
+        for voice, own_name in enumerate(self.names):
+            if name in (own_name, self.name_of(voice)):
+                return voice
+        raise ConfigError(
+            f"voices.keep holds {name!r}, which is not a file, `main`, `all` or a voice. "
+            f"The voices are {self._all_voices()}."
+        )
+
+    def _like(self, path: str, example: StoredVoice) -> int:
+        centre = Group.from_stored(example).centre
+        cosine, voice = max((float(centre @ v.centre), i) for i, v in enumerate(self.voices))
+        if cosine < _LIKE_THE_EXAMPLE:
+            raise ConfigError(
+                f"The voice of {path} is not in the input, whose voices are {self._all_voices()}. "
+                f"The nearest is {self.name_of(voice)}, with a match of {cosine:.2f} where "
+                f"{_LIKE_THE_EXAMPLE} is needed. Give another example, or a voice's name."
+            )
+        return voice
+
+    def _all_voices(self) -> str:
+        return some([self.describe(voice) for voice in range(len(self.voices))], 10)
+
+
+def speaker_key(speaker: str | None, keep: tuple[str, ...]) -> str:
+    """The speaker among whose voices some audio is looked for."""
+    return (speaker or NO_SPEAKER) if keep in ((), ("main",)) else NO_SPEAKER
+
+
+def choose_voices(
+    sources: Iterable[Source],
+    speaker_of: SpeakerOf,
+    output: Output,
+    settings: Settings,
+    runner: ModelRunner,
+    *,
+    is_partial: bool,
+) -> VoiceChoice | None:
+    """The voices of the sources that the settings have checked, or None if there are none.
+
+    A run that `is_partial` sees only some of the voices. It finds the turns, and chooses nothing.
+    """
+    options = settings.config.voices
+    if not (options.are_asked_for or (options.detect and settings.target.learns_voices)):
+        return None
+    if not has_extra("voices"):
+        return None
+    detector = VoiceDetector.for_options(options)
+    checked = Table(Source)
+    for source in sources:
+        if VoiceDetector.for_source(source, settings.of_input(source.input)):
+            checked.add(source.name, source)
+
+    def input_of(source: Source) -> ModelInput:
+        return source_input(source, settings.of_input(source.input))
+
+    examples = _examples(options.keep, detector, runner)
+    requests = ((detector, input_of(source)) for source in checked)
+    runner.run(requests, if_possible=not options.are_asked_for)
+    recordings = Table(Segmentation)
+    for source in checked:
+        if known := runner.result(detector, input_of(source)):
+            recordings.add(source.name, known)
+    # A dry run that has yet to hear some of the audio cannot tell which voice is which.
+    is_partial = is_partial or (runner.dry_run and runner.has_forecast)
+    if not recordings:
+        return None
+
+    def excerpts() -> Iterator[Excerpt]:
+        for source in checked:
+            if known := recordings.last(source.name):
+                for row in source.segments or [source.whole]:
+                    speaker = speaker_of(source, row) if source.segments else source.speaker
+                    yield Excerpt.of_row(known, speaker_key(speaker, options.keep), row)
+
+    choice = VoiceChoice(recordings, VoiceIndex(() if is_partial else excerpts()), output, settings)
+    choice.choose(examples)
+    return choice
+
+
+def _examples(
+    keep: tuple[str, ...], detector: VoiceDetector, runner: ModelRunner
+) -> dict[str, StoredVoice]:
+    """The voice of each file in `voices.keep`."""
+    inputs = {
+        path: ModelInput(file=local_file(path), seconds=1)
+        for path in keep
+        if os.path.isabs(path) and os.path.isfile(path)
+    }
+    runner.run((detector, model_input) for model_input in inputs.values())
+    examples = {}
+    for path, model_input in inputs.items():
+        known = runner.result(detector, model_input)
+        if known is None and runner.dry_run:
+            continue
+        if known is None:
+            raise ConfigError(f"voices.keep holds {path}, which cannot be read as audio.")
+        seconds = [voice.seconds for voice in known.voices] or [0]
+        if seconds[0] < max(CLEAR_SECONDS, _MAIN_SHARE_OF_EXAMPLE * sum(seconds)):
+            problem = "several voices" if len(seconds) > 1 else "too little speech"
+            raise ConfigError(
+                f"voices.keep holds {path}, which has {problem}. Give five seconds or more of the "
+                "voice alone."
+            )
+        examples[path] = known.voices[0]
+    return examples
