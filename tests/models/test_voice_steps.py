@@ -167,7 +167,7 @@ def test_no_clip_crosses_a_turn_and_each_voice_has_its_own_gain(raw, out, run, r
     assert sources(out)["talk.wav"]["unused"] == {
         "overlap": 32000,
         "not_speech": 32000,
-        "pause": 3200,
+        "pause": 4800,
     }
 
 
