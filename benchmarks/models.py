@@ -24,14 +24,17 @@ _BATCHED = (
     "faster_whisper.BatchedInferencePipeline(model)"
     ".transcribe(str(path), word_timestamps=True, batch_size=4, **options)"
 )
+_CHECKS = ("speech.check", "voices.detect", "scores.dnsmos")
 _FILE_BY_FILE = "model.transcribe(str(path), without_timestamps=True, **options)"
 
 
 def _with_recordings(part):
     def run(scratch, _):
         from benchmarks.readings import lj_clips
+        from benchmarks.voices import use_a_speaker_model
 
         if data := os.environ.get("AUDIONORM_TEST_DATA"):
+            use_a_speaker_model()
             part(scratch, lj_clips(Path(data)))
         else:
             print("  Skipped: set AUDIONORM_TEST_DATA to the folder of real recordings.")
@@ -82,7 +85,7 @@ def _in_rotation(scratch, peer_call):
             converted,
             folder,
         ],
-        "unchecked": [*ours, "--set", "speech.check=false"],
+        "unchecked": [*ours, *(f"--set={check}=false" for check in _CHECKS)],
         "by default": ours,
     }
     names, readings = list(commands), {name: [] for name in commands}

@@ -31,7 +31,12 @@ def heartbeat(seconds: float = 0.0, share: float = 0.0) -> None:
 def unreported() -> Iterator[None]:
     """Keep some reading out of the progress, because it only prepares the work that is measured."""
     muted = listeners.copy()
-    listeners.clear()
+
+    def show_life(_seconds: float, _share: float) -> None:
+        for listener in muted:
+            listener(0.0, 0.0)
+
+    listeners[:] = [show_life]
     try:
         yield
     finally:

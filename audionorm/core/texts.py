@@ -11,10 +11,16 @@ from audionorm.core.findings import Finding, warning
 HANGUL = "[\uac00-\ud7a3]"
 KANA = "[\u3040-\u30ff]"
 HAN = "[\u3400-\u9fff]"
+UNSPACED_LETTERS = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff"
+"""Thai, Lao, kana and Han, as ranges for a character class. Each letter counts as a word."""
+
 _UNSPACED = "[\u3000-\u30ff\u3400-\u9fff\uff00-\uffef]"
 _THAI_AND_LAO = "[\u0e00-\u0eff]"
 SENTENCE_MARK = "[.!?\u2026\u3002\uff01\uff1f\u0964\u061f]"
 _SENTENCE_END = rf"{SENTENCE_MARK}[^\w,;:]*$"
+
+TEXTS_BY_MODELS = ("aligned", "recognized")
+"""The values of `text_source` for a text that a model chose or wrote."""
 
 TIMED_TEXTS = "timed_texts"
 """The key of `extra` under which a packed clip has the start, end and text of each of its parts."""

@@ -7,6 +7,7 @@ from audionorm.core.config.schema import Speech
 from audionorm.core.findings import Finding, as_warning, warning
 from audionorm.core.formatting import count
 from audionorm.core.records import LabelledClip, Source
+from audionorm.core.texts import TEXTS_BY_MODELS
 from audionorm.models import (
     LONGEST_SECONDS,
     LOOSE,
@@ -15,8 +16,6 @@ from audionorm.models import (
     mismatch_findings,
     unchecked_texts_finding,
 )
-
-_BY_MODELS = ("aligned", "recognized")
 
 
 class TextReport:
@@ -47,7 +46,7 @@ class TextReport:
         if source.segments:
             self._aligned_subtitles += 1
         text = source.whole.text or ""
-        self._long_texts.setdefault((source.whole.file, text), LongTextUse()).add(source, clips)
+        self._long_texts.setdefault((source.whole.file, text), LongTextUse(text)).add(source, clips)
         for clip in clips:
             if clip.drop_reason:
                 continue
@@ -61,7 +60,7 @@ class TextReport:
             if (
                 clip.text
                 and clip.recognized_text is not None
-                and clip.text_source not in _BY_MODELS
+                and clip.text_source not in TEXTS_BY_MODELS
             ):
                 score = clip.scores["text_match"]
                 self._matches.append(TextMatch(source.path, clip.text, clip.recognized_text, score))
@@ -90,8 +89,8 @@ class TextReport:
             is_kept = finding.path in self._sources_with_kept_mismatches
             yield finding if is_kept else as_warning(finding)
         yield from self._untranscribed
-        for (text_file, text), use in self._long_texts.items():
-            yield from use.findings(text_file, text)
+        for (text_file, _), use in self._long_texts.items():
+            yield from use.findings(text_file)
         if self._unchecked:
             yield unchecked_texts_finding(path, self._unchecked)
 
@@ -109,8 +108,8 @@ class TextReport:
             )
         if self._aligned:
             yield f"{count(self._aligned, 'text')} found in the audio, and checked against it"
-        for (text_file, text), use in self._long_texts.items():
-            yield from use.notes(text_file, text)
+        for (text_file, _), use in self._long_texts.items():
+            yield from use.notes(text_file)
         if self._loosely_aligned:
             yield (
                 f"{count(self._loosely_aligned, 'text')} among them may have a wrong word "

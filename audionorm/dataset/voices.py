@@ -10,7 +10,7 @@ from audionorm.core.clip_set import ClipSet, SourceClips
 from audionorm.core.doubts import one_of_each_kind
 from audionorm.core.findings import Finding, as_warning, error, warning
 from audionorm.core.formatting import duration, some
-from audionorm.core.records import LabelledClip, Segmentation
+from audionorm.core.records import LabelledClip, Segmentation, Source
 from audionorm.dataset.plan import Plan
 from audionorm.dataset.splits import Splits
 from audionorm.models import NO_SPEAKER, Excerpt, Identity, VoiceChoice, VoiceIndex
@@ -35,15 +35,18 @@ def keep_voices(clips: ClipSet, plan: Plan, settings: Settings) -> ClipSet:
         if not (known := choice.recordings.last(entry.source.name)):
             return entry
         source = entry.source
-        is_cut_at_turns = bool(source.segmentation and source.segmentation.turns)
         new_clips, findings = [], []
         for clip in entry.clips:
-            if identity := _identify(clip, known, choice, is_cut_at_turns=is_cut_at_turns):
+            judged = clip
+            if identity := _identify(source, clip, known, choice):
                 judged = _judged(clip, identity, choice, settings)
-                if judged.drop_reason != clip.drop_reason and source.mode in ("none", "segments"):
-                    findings.append(_left_out(source.path, judged))
-                clip = judged
-            new_clips.append(clip)
+                if clip.speaker == _given_speaker(source, clip, plan):  # Or else the user typed it.
+                    judged = replace(
+                        judged, speaker=choice.speaker_for(clip.speaker, identity.voice)
+                    )
+            if judged.drop_reason != clip.drop_reason and source.mode in ("none", "segments"):
+                findings.append(_left_out(source.path, judged))
+            new_clips.append(judged)
         if settings.config.voices.keep not in ((), ("main",)):  # The user knows of other voices.
             findings.clear()
         return replace(
@@ -54,18 +57,29 @@ def keep_voices(clips: ClipSet, plan: Plan, settings: Settings) -> ClipSet:
     return clips.map(until_chosen) if choice.kept is None else clips
 
 
+def _given_speaker(source: Source, clip: LabelledClip, plan: Plan) -> str | None:
+    if clip.segment is None:
+        return source.speaker
+    return plan.metadata.speakers[source.input].of(source, source.segments[clip.segment])
+
+
 def _identify(
-    clip: LabelledClip, known: Segmentation, choice: VoiceChoice, *, is_cut_at_turns: bool
+    source: Source, clip: LabelledClip, known: Segmentation, choice: VoiceChoice
 ) -> Identity | None:
+    """Among several voices, a clip that is too short to judge has none of them."""
     speaker = choice.speaker_key(clip.speaker)
     if speaker not in choice.index.voices:  # The user has typed a new name for it.
         return None
     start, end = 1000 * clip.start // clip.rate, 1000 * clip.end // clip.rate
+    is_cut_at_turns = source.segmentation and source.segmentation.turns
     if is_cut_at_turns and known.turns:  # A breath at the edge of a turn is its voice's too.
         turn = known.turns[known.turn_at((start + end) // 2)]
         if not any(first < end and last > start for first, last, _ in turn.phrases):
             start, end = turn.start, turn.end
-    return choice.index.identify(Excerpt(known, speaker, start, end))
+    identity = choice.index.identify(Excerpt(known, speaker, start, end))
+    if identity is None and speaker == NO_SPEAKER and len(choice.voices) > 1:
+        return Identity(None, 0.0)
+    return identity
 
 
 def _judged(
@@ -75,8 +89,6 @@ def _judged(
     is_named = choice.speaker_key(clip.speaker) == NO_SPEAKER and identity.voice is not None
     is_kept = choice.is_kept(clip.speaker, identity.voice) or (is_named and choice.kept is None)
     clip = replace(clip, scores=clip.scores | {"voice_match": identity.match})
-    if is_named and choice.names_speakers and (not clip.speaker or config.voices.keep == ("all",)):
-        clip = replace(clip, speaker=choice.name_of(identity.voice or 0))
     if is_kept and not identity.is_mixed:
         return clip
     reason = "overlap" if is_kept else "other_voice"

@@ -48,7 +48,7 @@ class SourceFilter:
                 return "no_text", None
         if source.segments:  # Each has labels of its own.
             return None
-        if self._speakers.is_unwanted(source.speaker):
+        if self._is_known(source, "speaker") and self._speakers.is_unwanted(source.speaker):
             return "filtered", f"speaker.names lacks {source.speaker}"
         for condition in self._conditions:
             field = condition.field
@@ -62,7 +62,9 @@ class SourceFilter:
             return bool(source.whole.language) or not self._config.speech.transcribe
         if field == f"{EXTRA}channel":
             return self._config.channels != "split"
-        return field == "speaker" or field.startswith(EXTRA)
+        if field == "speaker":
+            return not self._config.voices.keep
+        return field.startswith(EXTRA)
 
 
 def _value(source: Source, field: str) -> object:

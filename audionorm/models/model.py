@@ -1,6 +1,7 @@
 """The interface of a model: a `Segmenter` cuts a recording, and an `Annotator` describes clips."""
 
 from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from functools import lru_cache
 from typing import Any, ClassVar, Generic, Self, TypeVar
 
@@ -143,6 +144,8 @@ class Segmenter(Model[Segmentation], frozen=True, kw_only=True):
 
     result_type = Segmentation
     skips_crashes = True  # Decoding the source names its fault afterwards.
+    reports_progress: ClassVar[bool] = False
+    """Otherwise it is quick, and the decoding shows how far it is."""
 
     @classmethod
     def for_source(cls, source: Source, settings: Settings) -> Self | None:
@@ -158,7 +161,9 @@ class Segmenter(Model[Segmentation], frozen=True, kw_only=True):
     ) -> list[Segmentation | None]:
         results: list[Segmentation | None] = []
         for model_input in inputs:
-            if recording := model_input.open(self.rate):
+            with unreported() if self.reports_progress else nullcontext():
+                recording = model_input.open(self.rate)
+            if recording:
                 known = model_input.segmentation or Segmentation()
                 results.append(self.segment(network(), recording, known))
             else:

@@ -30,6 +30,9 @@ IN_DOUBT = 0.5
 _IN_DOUBT_IF_RECOGNIZED = 0.6
 """Whisper writes what it hears, so its right texts fit better than a corpus's. It skips false starts."""
 
+_LOOSE_FOR_A_WORD = 0.95
+_LETTERS_OF_A_WORD = 8
+
 WRONG = 0.2
 """Under this, the audio is of other words."""
 
@@ -153,9 +156,9 @@ def _with_match(clip: LabelledClip, match: TextMatch) -> LabelledClip:
     flags = clip.flags
     is_in_doubt = match.score < IN_DOUBT
     if clip.text_source == "recognized":  # A word or two make a small gap, however wrong they are.
-        is_unlike = (
-            match.score < LOOSE and similarity(match.text, match.recognized) < SAME_TEXT_SIMILARITY
-        )
+        least = _LOOSE_FOR_A_WORD if len(letters(match.text)) <= _LETTERS_OF_A_WORD else LOOSE
+        alike = similarity(match.text, match.recognized)
+        is_unlike = match.score < least and alike < SAME_TEXT_SIMILARITY
         is_in_doubt = match.score < _IN_DOUBT_IF_RECOGNIZED or is_unlike
     if is_in_doubt:
         flags = (*flags, "text_mismatch")

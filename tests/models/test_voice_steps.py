@@ -10,7 +10,7 @@ from audionorm.models import Excerpt, Segmenter, VoiceIndex
 from audionorm.models.background import apply_marks
 from audionorm.models.quality import Quality, Window
 from audionorm.models.voices import grouping
-from audionorm.models.voices.activity import WINDOW_FRAMES, SpeakerActivity
+from audionorm.models.voices.activity import WINDOW, WINDOW_FRAMES, SpeakerActivity
 from audionorm.models.voices.grouping import Group, find_voices, unit
 from audionorm.models.voices.names import VoiceNames
 from audionorm.models.voices.phrases import Phrase, find_phrases
@@ -73,7 +73,7 @@ def turns_of(spoken, classes=()):
     def embed(spans):
         return [VOICES[spoken[start // 1200]] for start, _ in spans]
 
-    known = find_turns(phrases, SpeakerActivity([probabilities], WINDOW_FRAMES), embed)
+    known = find_turns(phrases, SpeakerActivity([probabilities], WINDOW), embed)
     return [turn.reason or turn.voice for turn in known.turns]
 
 

@@ -1,5 +1,6 @@
 """Voices, music and noise, with the real models on real speech."""
 
+import json
 import re
 import shutil
 from pathlib import Path
@@ -92,6 +93,13 @@ def test_a_podcast_gives_one_voice_and_the_choice_runs_no_model(raw, out, run, e
     assert "that each speaker is one voice" in audionorm.verify(out).details["checked"]
     unused = sources(out)["episode.wav"]["unused"]
     assert unused["overlap"] > 40000 < unused["not_speech"]
+
+    run(profile="rvc", voices={"keep": "all"}, speaker={"names": ["voice_1"]})
+    assert names_of(manifest(out), episode) == {"host"}
+    moved = next(row["id"] for row in manifest(out) if row["speaker"] == "voice_1")
+    (out / "corrections.jsonl").write_text(json.dumps({"clip": moved, "speaker": "Eve"}) + "\n")
+    run(profile="rvc", voices={"keep": "all"})
+    assert [row["id"] for row in manifest(out) if row["speaker"] == "Eve"] == [moved]
 
     # The guest now has the most speech, and keeps its name.
     podcast(raw / "more.wav", *[("guest", vctk("p226", number)) for number in (2, 4, 5)])

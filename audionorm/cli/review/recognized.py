@@ -6,12 +6,11 @@ from difflib import SequenceMatcher
 from audionorm.core.config.schema import Speech
 from audionorm.core.records import AudioRef
 from audionorm.core.rows import ClipRow
-from audionorm.core.texts import letters
+from audionorm.core.texts import UNSPACED_LETTERS, letters
 from audionorm.models import ModelInput, ResultCache, text_match
 from audionorm.store import Output
 
-_UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff"
-_WORD = re.compile(rf"(?:[{_UNSPACED}]|[^\s{_UNSPACED}-]+-?|-)\s*")
+_WORD = re.compile(rf"(?:[{UNSPACED_LETTERS}]|[^\s{UNSPACED_LETTERS}-]+-?|-)\s*")
 
 
 class RecognizedTexts:

@@ -11,17 +11,16 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from audionorm.core.texts import SENTENCE_MARK, letters
+from audionorm.core.texts import SENTENCE_MARK, UNSPACED_LETTERS, letters
 from audionorm.models.spoken_forms import spoken
 
-_UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff"
 _MARKS = "\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u0900-\u0963\u0966-\u0dff\u200c\u200d\u00ad"
 """Accents, Indic vowel signs and joiners, which `\\w` leaves out."""
 
 _OPENING = "(\\[\u201e\u2018\u300c\u300e\u00bf\u00a1\uff08"
-_LETTER = rf"(?![{_UNSPACED}_])[\w{_MARKS}]|(?<=\w)['\u2019](?=\w)|(?<=\d)[.,:](?=\d)"
+_LETTER = rf"(?![{UNSPACED_LETTERS}_])[\w{_MARKS}]|(?<=\w)['\u2019](?=\w)|(?<=\d)[.,:](?=\d)"
 _WORD = re.compile(
-    rf"[\"'\u2019\u201c\u00ab\u00bb$\u00a3\u20ac{_OPENING}]*(?:[{_UNSPACED}]|(?:{_LETTER})+)"
+    rf"[\"'\u2019\u201c\u00ab\u00bb$\u00a3\u20ac{_OPENING}]*(?:[{UNSPACED_LETTERS}]|(?:{_LETTER})+)"
     rf"(?:[^\w\s{_OPENING}\u201c]|\u201c(?!\w)|[ \u00a0\u202f][!?;:\u00bb]+(?!\w))*"
 )
 """A word with its punctuation. In a script without spaces, each character is one."""
@@ -107,7 +106,9 @@ class ReferenceText:
     def text_of(self, first: int, stop: int) -> str:
         """Some words as they are written, without line breaks and marks for italics."""
         text = self._text[self._word_spans[first][0] : self._word_spans[stop - 1][1]]
-        unwrapped = re.sub(rf"(?<=[{_UNSPACED}\u3001\u3002])\s*\n\s*", "", text.replace("_", ""))
+        unwrapped = re.sub(
+            rf"(?<=[{UNSPACED_LETTERS}\u3001\u3002])\s*\n\s*", "", text.replace("_", "")
+        )
         return " ".join(unwrapped.split())
 
     def words_between(self, start: int, end: int) -> tuple[int, int] | None:

@@ -3,6 +3,7 @@
 import bisect
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from itertools import groupby
 from typing import NamedTuple
 
@@ -23,7 +24,8 @@ class _Passage(NamedTuple):
 class LongTextUse:
     """Add each recording of one text, with its clips."""
 
-    def __init__(self) -> None:
+    def __init__(self, text: str) -> None:
+        self._text = text
         self._words_in_clips: set[int] = set()
         self._spare_seconds = Counter[int]()
         """By the word at a clip's edge, the speech beside that edge which is in no clip."""
@@ -48,25 +50,29 @@ class LongTextUse:
         else:
             self._spare_seconds[edge_word] += seconds
 
-    def findings(self, path: str, text: str) -> Iterator[Finding]:
+    def findings(self, path: str) -> Iterator[Finding]:
         """A warning for each passage that lies where speech was left out."""
-        for passage in self._unused_passages(text):
+        for passage in self._unused:
             if passage.may_be_spoken:
                 message = f"No clip holds {passage.text[:120]!r} ({count(passage.words, 'word')})."
                 fix = "If they are spoken, check that the text is just what is said there."
                 yield warning("unused_metadata", path, message, fix)
 
-    def notes(self, path: str, text: str) -> Iterator[str]:
-        unread = [passage for passage in self._unused_passages(text) if not passage.may_be_spoken]
+    def notes(self, path: str) -> Iterator[str]:
+        unread = [passage for passage in self._unused if not passage.may_be_spoken]
         if unread:
             words = count(sum(passage.words for passage in unread), "word")
             starts = some([repr(passage.text[:30]) for passage in unread], 2)
             yield f"{words} of {path} not read in the audio: {starts}"
 
-    def _unused_passages(self, text: str) -> Iterator[_Passage]:
+    @cached_property
+    def _unused(self) -> list[_Passage]:
+        return list(self._unused_passages())
+
+    def _unused_passages(self) -> Iterator[_Passage]:
         from audionorm.models.alignment.reference_text import reference_text
 
-        reference = reference_text(text, None)
+        reference = reference_text(self._text, None)
         for is_in_a_clip, run in groupby(range(len(reference)), self._words_in_clips.__contains__):
             if not is_in_a_clip:
                 words = list(run)

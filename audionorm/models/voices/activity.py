@@ -8,11 +8,12 @@ from numpy.typing import NDArray
 from audionorm.audio import true_runs
 from audionorm.models.model import MODEL_RATE
 
-FRAME = 270
+WINDOW = 160_000
 WINDOW_FRAMES = 589
-HOP_FRAMES = 148
+_FRAME = 270
+_HOP_FRAMES = 148
 
-_FRAME_MS = 1000 * FRAME / MODEL_RATE
+_FRAME_MS = 1000 * _FRAME / MODEL_RATE
 _FIRST_PAIR = 4
 """The classes are no voice, each of three voices alone, and then their pairs."""
 
@@ -23,14 +24,24 @@ _IS_OVERLAP = 0.3
 _LEAST_FRAMES_OF_A_VOICE = 9
 
 
-class SpeakerActivity:
-    """Made from each window's probabilities, by frame and class. Times are in milliseconds."""
+def window_starts(length: int) -> range:
+    """The first sample of each window over a recording of so many samples."""
+    hop = _HOP_FRAMES * _FRAME
+    return range(0, max(0, length - WINDOW) + hop, hop)
 
-    def __init__(self, windows: Iterable[NDArray[np.float32]], frames: int) -> None:
+
+class SpeakerActivity:
+    """Made from each window's probabilities, by frame and class, and the recording's length in samples.
+
+    Times are in milliseconds.
+    """
+
+    def __init__(self, windows: Iterable[NDArray[np.float32]], length: int) -> None:
+        frames = _HOP_FRAMES * len(window_starts(length)) + WINDOW_FRAMES
         voice, overlap, weights = np.zeros((3, frames), np.float32)
         self._classes: list[NDArray[np.uint8]] = []
         for index, probabilities in enumerate(windows):
-            place = slice(index * HOP_FRAMES, index * HOP_FRAMES + WINDOW_FRAMES)
+            place = slice(index * _HOP_FRAMES, index * _HOP_FRAMES + WINDOW_FRAMES)
             voice[place] += _WEIGHTS * (1 - probabilities[:, 0])
             overlap[place] += _WEIGHTS * probabilities[:, _FIRST_PAIR:].sum(axis=1)
             weights[place] += _WEIGHTS
@@ -51,10 +62,12 @@ class SpeakerActivity:
     def change_share(self, start: int, end: int) -> float:
         """The share of the windows that hear one voice follow another."""
         first, stop = int(start / _FRAME_MS), int(end / _FRAME_MS) + 1
-        earliest = max(0, (first - WINDOW_FRAMES) // HOP_FRAMES + 1)
+        earliest = max(0, (first - WINDOW_FRAMES) // _HOP_FRAMES + 1)
         votes = total = 0.0
-        for index, classes in enumerate(self._classes[earliest : stop // HOP_FRAMES + 1], earliest):
-            offset = index * HOP_FRAMES
+        for index, classes in enumerate(
+            self._classes[earliest : stop // _HOP_FRAMES + 1], earliest
+        ):
+            offset = index * _HOP_FRAMES
             seen = slice(max(0, first - offset), stop - offset)
             frames = np.bincount(classes[seen], minlength=_FIRST_PAIR)[1:_FIRST_PAIR]
             weight = float(_WEIGHTS[seen].sum())

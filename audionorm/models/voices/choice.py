@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 
 from msgspec.structs import replace
 
+from audionorm.audio import has_audio_extension
 from audionorm.core.errors import ConfigError
 from audionorm.core.extras import has_extra
 from audionorm.core.formatting import duration, some
@@ -63,12 +64,15 @@ class VoiceChoice:
         elif "several_voices" not in self._config.ignore:
             self.kept = None
 
-    @property
-    def names_speakers(self) -> bool:
-        """Whether clips get their voice's name as their speaker. A voice that is alone needs none."""
-        if self._config.voices.keep:
-            return len(self.voices) > 1 or self._config.voices.keep != ("main",)
-        return self.kept is None
+    def speaker_for(self, given: str | None, voice: int | None) -> str | None:
+        """A clip's speaker. It is its voice's name, where that tells voices apart or was asked for."""
+        if voice is None or self.speaker_key(given) != NO_SPEAKER:
+            return given
+        keep = self._config.voices.keep
+        if self.kept is None or (keep and len(self.kept) > 1):
+            return self.name_of(voice)
+        is_one_of_several = len(self.voices) > 1 or keep != ("main",)
+        return given or (self.name_of(voice) if keep and is_one_of_several else None)
 
     def speaker_key(self, speaker: str | None) -> str:
         return speaker_key(speaker, self._config.voices.keep)
@@ -113,7 +117,9 @@ class VoiceChoice:
 
     def _like(self, path: str, example: StoredVoice) -> int:
         centre = Group.from_stored(example).centre
-        cosine, voice = max((float(centre @ v.centre), i) for i, v in enumerate(self.voices))
+        cosines = [float(centre @ voice.centre) for voice in self.voices]
+        cosine = max(cosines)
+        voice = cosines.index(cosine)
         if cosine < _LIKE_THE_EXAMPLE:
             raise ConfigError(
                 f"The voice of {path} is not in the input, whose voices are {self._all_voices()}. "
@@ -186,6 +192,11 @@ def _examples(
     keep: tuple[str, ...], detector: VoiceDetector, runner: ModelRunner
 ) -> dict[str, StoredVoice]:
     """The voice of each file in `voices.keep`."""
+    for item in keep:
+        if (os.sep in item or has_audio_extension(item)) and not os.path.isfile(item):
+            raise ConfigError(
+                f"voices.keep holds {item}, and there is no such file. Check its path."
+            )
     inputs = {
         path: ModelInput(file=local_file(path), seconds=1)
         for path in keep

@@ -35,7 +35,7 @@ _MAY_BE_CHANGE = 0.3
 _CONTEXT_MS = 1000
 _CLOSE_MS = 700
 
-Embed = Callable[[Iterable[Times]], list[Embedding]]
+Embed = Callable[[Sequence[Times]], list[Embedding]]
 
 
 @dataclass
@@ -62,7 +62,7 @@ def find_turns(phrases: Sequence[Phrase], activity: SpeakerActivity, embed: Embe
     """The turns of a recording, and its voices. `embed` gives the embeddings of some spans."""
     if not phrases:
         return Segmentation(turns=())
-    embeddings = iter(embed(window for phrase in phrases for window in _windows(phrase)))
+    embeddings = iter(embed([window for phrase in phrases for window in _windows(phrase)]))
     judged = []
     for phrase in phrases:
         of_windows = np.array(list(islice(embeddings, len(_windows(phrase)))))
