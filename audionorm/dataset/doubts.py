@@ -1,4 +1,4 @@
-"""Flag the clips whose text is in doubt, and have them wait outside a speech trainer's lists."""
+"""Flag the clips whose text is in doubt, and have doubtful clips wait outside a speech trainer's lists."""
 
 from collections.abc import Iterator, Sequence
 from itertools import groupby
@@ -57,12 +57,18 @@ def hold_back(entry: SourceClips, target: Target) -> SourceClips:
             doubts = doubts_among(clip.flags, target.config.ignore, confirmed=clip.confirmed)
             if target.needs_text:
                 clip = replace(clip, doubts=doubts)
-            elif target.learns_voices and "background" in doubts:  # It has no list to wait outside.
+            elif any(_is_left_out_for(doubt, target) for doubt in doubts):
                 clip = replace(clip, drop_reason="background")
         clips.append(clip)
     if not (findings or any(clip.doubts for clip in clips)):
         return entry
     return replace(entry, clips=clips, findings=(*entry.findings, *one_of_each_kind(findings)))
+
+
+def _is_left_out_for(doubt: str, target: Target) -> bool:
+    """A trainer of voices that takes no text has no list for a clip to wait outside."""
+    has_no_list = target.learns_voices and not target.needs_text
+    return has_no_list and doubt == "background" and doubt not in target.config.ignore
 
 
 def _finding(flag: str, path: str, clip: LabelledClip, target: Target) -> Finding:
@@ -75,8 +81,9 @@ def _finding(flag: str, path: str, clip: LabelledClip, target: Target) -> Findin
 
 
 def _way_on(flag: str, target: Target) -> str:
-    is_held_back = target.needs_text or (target.learns_voices and flag == "background")
-    if not is_held_back or flag in target.config.ignore:
+    if _is_left_out_for(flag, target):
+        return f"Such clips are left out, unless you set ignore: [{flag}]."
+    if not target.needs_text or flag in target.config.ignore:
         return f"filters.drop: [{DOUBTS[flag].flag or flag}] leaves such clips out."
     choice = "correct or keep" if DOUBTS[flag].can_be_confirmed else "correct"
     return (

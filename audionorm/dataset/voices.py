@@ -13,7 +13,15 @@ from audionorm.core.formatting import duration, some
 from audionorm.core.records import LabelledClip, Segmentation, Source
 from audionorm.dataset.plan import Plan
 from audionorm.dataset.splits import Splits
-from audionorm.models import NO_SPEAKER, Excerpt, Identity, VoiceChoice, VoiceIndex
+from audionorm.models import (
+    NO_SPEAKER,
+    Excerpt,
+    Identity,
+    VoiceChoice,
+    VoiceIndex,
+    is_cut_by_content,
+)
+from audionorm.store import CORRECTIONS
 from audionorm.targets import Settings
 
 UNCHOSEN = "several_voices"
@@ -31,27 +39,19 @@ def keep_voices(clips: ClipSet, plan: Plan, settings: Settings) -> ClipSet:
         waiting = [replace(clip, drop_reason=clip.drop_reason or UNCHOSEN) for clip in entry.clips]
         return replace(entry, clips=waiting)
 
+    def with_voice(source: Source, clip: LabelledClip, known: Segmentation) -> LabelledClip:
+        identity = _identify(source, clip, known, choice)
+        if identity is None:
+            return clip
+        judged = _judged(clip, identity, choice, settings)
+        if clip.speaker != _given_speaker(source, clip, plan):  # The user has typed it.
+            return judged
+        return replace(judged, speaker=choice.speaker_for(clip.speaker, identity.voice))
+
     def with_voices(entry: SourceClips) -> SourceClips:
         if not (known := choice.recordings.last(entry.source.name)):
             return entry
-        source = entry.source
-        new_clips, findings = [], []
-        for clip in entry.clips:
-            judged = clip
-            if identity := _identify(source, clip, known, choice):
-                judged = _judged(clip, identity, choice, settings)
-                if clip.speaker == _given_speaker(source, clip, plan):  # Or else the user typed it.
-                    judged = replace(
-                        judged, speaker=choice.speaker_for(clip.speaker, identity.voice)
-                    )
-            if judged.drop_reason != clip.drop_reason and source.mode in ("none", "segments"):
-                findings.append(_left_out(source.path, judged))
-            new_clips.append(judged)
-        if settings.config.voices.keep not in ((), ("main",)):  # The user knows of other voices.
-            findings.clear()
-        return replace(
-            entry, clips=new_clips, findings=(*entry.findings, *one_of_each_kind(findings))
-        )
+        return replace(entry, clips=[with_voice(entry.source, clip, known) for clip in entry.clips])
 
     clips = clips.map(with_voices)
     return clips.map(until_chosen) if choice.kept is None else clips
@@ -92,17 +92,11 @@ def _judged(
     if is_kept and not identity.is_mixed:
         return clip
     reason = "overlap" if is_kept else "other_voice"
-    # To keep a clip in `review` overrules the model, but not the user's own choice of a voice.
-    is_chosen_against = is_named and not is_kept and bool(config.voices.keep)
+    # A correction overrules the model, but not the user's own choice of a voice.
+    is_chosen_against = not is_kept and identity.voice is not None and bool(config.voices.keep)
     is_accepted = reason in config.ignore or (clip.confirmed and not is_chosen_against)
     drop_reason = clip.drop_reason or (None if is_accepted else reason)
     return replace(clip, flags=(*clip.flags, reason), drop_reason=drop_reason)
-
-
-def _left_out(path: str, clip: LabelledClip) -> Finding:
-    finding = intruder_finding(path, clip.speaker, clip.drop_reason or "")
-    fix = "It was left out. If that is wrong, keep it in `audionorm review`."
-    return replace(as_warning(finding), fix=fix)
 
 
 def intruder_finding(path: str, speaker: str | None, code: str) -> Finding:
@@ -128,7 +122,26 @@ def report_voices(clips: ClipSet, splits: Splits, plan: Plan, settings: Settings
             *_other_voices(choice, plan.output.root),
             *shared_voice_findings(choice.index, splits_by_speaker, plan.output.root),
         ]
+        if settings.config.voices.keep in (
+            (),
+            ("main",),
+        ):  # Or else the user knows of other voices.
+            clips = clips.map(_with_intruders_named)
     return dataclasses.replace(clips, findings=(*clips.findings, *findings))
+
+
+def _with_intruders_named(entry: SourceClips) -> SourceClips:
+    """Warn about a clip that was given to us whole, and was left out for its voice."""
+    if is_cut_by_content(entry.source):
+        return entry
+    fix = f'To keep such a clip, add {{"clip": ID, "drop": false}} to {CORRECTIONS}.'
+    findings = []
+    for clip in entry.clips:
+        if clip.drop_reason in ("other_voice", "overlap"):
+            finding = intruder_finding(entry.source.path, clip.speaker, clip.drop_reason)
+            message = f"{finding.message} Its clip {clip.id} was left out."
+            findings.append(replace(as_warning(finding), message=message, fix=fix))
+    return replace(entry, findings=(*entry.findings, *one_of_each_kind(findings)))
 
 
 def _worth_as_a_sample(clip: LabelledClip) -> float:

@@ -10,7 +10,7 @@ from audionorm.models.annotation import annotate
 from audionorm.models.cache import ResultCache
 from audionorm.models.fingerprint import EnvelopeMeter, Excerpter, Fingerprinter
 from audionorm.models.model import LONGEST_SECONDS, Annotator, ModelInput, ReadOptions, Segmenter
-from audionorm.models.model_inputs import is_cut_at_pauses
+from audionorm.models.model_inputs import is_cut_by_content
 from audionorm.models.registry import required_models
 from audionorm.models.runner import ModelRunner
 from audionorm.models.segmentation import segment
@@ -56,7 +56,7 @@ __all__ = [
     "annotate",
     "are_mostly_wrong",
     "choose_voices",
-    "is_cut_at_pauses",
+    "is_cut_by_content",
     "mismatch_findings",
     "required_models",
     "run_text_checks",

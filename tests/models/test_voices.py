@@ -81,6 +81,7 @@ def test_a_podcast_gives_one_voice_and_the_choice_runs_no_model(raw, out, run, e
     [error] = [finding for finding in first.findings if finding.severity == "error"]
     assert error.code == "several_voices"
     assert not list(out.glob("clips/*"))
+    assert str(out) not in (out / "report.html").read_text("utf-8")
     samples = re.findall(r"voice_\d \(.*?\) as in (\S+\.wav)", error.message)
     assert [soundfile.info(path).duration > 2 for path in samples] == [True, True]
 
@@ -166,6 +167,11 @@ def test_a_clip_in_the_wrong_folder_and_a_voice_with_two_names_are_named(raw, ou
     assert (
         leak.message == "The speaker anna is held out, but has the voice of ann, who is in train."
     )
+    [warning] = [finding for finding in result.findings if finding.code == "other_voice"]
+    correction = {"clip": re.search(r"Its clip (\S+)", warning.message)[1], "drop": False}
+    (out / "corrections.jsonl").write_text(json.dumps(correction) + "\n")
+    run(**settings, split={"assign": {"test": ["anna/*"]}})
+    assert sources(out)["bob/intruder.wav"]["status"] == "ok"
     audited = audionorm.audit(out, voices={"detect": True})
     assert [f.message for f in audited.findings if f.code == "leakage"].count(leak.message) == 2
 
