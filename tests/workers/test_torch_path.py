@@ -1,6 +1,7 @@
 """Whole runs through the torchaudio server."""
 
 import os
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -9,11 +10,13 @@ import pytest
 import soundfile
 
 import audionorm
+from audionorm import checks
 from audionorm.workers import DeviceRequest, Server, has_nvidia_driver, resampler_at
 from audionorm.workers.resamplers import devices
 from audionorm.workers.resamplers.client import RemoteResampler
 from tests import kit
 from tests.kit import clips, manifest, noise, write
+from tests.workers import faulty_gpu
 
 ON_A_GPU = [pytest.mark.cuda, pytest.mark.skipif(not has_nvidia_driver(), reason="there is no GPU")]
 
@@ -108,6 +111,50 @@ def test_torch_is_not_imported_when_nothing_is_resampled(raw, run, tmp_path, mon
         run()
     assert Path("imported").exists()
     assert audionorm.verify("out").exit_code == 0
+
+
+@pytest.fixture
+def gpu_with(kept_process, shared_process, monkeypatch):
+    """A function that gives the machine a GPU with one of `faulty_gpu.FAULTS`."""
+    monkeypatch.setattr(devices, "has_nvidia_driver", lambda: True)
+    monkeypatch.setattr(Server, "warm_up", lambda *_: None)  # It would replace the process.
+    monkeypatch.setattr(sys.modules[checks.doctor.__module__], "has_nvidia_driver", lambda: True)
+    yield lambda fault: kept_process.call(faulty_gpu.plug_in, faulty_gpu.Gpu(fault))
+    kept_process.call(faulty_gpu.unplug, faulty_gpu.Gpu())
+
+
+@pytest.mark.parametrize("fault", faulty_gpu.FAULTS)
+def test_a_gpu_is_chosen_only_if_it_resamples_as_soxr_does(gpu_with, fault):
+    gpu_with(fault)
+    choice = devices.choose(DeviceRequest(), Server())
+    assert choice.name == ("torchaudio" if fault == "none" else "soxr")
+
+
+@pytest.mark.full
+def test_a_wrong_gpu_leaves_the_run_to_the_cpu_and_is_named(raw, run, gpu_with):
+    kit.fill(raw, 1, rate=48000)
+    gpu_with("a sample late")
+    assert "wrong samples" in run(device="auto", output="auto").details["resampler_reason"]
+    run(device="cpu", output="cpu")
+    assert np.array_equal(clips("auto")[0], clips("cpu")[0])
+    with pytest.raises(audionorm.RunError, match="wrong samples"):
+        run(device="cuda")
+
+
+@pytest.mark.full
+def test_an_output_that_needs_torchaudio_leaves_a_wrong_gpu_and_says_so(gpu_with):
+    gpu_with("silence")
+    choice = devices.choose(DeviceRequest(pinned="torchaudio"), Server())
+    assert choice.devices == ("cpu",)
+    assert "wrong samples" in choice.explain()
+
+
+@pytest.mark.full
+def test_doctor_names_a_wrong_gpu(gpu_with):
+    gpu_with("silence")
+    [gpu] = [check for check in audionorm.doctor().details["checks"] if check["name"] == "GPU"]
+    assert not gpu["ok"]
+    assert "wrong samples" in gpu["found"]
 
 
 def shared_memory():

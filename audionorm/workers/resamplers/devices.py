@@ -85,7 +85,10 @@ def choose(
             f"The resampler is torchaudio ({why}), but {server.problem}. {INSTALL_ADVICE}, or set "
             "resampler: soxr, which makes every clip anew."
         )
-    why = why if request.demands_torch else "a GPU works"
+    if not request.demands_torch:
+        why = "a GPU works"
+    elif no_gpu and request.device == "auto":
+        why = f"{why}; {no_gpu}"
     return ResamplerChoice(name="torchaudio", why=why, devices=server.devices)
 
 

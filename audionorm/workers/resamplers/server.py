@@ -34,8 +34,9 @@ def serve(device: str, address: Address, cpu_threads: int) -> list[str]:
             continue
         try:
             lanes = [BatchResampler(name) for _ in range(1 if name == "cpu" else _LANES_OF_A_GPU)]
-            lanes[0].try_out()
-        except RuntimeError as cause:  # It is full, taken by another process, or too old.
+            for lane in lanes:
+                lane.try_out()
+        except RuntimeError as cause:  # It is full, taken by another process, too old, or wrong.
             problem = torch_resampler.why_it_fails(name, cause)
         else:
             resamplers += lanes

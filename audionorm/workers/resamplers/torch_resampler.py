@@ -10,7 +10,7 @@ import numpy as np
 import torch
 import torchaudio
 
-from audionorm.audio import FULL_SCALE, Block, Grid, Samples, grid_for
+from audionorm.audio import FULL_SCALE, Block, Grid, Samples, SoxrResampler, grid_for
 from audionorm.core.lengths import ceil_div, resampled_length
 
 KAISER = {"lowpass_filter_width": 96, "rolloff": 0.95684, "beta": 13.4}
@@ -19,6 +19,10 @@ KAISER = {"lowpass_filter_width": 96, "rolloff": 0.95684, "beta": 13.4}
 _ROW_FRAMES = 2**15
 _ROW_REACH = 104  # The filter's half width at the lower rate: 96 / 0.95684, rounded up.
 _KERNELS_KEPT = 8
+_TRIAL_RATES = ((48000, 16000), (44100, 24000))
+_LARGEST_ERROR = 1 / FULL_SCALE
+"""How far from soxr a sample of the test signal may be: one step of 16 bits."""
+
 _REINSTALL = (
     "Install both from one index: pip install --force-reinstall torch torchaudio "
     "--index-url https://download.pytorch.org/whl/{}"
@@ -68,6 +72,16 @@ def use_threads(count: int) -> None:
     torch.set_num_threads(count)
 
 
+def _trial_signal() -> Block:
+    """Tones that fade in and out, as int16, over two rows. The highest must be filtered out."""
+    frames = _ROW_FRAMES + 4000
+    cycles_per_frame = (0.0031, 0.0293, 0.0717, 0.37)
+    tones = np.sin(2 * np.pi * np.outer(cycles_per_frame, np.arange(frames))).mean(axis=0)
+    fade = np.minimum(1, 30 * np.hanning(frames))
+    signal: Block = np.rint(0.9 * FULL_SCALE * tones * fade).astype(np.int16)
+    return signal
+
+
 class BatchResampler:
     """Lays windows from any files end to end on the device, and resamples them as rows of one size."""
 
@@ -82,7 +96,7 @@ class BatchResampler:
         torch.backends.cuda.matmul.allow_tf32 = False
 
     def try_out(self) -> None:
-        """Raise RuntimeError if the device cannot resample.
+        """Raise RuntimeError unless the device resamples a known signal as soxr does.
 
         oneDNN stays unused: its first use fixes the size of its cache, which models must yet limit.
         """
@@ -90,9 +104,23 @@ class BatchResampler:
         was_enabled = mkldnn.enabled
         mkldnn.enabled = False
         try:
-            self.resample([np.zeros(1000, np.float32)], 48000, 16000)
+            for rate, new_rate in _TRIAL_RATES:
+                self._compare_with_soxr(rate, new_rate)
         finally:
             mkldnn.enabled = was_enabled
+
+    def _compare_with_soxr(self, rate: int, new_rate: int) -> None:
+        """One batch holds the signal as int16 and, backwards, as float32."""
+        steps = _trial_signal()
+        forwards = np.divide(steps, FULL_SCALE, dtype=np.float32)
+        backwards = forwards[::-1].copy()
+        results = self.resample([steps, backwards], rate, new_rate)
+        for samples, result in zip((forwards, backwards), results, strict=True):
+            expected = SoxrResampler().start(samples, rate, new_rate)()[: len(result)]
+            if not np.allclose(result, expected, rtol=0, atol=_LARGEST_ERROR):
+                raise RuntimeError(
+                    f"it gives wrong samples for a test signal, from {rate} to {new_rate} Hz"
+                )
 
     def pin(self, memory: Samples) -> None:
         """Let the GPU read and write some memory by itself. If that is refused, copies are only slower."""
