@@ -25,7 +25,8 @@ class AudioBuffer:
         """Arrays, and the paths of files of float32."""
 
         self._starts = [0]
-        self._power: NDArray[np.float64] | None = None
+        self._powers: dict[int, NDArray[np.float64]] = {}
+        """The powers of runs of whole frames that were measured by `fill`, by their first sample."""
 
     def __len__(self) -> int:
         return self._starts[-1]
@@ -37,12 +38,16 @@ class AudioBuffer:
         *,
         on_disk: bool = False,
         power_frame: int = 0,
+        start: int = 0,
     ) -> None:
         """Store windows. What does not fit in memory goes to a file in `folder`.
 
-        With `power_frame`, the result of `power` is measured as the windows pass.
+        With `power_frame`, the result of `power` is measured as the windows pass. `start` is
+        the number of samples in the buffers that this one will extend.
         """
-        windows = self._measuring_power(windows, power_frame) if power_frame else iter(windows)
+        windows = iter(windows)
+        if power_frame:
+            windows = self._measuring_power(windows, power_frame, -start % power_frame)
         while not on_disk and len(self) < _IN_MEMORY_SAMPLES:
             window = next(windows, None)
             if window is None:
@@ -52,6 +57,7 @@ class AudioBuffer:
 
     def extend(self, other: "AudioBuffer") -> None:
         """Append another buffer, and take over its files."""
+        self._powers |= {len(self) + first: power for first, power in other._powers.items()}
         for index, part in enumerate(other._parts):
             self._append(part, other._starts[index + 1] - other._starts[index])
 
@@ -80,9 +86,14 @@ class AudioBuffer:
 
     def power(self, end: int, frame: int) -> NDArray[np.float64]:
         """The power of each frame of `frame` samples, up to `end`."""
-        if self._power is not None and end == len(self):
-            return self._power
-        return frame_power(self.blocks(0, end, BLOCK_SAMPLES // frame * frame), frame)
+        size = BLOCK_SAMPLES // frame * frame
+        measured = self._powers if end == len(self) else {}
+        powers = []
+        position = 0
+        for first, power in measured.items():
+            powers += [frame_power(self.blocks(position, first, size), frame), power]
+            position = first + len(power) * frame
+        return np.concatenate([*powers, frame_power(self.blocks(position, end, size), frame)])
 
     def discard(self) -> None:
         """Delete the temporary files."""
@@ -114,14 +125,17 @@ class AudioBuffer:
             raise
         self._append(path, length)
 
-    def _measuring_power(self, windows: Iterable[Samples], frame: int) -> Iterator[Samples]:
+    def _measuring_power(
+        self, windows: Iterable[Samples], frame: int, first: int
+    ) -> Iterator[Samples]:
+        """Pass the windows on, and measure the whole frames from sample `first` on."""
         powers = []
         pending = None
         for window in windows:
             yield window
-            pending = window if pending is None else np.concatenate((pending, window))
+            pending = window[first:] if pending is None else np.concatenate((pending, window))
             whole = len(pending) // frame * frame
             powers.append(frame_power([pending[:whole]], frame))
             pending = pending[whole:]
-        powers.append(frame_power([] if pending is None else [pending], frame))
-        self._power = np.concatenate(powers)
+        if any(map(len, powers)):
+            self._powers[first] = np.concatenate(powers)

@@ -1,8 +1,9 @@
 """The five stages for a file that several workers share: they resample ranges of it, then write.
 
-The clips are those that `make_clips` gives. A lossy file cannot be decoded exactly from its middle,
-so one worker resamples all of it, and only the writing is shared. If a range meets any trouble, the
-file is left to `make_clips`, which names the fault.
+The clips are those that `make_clips` gives, to the bit. Lossless files and MP3 can be decoded so from
+their middle. Other codecs carry state from the file's start, such as AAC's noise generator: one worker
+resamples all of such a file, and only the writing is shared. If a range meets any trouble, the file
+is left to `make_clips`, which names the fault.
 """
 
 from collections.abc import Sequence
@@ -22,10 +23,11 @@ from audionorm.core.errors import DecodeError
 from audionorm.core.ids import id_prefix, split_extension
 from audionorm.core.records import Record, Source, SourceResult
 
-_SEEKABLE = (".flac", ".wav", ".w64", ".rf64", ".aiff", ".aif", ".caf", ".au", ".sph", ".bwf")
+_LOSSLESS = (".flac", ".wav", ".w64", ".rf64", ".aiff", ".aif", ".caf", ".au", ".sph", ".bwf")
 
 _MIN_TAPERED_BYTES = 2**27
-"""A smaller file is not worth opening more than once for each worker."""
+"""A smaller file is not worth opening more than once for each worker. Nor is an MP3, which is
+read through each time."""
 
 _WRITING_SHARE = 0.1
 """About how much of the work comes after resampling."""
@@ -87,13 +89,17 @@ class RangeTask(Record, frozen=True, kw_only=True):
 class LongFile:
     """Divides one source into tasks for some workers, and joins their results.
 
-    Run the `resampling_tasks`, then the `writing_tasks`, and take the `result`.
+    Run the `resampling_tasks` and `join` their results. Then run the `writing_tasks`, and take the
+    `result`.
     """
 
     def __init__(self, source: Source, workers: int) -> None:
         self.source = source
         self.workers = workers
-        self.is_seekable = split_extension(source.name)[1].lower() in _SEEKABLE
+        self._extension = split_extension(source.name)[1].lower()
+        self.is_seekable = self._extension in (*_LOSSLESS, ".mp3")
+        """Whether it is worth trying in ranges. Only a worker finds out if that works."""
+
         self._audio: Resampled | None = None
 
     def can_be_shared(self, recipe: Recipe) -> bool:
@@ -111,20 +117,32 @@ class LongFile:
         """The tasks of the first round, in order. A range takes about `min_bytes` or more."""
         if not self.is_seekable:
             parts = [WHOLE]
-        elif self.source.size < _MIN_TAPERED_BYTES:
+        elif self.source.size < _MIN_TAPERED_BYTES or self._extension not in _LOSSLESS:
             parts = even_ranges(self.workers)
         else:
             parts = tapering_ranges(self.workers, min_bytes / self.source.size)
         return [RangeTask(source=self.source, part=part) for part in parts]
 
-    def writing_tasks(self, resampled: Sequence[Resampled]) -> list[RangeTask]:
-        """The second round, from the first one's results in order. A wrong mix gives no tasks."""
-        audio, *later_ranges = resampled
+    def join(self, resampled: Sequence[Resampled]) -> bool:
+        """Join the first round's results, which are in order. Returns whether they make the file."""
+        ranges = [part for part in resampled if part.stats.frames] or resampled
+        audio, *later_ranges = ranges
+        end = ranges[-1].info
+        is_seamless = True
         for later in later_ranges:
+            is_seamless &= audio.is_followed_by(later)
             audio.extend(later)
-        if audio.better_mix():
+        if is_seamless and end.exact and end.num_frames == audio.stats.frames:
+            self._audio = audio
+        else:
+            audio.samples.discard()
+        return self._audio is not None
+
+    def writing_tasks(self) -> list[RangeTask]:
+        """The second round. A file that was not joined, or was mixed wrongly, gives no tasks."""
+        audio = self._audio
+        if audio is None or audio.better_mix():
             return []
-        self._audio = audio
         parts = even_ranges(self.workers)
         return [RangeTask(source=self.source, part=part, audio=audio) for part in parts]
 

@@ -1,8 +1,10 @@
 """Stage 3: resample a mixed stream, or one range of it, into a buffer."""
 
+import zlib
 from collections.abc import Iterator
+from contextlib import nullcontext
 from dataclasses import dataclass
-from itertools import chain, islice
+from itertools import islice
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -12,7 +14,7 @@ from audionorm.audio.downmixing import MixedStream, SignalStats
 from audionorm.audio.dsp.arrays import Samples
 from audionorm.audio.dsp.grid import Grid, Resampler, grid_for, resample_windows
 from audionorm.audio.dsp.mixing import Mix
-from audionorm.core.lengths import ceil_div
+from audionorm.core.lengths import ceil_div, resampled_length
 from audionorm.core.records import AudioInfo
 
 
@@ -30,6 +32,17 @@ class Range(NamedTuple):
 WHOLE = Range()
 
 
+@dataclass
+class Seams:
+    """Checksums of a lossy range's first window, and of the window after its last.
+
+    None stands for silence, which any decoder gives alike, whatever its state.
+    """
+
+    first: int | None = None
+    following: int | None = None
+
+
 @dataclass(kw_only=True)
 class Resampled:
     """A file as samples at the output's rate, with what was measured on the way."""
@@ -39,17 +52,27 @@ class Resampled:
     stats: SignalStats
     mix: Mix
     mix_is_guess: bool
+    seams: Seams
 
     def better_mix(self) -> Mix | None:
         """The mix that the whole file calls for, if the guess was wrong."""
         best = self.stats.best_mix(self.info.layout) if self.mix_is_guess else None
         return None if best == self.mix else best
 
+    def is_followed_by(self, later: "Resampled") -> bool:
+        """Whether the next range was decoded as this one's decoder would have gone on."""
+        if self.info.lossless:
+            return True
+        if "format_change" in (*self.info.flags, *later.info.flags):
+            return False
+        return later.seams.first is not None and later.seams.first == self.seams.following
+
     def extend(self, later: "Resampled") -> None:
         """Append the range that follows."""
         self.samples.extend(later.samples)
         self.stats.add(later.stats)
         self.info = replace(later.info, num_frames=self.stats.frames)
+        self.seams.following = later.seams.following
 
     def describe(self) -> AudioInfo:
         """`info`, with the mix and the hashes."""
@@ -74,44 +97,58 @@ def resample(
     """Read a stream at `rate`. A long result goes to a file in `folder`.
 
     `part` is this worker's range of a file that several workers share. Its result always goes to a
-    file, so that the others can read it. If the range is WHOLE, the others have to wait. The
-    decoder then gets a thread of its own, and the power of frames of `power_frame` samples is
-    measured on the way, which saves each of them a pass.
+    file, so that the others can read it. The power of frames of `power_frame` samples is measured
+    on the way, which saves each of them a pass. If the range is WHOLE, the others have to wait, so
+    the decoder gets a thread of its own.
     """
     stream = mixed.stream
     grid = grid_for(stream.info.sample_rate, rate)
     samples = AudioBuffer(mixed.mix.channels)
     stats = SignalStats()
-    windows = _resampled_windows(mixed, grid, resampler, stats, part or WHOLE)
-    if part == WHOLE:
-        with stream.reading_ahead(grid.window):
-            samples.fill(windows, folder, on_disk=True, power_frame=power_frame)
+    seams = Seams()
+    if part is None or part == WHOLE:
+        windows = mixed.windows(grid.window, stats)
+        results = resample_windows(windows, grid, resampler, mixed.is_int16)
+        with stream.reading_ahead(grid.window) if part else nullcontext():
+            samples.fill(results, folder, on_disk=bool(part), power_frame=power_frame)
     else:
-        samples.fill(windows, folder, on_disk=part is not None)
+        first, stop = part.bounds(ceil_div(stream.seekable_frames or 0, grid.window))
+        windows = _windows_with_margins(mixed, grid, range(first, stop), stats, seams)
+        results = resample_windows(windows, grid, resampler, mixed.is_int16)
+        margins_before = 1 if first else 0
+        inside = islice(results, margins_before, margins_before + stop - first)
+        start = resampled_length(first * grid.window, grid.rate, rate)
+        samples.fill(inside, folder, on_disk=True, power_frame=power_frame, start=start)
     return Resampled(
         samples=samples,
         info=stream.describe(),
         stats=stats,
         mix=mixed.mix,
         mix_is_guess=mixed.guessed,
+        seams=seams,
     )
 
 
-def _resampled_windows(
-    mixed: MixedStream, grid: Grid, resampler: Resampler, stats: SignalStats, part: Range
+def _windows_with_margins(
+    mixed: MixedStream, grid: Grid, numbers: range, stats: SignalStats, seams: Seams
 ) -> Iterator[Samples]:
-    """The output for each window of the grid that lies in a range."""
-    if part == WHOLE:
-        return resample_windows(mixed.windows(grid.window, stats), grid, resampler, mixed.is_int16)
-    first, stop = part.bounds(ceil_div(mixed.stream.seekable_frames or 0, grid.window))
-    count = stop - first
-    if not count:
-        return iter(())
-    # A margin is read on each side of the range, resampled with it, and left out of the result.
-    margins_before = 1 if first else 0
-    mixed.stream.seek(first * grid.window - margins_before * grid.margin)
-    margins = mixed.windows(grid.margin, SignalStats())
-    inside = mixed.windows(grid.window, stats, total_frames=count * grid.window)
-    windows = chain(islice(margins, margins_before), islice(inside, count), islice(margins, 1))
-    results = resample_windows(windows, grid, resampler, mixed.is_int16)
-    return islice(results, margins_before, margins_before + count)
+    """Some windows of the grid, between two margins. It fills in `stats` and `seams`."""
+    if not numbers:
+        return
+    is_lossy = not mixed.stream.info.lossless
+    if numbers.start:
+        mixed.stream.seek(numbers.start * grid.window - grid.margin)
+        yield from islice(mixed.windows(grid.margin, SignalStats()), 1)
+    inside = mixed.windows(grid.window, stats, total_frames=len(numbers) * grid.window)
+    for number, window in zip(numbers, inside, strict=False):
+        if is_lossy and number == numbers.start:
+            seams.first = _checksum(window)
+        yield window
+    after = mixed.windows(grid.window if is_lossy else grid.margin, SignalStats())
+    if (following := next(after, None)) is not None:
+        seams.following = _checksum(following)
+        yield following[: grid.margin]
+
+
+def _checksum(window: Samples) -> int | None:
+    return zlib.crc32(window.data) if window.any() else None

@@ -58,7 +58,7 @@ class AudioStream(ABC):
 
     info: AudioInfo
     seekable_frames: int | None = None
-    """The length, for a lossless stream that can `seek` to the sample."""
+    """The length, for a stream that can `seek` to the sample."""
 
     def __init__(
         self, audio: AudioRef, file: BinaryIO, container: ContainerInfo, options: DecodeOptions

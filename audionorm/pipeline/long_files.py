@@ -14,8 +14,8 @@ from audionorm.workers import RANGE_BYTES, Executor
 _MIN_LOAD = 0.5
 """A file is shared if it is more than this part of what one worker has to do."""
 
-_MIN_LOAD_IF_LOSSY = 1.5
-"""One worker decodes all of a lossy file, so sharing it gains less."""
+_MIN_LOAD_IF_WHOLE = 1.5
+"""If one worker has to decode all of a file, sharing it gains less."""
 
 
 def process_long_files(
@@ -26,15 +26,24 @@ def process_long_files(
     host_arguments: Callable[[], dict[str, Any]],
 ) -> Iterator[tuple[Source, SourceResult]]:
     """Process the sources that are worth sharing. Those that give no result are still to do."""
-    long_files = _worth_sharing(largest_first, job, executor.workers, meter.total)
+    workers = executor.workers
+    long_files = _worth_sharing(largest_first, job, workers, meter.total)
     process = partial(process_range, job=job)
 
-    tasks = [task for file in long_files.values() for task in file.resampling_tasks(RANGE_BYTES)]
-    resampled = _by_source(executor.map(process, tasks, meter, host_arguments=host_arguments))
+    def resample(files: list[LongFile]) -> list[LongFile]:
+        """Returns the files for which it failed."""
+        tasks = [task for file in files for task in file.resampling_tasks(RANGE_BYTES)]
+        results = _by_source(executor.map(process, tasks, meter, host_arguments=host_arguments))
+        joined = {name for name in results if long_files[name].join(results[name])}
+        return [file for file in files if file.source.name not in joined]
 
-    tasks = []
-    for name, results in resampled.items():
-        tasks += long_files[name].writing_tasks(results)
+    # An MP3 that was joined from several is known only now to have no ranges.
+    without_ranges = [file for file in resample(list(long_files.values())) if file.is_seekable]
+    for file in without_ranges:
+        file.is_seekable = False
+    resample([file for file in without_ranges if _gains(file, workers, meter.total)])
+
+    tasks = [task for file in long_files.values() for task in file.writing_tasks()]
     written = _by_source(executor.map(process, tasks, meter))
 
     for name, results in written.items():
@@ -46,14 +55,17 @@ def _worth_sharing(
 ) -> dict[str, LongFile]:
     long_files = {}
     for source in largest_first:
-        load = workers * source.size / total_bytes
-        if load <= _MIN_LOAD:
+        if workers * source.size / total_bytes <= _MIN_LOAD:
             break
         file = LongFile(source, workers=min(workers, source.size // RANGE_BYTES))
-        gains = file.workers > 1 and (file.is_seekable or load > _MIN_LOAD_IF_LOSSY)
-        if gains and file.can_be_shared(job.recipe):
+        if _gains(file, workers, total_bytes) and file.can_be_shared(job.recipe):
             long_files[source.name] = file
     return long_files
+
+
+def _gains(file: LongFile, workers: int, total_bytes: int) -> bool:
+    load = workers * file.source.size / total_bytes
+    return file.workers > 1 and (file.is_seekable or load > _MIN_LOAD_IF_WHOLE)
 
 
 def _by_source(batches: Iterable[Sequence[tuple[RangeTask, Any]]]) -> dict[str, list[Any]]:

@@ -48,17 +48,41 @@ def test_many_small_ranges_give_the_bytes_of_one(raw, run, tmp_path, monkeypatch
     assert kit.snapshot(tmp_path / "whole") == kit.snapshot(tmp_path / "shared")
 
 
-@kit.needs_ffmpeg
-@pytest.mark.parametrize("suffix", ["mp3", kit.full("m4b")])
-def test_a_lossy_file_that_is_decoded_ahead_gives_the_bytes_of_one_worker(
-    raw, run, monkeypatch, suffix
-):
-    phrases = noise(1_700_000) * np.repeat(np.arange(85) % 4 > 0, 20_000)
-    kit.ffmpeg("-i", write("book.wav", phrases, 44100), raw / f"book.{suffix}")
-    chunk = {"mode": "silence", "max_seconds": 3}
-    run(output="whole", workers=1, chunk=chunk)
+@pytest.fixture
+def small_ranges(monkeypatch):
     monkeypatch.setattr(long_files, "RANGE_BYTES", 2**15)
     monkeypatch.setattr("audionorm.workers.make.RANGE_BYTES", 2**15)
+
+
+def book(path):
+    phrases = noise(1_700_000) * np.repeat(np.arange(85) % 4 > 0, 20_000)
+    kit.ffmpeg("-i", write("book.wav", phrases, 44100), path)
+    return path
+
+
+@kit.needs_ffmpeg
+@pytest.mark.parametrize("name", ["book.mp3", kit.full("joined.mp3"), kit.full("book.m4b")])
+def test_workers_that_share_a_lossy_file_give_the_bytes_of_one(
+    raw, run, monkeypatch, small_ranges, name
+):
+    path = book(raw / name)
+    if name == "joined.mp3":
+        path.write_bytes(path.read_bytes() * 2)
+    if name == "book.mp3":
+        monkeypatch.setattr(long_files, "_MIN_LOAD_IF_WHOLE", 99)  # Only ranges are left.
+    chunk = {"mode": "silence", "max_seconds": 3}
+    run(output="whole", workers=1, chunk=chunk)
     monkeypatch.setattr(decoding, "process_source", len)  # It fails, if the file is left to it.
     assert run(output="shared", workers=2, chunk=chunk).totals["clips"] > 10
     assert kit.snapshot("whole") == kit.snapshot("shared")
+
+
+@kit.needs_ffmpeg
+@pytest.mark.full
+@pytest.mark.parametrize("share", [0.25, 0.75])
+def test_a_hole_in_any_range_of_an_mp3_is_found(raw, run, small_ranges, share):
+    path = book(raw / "book.mp3")
+    data = path.read_bytes()
+    start = int(share * len(data))
+    path.write_bytes(data[:start] + bytes(4096) + data[start + 4096 :])
+    assert "damaged" in dict(found(run(workers=2)))

@@ -27,6 +27,22 @@ class Pcm(NamedTuple):
         return name + ("be" if self.big_endian else "le")
 
 
+class Mp3Frames(NamedTuple):
+    """The frames of an MP3 that has no break. `start` is that of its Xing frame, if it has one."""
+
+    start: int
+    total: int
+    samples: int
+    """In each frame."""
+
+    offsets: dict[int, int]
+    """Where some of the frames start, by their numbers. Frame 0 is among them."""
+
+    @property
+    def has_xing_frame(self) -> bool:
+        return self.offsets[0] > self.start
+
+
 @dataclass
 class ContainerInfo:
     """A container's byte ranges, claims and damage."""
@@ -49,6 +65,7 @@ class ContainerInfo:
     is_vorbis: bool = False
     """Whether each part is one Vorbis stream and nothing else."""
 
+    mp3_frames: Mp3Frames | None = None
     claimed_seconds: float | None = None
     layout: tuple[str, ...] = ()
     flags: set[str] = field(default_factory=set)

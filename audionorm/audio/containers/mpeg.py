@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import cache
 from typing import BinaryIO, NamedTuple
 
-from audionorm.audio.containers.info import ContainerInfo
+from audionorm.audio.containers.info import ContainerInfo, Mp3Frames
 from audionorm.audio.containers.tags import TRAILERS, before_trailers, read_at, skip_id3v2
 
 _KILOBITS = {
@@ -31,6 +31,7 @@ class _Frame(NamedTuple):
     size: int
     samples: int
     rate: int
+    layer: int
 
 
 @dataclass
@@ -43,6 +44,9 @@ class _Run:
     first: _Frame
     counted: int | None
     """The frame count of a Xing, Info or VBRI header, which `frames` does not include."""
+
+    offsets: dict[int, int]
+    """Where some of the frames start, by their numbers."""
 
 
 @cache
@@ -59,9 +63,9 @@ def _frame(second: int, third: int) -> _Frame | None:
     rate = _RATES[version][rate_code]
     bit_rate = 1000 * _KILOBITS[is_mpeg1, layer if is_mpeg1 else min(layer, 2)][bit_rate_code - 1]
     if layer == 1:
-        return _Frame((12 * bit_rate // rate + padding) * 4, 384, rate)
+        return _Frame((12 * bit_rate // rate + padding) * 4, 384, rate, layer)
     samples = 1152 if is_mpeg1 or layer == 2 else 576
-    return _Frame(samples // 8 * bit_rate // rate + padding, samples, rate)
+    return _Frame(samples // 8 * bit_rate // rate + padding, samples, rate, layer)
 
 
 class _Sizes(dict[bytes, int]):
@@ -80,6 +84,12 @@ def _frame_in(data: bytes, offset: int) -> _Frame | None:
     if offset + 3 >= len(data) or data[offset] != 255:
         return None
     return _frame(data[offset + 1], data[offset + 2])
+
+
+def frame_size(header: bytes) -> int:
+    """The size of the frame that four bytes begin, or 0 if they begin none."""
+    frame = _frame_in(header, 0)
+    return frame.size if frame else 0
 
 
 def _has_three_frames(data: bytes, offset: int) -> bool:
@@ -135,7 +145,9 @@ def _walk(file: BinaryIO, start: int, end: int) -> _Run | None:
     sizes = _Sizes(first.rate)
     position = start if counted is None else start + first.size
     frames = 0
+    offsets = {0: position}
     while position < end:
+        offsets[frames] = position
         data = read_at(file, position, min(_READ_BYTES, end - position))
         offset = 0
         stop = len(data) - 3
@@ -145,7 +157,7 @@ def _walk(file: BinaryIO, start: int, end: int) -> _Run | None:
         position += offset
         if offset < stop or not offset:
             break
-    return _Run(start, position, frames, first, counted)
+    return _Run(start, position, frames, first, counted, offsets)
 
 
 def probe_mp3(file: BinaryIO, start: int, size: int) -> ContainerInfo:
@@ -170,6 +182,9 @@ def probe_mp3(file: BinaryIO, start: int, size: int) -> ContainerInfo:
     container.header_length_exact = (
         len(runs) == 1 and runs[0].counted == runs[0].frames and runs[0].start == start
     )
+    if len(runs) == 1 and runs[0].first.layer == 3:
+        [only] = runs
+        container.mp3_frames = Mp3Frames(only.start, only.frames, only.first.samples, only.offsets)
     return container
 
 

@@ -1,5 +1,6 @@
 """FFmpeg's libraries, in process, through PyAV: lossy audio, video, and whatever else."""
 
+import os
 from collections.abc import Generator, Iterator
 from typing import Any
 
@@ -8,6 +9,7 @@ import av.logging
 import numpy as np
 from msgspec.structs import replace
 
+from audionorm.audio.containers.mpeg_splice import splice
 from audionorm.audio.decoders import demuxers
 from audionorm.audio.decoders.pieces import Piece, PieceStream
 from audionorm.audio.dsp.arrays import Block
@@ -137,6 +139,22 @@ class FlacDecoder:
 
 class PyavStream(PieceStream):
     """Any container and codec that FFmpeg knows."""
+
+    def _open(self) -> None:
+        super()._open()
+        mp3_frames = self.container.mp3_frames
+        if mp3_frames and not mp3_frames.has_xing_frame:  # Here, a Xing frame has a wrong count.
+            self.seekable_frames = mp3_frames.total * mp3_frames.samples
+
+    def seek(self, frame: int) -> None:
+        container = self.container
+        assert container.mp3_frames
+        self.close()
+        [(_, end)] = container.parts
+        self.file, self.position = splice(self.file, container.mp3_frames, end, frame)
+        container.parts = [(0, self.file.seek(0, os.SEEK_END))]
+        super()._open()
+        self.read(frame - self.position)
 
     def _decode(self, start: int, end: int) -> Generator[Piece, None, None]:
         av.logging.set_level(av.logging.ERROR)  # Demuxers report holes only in the log.

@@ -7,6 +7,7 @@ from typing import Any, BinaryIO
 
 import soundfile
 
+from audionorm.audio.containers.mpeg_splice import splice
 from audionorm.audio.decoders.pieces import Piece, PieceStream
 from audionorm.audio.dsp.arrays import Block
 from audionorm.audio.stream import BLOCK_FRAMES, AudioStream, check_format
@@ -85,15 +86,23 @@ class SndfileStream(AudioStream):
         self._dtype = "int16" if pcm_name in ("s8", "u8", "s16") else "float32"
         self._frames_left = container.promised_frames = sound.frames
         container.claimed_seconds = sound.frames / sound.samplerate
-        self.seekable_frames = sound.frames if pcm_name else None
+        self.seekable_frames = sound.frames if pcm_name or container.mp3_frames else None
 
     def seek(self, frame: int) -> None:
-        super().seek(frame)
+        total = self._sound.frames
         try:
-            self._sound.seek(frame)
+            if mp3_frames := self.container.mp3_frames:
+                size = self.file.seek(0, os.SEEK_END)
+                spliced, self.position = splice(self.file, mp3_frames, size, frame)
+                self._sound.close()
+                self._sound = _ForwardSoundFile(spliced)
+            else:
+                self.position = frame
+                self._sound.seek(frame)
         except soundfile.SoundFileError as cause:
             raise DecodeError("damaged", f"it cannot be searched ({_reason(cause)})") from None
-        self._frames_left = self._sound.frames - frame
+        self._frames_left = total - self.position
+        self.read(frame - self.position)
 
     def _next_block(self, frames: int) -> Block | None:
         if not self._frames_left:  # One more read would take a trailing tag for a broken frame.

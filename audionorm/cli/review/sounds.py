@@ -102,7 +102,8 @@ def in_context(source: AudioRef, row: ClipRow, track: int | str) -> bytes:
 
 
 def _go_to(stream: AudioStream, frame: int) -> None:
-    if stream.seekable_frames and frame < stream.seekable_frames:
+    # After a seek in an MP3, its decoder prints a warning about the file's size.
+    if stream.info.lossless and frame < (stream.seekable_frames or 0):
         stream.seek(frame)
     while stream.position < frame and stream.read(min(2**19, frame - stream.position)) is not None:
         pass
