@@ -251,6 +251,9 @@ class AlignedSpan(Record, frozen=True, kw_only=True):
     segment: int | None = None
     """If the text is that of subtitles, the position of the one that it starts in."""
 
+    sentences: tuple[tuple[int, int, str], ...] = ()
+    """If it is a window that several cuts were packed into, the start, end and text of each."""
+
     reason: str | None = None
     """Why it is left out."""
 

@@ -55,6 +55,10 @@ def _with_texts(clips: ClipSet, settings: Settings, runner: ModelRunner) -> Clip
     """Align, transcribe and check. Each of these goes through the clips more than once."""
     table = _table(SourceClips(entry.source, entry.clips) for entry in clips)
     options = settings.config.speech
+    if settings.target.packs_windows:
+        from audionorm.models.alignment.packing import with_timed_texts
+
+        table = _table(with_timed_texts(entry, settings) for entry in table)
     if any(entry.source.aligns for entry in table):
         from audionorm.models.alignment.clips import align_clips
 
@@ -63,7 +67,7 @@ def _with_texts(clips: ClipSet, settings: Settings, runner: ModelRunner) -> Clip
         table = _table(transcribe_clips(table, settings, runner))
     if options.check:
         table = _table(check_clips(table, settings, runner))
-    if settings.target.needs_text:
+    if settings.target.spells_numbers:
         table = _table(write_as_read(table, settings, runner))
 
     def clips_of(source: Source) -> SourceClips:

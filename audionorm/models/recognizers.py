@@ -64,7 +64,7 @@ def transcriber_for(settings: Settings) -> Whisper:
     return Whisper(
         checkpoint=options.model,
         writes_texts=True,
-        spell_numbers=settings.target.needs_text,
+        spell_numbers=settings.target.spells_numbers,
         prompt=options.prompt or "",
     )
 

@@ -64,6 +64,10 @@ def segment(
         from audionorm.models.alignment.sentences import cut_at_sentences
 
         segmented = _table(cut_at_sentences(segmented, settings, runner, voices))
+    if settings.target.packs_windows and runner.uses_networks:
+        from audionorm.models.alignment.packing import pack_sources
+
+        segmented = _table(pack_sources(segmented, settings, runner))
     return _table(segmented.last(source.name) or source for source in sources)
 
 

@@ -173,6 +173,8 @@ def _english_amounts(match: re.Match[str]) -> Iterator[str]:
         readings = [f"{reading} {ending}" for reading in readings]
     elif not (ending or match["decimals"] or match["currency"]):
         readings.append(_in_words(number, "en", "ordinal"))
+    elif len(match["decimals"] or "") == 2 and not (ending or match["currency"]):  # As in 12.30.
+        readings.append(f"{_in_words(number, 'en')} {_in_words(int(match['decimals']), 'en')}")
     if 1100 <= number < 10_000 and not match["decimals"]:
         hundreds, rest = divmod(number, 100)
         tail = f" and {_in_words(rest, 'en')}" if rest else ""

@@ -109,8 +109,7 @@ def _target_options(target: Target) -> TargetOptions:
 
 
 def _with_windows(sources: Table[Source], settings: Settings) -> Table[Source]:
-    transcripts = settings.target.transcripts
-    if not (transcripts and transcripts.text_share):
+    if not settings.target.packs_windows:
         return sources
     marked = Table(Source)
     for name, group in sources.groups():

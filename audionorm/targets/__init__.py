@@ -8,7 +8,7 @@ from audionorm.targets.advice import advice_for
 from audionorm.targets.caches import check_cache_folders, check_clip_cache, check_list_cache
 from audionorm.targets.checking import check_clip, check_dataset, check_folder, screen_text
 from audionorm.targets.clips import TrainerClip
-from audionorm.targets.cutting import chunk_mode, with_windows
+from audionorm.targets.cutting import chunk_mode, window_share, with_windows
 from audionorm.targets.exporters import export, export_formats
 from audionorm.targets.links import write_links
 from audionorm.targets.lists import (
@@ -71,6 +71,7 @@ __all__ = [
     "recorded_settings",
     "screen_text",
     "starter_config",
+    "window_share",
     "with_defaults",
     "with_windows",
     "write_links",

@@ -55,14 +55,24 @@ def _is_to_be_aligned(target: Target, text: str) -> bool:
     return is_too_long and has_extra("speech")
 
 
+def window_share(
+    target: Target, text: str, language: str | None, seconds: float, text_source: str | None
+) -> float | None:
+    """A text's share of a window's labels. One in doubt has none, and keeps no others waiting."""
+    assert target.transcripts
+    assert target.transcripts.text_share
+    flags = [doubt.code for doubt in text_doubts("", text, seconds, text_source)]
+    if doubts_among(flags, target.config.ignore, confirmed=False):
+        return None
+    return target.transcripts.text_share(target, in_case(text, target.config.text.case, language))
+
+
 def with_windows(target: Target, source: Source) -> Source:
     """The source, with those segments marked that the trainer wants packed into windows.
 
-    A clip has one value of each label, so a window ends where one changes. A text that is in doubt
-    stays alone, so that it keeps no others out of the lists.
+    A clip has one value of each label, so a window ends where one changes.
     """
-    text_share = target.transcripts.text_share if target.transcripts else None
-    if not text_share or len(source.segments) < 2 or source.mode not in ("cues", "segments"):
+    if len(source.segments) < 2 or source.mode not in ("cues", "segments"):
         return source
     config = target.config
     conditions = " ".join(
@@ -77,9 +87,7 @@ def with_windows(target: Target, source: Source) -> Source:
     for row in source.segments:
         if row.text and row.end is not None:
             seconds = float(row.end - (row.start or 0))
-            flags = [doubt.code for doubt in text_doubts("", row.text, seconds, row.text_source)]
-            if not doubts_among(flags, config.ignore, confirmed=False):
-                share = text_share(target, in_case(row.text, config.text.case, row.language))
+            if share := window_share(target, row.text, row.language, seconds, row.text_source):
                 before = segments[-1] if segments else row
                 is_repeated = letters(before.text or "") == letters(row.text)  # It may be a loop.
                 row = replace(

@@ -153,6 +153,16 @@ class Target:
         return self.transcripts is not None
 
     @property
+    def spells_numbers(self) -> bool:
+        """Whether the texts that models write or align have their numbers in words."""
+        return self.transcripts is not None and not self.transcripts.takes_digits
+
+    @property
+    def packs_windows(self) -> bool:
+        """Whether it pads each clip to one length, so that consecutive texts should fill it."""
+        return self.transcripts is not None and self.transcripts.text_share is not None
+
+    @property
     def learns_voices(self) -> bool:
         """Whether each speaker must be one clean voice."""
         return self.task in ("text to speech", "voice conversion")

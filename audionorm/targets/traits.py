@@ -79,6 +79,9 @@ class Transcripts(Struct, frozen=True, kw_only=True):
     """Whether its command names the language of the whole set."""
 
     assumes_english: bool = False
+    takes_digits: bool = False
+    """Whether it learns to write numbers and abbreviations as people do."""
+
     takes_phonemes: bool = False
     """Whether its command can say that the texts are IPA."""
 

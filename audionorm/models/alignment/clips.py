@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from audionorm.core.clip_set import SourceClips
 from audionorm.core.index import Table
 from audionorm.core.records import LabelledClip, Source
+from audionorm.core.texts import TIMED_TEXTS
 from audionorm.models.alignment.phrases import language_of
 from audionorm.models.alignment.reference_text import Passage, ReferenceText, reference_text
 from audionorm.models.model import LONGEST_SECONDS, ModelInput, Request
@@ -94,9 +95,9 @@ class _ClipAligner:
                     yield entry.source, clip
 
     def search_request(self, source: Source, clip: LabelledClip) -> Request | None:
-        """The request for a clip's transcript, unless a CTC model has already placed its words."""
+        """The request for a clip's transcript, unless its words have been placed and checked."""
         recognizer = recognizer_for(_language(source), self._options)
-        if clip.words and isinstance(recognizer, CtcAligner):
+        if clip.words and (isinstance(recognizer, CtcAligner) or TIMED_TEXTS in clip.extra):
             return None
         return recognizer, self._input(source, clip)
 
@@ -141,12 +142,12 @@ class _ClipAligner:
         passage = reference.find(transcript, after=after, before=before)
         if passage is None or passage.is_empty:
             return None
-        if isinstance(request[0], CtcAligner) or _is_nearly(transcript, passage, reference):
+        if isinstance(request[0], CtcAligner) or is_nearly(transcript, passage, reference):
             return passage.words
         return None
 
 
-def _is_nearly(transcript: str, passage: Passage, reference: ReferenceText) -> bool:
+def is_nearly(transcript: str, passage: Passage, reference: ReferenceText) -> bool:
     """Whether few letters differ, and nowhere so many more or fewer as make a word."""
     least = _NEARLY_THE_SAME if reference.has_spaces else _NEARLY_THE_SAME_UNSPACED
     if passage.similarity < least:

@@ -37,6 +37,12 @@ class Phrase(NamedTuple):
     """Only the phrases of one speaker's turn are joined."""
 
 
+def longest_cut(settings: Settings) -> int:
+    """The most samples that suit both the trainer and the models that check a text."""
+    chunk, rate = settings.recipe.chunk, settings.recipe.output.sample_rate
+    return min(chunk.longest, LONGEST_SECONDS * rate) - chunk.multiple_of + 1
+
+
 def cut_reading(
     phrases: Sequence[Phrase],
     reference: ReferenceText,
@@ -45,8 +51,7 @@ def cut_reading(
 ) -> Iterator[AlignedSpan]:
     """The cuts, in samples, that suit a trainer and lie within turns. Phrases are in milliseconds."""
     chunk, rate = settings.recipe.chunk, settings.recipe.output.sample_rate
-    longest = min(chunk.longest, LONGEST_SECONDS * rate) - chunk.multiple_of + 1
-    options, language = replace(chunk, longest=longest), known.language
+    options, language = replace(chunk, longest=longest_cut(settings)), known.language
 
     def fits(text: str, length: int) -> bool:
         return settings.target.text_fits(spoken(text, language or "en"), language, length)

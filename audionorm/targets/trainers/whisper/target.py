@@ -87,6 +87,7 @@ TARGET = Target(
     transcripts=Transcripts(
         one_language=True,
         assumes_english=True,
+        takes_digits=True,
         from_list=labels.without_timestamps,
         text_share=labels.text_share,
     ),
