@@ -4,6 +4,8 @@ import argparse
 import os
 import platform
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 from benchmarks import against, many, models, peers, scale
@@ -12,17 +14,25 @@ from benchmarks.review import review
 from benchmarks.transport import transport
 from benchmarks.workloads import WORKLOADS
 
+
+def faulty_gpu(*_):
+    """The tests that inject wrong samples into a stand-in for a GPU."""
+    tests = "tests/workers/test_torch_path.py", "-k", "wrong_gpu or gpu_is_chosen"
+    done = subprocess.run([sys.executable, "-m", "pytest", "-q", *tests], cwd=against.ROOT)
+    scale.say("a device that gives wrong samples", "never used", done.returncode == 0)
+
+
 PARTS = (
     scale.PARTS
     | many.PARTS
-    | {"audiobook": audiobook, "review": review, "transport": transport}
+    | {"audiobook": audiobook, "faulty-gpu": faulty_gpu, "review": review, "transport": transport}
     | models.PARTS
 )
 parser = argparse.ArgumentParser("python -m benchmarks")
 parser.add_argument("parts", nargs="*", help=f"of {', '.join([*WORKLOADS, *PARTS])} (default: all)")
 parser.add_argument("--audio", help="a folder of real audio to make the workloads from")
 parser.add_argument("--peers", default=",".join(peers.PEERS), help="default: %(default)s")
-parser.add_argument("--rounds", type=int, help="default: 5, or fewer with --against")
+parser.add_argument("--rounds", type=int, help="default: 5, or 1 for corpus")
 parser.add_argument(
     "--against",
     metavar="COMMIT",

@@ -2,6 +2,7 @@
 
 import compileall
 import io
+import json
 import os
 import subprocess
 import sys
@@ -20,6 +21,8 @@ from benchmarks.workloads import WORKLOADS, build
 ROOT = Path(__file__).parent.parent
 CORPUS_SOURCES = 32_000
 """Just enough for the index to move to disk."""
+
+CORRECTED_SOURCES = 100_000
 
 
 class Tree:
@@ -131,11 +134,36 @@ def corpus(trees, scratch, rounds):
         compare(f"corpus, {name}", trees, rounds, job)
 
 
-PARTS = ("startup", *WORKLOADS, "corpus")
+def correction(trees, scratch, rounds):
+    """What Apply does in `review`: a run over an unchanged input, after one more correction."""
+    folder = common_voice(scratch / f"corpus{CORRECTED_SOURCES}", CORRECTED_SOURCES)
+
+    def run_once(tree):
+        return tree.measure(normalize(folder, tree.output, *SHORT_CLIPS_FOR_VITS))
+
+    def after_a_correction(tree):
+        manifest = tree.output / "manifest.jsonl"
+        with open(manifest) as rows:
+            clip = json.loads(rows.readline())
+        text = f"Yes. {clip['text']}"
+        with open(tree.output / "corrections.jsonl", "a") as corrections:
+            print(json.dumps({"clip": clip["id"], "text": text}), file=corrections)
+        reading = run_once(tree)
+        if text not in manifest.read_text():
+            raise RuntimeError(f"{manifest} does not have the corrected text")
+        return reading
+
+    for tree in trees:
+        emptied(tree.output)
+        run_once(tree)
+    compare("after a correction", trees, rounds, after_a_correction)
+
+
+PARTS = ("startup", *WORKLOADS, "corpus", "correction")
 
 
 def run(commit, parts, scratch, audio, rounds):
-    """Without `rounds`, each workload is timed three times and the corpus once."""
+    """Without `rounds`, the corpus is timed once, and all else five times."""
     outputs = emptied(scratch / "output")
     trees = [
         Tree(extract(commit, scratch / "commit"), outputs / "old"),
@@ -150,8 +178,10 @@ def run(commit, parts, scratch, audio, rounds):
     print(f"{'':<22}{'old s':>8}{'new s':>8}{'ratio':>8}{'by round':>15}{'old MB':>8}{'new MB':>8}")
     for part in parts:
         if part == "startup":
-            startup(trees, scratch, rounds or 3)
+            startup(trees, scratch, rounds or 5)
         elif part == "corpus":
             corpus(trees, scratch, rounds or 1)
+        elif part == "correction":
+            correction(trees, scratch, rounds or 5)
         else:
-            workload_runs(trees, WORKLOADS[part], scratch / part, lengths[part], rounds or 3)
+            workload_runs(trees, WORKLOADS[part], scratch / part, lengths[part], rounds or 5)

@@ -1,7 +1,9 @@
 """One long lossy file, cut at silences, beside ffmpeg's plain conversion of it."""
 
 import json
+import os
 import subprocess
+from collections import deque
 
 import numpy as np
 import soundfile
@@ -39,8 +41,10 @@ def audiobook(scratch, audio):
     for kind in ("m4b", "mp3"):
         book = _book(scratch / f"audiobook-{kind}/book.{kind}", audio)
         cutting = "--set", "chunk={mode: silence, min_seconds: 2, max_seconds: 10}"
+        command = [*AUDIONORM, "normalize", "-i", book, "-o", output, *cutting]
         commands = {
-            "ours": [*AUDIONORM, "normalize", "-i", book, "-o", output, *cutting],
+            "ours": command,
+            "one worker": [*command, "--workers", 1],
             "ffmpeg": [
                 "ffmpeg",
                 "-nostdin",
@@ -54,8 +58,10 @@ def audiobook(scratch, audio):
             ],
         }
         readings = {name: [] for name in commands}
-        for turn in range(3):
-            for name in list(commands)[:: (-1) ** turn]:
+        order = deque(commands)
+        for _ in range(5):
+            order.rotate()
+            for name in order:
                 cached(book.parent)
                 emptied(output)
                 readings[name].append(measure(commands[name]))
@@ -63,5 +69,9 @@ def audiobook(scratch, audio):
                     totals = json.loads((output / "dataset.json").read_text())["totals"]
                     if totals["kept_seconds"] < 0.7 * _PARTS * _PART_SECONDS:
                         raise RuntimeError(f"{book} gave {totals}")
-        ours, theirs = (median(series).seconds for series in readings.values())
+        ours, alone, theirs = (median(series).seconds for series in readings.values())
         say(f"{kind}, ours and ffmpeg's", f"{ours:.1f} and {theirs:.1f} s", ours <= theirs)
+        if (cores := os.cpu_count()) > 1:
+            shared = (1 - ours / alone) / (1 - 1 / cores)  # Amdahl's law.
+            figure = f"{shared:.0%}, from {alone:.1f} s with one worker, target 90%"
+            say(f"{kind}, the work that is shared", figure, shared > 0.9)

@@ -15,8 +15,9 @@ SHORT_CLIPS_FOR_VITS = (
     "--profile=vits",
     "--set=trainer={hop_length: 4, segment_size: 256}",
     "--set=layout=hashed",
+    "--set=ignore=[text_rate]",
 )
-"""With so short a hop, VITS takes clips of 800 samples."""
+"""With so short a hop, VITS takes clips of 800 samples. Their texts are far too long for them."""
 
 _COLUMNS = "client_id", "path", "sentence_id", "sentence", "up_votes", "down_votes", "locale"
 _LETTERS = str.maketrans("0123456789", "ghijklmnop")

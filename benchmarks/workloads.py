@@ -24,11 +24,11 @@ class Workload(NamedTuple):
 WORKLOADS = {
     workload.name: workload
     for workload in (
-        Workload("wav", 2000, 22050, None, 3.5),
-        Workload("mp3", 1000, 22050, None, 2.5),
+        Workload("wav", 2000, 22050, None, 2.8),
+        Workload("mp3", 1000, 22050, None, 2),
         Workload("m4a", 1000, 22050, None, 8),
-        Workload("albums", 30, 16000, 8, 1.35),
-        Workload("long", 1, 16000, 8, 1.4),
+        Workload("albums", 30, 16000, 8, 1.3),
+        Workload("long", 1, 16000, 8, 1.3),
     )
 }
 
