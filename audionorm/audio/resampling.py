@@ -119,6 +119,7 @@ def resample(
         inside = islice(results, margins_before, margins_before + stop - first)
         start = resampled_length(first * grid.window, grid.rate, rate)
         samples.fill(inside, folder, on_disk=True, power_frame=power_frame, start=start)
+        next(windows, None)  # If the rates are equal, the margin after has not been read yet.
     return Resampled(
         samples=samples,
         info=stream.describe(),

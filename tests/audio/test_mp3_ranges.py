@@ -26,10 +26,10 @@ def encode(samples, *options, rate=8000, name="book.mp3"):
     return AudioRef(path=os.path.abspath(name), name=name, size=os.path.getsize(name))
 
 
-def resampled(file, part=None):
+def resampled(file, part=None, rate=7350):
     with probe(file) as stream:
         mixed = downmix(stream, "mean")
-        return resample(mixed, 7350, SoxrResampler(), "staging", part=part, power_frame=73)
+        return resample(mixed, rate, SoxrResampler(), "staging", part=part, power_frame=73)
 
 
 def can_be_joined(file, ranges):
@@ -60,11 +60,12 @@ def test_a_seek_gives_the_bits_of_one_decode(rate, channels, quality, xing_frame
 
 
 @pytest.mark.full
+@pytest.mark.parametrize("rate", [7350, 8000])
 @pytest.mark.parametrize("xing_frame", ["1", "0"], ids=["libsndfile", "pyav"])
-def test_ranges_give_the_samples_hashes_and_powers_of_the_whole(xing_frame):
+def test_ranges_give_the_samples_hashes_and_powers_of_the_whole(xing_frame, rate):
     file = encode(noise(2 * WINDOW + 999), "-b:a", "16k", "-write_xing", xing_frame)
-    whole = resampled(file)
-    ranges = [resampled(file, part) for part in even_ranges(5)]  # Two of them are empty.
+    whole = resampled(file, rate=rate)
+    ranges = [resampled(file, part, rate) for part in even_ranges(5)]  # Two of them are empty.
     assert can_be_joined(file, ranges)
     joined = next(part for part in ranges if part.stats.frames)
     length = len(whole.samples)
