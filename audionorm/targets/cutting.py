@@ -59,8 +59,8 @@ def window_share(
     target: Target, text: str, language: str | None, seconds: float, text_source: str | None
 ) -> float | None:
     """A text's share of a window's labels. One in doubt has none, and keeps no others waiting."""
-    assert target.transcripts
-    assert target.transcripts.text_share
+    if not (target.transcripts and target.transcripts.text_share):
+        return None
     flags = [doubt.code for doubt in text_doubts("", text, seconds, text_source)]
     if doubts_among(flags, target.config.ignore, confirmed=False):
         return None
