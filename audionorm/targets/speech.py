@@ -16,7 +16,7 @@ from audionorm.targets.phonemes import is_ipa
 from audionorm.targets.rules import LanguageRule, Rule, SetRule, SettingsRule, TextRule
 from audionorm.targets.stats import SAMPLE_TEXTS, DatasetStats, median_of
 from audionorm.targets.target import STARTER_FOLDERS, Target
-from audionorm.targets.traits import Transcripts
+from audionorm.targets.traits import Loader, Transcripts
 
 STARTER_VOICES = f"""{STARTER_FOLDERS}\
 speaker:
@@ -214,3 +214,12 @@ SPEECH_RULES: tuple[Rule, ...] = (
 
 TAKES_WORDS = TextRule(_words_of_its_language, final=True)
 """A text is words in the script of a language that the trainer takes. Later rules may rely on it."""
+
+VOICE = Target(
+    task="text to speech",
+    starter=STARTER_VOICES,
+    loader=Loader(converts_audio=True),
+    transcripts=Transcripts(),
+    rules=(*SPEECH_RULES, TAKES_WORDS),
+)
+"""The usual trainer of voices. A declaration replaces what differs."""

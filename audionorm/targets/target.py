@@ -133,7 +133,8 @@ class Target:
 
     def defaults_for(self, asked: Values) -> Values:
         """The defaults, given what the user has set."""
-        return self.defaults(asked) if callable(self.defaults) else self.defaults
+        declared = self.defaults(asked) if callable(self.defaults) else self.defaults
+        return {"split.by": "auto", **declared} if self.needs_text else declared
 
     def with_config(self, config: Config) -> "Target":
         """This target with the settings of a command."""

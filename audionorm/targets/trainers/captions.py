@@ -13,7 +13,7 @@ from audionorm.targets.stats import DatasetStats
 from audionorm.targets.target import STARTER_FOLDERS, Target
 from audionorm.targets.traits import NamedClips
 
-STARTER_CAPTIONS = f"""{STARTER_FOLDERS}\
+_STARTER = f"""{STARTER_FOLDERS}\
 # A list in the input with the columns file and caption is found unasked. It may have genre, moods,
 # instrument, bpm and key too.
 # labels: {{by: folder}}     # takes each file's folder for a tag
@@ -60,7 +60,7 @@ def by_split(target: Target, rows: Iterable[ClipRow], stats: DatasetStats) -> Na
     return ((f"{row.split}/{os.path.basename(row.path)}", row) for row in rows)
 
 
-def undescribed(target: Target, clip: TrainerClip) -> dict[str, int]:
+def _undescribed(target: Target, clip: TrainerClip) -> dict[str, int]:
     return {} if description(clip) else {clip.path: 1}
 
 
@@ -75,5 +75,11 @@ def _every_clip_is_described(target: Target, stats: DatasetStats) -> Iterator[Fi
         yield error("no_labels", stats.path, message, fix)
 
 
-IS_DESCRIBED = SetRule(_every_clip_is_described)
-"""It needs `undescribed` as the target's tally."""
+CAPTIONED = Target(
+    task="music and sound",
+    starter=_STARTER,
+    takes_captions=True,
+    tally=_undescribed,
+    rules=(SetRule(_every_clip_is_described),),
+)
+"""A declaration replaces what differs."""

@@ -5,6 +5,7 @@ It takes audio as it is, and never checks its rate.
 
 import json
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 
 from audionorm.core.config.schema import Path
 from audionorm.core.findings import Finding, error
@@ -26,7 +27,7 @@ from audionorm.targets.lists import ListOptions, Lists, ListSample, Match, RowFo
 from audionorm.targets.phonemes import espeak_voice
 from audionorm.targets.rules import AudioRule, SetRule
 from audionorm.targets.shared_rules import setting_in
-from audionorm.targets.speech import SPEECH_RULES, STARTER_LANGUAGE, TAKES_WORDS
+from audionorm.targets.speech import STARTER_LANGUAGE, VOICE
 from audionorm.targets.stats import DatasetStats
 from audionorm.targets.target import Target
 from audionorm.targets.traits import Caches, Checked, Loader, Recognition, Transcripts
@@ -114,9 +115,9 @@ def _commands(target: Target, stats: DatasetStats) -> list[str]:
     return [sentence, command("python", "-m", "TTS.bin.train_tts", *flags(values))]
 
 
-TARGET = Target(
+TARGET = replace(
+    VOICE,
     title="Coqui",
-    task="text to speech",
     checked=Checked("idiap/coqui-ai-TTS", "0.27", ran="An epoch of training"),
     other_names=("coqui-tts", "coqui-vits"),
     options=CoquiOptions,
@@ -124,7 +125,6 @@ TARGET = Target(
         "chunk.min_seconds": 8192 / 22050,  # A segment. It pads shorter clips.
         "chunk.max_seconds": 30.0,
         "split.val": 0.02,
-        "split.by": "auto",
         "trainer.batch_size": 32,
     },
     starter=STARTER_LANGUAGE,
@@ -136,8 +136,7 @@ TARGET = Target(
     transcripts=Transcripts(one_language=True, assumes_english=True),
     lists=Lists(name="{split}.csv", formats=_FORMATS, reads_val=True, other_files=_config_file),
     rules=(
-        *SPEECH_RULES,
-        TAKES_WORDS,
+        *VOICE.rules,
         setting_in("sample_format", ("int16", "int24"), "asserts that samples lie within ±1"),
         AudioRule(_within_full_scale),
         SetRule(can_draw_validation_rows),

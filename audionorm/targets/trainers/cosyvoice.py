@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from audionorm.core.errors import ConfigError
 from audionorm.core.findings import Finding, error, warning
@@ -13,10 +14,10 @@ from audionorm.targets.limits import Limits
 from audionorm.targets.lists.kaldi import kaldi_lists
 from audionorm.targets.rules import AudioRule, ListRule, SettingsRule
 from audionorm.targets.shared_rules import most_tokens
-from audionorm.targets.speech import SPEECH_RULES, STARTER_VOICES, TAKES_WORDS, listed_output
+from audionorm.targets.speech import VOICE, listed_output
 from audionorm.targets.stats import DatasetStats
 from audionorm.targets.target import Target
-from audionorm.targets.traits import Checked, Loader, Transcripts
+from audionorm.targets.traits import Checked
 
 _LOWEST_RATE = 16000
 _INSTRUCTION = "You are a helpful assistant.<|endofprompt|>"
@@ -81,20 +82,16 @@ def _commands(target: Target, stats: DatasetStats) -> list[str]:
     ]
 
 
-TARGET = Target(
+TARGET = replace(
+    VOICE,
     title="CosyVoice",
-    task="text to speech",
     checked=Checked("FunAudioLLM/CosyVoice", "ace7c47", ran="Its converter and its filters"),
     other_names=("cosyvoice2", "cosyvoice3"),
-    defaults={"sample_rate": 24000, "split.val": 0.02, "split.by": "auto"},
-    starter=STARTER_VOICES,
-    loader=Loader(converts_audio=True),
+    defaults={"sample_rate": 24000, "split.val": 0.02},
     limits=Limits(rate=24000, min_samples=24000, max_samples=30 * 24000, fate="drops", min_val=1),
-    transcripts=Transcripts(),
     lists=kaldi_lists({"instruct": _INSTRUCTION}),
     rules=(
-        *SPEECH_RULES,
-        TAKES_WORDS,
+        *VOICE.rules,
         most_tokens(200),
         SettingsRule(_usable_settings),
         AudioRule(_high_enough_rate),

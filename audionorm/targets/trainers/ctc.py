@@ -8,6 +8,7 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import pairwise
 
 from audionorm.core.findings import Finding, warning
@@ -19,20 +20,17 @@ from audionorm.targets.faults import CHECK_THE_PAIR
 from audionorm.targets.limits import Limits
 from audionorm.targets.lists import Files, Lists
 from audionorm.targets.rules import SetRule, TextRule
-from audionorm.targets.speech import (
-    STARTER_VOICES,
-)
 from audionorm.targets.stats import DatasetStats
 from audionorm.targets.target import Target
 from audionorm.targets.trainers.hugging_face import (
+    DEFAULTS,
     FORMATS,
-    RECOGNIZER_RULES,
-    TRANSFORMERS,
+    RECOGNIZER,
     CheckpointOptions,
     dataset_card,
     script_command,
 )
-from audionorm.targets.traits import Checked, Loader, Recognition, Transcripts
+from audionorm.targets.traits import Transcripts
 
 _RATE = 16000
 _SPOKEN_MARKS = "%‰&@#§"
@@ -150,30 +148,21 @@ def _commands(target: Target, stats: DatasetStats) -> list[str]:
     ]
 
 
-TARGET = Target(
+TARGET = replace(
+    RECOGNIZER,
     title="A CTC model",
-    task="speech recognition",
-    checked=Checked(*TRANSFORMERS, ran="Steps of training"),
     other_names=("wav2vec2", "wav2vec", "w2v2", "mms", "xls-r", "hubert", "wavlm"),
     options=CheckpointOptions,
-    defaults={
-        "sample_rate": _RATE,
-        "chunk.max_seconds": 30.0,
-        "split.val": 0.05,
-        "split.by": "auto",
-    },
-    starter=STARTER_VOICES,
-    loader=Loader(converts_audio=True),
+    defaults=DEFAULTS | {"chunk.max_seconds": 30.0},
     limits=Limits(rate=_RATE, min_samples=3280, fate="cannot mask"),
     transcripts=Transcripts(to_list=_to_list, left_out=lambda target, text, language: set()),
     lists=Lists(name="{split}.jsonl", formats=FORMATS, reads_val=True, other_files=_files),
     tally=_characters,
     rules=(
-        *RECOGNIZER_RULES,
+        *RECOGNIZER.rules,
         TextRule(_only_letters),
         TextRule(_frames_cover_labels),
         SetRule(_clean_alphabet),
     ),
     commands=_commands,
-    recognition=Recognition(needs_list=False),
 )

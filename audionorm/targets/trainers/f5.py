@@ -4,6 +4,7 @@ import math
 import os
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
 from audionorm.core.config.schema import Count, Path, TrainerOptions
@@ -15,14 +16,11 @@ from audionorm.targets.commands import flags, list_path
 from audionorm.targets.faults import CHECK_THE_PAIR, unknown_symbols
 from audionorm.targets.limits import Limits
 from audionorm.targets.lists import Lists, ListSample, Match, RowFormat
-from audionorm.targets.rules import (
-    SettingsRule,
-    TextRule,
-)
-from audionorm.targets.speech import SPEECH_RULES, STARTER_VOICES, TAKES_WORDS
+from audionorm.targets.rules import SettingsRule, TextRule
+from audionorm.targets.speech import STARTER_VOICES, VOICE
 from audionorm.targets.stats import DatasetStats
 from audionorm.targets.target import Target
-from audionorm.targets.traits import Caches, Checked, Loader, Recognition, Transcripts
+from audionorm.targets.traits import Caches, Checked, Recognition
 
 _RATE = 24000
 _HOP = 256
@@ -152,20 +150,17 @@ def _commands(target: Target, stats: DatasetStats) -> list[str]:
     ]
 
 
-TARGET = Target(
+TARGET = replace(
+    VOICE,
     title="F5-TTS",
-    task="text to speech",
     checked=Checked("SWivid/F5-TTS", "2ae2c9b"),
     options=F5Options,
-    defaults={"sample_rate": _RATE, "split.by": "auto"},
+    defaults={"sample_rate": _RATE},
     starter=f"{STARTER_VOICES}# trainer: {{vocab: vocab.txt}}  # the checkpoint's characters\n",
-    loader=Loader(converts_audio=True),
     limits=_limits,
-    transcripts=Transcripts(),
     lists=Lists(name="{split}.csv", formats=_formats),
     rules=(
-        *SPEECH_RULES,
-        TAKES_WORDS,
+        *VOICE.rules,
         SettingsRule(_vocab_is_readable),
         TextRule(_text_length),
         TextRule(_known_symbols),

@@ -8,6 +8,7 @@ import os
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 
 from audionorm.core.findings import Finding, error
 from audionorm.core.formatting import command
@@ -19,7 +20,7 @@ from audionorm.targets.commands import flags, lists_folder
 from audionorm.targets.lists import UNNAMED_SPEAKER, Lists
 from audionorm.targets.rules import AudioRule, SetRule, TextRule
 from audionorm.targets.shared_rules import most_tokens
-from audionorm.targets.speech import SPEECH_RULES, STARTER_VOICES, TAKES_WORDS
+from audionorm.targets.speech import VOICE
 from audionorm.targets.stats import DatasetStats
 from audionorm.targets.target import Target
 from audionorm.targets.traits import (
@@ -30,7 +31,6 @@ from audionorm.targets.traits import (
     NamedClips,
     Recognition,
     Sidecar,
-    Transcripts,
 )
 
 _ROOM = 4096
@@ -115,21 +115,18 @@ def _commands(target: Target, stats: DatasetStats) -> list[str]:
     ]
 
 
-TARGET = Target(
+TARGET = replace(
+    VOICE,
     title="Fish Speech",
-    task="text to speech",
     checked=Checked("fishaudio/fish-speech", "3dd1f85", ran="Its converter and its sampler"),
     other_names=("fish", "fish-audio", "openaudio", "openaudio-s1"),
-    defaults={"sample_rate": 44100, "chunk.max_seconds": 30.0, "split.by": "auto"},
-    starter=STARTER_VOICES,
+    defaults={"sample_rate": 44100, "chunk.max_seconds": 30.0},
     loader=Loader(converts_audio=True, names_clash="folder"),
-    transcripts=Transcripts(),
     lists=Lists(),
     links=Links("data", _small_folders, sidecar=Sidecar(".lab")),
     tally=_codes_by_folder,
     rules=(
-        *SPEECH_RULES,
-        TAKES_WORDS,
+        *VOICE.rules,
         most_tokens(_ROOM - _PROMPT_TOKENS, _CODES_A_SECOND),
         TextRule(_no_words_in_brackets),
         AudioRule(_has_a_lab_file),

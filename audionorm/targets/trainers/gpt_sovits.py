@@ -6,6 +6,7 @@ It converts any audio, and knows a file by its name alone. It repeats a small se
 import math
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 
 from audionorm.audio import OutputFormat
 from audionorm.core.config.schema import Path
@@ -18,12 +19,9 @@ from audionorm.targets.commands import list_path, set_folder
 from audionorm.targets.faults import check_estimate, unknown_symbols
 from audionorm.targets.limits import Limits
 from audionorm.targets.lists import ListOptions, Lists, ListSample, Match, RowFormat
-from audionorm.targets.rules import (
-    SetRule,
-    TextRule,
-)
+from audionorm.targets.rules import SetRule, TextRule
 from audionorm.targets.shared_rules import language_codes
-from audionorm.targets.speech import SPEECH_RULES, STARTER_LANGUAGE, TAKES_WORDS, clip_language
+from audionorm.targets.speech import STARTER_LANGUAGE, VOICE, clip_language
 from audionorm.targets.stats import DatasetStats
 from audionorm.targets.target import Target
 from audionorm.targets.traits import Caches, Checked, Loader, Recognition, Transcripts
@@ -111,12 +109,12 @@ def _commands(target: Target, stats: DatasetStats) -> list[str]:
     return steps
 
 
-TARGET = Target(
+TARGET = replace(
+    VOICE,
     title="GPT-SoVITS",
-    task="text to speech",
     checked=Checked("RVC-Boss/GPT-SoVITS", "48b1a01"),
     options=GptSovitsOptions,
-    defaults={"sample_rate": 32000, "split.by": "auto"},
+    defaults={"sample_rate": 32000},
     starter=STARTER_LANGUAGE,
     loader=Loader(
         converts_audio=True,
@@ -127,8 +125,7 @@ TARGET = Target(
     transcripts=Transcripts(languages=tuple(_PHONEMES)),
     lists=Lists(name="{split}.list", formats=[_FORMAT]),
     rules=(
-        *SPEECH_RULES,
-        TAKES_WORDS,
+        *VOICE.rules,
         language_codes(_LANGUAGE_CODES.split(), "skips the row"),
         TextRule(_phonemes_a_second),
         TextRule(_only_han_in_chinese),

@@ -13,12 +13,11 @@ from audionorm.core.ids import raw_bytes
 from audionorm.targets.commands import flags, lists_folder, new_folder
 from audionorm.targets.dataset_card import card_lines
 from audionorm.targets.lists import Files, json_format, listed_splits
-from audionorm.targets.rules import Rule, SetRule
-from audionorm.targets.speech import (
-    SPEECH_RULES,
-)
+from audionorm.targets.rules import SetRule
+from audionorm.targets.speech import SPEECH_RULES, STARTER_VOICES
 from audionorm.targets.stats import DatasetStats
 from audionorm.targets.target import Target
+from audionorm.targets.traits import Checked, Loader, Recognition
 
 TRANSFORMERS = "huggingface/transformers", "aec03e5"
 
@@ -26,6 +25,8 @@ _READING: dict[str, Any] = {"takes_bom": True, "takes_blank_lines": True}
 AUDIO_AND_TEXT = json_format({"audio": "path", "text": "text"}, **_READING)
 AUDIO_FOLDER = json_format({"file_name": "path", "text": "text"}, relative_to_list=True, **_READING)
 FORMATS = (AUDIO_AND_TEXT, AUDIO_FOLDER)
+
+DEFAULTS = {"sample_rate": 16000, "split.val": 0.05}
 
 _SCRIPTS_LONGEST_SECONDS = 20
 
@@ -93,8 +94,13 @@ def _fits_the_scripts_default(target: Target, stats: DatasetStats) -> Iterator[F
         yield warning("trainer_config", stats.path, message, fix)
 
 
-RECOGNIZER_RULES: tuple[Rule, ...] = (
-    *SPEECH_RULES,
-    SetRule(_held_out_texts_are_new),
-    SetRule(_fits_the_scripts_default),
+RECOGNIZER = Target(
+    task="speech recognition",
+    checked=Checked(*TRANSFORMERS, ran="Steps of training"),
+    defaults=DEFAULTS,
+    starter=STARTER_VOICES,
+    loader=Loader(converts_audio=True),
+    rules=(*SPEECH_RULES, SetRule(_held_out_texts_are_new), SetRule(_fits_the_scripts_default)),
+    recognition=Recognition(needs_list=False),
 )
+"""A declaration replaces what differs."""

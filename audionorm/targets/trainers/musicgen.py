@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from audionorm.core.files import read_if_there
 from audionorm.core.findings import Finding, error
@@ -16,14 +17,7 @@ from audionorm.targets.rules import ListRule
 from audionorm.targets.shared_rules import TRUE_DURATION
 from audionorm.targets.stats import DatasetStats, median_of
 from audionorm.targets.target import Target
-from audionorm.targets.trainers.captions import (
-    IS_DESCRIBED,
-    STARTER_CAPTIONS,
-    by_split,
-    description,
-    tags_of,
-    undescribed,
-)
+from audionorm.targets.trainers.captions import CAPTIONED, by_split, description, tags_of
 from audionorm.targets.traits import Checked, Links, Loader, Recognition, Sidecar
 
 _RATE = 32000
@@ -103,21 +97,19 @@ def _match_list(sample: ListSample) -> Match:
     return Match.SURE if is_its_own else sample.match_formats([_FORMAT])
 
 
-TARGET = Target(
+TARGET = replace(
+    CAPTIONED,
     title="MusicGen",
-    task="music and sound",
     checked=Checked("facebookresearch/audiocraft", "896ec7c", ran="Its loader"),
     other_names=("audiocraft",),
     defaults={"sample_rate": _RATE, "trainer.batch_size": 4},
-    starter=f"{STARTER_CAPTIONS}# channels: stereo        # for its stereo models\n",
+    starter=f"{CAPTIONED.starter}# channels: stereo        # for its stereo models\n",
     loader=Loader(converts_audio=True, takes_stereo=True),
     lists=Lists(
         name="{split}/data.jsonl", formats=[_FORMAT], reads_val=True, other_files=_config_file
     ),
     links=Links("audio", by_split, sidecar=Sidecar(".json", _music_info)),
-    takes_captions=True,
-    tally=undescribed,
-    rules=(IS_DESCRIBED, TRUE_DURATION, ListRule(_has_music_info)),
+    rules=(*CAPTIONED.rules, TRUE_DURATION, ListRule(_has_music_info)),
     commands=_commands,
     recognition=Recognition(match_list=_match_list),
 )

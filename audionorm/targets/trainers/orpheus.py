@@ -3,15 +3,17 @@
 It takes the rate of the first row for that of all rows.
 """
 
+from dataclasses import replace
+
 from audionorm.targets.commands import lists_folder
 from audionorm.targets.limits import Limits
 from audionorm.targets.lists import Lists, json_format
 from audionorm.targets.shared_rules import most_tokens
-from audionorm.targets.speech import SPEECH_RULES, STARTER_VOICES, TAKES_WORDS
+from audionorm.targets.speech import STARTER_VOICES, VOICE
 from audionorm.targets.stats import DatasetStats
 from audionorm.targets.target import Target
 from audionorm.targets.trainers.hugging_face import AUDIO_AND_TEXT, AUDIO_FOLDER, dataset_card
-from audionorm.targets.traits import Checked, Loader, Recognition, Transcripts
+from audionorm.targets.traits import Checked, Loader, Recognition
 
 _RATE = 24000
 _FRAME_SAMPLES, _FRAME_TOKENS = 2048, 7
@@ -33,18 +35,17 @@ def _commands(target: Target, stats: DatasetStats) -> list[str]:
     ]
 
 
-TARGET = Target(
+TARGET = replace(
+    VOICE,
     title="Orpheus",
-    task="text to speech",
     checked=Checked("unslothai/notebooks", "bdda2ef", ran="Its preparation of rows"),
     other_names=("orpheus-tts", "orpheus-3b"),
-    defaults={"sample_rate": _RATE, "chunk.max_seconds": 22.0, "split.by": "auto"},
+    defaults={"sample_rate": _RATE, "chunk.max_seconds": 22.0},
     starter=f"{STARTER_VOICES}# ignore: [markup]        # keeps its tags, such as <laugh>\n",
     loader=Loader(converts_audio=True, takes_first_rate=True),
     limits=Limits(
         rate=_RATE, max_samples=_ROOM // _FRAME_TOKENS * _FRAME_SAMPLES, fate="has no room for"
     ),
-    transcripts=Transcripts(),
     lists=Lists(
         name="{split}.jsonl",
         formats=(_SPEAKERS, AUDIO_FOLDER),
@@ -53,7 +54,7 @@ TARGET = Target(
         ),
         other_files=dataset_card,
     ),
-    rules=(*SPEECH_RULES, TAKES_WORDS, most_tokens(_ROOM, _FRAME_TOKENS * _RATE / _FRAME_SAMPLES)),
+    rules=(*VOICE.rules, most_tokens(_ROOM, _FRAME_TOKENS * _RATE / _FRAME_SAMPLES)),
     commands=_commands,
     recognition=Recognition(needs_list=False),
 )

@@ -4,6 +4,7 @@ It converts any audio, and draws its own validation rows from one list.
 """
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from audionorm.core.config.schema import Index, Path
 from audionorm.core.findings import Finding, error
@@ -21,10 +22,10 @@ from audionorm.targets.limits import Limits
 from audionorm.targets.lists import ExportLayout, ListOptions, Lists, ListSample, Match, RowFormat
 from audionorm.targets.phonemes import espeak_voice
 from audionorm.targets.rules import SetRule
-from audionorm.targets.speech import SPEECH_RULES, STARTER_LANGUAGE, TAKES_WORDS
+from audionorm.targets.speech import STARTER_LANGUAGE, VOICE
 from audionorm.targets.stats import DatasetStats
 from audionorm.targets.target import Target
-from audionorm.targets.traits import Caches, Checked, Loader, Recognition, Transcripts
+from audionorm.targets.traits import Caches, Checked, Recognition, Transcripts
 
 _FEWEST_CLIPS = 10
 _OWN_PHONEMIZERS = {"ja": "japanese", "th": "thai", "he": "hebrew"}
@@ -115,21 +116,20 @@ def _commands(target: Target, stats: DatasetStats) -> list[str]:
     return [sentence, command("python", "-m", "piper.train", "fit", *flags(values))]
 
 
-TARGET = Target(
+TARGET = replace(
+    VOICE,
     title="Piper",
-    task="text to speech",
     checked=Checked("OHF-Voice/piper1-gpl", "b275826", ran="Its loader, from PyPI"),
     other_names=("piper-tts", "piper1-gpl"),
     options=PiperOptions,
-    defaults={"chunk.max_seconds": 30.0, "split.by": "auto", "trainer.batch_size": 32},
+    defaults={"chunk.max_seconds": 30.0, "trainer.batch_size": 32},
     starter=STARTER_LANGUAGE,
-    loader=Loader(converts_audio=True),
     limits=Limits(rate=22050, min_samples=8192, fate="cannot cut its segment from"),
     transcripts=Transcripts(one_language=True, assumes_english=True, takes_phonemes=True),
     lists=Lists(
         name="{split}.csv", formats=_FORMATS, choose_format=_choose_format, exported=_EXPORTED
     ),
-    rules=(*SPEECH_RULES, TAKES_WORDS, SetRule(_enough_clips), SetRule(_room_for_every_speaker)),
+    rules=(*VOICE.rules, SetRule(_enough_clips), SetRule(_room_for_every_speaker)),
     commands=_commands,
     caches=Caches(in_folder="*.audio.pt"),
     recognition=Recognition(match_list=_match_list),

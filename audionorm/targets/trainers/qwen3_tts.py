@@ -3,6 +3,7 @@
 import os
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from audionorm.audio import DecodeOptions, inspect_file
 from audionorm.core.findings import Finding, error
@@ -12,10 +13,10 @@ from audionorm.targets.commands import flags, list_path
 from audionorm.targets.lists import Lists, ListSample, Match, json_format
 from audionorm.targets.rules import ListRule, SetRule
 from audionorm.targets.shared_rules import setting_in
-from audionorm.targets.speech import SPEECH_RULES, STARTER_VOICES, TAKES_WORDS
+from audionorm.targets.speech import VOICE
 from audionorm.targets.stats import DatasetStats
 from audionorm.targets.target import Target
-from audionorm.targets.traits import Checked, Loader, Recognition, Transcripts
+from audionorm.targets.traits import Checked, Recognition
 
 _RATE = 24000
 _FORMAT = json_format({"audio": "path", "text": "text", "ref_audio": "reference"})
@@ -83,19 +84,15 @@ def _commands(target: Target, stats: DatasetStats) -> list[str]:
     ]
 
 
-TARGET = Target(
+TARGET = replace(
+    VOICE,
     title="Qwen3-TTS",
-    task="text to speech",
     checked=Checked("QwenLM/Qwen3-TTS", "022e286", ran="Its loader"),
     other_names=("qwen3", "qwen-tts", "qwen"),
-    defaults={"sample_rate": _RATE, "chunk.max_seconds": 30.0, "split.by": "auto"},
-    starter=STARTER_VOICES,
-    loader=Loader(converts_audio=True),
-    transcripts=Transcripts(),
+    defaults={"sample_rate": _RATE, "chunk.max_seconds": 30.0},
     lists=Lists(name="{split}.jsonl", formats=[_FORMAT]),
     rules=(
-        *SPEECH_RULES,
-        TAKES_WORDS,
+        *VOICE.rules,
         setting_in("sample_rate", (_RATE,), "takes its reference clip at one rate"),
         SetRule(_one_speaker),
         ListRule(_one_reference),

@@ -5,6 +5,7 @@ It takes a folder, crops or pads each file itself, and asks a Python file for th
 
 import json
 from collections.abc import Iterator
+from dataclasses import replace
 
 from audionorm.core.errors import ConfigError
 from audionorm.core.findings import Finding, error
@@ -18,13 +19,7 @@ from audionorm.targets.rules import AudioRule, SettingsRule
 from audionorm.targets.shared_rules import FILLS_A_BATCH
 from audionorm.targets.stats import DatasetStats
 from audionorm.targets.target import Target
-from audionorm.targets.trainers.captions import (
-    IS_DESCRIBED,
-    STARTER_CAPTIONS,
-    by_split,
-    description,
-    undescribed,
-)
+from audionorm.targets.trainers.captions import CAPTIONED, by_split, description
 from audionorm.targets.traits import Checked, Links, Loader, Sidecar
 
 _LOWEST_PEAK_DB = -60
@@ -84,13 +79,12 @@ def _commands(target: Target, stats: DatasetStats) -> list[str]:
     ]
 
 
-TARGET = Target(
+TARGET = replace(
+    CAPTIONED,
     title="Stable Audio",
-    task="music and sound",
     checked=Checked("Stability-AI/stable-audio-tools", "50049e3", ran="Its loader"),
     other_names=("stable-audio-tools", "stable-audio-open"),
     defaults={"sample_rate": 44100, "channels": "stereo", "trainer.batch_size": 4},
-    starter=STARTER_CAPTIONS,
     loader=Loader(
         converts_audio=True,
         takes_stereo=True,
@@ -104,8 +98,11 @@ TARGET = Target(
         by_split,
         sidecar=Sidecar(".json", lambda target, row: json.dumps({"prompt": description(row)})),
     ),
-    takes_captions=True,
-    tally=undescribed,
-    rules=(IS_DESCRIBED, FILLS_A_BATCH, AudioRule(_loud_enough), SettingsRule(_keeps_no_silence)),
+    rules=(
+        *CAPTIONED.rules,
+        FILLS_A_BATCH,
+        AudioRule(_loud_enough),
+        SettingsRule(_keeps_no_silence),
+    ),
     commands=_commands,
 )

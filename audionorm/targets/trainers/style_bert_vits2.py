@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable
+from dataclasses import replace
 
 from audionorm.audio import OutputFormat
 from audionorm.core.formatting import command
@@ -11,10 +12,10 @@ from audionorm.targets.commands import flags, lists_folder
 from audionorm.targets.limits import Limits
 from audionorm.targets.lists import Lists, ListSample, Match, RowFormat
 from audionorm.targets.shared_rules import language_codes, setting_in
-from audionorm.targets.speech import SPEECH_RULES, STARTER_LANGUAGE, TAKES_WORDS
+from audionorm.targets.speech import STARTER_LANGUAGE, VOICE
 from audionorm.targets.stats import DatasetStats
 from audionorm.targets.target import Target
-from audionorm.targets.traits import Checked, Links, Loader, NamedClips, Recognition, Transcripts
+from audionorm.targets.traits import Checked, Links, NamedClips, Recognition, Transcripts
 
 _RATE = 44100
 _FRAME_BYTES = 1024
@@ -46,14 +47,13 @@ def _commands(target: Target, stats: DatasetStats) -> list[str]:
     ]
 
 
-TARGET = Target(
+TARGET = replace(
+    VOICE,
     title="Style-Bert-VITS2",
-    task="text to speech",
     checked=Checked("litagin02/Style-Bert-VITS2", "66de777", ran="Its converters and its sampler"),
     other_names=("sbv2",),
-    defaults={"sample_rate": _RATE, "split.by": "auto"},
+    defaults={"sample_rate": _RATE},
     starter=STARTER_LANGUAGE,
-    loader=Loader(converts_audio=True),
     limits=Limits(
         rate=_RATE,
         min_samples=OutputFormat.samples_in(33 * _FRAME_BYTES),
@@ -71,8 +71,7 @@ TARGET = Target(
     ),
     links=Links(_FORMAT.audio_folder, _one_folder),
     rules=(
-        *SPEECH_RULES,
-        TAKES_WORDS,
+        *VOICE.rules,
         setting_in("format", ("wav",), "names each clip as a WAV"),
         language_codes(tuple(_LANGUAGES.values()), "stops"),
     ),

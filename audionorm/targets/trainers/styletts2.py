@@ -201,7 +201,6 @@ TARGET = Target(
         "sample_rate": _RATE,
         "chunk.max_seconds": 30.0,
         "split.val": 0.02,
-        "split.by": "auto",
         "trainer.batch_size": 8,
     },
     starter=STARTER_LANGUAGE,

@@ -1,14 +1,16 @@
 """VoxCPM 2: OpenBMB/VoxCPM. It converts any audio, and has no speakers."""
 
+from dataclasses import replace
+
 from audionorm.core.formatting import command
 from audionorm.targets.commands import list_path, new_folder, set_in
 from audionorm.targets.limits import Limits
 from audionorm.targets.lists import Lists, json_format
 from audionorm.targets.shared_rules import FILLS_A_BATCH, TRUE_DURATION, most_tokens
-from audionorm.targets.speech import SPEECH_RULES, STARTER_VOICES, TAKES_WORDS
+from audionorm.targets.speech import VOICE
 from audionorm.targets.stats import DatasetStats
 from audionorm.targets.target import Target
-from audionorm.targets.traits import Checked, Loader, Transcripts
+from audionorm.targets.traits import Checked
 
 _FORMAT = json_format(
     {"audio": "path", "text": "text", "duration": "duration"},
@@ -39,23 +41,19 @@ def _commands(target: Target, stats: DatasetStats) -> list[str]:
     ]
 
 
-TARGET = Target(
+TARGET = replace(
+    VOICE,
     title="VoxCPM",
-    task="text to speech",
     checked=Checked("OpenBMB/VoxCPM", "616d3d3", ran="Its loader and its validator"),
     other_names=("voxcpm2",),
     defaults={
         "sample_rate": 16000,
         "chunk.min_seconds": 0.3,  # Its validator warns outside these.
         "chunk.max_seconds": 30.0,
-        "split.by": "auto",
         "trainer.batch_size": 2,
     },
-    starter=STARTER_VOICES,
-    loader=Loader(converts_audio=True),
     limits=lambda target: Limits(min_train=target.trainer.batch_size or 1),
-    transcripts=Transcripts(),
     lists=Lists(name="{split}.jsonl", formats=[_FORMAT], reads_val=True),
-    rules=(*SPEECH_RULES, TAKES_WORDS, most_tokens(_room, 6.25), TRUE_DURATION, FILLS_A_BATCH),
+    rules=(*VOICE.rules, most_tokens(_room, 6.25), TRUE_DURATION, FILLS_A_BATCH),
     commands=_commands,
 )

@@ -3,6 +3,7 @@
 It converts any audio. In place of a row that it cannot take, it silently loads another.
 """
 
+import dataclasses
 import os
 import re
 import unicodedata
@@ -21,11 +22,11 @@ from audionorm.targets.faults import check_estimate, unknown_symbols
 from audionorm.targets.limits import Limits
 from audionorm.targets.lists import ListOptions, Lists, ListSample, Match
 from audionorm.targets.rules import SetRule, TextRule
-from audionorm.targets.speech import SPEECH_RULES, STARTER_LANGUAGE, TAKES_WORDS, clip_language
+from audionorm.targets.speech import STARTER_LANGUAGE, VOICE, clip_language
 from audionorm.targets.stats import DatasetStats
 from audionorm.targets.target import Target
 from audionorm.targets.trainers.coqui import COQUI_FORMAT, LJSPEECH_FORMAT, can_draw_validation_rows
-from audionorm.targets.traits import Checked, Loader, Recognition, Transcripts
+from audionorm.targets.traits import Checked, Recognition, Transcripts
 
 _FORMATS = (replace(COQUI_FORMAT, relative_to_list=True), LJSPEECH_FORMAT)
 _CHARACTERS = {
@@ -100,23 +101,21 @@ def _commands(target: Target, stats: DatasetStats) -> list[str]:
     ]
 
 
-TARGET = Target(
+TARGET = dataclasses.replace(
+    VOICE,
     title="XTTS",
-    task="text to speech",
     checked=Checked("idiap/coqui-ai-TTS", "0.27", ran="Its loader"),
     other_names=("xtts-v2", "xtts2"),
     options=ListOptions,
-    defaults={"split.val": 0.02, "split.by": "auto", "trainer.batch_size": 4},
+    defaults={"split.val": 0.02, "trainer.batch_size": 4},
     starter=STARTER_LANGUAGE,
-    loader=Loader(converts_audio=True),
     limits=Limits(
         rate=22050, min_samples=11025, max_samples=255995, fate="silently drops", min_val=1
     ),
     transcripts=Transcripts(languages=tuple(_CHARACTERS), one_language=True),
     lists=Lists(name="{split}.csv", formats=_FORMATS, reads_val=True),
     rules=(
-        *SPEECH_RULES,
-        TAKES_WORDS,
+        *VOICE.rules,
         TextRule(_few_enough_tokens),
         TextRule(_known_symbols),
         TextRule(_numbers_can_be_spelled),

@@ -14,29 +14,12 @@ from audionorm.core.formatting import command
 from audionorm.core.ids import safe_name
 from audionorm.core.records import AudioInfo
 from audionorm.targets.clips import TrainerClip
-from audionorm.targets.commands import (
-    flags,
-    is_small,
-    list_path,
-    set_in,
-)
+from audionorm.targets.commands import flags, is_small, list_path, set_in
 from audionorm.targets.limits import Limits
-from audionorm.targets.lists import (
-    Lists,
-)
-from audionorm.targets.rules import (
-    AudioRule,
-    LengthRule,
-    SetRule,
-    SettingsRule,
-    TextRule,
-)
+from audionorm.targets.lists import Lists
+from audionorm.targets.rules import AudioRule, LengthRule, SetRule, SettingsRule, TextRule
 from audionorm.targets.shared_rules import setting_in
-from audionorm.targets.speech import (
-    LIST_RULES,
-    STARTER_VOICES,
-    listed_output,
-)
+from audionorm.targets.speech import LIST_RULES, STARTER_VOICES, listed_output
 from audionorm.targets.stats import DatasetStats
 from audionorm.targets.target import Target
 from audionorm.targets.trainers.vits import caches, lists, text_rules
@@ -200,7 +183,7 @@ TARGET = Target(
     task="text to speech",
     checked=Checked("jaywalnut310/vits", "2e561ba"),
     options=VitsOptions,
-    defaults={"split.val": 0.02, "split.by": "auto", "trainer.batch_size": 64},
+    defaults={"split.val": 0.02, "trainer.batch_size": 64},
     implied=settings_from_its_config,
     starter=_STARTER,
     loader=Loader(

@@ -4,6 +4,7 @@ It pads each clip to 30 s, so timed texts are packed into windows of that length
 """
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from audionorm.core.findings import Finding, error, warning
 from audionorm.core.formatting import command
@@ -17,13 +18,12 @@ from audionorm.targets.stats import DatasetStats
 from audionorm.targets.target import Target
 from audionorm.targets.trainers.hugging_face import (
     FORMATS,
-    RECOGNIZER_RULES,
-    TRANSFORMERS,
+    RECOGNIZER,
     dataset_card,
     script_command,
 )
 from audionorm.targets.trainers.whisper import labels
-from audionorm.targets.traits import Checked, Loader, Recognition, Transcripts
+from audionorm.targets.traits import Transcripts
 
 LANGUAGES = (
     "af am ar as az ba be bg bn bo br bs ca cs cy da de el en es et eu fa fi fo fr gl gu ha haw he hi "
@@ -71,18 +71,15 @@ def _commands(target: Target, stats: DatasetStats) -> list[str]:
     return [*steps, script_command("run_speech_recognition_seq2seq.py", target, stats, values)]
 
 
-TARGET = Target(
+TARGET = replace(
+    RECOGNIZER,
     title="Whisper",
-    task="speech recognition",
-    checked=Checked(*TRANSFORMERS, ran="Steps of training"),
     other_names=(
         "openai-whisper",
         *(f"whisper-{size}" for size in ("tiny", "base", "small", "medium", "large", "large-v3")),
     ),
     options=labels.WhisperOptions,
-    defaults={"sample_rate": 16000, "split.val": 0.05, "split.by": "auto"},
     starter=f"{STARTER_LANGUAGE}# trainer: {{timestamps: true}}  # so that it still times its texts\n",
-    loader=Loader(converts_audio=True),
     limits=Limits(rate=16000, max_samples=30 * 16000, fate="hears only a part of"),
     transcripts=Transcripts(
         one_language=True,
@@ -99,12 +96,11 @@ TARGET = Target(
         other_files=dataset_card,
     ),
     rules=(
-        *RECOGNIZER_RULES,
+        *RECOGNIZER.rules,
         TAKES_WORDS,
         TextRule(labels.few_enough_labels),
         ListRule(labels.true_timestamps),
         SetRule(_knows_the_language),
     ),
     commands=_commands,
-    recognition=Recognition(needs_list=False),
 )
