@@ -1,6 +1,5 @@
 """The step that puts each clip in train, val or test, and keeps held-out audio out of train."""
 
-import os
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
@@ -31,7 +30,6 @@ from audionorm.dataset.splits.history import (
 from audionorm.dataset.splits.leaks import LeakFinder, Leaks
 from audionorm.dataset.splits.recall import Recall
 from audionorm.models import ModelRunner
-from audionorm.store import CORRECTIONS
 from audionorm.targets import Settings, Target
 
 
@@ -119,7 +117,9 @@ def _may_hold_out(plan: Plan, settings: Settings) -> bool:
         split.val or split.test or split.assign or split.by not in BY_PLACE for split in options
     ):
         return True
-    if os.path.exists(plan.output.path(CORRECTIONS)) or has_held_out(plan.output):
+    if any("split" in row.extra for row in plan.metadata.corrections.rows):
+        return True
+    if has_held_out(plan.output):
         return True
     rows = (row for source in plan.sources for row in (source.whole, *source.segments))
     return any(row.split in HELD_OUT for row in rows)
