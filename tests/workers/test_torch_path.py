@@ -1,7 +1,6 @@
 """Whole runs through the torchaudio server."""
 
 import os
-import sys
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +9,6 @@ import pytest
 import soundfile
 
 import audionorm
-from audionorm import checks
 from audionorm.workers import DeviceRequest, Server, has_nvidia_driver, resampler_at
 from audionorm.workers.resamplers import devices
 from audionorm.workers.resamplers.client import RemoteResampler
@@ -118,7 +116,7 @@ def gpu_with(kept_process, shared_process, monkeypatch):
     """A function that gives the machine a GPU with one of `faulty_gpu.FAULTS`."""
     monkeypatch.setattr(devices, "has_nvidia_driver", lambda: True)
     monkeypatch.setattr(Server, "warm_up", lambda *_: None)  # It would replace the process.
-    monkeypatch.setattr(sys.modules[checks.doctor.__module__], "has_nvidia_driver", lambda: True)
+    monkeypatch.setattr("audionorm.checks.installation.has_nvidia_driver", lambda: True)
     yield lambda fault: kept_process.call(faulty_gpu.plug_in, faulty_gpu.Gpu(fault))
     kept_process.call(faulty_gpu.unplug, faulty_gpu.Gpu())
 
