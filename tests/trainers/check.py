@@ -70,7 +70,7 @@ def main(python, *trainers):
         for trainer in trainers or ("piper", "coqui", "xtts"):
             result = audionorm.normalize(
                 input="raw", output="my voice", profile=trainer, language="en", max_failed=0.2,
-                trainer={"batch_size": 4},
+                trainer={"batch_size": 4}, ignore=["markup"],  # The text "null" would wait.
             )  # fmt: skip
             assert result.exit_code == 0, result.findings
             run(python, trainer, result, audionorm.read_manifest("my voice"))
