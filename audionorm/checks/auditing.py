@@ -305,7 +305,8 @@ def _coverage(
 ) -> Coverage:
     target, totals, described = settings.target, stats.totals(), settings.describe()
     totals["speakers"] = max(len(stats.clips_by_speaker), voices.speakers)
-    totals |= {"clips": voices.clips, "scored": {"voice_match": voices.judged}}
+    if voices.judged:
+        totals |= {"clips": voices.clips, "scored": {"voice_match": voices.judged}}
     if settings.config.speech.checks_given_texts:  # A finding counts any that it could not check.
         totals["texts"] = {"checked": stats.texts.total() or stats.clips}
     elif any(item.segments for item in collection.items):

@@ -81,7 +81,7 @@ def _add_voices(coverage: Coverage, target: Target, totals: Mapping[str, Any]) -
         coverage.add(claim if heard >= clips else f"{claim}, in {count(heard, 'clip')}", True)
         if heard < clips:
             coverage.add(f"the voice of {count(clips - heard, 'clip')}", False)
-    elif target.learns_voices:
+    elif target.learns_voices and totals.get("clips") != 0:
         coverage.add(claim, False, "voices.detect: true")
     if scored.get("background"):
         coverage.add("for music and noise under the speech", True)

@@ -269,15 +269,20 @@ class Turn(Record, frozen=True, kw_only=True):
     reason: str | None = None
     """Why it is left out: its voice is unknown, or is not alone."""
 
-    mixed_seconds: float = 0.0
-    """How long a second voice is heard in it."""
-
-    phrases: tuple[tuple[int, int, float], ...] = ()
-    """The start and the end of each, and its cosine with the voice."""
-
     def in_samples(self, rate: int, total: int) -> tuple[int, int]:
         """Its start and its end, in a recording of `total` samples."""
         return min(total, self.start * rate // 1000), min(total, self.end * rate // 1000)
+
+
+class VoiceSpan(Record, frozen=True, array_like=True):
+    """A phrase of one voice, or a part of a phrase that has several. Times are in milliseconds."""
+
+    start: int
+    end: int
+    voice: int | None
+    """None if it is unlike all of its recording's voices."""
+
+    cosine: float
 
 
 class StoredVoice(Record, frozen=True):
@@ -306,10 +311,13 @@ class Segmentation(Record, frozen=True, kw_only=True):
     """If voices were told apart, each clip lies within a turn."""
 
     voices: tuple[StoredVoice, ...] = ()
+    voice_spans: tuple[VoiceSpan, ...] = ()
+    overlaps: tuple[tuple[int, int], ...] = ()
+    """Where two voices surely sound at once. By these three, any clip of the source can be judged."""
 
     @property
     def weight(self) -> int:
-        times = len(self.speech or ()) + len(self.phrases)
+        times = len(self.speech or ()) + len(self.phrases) + len(self.voice_spans)
         spans = len(self.cuts or ()) + len(self.turns or ())
         return 1 + times // 20 + spans // 4 + len(self.voices) // 2
 

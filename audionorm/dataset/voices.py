@@ -71,15 +71,13 @@ def _identify(
     if speaker not in choice.index.voices:  # The user has typed a new name for it.
         return None
     start, end = 1000 * clip.start // clip.rate, 1000 * clip.end // clip.rate
-    is_cut_at_turns = source.segmentation and source.segmentation.turns
-    if is_cut_at_turns and known.turns:  # A breath at the edge of a turn is its voice's too.
-        turn = known.turns[known.turn_at((start + end) // 2)]
-        if not any(first < end and last > start for first, last, _ in turn.phrases):
-            start, end = turn.start, turn.end
     identity = choice.index.identify(Excerpt(known, speaker, start, end))
-    if identity is None and speaker == NO_SPEAKER and len(choice.voices) > 1:
-        return Identity(None, 0.0)
-    return identity
+    if identity is None and source.segmentation and source.segmentation.turns:
+        # A breath at the edge of a turn is its voice's too.
+        turn = source.segmentation.turns[source.segmentation.turn_at((start + end) // 2)]
+        identity = choice.index.identify(Excerpt(known, speaker, turn.start, turn.end))
+    has_several = len(known.voices) > 1 or (speaker == NO_SPEAKER and len(choice.voices) > 1)
+    return Identity(None, 0.0) if identity is None and has_several else identity
 
 
 def _judged(
@@ -122,10 +120,7 @@ def report_voices(clips: ClipSet, splits: Splits, plan: Plan, settings: Settings
             *_other_voices(choice, plan.output.root),
             *shared_voice_findings(choice.index, splits_by_speaker, plan.output.root),
         ]
-        if settings.config.voices.keep in (
-            (),
-            ("main",),
-        ):  # Or else the user knows of other voices.
+        if not settings.config.voices.names_some:  # Or else the user knows of other voices.
             clips = clips.map(_with_intruders_named)
     return dataclasses.replace(clips, findings=(*clips.findings, *findings))
 

@@ -25,9 +25,11 @@ _CLEAN = Window(3.6, 33)
 _STEP = Window(2.5, 7)
 """A background is loud if the two measures together lie a step under their usual values."""
 
-_NOISY_THROUGHOUT = Window(3.4, 28)
-"""The best tenth of such a recording reaches neither of these."""
+_NOISY_THROUGHOUT_MARK = 3.1
+_STEPS_IF_NOISY = 2
+"""The measures of a recording whose usual mark is so low vary by more than a step."""
 
+_POOR_MARK = 2
 _USUAL_PERCENTILE = 75
 
 
@@ -107,22 +109,23 @@ def apply_marks(
 
 
 def _flags(result: Quality, usual: Window | None) -> tuple[str, ...]:
-    unclean = [window for window in result.windows if _is_under(window, _CLEAN)]
-    if usual and any(_steps_under(window, usual) >= 1 for window in unclean):
-        return ("background", "loud_background")
+    unclean = [window for window in result.windows if not _is_clean(window)]
+    if usual:
+        least = _STEPS_IF_NOISY if usual.background < _NOISY_THROUGHOUT_MARK else 1
+        if any(_steps_under(window, usual) >= least for window in unclean):
+            return ("background", "loud_background")
     is_mild = result.background < _CLEAN.background and 2 * len(unclean) > len(result.windows)
-    return ("background",) if is_mild else ()
+    return ("background",) if is_mild or result.background < _POOR_MARK else ()
 
 
-def _usual(windows: Sequence[Window]) -> Window | None:
-    """The measures of a recording's cleaner part, or None if it is noisy throughout."""
+def _usual(windows: Sequence[Window]) -> Window:
+    """The measures of a recording's cleaner part."""
     measures = [(window.background, window.over_floor_db) for window in windows]
-    usual, best = np.percentile(measures, [_USUAL_PERCENTILE, 90], axis=0).tolist()
-    return None if _is_under(Window(*best), _NOISY_THROUGHOUT) else Window(*usual)
+    return Window(*np.percentile(measures, _USUAL_PERCENTILE, axis=0).tolist())
 
 
-def _is_under(window: Window, limit: Window) -> bool:
-    return window.background < limit.background and window.over_floor_db < limit.over_floor_db
+def _is_clean(window: Window) -> bool:
+    return window.background >= _CLEAN.background or window.over_floor_db >= _CLEAN.over_floor_db
 
 
 def _steps_under(window: Window, usual: Window) -> float:

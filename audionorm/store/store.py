@@ -223,9 +223,13 @@ class Store:
             self._layout.paths(clip.id, clip.speaker, held=bool(clip.drop_reason))
             for clip in entry.clips
         ]
-        if entry.result is None or list(chain.from_iterable(paths)) == entry.result.paths():
+        if entry.result is None:
             return entry
-        self._make_current(self._link(entry.result, paths))
+        if list(chain.from_iterable(paths)) != entry.result.paths():
+            self._make_current(self._link(entry.result, paths))
+        # On a second pass the result has moved already, and the clips may not have.
+        if all(clip.files[0].path == new[0] for clip, new in zip(entry.clips, paths, strict=True)):
+            return entry
         return replace(entry, clips=list(map(with_paths, entry.clips, paths)))
 
     def _link(

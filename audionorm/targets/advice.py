@@ -17,7 +17,7 @@ _ADVICE = {
         "Listen to it. If it is speech, give it a transcript, or set chunk.detector: energy and "
         "voices.detect: false"
     ),
-    "overlap": "Two voices were heard there. If it is one, set voices.detect: false",
+    "overlap": "Two voices were heard in those phrases. Add recordings in which people talk in turn",
     "other_voice": "Check voices.keep. If it is all one voice, set voices.detect: false",
     "background": "To keep what lies over music or noise, set ignore: [background]",
     "duplicate": "Set duplicates: keep, to keep them",

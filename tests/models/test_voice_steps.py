@@ -5,7 +5,7 @@ import pytest
 from scipy.cluster.hierarchy import fcluster, linkage
 
 import audionorm
-from audionorm.core.records import LabelledClip, Segmentation, Turn
+from audionorm.core.records import LabelledClip, Segmentation, Turn, VoiceSpan
 from audionorm.models import Excerpt, Segmenter, VoiceIndex
 from audionorm.models.background import apply_marks
 from audionorm.models.quality import Quality, Window
@@ -28,9 +28,9 @@ def samples_of(voices, spread=0.1, seconds=2):
 
 
 def test_groups_are_those_of_scipys_average_linkage():
-    groups = samples_of(np.arange(200) % 7, spread=0.15, seconds=1)
+    groups = samples_of(np.arange(200) % 7, spread=0.12, seconds=1)
     tree = linkage([group.mean for group in groups], "average", "cosine")
-    sizes = sorted(np.bincount(fcluster(tree, 0.6, "distance"))[1:], reverse=True)
+    sizes = sorted(np.bincount(fcluster(tree, 0.5, "distance"))[1:], reverse=True)
     assert len(sizes) > 7
     assert [group.seconds for group in grouping._joined_by_average_linkage(groups)] == sizes
 
@@ -50,18 +50,28 @@ def power_of(*parts):
 def test_phrases_meet_in_a_short_pause_and_leave_a_jingle_between_them():
     power = power_of((1000, -20), (400, -70), (1000, -20), (1500, -22), (1000, -20))
     speech = [(0, 1000), (1400, 2400), (3900, 4900)]
-    first, second, third = find_phrases(power, speech, speech)
+    first, second, third = find_phrases(power, speech, speech, lambda *_: False)
     assert 1000 < first.room[1] == second.room[0] < 1400
     assert (second.room[1], third.room[0]) == (2700, 3600)
 
 
 def test_a_held_note_belongs_to_its_phrase_and_an_instrument_to_none():
     power = power_of((3000, -20), (3000, -70), (2000, -20))
-    phrases = find_phrases(power, speech=[(0, 1000)], voiced=[(0, 3000), (6000, 8000)])
+    phrases = find_phrases(power, [(0, 1000)], [(0, 3000), (6000, 8000)], lambda *_: False)
     assert [phrase[:2] for phrase in phrases] == [(0, 3000)]
 
 
-def turns_of(spoken, classes=()):
+def test_only_a_phrase_with_two_voices_is_divided_at_a_shallow_pause():
+    power, speech = power_of((2000, -20), (100, -42), (2000, -20)), [(0, 4100)]
+    assert len(find_phrases(power, speech, speech, lambda *_: False)) == 1
+    assert len(find_phrases(power, speech, speech, lambda *_: True)) == 2
+
+
+def turns_of(*arguments):
+    return [turn.reason or turn.voice for turn in found_in(*arguments).turns]
+
+
+def found_in(spoken, classes=()):
     """`spoken` has the voice of each 1.2 s, with None for a pause. `classes` are the segmentation's."""
     probabilities = np.zeros((WINDOW_FRAMES, 7), np.float32)
     probabilities[:, 1] = 1
@@ -73,8 +83,7 @@ def turns_of(spoken, classes=()):
     def embed(spans):
         return [VOICES[spoken[start // 1200]] for start, _ in spans]
 
-    known = find_turns(phrases, SpeakerActivity([probabilities], WINDOW), embed)
-    return [turn.reason or turn.voice for turn in known.turns]
+    return find_turns(phrases, SpeakerActivity([probabilities], WINDOW), embed)
 
 
 def test_phrases_of_one_voice_make_a_turn():
@@ -87,13 +96,32 @@ def test_a_phrase_is_left_out_whole_if_either_model_hears_two_voices():
     assert turns_of([5, 5, 5, 5, None, 5, 5, 5], [(450, 589, 2)]) == [0, "overlap"]
 
 
+def test_a_voice_that_never_has_a_phrase_to_itself_is_found_and_judges_a_cue():
+    known = found_in([5, 5, 5, 5, 9, 9, 9, 9], [(284, 589, 2)])
+    index = VoiceIndex([Excerpt(known)])
+    cues = [
+        Excerpt(known, start=start, end=end)
+        for start, end in ((0, 3000), (6000, 9000), (3000, 7000))
+    ]
+    first, second, across = map(index.identify, cues)
+    assert len(known.voices) == 2
+    assert {first.voice, second.voice} == {0, 1}
+    assert [first.is_mixed, second.is_mixed, across.is_mixed] == [False, False, True]
+
+
+def test_two_like_voices_stay_apart():
+    like = unit(0.55 * VOICES[0] + 0.835 * VOICES[1])
+    chance = np.random.default_rng(0)
+    phrases = [unit(voice + chance.normal(0, 0.07, 64)) for voice in [VOICES[0]] * 40 + [like] * 10]
+    assert [voice.seconds for voice in find_voices(Group(mean, 3) for mean in phrases)] == [120, 30]
+
+
 def recording_of(*voices, seconds=6):
-    turns = []
-    for index in range(len(voices)):
-        start, end = 1000 * seconds * index, 1000 * seconds * (index + 1)
-        turns.append(Turn(start=start, end=end, voice=index, phrases=((start, end, 1.0),)))
+    spans = [
+        VoiceSpan(6000 * index, 6000 * (index + 1), index, 1.0) for index in range(len(voices))
+    ]
     stored = [Group(VOICES[voice], seconds).stored() for voice in voices]
-    return Segmentation(turns=tuple(turns), voices=tuple(stored))
+    return Segmentation(voice_spans=tuple(spans), voices=tuple(stored))
 
 
 def test_each_speaker_has_a_main_voice_of_its_own():
@@ -108,7 +136,7 @@ def test_each_speaker_has_a_main_voice_of_its_own():
 
 def test_a_word_is_too_short_to_judge():
     index = VoiceIndex([Excerpt(recording_of(1))])
-    word = Segmentation(turns=recording_of(2).turns, voices=(Group(VOICES[2], 0.5).stored(),))
+    word = recording_of(2, seconds=0.5)
     assert index.identify(Excerpt(word)) is None
 
 
@@ -192,7 +220,7 @@ def test_a_clip_waits_if_any_part_of_it_lies_over_music():
 
 
 def test_a_low_mark_over_a_silent_floor_is_no_background():
-    assert flags_of([CLEAN] * 5, [(2.0, 45)]) == ["", ""]
+    assert flags_of([CLEAN] * 5, [(2.1, 45)]) == ["", ""]
 
 
 def test_a_recording_or_a_speaker_that_is_noisy_throughout_is_flagged_and_kept():

@@ -89,6 +89,9 @@ def test_a_podcast_gives_one_voice_and_the_choice_runs_no_model(raw, out, run, e
         result = run(profile="rvc", voices={"keep": keep})
         assert names_of(manifest(out), episode) == wanted
         assert (result.details["model_results"], result.details["decoded"]) == (0, 0)
+        assert sorted(row["path"] for row in manifest(out)) == sorted(
+            f"clips/{path.name}" for path in out.glob("clips/*")
+        )
     speakers = {(row["speaker"], *episode(row)) for row in manifest(out)}
     assert speakers == {("voice_1", "host"), ("voice_2", "guest")}
     assert "that each speaker is one voice" in audionorm.verify(out).details["checked"]

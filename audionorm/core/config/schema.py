@@ -290,6 +290,11 @@ class Voices(Struct, frozen=True):
     )
 
     @property
+    def names_some(self) -> bool:
+        """Whether `keep` holds names or examples."""
+        return self.keep not in ((), ("main",), ("all",))
+
+    @property
     def are_asked_for(self) -> bool:
         return self.detect is True or bool(self.keep)
 

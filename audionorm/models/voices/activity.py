@@ -20,7 +20,10 @@ _FIRST_PAIR = 4
 _WEIGHTS = np.hamming(WINDOW_FRAMES)
 """A window knows least about its ends."""
 
-_IS_OVERLAP = 0.3
+_MAY_BE_OVERLAP = 0.2
+_IS_OVERLAP = 0.5
+_MOST_OVERLAP_MS = 100
+_IS_CHANGE = 0.5
 _LEAST_FRAMES_OF_A_VOICE = 9
 
 
@@ -48,16 +51,22 @@ class SpeakerActivity:
             self._classes.append(probabilities.argmax(axis=1).astype(np.uint8))
         self._has_voice = voice > weights / 2
         self._has_overlap = overlap > weights * _IS_OVERLAP
+        self._may_have_overlap = overlap > weights * _MAY_BE_OVERLAP
 
     def voiced(self) -> list[tuple[int, int]]:
         """The start and the end of each stretch with a voice, spoken or sung."""
-        runs = true_runs(self._has_voice)
-        return [(round(first * _FRAME_MS), round(stop * _FRAME_MS)) for first, stop in runs]
+        return _times(self._has_voice)
 
-    def overlap_seconds(self, start: int, end: int) -> float:
-        """How long two voices sound at once."""
-        frames = self._has_overlap[int(start / _FRAME_MS) : int(end / _FRAME_MS)]
-        return int(frames.sum()) * _FRAME_MS / 1000
+    def overlaps(self) -> list[tuple[int, int]]:
+        """Likewise, those in which two voices surely sound at once."""
+        return _times(self._has_overlap)
+
+    def is_mixed(self, start: int, end: int) -> bool:
+        """Whether a span may have two voices, at once or one after the other."""
+        frames = self._may_have_overlap[int(start / _FRAME_MS) : int(end / _FRAME_MS)]
+        if frames.sum() * _FRAME_MS > _MOST_OVERLAP_MS:
+            return True
+        return self.change_share(start, end) > _IS_CHANGE
 
     def change_share(self, start: int, end: int) -> float:
         """The share of the windows that hear one voice follow another."""
@@ -75,3 +84,7 @@ class SpeakerActivity:
             if np.count_nonzero(frames >= _LEAST_FRAMES_OF_A_VOICE) > 1:
                 votes += weight
         return votes / total if total else 0.0
+
+
+def _times(mask: NDArray[np.bool_]) -> list[tuple[int, int]]:
+    return [(round(first * _FRAME_MS), round(stop * _FRAME_MS)) for first, stop in true_runs(mask)]

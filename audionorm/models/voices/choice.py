@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from msgspec.structs import replace
 
 from audionorm.audio import has_audio_extension
+from audionorm.core.config.schema import Voices
 from audionorm.core.errors import ConfigError
 from audionorm.core.extras import has_extra
 from audionorm.core.formatting import duration, some
@@ -34,7 +35,7 @@ class VoiceChoice:
     """The voices of a run's sources, and which of them are kept.
 
     Where speakers are given, each has its own voices, and the main one is kept. All other audio has
-    one set of voices, with names. So has all audio, if `voices.keep` chooses among them.
+    one set of voices, with names. So has all audio, if `voices.keep` has names or examples.
     """
 
     def __init__(
@@ -75,7 +76,7 @@ class VoiceChoice:
         return given or (self.name_of(voice) if keep and is_one_of_several else None)
 
     def speaker_key(self, speaker: str | None) -> str:
-        return speaker_key(speaker, self._config.voices.keep)
+        return speaker_key(speaker, self._config.voices)
 
     def is_kept(self, speaker: str | None, voice: int | None) -> bool:
         if self.speaker_key(speaker) != NO_SPEAKER:
@@ -96,15 +97,14 @@ class VoiceChoice:
         return self._config.speaker.aliases.get(self.names[voice], self.names[voice])
 
     def describe(self, voice: int) -> str:
-        return f"{self.name_of(voice)} ({duration(self.voices[voice].seconds)})"
+        return f"{self.name_of(voice)} ({duration(self.voices[voice].seconds)} of speech)"
 
     def with_turns(self, source: Source) -> Source:
         """A source that is to be cut within its turns."""
         known = self.recordings.last(source.name)
         if known is None or not is_cut_at_pauses(source):
             return source
-        turns = tuple(replace(turn, phrases=()) for turn in known.turns or ())
-        return replace(source, segmentation=Segmentation(turns=turns))
+        return replace(source, segmentation=Segmentation(turns=known.turns))
 
     def _named(self, name: str) -> int:
         for voice, own_name in enumerate(self.names):
@@ -132,9 +132,9 @@ class VoiceChoice:
         return some([self.describe(voice) for voice in range(len(self.voices))], 10)
 
 
-def speaker_key(speaker: str | None, keep: tuple[str, ...]) -> str:
+def speaker_key(speaker: str | None, options: Voices) -> str:
     """The speaker among whose voices some audio is looked for."""
-    return (speaker or NO_SPEAKER) if keep in ((), ("main",)) else NO_SPEAKER
+    return NO_SPEAKER if options.names_some else speaker or NO_SPEAKER
 
 
 def choose_voices(
@@ -181,7 +181,7 @@ def choose_voices(
             if known := recordings.last(source.name):
                 for row in source.segments or [source.whole]:
                     speaker = speaker_of(source, row) if source.segments else source.speaker
-                    yield Excerpt.of_row(known, speaker_key(speaker, options.keep), row)
+                    yield Excerpt.of_row(known, speaker_key(speaker, options), row)
 
     choice = VoiceChoice(recordings, VoiceIndex(() if is_partial else excerpts()), output, settings)
     choice.choose(examples)
@@ -210,9 +210,10 @@ def _examples(
             continue
         if known is None:
             raise ConfigError(f"voices.keep holds {path}, which cannot be read as audio.")
-        seconds = [voice.seconds for voice in known.voices] or [0]
-        if seconds[0] < max(CLEAR_SECONDS, _MAIN_SHARE_OF_EXAMPLE * sum(seconds)):
-            problem = "several voices" if len(seconds) > 1 else "too little speech"
+        seconds = known.voices[0].seconds if known.voices else 0
+        others = sum(span.end - span.start for span in known.voice_spans if span.voice != 0) / 1000
+        if seconds < max(CLEAR_SECONDS, _MAIN_SHARE_OF_EXAMPLE * (seconds + others)):
+            problem = "several voices" if others else "too little speech"
             raise ConfigError(
                 f"voices.keep holds {path}, which has {problem}. Give five seconds or more of the "
                 "voice alone."

@@ -35,6 +35,7 @@ class VoiceDetector(Segmenter, frozen=True, kw_only=True):
     """Its `checkpoint` is the speaker model. What it finds depends on no other recording."""
 
     name = "voices"
+    revision = 2
     stage = "Telling voices apart"
     portion = 0.15
     extra = "voices"
@@ -75,7 +76,7 @@ class VoiceDetector(Segmenter, frozen=True, kw_only=True):
             return Segmentation(turns=())
         windows = _as_half_of_the_work(window_starts(len(recording)), seconds)
         activity = network.pyannote.speaker_activity(recording, windows)
-        phrases = find_phrases(recording.power(), speech, activity.voiced())
+        phrases = find_phrases(recording.power(), speech, activity.voiced(), activity.is_mixed)
 
         def embed(spans: Sequence[Times]) -> list[Embedding]:
             return network.encoder.embed(

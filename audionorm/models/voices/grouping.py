@@ -27,7 +27,9 @@ _SAME_CENTRE = 0.7
 _MOST_VOICES = 1000
 """Beyond so many, those with the least speech are forgotten."""
 
-_LEAST_MEAN_COSINE = 0.4
+_LEAST_MEAN_COSINE = 0.5
+"""Two like voices reach 0.4. The parts of one voice that stay under it are joined by their centres."""
+
 _STORED_TYPE = "<f2"
 
 

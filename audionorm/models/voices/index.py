@@ -1,14 +1,15 @@
 """The voices of many recordings, by speaker, and the voice that some audio has."""
 
+from bisect import bisect_left, bisect_right
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
 
 from audionorm.core.index import Table
-from audionorm.core.records import Record, Segment, Segmentation, StoredVoice
+from audionorm.core.records import Record, Segment, Segmentation, StoredVoice, VoiceSpan
 from audionorm.models.voices.grouping import (
     CLEAR_SECONDS,
     OTHER_VOICE,
@@ -66,9 +67,9 @@ class VoiceIndex:
     def __init__(self, excerpts: Iterable[Excerpt]) -> None:
         samples = Table(_Sample)
         for excerpt in excerpts:
-            for voice, (seconds, _) in _speech_by_voice(excerpt)[0].items():
-                stored = excerpt.known.voices[voice]
-                if stored.seconds >= CLEAR_SECONDS:
+            for voice, seconds in _seconds_by_voice(excerpt).items():
+                stored = None if voice is None else excerpt.known.voices[voice]
+                if stored and stored.seconds >= CLEAR_SECONDS:
                     sample = _Sample(excerpt.speaker, StoredVoice(stored.mean, seconds))
                     samples.add(excerpt.speaker, sample)
         self.voices: dict[str, list[Group]] = {}
@@ -93,24 +94,38 @@ class VoiceIndex:
 
     def identify(self, excerpt: Excerpt) -> Identity | None:
         """The voice that an excerpt has most of, or None if it has too little speech to tell."""
-        speech, mixed_seconds = _speech_by_voice(excerpt)
-        if not speech:
+        seconds = _seconds_by_voice(excerpt)
+        if not seconds:
             return None
-        main = max(speech, key=lambda voice: speech[voice])
+        main = max(seconds, key=lambda voice: seconds[voice])
+        if main is None:
+            return Identity(None, 0.0)
         identity = self.nearest(excerpt.speaker, excerpt.known.voices[main])
         if identity is None:
             return None
-        centre = self._centres[excerpt.speaker][identity.voice or 0]
-        for voice in speech.keys() - {main}:
-            other = Group.from_stored(excerpt.known.voices[voice])
-            least = np.interp(other.seconds, (CLEAR_SECONDS, 3), (OTHER_VOICE, SAME_VOICE))
-            second = self.nearest(excerpt.speaker, excerpt.known.voices[voice])
-            is_known_other = second and second.voice not in (None, identity.voice)
-            if is_known_other or other.centre @ centre < least:
-                mixed_seconds += speech[voice][0]
-        seconds, weighted_cosines = speech[main]
-        match = round(identity.match * weighted_cosines / seconds, 3)
-        return Identity(identity.voice, match, mixed_seconds >= _MOST_MIXED_SECONDS)
+        others = [voice for voice in seconds if voice != main]
+        mixed_seconds = sum(
+            seconds[voice] for voice in others if self._is_another(excerpt, voice, identity)
+        )
+        mixed_seconds += _overlap_seconds(excerpt)
+        spans = [span for span in _spans(excerpt) if span.voice == main]
+        weights = [_inside(excerpt, span.start, span.end) for span in spans]
+        cosine = float(np.average([span.cosine for span in spans], weights=weights))
+        is_mixed = mixed_seconds >= _MOST_MIXED_SECONDS
+        return Identity(identity.voice, round(identity.match * cosine, 3), is_mixed)
+
+    def _is_another(self, excerpt: Excerpt, voice: int | None, main: Identity) -> bool:
+        """Whether a second voice of a recording is surely not the same person, heard less well."""
+        if voice is None:
+            return True
+        stored = excerpt.known.voices[voice]
+        identity = self.nearest(excerpt.speaker, stored)
+        if identity and identity.voice not in (None, main.voice):
+            return True
+        cosine = Group.from_stored(stored).centre @ self._centres[excerpt.speaker][main.voice or 0]
+        return bool(
+            cosine < np.interp(stored.seconds, (CLEAR_SECONDS, 3), (OTHER_VOICE, SAME_VOICE))
+        )
 
     def same_voices(
         self, speakers: Collection[str], others: Collection[str]
@@ -126,19 +141,27 @@ class VoiceIndex:
                 yield speaker, names[int(cosines.argmax())]
 
 
-def _speech_by_voice(excerpt: Excerpt) -> tuple[dict[int, tuple[float, float]], float]:
-    """For each voice, its seconds and the sum of their cosines. Then the seconds of two voices."""
-    speech = defaultdict[int, tuple[float, float]](lambda: (0.0, 0.0))
-    mixed_seconds = 0.0
-    known = excerpt.known
-    first, last = max(0, known.turn_at(excerpt.start)), known.turn_at(excerpt.end)
-    for turn in (known.turns or ())[first : last + 1]:
-        for start, end, cosine in turn.phrases:
-            inside_ms = min(end, excerpt.end) - max(start, excerpt.start)
-            if inside_ms <= 0:
-                continue
-            mixed_seconds += turn.mixed_seconds * inside_ms / (end - start)
-            if turn.voice is not None:
-                seconds, cosines = speech[turn.voice]
-                speech[turn.voice] = seconds + inside_ms / 1000, cosines + cosine * inside_ms / 1000
-    return speech, mixed_seconds
+def _seconds_by_voice(excerpt: Excerpt) -> dict[int | None, float]:
+    seconds = defaultdict[int | None, float](float)
+    for span in _spans(excerpt):
+        seconds[span.voice] += _inside(excerpt, span.start, span.end)
+    return seconds
+
+
+def _spans(excerpt: Excerpt) -> Sequence[VoiceSpan]:
+    spans = excerpt.known.voice_spans
+    first = bisect_right(spans, excerpt.start, key=lambda span: span.end)
+    stop = bisect_left(spans, excerpt.end, key=lambda span: span.start)
+    return spans[first:stop] if excerpt.start < excerpt.end else ()
+
+
+def _overlap_seconds(excerpt: Excerpt) -> float:
+    overlaps = excerpt.known.overlaps
+    first = bisect_right(overlaps, excerpt.start, key=lambda times: times[1])
+    stop = bisect_left(overlaps, excerpt.end, key=lambda times: times[0])
+    return sum(_inside(excerpt, start, end) for start, end in overlaps[first:stop])
+
+
+def _inside(excerpt: Excerpt, start: int, end: int) -> float:
+    """The seconds of a span that lie in an excerpt."""
+    return (min(end, excerpt.end) - max(start, excerpt.start)) / 1000

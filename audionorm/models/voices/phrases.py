@@ -1,6 +1,6 @@
 """The phrases of a recording: what a voice says or sings between two pauses."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -16,6 +16,10 @@ _FRAME_MS = 10
 _NEARBY_FRAMES = 100
 _QUIET_DB = 30
 _QUIET_FRAMES = 12
+_DIP_DB = 20
+_DIP_FRAMES = 10
+"""Lively talk has few real pauses. A phrase with two voices is divided at these shallower ones."""
+
 _SUNG_DB = 12
 """Silero misses held notes. They lie within so much of the loudest sound nearby."""
 
@@ -43,7 +47,10 @@ class Phrase(NamedTuple):
 
 
 def find_phrases(
-    power: NDArray[np.float64], speech: Iterable[Times], voiced: Iterable[Times]
+    power: NDArray[np.float64],
+    speech: Iterable[Times],
+    voiced: Iterable[Times],
+    is_mixed: Callable[[int, int], bool],
 ) -> list[Phrase]:
     """`power` is by frame of 10 ms. `speech` is Silero's, and `voiced` the segmentation model's.
 
@@ -65,6 +72,10 @@ def find_phrases(
     is_unspoken = ~(is_speech | (is_voice & (under_loudest_db < _SUNG_DB)))
     is_pause = _long_runs(is_unspoken, _UNSPOKEN_FRAMES)
     is_pause |= _long_runs(under_loudest_db > _QUIET_DB, _QUIET_FRAMES)
+    is_dip = _long_runs(under_loudest_db > _DIP_DB, _DIP_FRAMES)
+    for first, stop in true_runs(~is_pause):
+        if is_mixed(first * _FRAME_MS, stop * _FRAME_MS):
+            is_pause[first:stop] = is_dip[first:stop]
     sounds = [
         (first, stop)
         for first, stop in true_runs(_long_runs(~is_pause, _SHORTEST_FRAMES))

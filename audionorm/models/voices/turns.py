@@ -7,7 +7,7 @@ from itertools import islice, pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-from audionorm.core.records import Segmentation, Turn
+from audionorm.core.records import Segmentation, Turn, VoiceSpan
 from audionorm.models.voices.activity import SpeakerActivity
 from audionorm.models.voices.grouping import (
     CLEAR_SECONDS,
@@ -29,11 +29,11 @@ _FAINT_SECONDS = 0.3
 _LEAST_CLEAR_SHARE = 0.2
 """With less of its speech in long phrases, a recording is a list of words, and is one voice."""
 
-_MOST_OVERLAP_SECONDS = 0.1
-_IS_CHANGE = 0.5
 _MAY_BE_CHANGE = 0.3
 _CONTEXT_MS = 1000
 _CLOSE_MS = 700
+_RUNS_ON_MS = 300
+_FEW_WORDS_SECONDS = 1.5
 
 Embed = Callable[[Sequence[Times]], list[Embedding]]
 
@@ -46,9 +46,7 @@ class _Judged:
     embeddings: NDArray[np.float32]
     """One for each window."""
 
-    mixed_seconds: float
-    """How long a second voice is heard in it."""
-
+    is_mixed: bool
     nearest: int = 0
     cosine: float = 0.0
     voice: int | None = None
@@ -66,9 +64,11 @@ def find_turns(phrases: Sequence[Phrase], activity: SpeakerActivity, embed: Embe
     judged = []
     for phrase in phrases:
         of_windows = np.array(list(islice(embeddings, len(_windows(phrase)))))
-        judged.append(_Judged(phrase, of_windows, _mixed_seconds(phrase, activity)))
+        judged.append(_Judged(phrase, of_windows, activity.is_mixed(phrase.start, phrase.end)))
 
-    groups = [item.group for item in judged if not item.mixed_seconds]
+    _widen_mixed(judged)
+
+    groups = [group for item in judged for group in _samples_of_one_voice(item, activity)]
     groups = groups or [item.group for item in judged]
     clear = [group for group in groups if group.seconds >= CLEAR_SECONDS]
     is_word_list = _seconds(clear) < _LEAST_CLEAR_SHARE * _seconds(groups)
@@ -78,7 +78,10 @@ def find_turns(phrases: Sequence[Phrase], activity: SpeakerActivity, embed: Embe
         _compare(item, centres, least_cosine=-1 if is_word_list else SAME_VOICE)
     _follow_neighbours(judged, activity)
     return Segmentation(
-        turns=tuple(_turns(judged)), voices=tuple(voice.stored() for voice in voices)
+        turns=tuple(_turns(judged)),
+        voices=tuple(voice.stored() for voice in voices),
+        voice_spans=tuple(span for item in judged for span in _voice_spans(item, centres)),
+        overlaps=tuple(activity.overlaps()),
     )
 
 
@@ -91,11 +94,26 @@ def _seconds(groups: Iterable[Group]) -> float:
     return sum(group.seconds for group in groups)
 
 
-def _mixed_seconds(phrase: Phrase, activity: SpeakerActivity) -> float:
-    seconds = activity.overlap_seconds(phrase.start, phrase.end)
-    if activity.change_share(phrase.start, phrase.end) > _IS_CHANGE:
-        return max(seconds, min(phrase.seconds / 2, _WINDOW_SECONDS))
-    return seconds if seconds > _MOST_OVERLAP_SECONDS else 0.0
+def _widen_mixed(judged: Sequence[_Judged]) -> None:
+    """An overlap is often found late, or lost early. So a few words that run on from it go with it."""
+    beside_mixed = [
+        item
+        for before, after in pairwise(judged)
+        for item, neighbour in ((before, after), (after, before))
+        if neighbour.is_mixed and after.phrase.start - before.phrase.end < _RUNS_ON_MS
+    ]
+    for item in beside_mixed:
+        item.is_mixed |= item.phrase.seconds < _FEW_WORDS_SECONDS
+
+
+def _samples_of_one_voice(item: _Judged, activity: SpeakerActivity) -> Iterator[Group]:
+    """A phrase, or those windows of a mixed one in which a voice is alone. Some never have a phrase."""
+    if not item.is_mixed:
+        yield item.group
+        return
+    for (start, end), embedding in zip(_windows(item.phrase), item.embeddings, strict=True):
+        if not activity.is_mixed(start, end):
+            yield Group(embedding, (end - start) / 1000)
 
 
 def _compare(item: _Judged, centres: NDArray[np.float32], least_cosine: float) -> None:
@@ -107,16 +125,14 @@ def _compare(item: _Judged, centres: NDArray[np.float32], least_cosine: float) -
     item.voice = item.nearest
     if len(item.embeddings) > 1:
         of_windows = item.embeddings @ centres.T
-        with_voice, with_nearest = of_windows[:, item.voice], of_windows.max(axis=1)
-        is_another = (with_nearest > with_voice) & (with_nearest >= SAME_VOICE)
-        strangers = int(np.count_nonzero(is_another | (with_voice < OTHER_VOICE)))
-        item.mixed_seconds = max(item.mixed_seconds, strangers * _WINDOW_SECONDS)
+        is_nearer_another = of_windows.argmax(axis=1) != item.voice
+        item.is_mixed |= bool((is_nearer_another | (of_windows[:, item.voice] < OTHER_VOICE)).any())
 
 
 def _follow_neighbours(judged: Sequence[_Judged], activity: SpeakerActivity) -> None:
     """A short phrase has the voice of one close by, if neither model speaks against that."""
     for known, item in [*pairwise(judged), *pairwise(reversed(judged))]:
-        if known.voice is None or known.mixed_seconds or item.voice is not None:
+        if known.voice is None or known.is_mixed or item.voice is not None:
             continue
         before, after = sorted((known.phrase, item.phrase))
         fits = item.nearest == known.voice and item.cosine >= OTHER_VOICE
@@ -133,7 +149,7 @@ def _turns(judged: Sequence[_Judged]) -> Iterator[Turn]:
     """Phrases of one voice, with only short pauses between them, make a turn."""
     runs = [[judged[0]]]
     for before, after in pairwise(judged):
-        is_clean = not (before.mixed_seconds or after.mixed_seconds)
+        is_clean = not (before.is_mixed or after.is_mixed)
         if (
             is_clean
             and before.voice == after.voice
@@ -143,12 +159,26 @@ def _turns(judged: Sequence[_Judged]) -> Iterator[Turn]:
         else:
             runs.append([after])
     for run in runs:
-        reason = "other_voice" if run[0].voice is None else None
+        first = run[0]
+        reason = "other_voice" if first.voice is None else None
         yield Turn(
-            start=run[0].phrase.room[0],
+            start=first.phrase.room[0],
             end=run[-1].phrase.room[1],
-            voice=run[0].voice,
-            reason="overlap" if run[0].mixed_seconds else reason,
-            mixed_seconds=round(run[0].mixed_seconds, 2),
-            phrases=tuple((*item.phrase[:2], round(item.cosine, 3)) for item in run),
+            voice=first.voice,
+            reason="overlap" if first.is_mixed else reason,
         )
+
+
+def _voice_spans(item: _Judged, centres: NDArray[np.float32]) -> Iterator[VoiceSpan]:
+    """What can be said about the voice in a phrase. Sound that is unclear has no span."""
+    if item.voice is not None and not item.is_mixed:
+        yield VoiceSpan(item.phrase.start, item.phrase.end, item.voice, round(item.cosine, 3))
+        return
+    for (start, end), cosines in zip(
+        _windows(item.phrase), item.embeddings @ centres.T, strict=True
+    ):
+        cosine = round(float(cosines.max()), 3)
+        if cosine >= SAME_VOICE:
+            yield VoiceSpan(start, end, int(cosines.argmax()), cosine)
+        elif cosine < OTHER_VOICE and end - start >= 1000 * CLEAR_SECONDS:
+            yield VoiceSpan(start, end, None, cosine)
