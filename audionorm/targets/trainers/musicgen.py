@@ -39,7 +39,8 @@ def _music_info(target: Target, row: ClipRow) -> str:
         for kind, words in tags_of(row).items()
     }
     described = {"name": row.id, "description": row.caption or description(row) or None}
-    return json.dumps(dict.fromkeys(_KEYS) | tags | described)
+    credited = {key: str(row.extra[key]) for key in ("title", "artist") if row.extra.get(key)}
+    return json.dumps(dict.fromkeys(_KEYS) | credited | tags | described)
 
 
 def _has_music_info(target: Target, rows: Sequence[Segment]) -> Iterator[Finding]:
@@ -72,9 +73,8 @@ def _config_file(target: Target, stats: DatasetStats) -> Files:
 
 def _commands(target: Target, stats: DatasetStats) -> list[str]:
     is_stereo = target.channels == 2
-    seconds = min(
-        _SEGMENT_SECONDS, max(1, median_of(stats.lengths) // 10)
-    )  # It pads shorter files.
+    # It pads shorter files.
+    seconds = min(_SEGMENT_SECONDS, max(1, median_of(stats.lengths) // 10))
     values = {
         "solver": "musicgen/musicgen_base_32khz",
         "dset": f"audio/{stats.name}",
