@@ -21,7 +21,8 @@ from audionorm.audio.verification import verify
 from audionorm.audio.writer import write_clips
 from audionorm.core.errors import DecodeError
 from audionorm.core.ids import id_prefix, split_extension
-from audionorm.core.records import Record, Source, SourceResult
+from audionorm.core.record import Record
+from audionorm.core.records import Source, SourceResult
 
 _LOSSLESS = (".flac", ".wav", ".w64", ".rf64", ".aiff", ".aif", ".caf", ".au", ".sph", ".bwf")
 

@@ -12,7 +12,7 @@ from audionorm.audio.containers.flac import stream_info
 from audionorm.audio.dsp import level
 from audionorm.audio.dsp.arrays import FULL_SCALE, FULL_SCALE_24, Samples
 from audionorm.core.errors import importing
-from audionorm.core.records import Record
+from audionorm.core.record import Record
 
 Encoded = NDArray[Any]
 """int16, int32 that holds 24 bits, or float32. Stereo is frames by channels."""

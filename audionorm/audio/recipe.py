@@ -19,7 +19,9 @@ from audionorm.core.config.schema import Chunk, Config
 from audionorm.core.errors import ConfigError
 from audionorm.core.lengths import resampled_length, to_samples
 from audionorm.core.limits import MAX_CLIP_SAMPLES
-from audionorm.core.records import Record, Segmentation, Source, SourceResult, changed_fields
+from audionorm.core.record import Record, changed_fields
+from audionorm.core.records import Source, SourceResult
+from audionorm.core.segmentation import Segmentation
 
 _NOMINAL_RATE = 48000
 """The rate of a recipe for `sample_rate: keep`, until a source's is known. Digests depend on it."""

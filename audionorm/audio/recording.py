@@ -23,7 +23,8 @@ from audionorm.audio.dsp.soxr_resampler import SoxrResampler
 from audionorm.audio.probing import probe
 from audionorm.audio.stream import DecodeOptions
 from audionorm.core.errors import writing_temporary
-from audionorm.core.records import AudioRef, Segmentation
+from audionorm.core.records import AudioRef
+from audionorm.core.segmentation import Segmentation
 
 _IN_MEMORY_BYTES = 2**25
 _SAMPLE_BYTES = 4

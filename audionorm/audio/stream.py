@@ -13,7 +13,8 @@ from audionorm.audio.containers.info import ContainerInfo
 from audionorm.audio.dsp.arrays import Block, as_float
 from audionorm.core import limits
 from audionorm.core.errors import DecodeError
-from audionorm.core.records import AudioInfo, AudioRef, Record
+from audionorm.core.record import Record
+from audionorm.core.records import AudioInfo, AudioRef
 from audionorm.core.threads import in_order
 
 BLOCK_FRAMES = 2**16

@@ -20,7 +20,9 @@ from audionorm.audio.output_format import Encoded, OutputFormat
 from audionorm.audio.resampling import Resampled
 from audionorm.core import files
 from audionorm.core.lengths import resampled_length
-from audionorm.core.records import Clip, Record, Segmentation
+from audionorm.core.record import Record
+from audionorm.core.records import Clip
+from audionorm.core.segmentation import Segmentation
 
 
 class LevelOptions(Record, frozen=True, kw_only=True):

@@ -12,7 +12,8 @@ from audionorm.core.errors import ConfigError
 from audionorm.core.findings import Finding, as_error, error
 from audionorm.core.formatting import some
 from audionorm.core.ids import safe_name
-from audionorm.core.records import AudioRef, Record, Segment
+from audionorm.core.record import Record
+from audionorm.core.records import AudioRef, Segment
 from audionorm.core.rows import SPLITS, ClipRow
 from audionorm.core.speaker_ids import similar_names
 from audionorm.core.split_names import held_out_first, split_named, split_of_list

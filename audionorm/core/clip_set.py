@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 
 from audionorm.core.findings import Finding
 from audionorm.core.index import Table
-from audionorm.core.records import LabelledClip, Record, Source, SourceResult
+from audionorm.core.record import Record
+from audionorm.core.records import LabelledClip, Source, SourceResult
 
 ResultOf = Callable[[Source], SourceResult | None]
 """Gives a source's result. One that was not decoded has none."""

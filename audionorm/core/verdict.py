@@ -11,7 +11,7 @@ from audionorm.core.findings import Finding, as_warning
 from audionorm.core.formatting import count
 from audionorm.core.index import Table
 from audionorm.core.input_paths import ARCHIVE_IN_PATH, is_url
-from audionorm.core.records import Record
+from audionorm.core.record import Record
 from audionorm.core.spool import Spool
 
 FIT = 0

@@ -13,7 +13,8 @@ from typing import Any, NamedTuple
 from msgspec.structs import replace
 
 from audionorm.core.index import Table
-from audionorm.core.records import Record, Segment, Stretch
+from audionorm.core.record import Record
+from audionorm.core.records import Segment, Stretch
 from audionorm.core.split_names import held_out_first
 from audionorm.core.stretches import has_same_words, is_within, overlap_ms, slack_ms
 

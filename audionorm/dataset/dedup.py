@@ -10,7 +10,8 @@ from audionorm.core.findings import Finding, error, warning
 from audionorm.core.formatting import some
 from audionorm.core.ids import as_text
 from audionorm.core.index import Table
-from audionorm.core.records import Record, Source, SourceResult
+from audionorm.core.record import Record
+from audionorm.core.records import Source, SourceResult
 from audionorm.core.split_names import held_out_first
 from audionorm.core.texts import similarity
 from audionorm.dataset.filters import filter_clips

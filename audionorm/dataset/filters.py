@@ -13,7 +13,8 @@ from audionorm.core.findings import Finding, as_warning
 from audionorm.core.ids import clip_key, hash64
 from audionorm.core.index import Table
 from audionorm.core.lengths import resampled_length
-from audionorm.core.records import LabelledClip, Record
+from audionorm.core.record import Record
+from audionorm.core.records import LabelledClip
 from audionorm.core.texts import in_case
 from audionorm.dataset.doubts import flag_texts, hold_back
 from audionorm.dataset.plan import Plan

@@ -10,7 +10,8 @@ from audionorm.core.clip_set import ClipSet, SourceClips
 from audionorm.core.doubts import one_of_each_kind
 from audionorm.core.findings import Finding, as_warning, error, warning
 from audionorm.core.formatting import duration, some
-from audionorm.core.records import LabelledClip, Segmentation, Source
+from audionorm.core.records import LabelledClip, Source
+from audionorm.core.segmentation import Segmentation
 from audionorm.dataset.plan import Plan
 from audionorm.dataset.splits import Splits
 from audionorm.models import (

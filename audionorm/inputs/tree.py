@@ -15,7 +15,8 @@ from audionorm.core.errors import DecodeError, writing_temporary
 from audionorm.core.ids import hash64
 from audionorm.core.index import Table
 from audionorm.core.input_paths import ARCHIVE_IN_PATH, is_archive, is_url
-from audionorm.core.records import AudioRef, Record
+from audionorm.core.record import Record
+from audionorm.core.records import AudioRef
 from audionorm.core.stored import Stored
 from audionorm.core.threads import in_order
 from audionorm.inputs import remote

@@ -10,7 +10,7 @@ from audionorm.core.findings import Finding, error
 from audionorm.core.formatting import count
 from audionorm.core.ids import split_extension
 from audionorm.core.index import Table
-from audionorm.core.records import Record
+from audionorm.core.record import Record
 
 OR_EXCLUDE = "To do without it, leave it out with `exclude`."
 

@@ -11,7 +11,8 @@ from msgspec.structs import replace
 
 from audionorm.core.findings import Finding, as_error, warning
 from audionorm.core.index import Table
-from audionorm.core.records import Record, Segment
+from audionorm.core.record import Record
+from audionorm.core.records import Segment
 from audionorm.core.split_names import held_out_first
 from audionorm.core.texts import letters
 from audionorm.metadata.inventory import OR_EXCLUDE, Inventory

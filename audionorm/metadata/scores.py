@@ -9,7 +9,7 @@ from audionorm.core.errors import ConfigError
 from audionorm.core.findings import Finding
 from audionorm.core.ids import clip_name
 from audionorm.core.index import Table
-from audionorm.core.records import Record
+from audionorm.core.record import Record
 from audionorm.core.rows import ClipRow
 from audionorm.metadata.lists.json_lists import json_objects
 from audionorm.metadata.lists.listing import ListFile

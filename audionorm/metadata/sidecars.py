@@ -8,7 +8,7 @@ from audionorm.core.files import is_above
 from audionorm.core.ids import match_key, split_extension
 from audionorm.core.index import Table
 from audionorm.core.languages import is_known_language, language_code
-from audionorm.core.records import Record
+from audionorm.core.record import Record
 from audionorm.core.spool import Spool
 from audionorm.metadata.group_files import GroupFiles
 from audionorm.metadata.heads import NAME_SEPARATOR, is_like_an_id

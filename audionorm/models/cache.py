@@ -14,7 +14,8 @@ from audionorm.audio import decoder_id
 from audionorm.core import files
 from audionorm.core.extras import installed_version
 from audionorm.core.index import Table
-from audionorm.core.records import AudioRef, Record, changed_fields
+from audionorm.core.record import Record, changed_fields
+from audionorm.core.records import AudioRef
 from audionorm.models.cache_files import read_rows
 from audionorm.models.file_hash import FileHasher, hash_file, input_to_hash
 from audionorm.models.migration import Release2Results

@@ -6,7 +6,8 @@ from typing import Any
 
 from audionorm.core.errors import DecodeError
 from audionorm.core.progress import heartbeat
-from audionorm.core.records import AudioRef, Record
+from audionorm.core.record import Record
+from audionorm.core.records import AudioRef
 from audionorm.core.stored import COPY_BYTES
 from audionorm.models.model import Model, ModelInput
 

@@ -7,7 +7,7 @@ import numpy as np
 from audionorm.audio import Fingerprint, Samples, acoustic_fingerprint, envelope, probe
 from audionorm.core.errors import DecodeError
 from audionorm.core.progress import heartbeat
-from audionorm.core.records import Record
+from audionorm.core.record import Record
 from audionorm.models.model import Annotator, ModelInput
 
 _STORED_TYPE = "<u4"

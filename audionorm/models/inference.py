@@ -9,7 +9,9 @@ from msgspec.structs import replace
 
 from audionorm.core.errors import RunError, importing
 from audionorm.core.extras import install_advice
-from audionorm.core.records import AudioRef, Record, Segmentation
+from audionorm.core.record import Record
+from audionorm.core.records import AudioRef
+from audionorm.core.segmentation import Segmentation
 from audionorm.models.model import Annotator, Model, ModelInput, Result, Segmenter, device_notes
 
 _TIMED_CLIPS = 5

@@ -18,7 +18,9 @@ from msgspec.structs import replace
 from audionorm.core import files
 from audionorm.core.index import Table
 from audionorm.core.languages import language_code
-from audionorm.core.records import AudioRef, Record, Segmentation, changed_fields
+from audionorm.core.record import Record, changed_fields
+from audionorm.core.records import AudioRef
+from audionorm.core.segmentation import Segmentation
 from audionorm.models.alignment.phrases import PhraseDetector
 from audionorm.models.cache_files import read_rows
 from audionorm.models.model import Model, ModelInput

@@ -10,7 +10,9 @@ from msgspec.structs import asdict, replace
 from audionorm.audio import Cue, DecodeOptions, Recording
 from audionorm.core.errors import DecodeError
 from audionorm.core.progress import heartbeat, unreported
-from audionorm.core.records import AudioRef, LabelledClip, Record, Segmentation, Source
+from audionorm.core.record import Record
+from audionorm.core.records import AudioRef, LabelledClip, Source
+from audionorm.core.segmentation import Segmentation
 from audionorm.targets import Settings
 
 Result = TypeVar("Result", bound=Record)

@@ -5,7 +5,8 @@ import bisect
 from msgspec.structs import replace
 
 from audionorm.core.clip_set import SourceClips
-from audionorm.core.records import AlignedSpan, AudioRef, LabelledClip, Source
+from audionorm.core.records import AudioRef, LabelledClip, Source
+from audionorm.core.segmentation import AlignedSpan
 from audionorm.models.model import ModelInput, ReadOptions
 from audionorm.store import Output
 from audionorm.targets import Settings

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from audionorm.audio import Samples
-from audionorm.core.records import Record
+from audionorm.core.record import Record
 from audionorm.models.model import Annotator, ModelInput
 
 _FRAME = 320

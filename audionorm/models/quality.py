@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from audionorm.audio import Samples
 from audionorm.core.lengths import ceil_div
-from audionorm.core.records import Record
+from audionorm.core.record import Record
 from audionorm.models.model import Annotator, ModelInput
 from audionorm.models.voice_activity import LEAST_SPEECH_SHARE, load_silero
 from audionorm.targets import Settings

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from audionorm.audio import Samples
 from audionorm.core.config.schema import Speech
 from audionorm.core.errors import ConfigError
-from audionorm.core.records import Record
+from audionorm.core.record import Record
 from audionorm.models.model import Annotator, ModelInput
 from audionorm.models.transcripts import Transcript
 from audionorm.targets import Settings

@@ -6,7 +6,8 @@ from typing import Self
 from msgspec.structs import replace
 
 from audionorm.audio import measure_snr_db
-from audionorm.core.records import LabelledClip, Record
+from audionorm.core.record import Record
+from audionorm.core.records import LabelledClip
 from audionorm.models.model import Annotator, ModelInput
 from audionorm.targets import Settings
 

@@ -7,7 +7,8 @@ from msgspec.structs import replace
 from audionorm.core.clip_set import SourceClips
 from audionorm.core.index import Table
 from audionorm.core.markup import tidy_text
-from audionorm.core.records import LabelledClip, Record
+from audionorm.core.record import Record
+from audionorm.core.records import LabelledClip
 from audionorm.models.model import LONGEST_SECONDS, ModelInput, Request
 from audionorm.models.model_inputs import clip_input, cuts_of
 from audionorm.models.recognizers import CtcAligner, recognizer_for, transcriber_for

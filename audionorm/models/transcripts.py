@@ -3,7 +3,7 @@
 import re
 
 from audionorm.core.markup import find_markup
-from audionorm.core.records import Record
+from audionorm.core.record import Record
 from audionorm.core.texts import check_text_rate
 
 _MOST_NO_SPEECH = 0.55

@@ -7,7 +7,9 @@ from typing import TYPE_CHECKING, Self
 from msgspec.structs import replace
 
 from audionorm.audio import Recording, Samples
-from audionorm.core.records import Record, Segmentation, Source
+from audionorm.core.record import Record
+from audionorm.core.records import Source
+from audionorm.core.segmentation import Segmentation
 from audionorm.models.model import Annotator, ModelInput, Segmenter
 from audionorm.models.model_inputs import is_recognized_first
 from audionorm.targets import Settings

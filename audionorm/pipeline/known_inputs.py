@@ -15,7 +15,8 @@ from audionorm.audio import DecodeOptions, has_same_hashes, read_again
 from audionorm.core.ids import hash64, name_of_key
 from audionorm.core.input_paths import is_url, realpath
 from audionorm.core.progress import Meter
-from audionorm.core.records import AudioInfo, AudioRef, Record, Root, SourceResult
+from audionorm.core.record import Record
+from audionorm.core.records import AudioInfo, AudioRef, Root, SourceResult
 from audionorm.dataset import clip_lists
 from audionorm.inputs import InputFileSystem, folder_prefix, map_files
 from audionorm.pipeline.migration import RowUpgrader

@@ -14,7 +14,8 @@ from audionorm.audio import Recipe, has_same_hashes, read_again
 from audionorm.core.formatting import count
 from audionorm.core.index import Table
 from audionorm.core.progress import Meter
-from audionorm.core.records import AudioInfo, AudioRef, Failure, Record, Source, SourceResult
+from audionorm.core.record import Record
+from audionorm.core.records import AudioInfo, AudioRef, Failure, Source, SourceResult
 from audionorm.inputs import map_files
 from audionorm.pipeline.opening import Run
 from audionorm.store import has_same_bytes, output_rates, with_proof

@@ -8,7 +8,8 @@ from typing import Any
 import msgspec
 
 from audionorm.core import files
-from audionorm.core.records import Record, Root
+from audionorm.core.record import Record
+from audionorm.core.records import Root
 from audionorm.store.migration import infer_history, upgrade_history
 from audionorm.store.output import Output
 

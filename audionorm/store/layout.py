@@ -5,7 +5,8 @@ from typing import TypeVar
 from msgspec.structs import replace
 
 from audionorm.core.ids import clip_key, hash64, prefix_of, safe_name
-from audionorm.core.records import Clip, Record
+from audionorm.core.record import Record
+from audionorm.core.records import Clip
 from audionorm.store.output import CLIPS, HELD
 
 C = TypeVar("C", bound=Clip)

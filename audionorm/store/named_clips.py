@@ -12,7 +12,8 @@ from contextlib import suppress
 import msgspec
 
 from audionorm.core import files
-from audionorm.core.records import Record, SourceResult, Stretch
+from audionorm.core.record import Record
+from audionorm.core.records import SourceResult, Stretch
 from audionorm.core.stretches import for_storage, stretches_of
 from audionorm.store.output import Output
 

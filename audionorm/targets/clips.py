@@ -5,7 +5,8 @@ from typing import Any
 
 from audionorm.audio import OutputFormat
 from audionorm.core.findings import Finding, error, warning
-from audionorm.core.records import AudioInfo, LabelledClip, Record
+from audionorm.core.record import Record
+from audionorm.core.records import AudioInfo, LabelledClip
 from audionorm.core.rows import ClipRow
 
 

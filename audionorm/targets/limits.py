@@ -3,7 +3,7 @@
 from msgspec.structs import replace
 
 from audionorm.core.limits import MAX_CLIP_SAMPLES
-from audionorm.core.records import Record
+from audionorm.core.record import Record
 
 
 class Limits(Record, frozen=True, kw_only=True):

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 import soundfile
 
-from audionorm.core.records import AlignedSpan
+from audionorm.core.segmentation import AlignedSpan
 from audionorm.models.alignment.packing import Sentence, pack
 from audionorm.models.recognizers import ENGLISH_CTC_MODEL, transcriber_for
 from audionorm.models.spoken_forms import as_read

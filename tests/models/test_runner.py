@@ -8,7 +8,9 @@ import pytest
 from msgspec.structs import replace
 
 from audionorm.core.errors import RunError
-from audionorm.core.records import AudioRef, Record, Segmentation
+from audionorm.core.record import Record
+from audionorm.core.records import AudioRef
+from audionorm.core.segmentation import Segmentation
 from audionorm.inputs import InputFileSystem
 from audionorm.models import Annotator, ModelInput, ModelRunner, ResultCache, Segmenter
 from audionorm.store import Output

@@ -5,7 +5,8 @@ import pytest
 from scipy.cluster.hierarchy import fcluster, linkage
 
 import audionorm
-from audionorm.core.records import LabelledClip, Segmentation, Turn, VoiceSpan
+from audionorm.core.records import LabelledClip
+from audionorm.core.segmentation import Segmentation, Turn, VoiceSpan
 from audionorm.models import Excerpt, Segmenter, VoiceIndex
 from audionorm.models.background import apply_marks
 from audionorm.models.quality import Quality, Window

@@ -7,7 +7,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from audionorm.core.records import AudioRef, Segmentation
+from audionorm.core.records import AudioRef
+from audionorm.core.segmentation import Segmentation
 from audionorm.models import ModelInput
 from audionorm.models.alignment.sentences import cut_recognized, find_passages, mend_seams
 from audionorm.models.transcripts import Part

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from audionorm.core.records import Record
+from audionorm.core.record import Record
 from audionorm.models import Annotator
 
 

@@ -14,7 +14,8 @@ from audionorm.audio.chunking.silence import cut_at_silences
 from audionorm.audio.chunking.spans import ChunkOptions, Span, to_multiple, within_limits
 from audionorm.audio.chunking.windows import are_packed, pack_windows
 from audionorm.core.lengths import ceil_div, resampled_length
-from audionorm.core.records import AlignedSpan, AudioInfo, Segment, Segmentation
+from audionorm.core.records import AudioInfo, Segment
+from audionorm.core.segmentation import AlignedSpan, Segmentation
 
 _LOSSY_SLACK_SECONDS = 0.15
 _TYPICAL_PHRASE_SECONDS = (3, 5, 7)

@@ -17,7 +17,7 @@ from audionorm.audio.chunking.activity import Activity
 from audionorm.audio.chunking.spans import ChunkOptions, Span, to_multiple
 from audionorm.audio.chunking.turns import sounds_by_turn
 from audionorm.core.lengths import ceil_div
-from audionorm.core.records import Turn
+from audionorm.core.segmentation import Turn
 
 _MAX_JOINED_PAUSE_SECONDS = 2
 _MAX_NEEDLESS_JOINS = 2

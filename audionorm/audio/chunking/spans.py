@@ -7,7 +7,8 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from audionorm.core import limits
-from audionorm.core.records import LabelledClip, Record
+from audionorm.core.record import Record
+from audionorm.core.records import LabelledClip
 
 _BACKGROUND_REASONS = {"tail": 1, "trimmed": 2, "pause": 3, "no_cue": 4, "unlisted": 5}
 """The reasons for what lies around clips, and their ranks. All other reasons have the rank 0.

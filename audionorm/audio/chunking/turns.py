@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from operator import itemgetter
 
 from audionorm.audio.chunking.spans import Span
-from audionorm.core.records import Turn
+from audionorm.core.segmentation import Turn
 
 Sounds = list[tuple[int, int]]
 

@@ -18,7 +18,8 @@ from audionorm.audio import Fingerprint, FingerprintIndex, Match, envelope, wave
 from audionorm.core.findings import Finding, error, warning
 from audionorm.core.formatting import count, some
 from audionorm.core.index import Table
-from audionorm.core.records import AudioRef, Record
+from audionorm.core.record import Record
+from audionorm.core.records import AudioRef
 from audionorm.models import EnvelopeMeter, Excerpter, Fingerprinter, ModelInput, ModelRunner
 
 LENGTH_TOLERANCE_MS = 400

@@ -13,7 +13,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from audionorm.core.config.schema import Split
 from audionorm.core.ids import hash64
 from audionorm.core.index import Table
-from audionorm.core.records import Record
+from audionorm.core.record import Record
 
 HELD_OUT = ("val", "test")
 NEEDED_SIZE = "\0needed size"

@@ -13,7 +13,8 @@ from audionorm.audio import OutputFormat
 from audionorm.core.config.conditions import EXTRA
 from audionorm.core.config.schema import Split
 from audionorm.core.index import Table
-from audionorm.core.records import LabelledClip, Record
+from audionorm.core.record import Record
+from audionorm.core.records import LabelledClip
 from audionorm.core.split_names import held_out_first
 from audionorm.dataset.splits.drawing import NEEDED_SIZE, NO_CLASS, Group, choose_split, least_clips
 from audionorm.targets import Target

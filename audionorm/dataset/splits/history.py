@@ -20,7 +20,8 @@ from audionorm.core import files
 from audionorm.core.config.schema import Config, Split
 from audionorm.core.ids import clip_times
 from audionorm.core.index import Table
-from audionorm.core.records import Clip, LabelledClip, Record, Stretch
+from audionorm.core.record import Record
+from audionorm.core.records import Clip, LabelledClip, Stretch
 from audionorm.core.rows import SPLITS, ClipRow
 from audionorm.core.stretches import for_storage
 from audionorm.dataset.splits.drawing import HELD_OUT

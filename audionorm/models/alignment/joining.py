@@ -8,7 +8,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from audionorm.audio import ChunkOptions
-from audionorm.core.records import AlignedSpan, Segmentation
+from audionorm.core.segmentation import AlignedSpan, Segmentation
 from audionorm.models.alignment.reference_text import Boundary, ReferenceText
 from audionorm.models.model import LONGEST_SECONDS
 from audionorm.models.spoken_forms import spoken

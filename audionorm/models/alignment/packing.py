@@ -7,7 +7,8 @@ from msgspec.structs import replace
 
 from audionorm.core.clip_set import SourceClips
 from audionorm.core.index import Table
-from audionorm.core.records import AlignedSpan, Source
+from audionorm.core.records import Source
+from audionorm.core.segmentation import AlignedSpan
 from audionorm.core.texts import TIMED_TEXTS, join_texts, letters
 from audionorm.models.alignment.clips import is_nearly
 from audionorm.models.alignment.joining import LONGEST_JOINED_PAUSE_SECONDS, longest_cut

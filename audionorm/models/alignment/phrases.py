@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Self
 from msgspec.structs import replace
 
 from audionorm.audio import ChunkOptions, Recording
-from audionorm.core.records import Segmentation, Source
+from audionorm.core.records import Source
+from audionorm.core.segmentation import Segmentation
 from audionorm.models.model import MODEL_RATE, ModelInput, Segmenter
 from audionorm.models.model_inputs import is_recognized_first, source_input
 from audionorm.models.recognizers import Whisper, recognizer_for

@@ -8,7 +8,8 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from audionorm.core.index import Table
-from audionorm.core.records import AlignedSpan, Segmentation, Source
+from audionorm.core.records import Source
+from audionorm.core.segmentation import AlignedSpan, Segmentation
 from audionorm.core.texts import join_texts
 from audionorm.models.alignment.joining import (
     LONGEST_JOINED_PAUSE_SECONDS,

@@ -6,7 +6,9 @@ from typing import Any
 from msgspec.structs import replace
 
 from audionorm.core.index import Table
-from audionorm.core.records import Record, Segmentation, Source
+from audionorm.core.record import Record
+from audionorm.core.records import Source
+from audionorm.core.segmentation import Segmentation
 from audionorm.models.alignment.joining import Phrase, cut_reading
 from audionorm.models.alignment.phrases import has_phrases, language_of, phrase_inputs
 from audionorm.models.alignment.placement import place_phrases

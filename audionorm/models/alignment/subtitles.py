@@ -8,7 +8,8 @@ from msgspec.structs import replace
 from audionorm.audio import ChunkOptions, cues_in_samples
 from audionorm.core.extras import has_extra
 from audionorm.core.index import Table
-from audionorm.core.records import Record, Source
+from audionorm.core.record import Record
+from audionorm.core.records import Source
 from audionorm.core.texts import join_texts
 from audionorm.models.model import MODEL_RATE, Annotator, ModelInput, Request
 from audionorm.models.model_inputs import source_input

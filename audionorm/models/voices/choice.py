@@ -11,7 +11,8 @@ from audionorm.core.errors import ConfigError
 from audionorm.core.extras import has_extra
 from audionorm.core.formatting import duration, some
 from audionorm.core.index import Table
-from audionorm.core.records import Segment, Segmentation, Source, StoredVoice
+from audionorm.core.records import Segment, Source
+from audionorm.core.segmentation import Segmentation, StoredVoice
 from audionorm.inputs import local_file
 from audionorm.models.model import ModelInput
 from audionorm.models.model_inputs import is_cut_at_pauses, source_input

@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, NamedTuple, Self, TypeVar
 from audionorm.audio import Recording
 from audionorm.core.config.schema import Voices
 from audionorm.core.progress import heartbeat
-from audionorm.core.records import Segmentation, Source
+from audionorm.core.records import Source
+from audionorm.core.segmentation import Segmentation
 from audionorm.models.model import MODEL_RATE, Segmenter
 from audionorm.models.model_inputs import is_cut_by_content
 from audionorm.models.voice_activity import load_silero

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from audionorm.core.records import StoredVoice
+from audionorm.core.segmentation import StoredVoice
 
 Embedding = NDArray[np.float32]
 """A vector of length 1. The product of two is their cosine."""

@@ -9,7 +9,9 @@ from typing import NamedTuple
 import numpy as np
 
 from audionorm.core.index import Table
-from audionorm.core.records import Record, Segment, Segmentation, StoredVoice, VoiceSpan
+from audionorm.core.record import Record
+from audionorm.core.records import Segment
+from audionorm.core.segmentation import Segmentation, StoredVoice, VoiceSpan
 from audionorm.models.voices.grouping import (
     CLEAR_SECONDS,
     OTHER_VOICE,

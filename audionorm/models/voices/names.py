@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import msgspec
 
 from audionorm.core.errors import ConfigError
-from audionorm.core.records import StoredVoice
+from audionorm.core.segmentation import StoredVoice
 from audionorm.models.voices.grouping import Group
 from audionorm.store import VOICE_HISTORY, Output
 

@@ -7,7 +7,7 @@ from itertools import islice, pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-from audionorm.core.records import Segmentation, Turn, VoiceSpan
+from audionorm.core.segmentation import Segmentation, Turn, VoiceSpan
 from audionorm.models.voices.activity import SpeakerActivity
 from audionorm.models.voices.grouping import (
     CLEAR_SECONDS,

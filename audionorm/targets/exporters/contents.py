@@ -14,7 +14,8 @@ from audionorm.core import files
 from audionorm.core.errors import AudionormError, ConfigError, DecodeError
 from audionorm.core.ids import match_key
 from audionorm.core.index import Table
-from audionorm.core.records import AudioRef, Record
+from audionorm.core.record import Record
+from audionorm.core.records import AudioRef
 from audionorm.targets.exporters.parts import Export, File
 
 _file_key = str if sys.platform == "linux" else match_key

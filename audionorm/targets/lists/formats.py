@@ -5,7 +5,7 @@ import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
-from audionorm.core.records import Record
+from audionorm.core.record import Record
 
 
 class RowFormat(Record, frozen=True, kw_only=True):

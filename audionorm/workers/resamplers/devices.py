@@ -10,7 +10,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from audionorm.core.errors import RunError
-from audionorm.core.records import Record
+from audionorm.core.record import Record
 from audionorm.workers.base import Executor
 from audionorm.workers.device_process import HOST_PROCESS
 from audionorm.workers.resamplers.client import Address

@@ -10,7 +10,8 @@ from functools import partial
 
 from audionorm.audio import DecodeOptions, has_other_rate
 from audionorm.core.files import unique
-from audionorm.core.records import AudioRef, Failure, Record
+from audionorm.core.record import Record
+from audionorm.core.records import AudioRef, Failure
 from audionorm.workers.device_process import DeviceProcess
 from audionorm.workers.resamplers.client import Address
 
