@@ -58,6 +58,7 @@ def test_docker_mounts_what_the_config_names_and_only_the_output_is_writable(raw
     }
 
 
+@pytest.mark.full
 @kit.needs_linux
 def test_the_slurm_script_under_a_stand_in_for_sbatch(raw, out):
     fill(raw, 4)

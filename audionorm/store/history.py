@@ -16,7 +16,9 @@ from audionorm.store.output import Output
 _FILE = "history.json"
 
 
-class History(Record, frozen=True, kw_only=True, omit_defaults=False):
+class History(Record, frozen=True, kw_only=True, omit_defaults=False, forbid_unknown_fields=True):
+    """An unknown field is damage. Without `release`, it would pass for the history of release 2."""
+
     release: int = 3
     """The release up to which `pinned_defaults` are complete."""
 

@@ -62,6 +62,7 @@ def test_the_table_has_pages_and_flagged_clips_come_first(report):
     assert -1 <= report.locator("#clips").bounding_box()["y"] < 99
 
 
+@pytest.mark.full
 def test_a_second_click_on_a_header_sorts_downwards(report):
     for _ in ("ascending", "descending"):
         report.click("th:has-text('Seconds')")
@@ -81,6 +82,7 @@ def test_markup_stays_text_and_its_clip_plays(report):
     assert player(report, "duration") == 2
 
 
+@pytest.mark.full
 def test_exact_filters_and_links_from_findings(report):
     report.select_option("#speaker", "2")
     assert report.inner_text("#position") == "1 to 60 of 60"
@@ -110,6 +112,7 @@ def test_report_writes_the_same_page_again_without_the_input(raw, out, run):
     assert (out / "report.html").read_bytes() == first
 
 
+@pytest.mark.full
 def test_a_large_table_says_what_it_leaves_out(raw, out, run, page, monkeypatch):
     monkeypatch.setattr(report_page, "TABLE_ROWS", 5)
     fill(raw, 12, 12000, 22050)
@@ -121,6 +124,7 @@ def test_a_large_table_says_what_it_leaves_out(raw, out, run, page, monkeypatch)
     assert page.locator("#durations .limit").all_inner_texts() == ["limit 0.38 s", "limit 11.62 s"]
 
 
+@pytest.mark.full
 def test_an_id_from_the_report_goes_into_a_drop_list_and_its_return_is_noted(raw, out, run, page):
     fill(raw, 3)
     run()
@@ -134,6 +138,7 @@ def test_an_id_from_the_report_goes_into_a_drop_list_and_its_return_is_noted(raw
     assert any(dropped in note for note in run().notes)
 
 
+@pytest.mark.full
 @kit.needs_ffmpeg
 def test_an_audits_report_moves_with_its_set_and_says_what_cannot_play(raw, page):
     kit.ffmpeg("-i", fill(raw, 1)[0], raw / "other.wma")

@@ -184,6 +184,7 @@ def test_messages_survive_a_cp932_console(raw):
     assert cli_json("audit", raw, env=env)["findings"][0]["path"].endswith("한국어 ü 😀.wav")
 
 
+@pytest.mark.full
 @kit.needs_linux
 @kit.needs_ffmpeg
 def test_a_terminal_gets_a_bar_in_audio_time(raw, tmp_path):

@@ -125,6 +125,7 @@ def test_a_text_too_long_for_a_clip_is_cut_at_its_sentence_and_not_its_longest_p
     assert run(**settings, ignore=["text_length"]).totals["clips"] == 1
 
 
+@pytest.mark.full
 def test_a_model_that_cannot_be_loaded_stops_the_run_before_any_work(raw, out, run):
     fill(raw, 1)
     empty = Path("empty").absolute()

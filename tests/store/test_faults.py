@@ -260,6 +260,7 @@ def test_a_live_run_keeps_others_out(stuck):
         assert f"process {stuck[0].pid} on this machine" in done.stderr
 
 
+@pytest.mark.full
 def test_a_lease_from_another_machine_counts_while_it_is_touched(raw, out, run):
     fill(raw, 1)
     lease = out / ".audionorm/locks/run@another@1@x"

@@ -12,6 +12,8 @@ RELEASE_2 = {
     "loudness.lufs": None,
     "speech.check": False,
     "cues.cut": False,
+    "voices.detect": False,
+    "scores.dnsmos": False,
 }
 OLD_DEFAULTS = RELEASE_2 | {"split.by": "source", "corpus": "none", "archives": False}
 
@@ -44,7 +46,7 @@ def test_an_output_keeps_the_defaults_of_the_release_that_began_it(release, case
 
 
 @kit.needs_linux
-@pytest.mark.parametrize("content", [b"", b"[]", b'{"inputs": 3}'])
+@pytest.mark.parametrize("content", [b"", b"[]", b'{"inputs": 3}', b'{"relaase": 3}'])
 def test_a_damaged_history_is_taken_from_dataset_json(content, out):
     unpack(2, "upgraded")
     history = read_history(Output(str(out)))

@@ -19,6 +19,7 @@ from tests.workers import faulty_gpu
 ON_A_GPU = [pytest.mark.cuda, pytest.mark.skipif(not has_nvidia_driver(), reason="there is no GPU")]
 
 
+@pytest.mark.full
 @pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=ON_A_GPU)])
 def test_torchaudio_follows_soxr_and_stays_pinned(raw, out, run, tmp_path, device, shared_process):
     kit.fill(raw, 6, 50_001, 48000)
