@@ -15,10 +15,8 @@ SAID = {
 
 
 def require_model(name):
-    """Another test may have imported the library while its environment forbade downloads."""
-    from huggingface_hub import constants, hf_hub_download
+    from huggingface_hub import hf_hub_download
 
-    constants.HF_HUB_OFFLINE = False
     try:
         hf_hub_download(name, "config.json")
     except Exception as cause:

@@ -24,8 +24,11 @@ FINISHED = [
 @pytest.fixture(autouse=True)
 def _no_models(monkeypatch, tmp_path):
     """Neither the hub's cache nor the hub is at hand, so a result can only come from the output."""
-    monkeypatch.setenv("HF_HUB_CACHE", str(tmp_path / "no-models"))
-    monkeypatch.setenv("HF_HUB_OFFLINE", "1")
+    from huggingface_hub import constants  # It reads the environment once, so before that changes.
+
+    for name, value in (("HF_HUB_CACHE", str(tmp_path / "no-models")), ("HF_HUB_OFFLINE", "1")):
+        monkeypatch.setattr(constants, name, value)
+        monkeypatch.setenv(name, value)
 
 
 def rerun(**settings):

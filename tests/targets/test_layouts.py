@@ -10,6 +10,7 @@ import audionorm
 from audionorm.cli.main import main
 from tests import kit
 from tests.kit import found, full, json_lines, lines, manifest, noise, write
+from tests.models.speech import require_model
 
 WORDS = ("apples", "bridges", "candles", "dragons", "engines", "forests")
 VOICES = (
@@ -296,6 +297,8 @@ def test_audit_names_the_planted_faults_and_no_others(profile):
 @pytest.mark.full
 @pytest.mark.parametrize("profile", [*VOICES, "musicgen"])
 def test_the_fix_of_an_audit_keeps_the_sound_rows(profile):
+    if profile == "whisper":
+        require_model("openai/whisper-small")  # For its tokenizer.
     globals()[f"plant_{profile.replace('-', '_')}"]()
     words = shlex.split(audionorm.audit("theirs", profile=profile).next_steps[1])
     main(words[1:])
