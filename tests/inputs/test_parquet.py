@@ -1,5 +1,6 @@
 """Parquet files, as Hugging Face writes audio."""
 
+import io
 import json
 
 import numpy as np
@@ -117,3 +118,16 @@ def test_a_table_that_only_names_audio_is_a_list(column, raw, out, run):
     parquet(raw / "metadata.parquet", [{column: cell, "text": "She said it."}])
     assert run().findings == ()
     assert [(row["source"], row["text"]) for row in manifest(out)] == [("a.wav", "She said it.")]
+
+
+def test_an_arrow_table_whose_batch_claims_exabytes_is_named(raw, run):
+    table = pyarrow.table({"audio": [{"bytes": bytes(5000), "path": "a.wav"}]})
+    stream = io.BytesIO()
+    with pyarrow.ipc.new_stream(stream, table.schema) as writer:
+        writer.write_table(table)
+    _, batch = pyarrow.ipc.MessageReader.open_stream(stream.getvalue())
+    length = batch.body.size.to_bytes(8, "little")
+    (raw / "a.arrow").write_bytes(
+        stream.getvalue().replace(length, (2**60).to_bytes(8, "little"), 1)
+    )
+    assert any("a length in it is far too large" in finding.message for finding in run().findings)

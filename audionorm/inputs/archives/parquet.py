@@ -25,16 +25,19 @@ _LABEL_ROWS_AT_ONCE = 1024
 _PACKED_ROWS_AT_ONCE = 2**16
 _VALUE_BYTES = 8
 _LEAST_RECORDING_BYTES = 2**12
+_DAMAGE = (pyarrow.ArrowException, OSError, ValueError, OverflowError, MemoryError)
+"""A damaged length makes pyarrow ask for more memory than there is."""
 
 
 @contextmanager
 def _reading() -> Iterator[None]:
     try:
         yield
-    except (pyarrow.ArrowException, OSError, ValueError, OverflowError) as cause:
+    except _DAMAGE as cause:
         if getattr(cause, "errno", None):
             raise
-        message = f"it is cut off, damaged or not a table ({cause})"
+        detail = str(cause) or "a length in it is far too large"
+        message = f"it is cut off, damaged or not a table ({detail})"
         raise ArchiveError(message, spoils_all=True) from None
 
 
