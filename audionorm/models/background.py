@@ -22,7 +22,7 @@ from audionorm.targets import Settings
 _CLEAN = Window(3.6, 33)
 """A window that reaches either of these has nothing under its speech."""
 
-_STEP = Window(2.5, 7)
+_STEP = Window(2.9, 8)
 """A background is loud if the two measures together lie a step under their usual values."""
 
 _NOISY_THROUGHOUT_MARK = 3.1

@@ -52,6 +52,10 @@ class _Judged:
     voice: int | None = None
 
     @property
+    def is_faint(self) -> bool:
+        return self.phrase.seconds < _FAINT_SECONDS
+
+    @property
     def group(self) -> Group:
         return Group(unit(self.embeddings.mean(axis=0)), self.phrase.seconds)
 
@@ -75,7 +79,7 @@ def find_turns(phrases: Sequence[Phrase], activity: SpeakerActivity, embed: Embe
     voices = [Group.of(groups)] if is_word_list else find_voices(clear)
     centres = np.array([voice.centre for voice in voices])
     for item in judged:
-        _compare(item, centres, least_cosine=-1 if is_word_list else SAME_VOICE)
+        _compare(item, centres, is_word_list=is_word_list)
     _follow_neighbours(judged, activity)
     return Segmentation(
         turns=tuple(_turns(judged)),
@@ -116,11 +120,11 @@ def _samples_of_one_voice(item: _Judged, activity: SpeakerActivity) -> Iterator[
             yield Group(embedding, (end - start) / 1000)
 
 
-def _compare(item: _Judged, centres: NDArray[np.float32], least_cosine: float) -> None:
+def _compare(item: _Judged, centres: NDArray[np.float32], *, is_word_list: bool) -> None:
     """Give a phrase the nearest voice, and look for another in each of its windows."""
     cosines = centres @ item.group.mean
     item.nearest, item.cosine = int(cosines.argmax()), float(cosines.max())
-    if item.cosine < least_cosine:
+    if not is_word_list and (item.cosine < SAME_VOICE or item.is_faint):
         return
     item.voice = item.nearest
     if len(item.embeddings) > 1:
@@ -132,13 +136,11 @@ def _compare(item: _Judged, centres: NDArray[np.float32], least_cosine: float) -
 def _follow_neighbours(judged: Sequence[_Judged], activity: SpeakerActivity) -> None:
     """A short phrase has the voice of one close by, if neither model speaks against that."""
     for known, item in [*pairwise(judged), *pairwise(reversed(judged))]:
-        if known.voice is None or known.is_mixed or item.voice is not None:
+        if known.voice is None or known.is_mixed or known.is_faint or item.voice is not None:
             continue
         before, after = sorted((known.phrase, item.phrase))
         fits = item.nearest == known.voice and item.cosine >= OTHER_VOICE
-        if after.start - before.end > _CLOSE_MS or not (
-            fits or item.phrase.seconds < _FAINT_SECONDS
-        ):
+        if after.start - before.end > _CLOSE_MS or not (fits or item.is_faint):
             continue
         start = max(before.start, before.end - _CONTEXT_MS)
         if activity.change_share(start, min(after.end, after.start + _CONTEXT_MS)) < _MAY_BE_CHANGE:
