@@ -301,3 +301,10 @@ def test_a_format_that_is_set_for_no_list_is_reported(raw, run):
     assert kit.found(run(text={"format": "festival"}), "unused_metadata") == [
         ("unused_metadata", "raw")
     ]
+
+
+def test_an_object_with_no_values_is_a_row_that_names_no_audio():
+    Path("rows.jsonl").write_text('{"audio": "a.wav", "text": "Hi."}\n{}\n{"audio": null}\n')
+    row, *faults = open_list(ListFile(path="rows.jsonl")).rows
+    assert row.text == "Hi."
+    assert [(fault.code, fault.line) for fault in faults] == [("bad_row", 2), ("bad_row", 3)]

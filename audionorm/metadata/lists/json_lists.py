@@ -151,8 +151,8 @@ def _entry(
         columns = {
             EXTRA + key if is_about_place(key) else key: value for key, value in columns.items()
         }
-    if "path" in given:
-        columns = {_PLACE: given.pop("path"), **columns}
+    if "path" in given or not columns:
+        columns = {_PLACE: given.pop("path", ""), **columns}
     return _Entry(line, columns, given)
 
 
