@@ -73,7 +73,8 @@ def find_turns(phrases: Sequence[Phrase], activity: SpeakerActivity, embed: Embe
     _widen_mixed(judged)
 
     groups = [group for item in judged for group in _samples_of_one_voice(item, activity)]
-    groups = groups or [item.group for item in judged]
+    if all(group.seconds < CLEAR_SECONDS for group in groups):  # Scraps would make a poor voice.
+        groups = [item.group for item in judged]
     clear = [group for group in groups if group.seconds >= CLEAR_SECONDS]
     is_word_list = _seconds(clear) < _LEAST_CLEAR_SHARE * _seconds(groups)
     voices = [Group.of(groups)] if is_word_list else find_voices(clear)
