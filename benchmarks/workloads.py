@@ -85,9 +85,11 @@ def _encode(path, samples, rate):
 
 def build(workload, folder, audio):
     """Make a workload in `folder` unless it is there. Returns each file's length in seconds."""
-    index = folder.with_suffix(".json")
+    index = folder.with_suffix(".json")  # It names no file, or it would be taken for their labels.
     if index.exists() and (known := json.loads(index.read_text()))["audio"] == audio:
-        return known["seconds"]
+        return dict(
+            zip(sorted(path.name for path in folder.iterdir()), known["seconds"], strict=True)
+        )
     print(f"Making the {workload.name} workload...", flush=True)
     folder.mkdir(parents=True, exist_ok=True)
     material, random = recorded(audio) if audio else synthetic(), np.random.default_rng(1)
@@ -121,5 +123,7 @@ def build(workload, folder, audio):
             joblib.delayed(make)(index, start) for index, start in enumerate(starts)
         )
         seconds = {name: count / rate for name, count in zip(names, frames, strict=True)}
-    index.write_text(json.dumps({"audio": audio, "seconds": seconds}))
+    index.write_text(
+        json.dumps({"audio": audio, "seconds": [seconds[name] for name in sorted(seconds)]})
+    )
     return seconds
