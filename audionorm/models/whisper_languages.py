@@ -1,6 +1,8 @@
 """What Whisper needs to be told about a language, and what has to be mended in its texts."""
 
+import math
 import re
+from collections.abc import Mapping
 from functools import cache
 from typing import Any
 
@@ -23,6 +25,15 @@ _FULL_WIDTH = str.maketrans(",.?!:;", "\uff0c\u3002\uff1f\uff01\uff1a\uff1b")
 
 _COSTLY_LANGUAGES = "am as bn bo gu hi hy ka km kn lo ml mr my ne pa sa si ta te"
 """Their scripts take up to 33 tokens a second, and a window's text has room for 440."""
+
+_WELSH_ODDS = 10
+"""Much of the "Welsh" that it was trained on is English: https://arxiv.org/abs/2212.04356."""
+
+
+def likeliest_language(logits: Mapping[str, float]) -> str:
+    """The language of some audio, from the model's logit for each code."""
+    handicaps = {"cy": math.log(_WELSH_ODDS)}
+    return max(logits, key=lambda code: logits[code] - handicaps.get(code, 0))
 
 
 def example_text(language: str) -> str:

@@ -1,5 +1,6 @@
 """How transcripts are judged, and given texts are read. These need no model."""
 
+import math
 import zlib
 
 import pytest
@@ -8,7 +9,7 @@ from audionorm.core.texts import main_difference
 from audionorm.models import TextMatch, mismatch_findings
 from audionorm.models.spoken_forms import as_read
 from audionorm.models.transcripts import Transcript, is_trusted
-from audionorm.models.whisper_languages import in_its_script
+from audionorm.models.whisper_languages import in_its_script, likeliest_language
 
 
 @pytest.mark.parametrize(
@@ -124,3 +125,15 @@ def test_a_mismatch_is_shown_where_the_texts_differ():
     difference = main_difference(f"{start}when we left home.", f"{start}when we when we left home")
     assert difference[1].count("when we") == 2
     assert "best" not in difference[0]
+
+
+@pytest.mark.parametrize(
+    ("shares", "language"),
+    [
+        ({"en": 0.43, "cy": 0.57}, "en"),
+        ({"en": 0.02, "cy": 0.98}, "cy"),
+        ({"en": 0.43, "de": 0.57}, "de"),
+    ],
+)
+def test_british_english_is_not_taken_for_welsh(shares, language):
+    assert likeliest_language({code: math.log(p) for code, p in shares.items()}) == language

@@ -22,7 +22,7 @@ from audionorm.models.model import MODEL_RATE
 from audionorm.models.networks.int8 import use_int8
 from audionorm.models.networks.runtime import PlacedModule, places_for, require_finite
 from audionorm.models.networks.whisper_layers import Decoder, encode
-from audionorm.models.whisper_languages import example_text
+from audionorm.models.whisper_languages import example_text, likeliest_language
 from audionorm.models.windows import FRAME, Hearing, OnWindow, Window, Word
 
 _TOKENS_PER_SECOND = 45
@@ -142,8 +142,8 @@ class WhisperNetwork:
         for frames in parts if len(parts) > 1 else [slice(None)]:
             decoder.forget_tokens()
             logits, _ = decoder.step([[self._options.decoder_start_token_id]], frames)
-            likeliest = int(logits[0, list(self._language_tokens.values())].argmax())
-            detected.add(list(self._language_tokens)[likeliest])
+            scores = logits[0, list(self._language_tokens.values())].tolist()
+            detected.add(likeliest_language(dict(zip(self._language_tokens, scores, strict=True))))
         return detected.pop() if len(detected) == 1 else None
 
     def _decode(
