@@ -89,6 +89,10 @@ class Segmentation(Record, frozen=True, kw_only=True):
         spans = len(self.cuts or ()) + len(self.turns or ())
         return 1 + times // 20 + spans // 4 + len(self.voices) // 2
 
+    def turn_of(self, start: int, end: int, *, rate: int = 1000) -> int:
+        """The position of the turn that holds the middle of a span of samples or milliseconds."""
+        middle_ms = 500 * (start + end) // rate
+        return bisect_right(self.turns or (), middle_ms, key=lambda turn: turn.start) - 1
+
     def turn_at(self, time_ms: int) -> int:
-        """The position of the last turn that has begun by a time."""
-        return bisect_right(self.turns or (), time_ms, key=lambda turn: turn.start) - 1
+        return self.turn_of(time_ms, time_ms)

@@ -49,13 +49,8 @@ class Predictions(NamedTuple):
     notes: list[str]
 
 
-def load(_: Batch, model: Model[Any], device: str) -> None:
-    """Load a model, and keep it in this process."""
-    _network(model, device)
-
-
-def why_not_loaded(_: Batch, model: Model[Any], device: str) -> str:
-    """Like `load`, but it gives the message of a failure, and an empty one for none."""
+def load(_: Batch, model: Model[Any], device: str) -> str:
+    """Load a model, and keep it in this process. If that fails, it gives the message."""
     try:
         _network(model, device)
     except ModelLoadError as cause:

@@ -127,16 +127,17 @@ class ModelRunner:
         """Raise RunError if a required model needs a part of the install that is missing."""
         for model in self._networks:
             if model.extra and not has_extra(model.extra):
-                raise RunError(
+                raise self._cannot_load(
                     f"The settings call for the model {model.title}, whose libraries are not "
-                    f"installed. {install_advice(model.extra)}. {self._load_advice}".rstrip()
+                    f"installed. {install_advice(model.extra)}."
                 )
 
     def load(self) -> None:
         """Load the required models now, so that a fault in one stops the run before its work."""
         if not self._are_loaded:
             for model in self._networks:
-                self._call(inference.load, model, Batch(), "while loading")
+                if failure := self._load(model):
+                    raise self._cannot_load(failure)
             self._are_loaded = True
 
     def run(self, requests: Iterable[Request], *, if_possible: bool = False) -> None:
@@ -145,20 +146,20 @@ class ModelRunner:
         With `if_possible`, a model that cannot be loaded gives no results, and a note.
         """
         for model, work in self._missing(self._with_hashes(requests)).items():
-            if if_possible and not self._can_load(model):
-                continue
-            if not self.dry_run:
+            if if_possible and (failure := self._load(model)):
+                self.notes.add(f"{model.stage} was left out. {failure}")
+            elif not self.dry_run:
                 self._compute(model, work)
             elif model.is_neural:
                 self._forecasts.append(_Forecast(model, work, 1))
         if not self.dry_run:
             self.cache.save()
 
-    def _can_load(self, model: Model[Any]) -> bool:
-        reason = self._call(inference.why_not_loaded, model, Batch(), "while loading")
-        if reason:
-            self.notes.add(f"{model.stage} was left out. {reason}")
-        return not reason
+    def _load(self, model: Model[Any]) -> str:
+        return str(self._call(inference.load, model, Batch(), "while loading"))
+
+    def _cannot_load(self, message: str) -> RunError:
+        return RunError(f"{message} {self._load_advice}".rstrip())
 
     def _with_hashes(self, requests: Iterable[Request]) -> Iterator[Request]:
         """The requests. Those for files that are new or may have changed come last, once hashed."""
@@ -272,7 +273,7 @@ class ModelRunner:
                     self._fs, self._workers, function, batches, meter, total_size=meter.total
                 )
         except ModelLoadError as cause:
-            raise RunError(f"{cause} {self._load_advice}".rstrip()) from None
+            raise self._cannot_load(str(cause)) from None
 
 
 def _process_failed(model: Model[Any], where: str, failure: Failure) -> RunError:

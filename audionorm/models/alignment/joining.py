@@ -56,7 +56,7 @@ def cut_reading(
     def fits(text: str, length: int) -> bool:
         return settings.target.text_fits(spoken(text, language or "en"), language, length)
 
-    for index, turn in groupby(phrases, lambda phrase: known.turn_at(sum(phrase[:2]) // 2)):
+    for index, turn in groupby(phrases, lambda phrase: known.turn_of(phrase.start, phrase.end)):
         in_samples = [
             phrase._replace(start=phrase.start * rate // 1000, end=phrase.end * rate // 1000)
             for phrase in turn

@@ -148,7 +148,7 @@ def _sentence(
         return Sentence(cut, text, None)
     settings = settings.of_input(source.input)
     rate = settings.recipe.output.sample_rate
-    turn = source.segmentation.turn_at(500 * (cut.start + cut.end) // rate)
+    turn = source.segmentation.turn_of(cut.start, cut.end, rate=rate)
     name = None if cut.segment is None else source.segments[cut.segment].speaker
     seconds = (cut.end - cut.start) / rate
     share = window_share(settings.target, text, language, seconds, "recognized")

@@ -83,9 +83,7 @@ class PhraseDetector(Segmenter, frozen=True, kw_only=True):
         if self.keeps_lone_sounds:
             spans = []
             sounds = recording.phrases(replace(self.limits, shortest=_SHORTEST_SOUND), known)
-            for _, turn in groupby(
-                sounds, lambda span: known.turn_at(sum(span) // 2 // _SAMPLES_PER_MS)
-            ):
+            for _, turn in groupby(sounds, lambda span: known.turn_of(*span, rate=MODEL_RATE)):
                 spans += join_neighbours(
                     list(turn),
                     lambda shorter, pause: shorter < self.limits.shortest and pause < _LONG_PAUSE,
@@ -144,7 +142,7 @@ def phrase_inputs(source: Source, settings: Settings, language: str | None) -> l
         if index < len(middles):
             end_ms = min(end_ms, middles[index])
         if known.turns:
-            turn = known.turns[known.turn_at(sum(known.phrases[index]) // 2)]
+            turn = known.turns[known.turn_of(*known.phrases[index])]
             start_ms, end_ms = max(start_ms, turn.start), min(end_ms, turn.end)
         seconds = (end_ms - start_ms) / 1000
         inputs.append(replace(whole, seconds=seconds, span_ms=(start_ms, end_ms)))

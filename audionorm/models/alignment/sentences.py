@@ -86,7 +86,7 @@ def _voices(source: Source, settings: Settings, choice: VoiceChoice | None) -> l
     assert known
     voices: dict[int | None, _Voice] = {}
     pairs = zip(known.phrases, phrase_inputs(source, settings, source.whole.language), strict=True)
-    for index, turn in groupby(pairs, lambda pair: known.turn_at(sum(pair[0]) // 2)):
+    for index, turn in groupby(pairs, lambda pair: known.turn_of(*pair[0])):
         times, inputs = zip(*turn, strict=True)
         number = known.turns[index].voice if known.turns else None
         if number not in voices:
