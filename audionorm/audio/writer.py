@@ -191,7 +191,7 @@ def _shared_gains(
     def gain_for(span: Span) -> _Gain:
         if not (segmentation and turns):
             return gain_of(None)
-        return gain_of(turns[segmentation.turn_at(500 * (span.start + span.end) // rate)].voice)
+        return gain_of(turns[segmentation.turn_of(span.start, span.end, rate=rate)].voice)
 
     return gain_for
 

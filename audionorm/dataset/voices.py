@@ -75,7 +75,7 @@ def _identify(
     identity = choice.index.identify(Excerpt(known, speaker, start, end))
     if identity is None and source.segmentation and source.segmentation.turns:
         # A breath at the edge of a turn is its voice's too.
-        turn = source.segmentation.turns[source.segmentation.turn_at((start + end) // 2)]
+        turn = source.segmentation.turns[source.segmentation.turn_of(start, end)]
         identity = choice.index.identify(Excerpt(known, speaker, turn.start, turn.end))
     has_several = len(known.voices) > 1 or (speaker == NO_SPEAKER and len(choice.voices) > 1)
     return Identity(None, 0.0) if identity is None and has_several else identity
