@@ -67,9 +67,9 @@ class ListEdits:
         if copies == self.contents and not is_as_read:
             return  # A review has taken them in since, and its own rows are later.
         if self.corrections:
-            sha256 = append_corrections(path, self.corrections, scratch())
+            append_corrections(path, self.corrections, scratch())
             if is_as_read:
-                self.corrections_sha256 = sha256
+                self.corrections_sha256 = files.sha256_of(path)
         for name, content in self.contents.items():
             lists.mark_taken_in(name, content, scratch())
 

@@ -10,8 +10,11 @@ from audionorm.metadata.attach import attach_metadata, read_metadata
 from audionorm.metadata.corrections import (
     append_corrections,
     correction,
+    parse_correction,
     read_corrections,
+    remove_last_corrections,
     take_back,
+    voice_correction,
 )
 from audionorm.metadata.lists.cells import Kind, kind_of
 from audionorm.metadata.lists.columns import is_known_header
@@ -43,11 +46,14 @@ __all__ = [
     "kind_of",
     "list_holdout",
     "open_list",
+    "parse_correction",
     "read_corrections",
     "read_manifests",
     "read_metadata",
     "read_scores",
+    "remove_last_corrections",
     "source_as_speaker",
     "take_back",
+    "voice_correction",
     "without_spreadsheet_cells",
 ]
