@@ -17,6 +17,7 @@ _AROUND_A_CUE_SECONDS = 0.5
 
 def with_leeway(clips: Sequence[Clip], spans: Sequence[Span], rate: int) -> list[Clip]:
     """The clips, each with its `leeway_ms`. `spans` are all those of their source or channel."""
+    spans = [span for span in spans if not span.is_mended]
     if len(spans) == 1:
         return [replace(clip, leeway_ms=(0, 0)) for clip in clips]
     silences = _Ranges([span for span in spans if span.reason in _SILENCE])

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from audionorm.audio.chunking.chunk import chunk
-from audionorm.audio.chunking.spans import Span, account
+from audionorm.audio.chunking.spans import Span, account, mended_spans
 from audionorm.audio.downmixing import downmix
 from audionorm.audio.dsp.grid import Resampler
 from audionorm.audio.dsp.mixing import Mix
@@ -70,9 +70,8 @@ def make_clips(source: Source, job: Job, resampler: Resampler) -> SourceResult:
             retries.decode[error.audio] = replace(strict, salvage=True, known_damage=message)
         else:
             is_split = len(parts) > 1 and not source.segments
-            return join_results(
-                _infos_of_all_channels(parts) if is_split else parts[0].infos, parts
-            )
+            infos = _infos_of_all_channels(parts) if is_split else parts[0].infos
+            return replace(join_results(infos, parts), cuts=source.cuts)
 
 
 def run_stages(
@@ -103,6 +102,7 @@ def run_stages(
         segmentation = job.recipe.segmentation_at(rate, source.segmentation)
         spans = chunk(infos, roles[0].samples, segments, recipe.chunk, rate, segmentation)  # 4
         spans = [_renumbered(span, indexes) for span in spans]
+        spans += mended_spans(source.cuts, channel, spans)
         staged = write_clips(roles, spans, recipe.level, output, job.staging, segmentation)
         clips = [verify(clip, prefix, output, durable=job.durable) for clip in staged]  # 5
     clips = with_leeway(clips, spans, rate)

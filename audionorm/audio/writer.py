@@ -121,6 +121,7 @@ def write_clips(
             pad=span.pad,
             segment=span.segment,
             joined=span.joined,
+            is_mended=span.is_mended,
             gain_db=gain.db,
             peak_db=round_db(decibels(peak), 2),
             rms_db=round_db(decibels(rms), 2),
@@ -185,7 +186,7 @@ def _shared_gains(
         ranges = [(0, total)]
         if turns:
             kept = (turn for turn in turns if turn.voice == voice and not turn.reason)
-            ranges = [turn.in_samples(rate, total) for turn in kept]
+            ranges = [turn.in_samples(rate, total) for turn in kept] or ranges
         return _gain([_Excerpt(role.samples, *ranges) for role in roles], 0, level, output)
 
     def gain_for(span: Span) -> _Gain:

@@ -3,7 +3,7 @@
 import os
 import stat
 from decimal import Decimal
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, NamedTuple
 
 from msgspec.structs import replace
 
@@ -218,6 +218,14 @@ class SubtitleTracks(Record, frozen=True, kw_only=True):
     audio_language: str | None = None
 
 
+class Cut(NamedTuple):
+    """Samples `start` to `end` of a resampled source, which the user has asked for as a clip."""
+
+    start: int
+    end: int
+    channel: int | None
+
+
 class Source(Record, frozen=True, kw_only=True):
     """One unit of work, and what is known about it before it is decoded."""
 
@@ -240,6 +248,9 @@ class Source(Record, frozen=True, kw_only=True):
     """Whether its clips are to find their words in its transcript."""
 
     segmentation: Segmentation | None = None
+    cuts: tuple[Cut, ...] = ()
+    """The clips to make besides those that `mode` gives."""
+
     corpus_speaker: str | None = None
     """The speaker that its place in a corpus shows."""
 
@@ -334,6 +345,9 @@ class Clip(Record, frozen=True, kw_only=True):
     leeway_ms: tuple[int, int] | None = None
     """The silence that was left out before and after it. A migrated result does not have it."""
 
+    is_mended: bool = False
+    """Whether it was made only because the user's `cuts` ask for it."""
+
     @property
     def num_samples(self) -> int:
         return self.end - self.start + self.pad
@@ -374,6 +388,12 @@ class LabelledClip(Clip, frozen=True, kw_only=True):
     confirmed: bool = False
     """Whether the user has typed its text or chosen to keep it, for the span that it has now."""
 
+    is_accepted: bool = False
+    """Whether the user has chosen to keep it or has mended it, which overrules the filters."""
+
+    corrected: tuple[str, ...] = ()
+    """The keys of the corrections that hold for it. With `cuts`, other clips have replaced it."""
+
     doubts: tuple[str, ...] = ()
     """The flags that keep it out of the trainer's lists until the user has seen to it."""
 
@@ -393,6 +413,7 @@ class SourceResult(Record, frozen=True, kw_only=True):
     """The samples that are in no clip, by reason."""
 
     failure: Failure | None = None
+    cuts: tuple[Cut, ...] = ()
 
     # What it was made from and with. The store sets these.
     source: str = ""

@@ -28,7 +28,7 @@ def stretches_of(result: SourceResult, segments: Sequence[Segment] = ()) -> list
         start_ms, end_ms = clip_times(clip.id)
         stretch = Stretch(
             recordings=recordings,
-            channels=_channels(info, _channel_of(clip, segments)),
+            channels=channels_in(info, _channel_of(clip, segments)),
             start_ms=start_ms,
             end_ms=end_ms,
             leeway_ms=clip.leeway_ms or (0, 0),
@@ -43,7 +43,7 @@ def _channel_of(clip: Clip, segments: Sequence[Segment]) -> int | None:
     return clip.channel
 
 
-def _channels(info: AudioInfo, channel: int | None) -> tuple[int, ...]:
+def channels_in(info: AudioInfo, channel: int | None) -> tuple[int, ...]:
     """The channels of a file that are heard in a clip."""
     if info.channels == 1:
         return (0,)

@@ -3,10 +3,12 @@
 from audionorm.dataset.assembly import Dataset, assemble
 from audionorm.dataset.classes import classify
 from audionorm.dataset.clip_names import find_corrections
+from audionorm.dataset.cuts import SourceCuts
 from audionorm.dataset.dedup import deduplicate
 from audionorm.dataset.filters import apply_filters
 from audionorm.dataset.labels import label
 from audionorm.dataset.list_edits import clip_lists, find_edits, is_clip_list, target_of_lists
+from audionorm.dataset.mending import report_cuts
 from audionorm.dataset.path_labels import PathLabels
 from audionorm.dataset.plan import Plan
 from audionorm.dataset.scores import add_scores
@@ -27,6 +29,7 @@ __all__ = [
     "Dataset",
     "PathLabels",
     "Plan",
+    "SourceCuts",
     "add_scores",
     "apply_filters",
     "assemble",
@@ -42,6 +45,7 @@ __all__ = [
     "keep_voices",
     "label",
     "late_events",
+    "report_cuts",
     "report_voices",
     "select",
     "shared_voice_findings",

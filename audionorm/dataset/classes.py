@@ -48,10 +48,15 @@ def _described(
     rows = [source.whole]
     if clip.segment is not None:
         rows = [*source.segments[clip.segment : clip.segment + clip.joined + 1], source.whole]
+    if "labels" in clip.corrected:
+        labels = clip.labels
+        events = tuple(event for event in events if event["label"] in clip.labels)
     if labels is None:
         listed = [label for row in rows for label in row.labels]
         labels = tuple(dict.fromkeys([*listed, *(event["label"] for event in events)]))
     caption = next((row.caption for row in rows if row.caption), None)
+    if "caption" in clip.corrected:
+        caption = clip.caption
     return replace(clip, labels=labels, caption=caption, events=events)
 
 

@@ -54,7 +54,8 @@ def _rows(plan: Plan) -> Iterator[tuple[Segment, dict[str, Any], bool]]:
         labels = {"text": row.text, "speaker": row.speaker}
         yield row, {label: value for label, value in labels.items() if value}, True
     for row in plan.metadata.corrections.rows:
-        yield row, row.extra, False
+        if row.audio:  # Or else it is about a voice.
+            yield row, row.extra, False
     for row in plan.metadata.drops.rows:
         yield row, {"drop": True}, False
 

@@ -1,7 +1,7 @@
 """The findings for corrections that a run could not apply."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from audionorm.core.clip_set import ClipSet
 from audionorm.core.findings import Finding, error, warning
@@ -11,10 +11,14 @@ from audionorm.core.index import Table
 from audionorm.core.records import LabelledClip
 from audionorm.core.stretches import is_within, recording_hashes, stretches_of
 from audionorm.dataset.corrections import RECUT, Change, Correction, Corrections
+from audionorm.dataset.cuts import SourceCuts
 from audionorm.store import NAMED_CLIPS
+from audionorm.targets import Settings
 
 
-def correction_findings(corrections: Corrections, clips: ClipSet) -> Iterator[Finding]:
+def correction_findings(
+    corrections: Corrections, clips: ClipSet, settings: Settings
+) -> Iterator[Finding]:
     """One finding for each id whose labels wait for the user, or whose audio is in no clip."""
     if not corrections:
         return
@@ -27,18 +31,25 @@ def correction_findings(corrections: Corrections, clips: ClipSet) -> Iterator[Fi
         is_estimate |= not recording_hashes(result)
         for prefix in {prefix_of(clip_key(clip.id)) for clip in result.clips}:
             prefixes.add(prefix, True)
-        stretches = stretches_of(result, source.segments)
-        is_recut = False
-        for touching in corrections.touching(stretches).values():
+        cuts = SourceCuts(corrections, source, result, settings)
+        for order in cuts.rows_for_parts:
+            matched.add(str(order), True)
+        pairs = zip(result.clips, stretches_of(result, source.segments), strict=True)
+        stretches = [stretch for clip, stretch in pairs if not clip.is_mended]
+        inexact = {}
+        for touching in corrections.touching(stretches, cuts.rows_for_parts).values():
             for correction, is_exact in touching:
-                matched.add(_name(correction), True)
-                is_recut |= not is_exact
-        if is_recut:
-            yield from _waiting(corrections.changes(stretches), clips.clips_of(source).clips)
+                matched.add(str(correction.order), True)
+                if not is_exact:
+                    inexact[correction.order] = correction
+        if inexact:
+            originals = [clip for clip in clips.clips_of(source).clips if not clip.is_mended]
+            yield from _waiting(corrections.changes(stretches, cuts.rows_for_parts), originals)
+            yield from _cuts_of_other_clips(inexact.values(), cuts)
     if is_estimate:  # A dry run cannot tell what a source holds that it has not read.
         return
 
-    left = [correction for correction in corrections if _name(correction) not in matched]
+    left = [correction for correction in corrections if str(correction.order) not in matched]
     left.sort(key=lambda correction: correction.order)
     for correction in {_name(correction): correction for correction in left}.values():
         yield _without_audio(correction, prefixes)
@@ -53,7 +64,7 @@ def _waiting(changes: Mapping[int, list[Change]], clips: Sequence[LabelledClip])
     by_order: dict[int, Correction] = {}
     for position, clip_changes in sorted(changes.items()):
         clip = clips[position]
-        if RECUT not in clip.flags:
+        if RECUT not in clip.flags or "cuts" in clip.corrected:
             continue
         drops = [
             change.correction.stretch
@@ -81,6 +92,21 @@ def _waiting(changes: Mapping[int, list[Change]], clips: Sequence[LabelledClip])
             message += f' Its text is "{text}".'
         findings.append(warning(RECUT, row.file, message, fix, row.line))
     return findings
+
+
+def _cuts_of_other_clips(corrections: Iterable[Correction], cuts: SourceCuts) -> Iterator[Finding]:
+    """The warnings for `cuts` whose clip the settings no longer give."""
+    applied = {root.stretch.channels for root in cuts.roots}
+    for correction in corrections:
+        if correction.changes.get("cuts"):
+            outcome = "Its spans replace every clip that holds some of that audio"
+            if correction.stretch.channels not in applied:
+                outcome = "Its spans were not made"
+            message = (
+                f"The audio of {_name(correction)} is cut or mixed differently now. {outcome}."
+            )
+            fix = "Check those clips in `audionorm review`, or go back to the earlier settings."
+            yield warning(RECUT, correction.row.file, message, fix, correction.row.line)
 
 
 def _without_audio(correction: Correction, prefixes: Table[bool]) -> Finding:

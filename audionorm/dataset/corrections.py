@@ -7,7 +7,7 @@ as far as that is certain, and the rest waits for the user.
 
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from msgspec.structs import replace
@@ -21,7 +21,7 @@ from audionorm.core.stretches import has_same_words, is_within, overlap_ms, slac
 RECUT = "recut"
 """The flag of a clip whose labels wait for the user."""
 
-_LABELS = ("speaker", "text", "language", "split", "drop")
+_LABELS = ("speaker", "text", "language", "labels", "caption", "split", "drop")
 """In the order in which they are applied."""
 
 
@@ -58,7 +58,9 @@ class Corrections:
 
     def __init__(self, corrections: Iterable[Correction] = ()) -> None:
         self._by_recording = Table(Correction)
+        self.any_cuts = False
         for correction in corrections:
+            self.any_cuts |= "cuts" in correction.changes
             recordings = correction.stretch.recordings
             self._by_recording.add(recordings[0] if recordings else "", correction)
 
@@ -68,44 +70,58 @@ class Corrections:
     def __iter__(self) -> Iterator[Correction]:
         return iter(self._by_recording)
 
-    def touching(self, clips: Sequence[Stretch]) -> dict[int, list[tuple[Correction, bool]]]:
+    def of_recording(self, hashes: Iterable[str]) -> list[Correction]:
+        """The corrections of a recording, oldest first."""
+        corrections = [row for recording in hashes for row in self._by_recording.get(recording)]
+        return sorted(corrections, key=lambda correction: correction.order)
+
+    def touching(
+        self, clips: Sequence[Stretch], without: Container[int] = ()
+    ) -> dict[int, list[tuple[Correction, bool]]]:
         """For the position of each of one source's clips, the corrections that share audio with
-        it, oldest first, and whether each was typed for just its words."""
+        it, oldest first, and whether each was typed for just its words. `without` holds orders."""
         if not (clips and self._by_recording):
             return {}
         corrections = [
-            correction
-            for recording in clips[0].recordings
-            for correction in self._by_recording.get(recording)
+            row for row in self.of_recording(clips[0].recordings) if row.order not in without
         ]
         if not corrections:
             return {}
-        timeline = _Timeline(clips)
+        timeline = Timeline(clips)
         touching = defaultdict(list)
-        for correction in sorted(corrections, key=lambda correction: correction.order):
+        for correction in corrections:
             positions, is_exact = timeline.find(correction.stretch)
             for position in positions:
                 touching[position].append((correction, is_exact))
         return touching
 
-    def changes(self, clips: Sequence[Stretch]) -> dict[int, list[Change]]:
+    def changes(
+        self, clips: Sequence[Stretch], without: Container[int] = ()
+    ) -> dict[int, list[Change]]:
         """The changes to each of one source's clips, by position."""
         return {
             position: [
                 change for label in _LABELS for change in _changes(label, clips[position], touching)
             ]
-            for position, touching in self.touching(clips).items()
+            for position, touching in self.touching(clips, without).items()
         }
 
 
-class _Timeline:
+class Timeline:
     """The stretches of one source's clips, in the order of time."""
 
     def __init__(self, clips: Sequence[Stretch]) -> None:
         self._clips = clips
         self._positions = sorted(range(len(clips)), key=lambda position: clips[position].start_ms)
         self._starts = [clips[position].start_ms for position in self._positions]
-        self._longest_ms = max(clip.end_ms - clip.start_ms for clip in clips)
+        self._longest_ms = max((clip.end_ms - clip.start_ms for clip in clips), default=0)
+
+    def overlapping(self, stretch: Stretch) -> list[int]:
+        """The positions of the clips that hold some of a stretch's audio."""
+        first = bisect_left(self._starts, stretch.start_ms - self._longest_ms)
+        stop = bisect_left(self._starts, stretch.end_ms)
+        nearby = self._positions[first:stop]
+        return [position for position in nearby if overlap_ms(stretch, self._clips[position])]
 
     def find(self, stretch: Stretch) -> tuple[list[int], bool]:
         """The clip that has a stretch's words and True, or else all that share its audio.
@@ -113,11 +129,9 @@ class _Timeline:
         So a correction of one clip leaves alone a neighbour that overlaps it.
         """
         clips = self._clips
-        first = bisect_left(self._starts, stretch.start_ms - self._longest_ms)
-        stop = bisect_left(self._starts, stretch.end_ms)
         sharing = [
             position
-            for position in self._positions[first:stop]
+            for position in self.overlapping(stretch)
             if overlap_ms(stretch, clips[position]) > slack_ms(stretch, clips[position])
         ]
 
@@ -154,7 +168,7 @@ def _changes(
         if split != "train":
             return [change for change in standing if change.value == split][:1]
 
-    # A speaker, a language or the lack of a text is true of each part. A text is not.
+    # Every label is true of each part, and so is the lack of a text. A text is not.
     last = standing[-1]
     is_true_of_parts = label != "text" or not last.value
     all_agree = all(change.value == last.value for change in standing)

@@ -2,6 +2,7 @@
 
 import dataclasses
 from collections.abc import Sequence
+from functools import partial
 
 from msgspec.structs import asdict, replace
 
@@ -14,42 +15,54 @@ from audionorm.core.speaker_ids import SPEAKERS, read_speaker_ids
 from audionorm.core.stretches import stretches_of
 from audionorm.core.texts import TIMED_TEXTS, join_texts
 from audionorm.dataset.correction_report import correction_findings
-from audionorm.dataset.corrections import RECUT, Change, Corrections
+from audionorm.dataset.corrections import RECUT, Change
+from audionorm.dataset.cuts import SourceCuts
+from audionorm.dataset.mending import mend
 from audionorm.dataset.plan import Plan
 from audionorm.targets import Settings
 
 _UNEVEN_DB = 18
 
 
-def label(plan: Plan, result_of: ResultOf, settings: Settings, corrections: Corrections) -> ClipSet:
+def label(plan: Plan, result_of: ResultOf, settings: Settings) -> ClipSet:
     """The clips of a plan's sources, with the texts and speakers that the user gave them."""
-    labeller = _Labeller(plan, settings, corrections)
+    labeller = _Labeller(plan, settings)
 
     def clips_of(source: Source) -> SourceClips:
         result = result_of(source)
         return SourceClips(source, labeller.clips_of(source, result) if result else [], result)
 
     clips = ClipSet(plan.sources, result_of, clips_of)
-    return dataclasses.replace(clips, findings=tuple(correction_findings(corrections, clips)))
+    return dataclasses.replace(
+        clips, findings=tuple(correction_findings(plan.corrections, clips, settings))
+    )
 
 
 class _Labeller:
     """Labels a clip from its source or segment, and then from the corrections of its audio."""
 
-    def __init__(self, plan: Plan, settings: Settings, corrections: Corrections) -> None:
+    def __init__(self, plan: Plan, settings: Settings) -> None:
         self._metadata = plan.metadata
         self._settings = settings
-        self._corrections = corrections
+        self._corrections = plan.corrections
         self._speaker_ids = read_speaker_ids(plan.output.path(SPEAKERS))
         self._names_by_id = {str(number): name for name, number in self._speaker_ids.items()}
 
     def clips_of(self, source: Source, result: SourceResult) -> list[LabelledClip]:
-        clips = self._from_source(source, result)
-        if self._corrections:
-            changes = self._corrections.changes([clip.stretch for clip in clips])
-            for index, clip_changes in changes.items():
-                clips[index] = self._corrected(clips[index], clip_changes, source)
-        return flag_uneven_gain(clips)
+        clips = flag_uneven_gain(self._from_source(source, result))
+        if not (self._corrections or result.cuts):
+            return clips
+        cuts = SourceCuts(self._corrections, source, result, self._settings)
+        positions = [position for position, clip in enumerate(clips) if not clip.is_mended]
+        stretches = [clips[position].stretch for position in positions]
+        correct = partial(self._corrected, source=source)
+        for index, changes in self._corrections.changes(stretches, cuts.rows_for_parts).items():
+            clips[positions[index]] = correct(clips[positions[index]], changes)
+        if not (cuts.roots or result.cuts):
+            return clips
+        settings = self._settings.of_input(source.input)
+        has_model = source.aligns or settings.config.speech.transcribe
+        return mend(clips, cuts, correct, expects_text=has_model or settings.target.needs_text)
 
     def _from_source(self, source: Source, result: SourceResult) -> list[LabelledClip]:
         """Each clip takes the labels of its segment, or else those of the whole source."""
@@ -100,7 +113,8 @@ class _Labeller:
                 changed = self._changed(clip, change, source)
                 if _confirms(change, clip, changed):
                     confirmed_at = max(confirmed_at, change.correction.order)
-                clip = changed
+                if changed != clip or not change.correction.is_listed:
+                    clip = replace(changed, corrected=(*clip.corrected, change.label))
         waiting = [
             change
             for change in changes
@@ -113,6 +127,10 @@ class _Labeller:
         if any(change.label == "text" for change in waiting):
             # Its own text is known to be wrong somewhere, and no model may fill the gap.
             clip = replace(clip, text=None, text_source="corrected")
+        if any(change.label == "labels" for change in waiting):
+            clip = replace(clip, labels=(), corrected=(*clip.corrected, "labels"))
+        if any(change.label == "caption" for change in waiting):
+            clip = replace(clip, caption=None, corrected=(*clip.corrected, "caption"))
         return replace(clip, flags=(*clip.flags, RECUT))
 
     def _changed(self, clip: LabelledClip, change: Change, source: Source) -> LabelledClip:
@@ -128,10 +146,16 @@ class _Labeller:
                 return self._with_speaker(clip, value)
             case "language":
                 return replace(clip, language=language_tag(value))
+            case "labels":
+                names = filter(None, map(str.strip, value or ()))
+                return replace(clip, labels=tuple(dict.fromkeys(names)))
+            case "caption":
+                return replace(clip, caption=(value or "").strip() or None)
             case "split":
                 return replace(clip, split=None, own_split=value)
             case _:
-                return replace(clip, drop_reason="drop_list" if value else None)
+                reason = "drop_list" if value else None
+                return replace(clip, drop_reason=reason, is_accepted=value is False)
 
     def _with_listed_text(self, clip: LabelledClip, row: Segment) -> LabelledClip:
         """A copy of one of our lists has texts as the trainer takes them."""
@@ -171,7 +195,7 @@ def _confirms(change: Change, before: LabelledClip, after: LabelledClip) -> bool
         return False
     if change.label == "text":
         return not change.correction.is_listed or after.text != before.text
-    return change.label == "drop" and not change.value
+    return change.label == "drop" and change.value is False
 
 
 def _joined(segments: Sequence[Segment], clip_start: float) -> Segment:
@@ -200,7 +224,8 @@ def flag_uneven_gain(clips: list[LabelledClip]) -> list[LabelledClip]:
     """Flag the clips that were raised far more than the louder clips of their source."""
     if len(clips) < 2:
         return clips
-    usual_db = sorted(clip.gain_db for clip in clips)[len(clips) // 4]
+    gains_db = sorted(clip.gain_db for clip in clips if not clip.is_mended) or [0.0]
+    usual_db = gains_db[len(gains_db) // 4]
     limit_db = max(usual_db + _UNEVEN_DB, _UNEVEN_DB / 2)
     return [
         replace(clip, flags=(*clip.flags, "uneven_gain")) if clip.gain_db > limit_db else clip
@@ -215,7 +240,9 @@ def is_whole(source: Source, result: SourceResult) -> bool:
     if "split" in result.infos[0].flags:
         return False
     lost = result.unused.keys() - {"trimmed", "pause"}
-    return source.mode == "none" or (len(result.clips) == 1 and not lost)
+    if source.mode == "none":
+        return True
+    return not lost and len([clip for clip in result.clips if not clip.is_mended]) == 1
 
 
 def outlasts_its_row(source: Source, result: SourceResult) -> bool:

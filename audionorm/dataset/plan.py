@@ -1,9 +1,10 @@
 """What a run knows from names and text files alone, before any audio is decoded."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from audionorm.core.index import Table
 from audionorm.core.records import AudioRef, Root, Source
+from audionorm.dataset.corrections import Corrections
 from audionorm.dataset.list_edits import ListEdits
 from audionorm.inputs import InputFiles, InputFileSystem
 from audionorm.metadata import InputMetadata, UserScores
@@ -25,6 +26,9 @@ class Plan:
     scores: UserScores
     voices: VoiceChoice | None = None
     """Once models have heard the sources, if they told voices apart."""
+
+    corrections: Corrections = field(default_factory=Corrections)
+    """Once the sources are decoded, and it is known which audio each row names."""
 
     @property
     def fs(self) -> InputFileSystem:

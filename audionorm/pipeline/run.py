@@ -5,6 +5,7 @@ from typing import Any
 
 from audionorm.core.clip_set import ClipSet, ResultOf
 from audionorm.core.findings import Result
+from audionorm.core.index import Table
 from audionorm.core.progress import ProgressCallback
 from audionorm.core.records import Segment, Source
 from audionorm.dataset import (
@@ -15,14 +16,15 @@ from audionorm.dataset import (
     assemble,
     classify,
     deduplicate,
-    find_corrections,
     keep_voices,
     label,
+    report_cuts,
     report_voices,
     select,
     split_clips,
 )
 from audionorm.models import annotate, choose_voices, segment
+from audionorm.pipeline.cuts import apply_cuts
 from audionorm.pipeline.decoding import decode, find_pending, start_decoding
 from audionorm.pipeline.dry_run import dry_result, estimate
 from audionorm.pipeline.finish import finish, finish_shard
@@ -49,9 +51,9 @@ def normalize(
         plan = segment_sources(run)
         pending, reused = find_pending(plan.sources, run.store)
         resampler = start_decoding(pending, run)
-        details: dict[str, Any] = {"decoded": len(pending), "reused": reused}
-        details |= run_details(run.settings, resampler)
         results = estimate(pending, run) if dry_run else decode(pending, resampler, run)
+        plan, results, mended = apply_cuts(plan, results, run)
+        details = _work_done(pending, reused, mended) | run_details(run.settings, resampler)
         clips = label_clips(plan, results, run)
         if plan.shard and not dry_run:
             return finish_shard(plan, run, details)
@@ -61,8 +63,13 @@ def normalize(
         return finish("normalize", plan, dataset, run, details)
 
 
+def _work_done(pending: Table[Source], reused: int, mended: set[str]) -> dict[str, Any]:
+    only_mended = len(mended.difference(source.name for source in pending)) if mended else 0
+    return {"decoded": len(pending) + only_mended, "reused": reused - only_mended}
+
+
 def merge(folder: str, *, prune: bool = False) -> Result:
-    """Finish an output whose shards have all finished alike. No clip is made."""
+    """Finish an output whose shards have all finished alike."""
     output = Output(folder)
     output.require_existing()
     receipts = latest_receipts(output)
@@ -75,7 +82,8 @@ def merge(folder: str, *, prune: bool = False) -> Result:
         if pending:
             return changed_sources_result(output, pending, receipts)
         details = run_details(run.settings, run.resampler) | {"shards": receipts[-1].shards}
-        clips = label_clips(plan, run.store.result, run)
+        plan, results, _ = apply_cuts(plan, run.store.result, run)
+        clips = label_clips(plan, results, run)
         return finish("merge", plan, make_dataset(clips, plan, run), run, details)
 
 
@@ -99,8 +107,7 @@ def segment_sources(run: Run) -> Plan:
 
 def label_clips(plan: Plan, results: ResultOf, run: Run) -> ClipSet:
     """The clips with the input's labels, then the user's corrections, then what models add."""
-    corrections = find_corrections(plan, run.store, dry_run=run.dry_run)
-    clips = label(plan, results, run.settings, corrections)
+    clips = label(plan, results, run.settings)
     clips = keep_voices(clips, plan, run.settings)
     return annotate(clips, run.settings, run.models)
 
@@ -116,6 +123,7 @@ def make_dataset(clips: ClipSet, plan: Plan, run: Run) -> Dataset:
     if not run.dry_run:
         run.stop_workers()
         clips = clips.map(run.store.place)
+    clips = report_cuts(clips, plan, settings)
     clips = report_voices(clips, splits, plan, settings)
     selection = select(clips, plan, settings)
     return assemble(selection, splits, plan, settings)

@@ -1,14 +1,14 @@
 """Spans, the rules that cutters share, and the accounting of a source's samples."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from audionorm.core import limits
 from audionorm.core.record import Record
-from audionorm.core.records import LabelledClip
+from audionorm.core.records import Cut, LabelledClip
 
 _BACKGROUND_REASONS = {"tail": 1, "trimmed": 2, "pause": 3, "no_cue": 4, "unlisted": 5}
 """The reasons for what lies around clips, and their ranks. All other reasons have the rank 0.
@@ -38,6 +38,9 @@ class Span(NamedTuple):
 
     in_speech: bool = False
     """Whether the time of a cue made it start or end in speech."""
+
+    is_mended: bool = False
+    """Whether the user's `cuts` ask for it."""
 
 
 class ChunkOptions(Record, frozen=True, kw_only=True):
@@ -107,6 +110,16 @@ def filtered_span(start: int, end: int, total: int, segment: int) -> Span:
     """The span of a segment that gives no clip: as much of it as lies in the recording."""
     start = min(max(start, 0), total)
     return Span(start, min(max(start, end), total), reason="filtered", segment=segment)
+
+
+def mended_spans(cuts: Iterable[Cut], channel: int | None, spans: Sequence[Span]) -> list[Span]:
+    """The spans that the user asks of a channel, other than those that it has anyway."""
+    kept = {(span.start, span.end) for span in spans if not span.reason}
+    return [
+        Span(cut.start, cut.end, is_mended=True)
+        for cut in cuts
+        if cut.channel == channel and (cut.start, cut.end) not in kept
+    ]
 
 
 class Account(NamedTuple):
