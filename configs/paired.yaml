@@ -1,4 +1,4 @@
-# Speech enhancement with Asteroid, or any trainer of aligned files. See docs/paired.md.
+# Speech enhancement with Asteroid, or any trainer of aligned files. See docs/trainers.md.
 profile: paired
 pairs:                   # the mixture first; files pair by their paths, whatever their formats
   noisy: data/noisy

@@ -1,4 +1,4 @@
-# SampleRNN. See docs/samplernn.md.
+# SampleRNN. See docs/trainers.md.
 profile: samplernn
 input: data/raw
 output: data/samplernn

@@ -1,4 +1,4 @@
-# A VITS set from VCTK 0.92 as it unpacks. Its texts and speakers are found unasked.
+# A VITS set from VCTK 0.92 as it unpacks. Its texts and speakers are found automatically.
 profile: vits
 input: data/VCTK-Corpus-0.92
 output: data/vctk

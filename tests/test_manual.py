@@ -11,7 +11,7 @@ import pytest
 import yaml
 
 from audionorm.core.config.convert import build, flatten
-from audionorm.core.config.schema import Code, Config
+from audionorm.core.config.schema import Code, Config, Corpus
 from audionorm.metadata import LIST_FORMATS
 from audionorm.targets import TARGETS, all_setting_types, export_formats
 from tests import kit
@@ -41,7 +41,14 @@ def data():
         "".join(f"{take.stem}|Some words.|Some words.\n" for take in takes)
     )
     write(takes[0], noise(40000, channels=2), 22050)
-    shutil.make_archive("LJSpeech-1.1", "bztar", ".", "their-set")
+    chapter = Path("LibriSpeech/train-clean-5/19/198")
+    takes = fill(chapter, 4, 40000, 16000, "19-198-000{}.flac")
+    (chapter / "19-198.trans.txt").write_text(
+        "".join(f"{take.stem} SOME WORDS\n" for take in takes)
+    )
+    shutil.make_archive("train-clean-5", "gztar", ".", "LibriSpeech")
+    for index, label in enumerate(("dog", "cat")):
+        fill(f"sounds/{label}", 4, 8000, seed=10 * index)
     for index, role in enumerate(("noisy", "clean")):
         fill(f"data/{role}", 4, 20000, seed=10 * index)
 
@@ -53,8 +60,6 @@ def data():
 def test_the_commands_run(page, data):
     done = kit.shell("\n".join(blocks(page, "sh")))
     assert done.returncode == 0, done.stdout + done.stderr
-    for shown in blocks(page, "text") if page.stem in ("vits", "samplernn", "paired") else ():
-        assert all(flag in done.stderr for flag in re.findall(r"--\w+|\w+\.py", shown))
 
 
 def test_the_readme_runs_and_shows_the_real_summary():
@@ -82,22 +87,22 @@ def test_every_setting_is_documented_with_its_default():
 
 
 @pytest.mark.parametrize(
-    ("page", "pattern", "names"),
+    ("page", "names"),
     [
-        ("errors.md", "`{}`", get_args(Code)),
-        ("output.md", "| `{}` |", export_formats()),
-        ("settings.md", "`{}`", TARGETS),
-        ("trainers.md", "`{}`", TARGETS.keys() - {"generic"}),
-        ("transcripts.md", "`{}`", LIST_FORMATS),
+        ("errors.md", get_args(Code)),
+        ("output.md", export_formats()),
+        ("trainers.md", TARGETS),
+        ("inputs.md", LIST_FORMATS),
+        ("inputs.md", set(get_args(Corpus)) - {"auto", "none"}),
     ],
-    ids=["codes", "exports", "profiles", "trainers", "list formats"],
+    ids=["codes", "exports", "profiles", "list formats", "corpora"],
 )
-def test_every_name_is_documented(page, pattern, names):
+def test_every_name_is_documented(page, names):
     text = page_text(page)
-    assert [name for name in names if pattern.format(name) not in text] == []
+    assert [name for name in names if f"`{name}`" not in text] == []
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", [*PAGES, ROOT / "CHANGELOG.md"], ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
     for target, anchor in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
         path = page.parent / target if target else page
@@ -106,3 +111,10 @@ def test_links_lead_somewhere(page):
             assert f"#-{anchor}\n" in re.sub("[.,]", "", path.read_text("utf-8")).lower().replace(
                 " ", "-"
             )
+
+
+def test_the_pages_that_other_files_name_exist():
+    patterns = ("audionorm/**/*.py", "configs/*", "docker/*.*", "docker/Dockerfile")
+    texts = [path.read_text("utf-8") for pattern in patterns for path in ROOT.glob(pattern)]
+    named = set(re.findall(r"docs/[\w-]+\.md", "\n".join(texts)))
+    assert [page for page in named if not (ROOT / page).exists()] == []
