@@ -1,6 +1,7 @@
 """Turn a result into the lines that the terminal shows."""
 
 import os
+import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
@@ -8,12 +9,15 @@ from typing import Any
 from audionorm.cli.terminal import Styled
 from audionorm.core.findings import Finding, Result, grouped
 from audionorm.core.formatting import Command, count, duration, size, some
+from audionorm.core.rows import SPLITS
 from audionorm.core.shares import KEPT, input_seconds, percents
 
 _SHOWN = {"error": 10, "warning": 3}
 _FAILED_SHOWN = 20
 _READ_SHOWN = 12
 _CLASSES_SHOWN = 50
+_OTHER_KINDS_SHOWN = 4
+_FIX_WITH_SETTING = re.compile(r" +Fix: .*(\b[Ss]et `?\w|\w: \S)")
 
 
 def _relative(text: str) -> str:
@@ -42,13 +46,24 @@ def _findings(findings: Sequence[Finding]) -> Iterator[Styled]:
             yield _relative(f"  Fix: {group[0].fix}")
 
 
+def _other_files(skipped_files: Mapping[str, Mapping[str, int]]) -> str:
+    """The files that are not audio. The largest kinds come first, since they may hide some."""
+    by_size = sorted(skipped_files.items(), key=lambda item: -item[1]["bytes"])
+    kinds = [kind.replace("(none)", "no extension") for kind, _ in by_size]
+    files = count(sum(sums["files"] for _, sums in by_size), "other file")
+    total_size = size(sum(sums["bytes"] for _, sums in by_size))
+    return f"{files} ({total_size}: {some(kinds, _OTHER_KINDS_SHOWN)})"
+
+
 def _input(totals: Mapping[str, Any], reused: int) -> str:
     files = count(totals["files"] - totals["skipped"], "audio file")
     text = f"{duration(totals['input_seconds'])} in {files}"
     if totals["unmeasured_files"]:
         text += f" ({totals['unmeasured_files']:,} not measured)"
     if reused:
-        text += f", {reused:,} unchanged since the last run"
+        text += f", {reused:,} of them unchanged"
+    if totals["skipped_files"]:
+        text += f", and {_other_files(totals['skipped_files'])}"
     return text
 
 
@@ -72,23 +87,20 @@ def _left_out(seconds: Mapping[str, float], whole_files: Mapping[str, int]) -> s
     return ", ".join(parts)
 
 
-def _not_audio(skipped_files: Mapping[str, Mapping[str, int]]) -> str:
-    kinds = [
-        f"{sums['files']:,} {kind} ({size(sums['bytes'])})" for kind, sums in skipped_files.items()
-    ]
-    return some(kinds, 8)
-
-
 def _splits(clips: Mapping[str, int], seconds: Mapping[str, float]) -> str:
-    return ", ".join(f"{split} {clips[split]:,} ({duration(seconds[split])})" for split in clips)
+    present = [split for split in SPLITS if split in clips]
+    return ", ".join(f"{split} {clips[split]:,} ({duration(seconds[split])})" for split in present)
 
 
-def _sentences(totals: Mapping[str, Any]) -> str:
-    """Texts with no punctuation say nothing of sentences."""
-    text = f"median {totals['median_seconds']:g} s"
-    if whole := totals["whole_sentences"]:
-        text += f", {whole / sum(totals['texts'].values()):.0%} whole sentences"
-    return text
+def _clips(totals: Mapping[str, Any]) -> str:
+    parts = []
+    if totals["speakers"]:
+        parts.append(count(totals["speakers"], "speaker"))
+    if totals["texts"]:
+        parts.append(f"median length {totals['median_seconds']:g} s")
+        if whole := totals["whole_sentences"]:  # Texts with no punctuation say nothing of this.
+            parts.append(f"{whole / sum(totals['texts'].values()):.0%} whole sentences")
+    return ", ".join(parts)
 
 
 def _waiting(clips_by_doubt: Mapping[str, int], seconds: float) -> str:
@@ -141,12 +153,10 @@ def _run_table(totals: Mapping[str, Any], details: Mapping[str, Any]) -> Iterato
         yield "Left out", _left_out(totals["unused_seconds"], totals["dropped_files"])
     if totals["failed"]:
         yield "Failed", count(totals["failed"], "file")
-    if totals["skipped_files"]:
-        yield "Not audio", _not_audio(totals["skipped_files"])
     if len(totals["splits"]) > 1:
         yield "Split", _splits(totals["splits"], totals["split_seconds"])
-    if totals["texts"]:
-        yield "Clips", _sentences(totals)
+    if description := _clips(totals):
+        yield "Clips", description
     if totals["untranscribed"]:
         clips = count(totals["untranscribed"], "clip")
         yield "No text", f"{clips} ({duration(totals['untranscribed_seconds'])}), not in the lists"
@@ -154,8 +164,6 @@ def _run_table(totals: Mapping[str, Any], details: Mapping[str, Any]) -> Iterato
         yield "In doubt", _waiting(totals["waiting"], totals["waiting_seconds"])
     for line in _first_few(details.get("recognized", ())):
         yield "Read", _relative(line)
-    if totals["speakers"]:
-        yield "Speakers", str(totals["speakers"])
     if totals["classes"]:
         yield "Classes", _classes(totals["classes"])
     changes = details.get("changes")
@@ -260,10 +268,12 @@ _OPENING_LINES: dict[str, Callable[[Result], Iterator[Styled]]] = {
 def summary(result: Result) -> Iterator[Styled]:
     """Say what was done, then the findings by kind, the verdict, and what to do next."""
     yield from _OPENING_LINES[result.command](result)
-    yield from _findings(result.findings)
-    if result.findings and result.command in ("normalize", "audit"):
+    findings = list(_findings(result.findings))
+    yield from findings
+    names_setting = any(_FIX_WITH_SETTING.match(line) for line in findings if isinstance(line, str))
+    if names_setting and result.command in ("normalize", "audit"):
         yield ""
-        yield "Settings go in the config file, or on the command line as --set KEY=VALUE."
+        yield "To change a setting, add --set KEY=VALUE to the command, or edit your config file."
     if result.notes:
         yield ""
         yield from map(_relative, result.notes)
@@ -273,5 +283,7 @@ def summary(result: Result) -> Iterator[Styled]:
         yield style, result.details["verdict"]
         if not_checked := result.details.get("not_checked"):
             yield f"Not checked: {'; '.join(not_checked)}."
+    if result.next_steps:
+        yield ""
     for step in result.next_steps:
         yield f"  {step}" if isinstance(step, Command) else step
