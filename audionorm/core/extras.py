@@ -1,9 +1,11 @@
 """Whether an optional part of the install is there. Nothing is imported to find out."""
 
+import sys
 from functools import cache
 from importlib.util import find_spec
 
 from audionorm.core.errors import RunError
+from audionorm.core.formatting import command
 
 MODULES = {
     "speech": ("torch", "transformers", "silero_vad", "onnxruntime", "num2words"),
@@ -19,7 +21,16 @@ def has_extra(name: str) -> bool:
 
 
 def install_advice(name: str) -> str:
-    return f"Install the `{name}` extra: pip install 'audionorm[{name}]'"
+    """Name the command that adds an extra to this environment, however audionorm was installed.
+
+    audionorm is not on PyPI. The installer of this environment reads the extra's libraries from the
+    installed copy, and any other `pip` would look for the name on PyPI.
+    """
+    if find_spec("pip"):
+        installer = [sys.executable, "-m", "pip", "install"]
+    else:
+        installer = ["uv", "pip", "install", "--python", sys.executable]
+    return f"Install the `{name}` extra with `{command(*installer, f'audionorm[{name}]')}`"
 
 
 def require_extra(name: str, what: str) -> None:
