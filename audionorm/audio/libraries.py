@@ -34,17 +34,17 @@ def decoder_version(decoder: str) -> str | None:
 
         return sndfile.version()
     if decoder == "av":
-        from audionorm.audio.decoders import pyav
+        from audionorm.audio.decoders.pyav import library
 
-        return pyav.version()
+        return library.version()
     return ffmpeg_cli.version()
 
 
 def read_subtitle_tracks(file: AudioRef, track: int | str) -> SubtitleTracks:
     """The subtitles inside a file. A file that cannot be read has none: decoding names its fault."""
     with importing():
-        from audionorm.audio.decoders import pyav
-    return pyav.read_subtitle_tracks(file, track)
+        from audionorm.audio.decoders.pyav import subtitles
+    return subtitles.read_subtitle_tracks(file, track)
 
 
 def soundfile_opens(file: str | BinaryIO) -> bool:

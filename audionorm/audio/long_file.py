@@ -1,9 +1,8 @@
 """The five stages for a file that several workers share: they resample ranges of it, then write.
 
-The clips are those that `make_clips` gives, to the bit. Lossless files and MP3 can be decoded so from
-their middle. Other codecs carry state from the file's start, such as AAC's noise generator: one worker
-resamples all of such a file, and only the writing is shared. If a range meets any trouble, the file
-is left to `make_clips`, which names the fault.
+The clips are those that `make_clips` gives, to the bit. Lossless files, MP3, AAC and Opus can be decoded
+so from their middle. Of any other file, one worker resamples all, and only the writing is shared.
+If that meets trouble too, the file is left to `make_clips`, which names the fault.
 """
 
 from collections.abc import Sequence
@@ -27,8 +26,8 @@ from audionorm.core.records import Source, SourceResult
 _LOSSLESS = (".flac", ".wav", ".w64", ".rf64", ".aiff", ".aif", ".caf", ".au", ".sph", ".bwf")
 
 _MIN_TAPERED_BYTES = 2**27
-"""A smaller file is not worth opening more than once for each worker. Nor is an MP3, which is
-read through each time."""
+"""A smaller file is not worth opening more than once for each worker. Nor is a lossy file,
+which may be read through each time."""
 
 _WRITING_SHARE = 0.1
 """About how much of the work comes after resampling."""
@@ -98,7 +97,7 @@ class LongFile:
         self.source = source
         self.workers = workers
         self._extension = split_extension(source.name)[1].lower()
-        self.is_seekable = self._extension in (*_LOSSLESS, ".mp3")
+        self.is_seekable = True
         """Whether it is worth trying in ranges. Only a worker finds out if that works."""
 
         self._audio: Resampled | None = None

@@ -126,7 +126,7 @@ def _decoders(container: ContainerInfo, options: DecodeOptions) -> Iterator[type
     strict = not options.salvage  # The next three give up at the first fault.
     if strict and container.name == "flac" and container.header_length_exact:
         with importing():
-            from audionorm.audio.decoders.flac import FlacStream
+            from audionorm.audio.decoders.pyav.flac import FlacStream
         yield FlacStream
     if strict and container.is_vorbis and options.track == 0:
         with importing():
@@ -137,7 +137,7 @@ def _decoders(container: ContainerInfo, options: DecodeOptions) -> Iterator[type
             from audionorm.audio.decoders.sndfile import SndfileStream
         yield SndfileStream
     with importing():
-        from audionorm.audio.decoders.pyav import PyavStream
+        from audionorm.audio.decoders.pyav.stream import PyavStream
     yield PyavStream
 
 

@@ -198,7 +198,9 @@ def make_recipe(
     options = _chunk_options(config, output.sample_rate, min_samples, max_samples)
     _check_lengths(options, config.chunk, output.sample_rate)
     return Recipe(
-        decode=DecodeOptions(track=config.track, decoder=config.decoder),
+        decode=DecodeOptions(
+            track=config.track, decoder=config.decoder, restarts=config.decoder_restarts
+        ),
         downmix=config.downmix,
         chunk=options,
         level=level,
@@ -299,7 +301,9 @@ def _for_mode(recipe: Recipe, mode: str) -> Recipe:
 
 @lru_cache
 def _digest(recipe: Recipe, mode: str) -> str:
-    changes = changed_fields(recipe.for_mode(mode))
+    recipe = recipe.for_mode(mode)
+    # Restarts change only the noise that a decoder makes up, so a result holds with and without.
+    changes = changed_fields(replace(recipe, decode=replace(recipe.decode, restarts=False)))
     return _short_hash(msgspec.json.encode(changes, order="sorted"))
 
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import NamedTuple
 
+import numpy as np
 from msgspec.structs import replace
 
 from audionorm.audio.buffer import AudioBuffer
@@ -30,11 +31,13 @@ class Range(NamedTuple):
 
 
 WHOLE = Range()
+_NO_END = 2**30
 
 
 @dataclass
 class Seams:
-    """Checksums of a lossy range's first window, and of the window after its last.
+    """Checksums of a lossy range's first window, and of the window after its last, each with the
+    margin before it.
 
     None stands for silence, which any decoder gives alike, whatever its state.
     """
@@ -71,7 +74,8 @@ class Resampled:
         """Append the range that follows."""
         self.samples.extend(later.samples)
         self.stats.add(later.stats)
-        self.info = replace(later.info, num_frames=self.stats.frames)
+        flags = tuple(sorted({*self.info.flags, *later.info.flags}))
+        self.info = replace(later.info, num_frames=self.stats.frames, flags=flags)
         self.seams.following = later.seams.following
 
     def describe(self) -> AudioInfo:
@@ -112,8 +116,13 @@ def resample(
         with stream.reading_ahead(grid.window) if part else nullcontext():
             samples.fill(results, folder, on_disk=bool(part), power_frame=power_frame)
     else:
-        first, stop = part.bounds(ceil_div(stream.seekable_frames or 0, grid.window))
-        windows = _windows_with_margins(mixed, grid, range(first, stop), stats, seams)
+        total = ceil_div(stream.seekable_frames or 0, grid.window)
+        first, stop = part.bounds(total)
+        total_frames = (stop - first) * grid.window
+        if first < stop == total:  # A lossy file may be longer than its header says.
+            stop = _NO_END
+        numbers = range(first, stop)
+        windows = _windows_with_margins(mixed, grid, numbers, stats, seams, total_frames)
         results = resample_windows(windows, grid, resampler, mixed.is_int16)
         margins_before = 1 if first else 0
         inside = islice(results, margins_before, margins_before + stop - first)
@@ -131,25 +140,35 @@ def resample(
 
 
 def _windows_with_margins(
-    mixed: MixedStream, grid: Grid, numbers: range, stats: SignalStats, seams: Seams
+    mixed: MixedStream,
+    grid: Grid,
+    numbers: range,
+    stats: SignalStats,
+    seams: Seams,
+    total_frames: int,
 ) -> Iterator[Samples]:
     """Some windows of the grid, between two margins. It fills in `stats` and `seams`."""
     if not numbers:
         return
     is_lossy = not mixed.stream.info.lossless
+    margin: Samples = np.empty(0, np.float32)
     if numbers.start:
         mixed.stream.seek(numbers.start * grid.window - grid.margin)
-        yield from islice(mixed.windows(grid.margin, SignalStats()), 1)
-    inside = mixed.windows(grid.window, stats, total_frames=len(numbers) * grid.window)
+        margin = next(mixed.windows(grid.margin, SignalStats()), margin)
+        if not len(margin):  # A lossy file may be shorter than its header says.
+            return
+        yield margin
+    inside = mixed.windows(grid.window, stats, total_frames)
     for number, window in zip(numbers, inside, strict=False):
         if is_lossy and number == numbers.start:
-            seams.first = _checksum(window)
+            seams.first = _checksum(margin, window)
+        margin = window[-grid.margin :]
         yield window
     after = mixed.windows(grid.window if is_lossy else grid.margin, SignalStats())
     if (following := next(after, None)) is not None:
-        seams.following = _checksum(following)
+        seams.following = _checksum(margin, following)
         yield following[: grid.margin]
 
 
-def _checksum(window: Samples) -> int | None:
-    return zlib.crc32(window.data) if window.any() else None
+def _checksum(margin: Samples, window: Samples) -> int | None:
+    return zlib.crc32(window.data, zlib.crc32(margin.data)) if window.any() else None

@@ -29,6 +29,9 @@ class DecodeOptions(Record, frozen=True, kw_only=True):
     timeline: bool = False
     """Fill gaps in the timestamps with silence, so that sample 0 is the container's start."""
 
+    restarts: bool = False
+    """Start a new decoder at fixed places in AAC and Opus, so that workers can share the file."""
+
     salvage: bool = False
     known_damage: str | None = None
     """What stopped an earlier reading. A salvaging decoder may pass over it without a word."""
@@ -59,7 +62,8 @@ class AudioStream(ABC):
 
     info: AudioInfo
     seekable_frames: int | None = None
-    """The length, for a stream that can `seek` to the sample."""
+    """The length, for a stream that can `seek`. A lossy one may be wrong about it, and about where
+    a seek leads, so its ranges are compared at their seams."""
 
     def __init__(
         self, audio: AudioRef, file: BinaryIO, container: ContainerInfo, options: DecodeOptions
@@ -123,6 +127,11 @@ class AudioStream(ABC):
         self.position += len(block)
         check_length(self.position / self.info.sample_rate)
         return block
+
+    def read_up_to(self, frame: int) -> None:
+        """Move to a later frame, or to the end, by decoding all that lies before it."""
+        while self.position < frame and not self._ended:
+            self.read(min(BLOCK_FRAMES, frame - self.position))
 
     def blocks(self) -> Iterator[Block]:
         """The rest of the stream."""

@@ -48,7 +48,9 @@ def inspect_files(
     """What each file holds. Workers on this machine find out."""
 
     def using(decoder: str) -> Any:
-        options = DecodeOptions(track=config.track, decoder=decoder)
+        options = DecodeOptions(
+            track=config.track, decoder=decoder, restarts=config.decoder_restarts
+        )
         return partial(inspect_file, options=options, quick=quick)
 
     if config.decoder == "ffmpeg":

@@ -37,7 +37,7 @@ def process_long_files(
         joined = {name for name in results if long_files[name].join(results[name])}
         return [file for file in files if file.source.name not in joined]
 
-    # An MP3 that was joined from several is known only now to have no ranges.
+    # Only a worker finds out that a file has no ranges, as a Vorbis file or a joined MP3 has none.
     without_ranges = [file for file in resample(list(long_files.values())) if file.is_seekable]
     for file in without_ranges:
         file.is_seekable = False

@@ -17,8 +17,9 @@ _RELEASE_2_DEFAULTS = {
     "cues.cut": False,
     "voices.detect": False,
     "scores.dnsmos": False,
+    "decoder_restarts": False,
 }
-"""The defaults that have changed since, and would cut, level or hold back the clips of its outputs."""
+"""The defaults that have changed since, and would change or hold back the clips of its outputs."""
 
 _RELEASE_1_DEFAULTS = _RELEASE_2_DEFAULTS | {
     "split.by": "source",

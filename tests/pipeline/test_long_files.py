@@ -61,14 +61,16 @@ def book(path):
 
 
 @kit.needs_ffmpeg
-@pytest.mark.parametrize("name", ["book.mp3", kit.full("joined.mp3"), kit.full("book.m4b")])
+@pytest.mark.parametrize(
+    "name", ["book.mp3", kit.full("joined.mp3"), kit.full("book.m4b"), kit.full("book.opus")]
+)
 def test_workers_that_share_a_lossy_file_give_the_bytes_of_one(
     raw, run, monkeypatch, small_ranges, name
 ):
     path = book(raw / name)
     if name == "joined.mp3":
         path.write_bytes(path.read_bytes() * 2)
-    if name == "book.mp3":
+    else:
         monkeypatch.setattr(long_files, "_MIN_LOAD_IF_WHOLE", 99)  # Only ranges are left.
     chunk = {"mode": "silence", "max_seconds": 3}
     run(output="whole", workers=1, chunk=chunk)

@@ -14,6 +14,7 @@ RELEASE_2 = {
     "cues.cut": False,
     "voices.detect": False,
     "scores.dnsmos": False,
+    "decoder_restarts": False,
 }
 OLD_DEFAULTS = RELEASE_2 | {"split.by": "source", "corpus": "none", "archives": False}
 

@@ -102,7 +102,7 @@ class SndfileStream(AudioStream):
         except soundfile.SoundFileError as cause:
             raise DecodeError("damaged", f"it cannot be searched ({_reason(cause)})") from None
         self._frames_left = total - self.position
-        self.read(frame - self.position)
+        self.read_up_to(frame)
 
     def _next_block(self, frames: int) -> Block | None:
         if not self._frames_left:  # One more read would take a trailing tag for a broken frame.

@@ -351,6 +351,7 @@ class Config(Struct, frozen=True, kw_only=True):
     device: Device = Device("auto")
     resampler: Literal["auto", "soxr", "torchaudio"] = "auto"
     decoder: Literal["auto", "ffmpeg"] = "auto"
+    decoder_restarts: bool = True
     workers: Literal["auto"] | Annotated[int, Meta(ge=1, le=1024)] = "auto"
     scheduler: str | None = None
     shard: Shard | None = None

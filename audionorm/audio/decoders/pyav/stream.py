@@ -1,0 +1,231 @@
+"""Any container and codec that FFmpeg knows, as a stream of blocks."""
+
+import os
+from collections.abc import Generator, Iterator
+from typing import Any
+
+import av
+import av.logging
+import numpy as np
+from msgspec.structs import replace
+
+from audionorm.audio.containers.mpeg_splice import splice
+from audionorm.audio.decoders import demuxers
+from audionorm.audio.decoders.pieces import Piece, PieceStream
+from audionorm.audio.decoders.pyav.library import (
+    as_block,
+    find_audio_track,
+    open_demuxer,
+    without_log,
+)
+from audionorm.audio.decoders.pyav.packets import TrackDecoder
+from audionorm.audio.dsp.arrays import Block
+from audionorm.audio.stream import BLOCK_FRAMES
+from audionorm.core.errors import DecodeError
+from audionorm.core.records import AudioInfo
+from audionorm.core.slices import Slice
+
+_SAMPLE_FORMATS = {
+    "u8": "uint8",
+    "s16": "int16",
+    "s32": "int32",
+    "flt": "float32",
+    "dbl": "float64",
+}
+_EXACT_DURATIONS = ("ape", "wv", "tta", "tak")
+_MAX_GAP_SECONDS = 3600
+
+
+class PyavStream(PieceStream):
+    """Any container and codec that FFmpeg knows."""
+
+    def _open(self) -> None:
+        super()._open()
+        container = self.container
+        mp3_frames = container.mp3_frames
+        if mp3_frames and not mp3_frames.has_xing_frame:  # Here, a Xing frame has a wrong count.
+            self.seekable_frames = mp3_frames.total * mp3_frames.samples
+        elif self._decoder.restarts and len(container.parts) == 1 and container.claimed_seconds:
+            self.seekable_frames = round(container.claimed_seconds * self.info.sample_rate)
+
+    def seek(self, frame: int) -> None:
+        container = self.container
+        if container.mp3_frames:
+            self.close()
+            [(_, end)] = container.parts
+            self.file, self.position = splice(self.file, container.mp3_frames, end, frame)
+            container.parts = [(0, self.file.seek(0, os.SEEK_END))]
+            super()._open()
+        else:
+            try:
+                self.position = self._decoder.skip_towards(frame)
+            except av.FFmpegError as cause:
+                raise DecodeError("damaged", f"it cannot be searched ({cause.strerror})") from None
+            if self._clock:
+                self._clock.advance(self.position / self.info.sample_rate)
+        with without_log():
+            self.read_up_to(frame)
+
+    def _decode(self, start: int, end: int) -> Generator[Piece, None, None]:
+        av.logging.set_level(av.logging.ERROR)  # Demuxers report holes only in the log.
+        container_format = demuxers.FORCED.get(self.container.name or "")
+        try:
+            demuxer = open_demuxer(Slice(self.file, start, end), container_format)
+        except av.FFmpegError as cause:
+            raise DecodeError("unreadable", f"no decoder can open it ({cause.strerror})") from None
+        with demuxer:
+            self.container.name = self.container.name or demuxer.format.name.split(",")[0]
+            track = self._select_track(demuxer)
+            if demuxer.streams.subtitles:
+                self.flags.add("subtitle_track")
+            if len(demuxer.streams.audio) > 1 and self.options.track == 0:
+                self.flags.add("other_tracks")
+            self._read_claimed_length(demuxer, track)
+            self._decoder = TrackDecoder(demuxer, track, restarts=self.options.restarts)
+            self._clock = _Clock(demuxer, track) if self.container.name in demuxers.TIMED else None
+            yield from self._joined_frames(self._frames(demuxer), track)
+
+    def _select_track(self, demuxer: Any) -> Any:
+        """The wanted audio track. The demuxer is told to pass over all other streams."""
+        track = find_audio_track(demuxer, self.options.track)
+        if track is None:
+            raise DecodeError("no_audio", _no_such_track(demuxer, self.options.track))
+        if track.codec_context is None:
+            raise DecodeError("unreadable", "there is no decoder for its codec")
+        for stream in demuxer.streams:
+            if stream is not track:
+                stream.discard = av.stream.Discard.all
+        return track
+
+    def _read_claimed_length(self, demuxer: Any, track: Any) -> None:
+        if self.container.claimed_seconds is not None:
+            return
+        if track.duration and track.time_base:
+            self.container.claimed_seconds = float(track.duration * track.time_base)
+            if demuxer.format.name in _EXACT_DURATIONS:
+                self.container.promised_frames = round(self.container.claimed_seconds * track.rate)
+        elif demuxer.duration:
+            self.container.claimed_seconds = demuxer.duration / av.time_base
+
+    def _frames(self, demuxer: Any) -> Iterator[Any]:
+        errors_before = av.logging.get_last_error()[0]
+        try:
+            yield from self._decoder.frames(self._report_bad_packet)
+        except av.FFmpegError as cause:
+            self.report_damage(f"its container breaks off ({cause.strerror})")
+        errors, last_error = av.logging.get_last_error()
+        if errors > errors_before and last_error:
+            _, origin, message = last_error
+            if origin == demuxer.format.name:
+                self.report_damage(f"its container is broken ({message.strip()})")
+
+    def _report_bad_packet(self, packet: Any, cause: av.FFmpegError) -> None:
+        # A broadcast is recorded from the middle of a packet.
+        if self.container.name not in ("mpegts", "mpeg") or self._decoder.has_started:
+            position = packet.pos or 0
+            self.report_damage(f"the packet at byte {position:,} is bad ({cause.strerror})")
+
+    def _joined_frames(self, frames: Iterator[Any], track: Any) -> Iterator[Piece]:
+        """Frames joined into large blocks, since each conversion to numpy costs more than a frame."""
+        clock = self._clock
+        timeline = self.options.timeline
+        fifo: Any = None
+        for frame in frames:
+            jump = clock.jump(frame, timeline) if clock else 0
+            if jump and clock and clock.frames_seen > 1:
+                self.flags.add("timestamp_gap")
+            if not timeline:
+                jump = 0
+            frame.pts = None
+            if fifo is not None and not jump:
+                try:
+                    fifo.write(frame)
+                except ValueError:  # The rate, layout or sample format has changed.
+                    pass
+                else:
+                    while fifo.samples >= self.wanted_frames:
+                        yield _piece(fifo.read(self.wanted_frames))
+                    continue
+            # The first frame, a jump and a new format each start a new queue.
+            if fifo is not None and fifo.samples:
+                yield _piece(fifo.read())
+            self._adopt_format(_format(track, frame))
+            fifo = av.AudioFifo()
+            if jump < 0:
+                block, rate = _piece(frame)
+                yield block[-jump:], rate
+            else:
+                yield from _silence(jump, frame)
+                fifo.write(frame)
+        if fifo is not None and fifo.samples:
+            yield _piece(fifo.read())
+
+
+class _Clock:
+    """The time that the audio has reached, to compare each frame's timestamp with."""
+
+    def __init__(self, demuxer: Any, track: Any) -> None:
+        self.frames_seen = 0
+        self._tick = float(track.time_base or 0)
+        # A negative start is the codec's lead-in, which lies before the picture and the subtitles.
+        self._expected = max(0, demuxer.start_time or 0) / av.time_base
+        # Vorbis's timestamps wander by up to one of its blocks.
+        self._slack = 0.15 if track.codec_context.name == "vorbis" else demuxers.GAP_SECONDS
+
+    def advance(self, seconds: float) -> None:
+        """Allow for frames that were skipped."""
+        self._expected += seconds
+
+    def jump(self, frame: Any, timeline: bool) -> int:
+        """The samples missing before `frame`, or, if negative, those of it that come too early."""
+        self.frames_seen += 1
+        is_first = self.frames_seen == 1
+        rate = frame.sample_rate or 1
+        samples = frame.samples
+        pts = frame.pts
+        seconds_late = 0.0 if pts is None else pts * self._tick - self._expected
+        jump = round(seconds_late * rate) if is_first or abs(seconds_late) > self._slack else 0
+        if timeline and seconds_late < -1 and not is_first:  # The clock was set back.
+            self._expected += seconds_late
+            jump = 0
+        elif timeline:
+            jump = max(jump, -samples)
+        self._expected += (jump + samples) / rate
+        return jump
+
+
+def _no_such_track(demuxer: Any, wanted: int | str) -> str:
+    tracks = demuxer.streams.audio
+    if not tracks:
+        return "it has no audio track"
+    names = (f"{index} ({track.language or 'untagged'})" for index, track in enumerate(tracks))
+    return f"it has no audio track {wanted}, only {', '.join(names)}"
+
+
+def _silence(frames: int, like: Any) -> Iterator[Piece]:
+    """Pieces of silence with the rate and the channels of the frame `like`."""
+    if frames > _MAX_GAP_SECONDS * like.sample_rate:
+        raise DecodeError("limit", "its timestamps have a gap of more than an hour")
+    for start in range(0, frames, BLOCK_FRAMES):
+        shape = (min(BLOCK_FRAMES, frames - start), like.layout.nb_channels)
+        yield np.zeros(shape, np.int16), like.sample_rate
+
+
+def _format(track: Any, frame: Any) -> AudioInfo:
+    codec = track.codec_context.codec.canonical_name
+    layout = tuple(channel.name for channel in frame.layout.channels)
+    info = AudioInfo(
+        codec=codec,
+        decoder="pyav",
+        sample_rate=frame.sample_rate,
+        channels=frame.layout.nb_channels,
+        layout=layout,
+    )
+    stored = _SAMPLE_FORMATS.get(frame.format.packed.name, codec)
+    return replace(info, sample_format=stored if info.lossless else codec)
+
+
+def _piece(frame: Any) -> Piece:
+    samples: Block = frame.to_ndarray()
+    block = samples.T if frame.format.is_planar else samples.reshape(frame.samples, -1)
+    return as_block(block), frame.sample_rate
