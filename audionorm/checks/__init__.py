@@ -4,7 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 from audionorm.checks.coverage import coverage_of
-from audionorm.checks.reporting.page import page_of_output, report_name
+from audionorm.checks.reporting.output_page import page_of_output, report_name
 from audionorm.checks.reporting.template import fill_template
 
 if TYPE_CHECKING:

@@ -8,13 +8,13 @@ from typing import Any
 from msgspec.structs import replace
 
 from audionorm.checks import file_rules, set_rules
-from audionorm.checks.audit_report import write_audit_report
 from audionorm.checks.by_path import ByPath
 from audionorm.checks.collect import Collection, collect, collect_output
 from audionorm.checks.coverage import Coverage, coverage_of
 from audionorm.checks.held_out import check_copies
 from audionorm.checks.probing import Inspected, inspect_files
 from audionorm.checks.recognize import recognize
+from audionorm.checks.reporting.audit_page import check_report_path, write_audit_report
 from audionorm.checks.set_rules import Readable
 from audionorm.checks.suggest import suggest_commands
 from audionorm.checks.transcripts import check_texts
@@ -122,8 +122,8 @@ def _check_arguments(fs: InputFileSystem, paths: Sequence[str], report: str | No
     for path in paths:
         if not fs.exists(path):
             raise ConfigError(f"{path} does not exist. Give folders of audio, or lists.")
-    if report and os.path.lexists(report) and not report.lower().endswith((".html", ".htm")):
-        raise ConfigError(f"The report would replace {report}. Give a name that ends in .html.")
+    if report:
+        check_report_path(report)
 
 
 def _collect(

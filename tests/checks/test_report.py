@@ -1,12 +1,15 @@
 """The report in a real browser, opened from disk."""
 
 import shutil
+import unicodedata
+from collections import Counter
 from pathlib import Path
 
 import pytest
 
 import audionorm
-from audionorm.checks.reporting import page as report_page
+from audionorm.checks.reporting import table
+from audionorm.checks.reporting.paths import ShortPaths
 from tests import kit
 from tests.kit import fill, manifest, tone, write
 
@@ -51,6 +54,7 @@ def test_the_verdict_and_the_files_that_gave_no_clip(report):
     assert report.inner_text("#verdict").startswith("Fit to train on, with")
     assert f"{MARKUP}.mp3" in report.inner_text("#problems")
     assert "notes.pdf" in report.inner_text("#problems")
+    assert ".txt" not in report.inner_text("#problems")
 
 
 def test_the_table_has_pages_and_flagged_clips_come_first(report):
@@ -114,7 +118,7 @@ def test_report_writes_the_same_page_again_without_the_input(raw, out, run):
 
 @pytest.mark.full
 def test_a_large_table_says_what_it_leaves_out(raw, out, run, page, monkeypatch):
-    monkeypatch.setattr(report_page, "TABLE_ROWS", 5)
+    monkeypatch.setattr(table, "TABLE_ROWS", 5)
     fill(raw, 12, 12000, 22050)
     run(profile="vits")
     page.goto((out / "report.html").as_uri())
@@ -172,3 +176,114 @@ def test_labels_and_captions_are_shown_and_searched(raw, out, run, page):
     kit.wait_for(lambda: page.locator("#table tbody tr").count() == 1)
     assert "A soft purr." in page.inner_text("#table tbody")
     assert page.inner_text("#classes .bars").split()[::3] == ["cat", "dog"]
+
+
+def links(page):
+    """The paths of the findings that have a Listen button."""
+    return page.locator("#findings li:has(.link) code").all_text_contents()
+
+
+@pytest.mark.full
+@pytest.mark.parametrize("command", ["normalize", "audit"])
+def test_a_finding_links_only_to_its_own_clip(raw, out, run, page, command):
+    write(raw / "intro.wav", tone(1, level=3))
+    write(raw / "p21/intro.wav", tone(2, level=3))
+    write(raw / "raw/intro.wav", tone(3, level=3))
+    (raw / "p22").mkdir()
+    (raw / "p22/intro.wav").write_text("broken")
+    if command == "audit":
+        out.mkdir()
+        audionorm.audit(raw, report=out / "report.html")
+    else:
+        run()
+    page.goto((out / "report.html").as_uri())
+    assert "raw/p22/intro.wav" in page.text_content("#findings")
+    assert "raw/p22/intro.wav" not in links(page)
+    clipping = page.locator("#findings details", has_text="warning: clipping")
+    clipping.locator("summary").click()
+    for name, seconds in (("intro.wav", 1), ("p21/intro.wav", 2), ("raw/intro.wav", 3)):
+        clipping.locator(f"li:has(code:text-is('raw/{name}')) .link").click()
+        kit.wait_for(lambda seconds=seconds: player(page, "duration") == seconds)
+
+
+@pytest.mark.full
+def test_listen_plays_the_flagged_clip_of_a_source_and_takes_the_focus(raw, out, run, page):
+    samples = kit.noise(120 * 4000)
+    samples[110 * 4000 : 111 * 4000] = tone(0.25, level=3)
+    write(raw / "long.wav", samples)
+    run(chunk={"seconds": 0.25})
+    (flagged,) = [row for row in manifest(out) if "clipping" in row["flags"]]
+    page.goto((out / "report.html").as_uri())
+    page.click("th:has-text('Start')")
+    page.click("#findings summary:has-text('clipping')")
+    page.click("#findings details:has-text('clipping') .link")
+    kit.wait_for(lambda: player(page, "played.length"))
+    assert player(page, "src").endswith(flagged["path"])
+    assert flagged["id"] in page.inner_text("#table tr:has(.play:focus)")
+
+
+@pytest.mark.full
+def test_a_capped_table_says_that_speakers_share_it(raw, out, run, page, monkeypatch):
+    monkeypatch.setattr(table, "TABLE_ROWS", 6)
+    for seed, (speaker, clips) in enumerate({"ann": 20, "bob": 8, "cy": 2}.items()):
+        fill(raw / speaker, clips, 4000, name=speaker + "{}.wav", seed=100 * seed)
+    run(speaker={"by": "folder"})
+    page.goto((out / "report.html").as_uri())
+    speakers = page.locator("td[data-label=Speaker]").all_inner_texts()
+    assert Counter(speakers) == {"ann": 2, "bob": 2, "cy": 2}
+    assert "Each speaker has an equal share" in page.inner_text("#omitted")
+
+
+def test_a_share_holds_its_flagged_clips_and_a_small_group_leaves_room(monkeypatch):
+    monkeypatch.setattr(table, "TABLE_ROWS", 10)
+    clips = table.ClipTable(ShortPaths([]))
+    for position, speaker in enumerate("a" * 100 + "b" * 100 + "c"):
+        flags = ("noisy",) if position < 100 or position == 190 else ()
+        row = table.TableRow("id", "", 1, 0, speaker, "train", flags, None, "", position=position)
+        clips.add(row, is_linked=position == 150)
+    assert [row.position for row in clips.rows()] == [0, 1, 2, 3, 190, 100, 101, 102, 150, 200]
+
+
+@pytest.mark.full
+def test_search_ignores_unicode_forms(raw, out, run, page):
+    decomposed = unicodedata.normalize("NFD", "café")
+    fill(raw, 1)
+    write(raw / f"{decomposed}.wav", kit.noise(32000, 5))
+    write(raw / "other.wav", kit.noise(32000, 6)).with_suffix(".txt").write_text(
+        "Große 한국 \uff21\uff22", encoding="utf-8"
+    )
+    run()
+    page.goto((out / "report.html").as_uri())
+    for words in ("CAFÉ", decomposed, unicodedata.normalize("NFD", "한국"), "grosse ab"):
+        page.fill("#filter", words)
+        assert page.inner_text("#position") == "1 to 1 of 1", words
+    page.fill("#filter", "")
+    page.fill("#source", "café.wav")
+    assert page.inner_text("#position") == "1 to 1 of 1"
+
+
+@pytest.mark.full
+def test_at_360_pixels_nothing_lies_outside_the_screen(report):
+    wide = report.viewport_size
+    report.set_viewport_size({"width": 360, "height": 700})
+    try:
+        right_edges = report.locator("#table td, .controls > *, section").evaluate_all(
+            "all => all.map(element => element.getBoundingClientRect().right)"
+        )
+        assert max(right_edges) <= 360
+        assert report.evaluate("document.documentElement.scrollWidth") <= 360
+    finally:
+        report.set_viewport_size(wide)
+
+
+@pytest.mark.parametrize(
+    "name", ["out/report.html", "link/report.html", "out/clips/../report.html"]
+)
+def test_an_audits_report_never_replaces_an_outputs_own(raw, out, run, name):
+    fill(raw, 1)
+    run()
+    (out.parent / "link").symlink_to(out)
+    before = (out / "report.html").read_bytes()
+    with pytest.raises(audionorm.ConfigError, match="the output's own report"):
+        audionorm.audit(raw, report=out.parent / name)
+    assert (out / "report.html").read_bytes() == before

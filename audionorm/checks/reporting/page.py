@@ -4,55 +4,29 @@ import math
 import os
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
-from contextlib import suppress
-from typing import Any, NamedTuple
-from urllib.parse import quote
+from typing import Any
 
-from audionorm.checks.coverage import Coverage, coverage_of
-from audionorm.checks.reporting.paths import ShortPaths, paths_in
-from audionorm.checks.reporting.template import embedded, fill_template
+from audionorm.checks.coverage import Coverage
+from audionorm.checks.reporting.paths import ShortPaths
+from audionorm.checks.reporting.table import ClipTable, TableRow
+from audionorm.checks.reporting.template import fill_template
 from audionorm.core.findings import Finding, grouped, jsonable
-from audionorm.core.rows import ClipRow, Event, SourceRow
-from audionorm.core.shares import input_seconds, percents
 from audionorm.core.verdict import Verdict
-from audionorm.store import REPORT, DatasetInfo, Output
 from audionorm.targets import Settings
 
-TABLE_ROWS = 20_000
-_TABLE_BYTES = 6_000_000
-_TEXT_CHARACTERS = 300
-_EVENTS_OF_A_CLIP = 20
+UNLISTED = "unlisted"
+"""Stands for the split of a clip that the trainer is not given."""
+
 _FINDINGS_OF_A_KIND = 50
 _PROBLEM_FILES = 500
 _WITHOUT_CLIPS = ("failed", "dropped", "skipped")
 _BARS = 100
-UNLISTED = "unlisted"
-_OUR_TITLE = b"<title>audionorm report</title>"
 
 _SecondsBySplit = dict[str, dict[str, float]]
 
 
-class TableRow(NamedTuple):
-    """A clip. `address` is a URL, absolute or relative to the report."""
-
-    id: str
-    address: str
-    seconds: float
-    peak_db: float | None
-    speaker: str | None
-    split: str
-    flags: tuple[str, ...]
-    text: str | None
-    source: str
-    rms_db: float | None = None
-    start: float | None = None
-    labels: tuple[str, ...] = ()
-    caption: str | None = None
-    events: tuple[Event, ...] = ()
-
-
 class Page:
-    """A report's data. The charts count every clip, and the table takes flagged clips first."""
+    """A report's data. The charts count every clip, and the table holds those that fit."""
 
     def __init__(
         self,
@@ -75,13 +49,13 @@ class Page:
             "checked": coverage.checked,
             "notChecked": coverage.not_checked,
             "steps": list(map(paths.in_sentence, steps)),
-            "findings": [
-                {"count": total, "items": list(map(self._shown_finding, some))}
-                for total, some in grouped(verdict.findings, _FINDINGS_OF_A_KIND)
-            ],
             "durationLimits": [length / settings.recipe.output.sample_rate for length in lengths],
             "levelLimits": [] if least_peak is None else [least_peak],
         }
+        self._groups = grouped(verdict.findings, _FINDINGS_OF_A_KIND)
+        self._linked_clips: dict[Finding, int] = {}
+        self._table = ClipTable(paths)
+        self._clips = 0
         self._durations: Counter[int] = Counter()
         self._levels: Counter[int] = Counter()
         self._speakers: _SecondsBySplit = defaultdict(lambda: defaultdict(float))
@@ -91,43 +65,32 @@ class Page:
             status: [] for status in _WITHOUT_CLIPS
         }
         self._problem_count = 0
-        self._flagged: list[TableRow] = []
-        self._plain: list[TableRow] = []
+
+    @property
+    def findings(self) -> list[Finding]:
+        """Those that the page shows: the first of each kind."""
+        return [finding for _, first_few in self._groups for finding in first_few]
 
     def _shown_finding(self, finding: Finding) -> dict[str, Any]:
         return finding.to_dict() | {
             "path": finding.path and self._paths.of_path(finding.path),
             "message": self._paths.in_sentence(finding.message),
             "fix": self._paths.in_sentence(finding.fix),
+            "clip": self._linked_clips.get(finding),
         }
 
-    def _shown_text(self, text: str | None) -> str | None:
-        if not text:
-            return text
-        text = self._paths.in_text(text)
-        return text if len(text) <= _TEXT_CHARACTERS else f"{text[:_TEXT_CHARACTERS]}…"
-
-    def add_clip(self, row: TableRow) -> None:
-        """Count a clip, and keep it for the table if there is room."""
+    def add_clip(self, row: TableRow, findings: Iterable[Finding]) -> None:
+        """Count a clip. Each of the `findings` about it links to it, unless it has a link already."""
         self._durations[round(row.seconds * 100)] += 1
         if row.peak_db is not None:
             self._levels[math.floor(row.peak_db)] += 1
         self._speakers[row.speaker or ""][row.split] += row.seconds
         for label in row.labels:
             self._classes[label][row.split] += row.seconds
-        kept = self._flagged if row.flags else self._plain
-        if len(kept) >= TABLE_ROWS:
-            return
-        shown = row._replace(
-            id=self._paths.of_path(row.id),
-            source=self._paths.of_path(row.source),
-            speaker=row.speaker and self._paths.of_path(row.speaker),
-            text=self._shown_text(row.text),
-            labels=tuple(map(self._paths.in_text, row.labels)),
-            caption=self._shown_text(row.caption),
-            events=row.events[:_EVENTS_OF_A_CLIP],
-        )
-        kept.append(shown)
+        unlinked = [finding for finding in findings if finding not in self._linked_clips]
+        self._linked_clips |= dict.fromkeys(unlinked, self._clips)
+        self._table.add(row._replace(position=self._clips), is_linked=bool(unlinked))
+        self._clips += 1
 
     def add_format(
         self, codec: str | None, rate: int, channels: int | None, seconds: float
@@ -143,12 +106,6 @@ class Page:
         if len(self._problems[status]) < _PROBLEM_FILES:
             message = message and self._paths.in_sentence(message)
             self._problems[status].append((self._paths.of_path(name), status, reason, message))
-
-    def _table(self) -> list[TableRow]:
-        rows = (self._flagged + self._plain)[:TABLE_ROWS]
-        while len(embedded(rows)) > _TABLE_BYTES:
-            rows = rows[: len(rows) * 3 // 4]
-        return rows
 
     def _bars(self, seconds_by_name: _SecondsBySplit) -> list[tuple[str, dict[str, float]]]:
         """The speakers or classes with most audio, and one row for all others."""
@@ -167,7 +124,11 @@ class Page:
         """The page."""
         formats = [(*kind, *sums) for kind, sums in self._formats.items()]
         counted = {
-            "clips": self._durations.total(),
+            "findings": [
+                {"count": total, "items": list(map(self._shown_finding, first_few))}
+                for total, first_few in self._groups
+            ],
+            "clips": self._clips,
             "speakers": self._bars(self._speakers),
             "classes": self._bars(self._classes),
             "formats": sorted(formats, key=lambda row: -row[-1])[:30],
@@ -177,65 +138,6 @@ class Page:
         data = jsonable(self.data | counted) | {
             "durations": sorted(self._durations.items()),
             "levels": sorted(self._levels.items()),
-            "table": self._table(),
+            "table": self._table.rows(),
         }
         return fill_template(os.path.dirname(__file__), "report", data)
-
-
-def report_name(output: Output) -> str:
-    """report.html or, if the user has put another file there, a name beside it."""
-    name = REPORT
-    while os.path.lexists(output.path(name)):
-        with suppress(OSError), open(output.path(name), "rb") as file:
-            if _OUR_TITLE in file.read(2000):
-                break
-        name = name.replace(".html", ".new.html")
-    return name
-
-
-def page_of_output(
-    output: Output,
-    settings: Settings,
-    info: DatasetInfo,
-    verdict: Verdict,
-    clips: Iterable[ClipRow],
-    sources: Iterable[SourceRow],
-) -> bytes:
-    """The report of a finished output."""
-    coverage = coverage_of(settings.target, info.totals, info.settings)
-    paths = ShortPaths([output.root, *paths_in(info.settings), *paths_in(info.history)])
-    page = Page(os.path.basename(output.root), settings, verdict, coverage, paths)
-    by_fate = input_seconds(info.totals)
-    page.data |= {
-        "rate": None if settings.config.keeps_rate else settings.config.output_rate,
-        "format": f"{settings.config.channels.replace('split', 'mono')} {settings.config.sample_format}",
-        "hours": [(fate, by_fate[fate], percent) for fate, percent in percents(by_fate).items()],
-        "isOutput": True,
-    }
-    for row in clips:
-        address = row.path if row.path.isascii() else quote(row.path)
-        split = row.split if settings.target.is_listed(row) else UNLISTED
-        shown = TableRow(
-            id=row.id,
-            address=address,
-            seconds=row.duration,
-            peak_db=row.peak_db,
-            text=row.text,
-            speaker=row.speaker,
-            split=split,
-            flags=row.flags,
-            source=row.source,
-            rms_db=row.rms_db,
-            start=round(row.start_sample / row.sample_rate, 2),
-            labels=row.labels,
-            caption=row.caption,
-            events=row.events,
-        )
-        page.add_clip(shown)
-    for source in sources:
-        if source.source_rate and source.source_samples:
-            seconds = source.source_samples / source.source_rate
-            page.add_format(source.codec, source.source_rate, source.channels, seconds)
-        if source.status in _WITHOUT_CLIPS:
-            page.add_problem(source.source, source.status, source.reason, source.message)
-    return page.render()

@@ -8,6 +8,8 @@ const sum = (values) => values.reduce((total, value) => total + value, 0);
 const time = (s) =>
   s >= 3600 ? `${(s / 3600).toFixed(2)} h` : s >= 60 ? `${(s / 60).toFixed(1)} min` : `${s.toFixed(1)} s`;
 const clock = (s) => `${Math.floor(s / 60)}:${(Math.floor((s % 60) * 10) / 10).toFixed(1).padStart(4, "0")}`;
+// A text as a search sees it: in one case, and one Unicode form.
+const folded = (text) => text.normalize("NFKC").toUpperCase().normalize("NFKC");
 const ANY_FLAG = "any flag";
 
 function make(tag, className, ...children) {

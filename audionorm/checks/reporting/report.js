@@ -13,6 +13,7 @@ function showVerdict() {
   $("title").textContent = data.title;
   $("subtitle").textContent = ["audionorm", ...facts.filter(Boolean)].join(" · ");
   const errors = tally("error") ? `: ${count(tally("error"), "error")}` : "";
+  $("hint").hidden = !data.isOutput;
   $("verdict").className = data.exitCode ? "error" : "fit";
   $("verdict").textContent = data.verdict.replace(/\.$/, "") + errors + warnings;
   for (const [id, label, claims] of [["unchecked", "Not checked", data.notChecked], ["checked", "Checked", data.checked]]) {
@@ -25,11 +26,11 @@ function showFindings() {
   for (const { count: total, items } of data.findings) {
     const [{ severity, code, fix }] = items;
     const rows = items.map((item) =>
-      make("li", "", make("code", "", (item.path ?? "") + (item.line ? `, line ${item.line}` : "")), linkToClips(item.path),
+      make("li", "", make("code", "", (item.path ?? "") + (item.line ? `, line ${item.line}` : "")), listenButton(item.clip),
         make("div", "", item.message), item.fix === fix ? null : make("div", "fix", item.fix)));
     if (total > items.length) rows.push(make("li", "muted", `and ${number(total - items.length)} more`));
-    const where = (items[0].path ?? "").split(/[\\/]/).at(-1) + (total > 1 ? ` and ${number(total - 1)} more` : "");
-    const heading = make("summary", "", make("strong", severity, `${severity}: ${code}`), " in ", make("code", "", where), `. ${fix}`);
+    const where = (items[0].path ?? "").split(/[\\/]/).at(-1), others = total > 1 ? ` and ${number(total - 1)} more` : "";
+    const heading = make("summary", "", make("strong", severity, `${severity}: ${code}`), " in ", make("code", "", where), `${others}. ${fix}`);
     const group = make("details", "", heading, make("ul", "", ...rows));
     group.open = severity === "error" && total <= 5;
     $("findings").append(group);
@@ -96,8 +97,8 @@ function showTable(id, columns, rows, total = rows.length) {
 }
 
 const PAGE_ROWS = 100;
-const clips = data.table.map(([id, address, seconds, peak, speaker, split, flags, text, source, rms, start, labels, caption, events]) =>
-  ({ id, address, seconds, peak, speaker, split, flags, text, source, rms, start, caption, name: source || id, labels: labels.join(", "),
+const clips = data.table.map(([id, address, seconds, peak, speaker, split, flags, text, source, rms, start, labels, caption, events, position]) =>
+  ({ position, id, address, seconds, peak, speaker, split, flags, text, source, rms, start, caption, name: source || id, labels: labels.join(", "),
     events: events.map((event) => `${event.label} ${event.start.toFixed(2)}–${event.end.toFixed(2)}`).join(", ") }));
 const columns = [
   ["name", "Clip", "long", (clip) => [clip.name, clip.source ? make("div", "muted id", clip.id) : null]],
@@ -107,22 +108,25 @@ const columns = [
   ["rms", "RMS dB", "number", (clip) => [clip.rms.toFixed(1)]],
   ["speaker", "Speaker", ""], ["split", "Split", ""], ["flags", "Flags", "flag", (clip) => [clip.flags.join(" ")]], ["text", "Text", "long"],
   ["labels", "Labels", "long"], ["caption", "Caption", "long"], ["events", "Events", "long"],
-].filter(([key]) => clips.some((clip) => clip[key] !== null && clip[key].length !== 0));
-let shown = clips, page = 0, playing = null, named = null;
+].filter(([key]) => clips.some((clip) => key === "start" ? clip.start : clip[key] !== null && clip[key].length !== 0));
+let shown = clips, page = 0, playing = null;
 
-// A finding names a source, or a clip's own file.
-function linkToClips(path) {
-  named ??= new Map(clips.flatMap((clip) => [[clip.name, clip], [clip.address, clip]]));
-  const parts = (path ?? "").split(/[\\/]/), tails = [path, ...parts.map((_, index) => parts.slice(index).join("/"))];
-  const tail = tails.find((name) => named.has(name));
-  if (!tail) return null;
-  const clip = named.get(tail), link = make("button", "link", "Listen");
+// Show a finding's clip among those of its source, and play it.
+function listenButton(position) {
+  const clip = position === null ? null : clips.find((other) => other.position === position);
+  if (!clip) return null;
+  const link = make("button", "link", "Listen");
   link.onclick = () => {
-    for (const id of ["speaker", "split", "flag"]) $(id).value = "";
+    for (const id of ["speaker", "split", "flag", "filter"]) $(id).value = "";
     $("source").value = clip.name;
-    $("filter").value = tail === clip.name ? "" : clip.id;
     filterClips();
+    const index = shown.indexOf(clip);
+    page = Math.floor(index / PAGE_ROWS);
+    drawClips();
+    const button = $("table").tBodies[0].rows[index % PAGE_ROWS].querySelector(".play");
     $("clips").scrollIntoView();
+    button.focus();
+    button.click();
   };
   return make("span", "", " ", link);
 }
@@ -161,22 +165,27 @@ function drawClips() {
   const first = page * PAGE_ROWS, rows = shown.slice(first, first + PAGE_ROWS);
   $("table").tBodies[0].replaceChildren(...rows.map((clip) =>
     make("tr", "", make("td", "", playButton(clip)),
-      ...columns.map(([key, , style, cell]) => make("td", style, ...(cell ? cell(clip) : [clip[key] ?? ""]))))));
+      ...columns.map(([key, label, style, cell]) => {
+        const element = make("td", style, ...(cell ? cell(clip) : [clip[key] ?? ""]));
+        element.dataset.label = label; // A narrow screen shows it in the cell.
+        element.normalize();
+        return element;
+      }))));
   $("position").textContent = rows.length ? `${number(first + 1)} to ${number(first + rows.length)} of ${number(shown.length)}` : "No clip matches.";
   $("previous").disabled = page === 0;
   $("next").disabled = first + PAGE_ROWS >= shown.length;
 }
 
 function filterClips() {
-  const words = $("filter").value.toLowerCase().split(/\s+/).filter(Boolean);
+  const words = folded($("filter").value).split(/\s+/).filter(Boolean);
   const fits = (clip) => {
-    clip.words ??= [clip.id, clip.source, clip.text, clip.labels, clip.caption, clip.events].join(" ").toLowerCase();
+    clip.words ??= folded([clip.id, clip.source, clip.speaker, clip.text, clip.labels, clip.caption, clip.events].join(" "));
     return words.every((word) => clip.words.includes(word));
   };
   const [speaker, split, flag, source] = ["speaker", "split", "flag", "source"].map((id) => $(id).value);
   shown = clips.filter((clip) => (!speaker || clip.speaker === speaker) && (!split || clip.split === split)
     && (!flag || (flag === ANY_FLAG ? clip.flags.length : clip.flags.includes(flag)))
-    && (!source || clip.name === source) && (!words.length || fits(clip)));
+    && (!source || clip.name.normalize() === source.normalize()) && (!words.length || fits(clip)));
   page = 0;
   drawClips();
 }
@@ -196,9 +205,11 @@ function sortingHeader([key, label, style]) {
 
 function showClips() {
   $("clips").hidden = !clips.length;
-  $("hint").hidden = !data.isOutput;
+  const group = data.speakers.length > 1 ? "speaker" : data.classes.length > 1 ? "class" : null;
+  const share = group ? `Each ${group} has an equal share of it, or all its clips. ` : "";
   $("omitted").textContent = data.clips === clips.length ? "Flagged clips come first."
-    : `The table holds ${number(clips.length)} clips, flagged ones first, and leaves out ${number(data.clips - clips.length)}. The charts count them all.`;
+    : `The table holds ${number(clips.length)} clips, flagged ones first, and leaves out ${number(data.clips - clips.length)}. `
+      + `${share}A search finds only these, and the charts count all.`;
   $("table").tHead.rows[0].append(make("th", ""), ...columns.map(sortingHeader));
   const distinct = (of) => [...new Set(clips.flatMap(of))].filter(Boolean);
   showFilters({
@@ -221,6 +232,6 @@ showBars("classes", data.classes);
 showHistograms();
 showTable("formats", [["Codec", ""], ["Hz", "number"], ["Channels", "number"], ["Files", "number"], ["Audio", "number"]],
   data.formats.map(([codec, rate, channels, files, seconds]) => [codec, rate, channels, number(files), time(seconds)]));
-showTable("problems", [["File", "long"], ["Status", ""], ["Reason", "long"]],
-  data.problems.map(([name, status, reason, message]) => [name, status, message ? `${reason}: ${message}` : reason]), data.problemCount);
+showTable("problems", [["File", "long"], ["Reason", "long"]],
+  data.problems.map(([name, status, reason, message]) => [name, [status, reason, message].filter(Boolean).join(": ")]), data.problemCount);
 showClips();

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from itertools import chain, islice
 
-from audionorm.checks.reporting.page import page_of_output, report_name
+from audionorm.checks.reporting.output_page import page_of_output, report_name
 from audionorm.core import files
 from audionorm.core.errors import AudionormError, writing_to
 from audionorm.core.findings import Finding, Result

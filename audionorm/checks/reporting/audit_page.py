@@ -1,21 +1,36 @@
 """The page that `audit --report` writes."""
 
 import os
+from collections import defaultdict
 from urllib.parse import quote
 
 from audionorm.checks.collect import Collection
 from audionorm.checks.coverage import Coverage
 from audionorm.checks.probing import Inspected
-from audionorm.checks.reporting.page import UNLISTED, Page, TableRow
+from audionorm.checks.reporting.output_page import report_name
+from audionorm.checks.reporting.page import UNLISTED, Page
 from audionorm.checks.reporting.paths import ShortPaths, paths_in
+from audionorm.checks.reporting.table import TableRow
 from audionorm.core import files
-from audionorm.core.errors import writing_to
+from audionorm.core.errors import ConfigError, writing_to
+from audionorm.core.findings import Finding
 from audionorm.core.ids import as_text, raw_bytes
 from audionorm.core.index import Table
 from audionorm.core.input_paths import is_url
 from audionorm.core.records import Failure
 from audionorm.core.verdict import Verdict
+from audionorm.store import Output
 from audionorm.targets import Settings
+
+
+def check_report_path(report: str) -> None:
+    """Raise ConfigError if the page would replace an output's report, or a file that is no page."""
+    if os.path.lexists(report) and not report.lower().endswith((".html", ".htm")):
+        raise ConfigError(f"The report would replace {report}. Give a name that ends in .html.")
+    folder, name = os.path.split(os.path.realpath(report))
+    output = Output(folder)
+    if output.exists() and name.lower() == report_name(output):
+        raise ConfigError(f"{report} is the output's own report. Give another name, as audit.html.")
 
 
 def write_audit_report(
@@ -37,6 +52,9 @@ def write_audit_report(
     codes = Table(str)
     for finding in verdict.findings:
         codes.add(finding.path or "", finding.code)
+    shown_findings = defaultdict[str | None, list[Finding]](list)
+    for finding in page.findings:
+        shown_findings[finding.path].append(finding)
     for item in collection.items:
         path, name = item.file.path, as_text(item.file.name)
         info = inspected.of(path)
@@ -57,7 +75,7 @@ def write_audit_report(
             labels=item.row.labels,
             caption=item.row.caption,
         )
-        page.add_clip(row)
+        page.add_clip(row, shown_findings.get(as_text(path), ()))
     with writing_to(report):
         files.write_whole(os.path.abspath(report), page.render())
 
