@@ -27,6 +27,9 @@ class Selection:
     findings: Spool[Finding]
 
     clips: Table[LabelledClip] = field(default_factory=lambda: Table(LabelledClip))
+    dropped: Table[LabelledClip] = field(default_factory=lambda: Table(LabelledClip))
+    """The clips that are left out, other than those that the user's `cuts` have replaced."""
+
     sources: Table[SourceRow] = field(default_factory=lambda: Table(SourceRow))
     speakers: set[str] = field(default_factory=set)
     clip_bytes: int = 0
@@ -105,6 +108,8 @@ def _add_clips(selection: Selection, entry: SourceClips, settings: Settings) -> 
     source = entry.source
     for clip in entry.clips:
         if clip.drop_reason:
+            if "cuts" not in clip.corrected:
+                selection.dropped.add(clip.id, clip)
             continue
         selection.clips.add(clip.id, clip)
         if clip.scores:
