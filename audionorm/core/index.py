@@ -7,9 +7,9 @@ stale, and it lies in the temporary folder, never on the output's file system, w
 import pickle
 import weakref
 from collections.abc import Iterator
-from itertools import groupby
+from itertools import chain, groupby
 from operator import itemgetter
-from typing import TYPE_CHECKING, Any, Generic, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar
 
 import msgspec
 
@@ -28,7 +28,9 @@ A value weighs 1, unless it has a `weight`: a record that can grow says how larg
 
 _ROWS_IN_A_WRITE = 200
 _ROWS_IN_A_READ = 32
-_NO_LIMIT = -1
+_LOOKUPS_IN_ORDER = 4
+"""After so many lookups of rising keys, a query also reads the rows that follow."""
+
 _PICKLED = b"\xc1"  # No MessagePack value starts with this byte.
 _SCHEMA = """
     PRAGMA journal_mode = OFF;
@@ -36,8 +38,10 @@ _SCHEMA = """
     CREATE TABLE entries (key BLOB, value BLOB);
     BEGIN;
 """
-_INSERT = "INSERT INTO entries VALUES (?, ?)"
 _IN_ORDER = "SELECT key, value FROM entries ORDER BY key, rowid"
+_FROM_A_KEY = "SELECT key, value FROM entries WHERE key >= ? ORDER BY key, rowid LIMIT ?"
+_OF_A_KEY = "SELECT value FROM entries WHERE key = ? ORDER BY rowid"
+_AFTER_ALL_KEYS = b"\xff"  # UTF-8 never has this byte.
 
 
 class Table(Generic[V]):
@@ -55,7 +59,7 @@ class Table(Generic[V]):
 
     def __contains__(self, key: str) -> bool:
         if self._disk:
-            return self._disk.has(key)
+            return bool(self._disk.rows_of(key, 1))
         return key in self._memory
 
     def __iter__(self) -> Iterator[V]:
@@ -76,12 +80,15 @@ class Table(Generic[V]):
     def get(self, key: str, limit: int | None = None) -> list[V]:
         """The values of a key, or its first few."""
         if self._disk:
-            return self._disk.get(key, limit)
+            return list(map(self._disk.decode, self._disk.rows_of(key, limit)))
         return self._memory.get(key, [])[:limit]
 
     def last(self, key: str) -> V | None:
         """The latest value of a key."""
-        values = self._disk.get(key) if self._disk else self._memory.get(key)
+        if self._disk:
+            rows = self._disk.rows_of(key)
+            return self._disk.decode(rows[-1]) if rows else None
+        values = self._memory.get(key)
         return values[-1] if values else None
 
     def groups(self) -> Iterator[tuple[str, list[V]]]:
@@ -99,11 +106,25 @@ class Table(Generic[V]):
         self._memory = {}
 
 
+class _Page(NamedTuple):
+    """All rows whose keys lie from `start` up to, but not including, `stop`."""
+
+    start: bytes
+    stop: bytes
+    rows: dict[bytes, list[bytes]]
+
+
+_NO_PAGE = _Page(b"", b"", {})
+
+
 class _DiskTable(Generic[V]):
     """A table in a temporary SQLite database, with its values as MessagePack.
 
     An insert out of order costs a seek. So from the first such row on, rows wait in a second
     database, which has no index, and are moved over in order before the next query.
+
+    Most steps go through one table and look its keys up in others. Lookups that come in order
+    are answered from a page of rows, and not by a query each.
     """
 
     def __init__(self, value_type: type[V]) -> None:
@@ -113,38 +134,55 @@ class _DiskTable(Generic[V]):
         self._database.execute("CREATE INDEX keys ON entries (key)")
         self._unsorted: sqlite3.Connection | None = None
         self._batch: list[tuple[bytes, bytes]] = []
-        self._last_key = b""
+        self._last_written = b""
+        self._page = _NO_PAGE
+        self._last_asked = b""
+        self._lookups_in_order = 0
 
     def add(self, key: str, value: V) -> None:
         try:
             data = msgspec.msgpack.encode(value)
         except (UnicodeEncodeError, OverflowError):  # A name that is not Unicode, or a vast number.
             data = _PICKLED + pickle.dumps(value)
+        self._page, self._lookups_in_order = _NO_PAGE, 0
         self._batch.append((_key_bytes(key), data))
         if len(self._batch) >= _ROWS_IN_A_WRITE:
             self._write_full_batch()
 
-    def has(self, key: str) -> bool:
-        return bool(self._fetch("SELECT 1 FROM entries WHERE key = ? LIMIT 1", _key_bytes(key)))
-
-    def get(self, key: str, limit: int | None = None) -> list[V]:
-        query = "SELECT value FROM entries WHERE key = ? ORDER BY rowid LIMIT ?"
-        rows = self._fetch(query, _key_bytes(key), _NO_LIMIT if limit is None else limit)
-        return [self._decode(data) for (data,) in rows]
+    def rows_of(self, text_key: str, limit: int | None = None) -> list[bytes]:
+        """The encoded values of a key, or its first few."""
+        key, page = _key_bytes(text_key), self._page
+        if not page.start <= key < page.stop:
+            self._lookups_in_order = self._lookups_in_order + 1 if key > self._last_asked else 0
+            self._last_asked = key
+            if self._lookups_in_order >= _LOOKUPS_IN_ORDER:
+                page = self._page = self._read_page(key)
+        if page.start <= key < page.stop:
+            return page.rows.get(key, [])[:limit]
+        query = _OF_A_KEY if limit is None else f"{_OF_A_KEY} LIMIT {limit}"
+        return [data for (data,) in self._fetch(query, key)]
 
     def values(self) -> Iterator[V]:
         rows = self._scan("SELECT value FROM entries ORDER BY key, rowid")
-        return (self._decode(data) for (data,) in rows)
+        return map(self.decode, map(itemgetter(0), rows))
 
     def groups(self) -> Iterator[tuple[str, list[V]]]:
         for key, rows in groupby(self._scan(_IN_ORDER), itemgetter(0)):
-            yield key.decode("utf-8", "surrogatepass"), [self._decode(data) for _, data in rows]
+            yield key.decode("utf-8", "surrogatepass"), [self.decode(data) for _, data in rows]
 
-    def _decode(self, data: bytes) -> V:
-        if data.startswith(_PICKLED):
-            value: V = pickle.loads(data.removeprefix(_PICKLED))
+    def decode(self, data: bytes) -> V:
+        if data[:1] == _PICKLED:
+            value: V = pickle.loads(data[1:])
             return value
         return self._decoder.decode(data)
+
+    def _read_page(self, start: bytes) -> _Page:
+        """A full page ends before its last key, which may have more rows."""
+        rows = self._fetch(_FROM_A_KEY, start, _ROWS_IN_A_READ)
+        page = _Page(start, rows[-1][0] if len(rows) == _ROWS_IN_A_READ else _AFTER_ALL_KEYS, {})
+        for key, data in rows:
+            page.rows.setdefault(key, []).append(data)
+        return page
 
     def _fetch(self, statement: str, *parameters: object) -> list[Any]:
         try:
@@ -167,13 +205,15 @@ class _DiskTable(Generic[V]):
         if self._batch:
             self._write_batch()
         if self._unsorted:
-            self._database.executemany(_INSERT, self._unsorted.execute(_IN_ORDER))
+            cursor = self._unsorted.execute(_IN_ORDER)
+            while rows := cursor.fetchmany(_ROWS_IN_A_WRITE):
+                _insert(self._database, rows)
             self._unsorted.close()
             self._unsorted = None
 
     def _write_full_batch(self) -> None:
-        keys = [self._last_key, *(key for key, _ in self._batch)]
-        self._last_key = keys[-1]
+        keys = [self._last_written, *(key for key, _ in self._batch)]
+        self._last_written = keys[-1]
         try:
             if not self._unsorted and keys != sorted(keys):
                 self._unsorted = _new_database()
@@ -182,9 +222,14 @@ class _DiskTable(Generic[V]):
             raise no_temporary_space(cause) from cause
 
     def _write_batch(self) -> None:
-        database = self._unsorted or self._database
-        database.executemany(_INSERT, self._batch)
+        _insert(self._unsorted or self._database, self._batch)
         self._batch.clear()
+
+
+def _insert(database: "sqlite3.Connection", rows: list[tuple[bytes, bytes]]) -> None:
+    """One statement for all rows takes two thirds of the time of `executemany`."""
+    marks = ",".join(["(?,?)"] * len(rows))
+    database.execute(f"INSERT INTO entries VALUES {marks}", list(chain.from_iterable(rows)))
 
 
 def _new_database() -> "sqlite3.Connection":

@@ -52,6 +52,19 @@ def test_a_table_is_a_sorted_dict_of_lists(entries, in_memory, other_key, every)
         assert table.get(key, 2) == model[key][:2]
 
 
+@given(st.lists(st.tuples(st.integers(0, 12), st.booleans()), max_size=40), st.integers(1, 5))
+def test_lookups_in_key_order_see_every_row_so_far(steps, page):
+    table, model = index.Table(int), defaultdict(list)
+    keys = [f"{number:02d}" for number in range(13)]
+    with patch.multiple(index, IN_MEMORY=0, _ROWS_IN_A_READ=page, _LOOKUPS_IN_ORDER=1):
+        for value, (number, then_look) in enumerate(steps):
+            table.add(keys[number], value)
+            model[keys[number]].append(value)
+            if then_look:
+                wanted = [model[key] for key in keys[number:]]
+                assert [table.get(key) for key in keys[number:]] == wanted
+
+
 @kit.needs_linux
 @pytest.mark.parametrize("profile", ["vits", "paired"])
 def test_a_run_whose_tables_are_all_on_disk_gives_the_same_output(
