@@ -1,6 +1,5 @@
 """What a command reports: findings, and the result that holds them."""
 
-from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from types import MappingProxyType
@@ -36,7 +35,7 @@ def warning(
     code: str, path: str | None, message: str, fix: str, line: int | None = None
 ) -> Finding:
     """A finding that does not stop the trainer."""
-    return as_warning(error(code, path, message, fix, line))
+    return Finding(code, "warning", path and as_text(path), line, as_text(message), as_text(fix))
 
 
 def as_warning(finding: Finding) -> Finding:
@@ -107,10 +106,10 @@ def jsonable(value: Any) -> Any:
 def grouped(findings: Iterable[Finding], most: int) -> list[tuple[int, list[Finding]]]:
     """For each severity and code, the number of its findings, and the first `most` of them."""
     groups: dict[tuple[str, str], list[Finding]] = {}
-    totals = Counter[tuple[str, str]]()
+    totals: dict[tuple[str, str], int] = {}
     for finding in findings:
         kind = finding.severity, finding.code
-        totals[kind] += 1
+        totals[kind] = totals.get(kind, 0) + 1
         if totals[kind] <= most:
             groups.setdefault(kind, []).append(finding)
     return [(totals[kind], first_few) for kind, first_few in groups.items()]

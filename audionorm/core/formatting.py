@@ -57,4 +57,6 @@ def did_you_mean(word: str, choices: Iterable[str], prefix: str = "") -> str:
 
 def one_field(text: str) -> str:
     """`text` for a list that is split at pipes and line breaks, with spaces in their place."""
+    if text.isprintable() and "|" not in text:
+        return text.strip()
     return _SEPARATORS.sub(" ", text).strip()

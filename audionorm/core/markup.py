@@ -26,6 +26,9 @@ _TAG = (
     r"[\u3010\uff3b][^\u3011\uff3d]*[\u3011\uff3d]|\([\w.]+-[\d.]+-[\d.]+-[\w-]+\)|"
     r"\uff08[^\uff08\uff09]{0,6}[笑泣音][^\uff08\uff09]{0,6}\uff09|[♪♫♬]"
 )
+_MARKUP = rf"(?:^|(?![a-rt-wyz ]))(?:{_PLACEHOLDER}|{_TAG})"
+"""Within a text, none starts with a space or with a letter but s and x. To say so saves time."""
+
 _PUNCTUATION = {"comma": ",", "period": ".", "questionmark": "?", "exclamationpoint": "!"}
 """GigaSpeech writes these as tags."""
 
@@ -37,7 +40,7 @@ def _compiled(pattern: str) -> re.Pattern[str]:
 
 def find_markup(text: str) -> str | None:
     """The first tag, stage direction or placeholder in a text."""
-    match = _compiled(f"{_PLACEHOLDER}|{_TAG}").search(text)
+    match = _compiled(_MARKUP).search(text)
     return match[0] if match else None
 
 

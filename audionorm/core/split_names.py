@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 
 SPLIT_WORDS = {
     **dict.fromkeys(["train", "training"], "train"),
@@ -20,6 +21,7 @@ _KALDI_NAMES = {
 """What Kaldi's and ESPnet's recipes call their splits."""
 
 
+@lru_cache(maxsize=256)  # Every row of a list may ask for the same name.
 def split_word(name: str) -> str | None:
     """The word for a split in a name such as `train-clean-100` or `cuts_dev.jsonl`."""
     name = re.sub(r" (set|data|split|list)\b", r"_\1", name.lower())

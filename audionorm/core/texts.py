@@ -18,6 +18,7 @@ _UNSPACED = "[\u3000-\u30ff\u3400-\u9fff\uff00-\uffef]"
 _THAI_AND_LAO = "[\u0e00-\u0eff]"
 SENTENCE_MARK = "[.!?\u2026\u3002\uff01\uff1f\u0964\u061f]"
 _SENTENCE_END = rf"{SENTENCE_MARK}[^\w,;:]*$"
+_NOT_LETTERS = re.compile(r"\W+")
 
 TEXTS_BY_MODELS = ("aligned", "recognized")
 """The values of `text_source` for a text that a model chose or wrote."""
@@ -51,7 +52,7 @@ def in_case(text: str, case: str, language: str | None) -> str:
 
 def letters(text: str) -> str:
     """What is left of a text without case, spaces and punctuation."""
-    return re.sub(r"\W", "", text).casefold()
+    return _NOT_LETTERS.sub("", text).casefold()
 
 
 def similarity(one: str, other: str) -> float:
