@@ -1,6 +1,6 @@
 """The value that passes between the steps after decoding: the clips of a run, by source."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 
 from audionorm.core.findings import Finding
@@ -29,11 +29,24 @@ class SourceClips(Record, frozen=True):
         return self.source.weight + len(self.clips) // 2
 
 
+class _StoredClips(Record, frozen=True):
+    """A `SourceClips` without the source and the result, which have tables of their own."""
+
+    clips: list[LabelledClip]
+    findings: tuple[Finding, ...] = ()
+    drop_reason: str | None = None
+
+    @property
+    def weight(self) -> int:
+        return 1 + len(self.clips) // 2
+
+
 @dataclass(frozen=True)
 class ClipSet:
     """Iterating it gives every source with its clips.
 
-    They are worked out again on each pass, so the set needs no memory for them.
+    A step only says how each source changes, and a pass applies all steps so far. A step that
+    makes a pass stores its outcome with `with_entries`, if that is cheaper than to repeat it.
     """
 
     sources: Table[Source]
@@ -54,5 +67,19 @@ class ClipSet:
         def clips_of(source: Source) -> SourceClips:
             entry = self.clips_of(source)
             return change(entry) if entry.clips else entry
+
+        return replace(self, clips_of=clips_of)
+
+    def with_entries(self, entries: Iterable[SourceClips]) -> "ClipSet":
+        """The set that holds these entries. A source that has none has no clips."""
+        table, result_of = Table(_StoredClips), self.result_of
+        for entry in entries:
+            stored = _StoredClips(entry.clips, entry.findings, entry.drop_reason)
+            table.add(entry.source.name, stored)
+
+        def clips_of(source: Source) -> SourceClips:
+            stored = table.last(source.name) or _StoredClips([])
+            result = result_of(source)
+            return SourceClips(source, stored.clips, result, stored.findings, stored.drop_reason)
 
         return replace(self, clips_of=clips_of)

@@ -1,51 +1,49 @@
-"""The clips of a run as they stand before the split, gathered once to be gone through many times."""
+"""The clips of a run as they stand before the split, each with what the history says of it."""
 
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 
-from audionorm.core.clip_set import ClipSet
+from audionorm.core.clip_set import SourceClips
 from audionorm.core.index import Table
 from audionorm.core.records import LabelledClip
+from audionorm.core.stretches import for_storage
 from audionorm.dataset.splits.drawing import HELD_OUT
+from audionorm.dataset.splits.history import Published, StretchIndex
+from audionorm.dataset.splits.recall import DraftClip, Recall
 from audionorm.targets import Target
 
 
-@dataclass
 class Draft:
-    """Iterating it gives all clips, also those that are left out."""
+    """`add` each source once. The tables are by the ids of the clips."""
 
-    kept: Table[LabelledClip] = field(default_factory=lambda: Table(LabelledClip))
-    left_out: Table[LabelledClip] = field(default_factory=lambda: Table(LabelledClip))
-    official: defaultdict[int, set[str]] = field(default_factory=lambda: defaultdict(set))
-    """For each input, the held-out splits that its corpus has given clips."""
+    def __init__(self, recall: Recall, target: Target) -> None:
+        self._recall, self._target = recall, target
+        self.kept = Table(DraftClip)
+        self.left_out = Table(DraftClip)
+        self.official = defaultdict[int, set[str]](set)
+        """For each input, the held-out splits that its corpus has given clips."""
+        self.given = StretchIndex()
+        """The audio of the kept clips that a corpus or a correction holds out."""
 
-    _lengths_ms: Table[int] = field(default_factory=lambda: Table(int))
+    def kept_clips(self) -> Iterator[LabelledClip]:
+        return (drafted.clip for drafted in self.kept)
 
-    def __iter__(self) -> Iterator[LabelledClip]:
-        yield from self.kept
-        yield from self.left_out
-
-    @classmethod
-    def of_clips(cls, clips: ClipSet, target: Target) -> "Draft":
-        draft = cls()
-        for entry in clips:
-            if not (entry.clips and entry.result):
+    def add(self, entry: SourceClips) -> SourceClips:
+        """Gather a source's clips, and pass it on."""
+        if not (entry.clips and entry.result):
+            return entry
+        source, infos = entry.source, entry.result.infos
+        recording_ms = round(1000 * infos[0].seconds) if infos else 0
+        official = {row.split for row in (source.whole, *source.segments)}
+        for clip in entry.clips:
+            drafted = self._recall.look_up(clip, recording_ms)
+            if clip.drop_reason:
+                self.left_out.add(clip.id, drafted)
                 continue
-            source = entry.source
-            official = {row.split for row in (source.whole, *source.segments)} & set(HELD_OUT)
-            if entry.result.infos:
-                length_ms = round(1000 * entry.result.infos[0].seconds)
-                draft._lengths_ms.add(entry.clips[0].source, length_ms)
-            for clip in entry.clips:
-                if clip.drop_reason:
-                    draft.left_out.add(clip.id, clip)
-                    continue
-                draft.kept.add(clip.id, clip)
-                if clip.own_split and clip.own_split in official and target.is_listed(clip):
-                    draft.official[source.input].add(clip.own_split)
-        return draft
-
-    def recording_ms(self, clip: LabelledClip) -> int:
-        """The length of a clip's source."""
-        return self._lengths_ms.last(clip.source) or 0
+            self.kept.add(clip.id, drafted)
+            if clip.own_split in HELD_OUT:
+                stretch = for_storage(drafted.stretch)
+                self.given.add(Published(stretch=stretch, split=clip.own_split))
+                if clip.own_split in official and self._target.is_listed(clip):
+                    self.official[source.input].add(clip.own_split)
+        return entry

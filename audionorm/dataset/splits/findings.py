@@ -1,7 +1,7 @@
 """What there is to say about a split. Most findings follow from the split alone, so reruns repeat them."""
 
 from collections import Counter
-from collections.abc import Container, Iterable, Iterator, Mapping
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping
 
 from audionorm.core.config.schema import Split
 from audionorm.core.findings import Finding, error, warning
@@ -81,7 +81,7 @@ def _empty(split: str, options: Split, path: str) -> Finding:
 
 
 def check_labels(
-    clips: Iterable[LabelledClip],
+    clips: Callable[[], Iterable[LabelledClip]],
     left_out: Container[str],
     held_out: Mapping[str, str],
     settings: Settings,
@@ -91,7 +91,7 @@ def check_labels(
     all_options = [entry.config.split for entry in (settings, *settings.inputs.values())]
     for by in sorted({options.by for options in all_options}.difference(BY_PLACE)):
         splits_by_label, unknown = Table(str), Table(str)
-        for clip in clips:
+        for clip in clips():
             is_in_use = clip.id not in left_out and settings.target.is_listed(clip)
             if not is_in_use or settings.of_input(clip.input).config.split.by != by:
                 continue

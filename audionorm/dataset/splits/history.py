@@ -9,14 +9,15 @@ import os
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
-from functools import lru_cache
 from itertools import accumulate, chain, islice
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 import msgspec
 from msgspec.structs import replace
 
 from audionorm.core import files
+from audionorm.core.clip_set import ClipSet
 from audionorm.core.config.schema import Config, Split
 from audionorm.core.ids import clip_times
 from audionorm.core.index import Table
@@ -163,14 +164,22 @@ def _by_name(stretch: Stretch, source: str) -> Stretch:
 
 
 class StretchIndex:
-    """Finds the entries that hold some of a stretch's audio. Ask for one recording after another."""
+    """Finds the entries that hold some of a stretch's audio.
 
-    def __init__(self, entries: Iterable[Published]) -> None:
+    Add all entries first, and then ask for one recording after another.
+    """
+
+    def __init__(self, entries: Iterable[Published] = ()) -> None:
         self._entries = Table(Published)
+        self._recordings: tuple[str, ...] = ()
+        self._timeline: _Timeline | None = None
+        """That of the recording that was last asked for."""
         for entry in entries:
-            for recording in entry.stretch.recordings:
-                self._entries.add(recording, entry)
-        self._timeline = lru_cache(maxsize=4)(self._read_timeline)
+            self.add(entry)
+
+    def add(self, entry: Published) -> None:
+        for recording in entry.stretch.recordings:
+            self._entries.add(recording, entry)
 
     def __iter__(self) -> Iterator[Published]:
         return iter(self._entries)
@@ -178,27 +187,36 @@ class StretchIndex:
     def __len__(self) -> int:
         return len(self._entries)
 
-    def _read_timeline(
-        self, recordings: tuple[str, ...]
-    ) -> tuple[list[Published], list[int], list[int]]:
-        """A recording's entries in time order, their starts, and the latest end up to each."""
-        entries = [entry for recording in recordings for entry in self._entries.get(recording)]
-        entries.sort(key=lambda entry: entry.stretch.start_ms)
-        starts = [entry.stretch.start_ms for entry in entries]
-        return entries, starts, list(accumulate((entry.stretch.end_ms for entry in entries), max))
-
     def at_same_time(self, stretch: Stretch) -> list[Published]:
         """The entries of any channel."""
-        entries, starts, latest_ends = self._timeline(stretch.recordings)
-        start_ms, end_ms = stretch.start_ms + ROUNDING_MS, stretch.end_ms - ROUNDING_MS
-        nearby = entries[bisect_right(latest_ends, start_ms) : bisect_left(starts, end_ms)]
-        return [entry for entry in nearby if entry.stretch.end_ms > start_ms]
+        if stretch.recordings != self._recordings:
+            self._recordings = stretch.recordings
+            entries = [entry for name in stretch.recordings for entry in self._entries.get(name)]
+            self._timeline = _Timeline(entries) if entries else None
+        return self._timeline.during(stretch) if self._timeline else []
 
     def overlapping(self, stretch: Stretch) -> list[Published]:
         """The entries that also share a channel."""
-        channels = set(stretch.channels)
-        entries = self.at_same_time(stretch)
-        return [entry for entry in entries if not channels.isdisjoint(entry.stretch.channels)]
+        return sharing_a_channel(self.at_same_time(stretch), stretch)
+
+
+class _Timeline:
+    """A recording's entries in time order, their starts, and the latest end up to each."""
+
+    def __init__(self, entries: list[Published]) -> None:
+        self._entries = sorted(entries, key=attrgetter("stretch.start_ms"))
+        self._starts = [entry.stretch.start_ms for entry in self._entries]
+        self._latest_ends = list(accumulate([entry.stretch.end_ms for entry in self._entries], max))
+
+    def during(self, stretch: Stretch) -> list[Published]:
+        start_ms, end_ms = stretch.start_ms + ROUNDING_MS, stretch.end_ms - ROUNDING_MS
+        first, stop = bisect_right(self._latest_ends, start_ms), bisect_left(self._starts, end_ms)
+        return [entry for entry in self._entries[first:stop] if entry.stretch.end_ms > start_ms]
+
+
+def sharing_a_channel(entries: list[Published], stretch: Stretch) -> list[Published]:
+    channels = set(stretch.channels)
+    return [entry for entry in entries if not channels.isdisjoint(entry.stretch.channels)]
 
 
 def is_same_span(one: Stretch, other: Stretch) -> bool:
@@ -216,9 +234,7 @@ def has_held_out(output: Output) -> bool:
     return any(split in HELD_OUT for split in info.totals.get("splits", HELD_OUT))
 
 
-def read_split_history(
-    output: Output, clips: Iterable[LabelledClip]
-) -> tuple[Summary, StretchIndex]:
+def read_split_history(output: Output, clips: ClipSet) -> tuple[Summary, StretchIndex]:
     """What an output remembers. `clips` are this run's, which show the audio of a manifest's rows."""
     if not has_held_out(output):
         return Summary(), _numbered([])
@@ -252,13 +268,13 @@ def _summary_of_manifest(output: Output) -> Summary:
     return Summary(settings={WHOLE_RUN: settings} if settings else {}, most_clips=most_clips)
 
 
-def _entries_of_manifest(output: Output, clips: Iterable[LabelledClip]) -> Iterator[Published]:
+def _entries_of_manifest(output: Output, clips: ClipSet) -> Iterator[Published]:
     """A row's audio is that of a clip with the same bytes, or else of the source with its name."""
     info = output.info()
     target = TARGETS.get(info.profile or "") if info else None
     by_trainer = target is not None and target.splits_itself is not None
     by_bytes, by_source = Table(Stretch), Table(Stretch)
-    for clip in clips:
+    for clip in chain.from_iterable(entry.clips for entry in clips):
         if clip.files and not is_constant(clip):
             by_source.add(clip.source, for_storage(clip.stretch))
             by_bytes.add(clip.files[0].sha256, for_storage(clip.stretch))

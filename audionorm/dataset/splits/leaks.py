@@ -29,10 +29,8 @@ from audionorm.dataset.splits.history import (
     Published,
     StretchIndex,
     is_constant,
-    is_same_span,
-    stretch_of,
 )
-from audionorm.dataset.splits.recall import Recall
+from audionorm.dataset.splits.recall import DraftClip, Recall
 from audionorm.models import ModelRunner
 from audionorm.store import ManifestRows
 
@@ -59,19 +57,7 @@ class LeakFinder:
         self._departed = [] if runner.dry_run else self._find_departed()
 
     def _find_departed(self) -> list[tuple[Audio, Published]]:
-        """The held-out audio whose recordings, or channels of them, give no clips any more."""
-        entries = {
-            entry.sha256: entry for entry in self._recall.remaining_held_out() if entry.sha256
-        }
-        gone = {(entry.stretch.recordings[0], entry.stretch.channels) for entry in entries.values()}
-        if gone:
-            for stretch in map(stretch_of, self._draft):
-                gone -= {(recording, stretch.channels) for recording in stretch.recordings}
-        departed = {
-            sha256: entry
-            for sha256, entry in entries.items()
-            if (entry.stretch.recordings[0], entry.stretch.channels) in gone
-        }
+        departed = {entry.sha256: entry for entry in self._recall.departed()}
         if not departed:
             return []
         # In the run in which it goes, a clip's file is still where the manifest says.
@@ -90,7 +76,7 @@ class LeakFinder:
         if not self._departed:
             return
         entries = {audio.sha256: entry for audio, entry in self._departed}
-        new_clips = (clip for clip in self._draft.kept if not self._recall.entries_of(clip))
+        new_clips = (drafted for drafted in self._draft.kept if not drafted.earlier)
         originals = [audio for audio, _ in self._departed]
         for copy in self._copies(originals, new_clips, trimmed=False):
             self._recall.succeed(copy.audio.file.name, entries[copy.original.sha256])
@@ -99,28 +85,25 @@ class LeakFinder:
         """`held_out` gives the split of each kept clip that is not in train, by its id."""
         leaks = Leaks()
         held_out_clips = [
-            (clip, held_out[clip.id]) for clip in self._draft.kept if clip.id in held_out
+            (drafted, held_out[clip_id])
+            for clip_id in sorted(held_out)
+            for drafted in self._draft.kept.get(clip_id)
         ]
-        self._find_overlaps(held_out_clips, held_out, leaks)
-        if self._runner.dry_run:
-            return leaks
-        held_out_clips += self._dropped_held_out()
-        originals = [
-            self._audio(clip, split) for clip, split in held_out_clips if not is_constant(clip)
-        ]
-        originals += [audio for audio, _ in self._departed]
-        originals += self._holdout
-        leaks.compared = _digest(originals)
-        leaks.findings += unsearchable_holdout(self._holdout, self._runner)
+        originals = []
+        if not self._runner.dry_run:
+            originals = [
+                self._audio(drafted, split)
+                for drafted, split in (*held_out_clips, *self._dropped_held_out())
+                if not is_constant(drafted.clip)
+            ]
+            originals += [audio for audio, _ in self._departed]
+            originals += self._holdout
+            leaks.compared = _digest(originals)
+            leaks.findings += unsearchable_holdout(self._holdout, self._runner)
 
-        is_unchanged = leaks.compared and leaks.compared == self._recall.summary.compared
-        queries = (
-            clip
-            for clip in self._draft.kept
-            if clip.id not in held_out
-            and clip.id not in leaks.reasons
-            and not (is_unchanged and self._has_been_compared(clip))
-        )
+        queries = self._without_overlaps(held_out_clips, held_out, leaks)
+        if leaks.compared and leaks.compared == self._recall.summary.compared:
+            queries = (drafted for drafted in queries if not drafted.was_in_train)
         for copy in self._copies(originals, queries, trimmed=bool(self._holdout)):
             reason = HOLDOUT if copy.original.split == HOLDOUT else "leakage"
             leaks.reasons[copy.audio.file.name] = reason
@@ -129,35 +112,33 @@ class LeakFinder:
         leaks.findings.sort(key=lambda finding: (finding.path, finding.message))
         return leaks
 
-    def _dropped_held_out(self) -> Iterator[tuple[LabelledClip, str]]:
+    def _dropped_held_out(self) -> Iterator[tuple[DraftClip, str]]:
         """A clip that is dropped or filtered out may come back, so its audio is still held out."""
-        for clip in self._draft.left_out:
-            split = clip.own_split or clip.split or self._recall.earlier_split(clip)
+        for drafted in self._draft.left_out:
+            clip = drafted.clip
+            split = clip.own_split or clip.split or self._recall.earlier_split(drafted)
             if split and split in HELD_OUT:
-                yield clip, split
+                yield drafted, split
 
-    def _find_overlaps(
-        self, clips: list[tuple[LabelledClip, str]], held_out: Mapping[str, str], leaks: Leaks
-    ) -> None:
-        """The training clips with a part of a held-out clip's recording and time."""
-        entries = [
-            Published(
-                stretch=_with_target(for_storage(stretch_of(clip)), clip),
-                split=split,
-                number=number,
-            )
-            for number, (clip, split) in enumerate(clips)
-        ]
-        entries += [replace(entry, number=-1) for entry in self._recall.remaining_held_out()]
-        if not entries:
-            return
-        index, repeats = StretchIndex(entries), Counter[str]()
-        for clip in self._draft.kept:
-            stretch = _with_target(stretch_of(clip), clip)
-            if clip.id in held_out or not (overlapping := index.overlapping(stretch)):
+    def _without_overlaps(
+        self, clips: list[tuple[DraftClip, str]], held_out: Mapping[str, str], leaks: Leaks
+    ) -> Iterator[DraftClip]:
+        """The training clips. Those with a part of a held-out clip's audio go to `leaks` instead."""
+        index, repeats = StretchIndex(), Counter[str]()
+        for number, (drafted, split) in enumerate(clips):
+            stretch = _with_target(for_storage(drafted.stretch), drafted.clip)
+            index.add(Published(stretch=stretch, split=split, number=number))
+        for entry in self._recall.remaining_held_out():
+            index.add(replace(entry, number=-1))
+        for drafted in self._draft.kept:
+            clip = drafted.clip
+            if clip.id in held_out:
+                continue
+            if not (overlapping := index.overlapping(_with_target(drafted.stretch, clip))):
+                yield drafted
                 continue
             entry = max(overlapping, key=lambda entry: entry.number)
-            other = clips[entry.number][0].source if entry.number >= 0 else clip.source
+            other = clips[entry.number][0].clip.source if entry.number >= 0 else clip.source
             what = f"overlap clips in {entry.split}"
             if other != clip.source:
                 what = f"hold the same audio as {other}, which is in {entry.split}"
@@ -167,34 +148,25 @@ class LeakFinder:
             message = f"Train had {count(clips_left_out, 'clip')} {description}."
             leaks.findings.append(warning("leakage", self._output.root, message, _LEFT_OUT))
 
-    def _has_been_compared(self, clip: LabelledClip) -> bool:
-        entries, stretch = self._recall.entries_of(clip), stretch_of(clip)
-        return bool(entries) and all(
-            entry.split == "train"
-            and not entry.is_left_out
-            and is_same_span(entry.stretch, stretch)
-            for entry in entries
-        )
-
     def _copies(
-        self, originals: list[Audio], clips: Iterable[LabelledClip], *, trimmed: bool
+        self, originals: list[Audio], clips: Iterable[DraftClip], *, trimmed: bool
     ) -> Iterator[Copy]:
-        if not originals:
-            return
+        """It goes through all of `clips`, even if there is nothing to compare them with."""
         by_bytes = {audio.sha256: audio for audio in originals}
         queries = Table(Audio)
-        for clip in clips:
-            if is_constant(clip):
+        for drafted in clips:
+            if not originals or is_constant(drafted.clip):
                 continue
-            audio = self._audio(clip, "train")
+            audio = self._audio(drafted, "train")
             if audio.sha256 in by_bytes:
                 yield Copy(audio, by_bytes[audio.sha256])
             else:
-                queries.add(clip.id, audio)
+                queries.add(drafted.clip.id, audio)
         yield from find_copies(originals, queries, self._runner, trimmed=trimmed)
 
-    def _audio(self, clip: LabelledClip, split: str) -> Audio:
-        file, stretch = clip.files[0], stretch_of(clip)
+    def _audio(self, drafted: DraftClip, split: str) -> Audio:
+        clip, stretch = drafted.clip, drafted.stretch
+        file = clip.files[0]
         start = f" at {clip.start / clip.rate:.1f} s" if clip.start else ""
         return Audio(
             file=AudioRef(path=self._output.path(file.path), name=clip.id, size=file.size),
@@ -202,7 +174,7 @@ class LeakFinder:
             name=clip.source + start,
             sha256=file.sha256,
             recording=stretch.recordings[0],
-            recording_ms=self._draft.recording_ms(clip),
+            recording_ms=drafted.recording_ms,
             start_ms=stretch.start_ms,
             end_ms=stretch.end_ms,
         )

@@ -5,7 +5,9 @@ from collections.abc import Iterable, Iterator
 
 from msgspec.structs import replace
 
-from audionorm.core.records import LabelledClip
+from audionorm.core.clip_set import ClipSet
+from audionorm.core.record import Record
+from audionorm.core.records import LabelledClip, Stretch
 from audionorm.core.split_names import held_out_first
 from audionorm.dataset.plan import Plan
 from audionorm.dataset.splits.drawing import HELD_OUT
@@ -18,6 +20,7 @@ from audionorm.dataset.splits.history import (
     changed_keys,
     is_same_span,
     read_split_history,
+    sharing_a_channel,
     split_changes,
     stretch_of,
     to_remember,
@@ -25,13 +28,34 @@ from audionorm.dataset.splits.history import (
 from audionorm.targets import Settings
 
 
-class Recall:
-    """The earlier split of each clip's audio. `clips` are all of the run's, kept or not."""
+class DraftClip(Record, frozen=True):
+    """A clip, and the entries of the history that matter for it."""
 
-    def __init__(self, clips: Iterable[LabelledClip], plan: Plan, settings: Settings) -> None:
+    clip: LabelledClip
+    recording_ms: int
+    """The length of its source."""
+
+    earlier: list[Published]
+    """The entries of its span, or else of the audio in it, or else of its other channels."""
+
+    was_in_train: bool
+    """Whether all of those are of just its span, and were published in train."""
+
+    @property
+    def stretch(self) -> Stretch:
+        return stretch_of(self.clip)
+
+
+class Recall:
+    """The earlier split of each clip's audio. Call `look_up` for every clip, kept or not, first."""
+
+    def __init__(self, clips: ClipSet, plan: Plan, settings: Settings) -> None:
         self.summary, self._history = read_split_history(plan.output, clips)
         self._splits_itself = settings.target.splits_itself is not None
         self._takes_folder = settings.target.trains_on_its_folder
+        self._held_out = [entry for entry in self._history if entry.split in HELD_OUT]
+        self._absent = set(map(_recording_and_channels, self._held_out))
+        """The held-out recordings, with their channels, that no clip of this run is from."""
         self._outdated = bytearray(len(self._history))
         """For each entry, whether a clip of this run has taken its place."""
         self._successors: dict[str, Published] = {}
@@ -65,24 +89,52 @@ class Recall:
                 opened.add(split)
         return opened
 
-    def entries_of(self, clip: LabelledClip) -> list[Published]:
-        """The entries of a clip's span, or else of the audio in it, or else of its other channels."""
+    def look_up(self, clip: LabelledClip, recording_ms: int) -> DraftClip:
+        """A clip with its history. The entries that a kept clip replaces are marked as outdated."""
         if not self._history:
-            return []
+            return DraftClip(clip, recording_ms, [], was_in_train=False)
         stretch = stretch_of(clip)
-        entries = self._history.overlapping(stretch)
-        exact = [entry for entry in entries if is_same_span(entry.stretch, stretch)]
-        if entries := exact or entries or self._history.at_same_time(stretch):
-            return entries
-        return [self._successors[clip.id]] if clip.id in self._successors else []
+        for recording in stretch.recordings:
+            self._absent.discard((recording, stretch.channels))
+        at_same_time = self._history.at_same_time(stretch)
+        overlapping, exact = sharing_a_channel(at_same_time, stretch), []
+        for entry in overlapping:
+            is_exact = is_same_span(entry.stretch, stretch)
+            if is_exact:
+                exact.append(entry)
+            is_replaced = is_exact or entry.split == "train" or not self._binds(entry, clip)
+            if is_replaced and not clip.drop_reason:
+                self._outdated[entry.number] = True
+        was_in_train = bool(exact) and all(
+            entry.split == "train" and not entry.is_left_out for entry in exact
+        )
+        return DraftClip(clip, recording_ms, exact or overlapping or at_same_time, was_in_train)
+
+    def departed(self) -> list[Published]:
+        """The held-out audio whose recordings, or channels of them, give no clips any more."""
+        entries = {
+            entry.sha256: entry
+            for entry in self._held_out
+            if entry.sha256 and not self._is_redrawn_by_trainer(entry)
+        }
+        return [
+            entry for entry in entries.values() if _recording_and_channels(entry) in self._absent
+        ]
 
     def succeed(self, clip_id: str, entry: Published) -> None:
+        """Record that a new clip is a copy of departed audio."""
         self._successors[clip_id] = entry
 
-    def earlier_split(self, clip: LabelledClip) -> str | None:
+    def _entries_of(self, drafted: DraftClip) -> list[Published]:
+        successor = self._successors.get(drafted.clip.id)
+        return [successor] if successor else drafted.earlier
+
+    def earlier_split(self, drafted: DraftClip) -> str | None:
         """The split that a clip is to stay in. If any of its audio was held out, that decides."""
-        entries = self.entries_of(clip)
-        return held_out_first(entry.split for entry in entries if self._binds(entry, clip))
+        if drafted.was_in_train:
+            return "train"
+        entries = self._entries_of(drafted)
+        return held_out_first(entry.split for entry in entries if self._binds(entry, drafted.clip))
 
     def _binds(self, entry: Published, clip: LabelledClip) -> bool:
         if entry.split == "train":
@@ -95,20 +147,11 @@ class Recall:
     def _is_redrawn_by_trainer(self, entry: Published) -> bool:
         return entry.by_trainer and self._splits_itself
 
-    def replace_entries(self, clip: LabelledClip) -> None:
-        """Forget what a clip's new entry makes needless, and what the user has released."""
-        if not self._history:
-            return
-        stretch = stretch_of(clip)
-        for entry in self._history.overlapping(stretch):
-            is_covered = entry.split == "train" or is_same_span(entry.stretch, stretch)
-            if is_covered or not self._binds(entry, clip):
-                self._outdated[entry.number] = True
-
-    def count_move(self, clip: LabelledClip, split: str) -> None:
+    def count_move(self, drafted: DraftClip, split: str) -> None:
         """Count a clip if any of its audio was in another split. A copy that was left out was in none."""
-        earlier = {entry.split for entry in self.entries_of(clip) if not entry.is_left_out}
-        if other := held_out_first(earlier - {split}):
+        earlier = {entry.split for entry in self._entries_of(drafted) if not entry.is_left_out}
+        earlier.discard(split)
+        if earlier and (other := held_out_first(earlier)):
             self.moved[other, split] += 1
 
     def remaining_entries(self) -> Iterator[Published]:
@@ -118,8 +161,8 @@ class Recall:
                 yield replace(entry, number=0)
 
     def remaining_held_out(self) -> Iterator[Published]:
-        for entry in self.remaining_entries():
-            if entry.split in HELD_OUT and not self._is_redrawn_by_trainer(entry):
+        for entry in self._held_out:
+            if not (self._outdated[entry.number] or self._is_redrawn_by_trainer(entry)):
                 yield entry
 
     def new_summary(self, clips_by_split: Counter[str], compared: str) -> Summary:
@@ -132,3 +175,7 @@ class Recall:
             earlier = 0 if split in emptied else self.summary.most_clips.get(split, 0)
             most_clips[split] = max(clips_by_split[split], earlier)
         return Summary(settings=self._settings, most_clips=most_clips, compared=compared)
+
+
+def _recording_and_channels(entry: Published) -> tuple[str, tuple[int, ...]]:
+    return entry.stretch.recordings[0], entry.stretch.channels

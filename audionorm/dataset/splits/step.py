@@ -20,15 +20,9 @@ from audionorm.dataset.splits.draft import Draft
 from audionorm.dataset.splits.drawing import HELD_OUT
 from audionorm.dataset.splits.findings import check_draw, check_labels, move_findings, split_notes
 from audionorm.dataset.splits.groups import BY_PLACE, Candidate, Splitter
-from audionorm.dataset.splits.history import (
-    Published,
-    StretchIndex,
-    encode_history,
-    has_held_out,
-    stretch_of,
-)
+from audionorm.dataset.splits.history import Published, encode_history, has_held_out
 from audionorm.dataset.splits.leaks import LeakFinder, Leaks
-from audionorm.dataset.splits.recall import Recall
+from audionorm.dataset.splits.recall import DraftClip, Recall
 from audionorm.models import ModelRunner
 from audionorm.targets import Settings, Target
 
@@ -65,33 +59,32 @@ def split_clips(
     if not _may_hold_out(plan, settings):
         return clips, Splits()
     target, path = settings.target, plan.output.root
-    draft = Draft.of_clips(clips, target)
-    recall = Recall(draft, plan, settings)
+    recall = Recall(clips, plan, settings)
+    draft = Draft(recall, target)
+    clips = clips.with_entries(map(draft.add, clips))
     finder = LeakFinder(draft, recall, plan, runner)
 
     finder.recall_copies_of_departed()
     held_out, findings = _choose(draft, recall, settings, path, is_estimate=runner.dry_run)
-    for clip in draft.kept:
-        recall.replace_entries(clip)
     leaks = finder.find_leaks(held_out)
 
     reasons, published = leaks.reasons, held_out
     if target.trains_on_its_folder:
         reasons = reasons | dict.fromkeys(held_out, "holdout")
-        published = _trainers_split(
-            target, (clip.id for clip in draft.kept if clip.id not in reasons)
-        )
+        ids = (clip.id for clip in draft.kept_clips() if clip.id not in reasons)
+        published = _trainers_split(target, ids)
     splits = Splits(held_out=published, findings=[*findings, *leaks.findings])
     if not target.trains_on_its_folder:
         splits.official = sorted(set[str]().union(*draft.official.values()), reverse=True)
 
     clips_by_split = Counter[str]()
-    for clip in draft.kept:
-        if clip.id not in reasons:
-            recall.count_move(clip, splits.of(clip))
-            if target.is_listed(clip):
-                clips_by_split[splits.of(clip)] += 1
-    splits.findings += check_labels(draft.kept, reasons, splits.held_out, settings, path)
+    for drafted in draft.kept:
+        if drafted.clip.id not in reasons:
+            split = splits.of(drafted.clip)
+            recall.count_move(drafted, split)
+            if target.is_listed(drafted.clip):
+                clips_by_split[split] += 1
+    splits.findings += check_labels(draft.kept_clips, reasons, splits.held_out, settings, path)
     splits.findings += move_findings(recall.moved, target, path)
     splits.notes = split_notes(recall.moved, len(held_out), target)
     if held_out or published or has_held_out(plan.output):
@@ -132,27 +125,25 @@ def _choose(
     conditions = _Conditions(settings, len(recall.changes))
     groups = _inputs_by_options(settings, len(recall.changes))
     candidates = [Table(Candidate) for _ in groups]
-    table_of = {
-        position: table
-        for table, (_, inputs) in zip(candidates, groups, strict=True)
-        for position in inputs
+    group_of = {
+        position: number for number, (_, inputs) in enumerate(groups) for position in inputs
     }
-    held_out = {}
-    given = StretchIndex(
-        Published(stretch=for_storage(stretch_of(clip)), split=clip.own_split)
-        for clip in draft.kept
-        if clip.own_split in HELD_OUT
-    )
-    for clip in draft.kept:
+    held_out, with_set_splits = {}, set()
+    for drafted in draft.kept:
+        clip = drafted.clip
         is_corrected = clip.own_split and clip.own_split not in draft.official[clip.input]
         if (assigned := conditions.split_of(clip)) and not is_corrected:
-            table_of[clip.input].add(clip.id, _assigned_candidate(clip, assigned, recall))
+            candidate = _assigned_candidate(drafted, assigned, recall)
         elif clip.own_split in HELD_OUT:
             held_out[clip.id] = clip.own_split
-        elif clip.own_split or (given and not clip.split and given.overlapping(stretch_of(clip))):
+            continue
+        elif clip.own_split or (not clip.split and draft.given.overlapping(drafted.stretch)):
             continue  # It stays in train, from where a repeat of held-out audio is left out.
         else:
-            table_of[clip.input].add(clip.id, _candidate(clip, recall))
+            candidate = _candidate(drafted, recall)
+        candidates[group_of[clip.input]].add(clip.id, candidate)
+        if candidate.fixed_split or candidate.clip.split:
+            with_set_splits.add(group_of[clip.input])
     if not is_estimate:
         conditions.require_matches()
 
@@ -164,6 +155,8 @@ def _choose(
         # The trainer's minimum is for the whole set, so the last group makes up what is lacking.
         is_last = number == len(groups) - 1
         min_val = settings.target.limits_at(None).min_val if is_last and not has_val else 0
+        if not (options.val or options.test or min_val or number in with_set_splits):
+            continue  # Nothing is to be drawn, and no clip can take its group out of train.
         open_splits = recall.open_splits(inputs, min_val)
         splitter = Splitter(options, settings.target, candidates[number], min_val, open_splits)
         for candidate in candidates[number]:
@@ -176,17 +169,17 @@ def _choose(
     return held_out, findings
 
 
-def _candidate(clip: LabelledClip, recall: Recall) -> Candidate:
+def _candidate(drafted: DraftClip, recall: Recall) -> Candidate:
     """A clip that was held out stays so, unless `split.assign` holds it out in another split."""
-    earlier_split = recall.earlier_split(clip)
+    clip, earlier_split = drafted.clip, recall.earlier_split(drafted)
     stays = earlier_split in HELD_OUT and clip.split not in HELD_OUT
     return Candidate(clip, earlier_split if stays else None, earlier_split)
 
 
-def _assigned_candidate(clip: LabelledClip, split: str, recall: Recall) -> Candidate:
+def _assigned_candidate(drafted: DraftClip, split: str, recall: Recall) -> Candidate:
     """A condition holds for the clip alone, and not for its group."""
-    clip = replace(clip, split=split, own_split=None)
-    fixed_split = _candidate(clip, recall).fixed_split or split
+    clip = replace(drafted.clip, split=split, own_split=None)
+    fixed_split = _candidate(replace(drafted, clip=clip), recall).fixed_split or split
     return Candidate(clip, fixed_split)
 
 
@@ -236,15 +229,15 @@ def _new_entries(
     leaks: Leaks,
 ) -> Iterator[Published]:
     yield from recall.remaining_entries()
-    for clip in draft.kept:
-        stretch = for_storage(stretch_of(clip))
+    for drafted in draft.kept:
+        clip, stretch = drafted.clip, for_storage(drafted.stretch)
         if split := held_out.get(clip.id) or published.get(clip.id):
             yield Published(
                 stretch=stretch,
                 split=split,
                 by_trainer=clip.id not in held_out,
                 sha256=clip.files[0].sha256,
-                recording_ms=draft.recording_ms(clip),
+                recording_ms=drafted.recording_ms,
             )
         else:
             yield Published(stretch=stretch, split="train", is_left_out=clip.id in leaks.reasons)
