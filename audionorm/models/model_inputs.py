@@ -66,4 +66,8 @@ def cuts_of(entry: SourceClips, settings: Settings) -> list[AlignedSpan | None]:
     if not (known and known.cuts):
         return [None] * len(entry.clips)
     starts = [cut.start for cut in known.cuts]
-    return [known.cuts[bisect.bisect_right(starts, clip.start) - 1] for clip in entry.clips]
+    cuts: list[AlignedSpan | None] = []
+    for clip in entry.clips:
+        cut = known.cuts[bisect.bisect_right(starts, (clip.start + clip.end) // 2) - 1]
+        cuts.append(replace(cut, sentences=()) if clip.is_mended else cut)
+    return cuts
