@@ -1,7 +1,8 @@
 """The step before any cut: tell the voices of a run apart, and choose those to keep."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from typing import Any
 
 from msgspec.structs import replace
 
@@ -40,8 +41,14 @@ class VoiceChoice:
     """
 
     def __init__(
-        self, recordings: Table[Segmentation], index: VoiceIndex, output: Output, settings: Settings
+        self,
+        recordings: Table[Segmentation],
+        index: VoiceIndex,
+        output: Output,
+        settings: Settings,
+        corrections: Sequence[Mapping[str, Any]] = (),
     ) -> None:
+        """`corrections` are the rows of corrections.jsonl about voices. They win over the settings."""
         self.recordings = recordings
         self.index = index
         self._config = settings.config
@@ -51,7 +58,28 @@ class VoiceChoice:
         self.kept: set[int] | None = set(range(len(self.voices)))
         """Positions in `voices`. None means that there are several, and the user has to choose."""
 
+        self.typed_names: dict[int, str] = self._latest("name", corrections)
+        self.typed_keeps: dict[int, bool] = self._latest("keep", corrections)
+        self.is_users_choice = bool(self._config.voices.keep or self.typed_keeps)
+
+    def _latest(self, key: str, rows: Sequence[Mapping[str, Any]]) -> dict[int, Any]:
+        values = {row["voice"]: row[key] for row in rows if key in row}
+        return {
+            voice: values[name]
+            for voice, name in enumerate(self.names)
+            if values.get(name) not in (None, "")
+        }
+
     def choose(self, examples: dict[str, StoredVoice]) -> None:
+        self._choose_by_settings(examples)
+        wanted = {voice for voice, is_kept in self.typed_keeps.items() if is_kept}
+        undecided = set(range(len(self.voices))) - self.typed_keeps.keys()
+        if self.kept is not None:
+            self.kept = wanted | (self.kept & undecided)
+        elif wanted or len(undecided) <= 1:
+            self.kept = wanted or undecided
+
+    def _choose_by_settings(self, examples: dict[str, StoredVoice]) -> None:
         keep = self._config.voices.keep
         if keep == ("all",) or not self.voices:
             return
@@ -70,11 +98,14 @@ class VoiceChoice:
         """A clip's speaker. It is its voice's name, where that tells voices apart or was asked for."""
         if voice is None or self.speaker_key(given) != NO_SPEAKER:
             return given
-        keep = self._config.voices.keep
-        if self.kept is None or (keep and len(self.kept) > 1):
+        if self.kept is None or voice in self.typed_names:
             return self.name_of(voice)
-        is_one_of_several = len(self.voices) > 1 or keep != ("main",)
-        return given or (self.name_of(voice) if keep and is_one_of_several else None)
+        if self.is_users_choice and len(self.kept) > 1:
+            return self.name_of(voice)
+        is_one_of_several = len(self.voices) > 1 or self._config.voices.keep != ("main",)
+        return given or (
+            self.name_of(voice) if self.is_users_choice and is_one_of_several else None
+        )
 
     def speaker_key(self, speaker: str | None) -> str:
         return speaker_key(speaker, self._config.voices)
@@ -95,7 +126,8 @@ class VoiceChoice:
         return self.is_kept(source.speaker, identity.voice)
 
     def name_of(self, voice: int) -> str:
-        return self._config.speaker.aliases.get(self.names[voice], self.names[voice])
+        name = self.typed_names.get(voice, self.names[voice])
+        return self._config.speaker.aliases.get(name, name)
 
     def describe(self, voice: int) -> str:
         return f"{self.name_of(voice)} ({duration(self.voices[voice].seconds)} of speech)"
@@ -109,7 +141,8 @@ class VoiceChoice:
 
     def _named(self, name: str) -> int:
         for voice, own_name in enumerate(self.names):
-            if name in (own_name, self.name_of(voice)):
+            alias = self._config.speaker.aliases.get(own_name)
+            if name in (own_name, alias, self.name_of(voice)):
                 return voice
         raise ConfigError(
             f"voices.keep holds {name!r}, which is not a file, `main`, `all` or a voice. "
@@ -146,6 +179,7 @@ def choose_voices(
     runner: ModelRunner,
     *,
     is_partial: bool,
+    corrections: Sequence[Mapping[str, Any]] = (),
 ) -> VoiceChoice | None:
     """The voices of the sources that the settings have checked, or None if there are none.
 
@@ -184,7 +218,8 @@ def choose_voices(
                     speaker = speaker_of(source, row) if source.segments else source.speaker
                     yield Excerpt.of_row(known, speaker_key(speaker, options), row)
 
-    choice = VoiceChoice(recordings, VoiceIndex(() if is_partial else excerpts()), output, settings)
+    index = VoiceIndex(() if is_partial else excerpts())
+    choice = VoiceChoice(recordings, index, output, settings, corrections)
     choice.choose(examples)
     return choice
 
