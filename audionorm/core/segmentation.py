@@ -93,6 +93,3 @@ class Segmentation(Record, frozen=True, kw_only=True):
         """The position of the turn that holds the middle of a span of samples or milliseconds."""
         middle_ms = 500 * (start + end) // rate
         return bisect_right(self.turns or (), middle_ms, key=lambda turn: turn.start) - 1
-
-    def turn_at(self, time_ms: int) -> int:
-        return self.turn_of(time_ms, time_ms)
