@@ -16,6 +16,11 @@ from audionorm.targets import Settings
 
 _ENOUGH = 0.7
 _FAILED = "failed"
+_IN_DOUBT = "in doubt"
+_ADVICE = {
+    _FAILED: "See the failed files",
+    _IN_DOUBT: "Correct or keep those clips in `audionorm review`",
+}
 
 
 class InputStats:
@@ -32,6 +37,8 @@ class InputStats:
         self._undecoded: dict[str | None, Counter[str]] = defaultdict(Counter)
         self._samples_of_dropped: dict[tuple[str | None, str], Counter[str]] = defaultdict(Counter)
         """The part of `_samples` from files that gave no clip, by speaker and the file's reason."""
+        self._waiting = Counter[str | None]()
+        """The samples of the clips that were kept and are in doubt, by speaker."""
         self._failed_files = Counter[str | None]()
         self._failed_archive_sizes: list[int] = []
         self._decoded_bytes = self._decoded_files = self._undecoded_files = 0
@@ -76,6 +83,10 @@ class InputStats:
             self._undecoded[speaker][_FAILED if row.status == "failed" else str(row.reason)] += size
             if row.status == "failed":
                 self._failed_files[speaker] += 1
+
+    def add_waiting(self, speaker: str | None, seconds: float) -> None:
+        """Count a clip that the trainer is not given, since it is in doubt."""
+        self._waiting[speaker] += round(seconds * self._rate)
 
     def _estimates(self) -> dict[str | None, Counter[str]]:
         """The samples of the files that were not measured, by speaker and reason, from their sizes."""
@@ -145,7 +156,10 @@ class InputStats:
         self, path: str, totals: Mapping[str, Any], settings: Settings
     ) -> Iterator[Finding]:
         """The warnings on the input as a whole, given the totals of the run."""
-        yield from self._low_yields(path, totals, _intended_reasons(settings))
+        intended = _intended_reasons(settings)
+        if sum(totals["waiting"].values()) > sum(totals["splits"].values()):
+            intended.add(_IN_DOUBT)  # `check_dataset` has made that an error.
+        yield from self._low_yields(path, totals, intended)
         if self._upsampled:
             rates = sorted(self._upsampled)
             message = (
@@ -164,6 +178,10 @@ class InputStats:
             speaker: self._samples[speaker] + estimates.get(speaker, Counter())
             for speaker in {*self._samples, *estimates}
         }
+        for speaker, waiting in self._waiting.items():
+            samples = by_speaker[speaker]
+            samples[_IN_DOUBT] = min(waiting, samples[KEPT])  # Clips can overlap, or be padded.
+            samples[KEPT] -= samples[_IN_DOUBT]
         # The pauses in a file that was not wanted are no loss either.
         wanted = {speaker: Counter(samples) for speaker, samples in by_speaker.items()}
         for (speaker, file_reason), samples in self._samples_of_dropped.items():
@@ -183,8 +201,9 @@ class InputStats:
                 yield self._low_yield(path, share, reason, wanted[name][reason])
 
     def _low_yield(self, path: str, share: str, reason: str, lost_samples: int) -> Finding:
-        message = f"{share}: {duration(lost_samples / self._rate)} went as {reason}."
-        advice = "See the failed files" if reason == _FAILED else self._advice(reason)
+        fate = "is in doubt" if reason == _IN_DOUBT else f"went as {reason}"
+        message = f"{share}: {duration(lost_samples / self._rate)} {fate}."
+        advice = _ADVICE.get(reason) or self._advice(reason)
         return warning("low_yield", path, message, f"{advice}.")
 
 

@@ -112,6 +112,8 @@ def _add_clips(selection: Selection, entry: SourceClips, settings: Settings) -> 
                 selection.dropped.add(clip.id, clip)
             continue
         selection.clips.add(clip.id, clip)
+        if clip.doubts and clip.text is not None:
+            selection.input_stats.add_waiting(source.speaker, clip.seconds)
         if clip.scores:
             selection.scores.update(clip.scores.keys())
         if clip.speaker:

@@ -39,8 +39,8 @@ def check_dataset(
 
     if stats.untranscribed:
         yield _untranscribed_finding(target, stats)
-    if stats.waiting and not stats.clips:
-        yield _all_waiting_finding(target, stats)
+    if stats.waiting.total() > stats.clips:
+        yield _most_wait_finding(target, stats)
     if stats.clips:
         for rule in target.rules_of(SetRule):
             yield from rule.check(target, stats)
@@ -154,11 +154,16 @@ def _untranscribed_finding(target: Target, stats: DatasetStats) -> Finding:
     )
 
 
-def _all_waiting_finding(target: Target, stats: DatasetStats) -> Finding:
-    doubts = ", ".join(stats.waiting)
-    return error(
-        "too_few_clips",
-        stats.path,
-        f"{target.title}'s lists are empty, since every clip with a text is in doubt: {doubts}.",
-        f"Correct or keep the clips in `audionorm review`, or set ignore: [{doubts}].",
+def _most_wait_finding(target: Target, stats: DatasetStats) -> Finding:
+    """What spoils most clips, such as subtitles that are out of step, may have spoiled the rest."""
+    doubts, waiting = ", ".join(code for code, _ in stats.waiting.most_common()), stats.waiting.total()
+    fix = f"Correct, keep or drop them in `audionorm review`, or set ignore: [{doubts}]."
+    if not stats.clips:
+        message = f"{target.title}'s lists are empty, since every clip with a text is in doubt: {doubts}."
+        return error("too_few_clips", stats.path, message, fix)
+    message = (
+        f"{waiting:,} of the {waiting + stats.clips:,} clips with a text are in doubt: {doubts}. "
+        "The others may have the same fault."
     )
+    fix += " To train on the others alone, set ignore: [low_yield]."
+    return error("low_yield", stats.path, message, fix)

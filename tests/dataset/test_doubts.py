@@ -112,7 +112,7 @@ def test_subtitles_over_noise_wait_even_where_they_are_the_most(raw, out, run):
     made_up = [("Danke fürs Zuschauen!", room), ("See you soon.", chord), ("Bye for now.", room)]
     add_talk(raw, [(text, syllables) for text in GOOD] + made_up)
     result = run(profile="vits", ignore="cut_in_speech")
-    assert result.exit_code == 0
+    assert found(result, severity="error") == [("low_yield", "out")]
     assert listed_texts(out) == GOOD
     assert found(result, "no_speech") == [("no_speech", "talk.wav")]
 
