@@ -1,6 +1,7 @@
 """The wheel, and the example files for batch systems."""
 
 import os
+import re
 import runpy
 import subprocess
 import sys
@@ -12,6 +13,7 @@ import yaml
 
 import audionorm
 from audionorm.cli.main import main
+from audionorm.core import extras
 from tests import kit
 from tests.kit import ROOT, fill
 
@@ -25,6 +27,9 @@ def test_the_wheel_does_the_main_job_and_never_imports_torch(raw, tmp_path):
     )
     with zipfile.ZipFile(next(Path("dist").iterdir())) as wheel:
         wheel.extractall("site")
+    for suffix in ("html", "js", "css"):
+        for path in ROOT.glob(f"audionorm/**/*.{suffix}"):
+            assert Path("site", path.relative_to(ROOT)).exists()
     for name in ("torch", "torchaudio", "distributed"):
         Path(f"site/{name}.py").write_text("open('imported', 'w')")
     fill(raw, 3, 50000, 44100, "f{}.mp3")
@@ -41,6 +46,35 @@ def test_the_wheel_does_the_main_job_and_never_imports_torch(raw, tmp_path):
     ):
         assert kit.cli(*command, env=env).returncode == 0
     assert not Path("imported").exists()
+
+
+@pytest.mark.full
+@kit.needs_linux
+def test_the_command_that_installs_an_extra_does_not_look_for_audionorm_in_an_index():
+    pytest.importorskip("pip")
+    install = re.search("with `(.*)`", extras.install_advice("parquet"))[1]
+    done = kit.shell(f"{install} --dry-run --no-index")
+    assert "Requirement already satisfied: pyarrow" in done.stdout, done.stderr
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"speech": {"transcribe": True}, "voices": {"keep": "main", "detect": "auto"}},
+        {"text": {"file": "book.txt"}},
+    ],
+    ids=["a podcast", "a book"],
+)
+def test_a_base_install_names_the_one_extra_that_a_voice_needs(raw, out, monkeypatch, settings):
+    fill(raw, 1)
+    Path("book.txt").write_text("It was a dark night, and nobody had read this book yet.\n")
+    monkeypatch.setattr(extras, "find_spec", lambda name: None)
+    extras.has_extra.cache_clear()
+    try:
+        with pytest.raises(audionorm.RunError, match="the `speech` extra"):
+            audionorm.normalize(input=raw, output=out, profile="coqui", **settings)
+    finally:
+        extras.has_extra.cache_clear()
 
 
 def test_docker_mounts_what_the_config_names_and_only_the_output_is_writable(raw, tmp_path):

@@ -7,6 +7,7 @@ import re
 from collections.abc import Sequence
 
 from audionorm.core.errors import ConfigError
+from audionorm.core.extras import require_extra
 from audionorm.core.formatting import some
 from audionorm.core.input_paths import is_archive
 from audionorm.core.records import Segment
@@ -143,6 +144,9 @@ class ListReader:
             self.long_texts.given.append(path)
             self._inventory.pass_over(path)
         else:
+            may_align = self._target.needs_text and self._config.chunk.mode == "auto"
+            if may_align and self._is_long_text(path):
+                require_extra("speech", f"Aligning the text in {path}")
             listing = open_list(self._given_list_file(path))
             matched = self.rows.add_list(listing.rows, options)
             self._found.corpora.add(corpus_of(path, listing.format))

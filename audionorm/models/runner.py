@@ -125,7 +125,8 @@ class ModelRunner:
 
     def require_extras(self) -> None:
         """Raise RunError if a required model needs a part of the install that is missing."""
-        for model in self._networks:
+        # `speech` includes the other extras, so the user has to install only once.
+        for model in sorted(self._networks, key=lambda model: model.extra != "speech"):
             if model.extra and not has_extra(model.extra):
                 raise self._cannot_load(
                     f"The settings call for the model {model.title}, whose libraries are not "

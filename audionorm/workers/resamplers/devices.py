@@ -10,15 +10,14 @@ from typing import Any
 from msgspec.structs import replace
 
 from audionorm.core.errors import RunError
+from audionorm.core.extras import install_advice
 from audionorm.core.record import Record
 from audionorm.workers.base import Executor
 from audionorm.workers.device_process import HOST_PROCESS
 from audionorm.workers.resamplers.client import Address
 from audionorm.workers.resamplers.owner import NOT_INSTALLED, Server, has_torch
 
-INSTALL_ADVICE = (
-    "Install torch and torchaudio together (the `gpu` extra: pip install 'audionorm[gpu]')"
-)
+INSTALL_ADVICE = install_advice("gpu")
 NO_DRIVER = "no NVIDIA GPU was found"
 
 
