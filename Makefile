@@ -2,6 +2,9 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
+
+# `make normalize` installs the extras that CONFIG and ARGS call for.
+# $(call wants,PATTERN,EXTRA) is EXTRA if they match PATTERN outside a comment.
 wants = $(shell { cat '$(subst ','\'',$(CONFIG))' 2>/dev/null; echo '$(subst ','\'',$(ARGS))'; } | grep -Eiq '^[^\#]*($(1))' && echo $(2))
 SPEECH_SETTINGS := (transcribe|check)(: *|=)(true|yes)|mode(: *|=)align|detector(: *|=)speech
 EXTRA ?= $(or $(call wants,$(SPEECH_SETTINGS),speech),$(shell nvidia-smi -L 2>/dev/null | grep -q '^GPU' && echo gpu || echo cpu)) \

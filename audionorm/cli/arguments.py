@@ -8,13 +8,15 @@ from audionorm.core.errors import ConfigError
 
 _OVERVIEW = """\
 examples:
-  audionorm normalize -i raw -o prepared --sample-rate 16000 --seconds 8
-  audionorm normalize -i raw -o prepared --profile TRAINER --set speaker.by=folder
-  audionorm audit filelists/train.txt filelists/val.txt
+  audionorm normalize -i raw -o clips --sample-rate 16000 --seconds 8
+  audionorm normalize -i podcast -o voice --profile coqui --set speech.transcribe=true
+  audionorm normalize -i corpus.tar.gz -o asr --profile whisper
+  audionorm normalize -i sounds -o classes --profile classification
+  audionorm audit their-set
 
 exit codes:
   0 fit to train on, 1 not fit, 2 bad usage or settings, 3 too many files failed,
-  4 stopped by the surroundings, 70 a bug, 130 or 143 interrupted
+  4 stopped by the system or a missing extra, 70 a bug, 130 or 143 interrupted
 """
 
 _COMMANDS = {
@@ -24,7 +26,7 @@ _COMMANDS = {
     "audit": "name the bad files in any dataset, and print the commands that fix it",
     "merge": "join the shards' results",
     "export": "write an output in another toolkit's format",
-    "review": "listen to clips in a browser, correct their texts, and drop the bad",
+    "review": "listen to clips in a browser, and correct or drop them",
     "report": "write report.html again",
     "init": "print a short commented config",
     "doctor": "show versions, decoders and the GPU, and how to fix what is missing",
@@ -124,7 +126,7 @@ def _add_settings_flags(parser: argparse.ArgumentParser) -> None:
         action="append",
         default=[],
         metavar="KEY=VALUE",
-        help="any setting, such as chunk.tail=pad or 'exclude=[old, drafts]'; once for each key",
+        help="any setting of docs/settings.md, such as chunk.tail=pad or 'exclude=[old, drafts]'",
     )
 
 
@@ -153,7 +155,10 @@ def _add_normalize_arguments(parser: argparse.ArgumentParser) -> None:
 
 def _add_audit_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "paths", nargs="+", metavar="PATH", help="folders, lists, or an output of audionorm"
+        "paths",
+        nargs="+",
+        metavar="PATH",
+        help="folders, archives, lists, or an output of audionorm",
     )
     _add_settings_flags(parser)
     parser.add_argument("--report", metavar="FILE", help="also write an HTML report")

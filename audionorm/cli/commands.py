@@ -33,6 +33,17 @@ def _parse_assignment(assignment: str) -> dict[str, Any]:
     return {key.strip(): parse_flag_value(key.strip(), value)}
 
 
+def _parse_fields(given: list[str]) -> dict[str, str]:
+    """The values of `--field`. A lone name stands for both sides."""
+    fields: dict[str, str] = {}
+    for field in given:
+        theirs, *ours = map(str.strip, field.split("=", 1))
+        if not theirs or theirs in fields:
+            raise ConfigError(f"--field {field} needs a key of its own, as in --field wav=path.")
+        fields[theirs] = ours[0] if ours else theirs
+    return fields
+
+
 def _overrides(arguments: Namespace) -> list[dict[str, Any]]:
     """The command line's settings: each `--set` in turn, and then the named flags."""
     flags = vars(arguments)
@@ -104,7 +115,10 @@ def execute(arguments: Namespace, progress: ProgressCallback) -> Result:
             return api.merge(arguments.output, prune=arguments.prune)
         case "export":
             return api.export(
-                arguments.output, arguments.format, arguments.to, fields=_fields(arguments.field)
+                arguments.output,
+                arguments.format,
+                arguments.to,
+                fields=_parse_fields(arguments.field),
             )
         case "review":
             from audionorm.cli.review.server import review
@@ -117,14 +131,3 @@ def execute(arguments: Namespace, progress: ProgressCallback) -> Result:
             return Result("init", details={"config": config})
         case _:
             return api.doctor()
-
-
-def _fields(given: list[str]) -> dict[str, str]:
-    """The values of `--field`. A lone name stands for both sides."""
-    fields: dict[str, str] = {}
-    for field in given:
-        theirs, *ours = map(str.strip, field.split("=", 1))
-        if not theirs or theirs in fields:
-            raise ConfigError(f"--field {field} needs a key of its own, as in --field wav=path.")
-        fields[theirs] = ours[0] if ours else theirs
-    return fields
