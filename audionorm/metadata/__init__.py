@@ -1,9 +1,9 @@
 """What lists, subtitles and corpora say about the audio: texts, times, speakers and splits.
 
 `attach_metadata` turns a run's files into sources, and `read_metadata` does so for an audit. Both
-read only names and text files. `lists/` reads files about many recordings, `timed/` reads files
-about one, and `corpora.py` is the table of public corpora. This package also reads and writes
-corrections.jsonl.
+read only names and text files. `finding/` finds the files that describe audio. `lists/` reads those
+about many recordings, and `sidecars/` and `timed/` those about one. `corpora.py` is the table of
+public corpora. This package also reads and writes corrections.jsonl.
 """
 
 from audionorm.metadata.attach import attach_metadata, read_metadata

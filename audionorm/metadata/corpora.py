@@ -7,8 +7,11 @@ from dataclasses import dataclass, field
 from msgspec.structs import replace
 
 from audionorm.core.records import Segment
-from audionorm.metadata.lists.common_voice import SPLIT_TABLES, VALIDATED_TABLE
 from audionorm.metadata.lists.noise_words import with_text
+
+SPLIT_TABLES = {"train.tsv": "train", "dev.tsv": "val", "test.tsv": "test"}
+VALIDATED_TABLE = "validated.tsv"
+"""Common Voice's lists."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -13,15 +13,16 @@ from audionorm.core.findings import warning
 from audionorm.core.records import Segment
 from audionorm.core.split_names import split_named
 from audionorm.core.text_files import unquoted
+from audionorm.metadata.finding.candidate import Candidate
+from audionorm.metadata.finding.heads import head_or_nothing
+from audionorm.metadata.finding.mentions import is_like_an_id
 from audionorm.metadata.group_files import GroupFiles
-from audionorm.metadata.heads import head_or_nothing, is_like_an_id
 from audionorm.metadata.listed_rows import Rank
-from audionorm.metadata.lists.formats import TOOLKITS, detect_format, known_format, open_list
+from audionorm.metadata.lists.formats import detect_format, is_toolkit, known_format, open_list
 from audionorm.metadata.lists.listing import ListFile, Listing
 from audionorm.metadata.lists.marks import is_filler
 from audionorm.metadata.records import InputMetadata
 from audionorm.metadata.row_matcher import ListOptions, RowMatcher
-from audionorm.metadata.search import FoundList
 from audionorm.metadata.splits import NamedSplits
 
 METADATA_CSV = "metadata.csv"
@@ -50,7 +51,7 @@ class FoundLists:
         self.corpora: set[str] = set()
         """The values of `corpus` that stand for the lists that were used."""
 
-        self.strays: list[str] = []
+        self.unmatched: list[str] = []
         """The lists that seemed to be about the input, and that have no row for its audio."""
 
     def folder_of(self, path: str) -> str:
@@ -63,10 +64,10 @@ class FoundLists:
             return os.path.dirname(path)
         return self._files.nearest_audio_folder(path)
 
-    def read_all(self, lists: Iterable[FoundList], named_splits: NamedSplits) -> None:
+    def read_all(self, lists: Iterable[Candidate], named_splits: NamedSplits) -> None:
         without_train = self._splits_without_train(lists, named_splits)
-        for place in lists:
-            path = place.path
+        for candidate in lists:
+            path = candidate.path
             if path in self._inventory:  # It was read with another.
                 continue
             is_metadata_csv = os.path.basename(path) == METADATA_CSV
@@ -74,22 +75,22 @@ class FoundLists:
                 rank=Rank.METADATA_CSV if is_metadata_csv else Rank.FOUND,
                 split=self.split_of(path, named_splits) or without_train.get(path),
                 folder=self.folder_of(path),
-                root=place.root,
-                may_match_nothing=place.is_outside or not is_metadata_csv,
-                is_outside=place.is_outside,
-                needs_folders=place.needs_folders,
+                root=candidate.root,
+                may_match_nothing=candidate.is_outside or not is_metadata_csv,
+                is_outside=candidate.is_outside,
+                needs_folders=candidate.needs_folders,
             )
-            self.read(path, options, may_be_unrelated=place.may_be_unrelated)
+            self.read(path, options, may_be_unrelated=candidate.may_be_unrelated)
 
     def _splits_without_train(
-        self, lists: Iterable[FoundList], named_splits: NamedSplits
+        self, lists: Iterable[Candidate], named_splits: NamedSplits
     ) -> dict[str, str]:
         """Lists named for val or test hold their audio out, if they leave enough to train on."""
         paths = [
-            place.path
-            for place in lists
-            if not self.split_of(place.path, named_splits)
-            and split_named(os.path.basename(place.path)) in ("val", "test")
+            candidate.path
+            for candidate in lists
+            if not self.split_of(candidate.path, named_splits)
+            and split_named(os.path.basename(candidate.path)) in ("val", "test")
         ]
         trains = [os.path.join(os.path.dirname(path), "train") for path in paths]
         splits = NamedSplits([*paths, *trains])
@@ -131,7 +132,7 @@ class FoundLists:
                 self._inventory.unusable(path, cause)
             return
         if not (is_read or may_be_unrelated):
-            self.strays.append(path)
+            self.unmatched.append(path)
 
     def _is_allowed(self, path: str, options: ListOptions) -> bool:
         corpus = self._config.corpus
@@ -193,7 +194,7 @@ class FoundLists:
             if not options.is_outside:
                 self._inventory.set_aside(path, "it holds only names")
             return True
-        options = dataclasses.replace(options, is_complete=listing.format in TOOLKITS)
+        options = dataclasses.replace(options, is_complete=is_toolkit(listing.format))
         matched = self._rows.add_list(listing.rows, options)
         if options.may_match_nothing and not matched:
             return False
@@ -212,7 +213,7 @@ def record_list(metadata: InputMetadata, path: str, listing: Listing, matched: i
 
 def corpus_of(path: str, list_format: str) -> str:
     """The value of `corpus` that stands for a list."""
-    if _is_named_metadata(path) and list_format not in TOOLKITS:
+    if _is_named_metadata(path) and not is_toolkit(list_format):
         return "audiofolder"
     return list_format
 

@@ -10,11 +10,11 @@ from audionorm.core.errors import ConfigError
 from audionorm.core.files import folders_above
 from audionorm.core.records import Segment
 from audionorm.inputs import InputFileSystem
-from audionorm.metadata import hints
+from audionorm.metadata.finding import no_labels
 from audionorm.metadata.group_files import GroupFiles
 from audionorm.metadata.inventory import Inventory
-from audionorm.metadata.printed import as_spoken
-from audionorm.metadata.sidecars import SidecarIndex
+from audionorm.metadata.sidecars.index import SidecarIndex
+from audionorm.metadata.timed.printed import as_spoken
 
 
 def is_book(fs: InputFileSystem, path: str) -> bool:
@@ -80,7 +80,7 @@ class LongTexts:
             return True
         if not path.lower().endswith(".txt"):
             return False
-        if hints.reason_to_set_aside(os.path.basename(path)):
+        if no_labels.kind_by_name(os.path.basename(path)):
             return False
         return not (self._sidecars.has_audio_for(path) or self._is_list(path))
 

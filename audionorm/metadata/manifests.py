@@ -13,8 +13,8 @@ from audionorm.core.input_paths import is_archive, is_url, normpath
 from audionorm.core.records import AudioRef, Root, Segment
 from audionorm.core.split_names import split_word
 from audionorm.inputs import InputFileSystem, discover_path, is_resource_fork, may_be_text
-from audionorm.metadata.evidence import Evidence
-from audionorm.metadata.heads import has_an_id_in_most, head_or_nothing
+from audionorm.metadata.finding.heads import head_or_nothing
+from audionorm.metadata.finding.mentions import has_an_id_in_most
 from audionorm.metadata.lists.formats import known_format, open_list
 from audionorm.metadata.lists.listing import ListFile
 from audionorm.metadata.match import AUDIO_FOLDERS
@@ -66,6 +66,8 @@ def _find_manifests(
 
 def _is_manifest(fs: InputFileSystem, path: str, corpus: str) -> bool:
     """Whether a file names audio files, or may do so by bare ids."""
+    from audionorm.metadata.finding.evidence import Evidence
+
     name = os.path.basename(path)
     if name == "metadata.csv":
         return True

@@ -13,12 +13,11 @@ from audionorm.core.input_paths import is_archive
 from audionorm.core.records import Segment
 from audionorm.core.split_names import split_word
 from audionorm.inputs import InputFileSystem
-from audionorm.metadata.evidence import Evidence
+from audionorm.metadata.finding.heads import head_or_nothing
+from audionorm.metadata.finding.hints import meaning_of_file
+from audionorm.metadata.finding.search import Search
 from audionorm.metadata.found_lists import FoundLists, corpus_of, record_list
-from audionorm.metadata.given_sidecars import GivenSidecars
 from audionorm.metadata.group_files import GroupFiles
-from audionorm.metadata.heads import head_or_nothing
-from audionorm.metadata.hints import meaning_of_file
 from audionorm.metadata.layouts import Layouts, read_corpus_lists
 from audionorm.metadata.listed_rows import Rank
 from audionorm.metadata.lists.formats import open_list
@@ -27,7 +26,7 @@ from audionorm.metadata.lists.listing import ListFile
 from audionorm.metadata.long_texts import LongTexts, is_book
 from audionorm.metadata.records import InputMetadata, TargetOptions
 from audionorm.metadata.row_matcher import ListOptions, RowMatcher
-from audionorm.metadata.search import Search
+from audionorm.metadata.sidecars.given import GivenSidecars
 from audionorm.metadata.splits import NamedSplits
 from audionorm.metadata.timed.formats import ALWAYS_TIMED
 from audionorm.store import EXPORT_RECORD
@@ -57,7 +56,7 @@ class ListReader:
         inputs = [root.path for root in self._files.run.roots]
         read_corpus_lists(self._files, self.layouts, self.rows, self._inventory)
         self.search.run(skip=[*self._given, *manifests])
-        found = [place.path for place in self.search.lists]
+        found = [candidate.path for candidate in self.search.lists]
         self.rows.index_folders(
             {
                 *map(os.path.dirname, self._given),
@@ -74,14 +73,14 @@ class ListReader:
                 options = ListOptions(rank=Rank.METADATA_CSV, split=split, has_exact_paths=True)
                 self._found.read(path, options)
         self._found.read_all(self.search.lists, splits)
-        for path in (*self._found.strays, *self.search.sidecars.place_distant()):
-            self.search.strays.add(path)
+        for path in (*self._found.unmatched, *self.search.sidecars.place_distant()):
+            self.search.unmatched.add(path)
         self._require_settings_used()
 
     def list_file(self, path: str) -> ListFile:
         """A file with the settings for reading it, and with what its name says of its words."""
         text = self._config.text
-        expects = "text" if self._target.needs_text else None
+        default_meaning = "text" if self._target.needs_text else None
         return ListFile(
             path=path,
             fs=self._fs,
@@ -90,37 +89,36 @@ class ListReader:
             columns=text.columns,
             is_known_audio=self.rows.knows,
             read_headers=self.rows.read_headers,
-            holds=None,
-            expects="labels" if self._target.needs_labels else expects,
+            meaning=None,
+            default_meaning="labels" if self._target.needs_labels else default_meaning,
         )
 
     def _found_list_file(self, path: str) -> ListFile:
         """Single words in a list such as train.csv are classes. With pipes, they are often spoken."""
         file = self.list_file(path)
         folder, name = os.path.split(path)
-        file.holds = meaning_of_file(name)
+        file.meaning = meaning_of_file(name)
         if self._target.takes_captions:
-            file.expects = "caption"
+            file.default_meaning = "caption"
         has_pipes = self._has_pipes(path)
         is_our_export = self._fs.isfile(os.path.join(folder, EXPORT_RECORD))
         if is_our_export or (has_pipes and re.match(r"metadata(_val|_test)?\.", name)):
-            file.holds = "text"
-        elif has_pipes and file.expects == "text":
-            file.holds = file.holds or "text"
+            file.meaning = "text"
+        elif has_pipes and file.default_meaning == "text":
+            file.meaning = file.meaning or "text"
         elif split_word(name) and not has_pipes:
-            file.expects = file.expects or "labels"
+            file.default_meaning = file.default_meaning or "labels"
         return file
 
     def _given_list_file(self, path: str) -> ListFile:
         """What the user gives as `text.file` holds texts, unless it shows that it does not."""
         file = self._found_list_file(path)
-        file.expects_speakers = self._target.learns_voices
-        if file.holds not in ("labels", "caption", "speaker", "language", None):
-            file.holds = "text"
+        if file.meaning not in ("labels", "caption", "speaker", "language", None):
+            file.meaning = "text"
         if not self._target.needs_labels:
-            file.expects = "text"
-            has_pipes = self._has_pipes(path)
-            file.holds = file.holds or ("text" if has_pipes else None)
+            file.default_meaning = "text"
+            if self._has_pipes(path):
+                file.meaning = file.meaning or "text"
         return dataclasses.replace(file, columns=()) if len(file.positions) == 1 else file
 
     def _has_pipes(self, path: str) -> bool:
@@ -129,7 +127,7 @@ class ListReader:
     def _is_list(self, path: str) -> bool:
         """Whether a file can be read as a list, and names some of the audio."""
         try:
-            rows = open_list(dataclasses.replace(self.list_file(path), holds="text")).rows
+            rows = open_list(dataclasses.replace(self.list_file(path), meaning="text")).rows
         except ConfigError:
             return False
         return any(isinstance(row, Segment) and self.rows.knows(row.audio) for row in rows)
@@ -163,6 +161,8 @@ class ListReader:
 
     def _is_long_text(self, path: str) -> bool:
         """Unasked, only prose is. A list whose rows name no audio has a fault that must be reported."""
+        from audionorm.metadata.finding.evidence import Evidence
+
         if is_book(self._fs, path):
             return True
         if self._config.chunk.mode == "align":

@@ -11,15 +11,15 @@ from audionorm.core.markup import tidy_text
 from audionorm.core.records import AudioRef, Segment, Source
 from audionorm.core.split_names import held_out_first
 from audionorm.inputs import read_subtitle_tracks
+from audionorm.metadata.finding.unmatched import Detail
 from audionorm.metadata.group_files import GroupFiles
 from audionorm.metadata.layouts import CorpusMatch
 from audionorm.metadata.listed_rows import Rank, fill_labels
 from audionorm.metadata.read_lists import ListReader
 from audionorm.metadata.records import InputMetadata, TargetOptions
-from audionorm.metadata.sidecar_reader import SidecarReader
+from audionorm.metadata.sidecars.reader import SidecarReader
 from audionorm.metadata.speakers import SpeakerNames
 from audionorm.metadata.splits import NamedSplits
-from audionorm.metadata.strays import Detail
 from audionorm.metadata.text_choice import VIDEOS, TextChooser
 
 _LONGEST_CAPTION = 400
@@ -140,7 +140,7 @@ class SourceBuilder:
         """Call it once all sources are built."""
         self._texts.report_unread_files()
         self.lists.rows.listed.report_rival_splits()
-        self.lists.search.strays.report(self._known)
+        self.lists.search.unmatched.report(self._known)
         if self._any_caption and self._first_undescribed:
             lacking = self._known[Detail.NOTHING] + self._known[Detail.COLUMNS]
             message = (

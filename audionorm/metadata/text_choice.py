@@ -21,8 +21,8 @@ from audionorm.metadata.listed_rows import (
     is_event,
 )
 from audionorm.metadata.records import TargetOptions
-from audionorm.metadata.sidecar_reader import FileRows, SidecarReader
-from audionorm.metadata.sidecars import TRANSCRIPTS, Sidecar
+from audionorm.metadata.sidecars.index import TRANSCRIPTS, Sidecar
+from audionorm.metadata.sidecars.reader import FileRows, SidecarReader
 from audionorm.metadata.timed.formats import ALWAYS_TIMED, SUBTITLES
 
 TIMED_MODES = ("segments", "cues")
@@ -126,9 +126,9 @@ class TextChooser:
     def _reason_not_to_read(self, sidecar: Sidecar, listed: Listed) -> str | None:
         config = self._config
         is_plain = sidecar.suffix.lower() in TRANSCRIPTS and sidecar.is_beside
-        if config.text.suffix and is_plain and sidecar.holds != "text":
+        if config.text.suffix and is_plain and sidecar.meaning != "text":
             return "text.suffix names other files"
-        is_asked_for = config.chunk.mode in TIMED_MODES or (config.text.suffix and sidecar.holds)
+        is_asked_for = config.chunk.mode in TIMED_MODES or (config.text.suffix and sidecar.meaning)
         if config.corpus == "none" and not (is_plain or sidecar.is_subtitles or is_asked_for):
             return "corpus is none"
         if is_plain and self._overrules_sidecars(listed) and config.chunk.mode not in TIMED_MODES:

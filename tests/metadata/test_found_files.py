@@ -5,7 +5,7 @@ import json
 
 import pytest
 
-from audionorm.metadata import heads
+from audionorm.metadata.finding import heads
 from tests.kit import fill, sources
 from tests.metadata.described import describe
 

@@ -49,14 +49,13 @@ TICKS = TimedFormat(read=_read, recognizes=lambda text: text.split(";")[0].isdec
 '''
 
 
-def add_format(package, name, source, table, key):
-    """Write the module `name` into a package, and put its format at the top of a table."""
+def add_format(package, name, source, table, row):
+    """Write the module `name` into a package, and put a row for it at the top of a table."""
     (package / f"{name}.py").write_text(source)
     formats = package / "formats.py"
     lines = formats.read_text("utf-8").splitlines()
     start = next(index for index, line in enumerate(lines) if line.startswith(f"{table}:"))
-    lines.insert(start + 1, f'    "{key}": {name.upper()},')
-    lines.insert(start, f"from audionorm.metadata.{package.name}.{name} import {name.upper()}")
+    lines.insert(start + 1, f"    {row},")
     formats.write_text("\n".join(lines), "utf-8")
 
 
@@ -65,8 +64,10 @@ def extended_environment(tmp_path_factory):
     """The environment of a command that has the two formats."""
     folder = tmp_path_factory.mktemp("extended")
     metadata = shutil.copytree(Path(audionorm.__file__).parent, folder / "audionorm") / "metadata"
-    add_format(metadata / "lists", "arrows", ARROWS, "LIST_FORMATS", "arrows")
-    add_format(metadata / "timed", "ticks", TICKS, "TIMED_FORMATS", ".ticks")
+    add_format(metadata / "lists", "arrows", ARROWS, "LIST_FORMATS", '"arrows": "arrows:ARROWS"')
+    add_format(
+        metadata / "timed", "ticks", TICKS, "TIMED_FORMATS", '".ticks": Extension("ticks:TICKS")'
+    )
     return os.environ | {"PYTHONPATH": str(folder), "AUDIONORM_DEVICE": "cpu"}
 
 

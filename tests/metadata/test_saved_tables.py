@@ -19,9 +19,9 @@ TEXTS = [text for *_, text in CUTS]
 FILES = ["u1.wav", "u2.wav", "u3.wav"]
 
 
-def read(text, holds=None):
+def read(text, meaning=None):
     Path("list").write_text(text, "utf-8")
-    return list(open_list(ListFile(path="list", holds=holds)).rows)
+    return list(open_list(ListFile(path="list", meaning=meaning)).rows)
 
 
 def lines(pattern):
@@ -203,4 +203,4 @@ def test_a_timecode_with_frames_is_a_faulty_time():
 def test_short_phrases_that_never_recur_are_not_taken_for_classes(header):
     rows = [f"{way}.wav,turn it {way}\n" for way in ("on", "off", "up", "down")]
     with pytest.raises(ConfigError, match="spoken words, or labels"):
-        read(header + "".join(rows), holds="labels")
+        read(header + "".join(rows), meaning="labels")

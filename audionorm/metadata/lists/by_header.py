@@ -185,7 +185,7 @@ def _choose_labels(file: ListFile, columns: _Columns) -> None:
     free = [columns[position] for position in positions if columns[position].is_extra]
     words = [column for column in free if column.values and column.kind >= Kind.NAME]
     integers = [column for column in free if not column.values or column.kind == Kind.INTEGER]
-    are_known_as_classes = file.recording and file.expects == "labels"
+    are_known_as_classes = file.recording and file.default_meaning == "labels"
     for column in words + integers:
         if not (column.repeats or are_known_as_classes) and column.mostly(_is_sentence):
             if _named(columns, "text"):
@@ -233,7 +233,7 @@ def _check_text(file: ListFile, column: _HeadedColumn) -> None:
     """Many lists of captions call them `text`."""
     if column.mostly(lambda value: re.match(r"\[\s*[{\"'].*\]$", value, re.DOTALL)):
         raise AmbiguousError(f"{column.heading!r} holds several texts in each cell")
-    may_be_caption = file.holds != "text" and plain_header(column.heading) == "text"
+    may_be_caption = file.meaning != "text" and plain_header(column.heading) == "text"
     if may_be_caption and describe_sounds(column.values):
         raise column.doubt(_A_CAPTION)
 
@@ -241,9 +241,9 @@ def _check_text(file: ListFile, column: _HeadedColumn) -> None:
 def _choose_words(file: ListFile, columns: _Columns) -> None:
     """Find the text, the caption or the labels under a header in which we know no word for them."""
     unknown = [column for column in columns if column.values and column.is_extra]
-    if file.holds != "text":
+    if file.meaning != "text":
         captions = [column for column in unknown if describe_sounds(column.values)]
-        if file.expects == "caption":
+        if file.default_meaning == "caption":
             captions = [column for column in unknown if _CAPTION.search(column.heading)]
         if len(captions) == 1 and _CAPTION.search(captions[0].heading):
             captions[0].name = "caption"
@@ -261,7 +261,7 @@ def _choose_words(file: ListFile, columns: _Columns) -> None:
         column for column in free if column.kind == Kind.NAME and not column.mostly(has_digits)
     ]
     prompts = [column for column in unknown if plain_header(column.heading) == "prompt"]
-    is_for_text = "text" in (file.holds, file.expects) or len(unknown) <= _FEW_COLUMNS
+    is_for_text = "text" in (file.meaning, file.default_meaning) or len(unknown) <= _FEW_COLUMNS
     has_labels = _named(columns, "labels")
     if spoken:
         _choose_text(spoken)
@@ -274,9 +274,9 @@ def _choose_words(file: ListFile, columns: _Columns) -> None:
     elif any(not column.repeats for column in sentences):
         raise sentences[0].doubt("remarks")
     elif len(unknown) == len(words) == 1 and not has_labels and not file.recording:
-        if not words[0].repeats and file.holds is None:
+        if not words[0].repeats and file.meaning is None:
             raise words[0].doubt("labels")
-        if file.holds != "text":
+        if file.meaning != "text":
             words[0].name = "labels"
     elif not has_labels and any(column.mostly(_is_sentence) for column in prompts):
         raise prompts[0].doubt(_A_CAPTION)

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable, Sequence
-from difflib import SequenceMatcher
 from enum import IntEnum
 from functools import cached_property
 from typing import TypeVar
@@ -13,11 +12,10 @@ from audionorm.metadata.lists.rows import without_point
 
 _SENTENCE_END = re.compile(r"[.!?,;。！？、…\"”]$")  # noqa: RUF001
 _NUMBER = re.compile(r"[-+]?\d[\d.,:]*(?:e[-+]?\d+)?", re.IGNORECASE)
-_ABOUT_SOUND = re.compile(
-    r"\b(sounds?|noises?|music|melod\w+|background|distance|playing|plays|bark\w*|chirp\w*|engine|"
+_ABOUT_SOUND = (
+    r"(?i)\b(sounds?|noises?|music|melod\w+|background|distance|playing|plays|bark\w*|chirp\w*|engine|"
     r"beats?|drums?|guitars?|piano|synth\w*|bass|tempo|bpm|instrumental|ambient|vocals?|rain|wind|"
-    r"hum(s|ming)|speak(s|ing)|talk(s|ing)|followed by|loud(ly)?|track|genre)\b",
-    re.IGNORECASE,
+    r"hum(s|ming)|speak(s|ing)|talk(s|ing)|followed by|loud(ly)?|track|genre)\b"
 )
 _CODE = re.compile(r"\S*[^\W_][_/][^\W_]\S*|[-+]?\d*\.\d+|-")
 """Such as `dog_bark`, a path or a measure. Nobody says these."""
@@ -64,7 +62,7 @@ def _is_long_phrase(value: str) -> bool:
 
 
 def mentions_sound(text: str) -> bool:
-    return _ABOUT_SOUND.search(text) is not None
+    return re.search(_ABOUT_SOUND, text) is not None
 
 
 def describe_sounds(texts: Sequence[str]) -> bool:
@@ -138,6 +136,8 @@ AnyColumn = TypeVar("AnyColumn", bound=Column)
 
 
 def _are_alike(written: str, spoken: str) -> bool:
+    from difflib import SequenceMatcher
+
     written_words = set(re.findall(r"\w+", written))
     spoken_words = set(re.findall(r"\w+", spoken))
     shared = len(written_words & spoken_words)

@@ -83,6 +83,11 @@ def label_positions(headers: Sequence[str]) -> list[int]:
     return list(dict.fromkeys(positions))
 
 
+def names_words(header: str) -> bool:
+    """Whether a header or a key stands for a text, a caption or labels."""
+    return name_columns([header], {})[0] in ("text", "caption") or bool(label_positions([header]))
+
+
 def is_caption_header(header: str) -> bool:
     return re.fullmatch(_CAPTION, plain_header(header)) is not None
 

@@ -10,12 +10,10 @@ from msgspec.structs import replace
 from audionorm.core.index import Table
 from audionorm.core.records import Segment
 from audionorm.core.texts import letters
-from audionorm.metadata.lists.delimited import delimited_format
+from audionorm.metadata.corpora import SPLIT_TABLES, VALIDATED_TABLE
+from audionorm.metadata.lists.delimited import TSV
 from audionorm.metadata.lists.listing import ListFile, ListFormat, Listing, Rows
 from audionorm.metadata.lists.noise_words import without_noise_words
-
-SPLIT_TABLES = {"train.tsv": "train", "dev.tsv": "val", "test.tsv": "test"}
-VALIDATED_TABLE = "validated.tsv"
 
 
 class _Splits:
@@ -49,7 +47,7 @@ def _speaker_and_sentence(row: Segment) -> list[str]:
 
 def _table(file: ListFile, path: str) -> Listing:
     table = dataclasses.replace(file, path=path, quotes_are_text=True)
-    return delimited_format("tsv").read(table)
+    return TSV.read(table)
 
 
 def _read(file: ListFile) -> Listing:

@@ -28,11 +28,6 @@ _LATER_COMMAS = re.compile(r'(?! )(?!")(?:[^,]|,(?= |\d{3}|,*$))*')
 """The rest of a row that was typed, not saved as CSV: its commas are those of a sentence."""
 
 
-def delimited_format(name: str) -> ListFormat:
-    """The format for one of the `MARKS`."""
-    return ListFormat(read=partial(_read, mark=MARKS[name]))
-
-
 def _read(file: ListFile, mark: str) -> Listing:
     """The rows of a list. Raises ConfigError if its columns can be read in several ways."""
     header, lines = _header_and_body(file, mark)
@@ -177,3 +172,9 @@ def _checked(table: TableReader, record: Record | Finding, mark: str) -> Record 
         fix = f"Fix the row, or {_BY_POSITION}."
     problem = f"it has {len(cells)} fields, and the list is read as {', '.join(names)}"
     return bad_row(table.file.path, number, problem, fix)
+
+
+TSV = ListFormat(read=partial(_read, mark=MARKS["tsv"]))
+PIPES = ListFormat(read=partial(_read, mark=MARKS["pipes"]))
+CSV = ListFormat(read=partial(_read, mark=MARKS["csv"]))
+SEMICOLONS = ListFormat(read=partial(_read, mark=MARKS["semicolons"]))

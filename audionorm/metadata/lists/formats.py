@@ -2,94 +2,91 @@
 
 from collections.abc import Callable
 from contextlib import suppress
+from functools import cache
+from pkgutil import resolve_name
+from typing import cast
 
 from audionorm.core.errors import ConfigError
 from audionorm.core.text_files import read_start
-from audionorm.metadata.lists.baker import BAKER
-from audionorm.metadata.lists.common_voice import COMMON_VOICE
-from audionorm.metadata.lists.delimited import delimited_format
-from audionorm.metadata.lists.events import with_events
-from audionorm.metadata.lists.fairseq import FAIRSEQ
-from audionorm.metadata.lists.festival import FESTIVAL
-from audionorm.metadata.lists.gigaspeech import GIGASPEECH
-from audionorm.metadata.lists.json_lists import JSON, JSON_LINES, NEMO, guess_json_format
-from audionorm.metadata.lists.kaldi import KALDI
-from audionorm.metadata.lists.keyed import keyed_format
-from audionorm.metadata.lists.label_studio import LABEL_STUDIO
-from audionorm.metadata.lists.lhotse import LHOTSE
 from audionorm.metadata.lists.listing import ListFile, ListFormat, Listing
-from audionorm.metadata.lists.marks import guess_plain_format
-from audionorm.metadata.lists.raven import RAVEN
-from audionorm.metadata.lists.rttm import RTTM
-from audionorm.metadata.lists.sphinx import SPHINX
-from audionorm.metadata.lists.stm import STM
-from audionorm.metadata.lists.workbook import workbook_format
+
+LIST_FORMATS: dict[str, str] = {
+    # These are known without reading the file as text.
+    "workbook": "workbook:WORKBOOK",
+    "kaldi": "kaldi:KALDI",
+    "gigaspeech": "gigaspeech:GIGASPEECH",
+    # These are known by a file's first lines.
+    "rttm": "rttm:RTTM",
+    "raven": "raven:RAVEN",
+    "label_studio": "label_studio:LABEL_STUDIO",
+    "stm": "stm:STM",
+    "lhotse": "lhotse:LHOTSE",
+    "nemo": "json_lists:NEMO",
+    "festival": "festival:FESTIVAL",
+    "sphinx": "sphinx:SPHINX",
+    "baker": "baker:BAKER",
+    "fairseq": "fairseq:FAIRSEQ",
+    # A corpus's layout asks for this one.
+    "common_voice": "common_voice:COMMON_VOICE",
+    # For any other file, the best of these is guessed.
+    "jsonl": "json_lists:JSON_LINES",
+    "json": "json_lists:JSON",
+    "tsv": "delimited:TSV",
+    "pipes": "delimited:PIPES",
+    "csv": "delimited:CSV",
+    "semicolons": "delimited:SEMICOLONS",
+    "colons": "keyed:COLONS",
+    "spaces": "keyed:SPACES",
+}
+"""The module and the name of each `ListFormat`, by the value of `text.format`.
+
+A file is read in the first format that matches it. A module is imported when it is first needed.
+"""
+
+_SHOWN_BY_FIRST_LINES = ("rttm", "raven", "stm", "label_studio", "festival", "sphinx")
+_WORKBOOKS = (".xlsx", ".xls", ".ods", ".numbers")
+
+
+@cache
+def _format(name: str) -> ListFormat:
+    return cast(ListFormat, resolve_name(f"{__package__}.{LIST_FORMATS[name]}"))
 
 
 def open_list(file: ListFile) -> Listing:
     """A list's rows. Raises ConfigError for a file that is no list, or that is ambiguous."""
+    from audionorm.metadata.lists.events import with_events
+
     name = detect_format(file) if file.format == "auto" else file.format
-    listing = LIST_FORMATS[name].read(file)
+    listing = _format(name).read(file)
     listing.format = name
     listing.rows = with_events(listing.rows)
     return listing
 
 
-LIST_FORMATS: dict[str, ListFormat] = {
-    # These are known without reading the file as text.
-    "workbook": workbook_format(open_list),
-    "kaldi": KALDI,
-    "gigaspeech": GIGASPEECH,
-    # These are known by a file's first lines.
-    "rttm": RTTM,
-    "raven": RAVEN,
-    "label_studio": LABEL_STUDIO,
-    "stm": STM,
-    "lhotse": LHOTSE,
-    "nemo": NEMO,
-    "festival": FESTIVAL,
-    "sphinx": SPHINX,
-    "baker": BAKER,
-    "fairseq": FAIRSEQ,
-    # A corpus's layout asks for this one.
-    "common_voice": COMMON_VOICE,
-    # For any other file, the best of these is guessed.
-    "jsonl": JSON_LINES,
-    "json": JSON,
-    "tsv": delimited_format("tsv"),
-    "pipes": delimited_format("pipes"),
-    "csv": delimited_format("csv"),
-    "semicolons": delimited_format("semicolons"),
-    "colons": keyed_format("colons"),
-    "spaces": keyed_format("spaces"),
-}
-"""By the values of `text.format`. A file is read in the first format that matches it."""
-
-TOOLKITS = tuple(name for name, list_format in LIST_FORMATS.items() if list_format.is_toolkit)
-
-_SHOWN_BY_FIRST_LINES = (RTTM, RAVEN, STM, LABEL_STUDIO, FESTIVAL, SPHINX)
-_WORKBOOKS = (".xlsx", ".xls", ".ods", ".numbers")
+def is_toolkit(name: str) -> bool:
+    """Whether lists in a format say which audio their dataset holds."""
+    return name in LIST_FORMATS and _format(name).is_toolkit
 
 
 def starts_as_known_list(text: str, is_known_audio: Callable[[str], bool]) -> bool:
     """Whether the start of a file shows a tool's list, though no cell may name audio. It is cheap."""
     file = ListFile(path="", is_known_audio=is_known_audio)
     file.all_lines = text.split("\n")
-    return any(list_format.matches(file) for list_format in _SHOWN_BY_FIRST_LINES)
+    return any(_format(name).matches(file) for name in _SHOWN_BY_FIRST_LINES)
 
 
 def known_format(file: ListFile) -> str | None:
     """The format that a file shows by what it holds. A plain table shows none."""
     with suppress(ConfigError):  # It is not text.
-        for name, list_format in LIST_FORMATS.items():
-            if list_format.matches(file):
-                return name
+        return next((name for name in LIST_FORMATS if _format(name).matches(file)), None)
     return None
 
 
 def detect_format(file: ListFile) -> str:
     """The name of a list's format. Raises ConfigError for a file that is no list."""
     from audionorm.metadata.documents import document_kind
+    from audionorm.metadata.lists.json_lists import guess_json_format
+    from audionorm.metadata.lists.marks import guess_plain_format
 
     if name := known_format(file):
         return name

@@ -64,7 +64,7 @@ def guess_columns(file: ListFile, rows: Sequence[Sequence[str]], width: int) -> 
         names |= _speech(file, columns, all_columns[path]) if any(map(_is_prose, columns)) else {}
     elif not columns:
         names |= {width - 1: "text"} if has_blank_end else {}  # No text has been typed yet.
-    elif has_blank_end and file.holds == "text" and _is_speaker(columns):
+    elif has_blank_end and file.meaning == "text" and _is_speaker(columns):
         names |= {columns[0].position: "speaker", width - 1: "text"}
     else:
         names |= _other_than_speech(file, columns) or _speech(file, columns, all_columns[path])
@@ -108,7 +108,7 @@ def _span(start: str, end: str) -> tuple[Decimal, Decimal] | None:
 
 def _other_than_speech(file: ListFile, columns: list[Column]) -> dict[int, str]:
     """The names of columns that hold classes, or what the list's name says. Empty for speech."""
-    if file.holds == "text":
+    if file.meaning == "text":
         return {}
     names = {column.position: f"{EXTRA}column {column.position + 1}" for column in columns}
     words = [column for column in columns if column.kind >= Kind.NAME]
@@ -118,21 +118,21 @@ def _other_than_speech(file: ListFile, columns: list[Column]) -> dict[int, str]:
     if not candidates:
         return names if len(columns) == 1 else {}
     prose = [column for column in words if _is_prose(column)]
-    if prose and file.holds is None:
+    if prose and file.meaning is None:
         return {}
-    if file.holds == "labels" and any(column.has_sentences for column in prose):
+    if file.meaning == "labels" and any(column.has_sentences for column in prose):
         return {}  # Some corpora call their transcripts labels.
-    if file.holds is None and _are_speaker_and_text(columns):
+    if file.meaning is None and _are_speaker_and_text(columns):
         return {}
     if len(candidates) > 1:
-        if file.holds is None and file.expects == "text":
+        if file.meaning is None and file.default_meaning == "text":
             return {}
-        raise AmbiguousError(f"the {file.holds or 'labels'} may be in {_numbered(candidates)}")
-    if file.holds == "labels" and candidates[0].has_unique_phrases:
+        raise AmbiguousError(f"the {file.meaning or 'labels'} may be in {_numbered(candidates)}")
+    if file.meaning == "labels" and candidates[0].has_unique_phrases:
         raise AmbiguousError(f"{_numbered(candidates)} may hold spoken words, or labels")
-    if file.holds == "split":  # Corpora number their splits in several ways.
+    if file.meaning == "split":  # Corpora number their splits in several ways.
         raise AmbiguousError(f"{_numbered(candidates)} may hold splits, or labels")
-    meaning = file.holds or _meaning_of_words(file, candidates[0])
+    meaning = file.meaning or _meaning_of_words(file, candidates[0])
     return {} if meaning == "text" else names | {candidates[0].position: meaning}
 
 
@@ -171,14 +171,14 @@ def _meaning_of_words(file: ListFile, column: Column) -> str:
     ):
         return f"{EXTRA}column {column.position + 1}"
     if column.kind == Kind.INTEGER and _are_amounts(column):
-        return "text" if file.expects == "text" else f"{EXTRA}column {column.position + 1}"
-    if column.kind == Kind.INTEGER and column.distinct > 1 and not file.expects:
+        return "text" if file.default_meaning == "text" else f"{EXTRA}column {column.position + 1}"
+    if column.kind == Kind.INTEGER and column.distinct > 1 and not file.default_meaning:
         raise AmbiguousError(f"{_numbered([column])} may number labels, speakers or splits")
     is_like_classes = column.repeats or column.kind == Kind.INTEGER
-    if is_like_classes and not has_spaces and file.expects != "text":
+    if is_like_classes and not has_spaces and file.default_meaning != "text":
         return "labels"
-    if file.expects and not (file.expects == "text" and column.repeats):
-        return file.expects
+    if file.default_meaning and not (file.default_meaning == "text" and column.repeats):
+        return file.default_meaning
     raise AmbiguousError(f"{_numbered([column])} may hold spoken words, or labels")
 
 
@@ -186,7 +186,7 @@ def _speech(file: ListFile, columns: list[Column], paths: Column) -> dict[int, s
     """The names of the columns of a list of transcripts."""
     columns = _without_durations(columns)
     texts = _text_columns(columns)
-    if file.holds != "text":
+    if file.meaning != "text":
         _require_speech(texts[-1], _numbered(texts[-1:]))
     names = {column.position: "text" for column in texts}
     others = [column for column in columns if column not in texts]
@@ -203,7 +203,7 @@ def _speech(file: ListFile, columns: list[Column], paths: Column) -> dict[int, s
     if len(others) > 1:
         raise AmbiguousError(f"the speaker may be in any of {_numbered(others)}")
     is_last = others and others[0].position > texts[-1].position
-    if is_last and not (file.expects_speakers or _are_people(others[0], paths)):
+    if is_last and not _are_people(others[0], paths):
         raise AmbiguousError(f"{_numbered(others)} may hold the speaker, or labels")
     return names | {column.position: "speaker" for column in others}
 

@@ -22,11 +22,6 @@ _WITH_ORIGIN = re.compile(r"(\S+) \[[\d.]+-[\d.]+\]: *(.*)")
 _SAMPLE = 200
 
 
-def keyed_format(name: str) -> ListFormat:
-    """The format for one of the `KEYED_MARKS`."""
-    return ListFormat(read=partial(_read, mark=KEYED_MARKS[name]))
-
-
 def _read(file: ListFile, mark: re.Pattern[str]) -> Listing:
     width = len(file.positions) or 2
     lines = without_filler(without_spreadsheet_cells(file.lines, " "))
@@ -78,3 +73,7 @@ def _width(file: ListFile, lines: list[str]) -> int:
 
 def _are_names(file: ListFile, words: Sequence[str]) -> bool:
     return any(file.names_audio(word) and not word.isdecimal() for word in words)
+
+
+COLONS = ListFormat(read=partial(_read, mark=KEYED_MARKS["colons"]))
+SPACES = ListFormat(read=partial(_read, mark=KEYED_MARKS["spaces"]))

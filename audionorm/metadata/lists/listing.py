@@ -42,14 +42,11 @@ class ListFile:
     read_headers: Callable[[Collection[str], str], Mapping[str, AudioInfo]] | None = None
     """The rates and lengths of some audio, given its names and the list. They show what times mean."""
 
-    holds: str | None = "text"
+    meaning: str | None = "text"
     """What a column with no header is known to be, such as `text` or `labels`."""
 
-    expects: str | None = None
+    default_meaning: str | None = None
     """What such a column is taken for if that is not known, and its words could be either."""
-
-    expects_speakers: bool = False
-    """Whether words after a text are speakers, as in a list that is given for a trainer of voices."""
 
     recording: str | None = None
     """The audio that every row is about, if the table is one recording's."""

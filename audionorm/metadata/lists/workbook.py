@@ -1,20 +1,16 @@
 """Workbooks. Each visible sheet is a list, as if it had been saved as text with tabs."""
 
 import dataclasses
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 from msgspec.structs import replace
 
 from audionorm.core.records import Segment
 from audionorm.core.split_names import split_named
 from audionorm.core.spool import Spool
+from audionorm.metadata.lists.formats import open_list
 from audionorm.metadata.lists.listing import Lines, ListFile, ListFormat, Listing, Rows
 from audionorm.metadata.lists.marks import has_header
-
-
-def workbook_format(open_sheet: Callable[[ListFile], Listing]) -> ListFormat:
-    """`open_sheet` reads a list of any other format."""
-    return ListFormat(read=lambda file: _read(file, open_sheet), recognizes=is_workbook)
 
 
 def is_workbook(file: ListFile) -> bool:
@@ -23,8 +19,8 @@ def is_workbook(file: ListFile) -> bool:
     return document_kind(file.fs, file.path) in ("xlsx", "ods")
 
 
-def _read(file: ListFile, open_sheet: Callable[[ListFile], Listing]) -> Listing:
-    listings = {name: open_sheet(sheet) for name, sheet in _tables(file).items()}
+def _read(file: ListFile) -> Listing:
+    listings = {name: open_list(sheet) for name, sheet in _tables(file).items()}
     first = next(iter(listings.values()), Listing(rows=iter(())))
     return dataclasses.replace(first, rows=_rows(file.path, listings))
 
@@ -88,3 +84,6 @@ def _rows(path: str, listings: dict[str, Listing]) -> Rows:
                 yield replace(row, file=path, split=row.split or split)
             else:
                 yield replace(row, path=path, message=f"Sheet {name}: {row.message}")
+
+
+WORKBOOK = ListFormat(read=_read, recognizes=is_workbook)

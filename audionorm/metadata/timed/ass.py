@@ -105,4 +105,4 @@ def _is_ass(text: str) -> bool:
     return re.search(r"(?im)^\[(Script Info|Events)\]", text[:2000]) is not None
 
 
-ASS = TimedFormat(read=_read, recognizes=_is_ass, is_subtitles=True)
+ASS = TimedFormat(read=_read, recognizes=_is_ass)

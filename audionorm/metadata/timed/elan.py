@@ -239,4 +239,4 @@ def _start_and_end(cells: Sequence[str]) -> tuple[Decimal, Decimal]:
 
 
 EAF = TimedFormat(read=_read_eaf, recognizes=_is_eaf)
-ELAN_EXPORT = TimedFormat(read=_read_export, recognizes=_is_export, may_be_list=True)
+ELAN_EXPORT = TimedFormat(read=_read_export, recognizes=_is_export)

@@ -1,8 +1,11 @@
 """The table of timed formats, and the reading of a file about one recording.
 
-Every run imports this module, and with it each format's. So those import their libraries on first
-use, and leave their patterns for `re` to compile when they are needed.
+To recognize a file, every format's module is imported. So they import their libraries on first use.
 """
+
+from functools import cache
+from pkgutil import resolve_name
+from typing import NamedTuple, cast
 
 from audionorm.core import limits
 from audionorm.core.config.schema import Cues
@@ -10,24 +13,31 @@ from audionorm.core.findings import Finding
 from audionorm.core.ids import split_extension
 from audionorm.core.records import Segment
 from audionorm.inputs import InputFileSystem
-from audionorm.metadata.timed.ass import ASS
-from audionorm.metadata.timed.elan import EAF, ELAN_EXPORT
-from audionorm.metadata.timed.raven import RAVEN
-from audionorm.metadata.timed.recognizer_json import RECOGNIZER_JSON
-from audionorm.metadata.timed.srt import SRT
-from audionorm.metadata.timed.textgrid import TEXTGRID
 from audionorm.metadata.timed.timed_file import Caption, TimedFile, TimedFormat
-from audionorm.metadata.timed.whisper_table import WHISPER_TABLE
 
-TIMED_FORMATS: dict[str, TimedFormat] = {
-    ".ass": ASS,
-    ".ssa": ASS,
-    ".vtt": SRT,
-    ".srt": SRT,
-    ".textgrid": TEXTGRID,
-    ".eaf": EAF,
-    ".json": RECOGNIZER_JSON,
-    ".tsv": WHISPER_TABLE,
+
+class Extension(NamedTuple):
+    """What the files with one extension hold."""
+
+    format: str
+    """The module and the name of their `TimedFormat`."""
+
+    is_subtitles: bool = False
+    """Whether a file's name may hold a language, as `talk.en.srt` does."""
+
+    may_be_list: bool = False
+    """Whether lists of many recordings have the same extension."""
+
+
+TIMED_FORMATS: dict[str, Extension] = {
+    ".ass": Extension("ass:ASS", is_subtitles=True),
+    ".ssa": Extension("ass:ASS", is_subtitles=True),
+    ".vtt": Extension("srt:SRT", is_subtitles=True),
+    ".srt": Extension("srt:SRT", is_subtitles=True),
+    ".textgrid": Extension("textgrid:TEXTGRID"),
+    ".eaf": Extension("elan:EAF"),
+    ".json": Extension("recognizer_json:RECOGNIZER_JSON", may_be_list=True),
+    ".tsv": Extension("whisper_table:WHISPER_TABLE", may_be_list=True),
 }
 """By extension in lower case, and in order of preference: ASS and VTT can name speakers."""
 
@@ -35,14 +45,22 @@ SUBTITLES = tuple(suffix for suffix, kind in TIMED_FORMATS.items() if kind.is_su
 TIMINGS = tuple(suffix for suffix, kind in TIMED_FORMATS.items() if not kind.is_subtitles)
 ALWAYS_TIMED = tuple(suffix for suffix, kind in TIMED_FORMATS.items() if not kind.may_be_list)
 
-
-_ALL_FORMATS = (*dict.fromkeys(TIMED_FORMATS.values()), RAVEN, ELAN_EXPORT)
+_ALL_FORMATS = (
+    *dict.fromkeys(kind.format for kind in TIMED_FORMATS.values()),
+    "raven:RAVEN",
+    "elan:ELAN_EXPORT",
+)
 """The last two have no extension of their own."""
+
+
+@cache
+def _format(name: str) -> TimedFormat:
+    return cast(TimedFormat, resolve_name(f"{__package__}.{name}"))
 
 
 def timed_format_of(text: str) -> TimedFormat | None:
     """The format that a file shows by what it holds. A transcript or a plain table shows none."""
-    return next((kind for kind in _ALL_FORMATS if kind.recognizes(text)), None)
+    return next((kind for kind in map(_format, _ALL_FORMATS) if kind.recognizes(text)), None)
 
 
 def read_recording_file(
@@ -50,8 +68,10 @@ def read_recording_file(
 ) -> list[Segment | Finding]:
     """One untimed row, or timed ones, or none. Raises ConfigError for a file that cannot be used."""
     file = TimedFile(path, fs.read_text(path, encoding, limits.MAX_SIDECAR_BYTES), cues.styles)
-    # A damaged file may not show its format. Its reader can then say what is wrong.
-    timed_format = timed_format_of(file.text) or TIMED_FORMATS.get(split_extension(path)[1].lower())
+    timed_format = timed_format_of(file.text)
+    extension = TIMED_FORMATS.get(split_extension(path)[1].lower())
+    if extension and not timed_format:  # It may be damaged. Its reader can say what is wrong.
+        timed_format = _format(extension.format)
     if timed_format is None:
         from audionorm.metadata.timed.plain_text import read_plain_text
 

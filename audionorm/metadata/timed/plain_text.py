@@ -11,7 +11,6 @@ from audionorm.metadata.lists.listing import Lines
 from audionorm.metadata.lists.marks import without_filler
 from audionorm.metadata.lists.records import split_records
 from audionorm.metadata.lists.rows import bad_row, with_plain_spaces
-from audionorm.metadata.printed import as_spoken
 from audionorm.metadata.timed.intervals import (
     are_classes,
     are_phones,
@@ -19,6 +18,7 @@ from audionorm.metadata.timed.intervals import (
     as_utterances,
     is_pause_label,
 )
+from audionorm.metadata.timed.printed import as_spoken
 from audionorm.metadata.timed.timed_file import TimedFile
 from audionorm.metadata.times import parse_seconds
 
@@ -143,7 +143,7 @@ def _read_labels(
         elif label:
             findings.append(bad_row(path, number, "it marks a point, not a stretch", fix))
     segments.sort(key=lambda segment: segment.start or 0)
-    if segments and _hold_classes(segments, file.expects):
+    if segments and _hold_classes(segments, file.default_meaning):
         return [*as_classes(segments), *findings]
     phrases = as_utterances(segments)
     if not has_letters or (segments and not phrases):
@@ -151,13 +151,13 @@ def _read_labels(
     return [*phrases, *findings]
 
 
-def _hold_classes(segments: list[Segment], expects: str | None) -> bool:
+def _hold_classes(segments: list[Segment], default_meaning: str | None) -> bool:
     """A few words are classes if they stand in columns too."""
     labels = [segment.text or "" for segment in segments]
     are_short = all(kind_of(label) < Kind.SENTENCE for label in labels)
-    if are_short and (expects == "labels" or any("\t" in label for label in labels)):
+    if are_short and (default_meaning == "labels" or any("\t" in label for label in labels)):
         return True
-    return expects != "text" and are_classes(segments)
+    return default_meaning != "text" and are_classes(segments)
 
 
 def _are_in_unknown_units(intervals: _Intervals) -> bool:

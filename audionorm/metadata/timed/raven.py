@@ -15,4 +15,4 @@ def _read(file: TimedFile) -> Rows:
     return read_selections(file.path, file.lines(), file.path)
 
 
-RAVEN = TimedFormat(read=_read, recognizes=_is_table_of_one_recording, may_be_list=True)
+RAVEN = TimedFormat(read=_read, recognizes=_is_table_of_one_recording)

@@ -102,4 +102,4 @@ def _caption(path: str, values: object, language: str | None) -> Caption | Findi
     return Caption(start, end, (segment.text,), speaker, language=language, extra=extra)
 
 
-RECOGNIZER_JSON = TimedFormat(read=_read, recognizes=_has_timed_segments, may_be_list=True)
+RECOGNIZER_JSON = TimedFormat(read=_read, recognizes=_has_timed_segments)

@@ -102,4 +102,4 @@ def _caption(path: str, times: _Line, lines: list[str]) -> Caption | Finding:
     return Caption(start, end, tuple(lines), line=times.number)
 
 
-SRT = TimedFormat(read=_read, recognizes=_has_time_lines, is_subtitles=True)
+SRT = TimedFormat(read=_read, recognizes=_has_time_lines)

@@ -16,7 +16,7 @@ class TimedFile(NamedTuple):
     path: str
     text: str
     styles: Sequence[str] = ()
-    expects: str | None = None
+    default_meaning: str | None = None
     """Whether a few words in it are taken for `text` or for `labels`, whatever they look like."""
 
     def lines(self) -> list[tuple[int, str]]:
@@ -39,7 +39,7 @@ class Caption(NamedTuple):
 
 
 class TimedFormat(NamedTuple):
-    """How to read one kind of file, and when it is used."""
+    """How to read one kind of file, and how to know it."""
 
     read: Callable[[TimedFile], Iterable[Caption | Segment | Finding]]
     """Gives captions or segments, and a finding for each that is faulty. May raise ConfigError.
@@ -50,9 +50,3 @@ class TimedFormat(NamedTuple):
 
     recognizes: Callable[[str], bool]
     """Whether a file of any name is in this format, given its text."""
-
-    is_subtitles: bool = False
-    """Whether a file's name may hold a language, as `talk.en.srt` does."""
-
-    may_be_list: bool = False
-    """Whether lists of many recordings have the same extension."""

@@ -50,4 +50,4 @@ def _read(file: TimedFile) -> Iterator[Caption | Finding]:
             yield Caption(start, end, (" ".join(words).strip(),), line=number)
 
 
-WHISPER_TABLE = TimedFormat(read=_read, recognizes=_is_whisper_table, may_be_list=True)
+WHISPER_TABLE = TimedFormat(read=_read, recognizes=_is_whisper_table)

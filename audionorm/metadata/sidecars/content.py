@@ -23,7 +23,7 @@ from audionorm.metadata.lists.json_lists import is_manifest_row, json_document, 
 from audionorm.metadata.lists.listing import ListFile
 from audionorm.metadata.lists.marks import first_lines, has_header
 from audionorm.metadata.match import bare_name
-from audionorm.metadata.sidecars import TRANSCRIPTS, Sidecar
+from audionorm.metadata.sidecars.index import TRANSCRIPTS, Sidecar
 from audionorm.metadata.timed.formats import ALWAYS_TIMED, read_recording_file, timed_format_of
 from audionorm.metadata.timed.intervals import as_utterances
 from audionorm.metadata.timed.plain_text import read_plain_text
@@ -44,7 +44,7 @@ _Rows = Sequence[Segment | Finding]
 def read_sidecar(file: ListFile, sidecar: Sidecar, text: str, cues: Cues) -> _Rows:
     """An untimed row, timed ones, or both. Raises ConfigError for a file that cannot be used.
 
-    `file.holds` and `file.expects` say what bare words in it are.
+    `file.meaning` and `file.default_meaning` say what bare words in it are.
     """
     path = file.path
     if re.match(_ESPS, text):
@@ -66,7 +66,7 @@ def read_sidecar(file: ListFile, sidecar: Sidecar, text: str, cues: Cues) -> _Ro
     if len(lines) > 1 and re.fullmatch(r"([a-z]+[1-5]\s*){2,}", lines[1]):
         return [Segment(text=lines[0].strip(), extra={"pinyin": lines[1].strip()}, file=path)]
     text = re.sub(r"(?m)^(\d+\.\d+), +(\d+\.\d+), +", r"\1\t\2\t", text)
-    rows = read_plain_text(TimedFile(path, text, cues.styles, file.holds or file.expects))
+    rows = read_plain_text(TimedFile(path, text, cues.styles, file.meaning or file.default_meaning))
     whole = rows[0] if rows else None
     if isinstance(whole, Segment) and whole.start is None:
         return [_as_meant(file, sidecar, whole, lines)]
@@ -157,7 +157,11 @@ def _read_json(file: ListFile, text: str) -> _Rows:
 
 def _with_sentence(file: ListFile, whole: Segment, values: dict[str, Any]) -> Segment:
     """Find the text under another key, or one level down. Raises ConfigError if it is in doubt."""
-    if len(whole.labels) == 1 and _is_sentence(whole.labels[0]) and file.expects != "labels":
+    if (
+        len(whole.labels) == 1
+        and _is_sentence(whole.labels[0])
+        and file.default_meaning != "labels"
+    ):
         return replace(whole, text=whole.labels[0], labels=())
     objects = [values, *(value for value in values.values() if isinstance(value, dict))]
     sentences = [
@@ -169,7 +173,7 @@ def _with_sentence(file: ListFile, whole: Segment, values: dict[str, Any]) -> Se
     if whole.labels or not sentences:
         return whole
     key, words = sentences[0]
-    meaning = file.holds or name_columns([key], {})[0]
+    meaning = file.meaning or name_columns([key], {})[0]
     if len(sentences) == 1 and meaning in ("text", "caption"):
         return replace(whole, text=words) if meaning == "text" else replace(whole, caption=words)
     raise ConfigError(
@@ -208,10 +212,10 @@ def _as_meant(file: ListFile, sidecar: Sidecar, whole: Segment, lines: list[str]
         return whole
     if len(words) < _LONGEST_CREDITS and re.search(_LICENCE, words) and "://" in words:
         return replace(whole, text=None, extra={"credits": words})
-    if _is_table(lines) and not (file.holds == "labels" and len(lines) == 1):
+    if _is_table(lines) and not (file.meaning == "labels" and len(lines) == 1):
         raise _unread(file.path, "a table or times")
-    meaning = file.holds or _meaning(file, sidecar, words, lines)
-    if sidecar.holds == "labels" and len(lines) == 1 and _is_sentence(words):
+    meaning = file.meaning or _meaning(file, sidecar, words, lines)
+    if sidecar.meaning == "labels" and len(lines) == 1 and _is_sentence(words):
         meaning = "text"  # Some corpora call their transcripts labels.
     row = replace(whole, text=None)
     if meaning == "labels":
@@ -248,7 +252,9 @@ def _is_table(lines: list[str]) -> bool:
 def _meaning(file: ListFile, sidecar: Sidecar, words: str, lines: list[str]) -> str:
     """What a file holds whose name does not say. NAME.txt beside NAME.wav is a transcript by custom."""
     is_short = kind_of(words) <= Kind.NAME
-    is_column = len(lines) > 2 or (len(lines) > 1 and file.expects == "labels") or "\t" in lines[0]
+    is_column = (
+        len(lines) > 2 or (len(lines) > 1 and file.default_meaning == "labels") or "\t" in lines[0]
+    )
     is_word_list = is_column and all(len(line.split()) == 1 for line in lines)
     is_word_list = is_word_list and not re.search(r"[.!?\u3000-\uffff]", words)
     has_markdown = any(re.match(r"\s*[-#*|>`]", line) for line in lines)
@@ -256,10 +262,10 @@ def _meaning(file: ListFile, sidecar: Sidecar, words: str, lines: list[str]) -> 
         sidecar.suffix == ".md" and not has_markdown
     )
     is_code = " " not in words and "_" in words and has_codes(words)
-    if is_plain and (is_short or is_word_list) and (file.expects == "labels" or is_code):
+    if is_plain and (is_short or is_word_list) and (file.default_meaning == "labels" or is_code):
         return "labels"
-    is_like_speech = sidecar.is_beside or not is_short or file.expects == "text"
-    if is_plain and is_like_speech and file.expects != "caption" and not is_word_list:
+    is_like_speech = sidecar.is_beside or not is_short or file.default_meaning == "text"
+    if is_plain and is_like_speech and file.default_meaning != "caption" and not is_word_list:
         return "text"
     if not is_plain and kind_of(words) <= Kind.INTEGER:
         return EXTRA + re.sub(r"^[\W_]+|\.txt$", "", sidecar.suffix)

@@ -14,7 +14,7 @@ from audionorm.core.index import Table
 from audionorm.inputs import search_input
 from audionorm.metadata.inventory import Inventory
 from audionorm.metadata.lists.listing import ListFile, Rows
-from audionorm.metadata.sidecars import TRANSCRIPTS, Sidecar
+from audionorm.metadata.sidecars.index import TRANSCRIPTS, Sidecar
 from audionorm.metadata.timed.formats import ALWAYS_TIMED, SUBTITLES, TIMINGS
 
 _BEST_FIRST = (*ALWAYS_TIMED, *TRANSCRIPTS, *TIMINGS)
@@ -61,11 +61,13 @@ class GivenSidecars:
                     self._inventory.set_aside(path, "other files describe its recording")
 
     def _read(self, path: str, audio: str) -> Rows:
-        from audionorm.metadata.sidecar_content import read_sidecar
+        from audionorm.metadata.sidecars.content import read_sidecar
 
         file = self._list_file(path)
-        holds = file.positions[0] if len(file.positions) == 1 else "text"
-        file = dataclasses.replace(file, holds=holds, recording=audio, format="auto", columns=())
+        meaning = file.positions[0] if len(file.positions) == 1 else "text"
+        file = dataclasses.replace(
+            file, meaning=meaning, recording=audio, format="auto", columns=()
+        )
         try:
             text = file.fs.read_text(path, file.encoding, limits.MAX_SIDECAR_BYTES)
             sidecar = Sidecar(path, split_extension(path)[1])

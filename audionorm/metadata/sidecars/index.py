@@ -10,15 +10,15 @@ from audionorm.core.index import Table
 from audionorm.core.languages import is_known_language, language_code
 from audionorm.core.record import Record
 from audionorm.core.spool import Spool
-from audionorm.metadata.group_files import GroupFiles
-from audionorm.metadata.heads import NAME_SEPARATOR, is_like_an_id
-from audionorm.metadata.hints import (
+from audionorm.metadata.finding.hints import (
     is_common_noun,
     meaning_in,
     meaning_of_file,
     promises_labels,
     without_plain_extension,
 )
+from audionorm.metadata.finding.mentions import NAME_SEPARATOR, is_like_an_id
+from audionorm.metadata.group_files import GroupFiles
 from audionorm.metadata.inventory import Inventory
 from audionorm.metadata.row_matcher import RowMatcher
 from audionorm.metadata.timed.formats import ALWAYS_TIMED, SUBTITLES, TIMINGS
@@ -30,11 +30,11 @@ _MAX_ADDED_PARTS = 6
 
 
 class Sidecar(Record, frozen=True):
-    """`suffix` is what its name adds to its recording's, and `holds` what its name says of it."""
+    """`suffix` is what its name adds to its recording's, and `meaning` what its name says of it."""
 
     path: str
     suffix: str
-    holds: str | None = None
+    meaning: str | None = None
     is_beside: bool = True
 
     @property

@@ -17,15 +17,14 @@ from audionorm.core.errors import ConfigError
 from audionorm.core.findings import Finding, as_error
 from audionorm.core.languages import is_known_language, language_code
 from audionorm.core.records import AudioRef, Segment, SubtitleTracks
-from audionorm.metadata.heads import head_or_nothing
-from audionorm.metadata.hints import UNREAD
+from audionorm.metadata.finding.heads import head_or_nothing
+from audionorm.metadata.finding.hints import UNREAD
 from audionorm.metadata.inventory import Outcome
 from audionorm.metadata.listed_rows import in_time_order
 from audionorm.metadata.lists.cells import describe_sounds
 from audionorm.metadata.lists.listing import ListFile
-from audionorm.metadata.lists.workbook import is_workbook, workbook_text
 from audionorm.metadata.records import InputMetadata
-from audionorm.metadata.sidecars import (
+from audionorm.metadata.sidecars.index import (
     TRANSCRIPTS,
     Sidecar,
     SidecarIndex,
@@ -36,7 +35,7 @@ from audionorm.metadata.timed.formats import ALWAYS_TIMED
 _NOT_SPEECH = re.compile(r"chapters?|meta(data)?|descriptions?|thumbnails?|storyboard")
 """The kinds of WebVTT tracks that are no subtitles."""
 
-_PHRASE = re.compile(r"[^\W\d_] [^\s\d,;]+ [^\W\d_]|[\u0e00-\ud7ff ]{7}")
+_PHRASE = r"[^\W\d_] [^\s\d,;]+ [^\W\d_]|[\u0e00-\ud7ff ]{7}"
 """Three words, or as many letters of a script that needs no spaces."""
 
 _CELL = r"[\t\n|{]|^[\d.]+\s"
@@ -90,27 +89,31 @@ class SidecarReader:
         except ConfigError as cause:
             self._inventory.unusable(path, cause)
             return None
-        expects = table.expects or self._usual_timed_words.get(sidecar.suffix.lower())
-        table = dataclasses.replace(table, expects=expects, recording=file.path)
+        default_meaning = table.default_meaning or self._usual_timed_words.get(
+            sidecar.suffix.lower()
+        )
+        table = dataclasses.replace(table, default_meaning=default_meaning, recording=file.path)
         return self._collect(path, self._rows(table, sidecar, text))
 
     def _rows(self, table: ListFile, sidecar: Sidecar, text: str) -> Sequence[Segment | Finding]:
-        from audionorm.metadata.sidecar_content import read_sidecar
+        from audionorm.metadata.sidecars.content import read_sidecar
 
-        holds, expects = sidecar.holds, table.expects
+        meaning, default_meaning = sidecar.meaning, table.default_meaning
         if len(table.positions) == 1:
-            holds = holds or table.positions[0]
-        elif holds == "labels" and expects != "labels" and self._labels_are_speech:
-            holds = "text"
-        elif not holds and sidecar.suffix.lower() in TRANSCRIPTS and self._have_captions:
-            expects = "caption"
-        table = dataclasses.replace(table, holds=holds, expects=expects, format="auto", columns=())
+            meaning = meaning or table.positions[0]
+        elif meaning == "labels" and default_meaning != "labels" and self._labels_are_speech:
+            meaning = "text"
+        elif not meaning and sidecar.suffix.lower() in TRANSCRIPTS and self._have_captions:
+            default_meaning = "caption"
+        table = dataclasses.replace(
+            table, meaning=meaning, default_meaning=default_meaning, format="auto", columns=()
+        )
         return read_sidecar(table, sidecar, text, self._config.cues)
 
     @cached_property
     def _usual_timed_words(self) -> dict[str, str]:
         """Whether most files with a suffix hold timed `text` or `labels`. A short one may not show it."""
-        from audionorm.metadata.sidecar_content import timed_words
+        from audionorm.metadata.sidecars.content import timed_words
 
         votes = defaultdict[str, Counter[str]](Counter)
         for sidecar in islice(self.index, _SAMPLE):
@@ -137,8 +140,10 @@ class SidecarReader:
     @cached_property
     def _labels_are_speech(self) -> bool:
         """Some corpora call their transcripts labels. Classes recur, and have few words."""
-        texts = [text.strip() for text in self._sample(lambda sidecar: sidecar.holds == "labels")]
-        phrases = {text for text in texts if _PHRASE.search(text) and not re.search(_CELL, text)}
+        texts = [text.strip() for text in self._sample(lambda sidecar: sidecar.meaning == "labels")]
+        phrases = {
+            text for text in texts if re.search(_PHRASE, text) and not re.search(_CELL, text)
+        }
         return len(phrases) > len(texts) / 2 and not describe_sounds(texts)
 
     def _sample(self, test: Callable[[Sidecar], bool]) -> list[str]:
@@ -236,6 +241,8 @@ class SidecarReader:
 
 
 def _text_of(table: ListFile, sidecar: Sidecar) -> str:
+    from audionorm.metadata.lists.workbook import is_workbook, workbook_text
+
     if sidecar.suffix.lower() not in TRANSCRIPTS and is_workbook(table):
         return workbook_text(table)
     return table.fs.read_text(sidecar.path, table.encoding, limits.MAX_SIDECAR_BYTES)

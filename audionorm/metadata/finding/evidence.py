@@ -1,9 +1,8 @@
 """What the start of one file shows: that it is a list, that it holds no labels, or neither."""
 
-import json
 import os
 import re
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
@@ -11,8 +10,17 @@ from functools import cached_property
 from audionorm.audio import has_audio_extension
 from audionorm.core.ids import stem
 from audionorm.core.split_names import split_word
-from audionorm.metadata import heads, hints
-from audionorm.metadata.heads import Head, Mentions
+from audionorm.metadata.finding import hints, json_text, no_labels
+from audionorm.metadata.finding.entries import Words, words_of_entries
+from audionorm.metadata.finding.heads import Head
+from audionorm.metadata.finding.mentions import (
+    Mentions,
+    has_an_id_in_most,
+    ids_in,
+    mentions_in,
+    names_audio_files,
+)
+from audionorm.metadata.finding.no_labels import NoLabels
 from audionorm.metadata.lists.cells import has_digits
 from audionorm.metadata.lists.columns import label_positions, name_columns
 from audionorm.metadata.lists.formats import starts_as_known_list
@@ -31,16 +39,12 @@ _CODE = re.compile(
 )
 """A call, the start or the end of a block, a comment, a version, an item or an import."""
 
+_WEB_PAGE = r"(?i)\s*<(!doctype html|!--|html|head|body|div|table|meta|audio|h\d|p>)"
 _WORDS = r"( [^\W\d_]+,?){3}|[\u0e00-\ud7ff]{6}"
 _TIMED_LABEL = re.compile(r"[\d.]+[\s,]+[\d.]+[\s,]+[^\W\d]")
-_JSON_STRING = r'(?P<is_value>:\s*)?(?P<string>"(?:[^"\\]|\\.)*+")(?=(?P<is_key>\s*:))?'
-_KEY_OF_WORDS = r'"([^"]{1,99})"\s*:\s*"[^"\w]{0,9}[^\W\d]'
-_OVER_MEASURES = re.compile(r"\s*:\s*\[[-\s\[\d,]{0,99}\d\.\d")
-"""What follows a key whose value is an array of measures, such as features, and no label."""
 
 ENOUGH_NAMES = 30
 _FEW_NAMES = 3
-_MAX_KEYS = 50
 
 
 @dataclass
@@ -52,6 +56,7 @@ class Evidence:
     is_known_audio: Callable[[str], bool] = lambda name: False
     audio_count: int = 0
     is_sidecar: bool = False
+    read_whole: Callable[[], str] = lambda: ""
 
     @cached_property
     def name(self) -> str:
@@ -63,6 +68,10 @@ class Evidence:
         return min(ENOUGH_NAMES, self.audio_count / 2)
 
     @cached_property
+    def whole_text(self) -> str:
+        return self.head.text if self.head.is_whole else self.read_whole()
+
+    @cached_property
     def lines(self) -> list[str]:
         return self.head.lines()
 
@@ -71,7 +80,7 @@ class Evidence:
         if self._is_json:
             names = set(filter(self.is_known_audio, self._json_cells))
             return Mentions(names, len(names), has_cell=bool(names))
-        return heads.mentions_in(self.lines, self.is_known_audio)
+        return mentions_in(self.lines, self.is_known_audio)
 
     @cached_property
     def _is_json(self) -> bool:
@@ -79,30 +88,7 @@ class Evidence:
 
     @cached_property
     def _json_cells(self) -> list[str]:
-        """The keys, the values of rows, and arrays of audio. A key that comes once is a setting."""
-        cells, items = [], []
-        values: dict[str, list[str]] = defaultdict(list)
-        key = ""
-        for match in re.finditer(_JSON_STRING, self.head.text):
-            string = _unescaped(match["string"])
-            if _OVER_MEASURES.match(self.head.text, match.end()) and not _names_words(string):
-                continue
-            key = string if match["is_key"] else key
-            is_of_audio = split_word(key) or re.search("audio|wav|file|path|clip", key)
-            if match["is_value"]:
-                values[key].append(string)
-            elif match["is_key"] or is_of_audio:
-                cells.append(string)
-            else:
-                items.append(string)
-        is_row = self.head.text.lstrip()[0] == "[" or any(map(_is_of_a_row, cells[:_MAX_KEYS]))
-        for strings in values.values():
-            if len(strings) > 1 or is_row:
-                cells += strings
-        names = sum(1 for item in items if has_audio_extension(item) or self.is_known_audio(item))
-        are_rows = re.match(r"\s*\[\s*\[", self.head.text)
-        are_names = 3 * names >= 2 * len(items) and names >= len(cells)
-        return cells + items if are_rows or are_names else cells
+        return json_text.cells(self.head.text, self.is_known_audio)
 
     @cached_property
     def _header(self) -> set[str]:
@@ -113,21 +99,37 @@ class Evidence:
         columns = set(name_columns(cells, {})) & {"path", "text", "caption"}
         return columns | {"labels"} if label_positions(cells) else columns
 
-    def reason_to_set_aside(self) -> str | None:
-        """Why it holds no labels. A header with texts says more than a name such as `call_log`."""
-        why = hints.reason_to_set_aside(self.name)
-        has_header = why and why != hints.PREDICTIONS and self._header & {"text", "labels"}
-        if has_header and ("path" in self._header or 2 * self.mentions.lines >= len(self.lines)):
+    def reason_to_set_aside(self) -> NoLabels | None:
+        """Why it holds no labels. Its name counts only where its content does not show any."""
+        by_name = no_labels.kind_by_name(self.name)
+        if by_name and by_name != NoLabels.PREDICTIONS and self._has_header_of_labels():
             return None
-        if why in (hints.NOTES, hints.DICTIONARY) and self._is_more_than_notes():
-            why = None
-        return why or heads.reason_to_set_aside(self.head)
+        if by_content := no_labels.kind_by_content(self.head):
+            return by_content
+        if by_name in (None, NoLabels.PREDICTIONS, NoLabels.DOCUMENT):
+            return by_name  # Those two may give each recording words that are no labels.
+        if by_name in (NoLabels.NOTES, NoLabels.DICTIONARY) and (
+            self.is_sidecar or self.is_table or hints.promises_labels(self.name)
+        ):
+            return None
+        return None if self.words_of_recordings else by_name
 
-    def _is_more_than_notes(self) -> bool:
-        if self.is_sidecar or hints.promises_labels(self.name):
-            return True
+    def _has_header_of_labels(self) -> bool:
+        if not self._header & {"text", "labels"}:
+            return False
+        return "path" in self._header or 2 * self.mentions.lines >= len(self.lines)
+
+    @cached_property
+    def is_table(self) -> bool:
+        """Whether it has a header for labels, or the first cell of most lines is a recording."""
         rows = [line for line in self.lines if self.is_known_audio(re.split(_MARK, line)[0])]
-        return 3 * len(rows) >= 2 * len(self.lines) > 0
+        return 3 * len(rows) >= 2 * len(self.lines) > 0 or self._has_header_of_labels()
+
+    @cached_property
+    def words_of_recordings(self) -> list[Words]:
+        """The words that it gives each recording, in any form, if it gives most of them some."""
+        words = words_of_entries(self.whole_text, self.mentions.names, self.is_known_audio)
+        return words if len(words) >= self.about_half else []
 
     @cached_property
     def is_program(self) -> bool:
@@ -165,7 +167,7 @@ class Evidence:
         mentions = self.mentions
         if starts_as_known_list(self.head.text, self.is_known_audio):
             return True
-        if not mentions.names or self.is_program or self.has_records:
+        if not mentions.names or self.has_records or self.is_code:
             return False
         if self.head.is_nested and timed_format_of(self.head.text):
             return False
@@ -176,6 +178,12 @@ class Evidence:
         if self.head.is_nested:
             return mentions.has_cell and (self._is_json or self._is_about_several())
         return self._has_rows()
+
+    @property
+    def is_code(self) -> bool:
+        """Whether it is a program or a web page. Labels in those are not read."""
+        is_named_so = no_labels.kind_by_name(self.name) == NoLabels.PROGRAM and not self.is_table
+        return is_named_so or self.is_program or re.match(_WEB_PAGE, self.head.text) is not None
 
     def _is_about_several(self) -> bool:
         return self.mentions.are_several or self.audio_count == 1
@@ -189,21 +197,14 @@ class Evidence:
         if not mentions.has_cell:
             sentences = [line for line in lines if re.match(r"[^\W\d_]+ .* ", line)]
             if 3 * len(sentences) >= 2 * len(lines):
-                return self._has_words_for_each()
-            return most_name_audio or (len(lines) > 3 and heads.has_an_id_in_most(lines))
+                return mentions.lines >= len(lines) - 1 and bool(self.words_of_recordings)
+            return most_name_audio or (len(lines) > 3 and has_an_id_in_most(lines))
         rows = [cells for line in lines if (cells := re.split(_MARK, line))[1:]]
         is_table = "path" in self._header or 3 * len(rows) >= len(lines)
         if is_table and any(cell.strip(' "') in mentions.names for row in rows for cell in row):
             return True
         are_many = mentions.lines > max(2, len(lines) / 5)
-        return most_name_audio or are_many or heads.has_an_id_in_most(first_words)
-
-    def _has_words_for_each(self) -> bool:
-        """Whether each line names audio, with other words. A log repeats its words."""
-        words = {tuple(filter(str.isalpha, line.split())) for line in self.lines}
-        is_about_most = len(self.mentions.names) >= self.about_half
-        is_varied = 2 * len(words) > len(self.lines) > 2
-        return is_about_most and is_varied and self.mentions.lines >= len(self.lines) - 1
+        return most_name_audio or are_many or has_an_id_in_most(first_words)
 
     def _means_plain_names(self) -> bool:
         """Whether numbers or words that are the names of recordings are meant as such."""
@@ -218,17 +219,15 @@ class Evidence:
             return self.head.is_nested or 2 * mentions.lines >= min(len(lines), ENOUGH_NAMES)
         return bool(names and (split_word(self.name) or hints.promises_labels(self.name)))
 
-    def names_further_on(
-        self, whole_text: Callable[[], str], has_audio: Callable[[str], bool]
-    ) -> set[str]:
+    def names_further_on(self, has_audio: Callable[[str], bool]) -> set[str]:
         """The names of audio in all of a long table. Its header or its name may show that numbers are."""
         has_numbers = "path" in self._header or hints.promises_labels(self.name)
-        if not (has_numbers or heads.has_an_id_in_most(self.lines)):
+        if not (has_numbers or has_an_id_in_most(self.lines)):
             return set()
         names = set[str]()
-        for line in whole_text().splitlines():
+        for line in self.whole_text.splitlines():
             first_cell = re.split(r"[\t|,;]", line, maxsplit=1)[0].strip(' "')
-            names.update(filter(has_audio, heads.ids_in(line)))
+            names.update(filter(has_audio, ids_in(line)))
             if has_numbers and first_cell.isdecimal() and has_audio(first_cell):
                 names.add(first_cell)
             if len(names) > ENOUGH_NAMES:
@@ -237,15 +236,15 @@ class Evidence:
 
     def row_ids(self) -> set[str]:
         """The first cells and the ids in a file with words, or the keys of JSON that have some."""
-        if self._is_json and (keys := re.findall(_KEY_OF_WORDS, self.head.text)):
-            return set(keys).union(*map(heads.ids_in, self.lines))
+        if self._is_json and (keys := json_text.keys_over_words(self.head.text)):
+            return set(keys).union(*map(ids_in, self.lines))
         ids = set[str]()
         lines_with_words = 0
         for line in self.lines:
             if row := re.match(r'"?([^\t|,;:"]{1,99})"?[\t|,;:].*[^\W\d]{2}', line):
                 ids.add(row[1].strip())
             words = re.split(r"[\s|,;:]+", line)
-            ids.update(map(stem, filter(has_digits, [words[0].strip('".'), *heads.ids_in(line)])))
+            ids.update(map(stem, filter(has_digits, [words[0].strip('".'), *ids_in(line)])))
             lines_with_words += 1 if any(map(str.isalpha, words)) else 0
         return ids if lines_with_words >= max(2, self.about_half) else set()
 
@@ -254,15 +253,15 @@ class Evidence:
         if self.head.is_nested:
             return False
         first_words = [re.split(r"[\s|,;]", line)[0] for line in self.lines]
-        return heads.has_an_id_in_most(first_words) or self.lists_audio_files
+        return has_an_id_in_most(first_words) or self.lists_audio_files
 
     @cached_property
     def lists_audio_files(self) -> bool:
         """Whether its rows name audio files, whether or not the input has them."""
         if self._is_json:
             return any(has_audio_extension(cell) and " " not in cell for cell in self._json_cells)
-        has_rows = self.head.is_nested or heads.has_an_id_in_most(self.lines)
-        return has_rows and heads.names_audio_files(self.lines)
+        has_rows = self.head.is_nested or has_an_id_in_most(self.lines)
+        return has_rows and names_audio_files(self.lines)
 
     def is_prose_about_audio(self) -> bool:
         """Whether it mentions audio, and nothing shows that it has labels for it."""
@@ -271,18 +270,13 @@ class Evidence:
 
     def has_objects_with_words(self) -> bool:
         """Whether it is JSON with a text, a caption or a label for about each recording."""
-        if not self._is_json:
-            return False
-        keys = Counter(re.findall(r'"(\w+)"\s*:\s*"', self.head.text))
         enough = max(2, self.about_half)
-        return any(times >= enough and _names_words(key) for key, times in keys.items())
+        return self._is_json and json_text.count_objects_with_words(self.head.text) >= enough
 
     def has_a_sentence_for_most(self) -> bool:
         """Whether its cells or values hold about as many sentences as there are recordings, or more."""
         if self._is_json:
-            cells = [
-                _unescaped(match["string"]) for match in re.finditer(_JSON_STRING, self.head.text)
-            ]
+            cells = json_text.strings(self.head.text)
         else:
             rows = [re.split(_MARK, line) for line in self.lines]
             cells = [cell for row in rows if row[1:] and len(row) == len(rows[-1]) for cell in row]
@@ -309,21 +303,3 @@ class Evidence:
         return has_a_row_for_most and bool(
             self._header - {"path"} or hints.promises_labels(self.name)
         )
-
-
-def _names_words(key: str) -> bool:
-    return name_columns([key], {})[0] in ("text", "caption") or bool(label_positions([key]))
-
-
-def _is_of_a_row(key: str) -> bool:
-    """Whether a key of JSON is an id, or a column that settings do not have."""
-    if re.search(r"^\d|\d\d", key) or key == "audio_filepath" or label_positions([key]):
-        return True
-    return name_columns([key], {})[0] in ("text", "caption", "speaker", "split", "duration")
-
-
-def _unescaped(string: str) -> str:
-    try:
-        return str(json.loads(string))
-    except ValueError:
-        return string[1:-1]

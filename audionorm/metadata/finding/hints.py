@@ -30,38 +30,17 @@ _MEANINGS = {
 }
 """The meaning of a column with no header, by a word in the name. The first that fits counts."""
 
-PREDICTIONS = "it holds a model's results"
-PROGRAM = "it is a program's own file"
-NOTES = "it holds notes, and no labels"
-DICTIONARY = "it is a dictionary"
-
-_NO_LABELS = {
-    "it is a document, and holds no labels": (
-        r"(.*[^a-z])?(read_?me|licen[cs]es?|copying|copyright|credits|attributions?|authors|changelog|"
-        r"citation|notice)([^a-z].*)?|.*credits\.txt|.*\.(html?|nfo)"
-    ),
-    NOTES: r"(notes?|todo|info)(\.txt)?|.*\.(md|rst)",
-    "it is a log": r"(.*[^a-z])?logs?([._-]\d[\d._-]*)?(\.txt)?|.*\.(out|err)",
-    "it holds checksums": r".*\.(md5|sha\d*|sfv|ffp|accurip|dvc)",
-    "it is a playlist": r".*\.(m3u8?|pls|xspf|wpl|cue)",
-    PROGRAM: (
-        r".*\.(py|ipynb|sh|bat|js|ts|r|m|c|cpp|h|java|rb|praat|lock|aup|rpp|sesx|sfz|xmp|"
-        r"info\.json|description)|requirements.*\.txt|makefile|dockerfile|\..*"
-    ),
-    DICTIONARY: r".*\.dict?|(.*[^a-z])?(lexicon|dict|dictionary|vocab)([^a-z].*)?",
-    PREDICTIONS: r"(.*[^a-z])?(submission|pred(ictions?|s)?|hyps?)([^a-z].*)?",
-}
-"""Why a file is set aside, by its whole name."""
-
 _METADATA = r"meta(data|\b)|manifest|prompts|annot|label|transcri|caption|truth"
 _METADATA_FOLDER = rf"{_METADATA}|meta|te?xt|list|split|etc|csv|json|sub|^data$"
-_SHEETS = (".xls", ".numbers")
+_PACKED_TABLES = (".xls", ".numbers", ".mat", ".rds", ".rdata")
+"""Their bytes do not show what they hold."""
+
 _DOCUMENTS = (".pdf", ".doc", ".docx", ".odt")
-_TABLES = (".pkl", ".pickle", ".mat", ".db", ".sqlite", ".rds", ".rdata", ".mid", ".midi")
+_TABLES = (".pkl", ".pickle", ".db", ".sqlite", ".mid", ".midi")
 ARRAYS = (".npy", ".npz", ".h5", ".hdf5")
 """One that is named after a recording holds its features, unless its name says more."""
 
-UNREAD = (*_SHEETS, *_DOCUMENTS, *_TABLES, *ARRAYS)
+UNREAD = (*_PACKED_TABLES, *_DOCUMENTS, *_TABLES, *ARRAYS)
 """The formats that are not text, and in which people keep labels."""
 
 _AUDIO_FOLDER = (
@@ -85,11 +64,6 @@ def without_plain_extension(name: str) -> str:
     """`.txt` is the extension of every kind of list. `.trn` says more, unless `.txt` follows it."""
     base, extension = split_extension(name.removesuffix(".gz"))
     return base.removesuffix(".trn") if extension.lower() == ".txt" else name
-
-
-def reason_to_set_aside(name: str) -> str | None:
-    lower = name.lower()
-    return next((why for why, pattern in _NO_LABELS.items() if re.fullmatch(pattern, lower)), None)
 
 
 def is_in_a_hidden_folder(path: str) -> bool:
@@ -117,10 +91,10 @@ def promises_labels(name: str) -> bool:
     return re.search(_METADATA, name.lower()) is not None
 
 
-def is_named_as_labels(path: str) -> bool:
-    """Whether a file in an `UNREAD` format is named, or its folder is, as a dataset's labels are."""
+def may_hide_labels(path: str) -> bool:
+    """Whether a file in an `UNREAD` format is a packed table, or it or its folder is named for labels."""
     folder, name = os.path.split(path.lower())
-    return name.endswith(_SHEETS) or promises_labels(f"{os.path.basename(folder)}/{name}")
+    return name.endswith(_PACKED_TABLES) or promises_labels(f"{os.path.basename(folder)}/{name}")
 
 
 def is_metadata_folder(name: str) -> bool:

@@ -8,8 +8,8 @@ from typing import NamedTuple
 from audionorm.audio import has_audio_extension
 from audionorm.core.files import is_above
 from audionorm.core.input_paths import is_url
+from audionorm.metadata.finding.hints import is_audio_folder
 from audionorm.metadata.group_files import GroupFiles
-from audionorm.metadata.hints import is_audio_folder
 from audionorm.store import EXPORT_RECORD, PRIVATE, ExportRecord
 
 _MAX_ENTRIES = 64

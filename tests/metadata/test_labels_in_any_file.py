@@ -1,0 +1,83 @@
+"""A file's name does not hide its labels, and a real log, player or program causes no error."""
+
+import pytest
+
+from audionorm import ConfigError
+from tests.kit import fill
+from tests.metadata.described import describe
+from tests.metadata.test_strays import AUDIO, WORDS, for_each, rows
+
+CLASSES = ["dog", "rain", "dog", "dog", "rain", "dog"]
+PAGE = "<!DOCTYPE html>\n<html><body>\n{}</body></html>\n"
+PLAYER = '<audio controls src="wav/utt_00{n}.wav"></audio>'
+
+
+def of_classes(pattern):
+    return "".join(pattern.format(n=n, label=label) + "\n" for n, label in enumerate(CLASSES, 1))
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("data.js", "const d = [\n" + rows('  {{file: "utt_00{n}.wav", said: "{words}"}},') + "];"),
+        ("min.js", "d={" + rows("'wav/utt_00{n}.wav':'{words}',").replace("\n", "") + "}"),
+        ("map.js", "export default {\n" + of_classes('"utt_00{n}.wav": "{label}",') + "}"),
+        ("items.ts", of_classes("add({{\n src: 'utt_00{n}.wav',\n label: '{label}',\n}});")),
+        ("refs.py", "R = [\n" + rows('    ("utt_00{n}", "{words}"),') + "]\n"),
+        ("say.sh", "#!/bin/sh\n" + rows("tts --out utt_00{n}.wav --say {words}")),
+        ("index.html", PAGE.format(rows("<div>\n<p>{words}</p>\n" + PLAYER + "\n</div>"))),
+        ("t.html", PAGE.format(of_classes("<tr><td>utt_00{n}.wav</td>\n<td>{label}</td></tr>"))),
+        ("long.html", PAGE.format("<br>\n" * 9000 + rows(PLAYER + "<p>{words}</p>"))),
+        ("log.txt", rows("Recorded utt_00{n}.wav with the words {words}")),
+        ("wav/utt_001.html", PAGE.format("<p>we go now</p>")),
+        ("ann.mat", "MATLAB 5.0\0\0\0"),
+    ],
+    ids=lambda value: value[:12],
+)
+@pytest.mark.parametrize("folder", ["", "wav"])
+def test_labels_in_a_form_that_is_not_read_are_an_error(name, content, folder):
+    assert describe(AUDIO | {name: content}, folder).end_of(name) == "unused_metadata"
+
+
+@pytest.mark.parametrize("row", ["utt_00{n}.wav|{words}", "utt_00{n} {words}"])
+def test_a_list_that_is_called_a_log_gives_its_texts(row):
+    assert describe(AUDIO | {"log.txt": rows(row)}).wholes("text") == WORDS
+
+
+def test_a_list_that_is_called_a_log_gives_its_classes():
+    described = describe(AUDIO | {"log.txt": of_classes("utt_00{n}.wav,{label}")})
+    assert described.wholes("labels") == [(label,) for label in CLASSES]
+
+
+def test_a_page_that_repeats_the_transcripts_is_no_error():
+    page = PAGE.format(rows(PLAYER + "<p>{words}</p>"))
+    files = for_each("wav/utt_00{n}.txt", "WORDS") | {"index.html": page}
+    assert describe(AUDIO | files).errors() == []
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("index.html", PAGE.format(rows("<h3>Sample {n}</h3>" + PLAYER))),
+        ("player.js", rows('q.push({{src: "utt_00{n}.wav", title: "{words}"}});')),
+        ("load.py", rows('take_{n} = load("utt_00{n}.wav", mono=True)')),
+        ("log.txt", rows("utt_00{n}.wav,ok,1.{n}").replace("ok", "failed", 2)),
+        ("log.txt", rows("Trimmed utt_00{n}.wav by {n} ms").replace("Trimmed", "Padded", 2)),
+        ("asr.log", rows("2024-05-01 10:00:0{n} INFO utt_00{n}.wav: {words}")),
+        ("probe.log", rows("Input #0, wav, from 'utt_00{n}.wav':\n  Duration: 0:0{n}, mono")),
+        ("README.txt", rows("utt_00{n}.wav: {words}")),
+        ("all.m3u", rows("#EXTINF:3,{words}\nwav/utt_00{n}.wav")),
+    ],
+    ids=lambda value: value[:12],
+)
+def test_players_programs_and_logs_give_no_labels_and_no_error(name, content):
+    described = describe(AUDIO | {name: content})
+    assert described.errors() == []
+    assert described.metadata.list_formats == {}
+
+
+def test_a_word_after_the_text_of_a_given_list_is_not_taken_for_a_voice(raw, run):
+    fill(raw, 3)
+    (raw / "list.txt").write_text("f000|We go now.|order\nf001|Do we?|question\nf002|Sit.|order\n")
+    with pytest.raises(ConfigError, match="column 3 may hold the speaker, or labels"):
+        run(profile="vits", text={"file": [str(raw / "list.txt")]})
