@@ -1,6 +1,5 @@
 """The step after decoding: add scores to the labelled clips, and texts where they have none."""
 
-import dataclasses
 from collections.abc import Iterable
 from typing import Any
 
@@ -8,7 +7,6 @@ from msgspec.structs import replace
 
 from audionorm.core.clip_set import ClipSet, SourceClips
 from audionorm.core.index import Table
-from audionorm.core.records import Source
 from audionorm.models.background import score_quality
 from audionorm.models.model import Annotator
 from audionorm.models.model_inputs import clip_input
@@ -53,7 +51,7 @@ def _run_annotator(
 
 def _with_texts(clips: ClipSet, settings: Settings, runner: ModelRunner) -> ClipSet:
     """Align, transcribe and check. Each of these goes through the clips more than once."""
-    table = _table(SourceClips(entry.source, entry.clips) for entry in clips)
+    table = _table(clips)
     options = settings.config.speech
     if settings.target.packs_windows:
         from audionorm.models.alignment.packing import with_timed_texts
@@ -69,17 +67,13 @@ def _with_texts(clips: ClipSet, settings: Settings, runner: ModelRunner) -> Clip
         table = _table(check_clips(table, settings, runner))
     if settings.target.spells_numbers:
         table = _table(write_as_read(table, settings, runner))
-
-    def clips_of(source: Source) -> SourceClips:
-        entry = table.last(source.name)
-        return SourceClips(source, entry.clips if entry else [], clips.result_of(source))
-
-    return dataclasses.replace(clips, clips_of=clips_of)
+    return clips.with_entries(table)
 
 
 def _table(entries: Iterable[SourceClips]) -> Table[SourceClips]:
+    """The entries that have clips. These steps do not read their results."""
     table = Table(SourceClips)
     for entry in entries:
         if entry.clips:
-            table.add(entry.source.name, entry)
+            table.add(entry.source.name, replace(entry, result=None))
     return table

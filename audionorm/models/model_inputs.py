@@ -1,6 +1,7 @@
 """Sources and clips as the inputs of models."""
 
 import bisect
+from functools import lru_cache
 
 from msgspec.structs import replace
 
@@ -12,6 +13,7 @@ from audionorm.store import Output
 from audionorm.targets import Settings
 
 _TYPICAL_BYTES_PER_SECOND = 16_000
+_output = lru_cache(maxsize=1)(Output)
 
 
 def is_cut_at_pauses(source: Source) -> bool:
@@ -51,7 +53,7 @@ def clip_input(source: Source, clip: LabelledClip, settings: Settings) -> ModelI
     """A clip's file in the output. A dry run's clip has none, so it is a part of its source."""
     if clip.files:
         file = clip.files[0]
-        path = Output(settings.config.output or "").path(file.path)
+        path = _output(settings.config.output or "").path(file.path)
         return ModelInput(file=AudioRef(path=path), content_id=file.sha256, seconds=clip.seconds)
     whole = source_input(source, settings.of_input(source.input))
     span_ms = (1000 * clip.start // clip.rate, 1000 * clip.end // clip.rate)

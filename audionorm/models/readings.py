@@ -42,7 +42,7 @@ def write_as_read(
 
     runner.run(filter(None, (request_for(entry, clip) for entry in table for clip in entry.clips)))
     for entry in table:
-        yield SourceClips(entry.source, [rewritten(entry, clip) for clip in entry.clips])
+        yield replace(entry, clips=[rewritten(entry, clip) for clip in entry.clips])
 
 
 def _was_heard(clip: LabelledClip) -> bool:

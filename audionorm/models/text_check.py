@@ -142,7 +142,7 @@ def check_clips(
             model_input = input_to_check(entry, clip)
             match = text_match(model_input, options, runner.cache) if model_input else None
             clips.append(_with_match(clip, match) if match else clip)
-        yield SourceClips(entry.source, clips)
+        yield replace(entry, clips=clips)
 
 
 def _is_checked(clip: LabelledClip, options: Speech) -> bool:

@@ -47,7 +47,7 @@ def transcribe_clips(
                 clips[index] = _with_text(
                     clips[index], transcript.text, transcript.language, settings
                 )
-        yield SourceClips(entry.source, clips)
+        yield replace(entry, clips=clips)
 
 
 def _lacks_text(entry: SourceClips, clip: LabelledClip) -> bool:
@@ -67,7 +67,7 @@ def _without_noise(entry: SourceClips, settings: Settings, runner: ModelRunner) 
                 if share.speech_share < LEAST_SPEECH_SHARE:
                     clip = replace(clip, drop_reason="not_speech")
         clips.append(clip)
-    return SourceClips(entry.source, clips)
+    return replace(entry, clips=clips)
 
 
 def _with_texts_of_cuts(entry: SourceClips, settings: Settings) -> SourceClips:
@@ -78,7 +78,7 @@ def _with_texts_of_cuts(entry: SourceClips, settings: Settings) -> SourceClips:
         elif cut:
             clip = replace(clip, language=clip.language or cut.language)
         clips.append(clip)
-    return SourceClips(entry.source, clips)
+    return replace(entry, clips=clips)
 
 
 def _inputs(entry: SourceClips, settings: Settings) -> dict[int, ModelInput]:

@@ -45,7 +45,7 @@ def align_clips(
     for entry in table:
         if _is_decoded_reading(entry):
             clips = [aligner.with_text(entry.source, clip) for clip in aligner.with_words(entry)]
-            entry = SourceClips(entry.source, clips)
+            entry = replace(entry, clips=clips)
         yield entry
 
 

@@ -84,7 +84,7 @@ def with_timed_texts(entry: SourceClips, settings: Settings) -> SourceClips:
             ]
             clip = replace(clip, extra=clip.extra | {TIMED_TEXTS: timed})
         clips.append(clip)
-    return SourceClips(entry.source, clips)
+    return replace(entry, clips=clips)
 
 
 def _joined(window: Sequence[Sentence]) -> AlignedSpan:
