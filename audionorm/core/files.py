@@ -106,14 +106,14 @@ def _move_to_other_disk(source: str, target: str) -> None:
     remove(source)
 
 
-def write_whole(path: str, data: bytes, scratch: str | None = None) -> None:
+def write_whole(path: str, data: bytes | Iterable[bytes], scratch: str | None = None) -> None:
     """Put `data` at `path` in one step, by way of a file in the folder `scratch`.
 
     It is on the disk when this returns.
     """
     temporary = os.path.join(scratch or os.path.dirname(path), f".{unique()}.tmp")
     try:
-        write_new(temporary, [data])
+        write_new(temporary, [data] if isinstance(data, bytes) else data)
         move(temporary, path)
     finally:
         remove(temporary)

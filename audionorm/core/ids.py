@@ -101,7 +101,7 @@ def clip_name(name: str) -> str | None:
 
 def shard_of(name: str, count: int) -> int:
     """The shard that a source belongs to."""
-    return hash64(name) % count
+    return hash64(name) % count if count > 1 else 0
 
 
 def source_key(name: str) -> str:

@@ -7,6 +7,8 @@ from typing import Any
 
 from audionorm.core.rows import ClipRow
 
+_INT64_LIMIT = 2**63
+
 
 class ExtraColumns:
     """A column is of numbers or booleans if every row has one. Any other is text, with "" for none."""
@@ -17,9 +19,7 @@ class ExtraColumns:
         for row in rows:
             row_count += 1
             for name, value in row.extra.items():
-                is_huge = (
-                    isinstance(value, int) and abs(value) >= 2**63
-                )  # No table has a type for it.
+                is_huge = isinstance(value, int) and abs(value) >= _INT64_LIMIT
                 value_types[name][str if is_huge else type(value)] += 1
         self._types = {
             name: _column_type(value_types[name], row_count) for name in sorted(value_types)
@@ -38,14 +38,14 @@ class ExtraColumns:
 
 def common_scores(rows: Iterable[ClipRow]) -> list[str]:
     """The names of the scores that every row has, in the first row's order."""
-    names: list[str] | None = None
-    for row in rows:
-        names = (
-            list(row.scores) if names is None else [name for name in names if name in row.scores]
-        )
+    remaining = iter(rows)
+    first = next(remaining, None)
+    names = [] if first is None else list(first.scores)
+    for row in remaining:
+        names = [name for name in names if name in row.scores]
         if not names:
             break
-    return names or []
+    return names
 
 
 def _column_type(value_types: Counter[type], row_count: int) -> type:

@@ -142,10 +142,8 @@ class Journal:
         """Forget all results but the `count` that are kept. The others' clips must be gone by now."""
         if len(self._paths) <= _MOST_FILES and len(self.index) == count and not self._outdated:
             return
-        old, temporary = list(self._paths), os.path.join(scratch, "journal")
-        files.write_new(temporary, map(_line, kept))
-        files.move(temporary, self._next_path())
-        files.sync_folder(self._folder)
+        old = list(self._paths)
+        files.write_whole(self._next_path(), map(_line, kept), scratch)
         self.close()
         for path in old:
             files.remove(path)

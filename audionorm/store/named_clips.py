@@ -5,7 +5,6 @@ and so outlives .audionorm/. A private file holds the ids of all clips that a ru
 case a row names one of them later.
 """
 
-import os
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
@@ -33,10 +32,7 @@ def read_named_clips(output: Output) -> Iterator[NamedClip]:
 
 
 def write_named_clips(output: Output, clips: Iterable[NamedClip], scratch: str) -> None:
-    temporary = os.path.join(scratch, files.unique())
-    files.write_new(temporary, map(_line, clips))
-    files.move(temporary, output.path(NAMED_CLIPS))
-    files.sync_folder(output.root)
+    files.write_whole(output.path(NAMED_CLIPS), map(_line, clips), scratch)
 
 
 def read_earlier_clips(output: Output) -> Iterator[NamedClip]:
