@@ -10,7 +10,6 @@ from audionorm.core.findings import Finding, error, warning
 from audionorm.core.formatting import some
 from audionorm.core.ids import as_text
 from audionorm.core.index import Table
-from audionorm.core.record import Record
 from audionorm.core.records import Source, SourceResult
 from audionorm.core.split_names import held_out_first
 from audionorm.core.texts import similarity
@@ -20,12 +19,6 @@ from audionorm.dataset.splits.history import SHARED_TARGET, is_constant
 from audionorm.targets import Settings
 
 _SAME_WORDS = 0.7
-
-
-class _Candidate(Record, frozen=True, kw_only=True):
-    name: str
-    checksum: str | None
-    recipe: str
 
 
 def deduplicate(clips: ClipSet, plan: Plan, settings: Settings) -> ClipSet:
@@ -129,16 +122,15 @@ def _target_of(result: SourceResult | None) -> str | None:
 
 def _equal_sources(clips: ClipSet) -> Iterator[list[str]]:
     """The names in each set of sources that hold the same audio."""
-    by_fingerprint = Table(_Candidate)
+    by_fingerprint = Table(str)
     for source in clips.sources:
         result = clips.result_of(source)
         if result and _has_sound(result) and result.infos[0].fingerprint:
-            checksum = "".join([info.checksum or "" for info in result.infos]) or None
-            candidate = _Candidate(name=source.name, checksum=checksum, recipe=result.recipe)
-            by_fingerprint.add("".join([str(info.fingerprint) for info in result.infos]), candidate)
-    for _, candidates in by_fingerprint.groups():
-        if len(candidates) > 1:
-            yield from _confirmed(candidates, clips)
+            fingerprint = "".join([str(info.fingerprint) for info in result.infos])
+            by_fingerprint.add(fingerprint, source.name)
+    for _, names in by_fingerprint.groups():
+        if len(names) > 1:
+            yield from _confirmed(names, clips)
 
 
 def _has_sound(result: SourceResult) -> bool:
@@ -146,22 +138,23 @@ def _has_sound(result: SourceResult) -> bool:
     return not all(map(is_constant, result.clips))
 
 
-def _confirmed(candidates: list[_Candidate], clips: ClipSet) -> list[list[str]]:
+def _confirmed(names: list[str], clips: ClipSet) -> list[list[str]]:
     """The sets of equal sources among some with one fingerprint, which sparse signals can share.
 
     A migrated result may have no checksum. Sources that were cut alike are then told by their clips.
     """
-    has_checksums = all(candidate.checksum for candidate in candidates)
-    are_cut_alike = len({candidate.recipe for candidate in candidates}) == 1
-    sets: dict[object, list[str]] = defaultdict(list)
-    for candidate in candidates:
-        key: object = None
-        if has_checksums:
-            key = candidate.checksum
-        elif are_cut_alike:
-            key = tuple(_times_and_hash(clip.id) for clip in clips.get(candidate.name).clips)
-        sets[key].append(candidate.name)
-    return [names for names in sets.values() if len(names) > 1]
+    checksums, clip_ids, recipes = [], [], set()
+    for name in names:
+        result = clips.result_of(clips.sources.get(name)[0]) or SourceResult()
+        checksums.append("".join([info.checksum or "" for info in result.infos]))
+        clip_ids.append(repr([_times_and_hash(clip.id) for clip in result.clips]))
+        recipes.add(result.recipe)
+    if not all(checksums) and len(recipes) > 1:
+        return [names]
+    sets = defaultdict[str, list[str]](list)
+    for name, key in zip(names, checksums if all(checksums) else clip_ids, strict=True):
+        sets[key].append(name)
+    return [equal for equal in sets.values() if len(equal) > 1]
 
 
 def _times_and_hash(clip_id: str) -> tuple[str, ...]:

@@ -12,7 +12,7 @@ from tests.kit import fill, found, manifest
 
 
 def class_counts(groups, **settings):
-    chosen, _ = choose_split(lambda: groups, Split(**settings), (1, 0))
+    chosen, _ = choose_split(groups, Split(**settings), (1, 0))
     counts = {split: Counter() for split in ("train", "val", "test")}
     for group in groups:
         counts[chosen.get(group.name, "train")].update(group.classes)

@@ -11,7 +11,7 @@ from tests.kit import fill, found, manifest
 
 def chosen(count, **settings):
     groups = [Group(f"source{index}", 3, {}) for index in range(count)]
-    return choose_split(lambda: groups, Split(**settings), (1, 0))[0]
+    return choose_split(groups, Split(**settings), (1, 0))[0]
 
 
 def test_shares_hold_and_adding_data_moves_nothing():

@@ -8,7 +8,7 @@ a split that exists, groups are taken in the same order until each class has its
 import heapq
 import math
 from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 
 from audionorm.core.config.schema import Split
 from audionorm.core.ids import hash64
@@ -44,7 +44,7 @@ class Group(Record, frozen=True):
 class _Chooser:
     def __init__(
         self,
-        groups: Callable[[], Iterable[Group]],
+        groups: Iterable[Group],
         seed: int,
         least_train: int,
         open_splits: Collection[str],
@@ -56,7 +56,7 @@ class _Chooser:
         self._tags = Counter[str]()
         self._class_sizes = Counter[str]()
         self._class_counts = defaultdict[str, Counter[str]](Counter)
-        for group in groups():
+        for group in groups:
             split = group.assigned or "train"
             self.counts[split] += group.clips
             for name, clips in group.class_counts.items():
@@ -73,7 +73,7 @@ class _Chooser:
 
     def _free_groups(self, split: str) -> Iterator[tuple[float, Group]]:
         """The groups that a split may take, each with its point."""
-        for group in self._groups():
+        for group in self._groups:
             if group.name in self.chosen:
                 continue
             if group.earlier_split is None or split in self._open_splits:
@@ -173,7 +173,7 @@ def least_clips(amount: float) -> int:
 
 
 def choose_split(
-    groups: Callable[[], Iterable[Group]],
+    groups: Iterable[Group],
     split: Split,
     minimums: tuple[int, int],
     open_splits: Collection[str] = HELD_OUT,
@@ -181,7 +181,7 @@ def choose_split(
     """The split of each group that is not plain training, and whether every split got its least.
 
     `minimums` are the fewest clips that the trainer takes for training and for validation. Only the
-    `open_splits` may take a group that has been in train.
+    `open_splits` may take a group that has been in train. `groups` is gone through several times.
     """
     min_train, min_val = minimums
     chooser = _Chooser(groups, split.seed, min_train, open_splits)

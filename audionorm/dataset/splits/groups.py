@@ -129,9 +129,7 @@ class Splitter:
         for name, group_parts in parts.groups():
             self._groups.add(name, _following_earlier_split(_joined(group_parts)))
         minimums = self._limits.min_train, self._limits.min_val
-        self._chosen, enough = choose_split(
-            lambda: self._groups, options, minimums, self._open_splits
-        )
+        self._chosen, enough = choose_split(self._groups, options, minimums, self._open_splits)
         return enough
 
     def _poor_shares(self) -> list[Share]:
