@@ -53,7 +53,7 @@ class Layouts:
         # Files come a folder at a time, so small caches save nearly all of the work.
         self._folder_matches = lru_cache(maxsize=64)(self._match_folder)
         self._names_in = lru_cache(maxsize=64)(self._list_by_lower_case)
-        self._in_any_case = lru_cache(maxsize=256)(self._find_in_any_case)
+        self._file_at = lru_cache(maxsize=256)(self._find_file)
         self._archives_in = lru_cache(maxsize=16)(self._list_few_archives)
         self._speaker_table = lru_cache(maxsize=16)(self._read_speaker_table)
 
@@ -129,15 +129,18 @@ class Layouts:
 
     def _find(self, corpus: CorpusMatch, template: str) -> str | None:
         """The file that a path of a layout stands for, on its own or in an archive nearby."""
-        path = normpath(os.path.join(corpus.folder, template.format_map(corpus.groups)))
-        existing = self._in_any_case(path)
-        if existing or not corpus.archive:
+        return self._file_at(corpus.folder, template.format_map(corpus.groups), corpus.archive)
+
+    def _find_file(self, audio_folder: str, relative: str, audio_archive: str) -> str | None:
+        path = normpath(os.path.join(audio_folder, relative))
+        existing = self._find_in_any_case(path)
+        if existing or not audio_archive:
             return existing
-        folder = os.path.dirname(corpus.archive)
+        folder = os.path.dirname(audio_archive)
         if not path.startswith(folder + os.sep):
             return None
         for archive in self._archives_in(folder):
-            if member := self._in_any_case(archive + path.removeprefix(folder)):
+            if member := self._find_in_any_case(archive + path.removeprefix(folder)):
                 return member
         return None
 

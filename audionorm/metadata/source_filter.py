@@ -33,14 +33,14 @@ class SourceFilter:
         if source.drop_reason or (drop := self._reason_and_message(source)) is None:
             return source
         reason, message = drop
+        if reason != "no_cue" and self._has_clip_rows(source):
+            return source
         return replace(source, drop_reason=reason, message=message)
 
     def _reason_and_message(self, source: Source) -> tuple[str, str | None] | None:
         config = self._config
         if source.mode in TIMED_MODES and not source.segments:
             return "no_cue", "it has no subtitles or times with text"
-        if self._has_clip_rows(source):
-            return None
         if not config.speech.transcribe:
             if config.chunk.mode == "align" and not source.aligns:
                 return "no_text", "it has no text to align with"
