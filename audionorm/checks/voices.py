@@ -1,7 +1,6 @@
 """`voices.detect` in an audit: name the files whose voice is not their speaker's."""
 
 import os
-from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import closing
 from dataclasses import dataclass, field
@@ -58,14 +57,14 @@ def check_voices(
                     yield Excerpt.of_row(known, row.speaker or speaker, row)
 
     index = VoiceIndex(excerpt for item in items for excerpt in excerpts_of(item))
-    splits_by_speaker = defaultdict[str, set[str]](set)
+    speaker_splits = set()
     for item in items:
         check.clips += len(item.segments) or 1
         findings = []
         for excerpt in excerpts_of(item):
             is_named = excerpt.speaker != os.path.dirname(item.file.path)
             if is_named:
-                splits_by_speaker[excerpt.speaker].add(item.split)
+                speaker_splits.add((excerpt.speaker, item.split))
             if identity := index.identify(excerpt):
                 check.judged += 1
                 if identity.voice != 0 or identity.is_mixed:
@@ -73,6 +72,6 @@ def check_voices(
                     speaker = excerpt.speaker if is_named else None
                     findings.append(intruder_finding(item.file.path, speaker, code))
         check.findings += one_of_each_kind(findings)
-    check.findings += shared_voice_findings(index, splits_by_speaker, path)
+    check.findings += shared_voice_findings(index, speaker_splits, path)
     check.speakers = len(index.voices)
     return check

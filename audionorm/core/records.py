@@ -376,6 +376,9 @@ class LabelledClip(Clip, frozen=True, kw_only=True):
     caption: str | None = None
     events: tuple[Event, ...] = ()
     speaker: str | None = None
+    voice: int | None = None
+    """If the input gives it no speaker, the position of its voice among those of the run."""
+
     language: str | None = None
     extra: dict[str, Any] = {}
     scores: dict[str, float] = {}
@@ -398,6 +401,8 @@ class LabelledClip(Clip, frozen=True, kw_only=True):
     """The flags that keep it out of the trainer's lists until the user has seen to it."""
 
     drop_reason: str | None = None
+    can_accept: bool = False
+    """Whether a correction could overrule its `drop_reason`."""
 
     @property
     def seconds(self) -> float:

@@ -7,7 +7,8 @@ from audionorm.dataset.cuts import SourceCuts
 from audionorm.dataset.dedup import deduplicate
 from audionorm.dataset.filters import apply_filters
 from audionorm.dataset.labels import label
-from audionorm.dataset.list_edits import clip_lists, find_edits, is_clip_list, target_of_lists
+from audionorm.dataset.list_edits import find_edits
+from audionorm.dataset.list_kinds import clip_lists, is_clip_list, target_of_lists
 from audionorm.dataset.mending import report_cuts
 from audionorm.dataset.path_labels import PathLabels
 from audionorm.dataset.plan import Plan
@@ -16,12 +17,13 @@ from audionorm.dataset.selection import select
 from audionorm.dataset.source_rows import FLAG_PROBLEMS, late_events
 from audionorm.dataset.splits import split_clips
 from audionorm.dataset.splits.copies import Audio, find_copies, holdout_audio, unsearchable_holdout
-from audionorm.dataset.voices import (
+from audionorm.dataset.voice_report import (
     intruder_finding,
-    keep_voices,
     report_voices,
     shared_voice_findings,
+    voice_rows,
 )
+from audionorm.dataset.voices import keep_voices, voice_corrections
 
 __all__ = [
     "FLAG_PROBLEMS",
@@ -52,4 +54,6 @@ __all__ = [
     "split_clips",
     "target_of_lists",
     "unsearchable_holdout",
+    "voice_corrections",
+    "voice_rows",
 ]

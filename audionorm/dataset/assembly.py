@@ -18,7 +18,7 @@ from audionorm.dataset.plan import Plan
 from audionorm.dataset.selection import Selection
 from audionorm.dataset.speakers import assign_speaker_ids
 from audionorm.dataset.splits import Splits
-from audionorm.store import first_errors
+from audionorm.store import DroppedClip, first_errors
 from audionorm.targets import DatasetStats, Settings, Target, TrainerClip, check_dataset
 
 
@@ -27,6 +27,7 @@ class Dataset:
     """A finished set. Iterating it gives the manifest's rows, sorted by id."""
 
     clips: Table[LabelledClip]
+    dropped: Table[LabelledClip]
     sources: Table[SourceRow]
     splits: Splits
     output: OutputFormat
@@ -46,6 +47,10 @@ class Dataset:
     def __iter__(self) -> Iterator[ClipRow]:
         return map(self._row, self.clips)
 
+    def dropped_rows(self) -> Iterator[DroppedClip]:
+        for clip in self.dropped:
+            yield DroppedClip(self._row(clip), clip.drop_reason or "", clip.can_accept)
+
     def _row(self, clip: LabelledClip) -> ClipRow:
         by_role = dict(zip(self.roles, clip.files, strict=False))
         return ClipRow(
@@ -61,7 +66,7 @@ class Dataset:
             gain_db=clip.gain_db,
             peak_db=clip.peak_db,
             rms_db=clip.rms_db,
-            split=self.splits.of(clip),
+            split="" if clip.drop_reason else self.splits.of(clip),
             speaker=clip.speaker,
             text=clip.text,
             flags=clip.flags,
@@ -105,6 +110,7 @@ def assemble(selection: Selection, splits: Splits, plan: Plan, settings: Setting
         findings += selection.input_stats.findings(stats.path, totals, settings)
     return Dataset(
         clips=selection.clips,
+        dropped=selection.dropped,
         sources=selection.sources,
         splits=splits,
         output=settings.recipe.output,

@@ -57,8 +57,8 @@ def hold_back(entry: SourceClips, target: Target) -> SourceClips:
             doubts = doubts_among(clip.flags, target.config.ignore, confirmed=clip.confirmed)
             if target.needs_text:
                 clip = replace(clip, doubts=doubts)
-            elif any(_is_left_out_for(doubt, target) for doubt in doubts):
-                clip = replace(clip, drop_reason="background")
+            elif not clip.is_accepted and any(_is_left_out_for(doubt, target) for doubt in doubts):
+                clip = replace(clip, drop_reason="background", can_accept=True)
         clips.append(clip)
     if not (findings or any(clip.doubts for clip in clips)):
         return entry

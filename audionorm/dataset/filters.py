@@ -7,7 +7,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from audionorm.core.clip_set import ClipSet, SourceClips
-from audionorm.core.config.conditions import EXTRA, parse_condition
+from audionorm.core.config.conditions import EXTRA, Condition, parse_condition
 from audionorm.core.doubts import doubts_among
 from audionorm.core.findings import Finding, as_warning
 from audionorm.core.ids import clip_key, hash64
@@ -23,6 +23,9 @@ from audionorm.targets import Settings, Target, TrainerClip, screen_text
 
 _CLIP_FIELDS = {"duration": "seconds", "start_sample": "start", "pad_samples": "pad"}
 """The fields of a manifest's row that a `LabelledClip` has under another name."""
+
+_MEASURES = ("duration", "num_samples", "peak_db", "rms_db", "gain_db", "flags", "scores.")
+"""A condition on these judges a clip, and the user may overrule it. Others say what the set is of."""
 
 
 def apply_filters(clips: ClipSet, plan: Plan, settings: Settings) -> ClipSet:
@@ -65,7 +68,9 @@ class _ClipFilter:
         self._target = target
         self._config = target.config
         self._speakers = speakers
-        self._conditions = [parse_condition(text) for text in target.config.filters.where]
+        conditions = [parse_condition(text) for text in target.config.filters.where]
+        self._on_measures = [where for where in conditions if where.field.startswith(_MEASURES)]
+        self._on_labels = [where for where in conditions if where not in self._on_measures]
 
     def apply(self, entry: SourceClips) -> SourceClips:
         """Give reasons to the clips of a source, and add the faults of their texts to its findings."""
@@ -83,7 +88,11 @@ class _ClipFilter:
                     clip = replace(clip, text=text)
                 clip = self._check_text(source.path, clip, text, findings)
             reason = entry.drop_reason or self._reason(clip)
-            filtered.append(replace(clip, drop_reason=reason) if reason else clip)
+            if reason:
+                clip = replace(clip, drop_reason=reason)
+            elif self._is_poor(clip) and not clip.is_accepted:
+                clip = replace(clip, drop_reason="filtered", can_accept=True)
+            filtered.append(clip)
         return replace(entry, clips=filtered, findings=tuple(findings))
 
     def _check_text(
@@ -108,12 +117,16 @@ class _ClipFilter:
     def _reason(self, clip: LabelledClip) -> str | None:
         if self._config.text.required and clip.text is None:
             return "no_text"
-        is_unwanted = (
-            any(flag in clip.flags for flag in self._config.filters.drop)
-            or self._speakers.is_unwanted(clip.speaker)
-            or not all(where.holds(clip_field(clip, where.field)) for where in self._conditions)
-        )
+        is_unwanted = self._speakers.is_unwanted(clip.speaker) or _fails(clip, self._on_labels)
         return clip.drop_reason or ("filtered" if is_unwanted else None)
+
+    def _is_poor(self, clip: LabelledClip) -> bool:
+        has_flag = any(flag in clip.flags for flag in self._config.filters.drop)
+        return has_flag or _fails(clip, self._on_measures)
+
+
+def _fails(clip: LabelledClip, conditions: Iterable[Condition]) -> bool:
+    return not all(where.holds(clip_field(clip, where.field)) for where in conditions)
 
 
 def clip_field(clip: LabelledClip, name: str) -> Any:

@@ -155,7 +155,9 @@ class _Labeller:
                 return replace(clip, split=None, own_split=value)
             case _:
                 reason = "drop_list" if value else None
-                return replace(clip, drop_reason=reason, is_accepted=value is False)
+                return replace(
+                    clip, drop_reason=reason, can_accept=bool(value), is_accepted=value is False
+                )
 
     def _with_listed_text(self, clip: LabelledClip, row: Segment) -> LabelledClip:
         """A copy of one of our lists has texts as the trainer takes them."""

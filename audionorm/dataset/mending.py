@@ -89,7 +89,13 @@ def _with_labels_of(base: LabelledClip, clip: LabelledClip) -> LabelledClip:
     audio["flags"] = tuple(flag for flag in clip.flags if flag != RECUT)
     extra = {name: value for name, value in base.extra.items() if name != TIMED_TEXTS}
     return replace(
-        base, **audio, stretch=clip.stretch, extra=extra, confirmed=False, drop_reason=None
+        base,
+        **audio,
+        stretch=clip.stretch,
+        extra=extra,
+        confirmed=False,
+        drop_reason=None,
+        can_accept=False,
     )
 
 
@@ -98,7 +104,7 @@ def _keeps_text(part: Part, base: LabelledClip, neighbours: Sequence[LabelledCli
     typed = part.changes.get("text")
     if typed and typed.is_exact:
         return True
-    if part.is_divided or (RECUT in base.flags and not typed):
+    if part.is_divided or (not typed and (RECUT in base.flags or base.is_mended)):
         return False
     old, new = typed.correction.stretch if typed else base.stretch, part.stretch
     for neighbour in neighbours:

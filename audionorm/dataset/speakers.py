@@ -1,5 +1,7 @@
 """Give each speaker of a set its id, and say what is doubtful about the speakers."""
 
+from collections.abc import Collection
+
 from audionorm.core.findings import Finding, warning
 from audionorm.core.speaker_ids import (
     SPEAKERS,
@@ -11,6 +13,7 @@ from audionorm.core.speaker_ids import (
 )
 from audionorm.dataset.plan import Plan
 from audionorm.dataset.selection import Selection
+from audionorm.dataset.voices import earlier_voice_names
 from audionorm.targets import Target
 
 _MANY_SPEAKERS = 8
@@ -28,6 +31,9 @@ def assign_speaker_ids(
         name for speakers in plan.metadata.speakers.values() for name in speakers.in_id_order
     )
     history = read_speaker_ids(path)
+    for old, new in _renamings(plan, history):
+        if old in history and old not in names and new in names and new not in history:
+            history[new] = history.pop(old)
     ids = number_speakers(names, history, list(in_id_order), listed_ids)
 
     findings = list(similar_names(names, plan.output.root))
@@ -40,6 +46,14 @@ def assign_speaker_ids(
     if target.numbers_speakers:
         findings += check_ids(path, history, ids)
     return ids, findings
+
+
+def _renamings(plan: Plan, names: Collection[str]) -> list[tuple[str, str]]:
+    """Names that a speaker may have had in an earlier run, each with the name that it has now."""
+    pairs = list(earlier_voice_names(plan))
+    for speakers in plan.metadata.speakers.values():
+        pairs += [(name, speakers.renamed(name)) for name in names]
+    return pairs
 
 
 def _listed_speakers(plan: Plan) -> set[str | None]:

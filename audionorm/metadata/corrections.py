@@ -4,6 +4,7 @@ import codecs
 import json
 import os
 import re
+import unicodedata
 from collections.abc import Iterable, Iterator
 from itertools import pairwise
 from typing import Any, BinaryIO, Literal
@@ -88,6 +89,8 @@ def parse_correction(line: str, path: str, number: int) -> Segment | Finding:
         return error("bad_row", path, f"The row cannot be read: {cause}.", fix, number)
     if len(changes) == 1:
         return error("bad_row", path, "The row changes nothing.", fix, number)
+    if changes.get("name"):
+        changes["name"] = unicodedata.normalize("NFC", changes["name"].strip())
     if changes.get("clip") == "":
         return error("bad_row", path, "The row names no clip.", fix, number)
     for labels in (changes, *(changes.get("cuts") or ())):

@@ -16,6 +16,7 @@ from audionorm.pipeline.results import (
     run_result,
     shard_result,
 )
+from audionorm.pipeline.review_files import write_review_files
 from audionorm.store import HELD, VOICE_HISTORY, Receipt
 
 log = logging.getLogger(__name__)
@@ -30,6 +31,7 @@ def finish(command: str, plan: Plan, dataset: Dataset, run: Run, details: dict[s
     log.info("To publish: %s.", count(len(dataset.clips), "clip"))
     if plan.voices and (names := plan.voices.history.encode()):
         store.write(VOICE_HISTORY, [names])
+    write_review_files(dataset, plan, store, has_models=run.models.uses_networks)
     if not dataset.clips and keep_previous(store):
         verdict = judge(dataset.findings)
         details["changes"] = dict.fromkeys(details["changes"], 0)

@@ -22,6 +22,7 @@ from audionorm.dataset import (
     report_voices,
     select,
     split_clips,
+    voice_corrections,
 )
 from audionorm.models import annotate, choose_voices, segment
 from audionorm.pipeline.cuts import apply_cuts
@@ -99,7 +100,13 @@ def segment_sources(run: Run) -> Plan:
         return plan.metadata.speakers[source.input].of(source, row)
 
     voices = choose_voices(
-        plan.sources, speaker_of, plan.output, settings, run.models, is_partial=bool(plan.shard)
+        plan.sources,
+        speaker_of,
+        plan.output,
+        settings,
+        run.models,
+        is_partial=bool(plan.shard),
+        corrections=[row.extra for row in voice_corrections(plan)],
     )
     sources = segment(plan.sources, settings, run.models, voices, has_typed_clips)
     return replace(plan, sources=sources, voices=voices)
@@ -124,7 +131,7 @@ def make_dataset(clips: ClipSet, plan: Plan, run: Run) -> Dataset:
         run.stop_workers()
         clips = clips.map(run.store.place)
     clips = report_cuts(clips, plan, settings)
-    clips = report_voices(clips, splits, plan, settings)
+    clips = report_voices(clips, splits, plan, settings, is_estimate=run.dry_run)
     selection = select(clips, plan, settings)
     return assemble(selection, splits, plan, settings)
 

@@ -58,6 +58,14 @@ from audionorm.store.output import (
     Output,
 )
 from audionorm.store.provenance import has_same_bytes, output_rates, with_proof
+from audionorm.store.review_files import (
+    DROPPED,
+    VOICES,
+    DroppedClip,
+    VoiceRow,
+    dropped_clips,
+    read_voices,
+)
 from audionorm.store.shards import Receipt, latest_receipts
 from audionorm.store.store import StagedFile, Store
 from audionorm.store.verify_record import VerifyRecord
@@ -66,6 +74,7 @@ __all__ = [
     "CLIPS",
     "CORRECTIONS",
     "DATASET",
+    "DROPPED",
     "EXPORT_RECORD",
     "FINDINGS",
     "FORMAT_VERSION",
@@ -78,9 +87,11 @@ __all__ = [
     "REPORT",
     "SOURCES",
     "SPLIT_HISTORY",
+    "VOICES",
     "VOICE_HISTORY",
     "ClipLayout",
     "DatasetInfo",
+    "DroppedClip",
     "DurationSampler",
     "ExportRecord",
     "ExtraColumns",
@@ -95,10 +106,12 @@ __all__ = [
     "StagedFile",
     "Store",
     "VerifyRecord",
+    "VoiceRow",
     "clip_rows",
     "collate",
     "common_scores",
     "describe_findings",
+    "dropped_clips",
     "encode_rows",
     "exact_names",
     "findings_of_run",
@@ -116,6 +129,7 @@ __all__ = [
     "read_history",
     "read_named_clips",
     "read_rows",
+    "read_voices",
     "unapplied_corrections",
     "unapplied_edits",
     "with_proof",

@@ -11,8 +11,10 @@ import soundfile
 
 import audionorm
 from audionorm.models.voices.detector import SEGMENTATION_MODEL
+from audionorm.store import Output, dropped_clips, read_voices
 from benchmarks.voices import RATE, read
 from tests import kit
+from tests.imitations import append
 from tests.kit import found, manifest, sources, write
 from tests.models.speaker_model import speaker_model
 from tests.models.speech import TINY, lj, require_model
@@ -136,6 +138,64 @@ def test_only_the_kept_voice_is_transcribed(out, run, episode):
     assert result.exit_code == 0
     run(**settings, voices={"keep": "all"})
     assert "these things" in recognized()
+
+
+def snapshot_of(folder):
+    return sorted(path.read_bytes() for path in folder.iterdir())
+
+
+def correct(out, **row):
+    append(out / "corrections.jsonl", json.dumps(row))
+
+
+def test_corrections_name_and_choose_voices_and_a_name_keeps_its_id(out, run, episode):
+    def speakers():
+        return {(row["speaker"], *episode(row)) for row in manifest(out)}
+
+    def ids():
+        return json.loads((out / "filelists/speakers.json").read_text())
+
+    run(profile="rvc")
+    left_out = {row.clip.id: row.clip for row in dropped_clips(Output(out))}
+    voices = read_voices(Output(out))
+    assert [(row.voice, row.kept, episode(left_out[row.clips[0]])) for row in voices] == [
+        ("voice_1", None, {"host"}),
+        ("voice_2", None, {"guest"}),
+    ]
+    correct(out, voice="voice_2", keep=True)
+    run(profile="rvc")
+    assert speakers() == {("voice_2", "guest")}
+    assert not any(row.can_accept for row in dropped_clips(Output(out)))
+    for name in ("Bo", "Bob"):
+        correct(out, voice="voice_2", name=name)
+        run(profile="rvc")
+        assert (speakers(), ids()) == ({(name, "guest")}, {name: 0})
+    run(profile="rvc", voices={"keep": "main"}, speaker={"aliases": {"voice_1": "Ann"}})
+    assert speakers() == {("Ann", "host"), ("Bob", "guest")}
+    correct(out, voice="voice_1", keep=False)
+    run(profile="rvc", voices={"keep": "main"})
+    assert speakers() == {("Bob", "guest")}
+    assert found(run(profile="rvc", voices={"detect": False}), "missing", "error")
+
+
+def test_a_mended_sentence_keeps_its_text_and_no_other_is_heard_again(out, run, episode):
+    require_model(TINY)
+    speech = {"transcribe": True, "model": TINY, "check": False}
+    settings = {"profile": "coqui", "language": "en", "speech": speech, "split": {"val": 1}}
+    settings["voices"] = {"keep": "main"}
+    run(**settings)
+    first, *others, last = manifest(out)
+    start = last["start_sample"] / last["sample_rate"]
+    correct(out, clip=last["id"], cuts=[{"start": start - 0.05, "end": start + last["duration"]}])
+    correct(out, clip=first["id"], drop=True)
+    recognized = snapshot_of(out / ".audionorm/models/whisper")
+    run(**settings)
+    *now, mended = manifest(out)
+    assert now == others
+    assert mended["id"] != last["id"]
+    assert (mended["text"], mended["split"]) == (last["text"], last["split"])
+    assert snapshot_of(out / ".audionorm/models/whisper") == recognized != []
+    assert first["text"] in [row.clip.text for row in dropped_clips(Output(out))]
 
 
 def test_shards_choose_as_one_run_does(raw, out, run, models, tmp_path):
