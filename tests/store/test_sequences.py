@@ -1,5 +1,6 @@
 """Random sequences of what people do to an input and an output between runs."""
 
+import json
 import os
 import shutil
 import tempfile
@@ -11,6 +12,7 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, rule, run_state_machine_as_test
 
 import audionorm
+from tests.imitations import append
 from tests.kit import full, lines, manifest, noise, stored_clips, write
 
 PICK = st.integers(0, 50)
@@ -160,6 +162,14 @@ class Sequences(RuleBasedStateMachine):
         if line := one_of([line for line in lines(template) if line in source_of], pick):
             text = self.typed.setdefault(source_of[line], f"typed {len(self.typed)}.")
             template.write_text(template.read_text().replace(f"{line}\n", f"{line}{text}\n"))
+            self.normalize(run)
+
+    @rule(pick=PICK, run=st.booleans())
+    def mend_a_cut(self, pick, run):
+        if self.is_state_whole and (rows := manifest(self.out)):
+            row = rows[pick % len(rows)]
+            cuts = [{"start": row["start_sample"] / row["sample_rate"] + 0.005, "end": 0.54}]
+            append(self.out / "corrections.jsonl", json.dumps({"clip": row["id"], "cuts": cuts}))
             self.normalize(run)
 
     @rule(edit=st.sampled_from(["respell", "leak", "blank line", "cut short", "delete"]))
