@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar
 import msgspec
 
 from audionorm.core.errors import no_temporary_space
+from audionorm.core.record import SMALL_WEIGHT
 
 if TYPE_CHECKING:
     import sqlite3
@@ -23,7 +24,7 @@ V = TypeVar("V")
 IN_MEMORY = 30_000
 """The most that a table holds in memory, as the sum of its values' weights.
 
-A value weighs 1, unless it has a `weight`: a record that can grow says how large it is.
+A record gives its own `weight`. A name or a number weighs SMALL_WEIGHT, and anything else 1.
 """
 
 _ROWS_IN_A_WRITE = 200
@@ -52,7 +53,8 @@ class Table(Generic[V]):
         self._memory: dict[str, list[V]] = {}
         self._disk: _DiskTable[V] | None = None
         self._length = 0
-        self._weight = 0
+        self._weight = 0.0
+        self._plain_weight = SMALL_WEIGHT if value_type in (str, int, bool) else 1
 
     def __len__(self) -> int:
         return self._length
@@ -73,7 +75,7 @@ class Table(Generic[V]):
             self._disk.add(key, value)
             return
         self._memory.setdefault(key, []).append(value)
-        self._weight += getattr(value, "weight", 1)
+        self._weight += getattr(value, "weight", self._plain_weight)
         if self._weight > IN_MEMORY:
             self._move_to_disk()
 

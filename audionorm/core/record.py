@@ -5,13 +5,16 @@ from typing import Any
 from msgspec import Struct
 from msgspec.structs import asdict
 
+SMALL_WEIGHT = 0.25
+"""The weight of a name, a number, or a record of a few of those."""
+
 
 class Record(Struct, frozen=True, omit_defaults=True, gc=False):
     """The base of the records. A field with a default can be added without a migration."""
 
     @property
-    def weight(self) -> int:
-        """About how many small records take as much memory. A `Table` counts it."""
+    def weight(self) -> float:
+        """The memory that it takes, where 1 is that of a clip, about 2 kB. A `Table` counts it."""
         return 1
 
 

@@ -33,7 +33,7 @@ class _Row(Record, Generic[Result], frozen=True):
     """The version of the weights that gave it."""
 
     @property
-    def weight(self) -> int:
+    def weight(self) -> float:
         return self.result.weight
 
 

@@ -6,7 +6,7 @@ from typing import Self
 from msgspec.structs import replace
 
 from audionorm.audio import measure_snr_db
-from audionorm.core.record import Record
+from audionorm.core.record import SMALL_WEIGHT, Record
 from audionorm.core.records import LabelledClip
 from audionorm.models.model import Annotator, ModelInput
 from audionorm.targets import Settings
@@ -18,6 +18,10 @@ _STEADY_DB = 3
 
 class Snr(Record, frozen=True, kw_only=True):
     snr_db: float
+
+    @property
+    def weight(self) -> float:
+        return SMALL_WEIGHT
 
 
 class SnrMeter(Annotator[Snr], frozen=True, kw_only=True):

@@ -21,7 +21,7 @@ from audionorm.core.clip_set import ClipSet
 from audionorm.core.config.schema import Config, Split
 from audionorm.core.ids import clip_times
 from audionorm.core.index import Table
-from audionorm.core.record import Record
+from audionorm.core.record import SMALL_WEIGHT, Record
 from audionorm.core.records import Clip, LabelledClip, Stretch
 from audionorm.core.rows import SPLITS, ClipRow
 from audionorm.core.stretches import for_storage
@@ -131,6 +131,10 @@ class Published(Record, frozen=True, kw_only=True):
 
     number: int = 0
     """Its position in the file that was read. It is not stored."""
+
+    @property
+    def weight(self) -> float:
+        return SMALL_WEIGHT
 
 
 _DECODER = msgspec.json.Decoder(Published)
