@@ -1,7 +1,7 @@
 """The findings for corrections that a run could not apply."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 
 from audionorm.core.clip_set import ClipSet
 from audionorm.core.findings import Finding, error, warning
@@ -32,20 +32,20 @@ def correction_findings(
         for prefix in {prefix_of(clip_key(clip.id)) for clip in result.clips}:
             prefixes.add(prefix, True)
         cuts = SourceCuts(corrections, source, result, settings)
-        for order in cuts.rows_for_parts:
+        for order in (*cuts.rows_for_parts, *(root.correction.order for root in cuts.roots)):
             matched.add(str(order), True)
         pairs = zip(result.clips, stretches_of(result, source.segments), strict=True)
         stretches = [stretch for clip, stretch in pairs if not clip.is_mended]
-        inexact = {}
+        inexact = set()
         for touching in corrections.touching(stretches, cuts.rows_for_parts).values():
             for correction, is_exact in touching:
                 matched.add(str(correction.order), True)
                 if not is_exact:
-                    inexact[correction.order] = correction
+                    inexact.add(correction.order)
         if inexact:
             originals = [clip for clip in clips.clips_of(source).clips if not clip.is_mended]
             yield from _waiting(corrections.changes(stretches, cuts.rows_for_parts), originals)
-            yield from _cuts_of_other_clips(inexact.values(), cuts)
+            yield from _cuts_of_other_clips(cuts, inexact)
     if is_estimate:  # A dry run cannot tell what a source holds that it has not read.
         return
 
@@ -94,19 +94,17 @@ def _waiting(changes: Mapping[int, list[Change]], clips: Sequence[LabelledClip])
     return findings
 
 
-def _cuts_of_other_clips(corrections: Iterable[Correction], cuts: SourceCuts) -> Iterator[Finding]:
+def _cuts_of_other_clips(cuts: SourceCuts, inexact: Container[int]) -> Iterator[Finding]:
     """The warnings for `cuts` whose clip the settings no longer give."""
-    applied = {root.stretch.channels for root in cuts.roots}
-    for correction in corrections:
-        if correction.changes.get("cuts"):
-            outcome = "Its spans replace every clip that holds some of that audio"
-            if correction.stretch.channels not in applied:
-                outcome = "Its spans were not made"
+    for root in cuts.roots:
+        if root.parts and root.correction.order in inexact:
+            row = root.correction.row
             message = (
-                f"The audio of {_name(correction)} is cut or mixed differently now. {outcome}."
+                f"The audio of {_name(root.correction)} is cut differently now. This row's spans "
+                "replace every clip that holds some of it."
             )
             fix = "Check those clips in `audionorm review`, or go back to the earlier settings."
-            yield warning(RECUT, correction.row.file, message, fix, correction.row.line)
+            yield warning(RECUT, row.file, message, fix, row.line)
 
 
 def _without_audio(correction: Correction, prefixes: Table[bool]) -> Finding:

@@ -21,7 +21,7 @@ from audionorm.core.stretches import has_same_words, is_within, overlap_ms, slac
 RECUT = "recut"
 """The flag of a clip whose labels wait for the user."""
 
-_LABELS = ("speaker", "text", "language", "labels", "caption", "split", "drop")
+_LABELS = ("speaker", "text", "language", "labels", "caption", "split", "drop", "cuts")
 """In the order in which they are applied."""
 
 
@@ -157,6 +157,11 @@ def _changes(
                 if not (is_exact or _overrides(correction.stretch, change.correction.stretch, clip))
             ]
             standing.append(Change(label, correction, is_exact))
+    if label == "cuts":  # dataset/cuts.py applies those that are for the clip's channels.
+        unmade = [
+            last for last in standing[-1:] if last.correction.stretch.channels != clip.channels
+        ]
+        return [change._replace(is_certain=False) for change in unmade if change.value]
     if not standing or (len(standing) == 1 and standing[0].is_exact):
         return standing
 

@@ -177,7 +177,7 @@ class SourceCuts:
     def _in_samples(self, start_seconds: float, end_seconds: float) -> tuple[int, int]:
         """Raises ValueError for a span that can be no clip."""
         rate, options = self._rate, self._options
-        span = f"the span from {start_seconds} to {end_seconds} s"
+        span = f"the span from {start_seconds:.3f} to {end_seconds:.3f} s"
         if end_seconds > self._total / rate + _ROUNDING_SECONDS:
             raise ValueError(
                 f"{span} passes the end of {self._path}, at {self._total / rate:.3f} s"

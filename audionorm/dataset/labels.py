@@ -120,7 +120,7 @@ class _Labeller:
             for change in changes
             if not change.is_certain
             and (change.label == "text" or change.correction.order > confirmed_at)
-            and self._changed(clip, change, source) != clip
+            and (change.label == "cuts" or self._changed(clip, change, source) != clip)
         ]
         if not waiting:
             return replace(clip, confirmed=confirmed_at >= 0)

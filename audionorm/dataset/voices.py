@@ -48,8 +48,8 @@ def keep_voices(clips: ClipSet, plan: Plan, settings: Settings) -> ClipSet:
             return entry
         return replace(entry, clips=[with_voice(entry.source, clip, known) for clip in entry.clips])
 
-    clips = clips.map(with_voices)
-    return clips.map(until_chosen) if choice.kept is None else clips
+    judged = clips.map(with_voices)
+    return clips.with_entries(judged.map(until_chosen) if choice.kept is None else judged)
 
 
 def _identify(

@@ -93,7 +93,7 @@ def test_only_the_mended_source_is_decoded_and_its_other_clips_stay(raw, out, ru
     assert now == others
 
 
-@pytest.mark.parametrize("spans", [[(2, 3), (3, 4)], [(2, 6)], full([(2, 3)])])
+@pytest.mark.parametrize("spans", [[(2, 3), (3, 4)], full([(2, 6)]), full([(2, 3)])])
 def test_without_a_text_other_words_wait(talk, out, run, spans):
     run()
     correct(out, 2, *spans)
@@ -118,7 +118,7 @@ def test_a_part_is_corrected_and_mended_again(talk, out, run):
     assert (times(row), row["text"], row["speaker"]) == ((2.2, 3.1), "Sentence", "ann")
 
 
-@pytest.mark.parametrize("how", ["remove the row", full("remove both files"), "null"])
+@pytest.mark.parametrize("how", ["remove the row", full("remove both files"), full("null")])
 def test_an_undo_gives_the_first_set_back(talk, out, run, how):
     run()
     before = manifest(out)
@@ -134,6 +134,7 @@ def test_an_undo_gives_the_first_set_back(talk, out, run, how):
     assert manifest(out) == before
 
 
+@pytest.mark.full
 def test_a_dropped_clip_comes_back_when_it_is_mended(talk, out, run):
     run()
     clip = correct(out, 2, drop=True)
@@ -208,6 +209,7 @@ def test_a_join_takes_no_held_out_audio_into_train(talk, out, run, has_history):
     assert by_times(out, "split") == {(0, 4): "val", (4, 6): "train", (6, 8): "train"}
 
 
+@pytest.mark.full
 def test_the_parts_of_a_held_out_clip_stay_held_out(talk, out, run):
     run(split={"val": 1, "by": "clip"})
     start, end = next(span for span, split in by_times(out, "split").items() if split == "val")
@@ -220,7 +222,7 @@ def test_the_parts_of_a_held_out_clip_stay_held_out(talk, out, run):
 @pytest.mark.parametrize(
     ("span", "problem"),
     [
-        ((6, 9), "passes the end"),
+        full((6, 9), "passes the end"),
         full((0, 1), "no span touches it"),
         full((6, 6.00001), "too short"),
         ((5, 8, "Three and four."), "repeats 1.0 s"),
@@ -304,3 +306,26 @@ def test_labels_and_a_caption_are_corrected_and_hold_for_parts(raw, out, run):
         (["dog", "bark"], "A dog barks.", []),
         (["door"], "A dog barks.", []),
     ]
+
+
+@pytest.mark.full
+def test_cuts_of_a_mix_leave_its_channels_waiting(raw, out, run):
+    record(raw / "a.wav", range(3), range(5, 8))
+    run()
+    correct(out, 0, (1, 2))
+    assert found(run(channels="split"), "recut")
+    assert [(times(row), "recut" in row["flags"]) for row in manifest(out)] == [((0, 3), True)] * 2
+
+
+@pytest.mark.full
+def test_a_join_outlasts_other_settings(raw, out, run):
+    record(raw / "a.wav", range(6))
+    chunk = {"mode": "silence", "min_seconds": 0.5, "max_seconds": 1.2}
+    run(chunk=chunk)
+    first, second, *_ = (row["id"] for row in manifest(out))
+    correct(out, first, (0, 2, "Zero, one."))
+    correct(out, second, drop=True)
+    assert not found(run(chunk=chunk | {"margin_seconds": 0.22}), "recut")
+    assert len(manifest(out)) == 5
+    assert found(run(chunk=SECONDS), "recut")
+    assert by_times(out) == {(0, 2): "Zero, one.", (2, 4): None, (4, 6): None}
