@@ -11,7 +11,7 @@ _BATCH_ITEMS = 256
 _BATCH_SEGMENTS = 2000
 """The parent holds the rows and the clips of every batch in flight."""
 
-RANGE_BYTES = 2**23
+RANGE_BYTES = 2**22
 """The least of a file that is worth a worker of its own."""
 
 

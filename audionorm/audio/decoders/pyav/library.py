@@ -15,6 +15,7 @@ STRICT = {"err_detect": "crccheck+explode", "threads": "1"}
 """The options of a decoder that reports bad data, and does not conceal it."""
 
 _ONE_FILE = {"format_whitelist": demuxers.ALLOWED, "protocol_whitelist": "none"}
+_NO_DECODING = {"codec_whitelist": "none", "probesize": "32"}
 
 
 def version() -> str:
@@ -22,16 +23,23 @@ def version() -> str:
     return str(av.ffmpeg_version_info)
 
 
-def open_demuxer(file: Any, container_format: str | None = None) -> Any:
-    """A demuxer that reads `file`, and no other. Raises av.FFmpegError."""
-    return av.open(
-        file,
-        "r",
-        format=container_format,
-        container_options=_ONE_FILE,
-        metadata_errors="ignore",
-        buffer_size=2**18,
-    )
+def open_demuxer(
+    file: Any, container_format: str | None = None, *, header_only: bool = False
+) -> Any:
+    """A demuxer that reads `file`, and no other. Raises av.FFmpegError.
+
+    FFmpeg decodes the start of each stream to learn its format and its first time. `header_only`
+    prevents that, which saves an eighth of the time for a short M4A.
+    """
+    with without_log():
+        return av.open(
+            file,
+            "r",
+            format=container_format,
+            container_options=_ONE_FILE | _NO_DECODING if header_only else _ONE_FILE,
+            metadata_errors="ignore",
+            buffer_size=2**18,
+        )
 
 
 def find_audio_track(demuxer: Any, wanted: int | str) -> Any:
@@ -44,7 +52,7 @@ def find_audio_track(demuxer: Any, wanted: int | str) -> Any:
 
 @contextmanager
 def without_log() -> Iterator[None]:
-    """Keep FFmpeg's errors out of its log. A decoder that starts in mid-stream reports false ones."""
+    """Keep FFmpeg's errors out of its log, where they would be taken for damage."""
     level = av.logging.get_level()
     av.logging.set_level(None)
     try:

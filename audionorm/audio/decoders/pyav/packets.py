@@ -7,6 +7,7 @@ samples do not depend on what was decoded earlier. They differ from those of one
 only in the noise that the decoder makes up.
 """
 
+import math
 from collections.abc import Callable, Iterator
 from itertools import islice
 from typing import Any
@@ -44,6 +45,9 @@ class TrackDecoder:
         self._pause_types = _AMR_PAUSES.get(codec)
         self._packets = demuxer.demux(track)
         self._packets_read = 0
+        self._next_notable_packet: float = 0 if self._restarted_profiles else math.inf
+        """The number of the next packet that `_prepare_restart` has to see."""
+
         self._first_packet = b""
         self._next_context: Any = None
         self._first_lengths: list[int] = []
@@ -68,7 +72,7 @@ class TrackDecoder:
                 frames = []
             else:
                 self.has_started = True
-            if self._restarted_profiles:
+            if number >= self._next_notable_packet:
                 self._prepare_restart(number, packet, frames)
             yield from frames
 
@@ -107,6 +111,8 @@ class TrackDecoder:
             self._first_lengths += [frame.samples for frame in frames]
         packets_left = -(number + 1) % _RESTART_PACKETS
         if packets_left >= _LEAD_IN_PACKETS:
+            if len(self._first_lengths) >= _LENGTHS_KEPT:
+                self._next_notable_packet = number + 1 + packets_left - _LEAD_IN_PACKETS
             return
         try:
             with without_log():

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Generator, Iterator
+from functools import partial
 from typing import Any
 
 import av
@@ -12,6 +13,7 @@ from msgspec.structs import replace
 from audionorm.audio.containers.mpeg_splice import splice
 from audionorm.audio.decoders import demuxers
 from audionorm.audio.decoders.pieces import Piece, PieceStream
+from audionorm.audio.decoders.pyav.clock import Clock
 from audionorm.audio.decoders.pyav.library import (
     as_block,
     find_audio_track,
@@ -19,7 +21,6 @@ from audionorm.audio.decoders.pyav.library import (
     without_log,
 )
 from audionorm.audio.decoders.pyav.packets import TrackDecoder
-from audionorm.audio.dsp.arrays import Block
 from audionorm.audio.stream import BLOCK_FRAMES
 from audionorm.core.errors import DecodeError
 from audionorm.core.records import AudioInfo
@@ -29,6 +30,7 @@ _SAMPLE_FORMATS = {
     "u8": "uint8",
     "s16": "int16",
     "s32": "int32",
+    "s64": "int64",
     "flt": "float32",
     "dbl": "float64",
 }
@@ -59,7 +61,7 @@ class PyavStream(PieceStream):
         else:
             try:
                 self.position = self._decoder.skip_towards(frame)
-            except av.FFmpegError as cause:
+            except (av.FFmpegError, OSError) as cause:
                 raise DecodeError("damaged", f"it cannot be searched ({cause.strerror})") from None
             if self._clock:
                 self._clock.advance(self.position / self.info.sample_rate)
@@ -69,8 +71,10 @@ class PyavStream(PieceStream):
     def _decode(self, start: int, end: int) -> Generator[Piece, None, None]:
         av.logging.set_level(av.logging.ERROR)  # Demuxers report holes only in the log.
         container_format = demuxers.FORCED.get(self.container.name or "")
+        header_only = self.container.name == "mp4" and not self.options.timeline
+        file = Slice(self.file, start, end)
         try:
-            demuxer = open_demuxer(Slice(self.file, start, end), container_format)
+            demuxer = open_demuxer(file, container_format, header_only=header_only)
         except av.FFmpegError as cause:
             raise DecodeError("unreadable", f"no decoder can open it ({cause.strerror})") from None
         with demuxer:
@@ -82,7 +86,10 @@ class PyavStream(PieceStream):
                 self.flags.add("other_tracks")
             self._read_claimed_length(demuxer, track)
             self._decoder = TrackDecoder(demuxer, track, restarts=self.options.restarts)
-            self._clock = _Clock(demuxer, track) if self.container.name in demuxers.TIMED else None
+            self._clock: Clock | None = None
+            if self.container.name in demuxers.TIMED:
+                on_gap = partial(self.flags.add, "timestamp_gap")
+                self._clock = Clock(demuxer, track, timeline=self.options.timeline, on_gap=on_gap)
             yield from self._joined_frames(self._frames(demuxer), track)
 
     def _select_track(self, demuxer: Any) -> Any:
@@ -128,14 +135,9 @@ class PyavStream(PieceStream):
     def _joined_frames(self, frames: Iterator[Any], track: Any) -> Iterator[Piece]:
         """Frames joined into large blocks, since each conversion to numpy costs more than a frame."""
         clock = self._clock
-        timeline = self.options.timeline
         fifo: Any = None
         for frame in frames:
-            jump = clock.jump(frame, timeline) if clock else 0
-            if jump and clock and clock.frames_seen > 1:
-                self.flags.add("timestamp_gap")
-            if not timeline:
-                jump = 0
+            jump = clock.jump(frame) if clock else 0
             frame.pts = None
             if fifo is not None and not jump:
                 try:
@@ -159,39 +161,6 @@ class PyavStream(PieceStream):
                 fifo.write(frame)
         if fifo is not None and fifo.samples:
             yield _piece(fifo.read())
-
-
-class _Clock:
-    """The time that the audio has reached, to compare each frame's timestamp with."""
-
-    def __init__(self, demuxer: Any, track: Any) -> None:
-        self.frames_seen = 0
-        self._tick = float(track.time_base or 0)
-        # A negative start is the codec's lead-in, which lies before the picture and the subtitles.
-        self._expected = max(0, demuxer.start_time or 0) / av.time_base
-        # Vorbis's timestamps wander by up to one of its blocks.
-        self._slack = 0.15 if track.codec_context.name == "vorbis" else demuxers.GAP_SECONDS
-
-    def advance(self, seconds: float) -> None:
-        """Allow for frames that were skipped."""
-        self._expected += seconds
-
-    def jump(self, frame: Any, timeline: bool) -> int:
-        """The samples missing before `frame`, or, if negative, those of it that come too early."""
-        self.frames_seen += 1
-        is_first = self.frames_seen == 1
-        rate = frame.sample_rate or 1
-        samples = frame.samples
-        pts = frame.pts
-        seconds_late = 0.0 if pts is None else pts * self._tick - self._expected
-        jump = round(seconds_late * rate) if is_first or abs(seconds_late) > self._slack else 0
-        if timeline and seconds_late < -1 and not is_first:  # The clock was set back.
-            self._expected += seconds_late
-            jump = 0
-        elif timeline:
-            jump = max(jump, -samples)
-        self._expected += (jump + samples) / rate
-        return jump
 
 
 def _no_such_track(demuxer: Any, wanted: int | str) -> str:
@@ -226,6 +195,13 @@ def _format(track: Any, frame: Any) -> AudioInfo:
 
 
 def _piece(frame: Any) -> Piece:
-    samples: Block = frame.to_ndarray()
-    block = samples.T if frame.format.is_planar else samples.reshape(frame.samples, -1)
+    """A frame's samples. Those in one plane are not copied."""
+    planes, channels = frame.planes, frame.layout.nb_channels
+    sample_type = _SAMPLE_FORMATS[frame.format.packed.name]
+    if len(planes) == 1:
+        block = np.frombuffer(planes[0], sample_type, frame.samples * channels).reshape(
+            -1, channels
+        )
+    else:
+        block = np.stack([np.frombuffer(plane, sample_type, frame.samples) for plane in planes]).T
     return as_block(block), frame.sample_rate
