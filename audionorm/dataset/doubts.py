@@ -72,8 +72,8 @@ def _is_left_out_for(doubt: str, target: Target) -> bool:
 
 
 def _finding(flag: str, path: str, clip: LabelledClip, target: Target) -> Finding:
-    with_details = {finding.code: finding for finding in _text_doubts(path, clip)}
-    finding = with_details.get(flag) or doubt_finding(flag, path, clip.text)
+    with_details = (finding for finding in _text_doubts(path, clip) if finding.code == flag)
+    finding = next(with_details, None) or doubt_finding(flag, path, clip.text)
     if flag == "text_mismatch":
         written, heard = main_difference(clip.text or "", clip.recognized_text or "")
         finding = replace(finding, message=f"The text says {written!r} where {heard!r} was heard.")
