@@ -28,7 +28,7 @@ _CUTS_FIX = (
 )
 _VOICE_FIX = 'Write it as {"voice": "voice_2", "name": "ann", "keep": true}, or with fewer keys.'
 _VOICE_KEY = re.compile(r'[{,]\s*"voice"\s*:')
-_TAIL_BYTES = 2**16
+_TAIL_BYTES = 2**13
 _ONE_WRITE_BYTES = 4096
 
 
