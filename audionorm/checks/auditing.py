@@ -12,13 +12,13 @@ from audionorm.checks.by_path import ByPath
 from audionorm.checks.collect import Collection, collect, collect_output
 from audionorm.checks.coverage import Coverage, coverage_of
 from audionorm.checks.held_out import check_copies
+from audionorm.checks.outputs import check_output
 from audionorm.checks.probing import Inspected, inspect_files
 from audionorm.checks.recognize import recognize
 from audionorm.checks.reporting.audit_page import check_report_path, write_audit_report
 from audionorm.checks.set_rules import Readable
 from audionorm.checks.suggest import suggest_commands
 from audionorm.checks.transcripts import check_texts
-from audionorm.checks.verification import check_manifest
 from audionorm.checks.voices import VoiceCheck, check_voices
 from audionorm.core import input_paths
 from audionorm.core.config.schema import DEFAULT_PROFILE
@@ -30,16 +30,14 @@ from audionorm.core.records import AudioRef
 from audionorm.core.spool import Spool
 from audionorm.core.verdict import judge
 from audionorm.inputs import InputFileSystem
-from audionorm.store import MANIFEST, ManifestRows, Output, input_errors
+from audionorm.store import MANIFEST, ManifestRows, Output
 from audionorm.targets import (
     DatasetStats,
     Settings,
     Target,
     check_cache_folders,
     check_clip,
-    check_clip_cache,
     check_dataset,
-    check_lists,
     load_settings,
     profile_for_pairs,
     profile_named,
@@ -196,7 +194,7 @@ def _check_files(
         yield from file_rules.check_flags(path, info)
         yield from file_rules.check_length(path, info, target.config)
         if not is_ours:  # The caches in our own outputs are checked with their folder.
-            yield from check_clip_cache(target, path, info.num_frames)
+            yield from target.caches.check_clip(target, path, info.num_frames)
 
 
 def _check_trainer(
@@ -216,10 +214,10 @@ def _check_trainer(
         for clip in file_rules.trainer_clips(items, readable, target, rate):
             findings += check_clip(target, clip)
     if output:
-        stats, faults = check_manifest(output, target, ManifestRows(output))
-        findings += input_errors(output)
-        findings += faults
-        findings += check_lists(output, target, stats, output.info())
+        rows = ManifestRows(output)
+        stats, output_findings = check_output(output, target, rows)
+        findings += rows.findings
+        findings += output_findings
     else:
         stats = DatasetStats(path=path, audited=True)
         clips = file_rules.trainer_clips(counted, readable, target, rate)

@@ -26,9 +26,6 @@ from audionorm.store import LISTS, ManifestRows, Output, missing_clip
 from audionorm.targets import (
     Target,
     check_folder,
-    check_list_cache,
-    check_output_folder,
-    check_place,
     locator,
     reads_list,
 )
@@ -156,7 +153,7 @@ def _collect_list(fs: InputFileSystem, path: str, target: Target, collection: Co
         return
     items_before = len(collection.items)
     collection.add_list(path, target)
-    collection.findings += check_list_cache(target, path)
+    collection.findings += target.caches.check_list(path)
     if len(collection.items) == items_before and not target.recognition.takes_unknown_lists:
         # The trainer finds no audio in it. If `normalize` does, a fix can still be given.
         as_input = Collection()
@@ -248,7 +245,6 @@ def collect_output(output: Output, target: Target) -> Collection:
     collection, rows, info = Collection(output), ManifestRows(output), output.info()
     if unfinished := output.incomplete():
         collection.findings.append(unfinished)
-    collection.findings += check_place(output, info)
     lists = [output.path(f"{LISTS}/{target.name_of_list(split)}") for split in SPLITS]
     lists = [path for path in lists if os.path.isfile(path) and reads_list(target, path)]
     for path in lists:
@@ -257,8 +253,6 @@ def collect_output(output: Output, target: Target) -> Collection:
         collection.roles = list(target.config.pairs)
         for row in rows:
             _collect_row(output, row, collection)
-    collection.findings += check_output_folder(output, target, rows)
-    collection.findings += rows.findings
     return collection
 
 

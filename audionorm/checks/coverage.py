@@ -66,8 +66,9 @@ def coverage_of(
     has_holdout = bool(settings.get("holdout"))
     if has_holdout or totals.get("splits", {}).keys() - {"train"}:
         coverage.add("that train has no copy of held-out audio", audio_was_read)
-        claim = "that train has no trimmed copy of held-out audio"
-        coverage.add(claim, has_holdout and audio_was_read, "holdout")
+        if audio_was_read:
+            claim = "that train has no trimmed copy of held-out audio"
+            coverage.add(claim, has_holdout, "holdout: FOLDER")
     return coverage
 
 

@@ -8,6 +8,7 @@ from itertools import chain, islice
 from audionorm.audio import DecodeOptions, OutputFormat, inspect_file
 from audionorm.checks.by_path import ByPath
 from audionorm.checks.coverage import coverage_of
+from audionorm.checks.outputs import check_output
 from audionorm.checks.reporting.rewrite import update_report
 from audionorm.core.config.schema import parse_shard
 from audionorm.core.findings import Finding, Result, error
@@ -17,32 +18,20 @@ from audionorm.core.index import Table
 from audionorm.core.progress import Meter, ProgressCallback
 from audionorm.core.records import AudioRef, Failure
 from audionorm.core.rows import ClipRow
-from audionorm.core.speaker_ids import SPEAKERS, read_speaker_ids
 from audionorm.core.spool import Spool
 from audionorm.core.threads import in_order
 from audionorm.core.verdict import judge
-from audionorm.models import IN_DOUBT, WRONG, are_mostly_wrong
 from audionorm.store import (
-    MANIFEST,
     REMAKE,
-    DatasetInfo,
     ManifestRows,
     Output,
     VerifyRecord,
     format_of,
-    input_errors,
     missing_clip,
     no_clips,
 )
 from audionorm.targets import (
     REPATH,
-    DatasetStats,
-    Target,
-    TrainerClip,
-    check_dataset,
-    check_lists,
-    check_output_folder,
-    check_place,
     moved_from,
     recorded_settings,
 )
@@ -103,36 +92,6 @@ def _check_files(
         yield from faults
 
 
-def check_manifest(
-    output: Output, target: Target, rows: Iterable[ClipRow]
-) -> tuple[DatasetStats, Spool[Finding]]:
-    """The counts of a finished output, and what the trainer's rules find in them."""
-    stats = DatasetStats(path=output.root, speaker_ids=read_speaker_ids(output.path(SPEAKERS)))
-    findings = Spool(check_dataset(target, map(TrainerClip.from_row, rows), stats))
-    return stats, findings
-
-
-def _check_whole(
-    output: Output, target: Target, rows: ManifestRows, info: DatasetInfo
-) -> Iterator[Finding]:
-    """The rules on the output as a whole, which only its first shard runs."""
-    stats, findings = check_manifest(output, target, rows)
-    present = stats.all_clips
-    if present + len(rows.findings) != info.clips:
-        message = f"It has {present} rows, and dataset.json counts {info.clips}."
-        yield error("incomplete", output.path(MANIFEST), message, REMAKE)
-    yield from (finding for finding in input_errors(output) if finding.code != "text_mismatch")
-    yield from findings
-    if not present:
-        yield no_clips(output)
-    yield from _check_text_matches(output, rows)
-    if not target.splits_itself:
-        yield from _check_held_out(output, rows)
-    yield from check_output_folder(output, target, rows)
-    yield from check_place(output, info)
-    yield from check_lists(output, target, stats, info)
-
-
 def _check_held_out(output: Output, rows: Iterable[ClipRow]) -> Iterator[Finding]:
     """The errors for training clips that are the same file as a held-out one. All silence is alike."""
     held_out = Table(str)
@@ -146,21 +105,6 @@ def _check_held_out(output: Output, rows: Iterable[ClipRow]) -> Iterator[Finding
         if row.split == "train" and (twin := held_out.last(row.sha256)):
             message = f"It is in train, and holds the same audio as the held-out clip {twin}."
             yield error("leakage", output.path(row.path), message, fix)
-
-
-def _check_text_matches(output: Output, rows: Iterable[ClipRow]) -> Iterator[Finding]:
-    """A model's own text that fails its check only waits."""
-    matches = (row.scores["text_match"] for row in rows if _has_checked_text(row))
-    least = IN_DOUBT if are_mostly_wrong(matches) else WRONG
-    message = "Other words than its text were heard in it."
-    fix = "Correct its text, or leave it out."
-    for row in rows:
-        if _has_checked_text(row) and row.scores["text_match"] < least:
-            yield error("text_mismatch", output.path(row.path), message, fix)
-
-
-def _has_checked_text(row: ClipRow) -> bool:
-    return "text_match" in row.scores and row.text_source != "recognized"
 
 
 def verify(
@@ -193,7 +137,12 @@ def verify(
     unfinished = output.incomplete()
     findings = Spool(chain(filter(None, [unfinished]), rows.findings, faults.values()))
     if index == 0 and info and not unfinished:
-        findings += _check_whole(output, settings.target, rows, info)
+        stats, set_findings = check_output(output, settings.target, rows)
+        findings += set_findings
+        if not stats.all_clips:
+            findings.append(no_clips(output))
+        if not settings.target.splits_itself:
+            findings += _check_held_out(output, rows)
     unchecked = "the other shards were not read" if shards > 1 else None
     verdict = judge(findings, settings.config.ignore, unchecked=unchecked)
     if not unfinished:

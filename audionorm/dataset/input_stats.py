@@ -12,6 +12,7 @@ from audionorm.core.lengths import resampled_length
 from audionorm.core.rows import SourceRow
 from audionorm.core.shares import KEPT, input_seconds, percents
 from audionorm.dataset.source_rows import is_upsampled
+from audionorm.dataset.voices import UNCHOSEN
 from audionorm.targets import Settings
 
 _ENOUGH = 0.7
@@ -138,6 +139,8 @@ class InputStats:
     def dropped_notes(self) -> Iterator[str]:
         """Some of the files that gave no clip, by name."""
         for reason, names in self._examples.items():
+            if reason == UNCHOSEN:  # An error has said that.
+                continue
             more = self._dropped[reason] - len(names)
             rest = f" and {more:,} more (see sources.jsonl)" if more else ""
             yield f"Left out as {reason}: {', '.join(names)}{rest}"

@@ -5,7 +5,7 @@ target's rules for every command.
 """
 
 from audionorm.targets.advice import advice_for
-from audionorm.targets.caches import check_cache_folders, check_clip_cache, check_list_cache
+from audionorm.targets.caches import check_cache_folders
 from audionorm.targets.checking import check_clip, check_dataset, check_folder, screen_text
 from audionorm.targets.clips import TrainerClip
 from audionorm.targets.cutting import chunk_mode, window_share, with_windows
@@ -48,10 +48,8 @@ __all__ = [
     "all_setting_types",
     "check_cache_folders",
     "check_clip",
-    "check_clip_cache",
     "check_dataset",
     "check_folder",
-    "check_list_cache",
     "check_lists",
     "check_output_folder",
     "check_place",

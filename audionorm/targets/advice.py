@@ -1,6 +1,5 @@
 """How to keep the audio that a run has left out."""
 
-from audionorm.targets.lists import UNTRANSCRIBED
 from audionorm.targets.target import Target
 
 _ADVICE = {
@@ -46,7 +45,9 @@ def _no_text_advice(target: Target) -> str:
     if target.config.text.required:
         return f"{_ADVICE['no_text']}, or set text.required: false"
     if target.needs_text:
-        return f"Type the text of its clips in filelists/{UNTRANSCRIBED}.txt, or give it subtitles"
+        if target.config.speech.transcribe:
+            return "Type the texts in `audionorm review`, or give it subtitles"
+        return "Set speech.transcribe: true, give it subtitles, or type the texts in `audionorm review`"
     return _ADVICE["no_text"]
 
 

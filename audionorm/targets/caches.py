@@ -10,18 +10,6 @@ from audionorm.core.formatting import some
 from audionorm.targets.target import Target
 
 
-def check_clip_cache(target: Target, path: str, num_samples: int) -> Iterable[Finding]:
-    """Judge what the trainer has made from a clip."""
-    check = target.caches.check_clip
-    return check(target, path, num_samples) if check else ()
-
-
-def check_list_cache(target: Target, path: str) -> Iterable[Finding]:
-    """Judge what the trainer has made from a list."""
-    check = target.caches.check_list
-    return check(path) if check else ()
-
-
 def check_cache_folders(
     target: Target, lists: Sequence[str], audio: Iterable[str]
 ) -> Iterator[Finding]:

@@ -1,17 +1,45 @@
-"""Run a target's rules over clips. `normalize`, `export`, `verify` and `audit` all call this."""
+"""Run a target's rules, for `normalize`, `export`, `verify` and `audit` alike."""
 
 import os
 from collections.abc import Iterable, Iterator, Sequence
 
+from audionorm.core.errors import ConfigError
 from audionorm.core.findings import Finding, error, warning
 from audionorm.core.formatting import count, one_field, some
 from audionorm.core.records import AudioInfo
 from audionorm.core.texts import letters
 from audionorm.targets.clips import TrainerClip
 from audionorm.targets.lists import UNTRANSCRIBED
-from audionorm.targets.rules import AudioRule, FolderRule, LengthRule, SetRule
+from audionorm.targets.rules import AudioRule, FolderRule, LengthRule, SetRule, SettingsRule
+from audionorm.targets.shared_rules import setting_in
 from audionorm.targets.stats import DatasetStats
 from audionorm.targets.target import Target
+from audionorm.targets.trainers import profile_for_pairs
+
+
+def check_settings(target: Target) -> None:
+    """Raise ConfigError for settings that the trainer cannot work with."""
+    config, loader = target.config, target.loader
+    if target.channels == 2 and not (loader.takes_stereo or loader.converts_audio):
+        raise ConfigError(
+            f"channels is stereo, but {target.title} reads only mono. Use mono or split."
+        )
+    if config.keeps_rate and not loader.takes_any_rate:
+        raise ConfigError(f"sample_rate is keep, but {target.title} needs one rate. Leave it out.")
+    if loader.sample_formats:
+        setting_in("sample_format", loader.sample_formats, "cannot read that").check(target)
+    if config.pairs and not target.takes_pairs:
+        raise ConfigError(
+            f"pairs is set, but profile is {config.profile}. Use profile: {profile_for_pairs()}."
+        )
+    split = config.split
+    if loader.takes_whole_folder and (split.val or split.test or split.assign):
+        raise ConfigError(
+            f"`split` is set, but {target.title} trains on its whole folder. Remove it. To keep "
+            "audio apart, leave it out with `exclude`."
+        )
+    for rule in target.rules_of(SettingsRule):
+        rule.check(target)
 
 
 def check_dataset(
@@ -28,8 +56,7 @@ def check_dataset(
             yield from check_clip(target, clip)
         # In someone else's set, a file counts whether or not it has a text.
         if stats.audited or target.is_listed(clip):
-            pieces = target.pieces(target, clip.num_samples or 0) if target.pieces else 1
-            stats.add(clip, pieces, needed_sizes)
+            stats.add(clip, needed_sizes)
             if target.tally:
                 stats.tally.update(target.tally(target, clip))
             if target.task == "speech recognition" and clip.text:
@@ -146,20 +173,29 @@ def _check_audio(target: Target, clip: TrainerClip, info: AudioInfo) -> Iterator
 
 def _untranscribed_finding(target: Target, stats: DatasetStats) -> Finding:
     report = warning if stats.clips else error
+    fix = (
+        "Set speech.transcribe: true, or type the texts: in `audionorm review`, or after the last | "
+        "of each row here. Then run the same command again."
+    )
     return report(
         "no_text",
         os.path.join(stats.path, "filelists", f"{UNTRANSCRIBED}.txt"),
         f"{count(stats.untranscribed, 'clip')} without text cannot be in {target.title}'s lists.",
-        "Type each text after the last | of its row here, and run the same command again.",
+        fix,
     )
 
 
 def _most_wait_finding(target: Target, stats: DatasetStats) -> Finding:
     """What spoils most clips, such as subtitles that are out of step, may have spoiled the rest."""
-    doubts, waiting = ", ".join(code for code, _ in stats.waiting.most_common()), stats.waiting.total()
+    doubts, waiting = (
+        ", ".join(code for code, _ in stats.waiting.most_common()),
+        stats.waiting.total(),
+    )
     fix = f"Correct, keep or drop them in `audionorm review`, or set ignore: [{doubts}]."
     if not stats.clips:
-        message = f"{target.title}'s lists are empty, since every clip with a text is in doubt: {doubts}."
+        message = (
+            f"{target.title}'s lists are empty, since every clip with a text is in doubt: {doubts}."
+        )
         return error("too_few_clips", stats.path, message, fix)
     message = (
         f"{waiting:,} of the {waiting + stats.clips:,} clips with a text are in doubt: {doubts}. "

@@ -9,7 +9,6 @@ from audionorm.core.index import Table
 from audionorm.core.rows import SPLITS, ClipRow
 from audionorm.core.speaker_ids import SPEAKERS, read_speaker_ids
 from audionorm.store import CLIPS, LISTS, Output, PathSet
-from audionorm.targets.caches import check_clip_cache, check_list_cache
 from audionorm.targets.links import check_links
 from audionorm.targets.stats import DatasetStats
 from audionorm.targets.target import Target
@@ -20,7 +19,7 @@ def check_output_folder(
 ) -> Iterator[Finding]:
     """Judge the files that are not ours. `present` counts ours, if all are known to be there."""
     for split in SPLITS:
-        yield from check_list_cache(target, output.path(f"{LISTS}/{target.name_of_list(split)}"))
+        yield from target.caches.check_list(output.path(f"{LISTS}/{target.name_of_list(split)}"))
     if target.links:
         yield from check_links(output, target.linked_clips(rows, _speaker_stats(output, rows)))
     recursive = not target.loader.loads_every_entry
@@ -44,7 +43,7 @@ def check_output_folder(
     if cached_clips:
         for row in rows:
             if row.path in cached_clips:
-                yield from check_clip_cache(target, output.path(row.path), row.num_samples)
+                yield from target.caches.check_clip(target, output.path(row.path), row.num_samples)
 
 
 def _speaker_stats(output: Output, rows: Iterable[ClipRow]) -> DatasetStats:

@@ -16,6 +16,7 @@ from audionorm.core.errors import ConfigError
 from audionorm.core.records import SourceResult
 from audionorm.metadata import LIST_FORMATS
 from audionorm.store import DatasetInfo
+from audionorm.targets.checking import check_settings
 from audionorm.targets.names import profiles_by_task, same_trainer
 from audionorm.targets.target import Target
 from audionorm.targets.trainers import TARGETS
@@ -229,7 +230,7 @@ def _settings(profile: str, user: Values, pinned: Values, of_input: Values) -> S
     )
     config = _with_absolute_voices(_with_absolute_lists(config))
     bound = target.with_config(config)
-    bound.check_settings()
+    check_settings(bound)
     check_config(config)
     return Settings(
         config=config, target=bound, recipe=_recipe(config, bound), notes=rounding_notes(config)

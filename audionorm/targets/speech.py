@@ -123,26 +123,25 @@ def _words_of_its_language(target: Target, clip: TrainerClip, text: str) -> Iter
         yield clip.text_error("symbols", message, fix)
 
 
-def _every_clip_has_a_speaker_id(target: Target, stats: DatasetStats) -> Iterator[Finding]:
+def _every_clip_has_a_speaker(target: Target, stats: DatasetStats) -> Iterator[Finding]:
     unnamed = stats.clips_by_speaker[None]
-    if unnamed and target.numbers_speakers and stats.has_several_speakers:
-        message = f"{count(unnamed, 'clip')} without a speaker would be learned as speaker 0."
-        fix = "Name their speaker in the list, or keep only the others with speaker.names."
-        yield error("speaker_id", stats.path, message, fix)
-
-
-def _every_clip_has_a_speaker_name(target: Target, stats: DatasetStats) -> Iterator[Finding]:
-    unnamed = stats.clips_by_speaker[None]
-    if stats.audited or target.numbers_speakers or not 0 < unnamed < stats.clips:
+    if not unnamed:
         return
-    written = target.lists.format_to_write(target, stats) if target.lists else None
-    if written is None or "speaker" in written.columns:  # Kaldi's lists and folders have one too.
-        message = (
-            f"The lists give {count(unnamed, 'clip')} without a speaker the name "
-            f"`{UNNAMED_SPEAKER}`, which {target.title} takes for one more speaker."
-        )
-        fix = "Give them a speaker, or keep only the others with speaker.names."
-        yield error("speaker_id", stats.path, message, fix)
+    clips = f"{count(unnamed, 'clip')} without a speaker"
+    fix = "Give them a speaker, or keep only the others with speaker.names."
+    if target.numbers_speakers:
+        if stats.has_several_speakers:
+            yield error("speaker_id", stats.path, f"{clips} would be learned as speaker 0.", fix)
+    elif unnamed < stats.clips and not stats.audited:
+        written = target.lists.format_to_write(target, stats) if target.lists else None
+        if (
+            written is None or "speaker" in written.columns
+        ):  # Kaldi's lists and folders have one too.
+            message = (
+                f"The lists give {clips} the name `{UNNAMED_SPEAKER}`, which {target.title} takes "
+                "for one more speaker."
+            )
+            yield error("speaker_id", stats.path, message, fix)
 
 
 def _has_validation_rows(target: Target, stats: DatasetStats) -> Iterator[Finding]:
@@ -194,23 +193,17 @@ def _language_is_known(target: Target, stats: DatasetStats) -> Iterator[Finding]
         yield error("trainer_config", stats.path, message, fix)
 
 
-LIST_RULES: tuple[Rule, ...] = (
-    SettingsRule(_paths_fit_a_list),
-    SetRule(_every_clip_has_a_speaker_id),
-    SetRule(_has_validation_rows),
-    SetRule(_levels_are_even),
-)
-"""For any trainer whose lists hold paths and texts."""
-
 SPEECH_RULES: tuple[Rule, ...] = (
-    *LIST_RULES,
+    SettingsRule(_paths_fit_a_list),
     SettingsRule(_set_language_is_taken),
     LanguageRule(_languages_are_taken),
-    SetRule(_language_is_known),
-    SetRule(_every_clip_has_a_speaker_name),
+    SetRule(_every_clip_has_a_speaker),
     SetRule(_has_training_rows),
+    SetRule(_has_validation_rows),
+    SetRule(_levels_are_even),
+    SetRule(_language_is_known),
 )
-"""Those, and the rules that follow from a target's `transcripts`."""
+"""For any trainer that has `transcripts`."""
 
 TAKES_WORDS = TextRule(_words_of_its_language, final=True)
 """A text is words in the script of a language that the trainer takes. Later rules may rely on it."""

@@ -2,7 +2,6 @@
 
 import os
 import re
-import unicodedata
 import zlib
 from collections import Counter, defaultdict
 from collections.abc import Mapping
@@ -49,9 +48,6 @@ class DatasetStats:
     whole_sentences: int = 0
     shortest: int | None = None
     longest_seconds: float = 0
-    pieces: int = 0
-    """How many items the trainer cuts the clips into."""
-
     of_needed_size: int = 0
     """The training clips whose size is among `Limits.needed_sizes`."""
 
@@ -75,12 +71,6 @@ class DatasetStats:
 
     texts: Counter[str] = field(default_factory=Counter)
     """How many are `recognized`, `checked` by a model or a person, or only `given`."""
-
-    not_latin: int = 0
-    """The clips whose text is mostly in another script."""
-
-    cleaned: bool = True
-    """Whether all texts come from `.cleaned` lists."""
 
     digest: int = 0
     """A checksum of all that a trainer might cache."""
@@ -126,14 +116,13 @@ class DatasetStats:
         """A name that changes with the set, so that a trainer reuses nothing from an earlier one."""
         return f"{self.name}_{self.digest:08x}"
 
-    def add(self, clip: TrainerClip, pieces: int, needed_sizes: range) -> None:
-        """Count a clip that the trainer is given, and cuts into `pieces` items."""
+    def add(self, clip: TrainerClip, needed_sizes: range) -> None:
+        """Count a clip that the trainer is given."""
         split, text, length = clip.split, clip.text, clip.num_samples or 0
         self.splits[split] += 1
         self.samples[split][clip.sample_rate] += length
         self.shortest = min(length, self.shortest or length)
         self.longest_seconds = max(self.longest_seconds, length / clip.sample_rate)
-        self.pieces += pieces
         self.clips_by_speaker[clip.speaker] += 1
         self.languages[clip.language and language_code(clip.language)] += 1
         self.lengths[round(10 * length / clip.sample_rate)] += 1
@@ -146,10 +135,6 @@ class DatasetStats:
             self.texts[_kind_of_text(clip)] += 1
             if is_whole_sentence(text):
                 self.whole_sentences += 1
-        if text is not None and not clip.cleaned:
-            self.cleaned = False
-        if text and not _is_mostly_latin(text):
-            self.not_latin += 1
         if text and not clip.language and len(self.texts_without_language) < SAMPLE_TEXTS:
             self.texts_without_language.append(text)
         labels = f"{clip.path}|{split}|{clip.speaker}|{clip.language}|{text}"
@@ -222,11 +207,3 @@ def _kind_of_text(clip: TrainerClip) -> str:
         return "recognized"
     is_checked = "text_match" in clip.scores or clip.text_source in ("aligned", "corrected")
     return "checked" if is_checked else "given"
-
-
-def _is_mostly_latin(text: str) -> bool:
-    if text.isascii():
-        return True
-    names = [unicodedata.name(letter, "") for letter in text if letter.isalpha()]
-    latin = [name for name in names if name.startswith(("LATIN", "MODIFIER"))]
-    return 2 * len(latin) >= len(names)

@@ -8,7 +8,6 @@ from functools import cached_property
 from typing import Any, Literal, TypeVar
 
 from audionorm.core.config.schema import DEFAULT_PROFILE, Config, TrainerOptions
-from audionorm.core.errors import ConfigError
 from audionorm.core.findings import Finding
 from audionorm.core.formatting import count, one_field
 from audionorm.core.records import LabelledClip, Segment
@@ -25,7 +24,7 @@ from audionorm.targets.lists import (
     read_list,
     write_lists,
 )
-from audionorm.targets.rules import LanguageRule, Rule, SettingsRule, TextRule
+from audionorm.targets.rules import LanguageRule, Rule, TextRule
 from audionorm.targets.stats import DatasetStats
 from audionorm.targets.traits import (
     Caches,
@@ -107,9 +106,6 @@ class Target:
 
     numbers_speakers: bool = False
     """Whether its lists give speakers as numbers, from speakers.json. Any other value is an error."""
-
-    pieces: Callable[["Target", int], int] | None = None
-    """How many items it cuts a file of so many samples into."""
 
     splits_itself: Callable[["Target", Iterable[str]], Mapping[str, str]] | None = None
     """The split that it gives each of the clips with these ids."""
@@ -206,32 +202,6 @@ class Target:
             self._computed[kind] = [rule for rule in self.rules if isinstance(rule, kind)]
         rules: list[R] = self._computed[kind]
         return rules
-
-    def check_settings(self) -> None:
-        """Raise ConfigError for settings that the trainer cannot work with."""
-        config, loader = self.config, self.loader
-        if self.channels == 2 and not (loader.takes_stereo or loader.converts_audio):
-            raise ConfigError(
-                f"channels is stereo, but {self.title} reads only mono. Use mono or split."
-            )
-        if config.keeps_rate and not loader.takes_any_rate:
-            raise ConfigError(
-                f"sample_rate is keep, but {self.title} needs one rate. Leave it out."
-            )
-        if config.pairs and not self.takes_pairs:
-            from audionorm.targets.trainers import profile_for_pairs
-
-            raise ConfigError(
-                f"pairs is set, but profile is {config.profile}. Use profile: {profile_for_pairs()}."
-            )
-        split = config.split
-        if loader.takes_whole_folder and (split.val or split.test or split.assign):
-            raise ConfigError(
-                f"`split` is set, but {self.title} trains on its whole folder. Remove it. To keep "
-                "audio apart, leave it out with `exclude`."
-            )
-        for rule in self.rules_of(SettingsRule):
-            rule.check(self)
 
     def check_languages(self, languages: Counter[str | None], texts: Sequence[str]) -> None:
         """Raise ConfigError unless the trainer can take so many rows in each language."""

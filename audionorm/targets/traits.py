@@ -42,7 +42,9 @@ class Loader(Struct, frozen=True, kw_only=True):
 
     takes_stereo: bool = False
     takes_any_rate: bool = False
-    only_int16: bool = False
+    sample_formats: tuple[str, ...] = ()
+    """Those that it reads right, if it does not take all."""
+
     extensions: tuple[str, ...] = ()
     """The kinds of file that it takes, if it passes over others."""
 
@@ -125,6 +127,10 @@ class Links(Struct, frozen=True):
     sidecar: Sidecar | None = None
 
 
+def _no_findings(*_: object) -> Iterable[Finding]:
+    return ()
+
+
 class Caches(Struct, frozen=True, kw_only=True):
     """What a trainer keeps from earlier runs, and trusts without a check."""
 
@@ -134,10 +140,10 @@ class Caches(Struct, frozen=True, kw_only=True):
     clip_suffix: str | None = None
     """The suffix of the file that it keeps beside each clip."""
 
-    check_clip: Callable[["Target", str, int], Iterable[Finding]] | None = None
+    check_clip: Callable[["Target", str, int], Iterable[Finding]] = _no_findings
     """Judges what it has made from a clip, given the clip's path and its number of samples."""
 
-    check_list: Callable[[str], Iterable[Finding]] | None = None
+    check_list: Callable[[str], Iterable[Finding]] = _no_findings
     """Judges what it has made from a list, given the list's path."""
 
 

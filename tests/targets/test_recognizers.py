@@ -14,7 +14,7 @@ from audionorm.audio.chunking.chunk import chunk
 from audionorm.core.records import AudioRef, Segment, Source
 from audionorm.core.texts import in_case
 from audionorm.targets import TrainerClip, check_clip, load_settings, with_windows
-from audionorm.targets.trainers.whisper import labels
+from audionorm.targets.trainers import whisper as whisper_trainer
 from tests import kit
 from tests.audio.cues import speech, srt
 from tests.kit import found, manifest, noise, write
@@ -25,7 +25,7 @@ WORDS = ("apples", "bridges", "candles", "dragons", "engines", "forests", "garde
 
 @pytest.fixture
 def no_tokenizer(monkeypatch):
-    monkeypatch.setattr(labels, "find_spec", lambda name: None)
+    monkeypatch.setattr(whisper_trainer, "find_spec", lambda name: None)
 
 
 def sentence(number):

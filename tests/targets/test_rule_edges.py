@@ -231,10 +231,10 @@ def test_a_rule_on_settings(profile, key, fit, unfit):
 )
 def test_the_reference_clip(clips, reference):
     stats = DatasetStats(path="set")
-    stats.add(clip(128000, "a", path="held out", split="val", scores={"quality": 5}), 1, range(0))
+    stats.add(clip(128000, "a", path="held out", split="val", scores={"quality": 5}), range(0))
     for path, (seconds, quality) in clips.items():
         scores = {"quality": quality} if quality else {}
-        stats.add(clip(round(16000 * seconds), "a", path=path, scores=scores), 1, range(0))
+        stats.add(clip(round(16000 * seconds), "a", path=path, scores=scores), range(0))
     assert stats.reference.path == reference
 
 
@@ -245,14 +245,14 @@ def test_the_reference_clip(clips, reference):
 @pytest.mark.parametrize(("hours", "is_small"), [(9.9, True), (10, False)])
 def test_a_small_set_starts_from_a_checkpoint(profile, flag, hours, is_small):
     stats = DatasetStats(path="set")
-    stats.add(clip(round(hours * 3600 * 16000), "a"), 1, range(0))
+    stats.add(clip(round(hours * 3600 * 16000), "a"), range(0))
     assert (flag in " ".join(target_of(profile).next_steps(stats))) == is_small
 
 
 @pytest.mark.parametrize(("minutes", "updates"), [(10, 180), (6000, 20000)])
 def test_the_warm_up_of_f5_is_a_tenth_of_its_training(minutes, updates):
     stats = DatasetStats(path="set")
-    stats.add(clip(minutes * 60 * 16000, "a"), 1, range(0))
+    stats.add(clip(minutes * 60 * 16000, "a"), range(0))
     assert target_of("f5").next_steps(stats)[-1].endswith(f"--num_warmup_updates {updates}")
 
 

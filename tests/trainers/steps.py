@@ -21,7 +21,7 @@ from transformers.models.whisper.tokenization_whisper import LANGUAGES
 
 import audionorm
 from audionorm.targets import TrainerClip, check_clip, load_settings
-from audionorm.targets.trainers.whisper import target as whisper_target
+from audionorm.targets.trainers import whisper as whisper_target
 
 WHISPER = "openai/whisper-tiny"
 RATE = 16000

@@ -13,7 +13,14 @@ from audionorm.core.rows import ClipRow
 from audionorm.targets.commands import flags
 from audionorm.targets.dataset_card import card_lines, split_name
 from audionorm.targets.exporters.columns import EVENT_TYPES, VALUE_TYPES, Columns
-from audionorm.targets.exporters.parts import Export, File, Rows, extension, text_file
+from audionorm.targets.exporters.parts import (
+    Export,
+    File,
+    Rows,
+    extension,
+    partner_files,
+    text_file,
+)
 
 _DATE = re.compile(r"\d{4}-\d\d-\d\d([ T]\d\d(:\d\d){0,2}(Z|[+-]\d\d(:?\d\d)?)?)?")
 _ROWS_THAT_DECIDE = 10_000
@@ -22,10 +29,7 @@ _ROWS_THAT_DECIDE = 10_000
 
 def _files(row: ClipRow) -> dict[str, tuple[str, str]]:
     """For each column of audio, the file's name and the clip."""
-    partners = list((row.paths or {}).items())[1:]
-    named = {
-        f"{role}_file_name": (f"{row.id}.{role}{extension(row)}", path) for role, path in partners
-    }
+    named = {f"{role}_file_name": file for role, file in partner_files(row).items()}
     return {"file_name": (row.id + extension(row), row.path), **named}
 
 
@@ -87,7 +91,7 @@ def _card(export: Export, metadata: _Metadata) -> list[str]:
     checksum = zlib.crc32(raw_bytes(export.folder))
     for row in export.rows:
         checksum = zlib.crc32(f"{row.split}{metadata.line(row)}".encode(), checksum)
-    files = {split: f"{split_name(split)}/*" for split in export.by_split()}
+    files = {split: f"{split_name(split)}/*" for split in export.rows.by_split()}
     return card_lines(files, metadata.features(export.first), checksum)
 
 
@@ -97,7 +101,7 @@ def _next_steps(export: Export, *, has_classes: bool) -> list[str]:
         loading = "load_dataset(sys.argv[1])"
     script = f"import sys, datasets; print(datasets.{loading})"
     steps = ["To load it with datasets, run:", command("python", "-c", script, export.folder)]
-    splits = export.by_split()
+    splits = export.rows.by_split()
     if has_classes and "train" in splits and "val" in splits:
         values = {
             "model_name_or_path": "facebook/wav2vec2-base",
@@ -119,7 +123,7 @@ def huggingface(export: Export) -> Iterator[File]:
     metadata = _Metadata(export.rows)
     has_classes = bool(metadata.columns.classes)
     export.next_steps = _next_steps(export, has_classes=has_classes)
-    for split, rows in export.by_split().items():
+    for split, rows in export.rows.by_split().items():
         folder = split_name(split)
         yield from (
             File(f"{folder}/{name}", clip) for row in rows for name, clip in _files(row).values()

@@ -70,7 +70,7 @@ def _folder(export: Export, rows: Rows, prefix: str) -> Iterator[File]:
 
 def kaldi(export: Export) -> Iterator[File]:
     """One data folder or, if clips are held out, one for each split."""
-    export.require_plain("Kaldi", int16=True)
+    export.require_plain("Kaldi", sample_formats=("int16",))
     splits = export.rows.sorted_by(_utterance).by_split()
     holds_out = list(splits) != ["train"]
     folder = export.absolute(next(iter(splits))) if holds_out else export.folder

@@ -12,7 +12,7 @@ from audionorm.targets.exporters.parts import (
     Export,
     File,
     Rows,
-    extension,
+    audio_name,
     flat_columns,
     sound_labels,
 )
@@ -50,19 +50,18 @@ def _cut(row: ClipRow, path: str) -> dict[str, Any]:
 def lhotse(export: Export) -> Iterator[File]:
     """The training cuts as cuts.jsonl.gz, and each held-out split in a file of its own."""
 
-    def name(row: ClipRow) -> str:
-        return f"audio/{row.id}{extension(row)}"
-
     def write(rows: Rows, file: BinaryIO) -> None:
         with gzip.GzipFile("", "wb", fileobj=file, mtime=0) as packed:
             for row in rows:
-                packed.write(json.dumps(_cut(row, export.absolute(name(row)))).encode() + b"\n")
+                packed.write(
+                    json.dumps(_cut(row, export.absolute(audio_name(row)))).encode() + b"\n"
+                )
 
     cut_sets = {
         "cuts.jsonl.gz" if split == "train" else f"cuts_{split}.jsonl.gz": rows
-        for split, rows in export.by_split().items()
+        for split, rows in export.rows.by_split().items()
     }
     first = export.absolute(next(iter(cut_sets)))
     export.then_run("To see it in Lhotse, run:", "lhotse", "cut", "describe", first)
-    yield from (File(name(row), row.path) for row in export.rows)
+    yield from (File(audio_name(row), row.path) for row in export.rows)
     yield from (File(file_name, partial(write, rows)) for file_name, rows in cut_sets.items())

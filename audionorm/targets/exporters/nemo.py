@@ -10,7 +10,7 @@ from audionorm.core.rows import ClipRow, labels_in_use
 from audionorm.targets.exporters.parts import (
     Export,
     File,
-    extension,
+    audio_name,
     flat_columns,
     sound_labels,
     text_file,
@@ -36,14 +36,11 @@ def nemo(export: Export) -> Iterator[File]:
         fix = "Set channel_selector: average in its dataset's config."
         export.findings.append(warning("channels", export.folder, message, fix))
 
-    def name(row: ClipRow) -> str:
-        return f"audio/{row.id}{extension(row)}"
-
     def line(row: ClipRow) -> str:
         duration = exact_duration(row.num_samples, row.sample_rate)
         return json.dumps(
             {
-                "audio_filepath": export.absolute(name(row)),
+                "audio_filepath": export.absolute(audio_name(row)),
                 "duration": duration,
                 **{_KEYS.get(label, label): row[label] for label in labels if row[label]},
                 **({"label": row.labels[0]} if len(row.labels) == 1 else {}),
@@ -55,9 +52,9 @@ def nemo(export: Export) -> Iterator[File]:
 
     paths = [
         f"model.{_SECTIONS[split]}.manifest_filepath={export.absolute(f'{split}.jsonl')}"
-        for split in export.by_split()
+        for split in export.rows.by_split()
     ]
     export.next_steps = ["Add this to the command line of a NeMo training script:", command(*paths)]
-    yield from (File(name(row), row.path) for row in export.rows)
-    for split, rows in export.by_split().items():
+    yield from (File(audio_name(row), row.path) for row in export.rows)
+    for split, rows in export.rows.by_split().items():
         yield text_file(f"{split}.jsonl", map(line, rows))

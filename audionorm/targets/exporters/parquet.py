@@ -9,7 +9,14 @@ from audionorm.core.extras import require_extra
 from audionorm.core.rows import ClipRow
 from audionorm.targets.dataset_card import split_name
 from audionorm.targets.exporters.columns import EVENT_TYPES, VALUE_TYPES, Columns
-from audionorm.targets.exporters.parts import Export, File, extension, flat_columns, shards
+from audionorm.targets.exporters.parts import (
+    Export,
+    File,
+    extension,
+    flat_columns,
+    partner_files,
+    shards,
+)
 
 _SHARD_BYTES = 500 * 10**6
 _GROUP_BYTES, _GROUP_ROWS = 2**25, 100
@@ -17,9 +24,7 @@ _GROUP_BYTES, _GROUP_ROWS = 2**25, 100
 
 def _audio(row: ClipRow) -> dict[str, tuple[str, str]]:
     """For each column of audio, the file's name and the clip."""
-    partners = list((row.paths or {}).items())[1:]
-    named = {role: (f"{row.id}.{role}{extension(row)}", path) for role, path in partners}
-    return {"audio": (row.id + extension(row), row.path), **flat_columns(named)}
+    return {"audio": (row.id + extension(row), row.path), **flat_columns(partner_files(row))}
 
 
 def _schema(columns: Columns, first: ClipRow) -> Any:
@@ -76,7 +81,7 @@ def parquet(export: Export) -> Iterator[File]:
         "import sys, datasets; files = {split: f'{sys.argv[1]}/data/{split}-*' for split in sys.argv[2:]}; "
         "print(datasets.load_dataset('parquet', data_files=files))"
     )
-    splits = export.by_split()
+    splits = export.rows.by_split()
     export.then_run(
         "To load it with datasets, run:",
         "python",

@@ -50,6 +50,17 @@ def extension(row: ClipRow) -> str:
     return os.path.splitext(row.path)[1]
 
 
+def audio_name(row: ClipRow) -> str:
+    """A clip's path in an export that keeps all audio in one folder."""
+    return f"audio/{row.id}{extension(row)}"
+
+
+def partner_files(row: ClipRow) -> dict[str, tuple[str, str]]:
+    """For each role of a pair but the first, its file's name in an export, and its clip."""
+    partners = list((row.paths or {}).items())[1:]
+    return {role: (f"{row.id}.{role}{extension(row)}", path) for role, path in partners}
+
+
 class Rows:
     """Rows that are read again each time that they are gone through, so that memory stays flat."""
 
@@ -129,21 +140,20 @@ class Export:
     def first(self) -> ClipRow:
         return next(iter(self.rows))
 
-    def require_plain(self, trainer: str, *, mono: bool = True, int16: bool = False) -> None:
+    def require_plain(
+        self, trainer: str, *, mono: bool = True, sample_formats: tuple[str, ...] = ()
+    ) -> None:
         """Report the formats that a trainer cannot read. It always needs one rate."""
         first, needs = self.first, {}
         if mono and first.channels != 1:
             needs["channels"] = "channels: mono"
-        if int16 and first.sample_format != "int16":
-            needs["sample_format"] = "sample_format: int16"
+        if sample_formats and first.sample_format not in sample_formats:
+            needs["sample_format"] = f"sample_format: {' or '.join(sample_formats)}"
         if any(row.sample_rate != first.sample_rate for row in self.rows):
             needs["sample_rate"] = "one sample_rate"
         fix = "Run normalize with that, and export again."
         for code, setting in needs.items():
             self.findings.append(error(code, self.output.root, f"{trainer} needs {setting}.", fix))
-
-    def by_split(self) -> dict[str, Rows]:
-        return self.rows.by_split()
 
     def leave_out(self, reasons: Mapping[str, str]) -> None:
         """Take clips out of `rows`, given the reason for each id."""

@@ -15,17 +15,13 @@ from audionorm.core.formatting import count, did_you_mean
 from audionorm.core.rows import ClipRow
 from audionorm.store import ExtraColumns
 from audionorm.targets.clips import TrainerClip
-from audionorm.targets.exporters.parts import Export, File, extension, text_file
+from audionorm.targets.exporters.parts import Export, File, audio_name, extension, text_file
 from audionorm.targets.stats import reference_rank
 
 _SCORES = "scores."
 _OF_PAIRS = ("paths", "sha256s")
 
 _Cell = Callable[[ClipRow], Any]
-
-
-def _name(row: ClipRow) -> str:
-    return f"audio/{row.id}{extension(row)}"
 
 
 def _references(export: Export) -> dict[str | None, ClipRow]:
@@ -53,9 +49,9 @@ def _cells(export: Export) -> dict[str, _Cell]:
     scores = sorted({name for row in export.rows for name in row.scores})
     return {
         **{name: itemgetter(name) for name in ClipRow.__struct_fields__ if name not in _OF_PAIRS},
-        "path": lambda row: export.absolute(_name(row)),
-        "relative_path": _name,
-        "reference": lambda row: export.absolute(_name(references[row.speaker])),
+        "path": lambda row: export.absolute(audio_name(row)),
+        "relative_path": audio_name,
+        "reference": lambda row: export.absolute(audio_name(references[row.speaker])),
         **{EXTRA + name: of_extra(name) for name in extra.of(export.first)},
         **{_SCORES + name: of_scores(name) for name in scores},
     }
@@ -88,16 +84,16 @@ def jsonl(export: Export) -> Iterator[File]:
     def line(row: ClipRow) -> str:
         return json.dumps({theirs: cells[ours](row) for theirs, ours in fields.items()})
 
-    splits = export.by_split()
+    splits = export.rows.by_split()
     lists = ", ".join(export.absolute(f"{split}.jsonl") for split in splits)
     export.next_steps = [f"Give your trainer {lists}. Its own rules were not checked."]
-    yield from (File(_name(row), row.path) for row in export.rows)
+    yield from (File(audio_name(row), row.path) for row in export.rows)
     yield from (text_file(f"{split}.jsonl", map(line, rows)) for split, rows in splits.items())
 
 
 def sidecar(export: Export) -> Iterator[File]:
     """A folder for each split. Beside each clip lie its row of the manifest, and its text."""
-    folders = ", ".join(map(export.absolute, export.by_split()))
+    folders = ", ".join(map(export.absolute, export.rows.by_split()))
     export.next_steps = [f"Give your trainer {folders}. Its own rules were not checked."]
     for row in export.rows:
         stem = f"{row.split}/{row.id}"

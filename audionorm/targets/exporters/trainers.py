@@ -49,7 +49,9 @@ def for_trainer(export: Export) -> Iterator[File]:
     if loader.takes_first_rate:
         export.require_plain(target.title, mono=False)
     elif not (loader.converts_audio or loader.takes_any_rate):
-        export.require_plain(target.title, mono=not loader.takes_stereo, int16=loader.only_int16)
+        export.require_plain(
+            target.title, mono=not loader.takes_stereo, sample_formats=loader.sample_formats
+        )
     drawn = _draw_validation(target, export)
     rows = export.rows.changed(lambda row: replace(row, split="val") if row.id in drawn else row)
     exported = rows.changed(lambda row: _exported_row(row, layout.audio_folder))

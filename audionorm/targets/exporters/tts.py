@@ -32,8 +32,8 @@ def ljspeech(export: Export) -> Iterator[File]:
 
 def hifigan(export: Export) -> Iterator[File]:
     """HiFi-GAN's layout. It reads only the first field, and adds `.wav` to it."""
-    splits = export.by_split()
-    export.require_plain("HiFi-GAN", int16=True)
+    splits = export.rows.by_split()
+    export.require_plain("HiFi-GAN", sample_formats=("int16",))
     values = {
         "config": "config_v1.json",
         "input_wavs_dir": export.absolute("wavs"),

@@ -38,7 +38,7 @@ def _write(export: Export, has_text: bool, rows: Iterator[ClipRow], file: Binary
 def webdataset(export: Export) -> Iterator[File]:
     """Shards of about 1 GB, named by split."""
     has_text = any(row.text for row in export.rows)
-    splits = export.by_split()
+    splits = export.rows.by_split()
     first = f"{export.folder}/{next(iter(splits))}-000000.tar"
     loading = (
         "import sys, webdataset as w; "

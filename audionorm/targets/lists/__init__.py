@@ -2,17 +2,10 @@
 
 from audionorm.targets.lists.contents import Locate, TrainerList, trainer_lines
 from audionorm.targets.lists.formats import RowFormat, json_format
-from audionorm.targets.lists.reader import is_absolute
+from audionorm.targets.lists.reading import read_edited_list, read_list, reads_list
+from audionorm.targets.lists.row_reader import is_absolute
 from audionorm.targets.lists.sample import ListSample, Match
-from audionorm.targets.lists.spec import (
-    ExportLayout,
-    Files,
-    ListOptions,
-    Lists,
-    read_edited_list,
-    read_list,
-    reads_list,
-)
+from audionorm.targets.lists.spec import ExportLayout, Files, ListOptions, Lists
 from audionorm.targets.lists.writer import (
     UNNAMED_SPEAKER,
     UNTRANSCRIBED,

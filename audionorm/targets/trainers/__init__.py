@@ -22,10 +22,10 @@ from audionorm.targets.trainers import (
     style_bert_vits2,
     styletts2,
     voxcpm,
+    whisper,
     xtts,
 )
 from audionorm.targets.trainers.vits import target as vits
-from audionorm.targets.trainers.whisper import target as whisper
 
 TARGETS: dict[str, Target] = {
     "generic": generic.TARGET,

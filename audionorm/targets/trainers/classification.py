@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from audionorm.core.findings import Finding, error, warning
-from audionorm.core.formatting import command, some
+from audionorm.core.formatting import some
 from audionorm.core.records import AudioInfo
 from audionorm.targets.clips import TrainerClip
 from audionorm.targets.rules import AudioRule, SetRule
@@ -21,19 +21,19 @@ _GIVE_LABELS = (
 )
 
 
-def has_a_label(target: Target, clip: TrainerClip, info: AudioInfo) -> Iterator[Finding]:
+def _has_a_label(target: Target, clip: TrainerClip, info: AudioInfo) -> Iterator[Finding]:
     if not clip.labels:
         yield error("no_labels", clip.path, "It has no label.", f"{_GIVE_LABELS}.")
 
 
-def has_classes(target: Target, stats: DatasetStats) -> Iterator[Finding]:
+def _has_classes(target: Target, stats: DatasetStats) -> Iterator[Finding]:
     if len(stats.classes) < 2:
         held = f"only the class {some(list(stats.classes))}" if stats.classes else "no labels"
         message = f"The clips have {held}, and a classifier needs two classes or more."
         yield error("no_labels", stats.path, message, f"{_GIVE_LABELS}.")
 
 
-def spells_each_class_one_way(target: Target, stats: DatasetStats) -> Iterator[Finding]:
+def _spells_each_class_one_way(target: Target, stats: DatasetStats) -> Iterator[Finding]:
     """Short codes, such as the syllables of birdsong, do differ by their case."""
     spellings = defaultdict(list)
     for label in sorted(stats.classes):
@@ -49,21 +49,13 @@ def spells_each_class_one_way(target: Target, stats: DatasetStats) -> Iterator[F
             yield error("no_labels", stats.path, message, fix)
 
 
-def trains_on_each_class(target: Target, stats: DatasetStats) -> Iterator[Finding]:
+def _trains_on_each_class(target: Target, stats: DatasetStats) -> Iterator[Finding]:
     untrained = sorted(label for label, splits in stats.classes.items() if not splits["train"])
     if untrained and stats.splits["train"]:
         message = f"No training clip has the label {some(untrained)}, so the model cannot learn it."
         fix = "Check its spelling, add training clips of it, or leave it out with filters.where."
         report = error if len(untrained) == len(stats.classes) else warning
         yield report("uneven_split", stats.path, message, fix)
-
-
-def commands(target: Target, stats: DatasetStats) -> list[str]:
-    to = f"{stats.path}-huggingface"
-    return [
-        f"Read the clips with audionorm.ClipDataset({stats.path!r}), or export them for transformers:",
-        command("audionorm", "export", stats.path, "--format", "huggingface", "--to", to),
-    ]
 
 
 _STARTER = f"""{STARTER_FOLDERS}\
@@ -81,11 +73,10 @@ TARGET = Target(
     starter=_STARTER,
     loader=Loader(converts_audio=True, other_rates=None, takes_stereo=True, takes_any_rate=True),
     rules=(
-        AudioRule(has_a_label),
-        SetRule(has_classes),
-        SetRule(spells_each_class_one_way),
-        SetRule(trains_on_each_class),
+        AudioRule(_has_a_label),
+        SetRule(_has_classes),
+        SetRule(_spells_each_class_one_way),
+        SetRule(_trains_on_each_class),
     ),
-    commands=commands,
     advice={"no_labels": _GIVE_LABELS},
 )

@@ -21,12 +21,11 @@ from audionorm.targets.commands import (
     new_folder,
     set_folder,
 )
-from audionorm.targets.faults import too_few
 from audionorm.targets.limits import Limits
 from audionorm.targets.lists import ListOptions, Lists, ListSample, Match, RowFormat
 from audionorm.targets.phonemes import espeak_voice
 from audionorm.targets.rules import AudioRule, SetRule
-from audionorm.targets.shared_rules import setting_in
+from audionorm.targets.shared_rules import too_few
 from audionorm.targets.speech import STARTER_LANGUAGE, VOICE
 from audionorm.targets.stats import DatasetStats
 from audionorm.targets.target import Target
@@ -129,6 +128,7 @@ TARGET = replace(
     },
     starter=STARTER_LANGUAGE,
     loader=Loader(
+        sample_formats=("int16", "int24"),  # It asserts that samples lie within ±1.
         extensions=(".wav", ".flac", ".mp3"),
         stereo_error="Coqui dies with 'The expanded size of the tensor (1) must match'.",
     ),
@@ -137,7 +137,6 @@ TARGET = replace(
     lists=Lists(name="{split}.csv", formats=_FORMATS, reads_val=True, other_files=_config_file),
     rules=(
         *VOICE.rules,
-        setting_in("sample_format", ("int16", "int24"), "asserts that samples lie within ±1"),
         AudioRule(_within_full_scale),
         SetRule(can_draw_validation_rows),
     ),

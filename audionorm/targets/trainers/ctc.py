@@ -16,10 +16,10 @@ from audionorm.core.formatting import some
 from audionorm.core.texts import HAN, HANGUL, KANA, in_case
 from audionorm.targets.clips import TrainerClip
 from audionorm.targets.commands import lists_folder
-from audionorm.targets.faults import CHECK_THE_PAIR
 from audionorm.targets.limits import Limits
 from audionorm.targets.lists import Files, Lists
 from audionorm.targets.rules import SetRule, TextRule
+from audionorm.targets.shared_rules import CHECK_THE_PAIR
 from audionorm.targets.stats import DatasetStats
 from audionorm.targets.target import Target
 from audionorm.targets.trainers.hugging_face import (

@@ -13,10 +13,10 @@ from audionorm.core.formatting import command, count
 from audionorm.core.text_files import read_text
 from audionorm.targets.clips import TrainerClip
 from audionorm.targets.commands import flags, list_path
-from audionorm.targets.faults import CHECK_THE_PAIR, unknown_symbols
 from audionorm.targets.limits import Limits
 from audionorm.targets.lists import Lists, ListSample, Match, RowFormat
 from audionorm.targets.rules import SettingsRule, TextRule
+from audionorm.targets.shared_rules import CHECK_THE_PAIR, unknown_symbols
 from audionorm.targets.speech import STARTER_VOICES, VOICE
 from audionorm.targets.stats import DatasetStats
 from audionorm.targets.target import Target

@@ -5,10 +5,8 @@ from collections.abc import Iterator
 from audionorm.core.config.schema import TrainerOptions
 from audionorm.core.findings import Finding, error
 from audionorm.core.formatting import count
-from audionorm.targets.faults import more_clips, partial_batch
-from audionorm.targets.rules import (
-    SetRule,
-)
+from audionorm.targets.rules import SetRule
+from audionorm.targets.shared_rules import more_clips, partial_batch
 from audionorm.targets.stats import DatasetStats
 from audionorm.targets.target import STARTER_FOLDERS, Target
 from audionorm.targets.traits import Loader

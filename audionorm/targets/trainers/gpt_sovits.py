@@ -16,11 +16,10 @@ from audionorm.core.languages import is_known_language
 from audionorm.core.texts import HAN, HANGUL, KANA
 from audionorm.targets.clips import TrainerClip
 from audionorm.targets.commands import list_path, set_folder
-from audionorm.targets.faults import check_estimate, unknown_symbols
 from audionorm.targets.limits import Limits
 from audionorm.targets.lists import ListOptions, Lists, ListSample, Match, RowFormat
 from audionorm.targets.rules import SetRule, TextRule
-from audionorm.targets.shared_rules import language_codes
+from audionorm.targets.shared_rules import check_estimate, language_codes, unknown_symbols
 from audionorm.targets.speech import STARTER_LANGUAGE, VOICE, clip_language
 from audionorm.targets.stats import DatasetStats
 from audionorm.targets.target import Target

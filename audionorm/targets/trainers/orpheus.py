@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from audionorm.targets.commands import lists_folder
 from audionorm.targets.limits import Limits
-from audionorm.targets.lists import Lists, json_format
+from audionorm.targets.lists import Lists, RowFormat, json_format
 from audionorm.targets.shared_rules import most_tokens
 from audionorm.targets.speech import STARTER_VOICES, VOICE
 from audionorm.targets.stats import DatasetStats
@@ -26,6 +26,10 @@ _SPEAKERS = json_format(
     takes_bom=True,
     takes_blank_lines=True,
 )
+
+
+def _choose_format(target: Target, stats: DatasetStats) -> RowFormat:
+    return _SPEAKERS if len(stats.clips_by_speaker) > 1 else AUDIO_AND_TEXT
 
 
 def _commands(target: Target, stats: DatasetStats) -> list[str]:
@@ -49,9 +53,7 @@ TARGET = replace(
     lists=Lists(
         name="{split}.jsonl",
         formats=(_SPEAKERS, AUDIO_FOLDER),
-        choose_format=lambda stats: (
-            _SPEAKERS if len(stats.clips_by_speaker) > 1 else AUDIO_AND_TEXT
-        ),
+        choose_format=_choose_format,
         other_files=dataset_card,
     ),
     rules=(*VOICE.rules, most_tokens(_ROOM, _FRAME_TOKENS * _RATE / _FRAME_SAMPLES)),

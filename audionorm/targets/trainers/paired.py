@@ -16,10 +16,10 @@ from audionorm.core.records import Segment
 from audionorm.core.rows import SPLITS, ClipRow
 from audionorm.core.text_files import read_bytes, read_lines
 from audionorm.targets.commands import export_command, flags, lists_folder
-from audionorm.targets.faults import more_clips, partial_batch
 from audionorm.targets.limits import Limits
 from audionorm.targets.lists import Lists, Locate, TrainerList
 from audionorm.targets.rules import SetRule
+from audionorm.targets.shared_rules import more_clips, partial_batch
 from audionorm.targets.stats import DatasetStats
 from audionorm.targets.target import Target
 from audionorm.targets.trainers.generic import BatchOptions, fills_its_batches

@@ -17,11 +17,11 @@ from audionorm.targets.commands import (
     new_folder,
     set_folder,
 )
-from audionorm.targets.faults import too_few
 from audionorm.targets.limits import Limits
 from audionorm.targets.lists import ExportLayout, ListOptions, Lists, ListSample, Match, RowFormat
 from audionorm.targets.phonemes import espeak_voice
 from audionorm.targets.rules import SetRule
+from audionorm.targets.shared_rules import too_few
 from audionorm.targets.speech import STARTER_LANGUAGE, VOICE
 from audionorm.targets.stats import DatasetStats
 from audionorm.targets.target import Target
@@ -50,7 +50,7 @@ class PiperOptions(ListOptions, frozen=True):
     n_speakers: Index | None = None
 
 
-def _choose_format(stats: DatasetStats) -> RowFormat:
+def _choose_format(target: Target, stats: DatasetStats) -> RowFormat:
     # An export has no manifest, so its lists also keep apart the speakers who are only held out.
     speakers = stats.clips_by_speaker if stats.exported else stats.train_speakers
     return _SPEAKERS if len(speakers) > 1 else _ONE_SPEAKER

@@ -12,10 +12,9 @@ from audionorm.core.formatting import command, count
 from audionorm.core.records import AudioInfo
 from audionorm.targets.clips import TrainerClip
 from audionorm.targets.commands import flags, new_folder, set_folder
-from audionorm.targets.faults import more_clips
 from audionorm.targets.limits import Limits
 from audionorm.targets.rules import AudioRule, SetRule
-from audionorm.targets.shared_rules import HOLDS_NOTHING_OUT
+from audionorm.targets.shared_rules import HOLDS_NOTHING_OUT, more_clips
 from audionorm.targets.stats import DatasetStats
 from audionorm.targets.target import STARTER_FOLDERS, Target, Values
 from audionorm.targets.traits import Caches, Checked, Loader
@@ -51,8 +50,8 @@ def _limits(target: Target) -> Limits:
     )
 
 
-def _pieces(target: Target, num_samples: int) -> int:
-    return num_samples // _piece_samples(target)
+def _pieces(target: Target, clip: TrainerClip) -> dict[str, int]:
+    return {"pieces": (clip.num_samples or 0) // _piece_samples(target)}
 
 
 def _known_extension(target: Target, clip: TrainerClip, info: AudioInfo) -> Iterator[Finding]:
@@ -66,22 +65,22 @@ def _known_extension(target: Target, clip: TrainerClip, info: AudioInfo) -> Iter
 
 
 def _fills_a_batch(target: Target, stats: DatasetStats) -> Iterator[Finding]:
-    size = target.trainer.batch_size or 1
-    train = _TRAIN_PERCENT * stats.pieces // 100
+    size, pieces = target.trainer.batch_size or 1, stats.tally["pieces"]
+    train = _TRAIN_PERCENT * pieces // 100
     if train >= size:
         return
     needed = math.ceil(100 * size / _TRAIN_PERCENT)
     message = (
-        f"The audio makes {count(stats.pieces, 'piece')}, and RAVE needs {needed} for a batch "
+        f"The audio makes {count(pieces, 'piece')}, and RAVE needs {needed} for a batch "
         f"of {size}. It dies with a ZeroDivisionError."
     )
-    more = more_clips(stats, target.config, stats.clips + needed - stats.pieces)
+    more = more_clips(stats, target.config, stats.clips + needed - pieces)
     fix = f"Use a batch size up to {train}, or {more}." if train else f"{more.capitalize()}."
     yield error("too_few_clips", stats.path, message, fix)
 
 
 def _uses_most_audio(target: Target, stats: DatasetStats) -> Iterator[Finding]:
-    used = stats.pieces * _piece_samples(target) / max(1, stats.samples_by_rate().total())
+    used = stats.tally["pieces"] * _piece_samples(target) / max(1, stats.samples_by_rate().total())
     if 0 < used < 0.7:
         message = f"RAVE will use {used:.0%} of the audio, since it drops the tail of each file."
         yield warning("low_yield", stats.path, message, "Join the files, or use longer ones.")
@@ -134,7 +133,7 @@ TARGET = Target(
         stereo_error="RAVE drops the channels beyond its --channels, and repeats a lone one.",
     ),
     limits=_limits,
-    pieces=_pieces,
+    tally=_pieces,
     rules=(
         AudioRule(_known_extension),
         SetRule(_fills_a_batch),

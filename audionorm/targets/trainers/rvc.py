@@ -18,11 +18,7 @@ from audionorm.targets.clips import TrainerClip
 from audionorm.targets.commands import flags, set_folder
 from audionorm.targets.limits import Limits
 from audionorm.targets.lists import Match
-from audionorm.targets.rules import (
-    AudioRule,
-    FolderRule,
-    SetRule,
-)
+from audionorm.targets.rules import AudioRule, FolderRule, SetRule
 from audionorm.targets.shared_rules import HOLDS_NOTHING_OUT, setting_in
 from audionorm.targets.stats import DatasetStats
 from audionorm.targets.target import STARTER_FOLDERS, Target
@@ -55,20 +51,20 @@ def _limits(target: Target) -> Limits:
     )
 
 
-def _pieces(target: Target, num_samples: int) -> int:
+def _pieces(target: Target, clip: TrainerClip) -> dict[str, int]:
     """Applio cuts pieces of 3 s, which overlap by 0.3 s."""
     cutting = target.trainer.cutting
     if cutting == "skip":
-        return 1
-    steps = (num_samples / target.config.output_rate - 3) / 2.7
+        return {"pieces": 1}
+    steps = ((clip.seconds or 0) - 3) / 2.7
     later_pieces = math.floor(steps) if cutting == "simple" else math.ceil(steps - 1 / 9)
-    return 1 + max(0, later_pieces)
+    return {"pieces": 1 + max(0, later_pieces)}
 
 
 def _fitting_batch_size(target: Target, stats: DatasetStats) -> int:
     """The largest that gives three batches, up to the one that is set."""
     options: RvcOptions = target.trainer
-    return min(options.batch_size or 8, (stats.pieces - 1) // 2)
+    return min(options.batch_size or 8, (stats.tally["pieces"] - 1) // 2)
 
 
 def _known_extension(target: Target, clip: TrainerClip, info: AudioInfo) -> Iterator[Finding]:
@@ -98,7 +94,7 @@ def _fills_three_batches(target: Target, stats: DatasetStats) -> Iterator[Findin
     if fitting >= size:
         return
     message = (
-        f"The audio makes {count(stats.pieces, 'piece')}, and {2 * size + 1} are sure to fill "
+        f"The audio makes {count(stats.tally['pieces'], 'piece')}, and {2 * size + 1} are sure to fill "
         f"three batches of {size}. With fewer batches, Applio says 'Not enough data'."
     )
     fix = f"Add audio, or use a batch size up to {fitting}." if fitting > 0 else "Add audio."
@@ -166,7 +162,7 @@ TARGET = Target(
     starter=f"{STARTER_FOLDERS}sample_rate: 40000       # or 32000 or 48000, as the experiment has\n",
     loader=Loader(takes_whole_folder=True, converts_audio=True),
     limits=_limits,
-    pieces=_pieces,
+    tally=_pieces,
     numbers_speakers=True,
     links=Links("speakers", _speaker_folders, has_every_clip=False),
     rules=(

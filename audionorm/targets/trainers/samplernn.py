@@ -14,13 +14,9 @@ from audionorm.core.errors import ConfigError
 from audionorm.core.findings import Finding, error
 from audionorm.core.formatting import command, count
 from audionorm.targets.clips import TrainerClip
-from audionorm.targets.commands import flags
-from audionorm.targets.faults import more_clips
-from audionorm.targets.rules import (
-    LengthRule,
-    SetRule,
-    SettingsRule,
-)
+from audionorm.targets.commands import flags, set_folder
+from audionorm.targets.rules import LengthRule, SetRule, SettingsRule
+from audionorm.targets.shared_rules import more_clips, setting_in
 from audionorm.targets.stats import DatasetStats
 from audionorm.targets.target import STARTER_FOLDERS, Target, Values
 from audionorm.targets.traits import Checked, Loader
@@ -81,18 +77,8 @@ def _no_split_of_ours(target: Target) -> None:
         )
 
 
-def _one_folder_of_equal_clips(target: Target) -> None:
-    config = target.config
-    for key, value, allowed in (
-        ("layout", config.layout, ("flat",)),
-        ("chunk.mode", config.chunk.mode, ("fixed", "auto")),
-        ("chunk.tail", config.chunk.tail, ("drop", "pad", "shift")),
-    ):
-        if value not in allowed:
-            raise ConfigError(
-                f"{key} is {value}, but SampleRNN needs one folder of equal clips. Use {allowed[0]}."
-            )
-    if not config.clip_samples:
+def _has_a_clip_length(target: Target) -> None:
+    if not target.config.clip_samples:
         raise ConfigError("chunk.seconds is null, but SampleRNN needs equal clips. Use 8.")
 
 
@@ -152,7 +138,7 @@ def _commands(target: Target, stats: DatasetStats) -> list[str]:
     options: SampleRnnOptions = target.trainer
     values = {
         "exp": "NAME",
-        "datasets_path": target.config.path_prefix or stats.path,
+        "datasets_path": set_folder(target, stats),
         "dataset": "clips",
         "sample_rate": target.config.output_rate,
         "batch_size": options.batch_size or 1,
@@ -198,7 +184,10 @@ TARGET = Target(
     splits_itself=_split,
     rules=(
         SettingsRule(_no_split_of_ours),
-        SettingsRule(_one_folder_of_equal_clips),
+        setting_in("layout", ("flat",), "needs one folder"),
+        setting_in("chunk.mode", ("fixed", "auto"), "needs equal clips"),
+        setting_in("chunk.tail", ("drop", "pad", "shift"), "needs equal clips"),
+        SettingsRule(_has_a_clip_length),
         SettingsRule(_settings_in_whole_frames),
         SettingsRule(_three_splits),
         LengthRule(_clip_in_whole_frames),

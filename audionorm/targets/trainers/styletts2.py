@@ -14,11 +14,11 @@ from audionorm.core.findings import Finding, error, warning
 from audionorm.core.formatting import command, count, one_field
 from audionorm.core.languages import foreign_letters, language_code
 from audionorm.core.records import Segment
+from audionorm.core.speaker_ids import is_id
 from audionorm.core.spool import Spool
 from audionorm.core.text_files import read_text
 from audionorm.targets.clips import TrainerClip
 from audionorm.targets.commands import list_path, set_folder, set_in
-from audionorm.targets.faults import unknown_symbols
 from audionorm.targets.limits import Limits
 from audionorm.targets.lists import ListOptions, Lists, ListSample, Match, RowFormat
 from audionorm.targets.phonemes import (
@@ -29,12 +29,12 @@ from audionorm.targets.phonemes import (
     phonemize,
     require_espeak,
 )
-from audionorm.targets.rules import LanguageRule, SetRule, SettingsRule, TextRule
-from audionorm.targets.shared_rules import FILLS_A_BATCH
+from audionorm.targets.rules import LanguageRule, ListRule, SetRule, SettingsRule, TextRule
+from audionorm.targets.shared_rules import FILLS_A_BATCH, unknown_symbols
 from audionorm.targets.speech import SPEECH_RULES, STARTER_LANGUAGE, language_setting
 from audionorm.targets.stats import DatasetStats
 from audionorm.targets.target import Target
-from audionorm.targets.trainers.vits.symbols import ORIGINAL_SYMBOLS
+from audionorm.targets.trainers.vits.text_rules import ORIGINAL_SYMBOLS
 from audionorm.targets.traits import Checked, Loader, Recognition, Transcripts
 
 _RATE = 24000
@@ -136,6 +136,13 @@ def _known_phonemes(target: Target, clip: TrainerClip, text: str) -> Iterator[Fi
         yield unknown_symbols(clip, unknown, "StyleTTS2 deletes them")
 
 
+def _speakers_are_ids(target: Target, rows: Sequence[Segment]) -> Iterator[Finding]:
+    for row in rows:
+        if not is_id(row.speaker or ""):
+            message = f"The speaker is {row.speaker!r}, and StyleTTS2 takes only plain integers."
+            yield error("speaker_id", row.file, message, "Give it a number.", row.line)
+
+
 def _batches_of_several(target: Target) -> None:
     if target.trainer.batch_size == 1:
         raise ConfigError("trainer.batch_size is 1, which StyleTTS2 crashes on. Use 2 or more.")
@@ -220,6 +227,7 @@ TARGET = Target(
         LanguageRule(_can_phonemize),
         TextRule(_few_enough_symbols),
         TextRule(_known_phonemes),
+        ListRule(_speakers_are_ids),
         SettingsRule(_batches_of_several),
         FILLS_A_BATCH,
         SetRule(_its_own_rate),

@@ -18,10 +18,10 @@ from audionorm.core.formatting import command
 from audionorm.core.languages import foreign_letters, language_code
 from audionorm.targets.clips import TrainerClip
 from audionorm.targets.commands import list_path, main_language, set_folder
-from audionorm.targets.faults import check_estimate, unknown_symbols
 from audionorm.targets.limits import Limits
 from audionorm.targets.lists import ListOptions, Lists, ListSample, Match
 from audionorm.targets.rules import SetRule, TextRule
+from audionorm.targets.shared_rules import check_estimate, unknown_symbols
 from audionorm.targets.speech import STARTER_LANGUAGE, VOICE, clip_language
 from audionorm.targets.stats import DatasetStats
 from audionorm.targets.target import Target

@@ -1,16 +1,15 @@
-"""Write VITS's lists, and read a list as strictly as VITS does."""
+"""The format of VITS's lists, and reading one as strictly as VITS does."""
 
 import os
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Sequence
 
 from audionorm.core.findings import error
 from audionorm.core.records import Segment
-from audionorm.core.rows import SPLITS, ClipRow
 from audionorm.core.split_names import split_of_list
 from audionorm.core.spool import Spool
-from audionorm.targets.lists import Locate, TrainerList, trainer_lines
+from audionorm.targets.lists import Locate, RowFormat, TrainerList, trainer_lines
 from audionorm.targets.stats import DatasetStats
 from audionorm.targets.target import Target
 from audionorm.targets.trainers.vits.options import VitsOptions
@@ -26,20 +25,12 @@ def n_speakers(options: VitsOptions, stats: DatasetStats) -> int:
     return max(given, max(stats.speaker_ids.values(), default=0) + 1)
 
 
-def write(
-    target: Target, rows: Iterable[ClipRow], prefix: str, stats: DatasetStats
-) -> dict[str, Iterable[str]]:
-    """`path|text` or `path|sid|text` for each split."""
+def choose_format(target: Target, stats: DatasetStats) -> RowFormat:
+    """Our paths are absolute, since VITS takes others from the folder that it runs in."""
     has_ids = n_speakers(target.trainer, stats) > 0
-
-    def lines(split: str) -> Iterator[str]:
-        for row in rows:
-            if row.split == split and target.is_listed(row):
-                sid = f"{target.list_speaker(row.speaker, stats.speaker_ids)}|" if has_ids else ""
-                yield f"{prefix}{row.path}|{sid}{target.list_text(row.text or '')}"
-
-    splits = [split for split in SPLITS if split != "test" or stats.splits[split]]
-    return {target.name_of_list(split): lines(split) for split in splits}
+    return RowFormat(
+        columns=("path", "speaker", "text") if has_ids else ("path", "text"), absolute=True
+    )
 
 
 def read(target: Target, path: str, locate: Locate, stats: DatasetStats | None) -> TrainerList:

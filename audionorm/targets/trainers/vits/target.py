@@ -19,7 +19,7 @@ from audionorm.targets.limits import Limits
 from audionorm.targets.lists import Lists
 from audionorm.targets.rules import AudioRule, LengthRule, SetRule, SettingsRule, TextRule
 from audionorm.targets.shared_rules import setting_in
-from audionorm.targets.speech import LIST_RULES, STARTER_VOICES, listed_output
+from audionorm.targets.speech import SPEECH_RULES, STARTER_VOICES, listed_output
 from audionorm.targets.stats import DatasetStats
 from audionorm.targets.target import Target
 from audionorm.targets.trainers.vits import caches, lists, text_rules
@@ -139,7 +139,7 @@ def _commands(target: Target, stats: DatasetStats) -> list[str]:
     n_speakers = lists.n_speakers(options, stats)
     paths = [list_path(target, stats, split) for split in ("train", "val")]
     steps = []
-    if options.cleaned_text and not (stats.cleaned or target.config.text.cleaned):
+    if options.cleaned_text and stats.tally["raw"] and not target.config.text.cleaned:
         cleaning = {
             "text_index": 2 if n_speakers else 1,
             "filelists": paths,
@@ -187,7 +187,7 @@ TARGET = Target(
     implied=settings_from_its_config,
     starter=_STARTER,
     loader=Loader(
-        only_int16=True,
+        sample_formats=("int16",),
         names_clash="folder",
         header_error="VITS reads it with scipy, and dies with an error that names no file.",
         stereo_error="VITS dies with '4D tensors expect 4 values for padding'.",
@@ -196,15 +196,15 @@ TARGET = Target(
     transcripts=Transcripts(to_list=text_rules.without_brackets),
     lists=Lists(
         name="{split}.txt",
-        write=lists.write,
+        choose_format=lists.choose_format,
         read=lists.read,
         foreign_extensions=(".csv", ".tsv", ".jsonl", ".json", ".gz", ".scp", ".stm"),
     ),
     numbers_speakers=True,
+    tally=text_rules.kinds_of_text,
     rules=(
-        *LIST_RULES,
+        *SPEECH_RULES,
         setting_in("format", ("wav",), "reads only WAV"),
-        setting_in("sample_format", ("int16",), "reads only 16 bits"),
         SettingsRule(_no_wav_in_a_folder_name),
         AudioRule(_file_is_16_bit_wav),
         LengthRule(_fits_a_bucket),

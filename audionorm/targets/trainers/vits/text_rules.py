@@ -2,26 +2,45 @@
 
 import math
 import re
+import string
 import unicodedata
 from collections.abc import Iterator
 
 from audionorm.core.findings import Finding, error
 from audionorm.core.formatting import count, one_field, some
+from audionorm.core.texts import HAN, HANGUL, KANA
 from audionorm.targets.clips import TrainerClip
-from audionorm.targets.faults import CHECK_THE_PAIR
+from audionorm.targets.shared_rules import CHECK_THE_PAIR
 from audionorm.targets.stats import DatasetStats
 from audionorm.targets.target import Target
 from audionorm.targets.trainers.vits.options import VitsOptions
-from audionorm.targets.trainers.vits.symbols import (
-    BRACKETS,
-    ENGLISH_CLEANERS,
-    ORIGINAL_SYMBOLS,
-    cleaned_length,
+
+_ENGLISH_CLEANERS = {"english_cleaners", "english_cleaners2"}
+_BRACKETS = "()[]{}"
+"""The phonemizer behind the English cleaners passes these on as they are."""
+
+_ROUND_BRACKETS = re.compile("[()\uff08\uff09]+")
+_PUNCTUATION = " _!\"',.:;?¡¿«»—…“”"
+_IPA = (
+    "æçðøħŋœǀǁǂǃɐɑɒɓɔɕɖɗɘəɚɛɜɝɞɟɠɡɢɣɤɥɦɧɨɪɫɬɭɮɯɰɱɲɳɴɵɶɸɹɺɻɽɾʀʁʂʃʄʈʉʊʋʌʍʎʏʐʑʒʔʕʘʙʛʜʝʟʡʢʤʧ"
+    "ʰʱʲʴʷʼˈˌːˑ˞ˠˤ\u0329βθχᵻ↑→↓↗↘ⱱ"
 )
+ORIGINAL_SYMBOLS = frozenset(string.ascii_letters + _PUNCTUATION + _IPA)
+
+_GROWTH = ((KANA, 2.3), (HANGUL, 2.0), (HAN, 4.2))
+"""How much the cleaners lengthen a text, at the median, by its script. Others grow by 1.06."""
+
+
+def _cleaned_length(text: str) -> int:
+    """About how many symbols the cleaners make of a text."""
+    growths = (
+        growth for script, growth in _GROWTH if not text.isascii() and re.search(script, text)
+    )
+    return round(len(text) * next(growths, 1.06))
 
 
 def _has_english_cleaners(target: Target) -> bool:
-    return not ENGLISH_CLEANERS.isdisjoint(target.trainer.text_cleaners)
+    return not _ENGLISH_CLEANERS.isdisjoint(target.trainer.text_cleaners)
 
 
 def _symbols(target: Target) -> frozenset[str]:
@@ -41,9 +60,10 @@ def _tokens(options: VitsOptions, characters: int) -> int:
 
 def without_brackets(target: Target, text: str, language: str | None) -> str:
     """A text without round brackets, where those would crash the trainer. Their words stay."""
-    if _has_english_cleaners(target) and "(" not in target.cached(_symbols):
-        text = re.sub(r"(?<=\w)[()\uff08\uff09]+(?=\w)", " ", text)
-        text = re.sub(r"[()\uff08\uff09]", "", text)
+    has_brackets = _ROUND_BRACKETS.search(text)
+    if has_brackets and _has_english_cleaners(target) and "(" not in target.cached(_symbols):
+        text = re.sub(rf"(?<=\w){_ROUND_BRACKETS.pattern}(?=\w)", " ", text)
+        text = _ROUND_BRACKETS.sub("", text)
     return one_field(text)
 
 
@@ -51,7 +71,7 @@ def text_length(target: Target, clip: TrainerClip, text: str) -> Iterator[Findin
     """Cleaners lengthen raw text by an amount that is only estimated, so that only warns."""
     options: VitsOptions = target.trainer
     length = len(text)
-    estimate = length if _is_cleaned(target, clip) else cleaned_length(text)
+    estimate = length if _is_cleaned(target, clip) else _cleaned_length(text)
     filtered_length = estimate if options.cleaned_text else length
     frames = math.inf if clip.num_samples is None else clip.num_samples // options.hop_length
     if not options.min_text_len <= length <= options.max_text_len:
@@ -79,7 +99,7 @@ def known_symbols(target: Target, clip: TrainerClip, text: str) -> Iterator[Find
     if _is_cleaned(target, clip):
         reach_the_model = set(text)
     elif _has_english_cleaners(target):
-        reach_the_model = set(unicodedata.normalize("NFKC", text)).intersection(BRACKETS)
+        reach_the_model = set(unicodedata.normalize("NFKC", text)).intersection(_BRACKETS)
     else:
         return
     symbols = target.cached(_symbols)
@@ -92,13 +112,32 @@ def known_symbols(target: Target, clip: TrainerClip, text: str) -> Iterator[Find
         yield clip.text_error("symbols", message, fix)
 
 
+def _is_mostly_latin(text: str) -> bool:
+    if text.isascii():
+        return True
+    names = [unicodedata.name(letter, "") for letter in text if letter.isalpha()]
+    latin = [name for name in names if name.startswith(("LATIN", "MODIFIER"))]
+    return 2 * len(latin) >= len(names)
+
+
+def kinds_of_text(target: Target, clip: TrainerClip) -> dict[str, int]:
+    """Counts the texts that are not from a `.cleaned` list, and those in another script."""
+    kinds = {}
+    if clip.text is not None and not clip.cleaned:
+        kinds["raw"] = 1
+    if clip.text and not _is_mostly_latin(clip.text):
+        kinds["not_latin"] = 1
+    return kinds
+
+
 def cleaners_suit_the_script(target: Target, stats: DatasetStats) -> Iterator[Finding]:
     config = target.config
     if config.text.cleaned or (stats.audited and not config.is_set("trainer.text_cleaners")):
         return
-    if stats.not_latin and _has_english_cleaners(target):
+    not_latin = stats.tally["not_latin"]
+    if not_latin and _has_english_cleaners(target):
         message = (
-            f"The text of {count(stats.not_latin, 'clip')} is not in the Latin script, and the "
+            f"The text of {count(not_latin, 'clip')} is not in the Latin script, and the "
             "cleaners are the English ones. They turn it into English sounds with no warning."
         )
         fix = (

@@ -1,1 +1,0 @@
-"""Whisper. target.py declares it."""
