@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
+from itertools import islice
 
 from audionorm.core.findings import Finding
 from audionorm.core.index import Table
@@ -29,6 +30,12 @@ class SourceClips(Record, frozen=True):
         return self.source.weight + len(self.clips) // 2
 
 
+Change = Callable[[SourceClips], SourceClips]
+
+_BATCH = 64
+"""Each change runs on so many sources in a row, while its code is in the processor's cache."""
+
+
 class _StoredClips(Record, frozen=True):
     """A `SourceClips` without the source and the result, which have tables of their own."""
 
@@ -51,24 +58,33 @@ class ClipSet:
 
     sources: Table[Source]
     result_of: ResultOf
-    clips_of: Callable[[Source], SourceClips]
+    first_entry: Callable[[Source], SourceClips]
+    """Gives a source's entry as it is before the `changes`."""
+
+    changes: tuple[Change, ...] = ()
     findings: tuple[Finding, ...] = ()
     """Those that are about the set, and not about one source."""
 
     def __iter__(self) -> Iterator[SourceClips]:
-        return map(self.clips_of, self.sources)
+        sources = iter(self.sources)
+        while batch := list(islice(sources, _BATCH)):
+            yield from self._entries(batch)
 
     def get(self, name: str) -> SourceClips:
-        return self.clips_of(self.sources.get(name)[0])
+        return self.clips_of(self.sources.get(name, 1)[0])
 
-    def map(self, change: Callable[[SourceClips], SourceClips]) -> "ClipSet":
+    def clips_of(self, source: Source) -> SourceClips:
+        return self._entries([source])[0]
+
+    def _entries(self, sources: list[Source]) -> list[SourceClips]:
+        entries = list(map(self.first_entry, sources))
+        for change in self.changes:
+            entries = [change(entry) if entry.clips else entry for entry in entries]
+        return entries
+
+    def map(self, change: Change) -> "ClipSet":
         """The set in which `change` is applied to each source that has clips."""
-
-        def clips_of(source: Source) -> SourceClips:
-            entry = self.clips_of(source)
-            return change(entry) if entry.clips else entry
-
-        return replace(self, clips_of=clips_of)
+        return replace(self, changes=(*self.changes, change))
 
     def with_entries(self, entries: Iterable[SourceClips]) -> "ClipSet":
         """The set that holds these entries. A source that has none has no clips."""
@@ -77,9 +93,9 @@ class ClipSet:
             stored = _StoredClips(entry.clips, entry.findings, entry.drop_reason)
             table.add(entry.source.name, stored)
 
-        def clips_of(source: Source) -> SourceClips:
+        def stored_entry(source: Source) -> SourceClips:
             stored = table.last(source.name) or _StoredClips([])
             result = result_of(source)
             return SourceClips(source, stored.clips, result, stored.findings, stored.drop_reason)
 
-        return replace(self, clips_of=clips_of)
+        return replace(self, first_entry=stored_entry, changes=())

@@ -165,11 +165,11 @@ class _DiskTable(Generic[V]):
         return [data for (data,) in self._fetch(query, key)]
 
     def values(self) -> Iterator[V]:
-        rows = self._scan("SELECT value FROM entries ORDER BY key, rowid")
-        return map(self.decode, map(itemgetter(0), rows))
+        for rows in self._scan("SELECT value FROM entries ORDER BY key, rowid"):
+            yield from [self.decode(data) for (data,) in rows]
 
     def groups(self) -> Iterator[tuple[str, list[V]]]:
-        for key, rows in groupby(self._scan(_IN_ORDER), itemgetter(0)):
+        for key, rows in groupby(chain.from_iterable(self._scan(_IN_ORDER)), itemgetter(0)):
             yield key.decode("utf-8", "surrogatepass"), [self.decode(data) for _, data in rows]
 
     def decode(self, data: bytes) -> V:
@@ -194,12 +194,12 @@ class _DiskTable(Generic[V]):
         except self._database.OperationalError as cause:
             raise no_temporary_space(cause) from cause
 
-    def _scan(self, statement: str) -> Iterator[Any]:
+    def _scan(self, statement: str) -> Iterator[list[Any]]:
         try:
             self._flush()
             cursor = self._database.execute(statement)
             while rows := cursor.fetchmany(_ROWS_IN_A_READ):
-                yield from rows
+                yield rows
         except self._database.OperationalError as cause:
             raise no_temporary_space(cause) from cause
 
