@@ -22,15 +22,16 @@ def correction_findings(
     """One finding for each id whose labels wait for the user, or whose audio is in no clip."""
     if not corrections:
         return
-    matched, prefixes = Table(bool), Table(bool)
+    matched = Table(bool)
     is_estimate = False
     for source in clips.sources:
         result = clips.result_of(source)
         if not (result and result.clips):
             continue
-        is_estimate |= not recording_hashes(result)
-        for prefix in {prefix_of(clip_key(clip.id)) for clip in result.clips}:
-            prefixes.add(prefix, True)
+        hashes = recording_hashes(result)
+        is_estimate |= not hashes
+        if not corrections.of_recording(hashes):
+            continue
         cuts = SourceCuts(corrections, source, result, settings)
         for order in (*cuts.rows_for_parts, *(root.correction.order for root in cuts.roots)):
             matched.add(str(order), True)
@@ -50,9 +51,20 @@ def correction_findings(
         return
 
     left = [correction for correction in corrections if str(correction.order) not in matched]
+    if not left:
+        return
+    prefixes = _id_prefixes(clips)
     left.sort(key=lambda correction: correction.order)
     for correction in {_name(correction): correction for correction in left}.values():
         yield _without_audio(correction, prefixes)
+
+
+def _id_prefixes(clips: ClipSet) -> Table[bool]:
+    prefixes = Table(bool)
+    for result in filter(None, map(clips.result_of, clips.sources)):
+        for prefix in {prefix_of(clip_key(clip.id)) for clip in result.clips}:
+            prefixes.add(prefix, True)
+    return prefixes
 
 
 def _name(correction: Correction) -> str:
