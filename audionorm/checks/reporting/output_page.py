@@ -105,6 +105,8 @@ class _FindingLinks:
 
     def findings_of(self, row: ClipRow) -> Iterator[Finding]:
         yield from self._by_ending.get(row.path, ())
+        if row.source not in self._by_ending:
+            return
         flags = {*row.flags, *(code for code, doubt in DOUBTS.items() if doubt.flag in row.flags)}
         findings = [
             finding

@@ -4,6 +4,9 @@ function styled(element, style) {
   return element;
 }
 
+// A fix has its commands between backticks.
+const withCode = (fix) => fix.split(/`([^`]+)`/).map((part, index) => (index % 2 ? make("code", "", part) : part));
+
 function showVerdict() {
   const tally = (severity) => sum(data.findings.filter((g) => g.items[0].severity === severity).map((g) => g.count));
   const seconds = sum(data.speakers.flatMap(([, splits]) => Object.values(splits)));
@@ -27,10 +30,10 @@ function showFindings() {
     const [{ severity, code, fix }] = items;
     const rows = items.map((item) =>
       make("li", "", make("code", "", (item.path ?? "") + (item.line ? `, line ${item.line}` : "")), listenButton(item.clip),
-        make("div", "", item.message), item.fix === fix ? null : make("div", "fix", item.fix)));
+        make("div", "", item.message), item.fix === fix ? null : make("div", "fix", ...withCode(item.fix))));
     if (total > items.length) rows.push(make("li", "muted", `and ${number(total - items.length)} more`));
     const where = (items[0].path ?? "").split(/[\\/]/).at(-1), others = total > 1 ? ` and ${number(total - 1)} more` : "";
-    const heading = make("summary", "", make("strong", severity, `${severity}: ${code}`), " in ", make("code", "", where), `${others}. ${fix}`);
+    const heading = make("summary", "", make("strong", severity, `${severity}: ${code}`), " in ", make("code", "", where), `${others}. `, ...withCode(fix));
     const group = make("details", "", heading, make("ul", "", ...rows));
     group.open = severity === "error" && total <= 5;
     $("findings").append(group);
