@@ -128,9 +128,9 @@ class SourceBuilder:
         self._any_caption |= bool(whole.caption)
         if not (whole.text or source.segments):
             self.lists.rows.report_lack_of_text(source.path)
-        if whole.text or whole.caption or source.segments:
+        if any(row.text or row.caption for row in (whole, *source.segments)):
             self._known[Detail.TEXT] += 1
-        elif whole.labels or source.events:
+        elif whole.labels or source.events or source.segments:
             self._known[Detail.LABELS] += 1
         elif is_listed or not source.path.lower().endswith(VIDEOS):
             self._known[Detail.COLUMNS if is_listed else Detail.NOTHING] += 1

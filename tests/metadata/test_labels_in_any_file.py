@@ -81,3 +81,27 @@ def test_a_word_after_the_text_of_a_given_list_is_not_taken_for_a_voice(raw, run
     (raw / "list.txt").write_text("f000|We go now.|order\nf001|Do we?|question\nf002|Sit.|order\n")
     with pytest.raises(ConfigError, match="column 3 may hold the speaker, or labels"):
         run(profile="vits", text={"file": [str(raw / "list.txt")]})
+
+
+def test_cuts_without_texts_do_not_make_a_file_of_texts_needless():
+    files = {"cuts.txt": rows("utt_00{n}\t0.{n}\t1.{n}"), "text": rows("id_{n}0 {words}")}
+    assert describe(AUDIO | files).error_files() == ["text"]
+
+
+def test_a_column_of_progress_is_not_the_classes():
+    described = describe(AUDIO | {"labels.csv": of_classes("utt_00{n}.wav,{label},checked")})
+    assert described.wholes("labels") == [(label,) for label in CLASSES]
+
+
+def test_bakers_list_may_have_a_title_and_its_ids_last():
+    text = "Takes\n今天#2下雨#4。\t000001\njin1 tian1 xia4 yu3\t\n好#4。\t000002\nhao3\t\n"
+    described = describe({"000001.wav": "", "000002.wav": "", "prosody.txt": text})
+    assert described.wholes("text") == ["今天下雨。", "好。"]
+
+
+@pytest.mark.parametrize("row", ['"{}"\t"{}"\t"{}"\n', "{};{};{}\n"])
+def test_common_voice_s_table_may_have_been_saved_again(row):
+    table = row.format("client_id", "path", "sentence")
+    table += row.format("ann", "common_voice_1.mp3", "We go.")
+    described = describe({"clips/common_voice_1.mp3": "", "train.tsv": table})
+    assert described.wholes("text") == ["We go."]

@@ -1,7 +1,7 @@
 """The lists of Baker (CSMSC) and KAN-TTS: an id and a text, and the text's pinyin on the next line."""
 
 import re
-from itertools import chain, pairwise
+from itertools import chain, dropwhile, pairwise
 
 from audionorm.metadata.lists.listing import ListFile, ListFormat, Listing, Rows
 from audionorm.metadata.lists.marks import without_filler
@@ -20,17 +20,25 @@ def _is_baker(file: ListFile) -> bool:
 
 
 def _rows(file: ListFile) -> Rows:
+    """Titles may stand above the first row. Its id is the cell that is not in Chinese."""
     records = split_records(without_filler(file.lines), "\t")
-    for record, following in pairwise(chain(records, [(0, [])])):
-        number, (audio, text, *_) = record[0], [*record[1], "", ""]
-        if not audio:  # It is the pinyin of the row above.
-            continue
-        if not text:
+    filled = ((number, list(filter(None, cells))) for number, cells in records if any(cells))
+    body = dropwhile(lambda record: "".join(record[1]).isascii(), filled)
+    for (number, cells), (_, following) in pairwise(chain(body, [(0, [""])])):
+        if "".join(cells).isascii() and not file.names_audio(cells[0]):
+            continue  # It is the pinyin of the row above.
+        if len(cells) < 2:
             yield bad_row(file.path, number, "it has no text", "Write it as: id, a tab, text.")
             continue
-        cells = {"path": audio, "text": _BREAK.sub("", text), "extra.prosody": text}
-        next_audio, pinyin, *_ = *following[1], "", ""
-        yield make_row(file.path, number, cells | ({} if next_audio else {"extra.pinyin": pinyin}))
+        audio, text = sorted(cells[:2], key=str.isascii, reverse=True)
+        is_pinyin = "".join(following).isascii() and not file.names_audio(following[0])
+        row = {
+            "path": audio,
+            "text": _BREAK.sub("", text),
+            "extra.prosody": text,
+            "extra.pinyin": following[0] if is_pinyin else None,
+        }
+        yield make_row(file.path, number, row)
 
 
 BAKER = ListFormat(read=lambda file: Listing(rows=_rows(file)), recognizes=_is_baker)

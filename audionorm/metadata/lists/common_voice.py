@@ -11,7 +11,8 @@ from audionorm.core.index import Table
 from audionorm.core.records import Segment
 from audionorm.core.texts import letters
 from audionorm.metadata.corpora import SPLIT_TABLES, VALIDATED_TABLE
-from audionorm.metadata.lists.delimited import TSV
+from audionorm.metadata.lists.formats import open_list
+from audionorm.metadata.lists.marks import guess_plain_format
 from audionorm.metadata.lists.listing import ListFile, ListFormat, Listing, Rows
 from audionorm.metadata.lists.noise_words import without_noise_words
 
@@ -47,7 +48,8 @@ def _speaker_and_sentence(row: Segment) -> list[str]:
 
 def _table(file: ListFile, path: str) -> Listing:
     table = dataclasses.replace(file, path=path, quotes_are_text=True)
-    return TSV.read(table)
+    table.format = guess_plain_format(table) or "tsv"  # A spreadsheet may have saved it again.
+    return open_list(table)
 
 
 def _read(file: ListFile) -> Listing:

@@ -73,7 +73,8 @@ def _has_no_quoting(file: ListFile, header: list[str] | None, mark: str) -> bool
     is_common_voice = "client_id" in (header or ())
     if mark != "\t" or not (file.quotes_are_text or is_common_voice):
         return False
-    return not any('\t"""' in line for line in file.all_lines)
+    has_quoted_header = header and file.head[0].startswith('"')
+    return not (has_quoted_header or any('\t"""' in line for line in file.all_lines))
 
 
 def _was_typed(lines: Lines, width: int) -> bool:

@@ -30,10 +30,9 @@ from audionorm.metadata.times import is_time, parse_seconds
 _EMOTION = re.compile(
     "(?i)neutral|angry|happy|sad|surprised?|fear|disgust|calm|中立|生气|快乐|伤心|惊喜"
 )
-_REMARK = re.compile(
-    r"(?i)ok(ay)?|good|bad|(un)?checked|done|to ?do|redo|fixed|verified|noisy|(remark|note|comment)s?"
-)
-"""Beside a text, neither these nor emotions are speakers."""
+_PROGRESS = re.compile(r"(?i)(un)?checked|done|to ?do|redo|fixed|verified|(remark|note|comment)s?")
+_RATING = re.compile(r"(?i)ok(ay)?|good|bad|noisy")
+"""Beside a text, these are remarks too. Without one, they may be the classes."""
 
 
 def guess_columns(file: ListFile, rows: Sequence[Sequence[str]], width: int) -> list[str]:
@@ -72,12 +71,16 @@ def guess_columns(file: ListFile, rows: Sequence[Sequence[str]], width: int) -> 
 
 
 def _holds_remarks(column: Column, columns: list[Column]) -> bool:
-    """Whether a column after the text says `checked`, or has a phrase in only a few rows."""
+    """Whether a further column says `checked`, or follows the text with a phrase in a few rows."""
+    if column is not columns[0] and column.mostly(_PROGRESS.fullmatch):
+        return True
     texts = [other for other in columns if other.position < column.position and _is_prose(other)]
     if not texts or texts[-1].resembles(column):
         return False
     is_sparse = column.kind >= Kind.PHRASE and 2 * len(column.values) < len(texts[-1].values)
-    return is_sparse or column.mostly(_REMARK.fullmatch)
+    return is_sparse or column.mostly(
+        lambda value: _RATING.fullmatch(value) or _PROGRESS.fullmatch(value)
+    )
 
 
 def _is_speaker(columns: list[Column]) -> bool:
@@ -190,16 +193,13 @@ def _speech(file: ListFile, columns: list[Column], paths: Column) -> dict[int, s
         _require_speech(texts[-1], _numbered(texts[-1:]))
     names = {column.position: "text" for column in texts}
     others = [column for column in columns if column not in texts]
-    if others and (others[-1].position, texts[0].position, len(texts)) == (2, 3, 1):
-        # GPT-SoVITS writes path|speaker|language|text.
-        if others[-1].mostly(is_known_language):
-            names[others.pop().position] = "language"
-        elif len(others) == 2:
-            names[others.pop().position] = f"{EXTRA}column 3"
-    elif others:
-        is_after_text = others[-1].position > texts[-1].position
-        if is_after_text and others[-1].mostly(is_known_language):
-            names[others.pop().position] = "language"
+    languages = [column for column in others if column.mostly(is_known_language)]
+    # Alone before the text, `al` or `jo` is a speaker.
+    if languages and (len(others) > 1 or others[0].position > texts[-1].position):
+        names[languages[-1].position] = "language"
+        others.remove(languages[-1])
+    elif [column.position for column in (*others, *texts)] == [1, 2, 3] and len(texts) == 1:
+        names[others.pop().position] = f"{EXTRA}column 3"  # GPT-SoVITS has its language there.
     if len(others) > 1:
         raise AmbiguousError(f"the speaker may be in any of {_numbered(others)}")
     is_last = others and others[0].position > texts[-1].position
