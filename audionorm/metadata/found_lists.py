@@ -16,7 +16,9 @@ from audionorm.core.text_files import unquoted
 from audionorm.metadata.finding.candidate import Candidate
 from audionorm.metadata.finding.heads import head_or_nothing
 from audionorm.metadata.finding.mentions import is_like_an_id
+from audionorm.metadata.finding.unmatched import Detail, UnmatchedFiles
 from audionorm.metadata.group_files import GroupFiles
+from audionorm.metadata.inventory import OR_EXCLUDE
 from audionorm.metadata.listed_rows import Rank
 from audionorm.metadata.lists.formats import detect_format, is_toolkit, known_format, open_list
 from audionorm.metadata.lists.listing import ListFile, Listing
@@ -30,6 +32,8 @@ METADATA_CSV = "metadata.csv"
 
 _MOST_HELD_OUT = 2 / 3
 _SAMPLE_NAMES = 100
+_RESULTS = r"""(?im)(^|["\t,;_])([wc]er|hypothesis|prediction)(["\t,;_]|$)"""
+"""A heading or a key that only a recognizer's results have."""
 
 
 class FoundLists:
@@ -40,6 +44,7 @@ class FoundLists:
         files: GroupFiles,
         rows: RowMatcher,
         metadata: InputMetadata,
+        unmatched: UnmatchedFiles,
         list_file: Callable[[str], ListFile],
     ) -> None:
         self._files = files
@@ -47,12 +52,10 @@ class FoundLists:
         self._rows = rows
         self._metadata = metadata
         self._inventory = metadata.inventory
+        self._unmatched = unmatched
         self._list_file = list_file
         self.corpora: set[str] = set()
         """The values of `corpus` that stand for the lists that were used."""
-
-        self.unmatched: list[str] = []
-        """The lists that seemed to be about the input, and that have no row for its audio."""
 
     def folder_of(self, path: str) -> str:
         """The folder that a list is about. One in a later role of pairs is about the first role's."""
@@ -128,11 +131,16 @@ class FoundLists:
             )
         except ConfigError as cause:
             is_table = path.lower().endswith((".csv", ".tsv", ".txt", ".xlsx", ".ods"))
-            if options.split or is_table or not may_be_unrelated:
+            if may_be_unrelated and not (options.split or is_table):
+                return
+            if options.split or not re.search(_RESULTS, head_or_nothing(self._files.fs, path).text):
                 self._inventory.unusable(path, cause)
+            else:  # Its references are needed only if nothing else gives the texts.
+                problem = f"This file was not used. {cause}", OR_EXCLUDE
+                self._unmatched.add(path, Detail.TEXT, problem)
             return
         if not (is_read or may_be_unrelated):
-            self.unmatched.append(path)
+            self._unmatched.add(path)
 
     def _is_allowed(self, path: str, options: ListOptions) -> bool:
         corpus = self._config.corpus

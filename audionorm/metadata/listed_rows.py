@@ -1,5 +1,6 @@
 """The rows that lists have for each audio file, and what they come to when taken together."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from decimal import Decimal
@@ -233,9 +234,9 @@ class ListedRows:
 
 
 def _difference(one: Segment, other: Segment) -> str | None:
-    """What two rows disagree about. Case and punctuation do not count, nor a text in phonemes."""
+    """What two rows disagree about. A text in phonemes is not compared with one in letters."""
     are_comparable = one.text and other.text and one.cleaned == other.cleaned
-    if are_comparable and letters(one.text or "") != letters(other.text or ""):
+    if are_comparable and _spoken_letters(one) != _spoken_letters(other):
         return _ANOTHER_TEXT
     if one.speaker and other.speaker and one.speaker != other.speaker:
         return "another speaker"
@@ -243,6 +244,11 @@ def _difference(one: Segment, other: Segment) -> str | None:
     if not (labels <= others or others <= labels) and _are_ids(one) == _are_ids(other):
         return "other labels"
     return None
+
+
+def _spoken_letters(row: Segment) -> str:
+    """Case, punctuation and marks such as `[noise]` do not count."""
+    return letters(re.sub(r"\[[^\[\]]*\]|<[^<>]*>", "", row.text or ""))
 
 
 def _are_ids(row: Segment) -> bool:

@@ -47,7 +47,9 @@ class ListReader:
         self.layouts = Layouts(files.fs, files.config.corpus)
         self.search = Search(files, self.rows, self.layouts, metadata.inventory)
         self.long_texts = LongTexts(files, metadata.inventory, self.search.sidecars, self._is_list)
-        self._found = FoundLists(files, self.rows, metadata, self._found_list_file)
+        self._found = FoundLists(
+            files, self.rows, metadata, self.search.unmatched, self._found_list_file
+        )
         self._sidecars = GivenSidecars(files.config, metadata.inventory, self.list_file)
 
     def read(self) -> None:
@@ -73,7 +75,7 @@ class ListReader:
                 options = ListOptions(rank=Rank.METADATA_CSV, split=split, has_exact_paths=True)
                 self._found.read(path, options)
         self._found.read_all(self.search.lists, splits)
-        for path in (*self._found.unmatched, *self.search.sidecars.place_distant()):
+        for path in self.search.sidecars.place_distant():
             self.search.unmatched.add(path)
         self._require_settings_used()
 

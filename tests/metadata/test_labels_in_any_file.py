@@ -1,5 +1,7 @@
 """A file's name does not hide its labels, and a real log, player or program causes no error."""
 
+import json
+
 import pytest
 
 from audionorm import ConfigError
@@ -105,3 +107,33 @@ def test_common_voice_s_table_may_have_been_saved_again(row):
     table += row.format("ann", "common_voice_1.mp3", "We go.")
     described = describe({"clips/common_voice_1.mp3": "", "train.tsv": table})
     assert described.wholes("text") == ["We go."]
+
+
+def test_a_program_s_settings_beside_each_recording_are_no_error():
+    settings = "".join(f"edit/{key}=false\n" for key in ("a", "b", "c", "d", "e", "f"))
+    assert describe(AUDIO | for_each("wav/utt_00{n}.wav.import", settings)).errors() == []
+
+
+def test_two_lists_agree_if_one_only_adds_marks_for_noises():
+    files = {"a.txt": rows("utt_00{n}|{words}"), "b.txt": rows("utt_00{n}|[sighs] {words}")}
+    assert describe(AUDIO | files).errors() == []
+
+
+def test_a_capital_before_every_text_is_no_word_and_no_speaker():
+    described = describe(AUDIO | {"a.txt": rows("utt_00{n} M {words}").replace("M", "F", 2)})
+    assert described.wholes("text") == WORDS
+    assert described.wholes("speaker") == [None] * 6
+
+
+@pytest.mark.parametrize(("texts", "errors"), [(rows("utt_00{n}|{words}"), []), ("", ["runs.csv"])])
+def test_a_recognizer_s_unclear_results_matter_only_while_texts_are_lacking(texts, errors):
+    table = "file,old_text,new_text,wer\n" + rows("utt_00{n},so {words},and {words},0.{n}")
+    assert describe(AUDIO | {"a.txt": texts, "runs.csv": table}).error_files() == errors
+
+
+def test_timed_rows_that_each_name_their_audio_are_a_list():
+    objects = [
+        {"timestamp": "0 - 1", "text": words, "audio": f"utt_00{n}.wav"}
+        for n, words in enumerate(WORDS, 1)
+    ]
+    assert describe(AUDIO | {"parts.json": json.dumps(objects)}).wholes("text") == WORDS

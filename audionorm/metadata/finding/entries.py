@@ -26,6 +26,8 @@ _MAX_LINES = 200
 _LONGEST_LINE = 20_000
 _LONGEST_ENTRY = 3000
 _FEW_LETTERS = 20
+_MOST_MESSAGES = 10
+"""A log has no more ways of saying what became of a file."""
 
 Words = tuple[str, ...]
 
@@ -106,8 +108,11 @@ def _may_be_labels(entries: list[str], words: list[Words]) -> bool:
 
 
 def _are_varied(words: list[Words]) -> bool:
-    """Whether most entries are like no other, and differ in more than a word or two."""
-    unique = [entry for entry, times in Counter(words).items() if times == 1]
+    """Whether there are many kinds of entry, or most are unique and differ in several words."""
+    counts = Counter(words)
+    if len(counts) > _MOST_MESSAGES:
+        return True
+    unique = [entry for entry, times in counts.items() if times == 1]
     all_words = [word for entry in unique for word in entry]
     shared = set(words[0]).intersection(*words)
     return 2 * len(unique) > len(words) and len("".join(set(all_words) - shared)) > _FEW_LETTERS

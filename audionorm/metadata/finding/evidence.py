@@ -22,13 +22,13 @@ from audionorm.metadata.finding.mentions import (
 )
 from audionorm.metadata.finding.no_labels import NoLabels
 from audionorm.metadata.lists.cells import has_digits
-from audionorm.metadata.lists.columns import label_positions, name_columns
+from audionorm.metadata.lists.columns import label_positions, name_columns, names_words
 from audionorm.metadata.lists.formats import starts_as_known_list
 from audionorm.metadata.timed.formats import ALWAYS_TIMED, timed_format_of
 
 _MARK = r"[\t|;]|,(?! )"
 _SETTING = re.compile(
-    r"(?:- )?(?:\w+ ){0,2}-{0,2}(?P<key>[A-Za-z_$][\w.\[\]-]*) ?(?::(?= |$)|[:+=>]?=) ?(?P<value>.*)"
+    r"(?:- )?(?:\w+ ){0,2}-{0,2}(?P<key>[A-Za-z_$][\w./\[\]-]*) ?(?::(?= |$)|[:+=>]?=) ?(?P<value>.*)"
 )
 """A line of YAML or of INI, or an assignment."""
 
@@ -45,6 +45,7 @@ _TIMED_LABEL = re.compile(r"[\d.]+[\s,]+[\d.]+[\s,]+[^\W\d]")
 
 ENOUGH_NAMES = 30
 _FEW_NAMES = 3
+_MANY_SETTINGS = 6
 
 
 @dataclass
@@ -106,6 +107,8 @@ class Evidence:
             return None
         if by_content := no_labels.kind_by_content(self.head):
             return by_content
+        if self.is_sidecar and self._has_only_settings():
+            return NoLabels.PROGRAM
         if by_name in (None, NoLabels.PREDICTIONS, NoLabels.DOCUMENT):
             return by_name  # Those two may give each recording words that are no labels.
         if by_name in (NoLabels.NOTES, NoLabels.DICTIONARY) and (
@@ -113,6 +116,15 @@ class Evidence:
         ):
             return None
         return None if self.words_of_recordings else by_name
+
+    def _has_only_settings(self) -> bool:
+        """Whether it has many keys, and no text, label or speaker among them."""
+        keys = [key for key, _ in self._settings]
+        if len(keys) < max(_MANY_SETTINGS, len(self.lines) / 2) or self.head.is_nested:
+            return False
+        has_sentence = any(_SENTENCE.fullmatch(value.strip('"')) for _, value in self._settings)
+        has_labels = any(map(names_words, keys)) or "speaker" in name_columns(keys, {})
+        return not (has_sentence or has_labels or timed_format_of(self.head.text))
 
     def _has_header_of_labels(self) -> bool:
         if not self._header & {"text", "labels"}:

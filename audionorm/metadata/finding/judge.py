@@ -18,7 +18,7 @@ from audionorm.metadata.finding.candidate import Candidate
 from audionorm.metadata.finding.evidence import ENOUGH_NAMES, Evidence
 from audionorm.metadata.finding.heads import Head
 from audionorm.metadata.finding.mentions import is_like_an_id
-from audionorm.metadata.finding.unmatched import UnmatchedFiles
+from audionorm.metadata.finding.unmatched import UNREAD_FORM, UnmatchedFiles
 from audionorm.metadata.group_files import GroupFiles
 from audionorm.metadata.inventory import OR_EXCLUDE, Inventory
 from audionorm.metadata.lists.formats import known_format
@@ -86,7 +86,7 @@ class Judge:
             hints.may_hide_labels(path.removeprefix(file.root))
             or (not is_array and self._spells_audio_names(path))
         ):
-            self.unmatched.add(path, is_unread=True)
+            self.unmatched.add(path, problem=UNREAD_FORM)
         return False
 
     def _spells_audio_names(self, path: str) -> bool:

@@ -26,6 +26,20 @@ _FEW_RECORDINGS = 4
 """With no more, a file may have as many lines as there are recordings by chance."""
 
 
+Problem = tuple[str, str]
+"""The message and the fix of an error."""
+
+UNREAD_FORM = (
+    "It may hold texts or labels, in a form that is not read.",
+    f"Save them as CSV, with a header such as path,text or path,label. {OR_EXCLUDE}",
+)
+_UNCLEAR = (
+    "It seems to hold texts or labels, but it is not clear for which audio.",
+    "Name the audio in it, name it as its audio is named, or give it as text.file. "
+    f"If the names differ by a pattern, set text.key. {OR_EXCLUDE}",
+)
+
+
 class Detail(IntEnum):
     """How much is known of a recording, or how much a file may add. A caption counts as a text."""
 
@@ -41,20 +55,20 @@ class UnmatchedFiles:
     def __init__(self, files: GroupFiles, inventory: Inventory) -> None:
         self._files = files
         self._inventory = inventory
-        self._paths = Spool[tuple[str, Detail, bool]]()
-        """Each file, what it may add, and whether it is in a form that is not read."""
-
+        self._files_by_detail = {detail: Spool[tuple[str, Problem]]() for detail in Detail}
         self._with_words = Spool[tuple[str, Detail, str | None]]()
         """The files that may be part of a series. Some come with why they are no lists."""
 
-    def add(self, path: str, detail: Detail = Detail.COLUMNS, *, is_unread: bool = False) -> None:
-        holds_texts = hints.meaning_of_file(os.path.basename(path)) == "text"
-        self._paths.append((path, Detail.TEXT if holds_texts else detail, is_unread))
+    def add(self, path: str, detail: Detail = Detail.COLUMNS, problem: Problem = _UNCLEAR) -> None:
+        """`detail` is how much the file may add, unless its name says that it holds texts."""
+        if hints.meaning_of_file(os.path.basename(path)) == "text":
+            detail = Detail.TEXT
+        self._files_by_detail[detail].append((path, problem))
 
     def _add_unread(self, path: str, evidence: "Evidence") -> None:
         entries = evidence.words_of_recordings
         are_texts = 2 * len(set(entries)) > len(entries) and max(map(len, entries)) > 3
-        self.add(path, Detail.TEXT if are_texts else Detail.LABELS, is_unread=True)
+        self.add(path, Detail.TEXT if are_texts else Detail.LABELS, UNREAD_FORM)
 
     def consider(self, path: str, evidence: "Evidence") -> None:
         """Add a file if it corresponds to the recordings in some way, or if it looks like labels."""
@@ -72,7 +86,7 @@ class UnmatchedFiles:
             self.add(path, _detail_of(evidence))
         elif (
             evidence.seems_to_hold_labels()
-            or _plain_id(stem(path)) in self._name_parts
+            or self._is_part_of_a_name(stem(path))
             or evidence.has_a_sentence_for_most()
         ):
             self.add(path)
@@ -111,9 +125,9 @@ class UnmatchedFiles:
 
     def _names_parts_of_names(self, evidence: "Evidence") -> bool:
         """Whether rows such as `101,healthy` are about recordings such as `101_left.wav`."""
-        ids = set(map(_plain_id, evidence.row_ids()))
+        ids = {_plain_id(name): name for name in evidence.row_ids()}.values()
         enough = max(2, evidence.about_half)
-        return len(ids) >= enough and sum(name in self._name_parts for name in ids) >= enough
+        return len(ids) >= enough and sum(map(self._is_part_of_a_name, ids)) >= enough
 
     def _has_a_line_for_each(self, path: str, evidence: "Evidence") -> bool:
         """Whether its lines may follow the recordings in their order. It may have a header."""
@@ -126,20 +140,38 @@ class UnmatchedFiles:
         lines = sum(1 for line in evidence.whole_text.splitlines() if line.strip())
         return lines - recordings in (0, 1)
 
+    def _is_part_of_a_name(self, part: str) -> bool:
+        """Whether some recording's name starts so or, for a part with a digit, has it anywhere."""
+        key = _plain_id(part)
+        if key in self._name_starts:
+            return True
+        return re.search(r"\d", part) is not None and key in self._parts_with_digits
+
     @cached_property
-    def _name_parts(self) -> Table[bool]:
-        """The starts of the recordings' names, and their other parts and folders that have a digit."""
-        parts = Table(bool)
+    def _name_starts(self) -> Table[bool]:
+        table = Table(bool)
+        previous = set[str]()
         for file in self._files.all_audio():
             name = stem(file.path)
-            marks = list(NAME_SEPARATOR.finditer(name, 1))
-            others = {name, os.path.basename(os.path.dirname(file.path))}
-            others.update(re.findall(r"\d+", name), NAME_SEPARATOR.split(name))
-            others.update(name[mark.end() :] for mark in marks)
-            with_digits = {part for part in others if re.search(r"\d", part)}
-            for part in with_digits.union(name[: mark.start()] for mark in marks):
-                parts.add(_plain_id(part), True)
-        return parts
+            starts = {name[: mark.start()] for mark in NAME_SEPARATOR.finditer(name, 1)}
+            for start in starts - previous:
+                table.add(_plain_id(start), True)
+            previous = starts
+        return table
+
+    @cached_property
+    def _parts_with_digits(self) -> Table[bool]:
+        """A recording's folder counts as a part of its name."""
+        table = Table(bool)
+        for file in self._files.all_audio():
+            name = stem(file.path)
+            parts = {name, os.path.basename(os.path.dirname(file.path))}
+            parts.update(re.findall(r"\d+", name), NAME_SEPARATOR.split(name))
+            parts.update(name[mark.end() :] for mark in NAME_SEPARATOR.finditer(name, 1))
+            for part in parts:
+                if re.search(r"\d", part):
+                    table.add(_plain_id(part), True)
+        return table
 
     def report(self, known: Counter[Detail]) -> None:
         """`known` counts the recordings by how much is known of them.
@@ -153,23 +185,14 @@ class UnmatchedFiles:
                 self.add(path, detail)
             elif why:
                 self._inventory.set_aside(path, why)
-        for path, detail, is_unread in self._paths:
+        for detail in reversed(Detail):  # Only the first few errors are shown one by one.
             described = sum(known[level] for level in Detail if level >= detail)
-            if 2 * described > recordings or self._files.config.corpus == "none":
-                self._inventory.set_aside(path, "it leads to no audio of the input")
-            elif is_unread:
-                message = "It may hold texts or labels, in a form that is not read."
-                fix = (
-                    f"Save them as CSV, with a header such as path,text or path,label. {OR_EXCLUDE}"
-                )
-                self._inventory.unused(path, message, fix)
-            else:
-                message = "It seems to hold texts or labels, but it is not clear for which audio."
-                fix = (
-                    "Name the audio in it, name it as its audio is named, or give it as text.file. "
-                    f"If the names differ by a pattern, set text.key. {OR_EXCLUDE}"
-                )
-                self._inventory.unused(path, message, fix)
+            is_needless = 2 * described > recordings or self._files.config.corpus == "none"
+            for path, problem in self._files_by_detail[detail]:
+                if is_needless:
+                    self._inventory.set_aside(path, "the audio is described without it")
+                else:
+                    self._inventory.unused(path, *problem)
 
 
 def _detail_of(evidence: "Evidence") -> Detail:

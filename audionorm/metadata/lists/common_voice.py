@@ -12,8 +12,8 @@ from audionorm.core.records import Segment
 from audionorm.core.texts import letters
 from audionorm.metadata.corpora import SPLIT_TABLES, VALIDATED_TABLE
 from audionorm.metadata.lists.formats import open_list
-from audionorm.metadata.lists.marks import guess_plain_format
 from audionorm.metadata.lists.listing import ListFile, ListFormat, Listing, Rows
+from audionorm.metadata.lists.marks import guess_plain_format
 from audionorm.metadata.lists.noise_words import without_noise_words
 
 

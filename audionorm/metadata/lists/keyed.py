@@ -5,9 +5,10 @@ from collections.abc import Sequence
 from functools import partial
 from itertools import islice
 
+from audionorm.core.config.conditions import EXTRA
 from audionorm.core.errors import ConfigError
 from audionorm.core.spool import Spool
-from audionorm.metadata.lists.cells import has_codes, has_digits
+from audionorm.metadata.lists.cells import columns_of, has_codes, has_digits
 from audionorm.metadata.lists.columns import is_known_header
 from audionorm.metadata.lists.listing import ListFile, ListFormat, Listing
 from audionorm.metadata.lists.marks import KEYED_MARKS, without_filler
@@ -20,6 +21,7 @@ _WITH_ORIGIN = re.compile(r"(\S+) \[[\d.]+-[\d.]+\]: *(.*)")
 """As in IEMOCAP, the times say where a file was cut from."""
 
 _SAMPLE = 200
+_FEW_ROWS = 4
 
 
 def _read(file: ListFile, mark: re.Pattern[str]) -> Listing:
@@ -40,6 +42,9 @@ def _read(file: ListFile, mark: re.Pattern[str]) -> Listing:
             "be. Set text.format: stm, or text.columns, for example to [path, start, end, text]."
         )
     table = TableReader(file, None, [cells for _, cells in sample if len(cells) == width], width)
+    for column in columns_of([cells for _, cells in sample], width)[1:-1]:
+        if _are_initials(column.values) and not file.positions:  # M and F are not two speakers.
+            table.names[column.position] = f"{EXTRA}column {column.position + 1}"
     has_spaces = mark is KEYED_MARKS["spaces"] and all(" " in text for text in texts)
     if has_spaces and table.names[-1] == "labels" and not file.positions:
         raise ConfigError(
@@ -64,11 +69,19 @@ def _width(file: ListFile, lines: list[str]) -> int:
     for position, words in enumerate(zip(*rows, strict=False), 1):
         are_fractions = len(rows) > 2 and all(re.fullmatch(r"\d+\.\d+", word) for word in words)
         are_codes = all(has_codes(word) or has_digits(word) or "." in word[:-1] for word in words)
-        if not are_codes and position > 1:
+        are_initials = len(rows) > _FEW_ROWS and _are_initials(words)
+        if not (are_codes or are_initials) and position > 1:
             break
-        if position > 1 and (are_fractions or width > 2 or _are_names(file, words)):
+        if position > 1 and (are_fractions or are_initials or width > 2 or _are_names(file, words)):
             width = position + 1
     return min(width, max(2, *map(len, rows))) if rows else 2
+
+
+def _are_initials(words: Sequence[str]) -> bool:
+    """Whether a few capitals recur, as M and F do. `A` and `I` alone may start sentences."""
+    letters = set(words)
+    are_capitals = all(re.fullmatch("[A-Z]", letter) for letter in letters)
+    return are_capitals and 2 * len(letters) < len(words) and not letters <= {"A", "I"}
 
 
 def _are_names(file: ListFile, words: Sequence[str]) -> bool:

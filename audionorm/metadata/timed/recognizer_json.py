@@ -9,6 +9,7 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
+from audionorm.audio import has_audio_extension
 from audionorm.core.errors import ConfigError
 from audionorm.core.findings import Finding
 from audionorm.core.languages import language_code
@@ -76,7 +77,11 @@ def _has_timed_segments(text: str) -> bool:
         segments = _segments(_as_object(json_document("", text)))
     except ConfigError:
         return False
-    return bool(segments and segments[0].keys() & {"start", "timestamp", "offsets"})
+    first = segments[0] if segments else {}
+    is_row_of_list = any(
+        isinstance(cell, str) and has_audio_extension(cell) for cell in first.values()
+    )
+    return bool(first.keys() & {"start", "timestamp", "offsets"}) and not is_row_of_list
 
 
 def _segments(values: dict[str, Any]) -> list[Any]:
