@@ -96,7 +96,7 @@ def _card(export: Export, metadata: _Metadata) -> list[str]:
 
 
 def _next_steps(export: Export, *, has_classes: bool) -> list[str]:
-    loading = "load_dataset('audiofolder', data_dir=sys.argv[1])"
+    loading = 'load_dataset("audiofolder", data_dir=sys.argv[1])'
     if has_classes:
         loading = "load_dataset(sys.argv[1])"
     script = f"import sys, datasets; print(datasets.{loading})"

@@ -78,8 +78,8 @@ def parquet(export: Export) -> Iterator[File]:
     """data/train-00000-of-00002.parquet and so on, from which `datasets` takes the splits."""
     require_extra("parquet", "The parquet format")
     loading = (
-        "import sys, datasets; files = {split: f'{sys.argv[1]}/data/{split}-*' for split in sys.argv[2:]}; "
-        "print(datasets.load_dataset('parquet', data_files=files))"
+        'import sys, datasets; files = {split: f"{sys.argv[1]}/data/{split}-*" for split in sys.argv[2:]}; '
+        'print(datasets.load_dataset("parquet", data_files=files))'
     )
     splits = export.rows.by_split()
     export.then_run(
