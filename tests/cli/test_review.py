@@ -1,15 +1,10 @@
-"""The review: its real server, and a real browser."""
+"""The review's server, without a browser."""
 
-import http.client
 import io
 import json
-import re
 import shutil
-import signal
-import subprocess
-from contextlib import contextmanager
+import unicodedata
 from pathlib import Path
-from string import ascii_lowercase
 from urllib.parse import urlsplit
 
 import numpy as np
@@ -17,166 +12,27 @@ import pytest
 import soundfile
 
 import audionorm
+from audionorm.cli.review.answers import Answers
+from audionorm.cli.review.edits import Change, Edit, RefusedError
 from audionorm.cli.review.recognized import differences
+from audionorm.cli.review.session import Session
+from audionorm.store import Output
 from tests import kit
-from tests.kit import PROGRAM, lines, manifest, noise, write
-
-MARKUP = "</script><img src=x onerror=alert(1)>"
-
-
-@contextmanager
-def serving(output, *more):
-    command = [*PROGRAM, "review", str(output), "--no-browser", *more]
-    with subprocess.Popen(
-        command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True
-    ) as server:
-        server.address = server.stdout.readline().strip()
-        assert server.address, server.stderr.read()
-        try:
-            yield server
-        finally:
-            server.kill()
+from tests.cli.reviewing import corrections, listed, request, serving
+from tests.kit import fill, lines, manifest, noise, write
 
 
-def request(address, path, body=None, token=None, **headers):
-    parts = urlsplit(address)
-    connection = http.client.HTTPConnection(parts.netloc)
-    query = ("&" if "?" in path else "?") + (parts.query if token is None else token)
-    connection.request(
-        "POST" if body is not None else "GET", path + query, body and json.dumps(body), headers
-    )
-    response = connection.getresponse()
-    return response.status, response.read()
+def answers_for(output):
+    return Answers(Session(Output(output)))
 
 
-@pytest.fixture
-def voice(raw, out):
-    for number in range(30):
-        speaker = ("2", "12")[number % 2]
-        path = write(raw / f"{speaker}/take{number:02d}.wav", noise(33000, number), 22050)
-        name = ascii_lowercase[number // 10] + ascii_lowercase[number % 10]
-        path.with_suffix(".txt").write_text(f"This is take {name}.")
-    settings = {"profile": "vits", "speaker": {"by": "folder"}, "trainer": {"batch_size": 2}}
-    assert audionorm.normalize(input=raw, output=out, workers=1, **settings).exit_code == 0
-    return out
-
-
-@pytest.fixture
-def page(browser):
-    page, trouble = browser
-    trouble.clear()
-    yield page
-    page.evaluate("localStorage.clear()")
-    page.goto("about:blank")
-    expected = ("http://127.0.0.1:", "Failed to load")
-    assert [message for message in trouble if not message.startswith(expected)] == []
-
-
-def opened(page, address):
-    page.goto(address)
-    page.wait_for_selector("#list li")
-
-
-def shows(page, selector, text):
-    """Wait for a text. Its numbers are whole, so "Clip 1 of 15" is not "Clip 1 of 1"."""
-    whole_numbers = re.compile(rf"(?<!\d){re.escape(text)}(?!\d)")
-    page.locator(selector, has_text=whole_numbers).wait_for(timeout=20_000)
-
-
-def retype(page, text):
-    page.keyboard.press("e")
-    page.keyboard.press("Control+a")
-    page.keyboard.type(text)
-    page.keyboard.press("Enter")
-
-
-def listed(output):
-    rows = (
-        line.split("|")
-        for name in ("train", "val")
-        for line in lines(output / f"filelists/{name}.txt")
-    )
-    return {Path(path).stem: text for path, _, text in rows}
-
-
-@pytest.mark.full
-def test_a_review_by_keyboard_outlives_a_reload_and_a_kill_and_reaches_the_list(voice, page):
-    before = listed(voice)
-    order = [row["id"] for row in manifest(voice)]
-    texts = [f"Just edit {letter}, used." for letter in ascii_lowercase[:20]]
-    with serving(voice) as server:
-        opened(page, server.address)
-        for text in texts:
-            retype(page, text)
-        page.keyboard.type("dddu")
-        shows(page, "#reviewed", "22 of 30")
-        page.keyboard.press("Enter")
-        kit.wait_for(lambda: page.evaluate("document.getElementById('player').currentTime") > 0)
-        shows(page, "#reviewed", "23 of 30")
-        place = voice / ".audionorm/review-place.json"
-        kit.wait_for(lambda: place.exists() and order[23] in place.read_text())
-        page.reload()
-        shows(page, "#position", "Clip 24 of 30")
-    with serving(voice) as server:
-        opened(page, server.address)
-        shows(page, "#position", "Clip 24 of 30")
-        assert page.inner_text("#reviewed") == "23 of 30 reviewed"
-        assert listed(voice) == before
-        page.click("text=Apply 22 changes")
-        shows(page, "#apply:enabled", "Apply changes")
-        assert page.inner_text("#verdict") == "Fit to train on."
-        wanted = before | dict(zip(order, texts, strict=False))
-        assert listed(voice) == {
-            name: text for name, text in wanted.items() if name not in order[20:22]
-        }
-
-        page.select_option("#status", "dropped")
-        shows(page, "#position", "Clip 1 of 2")
-        page.keyboard.press("d")
-        page.click("text=Apply 1 change")
-        shows(page, "#position", "Clip 1 of 1")
-        assert len(listed(voice)) == 29
-        server.send_signal(signal.SIGINT)
-        assert server.wait(20) == 0
-        assert "23 of 30 clips are reviewed" in server.stderr.read()
-
-
-@pytest.mark.full
-def test_a_failed_save_keeps_the_text_and_a_second_tab_overwrites_nothing(voice, page):
-    first = manifest(voice)[0]
-    with serving(voice) as server:
-        opened(page, server.address)
-        page.keyboard.press("e")
-        other = {
-            "clip": first["id"],
-            "labels": {"text": "From the other tab."},
-            "was": {"text": first["text"]},
-        }
-        assert request(server.address, "/save", other)[0] == 200
-        page.keyboard.type(" More.")
-        page.keyboard.press("Enter")
-        shows(page, "#failure", "From the other tab.")
-        shows(page, "#position", "Clip 1 of")
-        page.keyboard.type("jk")
-        page.reload()
-        page.click("#list li")
-        shows(page, "#conflict", "From the other tab.")
-        assert page.input_value("#text") == f"{first['text']} More."
-        assert len(lines(voice / "corrections.jsonl")) == 1
-        page.keyboard.press("Enter")
-        shows(page, "#apply", "2 changes")
-        port = str(urlsplit(server.address).port)
-    retype(page, "While it was down.")
-    shows(page, "#failure", "does not answer")
-    shows(page, "#position", "Clip 2 of")
-    assert page.input_value("#text") == "While it was down."
-    with serving(voice, "--port", port) as server:
-        opened(page, server.address)
-        page.click("#list li:nth-child(2)")
-        page.keyboard.press("Enter")
-        shows(page, "#apply", "3 changes")
-    texts = [row["text"] for row in kit.json_lines(voice / "corrections.jsonl")]
-    assert texts == ["From the other tab.", f"{first['text']} More.", "While it was down."]
+def selected(output, **query):
+    """The records of the clips that pass some filters, in their order."""
+    answers = answers_for(output)
+    order = answers.order(query, b"")["order"]
+    records = answers.records({"positions": str(order)}, b"")["records"]
+    by_position = {record["position"]: record for record in records}
+    return [by_position[position] for position in order]
 
 
 def edit_first_row(output, new_text):
@@ -188,70 +44,128 @@ def edit_first_row(output, new_text):
 
 
 def test_a_change_wins_over_an_older_edit_of_a_list_once_that_was_shown(voice):
+    session = Session(Output(voice))
+    session.save(Edit(manifest(voice)[-1]["id"], {}))
     clip, old_text = edit_first_row(voice, "A first guess.")
-    change = {"clip": clip, "labels": {"text": "What I heard."}}
-    with serving(voice) as server:
-        status, message = request(server.address, "/save", change | {"was": {"text": old_text}})
-        assert status == 409
-        assert b"A first guess." in message
-        status, _ = request(server.address, "/save", change | {"was": {"text": "A first guess."}})
-        assert status == 200
-        request(server.address, "/apply", {})
-    assert listed(voice)[clip] == "What I heard."
+    with pytest.raises(RefusedError, match="A first guess"):
+        session.save(Edit(clip, {"text": "What I heard."}, {"text": old_text}))
+    session.save(Edit(clip, {"text": "What I heard."}, {"text": "A first guess."}))
+    session.apply()
+    assert listed(voice)[clip][1] == "What I heard."
 
 
 def test_nothing_is_saved_while_an_edited_list_cannot_be_read(voice):
     clip, _ = edit_first_row(voice, "A first guess.\nnew.wav|0|Not a clip.")
-    with serving(voice) as server:
-        change = {"clip": clip, "labels": {"drop": True}, "was": {}}
-        status, message = request(server.address, "/save", change)
-    assert status == 503
-    assert b"train.txt, line 2" in message
-    assert not (voice / "corrections.jsonl").exists()
+    with pytest.raises(audionorm.ConfigError, match=r"train\.txt, line 2"):
+        Session(Output(voice)).save(Edit(clip, {"drop": True}))
+    assert corrections(voice) == []
 
 
 def test_apply_says_where_an_edited_trainer_config_is_kept(voice, run):
     run(profile="coqui", speaker={"by": "folder"}, trainer={"batch_size": 2})
     config = voice / "filelists/config.json"
     config.write_text(config.read_text() + "\n")
-    with serving(voice) as server:
-        answer = json.loads(request(server.address, "/apply", {})[1])
+    groups = answers_for(voice).apply()["findings"]
     [backup] = voice.glob("backups/*")
-    assert str(backup) in " ".join(answer["notes"])
+    assert any(str(backup) in group["first"][0].message + group["first"][0].fix for group in groups)
 
 
-@pytest.mark.full
-def test_input_methods_exact_filters_and_text_that_looks_like_markup(voice, page):
-    with serving(voice) as server:
-        opened(page, server.address)
-        page.keyboard.press("e")
-        page.keyboard.press("Control+a")
-        devtools = page.context.new_cdp_session(page)
-        devtools.send(
-            "Input.imeSetComposition", {"text": "にほん", "selectionStart": 3, "selectionEnd": 3}
-        )
-        devtools.send(
-            "Input.dispatchKeyEvent",
-            {"type": "rawKeyDown", "key": "Enter", "windowsVirtualKeyCode": 229},
-        )
-        devtools.send("Input.insertText", {"text": "日本"})
-        assert page.inner_text("#position") == "Clip 1 of 30"
-        page.keyboard.press("Enter")
-        retype(page, MARKUP)
-        shows(page, "#apply", "2 changes")
-        assert [row["text"] for row in kit.json_lines(voice / "corrections.jsonl")] == [
-            "日本",
-            MARKUP,
-        ]
-        page.select_option("#speaker", "2")
-        shows(page, "#position", "of 15")
-        page.select_option("#speaker", "")
-        page.fill("#filter", "ONERROR")
-        shows(page, "#position", "Clip 1 of 1")
-        assert MARKUP in page.inner_text("#list")
-        assert page.locator("img").count() == 0
-        page.click("#spectrum")
-        kit.wait_for(lambda: page.evaluate("document.getElementById('spectrogram').width") > 700)
+def test_an_edit_that_comes_twice_is_saved_once_also_by_another_server(voice):
+    clip = manifest(voice)[0]["id"]
+    first, second = Session(Output(voice)), Session(Output(voice))
+    drop = Edit(clip, {"drop": True}, {"drop": None}, id="1")
+    second.save(drop)
+    second.save(Edit(clip, {"drop": None}, {"drop": True}, id="2", undoes="1"))
+    first.save(drop)
+    assert corrections(voice) == []
+
+
+def test_an_undo_that_is_not_of_the_last_row_adds_a_row(voice):
+    one, other = (row["id"] for row in manifest(voice)[:2])
+    session = Session(Output(voice))
+    session.save(Edit(one, {"drop": True}, id="1"))
+    session.save(Edit(other, {"drop": True}, id="2"))
+    session.save(Edit(one, {"drop": None}, id="3", undoes="1"))
+    session.apply()
+    assert {one, other} & listed(voice).keys() == {one}
+
+
+def test_a_join_is_saved_whole_or_not_at_all(voice):
+    one, other = (row["id"] for row in manifest(voice)[:2])
+    session = Session(Output(voice))
+    session.save(Edit(other, {"drop": False}))
+    stale = Change(other, {"drop": True}, {"drop": None})
+    with pytest.raises(RefusedError, match="kept elsewhere"):
+        session.save(Edit(one, {"cuts": [{"start": 0, "end": 1}]}, joined=[stale]))
+    assert corrections(voice) == [{"clip": other, "drop": False}]
+
+
+def test_a_save_reads_little_of_a_long_file_of_corrections(voice):
+    clip = manifest(voice)[0]["id"]
+    path = voice / "corrections.jsonl"
+    path.write_text(2000 * (json.dumps({"clip": clip, "text": "Old words."}) + "\n"))
+    answers = answers_for(voice)
+    answers.save({}, json.dumps({"clip": clip, "labels": {"text": "First."}}).encode())
+
+    def bytes_moved():
+        counts = dict(line.split(": ") for line in lines("/proc/thread-self/io"))
+        return int(counts["rchar"]) + int(counts["wchar"])
+
+    if not Path("/proc/thread-self/io").exists():
+        pytest.skip("the system does not count what a thread reads")
+    before = bytes_moved()
+    answers.save({}, json.dumps({"clip": clip, "labels": {"text": "Second."}}).encode())
+    assert bytes_moved() - before < path.stat().st_size / 4
+
+
+@pytest.fixture
+def mixed(raw, out):
+    """Five clips: one waits for its tag, one has no text, and a filter drops one."""
+    texts = ["Some words.", "Un café noir.", "Some <unk> words.", None, "Too brief."]
+    for number, text in enumerate(texts):
+        path = write(raw / f"{number}.wav", noise(22050 if number == 4 else 33000, number), 22050)
+        if text:
+            path.with_suffix(".txt").write_text(text, "utf-8")
+    filters = {"where": ["duration > 1.2"]}
+    audionorm.normalize(input=raw, output=out, profile="vits", filters=filters, workers=1)
+    return out
+
+
+def test_clips_that_wait_come_first_and_dropped_ones_last_and_all_are_searched(mixed):
+    def sources(**query):
+        return [record["source"] for record in selected(mixed, **query)]
+
+    assert sources() == ["3.wav", "2.wav", "0.wav", "1.wav", "4.wav"]
+    assert sources(status="waiting") == ["3.wav", "2.wav"]
+    assert sources(status="dropped") == sources(flag="filtered") == ["4.wav"]
+    assert sources(filter="BRIEF") == ["4.wav"]
+    assert sources(filter=unicodedata.normalize("NFD", "CAFÉ")) == ["1.wav"]
+
+
+@pytest.mark.parametrize(
+    ("text", "settings"),
+    [
+        ("Plain words.", {}),
+        ("Far too many words. " * 20, {}),
+        ("Some [cough] words.", {}),
+        kit.full("Some [cough] words.", {"filters": {"drop": ["markup"]}}),
+        kit.full("Some <unk> words.", {"text": {"strip_markup": True}}),
+        kit.full("Some [cough] words.", {"text": {"strip_markup": True}}),
+        kit.full("...", {}),
+        kit.full("", {}),
+    ],
+)
+def test_the_objection_to_a_text_foretells_the_run(text, settings, raw, out, run):
+    for path in fill(raw, 2, 33000, 22050):
+        path.with_suffix(".txt").write_text("Some words.")
+    run(profile="vits", workers=1, **settings)
+    clip, answers = manifest(out)[0]["id"], answers_for(out)
+    parts = json.dumps([{"start": 0, "end": 33000 / 22050, "text": text}]).encode()
+    [objections] = answers.check({"clip": clip}, parts)["objections"]
+    answers.save({}, json.dumps({"clip": clip, "labels": {"text": text}}).encode())
+    answers.apply()
+    is_listed = any(clip in path.read_text() for path in out.glob("filelists/[tv][ra]*.txt"))
+    assert any(objection.keeps_out for objection in objections) != is_listed
 
 
 def test_strangers_and_paths_outside_are_refused(voice, raw):
@@ -270,49 +184,51 @@ def test_strangers_and_paths_outside_are_refused(voice, raw):
                 {"Origin": "http://a.example"},
             ):
                 assert request(address, path, body, **wrong)[0] == 403
+        assert request(address, "/page/wrong/main.js", token="")[0] == 403
         for path in (
             "/audio?clip=../dataset.json",
             "/../dataset.json",
             "/dataset.json",
             f"/audio?clip={rows[1]['id']}",
+            f"{audio}&start=2&end=1",
         ):
             assert request(address, path)[0] == 404
-        assert request(address, "/save", change | {"labels": {"path": "x"}})[0] == 400
+        for labels in ({"path": "x"}, {"text": 5}, {"cuts": [{"start": 2, "end": 1}]}):
+            assert request(address, "/save", change | {"labels": labels})[0] == 409
         busy = kit.cli("review", voice, "--port", urlsplit(address).port)
         assert busy.returncode == 4
         assert "Leave out --port" in busy.stderr
-    assert not (voice / "corrections.jsonl").exists()
+    assert corrections(voice) == []
 
 
 def test_a_clip_in_its_source_and_the_order_of_doubt(raw, out, run):
     samples = soundfile.read(write(raw / "long.flac", noise(80000)), dtype="int16")[0]
     write(raw / "zloud.wav", kit.tone(1, level=3))
     run(chunk={"seconds": 1})
-    rows = manifest(out)
-    with serving(out) as server:
-        heard = request(server.address, f"/context?clip={rows[2]['id']}")[1]
-        assert np.array_equal(
-            soundfile.read(io.BytesIO(heard), dtype="int16")[0], samples[16000:64000]
-        )
+    rows, answers = manifest(out), answers_for(out)
 
-        def order(query):
-            return json.loads(request(server.address, f"/order?{query}")[1])["order"]
+    def heard(start, end):
+        wav = answers.audio({"clip": rows[2]["id"], "start": start, "end": end}, b"").content
+        return soundfile.read(io.BytesIO(wav), dtype="int16")[0]
 
-        quietest_first = sorted(range(6), key=lambda position: rows[position]["rms_db"])
-        assert order("sort=") == [5, 0, 1, 2, 3, 4]
-        assert order("sort=rms_db") == quietest_first
-        assert order("sort=-rms_db")[0] == quietest_first[-1]
-        assert order("sort=source") == [0, 1, 2, 3, 4, 5]
-        assert order("flag=clipping") == [5]
-        assert order("source=long.flac&status=unreviewed") == [0, 1, 2, 3, 4]
-        shutil.rmtree(raw)
-        assert (
-            json.loads(request(server.address, f"/clip?clip={rows[2]['id']}")[1])["hasSource"]
-            is False
-        )
-        status, message = request(server.address, "/apply", {})
-        assert status == 503
-        assert b"Your changes are saved" in message
+    def order(**query):
+        return answers.order(query, b"")["order"]
+
+    assert np.array_equal(heard("1", "4"), samples[16000:64000])
+    quietest_first = sorted(range(6), key=lambda position: rows[position]["rms_db"])
+    assert order() == [5, 0, 1, 2, 3, 4]
+    assert order(sort="rms_db") == quietest_first
+    assert order(sort="-rms_db")[0] == quietest_first[-1]
+    assert order(sort="source") == [0, 1, 2, 3, 4, 5]
+    assert order(flag="clipping") == [5]
+    assert order(source="long.flac", status="unreviewed") == [0, 1, 2, 3, 4]
+
+    shutil.rmtree(raw)
+    assert np.array_equal(heard("2.25", "2.5"), samples[36000:40000])
+    with pytest.raises(audionorm.AudionormError, match="source is gone"):
+        heard("1", "4")
+    with pytest.raises(audionorm.ConfigError, match="Your changes are saved"):
+        answers.apply()
     assert audionorm.verify(out).exit_code == 0
 
 

@@ -1,11 +1,13 @@
 """The review's server. It listens on loopback, and answers only those who have its token."""
 
+import hashlib
 import os
 import re
 import secrets
 import socket
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
+from pathlib import Path
 
 import msgspec
 import uvicorn
@@ -13,29 +15,31 @@ from starlette.applications import Starlette
 from starlette.concurrency import run_in_threadpool
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
-from starlette.responses import FileResponse, HTMLResponse, PlainTextResponse, Response
+from starlette.responses import FileResponse, PlainTextResponse, RedirectResponse, Response
 from starlette.routing import Route
 
-from audionorm.checks import fill_template
-from audionorm.cli.review import sounds
-from audionorm.cli.review.recognized import RecognizedTexts, differences
-from audionorm.cli.review.session import Change, ConflictError, Session
+from audionorm.cli.review.answers import Answers, Media, Query
+from audionorm.cli.review.edits import RefusedError
+from audionorm.cli.review.session import Session
+from audionorm.cli.review.sounds import NoAudioError
+from audionorm.core import files
 from audionorm.core.errors import AudionormError, ConfigError, DecodeError, RunError
-from audionorm.core.files import is_above
 from audionorm.core.findings import Result, jsonable
 from audionorm.core.formatting import count
-from audionorm.core.rows import ClipRow
-from audionorm.store import CLIPS, CORRECTIONS, HELD, Output
+from audionorm.core.ids import raw_bytes
+from audionorm.store import CORRECTIONS, Output
 
-Query = Mapping[str, str]
 _Handler = Callable[[Query, bytes], object]
-_MOST_ROWS = 500
+_PAGE = Path(__file__).parent / "page"
+_MEDIA_TYPES = {".js": "text/javascript", ".css": "text/css"}
+_ADDRESS = "review-address.json"
 _LOOPBACK = re.compile(r"(127\.0\.0\.1|localhost)(:\d+)?")
 """With any port, so that it can be reached through a tunnel."""
 
 _MOST_BYTES = 2**20
 _HEADERS = {
     "Cache-Control": "no-store",
+    "Content-Security-Policy": "default-src 'self'; img-src data:; form-action 'none'; base-uri 'none'",
     "Referrer-Policy": "same-origin",
     "X-Frame-Options": "DENY",
     "X-Content-Type-Options": "nosniff",
@@ -43,119 +47,68 @@ _HEADERS = {
 }
 
 
-class _Handlers:
-    """Each method answers one address, given its query and body. Clips are named by id, not by path."""
+class _Address(msgspec.Struct):
+    """What an output remembers of its last review, so that the next finds the unsaved edits."""
 
-    def __init__(self, session: Session) -> None:
-        self._session = session
-        self._recognized: dict[str, RecognizedTexts] = {}
-        self.sources = sounds.Sources(session.output, session.clips().settings.config.text.encoding)
+    port: int = 0
+    secret: str = msgspec.field(default_factory=secrets.token_hex)
 
-    def page(self, *_: object) -> Response:
-        return HTMLResponse(
-            fill_template(os.path.dirname(__file__), "review", self._session.overview())
-        )
+    def page_path(self, output: Output) -> str:
+        """The browser keeps unsaved edits under this path. A copy of the output has another."""
+        name = raw_bytes(self.secret + os.path.realpath(output.root))
+        return f"/review/{hashlib.sha256(name).hexdigest()[:24]}"
 
-    def overview(self, *_: object) -> object:
-        return self._session.overview()
 
-    def order(self, query: Query, _: bytes) -> object:
-        clips = self._session.clips()
-        order = clips.select(query, self._session.reviewed())
-        return self._session.progress() | {
-            "order": order,
-            "at": clips.position(query.get("clip", "")),
-        }
+def _read_address(output: Output) -> _Address:
+    with suppress(ValueError):
+        data = files.read_if_there(output.private(_ADDRESS)) or b""
+        return msgspec.json.decode(data, type=_Address)
+    return _Address()
 
-    def rows(self, query: Query, _: bytes) -> object:
-        rows = self._session.clips().rows
-        if query.get("version") != self._session.version:
-            return None
-        positions = map(int, re.findall("[0-9]{1,9}", query.get("at", ""))[:_MOST_ROWS])
-        return [
-            self._session.shown(rows[position]) for position in positions if position < len(rows)
-        ]
 
-    def _row(self, query: Query) -> ClipRow:
-        if not (row := self._session.clips().row(query.get("clip", ""))):
-            raise HTTPException(404, "There is no such clip in the output.")
-        return row
-
-    def _path(self, query: Query) -> str:
-        output = self._session.output
-        path = os.path.realpath(output.path(self._row(query).path))
-        folders = (os.path.realpath(output.path(name)) for name in (CLIPS, HELD))
-        if not (os.path.isfile(path) and any(is_above(folder, path) for folder in folders)):
-            raise HTTPException(
-                404, "Its file is not among the output's clips. Run `audionorm verify`."
-            )
-        return path
-
-    def clip(self, query: Query, _: bytes) -> object:
-        session = self._session
-        row = self._row(query)
-        if session.version not in self._recognized:
-            options = session.clips().settings.config.speech
-            self._recognized = {session.version: RecognizedTexts(session.output, options)}
-        shown = session.shown(row)
-        recognized = self._recognized[session.version].of(row)
-        return {
-            "row": shown,
-            "waveform": sounds.waveform(self._path(query)),
-            "heard": None if recognized is None else differences(shown["text"] or "", recognized),
-            "hasSource": self.sources.find(row) is not None,
-        }
-
-    def audio(self, query: Query, _: bytes) -> Response:
-        path = self._path(query)
-        return FileResponse(
-            path, media_type="audio/flac" if path.endswith(".flac") else "audio/wav"
-        )
-
-    def spectrogram(self, query: Query, _: bytes) -> Response:
-        return Response(
-            sounds.spectrogram(self._path(query)), media_type="application/octet-stream"
-        )
-
-    def context(self, query: Query, _: bytes) -> Response:
-        row = self._row(query)
-        source = self.sources.find(row)
-        if source is None:
-            raise HTTPException(404, "Its source is not on this machine.")
-        track = self._session.clips().settings.config.track
-        return Response(sounds.in_context(source, row, track), media_type="audio/wav")
-
-    def save(self, _: Query, body: bytes) -> object:
-        row = self._session.save(msgspec.json.decode(body, type=Change))
-        return self._session.progress() | {"row": self._session.shown(row)}
-
-    def place(self, _: Query, body: bytes) -> None:
-        self._session.keep_place(msgspec.json.decode(body, type=dict[str, str]))
-
-    def apply(self, *_: object) -> object:
-        result = self._session.apply()
-        errors = [
-            finding.to_dict() for finding in result.findings[:5] if finding.severity == "error"
-        ]
-        replaced_configs = [
-            finding.message + " " + finding.fix
-            for finding in result.findings
-            if finding.code == "edited_list"
-        ]
-        notes = jsonable([*result.notes, *replaced_configs])
-        return {"verdict": result.details["verdict"], "errors": errors, "notes": notes}
+def _listen(port: int, last_port: int) -> socket.socket:
+    """Listen on the port that was asked for, or else on the last one, or else on any."""
+    if last_port and not port:
+        with suppress(OSError, OverflowError):
+            return socket.create_server(("127.0.0.1", last_port))
+    try:
+        return socket.create_server(("127.0.0.1", port))
+    except OSError as cause:
+        raise RunError(
+            f"Port {port} cannot be used ({cause.strerror}). Leave out --port."
+        ) from None
 
 
 def _refusal(request: Request, token: str) -> str | None:
     """Why a request is not answered, if it is not."""
     host = request.headers.get("host", "")
     origin = request.headers.get("origin")
-    given = request.query_params.get("token", "")
+    given = request.path_params.get("token") or request.query_params.get("token", "")
     if not _LOOPBACK.fullmatch(host) or origin not in (None, f"http://{host}"):
         return "This page answers only at 127.0.0.1, and to no other site."
     if not secrets.compare_digest(given.encode(errors="replace"), token.encode()):
         return "Open the whole address that `audionorm review` printed. It changes with each start."
     return None
+
+
+def _response(handler: _Handler, query: Query, body: bytes) -> Response:
+    try:
+        reply = handler(query, body)
+    except msgspec.DecodeError as cause:
+        return PlainTextResponse(f"The request cannot be read: {cause}.", 400)
+    except DecodeError as fault:
+        return PlainTextResponse(jsonable(f"The audio cannot be read: {fault.message}."), 422)
+    except AudionormError as cause:
+        status = {NoAudioError: 404, RefusedError: 409}.get(type(cause), 503)
+        return PlainTextResponse(jsonable(str(cause)), status)
+    match reply:
+        case Response():
+            return reply
+        case Media(str(path), media_type):
+            return FileResponse(path, media_type=media_type)
+        case Media(content, media_type):
+            return Response(content, media_type=media_type)
+    return Response(msgspec.json.encode(reply), media_type="application/json")
 
 
 def _endpoint(handler: _Handler, token: str) -> Callable[[Request], Awaitable[Response]]:
@@ -167,45 +120,46 @@ def _endpoint(handler: _Handler, token: str) -> Callable[[Request], Awaitable[Re
             body += part
             if len(body) > _MOST_BYTES:
                 raise HTTPException(413, "That is over 1 MB, the limit.")
-        try:
-            reply = await run_in_threadpool(handler, request.query_params, body)
-        except msgspec.DecodeError as cause:
-            raise HTTPException(400, f"The request cannot be read: {cause}.") from None
-        except DecodeError as fault:
-            raise HTTPException(
-                422, jsonable(f"The audio cannot be read: {fault.message}.")
-            ) from None
-        except AudionormError as cause:
-            status = 409 if isinstance(cause, ConflictError) else 503
-            return PlainTextResponse(jsonable(str(cause)), status, _HEADERS)
-        if isinstance(reply, Response):
-            response = reply
-        else:
-            response = Response(msgspec.json.encode(reply), media_type="application/json")
+        response = await run_in_threadpool(_response, handler, request.query_params, body)
         response.headers.update(_HEADERS)
         return response
 
     return answer
 
 
-def _application(handlers: _Handlers, token: str) -> Starlette:
-    routes: list[tuple[str, str, _Handler]] = [
-        ("GET", "/", handlers.page),
-        ("GET", "/overview", handlers.overview),
-        ("GET", "/order", handlers.order),
-        ("GET", "/rows", handlers.rows),
-        ("GET", "/clip", handlers.clip),
-        ("GET", "/audio", handlers.audio),
-        ("GET", "/spectrogram", handlers.spectrogram),
-        ("GET", "/context", handlers.context),
-        ("POST", "/save", handlers.save),
-        ("POST", "/place", handlers.place),
-        ("POST", "/apply", handlers.apply),
-    ]
+def _constant(reply: object) -> _Handler:
+    return lambda _query, _body: reply
+
+
+def _application(answers: Answers, page_path: str, token: str) -> Starlette:
+    html = (_PAGE / "index.html").read_bytes().replace(b"@TOKEN@", token.encode())
+    reading: dict[str, _Handler] = {
+        "/": _constant(RedirectResponse(f"{page_path}?token={token}")),
+        page_path: _constant(Media(html, "text/html")),
+        "/progress": answers.progress,
+        "/overview": answers.overview,
+        "/order": answers.order,
+        "/records": answers.records,
+        "/audio": answers.audio,
+        "/waveform": answers.waveform,
+        "/spectrogram": answers.spectrogram,
+    }
+    for file in _PAGE.iterdir():  # A module's imports keep its path, but not its query.
+        if media_type := _MEDIA_TYPES.get(file.suffix):
+            reading[f"/page/{{token}}/{file.name}"] = _constant(
+                Media(file.read_bytes(), media_type)
+            )
+    posting: dict[str, _Handler] = {
+        "/check": answers.check,
+        "/save": answers.save,
+        "/place": answers.place,
+        "/apply": answers.apply,
+    }
     return Starlette(
         routes=[
             Route(path, _endpoint(handler, token), methods=[method])
-            for method, path, handler in routes
+            for method, handlers in (("GET", reading), ("POST", posting))
+            for path, handler in handlers.items()
         ]
     )
 
@@ -218,29 +172,27 @@ def review(folder: str, port: int, announce: Callable[[str], None]) -> Result:
         raise ConfigError(f"--port is {port}, but must be from 1 to 65535.")
     if unfinished := output.incomplete():
         return Result("review", 1, (unfinished,))
-    session = Session(output)
-    handlers = _Handlers(session)
+    answers = Answers(Session(output))
     token = secrets.token_urlsafe(24)
-    try:
-        listener = socket.create_server(("127.0.0.1", port))
-    except OSError as cause:
-        raise RunError(
-            f"Port {port} cannot be used ({cause.strerror}). Leave out --port."
-        ) from None
+    address = _read_address(output)
     options = uvicorn.Config(
-        _application(handlers, token),
+        _application(answers, address.page_path(output), token),
         log_config=None,
         access_log=False,
         lifespan="off",
         ws="none",
         proxy_headers=False,
         timeout_graceful_shutdown=2,
+        h11_max_incomplete_event_size=_MOST_BYTES,  # Unsaved edits come along as cookies.
     )
-    with listener, handlers.sources.fs, suppress(KeyboardInterrupt):
-        announce(f"http://127.0.0.1:{listener.getsockname()[1]}/?token={token}")
+    with _listen(port, address.port) as listener, answers.sounds.fs, suppress(KeyboardInterrupt):
+        address.port = listener.getsockname()[1]
+        with suppress(OSError):  # An output that is read-only can still be listened to.
+            files.write_whole(output.private(_ADDRESS), msgspec.json.encode(address))
+        announce(f"http://127.0.0.1:{address.port}/?token={token}")
         uvicorn.Server(options).run([listener])
-    totals = session.progress()
-    del totals["version"]
+    progress = answers.progress()
+    totals = {name: progress[name] for name in ("clips", "reviewed", "unapplied")}
     waiting = f"The next `audionorm normalize` applies {count(totals['unapplied'], 'change')}"
     notes = (f"{waiting} from {output.path(CORRECTIONS)}.",) if totals["unapplied"] else ()
     return Result("review", totals=totals, notes=notes)

@@ -1,0 +1,1 @@
+from tests.cli.reviewing import page, talks, voice  # noqa: F401
