@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING
 
 from audionorm.checks.coverage import coverage_of
 from audionorm.checks.reporting.output_page import page_of_output, report_name
-from audionorm.checks.reporting.template import fill_template
 
 if TYPE_CHECKING:
     from audionorm.checks.auditing import audit
@@ -18,7 +17,6 @@ __all__ = [
     "audit",
     "coverage_of",
     "doctor",
-    "fill_template",
     "page_of_output",
     "probe",
     "report_name",

@@ -1,7 +1,6 @@
 """Gather what the report shows, in bounded memory, and fill its template."""
 
 import math
-import os
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from typing import Any
@@ -140,4 +139,4 @@ class Page:
             "levels": sorted(self._levels.items()),
             "table": self._table.rows(),
         }
-        return fill_template(os.path.dirname(__file__), "report", data)
+        return fill_template(data)

@@ -1,4 +1,38 @@
-// The report. parts.js comes before it.
+"use strict";
+// A dataset's text goes into the page as text nodes, never as markup.
+const data = JSON.parse(document.getElementById("data").textContent);
+const $ = (id) => document.getElementById(id);
+const number = (value) => value.toLocaleString("en");
+const count = (value, noun) => `${number(value)} ${noun}${value === 1 ? "" : "s"}`;
+const sum = (values) => values.reduce((total, value) => total + value, 0);
+const time = (s) =>
+  s >= 3600 ? `${(s / 3600).toFixed(2)} h` : s >= 60 ? `${(s / 60).toFixed(1)} min` : `${s.toFixed(1)} s`;
+const clock = (s) => `${Math.floor(s / 60)}:${(Math.floor((s % 60) * 10) / 10).toFixed(1).padStart(4, "0")}`;
+// A text as a search sees it: in one case, and one Unicode form.
+const folded = (text) => text.normalize("NFKC").toUpperCase().normalize("NFKC");
+const ANY_FLAG = "any flag";
+
+function make(tag, className, ...children) {
+  const element = document.createElement(tag);
+  element.className = className;
+  element.append(...children.filter((child) => child !== null));
+  return element;
+}
+
+// Fill the exact filters with their choices.
+function showFilters(choices) {
+  const { compare } = new Intl.Collator(undefined, { numeric: true });
+  const options = (values) => [...values].sort(compare).slice(0, 20000).map((value) => new Option(value, value));
+  for (const [id, all] of [["speaker", "All speakers"], ["split", "All splits"], ["flag", "Flagged or not"]]) {
+    const any = id === "flag" ? [new Option("Any flag", ANY_FLAG)] : [];
+    $(id).replaceChildren(new Option(all, ""), ...any, ...options(choices[id]));
+    $(id).hidden = !choices[id].length;
+    $(id).onchange = filterClips;
+  }
+  $("sources").replaceChildren(...(choices.source.length <= 1000 ? options(choices.source) : []));
+  $("filter").oninput = $("source").oninput = filterClips;
+}
+
 function styled(element, style) {
   Object.assign(element.style, style);
   return element;
@@ -156,7 +190,8 @@ function playButton(clip) {
       const format = clip.address.split(".").at(-1);
       const why = /^(wav|flac|mp3)$/i.test(format) ? "Keep the report where it was among the audio files. If it is there, this browser cannot play its encoding."
         : `This browser may not play .${format} files. If it does, the file is no longer where the report expects it.`;
-      say("unplayable", `${clip.name} cannot be played. ${clip.address ? why : "It lies in an archive, at a URL or on another drive."}`);
+      $("unplayable").textContent = `${clip.name} cannot be played. ${clip.address ? why : "It lies in an archive, at a URL or on another drive."}`;
+      $("unplayable").hidden = false;
       $("unplayable").scrollIntoView({ block: "nearest" });
     });
   };
@@ -218,7 +253,7 @@ function showClips() {
   showFilters({
     speaker: distinct((clip) => clip.speaker), split: distinct((clip) => clip.split),
     flag: distinct((clip) => clip.flags), source: distinct((clip) => clip.name),
-  }, filterClips);
+  });
   for (const [id, step] of [["previous", -1], ["next", 1]]) {
     $(id).onclick = () => { page += step; drawClips(); $("clips").scrollIntoView(); };
   }

@@ -1,4 +1,4 @@
-"""Make one page of a template, its style and its script, and the parts that all pages share."""
+"""Make one page of report.html, its style, its script and its data."""
 
 import base64
 import hashlib
@@ -12,16 +12,15 @@ def embedded(value: object) -> bytes:
     return msgspec.json.encode(value).replace(b"<", b"\\u003c")
 
 
-def _asset(folder: str, name: str) -> bytes:
-    with open(os.path.join(folder, name), "rb") as file:
+def _asset(name: str) -> bytes:
+    with open(os.path.join(os.path.dirname(__file__), name), "rb") as file:
         return file.read().replace(b"\r\n", b"\n")
 
 
-def fill_template(folder: str, name: str, data: object) -> bytes:
-    """The page of `name`.html, .css and .js. Its policy lets only that script run."""
-    shared = os.path.dirname(__file__)
-    style = _asset(shared, "parts.css") + _asset(folder, f"{name}.css")
-    script = _asset(shared, "parts.js") + _asset(folder, f"{name}.js")
+def fill_template(data: object) -> bytes:
+    """The page. Its policy lets only its own script run."""
+    script = _asset("report.js")
     allowed = base64.b64encode(hashlib.sha256(script).digest())
-    page = _asset(folder, f"{name}.html").replace(b"@HASH@", allowed).replace(b"/*STYLE*/", style)
-    return page.replace(b"/*SCRIPT*/", script).replace(b"@DATA@", embedded(data))
+    page = _asset("report.html").replace(b"@HASH@", allowed)
+    page = page.replace(b"/*STYLE*/", _asset("report.css")).replace(b"/*SCRIPT*/", script)
+    return page.replace(b"@DATA@", embedded(data))
