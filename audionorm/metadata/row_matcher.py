@@ -145,7 +145,7 @@ class RowMatcher:
                 paths, fit = self._find_audio(row, options)
             if not paths:
                 unmatched.append(row)
-            elif len(paths) > 1 and not self._may_share_a_text(paths):
+            elif len(paths) > 1 and not self.may_share_a_text(paths):
                 problem = f"{row.audio} fits several files, such as {some(paths[:3])}"
                 findings.append(bad_row(row.file, row.line, problem, _MORE_OF_THE_PATH))
             else:
@@ -241,7 +241,7 @@ class RowMatcher:
             ]
         return paths, fit
 
-    def _may_share_a_text(self, paths: list[str]) -> bool:
+    def may_share_a_text(self, paths: list[str]) -> bool:
         """Copies of one file may. With `text.key`, so may two microphones' files in one folder."""
         if self._files.config.text.key and len(set(map(os.path.dirname, paths))) == 1:
             return True

@@ -137,3 +137,44 @@ def test_timed_rows_that_each_name_their_audio_are_a_list():
         for n, words in enumerate(WORDS, 1)
     ]
     assert describe(AUDIO | {"parts.json": json.dumps(objects)}).wholes("text") == WORDS
+
+
+def test_json_may_have_the_words_as_its_keys():
+    by_words = {words: f"utt_00{n}.wav" for n, words in enumerate(WORDS, 1)}
+    assert describe(AUDIO | {"a.json": json.dumps(by_words)}).wholes("text") == WORDS
+
+
+def test_a_count_of_species_is_no_class():
+    table = "file,unique_species\n" + rows("utt_00{n}.wav,2")
+    assert describe(AUDIO | {"a.csv": table}).wholes("labels") == [()] * 6
+
+
+def test_kaldi_s_files_may_all_end_in_scp():
+    files = {"wav.scp": rows("id{n} wav/utt_00{n}.wav"), "text.scp": rows("id{n} {words}")}
+    assert describe(AUDIO | files).wholes("text") == WORDS
+
+
+def test_an_id_of_kaldi_with_several_texts_gives_none_of_them():
+    files = {"wav.scp": rows("id wav/utt_00{n}.wav"), "text": rows("id {words}")}
+    assert describe(AUDIO | files).wholes("text") == [None] * 6
+
+
+def test_headers_may_be_in_camel_case():
+    table = "wavPath,referenceText,a,b,c\n" + rows("utt_00{n}.wav,{words},1,2,3")
+    assert describe(AUDIO | {"a.csv": table}).wholes("text") == WORDS
+
+
+def test_a_list_of_numbered_recordings_may_be_named_as_one_of_them_is():
+    audio = {f"{n}.wav": "" for n in range(1, 41)}
+    table = "".join(f"{n}\tThese are the words of take {n}.\n" for n in range(1, 41))
+    assert None not in describe(audio | {"1_transcript.txt": table}).wholes("text")
+
+
+def test_a_transcript_in_another_folder_is_for_the_copy_that_has_none():
+    files = {
+        "a/u01.wav": "same",
+        "b/u01.wav": "same",
+        "b/u01.txt": "WE GO",
+        "txt/u01.txt": "We go.",
+    }
+    assert describe(files).wholes("text") == ["We go.", "WE GO"]

@@ -179,11 +179,13 @@ class Evidence:
         mentions = self.mentions
         if starts_as_known_list(self.head.text, self.is_known_audio):
             return True
+        if self._is_json and json_text.is_map_to_audio(self.head.text):
+            return bool(self.words_of_recordings)
         if not mentions.names or self.has_records or self.is_code:
             return False
         if self.head.is_nested and timed_format_of(self.head.text):
             return False
-        if self.is_sidecar and not (mentions.are_distinctive and mentions.are_several):
+        if self.is_sidecar and not self._is_about_others():
             return False
         if not mentions.are_distinctive:
             return self._means_plain_names()
@@ -196,6 +198,14 @@ class Evidence:
         """Whether it is a program or a web page. Labels in those are not read."""
         is_named_so = no_labels.kind_by_name(self.name) == NoLabels.PROGRAM and not self.is_table
         return is_named_so or self.is_program or re.match(_WEB_PAGE, self.head.text) is not None
+
+    def _is_about_others(self) -> bool:
+        """Whether a file that is named after one recording has rows for others. Numbers may count rows."""
+        mentions = self.mentions
+        if mentions.are_distinctive:
+            return mentions.are_several
+        are_pairs = all(len(re.findall(r"[\t|]+", line)) == 1 for line in self.lines)
+        return are_pairs and len(mentions.names) >= ENOUGH_NAMES
 
     def _is_about_several(self) -> bool:
         return self.mentions.are_several or self.audio_count == 1

@@ -25,6 +25,13 @@ def keys_over_words(text: str) -> list[str]:
     return re.findall(r'"([^"]{1,99})"\s*:\s*"[^"\w]{0,9}[^\W\d]', text)
 
 
+def is_map_to_audio(text: str) -> bool:
+    """Whether it is one object in which every value is an audio file."""
+    values = re.findall(r'"\s*:\s*"([^"]*)"', text)
+    is_flat = text.count("{") == 1 and "[" not in text
+    return is_flat and bool(values) and all(map(has_audio_extension, values))
+
+
 def count_objects_with_words(text: str) -> int:
     """How often the most frequent key for a text, a caption or a label comes."""
     keys = Counter(re.findall(r'"(\w+)"\s*:\s*"', text))

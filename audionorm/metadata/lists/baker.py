@@ -8,7 +8,9 @@ from audionorm.metadata.lists.marks import without_filler
 from audionorm.metadata.lists.records import split_records
 from audionorm.metadata.lists.rows import bad_row, make_row
 
-_PINYIN = re.compile(r'[\s"]*([a-z]+[1-6] *)+"?(\t.*)?')
+_PINYIN = re.compile(r'[\s"]*([a-z]+[1-6] *)+"?|[\s"]*([a-z]+[1-6] +)+[a-z]+[1-6]"?\t.*')
+"""One syllable before a tab would be an id, such as `a1`."""
+
 _BREAK = re.compile(r"#[1-4]")
 """How long a pause follows a word."""
 

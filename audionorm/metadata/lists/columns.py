@@ -50,14 +50,18 @@ _TOPICS = (
 )
 """The headers of columns that are the classes, if no other is."""
 
+_NO_CLASSES = r"pred|hyp|(n|num|number|unique|distinct|total|count)_"
+"""The starts of headers over a model's guesses, or over counts."""
+
 _CAPTION = r"(audio_|sound_)?(captions?|description)(_?(\d+|text|en))?"
 _RATING = r"relevance|present|presence|response|is_present"
 """Beside such a column, a row may say that its topic is absent."""
 
 
 def plain_header(header: str) -> str:
-    """`file_name` for `"File Name"`, and `start` for `Start (s)`."""
-    words = unicodedata.normalize("NFKC", header).strip().strip('"#: ').lower()
+    """`file_name` for `"File Name"` or `fileName`, and `start` for `Start (s)`."""
+    words = unicodedata.normalize("NFKC", header).strip().strip('"#: ')
+    words = re.sub(r"(?<=[a-z]{3})(?=[A-Z])", " ", words).lower()
     plain = re.sub(r"[\s()\[\]-]+", "_", words).strip("_")
     plain = re.sub(r"_(msecs?|milliseconds)$", "_ms", plain)
     return re.sub(r"_(s|secs?|seconds)$", "", plain)
@@ -78,7 +82,7 @@ def label_positions(headers: Sequence[str]) -> list[int]:
         position
         for pattern in patterns
         for position, header in enumerate(plain)
-        if re.fullmatch(pattern, header) and not header.startswith(("pred", "hyp"))
+        if re.fullmatch(pattern, header) and not re.match(_NO_CLASSES, header)
     ]
     return list(dict.fromkeys(positions))
 

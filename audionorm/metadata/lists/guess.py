@@ -194,8 +194,8 @@ def _speech(file: ListFile, columns: list[Column], paths: Column) -> dict[int, s
     names = {column.position: "text" for column in texts}
     others = [column for column in columns if column not in texts]
     languages = [column for column in others if column.mostly(is_known_language)]
-    # Alone before the text, `al` or `jo` is a speaker.
-    if languages and (len(others) > 1 or others[0].position > texts[-1].position):
+    # Alone, and right after the path, `al` or `jo` is a speaker.
+    if languages and (len(others) > 1 or others[0].position > 1):
         names[languages[-1].position] = "language"
         others.remove(languages[-1])
     elif [column.position for column in (*others, *texts)] == [1, 2, 3] and len(texts) == 1:

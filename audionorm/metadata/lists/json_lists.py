@@ -299,6 +299,8 @@ def _meaning_of_group(
 
 
 def _keyed_entry(file: ListFile, key: str, value: object, given: dict[str, Any]) -> _Entry:
+    if isinstance(value, str) and has_audio_extension(value) and not file.names_audio(key):
+        key, value = value, key
     if not isinstance(value, dict):
         return _entry(file, None, {UNNAMED: value}, given | {"path": key})
     has_path = any(isinstance(cell, str) and has_audio_extension(cell) for cell in value.values())

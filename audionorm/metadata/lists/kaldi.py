@@ -41,7 +41,12 @@ _DERIVED_FILES = (
 )
 """Kaldi's tools write these, and they add no labels."""
 
-_FILE_NAME = re.compile(rf"(?P<prefix>.*?_|)({'|'.join((*_FILES, *_DERIVED_FILES))}|text\.txt)")
+_ENDINGS = ("", ".txt", ".scp")
+"""What people add to the files' names."""
+
+_FILE_NAME = re.compile(
+    rf"(?P<prefix>.*?_|)({'|'.join((*_FILES, *_DERIVED_FILES))})({'|'.join(_ENDINGS)})"
+)
 
 _Audio = tuple[str, int | None]
 """A file, and the channel that is meant."""
@@ -76,8 +81,8 @@ class _Folder:
             self._recordings.add(key, (number, value))
 
     def rows(self) -> Rows:
-        for recording, _ in self._recordings.groups():
-            if isinstance(audio := self._audio(recording), Finding):
+        for number, _, value in self._entries[RECORDINGS]:
+            if isinstance(audio := self._audio_on_line(number, value), Finding):
                 yield audio
         yield from self._utterances()
         utterances = self._table(self._utterances_file)
@@ -97,7 +102,7 @@ class _Folder:
                     fix = "Write it as: utterance recording start end."
                     yield bad_row(path, number, f"it has {2 + len(place)} fields", fix)
                     continue
-            audio = audio_of(recording)
+            audio = audio_of(recording) if place else self._audio_on_line(number, value)
             if audio is None:
                 yield bad_row(path, number, f"{RECORDINGS} lacks {recording}", "Add it there.")
             elif not isinstance(audio, Finding):
@@ -105,13 +110,19 @@ class _Folder:
 
     def _row(self, number: int, key: str, audio: _Audio, place: list[str]) -> Segment | Finding:
         """`place` holds the start, the end and the channel, as far as they are given."""
+        texts = set(self._texts.get(key))
+        if len(texts) > 1:
+            problem = f"{self.paths['text']} gives {key} several texts"
+            return bad_row(
+                self.paths[self._utterances_file], number, problem, "Give each its own id."
+            )
         speaker = self._speakers.last(key) or key
         # In Kaldi, an utterance is its own speaker when that is not known.
         is_unknown = speaker in (key, source_as_speaker(key.partition("-")[2]))
         cells = {
             "path": audio[0],
             "channel": audio[1],
-            "text": self._texts.last(key),
+            "text": next(iter(texts), None),
             "speaker": None if is_unknown else self._full_names.last(speaker) or speaker,
             "language": self._languages.last(key),
             "labels": (self._labels.last(key) or "").split(),
@@ -125,9 +136,9 @@ class _Folder:
 
     def _audio(self, recording: str) -> _Audio | Finding | None:
         entry = self._recordings.last(recording)
-        if entry is None:
-            return None
-        number, value = entry
+        return self._audio_on_line(*entry) if entry else None
+
+    def _audio_on_line(self, number: int, value: str) -> _Audio | Finding:
         if not value.endswith("|"):
             return value, None
         try:
@@ -158,9 +169,10 @@ def _paths(file: ListFile) -> dict[str, str]:
     """Where each of Kaldi's files would be. FunASR has `train_wav.scp` and `train_text.txt`."""
     match = _FILE_NAME.fullmatch(file.name)
     start = os.path.join(os.path.dirname(file.path), match["prefix"] if match else "")
-    paths = {name: start + name for name in (*_FILES, *_DERIVED_FILES)}
-    if not file.fs.isfile(paths["text"]):
-        paths["text"] += ".txt"
+    paths = {}
+    for name in (*_FILES, *_DERIVED_FILES):
+        candidates = [start + name + ending for ending in _ENDINGS]
+        paths[name] = next(filter(file.fs.isfile, candidates), candidates[0])
     return paths
 
 

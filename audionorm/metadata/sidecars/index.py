@@ -143,11 +143,17 @@ class SidecarIndex:
             audio_paths = [audio for audio in matches if is_above(folder, audio)]
             if len(set(map(os.path.dirname, audio_paths))) == 1:
                 self._register(path, base, audio_paths, is_beside=False)
+            elif audio_paths and self._rows.may_share_a_text(audio_paths):
+                copies = [audio for audio in audio_paths if not self._has_one_beside(audio)]
+                self._register(path, base, copies or audio_paths, is_beside=False)
             elif any(
                 is_above(self._files.fs.home(root.path), path)
                 for root in self._files.roots.values()
             ):
                 yield path
+
+    def _has_one_beside(self, audio_path: str) -> bool:
+        return any(sidecar.is_beside for sidecar in self._by_audio.get(audio_path))
 
     def _bases(self, path: str) -> Iterator[str]:
         """The names that a file's recording may have, without an extension. The longest is first."""
