@@ -13,7 +13,6 @@ from audionorm.metadata.corrections import (
     parse_correction,
     read_corrections,
     remove_last_corrections,
-    take_back,
     voice_correction,
 )
 from audionorm.metadata.lists.cells import Kind, kind_of
@@ -53,7 +52,6 @@ __all__ = [
     "read_scores",
     "remove_last_corrections",
     "source_as_speaker",
-    "take_back",
     "voice_correction",
     "without_spreadsheet_cells",
 ]
