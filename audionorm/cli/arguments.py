@@ -81,7 +81,7 @@ def build_parser() -> argparse.ArgumentParser:
         help="for jsonl, a key of each row and what it holds, as in wav=path. Repeat it",
     )
     commands["review"].add_argument(
-        "--port", type=int, default=0, metavar="N", help="default: any free one"
+        "--port", type=int, default=0, metavar="N", help="default: the last one, or any free one"
     )
     commands["review"].add_argument(
         "--no-browser", action="store_true", help="only print the address"
