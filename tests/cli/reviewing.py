@@ -129,6 +129,7 @@ def all_saved(page):
 
 def applied(page):
     """Press Apply, and wait until the page shows the new run."""
+    all_saved(page)
     with page.expect_response(re.compile("/apply")):
         page.click("#apply")
     shows(page, "#apply:enabled", "Apply changes")

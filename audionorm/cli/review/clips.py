@@ -6,7 +6,6 @@ from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Callable, Mapping
 from contextlib import suppress
-from functools import cached_property
 from typing import Any
 
 from audionorm.core.doubts import DOUBTS
@@ -60,6 +59,8 @@ class Clips:
         self.by_source = defaultdict[str, list[ClipRow]](list)
         for row in sorted(self.rows, key=_start):
             self.by_source[row.source].append(row)
+        self.fields = self._fields()
+        self.choices = self._choices()
         self._doubtful_first = self._default_order()
         self._searched = [self._words(row, {}) for row in self.rows]
 
@@ -122,8 +123,7 @@ class Clips:
 
         return sorted(range(len(self.rows)), key=trust)
 
-    @cached_property
-    def fields(self) -> list[str]:
+    def _fields(self) -> list[str]:
         """The boxes that this set needs. Where nothing tells, that is all of them."""
         target = self.settings.target
         is_used = {
@@ -133,8 +133,7 @@ class Clips:
         }
         return [name for name, used in is_used.items() if used] or list(is_used)
 
-    @cached_property
-    def choices(self) -> dict[str, list[str]]:
+    def _choices(self) -> dict[str, list[str]]:
         """The values of the exact filters, the labels in use, and the measures to sort by."""
         rows = self.rows
         reasons = {dropped.reason for dropped in self.dropped.values()}

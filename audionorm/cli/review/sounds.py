@@ -119,11 +119,11 @@ def _read(stream: AudioStream, start: float, end: float) -> Excerpt:
     rate = stream.info.sample_rate
     first, stop = round(start * rate), round(end * rate)
     # After a seek in an MP3, its decoder prints a warning about the file's size.
-    is_worth_a_seek = stream.info.lossless or start > _SEEK_BEYOND_SECONDS
-    if is_worth_a_seek and 0 < first < (stream.seekable_frames or 0):
+    # One in Opus misses its place if the packets differ in length.
+    is_far = start > _SEEK_BEYOND_SECONDS and stream.info.codec != "opus"
+    if (stream.info.lossless or is_far) and 0 < first < (stream.seekable_frames or 0):
         stream.seek(first)
-    while stream.position < first and stream.read(min(2**19, first - stream.position)) is not None:
-        pass
+    stream.read_up_to(first)
     block = stream.read(max(1, stop - first))
     if block is None:
         raise DecodeError("damaged", "it is shorter than it was")

@@ -53,7 +53,7 @@ export async function apply() {
   const waiting = new Set(state.edits.map(({ id }) => id));
   render();
   try {
-    if (!state.saveError) await send();
+    await send();
     const unsaved = state.edits.filter((edit) => waiting.has(edit.id));
     if (unsaved.length) throw new Error(`First save or discard ${count(unsaved.length, "change")}.`);
     const { progress } = await ask("apply", {}, { body: {}, seconds: 0 });
