@@ -212,7 +212,3 @@ def remove_last_corrections(path: str, rows: Iterable[Segment]) -> bool:
         file.truncate(file.tell() - len(data))
         files.sync(file.fileno())
     return True
-
-
-def take_back(path: str, row: Segment, scratch: str) -> bool:
-    return remove_last_corrections(path, [row])
