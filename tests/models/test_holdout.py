@@ -100,3 +100,20 @@ def test_a_fingerprint_does_not_depend_on_the_size_of_its_blocks():
 
     samples = soundfile.read(write("a.wav", voice(0, rate=8000), 8000), dtype="float32")[0]
     assert np.array_equal(fingerprint([samples]), fingerprint(np.array_split(samples, 37)))
+
+
+def tune(pitch, rate=16000):
+    """Twelve notes, over a little noise."""
+    time = np.arange(6 * rate) / rate
+    notes = pitch * np.resize([220, 247, 262, 294, 330], 12)[(2 * time).astype(int)]
+    partials = sum(np.sin(2 * np.pi * k * notes * (time % 0.5)) / k**0.5 for k in range(2, 11))
+    hiss = np.random.default_rng(0).normal(0, 0.02, len(time))
+    return 0.1 * (partials + hiss) * np.exp(-3 * (time % 0.5))
+
+
+def test_another_tune_with_nearly_the_same_fingerprint_is_no_copy(raw, out, run):
+    write("bench.wav", tune(1))
+    write(raw / "other.wav", tune(1.034))
+    write(raw / "copy.mp3", tune(1))
+    run(holdout="bench.wav")
+    assert [row["source"] for row in manifest(out)] == ["other.wav"]

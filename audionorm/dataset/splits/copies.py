@@ -1,7 +1,8 @@
 """Find the copies of held-out audio, in any encoding.
 
 Length and envelope give the candidates, and fingerprints match them. Two takes of a word can have
-one fingerprint, so a short match must also agree in its waveform.
+one fingerprint, and so can two tunes with one rhythm. So a short or a loose match must also agree in
+its waveform.
 """
 
 from bisect import bisect_left, bisect_right
@@ -38,6 +39,10 @@ HOLDOUT = "holdout"
 _SHORT_SECONDS = 2
 _EXCERPT_MS = 1000
 _LEAST_WAVEFORM_SIMILARITY = 0.85
+_LOOSE_BIT_ERROR_RATE = 0.2
+_LEAST_LOOSE_SIMILARITY = 0.3
+"""Other tunes have about 0. It is low, since a copy at a low bit rate must not be missed."""
+
 _SURE_BIT_ERROR_RATE = 0.08
 """For an original that can no longer be read. The closest takes of a word differ in 10% of bits."""
 
@@ -232,8 +237,8 @@ def _search(
             if trimmed or _is_untrimmed(query, original, match):
                 matches.append(_Suspect(query, original, match))
 
-    short = [suspect for suspect in matches if suspect.match.sound_seconds < _SHORT_SECONDS]
-    runner.run((_EXCERPTER, excerpt) for suspect in short for excerpt in suspect.excerpts())
+    unsure = [suspect for suspect in matches if not suspect.is_sure]
+    runner.run((_EXCERPTER, excerpt) for suspect in unsure for excerpt in suspect.excerpts())
     last_copy = None
     for suspect in matches:
         if suspect.audio is not last_copy and suspect.is_copy(runner):
@@ -261,6 +266,15 @@ class _Suspect(NamedTuple):
     original: Audio
     match: Match
 
+    @property
+    def is_short(self) -> bool:
+        return self.match.sound_seconds < _SHORT_SECONDS
+
+    @property
+    def is_sure(self) -> bool:
+        is_loose = self.match.is_whole and self.match.bit_error_rate > _LOOSE_BIT_ERROR_RATE
+        return not (self.is_short or is_loose)
+
     def excerpts(self) -> list[ModelInput]:
         """The start of the sound that they share, in each."""
         start_seconds = self.match.start_seconds
@@ -276,16 +290,17 @@ class _Suspect(NamedTuple):
         return excerpts
 
     def is_copy(self, runner: ModelRunner) -> bool:
-        if self.match.sound_seconds >= _SHORT_SECONDS:
+        if self.is_sure:
             return True
         waveforms = []
         for excerpt in self.excerpts():
             stored = runner.result(_EXCERPTER, excerpt)
             if stored is None:
-                return self.match.bit_error_rate < _SURE_BIT_ERROR_RATE
+                return not self.is_short or self.match.bit_error_rate < _SURE_BIT_ERROR_RATE
             waveforms.append(np.frombuffer(stored.data, np.int8).astype(np.float32))
         similarity = waveform_similarity(waveforms[0], waveforms[1], _EXCERPTER.rate)
-        return similarity >= _LEAST_WAVEFORM_SIMILARITY
+        least = _LEAST_WAVEFORM_SIMILARITY if self.is_short else _LEAST_LOOSE_SIMILARITY
+        return similarity >= least
 
 
 def _fingerprint(audio: Audio, runner: ModelRunner) -> Fingerprint | None:
