@@ -205,7 +205,9 @@ class InputStats:
 
     def _low_yield(self, path: str, share: str, reason: str, lost_samples: int) -> Finding:
         fate = "is in doubt" if reason == _IN_DOUBT else f"went as {reason}"
-        message = f"{share}: {duration(lost_samples / self._rate)} {fate}."
+        message = (
+            f"{share}. The largest loss is {duration(lost_samples / self._rate)}, which {fate}."
+        )
         advice = _ADVICE.get(reason) or self._advice(reason)
         return warning("low_yield", path, message, f"{advice}.")
 

@@ -39,4 +39,6 @@ def test_a_speaker_whose_clips_wait_is_named(raw, run):
     add_clips(raw / "ann", 8, 0)
     add_clips(raw / "bob", 0, 2, seed=50)
     (finding,) = low_yields(run(profile="voxcpm", speaker={"by": "folder"}))
-    assert finding.message == "0% of speaker bob was kept: 4 s is in doubt."
+    assert (
+        finding.message == "0% of speaker bob was kept. The largest loss is 4 s, which is in doubt."
+    )

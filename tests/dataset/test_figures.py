@@ -30,7 +30,9 @@ def test_one_share_is_given_everywhere(raw, out, run):
     result = run(chunk={"min_seconds": 0.9}, filters={"where": ["duration < 2"]})
     (finding,) = result.findings
     # 5 s of 12 s is 41.7%.
-    assert finding.message.startswith("41% of the input was kept: 4 s went as too_short")
+    assert finding.message.startswith(
+        "41% of the input was kept. The largest loss is 4 s, which went"
+    )
     assert "Kept       5 s (41%)" in terminal(result)
     assert report_data(out)["hours"][0] == ["kept", 5, 41]
 
