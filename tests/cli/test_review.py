@@ -15,7 +15,7 @@ import audionorm
 from audionorm.cli.review.answers import Answers
 from audionorm.cli.review.edits import Change, Edit, RefusedError
 from audionorm.cli.review.recognized import differences
-from audionorm.cli.review.session import Session
+from audionorm.cli.review.session import Session, finish_apply
 from audionorm.store import Output
 from tests import kit
 from tests.cli.reviewing import corrections, listed, request, serving
@@ -68,6 +68,21 @@ def test_apply_says_where_an_edited_trainer_config_is_kept(voice, run):
     groups = answers_for(voice).apply()["findings"]
     [backup] = voice.glob("backups/*")
     assert any(str(backup) in group["first"][0].message + group["first"][0].fix for group in groups)
+
+
+def test_the_next_review_finishes_an_apply_that_was_cut_off(voice, monkeypatch):
+    def cut_off(output, _):
+        output.mark_unfinished("run")
+        raise KeyboardInterrupt
+
+    clip, session = manifest(voice)[0]["id"], Session(Output(voice))
+    session.save(Edit(clip, {"drop": True}))
+    with monkeypatch.context() as patch:
+        patch.setattr("audionorm.pipeline.run_again", cut_off)
+        with pytest.raises(KeyboardInterrupt):
+            session.apply()
+    finish_apply(Output(voice))
+    assert [record["id"] for record in selected(voice, status="dropped")] == [clip]
 
 
 def test_an_edit_that_comes_twice_is_saved_once_also_by_another_server(voice):

@@ -20,7 +20,7 @@ from starlette.routing import Route
 
 from audionorm.cli.review.answers import Answers, Media, Query
 from audionorm.cli.review.edits import RefusedError
-from audionorm.cli.review.session import Session
+from audionorm.cli.review.session import Session, finish_apply
 from audionorm.cli.review.sounds import NoAudioError
 from audionorm.core import files
 from audionorm.core.errors import AudionormError, ConfigError, DecodeError, RunError
@@ -170,6 +170,7 @@ def review(folder: str, port: int, announce: Callable[[str], None]) -> Result:
     output.require_existing()
     if not 0 <= port < 2**16:
         raise ConfigError(f"--port is {port}, but must be from 1 to 65535.")
+    finish_apply(output)
     if unfinished := output.incomplete():
         return Result("review", 1, (unfinished,))
     answers = Answers(Session(output))

@@ -8,12 +8,23 @@ from contextlib import contextmanager
 from audionorm import pipeline
 from audionorm.cli.review.clips import Clips
 from audionorm.cli.review.edits import MARKS, Edit, Edits
+from audionorm.core import files
 from audionorm.core.errors import ConfigError, RunError, writing_to
 from audionorm.core.findings import Result
 from audionorm.dataset import find_edits
 from audionorm.store import CORRECTIONS, DATASET, LISTS, Output
 
 _Stamps = list[tuple[str, int, int, int]]
+_APPLYING = "review-applying"
+"""A private file that is there while Apply runs."""
+
+
+def finish_apply(output: Output) -> None:
+    """Finish the run of an Apply that was killed, so that the output can be reviewed again."""
+    if os.path.exists(output.private(_APPLYING)):
+        if output.incomplete() and (info := output.info()):
+            pipeline.run_again(output, info)
+        files.remove(output.private(_APPLYING))
 
 
 def _stamps(paths: Iterable[str]) -> _Stamps:
@@ -116,6 +127,8 @@ class Session:
                 raise RunError("Apply is running already.")
             self.is_applying = True
         try:
+            with writing_to(self.output.root):
+                files.write_whole(self.output.private(_APPLYING), b"")
             result = pipeline.run_again(self.output, self.clips.info)
             with self._lock:
                 self._read_run()
@@ -126,3 +139,5 @@ class Session:
             ) from None
         finally:
             self.is_applying = False
+            if not self.output.incomplete():
+                files.remove(self.output.private(_APPLYING))

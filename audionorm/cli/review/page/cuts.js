@@ -5,7 +5,7 @@ import { pauseAt, playSpan, playTime } from "./player.js";
 import { commitOpen, draft } from "./queue.js";
 import { activePart, currentClip, hint, isDropped, partsOf, shown, state } from "./state.js";
 
-const SHORTEST_SECONDS = 0.05, EDGE_SECONDS = 0.8, SETTLE_MS = 600;
+const SHORTEST_SECONDS = 0.05, WORD_SECONDS = 0.5, EDGE_SECONDS = 0.8, SETTLE_MS = 600;
 const UNSPACED = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}\p{sc=Lao}\p{sc=Khmer}\p{sc=Myanmar}。、，！？]/u;
 const ONE_LENGTH = "All clips of this set have one length, which that would change.";
 const inMs = (time) => Math.round(1000 * time) / 1000;
@@ -14,6 +14,9 @@ let settling = 0;
 // Put a clip's parts in its draft. To mend a clip that a rule has dropped is to keep it.
 export function draftParts(parts, options) {
   const clip = currentClip();
+  if (!parts.some(({ start, end }) => start < clip.end - 0.001 && clip.start + 0.001 < end)) {
+    return hint("That would leave nothing of this clip. Apply first, and then mend the new clips.");
+  }
   const isUncut = parts.length === 1 && parts[0].start === clip.start && parts[0].end === clip.end;
   const spans = parts.map(({ text, ...span }) => (text || clip.text ? { ...span, text } : span));
   const labels = isUncut ? { cuts: null, text: parts[0].text } : { cuts: spans };
@@ -51,7 +54,9 @@ export function moveEdge(index, edge, time) {
   if (isFixed) Object.assign(part, edge === "start" ? { end: part.start + length } : { start: part.end - length });
   state.hint = isBlocked ? "The edge stops at its neighbour. Move that one's edge first, or join the two." : "";
   state.playhead = part.start;
-  draftParts(parts);
+  const before = partsOf(shown(clip.id, state.edits.filter(({ isDraft }) => !isDraft)))[index] ?? part;
+  const mayChangeWords = part.text && Math.abs(part[edge] - before[edge]) > WORD_SECONDS;
+  draftParts(parts, { question: mayChangeWords ? "The edge has moved far. Listen, and check the text." : undefined });
 }
 
 // Play what lies just inside an edge.
