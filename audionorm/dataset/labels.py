@@ -1,12 +1,13 @@
 """What each clip says, and who says it. Labels come from text files, so they need no decoding."""
 
 import dataclasses
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from functools import partial
 
 from msgspec.structs import asdict, replace
 
 from audionorm.core.clip_set import ClipSet, ResultOf, SourceClips
+from audionorm.core.doubts import text_doubts
 from audionorm.core.ids import as_text
 from audionorm.core.languages import language_tag
 from audionorm.core.markup import strip_markup, tidy_text
@@ -111,7 +112,7 @@ class _Labeller:
         for change in changes:
             if change.is_certain:
                 changed = self._changed(clip, change, source)
-                if _confirms(change, clip, changed):
+                if _confirms(change, clip, changed, self._settings.config.ignore):
                     confirmed_at = max(confirmed_at, change.correction.order)
                 if changed != clip or not change.correction.is_listed:
                     clip = replace(changed, corrected=(*clip.corrected, change.label))
@@ -191,12 +192,20 @@ class _Labeller:
         return replace(clip, speaker=self._metadata.speakers[clip.input].renamed(name) or None)
 
 
-def _confirms(change: Change, before: LabelledClip, after: LabelledClip) -> bool:
-    """Whether a change shows that the user has heard just this clip, and wants it."""
+def _confirms(
+    change: Change, before: LabelledClip, after: LabelledClip, ignore: Collection[str]
+) -> bool:
+    """Whether a change shows that the user has heard just this clip, and wants it.
+
+    A text that is doubtful by itself does not: it may have been pasted into the wrong row.
+    """
     if not change.is_exact:
         return False
     if change.label == "text":
-        return not change.correction.is_listed or after.text != before.text
+        seconds = (after.end - after.start) / after.rate
+        doubts = text_doubts("", after.text, seconds, after.text_source) if after.text else ()
+        is_typed = not change.correction.is_listed or after.text != before.text
+        return is_typed and all(doubt.code in ignore for doubt in doubts)
     return change.label == "drop" and change.value is False
 
 

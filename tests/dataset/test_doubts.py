@@ -164,6 +164,26 @@ def test_a_correction_lets_a_clip_in(raw, out, run, changes, text):
     assert audionorm.audit(out / "filelists/train.txt", out / "filelists/val.txt").exit_code == 0
 
 
+@pytest.mark.parametrize(
+    ("typed", "doubt"),
+    [
+        ("Unfortunately, somebody misplaced another recording's transcript.", "text_rate"),
+        ("A first <unk> line.", "markup"),
+    ],
+)
+def test_a_typed_text_that_is_doubtful_by_itself_waits_until_it_is_accepted(
+    raw, out, run, typed, doubt
+):
+    add_lines(raw, [*GOOD, "A third line."])
+    run(profile="coqui")
+    correct(out, "A third line.", {"text": typed})
+    run(profile="coqui")
+    assert doubts_by_text(out) == {typed: [doubt]}
+    correct(out, typed, {"text": typed, "drop": False})
+    run(profile="coqui")
+    assert doubts_by_text(out) == {}
+
+
 def test_a_doubt_in_the_list_of_a_known_trainer_stops_an_audit(raw):
     add_lines(raw, GOOD)
     (raw / "list.txt").write_text(f"{raw}/0.wav|{GOOD[0]}\n{raw}/1.wav|?!\n")

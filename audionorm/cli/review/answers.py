@@ -16,7 +16,7 @@ from audionorm.audio import Samples
 from audionorm.cli.review import sounds
 from audionorm.cli.review.clips import span_of
 from audionorm.cli.review.edits import Edit
-from audionorm.cli.review.objections import Part, objections
+from audionorm.cli.review.objections import Objection, Part, objections
 from audionorm.cli.review.recognized import RecognizedTexts, differences
 from audionorm.cli.review.session import Session
 from audionorm.core import files
@@ -154,7 +154,7 @@ class Answers:
         if edits.changes.get(row.id, {}).keys() & {"text", "cuts"}:
             for span in labels["cuts"] or [{"start": start, "end": end}]:
                 part = Part(span["start"], span["end"], span.get("text", labels["text"]))
-                if any(objection.keeps_out for objection in objections(row, part, clips.settings)):
+                if any(objection.keeps_out for objection in self._objections(row, part)):
                     is_refused = True
         return {
             **{name: row[name] for name in _SHOWN_FIELDS},
@@ -182,6 +182,12 @@ class Answers:
             raise sounds.NoAudioError("There is no such clip in the output.")
         return row
 
+    def _objections(self, row: ClipRow, part: Part) -> list[Objection]:
+        session = self._session
+        # Enter accepts a clip that waits.
+        is_kept = bool(row.doubts) or session.edits.labels(row.id)["drop"] is False
+        return objections(row, part, session.clips.settings, is_kept=is_kept)
+
     def check(self, query: Query, body: bytes) -> dict[str, Any]:
         """The objections to each part of a clip, and how its text differs from what was heard."""
         session = self._session
@@ -194,7 +200,7 @@ class Answers:
             heard = self._recognized[session.version].of(row)
             text = " ".join(part.text or "" for part in parts)
             return {
-                "objections": [objections(row, part, settings) for part in parts],
+                "objections": [self._objections(row, part) for part in parts],
                 "heard": None if heard is None else differences(text, heard),
             }
 

@@ -27,20 +27,23 @@ class Objection(Struct, rename="camel"):
     """Whether the trainer will not be given the clip."""
 
 
-def objections(row: ClipRow, part: Part, settings: Settings) -> list[Objection]:
-    """The objections to a part of a clip, the gravest first."""
+def objections(row: ClipRow, part: Part, settings: Settings, *, is_kept: bool) -> list[Objection]:
+    """The objections to a part of a clip, the gravest first. `is_kept` if the user accepts the clip."""
     rate = row.sample_rate
     num_samples = round(part.end * rate) - round(part.start * rate) + row.pad_samples
     clip = TrainerClip(sample_rate=rate, num_samples=max(1, num_samples), language=row.language)
     raised = [_by_trainer(finding, settings) for finding in check_clip(settings.target, clip)]
     if text := (part.text or "").strip():
-        raised += _to_text(text, replace(clip, cleaned=settings.config.text.cleaned), settings)
+        clip = replace(clip, cleaned=settings.config.text.cleaned)
+        raised += _to_text(text, clip, settings, is_kept=is_kept)
     elif settings.target.needs_text:
         raised.append(Objection("It has no text.", keeps_out=True))
     return sorted(raised, key=lambda objection: not objection.keeps_out)
 
 
-def _to_text(text: str, clip: TrainerClip, settings: Settings) -> Iterator[Objection]:
+def _to_text(
+    text: str, clip: TrainerClip, settings: Settings, *, is_kept: bool
+) -> Iterator[Objection]:
     config, target = settings.config, settings.target
     if config.text.strip_markup:
         text = strip_markup(text)
@@ -49,7 +52,7 @@ def _to_text(text: str, clip: TrainerClip, settings: Settings) -> Iterator[Objec
             doubt.code == "markup" and config.text.strip_markup
         )
         waits = target.needs_text and not (
-            DOUBTS[doubt.code].can_be_confirmed or doubt.code in config.ignore
+            (is_kept and DOUBTS[doubt.code].can_be_confirmed) or doubt.code in config.ignore
         )
         yield Objection(doubt.message, keeps_out=is_dropped or waits)
     if not clip.cleaned:
