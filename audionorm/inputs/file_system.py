@@ -4,6 +4,7 @@ import os
 import shutil
 import stat
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cached_property, lru_cache
 from typing import BinaryIO, Self
 
 from msgspec.structs import replace
@@ -78,6 +79,18 @@ class InputFileSystem:
                 yield from (entry.name for entry in entries)
         except OSError:
             yield from self._stored_names(folder) or []
+
+    def in_any_case(self, path: str) -> str:
+        """The path as it is or, if nothing is there, that of an entry whose name differs in case."""
+        if self.exists(path):
+            return path
+        folder, name = os.path.split(path)
+        real_name = self._names_by_lower_case(folder).get(name.lower())
+        return os.path.join(folder, real_name) if real_name else path
+
+    @cached_property
+    def _names_by_lower_case(self) -> Callable[[str], dict[str, str]]:
+        return lru_cache(64)(lambda folder: {name.lower(): name for name in self.listdir(folder)})
 
     def home(self, root: str) -> str:
         """The folder that the names of an input's files start at. A tar or a zip is its own."""

@@ -52,7 +52,6 @@ class Layouts:
 
         # Files come a folder at a time, so small caches save nearly all of the work.
         self._folder_matches = lru_cache(maxsize=64)(self._match_folder)
-        self._names_in = lru_cache(maxsize=64)(self._list_by_lower_case)
         self._file_at = lru_cache(maxsize=256)(self._find_file)
         self._archives_in = lru_cache(maxsize=16)(self._list_few_archives)
         self._speaker_table = lru_cache(maxsize=16)(self._read_speaker_table)
@@ -145,14 +144,8 @@ class Layouts:
         return None
 
     def _find_in_any_case(self, path: str) -> str | None:
-        if self._fs.exists(path):
-            return path
-        folder, name = os.path.split(path)
-        real_name = self._names_in(folder).get(name.lower())
-        return os.path.join(folder, real_name) if real_name else None
-
-    def _list_by_lower_case(self, folder: str) -> dict[str, str]:
-        return {name.lower(): name for name in self._fs.listdir(folder)}
+        path = self._fs.in_any_case(path)
+        return path if self._fs.exists(path) else None
 
     def _list_few_archives(self, folder: str) -> list[str]:
         """A corpus may have its audio and its texts in one archive each. Many archives are shards."""

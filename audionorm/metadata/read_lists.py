@@ -21,7 +21,7 @@ from audionorm.metadata.group_files import GroupFiles
 from audionorm.metadata.layouts import Layouts, read_corpus_lists
 from audionorm.metadata.listed_rows import Rank
 from audionorm.metadata.lists.formats import open_list
-from audionorm.metadata.lists.kaldi import RECORDINGS, is_kaldi_folder
+from audionorm.metadata.lists.kaldi import kaldi_list_in
 from audionorm.metadata.lists.listing import ListFile
 from audionorm.metadata.long_texts import LongTexts, is_book
 from audionorm.metadata.records import InputMetadata, TargetOptions
@@ -203,5 +203,5 @@ def expand_text_files(fs: InputFileSystem, entries: Sequence[str]) -> list[str]:
                 "`**/` stands for any folders."
             )
         for path in matches:
-            paths.append(os.path.join(path, RECORDINGS) if is_kaldi_folder(fs, path) else path)
+            paths.append(kaldi_list_in(fs, path) or path)
     return list(dict.fromkeys(paths))

@@ -102,6 +102,8 @@ class Evidence:
 
     def reason_to_set_aside(self) -> NoLabels | None:
         """Why it holds no labels. Its name counts only where its content does not show any."""
+        if no_labels.is_a_toolkits_result(self.path):
+            return NoLabels.PREDICTIONS
         by_name = no_labels.kind_by_name(self.name)
         if by_name and by_name != NoLabels.PREDICTIONS and self._has_header_of_labels():
             return None

@@ -4,6 +4,7 @@ Some show their kind by what they hold. For the others only the name tells, and 
 content overrule it.
 """
 
+import os
 import re
 from enum import StrEnum
 
@@ -44,6 +45,11 @@ _BY_NAME = {
 }
 """Patterns for a file's whole name."""
 
+_RESULTS = (
+    r"(.*/)?([^/]*decode[^/]*/scoring(_kaldi)?/.*|(utterance_oovs|oovs_found.*|oov_counts.*)\.txt)"
+)
+"""The paths at which Kaldi and the Montreal Forced Aligner write their results."""
+
 _BY_ANY_LINE = {
     NoLabels.PLAYLIST: r"""#EXT(M3U|INF)|\[playlist\]|<playlist|^FILE ".*" (WAVE|MP3)|^file '.*'$""",
     NoLabels.OURS: r'\{\s*"command": "\w+",\s*"exit_code"|^(input|profile):',
@@ -69,6 +75,10 @@ _BY_MOST_LINES = {
 def kind_by_name(name: str) -> NoLabels | None:
     lower = name.lower()
     return next((kind for kind, pattern in _BY_NAME.items() if re.fullmatch(pattern, lower)), None)
+
+
+def is_a_toolkits_result(path: str) -> bool:
+    return re.fullmatch(_RESULTS, path.replace(os.sep, "/")) is not None
 
 
 def kind_by_content(head: Head) -> NoLabels | None:

@@ -6,7 +6,7 @@ The texts are in a .wrd file of the same name, in the same order.
 import os
 import posixpath
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable
 from itertools import islice
 
 from audionorm.core.errors import ConfigError
@@ -27,19 +27,30 @@ def _is_fairseq(file: ListFile) -> bool:
 
 def _read(file: ListFile) -> Listing:
     base = os.path.splitext(file.path)[0]
-    texts: Sequence[str] = ()
-    if file.fs.isfile(f"{base}.wrd"):
-        texts = file.fs.read_lines(f"{base}.wrd", file.encoding)
-        rows = len(file.lines) - 1
-        if len(texts) < rows or any(islice(texts, rows, None)):
-            raise ConfigError(f"{base}.wrd does not have one line for each row of {file.path}.")
-    return Listing(rows=_rows(file, texts), companions=[f"{base}.wrd", f"{base}.ltr"])
+    words, letters = (file.fs.in_any_case(base + extension) for extension in (".wrd", ".ltr"))
+    texts = _texts(file, words) if file.fs.isfile(words) else ()
+    return Listing(rows=_rows(file, texts), companions=[words, letters])
 
 
-def _rows(file: ListFile, texts: Sequence[str]) -> Rows:
-    for index, (number, line) in enumerate(islice(file.lines, 1, None)):
+def _texts(file: ListFile, path: str) -> Iterable[str]:
+    """A blank line is an empty text, unless the other lines are just enough for the rows."""
+    lines = file.fs.read_lines(path, file.encoding)
+    rows = len(file.lines) - 1
+    texts = sum(1 for line in lines if line.strip())
+    if texts == rows:
+        return filter(str.strip, lines)
+    if len(lines) < rows or any(map(str.strip, islice(lines, rows, None))):
+        raise ConfigError(
+            f"{path} does not have one line for each row of {file.path}: it has {texts}, for {rows}."
+        )
+    return lines
+
+
+def _rows(file: ListFile, texts: Iterable[str]) -> Rows:
+    remaining_texts = iter(texts)
+    for number, line in islice(file.lines, 1, None):
         path = posixpath.join(unquoted(file.head[0]), unquoted(line.partition("\t")[0]))
-        yield make_row(file.path, number, {"path": path, "text": texts[index] if texts else None})
+        yield make_row(file.path, number, {"path": path, "text": next(remaining_texts, None)})
 
 
 FAIRSEQ = ListFormat(read=_read, recognizes=_is_fairseq)

@@ -203,7 +203,14 @@ def _speech(file: ListFile, columns: list[Column], paths: Column) -> dict[int, s
     if len(others) > 1:
         raise AmbiguousError(f"the speaker may be in any of {_numbered(others)}")
     is_last = others and others[0].position > texts[-1].position
-    if is_last and not _are_people(others[0], paths):
+    # GPT-SoVITS has path, speaker, language and text, which also shows from right to left.
+    is_mirrored = [column.position for column in (paths, *others, *languages, *texts)] == [
+        3,
+        2,
+        1,
+        0,
+    ]
+    if is_last and not is_mirrored and not _are_people(others[0], paths):
         raise AmbiguousError(f"{_numbered(others)} may hold the speaker, or labels")
     return names | {column.position: "speaker" for column in others}
 

@@ -45,15 +45,18 @@ _ENDINGS = ("", ".txt", ".scp")
 """What people add to the files' names."""
 
 _FILE_NAME = re.compile(
-    rf"(?P<prefix>.*?_|)({'|'.join((*_FILES, *_DERIVED_FILES))})({'|'.join(_ENDINGS)})"
+    rf"(?P<prefix>.*?_|)({'|'.join((*_FILES, *_DERIVED_FILES))})({'|'.join(_ENDINGS)})",
+    re.IGNORECASE,
 )
 
 _Audio = tuple[str, int | None]
 """A file, and the channel that is meant."""
 
 
-def is_kaldi_folder(fs: InputFileSystem, folder: str) -> bool:
-    return fs.isfile(os.path.join(folder, RECORDINGS))
+def kaldi_list_in(fs: InputFileSystem, folder: str) -> str | None:
+    """The wav.scp of a data folder."""
+    path = fs.in_any_case(os.path.join(folder, RECORDINGS))
+    return path if fs.isfile(path) else None
 
 
 def source_as_speaker(clip: str) -> str:
@@ -171,7 +174,7 @@ def _paths(file: ListFile) -> dict[str, str]:
     start = os.path.join(os.path.dirname(file.path), match["prefix"] if match else "")
     paths = {}
     for name in (*_FILES, *_DERIVED_FILES):
-        candidates = [start + name + ending for ending in _ENDINGS]
+        candidates = [file.fs.in_any_case(start + name + ending) for ending in _ENDINGS]
         paths[name] = next(filter(file.fs.isfile, candidates), candidates[0])
     return paths
 
