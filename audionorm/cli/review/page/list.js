@@ -60,7 +60,7 @@ function describe(clip) {
     words: words || placeOf(clip),
     isDropped: isDropped(clip),
     seconds: `${parts.map(({ start, end }) => (end - start).toFixed(1)).join(" + ")} s`,
-    reasons: reasons.map((reason) => `${reason === "drop_list" ? "dropped" : reason} · `).join(""),
+    reasons: reasons.map((reason) => (reason === "drop_list" ? "dropped" : reason)).join(" · "),
     origin: [clip.speaker, words && placeOf(clip)].filter(Boolean).join(" · "),
   };
 }
@@ -70,7 +70,7 @@ function item({ mark: [style, sign, title], words, isDropped, seconds, reasons, 
     Object.assign(make("span", `mark ${style}`, sign), { title }),
     Object.assign(make("span", isDropped ? "dropped" : "", words), { dir: "auto" }),
     make("span", "muted", seconds),
-    make("span", "muted origin", make("span", "warning", reasons), origin));
+    make("span", "muted origin", make("span", "warning", reasons), reasons && origin && " · ", origin));
   if (index === state.cursor) element.ariaCurrent = "true";
   return element;
 }
