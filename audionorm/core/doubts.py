@@ -40,6 +40,9 @@ DOUBTS = {
     "no_text": Doubt("has a text with no letters", can_be_confirmed=False),
     "text_rate": Doubt("has a text that is too long or too short for its audio"),
     "markup": Doubt("has a tag or a placeholder in its text"),
+    "damaged": Doubt(
+        "comes from a damaged file, so its text may be of other audio", "Listen to it."
+    ),
     "background": Doubt("lies over music or noise", "Listen to it.", flag="loud_background"),
 }
 """By the code of its finding, which `ignore` can name."""

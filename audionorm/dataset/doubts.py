@@ -51,6 +51,8 @@ def hold_back(entry: SourceClips, target: Target) -> SourceClips:
     for clip in entry.clips:
         if clip.flags and not clip.drop_reason:
             for flag in doubts_among(clip.flags, (), confirmed=clip.confirmed):
+                if flag == "damaged" and not clip.text:
+                    continue  # Its source has a warning already.
                 # A given text that was not heard has its finding from the check of the whole set.
                 if flag != "text_mismatch" or clip.text_source == "recognized":
                     findings.append(_finding(flag, entry.source.path, clip, target))

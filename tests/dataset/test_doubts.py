@@ -184,6 +184,14 @@ def test_a_typed_text_that_is_doubtful_by_itself_waits_until_it_is_accepted(
     assert doubts_by_text(out) == {}
 
 
+def test_the_subtitled_clips_of_a_salvaged_file_wait(raw, out, run):
+    add_talk(raw, [(text, syllables) for text in GOOD])
+    data = (raw / "talk.wav").read_bytes()
+    (raw / "talk.wav").write_bytes(data[:-RATE])
+    run(profile="vits", on_damage="salvage", ignore="cut_in_speech", chunk={"mode": "cues"})
+    assert doubts_by_text(out) == {text: ["damaged"] for text in GOOD}
+
+
 def test_a_doubt_in_the_list_of_a_known_trainer_stops_an_audit(raw):
     add_lines(raw, GOOD)
     (raw / "list.txt").write_text(f"{raw}/0.wav|{GOOD[0]}\n{raw}/1.wav|?!\n")

@@ -24,7 +24,7 @@ _NEIGHBOURS = 3
 _WAITING_REASONS = ("text_length", "no_text", "no_labels")
 """A clip that was dropped for one of these only waits for the user to type something."""
 
-_FLAG_WEIGHTS = dict.fromkeys(DOUBTS, 4) | {"damaged": 3, "forced_cut": 2}
+_FLAG_WEIGHTS = dict.fromkeys(DOUBTS, 4) | {"forced_cut": 2}
 """The flags that say most against a clip's text. Any other counts as 1."""
 
 
