@@ -39,3 +39,24 @@ def test_a_blank_line_that_a_row_needs_is_an_empty_text():
 def test_too_many_texts_are_counted():
     result = describe(AUDIO | {"all.tsv": FAIRSEQ, "all.wrd": "We go.\nThey stay.\nI run.\n"})
     assert any("it has 3, for 2" in error.message for error in result.errors())
+
+
+@pytest.mark.parametrize("names", [("cat(1)", "cat(2)"), ("song(live)", "song(demo)")])
+def test_names_with_brackets_are_not_taken_for_code(names):
+    rows = "".join(f"{name}.wav,pet\n" for name in names)
+    files = {f"{name}.wav": "" for name in names} | {"all.csv": "fname,label\n" + rows}
+    assert describe(files).wholes("labels") == [("pet",), ("pet",)]
+
+
+@pytest.mark.parametrize(
+    ("other_audio", "texts"),
+    [("call_7.wav", ["We go home.", "They stay here."]), ("clip_1.wav", [None, None])],
+)
+def test_a_list_above_other_audio_is_read_unless_it_may_mean_that(other_audio, texts):
+    files = {
+        "audio/clip_1.wav": "",
+        "audio/clip_2.wav": "",
+        f"data/calls/{other_audio}": "",
+        "data/all.csv": "file,text\nclip_1.wav,We go home.\nclip_2.wav,They stay here.\n",
+    }
+    assert describe(files, "audio").wholes("text") == texts

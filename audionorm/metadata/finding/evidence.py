@@ -33,8 +33,12 @@ _SETTING = re.compile(
 """A line of YAML or of INI, or an assignment."""
 
 _SENTENCE = re.compile(r"[^\W\d][^=({]*( [^=({ ]+){3}")
+_REST_OF_A_NAME = r"\d+\)|[\w -]+\)[\w-]*(\.\w{2,4})?[\t|,;] ?[^\s/#]"
+"""What follows the bracket in `take(2)` or in the row `song(live).wav,rock`, which are no calls."""
+
 _CODE = re.compile(
-    r"(\w+ ){0,3}[\w.:!$]+\(.*|.*(^|[ )])[{\[(]|[\])}].{0,2}|//.*|\S+[=>~]=\d\S*|\"[^\"]*\",|"
+    rf"(\w+ ){{0,3}}[\w.:!$]+\((?!{_REST_OF_A_NAME}).*|"
+    r".*(^|[ )])[{\[(]|[\])}].{0,2}|//.*|\S+[=>~]=\d\S*|\"[^\"]*\",|"
     r"(import|package|using|from \S+ import|include|recursive-include) \S+( \S+)?"
 )
 """A call, the start or the end of a block, a comment, a version, an item or an import."""

@@ -7,8 +7,9 @@ from typing import NamedTuple
 
 from audionorm.audio import has_audio_extension
 from audionorm.core.files import is_above
+from audionorm.core.ids import stem
 from audionorm.core.input_paths import is_url
-from audionorm.metadata.finding.hints import is_audio_folder
+from audionorm.metadata.finding.hints import is_audio_folder, is_metadata_folder
 from audionorm.metadata.group_files import GroupFiles
 from audionorm.store import EXPORT_RECORD, PRIVATE, ExportRecord
 
@@ -17,6 +18,7 @@ _MAX_ENTRIES = 64
 
 _MAX_DEPTH = 3
 _SURVEYED = 200
+_MAX_COMPARED = 10_000
 
 
 class Surroundings(NamedTuple):
@@ -27,12 +29,26 @@ class Surroundings(NamedTuple):
     folders: list[str]
     """Those that hold no audio."""
 
+    mixed_folders: list[str]
+    """Those that are named as folders of lists are, such as `data`, and that hold other audio."""
+
     other_audio: list[str]
     """Some names of the audio that is beside the input, and not in it."""
 
     def shares_names(self, is_known_audio: Callable[[str], bool]) -> bool:
         """Whether a bare name in a list here could mean other audio than the input's."""
         return any(map(is_known_audio, self.other_audio))
+
+    def files_above_other_audio(self, is_known_audio: Callable[[str], bool]) -> Iterator[str]:
+        """The files at the top of each mixed folder whose audio lies deeper, and has other names."""
+        for folder in self.mixed_folders:
+            top_files = list(islice(files_under(folder, depth=_MAX_DEPTH), _MAX_ENTRIES))
+            if not top_files or any(map(has_audio_extension, top_files)):
+                continue
+            paths = list(islice(files_under(folder, in_order=False), _MAX_COMPARED))
+            names = (stem(path) for path in paths if has_audio_extension(path))
+            if len(paths) < _MAX_COMPARED and not any(map(is_known_audio, names)):
+                yield from top_files
 
 
 def surroundings_of(files: GroupFiles, root: str) -> Iterator[Surroundings]:
@@ -52,7 +68,7 @@ def surroundings_of(files: GroupFiles, root: str) -> Iterator[Surroundings]:
 
 
 def _survey(files: GroupFiles, parent: str, names: list[str]) -> Surroundings:
-    surroundings = Surroundings(parent, [], [], [])
+    surroundings = Surroundings(parent, [], [], [], [])
     inputs = [root.path for root in files.run.roots]
     may_enter = len(names) <= _MAX_ENTRIES and parent != os.path.expanduser("~")
     for name in names:
@@ -69,6 +85,8 @@ def _survey(files: GroupFiles, parent: str, names: list[str]) -> Surroundings:
             surroundings.other_audio.extend(audio)
             if sample and not audio:
                 surroundings.folders.append(path)
+            elif audio and is_metadata_folder(name):
+                surroundings.mixed_folders.append(path)
     return surroundings
 
 

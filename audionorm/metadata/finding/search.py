@@ -104,7 +104,7 @@ class Search:
             if position in self._files.run.manifests:
                 continue
             for around in surroundings_of(self._files, root.path):
-                if around.parent not in seen and (around.files or around.folders):
+                if around.parent not in seen:
                     self._look_in(around, os.path.basename(root.path))
                 seen.add(around.parent)
 
@@ -132,3 +132,14 @@ class Search:
                 misses = 0 if self._judge.look_at(candidate) else misses + 1
                 if misses == _MAX_MISSES and paths is not around.files:
                     break
+        for path in around.files_above_other_audio(self._rows.has_audio):
+            if self._is_new(path) and not self._is_excluded(os.path.relpath(path, around.parent)):
+                candidate = Candidate(
+                    path,
+                    around.parent,
+                    is_outside=True,
+                    needs_folders=around.shares_names(self._rows.has_audio),
+                    may_be_unrelated=True,
+                    is_in_dataset=False,
+                )
+                self._judge.look_at(candidate)
