@@ -61,6 +61,8 @@ class Collection:
     columns: set[tuple[str, ...]] = field(default_factory=set)
     """What the trainer takes the fields of its lists for."""
 
+    lacks_a_header: bool = False
+
     lists_only_texts: bool = False
     """Whether the set has texts, and its trainer is given only the files that have one."""
 
@@ -80,6 +82,7 @@ class Collection:
         self.notes += contents.notes
         if contents.rows:
             self.columns.add(contents.columns)
+            self.lacks_a_header |= bool(contents.columns) and not contents.has_header
         self.note_encoding(path, target)
         split = target.split_of_list(path)
         for row in contents.rows:

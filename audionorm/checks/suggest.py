@@ -187,11 +187,8 @@ def _audit_settings(collection: Collection, codes: set[str], settings: Settings)
         words += _setting("channels", "stereo")  # Most of its files are.
     if texts := [*collection.lists, *settings.config.text.file]:
         words += [*_setting("text.file", texts), *_setting("text.required", True)]
-    if (
-        len(collection.columns) == 1
-        and all(collection.columns)
-        and not settings.config.is_set("text.columns")
-    ):
+    needs_columns = collection.lacks_a_header and len(collection.columns) == 1
+    if needs_columns and not settings.config.is_set("text.columns"):
         words += _setting("text.columns", *collection.columns)
     if "leakage" in codes:  # So that the copy in training goes, and not the one in these lists.
         for split in ("val", "test"):

@@ -31,7 +31,9 @@ class TrainerList:
     """Those of the findings whose line gave no row."""
 
     columns: tuple[str, ...] = ()
-    """What its fields were taken for, if it has no header."""
+    """What its fields were taken for, if they have an order."""
+
+    has_header: bool = False
 
     def add_row(self, row: Segment, audio: str) -> None:
         if os.path.isfile(audio):

@@ -72,7 +72,7 @@ class ListReader:
             rows = Spool(json_rows(path, lines, list_format, self.title, contents))
         else:
             rows = Spool(self._rows(path, lines, list_format, contents))
-        if "skip" in contents.columns:
+        if "skip" in contents.columns and not contents.has_header:
             contents.columns = self._with_middle_column(sample, contents)
 
         names = [locate(row.audio) for row in rows[:SAMPLE_ROWS]]
@@ -157,11 +157,11 @@ class ListReader:
             if columns != list_format.columns:
                 shape = lines[0].strip()
             next(numbered)
-        else:
-            contents.columns = columns
-            if list_format.header:
-                message = f"It does not start with a header. {self.title} stops."
-                contents.add_bad_row(path, 1, message, f"Make {shape} its first line.")
+            contents.has_header = True
+        elif list_format.header:
+            message = f"It does not start with a header. {self.title} stops."
+            contents.add_bad_row(path, 1, message, f"Make {shape} its first line.")
+        contents.columns = columns
 
         for number, line in numbered:
             if not line.strip():
