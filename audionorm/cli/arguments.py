@@ -9,9 +9,8 @@ from audionorm.core.errors import ConfigError
 _OVERVIEW = """\
 examples:
   audionorm normalize -i raw -o clips --sample-rate 16000 --seconds 8
-  audionorm normalize -i podcast -o voice --profile coqui --set speech.transcribe=true
+  audionorm normalize -i podcast -o voice --profile TRAINER --set speech.transcribe=true
   audionorm normalize -i corpus.tar.gz -o asr --profile whisper
-  audionorm normalize -i sounds -o classes --profile classification
   audionorm audit their-set
 
 exit codes:
