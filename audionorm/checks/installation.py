@@ -10,7 +10,7 @@ from audionorm.core import __version__
 from audionorm.core.errors import RunError
 from audionorm.core.extras import install_advice, installed_version
 from audionorm.core.findings import Result
-from audionorm.workers import INSTALL_ADVICE, NO_DRIVER, Server, has_nvidia_driver
+from audionorm.workers import NO_DRIVER, Server, has_nvidia_driver, torch_advice
 
 _REQUIRED_LIBRARIES = ("soundfile", "av", "soxr", "joblib")
 _BUNDLED_DECODERS = {"soundfile": "libsndfile", "av": "FFmpeg"}
@@ -59,7 +59,7 @@ def _check_torch() -> list[Check]:
         )
         library = Check("torchaudio", ok=True, found=f"{versions}: works on {devices}")
     else:
-        fix = f"Only a GPU needs it. {INSTALL_ADVICE}."
+        fix = f"Only a GPU needs it. {torch_advice(server.problem)}."
         library = Check("torchaudio", ok=False, found=str(server.problem), fix=fix)
     if on_gpu:
         return [library, Check("GPU", ok=True, found=devices)]

@@ -7,18 +7,17 @@ from audionorm.workers.local import usable_cores
 from audionorm.workers.make import make_executor
 from audionorm.workers.resamplers.client import Address, resampler_at
 from audionorm.workers.resamplers.devices import (
-    INSTALL_ADVICE,
     NO_DRIVER,
     DeviceRequest,
     ResamplerChoice,
     has_nvidia_driver,
     start_resampler,
+    torch_advice,
 )
 from audionorm.workers.resamplers.owner import Server
 from audionorm.workers.worker import keep_freed_memory
 
 __all__ = [
-    "INSTALL_ADVICE",
     "NO_DRIVER",
     "RANGE_BYTES",
     "Address",
@@ -35,5 +34,6 @@ __all__ = [
     "make_executor",
     "resampler_at",
     "start_resampler",
+    "torch_advice",
     "usable_cores",
 ]

@@ -75,7 +75,8 @@ def test_a_torchaudio_that_cannot_load_ends_in_advice_or_on_the_cpu(
     monkeypatch.syspath_prepend(tmp_path / "broken")
     monkeypatch.setattr("audionorm.workers.resamplers.devices.has_nvidia_driver", lambda: True)
     with pytest.raises(
-        audionorm.RunError, match=r"libcudart.*Install torch and torchaudio together"
+        audionorm.RunError,
+        match=r"libcudart.*Uninstall torch and torchaudio. Install the `gpu` extra",
     ):
         run(resampler="torchaudio")
     result = run(device="auto")

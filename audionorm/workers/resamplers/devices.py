@@ -17,8 +17,13 @@ from audionorm.workers.device_process import HOST_PROCESS
 from audionorm.workers.resamplers.client import Address
 from audionorm.workers.resamplers.owner import NOT_INSTALLED, Server, has_torch
 
-INSTALL_ADVICE = install_advice("gpu")
 NO_DRIVER = "no NVIDIA GPU was found"
+
+
+def torch_advice(problem: str | None) -> str:
+    """How to get a torch and a torchaudio that load. pip would keep a pair that does not fit."""
+    first = "" if problem == NOT_INSTALLED else "Uninstall torch and torchaudio. "
+    return first + install_advice("gpu")
 
 
 class DeviceRequest(Record, frozen=True, kw_only=True):
@@ -81,8 +86,8 @@ def choose(
         return ResamplerChoice(name="soxr", why=no_gpu)
     if no_gpu and not server.start("cpu"):
         raise RunError(
-            f"The resampler is torchaudio ({why}), but {server.problem}. {INSTALL_ADVICE}, or set "
-            "resampler: soxr, which makes every clip anew."
+            f"The resampler is torchaudio ({why}), but {server.problem}. "
+            f"{torch_advice(server.problem)}, or set resampler: soxr, which makes every clip anew."
         )
     if not request.demands_torch:
         why = "a GPU works"
@@ -106,7 +111,7 @@ def _start_on_gpus(device: str, server: Server) -> str | None:
     if server.start("cuda" if device == "auto" else device):
         return None
     if server.problem == NOT_INSTALLED:
-        return f"{NOT_INSTALLED}. {INSTALL_ADVICE}"
+        return f"{NOT_INSTALLED}. {torch_advice(NOT_INSTALLED)}"
     return server.problem
 
 
