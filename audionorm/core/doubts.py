@@ -81,6 +81,11 @@ def text_doubts(path: str, text: str, seconds: float, text_source: str | None) -
         yield doubt_finding("repeated_text", path, text)
 
 
+def is_plausible(text: str, seconds: float, ignore: Collection[str]) -> bool:
+    """Whether a typed text raises no doubt by itself, and so ends the other doubts of its clip."""
+    return all(doubt.code in ignore for doubt in text_doubts("", text, seconds, "corrected"))
+
+
 def one_of_each_kind(findings: Iterable[Finding]) -> Iterator[Finding]:
     """Of the findings for the clips of one file, the first of each code. It counts the others."""
     for total, (first,) in grouped(findings, 1):

@@ -7,12 +7,14 @@ from msgspec.structs import replace
 
 from audionorm.core.clip_set import SourceClips
 from audionorm.core.doubts import DOUBTS, doubt_finding, doubts_among, one_of_each_kind, text_doubts
-from audionorm.core.findings import Finding
+from audionorm.core.findings import Finding, as_error
 from audionorm.core.records import LabelledClip
 from audionorm.core.texts import letters, main_difference
 from audionorm.targets import Target
 
 _LOOP_CUES = 3
+_FROM_THE_AUDIO = ("recognized", "aligned")
+"""The sources of texts that were fitted to the audio as it was decoded."""
 
 
 def flag_texts(entry: SourceClips) -> SourceClips:
@@ -46,7 +48,7 @@ def _looping_cues(clips: Sequence[LabelledClip]) -> set[str]:
 
 
 def hold_back(entry: SourceClips, target: Target) -> SourceClips:
-    """Give the clips that were kept their `doubts`, and the source a warning for each kind."""
+    """Give the clips that were kept their `doubts`, and the source a finding for each kind."""
     clips, findings = [], []
     for clip in entry.clips:
         if clip.flags and not clip.drop_reason:
@@ -79,6 +81,10 @@ def _finding(flag: str, path: str, clip: LabelledClip, target: Target) -> Findin
     if flag == "text_mismatch":
         written, heard = main_difference(clip.text or "", clip.recognized_text or "")
         finding = replace(finding, message=f"The text says {written!r} where {heard!r} was heard.")
+    if flag == "damaged" and not target.needs_text and clip.text_source not in _FROM_THE_AUDIO:
+        # No list keeps the clip out, and a single gap shifts every later text.
+        fix = "Get the file again, or exclude it. If its texts do fit, set ignore: [damaged]."
+        return replace(as_error(finding), fix=fix)
     return replace(finding, fix=f"{finding.fix} {_way_on(flag, target)}")
 
 

@@ -7,7 +7,7 @@ from functools import partial
 from msgspec.structs import asdict, replace
 
 from audionorm.core.clip_set import ClipSet, ResultOf, SourceClips
-from audionorm.core.doubts import text_doubts
+from audionorm.core.doubts import is_plausible
 from audionorm.core.ids import as_text
 from audionorm.core.languages import language_tag
 from audionorm.core.markup import strip_markup, tidy_text
@@ -203,9 +203,8 @@ def _confirms(
         return False
     if change.label == "text":
         seconds = (after.end - after.start) / after.rate
-        doubts = text_doubts("", after.text, seconds, after.text_source) if after.text else ()
         is_typed = not change.correction.is_listed or after.text != before.text
-        return is_typed and all(doubt.code in ignore for doubt in doubts)
+        return is_typed and (not after.text or is_plausible(after.text, seconds, ignore))
     return change.label == "drop" and change.value is False
 
 

@@ -192,6 +192,24 @@ def test_the_subtitled_clips_of_a_salvaged_file_wait(raw, out, run):
     assert doubts_by_text(out) == {text: ["damaged"] for text in GOOD}
 
 
+@pytest.mark.parametrize(("ignore", "errors"), [([], [("damaged", "talk.wav")]), (["damaged"], [])])
+def test_subtitles_over_a_salvaged_file_are_an_error_where_no_clip_waits(raw, run, ignore, errors):
+    add_talk(raw, [(text, syllables) for text in GOOD])
+    data = (raw / "talk.wav").read_bytes()
+    (raw / "talk.wav").write_bytes(data[:-RATE])
+    result = run(on_damage="salvage", ignore=ignore, chunk={"mode": "cues"})
+    assert found(result, severity="error") == errors
+
+
+@pytest.mark.parametrize(("typed", "exported"), [("A <unk> line.", 2), ("A sound line.", 3)])
+def test_an_export_judges_a_typed_text_that_the_profile_did_not(raw, out, run, typed, exported):
+    add_lines(raw, [*GOOD[:2], "A [third] line."])
+    run()
+    correct(out, "A [third] line.", {"text": typed})
+    run()
+    assert audionorm.export(out, "nemo", "nemo").totals["clips"] == exported
+
+
 def test_a_doubt_in_the_list_of_a_known_trainer_stops_an_audit(raw):
     add_lines(raw, GOOD)
     (raw / "list.txt").write_text(f"{raw}/0.wav|{GOOD[0]}\n{raw}/1.wav|?!\n")

@@ -6,7 +6,7 @@ from functools import partial
 
 from msgspec.structs import replace
 
-from audionorm.core.doubts import DOUBTS, doubts_among
+from audionorm.core.doubts import DOUBTS, doubts_among, is_plausible
 from audionorm.core.errors import ConfigError
 from audionorm.core.findings import Finding, error, warning
 from audionorm.core.formatting import count, some
@@ -49,8 +49,10 @@ def _doubt(output_target: Target, is_for_text: bool, row: ClipRow) -> str | None
     """A profile that takes no text has flagged the doubts, and has made no clip wait for them."""
     doubts = row.doubts
     if is_for_text and row.text and not output_target.needs_text:
-        is_typed = row.text_source == "corrected"
-        doubts = doubts_among(row.flags, output_target.config.ignore, confirmed=is_typed)
+        ignore = output_target.config.ignore
+        seconds = (row.num_samples - row.pad_samples) / row.sample_rate
+        confirmed = row.text_source == "corrected" and is_plausible(row.text, seconds, ignore)
+        doubts = doubts_among(row.flags, ignore, confirmed=confirmed)
     return next(iter(doubts), None)
 
 
