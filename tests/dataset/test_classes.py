@@ -157,10 +157,13 @@ def test_an_event_of_one_channel_stays_off_the_other():
     assert list(map(len, within)) == [0, 1]
 
 
-@pytest.mark.parametrize(("names", "exit_code"), [(["dog bark", "Dog_bark"], 1), (["a", "A"], 0)])
-def test_a_class_in_two_spellings_is_an_error(names, exit_code, classify, raw):
+@pytest.mark.parametrize(
+    ("names", "codes"), [(["dog bark", "Dog_bark"], ["bad_name"]), (["a", "A"], [])]
+)
+def test_a_class_in_two_spellings_is_an_error(names, codes, classify, raw):
     lay_out(raw, [f"{name}_{number}.wav" for number, name in enumerate(names)])
-    assert classify(labels={"pattern": r"(.*)_\d"}).exit_code == exit_code
+    result = classify(labels={"pattern": r"(.*)_\d"})
+    assert [code for code, _ in kit.found(result, severity="error")] == codes
 
 
 @pytest.mark.parametrize("command", ["normalize", "audit"])

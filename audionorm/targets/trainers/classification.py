@@ -45,8 +45,8 @@ def _spells_each_class_one_way(target: Target, stats: DatasetStats) -> Iterator[
             message = (
                 f"The labels {some(list(map(repr, labels)))} would be learned as different classes."
             )
-            fix = "Spell them alike. If they do differ, set ignore: [no_labels]."
-            yield error("no_labels", stats.path, message, fix)
+            fix = "Spell them alike. If they do differ, set ignore: [bad_name]."
+            yield error("bad_name", stats.path, message, fix)
 
 
 def _trains_on_each_class(target: Target, stats: DatasetStats) -> Iterator[Finding]:
