@@ -117,12 +117,13 @@ def test_a_gap_in_the_first_range_is_flagged_or_else_filled_by_one_worker(early_
 
 
 @pytest.mark.full
-def test_ranges_of_packets_of_several_lengths_are_not_joined(early_restarts):
+def test_ranges_of_packets_of_several_lengths_give_the_whole(early_restarts):
     encode("short.webm", f"{OPUS} -frame_duration 20", 2)
     encode("long.webm", f"{OPUS} -frame_duration 40", 20)
     Path("list").write_text("file short.webm\nfile long.webm\n")
     kit.ffmpeg("-f", "concat", "-i", "list", "-c", "copy", "talk.webm")
-    assert joined(file_at("talk.webm"), 2) is None
+    file = file_at("talk.webm")
+    assert joined(file, 2).describe() == resampled(file).describe()
 
 
 @pytest.mark.full

@@ -26,6 +26,8 @@ _MPEG_1 = 0x08
 _HIGHEST_BIT_RATE = 0xE0
 _RATE_BITS = 0x0C
 _MONO = 0xC0
+_HAS_COUNT = 0x01
+_HAS_SIZE = 0x02
 
 
 def splice(file: BinaryIO, frames: Mp3Frames, end: int, position: int) -> tuple[BinaryIO, int]:
@@ -40,7 +42,18 @@ def splice(file: BinaryIO, frames: Mp3Frames, end: int, position: int) -> tuple[
         raise DecodeError("unreadable", "its channels change along the way")
     xing_frame = read_at(file, frames.start, audio_start - frames.start)
     rest = Slice(file, frames.offsets[known] + sum(map(len, replaced)), end)
-    return _joined(xing_frame + _reservoir_frame(replaced), rest), first * frames.samples
+    reservoir_frame = _reservoir_frame(replaced)
+    size = len(xing_frame) + len(reservoir_frame) + rest.seek(0, io.SEEK_END)
+    return _joined(_with_size(xing_frame, size) + reservoir_frame, rest), first * frames.samples
+
+
+def _with_size(xing_frame: bytes, size: int) -> bytes:
+    """The frame, stating another size of the file. The decoder prints a warning about a wrong one."""
+    tag = max(xing_frame.find(name, 13, 42) for name in (b"Xing", b"Info"))
+    if tag < 0 or len(xing_frame) < tag + 16 or not xing_frame[tag + 7] & _HAS_SIZE:
+        return xing_frame
+    offset = tag + (12 if xing_frame[tag + 7] & _HAS_COUNT else 8)
+    return xing_frame[:offset] + min(size, 2**32 - 1).to_bytes(4, "big") + xing_frame[offset + 4 :]
 
 
 def _read_frames(file: BinaryIO, offset: int, count: int) -> Iterator[bytes]:

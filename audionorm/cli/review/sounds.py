@@ -89,7 +89,7 @@ class Sounds:
         settings = clips.settings
         has_cues = any(other.text_source == "cues" for other in clips.by_source[row.source])
         is_timed = has_cues or settings.config.chunk.mode == "cues"
-        options = replace(settings.recipe.decode, timeline=is_timed)
+        options = replace(settings.recipe.decode, timeline=is_timed, restarts=True)  # For seeks.
         with probe(self._source(row.source), options) as stream:
             if stream.info.lossless and stream.seekable_frames:
                 return _read(stream, start, end)
@@ -118,9 +118,7 @@ class Sounds:
 def _read(stream: AudioStream, start: float, end: float) -> Excerpt:
     rate = stream.info.sample_rate
     first, stop = round(start * rate), round(end * rate)
-    # After a seek in an MP3, its decoder prints a warning about the file's size.
-    # One in Opus misses its place if the packets differ in length.
-    is_far = start > _SEEK_BEYOND_SECONDS and stream.info.codec != "opus"
+    is_far = start > _SEEK_BEYOND_SECONDS
     if (stream.info.lossless or is_far) and 0 < first < (stream.seekable_frames or 0):
         stream.seek(first)
     stream.read_up_to(first)

@@ -27,6 +27,11 @@ _RESTARTED_PROFILES = {"opus": (None,), "aac": ("LC", "HE-AAC", "HE-AACv2")}
 
 _LENGTHS_KEPT = 16
 
+_OPUS_FRAME_LENGTHS = (480, 960, 1920, 2880) * 3 + (480, 960) * 2 + (120, 240, 480, 960) * 4
+"""In samples, by the first five bits of a packet (RFC 6716, section 3.1)."""
+
+_LONGEST_OPUS_PACKET = 5760
+
 _AMR_PAUSES = {"amr_nb": (8, 15), "amr_wb": (9, 14, 15)}
 """The frame types that phones send in pauses (3GPP TS 26.101 and 26.201). FFmpeg decodes none."""
 
@@ -79,7 +84,7 @@ class TrackDecoder:
     def skip_towards(self, position: int) -> int:
         """Pass over the packets that are not needed for the samples from `position` on.
 
-        Returns how many samples they hold if all are of the usual length, which is not checked.
+        Returns how many samples they hold. Those of AAC are taken to be of the usual length.
         The frames up to the next restart are then good only for counting. Raises av.FFmpegError.
         """
         length = max(self._first_lengths, key=self._first_lengths.count)
@@ -88,6 +93,8 @@ class TrackDecoder:
         skipped = number - self._packets_read
         if skipped <= 0:
             return 0
+        if self._context.codec.canonical_name == "opus":
+            return self._skip_opus(skipped, length, position)
         index = self._track.index_entries
         if "mp4" in self._demuxer.format.name and number < len(index):  # It lists every packet.
             last = index[number - 1]
@@ -102,6 +109,19 @@ class TrackDecoder:
                     heartbeat()
         self._packets_read = number
         return skipped * length
+
+    def _skip_opus(self, packets: int, usual_length: int, position: int) -> int:
+        """Its packets may differ in length, so fewer than `packets` may lie before `position`."""
+        latest = position - (self._packets_read + _LEAD_IN_PACKETS) * _LONGEST_OPUS_PACKET
+        samples = 0
+        for count, packet in enumerate(islice(self._packets, packets), 1):
+            samples += _opus_length(bytes(packet))
+            self._packets_read += 1
+            if samples > latest and samples != count * usual_length:
+                break
+            if not count % _RESTART_PACKETS:
+                heartbeat()
+        return samples
 
     def _prepare_restart(self, number: int, packet: Any, frames: list[Any]) -> None:
         """Give the lead-in to the next decoder. It takes over if it ends like the present one."""
@@ -145,6 +165,14 @@ def _formats(context: Any, frames: list[Any]) -> list[tuple[str, int, int, str]]
     return [
         (context.profile, frame.samples, frame.sample_rate, frame.layout.name) for frame in frames
     ]
+
+
+def _opus_length(packet: bytes) -> int:
+    if not packet:
+        return 0
+    stated_frames = int.from_bytes(packet[1:2], "big") & 63
+    frames = (1, 2, 2, stated_frames)[packet[0] & 3]
+    return frames * _OPUS_FRAME_LENGTHS[packet[0] >> 3]
 
 
 def _is_amr_pause(packet: Any, pause_types: tuple[int, ...]) -> bool:
