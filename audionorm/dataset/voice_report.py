@@ -69,15 +69,16 @@ def _with_intruders_named(entry: SourceClips) -> SourceClips:
     return replace(entry, findings=(*entry.findings, *one_of_each_kind(findings)))
 
 
-def _worth_as_a_sample(clip: LabelledClip) -> float:
-    return clip.scores.get("voice_match", 0) * min(clip.seconds, _GOOD_SAMPLE_SECONDS)
+def _worth_as_a_sample(clip: LabelledClip) -> tuple[bool, float]:
+    clarity = clip.scores.get("voice_match", 0) * min(clip.seconds, _GOOD_SAMPLE_SECONDS)
+    return "overlap" not in clip.flags, clarity
 
 
 def _best_samples(clips: Iterable[LabelledClip]) -> defaultdict[int, list[LabelledClip]]:
-    """For each voice, the few clips that show it best."""
+    """For each voice, the few clips that show it best. Those with a second voice come last."""
     samples = defaultdict[int, list[LabelledClip]](list)
     for clip in clips:
-        if clip.voice is not None and "overlap" not in clip.flags:
+        if clip.voice is not None:
             best = sorted([*samples[clip.voice], clip], key=_worth_as_a_sample, reverse=True)
             samples[clip.voice] = best[:_SAMPLES]
     return samples

@@ -262,3 +262,13 @@ def test_a_narrow_screen_shows_the_text_of_the_clip_that_plays(talks, page):
         box = page.locator("#text").bounding_box()
         assert 0 <= box["y"] <= 640 - box["height"]
         assert page.evaluate("document.documentElement.scrollWidth") == 360
+
+
+def test_a_search_counts_its_matches_in_other_tabs_and_clearing_it_shows_all(voice, page):
+    with serving(voice) as server:
+        opened(page, server.address)
+        page.click("#status >> text=Dropped")
+        page.fill("#filter", "take03")
+        shows(page, "#position", "The others have 1 clip.")
+        page.click("#clear")
+        shows(page, "#position", "of 12")

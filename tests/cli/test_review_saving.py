@@ -137,3 +137,20 @@ def test_a_second_tab_sees_a_drop_and_overwrites_no_text(voice, page):
         page.click("#unsaved >> text=/^Save$/")
         all_saved(page)
     assert changes(voice)[2:] == [f"{second_text} More."]
+
+
+def test_a_box_that_holds_the_cursor_shows_what_another_tab_has_saved(voice, page):
+    with serving(voice) as server:
+        other = page.context.browser.new_page()
+        opened(page, server.address)
+        opened(other, server.address)
+        press(page, "e")
+        retype(other, "From the other tab.")
+        all_saved(other)
+        other.close()
+        page.wait_for_function("() => document.activeElement.value === 'From the other tab.'")
+        page.keyboard.type(" Add")
+        press(page, "Backspace", "Backspace", "Backspace")
+        page.keyboard.type("More.\n")
+        all_saved(page)
+    assert changes(voice) == ["From the other tab.", "From the other tab. More."]

@@ -109,6 +109,7 @@ class Answers:
         with session.current():
             clips, edits = session.clips, session.edits
             order = clips.select(query, edits.changes)
+            in_all_tabs = len(order)
             groups = {
                 "waiting": clips.waiting,
                 "dropped": edits.dropped,
@@ -122,7 +123,12 @@ class Answers:
                     if (clips.rows[position].id in members) == is_wanted
                 ]
             position = clips.successor(query.get("clip", ""))
-            return {"version": session.version, "order": order, "position": position}
+            return {
+                "version": session.version,
+                "order": order,
+                "position": position,
+                "inAllTabs": in_all_tabs,
+            }
 
     def records(self, query: Query, _: bytes) -> dict[str, Any]:
         """The clips at some positions, with their neighbours, and the voices."""

@@ -45,9 +45,13 @@ export function repeat(element, template, total) {
 
 export const isBox = (element) => element.matches("textarea, input:not([type=checkbox])");
 
-// Show a value in a box, unless the user is typing there.
-export function showValue(box, value) {
-  if (box !== document.activeElement && box.value !== (value ?? "")) box.value = value ?? "";
+// Show a value in a box. With the cursor in it, the box changes only if one saved value replaces another.
+const savedIn = new WeakMap();
+export function showValue(box, value, { isSaved = false } = {}) {
+  const text = value ?? "", isReplaced = isSaved && savedIn.has(box) && savedIn.get(box) !== text;
+  if (isSaved) savedIn.set(box, text);
+  else savedIn.delete(box);
+  if ((isReplaced || box !== document.activeElement) && box.value !== text) box.value = text;
 }
 
 // What a box holds, as it is saved. A box cannot hold every kind of line break, so `saved` stands if it reads the same.

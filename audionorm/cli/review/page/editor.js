@@ -75,7 +75,7 @@ function showParts(clip, parts) {
     Object.assign(element.querySelector("label"), { htmlFor: box.id, textContent: title });
     element.querySelector(".title").hidden = !hasText && parts.length === 1;
     element.classList.toggle("active", index === activePart(parts));
-    showValue(box, text);
+    showValue(box, text, { isSaved: !clip.isUnsaved });
     element.querySelector("[data-do=remove]").hidden = parts.length === 1;
     element.querySelector(".words").hidden = !hasText || index === parts.length - 1;
     fill(element.querySelector(".objections"), objections, () => objectionItems(objections));
@@ -96,7 +96,7 @@ function showEditor() {
   showParts(clip, parts);
   for (const [name, box] of Object.entries(FIELDS)) {
     box.closest(".field").hidden = name !== "speaker" && !state.overview.fields.includes(name) && box !== document.activeElement;
-    showValue(box, name === "labels" ? clip.labels.join(", ") : clip[name]);
+    showValue(box, name === "labels" ? clip.labels.join(", ") : clip[name], { isSaved: !clip.isUnsaved });
   }
   say($("question"), edit && !isOpen(edit) && `${edit.question ?? "This was typed, and not saved."} Enter saves your change, and Esc discards it.`);
   say($("hint"), state.hint);

@@ -1,7 +1,7 @@
 // The filters, and the list of the clips that pass them.
 
 import { isJoined } from "./cuts.js";
-import { $, fill, make, number, showValue } from "./dom.js";
+import { $, count, fill, make, number, showValue } from "./dom.js";
 import { go, isListing, NO_FILTERS, select, view } from "./navigation.js";
 import { addView, idAt, isDropped, partsOf, placeOf, shown, state } from "./state.js";
 
@@ -82,7 +82,8 @@ function showList() {
   fill($("list"), [rows, cursor], () => rows.map((row, index) => item(row, first + index)));
   $("clips").ariaBusy = String(isListing());
   const isEmpty = $("list").children.length === 0;
-  $("position").textContent = isEmpty ? "No clip matches." : `Clip ${number(cursor + 1)} of ${number(order.length)}`;
+  const noMatch = state.inAllTabs ? `No clip matches in this tab. The others have ${count(state.inAllTabs, "clip")}.` : "No clip matches.";
+  $("position").textContent = isEmpty ? noMatch : `Clip ${number(cursor + 1)} of ${number(order.length)}`;
   $("previous").disabled = first === 0;
   $("next").disabled = first + PAGE_ROWS >= order.length;
 }
@@ -90,7 +91,7 @@ function showList() {
 for (const id of Object.keys(DROPDOWNS)) $(id).onchange = () => select({ [id]: $(id).value });
 $("filter").oninput = () => select({ filter: $("filter").value });
 for (const tab of $("status").children) tab.onclick = () => select({ status: tab.value });
-$("clear").onclick = () => select({ ...NO_FILTERS, status: view.status }, { clip: state.clipId ?? "" });
+$("clear").onclick = () => select(NO_FILTERS, { clip: state.clipId ?? "" });
 $("previous").onclick = () => go(pageStart() - PAGE_ROWS, { isHeard: false });
 $("next").onclick = () => go(pageStart() + PAGE_ROWS, { isHeard: false });
 

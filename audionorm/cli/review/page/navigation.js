@@ -2,7 +2,7 @@
 
 import { $, clamp, isBox } from "./dom.js";
 import { play, stop } from "./player.js";
-import { commitOpen, send, undos } from "./queue.js";
+import { commitOpen, draftOf, send, undos } from "./queue.js";
 import { ask, oneAtATime } from "./server.js";
 import { currentClip, idAt, isTyping, partsOf, remember, render, state } from "./state.js";
 
@@ -33,12 +33,12 @@ function keepPlace() {
   ask("place", {}, { body }).catch(() => {}); // The next move tries again.
 }
 
-// Fetch the records around an index. The clip that is being typed in stays as the user saw it.
+// Fetch the records around an index. A clip with typing in it stays as the user saw it.
 async function load(order, index, ofVersion) {
   const positions = order.slice(Math.max(0, index - AHEAD / 2), index + AHEAD);
   const answer = await ask("records", { positions });
   if (answer.progress.version !== ofVersion) return [];
-  const records = answer.records.filter(({ id }) => !(isTyping() && id === state.clipId));
+  const records = answer.records.filter(({ id }) => !(isTyping() && id === state.clipId && draftOf(id)));
   remember({ ...answer, records });
   if (records.length === answer.records.length) revision = answer.progress.revision;
   return answer.records;
@@ -62,7 +62,7 @@ async function fetchList() {
     if (version) undos.length = 0;
   }
   notePositions(records);
-  Object.assign(state, { order: answer.order, cursor, overview });
+  Object.assign(state, { order: answer.order, inAllTabs: answer.inAllTabs, cursor, overview });
   version = answer.version;
   wanted = null;
   if (!isTyping()) showClip(idAt(cursor) ?? null);

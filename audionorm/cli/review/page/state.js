@@ -6,6 +6,7 @@ export const state = {
   overview: null, // What holds from one run to the next.
   progress: null, // The server's latest counts.
   order: [], // The positions of the clips that pass the filters.
+  inAllTabs: 0, // How many pass them, whatever their status.
   cursor: 0, // The index in `order` of the clip that is shown.
   ids: new Map(), // The id at each position, as far as it is known.
   records: new Map(), // Clips and voices by id, as the server has them.

@@ -1,6 +1,6 @@
 // The voices that the run has found: listening to them, naming them, and choosing which to keep.
 
-import { $, button, count, fill, repeat, showValue, typedValue } from "./dom.js";
+import { $, button, count, fill, make, repeat, showValue, typedValue } from "./dom.js";
 import { NO_FILTERS, select } from "./navigation.js";
 import { pauseAt, playingSample, playSample } from "./player.js";
 import { commitOpen, draft } from "./queue.js";
@@ -23,11 +23,11 @@ function showVoices() {
     const { id, name, keep, seconds, samples } = voices[index], box = element.querySelector(".voice-name");
     element.dataset.voice = box.placeholder = id;
     box.ariaLabel = `Name of ${id}`;
-    showValue(box, name);
+    showValue(box, name, { isSaved: !voices[index].isUnsaved });
     element.querySelector("[type=checkbox]").checked = keep;
     element.querySelector(".link").textContent = length(seconds);
     const buttons = element.querySelector(".samples");
-    fill(buttons, samples, () => samples.map(sampleButton));
+    fill(buttons, samples, () => (samples.length ? samples.map(sampleButton) : [make("span", "muted", "No clip was cut from its speech")]));
     samples.forEach((sample, place) => Object.assign(buttons.children[place], {
       ariaPressed: String(playingSample() === sample),
       ariaLabel: `Play sample ${place + 1} of ${id}`,
