@@ -5,7 +5,7 @@ import os
 import re
 from collections.abc import Callable, Iterable
 from contextlib import suppress
-from itertools import islice
+from itertools import islice, zip_longest
 
 from audionorm.core.errors import ConfigError
 from audionorm.core.files import is_above
@@ -14,12 +14,13 @@ from audionorm.core.records import Segment
 from audionorm.core.split_names import split_named
 from audionorm.core.text_files import unquoted
 from audionorm.metadata.finding.candidate import Candidate
-from audionorm.metadata.finding.heads import head_or_nothing
+from audionorm.metadata.finding.heads import Head, head_or_nothing
 from audionorm.metadata.finding.mentions import is_like_an_id
 from audionorm.metadata.finding.unmatched import Detail, UnmatchedFiles
 from audionorm.metadata.group_files import GroupFiles
 from audionorm.metadata.inventory import OR_EXCLUDE
 from audionorm.metadata.listed_rows import Rank
+from audionorm.metadata.lists.columns import is_known_header, names_words
 from audionorm.metadata.lists.formats import detect_format, is_toolkit, known_format, open_list
 from audionorm.metadata.lists.listing import ListFile, Listing
 from audionorm.metadata.lists.marks import is_filler
@@ -133,14 +134,28 @@ class FoundLists:
             is_table = path.lower().endswith((".csv", ".tsv", ".txt", ".xlsx", ".ods"))
             if may_be_unrelated and not (options.split or is_table):
                 return
-            if options.split or not re.search(_RESULTS, head_or_nothing(self._files.fs, path).text):
-                self._inventory.unusable(path, cause)
-            else:  # Its references are needed only if nothing else gives the texts.
-                problem = f"This file was not used. {cause}", OR_EXCLUDE
+            head = head_or_nothing(self._files.fs, path)
+            problem = f"This file was not used. {cause}", OR_EXCLUDE
+            if not options.split and re.search(_RESULTS, head.text):
+                # Its references are needed only if nothing else gives the texts.
                 self._unmatched.add(path, Detail.TEXT, problem)
+            elif not options.split and head.is_garbled and self._has_only_measures(head):
+                self._unmatched.add(path, Detail.LABELS, problem)
+            else:
+                self._inventory.unusable(path, cause)
             return
         if not (is_read or may_be_unrelated):
             self._unmatched.add(path)
+
+    def _has_only_measures(self, head: Head) -> bool:
+        """Whether a table has only names and numbers, and no heading that gives those a meaning."""
+        header, *rows = [re.split(r"[\t|;]|,(?!\d)", line) for line in head.lines() or [""]]
+        return bool(rows) and all(
+            self._rows.has_audio(cell)
+            or (re.fullmatch(r"-?\d[\d.,]*[\ufffd %]*", cell) and not _has_a_meaning(heading))
+            for row in rows
+            for heading, cell in zip_longest(header, row, fillvalue="")
+        )
 
     def _is_allowed(self, path: str, options: ListOptions) -> bool:
         corpus = self._config.corpus
@@ -224,6 +239,10 @@ def corpus_of(path: str, list_format: str) -> str:
     if _is_named_metadata(path) and not is_toolkit(list_format):
         return "audiofolder"
     return list_format
+
+
+def _has_a_meaning(heading: str) -> bool:
+    return is_known_header(heading) or names_words(heading)
 
 
 def _is_named_metadata(path: str) -> bool:

@@ -140,7 +140,7 @@ class SourceBuilder:
         """Call it once all sources are built."""
         self._texts.report_unread_files()
         self.lists.rows.listed.report_rival_splits()
-        self.lists.search.unmatched.report(self._known)
+        self.lists.search.report(self._known)
         if self._any_caption and self._first_undescribed:
             lacking = self._known[Detail.NOTHING] + self._known[Detail.COLUMNS]
             message = (

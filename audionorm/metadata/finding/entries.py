@@ -46,9 +46,9 @@ def words_of_entries(
     further_names = mentions_in(islice(lines, _MAX_LINES), is_known_audio).names
     names = [name for name in {*known_names, *further_names} if is_like_an_id(name)]
     entries = _of_one_shape(_entries(text, names))
-    name_words = set(_words_in(" ".join(names).replace("_", " ")))
+    name_words = set(words_in(" ".join(names).replace("_", " ")))
     words = [
-        tuple(word for word in _words_in(_values(entry)) if word not in name_words)
+        tuple(word for word in words_in(_values(entry)) if word not in name_words)
         for entry in entries
     ]
     return words if _may_be_labels(entries, words) else []
@@ -85,7 +85,7 @@ def _values(entry: str) -> str:
     return entry
 
 
-def _words_in(text: str) -> list[str]:
+def words_in(text: str) -> list[str]:
     """Words with digits are names, times or measures."""
     words = re.findall(r"\w+", text.lower())
     return [word for word in words if not (re.search("[0-9]", word) or _LOG_WORDS.fullmatch(word))]

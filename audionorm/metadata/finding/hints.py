@@ -101,6 +101,12 @@ def is_metadata_folder(name: str) -> bool:
     return re.search(_METADATA_FOLDER, name.lower()) is not None
 
 
+def is_part_of_a_project(name: str) -> bool:
+    """Whether a folder is named so that the lists of its audio may lie outside it."""
+    parts = ("data", "dataset", "raw", "assets", "public", "static", "resources", "media")
+    return name.lower() in parts or is_audio_folder(name)
+
+
 def is_audio_folder(name: str) -> bool:
     """Whether a folder is named as the audio of a dataset is, whose lists lie beside it."""
     return re.fullmatch(_AUDIO_FOLDER, name.lower()) is not None

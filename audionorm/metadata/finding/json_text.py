@@ -7,7 +7,12 @@ from collections.abc import Callable
 
 from audionorm.audio import has_audio_extension
 from audionorm.core.split_names import split_word
-from audionorm.metadata.lists.columns import label_positions, name_columns, names_words
+from audionorm.metadata.lists.columns import (
+    is_link_header,
+    label_positions,
+    name_columns,
+    names_words,
+)
 
 _STRING = r'(?P<is_value>:\s*)?(?P<string>"(?:[^"\\]|\\.)*+")(?=(?P<is_key>\s*:))?'
 _OVER_MEASURES = re.compile(r"\s*:\s*\[[-\s\[\d,]{0,99}\d\.\d")
@@ -56,8 +61,8 @@ def cells(text: str, is_known_audio: Callable[[str], bool]) -> list[str]:
         else:
             items.append(string)
     is_row = text.lstrip()[0] == "[" or any(map(_is_of_a_row, table_cells[:_MAX_KEYS]))
-    for of_one_key in values.values():
-        if len(of_one_key) > 1 or is_row:
+    for key, of_one_key in values.items():
+        if (len(of_one_key) > 1 or is_row) and not is_link_header(key):
             table_cells += of_one_key
     names = sum(1 for item in items if has_audio_extension(item) or is_known_audio(item))
     are_rows = re.match(r"\s*\[\s*\[", text)

@@ -9,7 +9,11 @@ from audionorm.audio import has_audio_extension
 from audionorm.core.files import is_above
 from audionorm.core.ids import stem
 from audionorm.core.input_paths import is_url
-from audionorm.metadata.finding.hints import is_audio_folder, is_metadata_folder
+from audionorm.metadata.finding.hints import (
+    is_audio_folder,
+    is_metadata_folder,
+    is_part_of_a_project,
+)
 from audionorm.metadata.group_files import GroupFiles
 from audionorm.store import EXPORT_RECORD, PRIVATE, ExportRecord
 
@@ -88,6 +92,40 @@ def _survey(files: GroupFiles, parent: str, names: list[str]) -> Surroundings:
             elif audio and is_metadata_folder(name):
                 surroundings.mixed_folders.append(path)
     return surroundings
+
+
+def files_further_out(
+    files: GroupFiles, root: str, is_known_audio: Callable[[str], bool]
+) -> Iterator[tuple[str, str, bool]]:
+    """The files in all local folders beside an input, and beside a parent such as `data`.
+
+    Each comes with its path from there, and with whether other audio there has the input's names.
+    The files in a folder that holds such audio are about that audio, and are left out.
+    """
+    has_namesakes = False
+    while (parent := os.path.dirname(root)) != root and os.path.isdir(parent):
+        names = sorted(islice(files.fs.listdir(parent), _MAX_ENTRIES + 1))
+        is_ours = PRIVATE in names or EXPORT_RECORD in names
+        if is_ours or len(names) > _MAX_ENTRIES or parent == os.path.expanduser("~"):
+            return
+        paths: list[str] = []
+        for name in names:
+            path = os.path.join(parent, name)
+            if name.startswith(".") or any(is_above(path, root.path) for root in files.run.roots):
+                continue
+            sample = [path]
+            if not os.path.isfile(path):
+                sample = list(islice(files_under(path, in_order=False), _SURVEYED))
+            audio = [file for file in sample if has_audio_extension(file)]
+            if any(is_known_audio(stem(file)) for file in audio):
+                has_namesakes = True
+            else:
+                paths += sorted(set(sample).difference(audio))[:_MAX_ENTRIES]
+        for path in paths:
+            yield path, os.path.relpath(path, parent), has_namesakes
+        if not is_part_of_a_project(os.path.basename(parent)):
+            return
+        root = parent
 
 
 def files_under(folder: str, *, in_order: bool = True, depth: int = 1) -> Iterator[str]:

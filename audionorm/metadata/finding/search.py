@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections import Counter
 from collections.abc import Collection
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -14,7 +15,7 @@ from audionorm.inputs import is_resource_fork, may_be_text
 from audionorm.metadata.finding import hints, no_labels
 from audionorm.metadata.finding.candidate import Candidate
 from audionorm.metadata.finding.neighbours import Surroundings, files_under, surroundings_of
-from audionorm.metadata.finding.unmatched import UnmatchedFiles
+from audionorm.metadata.finding.unmatched import Detail, UnmatchedFiles
 from audionorm.metadata.group_files import GroupFiles
 from audionorm.metadata.inventory import OR_EXCLUDE, Inventory
 from audionorm.metadata.layouts import Layouts
@@ -26,6 +27,12 @@ if TYPE_CHECKING:
 
 _MAX_MISSES = 20
 """A folder beside the input is left after so many files in a row that describe no audio."""
+
+_OVERLOOKED = (
+    "It names most of the recordings, and may hold their texts or labels. It was not read.",
+    "Give it as text.file, or save its rows in the input as CSV, with a header such as path,text "
+    f"or path,label. {OR_EXCLUDE}",
+)
 
 
 class Search:
@@ -72,10 +79,28 @@ class Search:
         if config.corpus != "none" and not config.text.file:
             self._look_around()
 
-    def _is_new(self, path: str) -> bool:
-        if self._skipped and not self._skipped.isdisjoint([path, *folders_above(path)]):
+    def report(self, known: Counter[Detail]) -> None:
+        """Report the files that the audio needs. `known` is as for `UnmatchedFiles.report`."""
+        self.unmatched.report(known)
+        is_described = 2 * (known[Detail.LABELS] + known[Detail.TEXT]) > known.total()
+        if is_described or self._config.corpus != "auto" or self._config.text.file:
+            return
+        from audionorm.metadata.finding.overlooked import overlooked_files
+
+        for path in overlooked_files(self._files, self._rows, self._is_unread):
+            self._inventory.partly_unused(path, *_OVERLOOKED)
+
+    def _is_unread(self, path: str, name: str) -> bool:
+        outcome = self._inventory.outcome(path)
+        if outcome and outcome.reason != "set_aside":
             return False
-        return path not in self._inventory
+        return not (self._is_skipped(path) or self._is_excluded(name) or self._is_corpus_file(path))
+
+    def _is_skipped(self, path: str) -> bool:
+        return bool(self._skipped) and not self._skipped.isdisjoint([path, *folders_above(path)])
+
+    def _is_new(self, path: str) -> bool:
+        return not self._is_skipped(path) and path not in self._inventory
 
     def _look_inside(self, file: AudioRef, root: str) -> None:
         path = file.path

@@ -63,6 +63,8 @@ class UnmatchedFiles:
         """`detail` is how much the file may add, unless its name says that it holds texts."""
         if hints.meaning_of_file(os.path.basename(path)) == "text":
             detail = Detail.TEXT
+        if path.lower().endswith(".jams"):
+            problem = "It is a JAMS file, which is not read.", UNREAD_FORM[1]
         self._files_by_detail[detail].append((path, problem))
 
     def _add_unread(self, path: str, evidence: "Evidence") -> None:

@@ -19,7 +19,12 @@ from audionorm.metadata.lists.cells import (
     most_varied,
     path_position,
 )
-from audionorm.metadata.lists.columns import label_positions, name_columns, plain_header
+from audionorm.metadata.lists.columns import (
+    is_link_header,
+    label_positions,
+    name_columns,
+    plain_header,
+)
 from audionorm.metadata.lists.listing import ListFile
 from audionorm.metadata.lists.rows import without_point
 from audionorm.metadata.times import is_time
@@ -167,12 +172,17 @@ def _choose_path(file: ListFile, columns: _Columns, rows: list[list[str]]) -> No
         return
     # A column with no heading numbers the rows, as pandas writes it, or has their ids.
     free = {
-        column.position for column in columns if column.is_extra or column.name in ("path", "skip")
+        column.position
+        for column in columns
+        if (column.is_extra or column.name in ("path", "skip"))
+        and not is_link_header(column.heading)
     }
     free_cells = [
         [cell if position in free else "" for position, cell in enumerate(row)] for row in rows
     ]
     by_content = columns[path_position(file, free_cells, len(columns))]
+    if is_link_header(by_content.heading):
+        return
     if (not by_heading and by_content.is_extra) or any(map(file.names_audio, by_content.values)):
         if by_heading:
             by_heading.make_extra()

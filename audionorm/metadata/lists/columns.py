@@ -54,6 +54,7 @@ _NO_CLASSES = r"pred|hyp|(n|num|number|unique|distinct|total|count)_"
 """The starts of headers over a model's guesses, or over counts."""
 
 _CAPTION = r"(audio_|sound_)?(captions?|description)(_?(\d+|text|en))?"
+_LINK = r"(parent|prev(ious)?|next|related|(in_)?reply_to|derived_from|duplicate_of)(_\w+)?"
 _RATING = r"relevance|present|presence|response|is_present"
 """Beside such a column, a row may say that its topic is absent."""
 
@@ -94,6 +95,11 @@ def names_words(header: str) -> bool:
 
 def is_caption_header(header: str) -> bool:
     return re.fullmatch(_CAPTION, plain_header(header)) is not None
+
+
+def is_link_header(header: str) -> bool:
+    """Whether a column names another recording than the row's own, as `parent_id` does."""
+    return re.fullmatch(_LINK, plain_header(header)) is not None
 
 
 def is_about_place(header: str) -> bool:

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache
 
+from audionorm.core.errors import ConfigError
 from audionorm.core.findings import Finding
 from audionorm.core.ids import clip_key, prefix_of
 from audionorm.core.index import Table
@@ -70,6 +71,10 @@ class _Folder:
     def __init__(self, file: ListFile) -> None:
         self.paths = _paths(file)
         self._entries = {name: Spool(_entries(file, self.paths[name])) for name in _FILES}
+        if self._entries["text"] and not self._entries[RECORDINGS]:
+            raise ConfigError(
+                f"{self.paths[RECORDINGS]} is empty. Give it a line for each recording: id path."
+            )
         self._has_segments = file.fs.isfile(self.paths["segments"])
         self._utterances_file = "segments" if self._has_segments else RECORDINGS
         self._texts = self._table("text")
