@@ -41,7 +41,7 @@ DOUBTS = {
     "text_rate": Doubt("has a text that is too long or too short for its audio"),
     "markup": Doubt("has a tag or a placeholder in its text"),
     "damaged": Doubt(
-        "comes from a damaged file, so its text may be of other audio", "Listen to it."
+        "comes from a damaged file, so its text or labels may be of other audio", "Listen to it."
     ),
     "background": Doubt("lies over music or noise", "Listen to it.", flag="loud_background"),
 }

@@ -53,7 +53,7 @@ def hold_back(entry: SourceClips, target: Target) -> SourceClips:
     for clip in entry.clips:
         if clip.flags and not clip.drop_reason:
             for flag in doubts_among(clip.flags, (), confirmed=clip.confirmed):
-                if flag == "damaged" and not clip.text:
+                if flag == "damaged" and not (clip.text or _has_timed_labels(clip)):
                     continue  # Its source has a warning already.
                 # A given text that was not heard has its finding from the check of the whole set.
                 if flag != "text_mismatch" or clip.text_source == "recognized":
@@ -69,6 +69,10 @@ def hold_back(entry: SourceClips, target: Target) -> SourceClips:
     return replace(entry, clips=clips, findings=(*entry.findings, *one_of_each_kind(findings)))
 
 
+def _has_timed_labels(clip: LabelledClip) -> bool:
+    return bool(clip.events or (clip.segment is not None and (clip.labels or clip.caption)))
+
+
 def _is_left_out_for(doubt: str, target: Target) -> bool:
     """A trainer of voices that takes no text has no list for a clip to wait outside."""
     has_no_list = target.learns_voices and not target.needs_text
@@ -82,8 +86,8 @@ def _finding(flag: str, path: str, clip: LabelledClip, target: Target) -> Findin
         written, heard = main_difference(clip.text or "", clip.recognized_text or "")
         finding = replace(finding, message=f"The text says {written!r} where {heard!r} was heard.")
     if flag == "damaged" and not target.needs_text and clip.text_source not in _FROM_THE_AUDIO:
-        # No list keeps the clip out, and a single gap shifts every later text.
-        fix = "Get the file again, or exclude it. If its texts do fit, set ignore: [damaged]."
+        # No list keeps the clip out, and a single gap shifts every later time.
+        fix = "Get the file again, or exclude it. If its times do fit, set ignore: [damaged]."
         return replace(as_error(finding), fix=fix)
     return replace(finding, fix=f"{finding.fix} {_way_on(flag, target)}")
 

@@ -201,6 +201,15 @@ def test_subtitles_over_a_salvaged_file_are_an_error_where_no_clip_waits(raw, ru
     assert found(result, severity="error") == errors
 
 
+def test_events_over_a_salvaged_file_are_an_error(raw, run):
+    path = write(raw / "yard.wav", noise(6 * RATE), RATE)
+    path.write_bytes(path.read_bytes()[:-RATE])
+    (raw / "events.csv").write_text(
+        "filename,onset,offset,event_label\nyard.wav,0.5,1.5,dog\nyard.wav,3.0,4.5,cat\n"
+    )
+    assert found(run(on_damage="salvage"), severity="error") == [("damaged", "yard.wav")]
+
+
 @pytest.mark.parametrize(("typed", "exported"), [("A <unk> line.", 2), ("A sound line.", 3)])
 def test_an_export_judges_a_typed_text_that_the_profile_did_not(raw, out, run, typed, exported):
     add_lines(raw, [*GOOD[:2], "A [third] line."])
