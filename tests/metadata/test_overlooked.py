@@ -5,6 +5,7 @@ import json
 import pytest
 
 from tests.metadata.described import describe
+from tests.metadata.test_workbooks import write_xlsx
 
 CLASSES = ["dog", "rain", "dog", "dog", "rain", "dog"]
 AUDIO = {f"data/field/take_{n}.wav": "" for n in range(6)}
@@ -83,3 +84,23 @@ def test_a_note_that_links_to_a_recording_is_no_list():
     assert (
         describe(AUDIO | {"data/notes/note_1.json": note}).end_of("data/notes/note_1.json") is None
     )
+
+
+def test_a_page_further_up_that_names_the_folder_is_an_error():
+    audio = {f"demo/{name}": "" for name in AUDIO}
+    row = '<tr><td><img src="fig/take_{n}.png"></td><td><audio src="demo/data/field/take_{n}.wav">'
+    said = ["a dog barks twice", "rain falls on tin", "thunder", "wind howls", "birds", "a door"]
+    page = "".join(
+        f"{row.format(n=n)}</td><td>{words}</td></tr>{'<br>' * n}\n" for n, words in enumerate(said)
+    )
+    described = describe(audio | {"index.html": page}, "demo/data/field")
+    assert described.error_files() == ["index.html"]
+
+
+@pytest.mark.parametrize(("folder", "end"), [("excel", "used"), ("work", "unused_metadata")])
+def test_a_workbook_in_a_neighbouring_folder_is_not_lost(folder, end, tmp_path):
+    table = [line.split(",") for line in f"file,label\n{TABLE}".splitlines()]
+    name = f"data/{folder}/book.xlsx"
+    book = write_xlsx(tmp_path / "book.xlsx", one=table).read_bytes()
+    (tmp_path / "book.xlsx").unlink()
+    assert describe(AUDIO | {name: book}, "data/field").end_of(name) == end

@@ -13,7 +13,8 @@ from audionorm.audio import EXTENSIONS
 from audionorm.metadata.finding.mentions import is_like_an_id, mentions_in, recording_named
 from audionorm.metadata.lists.columns import names_words
 
-_AUDIO_EXTENSION = re.compile(rf"(?i)(?:{'|'.join(map(re.escape, EXTENSIONS))})\b")
+AUDIO_EXTENSION = rf"(?i:{'|'.join(map(re.escape, EXTENSIONS))})\b"
+_AUDIO_EXTENSION = re.compile(AUDIO_EXTENSION)
 _LOG_WORDS = re.compile(
     r"ok|done|pass(ed)?|success\w*|fail\w*|error|warning|info|skip\w*|kept|dropped|(accep|rejec)ted|"
     r"convert\w*|process\w*|resampl\w*|cop(y|ied)|saved|true|false|none|mono|stereo|pcm|k?hz|[km]b"
@@ -68,12 +69,17 @@ def _entries(text: str, names: Iterable[str]) -> list[str]:
 
 
 def _of_one_shape(entries: list[str]) -> list[str]:
-    """The entries with the most usual brackets and line breaks, if over half have those."""
+    """The entries with the most usual brackets and line breaks, if over half have those.
+
+    The rows of a page's tables count whatever their shapes, if most have words of their own.
+    """
     shapes = [re.sub(r"[^<>{}\n]", "", entry) for entry in entries]
     for usual, times in Counter(shapes).most_common(1):
         if 2 * times > len(entries):
             return [entry for entry, shape in zip(entries, shapes, strict=True) if shape == usual]
-    return []
+    rows = [entry for entry in entries if "</td>" in entry]
+    different_rows = {tuple(words_in(_values(row))) for row in rows}
+    return rows if 3 * len(different_rows) > 2 * len(entries) else []
 
 
 def _values(entry: str) -> str:

@@ -31,7 +31,7 @@ _MEANINGS = {
 """The meaning of a column with no header, by a word in the name. The first that fits counts."""
 
 _METADATA = r"meta(data|\b)|manifest|prompts|annot|label|transcri|caption|truth"
-_METADATA_FOLDER = rf"{_METADATA}|meta|te?xt|list|split|etc|csv|json|sub|^data$"
+_METADATA_FOLDER = rf"{_METADATA}|meta|te?xt|list|split|etc|csv|json|excel|xls|sheet|sub|^data$"
 _PACKED_TABLES = (".xls", ".numbers", ".mat", ".rds", ".rdata")
 """Their bytes do not show what they hold."""
 

@@ -99,10 +99,11 @@ def files_further_out(
 ) -> Iterator[tuple[str, str, bool]]:
     """The files in all local folders beside an input, and beside a parent such as `data`.
 
-    Each comes with its path from there, and with whether other audio there has the input's names.
+    Each comes with its path from there, and with whether its rows must name the audio's folder.
+    That is so for the loose files one folder higher, and where other audio has the input's names.
     The files in a folder that holds such audio are about that audio, and are left out.
     """
-    has_namesakes = False
+    has_namesakes = is_too_far = False
     while (parent := os.path.dirname(root)) != root and os.path.isdir(parent):
         names = sorted(islice(files.fs.listdir(parent), _MAX_ENTRIES + 1))
         is_ours = PRIVATE in names or EXPORT_RECORD in names
@@ -115,6 +116,8 @@ def files_further_out(
                 continue
             sample = [path]
             if not os.path.isfile(path):
+                if is_too_far:
+                    continue
                 sample = list(islice(files_under(path, in_order=False), _SURVEYED))
             audio = [file for file in sample if has_audio_extension(file)]
             if any(is_known_audio(stem(file)) for file in audio):
@@ -122,9 +125,10 @@ def files_further_out(
             else:
                 paths += sorted(set(sample).difference(audio))[:_MAX_ENTRIES]
         for path in paths:
-            yield path, os.path.relpath(path, parent), has_namesakes
-        if not is_part_of_a_project(os.path.basename(parent)):
+            yield path, os.path.relpath(path, parent), has_namesakes or is_too_far
+        if is_too_far:
             return
+        is_too_far = not is_part_of_a_project(os.path.basename(parent))
         root = parent
 
 

@@ -7,14 +7,14 @@ file in and around the input, and asks whether it names most recordings and says
 import os
 import re
 from collections.abc import Callable, Iterator
-from functools import partial
 from itertools import islice
 
 from audionorm.audio import has_audio_extension
+from audionorm.core.errors import ConfigError
 from audionorm.core.ids import stem
 from audionorm.inputs import may_be_text
 from audionorm.metadata.finding import heads
-from audionorm.metadata.finding.entries import words_in
+from audionorm.metadata.finding.entries import AUDIO_EXTENSION, words_in
 from audionorm.metadata.finding.mentions import is_like_an_id, recording_named
 from audionorm.metadata.finding.neighbours import files_further_out
 from audionorm.metadata.finding.no_labels import NoLabels
@@ -61,7 +61,8 @@ def _says_more(
     """With `needs_folders`, other audio nearby has the same names."""
     if not may_be_text(path):
         return False
-    text = heads.whole_text(files.fs, path)
+    is_workbook = path.lower().endswith((".xlsx", ".ods"))
+    text = _cells_of_workbook(files, path) if is_workbook else heads.whole_text(files.fs, path)
     mentions = {name: mention for name in names if (mention := _first_mention(text, name))}
     if needs_folders:
         mentions = {
@@ -73,9 +74,8 @@ def _says_more(
         return False
     from audionorm.metadata.finding.evidence import Evidence  # It imports the readers.
 
-    head = heads.head_or_nothing(files.fs, path)
-    read_whole = partial(heads.whole_text, files.fs, path)
-    evidence = Evidence(path, head, rows.has_audio, files.audio_count, read_whole=read_whole)
+    head = heads.Head(text[: heads.HEAD_BYTES], is_whole=len(text) < heads.HEAD_BYTES)
+    evidence = Evidence(path, head, rows.has_audio, files.audio_count, read_whole=lambda: text)
     is_our_report = evidence.is_code and "audionorm" in text
     if head.is_binary or is_our_report or evidence.reason_to_set_aside() not in _ONLY_LOOKS:
         return False
@@ -83,11 +83,22 @@ def _says_more(
     return len(values - {()}) > 1 or bool(evidence.words_of_recordings)
 
 
+def _cells_of_workbook(files: GroupFiles, path: str) -> str:
+    from audionorm.metadata.lists.listing import ListFile
+    from audionorm.metadata.lists.workbook import workbook_text
+
+    try:
+        return workbook_text(ListFile(path=path, fs=files.fs))
+    except ConfigError:
+        return ""
+
+
 def _first_mention(text: str, name: str) -> tuple[str, str] | None:
-    """A name with the folders that stand before it, and its line."""
+    """A name with the folders that stand before it, and its line. A picture may have it too."""
     if name not in text:
         return None
-    match = re.search(rf"{re.escape(name)}(?<![\w.-].{{{len(name)}}})(?![\w-])", text)
+    pattern = rf"{re.escape(name)}(?<![\w.-].{{{len(name)}}})(?![\w-])"
+    match = re.search(rf"{pattern}(?={AUDIO_EXTENSION})", text) or re.search(pattern, text)
     if not match:
         return None
     before = text[max(0, match.start() - _MAX_ROW) : match.start()].rpartition("\n")[2]
