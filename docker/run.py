@@ -67,6 +67,7 @@ def paths_of_run(config: "Config") -> Iterator[str | None]:
         yield split_glob(role_glob)[0]
     yield from config.holdout
     yield from (config.drop_list, config.scores.file, config.speech.model, config.speech.aligner)
+    yield from (config.voices.model, *config.voices.keep)
     yield getattr(config.trainer, "config", None)
 
 
