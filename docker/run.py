@@ -136,8 +136,9 @@ def model_options() -> list[str]:
     os.makedirs(models, exist_ok=True)
     options = ["-v", f"{models}:/models"]
     for name in HUB_SETTINGS:
-        if os.environ.get(name):
-            options += ["-e", name]
+        if value := os.environ.get(name):
+            # Some versions of buildah ignore a bare name. But others could read a token's value here.
+            options += ["-e", name if name == "HF_TOKEN" else f"{name}={value}"]
     return options
 
 
