@@ -49,7 +49,7 @@ def test_each_kind_fails_by_name_with_its_remedy(packed, raw, out, run):
         ("take1.wav.npz", zip_of([("take1.wav.npy", b"")])),
         ("notes.raw", b"plain text\n"),
         ("model.onnx", POINTER),
-        ("list.jsonl.gz", gzip.compress(b'{"audio": "take1.wav"}' * 50)),
+        ("list.jsonl.gz", gzip.compress(b'{"audio": "take1.wav"}' * 50, mtime=0)),
     ],
 )
 def test_other_files_are_not_taken_for_audio(name, head):
