@@ -239,6 +239,14 @@ def test_a_clip_in_the_wrong_folder_and_a_voice_with_two_names_are_named(raw, ou
     assert [f.message for f in audited.findings if f.code == "leakage"].count(leak.message) == 2
 
 
+def test_a_short_file_is_left_out_only_if_it_has_two_voices(raw, out, run, models):
+    for number in (2, 4, 8):
+        write(raw / f"host{number}.wav", host(number), RATE)
+    write(raw / "both.wav", host(8) + 2 * vctk("p226", 3)[RATE : RATE + len(host(8))], RATE)
+    run(profile="rvc", voices={"keep": "main"}, scores={"dnsmos": False})
+    assert {row["source"] for row in manifest(out)} == {"host2.wav", "host4.wav", "host8.wav"}
+
+
 def test_a_passage_over_music_waits(raw, out, run, models):
     speech = host(4)
     bed = music(len(speech) / RATE + 1)[: len(speech)]

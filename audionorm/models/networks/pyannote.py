@@ -13,6 +13,8 @@ from audionorm.audio import Recording, Samples
 from audionorm.models.networks.onnx_network import OnnxNetwork, on_all_cores
 from audionorm.models.voices.activity import WINDOW, SpeakerActivity
 
+_SHORTEST_WINDOW = 8000
+
 
 class Pyannote:
     def __init__(self, path: str) -> None:
@@ -23,8 +25,12 @@ class Pyannote:
         return SpeakerActivity(on_all_cores(self._probabilities, windows), len(recording))
 
     def _probabilities(self, samples: Samples) -> NDArray[np.float32]:
-        """For each frame: no voice, each of three voices alone, and each of their three pairs."""
-        window = np.zeros((1, 1, WINDOW), np.float32)
+        """For each frame: no voice, each of three voices alone, and each of their three pairs.
+
+        A short window stays short. The network normalizes its features over the whole window, and
+        hears a second voice in speech that is followed by seconds of zeros.
+        """
+        window = np.zeros((1, 1, max(len(samples), _SHORTEST_WINDOW)), np.float32)
         window[0, 0, : len(samples)] = samples * (0.5 / max(1e-4, np.abs(samples).max()))
         [log_probabilities] = self._network(window)
         return np.asarray(np.exp(log_probabilities[0]))

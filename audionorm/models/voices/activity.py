@@ -44,10 +44,11 @@ class SpeakerActivity:
         voice, overlap, weights = np.zeros((3, frames), np.float32)
         self._classes: list[NDArray[np.uint8]] = []
         for index, probabilities in enumerate(windows):
-            place = slice(index * _HOP_FRAMES, index * _HOP_FRAMES + WINDOW_FRAMES)
-            voice[place] += _WEIGHTS * (1 - probabilities[:, 0])
-            overlap[place] += _WEIGHTS * probabilities[:, _FIRST_PAIR:].sum(axis=1)
-            weights[place] += _WEIGHTS
+            place = slice(index * _HOP_FRAMES, index * _HOP_FRAMES + len(probabilities))
+            weight = _WEIGHTS[: len(probabilities)]  # The last window may be short.
+            voice[place] += weight * (1 - probabilities[:, 0])
+            overlap[place] += weight * probabilities[:, _FIRST_PAIR:].sum(axis=1)
+            weights[place] += weight
             self._classes.append(probabilities.argmax(axis=1).astype(np.uint8))
         self._has_voice = voice > weights / 2
         self._has_overlap = overlap > weights * _IS_OVERLAP

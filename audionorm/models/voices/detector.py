@@ -36,6 +36,7 @@ class VoiceDetector(Segmenter, frozen=True, kw_only=True):
     """Its `checkpoint` is the speaker model. What it finds depends on no other recording."""
 
     name = "voices"
+    revision = 2
     stage = "Telling voices apart"
     portion = 0.15
     extra = "voices"
