@@ -93,7 +93,7 @@ class Edits:
                 self._accepted.discard(name)
 
     def _count_applied_lines(self) -> int:
-        """The lines that the file had at the last run, which recorded their hash."""
+        """Count the lines that the last run applied, by the hash that it recorded of them."""
         data = files.read_if_there(self._path) or b""
         applied_sha256 = self._clips.info.corrections
         if hashlib.sha256(data).hexdigest() == applied_sha256:
@@ -179,7 +179,10 @@ class Edits:
                 marks.write(b"\n" + msgspec.json.encode((name, edit.reviewed, edit.id)))
 
     def _take_back(self, edit_id: str) -> bool:
-        """Remove an edit's rows, if they are the last. A second row would call the old text corrected."""
+        """Undo an edit by removing its rows, if they are the last in the file.
+
+        Adding a row with the old text would undo it too, but would mark that text as corrected.
+        """
         if not (edit_id and self._last_rows and self._last_rows[-1][0] == edit_id):
             return False
         _, rows = self._last_rows.pop()
@@ -189,7 +192,7 @@ class Edits:
         return is_removed
 
     def _new_labels(self, change: Change) -> dict[str, Any]:
-        """The values that a change alters. It is refused if the page showed one out of date."""
+        """The values that a change alters. Raises RefusedError if another tab altered one first."""
         current = self.labels(change.clip)
         if not current:
             if change.clip in self._named:  # Its cuts were applied while the user typed.

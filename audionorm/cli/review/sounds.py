@@ -66,7 +66,10 @@ class Sounds:
         return path
 
     def excerpt(self, clips: Clips, row: ClipRow, start: float, end: float) -> Excerpt:
-        """Some seconds of a clip's source, at the clip's level. The clip's file serves, if it has them."""
+        """Read a span of a clip's source, at the clip's level.
+
+        A span that lies within the clip is read from the clip's own file.
+        """
         start = max(0, start)
         end = min(end, start + _LONGEST_SECONDS)
         clip_start, clip_end = span_of(row)
@@ -82,7 +85,7 @@ class Sounds:
         return excerpt._replace(samples=samples * np.float32(10 ** (row.gain_db / 20)))
 
     def _read_source(self, clips: Clips, row: ClipRow, start: float, end: float) -> Excerpt:
-        """A lossy source is slow to open, so it is read further, for the next requests."""
+        """Read a span of the source. A lossy one opens slowly, so the audio around it is kept."""
         recent = self._recent
         if recent and recent[0] == row.source and recent[1].covers(start, end):
             return recent[1].between(start, end)
@@ -135,7 +138,7 @@ def as_wav(excerpt: Excerpt) -> bytes:
 
 
 def file_columns(path: str) -> Iterator[Samples]:
-    """A file of any length in COLUMNS equal stretches, or a few less."""
+    """Divide a file into at most COLUMNS equal stretches, without holding it whole."""
     with probe(AudioRef(path=path)) as stream:
         step = math.ceil((stream.container.promised_frames or 1) / COLUMNS)
         while (block := stream.read(step * max(1, 2**18 // step))) is not None:

@@ -46,21 +46,24 @@ class VoiceChoice:
         index: VoiceIndex,
         output: Output,
         settings: Settings,
-        corrections: Sequence[Mapping[str, Any]] = (),
+        examples: dict[str, StoredVoice],
+        corrections: Sequence[Mapping[str, Any]],
     ) -> None:
-        """`corrections` are the rows of corrections.jsonl about voices. They win over the settings."""
+        """`examples` are the voices of the files in `voices.keep`.
+
+        `corrections` are the rows of corrections.jsonl about voices. They win over the settings.
+        """
         self.recordings = recordings
         self.index = index
         self._config = settings.config
         self.history = VoiceNames(output)
         self.voices = index.voices.get(NO_SPEAKER, [])
         self.names = self.history.give(self.voices)
-        self.kept: set[int] | None = set(range(len(self.voices)))
-        """Positions in `voices`. None means that there are several, and the user has to choose."""
-
         self.typed_names: dict[int, str] = self._latest("name", corrections)
         self.typed_keeps: dict[int, bool] = self._latest("keep", corrections)
         self.is_users_choice = bool(self._config.voices.keep or self.typed_keeps)
+        self.kept = self._with_typed_keeps(self._kept_by_settings(examples))
+        """Positions in `voices`. None means that there are several, and the user has to choose."""
 
     def _latest(self, key: str, rows: Sequence[Mapping[str, Any]]) -> dict[int, Any]:
         values = {row["voice"]: row[key] for row in rows if key in row}
@@ -70,29 +73,29 @@ class VoiceChoice:
             if values.get(name) not in (None, "")
         }
 
-    def choose(self, examples: dict[str, StoredVoice]) -> None:
-        self._choose_by_settings(examples)
-        wanted = {voice for voice, is_kept in self.typed_keeps.items() if is_kept}
-        undecided = set(range(len(self.voices))) - self.typed_keeps.keys()
-        if self.kept is not None:
-            self.kept = wanted | (self.kept & undecided)
-        elif wanted or len(undecided) <= 1:
-            self.kept = wanted or undecided
-
-    def _choose_by_settings(self, examples: dict[str, StoredVoice]) -> None:
+    def _kept_by_settings(self, examples: dict[str, StoredVoice]) -> set[int] | None:
         keep = self._config.voices.keep
+        all_voices = set(range(len(self.voices)))
         if keep == ("all",) or not self.voices:
-            return
+            return all_voices
         share = self.voices[0].seconds / sum(voice.seconds for voice in self.voices)
         if keep == ("main",) or (not keep and share >= _ALL_BUT_ALONE):
-            self.kept = {0}
-        elif keep:
-            self.kept = {
+            return {0}
+        if keep:
+            return {
                 self._like(item, examples[item]) if item in examples else self._named(item)
                 for item in keep
             }
-        elif "several_voices" not in self._config.ignore:
-            self.kept = None
+        return all_voices if "several_voices" in self._config.ignore else None
+
+    def _with_typed_keeps(self, by_settings: set[int] | None) -> set[int] | None:
+        wanted = {voice for voice, is_kept in self.typed_keeps.items() if is_kept}
+        undecided = set(range(len(self.voices))) - self.typed_keeps.keys()
+        if by_settings is not None:
+            return wanted | (by_settings & undecided)
+        if wanted:
+            return wanted
+        return undecided if len(undecided) <= 1 else None
 
     def speaker_for(self, given: str | None, voice: int | None) -> str | None:
         """A clip's speaker. It is its voice's name, where that tells voices apart or was asked for."""
@@ -219,9 +222,7 @@ def choose_voices(
                     yield Excerpt.of_row(known, speaker_key(speaker, options), row)
 
     index = VoiceIndex(() if is_partial else excerpts())
-    choice = VoiceChoice(recordings, index, output, settings, corrections)
-    choice.choose(examples)
-    return choice
+    return VoiceChoice(recordings, index, output, settings, examples, corrections)
 
 
 def _examples(
