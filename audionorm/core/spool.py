@@ -1,12 +1,9 @@
 """A list that only grows, and moves to a temporary file when it is long."""
 
-import pickle
-import weakref
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
-from typing import IO, Any, Self, TypeVar
+from typing import Any, Self, TypeVar
 
-from audionorm.core.errors import no_temporary_space
+from audionorm.core.page_file import PageFile
 
 T = TypeVar("T")
 
@@ -18,8 +15,8 @@ class Spool(Sequence[T]):
 
     def __init__(self, values: Iterable[T] = ()) -> None:
         self._last: list[T] = []
-        self._pages: list[int] = []
-        self._file: IO[bytes] | None = None
+        self._file: PageFile[list[T]] | None = None
+        self._pages = 0
         self._cached: tuple[int, list[T]] = -1, []
         self += values
 
@@ -29,17 +26,10 @@ class Spool(Sequence[T]):
         self._last.append(value)
 
     def _write_page(self) -> None:
-        import tempfile
-
-        try:
-            if self._file is None:
-                self._file = tempfile.TemporaryFile()  # noqa: SIM115
-                weakref.finalize(self, _discard, self._file)
-            self._pages.append(self._file.seek(0, 2))
-            pickle.dump(self._last, self._file, pickle.HIGHEST_PROTOCOL)
-            self._file.flush()
-        except OSError as cause:  # A caller would take it for a fault of the file that it reads.
-            raise no_temporary_space(cause.strerror) from cause
+        if self._file is None:
+            self._file = PageFile()
+        self._file.append(self._last)
+        self._pages += 1
         self._last = []
 
     def __iadd__(self, values: Iterable[T]) -> Self:
@@ -48,18 +38,17 @@ class Spool(Sequence[T]):
         return self
 
     def __len__(self) -> int:
-        return len(self._pages) * PAGE + len(self._last)
+        return self._pages * PAGE + len(self._last)
 
     def _page(self, number: int) -> list[T]:
-        if self._file is None or number == len(self._pages):
+        if self._file is None or number == self._pages:
             return self._last
         if self._cached[0] != number:
-            self._file.seek(self._pages[number])
-            self._cached = number, pickle.load(self._file)
+            self._cached = number, self._file.read(number)
         return self._cached[1]
 
     def __iter__(self) -> Iterator[T]:
-        for number in range(len(self._pages) + 1):
+        for number in range(self._pages + 1):
             yield from self._page(number)
 
     def __getitem__(self, index: Any) -> Any:
@@ -84,8 +73,3 @@ class Spool(Sequence[T]):
     def frozen(self) -> Sequence[T]:
         """A tuple, unless it is too long for that."""
         return self if self._pages else tuple(self._last)
-
-
-def _discard(file: IO[bytes]) -> None:
-    with suppress(OSError):  # Closing tries a failed write again.
-        file.close()

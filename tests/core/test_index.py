@@ -1,4 +1,4 @@
-"""The index gives the same answers from SQLite as from memory, and holds nothing but copies."""
+"""The index gives the same answers from a disk as from memory, and holds nothing but copies."""
 
 import gzip
 import io
@@ -16,7 +16,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import audionorm
-from audionorm.core import index, spool
+from audionorm.core import disk_table, index, spool
 from audionorm.core.records import AudioRef, Segment, Source
 from audionorm.core.text_files import read_lines, read_text
 from audionorm.metadata.lists.formats import open_list
@@ -34,10 +34,13 @@ def messages(result):
     return [finding.message for finding in result.findings]
 
 
-@given(st.lists(st.tuples(NAMES, NAMES), max_size=30), st.integers(0, 30), NAMES, st.integers(1, 9))
+@given(st.lists(st.tuples(NAMES, NAMES), max_size=30), st.integers(0, 5), NAMES, st.integers(1, 9))
 def test_a_table_is_a_sorted_dict_of_lists(entries, in_memory, other_key, every):
     table, model = index.Table(AudioRef), defaultdict(list)
-    with patch.multiple(index, IN_MEMORY=in_memory, _ROWS_IN_A_WRITE=2):
+    with (
+        patch.multiple(index, IN_MEMORY=in_memory, _BUFFER_BYTES=600),
+        patch.multiple(disk_table, _PAGE_ROWS=2, _MOST_RUNS=3),
+    ):
         for position, (key, path) in enumerate(entries):
             table.add(key, AudioRef(path=path))
             model[key].append(AudioRef(path=path))
@@ -56,13 +59,24 @@ def test_a_table_is_a_sorted_dict_of_lists(entries, in_memory, other_key, every)
 def test_lookups_in_key_order_see_every_row_so_far(steps, page):
     table, model = index.Table(int), defaultdict(list)
     keys = [f"{number:02d}" for number in range(13)]
-    with patch.multiple(index, IN_MEMORY=0, _ROWS_IN_A_READ=page, _LOOKUPS_IN_ORDER=1):
+    with patch.object(index, "IN_MEMORY", 0), patch.object(disk_table, "_PAGE_ROWS", page):
         for value, (number, then_look) in enumerate(steps):
             table.add(keys[number], value)
             model[keys[number]].append(value)
             if then_look:
                 wanted = [model[key] for key in keys[number:]]
                 assert [table.get(key) for key in keys[number:]] == wanted
+
+
+def test_a_pass_over_a_table_on_disk_outlasts_a_merge(monkeypatch):
+    monkeypatch.setattr(index, "IN_MEMORY", 1)
+    table, seen = index.Table(int), []
+    for number in range(200):
+        table.add(f"{number:03d}", number)
+    for number in table:
+        seen.append(table.get(f"{number:03d}")[0])
+        table.add("", number)
+    assert seen == list(range(200))
 
 
 @kit.needs_linux
