@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from functools import cached_property
-from itertools import takewhile
+from itertools import islice, takewhile
 
 from audionorm.audio import has_audio_extension
 from audionorm.core.files import folders_above
@@ -13,6 +13,8 @@ from audionorm.core.ids import match_key, split_extension
 from audionorm.core.index import Table
 from audionorm.core.records import AudioRef
 from audionorm.inputs import InputFiles, InputGroup
+
+_SAMPLE_SIZE = 100
 
 
 class GroupFiles:
@@ -78,6 +80,12 @@ class GroupFiles:
     @cached_property
     def audio_count(self) -> int:
         return self._audio_by_folder.total()
+
+    @cached_property
+    def sample_of_audio(self) -> list[str]:
+        """The paths of some recordings, spread evenly."""
+        step = self.audio_count // _SAMPLE_SIZE + 1
+        return [file.path for file in islice(self.all_audio(), 0, None, step)]
 
     def audio_named(self, base: str) -> list[str]:
         """The audio at a path that may lack its extension. Those spelled just so are preferred."""

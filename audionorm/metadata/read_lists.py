@@ -1,6 +1,5 @@
 """Read a group's lists: those that the settings name, its corpus's, and those that are found in it."""
 
-import dataclasses
 import glob
 import os
 import re
@@ -10,26 +9,22 @@ from audionorm.core.errors import ConfigError
 from audionorm.core.extras import require_extra
 from audionorm.core.formatting import some
 from audionorm.core.input_paths import is_archive
-from audionorm.core.records import Segment
-from audionorm.core.split_names import split_word
 from audionorm.inputs import InputFileSystem
 from audionorm.metadata.finding.heads import head_or_nothing
-from audionorm.metadata.finding.hints import meaning_of_file
 from audionorm.metadata.finding.search import Search
 from audionorm.metadata.found_lists import FoundLists, corpus_of, record_list
 from audionorm.metadata.group_files import GroupFiles
 from audionorm.metadata.layouts import Layouts, read_corpus_lists
+from audionorm.metadata.list_files import ListFiles
 from audionorm.metadata.listed_rows import Rank
 from audionorm.metadata.lists.formats import open_list
 from audionorm.metadata.lists.kaldi import kaldi_list_in
-from audionorm.metadata.lists.listing import ListFile
 from audionorm.metadata.long_texts import LongTexts, is_book
 from audionorm.metadata.records import InputMetadata, TargetOptions
 from audionorm.metadata.row_matcher import ListOptions, RowMatcher
 from audionorm.metadata.sidecars.given import GivenSidecars
 from audionorm.metadata.splits import NamedSplits
 from audionorm.metadata.timed.formats import ALWAYS_TIMED
-from audionorm.store import EXPORT_RECORD
 
 
 class ListReader:
@@ -46,27 +41,21 @@ class ListReader:
         self.rows = RowMatcher(files, metadata)
         self.layouts = Layouts(files.fs, files.config.corpus)
         self.search = Search(files, self.rows, self.layouts, metadata.inventory)
-        self.long_texts = LongTexts(files, metadata.inventory, self.search.sidecars, self._is_list)
-        self._found = FoundLists(
-            files, self.rows, metadata, self.search.unmatched, self._found_list_file
+        self.list_files = list_files = ListFiles(files, self.rows, target)
+        self.long_texts = LongTexts(
+            files, metadata.inventory, self.search.sidecars, list_files.is_list
         )
-        self._sidecars = GivenSidecars(files.config, metadata.inventory, self.list_file)
+        self._found = FoundLists(
+            files, self.rows, metadata, self.search.unmatched, list_files.found
+        )
+        self._sidecars = GivenSidecars(files.config, metadata.inventory, list_files.plain)
 
     def read(self) -> None:
         """Read all lists. A file is read once, as the first kind of list that it is."""
         manifests = self._files.manifests()
-        inputs = [root.path for root in self._files.run.roots]
         read_corpus_lists(self._files, self.layouts, self.rows, self._inventory)
         self.search.run(skip=[*self._given, *manifests])
-        found = [candidate.path for candidate in self.search.lists]
-        self.rows.index_folders(
-            {
-                *map(os.path.dirname, self._given),
-                *map(self._found.folder_of, found),
-                *self.search.sidecars.folders,
-            }
-        )
-        splits = NamedSplits([*self._given, *manifests, *found, *inputs])
+        splits = self._index_lists()
         for path in self._given:
             self._read_given(path, self._found.split_of(path, splits))
         for path in manifests:
@@ -75,64 +64,33 @@ class ListReader:
                 options = ListOptions(rank=Rank.METADATA_CSV, split=split, has_exact_paths=True)
                 self._found.read(path, options)
         self._found.read_all(self.search.lists, splits)
+        if self._lacks_descriptions():
+            nearer_lists = len(self.search.lists)
+            self.search.look_further()
+            self._found.read_all(self.search.lists[nearer_lists:], self._index_lists())
         for path in self.search.sidecars.place_distant():
             self.search.unmatched.add(path)
         self._require_settings_used()
 
-    def list_file(self, path: str) -> ListFile:
-        """A file with the settings for reading it, and with what its name says of its words."""
-        text = self._config.text
-        default_meaning = "text" if self._target.needs_text else None
-        return ListFile(
-            path=path,
-            fs=self._fs,
-            encoding=text.encoding,
-            format=text.format,
-            columns=text.columns,
-            is_known_audio=self.rows.knows,
-            read_headers=self.rows.read_headers,
-            meaning=None,
-            default_meaning="labels" if self._target.needs_labels else default_meaning,
+    def _index_lists(self) -> NamedSplits:
+        """Prepare to match the rows of the lists so far. Returns the splits of their names."""
+        found = [candidate.path for candidate in self.search.lists]
+        self.rows.index_folders(
+            {
+                *map(os.path.dirname, self._given),
+                *map(self._found.folder_of, found),
+                *self.search.sidecars.folders,
+            }
         )
+        inputs = [root.path for root in self._files.run.roots]
+        return NamedSplits([*self._given, *self._files.manifests(), *found, *inputs])
 
-    def _found_list_file(self, path: str) -> ListFile:
-        """Single words in a list such as train.csv are classes. With pipes, they are often spoken."""
-        file = self.list_file(path)
-        folder, name = os.path.split(path)
-        file.meaning = meaning_of_file(name)
-        if self._target.takes_captions:
-            file.default_meaning = "caption"
-        has_pipes = self._has_pipes(path)
-        is_our_export = self._fs.isfile(os.path.join(folder, EXPORT_RECORD))
-        if is_our_export or (has_pipes and re.match(r"metadata(_val|_test)?\.", name)):
-            file.meaning = "text"
-        elif has_pipes and file.default_meaning == "text":
-            file.meaning = file.meaning or "text"
-        elif split_word(name) and not has_pipes:
-            file.default_meaning = file.default_meaning or "labels"
-        return file
-
-    def _given_list_file(self, path: str) -> ListFile:
-        """What the user gives as `text.file` holds texts, unless it shows that it does not."""
-        file = self._found_list_file(path)
-        if file.meaning not in ("labels", "caption", "speaker", "language", None):
-            file.meaning = "text"
-        if not self._target.needs_labels:
-            file.default_meaning = "text"
-            if self._has_pipes(path):
-                file.meaning = file.meaning or "text"
-        return dataclasses.replace(file, columns=()) if len(file.positions) == 1 else file
-
-    def _has_pipes(self, path: str) -> bool:
-        return any("|" in line for line in head_or_nothing(self._fs, path).lines()[:5])
-
-    def _is_list(self, path: str) -> bool:
-        """Whether a file can be read as a list, and names some of the audio."""
-        try:
-            rows = open_list(dataclasses.replace(self.list_file(path), meaning="text")).rows
-        except ConfigError:
+    def _lacks_descriptions(self) -> bool:
+        """Whether the search has found no words for most of the audio."""
+        if self._config.corpus != "auto" or self._given or self.layouts.recognized:
             return False
-        return any(isinstance(row, Segment) and self.rows.knows(row.audio) for row in rows)
+        lacking = self._files.audio_count / 2 - self.rows.described
+        return lacking >= 0 and not self.search.sidecars.describe_more_than(int(lacking))
 
     def _read_given(self, path: str, split: str | None) -> None:
         options = ListOptions(rank=Rank.GIVEN, split=split)
@@ -147,7 +105,7 @@ class ListReader:
             may_align = self._target.needs_text and self._config.chunk.mode == "auto"
             if may_align and self._is_long_text(path):
                 require_extra("speech", f"Aligning the text in {path}")
-            listing = open_list(self._given_list_file(path))
+            listing = open_list(self.list_files.given(path))
             matched = self.rows.add_list(listing.rows, options)
             self._found.corpora.add(corpus_of(path, listing.format))
             record_list(self._metadata, path, listing, matched)
@@ -159,7 +117,9 @@ class ListReader:
             return True
         if not name.lower().endswith((".txt", ".json")):
             return False
-        return self.rows.knows(self._sidecars.audio_name(name) or "") and not self._is_list(path)
+        return self.rows.knows(
+            self._sidecars.audio_name(name) or ""
+        ) and not self.list_files.is_list(path)
 
     def _is_long_text(self, path: str) -> bool:
         """Unasked, only prose is. A list whose rows name no audio has a fault that must be reported."""
@@ -168,13 +128,13 @@ class ListReader:
         if is_book(self._fs, path):
             return True
         if self._config.chunk.mode == "align":
-            return not self._is_list(path)
+            return not self.list_files.is_list(path)
         text = self._config.text
         if not path.lower().endswith(".txt") or text.format != "auto" or text.columns:
             return False
         head = head_or_nothing(self._fs, path)
         has_cells = re.search(r"\||\S\t", head.text) or Evidence(path, head).has_ids()
-        return not (has_cells or self._is_list(path))
+        return not (has_cells or self.list_files.is_list(path))
 
     def _require_settings_used(self) -> None:
         list_format = self._config.text.format

@@ -76,6 +76,11 @@ class RowMatcher:
         self.any_text = False
         """Whether any row has a text."""
 
+        self.described = 0
+        """About how many recordings have a row with a text, a caption or labels."""
+
+        self._last_described = ""
+        self._list_folders: set[str] = set()
         self.complete_folders: set[str] = set()
         """The folders in which audio that no list names is not a part of the dataset."""
 
@@ -93,8 +98,9 @@ class RowMatcher:
 
     def index_folders(self, list_folders: Collection[str]) -> None:
         """Give the folders that lists are about, before their rows are matched."""
-        if list_folders:
-            self._paths.index_folders(list_folders)
+        if new_folders := set(list_folders) - self._list_folders:
+            self._paths.index_folders(new_folders)
+            self._list_folders |= new_folders
 
     def has_audio(self, name: str) -> bool:
         """Whether a name is that of some audio."""
@@ -185,6 +191,9 @@ class RowMatcher:
             row = replace(row, split=options.split)
         for path in paths:
             self.listed.add(path, row, options.rank, fit)
+            if path != self._last_described and (row.text or row.labels or row.caption):
+                self.described += 1
+                self._last_described = path
             if options.is_complete:
                 self.complete_folders.add(os.path.dirname(path))
 

@@ -53,7 +53,7 @@ class SourceBuilder:
         self._takes_captions = target.takes_captions
         self._sidecars = SidecarReader(
             self.lists.search.sidecars,
-            self.lists.list_file,
+            self.lists.list_files.plain,
             config,
             metadata,
             require_language_choice=require_language_choice,
@@ -140,7 +140,7 @@ class SourceBuilder:
         """Call it once all sources are built."""
         self._texts.report_unread_files()
         self.lists.rows.listed.report_rival_splits()
-        self.lists.search.report(self._known)
+        self.lists.search.unmatched.report(self._known)
         if self._any_caption and self._first_undescribed:
             lacking = self._known[Detail.NOTHING] + self._known[Detail.COLUMNS]
             message = (

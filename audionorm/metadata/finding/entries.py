@@ -1,20 +1,20 @@
-"""Find labels in a file that is not read, such as a web page, a program or a log.
+"""Find the words that a file of any form gives each recording, as a web page or a program may.
 
-Such a file has an entry for each recording: the text from its name up to the next one's. The entries
-have one shape, and differ in their words. A log or a player repeats its words.
+Such words are probably labels if they differ from one recording to the next. A log or a player
+names the recordings too, but says much the same of each.
 """
 
+import os
 import re
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable
 from itertools import islice, pairwise
 
-from audionorm.audio import EXTENSIONS
+from audionorm.audio import EXTENSIONS, has_audio_extension
 from audionorm.metadata.finding.mentions import is_like_an_id, mentions_in, recording_named
 from audionorm.metadata.lists.columns import names_words
 
-AUDIO_EXTENSION = rf"(?i:{'|'.join(map(re.escape, EXTENSIONS))})\b"
-_AUDIO_EXTENSION = re.compile(AUDIO_EXTENSION)
+_AUDIO_EXTENSION = re.compile(rf"(?i:{'|'.join(map(re.escape, EXTENSIONS))})\b")
 _LOG_WORDS = re.compile(
     r"ok|done|pass(ed)?|success\w*|fail\w*|error|warning|info|skip\w*|kept|dropped|(accep|rejec)ted|"
     r"convert\w*|process\w*|resampl\w*|cop(y|ied)|saved|true|false|none|mono|stereo|pcm|k?hz|[km]b"
@@ -33,10 +33,34 @@ _MOST_MESSAGES = 10
 Words = tuple[str, ...]
 
 
-def words_of_entries(
+def words_in_rows(text: str, names: Iterable[str]) -> list[Words]:
+    """For each line in which a cell is one of some names, the words of its other cells."""
+    rows = {}
+    for name in filter(text.__contains__, names):
+        if match := re.search(rf"{re.escape(name)}(?<![\w.-].{{{len(name)}}})(?![\w-])", text):
+            before = text[max(0, match.start() - _LONGEST_ENTRY) : match.start()]
+            after = text[match.start() : match.end() + _LONGEST_ENTRY]
+            line = before.rpartition("\n")[2] + after.partition("\n")[0]
+            rows[line] = _other_cells(name, line)
+    words = list(filter(None, rows.values()))
+    return words if len(set(words)) > 1 else []
+
+
+def _other_cells(name: str, line: str) -> Words:
+    """A lone digit may be a class."""
+    cells = [cell.strip(" \"'\r") for cell in re.split(r"[\t|,;]", line)]
+    others = [cell for cell in cells if name not in (recording_named(cell), os.path.basename(cell))]
+    if len(others) == len(cells):
+        return ()
+    if len(others) == 1 and re.fullmatch(r"\d", others[0]):
+        return tuple(others)
+    return tuple(_words_in(" ".join(cell for cell in others if not has_audio_extension(cell))))
+
+
+def words_in_entries(
     text: str, known_names: Collection[str], is_known_audio: Callable[[str], bool]
 ) -> list[Words]:
-    """The words that a text gives each recording. There are none unless they may be labels.
+    """The words of each entry, which is the text from one recording's name up to the next one's.
 
     `known_names` have been found in the text already. Others are found by their extensions.
     """
@@ -47,16 +71,16 @@ def words_of_entries(
     further_names = mentions_in(islice(lines, _MAX_LINES), is_known_audio).names
     names = [name for name in {*known_names, *further_names} if is_like_an_id(name)]
     entries = _of_one_shape(_entries(text, names))
-    name_words = set(words_in(" ".join(names).replace("_", " ")))
+    name_words = set(_words_in(" ".join(names).replace("_", " ")))
     words = [
-        tuple(word for word in words_in(_values(entry)) if word not in name_words)
+        tuple(word for word in _words_in(_values(entry)) if word not in name_words)
         for entry in entries
     ]
     return words if _may_be_labels(entries, words) else []
 
 
 def _entries(text: str, names: Iterable[str]) -> list[str]:
-    """Each starts with the character before its recording's name. The last ends with its line."""
+    """Cut a text before each name, keeping any opening quote. The last entry ends with its line."""
     starts: dict[str, int] = {}
     for name in names:
         if match := re.search(rf"{re.escape(name)}(?<![\w./-].{{{len(name)}}})(?!\w)", text):
@@ -69,16 +93,16 @@ def _entries(text: str, names: Iterable[str]) -> list[str]:
 
 
 def _of_one_shape(entries: list[str]) -> list[str]:
-    """The entries with the most usual brackets and line breaks, if over half have those.
+    """Keep the entries that were written from one template: they have the same brackets and lines.
 
-    The rows of a page's tables count whatever their shapes, if most have words of their own.
+    If no template is shared by over half of them, keep the rows of a web page's tables.
     """
     shapes = [re.sub(r"[^<>{}\n]", "", entry) for entry in entries]
     for usual, times in Counter(shapes).most_common(1):
         if 2 * times > len(entries):
             return [entry for entry, shape in zip(entries, shapes, strict=True) if shape == usual]
     rows = [entry for entry in entries if "</td>" in entry]
-    different_rows = {tuple(words_in(_values(row))) for row in rows}
+    different_rows = {tuple(_words_in(_values(row))) for row in rows}
     return rows if 3 * len(different_rows) > 2 * len(entries) else []
 
 
@@ -91,14 +115,14 @@ def _values(entry: str) -> str:
     return entry
 
 
-def words_in(text: str) -> list[str]:
-    """Words with digits are names, times or measures."""
+def _words_in(text: str) -> list[str]:
+    """The words of a text, without those of logs, and without names or measures that have digits."""
     words = re.findall(r"\w+", text.lower())
     return [word for word in words if not (re.search("[0-9]", word) or _LOG_WORDS.fullmatch(word))]
 
 
 def _may_be_labels(entries: list[str], words: list[Words]) -> bool:
-    """Texts differ from one recording to the next. Classes recur, so a key or a cell must show them."""
+    """Whether the words stand under a key such as `label`, fill a cell, or vary as texts do."""
     if len(set(filter(None, words))) < 2:
         return False
     keys = re.findall(r"""(\w+)["']?\s*[:=]""", re.sub(r"[<>][^<>]*>", "", entries[0]))

@@ -3,7 +3,7 @@
 import os
 import re
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -11,7 +11,7 @@ from audionorm.audio import has_audio_extension
 from audionorm.core.ids import stem
 from audionorm.core.split_names import split_word
 from audionorm.metadata.finding import hints, json_text, no_labels
-from audionorm.metadata.finding.entries import Words, words_of_entries
+from audionorm.metadata.finding.entries import Words, words_in_entries, words_in_rows
 from audionorm.metadata.finding.heads import Head
 from audionorm.metadata.finding.mentions import (
     Mentions,
@@ -62,6 +62,7 @@ class Evidence:
     audio_count: int = 0
     is_sidecar: bool = False
     read_whole: Callable[[], str] = lambda: ""
+    sample_of_names: Collection[str] = ()
 
     @cached_property
     def name(self) -> str:
@@ -146,7 +147,9 @@ class Evidence:
     @cached_property
     def words_of_recordings(self) -> list[Words]:
         """The words that it gives each recording, in any form, if it gives most of them some."""
-        words = words_of_entries(self.whole_text, self.mentions.names, self.is_known_audio)
+        words = words_in_entries(self.whole_text, self.mentions.names, self.is_known_audio)
+        if len(words) < self.about_half:
+            words = words_in_rows(self.whole_text, self.sample_of_names)
         return words if len(words) >= self.about_half else []
 
     @cached_property

@@ -32,9 +32,17 @@ _MEANINGS = {
 
 _METADATA = r"meta(data|\b)|manifest|prompts|annot|label|transcri|caption|truth"
 _METADATA_FOLDER = rf"{_METADATA}|meta|te?xt|list|split|etc|csv|json|excel|xls|sheet|sub|^data$"
+_REFERENCE = r"(?<![a-z])(ref|references?|gt|(ground)?truth|gold|expected)(?![a-z])"
+_KINDS = (
+    r"(?<![a-z])(audio|wav|recording|speech|clip|te?xt|transcript(ion)?|labels?)(?![a-z])|"
+    r"(?<=[_-])(8|16|22|24|32|44|48)k(hz)?$"
+)
+"""Words that only say what kind of file one is."""
+
 _PACKED_TABLES = (".xls", ".numbers", ".mat", ".rds", ".rdata")
 """Their bytes do not show what they hold."""
 
+WORKBOOKS = (".xlsx", ".ods")
 _DOCUMENTS = (".pdf", ".doc", ".docx", ".odt")
 _TABLES = (".pkl", ".pickle", ".db", ".sqlite", ".mid", ".midi")
 ARRAYS = (".npy", ".npz", ".h5", ".hdf5")
@@ -79,11 +87,24 @@ def meaning_of_file(name: str) -> str | None:
     return meaning_in([without_plain_extension(name)])
 
 
+def is_reference(name: str) -> bool:
+    """Whether a name says that a file, a folder or a column holds the right answers of a test."""
+    return re.search(_REFERENCE, name.lower()) is not None
+
+
+def without_kinds(stem: str) -> str:
+    """What `audio_7`, `7_16k` and `transcript-7` have in common."""
+    return "_".join(re.findall(r"[^\W_]+", re.sub(_KINDS, "_", stem.lower())))
+
+
 def is_common_noun(name: str) -> bool:
     """Whether a name such as `text.txt` says what a file holds, and nothing else."""
     word = split_extension(name)[0].lower()
-    is_metadata = word in ("meta", "metadata") and name.endswith(".json")
-    return is_metadata or (word.isalpha() and meaning_in([word]) in ("text", "caption", "labels"))
+    if name.endswith(".json") and word in ("meta", "metadata", "info"):
+        return True
+    if name.endswith(".txt") and is_reference(word):
+        return True
+    return word.isalpha() and meaning_in([word]) in ("text", "caption", "labels")
 
 
 def promises_labels(name: str) -> bool:
@@ -98,12 +119,27 @@ def may_hide_labels(path: str) -> bool:
 
 
 def is_metadata_folder(name: str) -> bool:
-    return re.search(_METADATA_FOLDER, name.lower()) is not None
+    return re.search(_METADATA_FOLDER, name.lower()) is not None or is_reference(name)
+
+
+def is_named_for_results(path: str) -> bool:
+    """Whether a file or one of its folders is named as a model's output is."""
+    return re.search(r"result|output|pred|infer|decod|whisper", path.lower()) is not None
 
 
 def is_part_of_a_project(name: str) -> bool:
     """Whether a folder is named so that the lists of its audio may lie outside it."""
-    parts = ("data", "dataset", "raw", "assets", "public", "static", "resources", "media")
+    parts = (
+        "data",
+        "dataset",
+        "datasets",
+        "raw",
+        "assets",
+        "public",
+        "static",
+        "resources",
+        "media",
+    )
     return name.lower() in parts or is_audio_folder(name)
 
 

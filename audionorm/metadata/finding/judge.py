@@ -8,7 +8,7 @@ import os
 import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property
 
 from audionorm.core.errors import ConfigError
 from audionorm.core.spool import Spool
@@ -17,7 +17,7 @@ from audionorm.metadata.finding import heads, hints, no_labels
 from audionorm.metadata.finding.candidate import Candidate
 from audionorm.metadata.finding.evidence import ENOUGH_NAMES, Evidence
 from audionorm.metadata.finding.heads import Head
-from audionorm.metadata.finding.mentions import is_like_an_id
+from audionorm.metadata.finding.mentions import is_like_an_id, name_to_look_for
 from audionorm.metadata.finding.unmatched import UNREAD_FORM, UnmatchedFiles
 from audionorm.metadata.group_files import GroupFiles
 from audionorm.metadata.inventory import OR_EXCLUDE, Inventory
@@ -46,35 +46,49 @@ class Judge:
 
     def look_at(self, file: Candidate) -> bool:
         """Returns whether the file describes audio of the input."""
-        path, fs = file.path, self.files.fs
-        if path.lower().endswith(hints.UNREAD):
+        if file.path.lower().endswith(hints.UNREAD):
             return self._look_at_unread(file)
+        evidence = self.evidence_of(file)
+        return evidence is not None and self._look_at_text(file, evidence)
+
+    def look_at_hidden(self, file: Candidate) -> None:
+        """A hidden folder may hold old copies, so a list there is not read. It is not lost either."""
+        evidence = self.evidence_of(file._replace(is_outside=True))
+        if evidence is None or evidence.reason_to_set_aside():
+            return
+        if evidence.is_list():
+            self.unmatched.add(file.path)
+        else:
+            self.unmatched.consider_neighbour(file.path, evidence)
+
+    def evidence_of(self, file: Candidate) -> Evidence | None:
+        """None for a file that is neither text nor a workbook, or that cannot be opened."""
+        path, fs = file.path, self.files.fs
         if not may_be_text(path):
-            return False
+            return None
         try:
             head = heads.read_head(fs, path, self.files.config.text.encoding)
         except (OSError, ConfigError) as cause:
             self._report_unopened(file, cause)
-            return False
+            return None
+        cells = self._text_of_workbook(file) if head.is_binary else ""
+        if cells is None:
+            return None
         if head.is_binary:
-            return self._look_at_workbook(file)
-        return self._look_at_text(file, head, partial(heads.whole_text, fs, path))
-
-    def look_at_hidden(self, path: str) -> None:
-        """A hidden folder may hold old copies, so a list there is not read. It is not lost either."""
-        if not may_be_text(path):
-            return
-        head = heads.head_or_nothing(self.files.fs, path)
-        read_whole = partial(heads.whole_text, self.files.fs, path)
-        evidence = Evidence(
-            path, head, self.rows.knows, self.files.audio_count, read_whole=read_whole
+            head = Head(cells[: heads.HEAD_BYTES], len(cells) < heads.HEAD_BYTES)
+        return Evidence(
+            path=path.removeprefix(file.root),
+            head=head,
+            is_known_audio=self._name_test(file),
+            audio_count=self.files.audio_count,
+            is_sidecar=self.sidecars.has_audio_for(path),
+            read_whole=lambda: cells or heads.whole_text(fs, path),
+            sample_of_names=self._sample_of_names,
         )
-        if head.is_binary or evidence.reason_to_set_aside():
-            return
-        if evidence.is_list():
-            self.unmatched.add(path)
-        else:
-            self.unmatched.consider_neighbour(path, evidence)
+
+    @cached_property
+    def _sample_of_names(self) -> list[str]:
+        return list(dict.fromkeys(map(name_to_look_for, self.files.sample_of_audio)))
 
     def _look_at_unread(self, file: Candidate) -> bool:
         """A document or a binary table counts by its name, or by the names of audio in its bytes."""
@@ -96,36 +110,26 @@ class Judge:
         names = filter(self.rows.has_audio, filter(is_like_an_id, words))
         return any(len(name) > _CHANCE_NAME_LENGTH for name in names)
 
-    def _look_at_workbook(self, file: Candidate) -> bool:
+    def _text_of_workbook(self, file: Candidate) -> str | None:
         """A workbook is judged by its cells. One that is locked or damaged may have been a list."""
         book = ListFile(path=file.path, fs=self.files.fs, is_known_audio=self._name_test(file))
         is_lock_file = book.name.startswith("~$")
-        is_named_so = book.name.lower().endswith((".xlsx", ".ods")) and not is_lock_file
+        is_named_so = book.name.lower().endswith(hints.WORKBOOKS) and not is_lock_file
         if not (is_named_so or is_workbook(book)):
-            return False
+            return None
         try:
-            text = workbook_text(book)
+            return workbook_text(book)
         except ConfigError as cause:
             if not file.is_outside:
                 self.inventory.unusable(file.path, cause)
-            return False
-        head = Head(text[: heads.HEAD_BYTES], len(text) < heads.HEAD_BYTES)
-        return self._look_at_text(file, head, lambda: text)
+            return None
 
     def _name_test(self, file: Candidate) -> Callable[[str], bool]:
         """Only a list in the input may name the clips of the output."""
         return self.rows.has_audio if file.is_outside else self.rows.knows
 
-    def _look_at_text(self, file: Candidate, head: Head, read_whole: Callable[[], str]) -> bool:
-        path = file.path
-        evidence = Evidence(
-            path=path.removeprefix(file.root),
-            head=head,
-            is_known_audio=self._name_test(file),
-            audio_count=self.files.audio_count,
-            is_sidecar=self.sidecars.has_audio_for(path),
-            read_whole=read_whole,
-        )
+    def _look_at_text(self, file: Candidate, evidence: Evidence) -> bool:
+        path, head = file.path, evidence.head
         if why := evidence.reason_to_set_aside():
             if not file.is_outside and (evidence.mentions.are_distinctive or evidence.is_sidecar):
                 self.inventory.set_aside(path, str(why))
@@ -135,9 +139,15 @@ class Judge:
             return self._add_list(file)
         if evidence.is_sidecar and self._add_sidecar(file):
             return True
-        lone_audio = None if file.is_outside else self.sidecars.lone_audio_beside(path)
-        if lone_audio and not evidence.has_ids():
-            self.sidecars.add_for(lone_audio, path)
+        audio = None if file.is_outside else self.sidecars.lone_audio_beside(path)
+        if (
+            not audio
+            and file.is_in_dataset
+            and not (file.needs_folders or evidence.is_sidecar or evidence.mentions.are_several)
+        ):
+            audio = self.sidecars.audio_named_alike(path)
+        if audio and not (evidence.has_ids() or evidence.has_records):
+            self.sidecars.add_for(audio, path)
             return True
         if (head.is_garbled or not head.is_whole) and not evidence.is_code:
             # The input may be a small part of what a long list is about, or its names may be garbled.

@@ -1,10 +1,12 @@
 """Find the names of recordings, and words that look like such names, in lines of text."""
 
+import os
 import re
 from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 from audionorm.audio import has_audio_extension
+from audionorm.core.ids import stem
 
 NAME_SEPARATOR = re.compile(r"[._ -]")
 
@@ -37,11 +39,16 @@ class Mentions(NamedTuple):
 
 def recording_named(name: str) -> str:
     """A name without its folders and its extension."""
-    return re.sub(r".*[/\\]|\.\w+$", "", name)
+    return re.sub(r"\A.*[/\\]|\.\w+$", "", name)
 
 
 def is_like_an_id(word: str) -> bool:
     return len(word) <= _MAX_NAME and _LIKE_AN_ID.fullmatch(word) is not None
+
+
+def name_to_look_for(path: str) -> str:
+    """A recording's stem or, if that is a number or a plain word, its name with the extension."""
+    return stem(path) if is_like_an_id(stem(path)) else os.path.basename(path)
 
 
 def mentions_in(lines: Iterable[str], is_known_audio: Callable[[str], bool]) -> Mentions:

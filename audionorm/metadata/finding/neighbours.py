@@ -1,4 +1,4 @@
-"""The files around an input folder. A dataset's lists often lie beside the folder of its audio."""
+"""The files around an input folder. A dataset's lists often lie outside the folder of its audio."""
 
 import os
 from collections.abc import Callable, Iterator
@@ -7,129 +7,123 @@ from typing import NamedTuple
 
 from audionorm.audio import has_audio_extension
 from audionorm.core.files import is_above
-from audionorm.core.ids import stem
 from audionorm.core.input_paths import is_url
-from audionorm.metadata.finding.hints import (
-    is_audio_folder,
-    is_metadata_folder,
-    is_part_of_a_project,
-)
+from audionorm.metadata.finding import hints
 from audionorm.metadata.group_files import GroupFiles
 from audionorm.store import EXPORT_RECORD, PRIVATE, ExportRecord
 
 _MAX_ENTRIES = 64
 """A folder with more is taken for a place where many things are kept, and not for one dataset."""
 
+_MAX_LEVELS = 4
 _MAX_DEPTH = 3
 _SURVEYED = 200
 _MAX_COMPARED = 10_000
 
 
-class Surroundings(NamedTuple):
-    """What lies beside one input."""
+class Neighbour(NamedTuple):
+    """A folder beside the way to the input, with a sample of its files, or else the loose files."""
 
-    parent: str
+    folder: str | None
     files: list[str]
-    folders: list[str]
-    """Those that hold no audio."""
-
-    mixed_folders: list[str]
-    """Those that are named as folders of lists are, such as `data`, and that hold other audio."""
-
-    other_audio: list[str]
-    """Some names of the audio that is beside the input, and not in it."""
-
-    def shares_names(self, is_known_audio: Callable[[str], bool]) -> bool:
-        """Whether a bare name in a list here could mean other audio than the input's."""
-        return any(map(is_known_audio, self.other_audio))
-
-    def files_above_other_audio(self, is_known_audio: Callable[[str], bool]) -> Iterator[str]:
-        """The files at the top of each mixed folder whose audio lies deeper, and has other names."""
-        for folder in self.mixed_folders:
-            top_files = list(islice(files_under(folder, depth=_MAX_DEPTH), _MAX_ENTRIES))
-            if not top_files or any(map(has_audio_extension, top_files)):
-                continue
-            paths = list(islice(files_under(folder, in_order=False), _MAX_COMPARED))
-            names = (stem(path) for path in paths if has_audio_extension(path))
-            if len(paths) < _MAX_COMPARED and not any(map(is_known_audio, names)):
-                yield from top_files
+    has_audio: bool = False
 
 
-def surroundings_of(files: GroupFiles, root: str) -> Iterator[Surroundings]:
-    """The parent of an input and, if that is a folder such as `audio`, its parent too."""
-    parent, name = os.path.split(root)
-    if not (os.path.isdir(parent) or is_audio_folder(name)) or parent == root:
-        return
-    limit = None if is_audio_folder(name) else _MAX_ENTRIES + 1
-    names = sorted(islice(files.fs.listdir(parent), limit))
-    is_our_export = EXPORT_RECORD in names and ExportRecord(parent).is_from(
-        files.config.output or ""
-    )
-    if len(names) != limit and PRIVATE not in names and not is_our_export:
-        yield _survey(files, parent, names)
-    if is_audio_folder(os.path.basename(parent)):
-        yield from surroundings_of(files, parent)
+class Level(NamedTuple):
+    """A folder above an input."""
+
+    path: str
+    input_name: str
+    is_beside: bool
+    """Whether it holds the input, directly or within folders such as `wavs`."""
+
+    is_in_project: bool
+
+    @property
+    def holds_dataset(self) -> bool:
+        """Whether the input is called `wavs` or the like, so that all beside it belongs to it."""
+        return self.is_beside and hints.is_audio_folder(self.input_name)
 
 
-def _survey(files: GroupFiles, parent: str, names: list[str]) -> Surroundings:
-    surroundings = Surroundings(parent, [], [], [], [])
-    inputs = [root.path for root in files.run.roots]
-    may_enter = len(names) <= _MAX_ENTRIES and parent != os.path.expanduser("~")
-    for name in names:
-        path = os.path.join(parent, name)
-        if name.startswith(".") or any(is_above(path, root) for root in inputs):
-            continue
-        if has_audio_extension(name):
-            surroundings.other_audio.append(name)
-        elif not files.fs.isdir(path):
-            surroundings.files.append(path)
-        elif may_enter and not is_url(path):
-            sample = list(islice(files_under(path, in_order=False), _SURVEYED))
-            audio = [os.path.basename(file) for file in sample if has_audio_extension(file)]
-            surroundings.other_audio.extend(audio)
-            if sample and not audio:
-                surroundings.folders.append(path)
-            elif audio and is_metadata_folder(name):
-                surroundings.mixed_folders.append(path)
-    return surroundings
+class Surroundings(NamedTuple):
+    """What lies in one level, apart from the input and from any rival."""
+
+    neighbours: list[Neighbour]
+    has_audio: bool
+    has_rival: bool
+    """Whether other audio there has mostly the same names, so that a bare name could mean either."""
 
 
-def files_further_out(
-    files: GroupFiles, root: str, is_known_audio: Callable[[str], bool]
-) -> Iterator[tuple[str, str, bool]]:
-    """The files in all local folders beside an input, and beside a parent such as `data`.
+def levels_above(root: str) -> list[Level]:
+    """The folders from an input's parent up to the top of its project, and one more.
 
-    Each comes with its path from there, and with whether its rows must name the audio's folder.
-    That is so for the loose files one folder higher, and where other audio has the input's names.
-    The files in a folder that holds such audio are about that audio, and are left out.
+    A folder is in the project if it has a README or .git, or if its child is called `data` or the like.
     """
-    has_namesakes = is_too_far = False
-    while (parent := os.path.dirname(root)) != root and os.path.isdir(parent):
-        names = sorted(islice(files.fs.listdir(parent), _MAX_ENTRIES + 1))
-        is_ours = PRIVATE in names or EXPORT_RECORD in names
-        if is_ours or len(names) > _MAX_ENTRIES or parent == os.path.expanduser("~"):
-            return
-        paths: list[str] = []
-        for name in names:
-            path = os.path.join(parent, name)
-            if name.startswith(".") or any(is_above(path, root.path) for root in files.run.roots):
-                continue
-            sample = [path]
-            if not os.path.isfile(path):
-                if is_too_far:
-                    continue
-                sample = list(islice(files_under(path, in_order=False), _SURVEYED))
-            audio = [file for file in sample if has_audio_extension(file)]
-            if any(is_known_audio(stem(file)) for file in audio):
-                has_namesakes = True
-            else:
-                paths += sorted(set(sample).difference(audio))[:_MAX_ENTRIES]
-        for path in paths:
-            yield path, os.path.relpath(path, parent), has_namesakes or is_too_far
-        if is_too_far:
-            return
-        is_too_far = not is_part_of_a_project(os.path.basename(parent))
+    levels: list[Level] = []
+    input_name = os.path.basename(root)
+    is_beside = is_in_project = True
+    while len(levels) < _MAX_LEVELS and (parent := os.path.dirname(root)) != root:
+        child = os.path.basename(root)
+        is_beside = is_beside and (not levels or hints.is_audio_folder(child))
+        if not (os.path.isdir(parent) or (is_beside and hints.is_audio_folder(child))):
+            break
+        if not is_beside and os.path.lexists(os.path.join(root, ".git")):
+            break
+        is_in_project = is_in_project and (not levels or hints.is_part_of_a_project(child))
+        if any(os.path.lexists(os.path.join(parent, name)) for name in (".git", "README.md")):
+            levels = [level._replace(is_in_project=True) for level in levels]
+            is_in_project = True
+        levels.append(Level(parent, input_name, is_beside, is_in_project))
         root = parent
+    return levels[: 1 + sum(level.is_in_project for level in levels)]
+
+
+def survey(files: GroupFiles, level: Level, is_known_audio: Callable[[str], bool]) -> Surroundings:
+    """Nothing is taken from a crowded folder, unless it holds `wavs` or the like, nor from our own."""
+    limit = None if level.holds_dataset else _MAX_ENTRIES + 1
+    names = sorted(islice(files.fs.listdir(level.path), limit))
+    output = files.config.output or ""
+    is_our_export = EXPORT_RECORD in names and ExportRecord(level.path).is_from(output)
+    if len(names) == limit or PRIVATE in names or is_our_export:
+        return Surroundings([], has_audio=False, has_rival=False)
+    is_crowded = len(names) > _MAX_ENTRIES or level.path == os.path.expanduser("~")
+    may_enter = level.is_in_project and not (is_crowded or is_url(level.path))
+    loose_files, folders = [], []
+    for name in names:
+        path = os.path.join(level.path, name)
+        if name.startswith(".") or any(is_above(path, root.path) for root in files.run.roots):
+            continue
+        if has_audio_extension(name) or not files.fs.isdir(path):
+            loose_files.append(path)
+        elif may_enter:
+            folders.append(path)
+
+    loose_audio, others = _audio_and_others(loose_files)
+    neighbours = [Neighbour(None, others)]
+    has_audio = bool(loose_audio)
+    has_rival = any(map(is_known_audio, loose_audio))
+    for folder in folders:
+        sample = list(islice(files_under(folder, in_order=False), _SURVEYED))
+        audio, others = _audio_and_others(sample)
+        has_audio |= bool(audio)
+        if any(map(is_known_audio, audio)) and _is_rival(folder, files, is_known_audio):
+            has_rival = True
+        elif others:
+            neighbours.append(Neighbour(folder, sorted(others), has_audio=bool(audio)))
+    return Surroundings(neighbours, has_audio, has_rival)
+
+
+def _audio_and_others(paths: list[str]) -> tuple[list[str], list[str]]:
+    audio = [path for path in paths if has_audio_extension(path)]
+    return audio, [path for path in paths if not has_audio_extension(path)]
+
+
+def _is_rival(folder: str, files: GroupFiles, is_known_audio: Callable[[str], bool]) -> bool:
+    """Whether most names of a folder's audio are the input's, or most of the input's are there."""
+    paths = list(islice(files_under(folder, in_order=False), _MAX_COMPARED))
+    audio, _ = _audio_and_others(paths)
+    shared = sum(map(is_known_audio, audio))
+    return len(paths) == _MAX_COMPARED or 2 * shared >= min(len(audio), files.audio_count)
 
 
 def files_under(folder: str, *, in_order: bool = True, depth: int = 1) -> Iterator[str]:

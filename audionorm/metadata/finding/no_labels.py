@@ -51,6 +51,7 @@ _RESULTS = (
 """The paths at which Kaldi and the Montreal Forced Aligner write their results."""
 
 _BY_ANY_LINE = {
+    NoLabels.CHECKSUMS: r'\A\s*\{(\s*"[0-9a-f]{16,128}":\s*"[^"\s]+\.\w{2,4}",){2}',
     NoLabels.PLAYLIST: r"""#EXT(M3U|INF)|\[playlist\]|<playlist|^FILE ".*" (WAVE|MP3)|^file '.*'$""",
     NoLabels.OURS: r'\{\s*"command": "\w+",\s*"exit_code"|^(input|profile):',
 }

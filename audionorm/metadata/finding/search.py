@@ -1,38 +1,42 @@
-"""Go through the files that are not audio: those in the input, and those beside it."""
+"""Go through the files that are not audio: in the input, beside it and, if need be, further out."""
 
 import os
 import re
-from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from audionorm.audio import has_audio_extension
 from audionorm.core.files import folders_above
+from audionorm.core.ids import stem
 from audionorm.core.input_paths import OTHER_COLUMN, glob_test, is_archive
 from audionorm.core.records import AudioRef
 from audionorm.core.spool import Spool
 from audionorm.inputs import is_resource_fork, may_be_text
-from audionorm.metadata.finding import hints, no_labels
+from audionorm.metadata.finding import heads, hints, no_labels
 from audionorm.metadata.finding.candidate import Candidate
-from audionorm.metadata.finding.neighbours import Surroundings, files_under, surroundings_of
-from audionorm.metadata.finding.unmatched import Detail, UnmatchedFiles
+from audionorm.metadata.finding.mentions import name_to_look_for
+from audionorm.metadata.finding.neighbours import (
+    Level,
+    Neighbour,
+    Surroundings,
+    files_under,
+    levels_above,
+    survey,
+)
+from audionorm.metadata.finding.unmatched import FURTHER_OUT, Detail, UnmatchedFiles
 from audionorm.metadata.group_files import GroupFiles
 from audionorm.metadata.inventory import OR_EXCLUDE, Inventory
 from audionorm.metadata.layouts import Layouts
 from audionorm.metadata.row_matcher import RowMatcher
-from audionorm.metadata.sidecars.index import SidecarIndex
+from audionorm.metadata.sidecars.index import TRANSCRIPTS, SidecarIndex
+from audionorm.metadata.timed.formats import ALWAYS_TIMED
 
 if TYPE_CHECKING:
     from audionorm.metadata.finding.judge import Judge
 
 _MAX_MISSES = 20
 """A folder beside the input is left after so many files in a row that describe no audio."""
-
-_OVERLOOKED = (
-    "It names most of the recordings, and may hold their texts or labels. It was not read.",
-    "Give it as text.file, or save its rows in the input as CSV, with a header such as path,text "
-    f"or path,label. {OR_EXCLUDE}",
-)
 
 
 class Search:
@@ -77,24 +81,33 @@ class Search:
             if may_be_text(path) and not is_left_out and self._is_new(path):
                 self.sidecars.add(path)
         if config.corpus != "none" and not config.text.file:
-            self._look_around()
+            for level, around in self._surroundings(only_beside=True):
+                for neighbour in around.neighbours:
+                    if _is_in_plain_view(level, neighbour):
+                        self._look_in(level, around, neighbour)
 
-    def report(self, known: Counter[Detail]) -> None:
-        """Report the files that the audio needs. `known` is as for `UnmatchedFiles.report`."""
-        self.unmatched.report(known)
-        is_described = 2 * (known[Detail.LABELS] + known[Detail.TEXT]) > known.total()
-        if is_described or self._config.corpus != "auto" or self._config.text.file:
+    def look_further(self) -> None:
+        """For audio that nothing nearer describes, look for a file that describes most of it.
+
+        Such a file is read if it lies where lists are kept. If it is not read, it is an error.
+        """
+        if self._files.audio_count < 2:  # Any file may name one recording.
             return
-        from audionorm.metadata.finding.overlooked import overlooked_files
-
-        for path in overlooked_files(self._files, self._rows, self._is_unread):
-            self._inventory.partly_unused(path, *_OVERLOOKED)
-
-    def _is_unread(self, path: str, name: str) -> bool:
-        outcome = self._inventory.outcome(path)
-        if outcome and outcome.reason != "set_aside":
-            return False
-        return not (self._is_skipped(path) or self._is_excluded(name) or self._is_corpus_file(path))
+        for level, around in self._surroundings(only_beside=False):
+            needs_folders = around.has_rival or not level.is_in_project
+            for neighbour in around.neighbours:
+                files = [
+                    Candidate(path, level.path, is_outside=True, needs_folders=needs_folders)
+                    for path in neighbour.files
+                    if self._is_wanted(path, level)
+                ]
+                paths = [file.path for file in files if self._gives_words(file)]
+                if not _is_in_plain_view(level, neighbour):
+                    paths += self._transcripts_among(files)
+                    if paths and _keeps_lists(level, neighbour, paths):
+                        self._look_in(level, around, neighbour)
+                for path in paths:
+                    self.unmatched.add(path, Detail.LABELS, FURTHER_OUT)
 
     def _is_skipped(self, path: str) -> bool:
         return bool(self._skipped) and not self._skipped.isdisjoint([path, *folders_above(path)])
@@ -113,7 +126,7 @@ class Search:
         elif is_archive(path):
             self._inventory.set_aside(path, "it is an archive that was not opened")
         elif hints.is_in_a_hidden_folder(path.removeprefix(root)):
-            self._judge.look_at_hidden(path)
+            self._judge.look_at_hidden(Candidate(path, root))
         elif self._is_corpus_file(path):
             self._inventory.set_aside(path, "its corpus has nothing more in it")
         elif not self.sidecars.add_if_usual(path):
@@ -123,48 +136,97 @@ class Search:
         is_asked_for = self._config.text.suffix and path.endswith(self._config.text.suffix)
         return not is_asked_for and self._layouts.is_corpus_file(os.path.basename(path))
 
-    def _look_around(self) -> None:
+    def _surroundings(self, *, only_beside: bool) -> Iterator[tuple[Level, Surroundings]]:
         seen = set()
         for position, root in self._files.roots.items():
             if position in self._files.run.manifests:
                 continue
-            for around in surroundings_of(self._files, root.path):
-                if around.parent not in seen:
-                    self._look_in(around, os.path.basename(root.path))
-                seen.add(around.parent)
+            for level in levels_above(root.path):
+                if level.path not in seen and (level.is_beside or not only_beside):
+                    seen.add(level.path)
+                    yield level, survey(self._files, level, self._rows.has_audio)
 
-    def _look_in(self, around: Surroundings, input_name: str) -> None:
-        is_audio_folder = hints.is_audio_folder(input_name)
-        has_namesakes = not is_audio_folder and around.shares_names(self._rows.has_audio)
-        folders = around.folders
-        if not is_audio_folder:  # The others may be datasets of their own.
-            folders = [path for path in folders if hints.is_metadata_folder(os.path.basename(path))]
-        for paths in (around.files, *map(files_under, folders)):
-            misses = 0
-            for path in paths:
-                name = os.path.relpath(path, around.parent)
-                if not self._is_new(path) or self._is_excluded(name) or self._is_corpus_file(path):
-                    continue
-                is_for_only_audio = not around.other_audio and hints.promises_labels(name)
-                candidate = Candidate(
-                    path,
-                    around.parent,
-                    is_outside=True,
-                    needs_folders=has_namesakes and input_name not in re.split(r"[\W_]", name),
-                    may_be_unrelated=True,
-                    is_in_dataset=is_audio_folder or is_for_only_audio,
-                )
-                misses = 0 if self._judge.look_at(candidate) else misses + 1
-                if misses == _MAX_MISSES and paths is not around.files:
-                    break
-        for path in around.files_above_other_audio(self._rows.has_audio):
-            if self._is_new(path) and not self._is_excluded(os.path.relpath(path, around.parent)):
-                candidate = Candidate(
-                    path,
-                    around.parent,
-                    is_outside=True,
-                    needs_folders=around.shares_names(self._rows.has_audio),
-                    may_be_unrelated=True,
-                    is_in_dataset=False,
-                )
-                self._judge.look_at(candidate)
+    def _is_wanted(self, path: str, level: Level) -> bool:
+        is_excluded = self._is_excluded(os.path.relpath(path, level.path))
+        return self._is_new(path) and not (is_excluded or self._is_corpus_file(path))
+
+    def _look_in(self, level: Level, around: Surroundings, neighbour: Neighbour) -> None:
+        is_in_doubt = (around.has_rival and not level.holds_dataset) or not level.is_in_project
+        misses = 0
+        for path in files_under(neighbour.folder) if neighbour.folder else neighbour.files:
+            if has_audio_extension(path) or not self._is_wanted(path, level):
+                continue
+            name = os.path.relpath(path, level.path)
+            is_for_only_audio = not around.has_audio and hints.promises_labels(name)
+            candidate = Candidate(
+                path,
+                level.path,
+                is_outside=True,
+                needs_folders=is_in_doubt and level.input_name not in re.split(r"[\W_]", name),
+                may_be_unrelated=True,
+                is_in_dataset=level.holds_dataset or (level.is_beside and is_for_only_audio),
+            )
+            misses = 0 if self._judge.look_at(candidate) else misses + 1
+            if misses == _MAX_MISSES and neighbour.folder:
+                break
+
+    def _gives_words(self, file: Candidate) -> bool:
+        """Whether a file names most recordings, and says something different of each."""
+        path = file.path
+        if not path.lower().endswith(hints.WORKBOOKS):  # Most files end here, without the readers.
+            text = heads.whole_text(self._files.fs, path) if may_be_text(path) else ""
+            if not self._names_most(text, file):
+                return False
+        evidence = self._judge.evidence_of(file)
+        if evidence is None or evidence.reason_to_set_aside():
+            return False
+        text = evidence.whole_text
+        is_our_report = evidence.is_code and "audionorm" in text
+        return (
+            self._names_most(text, file)
+            and bool(evidence.words_of_recordings)
+            and not is_our_report
+        )
+
+    def _names_most(self, text: str, file: Candidate) -> bool:
+        names = self._names_with_folders if file.needs_folders else self._names
+        text = re.sub(r"\\+/?", "/", text) if file.needs_folders else text
+        return 2 * sum(name in text for name in names) > len(names)
+
+    @cached_property
+    def _names(self) -> set[str]:
+        return set(map(name_to_look_for, self._files.sample_of_audio))
+
+    @cached_property
+    def _names_with_folders(self) -> set[str]:
+        return {
+            f"{os.path.basename(os.path.dirname(path))}/{name_to_look_for(path)}"
+            for path in self._files.sample_of_audio
+        }
+
+    def _transcripts_among(self, files: list[Candidate]) -> list[str]:
+        """The text files that are named as recordings are, if there is one for most of those."""
+        paths = [
+            file.path
+            for file in files
+            if not file.needs_folders
+            and file.path.lower().endswith((*TRANSCRIPTS, *ALWAYS_TIMED))
+            and self._rows.has_audio(stem(file.path))
+        ]
+        return paths if 2 * len(paths) > len(self._files.sample_of_audio) else []
+
+
+def _is_in_plain_view(level: Level, neighbour: Neighbour) -> bool:
+    """Whether files are always looked at. Beside most inputs, a folder may be another dataset."""
+    if not level.is_beside or neighbour.has_audio:
+        return False
+    return level.holds_dataset or _is_for_lists(neighbour)
+
+
+def _is_for_lists(neighbour: Neighbour) -> bool:
+    return not neighbour.folder or hints.is_metadata_folder(os.path.basename(neighbour.folder))
+
+
+def _keeps_lists(level: Level, neighbour: Neighbour, paths: list[str]) -> bool:
+    names = (os.path.relpath(path, level.path) for path in paths)
+    return _is_for_lists(neighbour) and not any(map(hints.is_named_for_results, names))

@@ -40,6 +40,13 @@ _UNCLEAR = (
 )
 
 
+FURTHER_OUT = (
+    "It lies outside the input, and may hold the texts or labels of most recordings. It was not read.",
+    "Give it or its folder as text.file, or save its rows in the input as CSV, with a header such as "
+    f"path,text or path,label. {OR_EXCLUDE}",
+)
+
+
 class Detail(IntEnum):
     """How much is known of a recording, or how much a file may add. A caption counts as a text."""
 
@@ -84,10 +91,11 @@ class UnmatchedFiles:
             self._add_to_series(path, evidence, "it is prose or a log that mentions audio")
         elif self._lists_the_classes(evidence.lines):
             self._inventory.set_aside(path, "it holds only the names of folders")
-        elif evidence.has_records or self._corresponds(path, evidence):
+        elif evidence.has_records or self._corresponds(path, evidence, by_order=True):
             self.add(path, _detail_of(evidence))
         elif (
             evidence.seems_to_hold_labels()
+            or self._may_have_been_read_out(path, evidence)
             or self._is_part_of_a_name(stem(path))
             or evidence.has_a_sentence_for_most()
         ):
@@ -101,15 +109,24 @@ class UnmatchedFiles:
             self._add_to_series(path, evidence)
         elif evidence.words_of_recordings:
             self._add_unread(path, evidence)
-        elif not evidence.is_program and self._corresponds(path, evidence):
+        elif not evidence.is_program and self._corresponds(
+            path, evidence, by_order=self._are_numbered
+        ):
             self.add(path, _detail_of(evidence))
 
-    def _corresponds(self, path: str, evidence: "Evidence") -> bool:
-        return (
-            evidence.has_objects_with_words()
-            or self._names_parts_of_names(evidence)
-            or self._has_a_line_for_each(path, evidence)
+    def _corresponds(self, path: str, evidence: "Evidence", *, by_order: bool) -> bool:
+        """Whether its rows name parts of the recordings' names, or may follow them in order."""
+        if self._names_parts_of_names(evidence):
+            return True
+        return by_order and (
+            evidence.has_objects_with_words() or self._has_a_line_for_each(path, evidence)
         )
+
+    @cached_property
+    def _are_numbered(self) -> bool:
+        """Whether the recordings have an order, which rows without names may follow."""
+        names = list(map(stem, self._files.sample_of_audio))
+        return 3 * sum(1 for name in names if re.search(r"\d", name)) >= 2 * len(names)
 
     def _add_to_series(self, path: str, evidence: "Evidence", why: str | None = None) -> None:
         """The files of a series are numbered, are named after recordings, or lie with them."""
@@ -141,6 +158,18 @@ class UnmatchedFiles:
             return False
         lines = sum(1 for line in evidence.whole_text.splitlines() if line.strip())
         return lines - recordings in (0, 1)
+
+    def _may_have_been_read_out(self, path: str, evidence: "Evidence") -> bool:
+        """Whether it is prose above a few recordings, or has a line for each numbered one and more."""
+        recordings = self._files.audio_under(os.path.dirname(path))
+        if not (recordings and path.endswith(".txt")):
+            return False
+        if recordings <= _FEW_RECORDINGS:
+            return _detail_of(evidence) == Detail.TEXT
+        if not self._are_numbered:
+            return False
+        lines = evidence.whole_text.splitlines()
+        return sum(1 for line in lines if line[:1].isalpha()) >= max(recordings, len(lines) / 2)
 
     def _is_part_of_a_name(self, part: str) -> bool:
         """Whether some recording's name starts so or, for a part with a digit, has it anywhere."""

@@ -6,6 +6,8 @@ import re
 from collections.abc import Sequence
 
 from audionorm.core.config.conditions import EXTRA
+from audionorm.core.texts import letters
+from audionorm.metadata.finding.hints import is_reference
 from audionorm.metadata.lists.cells import (
     AmbiguousError,
     Column,
@@ -20,6 +22,8 @@ from audionorm.metadata.lists.cells import (
     path_position,
 )
 from audionorm.metadata.lists.columns import (
+    COLUMN_NAMES,
+    audio_text_pairs,
     is_link_header,
     label_positions,
     name_columns,
@@ -43,9 +47,13 @@ NOT_SPOKEN = re.compile(
 """Headers of columns that hold words, but not those of the audio."""
 
 _SPOKEN = re.compile(
-    r"(.*_)?(transcript(ion)?s?|text|sentence|utterance|spoken|ref(erence)?|gt|truth|trg)(_.*)?"
+    r"(.*_)?(transcript(ion)?s?|text|sentence|utterance|spoken|ref(erence)?|gt|(ground)?truth|trg)"
+    r"(_.*)?|expected|gold|script|content"
 )
 """Headers of the audio's words, if they stand over phrases."""
+
+_MAY_BE_SPOKEN = re.compile(r"(?i)prompt|question|answer|message|source")
+"""Those of `NOT_SPOKEN` that also stand over the audio's words."""
 
 _CAPTION = re.compile("prompt|desc|summary")
 _BEST_TEXT = re.compile(r"normali|clean|correct|ref|truth|expected|human|^gt", re.IGNORECASE)
@@ -58,7 +66,7 @@ _START = re.compile(
     + "|in|t[01]"
 )
 _END = re.compile(_TIME.format("end|stop|offset|ende|fin|fim|fine|конец|结束|終了") + "|out|t[12]")
-_VOICE_SAMPLE = re.compile(r"(prompt|ref|reference)_(?:audio|wav|speech)(?:_path|_file)?(.*)")
+_VOICE_SAMPLE = re.compile(r"(prompt|ref|reference)_(audio|wav|speech)")
 _TIMECODE = re.compile(r"\d\d([:;]\d\d){3}")
 _IS_SET = {"1": True, "true": True, "x": True, "0": False, "false": False, "": False}
 _FEW_COLUMNS = 2
@@ -103,7 +111,8 @@ def names_by_header(file: ListFile, header: Sequence[str], rows: list[list[str]]
     if not _named(columns, "labels", "text", "caption"):
         _choose_flags(columns)
     if "text" not in file.headers:
-        _choose_text_of_sample(columns)
+        _choose_text_of_path(columns)
+        _choose_reference(columns)
         if text := _named(columns, "text"):
             _check_text(file, text)
         elif not (_named(columns, "caption", FLAG) or "caption" in file.headers):
@@ -111,22 +120,45 @@ def names_by_header(file: ListFile, header: Sequence[str], rows: list[list[str]]
     return [column.name for column in columns]
 
 
+def is_spoken_header(header: str) -> bool:
+    """Whether phrases under this header or key are the audio's words."""
+    return _SPOKEN.fullmatch(plain_header(header)) is not None
+
+
 def _named(columns: _Columns, *names: str) -> _HeadedColumn | None:
     return next((column for column in columns if column.name in names), None)
 
 
-def _choose_text_of_sample(columns: _Columns) -> None:
-    """If the audio is the sample of a voice, as in `prompt_audio`, then `text` is yet to be spoken."""
+def _choose_text_of_path(columns: _Columns) -> None:
+    """The text of `prompt_audio` is `prompt_text`. Beside it, `text` is yet to be spoken."""
     path, text = _named(columns, "path"), _named(columns, "text")
-    match = path and _VOICE_SAMPLE.fullmatch(plain_header(path.heading))
-    if not (match and text):
+    if not path or plain_header(path.heading) in COLUMN_NAMES["path"]:
+        return
+    position = audio_text_pairs([column.heading for column in columns]).get(path.position)
+    if position is None:
+        if text and _VOICE_SAMPLE.match(plain_header(path.heading)):
+            raise text.doubt("words for a model to say in that voice")
+    elif columns[position].is_extra and not columns[position].mostly(is_like_a_file):
+        if text:
+            text.make_extra()
+        columns[position].name = "text"
+
+
+def _choose_reference(columns: _Columns) -> None:
+    """Beside a `ground_truth` that it resembles, `transcription` is a recognizer's guess."""
+    text = _named(columns, "text")
+    if not text or not text.values or _BEST_TEXT.search(text.heading):
         return
     for column in columns:
-        if plain_header(column.heading) == f"{match[1]}_text{match[2]}":
+        is_rival = column.is_extra and column.values and column.cells != text.cells
+        if is_rival and is_reference(plain_header(column.heading)) and column.resembles(text):
+            if NOT_SPOKEN.search(column.heading) or column.mostly(has_codes):
+                continue
+            if "expected" in column.heading.lower():  # A reader may have strayed from it.
+                raise AmbiguousError(f"the text may be {text.heading!r} or {column.heading!r}")
             text.make_extra()
             column.name = "text"
             return
-    raise text.doubt("words for a model to say in that voice")
 
 
 def _belies_its_heading(column: _HeadedColumn) -> bool:
@@ -263,14 +295,18 @@ def _choose_words(file: ListFile, columns: _Columns) -> None:
         for column in unknown
         if not NOT_SPOKEN.search(column.heading) and not column.mostly(has_codes)
     ]
+    doubtful = [
+        column
+        for column in unknown
+        if _MAY_BE_SPOKEN.match(column.heading) and column.mostly(_is_sentence)
+    ]
     all_phrases = [column for column in free if column.kind >= Kind.PHRASE]
-    spoken = [column for column in all_phrases if _SPOKEN.fullmatch(plain_header(column.heading))]
+    spoken = [column for column in all_phrases + doubtful if is_spoken_header(column.heading)]
     phrases = most_varied(all_phrases)
     sentences = [column for column in phrases if column.kind == Kind.SENTENCE]
     words = [
         column for column in free if column.kind == Kind.NAME and not column.mostly(has_digits)
     ]
-    prompts = [column for column in unknown if plain_header(column.heading) == "prompt"]
     is_for_text = "text" in (file.meaning, file.default_meaning) or len(unknown) <= _FEW_COLUMNS
     has_labels = _named(columns, "labels")
     if spoken:
@@ -288,8 +324,18 @@ def _choose_words(file: ListFile, columns: _Columns) -> None:
             raise words[0].doubt("labels")
         if file.meaning != "text":
             words[0].name = "labels"
-    elif not has_labels and any(column.mostly(_is_sentence) for column in prompts):
-        raise prompts[0].doubt(_A_CAPTION)
+    elif not has_labels:
+        for column in doubtful + phrases + words:
+            if _would_be_missed(column, _named(columns, "path")):
+                raise column.doubt("a caption, labels or remarks")
+
+
+def _would_be_missed(column: Column, path: Column | None) -> bool:
+    """Whether a column has words of its own for each recording, which its name does not hold."""
+    if not path or column.repeats or len(column.values) <= _FEW_COLUMNS:
+        return False
+    rows = zip(column.cells, path.cells, strict=True)
+    return 2 * sum(letters(cell) not in letters(name) for cell, name in rows) > len(column.cells)
 
 
 def _choose_text(candidates: _Columns) -> None:

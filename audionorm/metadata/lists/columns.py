@@ -13,7 +13,7 @@ _HEADERS = {
     ),
     "text": (
         "normalized_text text_normalized normalized_transcription text sentence transcript "
-        "transcription normalized wrd words word txt utterance lyrics satz texte texto текст "
+        "transcription normalized wrd words word txt utterance phrase lyrics satz texte texto текст "
         "文本 テキスト セリフ 台詞 텍스트"
     ),
     "speaker": (
@@ -44,15 +44,17 @@ _LABELS = (
 """The headers of classes, best first."""
 
 _TOPICS = (
-    r"(\w+_)?(emotion|emo|intent|scene|event|sound(_type)?|keyword|command|diagnosis)",
-    r"common_name|(\w+_)?species(_code|_name)?|ebird_code|scientific_name|call_?type",
-    r"genres?(_top)?|instruments?(_name|_in_full|_family(_str)?)?|tags?|moods?|sentiment|annotation",
+    r"(\w+_)?(emotion|emo|intent|scene|event|sound(_type)?|keyword|command|diagnosis|disease|pathology)",
+    r"animal|bird|common_name|(\w+_)?species(_code|_name)?|ebird_code|scientific_name|call_?type",
+    r"genres?(_top)?|instruments?(_name|_in_full|_family(_str)?)?|tags?|moods?|chord|raga|sentiment|annotation",
 )
 """The headers of columns that are the classes, if no other is."""
 
 _NO_CLASSES = r"pred|hyp|(n|num|number|unique|distinct|total|count)_"
 """The starts of headers over a model's guesses, or over counts."""
 
+_AUDIO_WORDS = {"audio", "wav", "mp3", "speech", "file", "filename", "filepath", "path"}
+_TEXT_WORDS = {"text", "transcript", "transcription", "sentence"}
 _CAPTION = r"(audio_|sound_)?(captions?|description)(_?(\d+|text|en))?"
 _LINK = r"(parent|prev(ious)?|next|related|(in_)?reply_to|derived_from|duplicate_of)(_\w+)?"
 _RATING = r"relevance|present|presence|response|is_present"
@@ -100,6 +102,19 @@ def is_caption_header(header: str) -> bool:
 def is_link_header(header: str) -> bool:
     """Whether a column names another recording than the row's own, as `parent_id` does."""
     return re.fullmatch(_LINK, plain_header(header)) is not None
+
+
+def audio_text_pairs(headers: Sequence[str]) -> dict[int, int]:
+    """The column of text for each column of audio, as `ref_text` is for `ref_wav`."""
+    audio: dict[int, frozenset[str]] = {}
+    texts: dict[frozenset[str], int] = {}
+    for position, header in enumerate(headers):
+        words = set(plain_header(header).split("_"))
+        if words & _AUDIO_WORDS:
+            audio[position] = frozenset(words - _AUDIO_WORDS)
+        elif words & _TEXT_WORDS:
+            texts.setdefault(frozenset(words - _TEXT_WORDS), position)
+    return {position: texts[rest] for position, rest in audio.items() if rest in texts}
 
 
 def is_about_place(header: str) -> bool:

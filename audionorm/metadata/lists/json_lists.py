@@ -19,7 +19,8 @@ from audionorm.core.records import Segment
 from audionorm.core.rows import ClipRow
 from audionorm.core.split_names import split_named
 from audionorm.core.text_files import numbered_lines
-from audionorm.metadata.lists.columns import is_about_place, name_columns
+from audionorm.metadata.finding.hints import is_reference, promises_labels
+from audionorm.metadata.lists.columns import is_about_place, name_columns, names_words
 from audionorm.metadata.lists.listing import ListFile, ListFormat, Listing, Rows
 from audionorm.metadata.lists.marks import is_filler
 from audionorm.metadata.lists.rows import bad_row
@@ -144,7 +145,7 @@ def _entry(
     if isinstance(columns.get("audio"), dict):
         columns["audio"] = _nested_path(columns["audio"])
     if "text" not in columns:
-        columns |= _nested_texts(columns)
+        columns |= _nested_texts(columns) or _nested_words(columns)
     if ROW_KEY in columns:
         # The row holds its audio. Its paths and times only say where that was cut from.
         given["path"] = columns.pop(ROW_KEY)
@@ -169,6 +170,20 @@ def _nested_texts(columns: Mapping[str, Any]) -> dict[str, str]:
         if isinstance(inner, dict) and isinstance(inner.get("text"), str) and "start" not in inner:
             texts[f"{key}.text"] = inner["text"]
     return texts
+
+
+def _nested_words(columns: Mapping[str, Any]) -> dict[str, str]:
+    """The words of a row that has them only under a key such as `metadata` or `expected`."""
+    inner = [
+        value
+        for key, value in columns.items()
+        if isinstance(value, dict) and (promises_labels(key) or is_reference(key))
+    ]
+    if len(inner) != 1 or "start" in inner[0] or any(map(names_words, columns)):
+        return {}
+    return {
+        key: cell for key, cell in inner[0].items() if isinstance(cell, str) and names_words(key)
+    }
 
 
 def _table(file: ListFile, keys: tuple[str, ...], entries: Sequence[_Entry]) -> TableReader:
@@ -269,7 +284,7 @@ def _entries_in(
     if depth < _MAX_DEPTH and not any(map(file.names_audio, islice(node, _SAMPLE))):
         groups = {key: value for key, value in node.items() if _holds_rows(file, value)}
     for key, value in groups.items():
-        meaning = _meaning_of_group(key, value, is_alone=len(groups) == 1)
+        meaning = _meaning_of_group(file, key, value, is_alone=len(groups) == 1)
         yield from _entries_in(file, value, given | meaning, depth + 1)
     if not groups:
         for key, value in node.items():
@@ -290,12 +305,13 @@ def _holds_rows(file: ListFile, value: object) -> bool:
 
 
 def _meaning_of_group(
-    key: str, value: list[Any] | dict[str, Any], *, is_alone: bool
+    file: ListFile, key: str, value: list[Any] | dict[str, Any], *, is_alone: bool
 ) -> dict[str, Any]:
     if split_named(key):
         return {"split": key}
     has_bare_names = isinstance(value, list) and isinstance(value[0], str)
-    return {f"{EXTRA}group": key} if has_bare_names and not is_alone else {}
+    column = "labels" if "labels" in (file.meaning, file.default_meaning) else f"{EXTRA}group"
+    return {column: key} if has_bare_names and not is_alone else {}
 
 
 def _keyed_entry(file: ListFile, key: str, value: object, given: dict[str, Any]) -> _Entry:

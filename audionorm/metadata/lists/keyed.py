@@ -1,7 +1,7 @@
 """Lists of an id and a text, which may hold the mark between them: `id text` and `id:text`."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 from itertools import islice
 
@@ -11,7 +11,12 @@ from audionorm.core.spool import Spool
 from audionorm.metadata.lists.cells import columns_of, has_codes, has_digits
 from audionorm.metadata.lists.columns import is_known_header
 from audionorm.metadata.lists.listing import ListFile, ListFormat, Listing
-from audionorm.metadata.lists.marks import KEYED_MARKS, without_filler
+from audionorm.metadata.lists.marks import (
+    KEYED_MARKS,
+    has_names_above_texts,
+    lone_name,
+    without_filler,
+)
 from audionorm.metadata.lists.records import without_spreadsheet_cells
 from audionorm.metadata.lists.table import TableReader
 
@@ -31,8 +36,12 @@ def _read(file: ListFile, mark: re.Pattern[str]) -> Listing:
         width = _width(file, [line for _, line in lines[:_SAMPLE]])
         mark = mark if width == 2 else re.compile(r"\s+")
     records = Spool((number, _cells(line.strip(), mark, width)) for number, line in lines)
+    if has_names_above_texts(file):
+        records = Spool(_pairs_of_lines(file))
     if records and all(map(is_known_header, records[0][1])):
         records = Spool(islice(records, 1, None))
+    if len(records) > 1 and all(re.fullmatch('"[^"]*"', cells[-1].strip()) for _, cells in records):
+        records = Spool((line, [*cells[:-1], cells[-1].strip(' "')]) for line, cells in records)
     sample = records[:_SAMPLE]
     texts = [cells[-1] for _, cells in sample]
     times = [text for text in texts if _TIMES.fullmatch(text)]
@@ -52,6 +61,19 @@ def _read(file: ListFile, mark: re.Pattern[str]) -> Listing:
             "label, or several columns. Set text.columns, for example to [path, labels, skip]."
         )
     return Listing(rows=table.rows(records), columns=table.describe())
+
+
+def _pairs_of_lines(file: ListFile) -> Iterator[tuple[int, list[str]]]:
+    """The records of a list in which each name has one line under it."""
+    lines = iter(file.lines)
+    for number, line in lines:
+        name, (_, words) = lone_name(line), next(lines, (0, ""))
+        if not name or lone_name(words) or re.match(r"\s*[\w ]{1,20}:", words):
+            raise ConfigError(
+                f"{file.path}, line {number}: each name must have one line of words under it, and "
+                "no key. Write the rows as path|text."
+            )
+        yield number, [name, words.strip()]
 
 
 def _cells(line: str, mark: re.Pattern[str], width: int) -> list[str]:

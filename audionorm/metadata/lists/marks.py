@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Callable
 from typing import NamedTuple
 
+from audionorm.audio import has_audio_extension
 from audionorm.core.spool import Spool
 from audionorm.metadata.lists.columns import (
     is_known_header,
@@ -17,8 +18,8 @@ from audionorm.metadata.lists.listing import Lines, ListFile
 
 MARKS = {"tsv": "\t", "pipes": "|", "csv": ",", "semicolons": ";"}
 KEYED_MARKS = {
-    "colons": re.compile(r"[:\uff1a](?![\\/])"),
-    "spaces": re.compile(r"\s+(?:[-=]\s+)?"),
+    "colons": re.compile(r"[:\uff1a]+(?![\\/])"),
+    "spaces": re.compile(r"\s+(?:(?:[-=]{1,2}>?|[:\u2013\u2014\u2192])\s+)?"),
 }
 """The marks of formats in which a row is an id and a text, and the text may hold the mark."""
 
@@ -136,9 +137,23 @@ def guess_plain_format(file: ListFile) -> str | None:
     for name, mark in MARKS.items():
         if known_header(file, mark):
             return name
+    if has_names_above_texts(file):
+        return "colons"
     lines = [line.strip(" ") for _, line in without_filler(file.lines[:_SAMPLED_FROM])]
     lines = lines[:: max(1, len(lines) // _SAMPLE)]
     return _by_first_cells(file, lines) or _by_any_cells(file, lines) or _by_marks(lines)
+
+
+def lone_name(line: str) -> str | None:
+    """The audio file that a line such as `a.wav`, `a.wav:` or `[a.wav]` names, with nothing more."""
+    match = re.fullmatch(r"\[?([^\s|,;:\[\]]+)\]?:?", line.strip())
+    return match[1] if match and has_audio_extension(match[1]) else None
+
+
+def has_names_above_texts(file: ListFile) -> bool:
+    """Whether a file starts with names of audio on lines of their own, and other lines under each."""
+    are_names = [lone_name(line) is not None for line in file.head]
+    return are_names[:2] == [True, False] and 1 < sum(are_names) <= len(are_names) / 2
 
 
 def _rows_that_start_with_audio(file: ListFile, lines: list[str], name: str) -> int:

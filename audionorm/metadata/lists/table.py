@@ -6,11 +6,13 @@ from itertools import islice
 from types import MappingProxyType
 from typing import Any, NamedTuple
 
+from audionorm.audio import has_audio_extension
 from audionorm.core.config.conditions import EXTRA
 from audionorm.core.errors import ConfigError
 from audionorm.core.findings import Finding, warning
 from audionorm.metadata.lists.by_header import FLAG, flag_of, names_by_header
-from audionorm.metadata.lists.cells import AmbiguousError, columns_of, path_position
+from audionorm.metadata.lists.cells import AmbiguousError, columns_of, is_like_a_file, path_position
+from audionorm.metadata.lists.columns import audio_text_pairs
 from audionorm.metadata.lists.events import EVENTS
 from audionorm.metadata.lists.guess import guess_columns
 from audionorm.metadata.lists.listing import ListFile, Rows
@@ -67,6 +69,11 @@ class TableReader:
         has_paths = self.header and "path" in self.names and any(self._path_in(row) for row in rows)
         self._may_lack_audio = bool(has_paths) and not file.recording
         self._positions = sorted(range(len(self.names)), key=self._caption_heading)
+        self._further_audio = {
+            audio: text
+            for audio, text in audio_text_pairs(self.header or ()).items()
+            if self.names[audio].startswith(EXTRA) and self.names[text].startswith(EXTRA)
+        }
 
     def _path_in(self, cells: Sequence[Any]) -> str:
         position = self.names.index("path")
@@ -129,15 +136,36 @@ class TableReader:
 
     def rows(self, records: Records) -> Rows:
         """The row of each record. A finding is passed on."""
-        named: Iterator[_NamedRow] = (
-            record if isinstance(record, Finding) else self._named(Cells(*record))
-            for record in records
-        )
+        named = self._named_rows(records)
         if self._unit in (Unit.SAMPLES, Unit.MILLISECONDS):
             named = self._in_seconds(named)
         return (
             row if isinstance(row, Finding) else make_row(self.file.path, *row) for row in named
         )
+
+    def _named_rows(self, records: Records) -> Iterator[_NamedRow]:
+        """A record with further audio and its text, as in `ref_wav,ref_text`, has a row for that too."""
+        for record in records:
+            if isinstance(record, Finding):
+                yield record
+                continue
+            record = Cells(*record)
+            yield self._named(record)
+            for audio, text in self._further_audio.items():
+                cells = dict(enumerate(map(_as_text, record.cells)))
+                if self._is_audio_with_text(cells.get(audio, ""), cells.get(text, "")):
+                    splits = [
+                        pair
+                        for pair in zip(self.names, record.cells, strict=False)
+                        if pair[0] == "split"
+                    ]
+                    yield record.line, [*splits, ("path", cells[audio]), ("text", cells[text])]
+
+    def _is_audio_with_text(self, name: str, text: str) -> bool:
+        is_known = self.file.is_known_audio
+        is_of_input = is_known and has_audio_extension(name) and is_known(name)
+        is_whole = not (self.file.recording or {"start", "start_ms"} & set(self.names))
+        return bool(is_of_input and is_whole and text and not is_like_a_file(text))
 
     def _in_seconds(self, rows: Iterator[_NamedRow]) -> Iterator[_NamedRow]:
         """Many rows at a time, since workers have to read the rates of their audio."""

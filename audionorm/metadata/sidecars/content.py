@@ -13,8 +13,9 @@ from audionorm.core.errors import ConfigError
 from audionorm.core.findings import Finding
 from audionorm.core.records import Segment
 from audionorm.core.text_files import unquoted
+from audionorm.metadata.finding.hints import is_reference
 from audionorm.metadata.listed_rows import is_event
-from audionorm.metadata.lists.by_header import NOT_SPOKEN
+from audionorm.metadata.lists.by_header import NOT_SPOKEN, is_spoken_header
 from audionorm.metadata.lists.cells import Kind, has_codes, kind_of, mentions_sound
 from audionorm.metadata.lists.columns import label_positions, name_columns
 from audionorm.metadata.lists.events import with_events
@@ -30,7 +31,7 @@ from audionorm.metadata.timed.plain_text import read_plain_text
 from audionorm.metadata.timed.timed_file import TimedFile
 
 _CELLS = r"^\S*\d[\t|]|\S[\t|]\S.*[\t|]|[A-Za-z][,;][A-Za-z\"]"
-_ESPS = r"(\w+ .*\n){0,9}#\s*\n\s*[\d.]+\s+1\d\d\s"
+_ESPS = r"(\w+ .*\n){0,9}#\s*\n\s*[\d.e+-]+\s+\d+\s"
 """Its rows start with an end and a colour, which other readers would take for a start and an end."""
 
 _LICENCE = r"(?i)creative ?commons|public ?domain|freesound\.org|licen[cs]e"
@@ -168,18 +169,24 @@ def _with_sentence(file: ListFile, whole: Segment, values: dict[str, Any]) -> Se
         (key, value)
         for pairs in objects
         for key, value in pairs.items()
-        if isinstance(value, str) and _is_sentence(value) and not NOT_SPOKEN.search(key)
+        if isinstance(value, str) and _may_be_spoken(key, value) and not NOT_SPOKEN.search(key)
     ]
     if whole.labels or not sentences:
         return whole
     key, words = sentences[0]
-    meaning = file.meaning or name_columns([key], {})[0]
+    is_spoken = is_spoken_header(key) and not mentions_sound(words)
+    meaning = file.meaning or ("text" if is_spoken else name_columns([key], {})[0])
     if len(sentences) == 1 and meaning in ("text", "caption"):
         return replace(whole, text=words) if meaning == "text" else replace(whole, caption=words)
     raise ConfigError(
         f"{file.path} has a sentence under {key!r}, which may be spoken or a caption. Rename that "
         "key to text or caption or, if it is the only one, set text.columns to [text] or [caption]."
     )
+
+
+def _may_be_spoken(key: str, words: str) -> bool:
+    is_phrase = kind_of(words) >= Kind.PHRASE and not has_codes(words)
+    return _is_sentence(words) or (is_phrase and is_spoken_header(key))
 
 
 def _is_sentence(words: str) -> bool:
@@ -261,6 +268,8 @@ def _meaning(file: ListFile, sidecar: Sidecar, words: str, lines: list[str]) -> 
     is_plain = sidecar.suffix.lower() in TRANSCRIPTS or (
         sidecar.suffix == ".md" and not has_markdown
     )
+    if is_reference(sidecar.suffix) and kind_of(words) == Kind.SENTENCE:
+        is_plain = True
     is_code = " " not in words and "_" in words and has_codes(words)
     if is_plain and (is_short or is_word_list) and (file.default_meaning == "labels" or is_code):
         return "labels"

@@ -3,18 +3,22 @@
 import os
 import re
 from collections.abc import Iterator
+from functools import cached_property
+from itertools import chain, islice
 
 from audionorm.core.files import is_above
-from audionorm.core.ids import match_key, split_extension
+from audionorm.core.ids import match_key, split_extension, stem
 from audionorm.core.index import Table
 from audionorm.core.languages import is_known_language, language_code
 from audionorm.core.record import Record
 from audionorm.core.spool import Spool
 from audionorm.metadata.finding.hints import (
     is_common_noun,
+    is_reference,
     meaning_in,
     meaning_of_file,
     promises_labels,
+    without_kinds,
     without_plain_extension,
 )
 from audionorm.metadata.finding.mentions import NAME_SEPARATOR, is_like_an_id
@@ -27,6 +31,7 @@ TRANSCRIPTS = (".txt", ".lab")
 
 _USUAL = (*TRANSCRIPTS, *ALWAYS_TIMED, ".json")
 _MAX_ADDED_PARTS = 6
+_MAX_ALIKE = 64
 
 
 class Sidecar(Record, frozen=True):
@@ -66,6 +71,12 @@ class SidecarIndex:
     def __iter__(self) -> Iterator[Sidecar]:
         return iter(self._by_audio)
 
+    def describe_more_than(self, recordings: int) -> bool:
+        """Whether there are more sidecars than that. JSON does not count, since it may hold no words."""
+        paths = chain((path for path, _ in self._distant), (sidecar.path for sidecar in self))
+        with_words = (path for path in paths if not path.lower().endswith(".json"))
+        return any(islice(with_words, recordings, None))
+
     def of(self, audio_path: str) -> list[Sidecar]:
         """A recording's sidecars, the best first."""
         if not self._by_audio:
@@ -103,15 +114,37 @@ class SidecarIndex:
         is_alone = self._files.audio_under(folder) == 1
         # Beside a single recording, `labels.txt` may hold the classes that a model knows.
         is_evident = self._files.audio_count > 1 or meaning_of_file(name) == "text"
-        if is_alone and is_evident and is_common_noun(name):
+        is_named_as_folder = name == os.path.basename(folder) + ".txt"
+        if is_alone and is_evident and (is_common_noun(name) or is_named_as_folder):
             return self._files.only_audio_under(folder)
         return None
 
+    def audio_named_alike(self, path: str) -> str | None:
+        """The only recording nearby that is `audio_7.wav` or `7_16k.wav` to a file `text_7.txt`."""
+        key = without_kinds(stem(path))
+        if not (path.lower().endswith((*TRANSCRIPTS, *ALWAYS_TIMED)) and re.search(r"\d", key)):
+            return None
+        folder = self._files.nearest_audio_folder(path)
+        alike = self._audio_by_key.get(key, _MAX_ALIKE)
+        nearby = [audio for audio in alike if is_above(folder, audio)]
+        if self._files.audio_in(os.path.dirname(path)):  # It belongs to that audio, or to none.
+            nearby = [audio for audio in nearby if os.path.dirname(audio) == folder]
+        return nearby[0] if len(nearby) == 1 and len(alike) < _MAX_ALIKE else None
+
+    @cached_property
+    def _audio_by_key(self) -> Table[str]:
+        table = Table(str)
+        for file in self._files.all_audio():
+            table.add(without_kinds(stem(file.path)), file.path)
+        return table
+
     def add_for(self, audio_path: str, path: str) -> None:
-        name = os.path.basename(path)
-        self._by_audio.add(
-            audio_path, Sidecar(path, split_extension(name)[1], meaning_of_file(name))
-        )
+        """Add a file that does not start with its recording's name."""
+        folder, name = os.path.split(path)
+        below_audio = folder.removeprefix(self._files.nearest_audio_folder(path))
+        meaning = meaning_in([without_plain_extension(name), *reversed(below_audio.split(os.sep))])
+        is_beside = folder == os.path.dirname(audio_path)
+        self._by_audio.add(audio_path, Sidecar(path, split_extension(name)[1], meaning, is_beside))
 
     def has_audio_for(self, path: str) -> bool:
         return bool(self._beside(path, *self._bases(path))[1] or self._distant_base(path))
@@ -189,7 +222,7 @@ class SidecarIndex:
         """Whether more than a file's stem says that it describes audio."""
         suffix = os.path.basename(path)[len(base) :]
         folder = os.path.basename(os.path.dirname(path))
-        is_annotation = promises_labels(folder) or "json" in folder.lower()
+        is_annotation = promises_labels(folder) or is_reference(folder) or "json" in folder.lower()
         is_timed = path.lower().endswith(ALWAYS_TIMED)
         return bool(is_timed or is_annotation or self._meaning(path, suffix, is_beside=False))
 

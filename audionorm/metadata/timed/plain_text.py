@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from statistics import median
 
 from audionorm.core.errors import ConfigError
 from audionorm.core.findings import Finding
@@ -37,6 +38,9 @@ _TIMESTAMP = re.compile(
 """In brackets, or after a name on a line of their own."""
 
 _LEADING_TIMESTAMP = re.compile(r"^\d+(?::\d\d){1,2}(?:[.,]\d+)?(?: ?- ?[\d:.,]+)?(?:\s+|$)")
+
+_POINTS = str.maketrans(",\uff0e", "..")
+_LONGEST_PHONE_SECONDS = 0.4
 
 _Intervals = Mapping[int, re.Match[str]]
 """The lines that start with two numbers, by their numbers."""
@@ -119,7 +123,9 @@ def _read_labels(
     in_unknown_units = _are_in_unknown_units(intervals)
     # Aligners write their marks for pauses in lower case. SP may be a species.
     pauses = "".join(filter(is_pause_label, labels))
-    may_be_phones = len(labels) > 1 and (in_unknown_units or not pauses.isupper())
+    may_be_phones = len(labels) > 1 and (
+        in_unknown_units or not (pauses.isupper() or _last_as_words_do(intervals))
+    )
     if (in_unknown_units and not has_letters) or (may_be_phones and are_phones(labels)):
         raise _no_words(path)
     if all(re.fullmatch(_MEASURE, label) for label in labels):
@@ -158,6 +164,17 @@ def _hold_classes(segments: list[Segment], default_meaning: str | None) -> bool:
     if are_short and (default_meaning == "labels" or any("\t" in label for label in labels)):
         return True
     return default_meaning != "text" and are_classes(segments)
+
+
+def _last_as_words_do(intervals: _Intervals) -> bool:
+    """Whether most labels last longer than even a sung phone does."""
+    spans = [
+        [float(time.translate(_POINTS)) for time in match.group("start", "end")]
+        for match in intervals.values()
+        if not is_pause_label(match["label"] or "")
+    ]
+    are_times = len({end for _, end in spans}) > len(spans) / 2  # ESPS has a colour there.
+    return are_times and median(end - start for start, end in spans) > _LONGEST_PHONE_SECONDS
 
 
 def _are_in_unknown_units(intervals: _Intervals) -> bool:

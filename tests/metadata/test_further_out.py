@@ -25,13 +25,14 @@ RECORDS = [{"file": f"take_{n}.wav", "label": label} for n, label in enumerate(C
         ("data/work/sheet.csv", TABLE),
         ("data/work/sheet.csv", rows("take_{n},{n}")),
         ("data/other/sheet.csv", TABLE),
-        ("sheet.csv", TABLE),
+        ("results.csv", TABLE),
+        ("data/work/sheet.csv", rows("{label},take_{n}.wav")),
         ("src/app/items.json", json.dumps(RECORDS, indent=1)),
         ("data/items.js", rows('add({{src: "take_{n}.wav", label: "{label}"}});')),
     ],
     ids=lambda value: value[:20],
 )
-def test_labels_that_the_search_passes_over_are_an_error(name, content):
+def test_labels_in_an_unusual_place_are_an_error(name, content):
     files = AUDIO | {"data/other/birds.wav": "", name: content}
     assert describe(files, "data/field").end_of(name) == "unused_metadata"
 
@@ -52,13 +53,42 @@ def test_files_without_labels_further_out_are_no_error(name, content):
     assert describe(AUDIO | {name: content}, "data/field").errors() == []
 
 
+@pytest.mark.parametrize("name", ["sheet.csv", "filelists/all.csv", "demo/meta/all.csv"])
+def test_a_list_is_read_from_a_usual_place_anywhere_in_the_project(name):
+    files = {f"demo/{audio}": "" for audio in AUDIO} | {"README.md": "A set.", name: TABLE}
+    assert describe(files, "demo/data/field").wholes("labels") == [(label,) for label in CLASSES]
+
+
+def test_a_short_list_is_read_with_the_long_one_beside_it():
+    *train, test = TABLE.splitlines(keepends=True)
+    files = AUDIO | {"lists/train.csv": "".join(train), "lists/test.csv": test}
+    assert describe(files, "data/field").wholes("split") == ["train"] * 5 + ["test"]
+
+
+@pytest.mark.parametrize(("folder", "end"), [("transcripts", "used"), ("work", "unused_metadata")])
+def test_a_folder_of_transcripts_further_out_is_not_lost(folder, end):
+    texts = {f"{folder}/take_{n}.txt": f"This is take number {n}." for n in range(6)}
+    assert describe(AUDIO | texts, "data/field").end_of(f"{folder}/take_0.txt") == end
+
+
+def test_nothing_further_out_is_read_for_audio_that_is_described():
+    files = AUDIO | {"data/field/a.csv": TABLE, "old.csv": TABLE.replace("dog", "cat")}
+    assert describe(files, "data/field").end_of("old.csv") is None
+
+
+def test_a_neighbour_that_shares_a_few_names_does_not_take_the_list():
+    other = {f"data/cuts/{name}.wav": "" for name in ("take_0", "x1", "x2", "x3", "x4")}
+    described = describe(AUDIO | other | {"data/sheet.csv": TABLE}, "data/field")
+    assert described.wholes("labels") == [(label,) for label in CLASSES]
+
+
 def test_the_list_of_another_set_with_the_same_names_is_no_error():
     other = {name.replace("field", "studio"): "" for name in AUDIO}
     files = AUDIO | other | {"data/studio/sheet.csv": TABLE, "sheet.csv": TABLE}
     assert describe(files, "data/field").errors() == []
 
 
-def test_an_overlooked_file_can_be_excluded():
+def test_a_file_further_out_can_be_excluded():
     files = AUDIO | {"data/work/sheet.csv": TABLE}
     assert describe(files, "data/field", exclude=["sheet.csv"]).errors() == []
 

@@ -1,0 +1,115 @@
+"""Folders that a person reads at a glance are read, and those with two readings are not."""
+
+import gc
+import json
+
+import pytest
+
+from audionorm.metadata.row_matcher import RowMatcher
+from tests.metadata.described import describe
+from tests.metadata.test_strays import AUDIO, WORDS, for_each, rows
+
+SENTENCES = [f"And so {words}." for words in WORDS]
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        for_each("sound/audio_{n}.wav") | for_each("sound/text_{n}.txt", "And so WORDS."),
+        for_each("s{n}_16k.wav") | for_each("txt/s{n}.txt", "And so WORDS."),
+        for_each("s{n}.wav") | for_each("s{n}_ref.txt", "And so WORDS."),
+        for_each("s{n}.wav") | for_each("s{n}.json", '{"expected": "And so WORDS."}'),
+        for_each("s{n}/take.wav") | for_each("s{n}/ground_truth.txt", "And so WORDS."),
+        for_each("s{n}/take.wav") | for_each("s{n}/s{n}.txt", "And so WORDS."),
+    ],
+    ids=lambda files: list(files)[-1],
+)
+def test_a_sidecar_may_be_named_for_what_it_is(files):
+    assert describe(files).wholes("text") == SENTENCES
+
+
+def test_a_text_that_fits_two_recordings_by_its_number_is_an_error():
+    files = for_each("audio_{n}.wav") | for_each("{n}_16k.wav") | for_each("text_{n}.txt", "WORDS")
+    assert describe(files).end_of("text_1.txt") == "unused_metadata"
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        rows("utt_00{n}.wav -> And so {words}."),
+        rows("utt_00{n}.wav \u2013 And so {words}."),
+        rows("utt_00{n}.wav::And so {words}."),
+        rows('utt_00{n}.wav: "And so {words}."'),
+        rows("utt_00{n}.wav:\nAnd so {words}.\n"),
+        "file,script,take,voice\n" + rows("utt_00{n}.wav,And so {words}.,{n},a"),
+        "file,ground_truth,transcription\n" + rows("utt_00{n}.wav,And so {words}.,an so {words}"),
+        "src_wav,src_text,text\n" + rows("utt_00{n}.wav,And so {words}.,Satz Nummer {n} hier."),
+        rows('{{"file": "utt_00{n}.wav", "expected": {{"transcript": "And so {words}."}}}}'),
+    ],
+    ids=lambda content: content[:24],
+)
+def test_a_list_gives_just_the_spoken_words(content):
+    assert describe(AUDIO | {"a.txt": content}).wholes("text") == SENTENCES
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        rows("utt_00{n}.wav:\nSpeaker: Ann\nSaid: {words}"),
+        "file,source_text,target_text\n" + rows("utt_00{n}.wav,So {words}.,Satz Nummer {n} hier."),
+        "file,expected_text,text\n" + rows("utt_00{n}.wav,And so {words}.,an so {words}"),
+        "file,question,take,gain\n" + rows("utt_00{n}.wav,So {words}?,{n},1"),
+        "file,term,take,gain\n" + rows("utt_00{n}.wav,{words},{n},1"),
+    ],
+    ids=lambda content: content[:24],
+)
+def test_words_whose_meaning_is_in_doubt_are_an_error(content):
+    assert describe(AUDIO | {"a.txt": content}).error_files() == ["a.txt"]
+
+
+def test_each_column_of_audio_gets_the_text_that_is_named_like_it():
+    table = "slow_wav,fast_wav,fast_text,slow_text\na1.wav,b1.wav,We run.,We stroll.\n"
+    described = describe({"a1.wav": "", "b1.wav": "", "a.csv": table})
+    assert described.wholes("text") == ["We stroll.", "We run."]
+
+
+def test_a_file_of_labels_may_list_the_audio_under_each_class():
+    labels = json.dumps({"dog": ["a1.wav"], "cat": ["b1.wav"]})
+    described = describe({"a1.wav": "", "b1.wav": "", "labels.json": labels})
+    assert described.wholes("labels") == [("dog",), ("cat",)]
+
+
+def test_short_labels_that_last_as_words_do_are_no_phones():
+    labels = "0.0\t0.5\tsil\n0.5\t1.3\tup\n1.7\t2.5\tgo\n2.9\t3.7\tleft\n"
+    source = describe({"a.wav": "", "a.txt": labels}).sources["a.wav"]
+    assert [row.text for row in source.segments] == ["up", "go", "left"]
+
+
+def test_a_cache_of_hashes_holds_no_labels():
+    cache = {f"{n}f" * 8: f"utt_00{n}.wav" for n in range(1, 7)}
+    assert describe(AUDIO | {"manifest.json": json.dumps(cache)}).errors() == []
+
+
+@pytest.mark.parametrize(("names", "errors"), [("123456", ["items.json"]), ("abcdef", [])])
+def test_rows_without_names_beside_the_input_can_follow_only_numbered_audio(names, errors):
+    files = {f"audio/theme_{name}.wav": "" for name in names}
+    files["items.json"] = json.dumps([{"description": words} for words in WORDS])
+    assert describe(files, "audio").error_files() == errors
+
+
+@pytest.mark.parametrize("audio", [AUDIO, {"talk.wav": ""}], ids=["numbered", "single"])
+def test_sentences_that_may_have_been_read_out_are_an_error(audio):
+    assert describe(audio | {"poem.txt": rows("And so {words}.") * 3}).error_files() == ["poem.txt"]
+
+
+def test_the_tables_of_rows_are_freed_without_the_garbage_collector():
+    def matchers():
+        return sum(type(item) is RowMatcher for item in gc.get_objects())
+
+    gc.disable()
+    try:
+        before = matchers()
+        describe(AUDIO | {"a.txt": rows("utt_00{n}|{words}")})
+        assert matchers() == before
+    finally:
+        gc.enable()
