@@ -85,7 +85,19 @@ def test_a_neighbour_that_shares_a_few_names_does_not_take_the_list():
 def test_the_list_of_another_set_with_the_same_names_is_no_error():
     other = {name.replace("field", "studio"): "" for name in AUDIO}
     files = AUDIO | other | {"data/studio/sheet.csv": TABLE, "sheet.csv": TABLE}
-    assert describe(files, "data/field").errors() == []
+    described = describe(files, "data/field")
+    assert described.errors() == []
+    assert described.wholes("labels") == [()] * 6
+
+
+def test_numbers_name_the_only_audio_of_a_project_in_a_file_of_labels():
+    files = {f"data/field/{n}.wav": "" for n in range(6)} | {"labels.csv": rows("{n},{label}")}
+    assert describe(files, "data/field").wholes("labels") == [(label,) for label in CLASSES]
+
+
+def test_a_list_above_the_project_that_names_no_folder_is_an_error():
+    files = {name.replace("data", "ann"): "" for name in AUDIO} | {"sheet.csv": TABLE}
+    assert describe(files, "ann/field").error_files() == ["sheet.csv"]
 
 
 def test_a_file_further_out_can_be_excluded():

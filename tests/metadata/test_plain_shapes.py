@@ -102,6 +102,18 @@ def test_sentences_that_may_have_been_read_out_are_an_error(audio):
     assert describe(audio | {"poem.txt": rows("And so {words}.") * 3}).error_files() == ["poem.txt"]
 
 
+def test_a_page_with_one_sentence_for_the_recordings_of_several_models_is_an_error():
+    players = "".join(f'<audio src="{model}_{{n}}.wav"></audio>' for model in "abc")
+    files = {f"{model}_{n}.wav": "" for model in "abc" for n in range(1, 7)}
+    files["index.html"] = "<html>\n" + rows("<p>And so {words}.</p>\n" + players)
+    assert describe(files).error_files() == ["index.html"]
+
+
+def test_a_speaker_in_a_sidecar_does_not_hide_its_nested_texts():
+    sidecar = json.dumps({"speaker": "ann", "turns": [{"text": "We go."}, {"text": "We stay."}]})
+    assert describe({"a.wav": "", "a.json": sidecar}).error_files() == ["a.json"]
+
+
 def test_the_tables_of_rows_are_freed_without_the_garbage_collector():
     def matchers():
         return sum(type(item) is RowMatcher for item in gc.get_objects())

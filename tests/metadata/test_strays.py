@@ -28,6 +28,7 @@ def for_each(name, content=""):
         {"pairs.json": json.dumps([[f"utt_00{n}.wav", WORDS[n]] for n in range(1, 5)])[:-1]},
         {"track.dat": "0.5\t1.5\tdog\n2\t3\tcat\n"},
         {"transcripts.docx": b"PK\0"},
+        {"sentences.pdf": b"%PDF\0"},
         {"labels/utt_001.npy": b"\x93NUMPY"},
         {"items.json": json.dumps([{"n": n, "text": words} for n, words in enumerate(WORDS)])},
         {"array.json": json.dumps([f"and so {words}" for words in WORDS])},

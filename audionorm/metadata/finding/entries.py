@@ -27,6 +27,9 @@ _MAX_LINES = 200
 _LONGEST_LINE = 20_000
 _LONGEST_ENTRY = 3000
 _FEW_LETTERS = 20
+_MOST_MODELS = 8
+"""A page that compares models has no more recordings of one sentence."""
+
 _MOST_MESSAGES = 10
 """A log has no more ways of saying what became of a file."""
 
@@ -70,13 +73,25 @@ def words_in_entries(
     lines = (line[:_LONGEST_LINE] for line in text.split("\n") if _AUDIO_EXTENSION.search(line))
     further_names = mentions_in(islice(lines, _MAX_LINES), is_known_audio).names
     names = [name for name in {*known_names, *further_names} if is_like_an_id(name)]
-    entries = _of_one_shape(_entries(text, names))
     name_words = set(_words_in(" ".join(names).replace("_", " ")))
-    words = [
-        tuple(word for word in _words_in(_values(entry)) if word not in name_words)
-        for entry in entries
-    ]
-    return words if _may_be_labels(entries, words) else []
+
+    def words_of(entry: str) -> Words:
+        return tuple(word for word in _words_in(_values(entry)) if word not in name_words)
+
+    entries = _entries(text, names)
+    alike = _of_one_shape(entries)
+    words = list(map(words_of, alike))
+    if _may_be_labels(alike, words):
+        return words
+    words = [words_of(entry) for entry in entries if "</" in entry]
+    return words if _fill_a_page(words) else []
+
+
+def _fill_a_page(words: list[Words]) -> bool:
+    """Whether most players have words of their own, or there is a sentence for every few of them."""
+    sentences = {entry for entry in words if len(entry) > 3 or len("".join(entry)) > _FEW_LETTERS}
+    are_own = 3 * len(set(filter(None, words))) > max(6, 2 * len(words))
+    return are_own or len(sentences) >= max(3, len(words) / _MOST_MODELS)
 
 
 def _entries(text: str, names: Iterable[str]) -> list[str]:
@@ -93,17 +108,12 @@ def _entries(text: str, names: Iterable[str]) -> list[str]:
 
 
 def _of_one_shape(entries: list[str]) -> list[str]:
-    """Keep the entries that were written from one template: they have the same brackets and lines.
-
-    If no template is shared by over half of them, keep the rows of a web page's tables.
-    """
+    """The entries that share a template, with the same brackets and lines, if over half do."""
     shapes = [re.sub(r"[^<>{}\n]", "", entry) for entry in entries]
     for usual, times in Counter(shapes).most_common(1):
         if 2 * times > len(entries):
             return [entry for entry, shape in zip(entries, shapes, strict=True) if shape == usual]
-    rows = [entry for entry in entries if "</td>" in entry]
-    different_rows = {tuple(_words_in(_values(row))) for row in rows}
-    return rows if 3 * len(different_rows) > 2 * len(entries) else []
+    return []
 
 
 def _values(entry: str) -> str:

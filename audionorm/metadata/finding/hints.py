@@ -115,6 +115,8 @@ def promises_labels(name: str) -> bool:
 def may_hide_labels(path: str) -> bool:
     """Whether a file in an `UNREAD` format is a packed table, or it or its folder is named for labels."""
     folder, name = os.path.split(path.lower())
+    if name.endswith(_DOCUMENTS) and meaning_of_file(name) == "text":
+        return True
     return name.endswith(_PACKED_TABLES) or promises_labels(f"{os.path.basename(folder)}/{name}")
 
 

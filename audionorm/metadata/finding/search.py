@@ -94,17 +94,19 @@ class Search:
         if self._files.audio_count < 2:  # Any file may name one recording.
             return
         for level, around in self._surroundings(only_beside=False):
-            needs_folders = around.has_rival or not level.is_in_project
             for neighbour in around.neighbours:
                 files = [
-                    Candidate(path, level.path, is_outside=True, needs_folders=needs_folders)
+                    Candidate(path, level.path, is_outside=True, needs_folders=around.has_rival)
                     for path in neighbour.files
                     if self._is_wanted(path, level)
                 ]
                 paths = [file.path for file in files if self._gives_words(file)]
                 if not _is_in_plain_view(level, neighbour):
-                    paths += self._transcripts_among(files)
-                    if paths and _keeps_lists(level, neighbour, paths):
+                    paths += self._transcripts_among(files) if level.is_in_project else []
+                    promising = [
+                        file.path for file in files if _is_promising(file.path, level, around)
+                    ]
+                    if _keeps_lists(level, neighbour, paths + promising):
                         self._look_in(level, around, neighbour)
                 for path in paths:
                     self.unmatched.add(path, Detail.LABELS, FURTHER_OUT)
@@ -141,10 +143,15 @@ class Search:
         for position, root in self._files.roots.items():
             if position in self._files.run.manifests:
                 continue
+            has_audio = has_rival = False
             for level in levels_above(root.path):
-                if level.path not in seen and (level.is_beside or not only_beside):
-                    seen.add(level.path)
-                    yield level, survey(self._files, level, self._rows.has_audio)
+                if level.path in seen or (only_beside and not level.is_beside):
+                    break
+                seen.add(level.path)
+                around = survey(self._files, level, self._rows.has_audio)
+                has_audio |= around.has_audio
+                has_rival |= around.has_rival
+                yield level, Surroundings(around.neighbours, has_audio, has_rival)
 
     def _is_wanted(self, path: str, level: Level) -> bool:
         is_excluded = self._is_excluded(os.path.relpath(path, level.path))
@@ -157,14 +164,13 @@ class Search:
             if has_audio_extension(path) or not self._is_wanted(path, level):
                 continue
             name = os.path.relpath(path, level.path)
-            is_for_only_audio = not around.has_audio and hints.promises_labels(name)
             candidate = Candidate(
                 path,
                 level.path,
                 is_outside=True,
                 needs_folders=is_in_doubt and level.input_name not in re.split(r"[\W_]", name),
                 may_be_unrelated=True,
-                is_in_dataset=level.holds_dataset or (level.is_beside and is_for_only_audio),
+                is_in_dataset=level.holds_dataset or _is_promising(path, level, around),
             )
             misses = 0 if self._judge.look_at(candidate) else misses + 1
             if misses == _MAX_MISSES and neighbour.folder:
@@ -223,10 +229,19 @@ def _is_in_plain_view(level: Level, neighbour: Neighbour) -> bool:
     return level.holds_dataset or _is_for_lists(neighbour)
 
 
+def _is_promising(path: str, level: Level, around: Surroundings) -> bool:
+    """Whether a file is named for labels, in a project that has no other audio than the input's."""
+    name = os.path.relpath(path, level.path)
+    is_named_so = hints.promises_labels(name) or hints.meaning_of_file(name) == "text"
+    return is_named_so and level.is_in_project and not around.has_audio
+
+
 def _is_for_lists(neighbour: Neighbour) -> bool:
     return not neighbour.folder or hints.is_metadata_folder(os.path.basename(neighbour.folder))
 
 
 def _keeps_lists(level: Level, neighbour: Neighbour, paths: list[str]) -> bool:
+    """Whether some files that may describe the audio lie where it is safe to read them."""
     names = (os.path.relpath(path, level.path) for path in paths)
-    return _is_for_lists(neighbour) and not any(map(hints.is_named_for_results, names))
+    are_results = any(map(hints.is_named_for_results, names))
+    return bool(paths) and _is_for_lists(neighbour) and not are_results

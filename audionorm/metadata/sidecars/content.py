@@ -34,6 +34,7 @@ _CELLS = r"^\S*\d[\t|]|\S[\t|]\S.*[\t|]|[A-Za-z][,;][A-Za-z\"]"
 _ESPS = r"(\w+ .*\n){0,9}#\s*\n\s*[\d.e+-]+\s+\d+\s"
 """Its rows start with an end and a colour, which other readers would take for a start and an end."""
 
+_KEY_OF_WORDS = r'"(text|transcript|caption|label)\w{0,3}":\s*"[^"]'
 _LICENCE = r"(?i)creative ?commons|public ?domain|freesound\.org|licen[cs]e"
 _LONGEST_CREDITS = 1000
 _MAX_ITEMS = 50
@@ -149,7 +150,8 @@ def _read_json(file: ListFile, text: str) -> _Rows:
         whole = _with_sentence(file, whole, values)
     if whole.text:
         parts = list(filter(is_event, parts))
-    if parts or whole.text or whole.labels or whole.caption or whole.speaker or flat == values:
+    has_only_a_speaker = whole.speaker and not re.search(_KEY_OF_WORDS, text)
+    if parts or whole.text or whole.labels or whole.caption or has_only_a_speaker or flat == values:
         return [whole, *parts]
     if not re.search(r'"\s*[,\]}]', text):  # Its only strings are keys, so it holds features.
         return []
