@@ -52,7 +52,11 @@ class Dataset:
             yield DroppedClip(self._row(clip), clip.drop_reason or "", clip.can_accept)
 
     def _row(self, clip: LabelledClip) -> ClipRow:
-        by_role = dict(zip(self.roles, clip.files, strict=False))
+        paths = sha256s = None
+        if self.roles:
+            by_role = list(zip(self.roles, clip.files, strict=True))
+            paths = {role: file.path for role, file in by_role}
+            sha256s = {role: file.sha256 for role, file in by_role}
         return ClipRow(
             id=clip.id,
             path=clip.files[0].path,
@@ -70,8 +74,8 @@ class Dataset:
             speaker=clip.speaker,
             text=clip.text,
             flags=clip.flags,
-            paths={role: file.path for role, file in by_role.items()} if by_role else None,
-            sha256s={role: file.sha256 for role, file in by_role.items()} if by_role else None,
+            paths=paths,
+            sha256s=sha256s,
             language=clip.language,
             text_source=clip.text_source,
             extra=clip.extra,

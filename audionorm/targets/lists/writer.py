@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 from audionorm.core.ids import split_extension
 from audionorm.core.languages import language_code
 from audionorm.core.rows import SPLITS, ClipRow
+from audionorm.core.spool import Spool
 from audionorm.store import LISTS
 from audionorm.targets.lists.formats import JsonFormat, RowFormat
 from audionorm.targets.lists.spec import Files, Lists
@@ -32,8 +33,8 @@ def write_lists(
     if lists.write:
         files = lists.write(target, rows, prefix, stats)
     elif list_format := lists.format_to_write(target, stats):
-        for split in listed_splits(target, stats):
-            cells = _cells(target, lists, list_format, rows, split, prefix, stats)
+        cells_by_split = _cells(target, lists, list_format, rows, prefix, stats)
+        for split, cells in cells_by_split.items():
             files[target.name_of_list(split)] = list_format.lines(cells)
     if target.links and (sidecar := target.links.sidecar):
         for name, row in target.linked_clips(rows, stats):
@@ -88,14 +89,15 @@ def _cells(
     lists: Lists,
     list_format: RowFormat,
     rows: Iterable[ClipRow],
-    split: str,
     prefix: str,
     stats: DatasetStats,
-) -> Iterator[dict[str, Any]]:
+) -> dict[str, Spool[dict[str, Any]]]:
+    """The cells of each row, by split, from one pass over the rows."""
     reference = prefix + stats.reference.path if stats.reference else ""
+    by_split = {split: Spool[dict[str, Any]]() for split in listed_splits(target, stats)}
     for path, row in _paths(target, list_format, rows, prefix, stats):
-        if row.split == split:
-            yield {
+        if row.split in by_split:
+            cells = {
                 "path": path,
                 "text": _listed_text(target, row),
                 "speaker": target.list_speaker(row.speaker, stats.speaker_ids),
@@ -105,3 +107,5 @@ def _cells(
                 "reference": reference,
                 **{column: make(target, row) for column, make in lists.cells.items()},
             }
+            by_split[row.split].append(cells)
+    return by_split
