@@ -9,7 +9,7 @@ from audionorm.core.clip_set import ClipSet, SourceClips
 from audionorm.core.index import Table
 from audionorm.models.background import score_quality
 from audionorm.models.model import Annotator
-from audionorm.models.model_inputs import clip_input
+from audionorm.models.model_inputs import all_clip_inputs, clip_input
 from audionorm.models.no_speech import flag_no_speech
 from audionorm.models.readings import write_as_read
 from audionorm.models.registry import ANNOTATORS
@@ -33,11 +33,7 @@ def annotate(clips: ClipSet, settings: Settings, runner: ModelRunner) -> ClipSet
 def _run_annotator(
     annotator: Annotator[Any], clips: ClipSet, settings: Settings, runner: ModelRunner
 ) -> ClipSet:
-    runner.run(
-        (annotator, clip_input(entry.source, clip, settings))
-        for entry in clips
-        for clip in entry.clips
-    )
+    runner.run((annotator, model_input) for model_input in all_clip_inputs(clips, settings))
 
     def annotated(entry: SourceClips) -> SourceClips:
         new_clips = []
@@ -51,23 +47,23 @@ def _run_annotator(
 
 def _with_texts(clips: ClipSet, settings: Settings, runner: ModelRunner) -> ClipSet:
     """Align, transcribe and check. Each of these goes through the clips more than once."""
-    table = _table(clips)
+    entries: Iterable[SourceClips] = clips
     options = settings.config.speech
     if settings.target.packs_windows:
         from audionorm.models.alignment.packing import with_timed_texts
 
-        table = _table(with_timed_texts(entry, settings) for entry in table)
-    if any(entry.source.aligns for entry in table):
+        entries = clips.map(lambda entry: with_timed_texts(entry, settings))
+    if any(source.aligns for source in clips.sources):
         from audionorm.models.alignment.clips import align_clips
 
-        table = _table(align_clips(table, settings, runner))
+        entries = align_clips(_table(entries), settings, runner)
     if options.transcribe:
-        table = _table(transcribe_clips(table, settings, runner))
+        entries = transcribe_clips(_table(entries), settings, runner)
     if options.check:
-        table = _table(check_clips(table, settings, runner))
+        entries = check_clips(_table(entries), settings, runner)
     if settings.target.spells_numbers:
-        table = _table(write_as_read(table, settings, runner))
-    return clips.with_entries(table)
+        entries = write_as_read(_table(entries), settings, runner)
+    return clips.with_entries(entries)
 
 
 def _table(entries: Iterable[SourceClips]) -> Table[SourceClips]:

@@ -1,12 +1,13 @@
 """Sources and clips as the inputs of models."""
 
 import bisect
+from collections.abc import Iterator
 from functools import lru_cache
 
 from msgspec.structs import replace
 
-from audionorm.core.clip_set import SourceClips
-from audionorm.core.records import AudioRef, LabelledClip, Source
+from audionorm.core.clip_set import ClipSet, SourceClips
+from audionorm.core.records import AudioRef, Clip, LabelledClip, Source
 from audionorm.core.segmentation import AlignedSpan
 from audionorm.models.model import ModelInput, ReadOptions
 from audionorm.store import Output
@@ -51,15 +52,27 @@ def source_input(source: Source, settings: Settings) -> ModelInput:
 
 def clip_input(source: Source, clip: LabelledClip, settings: Settings) -> ModelInput:
     """A clip's file in the output. A dry run's clip has none, so it is a part of its source."""
+    return _clip_input(source, clip, clip.rate, settings)
+
+
+def all_clip_inputs(clips: ClipSet, settings: Settings) -> Iterator[ModelInput]:
+    """The `clip_input` of every clip. This is quicker than a pass that labels them."""
+    for source in clips.sources:
+        if result := clips.result_of(source):
+            rate = settings.rate_of(result)
+            for clip in result.clips:
+                yield _clip_input(source, clip, rate, settings)
+
+
+def _clip_input(source: Source, clip: Clip, rate: int, settings: Settings) -> ModelInput:
+    seconds = clip.num_samples / rate
     if clip.files:
         file = clip.files[0]
         path = _output(settings.config.output or "").path(file.path)
-        return ModelInput(file=AudioRef(path=path), content_id=file.sha256, seconds=clip.seconds)
+        return ModelInput(file=AudioRef(path=path), content_id=file.sha256, seconds=seconds)
     whole = source_input(source, settings.of_input(source.input))
-    span_ms = (1000 * clip.start // clip.rate, 1000 * clip.end // clip.rate)
-    return replace(
-        whole, content_id=clip.id, seconds=clip.seconds, span_ms=span_ms, segmentation=None
-    )
+    span_ms = (1000 * clip.start // rate, 1000 * clip.end // rate)
+    return replace(whole, content_id=clip.id, seconds=seconds, span_ms=span_ms, segmentation=None)
 
 
 def cuts_of(entry: SourceClips, settings: Settings) -> list[AlignedSpan | None]:
