@@ -1,4 +1,4 @@
-"""Flag the clips whose text is in doubt, and have doubtful clips wait outside a speech trainer's lists."""
+"""Flag the clips whose text may be wrong, and keep flagged clips out of a speech trainer's lists."""
 
 from collections.abc import Iterator, Sequence
 from itertools import groupby
@@ -14,11 +14,11 @@ from audionorm.targets import Target
 
 _LOOP_CUES = 3
 _FROM_THE_AUDIO = ("recognized", "aligned")
-"""The sources of texts that were fitted to the audio as it was decoded."""
+"""These texts were matched to the decoded audio, so a gap in a damaged file cannot shift them."""
 
 
 def flag_texts(entry: SourceClips) -> SourceClips:
-    """The source, with a flag on each clip for each doubt that its text shows."""
+    """Flag each clip whose text looks wrong by itself, for example because it repeats a phrase."""
     looping = _looping_cues(entry.clips)
     clips = []
     for clip in entry.clips:
@@ -37,7 +37,7 @@ def _text_doubts(path: str, clip: LabelledClip) -> Iterator[Finding]:
 
 
 def _looping_cues(clips: Sequence[LabelledClip]) -> set[str]:
-    """The ids of the clips in each run of subtitles that all say the same."""
+    """The ids of the clips whose subtitle comes `_LOOP_CUES` times or more in a row."""
     looping: set[str] = set()
     cues = [clip for clip in clips if clip.text_source == "cues"]
     for _, run in groupby(cues, lambda clip: (clip.channel, letters(clip.text or ""))):
@@ -48,14 +48,17 @@ def _looping_cues(clips: Sequence[LabelledClip]) -> set[str]:
 
 
 def hold_back(entry: SourceClips, target: Target) -> SourceClips:
-    """Give the clips that were kept their `doubts`, and the source a finding for each kind."""
+    """Set the `doubts` of the kept clips from their flags, and add one finding for each kind.
+
+    A clip with doubts is left out of the trainer's lists until the user corrects or keeps it.
+    """
     clips, findings = [], []
     for clip in entry.clips:
         if clip.flags and not clip.drop_reason:
             for flag in doubts_among(clip.flags, (), confirmed=clip.confirmed):
                 if flag == "damaged" and not (clip.text or _has_timed_labels(clip)):
                     continue  # Its source has a warning already.
-                # A given text that was not heard has its finding from the check of the whole set.
+                # `TextReport` reports a mismatch in a text that the user gave.
                 if flag != "text_mismatch" or clip.text_source == "recognized":
                     findings.append(_finding(flag, entry.source.path, clip, target))
             doubts = doubts_among(clip.flags, target.config.ignore, confirmed=clip.confirmed)
@@ -74,7 +77,7 @@ def _has_timed_labels(clip: LabelledClip) -> bool:
 
 
 def _is_left_out_for(doubt: str, target: Target) -> bool:
-    """A trainer of voices that takes no text has no list for a clip to wait outside."""
+    """Whether a doubt drops a clip. A voice trainer without texts has no list to leave it out of."""
     has_no_list = target.learns_voices and not target.needs_text
     return has_no_list and doubt == "background" and doubt not in target.config.ignore
 
@@ -86,13 +89,14 @@ def _finding(flag: str, path: str, clip: LabelledClip, target: Target) -> Findin
         written, heard = main_difference(clip.text or "", clip.recognized_text or "")
         finding = replace(finding, message=f"The text says {written!r} where {heard!r} was heard.")
     if flag == "damaged" and not target.needs_text and clip.text_source not in _FROM_THE_AUDIO:
-        # No list keeps the clip out, and a single gap shifts every later time.
+        # The trainer would get this clip, though a gap in the file shifts all later times.
         fix = "Get the file again, or exclude it. If its times do fit, set ignore: [damaged]."
         return replace(as_error(finding), fix=fix)
-    return replace(finding, fix=f"{finding.fix} {_way_on(flag, target)}")
+    return replace(finding, fix=f"{finding.fix} {_next_step(flag, target)}")
 
 
-def _way_on(flag: str, target: Target) -> str:
+def _next_step(flag: str, target: Target) -> str:
+    """What happens to the clips that have a flag, and how the user can change that."""
     if _is_left_out_for(flag, target):
         return f"Such clips are left out, unless you set ignore: [{flag}]."
     if not target.needs_text or flag in target.config.ignore:

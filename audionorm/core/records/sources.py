@@ -1,4 +1,4 @@
-"""A unit of work, and what lists, subtitles and corrections say about it."""
+"""A source, which is one unit of work, and the texts, labels and cuts that belong to it."""
 
 from decimal import Decimal
 from typing import Any, NamedTuple
@@ -11,13 +11,16 @@ from audionorm.core.segmentation import Segmentation
 
 
 class Segment(Record, frozen=True, kw_only=True):
-    """A piece of text, such as a subtitle or a row of a list. Without times, it covers its audio."""
+    """A text with its labels, such as a subtitle or a row of a list.
+
+    A segment without times is about the whole audio file.
+    """
 
     text: str | None = None
     """What is spoken."""
 
     labels: tuple[str, ...] = ()
-    """Its classes."""
+    """The classes of the sound, such as `dog`."""
 
     caption: str | None = None
     """A description of the sound. If there are several, `extra["captions"]` has them all."""
@@ -25,16 +28,16 @@ class Segment(Record, frozen=True, kw_only=True):
     speaker: str | None = None
     start: Decimal | None = None
     end: Decimal | None = None
-    """Times are in seconds. An `end` alone is the length that a list gives for a whole file."""
+    """Both are in seconds. If there is only an `end`, it is the duration of the whole file."""
 
     starts_turn: bool = False
-    """Whether a caption marks it as another speaker's than the one before."""
+    """Whether the subtitle marks a change of speaker here."""
 
     text_share: float | None = None
-    """If it may be packed into a window with its neighbours, the share of one that its text takes."""
+    """The share of a Whisper window that its text fills. With None, it is not packed."""
 
     starts_window: bool = False
-    """Whether it may not be packed with the one before."""
+    """Whether it must start a new window, and not join the segment before it."""
 
     channel: int | None = None
     language: str | None = None
@@ -42,31 +45,31 @@ class Segment(Record, frozen=True, kw_only=True):
     """The split that its corpus puts it in."""
 
     group: str | None = None
-    """Sources of one group stay on one side of a split, as two microphones of one take must."""
+    """Sources with the same group go to the same split, such as two microphones of one take."""
 
     extra: dict[str, Any] = {}
     text_source: str = "list"
-    """The times of `cues` are approximate."""
+    """One of `TEXT_SOURCES`. With `cues`, the text is a subtitle, and its times are approximate."""
 
     audio: str = ""
-    """The audio, as the list names it."""
+    """The audio file's name, as it is written in the list."""
 
     file: str = ""
     line: int | None = None
-    """Where the text was read."""
+    """The file and the line that the text was read from."""
 
     cleaned: bool = False
     """Whether the text is in the trainer's own symbols."""
 
 
 class SubtitleTrack(Record, frozen=True, kw_only=True):
-    """A track inside a video. One of pictures has no `events`."""
+    """A subtitle track inside a video. If its subtitles are pictures, it has no `events`."""
 
     codec: str
     language: str | None = None
     title: str = ""
     events: list[tuple[int, int, str]] | None = None
-    """The start and the end of each, in milliseconds, and its text."""
+    """The start, the end and the text of each subtitle. Times are in milliseconds."""
 
 
 class SubtitleTracks(Record, frozen=True, kw_only=True):
@@ -91,26 +94,26 @@ class Source(Record, frozen=True, kw_only=True):
     """One recording, or one for each role of a pair."""
 
     mode: str = "none"
-    """How it is cut: a value of `chunk.mode`."""
+    """How the source is cut. This is a value of `chunk.mode`."""
 
     segments: tuple[Segment, ...] = ()
-    """What it is cut by, in time order."""
+    """The subtitles or timed rows at which it is cut, in time order."""
 
     whole: Segment = Segment()
-    """What is known about all of it: a transcript, and the labels that its clips inherit."""
+    """The transcript of the whole source, and the labels that its clips inherit."""
 
     events: tuple[Segment, ...] = ()
     """Labels with a start and an end, which do not decide where it is cut."""
 
     aligns: bool = False
-    """Whether its clips are to find their words in its transcript."""
+    """Whether its transcript is aligned with the audio, to give each clip its words."""
 
     segmentation: Segmentation | None = None
     cuts: tuple[Cut, ...] = ()
-    """The clips to make besides those that `mode` gives."""
+    """The clips that the user's corrections ask for, besides those that `mode` gives."""
 
     corpus_speaker: str | None = None
-    """The speaker that its place in a corpus shows."""
+    """The speaker according to its path in a known corpus."""
 
     speaker: str | None = None
     drop_reason: str | None = None
@@ -146,7 +149,7 @@ class Source(Record, frozen=True, kw_only=True):
 
     @property
     def channels(self) -> list[int | None]:
-        """The channels that its segments name. None is the mix of all."""
+        """The channels that its segments name. None stands for the mix of all channels."""
         named = {segment.channel for segment in self.segments}
         return (
             sorted(named, key=lambda channel: -1 if channel is None else channel)
