@@ -17,7 +17,7 @@ from audionorm.pipeline.results import (
     shard_result,
 )
 from audionorm.pipeline.review_files import write_review_files
-from audionorm.store import HELD, VOICE_HISTORY, Receipt
+from audionorm.store import HELD, VOICE_HISTORY, Receipt, encode_rows
 
 log = logging.getLogger(__name__)
 
@@ -27,7 +27,8 @@ def finish(command: str, plan: Plan, dataset: Dataset, run: Run, details: dict[s
     settings, store, output = run.settings, run.store, plan.output
     details = details | {"model_results": run.models.new_results}
     notes = [*sorted(run.models.notes), *replacement_notes(output, settings, dataset)]
-    details["changes"] = changes_since_last_run(output, dataset)
+    manifest = store.stage(encode_rows(dataset))
+    details["changes"] = changes_since_last_run(output, dataset, manifest)
     log.info("To publish: %s.", count(len(dataset.clips), "clip"))
     if plan.voices and (names := plan.voices.history.encode()):
         store.write(VOICE_HISTORY, [names])
@@ -37,7 +38,7 @@ def finish(command: str, plan: Plan, dataset: Dataset, run: Run, details: dict[s
         details["changes"] = dict.fromkeys(details["changes"], 0)
         notes.append("The previous dataset was left in place.")
     else:
-        verdict, list_notes = publish(dataset, store, settings, plan)
+        verdict, list_notes = publish(dataset, manifest, store, settings, plan)
         notes += [*plan.edits.summary(), *list_notes]
         details["report"] = output.path(report_name(output)) if settings.config.report else None
     if held := store.held_sources:

@@ -48,7 +48,7 @@ _OF_ONE_RUN = ("output", "prune", "shard", "scheduler", "workers")
 
 
 def publish(
-    dataset: Dataset, store: Store, settings: Settings, plan: Plan
+    dataset: Dataset, manifest: StagedFile, store: Store, settings: Settings, plan: Plan
 ) -> tuple[Verdict, list[str]]:
     """Write everything. Returns the verdict, and notes. A file that is right is left untouched."""
     config, target, output = settings.config, settings.target, store.output
@@ -60,7 +60,6 @@ def publish(
     notes, findings = _remove_old_lists(store, target, lists)
     if dataset.splits.history:
         store.write(SPLIT_HISTORY, dataset.splits.history)
-    manifest = store.stage(encode_rows(dataset))
     findings += _back_up_edited_manifest(store, manifest)
     store.install(MANIFEST, manifest)
     store.write(SOURCES, encode_rows(dataset.sources))

@@ -1,6 +1,7 @@
 """The Result of a run: its exit code, its changes, its notes and its next steps."""
 
-from collections.abc import Iterable, Iterator
+import os
+from collections.abc import Iterator
 from typing import Any
 
 from audionorm.checks import coverage_of
@@ -11,9 +12,10 @@ from audionorm.core.ids import clip_key, named_clip_key
 from audionorm.core.rows import ClipRow
 from audionorm.core.shares import failed_share
 from audionorm.core.spool import Spool
+from audionorm.core.texts import TEXTS_BY_MODELS
 from audionorm.core.verdict import NOT_FIT, Verdict
 from audionorm.dataset import Dataset, Plan
-from audionorm.store import ManifestRows, Output, Store
+from audionorm.store import MANIFEST, Output, StagedFile, Store, differing_rows
 from audionorm.targets import Settings
 from audionorm.workers import ResamplerChoice
 
@@ -115,39 +117,42 @@ def shard_result(plan: Plan, settings: Settings, store: Store, details: dict[str
     return Result("normalize", 0, findings.frozen(), totals, settings.notes, steps, details)
 
 
-def changes_since_last_run(output: Output, dataset: Dataset) -> dict[str, int]:
-    """Call it before the dataset is published."""
-    published = ManifestRows(output)
-    if next(iter(published), None) is None:
-        return count_changes((), ()) | {"added": len(dataset.clips)}
-    return count_changes(published, dataset)
+def changes_since_last_run(
+    output: Output, dataset: Dataset, manifest: StagedFile
+) -> dict[str, int]:
+    """The clips that a new manifest adds, removes, corrects and moves to another split.
 
-
-def count_changes(before: Iterable[ClipRow], after: Iterable[ClipRow]) -> dict[str, int]:
-    """The clips that were added, removed, corrected and moved to another split.
-
-    Both sets are sorted by id. A clip whose audio has changed has another id.
+    A clip whose audio has changed has another id. The count `transcribed` is there only if a
+    model has changed a clip.
     """
     changes = {"added": 0, "removed": 0, "corrected": 0, "moved": 0}
-    old_rows = iter(before)
-    old = next(old_rows, None)
-    for new in after:
-        while old and old.id < new.id:
-            changes["removed"] += 1
-            old = next(old_rows, None)
-        if old is None or old.id != new.id:
-            changes["added"] += 1
-            continue
-        if _words(old) != _words(new):
-            changes["corrected"] += 1
-        if old.split != new.split:
-            changes["moved"] += 1
-        old = next(old_rows, None)
-    if old:
-        changes["removed"] += 1 + sum(1 for _ in old_rows)
+    if not os.path.isfile(output.path(MANIFEST)):
+        return changes | {"added": len(dataset.clips)}
+    for old, new in differing_rows(output.path(MANIFEST), manifest.path):
+        for change in _changes(old, new, dataset):
+            changes[change] = changes.get(change, 0) + 1
     return changes
 
 
+def _changes(old: ClipRow | None, new: ClipRow | None, dataset: Dataset) -> Iterator[str]:
+    if old is None or new is None:
+        yield "added" if old is None else "removed"
+        return
+    if _labels(old) != _labels(new):
+        yield "corrected"
+    elif _words(old) != _words(new):
+        text_sources = {old.text_source, new.text_source} - {None}
+        is_by_model = bool(text_sources) and text_sources.issubset(TEXTS_BY_MODELS)
+        is_transcribed = is_by_model and not dataset.clips.get(new.id)[0].corrected
+        yield "transcribed" if is_transcribed else "corrected"
+    if old.split != new.split:
+        yield "moved"
+
+
+def _labels(row: ClipRow) -> tuple[object, ...]:
+    return row.speaker, row.labels, row.caption, row.events
+
+
 def _words(row: ClipRow) -> tuple[object, ...]:
-    """All that a trainer is told about a clip, and whether it is held back."""
-    return row.text, row.speaker, row.language, row.labels, row.caption, row.events, row.doubts
+    """What a speech model can change: the text, its language, and whether it is in doubt."""
+    return row.text, row.language, row.doubts

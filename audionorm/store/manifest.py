@@ -62,6 +62,38 @@ def read_rows(path: str, kind: type[R]) -> Iterator[R]:
         yield row
 
 
+def differing_rows(old_path: str, new_path: str) -> Iterator[tuple[ClipRow | None, ClipRow | None]]:
+    """The rows of each id that two manifests differ in. Equal lines are not decoded.
+
+    A row is None in the manifest that lacks it. A line that cannot be read is passed over.
+    """
+    decoder = msgspec.json.Decoder(ClipRow)
+
+    def row_of(line: bytes) -> ClipRow | None:
+        with suppress(ValueError, RecursionError):
+            return _decode(line, decoder)
+        return None
+
+    with open(old_path, "rb") as old_file, open(new_path, "rb") as new_file:
+        old_line, new_line = old_file.readline(), new_file.readline()
+        while old_line or new_line:
+            if old_line == new_line:
+                old_line, new_line = old_file.readline(), new_file.readline()
+                continue
+            old, new = row_of(old_line), row_of(new_line)
+            if old_line and old is None:
+                old_line = old_file.readline()
+            elif old is not None and (new is None or old.id < new.id):
+                yield old, None
+                old_line = old_file.readline()
+            elif old is None or (new is not None and new.id < old.id):
+                yield None, new
+                new_line = new_file.readline()
+            else:
+                yield old, new
+                old_line, new_line = old_file.readline(), new_file.readline()
+
+
 def format_of(row: ClipRow) -> OutputFormat:
     """A clip's format, as WAV."""
     return OutputFormat(

@@ -3,6 +3,7 @@
 import json
 import re
 import tarfile
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -10,7 +11,8 @@ from msgspec.structs import replace
 
 import audionorm
 from audionorm.cli.summary import summary
-from audionorm.pipeline.results import count_changes
+from audionorm.pipeline.results import changes_since_last_run
+from audionorm.store import Output, StagedFile, encode_rows
 from tests.kit import ffmpeg, fill, found, needs_ffmpeg, noise, write
 
 
@@ -78,12 +80,38 @@ def test_audio_at_a_lower_rate_is_one_warning(raw, run):
     assert found(run(sample_rate=44100)) == [("low_bandwidth", "out")]
 
 
+def changes(out, before, after, corrected=()):
+    """`corrected` are the keys of the corrections that hold for each clip."""
+    (out / "manifest.jsonl").write_bytes(b"torn\n" + b"".join(encode_rows(before)))
+    (out / "staged").write_bytes(b"".join(encode_rows(after)))
+    dataset = SimpleNamespace(
+        clips={row.id: [SimpleNamespace(corrected=corrected)] for row in after}
+    )
+    return changes_since_last_run(Output(out), dataset, StagedFile(out / "staged", ""))
+
+
 def test_changes_are_counted_by_id(raw, out, run):
     fill(raw, 6, 1600)
     run()
     rows = list(audionorm.read_manifest(out))
     after = [rows[0], replace(rows[2], text="New."), replace(rows[3], split="val"), rows[4]]
-    assert count_changes(rows[1:], after) == {"added": 1, "removed": 2, "corrected": 1, "moved": 1}
+    assert changes(out, rows[1:], after) == {"added": 1, "removed": 2, "corrected": 1, "moved": 1}
+
+
+def test_a_new_text_from_a_model_is_no_correction(raw, out, run):
+    fill(raw, 1, 1600)
+    run()
+    (row,) = audionorm.read_manifest(out)
+    heard = replace(row, text="Won.", text_source="recognized")
+
+    def counted(old, new, corrected=()):
+        return [name for name, clips in changes(out, [old], [new], corrected).items() if clips]
+
+    assert counted(heard, replace(heard, text="One.", doubts=("text_rate",))) == ["transcribed"]
+    assert counted(row, heard) == ["transcribed"]
+    assert counted(heard, replace(heard, text="One.", text_source="corrected")) == ["corrected"]
+    assert counted(replace(heard, doubts=("text_rate",)), heard, ("drop",)) == ["corrected"]
+    assert counted(heard, replace(heard, speaker="ann")) == ["corrected"]
 
 
 def test_the_summary_says_what_has_changed(raw, run):
