@@ -123,17 +123,20 @@ class DiskTable(Generic[V]):
         rows += self._buffer.get(key, ())
         return rows[:limit]
 
-    def decode(self, rows: Iterable[_Encoded]) -> list[V]:
-        decode = self._decode
-        return [decode(data) if isinstance(data, bytes) else data[0] for data in rows]
+    def decode(self, data: _Encoded) -> V:
+        value: V = self._decode(data) if isinstance(data, bytes) else data[0]
+        return value
+
+    def keys(self) -> Iterator[str]:
+        return (key for key, _ in groupby(chain.from_iterable(keys for keys, _ in self._pages())))
 
     def values(self) -> Iterator[V]:
-        return chain.from_iterable(self.decode(values) for _, values in self._pages())
+        return map(self.decode, chain.from_iterable(values for _, values in self._pages()))
 
     def groups(self) -> Iterator[tuple[str, list[V]]]:
-        pages = (zip(keys, self.decode(values), strict=True) for keys, values in self._pages())
-        for key, rows in groupby(chain.from_iterable(pages), itemgetter(0)):
-            yield key, [value for _, value in rows]
+        rows = chain.from_iterable(zip(*page, strict=True) for page in self._pages())
+        for key, group in groupby(rows, itemgetter(0)):
+            yield key, [self.decode(data) for _, data in group]
 
     def _pages(self) -> Iterator[_Page]:
         self._merge(whole=True)

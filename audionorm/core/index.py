@@ -60,16 +60,20 @@ class Table(Generic[V]):
     def get(self, key: str, limit: int | None = None) -> list[V]:
         """The values of a key, or its first few."""
         if self._disk:
-            return self._disk.decode(self._disk.rows_of(key, limit))
+            return list(map(self._disk.decode, self._disk.rows_of(key, limit)))
         return self._memory.get(key, [])[:limit]
 
     def last(self, key: str) -> V | None:
         """The latest value of a key."""
         if self._disk:
             rows = self._disk.rows_of(key)
-            return self._disk.decode(rows[-1:])[0] if rows else None
+            return self._disk.decode(rows[-1]) if rows else None
         values = self._memory.get(key)
         return values[-1] if values else None
+
+    def keys(self) -> Iterator[str]:
+        """Each key once, in order. No value is decoded for this."""
+        return self._disk.keys() if self._disk else iter(sorted(self._memory))
 
     def groups(self) -> Iterator[tuple[str, list[V]]]:
         """Each key with its values. Add nothing to the table while going through it."""

@@ -87,9 +87,10 @@ def _resolve_new_names(plan: Plan, store: Store, stretches: Table[Stretch]) -> N
             assumed.add(name, stretch)
 
     # An id without its last part means the clip that the user has seen under it.
-    for published in ManifestRows(plan.output):
-        if seen := known.last(published.id):
-            known.add(clip_key(published.id), seen)
+    if any(name == named_clip_key(name) for name in names_by_prefix):
+        for published in ManifestRows(plan.output):
+            if seen := known.last(published.id):
+                known.add(clip_key(published.id), seen)
 
     for name in names_by_prefix:
         if name not in stretches and (meant := known.last(name) or assumed.last(name)):

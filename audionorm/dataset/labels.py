@@ -13,7 +13,7 @@ from audionorm.core.languages import language_tag
 from audionorm.core.markup import strip_markup, tidy_text
 from audionorm.core.records import LabelledClip, Segment, Source, SourceResult
 from audionorm.core.speaker_ids import SPEAKERS, read_speaker_ids
-from audionorm.core.stretches import stretches_of
+from audionorm.core.stretches import recording_hashes, stretches_of
 from audionorm.core.texts import TIMED_TEXTS, join_texts
 from audionorm.dataset.correction_report import correction_findings
 from audionorm.dataset.corrections import RECUT, Change
@@ -51,7 +51,7 @@ class _Labeller:
 
     def clips_of(self, source: Source, result: SourceResult) -> list[LabelledClip]:
         clips = flag_uneven_gain(self._from_source(source, result))
-        if not (self._corrections or result.cuts):
+        if not (result.cuts or self._corrections.of_recording(recording_hashes(result))):
             return clips
         cuts = SourceCuts(self._corrections, source, result, self._settings)
         positions = [position for position, clip in enumerate(clips) if not clip.is_mended]

@@ -5,7 +5,6 @@ whose cuts have changed are decoded in a round of their own.
 """
 
 import dataclasses
-import os
 from collections.abc import Iterator
 
 from msgspec.structs import replace
@@ -19,7 +18,6 @@ from audionorm.dataset import Plan, SourceCuts, find_corrections
 from audionorm.pipeline.decoding import by_job, map_sources, start_decoding
 from audionorm.pipeline.opening import Run
 from audionorm.pipeline.process import process_source
-from audionorm.store import NAMED_CLIPS
 
 
 def apply_cuts(plan: Plan, results: ResultOf, run: Run) -> tuple[Plan, ResultOf, set[str]]:
@@ -40,7 +38,7 @@ def apply_cuts(plan: Plan, results: ResultOf, run: Run) -> tuple[Plan, ResultOf,
 
 
 def _with_other_cuts(plan: Plan, results: ResultOf, run: Run) -> Iterator[Source]:
-    if not (plan.corrections or os.path.exists(plan.output.path(NAMED_CLIPS))):
+    if not (plan.corrections.any_cuts or run.store.any_cuts):
         return
     for source in plan.sources:
         if result := results(source):

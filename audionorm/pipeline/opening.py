@@ -166,7 +166,7 @@ def open_store(
         stack.enter_context(closing(journal))
         store = Store(output, plan.shard, journal, jobs, layout)
         if not (plan.shard or config.prune):
-            _refuse_if_gone(plan, store)
+            _refuse_if_gone(plan, store, has_pairs=bool(config.pairs))
         if not dry_run:
             output.clear_staging(plan.shard)
             write_history(output, plan.history, staging)
@@ -195,8 +195,10 @@ def _start_workers(plan: Plan, settings: Settings, *, dry_run: bool) -> closing[
     return make_executor(config.workers, config.timeout_seconds, sizes, scheduler)
 
 
-def _refuse_if_gone(plan: Plan, store: Store) -> None:
+def _refuse_if_gone(plan: Plan, store: Store, *, has_pairs: bool) -> None:
     def is_whole(name: str) -> bool:
+        if not has_pairs:
+            return name in plan.sources
         source = plan.sources.last(name)
         return source is not None and source.drop_reason != "pair_mismatch"
 

@@ -62,6 +62,8 @@ class Store:
         if not shard:
             journal.recover(list(lost_results(output, journal.index)))
         self._current = Table(SourceResult)
+        self.any_cuts = False
+        """Whether a current result has been made with the user's `cuts`."""
         self.held_sources: list[str] = []
         """After the clean-up, the sources whose earlier clips are held."""
         self._checks = ClipChecks(output)
@@ -118,6 +120,7 @@ class Store:
 
     def _make_current(self, result: SourceResult) -> None:
         self._current.add(result.source, result)
+        self.any_cuts |= bool(result.cuts)
 
     def unproven_results(self, source: Source) -> list[SourceResult]:
         """The results that may be of a source's audio, as only decoding it can tell."""
@@ -171,9 +174,10 @@ class Store:
 
     def names_with_clips(self, is_known: Callable[[str], bool]) -> Iterator[str]:
         """The input files, of the sources that are not known, that have clips in the dataset."""
-        for key, results in self._journal.index.groups():
+        for key in self._journal.index.keys():  # noqa: SIM118
             if is_known(name_of_key(key)):
                 continue
+            results = self._journal.index.get(key)
             paths = (path for result in results for path in result.paths())
             if any(path.startswith(CLIPS) and self._exists(path) for path in paths):
                 partners = {partner for result in results for partner in result.partners}

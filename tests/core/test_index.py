@@ -48,6 +48,7 @@ def test_a_table_is_a_sorted_dict_of_lists(entries, in_memory, other_key, every)
                 assert table.last(key) == model[key][-1]
     assert list(table.groups()) == sorted(model.items())
     assert list(table) == [value for key in sorted(model) for value in model[key]]
+    assert list(table.keys()) == sorted(model)
     assert len(table) == len(entries)
     assert (other_key in table) == (other_key in model)
     for key in {other_key, *model}:
