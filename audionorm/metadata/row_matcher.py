@@ -16,6 +16,7 @@ from audionorm.core.formatting import some
 from audionorm.core.ids import id_prefix, named_clip_key, prefix_of
 from audionorm.core.index import Table
 from audionorm.core.records import AudioInfo, Segment
+from audionorm.core.split_names import split_named
 from audionorm.inputs import InputFileSystem, read_headers
 from audionorm.metadata.group_files import GroupFiles
 from audionorm.metadata.inventory import OR_EXCLUDE
@@ -134,7 +135,7 @@ class RowMatcher:
         unmatched: list[Segment] = []
         matched = 0
         holds_out = options.split in ("val", "test")
-        previous_audio = ""
+        previous = None
         paths: list[str] = []
         fit = 0
         for row in rows:
@@ -146,8 +147,8 @@ class RowMatcher:
                 self._add_clip_row(row)
                 matched += 1
                 continue
-            if row.audio != previous_audio:  # The segments of a recording come together.
-                previous_audio = row.audio
+            if (row.audio, row.split) != previous:  # The segments of a recording come together.
+                previous = row.audio, row.split
                 paths, fit = self._find_audio(row, options)
             if not paths:
                 unmatched.append(row)
@@ -242,6 +243,8 @@ class RowMatcher:
         paths, fit = self._paths.find(row.audio, row.file, options.folder)
         if options.needs_folders and fit < 2:
             return [], 0
+        if len(paths) > 1 and (split := row.split or options.split):
+            paths = [path for path in paths if _lies_in(split, path, options.root)] or paths
         if options.folder:
             paths = [
                 path
@@ -268,6 +271,11 @@ def _are_copies(fs: InputFileSystem, paths: list[str]) -> bool:
             if blocks == {b""}:
                 return True
     return False
+
+
+def _lies_in(split: str, path: str, root: str) -> bool:
+    """Whether a folder of a file is named for a split. Train and test may number their files alike."""
+    return split in map(split_named, os.path.dirname(path).removeprefix(root).split(os.sep))
 
 
 def _is_named_in_full(path: str, root: str, fit: int) -> bool:

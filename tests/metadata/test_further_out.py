@@ -90,6 +90,11 @@ def test_the_list_of_another_set_with_the_same_names_is_no_error():
     assert described.wholes("labels") == [()] * 6
 
 
+def test_another_dataset_further_out_keeps_its_lists():
+    other = {f"birds/song_{n}.wav": "" for n in range(4)} | {"birds/sheet.csv": TABLE}
+    assert describe(AUDIO | other, "data/field").end_of("birds/sheet.csv") is None
+
+
 def test_numbers_name_the_only_audio_of_a_project_in_a_file_of_labels():
     files = {f"data/field/{n}.wav": "" for n in range(6)} | {"labels.csv": rows("{n},{label}")}
     assert describe(files, "data/field").wholes("labels") == [(label,) for label in CLASSES]

@@ -114,6 +114,37 @@ def test_a_speaker_in_a_sidecar_does_not_hide_its_nested_texts():
     assert describe({"a.wav": "", "a.json": sidecar}).error_files() == ["a.json"]
 
 
+def test_sentences_for_a_part_of_the_audio_are_an_error():
+    files = AUDIO | {
+        "demo.wav": "",
+        "source.de": "Wir gehen jetzt alle heim.\nOder wir bleiben noch hier.",
+    }
+    assert describe(files).error_files() == ["source.de"]
+
+
+@pytest.mark.parametrize(
+    "lists",
+    [
+        {"train.csv": "file,text\n1.wav,We go.", "test.csv": "file,text\n1.wav,We stay."},
+        {"all.csv": "file,split,text\n1.wav,train,We go.\n1.wav,test,We stay."},
+    ],
+    ids=["by name", "by column"],
+)
+def test_a_row_s_split_chooses_between_files_of_one_name(lists):
+    described = describe({"a/train/1.wav": "a", "b/test/1.wav": "b"} | lists)
+    assert described.wholes("text") == ["We go.", "We stay."]
+
+
+@pytest.mark.parametrize(("deep", "errors"), [("b1.wav", ["a.json"]), ("a1.wav", [])])
+def test_audio_that_json_names_only_deep_beside_its_rows_is_an_error(deep, errors):
+    document = {
+        "heard": [{"file": "a1.wav", "text": "We go."}],
+        "made": [{"text": "We stay.", "takes": [{"file": deep}]}],
+    }
+    files = {"a1.wav": "", "b1.wav": "", "a.json": json.dumps(document)}
+    assert describe(files).error_files() == errors
+
+
 def test_the_tables_of_rows_are_freed_without_the_garbage_collector():
     def matchers():
         return sum(type(item) is RowMatcher for item in gc.get_objects())

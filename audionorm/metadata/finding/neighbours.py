@@ -17,6 +17,7 @@ _MAX_ENTRIES = 64
 
 _MAX_LEVELS = 4
 _MAX_DEPTH = 3
+_FEW_SOUNDS = 3
 _SURVEYED = 200
 _MAX_COMPARED = 10_000
 
@@ -108,7 +109,7 @@ def survey(files: GroupFiles, level: Level, is_known_audio: Callable[[str], bool
         has_audio |= bool(audio)
         if any(map(is_known_audio, audio)) and _is_rival(folder, files, is_known_audio):
             has_rival = True
-        elif others:
+        elif others and (level.is_beside or not _is_another_dataset(folder, audio)):
             neighbours.append(Neighbour(folder, sorted(others), has_audio=bool(audio)))
     return Surroundings(neighbours, has_audio, has_rival)
 
@@ -116,6 +117,10 @@ def survey(files: GroupFiles, level: Level, is_known_audio: Callable[[str], bool
 def _audio_and_others(paths: list[str]) -> tuple[list[str], list[str]]:
     audio = [path for path in paths if has_audio_extension(path)]
     return audio, [path for path in paths if not has_audio_extension(path)]
+
+
+def _is_another_dataset(folder: str, audio: list[str]) -> bool:
+    return len(audio) > _FEW_SOUNDS and not hints.is_metadata_folder(os.path.basename(folder))
 
 
 def _is_rival(folder: str, files: GroupFiles, is_known_audio: Callable[[str], bool]) -> bool:

@@ -25,6 +25,9 @@ if TYPE_CHECKING:
 _FEW_RECORDINGS = 4
 """With no more, a file may have as many lines as there are recordings by chance."""
 
+_SENTENCE = r"( [^\W\d_]+){4}|[\u0e00-\ud7ff]{8}"
+_PLAIN_TEXT = r"(?i)\.(txt|src|tgt|ref|wrd|en|de|fr|es|it|pt|ru|zh|ja|ko|ar|hi|vi)$"
+"""Sets for translation end the name of a text in its language."""
 
 Problem = tuple[str, str]
 """The message and the fix of an error."""
@@ -160,13 +163,13 @@ class UnmatchedFiles:
         return lines - recordings in (0, 1)
 
     def _may_have_been_read_out(self, path: str, evidence: "Evidence") -> bool:
-        """Whether it is prose above a few recordings, or has a line for each numbered one and more."""
+        """Whether it lies above audio, and holds sentences or a line for each numbered recording."""
         recordings = self._files.audio_under(os.path.dirname(path))
-        if not (recordings and path.endswith(".txt")):
+        if not (recordings and re.search(_PLAIN_TEXT, path)):
             return False
-        if recordings <= _FEW_RECORDINGS:
-            return _detail_of(evidence) == Detail.TEXT
-        if not self._are_numbered:
+        if _detail_of(evidence) == Detail.TEXT:
+            return True
+        if recordings <= _FEW_RECORDINGS or not self._are_numbered:
             return False
         lines = evidence.whole_text.splitlines()
         return sum(1 for line in lines if line[:1].isalpha()) >= max(recordings, len(lines) / 2)
@@ -227,7 +230,7 @@ class UnmatchedFiles:
 
 
 def _detail_of(evidence: "Evidence") -> Detail:
-    sentences = [line for line in evidence.lines if re.search(r"( [^\W\d_]+){4}", line)]
+    sentences = [line for line in evidence.lines if re.search(_SENTENCE, line)]
     return Detail.TEXT if 2 * len(sentences) > len(evidence.lines) else Detail.LABELS
 
 

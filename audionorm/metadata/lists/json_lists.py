@@ -13,7 +13,7 @@ from audionorm.audio import has_audio_extension
 from audionorm.core import limits
 from audionorm.core.config.conditions import EXTRA
 from audionorm.core.errors import ConfigError
-from audionorm.core.findings import Finding
+from audionorm.core.findings import Finding, as_error
 from audionorm.core.input_paths import ROW_KEY
 from audionorm.core.records import Segment
 from audionorm.core.rows import ClipRow
@@ -24,7 +24,7 @@ from audionorm.metadata.lists.columns import is_about_place, name_columns, names
 from audionorm.metadata.lists.listing import ListFile, ListFormat, Listing, Rows
 from audionorm.metadata.lists.marks import is_filler
 from audionorm.metadata.lists.rows import bad_row
-from audionorm.metadata.lists.table import UNNAMED, Cells, TableReader
+from audionorm.metadata.lists.table import UNNAMED, Cells, TableReader, has_words
 
 _LABELS = "path split speaker text labels caption events language text_source"
 _ABOUT_THE_CLIP = frozenset(ClipRow.__struct_fields__).difference(_LABELS.split())
@@ -286,9 +286,28 @@ def _entries_in(
     for key, value in groups.items():
         meaning = _meaning_of_group(file, key, value, is_alone=len(groups) == 1)
         yield from _entries_in(file, value, given | meaning, depth + 1)
-    if not groups:
+    if groups:
+        yield from _lost_words(file, node, groups)
+    else:
         for key, value in node.items():
             yield _keyed_entry(file, key, value, given)
+
+
+def _lost_words(file: ListFile, node: dict[str, Any], groups: dict[str, Any]) -> Iterator[Finding]:
+    """An error if the keys beside the rows have words, and audio that the rows do not name."""
+    is_known = file.is_known_audio or has_audio_extension
+    others = {key: value for key, value in node.items() if key not in groups and has_words(value)}
+    names = set(filter(is_known, _audio_names(others)))
+    if names and (lost := names - _audio_names(groups)):
+        problem = f"it names {min(lost)} too deep inside it"
+        fix = "Give each file an object with its path and its text."
+        yield as_error(bad_row(file.path, None, problem, fix))
+
+
+def _audio_names(value: object) -> set[str]:
+    """The names of the audio files at any depth."""
+    words = re.split(r"""['"/\\]""", str(value))
+    return set(filter(has_audio_extension, words))
 
 
 def _holds_rows(file: ListFile, value: object) -> bool:

@@ -104,7 +104,7 @@ class TableReader:
             return
         for row in sample:
             for name, cell in zip(self.names, row, strict=False):
-                if name != EXTRA + EVENTS and isinstance(cell, list | dict) and _has_words(cell):
+                if name != EXTRA + EVENTS and isinstance(cell, list | dict) and has_words(cell):
                     raise ConfigError(
                         f"{self.file.path} has texts or labels inside {name.removeprefix(EXTRA)!r}, "
                         "where they are not read. Give each row a key text, caption or labels."
@@ -219,7 +219,8 @@ def _has_grouped_digits(names: Sequence[str], rows: list[list[str]]) -> bool:
     )
 
 
-def _has_words(nested: object) -> bool:
+def has_words(nested: object) -> bool:
+    """Whether a value of JSON has a text, a caption or a label at any depth."""
     return (
         re.search(r"'(text|transcript|caption|label|content)\w{0,3}': \[?['\"]\w", str(nested))
         is not None
