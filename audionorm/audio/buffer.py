@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 from numpy.typing import NDArray
 
-from audionorm.audio.dsp.arrays import Samples
+from audionorm.audio.dsp.arrays import Samples, concatenate
 from audionorm.audio.dsp.level import frame_power
 from audionorm.core import files
 from audionorm.core.progress import heartbeat
@@ -76,7 +76,7 @@ class AudioBuffer:
                 arrays.append(part[offset : offset + count])
             start += count
             index += 1
-        return arrays[0] if len(arrays) == 1 else np.concatenate(arrays)
+        return concatenate(arrays)
 
     def blocks(self, start: int, end: int, size: int = BLOCK_SAMPLES) -> Iterator[Samples]:
         """Samples `start` to `end`, `size` at a time."""

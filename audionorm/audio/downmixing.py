@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from audionorm.audio.dsp import mixing, quality
-from audionorm.audio.dsp.arrays import Block, Samples, as_float
+from audionorm.audio.dsp.arrays import Block, Samples, as_float, concatenate
 from audionorm.audio.dsp.mixing import ChannelSums, Mix
 from audionorm.audio.stream import AudioStream
 from audionorm.core.errors import DecodeError
@@ -145,24 +145,24 @@ class MixedStream:
         if not total_frames:
             total_frames = (stream.container.claimed_seconds or math.inf) * info.sample_rate
         block_frames = max(1, _STRETCHES_PER_BLOCK // info.channels) * quality.STRETCH_FRAMES
-        shape = (size, 2) if self.mix.right else (size,)
         while True:
             start = stream.position
-            window = np.empty(shape, np.float32)
+            mixed_blocks = []
             filled = 0
             while filled < size:
                 block = stream.read(min(block_frames, size - filled))
                 if block is None:
                     break
-                mixing.apply_mix(block, self.mix, window[filled : filled + len(block)])
+                mixed_blocks.append(mixing.apply_mix(block, self.mix))
                 stats.add_block(block, start + filled, exact=exact)
                 heartbeat(len(block) / info.sample_rate, stats.frames / total_frames)
                 filled += len(block)
                 self._has_floats |= block.dtype.kind == "f"
             if not filled:
                 return
-            stats.hash_window(window[:filled].ravel(), start, info.sample_rate)
-            yield window[:filled]
+            window = concatenate(mixed_blocks)
+            stats.hash_window(window.ravel(), start, info.sample_rate)
+            yield window
 
 
 def downmix(

@@ -10,7 +10,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from audionorm.audio.containers.info import ContainerInfo
-from audionorm.audio.dsp.arrays import Block, as_float
+from audionorm.audio.dsp.arrays import Block, concatenate
 from audionorm.core import limits
 from audionorm.core.errors import DecodeError
 from audionorm.core.record import Record
@@ -123,7 +123,7 @@ class AudioStream(ABC):
                 missing -= len(block)
         if not blocks:
             return None
-        block = self._checked_for_nan(_concatenate(blocks))
+        block = self._checked_for_nan(concatenate(blocks))
         self.position += len(block)
         check_length(self.position / self.info.sample_rate)
         return block
@@ -197,11 +197,3 @@ class AudioStream(ABC):
             raise self._no_samples_error()
         if promised and frames > promised and len(self.container.parts) == 1:
             self.flags.add("stale_header")
-
-
-def _concatenate(blocks: list[Block]) -> Block:
-    if len(blocks) == 1:
-        return blocks[0]
-    if len({block.dtype for block in blocks}) > 1:
-        blocks = [as_float(block) for block in blocks]
-    return np.concatenate(blocks)

@@ -114,8 +114,8 @@ def test_the_peak_that_is_recorded_is_the_one_that_is_written(peak, wanted):
     st.sampled_from(["C", "F"]),
 )
 def test_the_mean_is_exact_however_the_channels_lie(block, order):
-    mixed, channels = np.empty(len(block), np.float32), block.shape[1]
-    apply_mix(np.asarray(block, order=order), mean_of(range(channels), channels), mixed)
+    channels = block.shape[1]
+    mixed = apply_mix(np.asarray(block, order=order), mean_of(range(channels), channels))
     assert np.allclose(mixed, block.mean(axis=1) / 32768, rtol=2e-7, atol=0)
 
 

@@ -30,6 +30,15 @@ def as_samples(block: Block) -> Samples:
     return as_float(block if block.shape[1] > 1 else block[:, 0])
 
 
+def concatenate(blocks: list[Block]) -> Block:
+    """The blocks as one, in floats if their types differ. A single block is not copied."""
+    if len(blocks) == 1:
+        return blocks[0]
+    if len({block.dtype for block in blocks}) > 1:
+        blocks = [as_float(block) for block in blocks]
+    return np.concatenate(blocks)
+
+
 def total(samples: Samples) -> float:
     """The sum, in half the time of `sum`."""
     return float(np.einsum("i->", samples.ravel()))

@@ -13,7 +13,7 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from audionorm.audio.dsp.arrays import Samples, channels_of
+from audionorm.audio.dsp.arrays import Samples, channels_of, concatenate
 from audionorm.core.lengths import resampled_length
 
 _WINDOW_FRAMES = 2**19
@@ -77,8 +77,7 @@ def resample_windows(
     while window is not None:
         following = next(remaining, None)
         margin_after = empty if following is None else following[: grid.margin]
-        parts = [part for part in (margin_before, window, margin_after) if len(part)]
-        padded = np.concatenate(parts) if len(parts) > 1 else window
+        padded = concatenate([part for part in (margin_before, window, margin_after) if len(part)])
         previous = wait_for_previous() if wait_for_previous else None
         wait_for_previous = _start(
             resampler, padded, grid, len(margin_before), len(window), is_int16()

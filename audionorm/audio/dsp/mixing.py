@@ -181,13 +181,18 @@ def _timecode_channels(sums: ChannelSums) -> list[int]:
     return np.flatnonzero(correlations > _MOSTLY_THE_SAME).tolist()
 
 
-def apply_mix(block: Block, mix: Mix, out: Samples) -> None:
-    """Write the mix of `block` to `out`."""
+def apply_mix(block: Block, mix: Mix) -> Samples:
+    """The mix of a block. If the block is mono floats already, they are not copied."""
     if mix.right:
-        _weighted_sum(block, mix.weights, out[:, 0])
-        _weighted_sum(block, mix.right, out[:, 1])
-    else:
-        _weighted_sum(block, mix.weights, out)
+        stereo = np.empty((len(block), 2), np.float32)
+        _weighted_sum(block, mix.weights, stereo[:, 0])
+        _weighted_sum(block, mix.right, stereo[:, 1])
+        return stereo
+    if mix.weights == (1,) and block.dtype == np.float32:
+        return block.ravel()
+    mono = np.empty(len(block), np.float32)
+    _weighted_sum(block, mix.weights, mono)
+    return mono
 
 
 def _weighted_sum(block: Block, weights: tuple[float, ...], out: Samples) -> None:
