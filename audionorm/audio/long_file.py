@@ -1,8 +1,10 @@
-"""The five stages for a file that several workers share: they resample ranges of it, then write.
+"""Share one long file among several workers, in two rounds.
 
-The clips are those that `make_clips` gives, to the bit. Lossless files, MP3, AAC and Opus can be decoded
-so from their middle. Of any other file, one worker resamples all, and only the writing is shared.
-If that meets trouble too, the file is left to `make_clips`, which names the fault.
+In the first round, each worker decodes and resamples one range of the file. In the second, each
+writes a part of the clips. The clips equal those of `make_clips`, bit for bit.
+
+Only lossless files, MP3, AAC and Opus can be decoded from the middle. For any other file, one worker
+does the whole first round. If that fails too, `make_clips` reads the file and reports the fault.
 """
 
 from collections.abc import Sequence
@@ -26,15 +28,22 @@ from audionorm.core.records import Source, SourceResult
 _LOSSLESS = (".flac", ".wav", ".w64", ".rf64", ".aiff", ".aif", ".caf", ".au", ".sph", ".bwf")
 
 _MIN_TAPERED_BYTES = 2**27
-"""A smaller file is not worth opening more than once for each worker. Nor is a lossy file,
-which may be read through each time."""
+"""A lossless file of this size gets several ranges for each worker.
+
+Other files get one for each worker, since every range opens the file again. For a lossy file, that
+can mean reading all of it.
+"""
 
 _WRITING_SHARE = 0.1
-"""About how much of the work comes after resampling."""
+"""The second round's rough share of the work. It is used to show progress."""
 
 
 class RangeTask(Record, frozen=True, kw_only=True):
-    """A range of a source's samples to resample or, once there is `audio`, of its spans to write."""
+    """One worker's part of a round.
+
+    Without `audio`, the task resamples a range of the source. With it, the task writes a range of
+    the clips.
+    """
 
     source: Source
     part: Range
@@ -42,18 +51,18 @@ class RangeTask(Record, frozen=True, kw_only=True):
 
     @property
     def size(self) -> int:
-        """Its share of the work, in bytes of the source."""
+        """How much work the task is, counted in bytes of the source."""
         share = _WRITING_SHARE if self.audio else 1 - _WRITING_SHARE
         return int(self.source.size * share * (self.part.end - self.part.start))
 
     def run(self, job: Job, resampler: Resampler) -> Resampled | PartialResult | None:
-        """Do the task, in a worker. The result is for the `LongFile` that made the task."""
+        """Do the task in a worker. Pass the result to `LongFile.join` or `LongFile.result`."""
         if self.audio is None:
             return self._resample(job, resampler)
         return self._write(self.audio, job)
 
     def _resample(self, job: Job, resampler: Resampler) -> Resampled | None:
-        """Stages 1 to 3. The result is None if the file cannot be shared after all."""
+        """Run stages 1 to 3. Returns None if the file is damaged, or its decoder cannot seek."""
         recipe = job.recipe.for_mode(self.source.mode)
         try:
             with probe(self.source.files[0], recipe.decode) as stream:
@@ -69,7 +78,7 @@ class RangeTask(Record, frozen=True, kw_only=True):
             return None
 
     def _write(self, audio: Resampled, job: Job) -> PartialResult:
-        """Stages 4 and 5. Each worker finds all spans, and writes its range of them."""
+        """Run stages 4 and 5. Every worker finds the same cuts, and writes only its own clips."""
         source = self.source
         recipe = job.recipe.for_mode(source.mode).at_rate(audio.info.sample_rate)
         output = recipe.output
@@ -87,10 +96,10 @@ class RangeTask(Record, frozen=True, kw_only=True):
 
 
 class LongFile:
-    """Divides one source into tasks for some workers, and joins their results.
+    """Divides one source into tasks, and joins their results.
 
-    Run the `resampling_tasks` and `join` their results. Then run the `writing_tasks`, and take the
-    `result`.
+    Run the `resampling_tasks`, and pass their results to `join`. Then run the `writing_tasks`, and
+    pass their results to `result`.
     """
 
     def __init__(self, source: Source, workers: int) -> None:
@@ -98,12 +107,16 @@ class LongFile:
         self.workers = workers
         self._extension = split_extension(source.name)[1].lower()
         self.is_seekable = True
-        """Whether it is worth trying in ranges. Only a worker finds out if that works."""
+        """Whether to decode the file in ranges. The caller clears it if that has failed."""
 
         self._audio: Resampled | None = None
 
     def can_be_shared(self, recipe: Recipe) -> bool:
-        """Whether the source is one file that is cut as one mix, and that any worker can open."""
+        """Whether workers can share the source.
+
+        It must be a single file that is not compressed in an archive. Its channels must be cut
+        together, and the decoder must be left to us.
+        """
         stored = self.source.files[0].stored
         return (
             len(self.source.files) == 1
@@ -114,7 +127,7 @@ class LongFile:
         )
 
     def resampling_tasks(self, min_bytes: int) -> list[RangeTask]:
-        """The tasks of the first round, in order. A range takes about `min_bytes` or more."""
+        """The tasks of the first round, in order. Each covers about `min_bytes` or more."""
         if not self.is_seekable:
             parts = [WHOLE]
         elif self.source.size < _MIN_TAPERED_BYTES or self._extension not in _LOSSLESS:
@@ -124,7 +137,10 @@ class LongFile:
         return [RangeTask(source=self.source, part=part) for part in parts]
 
     def join(self, resampled: Sequence[Resampled]) -> bool:
-        """Join the first round's results, which are in order. Returns whether they make the file."""
+        """Join the first round's results, given in order.
+
+        Returns False if two ranges disagree where they meet, or if frames are missing.
+        """
         ranges = [part for part in resampled if part.stats.frames] or resampled
         audio, *later_ranges = ranges
         end = ranges[-1].info
@@ -139,7 +155,7 @@ class LongFile:
         return self._audio is not None
 
     def writing_tasks(self) -> list[RangeTask]:
-        """The second round. A file that was not joined, or was mixed wrongly, gives no tasks."""
+        """The tasks of the second round. There are none if `join` failed, or the mix was wrong."""
         audio = self._audio
         if audio is None or audio.better_mix():
             return []
@@ -147,19 +163,23 @@ class LongFile:
         return [RangeTask(source=self.source, part=part, audio=audio) for part in parts]
 
     def result(self, written: Sequence[PartialResult]) -> SourceResult:
-        """Join the second round's results, which are in order, and delete the resampled audio."""
+        """Join the second round's results, given in order, and delete the resampled audio."""
         assert self._audio is not None
         self._audio.samples.discard()
         return join_results((self._audio.describe(),), written)
 
 
 def even_ranges(count: int) -> list[Range]:
-    """The whole, in equal ranges."""
+    """Divide the work into `count` equal ranges."""
     return [Range(index / count, (index + 1) / count) for index in range(count)]
 
 
 def tapering_ranges(workers: int, min_share: float) -> list[Range]:
-    """Rounds of ever smaller ranges, down to `min_share`, so that unequal cores finish together."""
+    """Divide the work into ranges that shrink, so that fast and slow cores finish together.
+
+    The workers get half of the work, then half of the rest, and so on. The halving stops before
+    a range would be smaller than `min_share`.
+    """
     borders = [0.0]
     left = 1.0
     while left:
