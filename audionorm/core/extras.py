@@ -2,7 +2,6 @@
 
 import sys
 from functools import cache
-from glob import glob
 from importlib.util import find_spec
 
 from audionorm.core.errors import RunError
@@ -39,13 +38,10 @@ def require_extra(name: str, what: str) -> None:
         raise RunError(f"{what} needs a library that is not installed. {install_advice(name)}.")
 
 
+@cache
 def installed_version(package: str) -> str | None:
     """The version of a library, as dataset.json records it."""
-    # The name of its folder tells. Importing importlib.metadata would add 25 ms to every run.
-    for folder in sys.path:
-        for name in glob(f"{package}-*.dist-info", root_dir=folder or "."):
-            return name.removeprefix(f"{package}-").removesuffix(".dist-info")
-    from importlib import metadata
+    from importlib import metadata  # It takes 20 ms, and most commands do not need it.
 
     try:
         return metadata.version(package)
