@@ -81,7 +81,6 @@ def decode_one(path, *_):
 
 def convert_one(path, output, rate, _):
     """Decode, mix, resample and write a short file. Only our reader's own checks remain."""
-    import numpy as np
     import soxr
 
     from audionorm.audio.dsp.level import quantize
@@ -89,8 +88,7 @@ def convert_one(path, output, rate, _):
     from audionorm.audio.output_format import OutputFormat
 
     ((block, its_rate),) = blocks_of(path)
-    mono = np.empty(len(block), np.float32)
-    apply_mix(block, first_guess(block.shape[1], ()), mono)
+    mono = apply_mix(block, first_guess(block.shape[1], ()))
     samples = quantize(soxr.resample(mono, its_rate, rate), 0)
     with open(output / f"{path.stem}.wav", "wb") as file:
         file.writelines([OutputFormat(sample_rate=rate).header(len(samples)), samples])
