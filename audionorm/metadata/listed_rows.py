@@ -260,6 +260,8 @@ def _combined(row: Segment, other: Segment, *, other_wins: bool) -> Segment:
     has_more = set(row.labels) < set(other.labels) or (_are_ids(row) and not _are_ids(other))
     if other.labels and (has_more or other_wins):
         row = replace(row, labels=other.labels)
+    if row.start is None and row.end and other.end and other.text and not _difference(row, other):
+        row = replace(row, end=max(row.end, other.end))  # One may be of a faster take.
     return _with_captions_of(fill_labels(row, other), [row, other])
 
 

@@ -135,6 +135,21 @@ def test_times_past_a_files_end_say_where_it_was_cut_from(tmp_path):
     assert [source.segments + source.events for source in described.sources.values()] == [(), ()]
 
 
+def test_rounded_times_in_an_original_leave_each_file_its_text(tmp_path):
+    for name, seconds in (("u1", 2), ("u2", 2), ("u3", 1.4)):
+        write(tmp_path / f"set/{name}.wav", noise(int(16000 * seconds)), 16000)
+    rows = "file,start,end,text\nu1.wav,0,2,We go.\nu2.wav,2,4,Or stay.\nu3.wav,4,5,Bye.\n"
+    assert describe({"x.csv": rows}).wholes("text") == ["We go.", "Or stay.", "Bye."]
+
+
+def test_of_lists_with_one_text_the_longest_duration_counts():
+    files = {
+        f"{name}.csv": f"file,text,duration\nu1.wav,We go.,{seconds}\n"
+        for name, seconds in (("a", 4), ("b", 6), ("c", 5))
+    }
+    assert describe(files | {"u1.wav": ""}).wholes("end") == [6]
+
+
 def test_texts_whose_times_fit_in_no_unit_are_an_error(tmp_path):
     recordings(tmp_path)
     rows = "file,start,end,text\nu1.wav,64.2,65.1,We go.\nu1.wav,70.5,71.5,Or stay.\n"

@@ -36,7 +36,8 @@ def _read(file: ListFile, mark: str) -> Listing:
     sample = list(islice(records, _SAMPLE))
     if max(_usual_width(cells for _, cells in sample), len(header or ())) > limits.MAX_COLUMNS:
         raise ConfigError(
-            f"{file.path} has over {limits.MAX_COLUMNS:,} columns. Check that it is a list."
+            f"{file.path} has over {limits.MAX_COLUMNS:,} columns. If it is a list, keep only its "
+            "names, texts and labels."
         )
     is_typed = mark == "," and _was_typed(lines, len(header) if header else 2)
     if not (header or is_typed or file.positions):

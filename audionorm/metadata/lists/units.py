@@ -49,6 +49,8 @@ def unit_of_times(
         units = [Unit.SAMPLES]
     elif all(time.is_integer() for times, _ in measured for span in times for time in span):
         units += [Unit.MILLISECONDS, Unit.SAMPLES]
+    if len(units) > 1 and _were_cut_at_whole_seconds(spans, measured):
+        return Unit.ELSEWHERE
     for unit in units:
         scaled = [(_scaled(times, unit, info), info.seconds) for times, info in measured]
         if _most([_is_all_of(times, seconds) for times, seconds in scaled]):
@@ -69,6 +71,17 @@ def unit_of_times(
         "its times lie past the ends of the recordings, as seconds, milliseconds or samples, so they "
         "may be no cuts"
     )
+
+
+def _were_cut_at_whole_seconds(
+    spans: dict[str, _Spans], measured: list[tuple[_Spans, AudioInfo]]
+) -> bool:
+    """Whether each file has one span, which lies after its end, and is its length when rounded."""
+    if any(len(set(times)) > 1 for times in spans.values()):
+        return False
+    firsts = [(*times[0], info.seconds) for times, info in measured]
+    are_lengths = all(abs(end - start - seconds) <= 1 for start, end, seconds in firsts)
+    return are_lengths and _most([start >= seconds for start, _, seconds in firsts])
 
 
 def _are_plainly_seconds(times: _Spans) -> bool:
