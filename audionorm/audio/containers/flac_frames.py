@@ -17,7 +17,7 @@ _MAX_BLOCK_SIZE = 4608
 _MAX_FRAME_BYTES = 2**15
 """Ordinary files keep within these. With them, a packet cannot decode to much memory."""
 
-_PACKET_BYTES = 2**16
+_PACKET_BYTES = 2**18
 _PACKET_FRAMES = 2**18
 _MAX_METADATA_BLOCKS = 1000
 
