@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import Self
@@ -29,7 +30,7 @@ class PathLabels:
     def __init__(self, sources: Table[Source], prefixes: Sequence[str]) -> None:
         self._sources = sources
         self._prefixes = prefixes
-        self._label_by_folder: dict[str, str | None] = {}
+        self._names_by_folder: dict[str, tuple[str, ...]] = {}
 
     @classmethod
     def for_plan(cls, plan: Plan) -> Self:
@@ -49,6 +50,8 @@ class PathLabels:
             match = re.search(options.pattern, self._path(source))
             label = match[1 if match.groups() else 0] if match else None
         elif options.by == "folder" or (target.needs_labels and source.input not in self._listed):
+            if options.by == "auto" and source.input in self.unclear_inputs:
+                return ()
             label = self._folder_label(self._folder(source))
         else:
             return None
@@ -70,6 +73,24 @@ class PathLabels:
         return {source.input for source in self._sources if source.labels}
 
     @cached_property
+    def unclear_inputs(self) -> set[int]:
+        """The inputs whose classes may be the outer folders, and not the nearest ones.
+
+        That is so if folders nest, and the nearest lie at several depths or are mostly numbered.
+        """
+        chains = defaultdict[int, set[tuple[str, ...]]](set)
+        for position, folder in {(source.input, self._folder(source)) for source in self._sources}:
+            if position not in self._listed and (chain := self._named_folders(folder)):
+                chains[position].add(chain)
+        unclear = set()
+        for position, of_input in chains.items():
+            outer = {chain[:-1] for chain in of_input}
+            numbered = sum(1 for chain in of_input if re.search(r"\d", chain[-1]))
+            if len(outer) > 1 and (len(set(map(len, outer))) > 1 or 2 * numbered > len(of_input)):
+                unclear.add(position)
+        return unclear
+
+    @cached_property
     def _folders(self) -> set[str]:
         return set(map(self._folder, self._sources))
 
@@ -86,20 +107,29 @@ class PathLabels:
         return folders
 
     def _folder_label(self, folder: str) -> str | None:
-        """The name of the nearest folder that is no split, and no mere container such as `wavs`."""
-        if folder and folder not in self._label_by_folder:
+        return next(reversed(self._named_folders(folder)), None)
+
+    def _named_folders(self, folder: str) -> tuple[str, ...]:
+        """The folders of a path, without splits and mere containers such as `wavs`."""
+        if folder and folder not in self._names_by_folder:
             parent, _, name = folder.rpartition("/")
             is_split = (folder.count("/"), name) in self._split_folders
             name = ARCHIVE_IN_PATH.sub("", name)
             is_container = name.lower() in AUDIO_FOLDERS or _PART_OF_A_SET.fullmatch(name.lower())
-            label = self._folder_label(parent) if is_split or is_container else name
-            self._label_by_folder[folder] = label
-        return self._label_by_folder.get(folder)
+            above = self._named_folders(parent)
+            self._names_by_folder[folder] = above if is_split or is_container else (*above, name)
+        return self._names_by_folder.get(folder, ())
 
 
 def folder_notes(plan: Plan, target: Target, stats: DatasetStats) -> Iterator[str]:
     """How to take speakers or classes from the folders, if a run took nothing from their names."""
     config = target.config
+    is_unlabelled = target.needs_labels and config.labels == Labels() and not stats.classes
+    if is_unlabelled and PathLabels.for_plan(plan).unclear_inputs:
+        yield (
+            "The folders nest, so it is not clear which are the classes. For the nearest, add --set "
+            "labels.by=folder. For the outermost, add --set 'labels.pattern=^([^/]+)/'."
+        )
     if config.speaker.by != "auto" or any(stats.clips_by_speaker):
         return
     if target.numbers_speakers or target.needs_text:

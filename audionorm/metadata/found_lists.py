@@ -33,6 +33,9 @@ METADATA_CSV = "metadata.csv"
 
 _MOST_HELD_OUT = 2 / 3
 _SAMPLE_NAMES = 100
+_TEST = r"(?i)(?<![a-z])test(ing)?(?![a-z])"
+"""It outranks the other word of a name such as `development_set_test`."""
+
 _RESULTS = r"""(?im)(^|["\t,;_])([wc]er|hypothesis|prediction)(["\t,;_]|$)"""
 """A heading or a key that only a recognizer's results have."""
 
@@ -98,10 +101,13 @@ class FoundLists:
         ]
         trains = [os.path.join(os.path.dirname(path), "train") for path in paths]
         splits = NamedSplits([*paths, *trains])
+        tests = {path for path in paths if re.search(_TEST, os.path.basename(path))}
         held_out = set[str]()
         chosen: dict[str, str] = {}
         for split in ("test", "val"):
-            of_split = [path for path in paths if splits.of(path) == split]
+            of_split = [
+                path for path in paths if split == ("test" if path in tests else splits.of(path))
+            ]
             names = held_out.union(*map(self._audio_in, of_split))
             if len(names) <= _MOST_HELD_OUT * self._files.audio_count:
                 held_out = names

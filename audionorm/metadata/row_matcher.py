@@ -1,7 +1,7 @@
 """Give each row of a list to the audio file, or the clip, that it names."""
 
 import os
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from functools import cached_property
@@ -18,15 +18,18 @@ from audionorm.core.index import Table
 from audionorm.core.records import AudioInfo, Segment
 from audionorm.core.split_names import split_named
 from audionorm.inputs import InputFileSystem, read_headers
+from audionorm.metadata.finding.mentions import is_like_an_id
 from audionorm.metadata.group_files import GroupFiles
 from audionorm.metadata.inventory import OR_EXCLUDE
 from audionorm.metadata.listed_rows import ListedRows, Rank
+from audionorm.metadata.lists.columns import is_link_header
 from audionorm.metadata.lists.rows import bad_row, folder_of, missing_rows
 from audionorm.metadata.manifests import locate_audio
 from audionorm.metadata.match import PathMatcher
 from audionorm.metadata.records import InputMetadata
 
 _MAX_COPIES = 4
+_SURVEYED_ROWS = 200
 _BLOCK_BYTES = 2**16
 _CORRECT_THE_PATH = (
     "Correct the path, or delete the row. If names differ by a pattern, set text.key."
@@ -72,7 +75,7 @@ class RowMatcher:
         self._clip_rows = metadata.clip_rows
         self._findings = metadata.findings
         self._matched_folders: set[tuple[str, str]] = set()
-        self._in_other_columns = Table(tuple[str, str])
+        self._in_other_columns = Table(tuple[str, str, bool])
         self.listed = ListedRows(metadata.findings, metadata.inventory)
         self.any_text = False
         """Whether any row has a text."""
@@ -136,6 +139,7 @@ class RowMatcher:
         matched = 0
         holds_out = options.split in ("val", "test")
         previous = None
+        audio_columns = set[str]()
         paths: list[str] = []
         fit = 0
         for row in rows:
@@ -157,7 +161,10 @@ class RowMatcher:
                 findings.append(bad_row(row.file, row.line, problem, _MORE_OF_THE_PATH))
             else:
                 self.add_row(paths, row, options, fit)
-                self._note_other_audio(row, options)
+                if matched < _SURVEYED_ROWS:
+                    audio_columns.update(self._columns_with_audio(row))
+                if audio_columns:
+                    self._note_other_audio(row, audio_columns, options)
                 matched += 1
         if options.is_outside:
             unmatched.clear()
@@ -198,21 +205,33 @@ class RowMatcher:
             if options.is_complete:
                 self.complete_folders.add(os.path.dirname(path))
 
-    def _note_other_audio(self, row: Segment, options: ListOptions) -> None:
-        if not row.text or self._files.config.pairs:
-            return
+    def _columns_with_audio(self, row: Segment) -> Iterator[str]:
         for column, cell in row.extra.items():
-            if isinstance(cell, str) and has_audio_extension(cell):
-                for path in self.find_audio(cell, row.file, options.folder):
-                    self._in_other_columns.add(path, (row.file, column))
+            if not isinstance(cell, str) or is_link_header(column):
+                continue
+            if has_audio_extension(cell) or (is_like_an_id(cell) and self.has_audio(cell)):
+                yield column
 
-    def report_lack_of_text(self, path: str) -> None:
-        """A row's text may be for its second file too, unless that is one that many rows name."""
+    def _note_other_audio(self, row: Segment, columns: set[str], options: ListOptions) -> None:
+        if not (row.text or row.labels) or self._files.config.pairs:
+            return
+        for column in columns:
+            if isinstance(cell := row.extra.get(column), str):
+                for path in self.find_audio(cell, row.file, options.folder):
+                    self._in_other_columns.add(path, (row.file, column, bool(row.text)))
+
+    def report_lack_of_words(self, path: str, *, has_labels: bool) -> None:
+        """A row's words may be for its second file too, unless that is one that many rows name."""
         places = self._in_other_columns.get(path, 2)
-        if len(places) == 1:
-            list_path, column = places[0]
-            message = f"Its column {column!r} names more audio, which did not get the row's text."
-            fix = "If the text is for that audio too, give it a row. If not, `exclude` that audio."
+        if len(places) != 1:
+            return
+        list_path, column, has_text = places[0]
+        if has_text or not has_labels:
+            words = "text" if has_text else "labels"
+            message = (
+                f"Its column {column!r} names more audio, which did not get the row's {words}."
+            )
+            fix = f"Give that audio a row with its {words}, or `exclude` that audio."
             self._inventory.partly_unused(list_path, message, fix)
 
     def report(self, findings: Iterable[Finding], unmatched: Iterable[Segment]) -> None:

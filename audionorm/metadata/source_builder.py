@@ -127,7 +127,9 @@ class SourceBuilder:
         whole = source.whole
         self._any_caption |= bool(whole.caption)
         if not (whole.text or source.segments):
-            self.lists.rows.report_lack_of_text(source.path)
+            self.lists.rows.report_lack_of_words(
+                source.path, has_labels=bool(whole.labels or source.events)
+            )
         if any(row.text or row.caption for row in (whole, *source.segments)):
             self._known[Detail.TEXT] += 1
         elif whole.labels or source.events or source.segments:

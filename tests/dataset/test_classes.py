@@ -172,3 +172,13 @@ def test_events_after_the_end_of_their_recording_are_an_error(command, run, raw)
     (raw / "pond.txt").write_text("0.1\t0.15\tfrog\n12.5\t14.0\tfrog\n")
     result = run(workers=1, report=False) if command == "normalize" else audionorm.audit(raw)
     assert kit.found(result, severity="error") == [("bad_row", "pond.txt")]
+
+
+@pytest.mark.parametrize(
+    "folders", [("good/1", "good/2", "bad/1"), ("dry", "wet", "wet/converted")]
+)
+def test_folders_that_nest_unclearly_give_no_classes_unasked(folders, raw, out, run):
+    for seed, folder in enumerate(folders):
+        kit.fill(raw / folder, 1, seed=seed)
+    assert run(profile="classification").exit_code == 1
+    assert not any(row.get("labels") for row in kit.manifest(out))

@@ -59,6 +59,11 @@ def test_a_list_is_read_from_a_usual_place_anywhere_in_the_project(name):
     assert describe(files, "demo/data/field").wholes("labels") == [(label,) for label in CLASSES]
 
 
+def test_a_list_that_names_the_audio_s_folder_is_read_from_any_folder():
+    files = AUDIO | {"data/work/sheet.csv": rows("field/take_{n}.wav,{label}")}
+    assert describe(files, "data/field").wholes("labels") == [(label,) for label in CLASSES]
+
+
 def test_a_short_list_is_read_with_the_long_one_beside_it():
     *train, test = TABLE.splitlines(keepends=True)
     files = AUDIO | {"lists/train.csv": "".join(train), "lists/test.csv": test}

@@ -145,6 +145,18 @@ def test_audio_that_json_names_only_deep_beside_its_rows_is_an_error(deep, error
     assert describe(files).error_files() == errors
 
 
+def test_ids_of_further_audio_that_get_no_labels_are_an_error():
+    table = "heart_id,lung_id,label\nh01,l01,ill\nh02,l02,well\n"
+    files = {f"{name}.wav": "" for name in ("h01", "h02", "l01", "l02")}
+    assert describe(files | {"mix.csv": table}).error_files() == ["mix.csv"]
+
+
+def test_a_test_list_may_be_a_part_of_a_development_set():
+    lists = {"dev_enrol.txt": "a1.wav\na2.wav\n", "dev_test.txt": "a3.wav\n"}
+    files = {f"a{n}.wav": "" for n in (1, 2, 3)}
+    assert describe(files | lists).wholes("split") == [None, None, "test"]
+
+
 def test_the_tables_of_rows_are_freed_without_the_garbage_collector():
     def matchers():
         return sum(type(item) is RowMatcher for item in gc.get_objects())

@@ -126,7 +126,10 @@ def is_metadata_folder(name: str) -> bool:
 
 def is_named_for_results(path: str) -> bool:
     """Whether a file or one of its folders is named as a model's output is."""
-    return re.search(r"result|output|pred|infer|decod|whisper", path.lower()) is not None
+    return (
+        re.search(r"result|output|pred|infer|decod|whisper|\b(logs?|runs?|exp)\b", path.lower())
+        is not None
+    )
 
 
 def is_part_of_a_project(name: str) -> bool:

@@ -106,7 +106,7 @@ class Search:
                     promising = [
                         file.path for file in files if _is_promising(file.path, level, around)
                     ]
-                    if _keeps_lists(level, neighbour, paths + promising):
+                    if self._may_read(level, neighbour, paths + promising):
                         self._look_in(level, around, neighbour)
                 for path in paths:
                     self.unmatched.add(path, Detail.LABELS, FURTHER_OUT)
@@ -176,12 +176,22 @@ class Search:
             if misses == _MAX_MISSES and neighbour.folder:
                 break
 
+    def _may_read(self, level: Level, neighbour: Neighbour, paths: list[str]) -> bool:
+        """Whether some files lie where lists are kept, or name the audio's folder, and are no results."""
+        if any(hints.is_named_for_results(os.path.relpath(path, level.path)) for path in paths):
+            return False
+        texts = (heads.whole_text(self._files.fs, path) for path in paths)
+        return bool(paths) and (
+            _is_for_lists(neighbour)
+            or any(self._names_most(text, with_folders=True) for text in texts)
+        )
+
     def _gives_words(self, file: Candidate) -> bool:
         """Whether a file names most recordings, and says something different of each."""
         path = file.path
         if not path.lower().endswith(hints.WORKBOOKS):  # Most files end here, without the readers.
             text = heads.whole_text(self._files.fs, path) if may_be_text(path) else ""
-            if not self._names_most(text, file):
+            if not self._names_most(text, with_folders=file.needs_folders):
                 return False
         evidence = self._judge.evidence_of(file)
         if evidence is None or evidence.reason_to_set_aside():
@@ -189,14 +199,14 @@ class Search:
         text = evidence.whole_text
         is_our_report = evidence.is_code and "audionorm" in text
         return (
-            self._names_most(text, file)
+            self._names_most(text, with_folders=file.needs_folders)
             and bool(evidence.words_of_recordings)
             and not is_our_report
         )
 
-    def _names_most(self, text: str, file: Candidate) -> bool:
-        names = self._names_with_folders if file.needs_folders else self._names
-        text = re.sub(r"\\+/?", "/", text) if file.needs_folders else text
+    def _names_most(self, text: str, *, with_folders: bool) -> bool:
+        names = self._names_with_folders if with_folders else self._names
+        text = re.sub(r"\\+/?", "/", text) if with_folders else text
         return 2 * sum(name in text for name in names) > len(names)
 
     @cached_property
@@ -238,10 +248,3 @@ def _is_promising(path: str, level: Level, around: Surroundings) -> bool:
 
 def _is_for_lists(neighbour: Neighbour) -> bool:
     return not neighbour.folder or hints.is_metadata_folder(os.path.basename(neighbour.folder))
-
-
-def _keeps_lists(level: Level, neighbour: Neighbour, paths: list[str]) -> bool:
-    """Whether some files that may describe the audio lie where it is safe to read them."""
-    names = (os.path.relpath(path, level.path) for path in paths)
-    are_results = any(map(hints.is_named_for_results, names))
-    return bool(paths) and _is_for_lists(neighbour) and not are_results
