@@ -1,6 +1,5 @@
 """The start of a run: find its files, and attach their metadata."""
 
-import gc
 import os
 from collections import Counter
 from collections.abc import Sequence
@@ -28,7 +27,6 @@ from audionorm.store import CORRECTIONS, History, Output
 from audionorm.targets import SAMPLE_TEXTS, Settings, Target, chunk_mode, with_windows
 
 _SAMPLE_LETTERS = 1000
-_MANY_SOURCES = 5000
 
 
 def make_plan(
@@ -51,8 +49,6 @@ def make_plan(
     sources, metadata = attach_metadata(
         files, _without_own_lists(settings, output), targets, [*corrections, *edits.corrections]
     )
-    if len(sources) > _MANY_SOURCES:
-        gc.collect()  # The readers of lists refer to each other, which keeps their tables alive.
 
     if settings.target.needs_text:
         _check_languages(sources, settings)
