@@ -1,5 +1,6 @@
 """Put together what lists and sidecars say of a recording, and choose its way of cutting."""
 
+import os
 import re
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -142,6 +143,8 @@ class TextChooser:
     def _whole(self, listed: Listed, contents: Sequence[FileRows]) -> Segment:
         """One row for the untimed rows of a recording. Texts that differ are reported."""
         with_text = [rows.whole for rows in contents if rows.whole and rows.whole.text]
+        if len(with_text) > 1 and not self._config.text.suffix:
+            with_text = _spelled_out_first(with_text)
         whole = listed.whole
         if with_text and not self._list_wins(listed):
             is_about_namesake = listed.by_stem_alone and _differ(whole, with_text[0])
@@ -290,6 +293,17 @@ class TextChooser:
                 self._inventory.set_aside(path, _REPLACED)
             else:
                 self._inventory.unusable(path, ConfigError(cause))
+
+
+def _spelled_out_first(rows: list[Segment]) -> list[Segment]:
+    """Of files of one kind with one text, that which spells out its numbers has the spoken words."""
+    best = rows[0]
+    for row in rows[1:]:
+        is_alike = os.path.basename(row.file) == os.path.basename(best.file)
+        spells_out = re.search(r"\d", best.text or "") and not re.search(r"\d", row.text or "")
+        if is_alike and spells_out and not _differ(best, row):
+            return [row, *(other for other in rows if other is not row)]
+    return rows
 
 
 def _differ(first: Segment, second: Segment) -> bool:

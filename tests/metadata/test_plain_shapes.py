@@ -157,6 +157,23 @@ def test_a_test_list_may_be_a_part_of_a_development_set():
     assert describe(files | lists).wholes("split") == [None, None, "test"]
 
 
+def test_a_header_may_say_what_kind_of_label_it_has():
+    described = describe(
+        {"a1.wav": "", "a.csv": "file,label:species,label:call\na1.wav,owl,song\n"}
+    )
+    assert described.wholes("labels") == [("owl",)]
+
+
+def test_a_model_s_candidates_are_not_merged_with_the_captions():
+    files = {"cands.csv": "file,caption\na1.wav,A guess\n", "z.csv": "file,caption\na1.wav,Rain\n"}
+    assert describe(files | {"a1.wav": ""}).wholes("caption") == ["Rain"]
+
+
+def test_of_two_transcripts_the_one_that_spells_out_its_numbers_counts():
+    files = {"script/a01.txt": "We go at 5 now.", "transcript/a01.txt": "We go at five now."}
+    assert describe(files | {"wav/a01.wav": ""}).wholes("text") == ["We go at five now."]
+
+
 def test_the_tables_of_rows_are_freed_without_the_garbage_collector():
     def matchers():
         return sum(type(item) is RowMatcher for item in gc.get_objects())

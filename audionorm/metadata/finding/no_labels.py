@@ -41,7 +41,7 @@ _BY_NAME = {
         r"info\.json|description)|requirements.*\.txt|makefile|dockerfile|\..*"
     ),
     NoLabels.DICTIONARY: r".*\.dict?|(.*[^a-z])?(lexicon|dict|dictionary|vocab)([^a-z].*)?",
-    NoLabels.PREDICTIONS: r"(.*[^a-z])?(submission|pred(ictions?|s)?|hyps?)([^a-z].*)?",
+    NoLabels.PREDICTIONS: r"(.*[^a-z])?(submission|pred(ictions?|s)?|hyps?|cands?)([^a-z].*)?",
 }
 """Patterns for a file's whole name."""
 

@@ -39,6 +39,7 @@ _KNOWN = frozenset(name for names in COLUMN_NAMES.values() for name in names)
 _LABELS = (
     r"(event_|scene_|class_|primary_)?labels?(_?names?)?",
     r"(class(es)?|categor(y|ies))(_?(name|string)s?)?",
+    r"(label|class):\w+",
     r"(\w+_)?(labels?|class(es)?|category)|target|(class|label|category)_?(id|index|idx)",
 )
 """The headers of classes, best first."""
