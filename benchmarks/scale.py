@@ -211,7 +211,7 @@ def _timed_rows(folder, rows):
 
 
 def lists(scratch, _):
-    """Both sizes are past the point at which the index moves to SQLite."""
+    """Both sizes are past the point at which the index moves to disk."""
     for name, make in {
         "in lists of ten": _listed_files,
         "of segments, in one list": _timed_rows,

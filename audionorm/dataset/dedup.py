@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from msgspec.structs import replace
 
 from audionorm.core.clip_set import ClipSet, SourceClips
+from audionorm.core.config.schema import DEFAULT_PROFILE
 from audionorm.core.findings import Finding, error, warning
 from audionorm.core.formatting import some
 from audionorm.core.ids import as_text
@@ -53,14 +54,23 @@ def deduplicate(clips: ClipSet, plan: Plan, settings: Settings) -> ClipSet:
             return entry
         original = clips.sources.get(name)[0]
         is_dropped = drops and held_out(entry.source) in (None, held_out(original))
-        if settings.target.needs_labels or settings.target.needs_text:
-            find_conflict = _class_conflict if settings.target.needs_labels else _text_conflict
-            conflict = find_conflict(filtered.get(entry.source.name), filtered.get(name))
-            entry = replace(entry, findings=(*entry.findings, *conflict))
+        conflicts = _conflicts(filtered.get(entry.source.name), filtered.get(name), settings)
+        entry = replace(entry, findings=(*entry.findings, *conflicts))
         return _as_duplicate(entry, original, is_dropped=is_dropped)
 
     marked = clips.map(mark) if originals else clips
     return _group_by_target(marked) if settings.config.pairs else marked
+
+
+def _conflicts(
+    duplicate: SourceClips, original: SourceClips, settings: Settings
+) -> Iterator[Finding]:
+    """The errors for equal audio with other words, of the kinds that the trainer may learn from."""
+    is_any_trainer = settings.config.profile == DEFAULT_PROFILE
+    if is_any_trainer or settings.target.needs_labels:
+        yield from _class_conflict(duplicate, original)
+    if is_any_trainer or settings.target.needs_text:
+        yield from _text_conflict(duplicate, original)
 
 
 def _class_conflict(duplicate: SourceClips, original: SourceClips) -> Iterator[Finding]:

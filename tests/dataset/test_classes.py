@@ -85,6 +85,11 @@ def test_classes_that_training_lacks_are_named(classify, raw):
     assert "Dog" in finding.message
 
 
+def test_a_set_that_trains_on_one_class_is_not_fit(classify, raw):
+    lay_out(raw, ["train/cat/1.wav", "test/dog/1.wav", "test/cat/2.wav"])
+    assert kit.found(classify(split={"val": 0}), severity="error") == [("uneven_split", "out")]
+
+
 @pytest.mark.parametrize("loudness", [{}, {"lufs": -23}, {"peak_db": -3}])
 def test_a_class_of_silence_is_kept(classify, raw, out, loudness):
     lay_out(raw, ["yes/1.wav"])

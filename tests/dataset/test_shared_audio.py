@@ -69,8 +69,9 @@ def test_pairs_whose_targets_are_silent_share_no_audio(raw, out):
 @pytest.mark.parametrize(
     ("text", "errors"), [("It rained all day.", [("duplicate", "b.wav")]), ("good morning", [])]
 )
-def test_one_recording_under_two_texts_is_an_error(raw, run, text, errors):
+@pytest.mark.parametrize("profile", ["vits", "generic"])
+def test_one_recording_under_two_texts_is_an_error(raw, run, text, errors, profile):
     for name, words, seed in (("a", "Good morning!", 1), ("b", text, 1), ("c", "Farewell.", 2)):
         write(raw / f"{name}.wav", noise(24000, seed))
         (raw / f"{name}.txt").write_text(words)
-    assert found(run(profile="vits"), "duplicate", "error") == errors
+    assert found(run(profile=profile), "duplicate", "error") == errors

@@ -5,6 +5,8 @@ import json
 
 import pytest
 
+from audionorm.core.findings import Finding
+from audionorm.metadata.lists.rows import make_row
 from audionorm.metadata.row_matcher import RowMatcher
 from tests.metadata.described import describe
 from tests.metadata.test_strays import AUDIO, WORDS, for_each, rows
@@ -185,3 +187,18 @@ def test_the_tables_of_rows_are_freed_without_the_garbage_collector():
         assert matchers() == before
     finally:
         gc.enable()
+
+
+@pytest.mark.parametrize(
+    ("path", "text", "is_refused"),
+    [
+        ("r19-2041-0003.flac", "THE END 19-2041-0004 AND THEN", True),
+        ("wavs/take_7.wav", "The end.take_8 And then", True),
+        ("covid-2.wav", "They had covid-19 twice.", False),
+        ("555-0100.wav", "Call 555-0100 now.", False),
+        ("7.wav", "It was 8 or 9.", False),
+        ("Track 1.wav", "Track 2 comes next.", False),
+    ],
+)
+def test_two_rows_on_one_line_give_no_text(path, text, is_refused):
+    assert isinstance(make_row("list.txt", 1, {"path": path, "text": text}), Finding) == is_refused

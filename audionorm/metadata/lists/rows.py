@@ -1,6 +1,7 @@
 """Make a row of a list from its cells, and the findings for rows that cannot be used."""
 
 import re
+import string
 import unicodedata
 from collections import defaultdict
 from collections.abc import Container, Iterable, Iterator, Mapping
@@ -17,6 +18,7 @@ from audionorm.core.split_names import split_named
 from audionorm.metadata.times import parse_seconds
 
 _MANY_ROWS = 4
+_SERIES_LETTERS = 6
 _WHOLE_NUMBER = re.compile(r"-?(\d+(\.0)?|\d(\.\d{1,30})?[eE]\+[01]?\d)")
 _NOBODY = ("", "n/a", "unknown", "none", "null", "-", "?")
 
@@ -51,8 +53,11 @@ def make_row(
     if "text" not in values and any(name == "text" for name, _ in cells):
         # An empty normalized text leaves the one as it was written.
         values["text"] = next((extra[key] for key in extra if key.lower() == "text"), "")
-    if "id" in extra and extra["id"] == stem(values["path"]):
+    audio_name = stem(values["path"])
+    if "id" in extra and extra["id"] == audio_name:
         del extra["id"]
+    if _holds_another_row(values.get("text", ""), audio_name):
+        return bad_row(file, line, "its text holds another row", "Put each row on its own line.")
     try:
         start, end = _times(values, has_channel=channel is not None)
     except ValueError as cause:
@@ -77,6 +82,14 @@ def make_row(
         line=line,
         cleaned=file.endswith(".cleaned"),
     )
+
+
+def _holds_another_row(text: str, name: str) -> bool:
+    """Whether a text holds a name of the same series as `name`, as when a line break was lost."""
+    series = name.rstrip(string.digits)[-_SERIES_LETTERS:]
+    if series not in text or not re.fullmatch(r"\S*\d\S*-|\S+_", series):
+        return False
+    return any(not name.endswith(other) for other in re.findall(rf"{re.escape(series)}\d+", text))
 
 
 def _is_nested(cell: object) -> bool:

@@ -54,7 +54,7 @@ def _trains_on_each_class(target: Target, stats: DatasetStats) -> Iterator[Findi
     if untrained and stats.splits["train"]:
         message = f"No training clip has the label {some(untrained)}, so the model cannot learn it."
         fix = "Check its spelling, add training clips of it, or leave it out with filters.where."
-        report = error if len(untrained) == len(stats.classes) else warning
+        report = error if len(stats.classes) - len(untrained) < 2 else warning
         yield report("uneven_split", stats.path, message, fix)
 
 
