@@ -98,7 +98,7 @@ class DiskTable(Generic[V]):
         self._has_new_runs = False
         self._buffer: dict[str, list[_Encoded]] = {}
         self._buffer_bytes = self._free_bytes = buffer_bytes
-        self._lock = threading.Lock()
+        self._lock = threading.RLock()
 
     def add(self, key: str, value: V) -> None:
         data: _Encoded
@@ -115,12 +115,13 @@ class DiskTable(Generic[V]):
 
     def rows_of(self, key: str, limit: int | None = None) -> list[_Encoded]:
         """The encoded values of a key, or its first few."""
-        if self._has_new_runs:
-            self._merge(whole=False)
         rows = []
-        for run in self._runs:
-            rows += run.get(key, limit)
-        rows += self._buffer.get(key, ())
+        with self._lock:  # A reader in another thread may move the buffer into a run.
+            if self._has_new_runs:
+                self._merge(whole=False)
+            for run in self._runs:
+                rows += run.get(key, limit)
+            rows += self._buffer.get(key, ())
         return rows[:limit]
 
     def decode(self, data: _Encoded) -> V:
