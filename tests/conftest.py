@@ -81,8 +81,15 @@ def browser():
         yield opened
 
 
+@pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """Run first the tests whose workers can be forked, which is much faster than starting them."""
+    """Run first the tests whose workers can be forked, which is much faster than starting them.
+
+    Each test that needs a browser is marked `full`.
+    """
+    for item in items:
+        if "browser" in item.fixturenames:
+            item.add_marker(pytest.mark.full)
 
     def stage(item):
         if "browser" in item.fixturenames:  # Its event loop runs until the session ends.

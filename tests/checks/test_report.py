@@ -66,7 +66,6 @@ def test_the_table_has_pages_and_flagged_clips_come_first(report):
     assert -1 <= report.locator("#clips").bounding_box()["y"] < 99
 
 
-@pytest.mark.full
 def test_a_second_click_on_a_header_sorts_downwards(report):
     for _ in ("ascending", "descending"):
         report.click("th:has-text('Seconds')")
@@ -86,7 +85,6 @@ def test_markup_stays_text_and_its_clip_plays(report):
     assert player(report, "duration") == 2
 
 
-@pytest.mark.full
 def test_exact_filters_and_links_from_findings(report):
     report.select_option("#speaker", "2")
     assert report.inner_text("#position") == "1 to 60 of 60"
@@ -116,7 +114,6 @@ def test_report_writes_the_same_page_again_without_the_input(raw, out, run):
     assert (out / "report.html").read_bytes() == first
 
 
-@pytest.mark.full
 def test_a_large_table_says_what_it_leaves_out(raw, out, run, page, monkeypatch):
     monkeypatch.setattr(table, "TABLE_ROWS", 5)
     fill(raw, 12, 12000, 22050)
@@ -128,7 +125,6 @@ def test_a_large_table_says_what_it_leaves_out(raw, out, run, page, monkeypatch)
     assert page.locator("#durations .limit").all_inner_texts() == ["limit 0.38 s", "limit 11.62 s"]
 
 
-@pytest.mark.full
 def test_an_id_from_the_report_goes_into_a_drop_list_and_its_return_is_noted(raw, out, run, page):
     fill(raw, 3)
     run()
@@ -142,7 +138,6 @@ def test_an_id_from_the_report_goes_into_a_drop_list_and_its_return_is_noted(raw
     assert any(dropped in note for note in run().notes)
 
 
-@pytest.mark.full
 @kit.needs_ffmpeg
 def test_an_audits_report_moves_with_its_set_and_says_what_cannot_play(raw, page):
     kit.ffmpeg("-i", fill(raw, 1)[0], raw / "other.wma")
@@ -183,7 +178,6 @@ def links(page):
     return page.locator("#findings li:has(.link) code").all_text_contents()
 
 
-@pytest.mark.full
 @pytest.mark.parametrize("command", ["normalize", "audit"])
 def test_a_finding_links_only_to_its_own_clip(raw, out, run, page, command):
     write(raw / "intro.wav", tone(1, level=3))
@@ -206,7 +200,6 @@ def test_a_finding_links_only_to_its_own_clip(raw, out, run, page, command):
         kit.wait_for(lambda seconds=seconds: player(page, "duration") == seconds)
 
 
-@pytest.mark.full
 def test_listen_plays_the_flagged_clip_of_a_source_and_takes_the_focus(raw, out, run, page):
     samples = kit.noise(120 * 4000)
     samples[110 * 4000 : 111 * 4000] = tone(0.25, level=3)
@@ -222,7 +215,6 @@ def test_listen_plays_the_flagged_clip_of_a_source_and_takes_the_focus(raw, out,
     assert flagged["id"] in page.inner_text("#table tr:has(.play:focus)")
 
 
-@pytest.mark.full
 def test_a_capped_table_says_that_speakers_share_it(raw, out, run, page, monkeypatch):
     monkeypatch.setattr(table, "TABLE_ROWS", 6)
     for seed, (speaker, clips) in enumerate({"ann": 20, "bob": 8, "cy": 2}.items()):
@@ -244,7 +236,6 @@ def test_a_share_holds_its_flagged_clips_and_a_small_group_leaves_room(monkeypat
     assert [row.position for row in clips.rows()] == [0, 1, 2, 3, 190, 100, 101, 102, 150, 200]
 
 
-@pytest.mark.full
 def test_search_ignores_unicode_forms(raw, out, run, page):
     decomposed = unicodedata.normalize("NFD", "café")
     fill(raw, 1)
@@ -262,7 +253,6 @@ def test_search_ignores_unicode_forms(raw, out, run, page):
     assert page.inner_text("#position") == "1 to 1 of 1"
 
 
-@pytest.mark.full
 def test_at_360_pixels_nothing_lies_outside_the_screen(report):
     wide = report.viewport_size
     report.set_viewport_size({"width": 360, "height": 700})

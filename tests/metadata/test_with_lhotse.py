@@ -9,6 +9,8 @@ from audionorm.core.languages import language_code
 from tests import imitations
 from tests.kit import clips, found, manifest, noise, write
 
+pytestmark = pytest.mark.full
+
 RECIPES = {
     "librispeech": lambda recipes, folder: recipes.prepare_librispeech(folder),
     "libritts": lambda recipes, folder: recipes.prepare_libritts(

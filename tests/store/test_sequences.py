@@ -224,7 +224,7 @@ class Sequences(RuleBasedStateMachine):
         shutil.rmtree(self.home.parent)
 
 
-@pytest.mark.parametrize("count", [2, full(int(os.environ.get("AUDIONORM_TEST_SEQUENCES", "12")))])
+@pytest.mark.parametrize("count", [1, full(int(os.environ.get("AUDIONORM_TEST_SEQUENCES", "12")))])
 def test_no_sequence_of_changes_loses_a_clip_or_a_typed_text(count):
     options = settings(
         max_examples=count,
