@@ -170,6 +170,9 @@ class ListedRows:
         about_this_file = [row]
         for other in others:
             difference = _difference(row, other.row)
+            if other.rank < Rank.GIVEN and _have_other_captions(row, other.row):
+                difference = difference or "another caption"
+                other = replace(other, row=_without_captions(other.row))
             if difference and best.fit and not other.fit:
                 continue  # It is about a file of the same name.
             about_this_file.append(other.row)
@@ -265,12 +268,26 @@ def _combined(row: Segment, other: Segment, *, other_wins: bool) -> Segment:
     return _with_captions_of(fill_labels(row, other), [row, other])
 
 
+def _captions(row: Segment) -> list[str]:
+    if not row.caption:
+        return []
+    listed = row.extra.get("captions")
+    return listed if isinstance(listed, list) else [row.caption]
+
+
+def _have_other_captions(one: Segment, other: Segment) -> bool:
+    """Whether two lists share no caption. The second may be a model's, or shuffled for a test."""
+    ones, others = (set(map(letters, _captions(row))) for row in (one, other))
+    return bool(ones and others) and ones.isdisjoint(others)
+
+
+def _without_captions(row: Segment) -> Segment:
+    extra = {name: value for name, value in row.extra.items() if name != "captions"}
+    return replace(row, caption=None, extra=extra)
+
+
 def _with_captions_of(row: Segment, rows: Sequence[Segment]) -> Segment:
-    captions: dict[str, None] = {}
-    for source in rows:
-        if source.caption:
-            listed = source.extra.get("captions")
-            captions |= dict.fromkeys(listed if isinstance(listed, list) else [source.caption])
+    captions = dict.fromkeys(caption for source in rows for caption in _captions(source))
     if not captions:
         return row
     extra = row.extra | {"captions": list(captions)} if len(captions) > 1 else row.extra

@@ -36,6 +36,7 @@ _MODES_IN_WORDS = {
     "align": "aligned",
 }
 _SHARE_IN_CUES = 0.9
+_LONGEST_UTTERANCE_SECONDS = 20
 _REPLACED = "other files describe its recording"
 _MAY_HOLD_TEXT = (*TRANSCRIPTS, *ALWAYS_TIMED, ".csv", ".tsv")
 
@@ -205,7 +206,7 @@ class TextChooser:
             return best
         # Unasked, times replace a transcript only if that is a sidecar file with the same words.
         has_same_words = _has_words_of(best, whole)
-        if has_same_words and whole.file != listed.whole.file:
+        if has_same_words and whole.file != listed.whole.file and not _is_one_utterance(best):
             return best
         if has_same_words or not _has_text(best) or listed.rank in (Rank.GIVEN, Rank.CORPUS):
             self._inventory.set_aside(best.path, "its recording has a transcript as a whole")
@@ -332,6 +333,13 @@ def _has_words_of(timed: FileRows, whole: Segment) -> bool:
     unread = iter(all_letters)
     is_within = all(letter in unread for letter in timed_letters)
     return is_within and len(timed_letters) >= share * len(all_letters)
+
+
+def _is_one_utterance(timed: FileRows) -> bool:
+    """Whether exact times cover one speaker's short recording, as a forced aligner's do."""
+    is_short = all((segment.end or 0) <= _LONGEST_UTTERANCE_SECONDS for segment in timed.segments)
+    voices = {(segment.speaker, segment.channel) for segment in timed.segments}
+    return is_short and len(voices) == 1 and _mode_for(timed) == "segments"
 
 
 def _has_text(timed: FileRows) -> bool:

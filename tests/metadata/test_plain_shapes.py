@@ -2,6 +2,7 @@
 
 import gc
 import json
+import os
 
 import pytest
 
@@ -202,3 +203,42 @@ def test_the_tables_of_rows_are_freed_without_the_garbage_collector():
 )
 def test_two_rows_on_one_line_give_no_text(path, text, is_refused):
     assert isinstance(make_row("list.txt", 1, {"path": path, "text": text}), Finding) == is_refused
+
+
+@pytest.mark.parametrize(("start", "mode"), [(2, "none"), (40, "segments")])
+def test_aligned_words_cut_only_a_recording_that_is_longer_than_an_utterance(start, mode):
+    labels = f"0.1\t0.9\twe go now\n{start}\t{start + 1}\tor we stay\n"
+    files = {"a.wav": "", "a.txt": "We go now, or we stay.", "a.lab": labels}
+    assert describe(files).sources["a.wav"].mode == mode
+
+
+def test_a_header_is_found_above_a_row_without_audio():
+    table = "take,room,gain\nwav/all,both,3.5\n" + rows("wav/utt_00{n}.wav,hall,{n}.5")
+    assert [extra["room"] for extra in describe(AUDIO | {"t.csv": table}).wholes("extra")] == [
+        "hall"
+    ] * len(AUDIO)
+
+
+CAPTIONS = {
+    "heard.csv": "path,caption\n" + rows("utt_00{n}.wav,A man says that {words}"),
+    "other.csv": "path,caption\n" + rows("utt_00{n}.wav,A dog barks {n} times"),
+}
+
+
+def test_two_lists_with_other_captions_are_an_error():
+    assert describe(AUDIO | CAPTIONS).error_files() == ["other.csv"]
+
+
+@pytest.mark.parametrize(("given", "captions"), [(["other.csv"], 1), (list(CAPTIONS), 2)])
+def test_only_the_lists_that_are_given_add_their_captions(given, captions):
+    paths = [os.path.abspath(f"set/{name}") for name in given]
+    described = describe(AUDIO | CAPTIONS, text={"file": paths})
+    whole = described.sources["wav/utt_001.wav"].whole
+    assert described.errors() == []
+    assert len(whole.extra.get("captions", [whole.caption])) == captions
+
+
+def test_settings_that_give_each_recording_its_words_are_an_error():
+    records = rows('[[samples]]\naudio = "utt_00{n}.wav"\nreference = "{words}"\n')
+    described = describe(AUDIO | {"bench.toml": f'models = [\n  "a",\n]\nruns = 1\n{records}'})
+    assert described.error_files() == ["bench.toml"]

@@ -110,8 +110,9 @@ def _unknown_header(file: ListFile, sample: list[Record]) -> tuple[list[str] | N
     rows = [cells for _, cells in sample]
     with_audio = (index for index, row in enumerate(rows[:10]) if any(map(file.names_audio, row)))
     first = next(with_audio, 0)
-    if first and _is_header_of(file, rows[first - 1], rows[first]):
-        return rows[first - 1], list(data_records(sample[first:], rows[first - 1]))
+    for above in reversed(range(first)):  # The audio of the first rows may be absent.
+        if _is_header_of(file, rows[above], rows[first]):
+            return rows[above], list(data_records(sample[above + 1 :], rows[above]))
     return None, sample
 
 
