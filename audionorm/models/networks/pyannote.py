@@ -21,16 +21,18 @@ class Pyannote:
         self._network = OnnxNetwork(path)
 
     def speaker_activity(self, recording: Recording, starts: Iterable[int]) -> SpeakerActivity:
-        windows = (recording.read(start, start + WINDOW) for start in starts)
+        """A short recording gets a short window.
+
+        The network normalizes its features over the whole window. It hears a second voice in speech
+        that is followed by many seconds of zeros.
+        """
+        length = max(_SHORTEST_WINDOW, min(WINDOW, len(recording)))
+        parts = (recording.read(start, start + length) for start in starts)
+        windows = (np.pad(part, (0, length - len(part))) for part in parts)
         return SpeakerActivity(on_all_cores(self._probabilities, windows), len(recording))
 
     def _probabilities(self, samples: Samples) -> NDArray[np.float32]:
-        """For each frame: no voice, each of three voices alone, and each of their three pairs.
-
-        A short window stays short. The network normalizes its features over the whole window, and
-        hears a second voice in speech that is followed by seconds of zeros.
-        """
-        window = np.zeros((1, 1, max(len(samples), _SHORTEST_WINDOW)), np.float32)
-        window[0, 0, : len(samples)] = samples * (0.5 / max(1e-4, np.abs(samples).max()))
-        [log_probabilities] = self._network(window)
+        """For each frame: no voice, each of three voices alone, and each of their three pairs."""
+        window = samples * (0.5 / max(1e-4, np.abs(samples).max()))
+        [log_probabilities] = self._network(window[None, None].astype(np.float32))
         return np.asarray(np.exp(log_probabilities[0]))

@@ -45,7 +45,7 @@ class SpeakerActivity:
         self._classes: list[NDArray[np.uint8]] = []
         for index, probabilities in enumerate(windows):
             place = slice(index * _HOP_FRAMES, index * _HOP_FRAMES + len(probabilities))
-            weight = _WEIGHTS[: len(probabilities)]  # The last window may be short.
+            weight = _WEIGHTS[: len(probabilities)]  # A short recording has fewer frames.
             voice[place] += weight * (1 - probabilities[:, 0])
             overlap[place] += weight * probabilities[:, _FIRST_PAIR:].sum(axis=1)
             weights[place] += weight
