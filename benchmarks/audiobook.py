@@ -1,14 +1,14 @@
 """One long lossy file, cut at silences, beside ffmpeg's plain conversion of it."""
 
 import json
-import os
+import statistics
 import subprocess
 from collections import deque
 
 import numpy as np
 import soundfile
 
-from benchmarks.measure import AUDIONORM, cached, emptied, measure, median
+from benchmarks.measure import AUDIONORM, cached, cpu_seconds, emptied, measure, median
 from benchmarks.scale import say
 from benchmarks.workloads import recorded, synthetic
 
@@ -41,7 +41,8 @@ def audiobook(scratch, audio):
     for kind in ("m4b", "mp3"):
         book = _book(scratch / f"audiobook-{kind}/book.{kind}", audio)
         cutting = "--set", "chunk={mode: silence, min_seconds: 2, max_seconds: 10}"
-        command = [*AUDIONORM, "normalize", "-i", book, "-o", output, *cutting]
+        arguments = "normalize", "-i", book, "-o", output, *cutting
+        command = [*AUDIONORM, *arguments]
         commands = {
             "ours": command,
             "one worker": [*command, "--workers", 1],
@@ -71,7 +72,12 @@ def audiobook(scratch, audio):
                         raise RuntimeError(f"{book} gave {totals}")
         ours, alone, theirs = (median(series).seconds for series in readings.values())
         say(f"{kind}, ours and ffmpeg's", f"{ours:.1f} and {theirs:.1f} s", ours <= theirs)
-        if (cores := os.cpu_count()) > 1:
-            shared = (1 - ours / alone) / (1 - 1 / cores)  # Amdahl's law.
-            figure = f"{shared:.0%}, from {alone:.1f} s with one worker, target 90%"
-            say(f"{kind}, the work that is shared", figure, shared > 0.9)
+        print(f"  {kind}, with one worker: {alone:.1f} s")
+        shares = []
+        for _ in range(5):
+            cached(book.parent)
+            emptied(output)
+            main_process, workers = cpu_seconds(*arguments)
+            shares.append(workers / (main_process + workers))
+        share = statistics.median(shares)
+        say(f"{kind}, the workers' share of the CPU time", f"{share:.1%}, target 90%", share > 0.9)

@@ -3,11 +3,9 @@
 import json
 import os
 import statistics
-import subprocess
-import sys
 from hashlib import sha256, sha512
 
-from benchmarks.measure import AUDIONORM, cached, emptied, measure
+from benchmarks.measure import AUDIONORM, cached, cpu_seconds, emptied, measure
 from benchmarks.scale import normalize, say, tiny_files
 from benchmarks.workloads import WORKLOADS, build
 
@@ -21,39 +19,15 @@ SHORT_CLIPS_FOR_VITS = (
 
 _COLUMNS = "client_id", "path", "sentence_id", "sentence", "up_votes", "down_votes", "locale"
 _LETTERS = str.maketrans("0123456789", "ghijklmnop")
-_CPU_TIMES = """
-import resource, sys
-from audionorm.cli import main
-finish = main.os._exit
-def report(code):
-    for who in (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN):
-        print(sum(resource.getrusage(who)[:2]), flush=True)
-    finish(code)
-main.os._exit = report
-main.run()
-"""
 
 
 def parent(scratch, audio):
     build(WORKLOADS["wav"], folder := scratch / "wav", audio)
 
-    def cpu_seconds(given):
-        command = [
-            sys.executable,
-            "-c",
-            _CPU_TIMES,
-            "normalize",
-            "-i",
-            given,
-            "-o",
-            scratch / "output",
-        ]
-        emptied(scratch / "output")
-        return list(
-            map(float, subprocess.run(command, capture_output=True, check=True).stdout.split())
-        )
+    def cpu_of(given):
+        return cpu_seconds("normalize", "-i", given, "-o", emptied(scratch / "output"))
 
-    rounds = [(cpu_seconds(folder / "0000.wav")[0], *cpu_seconds(cached(folder))) for _ in range(5)]
+    rounds = [(cpu_of(folder / "0000.wav")[0], *cpu_of(cached(folder))) for _ in range(5)]
     share = statistics.median(
         (parent_seconds - start) / (parent_seconds + workers)
         for start, parent_seconds, workers in rounds

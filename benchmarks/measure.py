@@ -16,6 +16,17 @@ start = time.perf_counter()
 _, status, usage = os.wait4(subprocess.Popen(sys.argv[1:], stdout=subprocess.DEVNULL).pid, 0)
 print(time.perf_counter() - start, usage.ru_maxrss, os.waitstatus_to_exitcode(status))
 """
+_CPU_TIMES = """
+import resource, sys
+from audionorm.cli import main
+finish = main.os._exit
+def report(code):
+    for who in (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN):
+        print(sum(resource.getrusage(who)[:2]), flush=True)
+    finish(code)
+main.os._exit = report
+main.run()
+"""
 
 
 class Reading(NamedTuple):
@@ -36,6 +47,13 @@ def measure(command, **options):
     if int(code):
         raise RuntimeError(f"{command} ended with {code}:\n{done.stderr[-2000:]}")
     return Reading(float(seconds), int(peak) / (1e6 if sys.platform == "darwin" else 1e6 / 1024))
+
+
+def cpu_seconds(*arguments):
+    """Run audionorm. Returns the CPU time of its main process, and that of all its workers."""
+    command = [sys.executable, "-c", _CPU_TIMES, *map(str, arguments)]
+    output = subprocess.run(command, capture_output=True, check=True).stdout
+    return [float(line) for line in output.splitlines()[-2:]]
 
 
 def median(readings):
