@@ -52,7 +52,7 @@ def test_each_of_several_inputs_may_be_a_class(raw, out):
 
 def test_a_pattern_gives_classes_and_a_file_without_one_is_left_out(classify, raw, out):
     lay_out(raw, ["cat_1.wav", "dog_1.wav", "unknown.wav"])
-    assert classify(labels={"pattern": "^([a-z]+)_"}).exit_code == 0
+    assert classify(labels={"pattern": "^([a-z]+)_"}, split={"val": 0}).exit_code == 0
     assert labels(out) == {"cat_1.wav": ["cat"], "dog_1.wav": ["dog"]}
     assert kit.sources(out)["unknown.wav"]["reason"] == "no_labels"
 
@@ -167,7 +167,7 @@ def test_an_event_of_one_channel_stays_off_the_other():
 )
 def test_a_class_in_two_spellings_is_an_error(names, codes, classify, raw):
     lay_out(raw, [f"{name}_{number}.wav" for number, name in enumerate(names)])
-    result = classify(labels={"pattern": r"(.*)_\d"})
+    result = classify(labels={"pattern": r"(.*)_\d"}, split={"val": 0})
     assert [code for code, _ in kit.found(result, severity="error")] == codes
 
 
