@@ -28,10 +28,10 @@ from audionorm.core.records import Source, SourceResult
 _LOSSLESS = (".flac", ".wav", ".w64", ".rf64", ".aiff", ".aif", ".caf", ".au", ".sph", ".bwf")
 
 _MIN_TAPERED_BYTES = 2**27
-"""A lossless file of this size gets several ranges for each worker.
+"""A lossless file of this size is divided into more ranges than there are workers.
 
-Other files get one for each worker, since every range opens the file again. For a lossy file, that
-can mean reading all of it.
+Other files get one range per worker. Every range opens the file again, and opening a lossy file can
+mean reading all of it.
 """
 
 _WRITING_SHARE = 0.1

@@ -48,7 +48,7 @@ def _looping_cues(clips: Sequence[LabelledClip]) -> set[str]:
 
 
 def hold_back(entry: SourceClips, target: Target) -> SourceClips:
-    """Set the `doubts` of the kept clips from their flags, and add one finding for each kind.
+    """Set the `doubts` of the kept clips from their flags. Report every kind of doubt once.
 
     A clip with doubts is left out of the trainer's lists until the user corrects or keeps it.
     """

@@ -163,7 +163,10 @@ class UnmatchedFiles:
         return lines - recordings in (0, 1)
 
     def _may_have_been_read_out(self, path: str, evidence: "Evidence") -> bool:
-        """Whether it lies above audio, and holds sentences or a line for each numbered recording."""
+        """Whether a text file may be the script of the recordings under its folder.
+
+        It must hold sentences or, if the recordings are numbered, at least as many lines.
+        """
         recordings = self._files.audio_under(os.path.dirname(path))
         if not (recordings and re.search(_PLAIN_TEXT, path)):
             return False

@@ -331,7 +331,7 @@ def _choose_words(file: ListFile, columns: _Columns) -> None:
 
 
 def _would_be_missed(column: Column, path: Column | None) -> bool:
-    """Whether a column has words of its own for each recording, which its name does not hold."""
+    """Whether ignoring a column would lose words: its cells vary, and are not in the file names."""
     if not path or column.repeats or len(column.values) <= _FEW_COLUMNS:
         return False
     rows = zip(column.cells, path.cells, strict=True)

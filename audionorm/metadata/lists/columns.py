@@ -106,7 +106,7 @@ def is_link_header(header: str) -> bool:
 
 
 def audio_text_pairs(headers: Sequence[str]) -> dict[int, int]:
-    """The column of text for each column of audio, as `ref_text` is for `ref_wav`."""
+    """Map the positions of audio columns to those of their texts, as `ref_wav` to `ref_text`."""
     audio: dict[int, frozenset[str]] = {}
     texts: dict[frozenset[str], int] = {}
     for position, header in enumerate(headers):
