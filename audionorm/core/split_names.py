@@ -38,6 +38,16 @@ def split_named(name: str) -> str | None:
     return SPLIT_WORDS.get(split_word(name) or "")
 
 
+def has_word_for_test(name: str) -> bool:
+    """Whether a name says `test`, as `development_set_test` does beside its first word."""
+    return any(SPLIT_WORDS[word] == "test" for word in _WORD.findall(name.lower()))
+
+
+def lies_in_split(split: str, folder: str) -> bool:
+    """Whether some part of a folder's path is named for a split."""
+    return split in map(split_named, folder.split(os.sep))
+
+
 def split_of_list(path: str) -> str:
     """The split that a list's name suggests."""
     return split_named(os.path.basename(path)) or "train"

@@ -11,7 +11,7 @@ from audionorm.core.errors import ConfigError
 from audionorm.core.files import is_above
 from audionorm.core.findings import warning
 from audionorm.core.records import Segment
-from audionorm.core.split_names import split_named
+from audionorm.core.split_names import has_word_for_test, split_named
 from audionorm.core.text_files import unquoted
 from audionorm.metadata.finding.candidate import Candidate
 from audionorm.metadata.finding.heads import Head, head_or_nothing
@@ -33,8 +33,6 @@ METADATA_CSV = "metadata.csv"
 
 _MOST_HELD_OUT = 2 / 3
 _SAMPLE_NAMES = 100
-_TEST = r"(?i)(?<![a-z])test(ing)?(?![a-z])"
-"""It outranks the other word of a name such as `development_set_test`."""
 
 _RESULTS = r"""(?im)(^|["\t,;_])([wc]er|hypothesis|prediction)(["\t,;_]|$)"""
 """A heading or a key that only a recognizer's results have."""
@@ -101,7 +99,7 @@ class FoundLists:
         ]
         trains = [os.path.join(os.path.dirname(path), "train") for path in paths]
         splits = NamedSplits([*paths, *trains])
-        tests = {path for path in paths if re.search(_TEST, os.path.basename(path))}
+        tests = {path for path in paths if has_word_for_test(os.path.basename(path))}
         held_out = set[str]()
         chosen: dict[str, str] = {}
         for split in ("test", "val"):

@@ -43,13 +43,15 @@ class ListFiles:
         )
 
     def found(self, path: str) -> ListFile:
+        return self._by_name(path, has_pipes=self._has_pipes(path))
+
+    def _by_name(self, path: str, *, has_pipes: bool) -> ListFile:
         """Single words in a list such as train.csv are classes. With pipes, they are often spoken."""
         file = self.plain(path)
         folder, name = os.path.split(path)
         file.meaning = meaning_of_file(name)
         if self._target.takes_captions:
             file.default_meaning = "caption"
-        has_pipes = self._has_pipes(path)
         is_our_export = self._fs.isfile(os.path.join(folder, EXPORT_RECORD))
         if is_our_export or (has_pipes and re.match(r"metadata(_val|_test)?\.", name)):
             file.meaning = "text"
@@ -61,17 +63,20 @@ class ListFiles:
 
     def given(self, path: str) -> ListFile:
         """What the user gives as `text.file` holds texts, unless it shows that it does not."""
-        file = self.found(path)
+        has_pipes = self._has_pipes(path)
+        file = self._by_name(path, has_pipes=has_pipes)
         if file.meaning not in ("labels", "caption", "speaker", "language", None):
             file.meaning = "text"
         if not self._target.needs_labels:
             file.default_meaning = "text"
-            if self._has_pipes(path):
+            if has_pipes:
                 file.meaning = file.meaning or "text"
         return dataclasses.replace(file, columns=()) if len(file.positions) == 1 else file
 
     def _has_pipes(self, path: str) -> bool:
-        return any("|" in line for line in head_or_nothing(self._fs, path).lines()[:5])
+        """Whether a pipe ends the first cell of a row. A cell of a CSV file may hold one too."""
+        lines = head_or_nothing(self._fs, path).lines()[:5]
+        return any(re.match(r"[^,]*(,[^,]*)?\|", line) for line in lines)
 
     def is_list(self, path: str) -> bool:
         """Whether a file can be read as a list, and names some of the audio."""

@@ -58,8 +58,9 @@ class PathMatcher:
                     self._by_list_folder.add(f"{folder}\0{stem}", path)
 
     def knows(self, named: str) -> bool:
-        """Whether some file has the stem that a name ends in."""
-        return self._parts(named, has_extension=has_audio_extension(named))[-1] in self._by_stem
+        """Whether some file has the stem that a name ends in. Tacotron's lists name its features."""
+        has_extension = has_audio_extension(named) or named.endswith(".npy")
+        return self._parts(named, has_extension=has_extension)[-1] in self._by_stem
 
     def find(self, named: str, list_path: str, folder: str | None = None) -> tuple[list[str], int]:
         """The files that a row may mean (several if it is ambiguous), and how well they fit.

@@ -16,7 +16,7 @@ from audionorm.core.formatting import some
 from audionorm.core.ids import id_prefix, named_clip_key, prefix_of
 from audionorm.core.index import Table
 from audionorm.core.records import AudioInfo, Segment
-from audionorm.core.split_names import split_named
+from audionorm.core.split_names import lies_in_split
 from audionorm.inputs import InputFileSystem, read_headers
 from audionorm.metadata.finding.mentions import is_like_an_id
 from audionorm.metadata.group_files import GroupFiles
@@ -26,6 +26,7 @@ from audionorm.metadata.lists.columns import is_link_header
 from audionorm.metadata.lists.rows import bad_row, folder_of, missing_rows
 from audionorm.metadata.manifests import locate_audio
 from audionorm.metadata.match import PathMatcher
+from audionorm.metadata.near_misses import NearMisses
 from audionorm.metadata.records import InputMetadata
 
 _MAX_COPIES = 4
@@ -77,6 +78,7 @@ class RowMatcher:
         self._matched_folders: set[tuple[str, str]] = set()
         self._in_other_columns = Table(tuple[str, str, bool])
         self.listed = ListedRows(metadata.findings, metadata.inventory)
+        self.near_misses = NearMisses()
         self.any_text = False
         """Whether any row has a text."""
 
@@ -166,6 +168,8 @@ class RowMatcher:
                 if audio_columns:
                     self._note_other_audio(row, audio_columns, options)
                 matched += 1
+        if matched:
+            self.near_misses.add_rows(unmatched)
         if options.is_outside:
             unmatched.clear()
         if options.may_match_nothing and not matched:
@@ -263,7 +267,9 @@ class RowMatcher:
         if options.needs_folders and fit < 2:
             return [], 0
         if len(paths) > 1 and (split := row.split or options.split):
-            paths = [path for path in paths if _lies_in(split, path, options.root)] or paths
+            # Train and test may number their files alike.
+            folders = {path: os.path.dirname(path).removeprefix(options.root) for path in paths}
+            paths = [path for path in paths if lies_in_split(split, folders[path])] or paths
         if options.folder:
             paths = [
                 path
@@ -290,11 +296,6 @@ def _are_copies(fs: InputFileSystem, paths: list[str]) -> bool:
             if blocks == {b""}:
                 return True
     return False
-
-
-def _lies_in(split: str, path: str, root: str) -> bool:
-    """Whether a folder of a file is named for a split. Train and test may number their files alike."""
-    return split in map(split_named, os.path.dirname(path).removeprefix(root).split(os.sep))
 
 
 def _is_named_in_full(path: str, root: str, fit: int) -> bool:

@@ -63,6 +63,7 @@ class SourceBuilder:
         self._any_caption = False
         self._first_undescribed = ""
         self._findings = metadata.findings
+        self._inventory = metadata.inventory
         self._known = Counter[Detail]()
         self._default_labels = Segment(
             language=language_tag(config.language),
@@ -137,11 +138,14 @@ class SourceBuilder:
         elif is_listed or not source.path.lower().endswith(VIDEOS):
             self._known[Detail.COLUMNS if is_listed else Detail.NOTHING] += 1
             self._first_undescribed = self._first_undescribed or source.path
+            if not is_listed:
+                self.lists.rows.near_misses.add_recording(source.path)
 
     def report_unused_files(self) -> None:
         """Call it once all sources are built."""
         self._texts.report_unread_files()
         self.lists.rows.listed.report_rival_splits()
+        self.lists.rows.near_misses.report(self._inventory)
         self.lists.search.unmatched.report(self._known)
         if self._any_caption and self._first_undescribed:
             lacking = self._known[Detail.NOTHING] + self._known[Detail.COLUMNS]

@@ -1,7 +1,5 @@
 """Put together what lists and sidecars say of a recording, and choose its way of cutting."""
 
-import os
-import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -11,7 +9,7 @@ from audionorm.core.config.schema import DEFAULT_PROFILE, Config
 from audionorm.core.errors import ConfigError
 from audionorm.core.records import AudioRef, Segment
 from audionorm.core.spool import Spool
-from audionorm.core.texts import join_texts, letters
+from audionorm.core.texts import join_texts
 from audionorm.metadata.inventory import OR_EXCLUDE, Inventory
 from audionorm.metadata.listed_rows import (
     Listed,
@@ -22,6 +20,7 @@ from audionorm.metadata.listed_rows import (
     is_event,
 )
 from audionorm.metadata.records import TargetOptions
+from audionorm.metadata.same_words import differ, have_words_of, spelled_out_first
 from audionorm.metadata.sidecars.index import TRANSCRIPTS, Sidecar
 from audionorm.metadata.sidecars.reader import FileRows, SidecarReader
 from audionorm.metadata.timed.formats import ALWAYS_TIMED, SUBTITLES
@@ -35,7 +34,6 @@ _MODES_IN_WORDS = {
     "silence": "cut at silences",
     "align": "aligned",
 }
-_SHARE_IN_CUES = 0.9
 _LONGEST_UTTERANCE_SECONDS = 20
 _REPLACED = "other files describe its recording"
 _MAY_HOLD_TEXT = (*TRANSCRIPTS, *ALWAYS_TIMED, ".csv", ".tsv")
@@ -145,10 +143,10 @@ class TextChooser:
         """One row for the untimed rows of a recording. Texts that differ are reported."""
         with_text = [rows.whole for rows in contents if rows.whole and rows.whole.text]
         if len(with_text) > 1 and not self._config.text.suffix:
-            with_text = _spelled_out_first(with_text)
+            with_text = spelled_out_first(with_text)
         whole = listed.whole
         if with_text and not self._list_wins(listed):
-            is_about_namesake = listed.by_stem_alone and _differ(whole, with_text[0])
+            is_about_namesake = listed.by_stem_alone and differ(whole, with_text[0])
             whole = with_text[0] if is_about_namesake else fill_labels(with_text[0], whole)
         self._report_other_texts(listed, with_text)
         for rows in contents:
@@ -171,12 +169,12 @@ class TextChooser:
             return
         best, *others = with_text
         fix = f"Give the right one as text.file. {OR_EXCLUDE}"
-        if _differ(listed.whole, best) and not listed.by_stem_alone:
+        if differ(listed.whole, best) and not listed.by_stem_alone:
             message = f"{listed.whole.file} gives its recording another text."
             self._inventory.partly_unused(best.file, message, fix)
         for other in others:
             is_variant = "original" in other.file.lower() or other.file.lower().endswith(".json")
-            if _differ(best, other) and not is_variant:
+            if differ(best, other) and not is_variant:
                 self._inventory.unused(
                     other.file, "Another file gives its recording another text.", fix
                 )
@@ -205,7 +203,7 @@ class TextChooser:
         if not (best and whole.text) or mode in TIMED_MODES or best is subtitles:
             return best
         # Unasked, times replace a transcript only if that is a sidecar file with the same words.
-        has_same_words = _has_words_of(best, whole)
+        has_same_words = have_words_of(best.segments, whole)
         if has_same_words and whole.file != listed.whole.file and not _is_one_utterance(best):
             return best
         if has_same_words or not _has_text(best) or listed.rank in (Rank.GIVEN, Rank.CORPUS):
@@ -224,7 +222,7 @@ class TextChooser:
         if len(languages) != 1 or whole.file == listed.whole.file:
             return None
         subtitles = self._sidecars.subtitles(file)
-        return subtitles if subtitles and _has_words_of(subtitles, whole) else None
+        return subtitles if subtitles and have_words_of(subtitles.segments, whole) else None
 
     def _cut(
         self, whole: Segment, timed: FileRows | None, events: tuple[Segment, ...]
@@ -296,43 +294,10 @@ class TextChooser:
                 self._inventory.unusable(path, ConfigError(cause))
 
 
-def _spelled_out_first(rows: list[Segment]) -> list[Segment]:
-    """Of files of one kind with one text, that which spells out its numbers has the spoken words."""
-    best = rows[0]
-    for row in rows[1:]:
-        is_alike = os.path.basename(row.file) == os.path.basename(best.file)
-        spells_out = re.search(r"\d", best.text or "") and not re.search(r"\d", row.text or "")
-        if is_alike and spells_out and not _differ(best, row):
-            return [row, *(other for other in rows if other is not row)]
-    return rows
-
-
-def _differ(first: Segment, second: Segment) -> bool:
-    """Whether two rows have different words. One may spell out the other's numbers."""
-    one, other = letters(first.text or ""), letters(second.text or "")
-    if not (one and other) or one == other:
-        return False
-    if any(map(str.isdigit, one)) == any(map(str.isdigit, other)):
-        return True
-    written, spoken = (first, other) if any(map(str.isdigit, one)) else (second, one)
-    words = re.findall(r"[^\W\d]{2,}", (written.text or "").casefold())
-    return 2 * sum(word in spoken for word in words) < len(words) - 1
-
-
 def _distinct(events: Sequence[Segment]) -> tuple[Segment, ...]:
     """A list and a sidecar may have the same events."""
     by_key = {(event.start, event.end, event.labels, event.channel): event for event in events}
     return in_time_order(list(by_key.values()))
-
-
-def _has_words_of(timed: FileRows, whole: Segment) -> bool:
-    """Cues have lost their repeats, names and sounds, so they may lack a few words."""
-    timed_letters = letters("".join([segment.text or "" for segment in timed.segments]))
-    all_letters = letters(whole.text or "")
-    share = _SHARE_IN_CUES if _mode_for(timed) == "cues" else 1
-    unread = iter(all_letters)
-    is_within = all(letter in unread for letter in timed_letters)
-    return is_within and len(timed_letters) >= share * len(all_letters)
 
 
 def _is_one_utterance(timed: FileRows) -> bool:

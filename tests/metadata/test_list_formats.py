@@ -226,7 +226,7 @@ def test_two_found_lists_that_disagree_give_no_text(raw, out, run):
 def test_the_list_beside_a_folder_of_wavs_is_found(raw, out, run):
     fill(raw / "wavs", 8)
     append(raw / "metadata.csv", *(f"f00{index}|Some words.|{24000 + index}" for index in range(8)))
-    assert found(run(input=raw / "wavs")) == [("speaker_id", "out")]
+    assert found(run(input=raw / "wavs")) == []
     assert manifest(out)[0]["text"] == "Some words."
 
 

@@ -16,6 +16,7 @@ _MEANINGS = {
     f"{EXTRA}phonemes": r"phon\w*|phn|ipa|pinyin",
     f"{EXTRA}notes": r"notes?|comments?|remarks?|titles?|info",
     f"{EXTRA}score": r"scores?|ratings?|mos",
+    f"{EXTRA}gender": r"genders?",
     "speaker": r"(utt)?spk\w*|speakers?",
     "language": r"lang|languages?",
     "split": r"splits?|partitions?",

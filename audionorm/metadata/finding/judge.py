@@ -18,7 +18,8 @@ from audionorm.metadata.finding.candidate import Candidate
 from audionorm.metadata.finding.evidence import ENOUGH_NAMES, Evidence
 from audionorm.metadata.finding.heads import Head
 from audionorm.metadata.finding.mentions import is_like_an_id, name_to_look_for
-from audionorm.metadata.finding.unmatched import UNREAD_FORM, UnmatchedFiles
+from audionorm.metadata.finding.no_labels import NoLabels
+from audionorm.metadata.finding.unmatched import UNREAD_FORM, Detail, UnmatchedFiles
 from audionorm.metadata.group_files import GroupFiles
 from audionorm.metadata.inventory import OR_EXCLUDE, Inventory
 from audionorm.metadata.lists.formats import known_format
@@ -31,6 +32,10 @@ _CHANCE_NAME_LENGTH = 5
 """Random bytes may spell a name of this length."""
 
 _LIST_EXTENSIONS = (".txt", ".csv", ".tsv", ".json", ".jsonl", ".lst", ".list")
+_ONLY_IN_RESULTS = (
+    "It holds a model's results, and also the right answers, which no other file gives.",
+    f"To use those, give it as text.file. {OR_EXCLUDE}",
+)
 
 
 @dataclass
@@ -131,7 +136,9 @@ class Judge:
     def _look_at_text(self, file: Candidate, evidence: Evidence) -> bool:
         path, head = file.path, evidence.head
         if why := evidence.reason_to_set_aside():
-            if not file.is_outside and (evidence.mentions.are_distinctive or evidence.is_sidecar):
+            if not file.is_outside and why == NoLabels.PREDICTIONS and evidence.has_references():
+                self.unmatched.add(path, Detail.LABELS, _ONLY_IN_RESULTS)
+            elif not file.is_outside and (evidence.mentions.are_distinctive or evidence.is_sidecar):
                 self.inventory.set_aside(path, str(why))
             return False
         file = self._related_by(evidence.mentions.names, file)

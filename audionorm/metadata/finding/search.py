@@ -52,6 +52,7 @@ class Search:
         self._inventory = inventory
         self._is_excluded = glob_test(files.config.exclude)
         self._skipped: set[str] = set()
+        self._surveys: dict[Level, Surroundings] = {}
         self.lists = Spool[Candidate]()
         self.sidecars = SidecarIndex(files, rows, inventory)
         self.unmatched = UnmatchedFiles(files, inventory)
@@ -148,7 +149,9 @@ class Search:
                 if level.path in seen or (only_beside and not level.is_beside):
                     break
                 seen.add(level.path)
-                around = survey(self._files, level, self._rows.has_audio)
+                if level not in self._surveys:
+                    self._surveys[level] = survey(self._files, level, self._rows.has_audio)
+                around = self._surveys[level]
                 has_audio |= around.has_audio
                 has_rival |= around.has_rival
                 yield level, Surroundings(around.neighbours, has_audio, has_rival)

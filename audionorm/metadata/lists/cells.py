@@ -20,6 +20,10 @@ _ABOUT_SOUND = (
 _CODE = re.compile(r"\S*[^\W_][_/][^\W_]\S*|[-+]?\d*\.\d+|-")
 """Such as `dog_bark`, a path or a measure. Nobody says these."""
 
+_MACHINE_DATA = re.compile(
+    r"https?://\S+|\S*[\w/]\.[a-z][a-z\d]{1,3}(:\d+)?|\./\S+|(/[^\s/,;]+){3,}|"
+    r"\[[-+\d.e\[\]]+[,\s][-+\d.e,\s\[\]]+\]|(\d+\s+){20}[\d\s]*"
+)
 _FIRST_UNSPACED_LETTER = "\u0e00"
 """From Thai on, most scripts put no spaces between words."""
 
@@ -66,13 +70,14 @@ def mentions_sound(text: str) -> bool:
 
 
 def describe_sounds(texts: Sequence[str]) -> bool:
-    """Whether most of some texts read as captions do. It takes three to tell."""
+    """Whether some texts read as captions do. Of a few texts most must, and of many about a third."""
     about_sound = sum(map(mentions_sound, texts))
-    return about_sound >= max(3, 0.6 * len(texts))
+    return about_sound >= max(3, min(0.6 * len(texts), 0.3 * len(texts) + 6))
 
 
-def is_like_a_file(value: str) -> bool:
-    return re.fullmatch(r"(https?://\S+|\S*[\w/]\.[a-z][a-z\d]{1,3})", value) is not None
+def is_machine_data(value: str) -> bool:
+    """Whether a cell is a link, a file's name, a path or an array of numbers. Those are no words."""
+    return _MACHINE_DATA.fullmatch(value) is not None
 
 
 def has_codes(text: str) -> bool:

@@ -18,7 +18,7 @@ from audionorm.metadata.lists.cells import (
     describe_sounds,
     has_codes,
     has_digits,
-    is_like_a_file,
+    is_machine_data,
     kind_of,
     most_varied,
     path_position,
@@ -30,6 +30,7 @@ from audionorm.metadata.times import is_time, parse_seconds
 _EMOTION = re.compile(
     "(?i)neutral|angry|happy|sad|surprised?|fear|disgust|calm|中立|生气|快乐|伤心|惊喜"
 )
+_IN_BRACES = re.compile(r"\{[^{}]+\}")
 _PROGRESS = re.compile(r"(?i)(un)?checked|done|to ?do|redo|fixed|verified|(remark|note|comment)s?")
 _RATING = re.compile(r"(?i)ok(ay)?|good|bad|noisy")
 """Beside a text, these are remarks too. Without one, they may be the classes."""
@@ -54,8 +55,8 @@ def guess_columns(file: ListFile, rows: Sequence[Sequence[str]], width: int) -> 
             names[column.position] = "split"
         elif all(map(_EMOTION.fullmatch, words)) and len(columns) > 1:
             names[column.position] = "labels"
-        elif column.mostly(is_like_a_file) or _holds_remarks(column, columns):
-            names[column.position] = f"{EXTRA}column {column.position + 1}"
+        elif _holds_data(column, columns) or _holds_remarks(column, columns):
+            names[column.position] = _unnamed(column)
     columns = [column for column in columns if column.position not in names]
     has_blank_end = path < width - 1 and not any(row[-1] for row in rows)
     is_about_pairs = sum(column.mostly(has_audio_extension) for column in all_columns) > 1
@@ -68,6 +69,12 @@ def guess_columns(file: ListFile, rows: Sequence[Sequence[str]], width: int) -> 
     else:
         names |= _other_than_speech(file, columns) or _speech(file, columns, all_columns[path])
     return [names.get(position, "skip") for position in range(width)]
+
+
+def _holds_data(column: Column, columns: list[Column]) -> bool:
+    """FastSpeech 2 has the phones of a text in braces, before the text."""
+    are_phones = column is not columns[-1] and column.mostly(_IN_BRACES.fullmatch)
+    return are_phones or column.mostly(is_machine_data)
 
 
 def _holds_remarks(column: Column, columns: list[Column]) -> bool:
@@ -113,7 +120,7 @@ def _other_than_speech(file: ListFile, columns: list[Column]) -> dict[int, str]:
     """The names of columns that hold classes, or what the list's name says. Empty for speech."""
     if file.meaning == "text":
         return {}
-    names = {column.position: f"{EXTRA}column {column.position + 1}" for column in columns}
+    names = {column.position: _unnamed(column) for column in columns}
     words = [column for column in columns if column.kind >= Kind.NAME]
     without_ids = [column for column in words if not column.mostly(has_digits)]
     integers = [column for column in columns if column.kind == Kind.INTEGER]
@@ -123,8 +130,8 @@ def _other_than_speech(file: ListFile, columns: list[Column]) -> dict[int, str]:
     prose = [column for column in words if _is_prose(column)]
     if prose and file.meaning is None:
         return {}
-    if file.meaning == "labels" and any(column.has_sentences for column in prose):
-        return {}  # Some corpora call their transcripts labels.
+    if file.meaning in ("labels", "speaker") and any(map(_has_utterances, prose)):
+        return {}  # Some corpora call their transcripts labels, or name a list for all its columns.
     if file.meaning is None and _are_speaker_and_text(columns):
         return {}
     if len(candidates) > 1:
@@ -137,6 +144,11 @@ def _other_than_speech(file: ListFile, columns: list[Column]) -> dict[int, str]:
         raise AmbiguousError(f"{_numbered(candidates)} may hold splits, or labels")
     meaning = file.meaning or _meaning_of_words(file, candidates[0])
     return {} if meaning == "text" else names | {candidates[0].position: meaning}
+
+
+def _has_utterances(column: Column) -> bool:
+    """Of classes that recur, a few may have long names, such as `Air horn, truck horn`."""
+    return column.kind == Kind.SENTENCE if column.repeats else column.has_sentences
 
 
 def _are_speaker_and_text(columns: list[Column]) -> bool:
@@ -172,9 +184,9 @@ def _meaning_of_words(file: ListFile, column: Column) -> str:
         and column.distinct == 1 < len(column.values)
         and column.mostly(has_digits)
     ):
-        return f"{EXTRA}column {column.position + 1}"
+        return _unnamed(column)
     if column.kind == Kind.INTEGER and _are_amounts(column):
-        return "text" if file.default_meaning == "text" else f"{EXTRA}column {column.position + 1}"
+        return "text" if file.default_meaning == "text" else _unnamed(column)
     if column.kind == Kind.INTEGER and column.distinct > 1 and not file.default_meaning:
         raise AmbiguousError(f"{_numbered([column])} may number labels, speakers or splits")
     is_like_classes = column.repeats or column.kind == Kind.INTEGER
@@ -192,14 +204,19 @@ def _speech(file: ListFile, columns: list[Column], paths: Column) -> dict[int, s
     if file.meaning != "text":
         _require_speech(texts[-1], _numbered(texts[-1:]))
     names = {column.position: "text" for column in texts}
-    others = [column for column in columns if column not in texts]
+    names |= {
+        column.position: _unnamed(column)
+        for column in columns
+        if _are_sizes(column, paths) and column not in texts
+    }
+    others = [column for column in columns if column.position not in names]
     languages = [column for column in others if column.mostly(is_known_language)]
     # Alone, and right after the path, `al` or `jo` is a speaker.
     if languages and (len(others) > 1 or others[0].position > 1):
         names[languages[-1].position] = "language"
         others.remove(languages[-1])
     elif [column.position for column in (*others, *texts)] == [1, 2, 3] and len(texts) == 1:
-        names[others.pop().position] = f"{EXTRA}column 3"  # GPT-SoVITS has its language there.
+        names[2] = _unnamed(others.pop())  # GPT-SoVITS has its language there.
     if len(others) > 1:
         raise AmbiguousError(f"the speaker may be in any of {_numbered(others)}")
     is_last = others and others[0].position > texts[-1].position
@@ -215,11 +232,20 @@ def _speech(file: ListFile, columns: list[Column], paths: Column) -> dict[int, s
     return names | {column.position: "speaker" for column in others}
 
 
+def _are_sizes(column: Column, paths: Column) -> bool:
+    """Whether large numbers count bytes or samples. The ids of speakers recur, or are in the paths."""
+    are_large = column.kind == Kind.INTEGER and column.mostly(lambda value: len(value) > 4)
+    return are_large and not (column.repeats or _are_in_paths(column, paths))
+
+
 def _are_people(column: Column, paths: Column) -> bool:
     """Whether words after a text are ids, are one name, or are in the paths of their audio."""
+    return column.distinct == 1 or column.mostly(has_digits) or _are_in_paths(column, paths)
+
+
+def _are_in_paths(column: Column, paths: Column) -> bool:
     rows = zip(column.cells, paths.cells, strict=True)
-    are_in_paths = all(cell.lower() in path.lower() for cell, path in rows)
-    return column.distinct == 1 or column.mostly(has_digits) or are_in_paths
+    return all(cell.lower() in path.lower() for cell, path in rows)
 
 
 def _require_speech(column: Column, place: str) -> None:
@@ -281,6 +307,10 @@ def _short_text(first: Column, last: Column) -> Column | None:
     if first.kind == last.kind and (last.repeats_beside(first) or first.kind == Kind.PHRASE):
         return None if first.is_unique else last
     return last
+
+
+def _unnamed(column: Column) -> str:
+    return f"{EXTRA}column {column.position + 1}"
 
 
 def _numbered(columns: Sequence[Column]) -> str:

@@ -7,8 +7,6 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import chain, groupby, islice
 from typing import Any, NamedTuple
 
-import msgspec
-
 from audionorm.audio import has_audio_extension
 from audionorm.core import limits
 from audionorm.core.config.conditions import EXTRA
@@ -18,11 +16,17 @@ from audionorm.core.input_paths import ROW_KEY
 from audionorm.core.records import Segment
 from audionorm.core.rows import ClipRow
 from audionorm.core.split_names import split_named
-from audionorm.core.text_files import numbered_lines
 from audionorm.metadata.finding.hints import is_reference, promises_labels
 from audionorm.metadata.lists.columns import is_about_place, name_columns, names_words
+from audionorm.metadata.lists.json_values import (
+    first_json_object,
+    first_objects,
+    json_objects,
+    list_document,
+    starts_as_document,
+    starts_with_objects,
+)
 from audionorm.metadata.lists.listing import ListFile, ListFormat, Listing, Rows
-from audionorm.metadata.lists.marks import is_filler
 from audionorm.metadata.lists.rows import bad_row
 from audionorm.metadata.lists.table import UNNAMED, Cells, TableReader, has_words
 
@@ -35,75 +39,15 @@ _PLACE = "(place)"
 
 _SAMPLE = 200
 _MAX_DEPTH = 3
-_ABOVE_JSON = re.compile(r"\A(?:\s*+(?:```|//|#).*\n)*+\s*")
-_CAUSES = (msgspec.DecodeError, RecursionError, UnicodeError)
-
-JsonObjects = Iterator[tuple[int, dict[str, Any] | Finding]]
-"""The number of each line, and its object, or the finding that says why there is none."""
-
-
-def json_objects(file: ListFile) -> JsonObjects:
-    lines = numbered_lines(file.all_lines, file.path, limits.MAX_LIST_BYTES)
-    rows = ((number, line) for number, line in lines if not is_filler(line))
-    return ((number, _json_object(file.path, number, line)) for number, line in rows)
-
-
-def _json_object(path: str, number: int, line: str) -> dict[str, Any] | Finding:
-    try:
-        return msgspec.json.decode(line.rstrip(", "), type=dict)
-    except _CAUSES as cause:
-        problem = f"it is not a JSON object ({cause})"
-        return bad_row(path, number, problem, "Write one object on each line.")
-
-
-def json_document(path: str, text: str) -> Any:
-    try:
-        return msgspec.json.decode(without_fence(text))
-    except _CAUSES as cause:
-        raise ConfigError(f"{path} is not JSON ({cause}). Fix it, or write it again.") from None
-
-
-def without_fence(text: str) -> str:
-    """JSON without the comments above it, and the code fence that it was copied with."""
-    return _ABOVE_JSON.sub("", text, count=1).rstrip().removesuffix("```")
-
-
-def list_document(file: ListFile) -> Any:
-    return json_document(file.path, "\n".join(file.all_lines))
-
-
-def json_start(file: ListFile) -> str:
-    """Enough of a file to see its first keys in."""
-    return without_fence("\n".join(line[:5000] for line in file.head))
-
-
-def _starts_as_document(file: ListFile) -> bool:
-    return re.match(r'\{\n|\[\s*[{["]', json_start(file)) is not None
-
-
-def _starts_with_objects(file: ListFile) -> bool:
-    has_object = any(re.match(r'\{\s*"', line) for line in file.head[:3])
-    return has_object and not _starts_as_document(file)
-
-
-def _first_objects(file: ListFile) -> Iterator[dict[str, Any]]:
-    for line in file.head:
-        if isinstance(values := _json_object(file.path, 0, line), dict):
-            yield values
-
-
-def first_json_object(file: ListFile) -> dict[str, Any]:
-    """The first row of a list that has an object on each line. For other files it is empty."""
-    return next(_first_objects(file), {}) if _starts_with_objects(file) else {}
 
 
 def guess_json_format(file: ListFile) -> str | None:
     """`json`, `jsonl`, or None for a file that is neither. The file must not be empty."""
-    if _starts_as_document(file):
+    if starts_as_document(file):
         return "json"
-    if not _starts_with_objects(file):
+    if not starts_with_objects(file):
         return None
-    objects = _first_objects(file)
+    objects = first_objects(file)
     first = next(objects, {})
     if len(file.head) == 1 and _by_rows(file, first) is not first:
         return "json"
@@ -212,7 +156,11 @@ def _listing(file: ListFile, entries: Iterator[_Entry | Finding]) -> Listing:
                 tables[keys] = _table(file, keys, [])
             yield from tables[keys].rows(map(_record, run))
 
-    return Listing(rows=rows())
+    columns = next((table.describe() for table in tables.values()), [])
+    return Listing(
+        rows=rows(),
+        columns=[name for name in columns if _PLACE not in name and UNNAMED not in name],
+    )
 
 
 def _keys_of(entry: _Entry | Finding) -> tuple[str, ...]:
@@ -281,7 +229,8 @@ def _entries_in(
                 yield bad_row(file.path, None, f"item {index} is not an object", "Make it one.")
         return
     groups = {}
-    if depth < _MAX_DEPTH and not any(map(file.names_audio, islice(node, _SAMPLE))):
+    keys = list(islice(node, _SAMPLE))
+    if depth < _MAX_DEPTH and 2 * sum(map(file.names_audio, keys)) <= len(keys):
         groups = {key: value for key, value in node.items() if _holds_rows(file, value)}
     for key, value in groups.items():
         meaning = _meaning_of_group(file, key, value, is_alone=len(groups) == 1)

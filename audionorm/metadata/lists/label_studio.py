@@ -16,10 +16,10 @@ from msgspec import Struct
 from audionorm.audio import has_audio_extension
 from audionorm.core.config.conditions import EXTRA
 from audionorm.core.errors import ConfigError
-from audionorm.metadata.lists.by_header import NOT_SPOKEN
 from audionorm.metadata.lists.cells import Kind, kind_of
 from audionorm.metadata.lists.columns import name_columns, plain_header
-from audionorm.metadata.lists.json_lists import json_start, list_document
+from audionorm.metadata.lists.header_texts import NOT_SPOKEN
+from audionorm.metadata.lists.json_values import json_start, list_document
 from audionorm.metadata.lists.listing import ListFile, ListFormat, Listing, Rows
 from audionorm.metadata.lists.marks import find_header, first_lines
 from audionorm.metadata.lists.records import named_records

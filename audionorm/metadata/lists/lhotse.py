@@ -16,7 +16,7 @@ from audionorm.core.index import Table
 from audionorm.core.input_paths import ROW_KEY
 from audionorm.metadata.lists.columns import is_data
 from audionorm.metadata.lists.commands import file_of_command
-from audionorm.metadata.lists.json_lists import (
+from audionorm.metadata.lists.json_values import (
     first_json_object,
     json_objects,
     json_start,

@@ -6,7 +6,7 @@ from typing import Any
 from audionorm.core.errors import ConfigError
 from audionorm.core.findings import Finding
 from audionorm.core.ids import clip_name
-from audionorm.metadata.lists.json_lists import json_objects
+from audionorm.metadata.lists.json_values import json_objects
 from audionorm.metadata.lists.listing import ListFile
 from audionorm.metadata.lists.marks import MARKS, without_filler
 from audionorm.metadata.lists.records import data_records, split_records

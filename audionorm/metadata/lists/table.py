@@ -10,11 +10,17 @@ from audionorm.audio import has_audio_extension
 from audionorm.core.config.conditions import EXTRA
 from audionorm.core.errors import ConfigError
 from audionorm.core.findings import Finding, warning
-from audionorm.metadata.lists.by_header import FLAG, flag_of, names_by_header
-from audionorm.metadata.lists.cells import AmbiguousError, columns_of, is_like_a_file, path_position
+from audionorm.metadata.lists.by_header import flag_of, names_by_header
+from audionorm.metadata.lists.cells import (
+    AmbiguousError,
+    columns_of,
+    is_machine_data,
+    path_position,
+)
 from audionorm.metadata.lists.columns import audio_text_pairs
 from audionorm.metadata.lists.events import EVENTS
 from audionorm.metadata.lists.guess import guess_columns
+from audionorm.metadata.lists.headed import FLAG
 from audionorm.metadata.lists.listing import ListFile, Rows
 from audionorm.metadata.lists.rows import bad_row, make_row
 from audionorm.metadata.lists.units import Unit, in_seconds, unit_of_times
@@ -24,6 +30,9 @@ UNNAMED = "(value)"
 """The header of a column that has none, in a table whose others have."""
 
 _GROUPED_DIGITS = re.compile(r"(\d{1,3}([.,]\d{3})*)?")
+_KEY_OVER_WORDS = re.compile(
+    r"""'(text|transcript|caption|label|content)\w{0,4}': \[?(\{'[^']*': )?['"] ?\w"""
+)
 _BATCH = 5000
 _OTHER_MEANINGS = "In place of text, a column may be labels, caption, speaker or extra.NAME"
 
@@ -104,9 +113,14 @@ class TableReader:
             return
         for row in sample:
             for name, cell in zip(self.names, row, strict=False):
-                if name != EXTRA + EVENTS and isinstance(cell, list | dict) and has_words(cell):
+                key = name.removeprefix(EXTRA)
+                if (
+                    name != EXTRA + EVENTS
+                    and isinstance(cell, list | dict)
+                    and has_words({key: cell})
+                ):
                     raise ConfigError(
-                        f"{self.file.path} has texts or labels inside {name.removeprefix(EXTRA)!r}, "
+                        f"{self.file.path} has texts or labels inside {key!r}, "
                         "where they are not read. Give each row a key text, caption or labels."
                     )
 
@@ -165,7 +179,7 @@ class TableReader:
         is_known = self.file.is_known_audio
         is_of_input = is_known and has_audio_extension(name) and is_known(name)
         is_whole = not (self.file.recording or {"start", "start_ms"} & set(self.names))
-        return bool(is_of_input and is_whole and text and not is_like_a_file(text))
+        return bool(is_of_input and is_whole and text and not is_machine_data(text))
 
     def _in_seconds(self, rows: Iterator[_NamedRow]) -> Iterator[_NamedRow]:
         """Many rows at a time, since workers have to read the rates of their audio."""
@@ -221,10 +235,7 @@ def _has_grouped_digits(names: Sequence[str], rows: list[list[str]]) -> bool:
 
 def has_words(nested: object) -> bool:
     """Whether a value of JSON has a text, a caption or a label at any depth."""
-    return (
-        re.search(r"'(text|transcript|caption|label|content)\w{0,3}': \[?['\"]\w", str(nested))
-        is not None
-    )
+    return _KEY_OVER_WORDS.search(str(nested)) is not None
 
 
 def _as_text(cell: object) -> str:

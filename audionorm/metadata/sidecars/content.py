@@ -15,12 +15,13 @@ from audionorm.core.records import Segment
 from audionorm.core.text_files import unquoted
 from audionorm.metadata.finding.hints import is_reference
 from audionorm.metadata.listed_rows import is_event
-from audionorm.metadata.lists.by_header import NOT_SPOKEN, is_spoken_header
 from audionorm.metadata.lists.cells import Kind, has_codes, kind_of, mentions_sound
 from audionorm.metadata.lists.columns import label_positions, name_columns
 from audionorm.metadata.lists.events import with_events
 from audionorm.metadata.lists.formats import open_list
-from audionorm.metadata.lists.json_lists import is_manifest_row, json_document, object_row
+from audionorm.metadata.lists.header_texts import NOT_SPOKEN, is_spoken_header
+from audionorm.metadata.lists.json_lists import is_manifest_row, object_row
+from audionorm.metadata.lists.json_values import json_document
 from audionorm.metadata.lists.listing import ListFile
 from audionorm.metadata.lists.marks import first_lines, has_header
 from audionorm.metadata.match import bare_name
@@ -37,6 +38,9 @@ _ESPS = r"(\w+ .*\n){0,9}#\s*\n\s*[\d.e+-]+\s+\d+\s"
 _KEY_OF_WORDS = r'"(text|transcript|caption|label)\w{0,3}":\s*"[^"]'
 _LICENCE = r"(?i)creative ?commons|public ?domain|freesound\.org|licen[cs]e"
 _LONGEST_CREDITS = 1000
+_MOST_MARKS = 2000
+"""A shorter column of numbers may be the times of beats or onsets."""
+
 _MAX_ITEMS = 50
 """A longer array in a JSON file is data, such as features, and no label."""
 
@@ -56,7 +60,7 @@ def read_sidecar(file: ListFile, sidecar: Sidecar, text: str, cues: Cues) -> _Ro
     if path.lower().endswith(".json") or re.match(r'\s*(\{\s*"|\[\s*\{)', text):
         return _read_json(file, text)
     lines = [line for line in text.split("\n") if line.strip()]
-    if not lines:
+    if not lines or _holds_samples(text):
         return []
     if has_header(first_lines(text)) or _names_its_recording(file, lines):
         return _read_table(file)
@@ -82,6 +86,15 @@ def timed_words(rows: _Rows) -> str | None:
     if any(row.text for row in timed):
         return "text"
     return "labels" if any(row.labels for row in timed) else None
+
+
+def _holds_samples(text: str) -> bool:
+    """Whether a file is one long column or row of numbers, as samples and features are."""
+    if not re.fullmatch(r"[-+\d.eE,;\s]*", text):
+        return False
+    lines = text.strip().split("\n")
+    numbers = len(re.findall(r"[^,;\s]+", text))
+    return numbers > _MOST_MARKS and len(lines) in (1, numbers)
 
 
 def _unread(path: str, what: str) -> ConfigError:
@@ -250,7 +263,7 @@ def _is_table(lines: list[str]) -> bool:
         words = re.split(r"[\s,]+", line.strip())
         has_marks = re.search(r"\S *[\t|] *\S", line) and any(map(str.isdecimal, cells))
         has_time = len(cells) > 1 and any(re.fullmatch(number, cell) for cell in cells)
-        numbers = sum(1 for word in words if re.fullmatch(rf"{number}|\d+", word))
+        numbers = sum(1 for word in words if re.fullmatch(rf"{number}|-?\d+", word))
         has_time = has_time or (len(lines) > 1 and re.match(r"\d+\s+\d{3,}\s", line) is not None)
         if has_marks or has_time or (len(lines) > 2 and 2 * numbers >= len(words)):
             rows += 1

@@ -14,7 +14,8 @@ from audionorm.core.errors import ConfigError
 from audionorm.core.findings import Finding
 from audionorm.core.languages import language_code
 from audionorm.core.records import Segment
-from audionorm.metadata.lists.json_lists import json_document, object_row, without_fence
+from audionorm.metadata.lists.json_lists import object_row
+from audionorm.metadata.lists.json_values import json_document, without_fence
 from audionorm.metadata.lists.listing import ListFile
 from audionorm.metadata.lists.rows import bad_row, keyword
 from audionorm.metadata.timed.timed_file import Caption, TimedFile, TimedFormat
