@@ -170,3 +170,8 @@ def test_rows_that_nearly_name_the_audio_without_a_row_are_an_error(row, errors)
     audio = {f"ann_a_take0{n}.wav": "" for n in range(1, 7)}
     table = "id,text\n" + rows("utt_00{n},{words}") + rows(row + ",{words}")
     assert describe(AUDIO | audio | {"all.csv": table}).error_files() == errors
+
+
+def test_the_ids_of_rows_are_no_part_of_a_transcript():
+    files = {"talk.wav": "", "talk.txt": "ann_1 We go now.\nann_2 Or we stay.\n"}
+    assert describe(files).error_files() == ["talk.txt"]
