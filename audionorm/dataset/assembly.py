@@ -144,6 +144,9 @@ def _check_whole(
             f"All clips are in the input's own {' or '.join(official)} split, and none in train."
         )
         fix = "Add its training part. Or, to train on these clips, set split.official: false."
+        if any(finding.code == "leakage" for finding in splits.findings):
+            message += " Train's clips were left out, since they repeat held-out audio."
+            fix = "Remove the held-out copies, or leave them out with `exclude`."
         yield error("too_few_clips", path, message, fix)
     elif stats.clips and not (stats.splits["train"] or target.lists):
         fix = "Hold less out, with the settings under `split`."

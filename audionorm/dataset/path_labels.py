@@ -95,6 +95,12 @@ class PathLabels:
         return set(map(self._folder, self._sources))
 
     @cached_property
+    def _innermost_of_all(self) -> str | None:
+        """The `mic` of `dog/mic` and `cat/mic`. It tells no recordings apart."""
+        names = {folder.rpartition("/")[2] for folder in self._folders}
+        return names.pop() if len(names) == 1 < len(self._folders) else None
+
+    @cached_property
     def _split_folders(self) -> set[tuple[int, str]]:
         """The depth and the name of each folder that is a split. A class may lack its test folder."""
         splits, folders = NamedSplits(self._folders), set()
@@ -115,7 +121,11 @@ class PathLabels:
             parent, _, name = folder.rpartition("/")
             is_split = (folder.count("/"), name) in self._split_folders
             name = ARCHIVE_IN_PATH.sub("", name)
-            is_container = name.lower() in AUDIO_FOLDERS or _PART_OF_A_SET.fullmatch(name.lower())
+            is_container = (
+                name.lower() in AUDIO_FOLDERS
+                or _PART_OF_A_SET.fullmatch(name.lower())
+                or (parent and name == self._innermost_of_all)
+            )
             above = self._named_folders(parent)
             self._names_by_folder[folder] = above if is_split or is_container else (*above, name)
         return self._names_by_folder.get(folder, ())

@@ -18,7 +18,7 @@ from audionorm.metadata.finding.heads import Head, head_or_nothing
 from audionorm.metadata.finding.mentions import is_like_an_id
 from audionorm.metadata.finding.unmatched import Detail, UnmatchedFiles
 from audionorm.metadata.group_files import GroupFiles
-from audionorm.metadata.inventory import OR_EXCLUDE
+from audionorm.metadata.inventory import OR_EXCLUDE, not_used
 from audionorm.metadata.listed_rows import Rank
 from audionorm.metadata.lists.columns import is_known_header, names_words
 from audionorm.metadata.lists.formats import detect_format, is_toolkit, known_format, open_list
@@ -83,6 +83,7 @@ class FoundLists:
                 root=candidate.root,
                 may_match_nothing=candidate.is_outside or not is_metadata_csv,
                 is_outside=candidate.is_outside,
+                has_other_audio=candidate.has_other_audio,
                 needs_folders=candidate.needs_folders,
             )
             self.read(path, options, may_be_unrelated=candidate.may_be_unrelated)
@@ -139,7 +140,7 @@ class FoundLists:
             if may_be_unrelated and not (options.split or is_table):
                 return
             head = head_or_nothing(self._files.fs, path)
-            problem = f"This file was not used. {cause}", OR_EXCLUDE
+            problem = not_used(path, cause), OR_EXCLUDE
             if not options.split and re.search(_RESULTS, head.text):
                 # Its references are needed only if nothing else gives the texts.
                 self._unmatched.add(path, Detail.TEXT, problem)
@@ -232,10 +233,10 @@ class FoundLists:
 
 def record_list(metadata: InputMetadata, path: str, listing: Listing, matched: int) -> None:
     metadata.list_formats[path] = listing.format
-    metadata.inventory.used_list(path, listing.describe(), matched)
-    for companion in listing.companions:
-        if companion != path:
-            metadata.inventory.pass_over(companion)
+    main_file = listing.main_file or path
+    metadata.inventory.used_list(main_file, listing.describe(), matched)
+    for companion in {path, *listing.companions} - {main_file}:
+        metadata.inventory.pass_over(companion)
 
 
 def corpus_of(path: str, list_format: str) -> str:

@@ -90,7 +90,7 @@ class Inventory:
 
     def unusable(self, path: str, cause: ConfigError) -> None:
         """Report a file that cannot be read, or that can be read in several ways."""
-        self.unused(path, f"This file was not used. {cause}", OR_EXCLUDE)
+        self.unused(path, not_used(path, cause), OR_EXCLUDE)
 
     def lines(self) -> Iterator[str]:
         """What was recognized, how each kind of list was read, and what was set aside."""
@@ -124,6 +124,12 @@ class Inventory:
                 message += f" The same holds for {count(more, f'more {extension} file')}."
             yield from first
             yield error(last.code, last.path, message, last.fix)
+
+
+def not_used(path: str, cause: ConfigError) -> str:
+    """The message for a file that was refused. Its finding shows the path already."""
+    why = str(cause).replace(f"{path}, line", "Line", 1).replace(f"{path} ", "It ", 1)
+    return f"This file was not used. {why if str(cause).startswith(path) else cause}"
 
 
 def _strength(outcome: Outcome) -> int:

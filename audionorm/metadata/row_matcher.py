@@ -61,7 +61,10 @@ class ListOptions:
     """If so, and no row matches, it is not about this input, and its rows are not reported."""
 
     is_outside: bool = False
-    """Whether it lies beside the input, so that it may have rows for other audio too."""
+    """Whether it lies beside the input, so that it cannot name the output's clips."""
+
+    has_other_audio: bool = False
+    """Whether its rows may be about other audio too, so that those without any are not missing."""
 
     needs_folders: bool = False
     """Whether a row must name the folder of its audio, and not only the file."""
@@ -170,7 +173,7 @@ class RowMatcher:
                 matched += 1
         if matched:
             self.near_misses.add_rows(unmatched)
-        if options.is_outside:
+        if options.has_other_audio:
             unmatched.clear()
         if options.may_match_nothing and not matched:
             for finding in findings:

@@ -187,3 +187,10 @@ def test_folders_that_nest_unclearly_give_no_classes_unasked(folders, raw, out, 
         kit.fill(raw / folder, 1, seed=seed)
     assert run(profile="classification").exit_code == 1
     assert not any(row.get("labels") for row in kit.manifest(out))
+
+
+def test_a_folder_that_every_class_has_is_no_class(raw, out, run):
+    for seed, folder in enumerate(["cat/m1", "dog/m1"]):
+        kit.fill(raw / folder, 1, seed=seed)
+    run(profile="classification", split={"val": 0})
+    assert sorted(row["labels"] for row in kit.manifest(out)) == [["cat"], ["dog"]]

@@ -75,3 +75,10 @@ def test_a_clip_in_metadata_csv_and_in_the_validation_list_is_held_out(raw, out,
     append(raw / "metadata_val.csv", "f001|The second line.")
     run()
     assert splits_by_text(out) == {"The first line.": "train", "The second line.": "val"}
+
+
+def test_a_train_split_that_only_repeats_the_test_split_is_named_as_the_cause(raw, run):
+    for split in ("train", "test"):
+        fill(raw / split, 2)
+    (error,) = [finding for finding in run().findings if finding.code == "too_few_clips"]
+    assert "repeat held-out audio" in error.message

@@ -175,3 +175,25 @@ def test_rows_that_nearly_name_the_audio_without_a_row_are_an_error(row, errors)
 def test_the_ids_of_rows_are_no_part_of_a_transcript():
     files = {"talk.wav": "", "talk.txt": "ann_1 We go now.\nann_2 Or we stay.\n"}
     assert describe(files).error_files() == ["talk.txt"]
+
+
+def test_quotes_around_every_text_are_no_part_of_it():
+    described = describe(AUDIO | {"all.list": rows(f'utt_00{{n}}.wav|"{SENTENCE}"')})
+    assert described.wholes("text") == SENTENCES
+
+
+@pytest.mark.parametrize(("others", "codes"), [({}, ["missing"]), ({"more/utt_007.wav": ""}, [])])
+def test_a_row_beside_the_input_is_missing_unless_other_audio_lies_there(others, codes):
+    table = rows(f"utt_00{{n}}|{SENTENCE}") + "utt_007|And one more.\n"
+    described = describe(AUDIO | others | {"metadata.csv": table}, "wav")
+    assert [finding.code for finding in described.metadata.findings] == codes
+
+
+def test_the_summary_names_a_kaldi_folder_by_its_list_of_recordings():
+    files = {
+        "data/feats.scp": rows("utt_00{n} /exp/feats.ark:{n}"),
+        "data/text": rows("utt_00{n} {words}"),
+        "data/wav.scp": rows("utt_00{n} wav/utt_00{n}.wav"),
+    }
+    (line,) = describe(AUDIO | files).metadata.inventory.lines()
+    assert line.endswith("wav.scp as kaldi: 6 rows")

@@ -139,9 +139,9 @@ class LeakFinder:
                 continue
             entry = max(overlapping, key=lambda entry: entry.number)
             other = clips[entry.number][0].clip.source if entry.number >= 0 else clip.source
-            what = f"overlap clips in {entry.split}"
+            what = f"overlapped clips in {entry.split}"
             if other != clip.source:
-                what = f"hold the same audio as {other}, which is in {entry.split}"
+                what = f"held the same audio as {other}, which is in {entry.split}"
             leaks.reasons[clip.id] = "leakage"
             repeats[f"of {clip.source} that {what}"] += 1
         for description, clips_left_out in repeats.items():

@@ -9,7 +9,10 @@ class Candidate(NamedTuple):
     path: str
     root: str
     is_outside: bool = False
-    """Whether it lies beside the input, so that it may have rows for other audio too."""
+    """Whether it lies beside the input, or further out."""
+
+    has_other_audio: bool = False
+    """Whether its rows may be about other audio too, so that those without any are not missing."""
 
     needs_folders: bool = False
     """Whether its rows must name the audio's folder, since other audio nearby has the same names."""

@@ -171,6 +171,7 @@ class Search:
                 path,
                 level.path,
                 is_outside=True,
+                has_other_audio=around.has_audio or not level.holds_dataset,
                 needs_folders=is_in_doubt and level.input_name not in re.split(r"[\W_]", name),
                 may_be_unrelated=True,
                 is_in_dataset=level.holds_dataset or _is_promising(path, level, around),

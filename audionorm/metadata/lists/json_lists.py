@@ -156,7 +156,7 @@ def _listing(file: ListFile, entries: Iterator[_Entry | Finding]) -> Listing:
                 tables[keys] = _table(file, keys, [])
             yield from tables[keys].rows(map(_record, run))
 
-    columns = next((table.describe() for table in tables.values()), [])
+    columns = dict.fromkeys(name for table in tables.values() for name in table.describe())
     return Listing(
         rows=rows(),
         columns=[name for name in columns if _PLACE not in name and UNNAMED not in name],

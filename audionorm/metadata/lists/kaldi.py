@@ -186,7 +186,11 @@ def _paths(file: ListFile) -> dict[str, str]:
 
 def _read(file: ListFile) -> Listing:
     folder = _Folder(file)
-    return Listing(rows=without_noise_words(folder.rows()), companions=list(folder.paths.values()))
+    return Listing(
+        rows=without_noise_words(folder.rows()),
+        companions=list(folder.paths.values()),
+        main_file=folder.paths[RECORDINGS],
+    )
 
 
 def _is_kaldi(file: ListFile) -> bool:

@@ -105,6 +105,9 @@ class Listing:
     companions: Sequence[str] = ()
     """The other files that were read with it."""
 
+    main_file: str | None = None
+    """The one of those that the summary names, in place of the file that was opened."""
+
     def describe(self) -> str:
         return f"{self.format} ({', '.join(self.columns)})" if self.columns else self.format
 

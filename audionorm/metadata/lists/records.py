@@ -15,6 +15,9 @@ Record = tuple[int, list[str]]
 """A line's number, and its cells."""
 
 _SAMPLE = 2000
+_ENOUGH_ROWS = 5
+"""If so many texts all stand in quotes, their writer put them there."""
+
 _LINES_IN_A_CELL = 20
 _UNIT = re.compile(r"(?i)[(\[]?(-|m?s|m?secs?|(milli)?seconds|samples|k?hz|db|bytes|%)[)\]]?")
 _TOTAL = re.compile(r"(?i)((grand )?totals?|summe|gesamt|итого|合计|合計|합계):?")
@@ -72,6 +75,8 @@ def _quotes_are_text(lines: Lines, mark: str) -> bool:
     rows = [[cell.strip() for cell in line.split(mark)] for _, line in lines[:_SAMPLE]]
     quoted = [cell for row in rows for cell in row if unquoted(cell) != cell]
     if any('""' in cell for cell in quoted) or any(unquoted(row[0]) != row[0] for row in rows):
+        return False
+    if len(rows) >= _ENOUGH_ROWS and all(unquoted(row[-1]) != row[-1] for row in rows):
         return False
     # Excel quotes a cell of a tab-separated file if it holds a comma.
     with_commas = [cell for row in rows for cell in row if "," in cell]
