@@ -5,6 +5,7 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cached_property
+from itertools import islice
 from typing import Self
 
 from audionorm.core.config.schema import DEFAULT_PROFILE, Labels
@@ -19,6 +20,7 @@ from audionorm.metadata import AUDIO_FOLDERS, NamedSplits
 from audionorm.targets import DatasetStats, Target, profile_for_labels
 
 _PART_OF_A_SET = re.compile(r"(fold|part|batch|shard|split)[-_ ]?\d+")
+_STARTS_OF_NAMES = (r"([^/_. -]+)[^/]*$", r"([A-Za-z]+)[^/]*$")
 
 
 class PathLabels:
@@ -131,15 +133,29 @@ class PathLabels:
         return self._names_by_folder.get(folder, ())
 
 
+def _notes_on_names(sources: Table[Source]) -> Iterator[str]:
+    """The patterns that would take a few classes from the starts of all files' names."""
+    for pattern in _STARTS_OF_NAMES:
+        matches = (re.search(pattern, source.name) for source in sources)
+        starts = {as_text(match[1]) if match else "" for match in matches}
+        if "" not in starts and 1 < len(starts) <= len(sources) / 2:
+            yield (
+                f"The files' names start with {some(sorted(starts), 3)}. If those are the classes, "
+                f"add --set 'labels.pattern={pattern}'."
+            )
+
+
 def folder_notes(plan: Plan, target: Target, stats: DatasetStats) -> Iterator[str]:
     """How to take speakers or classes from the folders, if a run took nothing from their names."""
     config = target.config
-    is_unlabelled = target.needs_labels and config.labels == Labels() and not stats.classes
+    is_unlabelled = target.needs_labels and config.labels == Labels() and len(stats.classes) < 2
     if is_unlabelled and PathLabels.for_plan(plan).unclear_inputs:
         yield (
             "The folders nest, so it is not clear which are the classes. For the nearest, add --set "
             "labels.by=folder. For the outermost, add --set 'labels.pattern=^([^/]+)/'."
         )
+    elif is_unlabelled:
+        yield from islice(_notes_on_names(plan.sources), 1)
     if config.speaker.by != "auto" or any(stats.clips_by_speaker):
         return
     if target.numbers_speakers or target.needs_text:

@@ -16,7 +16,7 @@ from audionorm.core.formatting import some
 from audionorm.core.ids import id_prefix, named_clip_key, prefix_of
 from audionorm.core.index import Table
 from audionorm.core.records import AudioInfo, Segment
-from audionorm.core.split_names import lies_in_split
+from audionorm.core.split_names import lies_in_split, split_named
 from audionorm.inputs import InputFileSystem, read_headers
 from audionorm.metadata.finding.mentions import is_like_an_id
 from audionorm.metadata.group_files import GroupFiles
@@ -269,7 +269,8 @@ class RowMatcher:
         paths, fit = self._paths.find(row.audio, row.file, options.folder)
         if options.needs_folders and fit < 2:
             return [], 0
-        if len(paths) > 1 and (split := row.split or options.split):
+        split = row.split or options.split or split_named(os.path.basename(row.file))
+        if len(paths) > 1 and split:
             # Train and test may number their files alike.
             folders = {path: os.path.dirname(path).removeprefix(options.root) for path in paths}
             paths = [path for path in paths if lies_in_split(split, folders[path])] or paths

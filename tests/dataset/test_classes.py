@@ -1,5 +1,6 @@
 """Classes from folders and patterns, and how labels, captions and events reach the clips."""
 
+import re
 from decimal import Decimal
 
 import numpy as np
@@ -194,3 +195,13 @@ def test_a_folder_that_every_class_has_is_no_class(raw, out, run):
         kit.fill(raw / folder, 1, seed=seed)
     run(profile="classification", split={"val": 0})
     assert sorted(row["labels"] for row in kit.manifest(out)) == [["cat"], ["dog"]]
+
+
+@pytest.mark.parametrize("name", ["{}_hall_{{}}.wav", "{}{{}}.wav"])
+def test_the_pattern_that_a_run_offers_takes_the_classes_from_the_names(name, raw, out):
+    for seed, label in enumerate(["cat", "dog"]):
+        kit.fill(raw / "test", 2, name=name.format(label), seed=10 * seed)
+    arguments = ["normalize", "-i", raw, "-o", out, "--profile", "classification"]
+    (setting,) = re.findall(r"'(labels.pattern=.*)'", kit.cli(*arguments).stderr)
+    kit.cli(*arguments, "--set", setting)
+    assert sorted(row["labels"] for row in kit.manifest(out)) == [["cat"]] * 2 + [["dog"]] * 2

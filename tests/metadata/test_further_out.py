@@ -156,3 +156,9 @@ def test_a_workbook_in_a_neighbouring_folder_is_not_lost(folder, end, tmp_path):
     book = write_xlsx(tmp_path / "book.xlsx", one=table).read_bytes()
     (tmp_path / "book.xlsx").unlink()
     assert describe(AUDIO | {name: book}, "data/field").end_of(name) == end
+
+
+@pytest.mark.parametrize(("row", "end"), [("take_{n}.wav,{label}", "used"), ("step {n}", None)])
+def test_a_file_that_is_too_large_to_search_is_judged_by_its_start(row, end, monkeypatch):
+    monkeypatch.setattr("audionorm.metadata.finding.heads._MAX_SEARCHED_BYTES", 10)
+    assert describe(AUDIO | {"all.csv": rows(row)}, "data/field").end_of("all.csv") == end

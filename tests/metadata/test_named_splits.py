@@ -8,6 +8,7 @@ import audionorm
 from audionorm.metadata.splits import NamedSplits
 from tests.imitations import append
 from tests.kit import fill, manifest
+from tests.metadata.described import describe
 
 NAMES_AND_SPLITS = [
     (["train", "valid", "test"], ["train", "val", "test"]),
@@ -82,3 +83,10 @@ def test_a_train_split_that_only_repeats_the_test_split_is_named_as_the_cause(ra
         fill(raw / split, 2)
     (error,) = [finding for finding in run().findings if finding.code == "too_few_clips"]
     assert "repeat held-out audio" in error.message
+
+
+def test_a_list_called_train_is_for_the_folder_called_train():
+    audio = {f"{split}/{n}.wav": split + str(n) for split in ("test", "train") for n in range(4)}
+    table = "idx,class\n0,cat\n1,dog\n2,cat\n3,dog\n"
+    described = describe(audio | {"train.csv": table})
+    assert described.wholes("labels") == [()] * 4 + [("cat",), ("dog",)] * 2

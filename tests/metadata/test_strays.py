@@ -246,3 +246,8 @@ def test_an_aligner_s_table_gives_its_words_and_no_phones():
     table = "Begin,End,Label,Type\n0.1,0.4,we,words\n0.4,0.8,go,words\n0.1,0.2,W,phones\n"
     source = describe({"a1.wav": "", "a1.csv": table}).sources["a1.wav"]
     assert [(row.text, row.labels) for row in source.segments] == [("we go", ())]
+
+
+def test_a_table_of_timings_neither_names_recordings_nor_is_their_script():
+    timings = "load  1.5403\nsort  2.2534\nsave  3.3431\nquit  4.0964\n"
+    assert describe(AUDIO | {"timings.txt": timings * 2}).errors() == []

@@ -69,9 +69,16 @@ def read_head(fs: InputFileSystem, path: str, encoding: str = "utf-8") -> Head:
 def whole_text(fs: InputFileSystem, path: str) -> str:
     """All of a file, to search in. It is empty if the file is large, or cannot be read."""
     with suppress(ConfigError):
-        if fs.file_at(path).size <= _MAX_SEARCHED_BYTES:
+        if not is_large(fs, path):
             return fs.read_bytes(path).decode(errors="replace")
     return ""
+
+
+def is_large(fs: InputFileSystem, path: str) -> bool:
+    """Whether a file is judged by its start alone."""
+    with suppress(ConfigError):
+        return fs.file_at(path).size > _MAX_SEARCHED_BYTES
+    return False
 
 
 def head_or_nothing(fs: InputFileSystem, path: str) -> Head:

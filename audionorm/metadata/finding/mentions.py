@@ -13,7 +13,7 @@ NAME_SEPARATOR = re.compile(r"[._ -]")
 _MAX_NAME = 500
 _CELL_MARK = re.compile(r'[\t|,;"<>]')
 _WORD_MARK = re.compile(r"[\s()\[\]'=\t|,;\"<>]+")
-_LIKE_AN_ID = re.compile(r"(?=.*[\d_/])(?![-+\d.,:e]+$).{3,}|.*\.\w{2,4}|\d+(-\d+)+")
+_LIKE_AN_ID = re.compile(r"(?=.*[\d_/])(?![-+\d.,:e]+$).{3,}|.*\.(?!\d+$)\w{2,4}|\d+(-\d+)+")
 
 
 class Mentions(NamedTuple):

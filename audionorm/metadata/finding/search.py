@@ -15,7 +15,7 @@ from audionorm.core.spool import Spool
 from audionorm.inputs import is_resource_fork, may_be_text
 from audionorm.metadata.finding import heads, hints, no_labels
 from audionorm.metadata.finding.candidate import Candidate
-from audionorm.metadata.finding.mentions import name_to_look_for
+from audionorm.metadata.finding.mentions import is_like_an_id, name_to_look_for
 from audionorm.metadata.finding.neighbours import (
     Level,
     Neighbour,
@@ -193,6 +193,8 @@ class Search:
     def _gives_words(self, file: Candidate) -> bool:
         """Whether a file names most recordings, and says something different of each."""
         path = file.path
+        if may_be_text(path) and heads.is_large(self._files.fs, path):
+            return self._starts_as_list(file)
         if not path.lower().endswith(hints.WORKBOOKS):  # Most files end here, without the readers.
             text = heads.whole_text(self._files.fs, path) if may_be_text(path) else ""
             if not self._names_most(text, with_folders=file.needs_folders):
@@ -207,6 +209,16 @@ class Search:
             and bool(evidence.words_of_recordings)
             and not is_our_report
         )
+
+    def _starts_as_list(self, file: Candidate) -> bool:
+        """Whether the first rows of a file name many recordings."""
+        evidence = self._judge.evidence_of(file)
+        if evidence is None or evidence.reason_to_set_aside() or not evidence.is_list():
+            return False
+        least_fit = 2 if file.needs_folders else 1
+        names = filter(is_like_an_id, evidence.mentions.names)
+        fitting = [name for name in names if self._rows.fit_of(name, file.path) >= least_fit]
+        return len(fitting) >= evidence.about_half
 
     def _names_most(self, text: str, *, with_folders: bool) -> bool:
         names = self._names_with_folders if with_folders else self._names

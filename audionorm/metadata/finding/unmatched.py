@@ -26,6 +26,7 @@ _FEW_RECORDINGS = 4
 """With no more, a file may have as many lines as there are recordings by chance."""
 
 _SENTENCE = r"( [^\W\d_]+){4}|[\u0e00-\ud7ff]{8}"
+_MEASURE = r"\d\.\d\d"
 _PLAIN_TEXT = r"(?i)\.(txt|src|tgt|ref|wrd|en|de|fr|es|it|pt|ru|zh|ja|ko|ar|hi|vi)$"
 """Sets for translation end the name of a text in its language."""
 
@@ -175,7 +176,8 @@ class UnmatchedFiles:
         if recordings <= _FEW_RECORDINGS or not self._are_numbered:
             return False
         lines = evidence.whole_text.splitlines()
-        return sum(1 for line in lines if line[:1].isalpha()) >= max(recordings, len(lines) / 2)
+        prompts = [line for line in lines if line[:1].isalpha() and not re.search(_MEASURE, line)]
+        return len(prompts) >= max(recordings, len(lines) / 2)
 
     def _is_part_of_a_name(self, part: str) -> bool:
         """Whether some recording's name starts so or, for a part with a digit, has it anywhere."""

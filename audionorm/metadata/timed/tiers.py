@@ -14,7 +14,7 @@ _ENDS_WITH = r"(?i)(?:^|[\s_-]+)(?:{})s?(?:[\s_-]*\d+)?$"
 _WORDS = _ENDS_WITH.format("word|token|ort-mau")
 _SPEECH = _ENDS_WITH.format(
     "utterance|utt|sentence|phrase|text|transcript|transcription|ortho?|orthography|speech|"
-    "segment|interval|label|annotation|default|tier|ipu|tx"
+    "segment|interval|label|annotation|default|tier|ipu|tx|vowel|consonant"
 )
 _NOT_SPEECH = _ENDS_WITH.format(
     "phone|phoneme|phon|mau|kan-mau|syllable|syll|tone|note|comment|translation|gloss|noise|"
