@@ -205,3 +205,9 @@ def test_the_pattern_that_a_run_offers_takes_the_classes_from_the_names(name, ra
     (setting,) = re.findall(r"'(labels.pattern=.*)'", kit.cli(*arguments).stderr)
     kit.cli(*arguments, "--set", setting)
     assert sorted(row["labels"] for row in kit.manifest(out)) == [["cat"]] * 2 + [["dog"]] * 2
+
+
+def test_labels_that_all_differ_are_not_fit(raw, run):
+    kit.fill(raw, 20, frames=4000)
+    result = run(profile="classification", labels={"pattern": r"f\d+"}, split={"val": 0})
+    assert kit.found(result, severity="error") == [("uneven_split", "out")]

@@ -1,6 +1,7 @@
 """Only words become texts, labels and speakers, and words that a list has are not lost."""
 
 import json
+import re
 
 import pytest
 
@@ -197,3 +198,33 @@ def test_the_summary_names_a_kaldi_folder_by_its_list_of_recordings():
     }
     (line,) = describe(AUDIO | files).metadata.inventory.lines()
     assert line.endswith("wav.scp as kaldi: 6 rows")
+
+
+def test_labels_that_count_the_stretches_are_no_classes():
+    files = {"taps.wav": "", "taps.txt": "".join(f"{n}.25\t{n}.50\t{n}\n" for n in range(1, 6))}
+    assert describe(files, profile="classification").error_files() == ["taps.txt"]
+
+
+def test_codes_that_all_differ_are_no_classes():
+    audio = {f"wav_{n:03}.wav": "" for n in range(12)}
+    table = "".join(f"wav_{n:03}.wav,wav_{n:03}.label\n" for n in range(12))
+    assert describe(audio | {"all.csv": table}).wholes("labels") == [()] * 12
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [("utt_001.txt", "192 755 662 12 8 41"), ("all.csv", rows("utt_00{n},192 755 6{n} 12 8 41"))],
+    ids=["sidecar", "list"],
+)
+def test_the_ids_of_tokens_are_no_transcript(name, content):
+    assert describe(AUDIO | {f"labels/{name}": content}).error_files() == [name]
+
+
+def test_the_meanings_that_an_error_offers_for_a_column_can_be_set():
+    table = "file,place\n" + rows("utt_00{n}.wav,{words}")
+    files = AUDIO | {"all.csv": table.replace(" ", "")}
+    (error,) = describe(files).errors()
+    offered = re.findall(r"\w+", error.message.rpartition("may be")[2].replace(" or ", " "))
+    assert len(offered) == 4
+    for meaning in offered:
+        assert describe(files, text={"columns": {meaning: "place"}}).errors() == []

@@ -31,6 +31,7 @@ _EMOTION = re.compile(
     "(?i)neutral|angry|happy|sad|surprised?|fear|disgust|calm|中立|生气|快乐|伤心|惊喜"
 )
 _IN_BRACES = re.compile(r"\{[^{}]+\}")
+_TOKEN_IDS = re.compile(r"(?=.*\d\d)(\d+\s+){4}[\d\s]*")
 _PROGRESS = re.compile(r"(?i)(un)?checked|done|to ?do|redo|fixed|verified|(remark|note|comment)s?")
 _RATING = re.compile(r"(?i)ok(ay)?|good|bad|noisy")
 """Beside a text, these are remarks too. Without one, they may be the classes."""
@@ -161,8 +162,14 @@ def _are_speaker_and_text(columns: list[Column]) -> bool:
 
 def _are_amounts(column: Column) -> bool:
     """Whether whole numbers are sizes or lengths, and not those of classes."""
-    are_many = column.is_unique and len(column.values) > 9
-    return are_many or column.mostly(lambda value: len(without_point(value)) > 3)
+    return _are_many_and_unique(column) or column.mostly(
+        lambda value: len(without_point(value)) > 3
+    )
+
+
+def _are_many_and_unique(column: Column) -> bool:
+    """Classes recur."""
+    return column.is_unique and len(column.values) > 9
 
 
 def _is_prose(column: Column) -> bool:
@@ -178,7 +185,7 @@ def _meaning_of_words(file: ListFile, column: Column) -> str:
     """Whether single words are spoken, or are classes."""
     has_spaces = any(" " in value for value in column.values)
     if not has_spaces and any(map(has_codes, column.values)):
-        return "labels"
+        return _unnamed(column) if _are_many_and_unique(column) else "labels"
     if (
         column.kind == Kind.NAME
         and column.distinct == 1 < len(column.values)
@@ -252,7 +259,7 @@ def _require_speech(column: Column, place: str) -> None:
     """Raise AmbiguousError if a column that would be the text may be something else."""
     if describe_sounds(column.values):
         raise AmbiguousError(f"{place} may hold spoken words, or a caption of the sound")
-    if column.mostly(has_codes):
+    if column.mostly(has_codes) or column.mostly(_TOKEN_IDS.fullmatch):
         raise AmbiguousError(f"{place} holds codes or numbers, which may be no text")
 
 

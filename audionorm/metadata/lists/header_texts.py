@@ -36,6 +36,7 @@ NOT_SPOKEN = re.compile(
     r"genre|source|release|author|name|summary|mids|phon|prompt|hyp|pred|emotion|location|date|defini|"
     r"caption|keyword|credit|attribution|copyright|composer|work|detail|status|message|error|"
     r"song|track|question|answer|aspect|device|path|file|speaker|gender|sex|accent|country|hash|"
+    r"district|province|city|region|"
     r"event|sum$",
     re.IGNORECASE,
 )

@@ -34,7 +34,7 @@ _KEY_OVER_WORDS = re.compile(
     r"""'(text|transcript|caption|label|content)\w{0,4}': \[?(\{'[^']*': )?['"] ?\w"""
 )
 _BATCH = 5000
-_OTHER_MEANINGS = "In place of text, a column may be labels, caption, speaker or extra.NAME"
+_OTHER_MEANINGS = "In place of text, a column may be labels, caption, speaker or skip"
 
 
 class Cells(NamedTuple):

@@ -238,6 +238,8 @@ def _as_meant(file: ListFile, sidecar: Sidecar, whole: Segment, lines: list[str]
         raise _unread(file.path, "a table or times")
     meaning = file.meaning or _meaning(file, sidecar, words, lines)
     if sidecar.meaning == "labels" and len(lines) == 1 and _is_sentence(words):
+        if not any(map(str.isalpha, words)):
+            raise _unread(file.path, "numbers, such as the ids of tokens,")
         meaning = "text"  # Some corpora call their transcripts labels.
     row = replace(whole, text=None)
     if meaning == "labels":

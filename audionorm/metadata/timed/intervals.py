@@ -70,6 +70,12 @@ def are_classes(intervals: Sequence[Segment]) -> bool:
     return are_slow or len(codes) > len(labels) / 2
 
 
+def count_the_intervals(labels: Sequence[str]) -> bool:
+    """Whether labels are 1, 2, 3 and so on. Two such may be the numbers of classes."""
+    numbers = [str(number) for number in range(1, len(labels) + 1)]
+    return len(labels) > 2 and [label.lstrip("0") for label in labels] == numbers
+
+
 def are_plainly_classes(intervals: Sequence[Segment]) -> bool:
     """Whether labels are classes even in a tier, where single words are usually spoken."""
     are_codes = all("_" in (interval.text or "") for interval in intervals)

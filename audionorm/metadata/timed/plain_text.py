@@ -17,6 +17,7 @@ from audionorm.metadata.timed.intervals import (
     are_phones,
     as_classes,
     as_utterances,
+    count_the_intervals,
     is_pause_label,
 )
 from audionorm.metadata.timed.printed import as_spoken
@@ -160,6 +161,8 @@ def _read_labels(
 def _hold_classes(segments: list[Segment], default_meaning: str | None) -> bool:
     """A few words are classes if they stand in columns too."""
     labels = [segment.text or "" for segment in segments]
+    if count_the_intervals(labels):
+        return False
     are_short = all(kind_of(label) < Kind.SENTENCE for label in labels)
     if are_short and (default_meaning == "labels" or any("\t" in label for label in labels)):
         return True

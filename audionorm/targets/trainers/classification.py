@@ -16,8 +16,10 @@ from audionorm.targets.trainers.hugging_face import TRANSFORMERS
 from audionorm.targets.traits import Checked, Loader
 
 _LONGEST_CODE = 2
+_MANY_CLASSES = 20
 _GIVE_LABELS = (
-    "Put each class in a folder, give a list with a column of labels, or set labels.pattern"
+    "Put each class in a folder, give a list with a column of labels (text.columns can name it), or "
+    "set labels.pattern"
 )
 
 
@@ -31,6 +33,18 @@ def _has_classes(target: Target, stats: DatasetStats) -> Iterator[Finding]:
         held = f"only the class {some(list(stats.classes))}" if stats.classes else "no labels"
         message = f"The clips have {held}, and a classifier needs two classes or more."
         yield error("no_labels", stats.path, message, f"{_GIVE_LABELS}.")
+
+
+def _has_classes_that_recur(target: Target, stats: DatasetStats) -> Iterator[Finding]:
+    """Labels that nearly all differ are names, ids or texts."""
+    single = sorted(label for label, splits in stats.classes.items() if sum(splits.values()) == 1)
+    if len(single) >= max(_MANY_CLASSES, 0.9 * len(stats.classes)):
+        message = (
+            f"{len(single):,} of the {len(stats.classes):,} labels have only one clip, such as "
+            f"{single[0]!r}. They may be no classes."
+        )
+        fix = f"{_GIVE_LABELS}. If they are the classes, set ignore: [uneven_split]."
+        yield error("uneven_split", stats.path, message, fix)
 
 
 def _spells_each_class_one_way(target: Target, stats: DatasetStats) -> Iterator[Finding]:
@@ -75,6 +89,7 @@ TARGET = Target(
     rules=(
         AudioRule(_has_a_label),
         SetRule(_has_classes),
+        SetRule(_has_classes_that_recur),
         SetRule(_spells_each_class_one_way),
         SetRule(_trains_on_each_class),
     ),
