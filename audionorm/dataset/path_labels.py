@@ -3,14 +3,14 @@
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import islice
 from typing import Self
 
 from audionorm.core.config.schema import DEFAULT_PROFILE, Labels
 from audionorm.core.formatting import some
-from audionorm.core.ids import as_text
+from audionorm.core.ids import as_text, stem
 from audionorm.core.index import Table
 from audionorm.core.input_paths import ARCHIVE_IN_PATH
 from audionorm.core.records import Source
@@ -21,6 +21,16 @@ from audionorm.targets import DatasetStats, Target, profile_for_labels
 
 _PART_OF_A_SET = re.compile(r"(fold|part|batch|shard|split)[-_ ]?\d+")
 _STARTS_OF_NAMES = (r"([^/_. -]+)[^/]*$", r"([A-Za-z]+)[^/]*$")
+_SEVERAL = 3
+_MAX_NAMES = 100
+_NESTED = (
+    "The folders nest, so it is not clear which are the classes. For the nearest, add --set "
+    "labels.by=folder. For the outermost, add --set 'labels.pattern=^([^/]+)/'."
+)
+_SAME_NAMES = (
+    "All folders hold files of the same names, so it is not clear which are the classes. For the "
+    "folders, add --set labels.by=folder. For the names, add --set 'labels.pattern=([^/]+)[.][^./]+$'."
+)
 
 
 class PathLabels:
@@ -52,7 +62,7 @@ class PathLabels:
             match = re.search(options.pattern, self._path(source))
             label = match[1 if match.groups() else 0] if match else None
         elif options.by == "folder" or (target.needs_labels and source.input not in self._listed):
-            if options.by == "auto" and source.input in self.unclear_inputs:
+            if options.by == "auto" and source.input in self.doubts:
                 return ()
             label = self._folder_label(self._folder(source))
         else:
@@ -75,22 +85,20 @@ class PathLabels:
         return {source.input for source in self._sources if source.labels}
 
     @cached_property
-    def unclear_inputs(self) -> set[int]:
-        """The inputs whose classes may be the outer folders, and not the nearest ones.
-
-        That is so if folders nest, and the nearest lie at several depths or are mostly numbered.
-        """
-        chains = defaultdict[int, set[tuple[str, ...]]](set)
-        for position, folder in {(source.input, self._folder(source)) for source in self._sources}:
-            if position not in self._listed and (chain := self._named_folders(folder)):
-                chains[position].add(chain)
-        unclear = set()
-        for position, of_input in chains.items():
-            outer = {chain[:-1] for chain in of_input}
-            numbered = sum(1 for chain in of_input if re.search(r"\d", chain[-1]))
-            if len(outer) > 1 and (len(set(map(len, outer))) > 1 or 2 * numbered > len(of_input)):
-                unclear.add(position)
-        return unclear
+    def doubts(self) -> dict[int, str]:
+        """For each input whose nearest folders may not be its classes, why, and how to choose."""
+        names = defaultdict[int, dict[tuple[str, ...], set[str]]](lambda: defaultdict(set))
+        for source in self._sources:
+            chain = self._named_folders(self._folder(source))
+            if chain and source.input not in self._listed:
+                in_folder = names[source.input][chain]
+                if len(in_folder) < _MAX_NAMES:
+                    in_folder.add(stem(source.name))
+        return {
+            position: doubt
+            for position, by_chain in names.items()
+            if (doubt := _doubt_about(by_chain))
+        }
 
     @cached_property
     def _folders(self) -> set[str]:
@@ -133,6 +141,20 @@ class PathLabels:
         return self._names_by_folder.get(folder, ())
 
 
+def _doubt_about(names_by_chain: Mapping[tuple[str, ...], set[str]]) -> str | None:
+    """Numbered folders are often people or sessions. Each chain has the names of its files."""
+    outer = {chain[:-1] for chain in names_by_chain}
+    numbered = sum(1 for chain in names_by_chain if re.search(r"\d", chain[-1]))
+    are_numbered = 2 * numbered > len(names_by_chain)
+    if len(outer) > 1 and (are_numbered or len(set(map(len, outer))) > 1):
+        return _NESTED
+    shared = set.intersection(*names_by_chain.values())
+    words = [name for name in shared if not re.search(r"\d", name)]
+    if are_numbered and len(names_by_chain) >= _SEVERAL and len(words) >= _SEVERAL:
+        return _SAME_NAMES
+    return None
+
+
 def _notes_on_names(sources: Table[Source]) -> Iterator[str]:
     """The patterns that would take a few classes from the starts of all files' names."""
     for pattern in _STARTS_OF_NAMES:
@@ -149,13 +171,9 @@ def folder_notes(plan: Plan, target: Target, stats: DatasetStats) -> Iterator[st
     """How to take speakers or classes from the folders, if a run took nothing from their names."""
     config = target.config
     is_unlabelled = target.needs_labels and config.labels == Labels() and len(stats.classes) < 2
-    if is_unlabelled and PathLabels.for_plan(plan).unclear_inputs:
-        yield (
-            "The folders nest, so it is not clear which are the classes. For the nearest, add --set "
-            "labels.by=folder. For the outermost, add --set 'labels.pattern=^([^/]+)/'."
-        )
-    elif is_unlabelled:
-        yield from islice(_notes_on_names(plan.sources), 1)
+    if is_unlabelled:
+        doubts = PathLabels.for_plan(plan).doubts.values()
+        yield from islice(doubts or _notes_on_names(plan.sources), 1)
     if config.speaker.by != "auto" or any(stats.clips_by_speaker):
         return
     if target.numbers_speakers or target.needs_text:

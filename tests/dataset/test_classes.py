@@ -1,5 +1,6 @@
 """Classes from folders and patterns, and how labels, captions and events reach the clips."""
 
+import itertools
 import re
 from decimal import Decimal
 
@@ -211,3 +212,13 @@ def test_labels_that_all_differ_are_not_fit(raw, run):
     kit.fill(raw, 20, frames=4000)
     result = run(profile="classification", labels={"pattern": r"f\d+"}, split={"val": 0})
     assert kit.found(result, severity="error") == [("uneven_split", "out")]
+
+
+def test_names_that_every_numbered_folder_has_may_be_the_classes(raw, out):
+    for seed, (person, vowel) in enumerate(itertools.product("123", "aio")):
+        kit.write(raw / f"0{person}F/{vowel}.wav", kit.noise(4000, seed))
+    arguments = ["normalize", "-i", raw, "-o", out, "--profile", "classification"]
+    refusal = kit.cli(*arguments)
+    assert refusal.returncode == 1
+    kit.cli(*arguments, "--set", *re.findall(r"'(labels.pattern=.*)'", refusal.stderr))
+    assert {label for row in kit.manifest(out) for label in row["labels"]} == set("aio")

@@ -154,3 +154,9 @@ def test_a_file_without_a_caption_among_others_is_named():
 def test_a_set_with_no_training_clip_is_not_fit(raw, run):
     fill(raw, 2, 8000, 16000)
     assert run(split={"assign": {"test": ["*"]}}).exit_code == 1
+
+
+def test_slow_words_in_a_tier_of_words_are_one_phrase():
+    files = {"talk.wav": "", "talk.TextGrid": grid_of("words", "SHE", "RESEARCHES", "COMPANIES")}
+    (segment,) = describe(files).sources["talk.wav"].segments
+    assert segment.text == "SHE RESEARCHES COMPANIES"

@@ -228,3 +228,11 @@ def test_the_meanings_that_an_error_offers_for_a_column_can_be_set():
     assert len(offered) == 4
     for meaning in offered:
         assert describe(files, text={"columns": {meaning: "place"}}).errors() == []
+
+
+@pytest.mark.parametrize(
+    ("content", "errors"),
+    [("[0 -1;0.23 1;1.79 -1]", ["a.txt"]), ("0.23 1.79", ["a.txt"]), ("4 0 1", []), ("3.14", [])],
+)
+def test_measures_beside_a_recording_are_no_transcript(content, errors):
+    assert describe({"a.wav": "", "a.txt": content}).error_files() == errors

@@ -22,7 +22,7 @@ _CODE = re.compile(r"\S*[^\W_][_/][^\W_]\S*|[-+]?\d*\.\d+|-")
 
 _MACHINE_DATA = re.compile(
     r"https?://\S+|\S*[\w/]\.[a-z][a-z\d]{1,3}(:\d+)?|\./\S+|(/[^\s/,;]+){3,}|"
-    r"\[[-+\d.e\[\]]+[,\s][-+\d.e,\s\[\]]+\]|(\d+\s+){20}[\d\s]*"
+    r"\[[-+\d.e\[\]]+[,\s][-+\d.e,;\s\[\]]+\]|(\d+\s+){20}[\d\s]*"
 )
 _FIRST_UNSPACED_LETTER = "\u0e00"
 """From Thai on, most scripts put no spaces between words."""

@@ -35,6 +35,9 @@ _CELLS = r"^\S*\d[\t|]|^\S+_\S*\d |\S[\t|]\S.*[\t|]|[A-Za-z][,;][A-Za-z\"]"
 _ESPS = r"(\w+ .*\n){0,9}#\s*\n\s*[\d.e+-]+\s+\d+\s"
 """Its rows start with an end and a colour, which other readers would take for a start and an end."""
 
+_ONLY_MEASURES = r"(?s)(?=.*?(\[|\d\.\d+\D.*\d\.\d))[\W\d]+"
+"""No letter, and a bracket or two fractions. A few digits alone may be spoken."""
+
 _KEY_OF_WORDS = r'"(text|transcript|caption|label)\w{0,3}":\s*"[^"]'
 _LICENCE = r"(?i)creative ?commons|public ?domain|freesound\.org|licen[cs]e"
 _LONGEST_CREDITS = 1000
@@ -258,6 +261,8 @@ def _is_table(lines: list[str]) -> bool:
     """Whether most lines have several cells with a number among them, or are mostly numbers."""
     if len(lines) == 1 and not re.search(r"\d", lines[0]):
         return False
+    if re.fullmatch(_ONLY_MEASURES, "\n".join(lines[:_MAX_ITEMS])):
+        return True
     number = r"[-+]?\d+([.:]\d+)+(e[-+]?\d+)?"
     rows = 0
     for line in lines[:_MAX_ITEMS]:

@@ -98,7 +98,7 @@ def _without_numbered_label(interval: Segment) -> Segment:
     return replace(interval, text=None, speaker=interval.text if is_speaker else None)
 
 
-def as_utterances(intervals: Sequence[Segment]) -> list[Segment]:
+def as_utterances(intervals: Sequence[Segment], *, are_words: bool = False) -> list[Segment]:
     """The phrases among one speaker's intervals. Words are joined up to each pause."""
     intervals = [interval for interval in intervals if not is_pause_label(interval.text or "")]
     labels = [interval.text or "" for interval in intervals]
@@ -108,7 +108,8 @@ def as_utterances(intervals: Sequence[Segment]) -> list[Segment]:
     if counts_them or all(map(_NUMBERED.fullmatch, labels)):
         return [_without_numbered_label(interval) for interval in intervals]
     with_spaces = [label for label in labels if " " in label]
-    if 5 * len(with_spaces) <= len(labels) and _median_seconds(intervals) <= _LONGEST_WORD_SECONDS:
+    are_words = are_words or _median_seconds(intervals) <= _LONGEST_WORD_SECONDS
+    if are_words and 5 * len(with_spaces) <= len(labels):
         return _joined_words(intervals)
     names = names_in_use([[label] for label in labels])
     phrases = []

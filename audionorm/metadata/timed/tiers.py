@@ -73,7 +73,7 @@ def _tiers_by_speaker(
         repeats_all = by_speaker and re.fullmatch(_WORDS, name)
         if repeats_all or (_holds_words(name) and speaker in by_speaker):
             continue
-        if utterances := as_utterances(tiers[name]):
+        if utterances := as_utterances(tiers[name], are_words=_holds_words(name)):
             tier = _SpeechTier(name, utterances)
             _require_other_times(path, speaker, tier, by_speaker)
             by_speaker[speaker] = tier
