@@ -10,7 +10,7 @@ REMEDIES = {
     "unreadable": "Check that it plays, or get it again",
     "unsupported": "Once that is done, or if you do not need it, name it in `exclude`",
     "damaged": "Get it again, or set on_damage: salvage to keep what decodes",
-    "no_audio": "Remove it, or choose another `track`",
+    "no_audio": "Remove it or, if it has several tracks, choose another `track`",
     "limit": "Check that its header is right, or convert or split it",
     "timeout": "Check that it plays, or raise timeout_seconds",
     "crashed": "Check that it plays, and convert it with another program",

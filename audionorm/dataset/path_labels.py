@@ -14,6 +14,7 @@ from audionorm.core.ids import as_text, stem
 from audionorm.core.index import Table
 from audionorm.core.input_paths import ARCHIVE_IN_PATH
 from audionorm.core.records import Source
+from audionorm.core.split_names import split_named
 from audionorm.dataset.plan import Plan
 from audionorm.inputs import folder_prefix
 from audionorm.metadata import AUDIO_FOLDERS, NamedSplits
@@ -27,9 +28,13 @@ _NESTED = (
     "The folders nest, so it is not clear which are the classes. For the nearest, add --set "
     "labels.by=folder. For the outermost, add --set 'labels.pattern=^([^/]+)/'."
 )
+_HELD_OUT = (
+    "A folder is named for testing, and none beside it for training, so it may be no class. Put the "
+    "classes' folders under train/ and test/. If it is a class, add --set labels.by=folder."
+)
 _SAME_NAMES = (
     "All folders hold files of the same names, so it is not clear which are the classes. For the "
-    "folders, add --set labels.by=folder. For the names, add --set 'labels.pattern=([^/]+)[.][^./]+$'."
+    "folders, add --set labels.by=folder."
 )
 
 
@@ -105,12 +110,6 @@ class PathLabels:
         return set(map(self._folder, self._sources))
 
     @cached_property
-    def _innermost_of_all(self) -> str | None:
-        """The `mic` of `dog/mic` and `cat/mic`. It tells no recordings apart."""
-        names = {folder.rpartition("/")[2] for folder in self._folders}
-        return names.pop() if len(names) == 1 < len(self._folders) else None
-
-    @cached_property
     def _split_folders(self) -> set[tuple[int, str]]:
         """The depth and the name of each folder that is a split. A class may lack its test folder."""
         splits, folders = NamedSplits(self._folders), set()
@@ -131,11 +130,7 @@ class PathLabels:
             parent, _, name = folder.rpartition("/")
             is_split = (folder.count("/"), name) in self._split_folders
             name = ARCHIVE_IN_PATH.sub("", name)
-            is_container = (
-                name.lower() in AUDIO_FOLDERS
-                or _PART_OF_A_SET.fullmatch(name.lower())
-                or (parent and name == self._innermost_of_all)
-            )
+            is_container = name.lower() in AUDIO_FOLDERS or _PART_OF_A_SET.fullmatch(name.lower())
             above = self._named_folders(parent)
             self._names_by_folder[folder] = above if is_split or is_container else (*above, name)
         return self._names_by_folder.get(folder, ())
@@ -146,8 +141,11 @@ def _doubt_about(names_by_chain: Mapping[tuple[str, ...], set[str]]) -> str | No
     outer = {chain[:-1] for chain in names_by_chain}
     numbered = sum(1 for chain in names_by_chain if re.search(r"\d", chain[-1]))
     are_numbered = 2 * numbered > len(names_by_chain)
-    if len(outer) > 1 and (are_numbered or len(set(map(len, outer))) > 1):
+    have_one_name = len({chain[-1] for chain in names_by_chain}) == 1
+    if len(outer) > 1 and (are_numbered or have_one_name or len(set(map(len, outer))) > 1):
         return _NESTED
+    if any(split_named(chain[-1]) == "test" for chain in names_by_chain):
+        return _HELD_OUT
     shared = set.intersection(*names_by_chain.values())
     words = [name for name in shared if not re.search(r"\d", name)]
     if are_numbered and len(names_by_chain) >= _SEVERAL and len(words) >= _SEVERAL:
@@ -172,8 +170,8 @@ def folder_notes(plan: Plan, target: Target, stats: DatasetStats) -> Iterator[st
     config = target.config
     is_unlabelled = target.needs_labels and config.labels == Labels() and len(stats.classes) < 2
     if is_unlabelled:
-        doubts = PathLabels.for_plan(plan).doubts.values()
-        yield from islice(doubts or _notes_on_names(plan.sources), 1)
+        yield from islice(PathLabels.for_plan(plan).doubts.values(), 1)
+        yield from islice(_notes_on_names(plan.sources), 1)
     if config.speaker.by != "auto" or any(stats.clips_by_speaker):
         return
     if target.numbers_speakers or target.needs_text:

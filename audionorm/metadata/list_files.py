@@ -76,7 +76,8 @@ class ListFiles:
     def _has_pipes(self, path: str) -> bool:
         """Whether a pipe ends the first cell of a row. A cell of a CSV file may hold one too."""
         lines = head_or_nothing(self._fs, path).lines()[:5]
-        return any(re.match(r"[^,]*(,[^,]*)?\|", line) for line in lines)
+        starts = [line.partition("|")[0] for line in lines if "|" in line]
+        return any(len(re.findall(r",(?! )", start)) < 2 for start in starts)
 
     def is_list(self, path: str) -> bool:
         """Whether a file can be read as a list, and names some of the audio."""

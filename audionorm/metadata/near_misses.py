@@ -10,13 +10,14 @@ from itertools import islice
 
 from audionorm.core.records import Segment
 from audionorm.core.spool import Spool
+from audionorm.core.texts import letters
 from audionorm.metadata.inventory import OR_EXCLUDE, Inventory
 from audionorm.metadata.match import bare_name
 
 _SEVERAL = 3
 """Fewer are slips of the hand, and each has a warning."""
 
-_LEAST_LIKENESS = 0.8
+_LEAST_SHARE = 0.8
 _MAX_RECORDINGS = 10_000
 _MAX_OF_ONE_NUMBER = 50
 _MAX_COMPARED_ROWS = 1000
@@ -44,16 +45,14 @@ class NearMisses:
     def report(self, inventory: Inventory) -> None:
         if not self._recordings:
             return
-        from difflib import get_close_matches
-
         names = ((path, bare_name(audio)) for path, audio in self._rows)
         with_numbers = (row for row in names if _numbers_in(row[1]) in self._recordings)
         misses_by_list = defaultdict[str, dict[str, str]](dict)
         for path, name in islice(with_numbers, _MAX_COMPARED_ROWS):
-            recordings = self._recordings[_numbers_in(name)]
-            for recording in get_close_matches(name, recordings, 1, _LEAST_LIKENESS):
-                if recording != name:  # That row is about a namesake in another folder.
+            for recording in self._recordings[_numbers_in(name)]:
+                if _are_nearly_equal(name, recording):
                     misses_by_list[path][recording] = name
+                    break
         for path, misses in misses_by_list.items():
             if len(misses) >= _SEVERAL:
                 recording, name = next(iter(misses.items()))
@@ -63,6 +62,17 @@ class NearMisses:
                 )
                 fix = f"Correct the names. If they differ by a pattern, set text.key. {OR_EXCLUDE}"
                 inventory.partly_unused(path, message, fix)
+
+
+def _are_nearly_equal(name: str, other: str) -> bool:
+    """Whether one name only has a few more letters, or other marks.
+
+    A row with the very same name is about a namesake in another folder.
+    """
+    shorter, longer = sorted(map(letters, (name, other)), key=len)
+    unread = iter(longer)
+    is_within = all(letter in unread for letter in shorter)
+    return is_within and name != other and len(shorter) >= _LEAST_SHARE * len(longer)
 
 
 def _numbers_in(name: str) -> tuple[str, ...]:

@@ -182,20 +182,19 @@ def test_events_after_the_end_of_their_recording_are_an_error(command, run, raw)
 
 
 @pytest.mark.parametrize(
-    "folders", [("good/1", "good/2", "bad/1"), ("dry", "wet", "wet/converted")]
+    "folders",
+    [
+        ("good/1", "good/2", "bad/1"),
+        ("dry", "wet", "wet/converted"),
+        ("cat/mic", "dog/mic"),
+        ("ann", "ann_testing"),
+    ],
 )
 def test_folders_that_nest_unclearly_give_no_classes_unasked(folders, raw, out, run):
     for seed, folder in enumerate(folders):
         kit.fill(raw / folder, 1, seed=seed)
     assert run(profile="classification").exit_code == 1
     assert not any(row.get("labels") for row in kit.manifest(out))
-
-
-def test_a_folder_that_every_class_has_is_no_class(raw, out, run):
-    for seed, folder in enumerate(["cat/m1", "dog/m1"]):
-        kit.fill(raw / folder, 1, seed=seed)
-    run(profile="classification", split={"val": 0})
-    assert sorted(row["labels"] for row in kit.manifest(out)) == [["cat"], ["dog"]]
 
 
 @pytest.mark.parametrize("name", ["{}_hall_{{}}.wav", "{}{{}}.wav"])

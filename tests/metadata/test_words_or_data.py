@@ -59,9 +59,31 @@ def test_a_pipe_inside_a_cell_does_not_make_transcripts():
     assert describe(AUDIO | {"metadata.csv": table}).wholes("text") == [None] * 6
 
 
-def test_a_list_that_is_named_for_labels_has_them_in_its_one_column_of_words():
-    table = "file,patient,finding\n" + rows("utt_00{n},{n},wheeze")
-    assert describe(AUDIO | {"labels.csv": table}).wholes("labels") == [("wheeze",)] * 6
+def test_a_list_that_is_named_for_labels_and_gives_a_classifier_none_is_an_error():
+    files = AUDIO | {"labels.csv": "file,patient,finding\n" + rows("utt_00{n},{n},wheeze")}
+    assert describe(files, profile="classification").error_files() == ["labels.csv"]
+
+
+@pytest.mark.parametrize(
+    ("name", "table", "labels"),
+    [
+        ("labels.csv", "file,labels\n" + rows('utt_00{n},"[0, 7]"'), ("0", "7")),
+        ("labels.csv", rows("utt_00{n},/animal/pet/cat"), ("/animal/pet/cat",)),
+        ("labels.csv", "file,toxicity\n" + rows("utt_00{n},clean"), ("clean",)),
+        ("gender_labels.csv", rows("utt_00{n},female"), ("female",)),
+    ],
+    ids=["ids", "paths", "unknown heading", "gender"],
+)
+def test_classes_are_kept_in_any_form(name, table, labels):
+    assert describe(AUDIO | {name: table}).wholes("labels") == [labels] * 6
+
+
+def test_spoken_commands_about_sound_are_no_captions():
+    commands = ["Play some music in room {}.", "Turn the sound up to {}.", "Call number {} now."]
+    commands += ["Set a timer for {} minutes.", "Open the door of room {}."]
+    table = "file,text\n" + "".join(f"c{n}.wav,{commands[n % 5].format(n)}\n" for n in range(100))
+    audio = {f"c{n}.wav": "" for n in range(100)}
+    assert describe(audio | {"all.csv": table}).errors() == []
 
 
 def test_a_class_with_a_long_name_is_no_transcript():
@@ -100,7 +122,7 @@ def test_a_group_in_json_may_be_called_as_one_recording_is():
                 lambda n, s: {"file": f"utt_00{n}.wav", "shortCaption": s, "longCaption": s + s}
             )
         },
-        {"predictions.csv": "id,reference,guess\n" + rows("utt_00{n},{words},{words}")},
+        {"predictions.csv": "id,reference,guess\n" + rows(f"utt_00{{n}},{SENTENCE},{{words}}")},
     ],
     ids=["nested", "two captions", "references of results"],
 )
@@ -110,7 +132,7 @@ def test_words_that_would_be_lost_are_an_error(files):
 
 def test_results_with_references_are_set_aside_beside_a_list_of_texts():
     files = {
-        "predictions.csv": "id,reference,guess\n" + rows("utt_00{n},{words},{words}"),
+        "predictions.csv": "id,reference,guess\n" + rows(f"utt_00{{n}},{SENTENCE},{{words}}"),
         "all.csv": "id,text\n" + rows("utt_00{n},{words}"),
     }
     assert describe(AUDIO | files).end_of("predictions.csv") == "set_aside"
@@ -151,7 +173,7 @@ def test_rows_that_lack_a_cell_do_not_give_the_next_column_as_the_text():
     ("header", "errors"),
     [
         ("en_audio,hi_text", ["all.csv"]),
-        ("src_audio,tgt_text", ["all.csv"]),
+        ("sl_no,hindi_text", []),
         ("en_audio,english_text", []),
         ("audio,hi_text", []),
         ("source,target", []),
@@ -165,7 +187,7 @@ def test_a_text_in_another_language_than_its_audio_is_in_doubt(header, errors):
 
 @pytest.mark.parametrize(
     ("row", "errors"),
-    [("ann_[a|b]_take0{n}", ["all.csv"]), ("ann_a_take1{n}", []), ("bob_c_scene0{n}", [])],
+    [("ann_[a|b]_take0{n}", ["all.csv"]), ("ann_a_take1{n}", []), ("ann_b_take0{n}", [])],
 )
 def test_rows_that_nearly_name_the_audio_without_a_row_are_an_error(row, errors):
     audio = {f"ann_a_take0{n}.wav": "" for n in range(1, 7)}
@@ -236,3 +258,16 @@ def test_the_meanings_that_an_error_offers_for_a_column_can_be_set():
 )
 def test_measures_beside_a_recording_are_no_transcript(content, errors):
     assert describe({"a.wav": "", "a.txt": content}).error_files() == errors
+
+
+def test_timed_codes_are_events_and_no_speech():
+    source = describe({"a.wav": "", "a.txt": "0.10 0.35 l 0\n0.35 0.80 h 1\n"}).sources["a.wav"]
+    assert [event.labels for event in source.events] == [("l 0",), ("h 1",)]
+
+
+def test_a_list_that_gives_no_words_does_not_replace_the_prompts():
+    files = {
+        "code.scp": rows("wav/utt_00{n}.wav mfcc/sample{n}.mfcc"),
+        "prompts.txt": rows("*/sample{n}x {words}") + "*/more1 GO\n*/more2 STOP\n",
+    }
+    assert describe(AUDIO | files).error_files() == ["prompts.txt"]

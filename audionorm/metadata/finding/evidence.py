@@ -125,11 +125,12 @@ class Evidence:
         return None if self.words_of_recordings else by_name
 
     def has_references(self) -> bool:
-        """Whether it names recordings, and has a heading or a key such as `ground_truth`."""
+        """Whether it gives recordings sentences, and has a heading or a key such as `ground_truth`."""
         headings = re.findall(r'"(\w+)":', self.head.text)
         if self.lines and not self._is_json:
             headings = re.split(_MARK, self.lines[0])
-        return self.mentions.are_several and any(map(hints.is_reference, headings))
+        has_sentences = self.mentions.are_several and self.has_a_sentence_for_most()
+        return has_sentences and any(map(hints.is_reference, headings))
 
     def _has_only_settings(self) -> bool:
         """Whether it has many keys, and no text, label or speaker among them."""

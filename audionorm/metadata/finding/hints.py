@@ -16,7 +16,6 @@ _MEANINGS = {
     f"{EXTRA}phonemes": r"phon\w*|phn|ipa|pinyin",
     f"{EXTRA}notes": r"notes?|comments?|remarks?|titles?|info",
     f"{EXTRA}score": r"scores?|ratings?|mos",
-    f"{EXTRA}gender": r"genders?",
     "speaker": r"(utt)?spk\w*|speakers?",
     "language": r"lang|languages?",
     "split": r"splits?|partitions?",
@@ -60,7 +59,7 @@ _AUDIO_FOLDER = (
 def meaning_in(names: Iterable[str]) -> str | None:
     """What the first of some names to say so says that a column holds. Give no file's extension."""
     for name in names:
-        words = re.findall(r"[a-z]+", name.lower())
+        words = re.findall(r"[a-z]+", name.lower().removeprefix("spk2"))  # As in spk2gender.
         for meaning, pattern in _MEANINGS.items():
             if any(re.fullmatch(pattern, word) for word in words):
                 return meaning

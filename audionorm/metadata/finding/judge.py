@@ -33,7 +33,7 @@ _CHANCE_NAME_LENGTH = 5
 
 _LIST_EXTENSIONS = (".txt", ".csv", ".tsv", ".json", ".jsonl", ".lst", ".list")
 _ONLY_IN_RESULTS = (
-    "It holds a model's results, and also the right answers, which no other file gives.",
+    "It holds a model's results, and also the right texts, which no other file gives.",
     f"To use those, give it as text.file. {OR_EXCLUDE}",
 )
 

@@ -103,7 +103,8 @@ class UnmatchedFiles:
             or self._is_part_of_a_name(stem(path))
             or evidence.has_a_sentence_for_most()
         ):
-            self.add(path)
+            is_named_so = hints.promises_labels(evidence.name)
+            self.add(path, Detail.LABELS if is_named_so else Detail.COLUMNS)
         else:
             self._add_to_series(path, evidence)
 

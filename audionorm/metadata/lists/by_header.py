@@ -14,7 +14,7 @@ from audionorm.metadata.lists.cells import (
     describe_sounds,
     has_codes,
     has_digits,
-    is_machine_data,
+    is_like_a_file,
     kind_of,
     path_position,
 )
@@ -164,7 +164,7 @@ def _choose_labels(file: ListFile, columns: HeadedColumns) -> None:
             return
         if column.has_unique_phrases and not (are_known_as_classes or named(columns, "text")):
             raise column.doubt("labels")
-        if not column.mostly(is_machine_data):
+        if not column.mostly(is_like_a_file):
             column.name = "labels"
             return
 

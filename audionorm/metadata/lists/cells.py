@@ -20,10 +20,11 @@ _ABOUT_SOUND = (
 _CODE = re.compile(r"\S*[^\W_][_/][^\W_]\S*|[-+]?\d*\.\d+|-")
 """Such as `dog_bark`, a path or a measure. Nobody says these."""
 
-_MACHINE_DATA = re.compile(
-    r"https?://\S+|\S*[\w/]\.[a-z][a-z\d]{1,3}(:\d+)?|\./\S+|(/[^\s/,;]+){3,}|"
-    r"\[[-+\d.e\[\]]+[,\s][-+\d.e,;\s\[\]]+\]|(\d+\s+){20}[\d\s]*"
+_FILE = re.compile(r"https?://\S+|\S*[\w/]\.[a-z][a-z\d]{1,3}(:\d+)?")
+_PATH_OR_ARRAY = re.compile(
+    r"\./\S+|(/[^\s/,;]+){3,}|\[[-+\d.e\[\]]+[,\s][-+\d.e,;\s\[\]]+\]|(\d++\s++){20}[\d\s]*+"
 )
+_LIKE_A_CAPTION = re.compile(r"(?i)(an?|some(one|body)|people|several) ")
 _FIRST_UNSPACED_LETTER = "\u0e00"
 """From Thai on, most scripts put no spaces between words."""
 
@@ -70,14 +71,24 @@ def mentions_sound(text: str) -> bool:
 
 
 def describe_sounds(texts: Sequence[str]) -> bool:
-    """Whether some texts read as captions do. Of a few texts most must, and of many about a third."""
+    """Whether some texts read as captions do. It takes three to tell.
+
+    Most must mention a sound. Of many texts a third will do, if as many start as `A dog` does.
+    """
     about_sound = sum(map(mentions_sound, texts))
-    return about_sound >= max(3, min(0.6 * len(texts), 0.3 * len(texts) + 6))
+    descriptions = sum(1 for text in texts if _LIKE_A_CAPTION.match(text))
+    are_many = min(about_sound, descriptions) >= 0.3 * len(texts) + 6
+    return are_many or about_sound >= max(3, 0.6 * len(texts))
+
+
+def is_like_a_file(value: str) -> bool:
+    """Kaldi adds an offset, as in `feats.ark:13`."""
+    return _FILE.fullmatch(value) is not None
 
 
 def is_machine_data(value: str) -> bool:
-    """Whether a cell is a link, a file's name, a path or an array of numbers. Those are no words."""
-    return _MACHINE_DATA.fullmatch(value) is not None
+    """Whether a cell is a file, a path or an array of numbers. Nobody says those."""
+    return is_like_a_file(value) or _PATH_OR_ARRAY.fullmatch(value) is not None
 
 
 def has_codes(text: str) -> bool:

@@ -18,6 +18,7 @@ from audionorm.metadata.lists.cells import (
     describe_sounds,
     has_codes,
     has_digits,
+    is_like_a_file,
     is_machine_data,
     kind_of,
     most_varied,
@@ -31,7 +32,7 @@ _EMOTION = re.compile(
     "(?i)neutral|angry|happy|sad|surprised?|fear|disgust|calm|中立|生气|快乐|伤心|惊喜"
 )
 _IN_BRACES = re.compile(r"\{[^{}]+\}")
-_TOKEN_IDS = re.compile(r"(?=.*\d\d)(\d+\s+){4}[\d\s]*")
+_TOKEN_IDS = re.compile(r"(?=.*\d\d)(\d++\s++){4}[\d\s]*+")
 _PROGRESS = re.compile(r"(?i)(un)?checked|done|to ?do|redo|fixed|verified|(remark|note|comment)s?")
 _RATING = re.compile(r"(?i)ok(ay)?|good|bad|noisy")
 """Beside a text, these are remarks too. Without one, they may be the classes."""
@@ -56,7 +57,7 @@ def guess_columns(file: ListFile, rows: Sequence[Sequence[str]], width: int) -> 
             names[column.position] = "split"
         elif all(map(_EMOTION.fullmatch, words)) and len(columns) > 1:
             names[column.position] = "labels"
-        elif _holds_data(column, columns) or _holds_remarks(column, columns):
+        elif _holds_data(file, column, columns) or _holds_remarks(column, columns):
             names[column.position] = _unnamed(column)
     columns = [column for column in columns if column.position not in names]
     has_blank_end = path < width - 1 and not any(row[-1] for row in rows)
@@ -72,8 +73,10 @@ def guess_columns(file: ListFile, rows: Sequence[Sequence[str]], width: int) -> 
     return [names.get(position, "skip") for position in range(width)]
 
 
-def _holds_data(column: Column, columns: list[Column]) -> bool:
-    """FastSpeech 2 has the phones of a text in braces, before the text."""
+def _holds_data(file: ListFile, column: Column, columns: list[Column]) -> bool:
+    """Classes may be written as `[0, 7]` or as paths. FastSpeech 2 has phones in braces."""
+    if "labels" in (file.meaning, file.default_meaning) and len(columns) == 1:
+        return column.mostly(is_like_a_file)
     are_phones = column is not columns[-1] and column.mostly(_IN_BRACES.fullmatch)
     return are_phones or column.mostly(is_machine_data)
 

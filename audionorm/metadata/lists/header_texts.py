@@ -36,7 +36,6 @@ NOT_SPOKEN = re.compile(
     r"genre|source|release|author|name|summary|mids|phon|prompt|hyp|pred|emotion|location|date|defini|"
     r"caption|keyword|credit|attribution|copyright|composer|work|detail|status|message|error|"
     r"song|track|question|answer|aspect|device|path|file|speaker|gender|sex|accent|country|hash|"
-    r"district|province|city|region|"
     r"event|sum$",
     re.IGNORECASE,
 )
@@ -54,7 +53,7 @@ _MAY_BE_ABOUT_AUDIO = re.compile(r"(?i)^(prompt|question|answer|message|source)|
 _CAPTION = re.compile("(?i)prompt|desc|summary|caption")
 _BEST_TEXT = re.compile(r"normali|clean|correct|ref|truth|expected|human|^gt", re.IGNORECASE)
 _VOICE_SAMPLE = re.compile(r"(prompt|ref|reference)_(audio|wav|speech)")
-_SIDES = {"src": "source", "source": "source", "tgt": "target", "target": "target"}
+_PLACES = ("district", "province", "city", "region")
 _FEW_COLUMNS = 2
 
 
@@ -66,28 +65,25 @@ def choose_text(file: ListFile, columns: HeadedColumns) -> None:
         _check_text(file, text, columns)
     elif not (named(columns, "caption", FLAG) or "caption" in file.headers):
         _choose_words(file, columns)
+    _require_one_language(columns)
+
+
+def _require_one_language(columns: HeadedColumns) -> None:
+    """Beside `en_audio`, `hi_text` is not what is spoken."""
     path, text = named(columns, "path"), named(columns, "text")
-    if (
-        path
-        and text
-        and _side(path.heading)
-        and _side(text.heading) not in (None, _side(path.heading))
-    ):
+    if not (path and text):
+        return
+    spoken, written = _language_in(path.heading), _language_in(text.heading)
+    if spoken and written and spoken != written:
         raise text.doubt(f"words in another language than those of {path.heading!r}")
 
 
-def _side(heading: str) -> str | None:
-    """The language that a heading names or, in a set for translation, its side.
-
-    FunASR's plain `source` and `target` are the audio and its words.
-    """
+def _language_in(heading: str) -> str | None:
+    """In a heading such as `file_id` or `sl_no`, the words are no languages."""
     words = plain_header(heading).split("_")
-    for word in words:
-        if word in _SIDES and len(words) > 1:
-            return _SIDES[word]
-        if word != "id" and is_known_language(word):
-            return language_code(word)
-    return None
+    if {"id", "no"} & set(words):
+        return None
+    return next(map(language_code, filter(is_known_language, words)), None)
 
 
 def is_spoken_header(header: str) -> bool:
@@ -171,10 +167,6 @@ def _choose_words(file: ListFile, columns: HeadedColumns) -> None:
     ]
     is_for_text = "text" in (file.meaning, file.default_meaning) or len(unknown) <= _FEW_COLUMNS
     has_labels = named(columns, "labels")
-    is_named_for_labels = file.meaning == "labels" and not any(
-        names_words(column.heading) for column in words
-    )
-    has_one_word_column = len(words) == 1 and (len(unknown) == 1 or is_named_for_labels)
     if spoken:
         _choose_among(spoken)
     elif phrases and is_for_text and not has_labels:
@@ -185,7 +177,7 @@ def _choose_words(file: ListFile, columns: HeadedColumns) -> None:
         _choose_among(sentences)
     elif any(not column.repeats for column in sentences):
         raise sentences[0].doubt("remarks")
-    elif has_one_word_column and not has_labels and not file.recording:
+    elif len(unknown) == len(words) == 1 and not has_labels and not file.recording:
         if not words[0].repeats and file.meaning is None:
             raise words[0].doubt("labels")
         if file.meaning != "text":
@@ -194,11 +186,21 @@ def _choose_words(file: ListFile, columns: HeadedColumns) -> None:
         for column in doubtful + phrases + words:
             if _would_be_missed(column, named(columns, "path")):
                 raise column.doubt("a caption, labels or remarks")
+        unknown_words = [column for column in words if not names_words(column.heading)]
+        if (
+            file.meaning == file.default_meaning == "labels"
+            and unknown_words
+            and not file.recording
+        ):
+            headings = [repr(column.heading) for column in unknown_words]
+            raise AmbiguousError(f"the labels may be {' or '.join(headings)}")
 
 
-def _would_be_missed(column: Column, path: Column | None) -> bool:
+def _would_be_missed(column: HeadedColumn, path: Column | None) -> bool:
     """Whether ignoring a column would lose words: its cells vary, and are not in the file names."""
     if not path or column.repeats or len(column.values) <= _FEW_COLUMNS:
+        return False
+    if plain_header(column.heading) in _PLACES:
         return False
     rows = zip(column.cells, path.cells, strict=True)
     return 2 * sum(letters(cell) not in letters(name) for cell, name in rows) > len(column.cells)

@@ -14,7 +14,7 @@ from audionorm.metadata.lists.by_header import flag_of, names_by_header
 from audionorm.metadata.lists.cells import (
     AmbiguousError,
     columns_of,
-    is_machine_data,
+    is_like_a_file,
     path_position,
 )
 from audionorm.metadata.lists.columns import audio_text_pairs
@@ -179,7 +179,7 @@ class TableReader:
         is_known = self.file.is_known_audio
         is_of_input = is_known and has_audio_extension(name) and is_known(name)
         is_whole = not (self.file.recording or {"start", "start_ms"} & set(self.names))
-        return bool(is_of_input and is_whole and text and not is_machine_data(text))
+        return bool(is_of_input and is_whole and text and not is_like_a_file(text))
 
     def _in_seconds(self, rows: Iterator[_NamedRow]) -> Iterator[_NamedRow]:
         """Many rows at a time, since workers have to read the rates of their audio."""

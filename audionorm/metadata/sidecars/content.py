@@ -31,7 +31,7 @@ from audionorm.metadata.timed.intervals import as_utterances
 from audionorm.metadata.timed.plain_text import read_plain_text
 from audionorm.metadata.timed.timed_file import TimedFile
 
-_CELLS = r"^\S*\d[\t|]|^\S+_\S*\d |\S[\t|]\S.*[\t|]|[A-Za-z][,;][A-Za-z\"]"
+_CELLS = r"^\S*\d[\t|]|^(?=\S*_)\S*\d |\S[\t|]\S.*[\t|]|[A-Za-z][,;][A-Za-z\"]"
 _ESPS = r"(\w+ .*\n){0,9}#\s*\n\s*[\d.e+-]+\s+\d+\s"
 """Its rows start with an end and a colour, which other readers would take for a start and an end."""
 

@@ -28,6 +28,9 @@ _NUMBER = r"\d+(?:[.,\uff0e]\d+)?(?:e[-+]?\d+)?"
 _INTERVAL = re.compile(
     rf"(?P<start>{_NUMBER})[ \t]+(?P<end>{_NUMBER})(?:[ \t]+(?P<label>.*))?", re.IGNORECASE
 )
+_CODES = re.compile(r"[A-Za-z]{1,3}( +\d)+")
+"""Such as `h 1`, a tone and a stress."""
+
 _MEASURE = r"(?i)nan|-?\d+\.\d+(e[-+]?\d+)?"
 _NOT_A_LABEL = re.compile(r"\\\t|#$")
 """Audacity gives a label's range of frequencies on a line that starts with a backslash."""
@@ -164,7 +167,8 @@ def _hold_classes(segments: list[Segment], default_meaning: str | None) -> bool:
     if count_the_intervals(labels):
         return False
     are_short = all(kind_of(label) < Kind.SENTENCE for label in labels)
-    if are_short and (default_meaning == "labels" or any("\t" in label for label in labels)):
+    have_columns = any("\t" in label for label in labels) or all(map(_CODES.fullmatch, labels))
+    if are_short and (default_meaning == "labels" or have_columns):
         return True
     return default_meaning != "text" and are_classes(segments)
 
