@@ -1,6 +1,7 @@
 """What became of each file that describes audio: it was used, it was set aside, or it is an error."""
 
 import os
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from typing import Literal
@@ -128,8 +129,10 @@ class Inventory:
 
 def not_used(path: str, cause: ConfigError) -> str:
     """The message for a file that was refused. Its finding shows the path already."""
-    why = str(cause).replace(f"{path}, line", "Line", 1).replace(f"{path} ", "It ", 1)
-    return f"This file was not used. {why if str(cause).startswith(path) else cause}"
+    why = str(cause)
+    if re.match(r", line| [a-z]", rest := why.removeprefix(path)):
+        why = f"It{rest}".replace("It, line", "Line", 1)
+    return f"This file was not used. {why}"
 
 
 def _strength(outcome: Outcome) -> int:

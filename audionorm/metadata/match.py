@@ -70,7 +70,7 @@ class PathMatcher:
         """
         parts = self._parts(named, has_extension=False)  # A bare id may hold a dot.
         paths = self._ending_in(parts[-1:], limit=2)
-        if not paths:
+        if not paths and not re.search(r"\.\d+$", named):  # `1.31` is not `1.wav`.
             parts = self._parts(named)
             paths = self._ending_in(parts[-1:], limit=2)
         length = 1

@@ -1,6 +1,7 @@
 """Make a source of a recording: give it its text, its labels and its way of cutting."""
 
 import os
+import re
 from collections import Counter
 
 from msgspec.structs import replace
@@ -24,6 +25,9 @@ from audionorm.metadata.text_choice import VIDEOS, TextChooser
 
 _LONGEST_CAPTION = 400
 """Sets for music models keep a caption where others keep a transcript. A longer text is lyrics."""
+
+_AUGMENTED = re.compile(r"[_-](aug\d+|augmented[_-]?\d*)(?=\.\w+$)")
+"""`bark_aug1.wav` is made from `bark.wav`, so both belong in one split."""
 
 _NO_LABELS = Segment()
 
@@ -170,12 +174,14 @@ class SourceBuilder:
         return rank is None and os.path.dirname(file.path) in self.lists.rows.complete_folders
 
     def _with_default_labels(self, whole: Segment, file: AudioRef) -> Segment:
-        """Add the setting `language`, the input's name, and the split that the file's folder names."""
+        """Add the setting `language`, the input's name, and the split and the group in the path."""
         if self._default_labels != _NO_LABELS:
             whole = fill_labels(whole, self._default_labels)
             whole = replace(whole, extra=whole.extra | self._default_labels.extra)
         if not whole.split and (split := self._folder_splits.of(file.name.rpartition("/")[0])):
             whole = replace(whole, split=split)
+        if not whole.group and _AUGMENTED.search(file.name):
+            whole = replace(whole, group=_AUGMENTED.sub("", file.name))
         return whole
 
     def _tidy(self, row: Segment) -> Segment:

@@ -90,3 +90,11 @@ def test_a_list_called_train_is_for_the_folder_called_train():
     table = "idx,class\n0,cat\n1,dog\n2,cat\n3,dog\n"
     described = describe(audio | {"train.csv": table})
     assert described.wholes("labels") == [()] * 4 + [("cat",), ("dog",)] * 2
+
+
+def test_augmented_copies_share_the_split_of_their_original(raw, out, run):
+    for seed, ending in enumerate(["", "_aug1", "_aug2", "-augmented"]):
+        fill(raw, 5, frames=4000, name=f"bark{{}}{ending}.wav", seed=10 * seed)
+    run(split={"val": 0.4})
+    splits = {(row["source"][:5], row["split"]) for row in manifest(out)}
+    assert sorted(split for _, split in splits) == ["train"] * 3 + ["val"] * 2

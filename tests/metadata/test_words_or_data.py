@@ -271,3 +271,9 @@ def test_a_list_that_gives_no_words_does_not_replace_the_prompts():
         "prompts.txt": rows("*/sample{n}x {words}") + "*/more1 GO\n*/more2 STOP\n",
     }
     assert describe(AUDIO | files).error_files() == ["prompts.txt"]
+
+
+def test_a_table_of_features_does_not_name_numbered_recordings():
+    table = "1, 2, 3, 10, label\n" + "".join(f"{n}.31,0.5,0.25,0.75,{n % 2}\n" for n in range(1, 9))
+    described = describe({f"{n}.wav": "" for n in range(1, 7)} | {"train.csv": table})
+    assert described.error_files() == ["train.csv"]

@@ -121,7 +121,7 @@ def _choose_path(file: ListFile, columns: HeadedColumns, rows: list[list[str]]) 
         column.position
         for column in columns
         if (column.is_extra or column.name in ("path", "skip"))
-        and not is_link_header(column.heading)
+        and not (is_link_header(column.heading) or _holds_class_ids(column))
     }
     free_cells = [
         [cell if position in free else "" for position, cell in enumerate(row)] for row in rows
@@ -133,6 +133,11 @@ def _choose_path(file: ListFile, columns: HeadedColumns, rows: list[list[str]]) 
         if by_heading:
             by_heading.make_extra()
         by_content.name = "path"
+
+
+def _holds_class_ids(column: HeadedColumn) -> bool:
+    is_headed_so = column.values and label_positions([column.heading])
+    return bool(is_headed_so) and column.kind == Kind.INTEGER and column.repeats
 
 
 def _whole_paths(columns: HeadedColumns, names: Column) -> HeadedColumn | None:

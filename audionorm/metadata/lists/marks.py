@@ -123,13 +123,20 @@ def _is_header(file: ListFile, cells: list[str]) -> bool:
         return False
     # A sentence can hold "audio, text," too. Its line then starts with a file, or ends as one does.
     first_word = re.split(r"[\s:]", cells[0].strip())[0]
-    is_row = any(map(file.names_audio, [first_word, *cells]))
+    is_row = any(map(file.names_audio, [first_word, *cells])) and not _count_up(cells)
     return not is_row and not any(re.search(r"[\t|]|[.!]$", cell.strip()) for cell in cells)
+
+
+def _count_up(cells: list[str]) -> bool:
+    """The features of a table may be headed 1, 2, 3, as its recordings are named."""
+    return [cell.strip() for cell in cells[:3]] in (["0", "1", "2"], ["1", "2", "3"])
 
 
 def _names_classes(cells: list[str]) -> bool:
     """A row whose audio is absent may have a class such as `sound`. Its name has a digit."""
-    return bool(label_positions(cells)) and not any(re.search(r"\d\d", cell) for cell in cells)
+    return bool(label_positions(cells)) and (
+        _count_up(cells) or not any(re.search(r"\d\d", cell) for cell in cells)
+    )
 
 
 def guess_plain_format(file: ListFile) -> str | None:
