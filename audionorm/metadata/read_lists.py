@@ -95,7 +95,10 @@ class ListReader:
     def _read_given(self, path: str, split: str | None) -> None:
         options = ListOptions(rank=Rank.GIVEN, split=split)
         if self._fs.isdir(path) or is_archive(path):
-            self.rows.add_list(self._sidecars.rows_of_folder(path), options)
+            if not self.rows.add_list(self._sidecars.rows_of_folder(path), options):
+                message = "It is given as text.file, and no file in it gave a recording its words."
+                fix = "Name each file as its audio is named. If it holds lists, give those instead."
+                self._inventory.unused(path, message, fix)
         elif self._is_sidecar(path):
             self.rows.add_list(self._sidecars.rows_of_file(path), ListOptions(rank=Rank.GIVEN))
         elif self._target.aligns_long_texts and self._is_long_text(path):

@@ -2,7 +2,6 @@
 
 import os
 import re
-from collections import Counter
 
 from msgspec.structs import replace
 
@@ -68,7 +67,7 @@ class SourceBuilder:
         self._first_undescribed = ""
         self._findings = metadata.findings
         self._inventory = metadata.inventory
-        self._known = Counter[Detail]()
+        self._unmatched = self.lists.search.unmatched
         self._default_labels = Segment(
             language=language_tag(config.language),
             extra={"input": files.name} if files.name else {},
@@ -136,11 +135,11 @@ class SourceBuilder:
                 source.path, has_labels=bool(whole.labels or source.events)
             )
         if any(row.text or row.caption for row in (whole, *source.segments)):
-            self._known[Detail.TEXT] += 1
+            self._unmatched.count(source.path, Detail.TEXT)
         elif whole.labels or source.events or source.segments:
-            self._known[Detail.LABELS] += 1
+            self._unmatched.count(source.path, Detail.LABELS)
         elif is_listed or not source.path.lower().endswith(VIDEOS):
-            self._known[Detail.COLUMNS if is_listed else Detail.NOTHING] += 1
+            self._unmatched.count(source.path, Detail.COLUMNS if is_listed else Detail.NOTHING)
             self._first_undescribed = self._first_undescribed or source.path
             if not is_listed:
                 self.lists.rows.near_misses.add_recording(source.path)
@@ -150,12 +149,11 @@ class SourceBuilder:
         self._texts.report_unread_files()
         self.lists.rows.listed.report_rival_splits()
         self.lists.rows.near_misses.report(self._inventory)
-        self.lists.search.unmatched.report(self._known)
+        self._unmatched.report()
         if self._any_caption and self._first_undescribed:
-            lacking = self._known[Detail.NOTHING] + self._known[Detail.COLUMNS]
-            message = (
-                f"It has no caption. That holds for {lacking:,} of {self._known.total():,} files."
-            )
+            known = self._unmatched.known
+            lacking = known[Detail.NOTHING] + known[Detail.COLUMNS]
+            message = f"It has no caption. That holds for {lacking:,} of {known.total():,} files."
             fix = "Give each a caption, or leave it out with `exclude`."
             self._findings.append(warning("missing", self._first_undescribed, message, fix))
 

@@ -8,6 +8,7 @@ import pytest
 from tests.kit import fill
 from tests.metadata.described import describe
 from tests.metadata.test_strays import AUDIO, WORDS, for_each, rows
+from tests.metadata.timed_rows import save_grid
 
 INTENTS = [{"language": language, "intent": "order"} for language in ("de", "en", "fr")]
 
@@ -160,3 +161,11 @@ def test_slow_words_in_a_tier_of_words_are_one_phrase():
     files = {"talk.wav": "", "talk.TextGrid": grid_of("words", "SHE", "RESEARCHES", "COMPANIES")}
     (segment,) = describe(files).sources["talk.wav"].segments
     assert segment.text == "SHE RESEARCHES COMPANIES"
+
+
+def test_a_tier_with_a_few_marks_does_not_replace_the_words(tmp_path):
+    words = [(n / 2, n / 2 + 0.5, word) for n, word in enumerate(["we", "go", "there", "now"])]
+    save_grid(tmp_path / "grid", {"word": words, "missing": [(3, 3.45, "e5")]})
+    files = {"talk.wav": "", "talk.TextGrid": (tmp_path / "grid").read_bytes()}
+    (error,) = describe(files).errors()
+    assert "cues.styles: [word]" in error.message

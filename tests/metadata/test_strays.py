@@ -251,3 +251,20 @@ def test_an_aligner_s_table_gives_its_words_and_no_phones():
 def test_a_table_of_timings_neither_names_recordings_nor_is_their_script():
     timings = "load  1.5403\nsort  2.2534\nsave  3.3431\nquit  4.0964\n"
     assert describe(AUDIO | {"timings.txt": timings * 2}).errors() == []
+
+
+@pytest.mark.parametrize(("listed", "end"), [(0, "unused_metadata"), (6, "set_aside")])
+def test_an_unread_file_is_needed_if_its_own_recordings_have_no_text(listed, end):
+    others = [f"more_{n}" for n in range(20)]
+    names = others + [f"utt_00{n + 1}" for n in range(listed)]
+    files = {f"wav/{name}.wav": "" for name in others} | {
+        "all.csv": "id,text\n" + "".join(f"{name},We say {name}.\n" for name in names),
+        "dev.yml": rows("utt_00{n}.wav:\n  gloss: {words}\n  tones: high"),
+    }
+    assert describe(AUDIO | files).end_of("dev.yml") == end
+
+
+def test_a_folder_of_texts_that_gives_none_is_an_error(tmp_path):
+    (tmp_path / "texts").mkdir()
+    (tmp_path / "texts/prompts").write_text(rows("utt_00{n} {words}"))
+    assert describe(AUDIO, text={"file": [str(tmp_path / "texts")]}).error_files() == ["texts"]

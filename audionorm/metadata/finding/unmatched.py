@@ -1,6 +1,6 @@
 """Files that seem to hold texts or labels, and that are neither a list nor a sidecar.
 
-Such a file matters only while most audio lacks what it may hold. It is then an error.
+Such a file is an error if most audio lacks what it may hold, or much of the audio that it names.
 """
 
 import os
@@ -14,10 +14,11 @@ from audionorm.core.ids import match_key, stem
 from audionorm.core.index import Table
 from audionorm.core.spool import Spool
 from audionorm.metadata.finding import hints
-from audionorm.metadata.finding.mentions import NAME_SEPARATOR, names_a_file
+from audionorm.metadata.finding.mentions import NAME_SEPARATOR, is_like_an_id, names_a_file
 from audionorm.metadata.finding.no_labels import NoLabels
 from audionorm.metadata.group_files import GroupFiles
 from audionorm.metadata.inventory import OR_EXCLUDE, Inventory
+from audionorm.metadata.match import bare_name
 
 if TYPE_CHECKING:
     from audionorm.metadata.finding.evidence import Evidence
@@ -25,6 +26,7 @@ if TYPE_CHECKING:
 _FEW_RECORDINGS = 4
 """With no more, a file may have as many lines as there are recordings by chance."""
 
+_MAX_WATCHED = 100
 _SENTENCE = r"( [^\W\d_]+){4}|[\u0e00-\ud7ff]{8}"
 _MEASURE = r"\d\.\d\d"
 _PLAIN_TEXT = r"(?i)\.(txt|src|tgt|ref|wrd|en|de|fr|es|it|pt|ru|zh|ja|ko|ar|hi|vi)$"
@@ -46,8 +48,8 @@ _UNCLEAR = (
 
 FURTHER_OUT = (
     "It lies outside the input, and may hold the texts or labels of most recordings. It was not read.",
-    "Give it or its folder as text.file, or save its rows in the input as CSV, with a header such as "
-    f"path,text or path,label. {OR_EXCLUDE}",
+    "Give it as text.file (or its folder, if each recording has a file there). Or save its rows in the "
+    f"input as CSV, with a header such as path,text or path,label. {OR_EXCLUDE}",
 )
 
 
@@ -61,14 +63,21 @@ class Detail(IntEnum):
 
 
 class UnmatchedFiles:
-    """Give each file to `add` or `consider`, and call `report` once all sources are built."""
+    """Give each file to `add` or `consider`, and each recording to `count`. Then call `report`."""
 
     def __init__(self, files: GroupFiles, inventory: Inventory) -> None:
         self._files = files
         self._inventory = inventory
+        self.known = Counter[Detail]()
+        """The recordings, by how much is known of them."""
+
         self._files_by_detail = {detail: Spool[tuple[str, Problem]]() for detail in Detail}
         self._with_words = Spool[tuple[str, Detail, str | None]]()
         """The files that may be part of a series. Some come with why they are no lists."""
+
+        self._names_in: dict[str, list[str]] = {}
+        self._known_of: dict[str, Detail] = {}
+        """The recordings that files in an unread form name, and how much is known of each."""
 
     def add(self, path: str, detail: Detail = Detail.COLUMNS, problem: Problem = _UNCLEAR) -> None:
         """`detail` is how much the file may add, unless its name says that it holds texts."""
@@ -82,6 +91,25 @@ class UnmatchedFiles:
         entries = evidence.words_of_recordings
         are_texts = 2 * len(set(entries)) > len(entries) and max(map(len, entries)) > 3
         self.add(path, Detail.TEXT if are_texts else Detail.LABELS, UNREAD_FORM)
+        self._watch(path, evidence)
+
+    def _watch(self, path: str, evidence: "Evidence") -> None:
+        if len(self._names_in) < _MAX_WATCHED:
+            names = set(map(bare_name, filter(is_like_an_id, evidence.mentions.names)))
+            self._names_in[path] = list(names)
+            self._known_of |= dict.fromkeys(names, Detail.NOTHING)
+
+    def count(self, audio_path: str, detail: Detail) -> None:
+        """Record how much is known of a recording, once it is built."""
+        self.known[detail] += 1
+        if self._known_of and (name := bare_name(audio_path)) in self._known_of:
+            self._known_of[name] = max(detail, self._known_of[name])
+
+    def _has_own_recordings(self, path: str) -> bool:
+        """Whether a third of the recordings that a file names have no words from elsewhere."""
+        details = [self._known_of[name] for name in self._names_in.get(path, ())]
+        lacking = sum(detail < Detail.LABELS for detail in details)
+        return lacking > _FEW_RECORDINGS and 3 * lacking >= len(details)
 
     def consider(self, path: str, evidence: "Evidence") -> None:
         """Add a file if it corresponds to the recordings in some way, or if it looks like labels."""
@@ -97,6 +125,7 @@ class UnmatchedFiles:
             self._inventory.set_aside(path, "it holds only the names of folders")
         elif evidence.has_records or self._corresponds(path, evidence, by_order=True):
             self.add(path, _detail_of(evidence))
+            self._watch(path, evidence)
         elif (
             evidence.seems_to_hold_labels()
             or self._may_have_been_read_out(path, evidence)
@@ -213,12 +242,9 @@ class UnmatchedFiles:
                     table.add(_plain_id(part), True)
         return table
 
-    def report(self, known: Counter[Detail]) -> None:
-        """`known` counts the recordings by how much is known of them.
-
-        Files such as `script_1.txt` and `script_2.txt` count if there is about one a recording.
-        """
-        recordings = known.total()
+    def report(self) -> None:
+        """Files such as `script_1.txt` and `script_2.txt` count if there is about one a recording."""
+        recordings = self.known.total()
         sizes = Counter(_series_of(path) for path, _, _ in self._with_words)
         for path, detail, why in self._with_words:
             if max(3, recordings / 2) <= sizes[_series_of(path)] <= 2 * recordings:
@@ -226,10 +252,10 @@ class UnmatchedFiles:
             elif why:
                 self._inventory.set_aside(path, why)
         for detail in reversed(Detail):  # Only the first few errors are shown one by one.
-            described = sum(known[level] for level in Detail if level >= detail)
-            is_needless = 2 * described > recordings or self._files.config.corpus == "none"
+            described = sum(self.known[level] for level in Detail if level >= detail)
             for path, problem in self._files_by_detail[detail]:
-                if is_needless:
+                is_needless = 2 * described > recordings and not self._has_own_recordings(path)
+                if is_needless or self._files.config.corpus == "none":
                     self._inventory.set_aside(path, "the audio is described without it")
                 else:
                     self._inventory.unused(path, *problem)

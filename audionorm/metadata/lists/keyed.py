@@ -70,8 +70,8 @@ def _pairs_of_lines(file: ListFile) -> Iterator[tuple[int, list[str]]]:
         name, (_, words) = lone_name(line), next(lines, (0, ""))
         if not name or lone_name(words) or re.match(r"\s*[\w ]{1,20}:", words):
             raise ConfigError(
-                f"{file.path}, line {number}: each name must have one line of words under it, and "
-                "no key. Write the rows as path|text."
+                f"{file.path}, line {number}: this name has several lines, keys or nothing under it, "
+                "and such a list is not read. Write the rows as path|text."
             )
         yield number, [name, words.strip()]
 

@@ -71,6 +71,8 @@ def _tiers_by_speaker(
         if speaker in by_speaker and _are_tags(by_speaker[speaker].utterances, tiers[name], name):
             del by_speaker[speaker]
         repeats_all = by_speaker and re.fullmatch(_WORDS, name)
+        if repeats_all:
+            _require_phrases_for_words(path, name, tiers[name], by_speaker)
         if repeats_all or (_holds_words(name) and speaker in by_speaker):
             continue
         if utterances := as_utterances(tiers[name], are_words=_holds_words(name)):
@@ -78,6 +80,19 @@ def _tiers_by_speaker(
             _require_other_times(path, speaker, tier, by_speaker)
             by_speaker[speaker] = tier
     return by_speaker
+
+
+def _require_phrases_for_words(
+    path: str, name: str, words: list[Segment], by_speaker: Mapping[str, _SpeechTier]
+) -> None:
+    """Tiers that mark far less time than the words do may hold remarks."""
+    phrases = [row for tier in by_speaker.values() for row in tier.utterances]
+    if 2 * _seconds(phrases) < _seconds(as_utterances(words, are_words=True)):
+        raise _two_readings(path, name, next(iter(by_speaker.values())).name)
+
+
+def _seconds(rows: list[Segment]) -> float:
+    return sum(float((row.end or 0) - (row.start or 0)) for row in rows)
 
 
 def _are_tags(phrases: list[Segment], intervals: list[Segment], name: str) -> bool:
@@ -121,7 +136,11 @@ def _require_other_times(
         shared = sum((row.start, row.end) in spans for row in other.utterances)
         fewest = min(len(other.utterances), len(tier.utterances))
         if speaker == other_speaker or shared > fewest / 2:
-            raise ConfigError(
-                f"{path} can be read in more than one way: the text may be in the tier "
-                f"{other.name!r} or in {tier.name!r}. Choose, as in cues.styles: [{other.name}]."
-            )
+            raise _two_readings(path, other.name, tier.name)
+
+
+def _two_readings(path: str, one_tier: str, other_tier: str) -> ConfigError:
+    return ConfigError(
+        f"{path} can be read in more than one way: the text may be in the tier {one_tier!r} or in "
+        f"{other_tier!r}. Choose, as in cues.styles: [{one_tier}]."
+    )
