@@ -253,15 +253,18 @@ def test_a_table_of_timings_neither_names_recordings_nor_is_their_script():
     assert describe(AUDIO | {"timings.txt": timings * 2}).errors() == []
 
 
-@pytest.mark.parametrize(("listed", "end"), [(0, "unused_metadata"), (6, "set_aside")])
-def test_an_unread_file_is_needed_if_its_own_recordings_have_no_text(listed, end):
+@pytest.mark.parametrize(
+    ("listed", "exclude", "end"),
+    [(0, [], "unused_metadata"), (6, [], "set_aside"), (0, ["wav/utt_*"], "set_aside")],
+)
+def test_an_unread_file_is_needed_if_its_own_recordings_have_no_text(listed, exclude, end):
     others = [f"more_{n}" for n in range(20)]
     names = others + [f"utt_00{n + 1}" for n in range(listed)]
     files = {f"wav/{name}.wav": "" for name in others} | {
         "all.csv": "id,text\n" + "".join(f"{name},We say {name}.\n" for name in names),
         "dev.yml": rows("utt_00{n}.wav:\n  gloss: {words}\n  tones: high"),
     }
-    assert describe(AUDIO | files).end_of("dev.yml") == end
+    assert describe(AUDIO | files, exclude=exclude).end_of("dev.yml") == end
 
 
 def test_a_folder_of_texts_that_gives_none_is_an_error(tmp_path):

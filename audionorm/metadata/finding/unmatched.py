@@ -76,8 +76,11 @@ class UnmatchedFiles:
         """The files that may be part of a series. Some come with why they are no lists."""
 
         self._names_in: dict[str, list[str]] = {}
-        self._known_of: dict[str, Detail] = {}
-        """The recordings that files in an unread form name, and how much is known of each."""
+        self._known_of: dict[str, Detail | None] = {}
+        """The recordings that files in an unread form name, and how much is known of each.
+
+        It stays None for audio that is left out.
+        """
 
     def add(self, path: str, detail: Detail = Detail.COLUMNS, problem: Problem = _UNCLEAR) -> None:
         """`detail` is how much the file may add, unless its name says that it holds texts."""
@@ -97,18 +100,18 @@ class UnmatchedFiles:
         if len(self._names_in) < _MAX_WATCHED:
             names = set(map(bare_name, filter(is_like_an_id, evidence.mentions.names)))
             self._names_in[path] = list(names)
-            self._known_of |= dict.fromkeys(names, Detail.NOTHING)
+            self._known_of |= dict.fromkeys(names)
 
     def count(self, audio_path: str, detail: Detail) -> None:
         """Record how much is known of a recording, once it is built."""
         self.known[detail] += 1
         if self._known_of and (name := bare_name(audio_path)) in self._known_of:
-            self._known_of[name] = max(detail, self._known_of[name])
+            self._known_of[name] = max(detail, self._known_of[name] or Detail.NOTHING)
 
     def _has_own_recordings(self, path: str) -> bool:
         """Whether a third of the recordings that a file names have no words from elsewhere."""
         details = [self._known_of[name] for name in self._names_in.get(path, ())]
-        lacking = sum(detail < Detail.LABELS for detail in details)
+        lacking = sum(detail in (Detail.NOTHING, Detail.COLUMNS) for detail in details)
         return lacking > _FEW_RECORDINGS and 3 * lacking >= len(details)
 
     def consider(self, path: str, evidence: "Evidence") -> None:
