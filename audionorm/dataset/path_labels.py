@@ -93,7 +93,10 @@ class PathLabels:
     def doubts(self) -> dict[int, str]:
         """For each input whose nearest folders may not be its classes, why, and how to choose."""
         names = defaultdict[int, dict[tuple[str, ...], set[str]]](lambda: defaultdict(set))
+        with_splits = set()
         for source in self._sources:
+            if source.whole.split:
+                with_splits.add(source.input)
             chain = self._named_folders(self._folder(source))
             if chain and source.input not in self._listed:
                 in_folder = names[source.input][chain]
@@ -102,7 +105,7 @@ class PathLabels:
         return {
             position: doubt
             for position, by_chain in names.items()
-            if (doubt := _doubt_about(by_chain))
+            if (doubt := _doubt_about(by_chain, has_splits=position in with_splits))
         }
 
     @cached_property
@@ -136,7 +139,9 @@ class PathLabels:
         return self._names_by_folder.get(folder, ())
 
 
-def _doubt_about(names_by_chain: Mapping[tuple[str, ...], set[str]]) -> str | None:
+def _doubt_about(
+    names_by_chain: Mapping[tuple[str, ...], set[str]], *, has_splits: bool
+) -> str | None:
     """Numbered folders are often people or sessions. Each chain has the names of its files."""
     outer = {chain[:-1] for chain in names_by_chain}
     numbered = sum(1 for chain in names_by_chain if re.search(r"\d", chain[-1]))
@@ -144,7 +149,7 @@ def _doubt_about(names_by_chain: Mapping[tuple[str, ...], set[str]]) -> str | No
     have_one_name = len({chain[-1] for chain in names_by_chain}) == 1
     if len(outer) > 1 and (are_numbered or have_one_name or len(set(map(len, outer))) > 1):
         return _NESTED
-    if any(split_named(chain[-1]) == "test" for chain in names_by_chain):
+    if not has_splits and any(split_named(chain[-1]) == "test" for chain in names_by_chain):
         return _HELD_OUT
     shared = set.intersection(*names_by_chain.values())
     words = [name for name in shared if not re.search(r"\d", name)]
