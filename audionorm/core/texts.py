@@ -55,6 +55,12 @@ def letters(text: str) -> str:
     return _NOT_LETTERS.sub("", text).casefold()
 
 
+def is_most_of(part: str, whole: str, share: float) -> bool:
+    """Whether `part` is `whole` with some letters left out, and keeps at least that share of them."""
+    unread = iter(whole)
+    return len(part) >= share * len(whole) and all(letter in unread for letter in part)
+
+
 def similarity(one: str, other: str) -> float:
     """How alike the letters of two texts are, from 0 to 1."""
     from difflib import SequenceMatcher

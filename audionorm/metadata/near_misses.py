@@ -10,7 +10,7 @@ from itertools import islice
 
 from audionorm.core.records import Segment
 from audionorm.core.spool import Spool
-from audionorm.core.texts import letters
+from audionorm.core.texts import is_most_of, letters
 from audionorm.metadata.inventory import OR_EXCLUDE, Inventory
 from audionorm.metadata.match import bare_name
 
@@ -70,9 +70,7 @@ def _are_nearly_equal(name: str, other: str) -> bool:
     A row with the very same name is about a namesake in another folder.
     """
     shorter, longer = sorted(map(letters, (name, other)), key=len)
-    unread = iter(longer)
-    is_within = all(letter in unread for letter in shorter)
-    return is_within and name != other and len(shorter) >= _LEAST_SHARE * len(longer)
+    return name != other and is_most_of(shorter, longer, _LEAST_SHARE)
 
 
 def _numbers_in(name: str) -> tuple[str, ...]:

@@ -269,11 +269,8 @@ class RowMatcher:
         paths, fit = self._paths.find(row.audio, row.file, options.folder)
         if options.needs_folders and fit < 2:
             return [], 0
-        split = row.split or options.split or split_named(os.path.basename(row.file))
-        if len(paths) > 1 and split:
-            # Train and test may number their files alike.
-            folders = {path: os.path.dirname(path).removeprefix(options.root) for path in paths}
-            paths = [path for path in paths if lies_in_split(split, folders[path])] or paths
+        if len(paths) > 1:
+            paths = _in_split_of(row, options, paths) or paths
         if options.folder:
             paths = [
                 path
@@ -300,6 +297,18 @@ def _are_copies(fs: InputFileSystem, paths: list[str]) -> bool:
             if blocks == {b""}:
                 return True
     return False
+
+
+def _in_split_of(row: Segment, options: ListOptions, paths: list[str]) -> list[str]:
+    """The files in a folder that is named for a row's split. Train and test may number theirs alike."""
+    split = row.split or options.split or split_named(os.path.basename(row.file))
+    if not split:
+        return []
+    return [
+        path
+        for path in paths
+        if lies_in_split(split, os.path.dirname(path).removeprefix(options.root))
+    ]
 
 
 def _is_named_in_full(path: str, root: str, fit: int) -> bool:

@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 
 from audionorm.core.records import Segment
-from audionorm.core.texts import letters
+from audionorm.core.texts import is_most_of, letters
 
 _SHARE_IN_CUES = 0.9
 
@@ -41,6 +41,4 @@ def have_words_of(segments: Sequence[Segment], whole: Segment) -> bool:
     timed_letters = letters("".join([segment.text or "" for segment in segments]))
     all_letters = letters(whole.text or "")
     share = _SHARE_IN_CUES if segments[0].text_source == "cues" else 1
-    unread = iter(all_letters)
-    is_within = all(letter in unread for letter in timed_letters)
-    return is_within and len(timed_letters) >= share * len(all_letters)
+    return is_most_of(timed_letters, all_letters, share)
