@@ -1,5 +1,7 @@
 """We find the frames of FLAC ourselves. libFLAC says what is in them."""
 
+import io
+
 import numpy as np
 import pytest
 import soundfile
@@ -128,12 +130,30 @@ def test_a_seam_is_found_at_any_offset(raw):
             assert flac._seams(file, 0, offset + len(head)) == [offset]
 
 
-def test_a_join_that_is_too_large_to_search_for_fails_by_name(raw, monkeypatch):
-    monkeypatch.setattr(flac, "_MAX_SEARCHED_BYTES", 0)
-    path = write(raw / "a.flac", noise(300_000, channels=2))
-    path.write_bytes(path.read_bytes() * 2)
-    with pytest.raises(DecodeError, match="frames are missing or bad"):
-        read(path)
+@pytest.mark.parametrize("channels", [2, 3])
+@pytest.mark.parametrize("levels", [(0.2, 0.2), (0, 0.2), (0.2, 0), (0.2, 0.0001, 0.2)])
+def test_large_files_of_equal_length_that_were_joined_are_read_whole(raw, levels, channels):
+    parts = [
+        write(raw / f"{seed}.flac", noise(2_500_000, seed, level, channels))
+        for seed, level in enumerate(levels)
+    ]
+    (raw / "joined.flac").write_bytes(b"".join(part.read_bytes() for part in parts))
+    expected = np.concatenate([soundfile.read(part, dtype="float32")[0] for part in parts])
+    assert np.array_equal(read(raw / "joined.flac")[1], expected)
+
+
+def test_probing_a_large_file_reads_a_small_part_of_it(raw):
+    class Counting(io.BytesIO):
+        bytes_read = 0
+
+        def read(self, size=-1):
+            self.bytes_read += len(data := super().read(size))
+            return data
+
+    data = write(raw / "a.flac", noise(5_000_000, channels=2)).read_bytes()
+    file = Counting(data)
+    assert flac.probe_flac(file, 0, len(data)).header_length_exact
+    assert 0 < file.bytes_read < len(data) / 5
 
 
 def test_audit_names_a_flac_whose_samples_are_whole_but_which_soundfile_refuses(raw):

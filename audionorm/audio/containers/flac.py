@@ -1,6 +1,7 @@
 """FLAC: the count in STREAMINFO, held against the last frame."""
 
 import re
+from collections.abc import Iterator
 from itertools import pairwise
 from typing import BinaryIO, NamedTuple
 
@@ -23,17 +24,17 @@ _FL, _LA = np.frombuffer(b"fLLa", np.uint16)
 """Two pairs of letters in "fLaC". Wherever it lies, one of them is at an even offset."""
 
 _READ_BYTES = 2**18
-_MAX_SEARCHED_BYTES = 2**27
+_SPOTS = 32
+_END_BYTES = 2**20
 _RATE_BYTES = {12: 1, 13: 2, 14: 2}
 """The rate codes after which a frame's header spells the rate out."""
 
 
 class FrameHeader(NamedTuple):
-    """The samples at which a frame starts and ends, and the bytes of its header."""
+    """The samples at which a frame starts and ends."""
 
     start: int
     end: int
-    size: int
 
 
 class StreamInfo(NamedTuple):
@@ -81,10 +82,10 @@ def probe_flac(file: BinaryIO, start: int, size: int) -> ContainerInfo:
         container.claimed_seconds = frames / rate
         tail_bytes = min(_READ_BYTES, end - start, max_frame_bytes(head))
         tail = read_at(file, end - tail_bytes, tail_bytes)
-        ends_as_promised = _has_frame_ending_at(frames, tail, max_block_size(head))
+        ends_as_promised = any(header.end == frames for header in _frame_headers(tail, head))
         container.header_length_exact = ends_as_promised and bits in (8, 16, 24)
-    # A file joined to one of equal length passes the test above, so all but huge ones are searched.
-    if container.header_length_exact and size >= _MAX_SEARCHED_BYTES:
+    # A file that was joined to one of equal length passes the test above.
+    if container.header_length_exact and _counts_up(file, start + 4, end, head):
         return container
     if seams := _seams(file, start + 4, end):
         parts = list(pairwise([start, *seams, end]))
@@ -92,12 +93,32 @@ def probe_flac(file: BinaryIO, start: int, size: int) -> ContainerInfo:
     return container
 
 
-def _has_frame_ending_at(sample: int, data: bytes, block_size: int) -> bool:
+def _frame_headers(data: bytes, head: bytes) -> Iterator[FrameHeader]:
     for sync in _SYNC.finditer(data):
-        header = frame_header(data[sync.start() : sync.start() + 16], block_size)
-        if header and header.end == sample:
-            return True
-    return False
+        if header := frame_header(data[sync.start() : sync.start() + 16], max_block_size(head)):
+            yield header
+
+
+def _counts_up(file: BinaryIO, start: int, end: int, head: bytes) -> bool:
+    """Whether the frames at some spots of a large file follow each other in time.
+
+    In a joined file they start again, unless one part is so small that it lies before or after all
+    spots. So the ends are searched. All this reads far less than a search of the whole file.
+    """
+    step = (end - start) // _SPOTS
+    if step < _READ_BYTES:
+        return False
+    reach = min(step, _END_BYTES)
+    if _seams(file, start, start + reach) or _seams(file, end - reach, end):
+        return False
+    latest = -1
+    for number in range(1, _SPOTS):
+        data = read_at(file, start + number * step, min(step, max_frame_bytes(head)))
+        header = next(_frame_headers(data, head), None)
+        if header is None or header.start <= latest:
+            return False
+        latest = header.start
+    return True
 
 
 def _seams(file: BinaryIO, start: int, end: int) -> list[int]:
@@ -114,7 +135,10 @@ def _seams(file: BinaryIO, start: int, end: int) -> list[int]:
 
 
 def frame_header(data: bytes, block_size: int) -> FrameHeader | None:
-    """Read the bytes from a sync code on, in a file whose `max_block_size` is `block_size`."""
+    """Read the bytes from a sync code on, in a file whose `max_block_size` is `block_size`.
+
+    Returns None if their CRC shows that they are no header.
+    """
     if len(data) < 6:
         return None
     # The frame's number is coded as UTF-8 codes a character.
@@ -136,4 +160,14 @@ def frame_header(data: bytes, block_size: int) -> FrameHeader | None:
         length = 1 << length_code
     counts_samples = data[1] & 1
     start = number if counts_samples else number * block_size
-    return FrameHeader(start, start + length, offset + _RATE_BYTES.get(data[2] & 15, 0) + 1)
+    size = offset + _RATE_BYTES.get(data[2] & 15, 0) + 1
+    return None if _crc8(data[:size]) else FrameHeader(start, start + length)
+
+
+def _crc8(data: bytes) -> int:
+    crc = 0
+    for byte in data:
+        crc ^= byte
+        for _ in range(8):
+            crc = crc << 1 ^ 0x107 if crc & 0x80 else crc << 1
+    return crc

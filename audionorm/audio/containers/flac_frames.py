@@ -22,15 +22,6 @@ _PACKET_FRAMES = 2**18
 _MAX_METADATA_BLOCKS = 1000
 
 
-def _crc8(data: bytes) -> int:
-    crc = 0
-    for byte in data:
-        crc ^= byte
-        for _ in range(8):
-            crc = crc << 1 ^ 0x107 if crc & 0x80 else crc << 1
-    return crc
-
-
 class _FrameStart(NamedTuple):
     """Where a frame starts, in bytes and in samples."""
 
@@ -95,9 +86,7 @@ class FlacFrames:
         for sync in self._sync.finditer(data, min_offset):
             offset = sync.start()
             header = frame_header(data[offset : offset + 16], self._block_size)
-            if header is None or not after_sample < header.start < self.frames:
-                continue
-            if _crc8(data[offset : offset + header.size]) == 0:
+            if header and after_sample < header.start < self.frames:
                 return _FrameStart(offset, header.start)
         return None
 
