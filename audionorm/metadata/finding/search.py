@@ -38,6 +38,8 @@ if TYPE_CHECKING:
 _MAX_MISSES = 20
 """A folder beside the input is left after so many files in a row that describe no audio."""
 
+_FIRST_NAMES = 10
+
 
 class Search:
     """`run` puts each file into `lists`, `sidecars` or `unmatched`, sets it aside, or passes over it."""
@@ -222,19 +224,23 @@ class Search:
 
     def _names_most(self, text: str, *, with_folders: bool) -> bool:
         names = self._names_with_folders if with_folders else self._names
-        text = re.sub(r"\\+/?", "/", text) if with_folders else text
-        return 2 * sum(name in text for name in names) > len(names)
+        if with_folders and "\\" in text:
+            text = re.sub(r"\\+/?", "/", text)
+        # Each name takes a pass over the text, so a few of them are tried first.
+        has_any = any(name in text for name in names[:: len(names) // _FIRST_NAMES + 1])
+        return has_any and 2 * sum(name in text for name in names) > len(names)
 
     @cached_property
-    def _names(self) -> set[str]:
-        return set(map(name_to_look_for, self._files.sample_of_audio))
+    def _names(self) -> list[str]:
+        return sorted(set(map(name_to_look_for, self._files.sample_of_audio)))
 
     @cached_property
-    def _names_with_folders(self) -> set[str]:
-        return {
+    def _names_with_folders(self) -> list[str]:
+        names = {
             f"{os.path.basename(os.path.dirname(path))}/{name_to_look_for(path)}"
             for path in self._files.sample_of_audio
         }
+        return sorted(names)
 
     def _transcripts_among(self, files: list[Candidate]) -> list[str]:
         """The text files that are named as recordings are, if there is one for most of those."""
