@@ -3,13 +3,14 @@
 import hashlib
 import os
 from collections.abc import Iterable, Iterator
-from itertools import chain, islice
+from itertools import chain
 
 from audionorm.audio import DecodeOptions, OutputFormat, inspect_file
 from audionorm.checks.by_path import ByPath
 from audionorm.checks.coverage import coverage_of
 from audionorm.checks.outputs import check_output
 from audionorm.checks.reporting.rewrite import update_report
+from audionorm.core.batches import batched
 from audionorm.core.config.schema import parse_shard
 from audionorm.core.findings import Finding, Result, error
 from audionorm.core.formatting import count
@@ -86,9 +87,7 @@ def _check_files(
                     faults.append((path, fault))
         return faults
 
-    unread = iter(rows)
-    batches = iter(lambda: list(islice(unread, _ROWS_IN_A_BATCH)), [])
-    for faults in in_order(check, batches, usable_cores()):
+    for faults in in_order(check, batched(rows, _ROWS_IN_A_BATCH), usable_cores()):
         yield from faults
 
 

@@ -2,8 +2,8 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
-from itertools import islice
 
+from audionorm.core.batches import batched
 from audionorm.core.findings import Finding
 from audionorm.core.index import Table
 from audionorm.core.record import Record
@@ -31,9 +31,6 @@ class SourceClips(Record, frozen=True):
 
 
 Change = Callable[[SourceClips], SourceClips]
-
-_BATCH = 64
-"""Each change runs on so many sources in a row, while its code is in the processor's cache."""
 
 
 class _StoredClips(Record, frozen=True):
@@ -66,8 +63,7 @@ class ClipSet:
     """Those that are about the set, and not about one source."""
 
     def __iter__(self) -> Iterator[SourceClips]:
-        sources = iter(self.sources)
-        while batch := list(islice(sources, _BATCH)):
+        for batch in batched(self.sources):
             yield from self._entries(batch)
 
     def get(self, name: str) -> SourceClips:

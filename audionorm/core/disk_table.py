@@ -7,7 +7,7 @@ the table is read. Rows that come in the order of their keys make one run, which
 import heapq
 import threading
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, groupby
 from operator import itemgetter
 from typing import Any, Generic, TypeVar
@@ -72,6 +72,9 @@ class _Run:
 
     def get(self, key: str, limit: int | None) -> list[_Encoded]:
         """The values of a key. It may stop once it has `limit` of them."""
+        _, (keys, values) = self._cached
+        if keys and keys[0] < key < keys[-1]:  # Most lookups come in the order of the keys.
+            return values[bisect_left(keys, key) : bisect_right(keys, key)]
         matches: list[_Encoded] = []
         number = bisect_left(self.last_keys, key)
         while number < len(self.last_keys):
@@ -91,7 +94,9 @@ class DiskTable(Generic[V]):
 
     def __init__(self, value_type: type[V], buffer_bytes: int) -> None:
         self._encode = msgspec.msgpack.Encoder().encode
-        self._decode = msgspec.msgpack.Decoder(value_type).decode
+        self._unpack = msgspec.msgpack.Decoder(value_type).decode
+        self.decode: Callable[[Any], V] = self._unpack
+        """Gives the value of an encoded row."""
         self._file = PageFile[_Page]()
         self._runs: list[_Run] = []
         """Oldest first."""
@@ -106,6 +111,7 @@ class DiskTable(Generic[V]):
             data = self._encode(value)
         except (UnicodeEncodeError, OverflowError):  # A name that is not Unicode, or a vast number.
             data = (value,)
+            self.decode = self._decode_either
         self._buffer.setdefault(key, []).append(data)
         self._free_bytes -= len(data) + _ROW_BYTES
         if self._free_bytes < 0:
@@ -124,15 +130,15 @@ class DiskTable(Generic[V]):
             rows += self._buffer.get(key, ())
         return rows[:limit]
 
-    def decode(self, data: _Encoded) -> V:
-        value: V = self._decode(data) if isinstance(data, bytes) else data[0]
+    def _decode_either(self, data: _Encoded) -> V:
+        value: V = self._unpack(data) if isinstance(data, bytes) else data[0]
         return value
 
     def keys(self) -> Iterator[str]:
         return (key for key, _ in groupby(chain.from_iterable(keys for keys, _ in self._pages())))
 
     def values(self) -> Iterator[V]:
-        return map(self.decode, chain.from_iterable(values for _, values in self._pages()))
+        return chain.from_iterable([*map(self.decode, values)] for _, values in self._pages())
 
     def groups(self) -> Iterator[tuple[str, list[V]]]:
         rows = chain.from_iterable(zip(*page, strict=True) for page in self._pages())

@@ -1,7 +1,8 @@
 """The flags that keep a clip out of a speech trainer's lists, until the user has seen to it."""
 
 import re
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -68,17 +69,20 @@ def doubt_finding(flag: str, path: str, text: str | None) -> Finding:
     return warning(flag, path, f"The clip {doubt.problem}{quoted_text}.", doubt.fix)
 
 
-def text_doubts(path: str, text: str, seconds: float, text_source: str | None) -> Iterator[Finding]:
+@lru_cache(maxsize=256)  # A clip's doubts give its flags, and soon after its findings.
+def text_doubts(path: str, text: str, seconds: float, text_source: str | None) -> Sequence[Finding]:
     """The doubts that a text shows by itself. With 0 seconds, its rate is not judged."""
+    doubts = []
     if find_markup(text) and find_markup(words := _LANGUAGE_TAGS.sub(r"\2", text)):
-        yield markup_finding(path, [words])
+        doubts.append(markup_finding(path, [words]))
     if not any(map(str.isalnum, text)):
-        yield doubt_finding("no_text", path, text)
+        doubts.append(doubt_finding("no_text", path, text))
     elif odd_rate := check_text_rate(path, text, seconds):
-        yield odd_rate
+        doubts.append(odd_rate)
     phrase = repeated_phrase(text)
     if phrase and (text_source != "list" or spoken_letters(phrase) > _SHORT_WORD):
-        yield doubt_finding("repeated_text", path, text)
+        doubts.append(doubt_finding("repeated_text", path, text))
+    return tuple(doubts)
 
 
 def is_plausible(text: str, seconds: float, ignore: Collection[str]) -> bool:

@@ -1,6 +1,6 @@
 """Flag the clips whose text may be wrong, and keep flagged clips out of a speech trainer's lists."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from itertools import groupby
 
 from msgspec.structs import replace
@@ -22,18 +22,17 @@ def flag_texts(entry: SourceClips) -> SourceClips:
     looping = _looping_cues(entry.clips)
     clips = []
     for clip in entry.clips:
-        flags = [finding.code for finding in _text_doubts("", clip)]
+        flags = [finding.code for finding in _text_doubts(entry.source.path, clip)]
         if clip.id in looping and "repeated_text" not in flags:
             flags.append("repeated_text")
         clips.append(replace(clip, flags=(*clip.flags, *flags)) if flags else clip)
     return replace(entry, clips=clips)
 
 
-def _text_doubts(path: str, clip: LabelledClip) -> Iterator[Finding]:
-    if clip.text is not None and not clip.drop_reason:
-        yield from text_doubts(
-            path, clip.text, (clip.end - clip.start) / clip.rate, clip.text_source
-        )
+def _text_doubts(path: str, clip: LabelledClip) -> Sequence[Finding]:
+    if clip.text is None or clip.drop_reason:
+        return ()
+    return text_doubts(path, clip.text, (clip.end - clip.start) / clip.rate, clip.text_source)
 
 
 def _looping_cues(clips: Sequence[LabelledClip]) -> set[str]:
@@ -55,13 +54,14 @@ def hold_back(entry: SourceClips, target: Target) -> SourceClips:
     clips, findings = [], []
     for clip in entry.clips:
         if clip.flags and not clip.drop_reason:
-            for flag in doubts_among(clip.flags, (), confirmed=clip.confirmed):
+            raised = doubts_among(clip.flags, (), confirmed=clip.confirmed)
+            for flag in raised:
                 if flag == "damaged" and not (clip.text or _has_timed_labels(clip)):
                     continue  # Its source has a warning already.
                 # `TextReport` reports a mismatch in a text that the user gave.
                 if flag != "text_mismatch" or clip.text_source == "recognized":
                     findings.append(_finding(flag, entry.source.path, clip, target))
-            doubts = doubts_among(clip.flags, target.config.ignore, confirmed=clip.confirmed)
+            doubts = tuple([flag for flag in raised if flag not in target.config.ignore])
             if target.needs_text:
                 clip = replace(clip, doubts=doubts)
             elif not clip.is_accepted and any(_is_left_out_for(doubt, target) for doubt in doubts):

@@ -62,13 +62,12 @@ class Layouts:
     def match(self, audio_path: str) -> CorpusMatch | None:
         """The first layout that a file fits."""
         folder, _, name = audio_path.rpartition(os.sep)
-        for candidate in self._folder_matches(folder):
-            layout = candidate.layout
+        for (layout, corpus_folder, groups, archive), is_sure in self._folder_matches(folder):
             stem = split_extension(name)[0]
             if stem_match := _pattern(layout.stem).fullmatch(stem):
-                groups = candidate.groups | _groups(stem_match) | {"stem": stem}
-                corpus = candidate._replace(groups=groups)
-                if self._has_needed_files(corpus):
+                own_groups = _groups(stem_match) | {"stem": stem}
+                corpus = CorpusMatch(layout, corpus_folder, groups | own_groups, archive)
+                if is_sure or self._has_needed_files(corpus):
                     self.recognized.setdefault(layout.name, layout)
                     return corpus
         return None
@@ -104,27 +103,26 @@ class Layouts:
         """Whether a recognized corpus comes with a file of this name that holds nothing we need."""
         return any(_pattern(layout.others).fullmatch(name) for layout in self.recognized.values())
 
-    def _match_folder(self, folder: str) -> list[CorpusMatch]:
-        """The layouts that the files of a folder may fit."""
+    def _match_folder(self, folder: str) -> list[tuple[CorpusMatch, bool]]:
+        """The layouts that a folder's files may fit, and whether each is sure to have its lists."""
         matches = []
         # Some corpora come as archives that are meant to be unpacked where they lie.
         for path, archive in dict.fromkeys([(folder, ""), _without_last_archive(folder)]):
             slashed = path.replace(os.sep, "/")
             for layout in self._layouts:
                 if match := _pattern(f"/(?:{layout.folder})$").search(slashed):
-                    matches.append(CorpusMatch(layout, path, _groups(match), archive))
-        return [corpus for corpus in matches if self._may_have_needed_files(corpus)]
+                    corpus = CorpusMatch(layout, path, _groups(match), archive)
+                    try:
+                        if self._has_needed_files(corpus):
+                            matches.append((corpus, True))
+                    except KeyError:  # Their paths depend on each file's name.
+                        matches.append((corpus, False))
+        return matches
 
     def _has_needed_files(self, corpus: CorpusMatch) -> bool:
         layout = corpus.layout
         templates = [layout.needs] if layout.needs else layout.lists
         return any(self._find(corpus, template) for template in templates)
-
-    def _may_have_needed_files(self, corpus: CorpusMatch) -> bool:
-        try:
-            return self._has_needed_files(corpus)
-        except KeyError:  # Their paths depend on each file's name.
-            return True
 
     def _find(self, corpus: CorpusMatch, template: str) -> str | None:
         """The file that a path of a layout stands for, on its own or in an archive nearby."""
@@ -205,9 +203,10 @@ def read_corpus_lists(
                 speaker_table := layouts.speaker_table_of(corpus)
             ) and speaker_table not in inventory:
                 inventory.pass_over(speaker_table)
+            name = bare_name(audio.path)
             for path, split in layouts.lists_of(corpus):
                 lists[path] = corpus.layout, split
-                audio_by_row.add(_row_key(path, audio.path), audio.path)
+                audio_by_row.add(f"{path}\0{name}", audio.path)
     for layout in layouts.recognized.values():
         inventory.note(f"{layout.title}. {layout.note}" if layout.note else layout.title)
 
@@ -221,7 +220,7 @@ def read_corpus_lists(
         for row in listing.rows:
             if isinstance(row, Finding):
                 findings.append(row)
-            elif audio_paths := audio_by_row.get(_row_key(path, row.audio)):
+            elif audio_paths := audio_by_row.get(f"{path}\0{bare_name(row.audio)}"):
                 if tidy_row := layout.tidy(row):
                     matcher.add_row(audio_paths, tidy_row, options)
                 matched += 1
@@ -236,10 +235,6 @@ def read_corpus_lists(
             read(path, layout, ListOptions(rank=Rank.CORPUS, split=split))
         except ConfigError as cause:
             inventory.unusable(path, cause)
-
-
-def _row_key(list_path: str, audio: str) -> str:
-    return f"{list_path}\0{bare_name(audio)}"
 
 
 def _list_file(files: GroupFiles, path: str, layout: Layout) -> ListFile:

@@ -119,6 +119,9 @@ class ListedRows:
             return Listed()
         self._with_split += 1 if any(match.row.split for match in matches) else 0
         timed_lists = {match.row.file for match in matches if match.row.start is not None}
+        if not timed_lists:
+            best = self._merge(matches)
+            return Listed(best.row, (), best.rank, by_stem_alone=not best.fit)
         untimed = []
         by_times = defaultdict(list)
         for match in matches:

@@ -5,12 +5,12 @@ from array import array
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import cached_property
-from itertools import islice
 from typing import Any, TypeVar
 
 import msgspec
 
 from audionorm.audio import OutputFormat
+from audionorm.core.batches import batched
 from audionorm.core.errors import AudionormError
 from audionorm.core.files import is_inside
 from audionorm.core.findings import Finding, error
@@ -26,9 +26,7 @@ _ENCODER = msgspec.json.Encoder()
 
 def encode_rows(rows: Iterable[Row]) -> Iterator[bytes]:
     """Rows as JSON lines, some hundreds to a chunk."""
-    remaining = iter(rows)
-    while batch := list(islice(remaining, 500)):
-        yield _ENCODER.encode_lines(batch)
+    return map(_ENCODER.encode_lines, batched(rows, 500))
 
 
 def scan_rows(path: str, kind: type[R]) -> Iterator[R | Finding]:

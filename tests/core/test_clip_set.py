@@ -1,9 +1,12 @@
 """A `ClipSet` applies its changes in order, and works stored entries out only once."""
 
+from functools import partial
+
 import pytest
 from msgspec.structs import replace
 
 from audionorm.core import clip_set, index
+from audionorm.core.batches import batched
 from audionorm.core.clip_set import ClipSet, SourceClips
 from audionorm.core.findings import warning
 from audionorm.core.records import AudioRef, LabelledClip, Source
@@ -38,7 +41,7 @@ def texts(clips):
 
 
 def test_changes_apply_in_their_order_across_batches(monkeypatch):
-    monkeypatch.setattr(clip_set, "_BATCH", 2)
+    monkeypatch.setattr(clip_set, "batched", partial(batched, size=2))
     clips = five_sources([]).map(adding("1")).map(adding("2"))
     assert texts(clips) == ["a12", "b12", "d12", "e12"]
 

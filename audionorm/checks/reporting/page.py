@@ -5,6 +5,8 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+from msgspec.structs import replace
+
 from audionorm.checks.coverage import Coverage
 from audionorm.checks.reporting.paths import ShortPaths
 from audionorm.checks.reporting.table import ClipTable, TableRow
@@ -88,7 +90,7 @@ class Page:
             self._classes[label][row.split] += row.seconds
         unlinked = [finding for finding in findings if finding not in self._linked_clips]
         self._linked_clips |= dict.fromkeys(unlinked, self._clips)
-        self._table.add(row._replace(position=self._clips), is_linked=bool(unlinked))
+        self._table.add(replace(row, position=self._clips), is_linked=bool(unlinked))
         self._clips += 1
 
     def add_format(

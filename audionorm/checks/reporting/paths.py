@@ -33,6 +33,8 @@ class ShortPaths:
         return _FOLDERS_IN_A_SENTENCE.sub("…/", self.in_text(sentence))
 
     def of_path(self, path: str) -> str:
+        if "/" not in path and "\\" not in path:
+            return path
         return _FOLDERS_OF_A_PATH.sub("…/", self.in_text(path))
 
 

@@ -1,7 +1,9 @@
 """The report's table of clips. If not all fit, each speaker or class gets an equal share."""
 
 from collections import defaultdict
-from typing import NamedTuple
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from audionorm.checks.reporting.paths import ShortPaths
 from audionorm.checks.reporting.template import embedded
@@ -13,7 +15,7 @@ _TEXT_CHARACTERS = 300
 _EVENTS_OF_A_CLIP = 20
 
 
-class TableRow(NamedTuple):
+class TableRow(Struct, frozen=True, array_like=True, gc=False):
     """A clip. `address` is a URL, absolute or relative to the report."""
 
     id: str
@@ -87,7 +89,8 @@ class ClipTable:
             rows[:] = [row for row in rows if row.position in positions]
 
     def _shortened(self, row: TableRow) -> TableRow:
-        return row._replace(
+        return replace(
+            row,
             id=self._paths.of_path(row.id),
             source=self._paths.of_path(row.source),
             speaker=row.speaker and self._paths.of_path(row.speaker),

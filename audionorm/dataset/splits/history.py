@@ -9,7 +9,7 @@ import os
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
-from itertools import accumulate, chain, islice
+from itertools import accumulate, chain
 from operator import attrgetter
 from typing import Any, NamedTuple
 
@@ -17,6 +17,7 @@ import msgspec
 from msgspec.structs import replace
 
 from audionorm.core import files
+from audionorm.core.batches import batched
 from audionorm.core.clip_set import ClipSet
 from audionorm.core.config.schema import Config, Split
 from audionorm.core.ids import clip_times
@@ -306,6 +307,4 @@ def encode_history(summary: Summary, entries: Iterable[Published]) -> Iterator[b
     """The content of the file, in chunks."""
     encoder = msgspec.json.Encoder(order="deterministic")
     yield encoder.encode_lines([summary])
-    remaining = iter(entries)
-    while batch := list(islice(remaining, 500)):
-        yield encoder.encode_lines(batch)
+    yield from map(encoder.encode_lines, batched(entries, 500))

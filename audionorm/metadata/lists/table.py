@@ -2,11 +2,11 @@
 
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import islice
 from types import MappingProxyType
 from typing import Any, NamedTuple
 
 from audionorm.audio import has_audio_extension
+from audionorm.core.batches import batched
 from audionorm.core.config.conditions import EXTRA
 from audionorm.core.errors import ConfigError
 from audionorm.core.findings import Finding, warning
@@ -153,9 +153,10 @@ class TableReader:
         named = self._named_rows(records)
         if self._unit in (Unit.SAMPLES, Unit.MILLISECONDS):
             named = self._in_seconds(named)
-        return (
-            row if isinstance(row, Finding) else make_row(self.file.path, *row) for row in named
-        )
+        for batch in batched(named):
+            yield from [
+                row if isinstance(row, Finding) else make_row(self.file.path, *row) for row in batch
+            ]
 
     def _named_rows(self, records: Records) -> Iterator[_NamedRow]:
         """A record with further audio and its text, as in `ref_wav,ref_text`, has a row for that too."""
@@ -183,7 +184,7 @@ class TableReader:
 
     def _in_seconds(self, rows: Iterator[_NamedRow]) -> Iterator[_NamedRow]:
         """Many rows at a time, since workers have to read the rates of their audio."""
-        while batch := list(islice(rows, _BATCH)):
+        for batch in batched(rows, _BATCH):
             in_seconds(
                 self.file, self._unit, [row[1] for row in batch if not isinstance(row, Finding)]
             )

@@ -1,12 +1,12 @@
 """Group embeddings into voices, in time and memory that are linear in their number."""
 
 from collections.abc import Iterable
-from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from audionorm.core.batches import batched
 from audionorm.core.segmentation import StoredVoice
 
 Embedding = NDArray[np.float32]
@@ -65,8 +65,7 @@ def unit(vector: NDArray[np.floating]) -> Embedding:
 def find_voices(groups: Iterable[Group]) -> list[Group]:
     """Join the groups that are of one voice. The voice with the most speech comes first."""
     voices: list[Group] = []
-    remaining = iter(groups)
-    while block := list(islice(remaining, _MOST_VOICES)):
+    for block in batched(groups, _MOST_VOICES):
         voices = _joined_by_centres(_joined_by_average_linkage(voices + block))[:_MOST_VOICES]
     return voices
 
