@@ -134,15 +134,20 @@ class SourceBuilder:
             self.lists.rows.report_lack_of_words(
                 source.path, has_labels=bool(whole.labels or source.events)
             )
-        if any(row.text or row.caption for row in (whole, *source.segments)):
-            self._unmatched.count(source.path, Detail.TEXT)
+        rows = whole, *source.segments
+        if any(row.text or row.caption for row in rows):
+            detail = Detail.TEXT
         elif whole.labels or source.events or source.segments:
-            self._unmatched.count(source.path, Detail.LABELS)
+            detail = Detail.LABELS
         elif is_listed or not source.path.lower().endswith(VIDEOS):
-            self._unmatched.count(source.path, Detail.COLUMNS if is_listed else Detail.NOTHING)
+            detail = Detail.COLUMNS if is_listed else Detail.NOTHING
             self._first_undescribed = self._first_undescribed or source.path
             if not is_listed:
                 self.lists.rows.near_misses.add_recording(source.path)
+        else:
+            return
+        is_held_out = any(row.split in ("val", "test") for row in rows)
+        self._unmatched.count(source.path, detail, is_held_out=is_held_out)
 
     def report_unused_files(self) -> None:
         """Call it once all sources are built."""

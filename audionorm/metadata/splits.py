@@ -19,27 +19,38 @@ from audionorm.inputs import InputFiles, InputFileSystem
 from audionorm.metadata.inventory import Inventory
 from audionorm.metadata.lists.formats import open_list
 from audionorm.metadata.lists.listing import ListFile
-from audionorm.metadata.match import PathMatcher
+from audionorm.metadata.match import AUDIO_FOLDERS, PathMatcher
 
 _SAMPLE_LINES = 20
 
 
 class NamedSplits:
-    """Folders and lists are splits where a train and another split lie side by side."""
+    """Folders and lists are splits where a train and another split lie side by side.
+
+    Beside a folder that is just called `test` or `dev`, one such as `wavs` stands for train.
+    """
 
     def __init__(self, paths: Iterable[str]) -> None:
         words_by_parent = defaultdict[str, dict[str, str]](dict)
         seen = set()
+        audio_folders: dict[str, str] = {}
         for path in map(_slashed, paths):
             while path and path not in seen:
                 seen.add(path)
                 parent, _, name = path.rpartition("/")
                 if word := split_word(name):
                     words_by_parent[parent][path] = word
+                elif name.lower() in AUDIO_FOLDERS:
+                    audio_folders[parent] = path
                 path = parent
         self._splits: dict[str, str] = {}
-        for words in words_by_parent.values():
-            self._splits |= _splits_of_siblings(words)
+        for parent, words in words_by_parent.items():
+            splits = _splits_of_siblings(words)
+            if not splits and (rest := audio_folders.get(parent)):
+                bare = {path: word for path, word in words.items() if _is_called(path, word)}
+                splits = _splits_of_siblings(bare | {rest: "train"})
+                splits.pop(rest, None)  # It may have splits of its own.
+            self._splits |= splits
 
     def of(self, path: str) -> str | None:
         """The split of a path. The outermost name counts: test/train/ may hold sounds of trains."""
@@ -65,6 +76,10 @@ def _splits_of_siblings(words: dict[str, str]) -> dict[str, str]:
         splits |= {path: "train" for path, word in words.items() if word == "development"}
     names = set(splits.values())
     return splits if "train" in names and len(names) > 1 else {}
+
+
+def _is_called(path: str, word: str) -> bool:
+    return path.rpartition("/")[2].lower() == word
 
 
 def _slashed(path: str) -> str:

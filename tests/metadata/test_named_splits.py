@@ -46,6 +46,39 @@ def test_folders_lists_and_inputs_give_their_splits(raw, out, run, kind, names, 
     assert [row["split"] for row in manifest(out)] == [split or "train" for split in splits]
 
 
+@pytest.mark.parametrize(
+    ("folders", "splits"),
+    [
+        (["wavs", "test"], ["train", "test"]),
+        (["Audio/ann", "Dev/ann", "eval"], ["train", "val", "test"]),
+        (["clips/train", "clips/val", "test"], ["train", "val", "test"]),
+        (["wavs", "mic_test"], ["train", "train"]),
+    ],
+)
+def test_a_folder_of_audio_stands_for_train_beside_a_split(raw, out, run, folders, splits):
+    for index, folder in enumerate(folders):
+        fill(raw / folder, 1, seed=index)
+    run()
+    by_folder = {row["source"].rpartition("/")[0]: row["split"] for row in manifest(out)}
+    assert [by_folder[folder] for folder in folders] == splits
+
+
+def test_an_unread_file_that_holds_audio_out_is_an_error_until_that_is_held_out(raw, out, run):
+    names = [f"rec{index:03d}.wav" for index in range(10)]
+    for index, name in enumerate(names):
+        fill(raw, 1, name=name, seed=index)
+    append(raw / "all.csv", "path,text", *(f"{name},Line {name[5]}." for name in names))
+    append(raw / "test.yml", *(f"- file: {name}\n  text: Line {name[5]}." for name in names[8:]))
+    errors = [finding for finding in run().findings if finding.severity == "error"]
+    assert [(error.code, error.path) for error in errors] == [
+        ("unused_metadata", str(raw / "test.yml"))
+    ]
+    assert run(split={"official": False}).exit_code == 0
+    append(raw / "test.csv", "path,text", *(f"{name},Line {name[5]}." for name in names[8:]))
+    assert run().exit_code == 0
+    assert [row["source"] for row in manifest(out) if row["split"] == "test"] == names[8:]
+
+
 def test_a_twin_of_a_held_out_clip_leaves_train(raw, out, run):
     fill(raw / "train", 2)
     fill(raw / "test", 1)

@@ -1,6 +1,7 @@
 """Files that seem to hold texts or labels, and that are neither a list nor a sidecar.
 
 Such a file is an error if most audio lacks what it may hold, or much of the audio that it names.
+One that is named for a held-out split is an error if any audio that it names is not held out.
 """
 
 import os
@@ -12,6 +13,7 @@ from typing import TYPE_CHECKING
 
 from audionorm.core.ids import match_key, stem
 from audionorm.core.index import Table
+from audionorm.core.split_names import split_of_list
 from audionorm.core.spool import Spool
 from audionorm.metadata.finding import hints
 from audionorm.metadata.finding.mentions import NAME_SEPARATOR, is_like_an_id, names_a_file
@@ -44,8 +46,11 @@ _UNCLEAR = (
     "Name the audio in it, name it as its audio is named, or give it as text.file. "
     f"If the names differ by a pattern, set text.key. {OR_EXCLUDE}",
 )
-
-
+_UNREAD_SPLIT = (
+    "It seems to hold out audio that would be trained on, in a form that is not read.",
+    "Save its rows as CSV under the same name, with a header such as path,text or path,label. "
+    + OR_EXCLUDE,
+)
 FURTHER_OUT = (
     "It lies outside the input, and may hold the texts or labels of most recordings. It was not read.",
     "Give it as text.file (or its folder, if each recording has a file there). Or save its rows in the "
@@ -82,6 +87,9 @@ class UnmatchedFiles:
         It stays None for audio that is left out.
         """
 
+        self._held_out: set[str] = set()
+        """Those of them that the input holds out."""
+
     def add(self, path: str, detail: Detail = Detail.COLUMNS, problem: Problem = _UNCLEAR) -> None:
         """`detail` is how much the file may add, unless its name says that it holds texts."""
         if hints.meaning_of_file(os.path.basename(path)) == "text":
@@ -102,11 +110,19 @@ class UnmatchedFiles:
             self._names_in[path] = list(names)
             self._known_of |= dict.fromkeys(names)
 
-    def count(self, audio_path: str, detail: Detail) -> None:
+    def count(self, audio_path: str, detail: Detail, *, is_held_out: bool) -> None:
         """Record how much is known of a recording, once it is built."""
         self.known[detail] += 1
         if self._known_of and (name := bare_name(audio_path)) in self._known_of:
             self._known_of[name] = max(detail, self._known_of[name] or Detail.NOTHING)
+            if is_held_out:
+                self._held_out.add(name)
+
+    def _would_hold_out_more(self, path: str) -> bool:
+        if split_of_list(path) == "train" or not self._files.config.split.official:
+            return False
+        names = set(self._names_in.get(path, ())) - self._held_out
+        return any(self._known_of[name] is not None for name in names)
 
     def _has_own_recordings(self, path: str) -> bool:
         """Whether a third of the recordings that a file names have no words from elsewhere."""
@@ -258,6 +274,8 @@ class UnmatchedFiles:
             described = sum(self.known[level] for level in Detail if level >= detail)
             for path, problem in self._files_by_detail[detail]:
                 is_needless = 2 * described > recordings and not self._has_own_recordings(path)
+                if is_needless and self._would_hold_out_more(path):
+                    is_needless, problem = False, _UNREAD_SPLIT
                 if is_needless or self._files.config.corpus == "none":
                     self._inventory.set_aside(path, "the audio is described without it")
                 else:
