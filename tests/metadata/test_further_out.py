@@ -64,6 +64,15 @@ def test_a_list_that_names_the_audio_s_folder_is_read_from_any_folder():
     assert describe(files, "data/field").wholes("labels") == [(label,) for label in CLASSES]
 
 
+@pytest.mark.parametrize(
+    "listed", [range(36, 90), range(54), [n for n in range(90) if n % 10]], ids=len
+)
+def test_labels_of_most_recordings_are_noticed_whichever_they_lack(listed):
+    table = "".join(f"take_{n:02d}.wav,{CLASSES[n % 6]}\n" for n in listed)
+    files = {f"data/field/take_{n:02d}.wav": "" for n in range(90)} | {"data/work/sheet.csv": table}
+    assert describe(files, "data/field").end_of("data/work/sheet.csv") == "unused_metadata"
+
+
 def test_a_short_list_is_read_with_the_long_one_beside_it():
     *train, test = TABLE.splitlines(keepends=True)
     files = AUDIO | {"lists/train.csv": "".join(train), "lists/test.csv": test}

@@ -2,13 +2,13 @@
 
 import os
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from functools import cached_property
 from typing import TYPE_CHECKING
 
 from audionorm.audio import has_audio_extension
 from audionorm.core.files import folders_above
-from audionorm.core.ids import stem
+from audionorm.core.ids import hash64, stem
 from audionorm.core.input_paths import OTHER_COLUMN, glob_test, is_archive
 from audionorm.core.records import AudioRef
 from audionorm.core.spool import Spool
@@ -38,7 +38,7 @@ if TYPE_CHECKING:
 _MAX_MISSES = 20
 """A folder beside the input is left after so many files in a row that describe no audio."""
 
-_FIRST_NAMES = 10
+_FIRST_NAMES = 12
 
 
 class Search:
@@ -227,20 +227,19 @@ class Search:
         if with_folders and "\\" in text:
             text = re.sub(r"\\+/?", "/", text)
         # Each name takes a pass over the text, so a few of them are tried first.
-        has_any = any(name in text for name in names[:: len(names) // _FIRST_NAMES + 1])
+        has_any = any(name in text for name in names[:_FIRST_NAMES])
         return has_any and 2 * sum(name in text for name in names) > len(names)
 
     @cached_property
     def _names(self) -> list[str]:
-        return sorted(set(map(name_to_look_for, self._files.sample_of_audio)))
+        return _shuffled(map(name_to_look_for, self._files.sample_of_audio))
 
     @cached_property
     def _names_with_folders(self) -> list[str]:
-        names = {
+        return _shuffled(
             f"{os.path.basename(os.path.dirname(path))}/{name_to_look_for(path)}"
             for path in self._files.sample_of_audio
-        }
-        return sorted(names)
+        )
 
     def _transcripts_among(self, files: list[Candidate]) -> list[str]:
         """The text files that are named as recordings are, if there is one for most of those."""
@@ -252,6 +251,11 @@ class Search:
             and self._rows.has_audio(stem(file.path))
         ]
         return paths if 2 * len(paths) > len(self._files.sample_of_audio) else []
+
+
+def _shuffled(names: Iterable[str]) -> list[str]:
+    """Each name once, in an order that no list follows. A list may lack every tenth recording."""
+    return sorted(set(names), key=hash64)
 
 
 def _is_in_plain_view(level: Level, neighbour: Neighbour) -> bool:
