@@ -13,11 +13,11 @@ from audionorm.audio.containers.info import ContainerInfo
 from audionorm.audio.containers.mpeg import probe_mp3
 from audionorm.audio.containers.ogg import probe_ogg
 from audionorm.audio.containers.riff import probe_wav
-from audionorm.audio.containers.sizes import PROMISED_END
+from audionorm.audio.containers.sizes import MOST_PADDING, PROMISED_END
 from audionorm.audio.containers.tags import read_at
 from audionorm.audio.decoders.ffmpeg_cli import FfmpegStream, find_ffmpeg
 from audionorm.audio.decoders.pcm import PcmStream
-from audionorm.audio.signature import identify
+from audionorm.audio.signature import identify, joined_file
 from audionorm.audio.stream import AudioStream, DecodeOptions, check_length
 from audionorm.audio.unsupported import pointer_kind, unsupported_kind
 from audionorm.core.errors import DecodeError, importing
@@ -57,13 +57,33 @@ def probe(audio: AudioRef, options: DecodeOptions = _DEFAULTS) -> Iterator[Audio
 def probe_container(file: BinaryIO, size: int) -> ContainerInfo:
     """What the container says, before any decoder sees it."""
     name, start = identify(file)
-    if name in _PROBES:
-        return _PROBES[name](file, start, size)
+    if name in PROMISED_END:
+        return _probe_by_size(file, name, start, size)
     if name is None:
         _refuse_known_non_audio(read_at(file, 0, 256))
-    container = ContainerInfo(name, [(start, size)], header_length_exact=name in _SIMPLE_CONTAINERS)
-    if name in PROMISED_END:
-        container.require_bytes(PROMISED_END[name](file, start, size), size)
+    if name not in _PROBES:
+        return ContainerInfo(name, [(start, size)])
+    container = _PROBES[name](file, start, size)
+    if joined := joined_file(file, container.parts[-1][1], size):
+        container.note_joined(*joined)
+    return container
+
+
+def _probe_by_size(file: BinaryIO, name: str, start: int, size: int) -> ContainerInfo:
+    """A container that states its size. Each further file of its kind behind it is a part."""
+    container = ContainerInfo(name, [])
+    while True:
+        end = PROMISED_END[name](file, start, size)
+        container.require_bytes(end, size)
+        joined = joined_file(file, end, size, MOST_PADDING) if end > start else None
+        container.parts.append((start, joined[1] if joined else size))
+        if joined is None:
+            break
+        if joined[0] != name:
+            container.note_joined(*joined)
+            break
+        start = joined[1]
+    container.header_length_exact = name in _SIMPLE_CONTAINERS and len(container.parts) == 1
     return container
 
 

@@ -3,7 +3,7 @@
 from typing import BinaryIO
 
 from audionorm.audio.containers import mpeg
-from audionorm.audio.containers.tags import skip_id3v2
+from audionorm.audio.containers.tags import read_at, skip_id3v2
 
 _EXTENSION_NAMES = (
     "3g2 3gp aac ac3 aif aifc aiff alac amr ape asf au avi bwf caf dff dsf dts eac3 flac flv m2ts "
@@ -32,20 +32,23 @@ _STARTS = {
 }
 _FORMS = {b"WAVE": "wav", b"AVI ": "avi", b"AIFF": "aiff", b"AIFC": "aiff"}
 _PICTURE_BRANDS = (b"heic", b"heix", b"mif1", b"msf1", b"avif", b"avis", b"crx ")
+_SPELLED_BY_CHANCE = ("adts", "mpeg")
+"""Their signatures are so plain that samples or a tag may hold one."""
+
+_SMALLEST_FILE_BYTES = 44
 
 
 def has_audio_extension(name: str) -> bool:
     return name[name.rfind(".") :].lower() in EXTENSIONS
 
 
-def identify(file: BinaryIO) -> tuple[str | None, int]:
-    """The container that a file starts with, and the offset of that start past any ID3 tag."""
-    start = 0
-    head = file.read(512)
+def identify(file: BinaryIO, offset: int = 0) -> tuple[str | None, int]:
+    """The container that starts at `offset`, and the offset of that start past any ID3 tag."""
+    start = offset
+    head = read_at(file, offset, 512)
     if head.startswith(b"ID3"):
-        start = skip_id3v2(file, 0)
-        file.seek(start)
-        head = file.read(512)
+        start = skip_id3v2(file, offset)
+        head = read_at(file, start, 512)
     if head[:4] in (b"RIFF", b"RIFX", b"RF64", b"BW64", b"FORM"):
         return _FORMS.get(head[8:12]), start
     if head[4:8] == b"ftyp":
@@ -57,6 +60,19 @@ def identify(file: BinaryIO) -> tuple[str | None, int]:
         return "adts", start
     if head[:377:188] == b"GGG" and b"\xff\xff\xff" in head:
         return "mpegts", start
-    if mpeg.frames_start_at(file, start) or start:
+    if mpeg.frames_start_at(file, start) or (start and not offset):
         return "mp3", start
     return None, start
+
+
+def joined_file(file: BinaryIO, end: int, size: int, padding: int = 1) -> tuple[str, int] | None:
+    """The container and the start of another file behind one that ends at `end`, as after `cat`."""
+    if size - end < _SMALLEST_FILE_BYTES:
+        return None
+    if read_at(file, end, 3) == b"TAG":
+        end += 128
+    for offset in range(end, end + padding + 1):
+        name, start = identify(file, offset)
+        if name and name not in _SPELLED_BY_CHANCE:
+            return name, start
+    return None

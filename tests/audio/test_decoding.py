@@ -4,6 +4,7 @@ import csv
 import os
 import socket
 import struct
+from itertools import permutations
 
 import numpy as np
 import pytest
@@ -171,14 +172,28 @@ def test_a_hole_or_a_missing_stretch_is_damage(raw, out, run, encoded, suffix):
 
 @needs_ffmpeg
 def test_joined_files_are_read_whole_or_fail(raw, out, run, encoded):
-    for suffix in ("wav", "flac", "mp3", "bare.mp3", "ogg", "opus", "aac"):
-        (raw / f"twice.{suffix}").write_bytes((encoded / f"a.{suffix}").read_bytes() * 2)
+    for path in encoded.iterdir():
+        (raw / path.name).write_bytes(path.read_bytes() * 2)
     run()
-    for name, row in sources(out).items():
-        assert name == "twice.wav" or row["status"] == "ok", row
+    rows = sources(out)
+    for suffix in ("flac", "mp3", "bare.mp3", "ogg", "opus", "aac", "m4a", "aiff", "webm"):
+        assert rows[f"a.{suffix}"]["status"] == "ok", suffix
+    del rows["a.tta"]  # Its header does not state its size.
+    for row in rows.values():
         assert row["status"] == "failed" or row["total_samples"] == pytest.approx(
             128000, abs=2000
         ), row
+
+
+@needs_ffmpeg
+def test_files_of_two_formats_that_were_joined_fail(raw, out, run, encoded):
+    suffixes = ("wav", "flac", "mp3", "opus", "m4a", "aiff", "webm")
+    for first, second in permutations(suffixes, 2):
+        parts = [(encoded / f"a.{suffix}").read_bytes() for suffix in (first, second)]
+        (raw / f"{second}.{first}").write_bytes(b"".join(parts))
+    run()
+    assert [row["reason"] for row in sources(out).values()] == ["damaged"] * 42
+    assert "another kind (flac) is joined" in sources(out)["flac.m4a"]["message"]
 
 
 @pytest.mark.parametrize("suffix", ["mp3", "ogg", "flac"])

@@ -74,6 +74,10 @@ class ContainerInfo:
         """Keep the first fault found."""
         self.damage = self.damage or damage
 
+    def note_joined(self, name: str, start: int) -> None:
+        """Note a file of another kind behind this one. No decoder reads both."""
+        self.note_damage(f"a file of another kind ({name}) is joined to it at byte {start:,}")
+
     def require_bytes(self, end: int, size: int) -> None:
         """Note a cut-off file, if the container says that it runs to `end`."""
         if end > size:

@@ -8,6 +8,7 @@ from typing import BinaryIO
 from audionorm.audio.containers.info import ContainerInfo, Pcm
 from audionorm.audio.containers.ogg import probe_ogg
 from audionorm.audio.containers.tags import TRAILERS, read_at
+from audionorm.audio.signature import joined_file
 from audionorm.core.errors import DecodeError
 from audionorm.core.lengths import ceil_div
 
@@ -18,7 +19,6 @@ _POSITIONS = ("FL", "FR", "FC", "LFE", "BL", "BR", "FLC", "FRC", "BC", "SL", "SR
 _KNOWN_CHUNKS = (b"LIST", b"id3 ", b"cue ", b"smpl", b"bext", b"iXML", b"JUNK", b"PEAK", b"_PMX")
 _MAX_CHUNKS = 10_000
 _MAX_TRAILING_CHUNKS = 16
-_SMALLEST_WAV_BYTES = 44
 
 # The tags of formats.
 _INTEGER = 1
@@ -57,8 +57,10 @@ def probe_wav(file: BinaryIO, start: int, size: int) -> ContainerInfo:
     order = ">" if read_at(file, start, 4) == b"RIFX" else "<"
     container = ContainerInfo("wav", [(start, size)])
     header, data_start, data_end = _read_chunks(file, container, start + 12, size, order)
-    if following := _next_wav(file, data_end, size):
-        return _probe_joined(file, [start, following], size)
+    if joined := _next_file(file, data_end, size):
+        if joined[0] == "wav":
+            return _probe_joined(file, [start, joined[1]], size)
+        container.note_joined(*joined)
     if container.pcm is None:
         if read_at(file, data_start, 4) == b"OggS" and not container.damage:
             return probe_ogg(file, data_start, data_end)  # As FL Studio saves its samples.
@@ -73,21 +75,17 @@ def probe_wav(file: BinaryIO, start: int, size: int) -> ContainerInfo:
     return container
 
 
-def _next_wav(file: BinaryIO, offset: int, size: int) -> int | None:
-    """The start of another WAV file, among the chunks that follow the samples of one."""
+def _next_file(file: BinaryIO, offset: int, size: int) -> tuple[str, int] | None:
+    """The container and the start of another file, among the chunks that follow the samples."""
     for _ in range(_MAX_TRAILING_CHUNKS):
-        if size - offset < _SMALLEST_WAV_BYTES:
+        if offset >= size:
             break
-        head = read_at(file, offset, 13)
+        if joined := joined_file(file, offset, size):
+            return joined
+        head = read_at(file, offset, 9)
         padding = 1 if head.startswith(b"\0") else 0
-        if _starts_wav(head[padding:]):
-            return offset + padding
         offset += padding + 8 + int.from_bytes(head[padding + 4 : padding + 8], "little")
     return None
-
-
-def _starts_wav(data: bytes) -> bool:
-    return data.startswith(b"RIFF") and data[8:12] == b"WAVE"
 
 
 def _probe_joined(file: BinaryIO, starts: list[int], size: int) -> ContainerInfo:
@@ -97,10 +95,10 @@ def _probe_joined(file: BinaryIO, starts: list[int], size: int) -> ContainerInfo
             _, _, data_end = _read_chunks(
                 file, ContainerInfo("wav", []), starts[-1] + 12, size, "<"
             )
-            following = _next_wav(file, data_end, size)
-            if following is None:
+            joined = _next_file(file, data_end, size)
+            if joined is None or joined[0] != "wav":
                 break
-            starts.append(following)
+            starts.append(joined[1])
     parts = list(pairwise([*starts, size]))
     return ContainerInfo("wav", parts, damage="it is several WAV files joined byte by byte")
 
@@ -163,9 +161,9 @@ def _data_end(
     container.require_bytes(end, size)
     if size - end < 8:
         return min(end, size)
-    after = read_at(file, end, 4096)
-    if _starts_wav(after.removeprefix(b"\0")):
+    if container.pcm and joined_file(file, end, size):  # MP3 frames would look like a file.
         return end
+    after = read_at(file, end, 4096)
     # Writers disagree on the pad byte after an odd length.
     if any(_is_chunk(after[pad:], size - end - pad, order) for pad in {0, length % 2}):
         return end

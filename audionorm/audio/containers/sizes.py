@@ -18,12 +18,14 @@ def _size_field(data: bytes, order: Literal["big", "little"] = "big") -> int:
 
 
 def _aiff(file: BinaryIO, start: int, size: int) -> int:
+    form_end = start + 8 + _size_field(read_at(file, start + 4, 4))
     offset = start + 12
     for _ in range(_MAX_CHUNKS):
         head = read_at(file, offset, 8)
         length = _size_field(head[4:])
         if len(head) < 8 or head.startswith(b"SSND"):
-            return offset + 8 + length
+            # Tags may follow the samples. Some writers leave too large a size for the whole.
+            return max(offset + 8 + length, form_end if form_end <= size else 0)
         offset += 8 + length + length % 2
     return 0
 
@@ -71,6 +73,8 @@ def _mp4(file: BinaryIO, start: int, size: int) -> int:
             length = _size_field(head[8:])
         if length < 8 or (offset + length > size and head[4:8] not in _BOXES):
             break
+        if head[4:8] == b"ftyp" and offset > start:  # Another file begins.
+            break
         offset += length
     return offset
 
@@ -116,3 +120,6 @@ PROMISED_END: dict[str, Callable[[BinaryIO, int, int], int]] = {
     "mpegts": _mpegts,
 }
 """For each container, the byte that it says it reaches, given (file, start, size)."""
+
+MOST_PADDING = 8
+"""A whole file may reach so many bytes further than that."""
