@@ -73,6 +73,19 @@ def test_labels_of_most_recordings_are_noticed_whichever_they_lack(listed):
     assert describe(files, "data/field").end_of("data/work/sheet.csv") == "unused_metadata"
 
 
+@pytest.mark.parametrize(
+    ("folder", "name", "end"),
+    [
+        ("book/audio/en/ann", "book/sheet.csv", "used"),
+        ("show/season1/audio", "show/labels/sheet.csv", "unused_metadata"),
+        ("show/season1/audio", "show/label_editor/sheet.csv", None),
+    ],
+)
+def test_a_list_is_noticed_in_a_project_that_has_no_readme(folder, name, end):
+    files = {f"{folder}/take_{n}.wav": "" for n in range(6)} | {name: TABLE}
+    assert describe(files, folder).end_of(name) == end
+
+
 def test_a_short_list_is_read_with_the_long_one_beside_it():
     *train, test = TABLE.splitlines(keepends=True)
     files = AUDIO | {"lists/train.csv": "".join(train), "lists/test.csv": test}

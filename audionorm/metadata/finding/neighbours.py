@@ -10,6 +10,7 @@ from audionorm.core.files import is_above
 from audionorm.core.input_paths import is_url
 from audionorm.metadata.finding import hints
 from audionorm.metadata.group_files import GroupFiles
+from audionorm.metadata.match import AUDIO_FOLDERS
 from audionorm.store import EXPORT_RECORD, PRIVATE, ExportRecord
 
 _MAX_ENTRIES = 64
@@ -58,7 +59,8 @@ class Surroundings(NamedTuple):
 def levels_above(root: str) -> list[Level]:
     """The folders from an input's parent up to the top of its project, and one more.
 
-    A folder is in the project if it has a README or .git, or if its child is called `data` or the like.
+    The top of a project has a README, a .git, or a folder such as `audio` on the way to the input.
+    A folder just above the project joins it if its child is called `data` or the like.
     """
     levels: list[Level] = []
     input_name = os.path.basename(root)
@@ -71,7 +73,8 @@ def levels_above(root: str) -> list[Level]:
         if not is_beside and os.path.lexists(os.path.join(root, ".git")):
             break
         is_in_project = is_in_project and (not levels or hints.is_part_of_a_project(child))
-        if any(os.path.lexists(os.path.join(parent, name)) for name in (".git", "README.md")):
+        marks = (os.path.join(parent, name) for name in (".git", "README.md"))
+        if child.lower() in AUDIO_FOLDERS or any(map(os.path.lexists, marks)):
             levels = [level._replace(is_in_project=True) for level in levels]
             is_in_project = True
         levels.append(Level(parent, input_name, is_beside, is_in_project))
@@ -88,7 +91,7 @@ def survey(files: GroupFiles, level: Level, is_known_audio: Callable[[str], bool
     if len(names) == limit or PRIVATE in names or is_our_export:
         return Surroundings([], has_audio=False, has_rival=False)
     is_crowded = len(names) > _MAX_ENTRIES or level.path == os.path.expanduser("~")
-    may_enter = level.is_in_project and not (is_crowded or is_url(level.path))
+    may_enter = not (is_crowded or is_url(level.path))
     loose_files, folders = [], []
     for name in names:
         path = os.path.join(level.path, name)
@@ -96,7 +99,7 @@ def survey(files: GroupFiles, level: Level, is_known_audio: Callable[[str], bool
             continue
         if has_audio_extension(name) or not files.fs.isdir(path):
             loose_files.append(path)
-        elif may_enter:
+        elif may_enter and (level.is_in_project or _is_just_for_lists(name)):
             folders.append(path)
 
     loose_audio, others = _audio_and_others(loose_files)
@@ -112,6 +115,11 @@ def survey(files: GroupFiles, level: Level, is_known_audio: Callable[[str], bool
         elif others and (level.is_beside or not _is_another_dataset(folder, audio)):
             neighbours.append(Neighbour(folder, sorted(others), has_audio=bool(audio)))
     return Surroundings(neighbours, has_audio, has_rival)
+
+
+def _is_just_for_lists(name: str) -> bool:
+    """`transcripts` is. Outside the project, `subtitle_editor` is more likely another project."""
+    return name.isalpha() and hints.is_metadata_folder(name)
 
 
 def _audio_and_others(paths: list[str]) -> tuple[list[str], list[str]]:
