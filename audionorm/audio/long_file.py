@@ -11,6 +11,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 from audionorm.audio.chunking.chunk import chunk, power_frame
+from audionorm.audio.chunking.spans import mended_spans
 from audionorm.audio.downmixing import downmix
 from audionorm.audio.dsp.grid import Resampler
 from audionorm.audio.leeway import with_leeway
@@ -87,6 +88,7 @@ class RangeTask(Record, frozen=True, kw_only=True):
         all_spans = chunk(
             [audio.info], audio.samples, source.segments, recipe.chunk, rate, segmentation
         )
+        all_spans += mended_spans(source.cuts, None, all_spans)
         first, stop = self.part.bounds(len(all_spans))
         spans = all_spans[first:stop]
         prefix = id_prefix(source.name)
@@ -166,7 +168,7 @@ class LongFile:
         """Join the second round's results, given in order, and delete the resampled audio."""
         assert self._audio is not None
         self._audio.samples.discard()
-        return join_results((self._audio.describe(),), written)
+        return join_results(self.source, (self._audio.describe(),), written)
 
 
 def even_ranges(count: int) -> list[Range]:

@@ -71,7 +71,7 @@ def make_clips(source: Source, job: Job, resampler: Resampler) -> SourceResult:
         else:
             is_split = len(parts) > 1 and not source.segments
             infos = _infos_of_all_channels(parts) if is_split else parts[0].infos
-            return replace(join_results(infos, parts), cuts=source.cuts)
+            return join_results(source, infos, parts)
 
 
 def run_stages(
@@ -111,7 +111,9 @@ def run_stages(
     return PartialResult(infos, spans, clips)
 
 
-def join_results(infos: tuple[AudioInfo, ...], parts: Sequence[PartialResult]) -> SourceResult:
+def join_results(
+    source: Source, infos: tuple[AudioInfo, ...], parts: Sequence[PartialResult]
+) -> SourceResult:
     """The result of a source, from those of its channels or ranges."""
     clips_by_id: dict[str, Clip] = {}
     for part in parts:
@@ -119,7 +121,7 @@ def join_results(infos: tuple[AudioInfo, ...], parts: Sequence[PartialResult]) -
             clips_by_id.setdefault(clip.id, clip)  # Two segments can come to the same samples.
     clips = tuple(clips_by_id.values())
     unused = _unused_samples((span for part in parts for span in part.spans), clips)
-    return SourceResult(infos=infos, clips=clips, unused=unused)
+    return SourceResult(infos=infos, clips=clips, unused=unused, cuts=source.cuts)
 
 
 def _known_mix(file: AudioRef, earlier_roles: Sequence[Resampled], retries: Retries) -> Mix | None:

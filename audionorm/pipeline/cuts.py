@@ -12,12 +12,10 @@ from msgspec.structs import replace
 from audionorm.core.clip_set import ResultOf
 from audionorm.core.ids import clip_id, id_prefix
 from audionorm.core.index import Table
-from audionorm.core.progress import Meter
 from audionorm.core.records import Clip, Source, SourceResult
 from audionorm.dataset import Plan, SourceCuts, find_corrections
-from audionorm.pipeline.decoding import by_job, map_sources, start_decoding
+from audionorm.pipeline.decoding import largest_first, make_and_store, start_decoding
 from audionorm.pipeline.opening import Run
-from audionorm.pipeline.process import process_source
 
 
 def apply_cuts(plan: Plan, results: ResultOf, run: Run) -> tuple[Plan, ResultOf, set[str]]:
@@ -28,13 +26,15 @@ def apply_cuts(plan: Plan, results: ResultOf, run: Run) -> tuple[Plan, ResultOf,
         plan = dataclasses.replace(plan, corrections=corrections)
         pending = Table(Source)
         for source in _with_other_cuts(plan, results, run):
-            pending.add(source.name, source)
+            pending.add(largest_first(source), source)
             changed.add(source.name)
         if not pending:
             return plan, results, changed
         if run.dry_run:
             return plan, _with_estimates(pending, results, run), changed
-        _decode(pending, run)
+        resampler = start_decoding(pending, run)
+        run.store.begin_change()
+        make_and_store(pending, resampler, run, "Mending cuts")
 
 
 def _with_other_cuts(plan: Plan, results: ResultOf, run: Run) -> Iterator[Source]:
@@ -47,23 +47,14 @@ def _with_other_cuts(plan: Plan, results: ResultOf, run: Run) -> Iterator[Source
                 yield replace(source, cuts=cuts)
 
 
-def _decode(pending: Table[Source], run: Run) -> None:
-    hosts = start_decoding(pending, run).host_arguments
-    meter = Meter(sum(source.size for source in pending), run.progress, "Mending cuts")
-    run.store.begin_change()
-    for job, sources in by_job(pending, run.store):
-        size = sum(source.size for source in sources)
-        for batch in map_sources(
-            process_source, sources, job, meter, run, total_size=size, host_arguments=hosts
-        ):
-            run.store.commit(batch)
-
-
 def _with_estimates(pending: Table[Source], results: ResultOf, run: Run) -> ResultOf:
     """For a dry run, results in which the new clips have no files."""
+    by_name = Table(Source)
+    for source in pending:
+        by_name.add(source.name, source)
 
     def result_of(source: Source) -> SourceResult | None:
-        result, mended = results(source), pending.last(source.name)
+        result, mended = results(source), by_name.last(source.name)
         if not (result and mended):
             return result
         clips = [clip for clip in result.clips if not clip.is_mended]

@@ -43,11 +43,12 @@ def find_pending(
         if store.reuse(source, failures=failures):
             reused += 1
         else:
-            pending.add(_largest_first(source), source)
+            pending.add(largest_first(source), source)
     return pending, reused
 
 
-def _largest_first(source: Source) -> str:
+def largest_first(source: Source) -> str:
+    """The key by which a table gives its sources in that order."""
     return f"{10**18 - source.size:019d}"
 
 
@@ -70,11 +71,20 @@ def decode(pending: Table[Source], resampler: ResamplerChoice, run: Run) -> Resu
     if has_new_work:
         store.begin_change()
     portion = 0.05 if run.models.uses_networks else 1
-    meter = Meter(sum(source.size for source in pending), run.progress, "Making clips", portion)
-    for job, sources in by_job(pending, store):
-        for batch in _process(sources, job, resampler, meter, run):
-            store.commit(batch)
+    make_and_store(pending, resampler, run, "Making clips", portion)
     return store.result
+
+
+def make_and_store(
+    pending: Table[Source], resampler: ResamplerChoice, run: Run, stage: str, portion: float = 1
+) -> None:
+    """Make the clips of some sources, which come largest first. The rest is for their `Meter`."""
+    meter = Meter(sum(source.size for source in pending), run.progress, stage, portion)
+    for job, sources in by_job(pending, run.store):
+        for batch in _process(sources, job, resampler, meter, run):
+            for source, result in batch:
+                log.debug("%s: %s", source.name, result.failure or count(len(result.clips), "clip"))
+            run.store.commit(batch)
 
 
 def by_job(pending: Table[Source], store: Store) -> Iterator[tuple[Job, Table[Source]]]:
@@ -111,7 +121,6 @@ def map_sources(
         batch = []
         for source, outcome in outcomes:
             result = SourceResult(failure=outcome) if isinstance(outcome, Failure) else outcome
-            log.debug("%s: %s", source.name, result.failure or count(len(result.clips), "clip"))
             batch.append((source, result))
         yield batch
 

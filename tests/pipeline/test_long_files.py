@@ -1,5 +1,8 @@
 """Workers share a long file, and give the clips that one would."""
 
+import json
+from pathlib import Path
+
 import numpy as np
 import pytest
 import soundfile
@@ -52,6 +55,19 @@ def test_many_small_ranges_give_the_bytes_of_one(raw, run, tmp_path, monkeypatch
 def small_ranges(monkeypatch):
     monkeypatch.setattr(long_files, "RANGE_BYTES", 2**15)
     monkeypatch.setattr("audionorm.workers.make.RANGE_BYTES", 2**15)
+
+
+def test_workers_share_a_file_whose_cuts_are_mended(raw, run, monkeypatch, small_ranges):
+    write(raw / "long.flac", noise(1_700_000), 44100)
+    for output, workers in (("whole", 1), ("shared", 2)):
+        run(output=output, workers=workers, chunk={"mode": "silence", "max_seconds": 5})
+        cuts = [{"start": 0.5, "end": 1.5}, {"start": 2, "end": 2.8}]
+        mended = {"clip": kit.manifest(output)[0]["id"], "cuts": cuts}
+        Path(output, "corrections.jsonl").write_text(json.dumps(mended))
+        run(output=output, workers=workers, chunk={"mode": "silence", "max_seconds": 5})
+        monkeypatch.setattr(decoding, "process_source", len)  # It fails, if the file is left to it.
+    assert [row["duration"] for row in kit.manifest("shared")[:2]] == pytest.approx([1, 0.8])
+    assert kit.snapshot("whole") == kit.snapshot("shared")
 
 
 def book(path):
