@@ -262,9 +262,9 @@ def test_an_unread_file_is_needed_if_its_own_recordings_have_no_text(listed, exc
     names = others + [f"utt_00{n + 1}" for n in range(listed)]
     files = {f"wav/{name}.wav": "" for name in others} | {
         "all.csv": "id,text\n" + "".join(f"{name},We say {name}.\n" for name in names),
-        "dev.yml": rows("utt_00{n}.wav:\n  gloss: {words}\n  tones: high"),
+        "part2.yml": rows("utt_00{n}.wav:\n  gloss: {words}\n  tones: high"),
     }
-    assert describe(AUDIO | files, exclude=exclude).end_of("dev.yml") == end
+    assert describe(AUDIO | files, exclude=exclude).end_of("part2.yml") == end
 
 
 def test_a_folder_of_texts_that_gives_none_is_an_error(tmp_path):
