@@ -178,7 +178,7 @@ def test_joined_files_are_read_whole_or_fail(raw, out, run, encoded):
     rows = sources(out)
     for suffix in ("flac", "mp3", "bare.mp3", "ogg", "opus", "aac", "m4a", "aiff", "webm"):
         assert rows[f"a.{suffix}"]["status"] == "ok", suffix
-    del rows["a.tta"]  # Its header does not state its size.
+    del rows["a.tta"]  # A known limit: we do not read its size, so the second part is lost.
     for row in rows.values():
         assert row["status"] == "failed" or row["total_samples"] == pytest.approx(
             128000, abs=2000

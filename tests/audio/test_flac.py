@@ -142,6 +142,14 @@ def test_large_files_of_equal_length_that_were_joined_are_read_whole(raw, levels
     assert np.array_equal(read(raw / "joined.flac")[1], expected)
 
 
+def test_a_join_that_the_spots_miss_fails_by_name(raw, monkeypatch):
+    monkeypatch.setattr(flac, "_counts_up", lambda *_: True)
+    path = write(raw / "a.flac", noise(300_000, channels=2))
+    path.write_bytes(path.read_bytes() * 2)
+    with pytest.raises(DecodeError, match="frames are missing or bad"):
+        read(path)
+
+
 def test_probing_a_large_file_reads_a_small_part_of_it(raw):
     class Counting(io.BytesIO):
         bytes_read = 0
